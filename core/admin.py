@@ -1,0 +1,111 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.auth.admin import UserAdmin
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from core import jobs
+from core.errors import Conflict, Invalid
+from core.forms import refusals_shown_in
+from core.models import ApiToken, Job, Notification, SetupKey, User
+
+admin.site.site_header = admin.site.site_title = "Worldream"
+admin.site.register(User, UserAdmin)
+
+
+class RecordAdmin(admin.ModelAdmin):
+    """Rows that services write. The admin shows them, and changes them only where told how."""
+
+    addable = changeable = deletable = False
+    show_full_result_count = False
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return self.addable and super().has_add_permission(request)
+
+    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return self.changeable and super().has_change_permission(request, obj)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return self.deletable and super().has_delete_permission(request, obj)
+
+    def save_related(self, *args: Any, **kwargs: Any) -> None:
+        """The service that `save_model` called has done it."""
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet) -> None:
+        for row in queryset:
+            self.delete_model(request, row)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> tuple[Any, Any, Any, Any]:
+        """Derived rows go with their source. Nobody needs a list of them, or a right to each."""
+        name = self.opts.verbose_name_plural
+        refused = {name for row in objs if not self.has_delete_permission(request, row)}
+        return [str(row) for row in objs], {name: len(objs)}, refused, []
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        try:
+            return super().changeform_view(request, *args, **kwargs)
+        except (Invalid, Conflict) as refusal:
+            # The save has been rolled back. Show the form again, with the service's reason.
+            request.refusal = refusal  # type: ignore[attr-defined]
+            return super().changeform_view(request, *args, **kwargs)
+
+    def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> type[forms.ModelForm]:
+        form_class = super().get_form(request, *args, **kwargs)
+        if (refusal := getattr(request, "refusal", None)) is None:
+            return form_class
+
+        def clean(form: forms.ModelForm) -> None:
+            with refusals_shown_in(form):
+                raise refusal
+
+        return type(form_class.__name__, (form_class,), {"clean": clean})
+
+
+def edits_in(form: forms.ModelForm) -> dict[str, Any]:
+    return {name: form.cleaned_data[name] for name in form.changed_data}
+
+
+@admin.register(ApiToken)
+class ApiTokenAdmin(RecordAdmin):
+    deletable = True
+    exclude = ["digest"]
+    list_display = ["name", "user", "prefix", "created_at", "last_used_at"]
+    list_select_related = ["user"]
+    search_fields = ["name", "user__username"]
+
+
+@admin.register(SetupKey)
+class SetupKeyAdmin(RecordAdmin):
+    deletable = True
+    fields = ["created_at"]
+
+
+@admin.register(Notification)
+class NotificationAdmin(RecordAdmin):
+    deletable = True
+    list_display = ["text", "user", "is_read", "created_at"]
+    list_filter = ["is_read"]
+    list_select_related = ["user"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        rows = super().get_queryset(request)
+        return rows if request.user.is_superuser else rows.filter(user=request.user)
+
+
+@admin.register(Job)
+class JobAdmin(RecordAdmin):
+    actions = ["retry"]
+    list_display = ["task", "subject", "state", "attempts", "error", "reissue_at"]
+    list_filter = ["state", "task"]
+
+    @admin.action(description=_("Try again now"), permissions=["retry"])
+    def retry(self, request: HttpRequest, queryset: QuerySet[Job]) -> None:
+        queryset.filter(state=Job.State.WAITING).update(reissue_at=timezone.now())
+        jobs.sweep()
+
+    def has_retry_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("core.change_job")

@@ -1,0 +1,74 @@
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, cast
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import inline_serializer
+from rest_framework import serializers
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+from rest_framework.views import APIView
+
+from core import limits
+from core.models import User
+
+
+class PageQuery(serializers.Serializer):
+    limit = serializers.IntegerField(min_value=1, max_value=limits.PAGE_SIZE, default=100)
+    offset = serializers.IntegerField(min_value=0, max_value=2**31, default=0)
+
+
+@cache
+def page_of(item: type[serializers.Serializer]) -> serializers.Serializer:
+    """The schema of a list of `item`."""
+    return inline_serializer(
+        item.__name__.removesuffix("Serializer") + "Page",
+        {"results": item(many=True), "next": serializers.URLField(allow_null=True)},
+    )
+
+
+class Endpoint(APIView):
+    """A route: it reads its input, calls one service or query, and shapes the answer."""
+
+    @property
+    def user(self) -> User:
+        return cast(User, self.request.user)
+
+    def get_serializer_context(self) -> dict[str, Any]:
+        return {}
+
+    def body(self, shape: type[serializers.Serializer], **options: Any) -> Any:
+        return self.read(shape, self.request.data, **options)
+
+    def query(self, shape: type[serializers.Serializer]) -> Any:
+        return self.read(shape, self.request.query_params.dict())
+
+    def read(self, shape: type[serializers.Serializer], data: Any, **options: Any) -> Any:
+        serializer = shape(data=data, context=self.get_serializer_context(), **options)
+        serializer.is_valid(raise_exception=True)
+        return serializer.validated_data
+
+    def show(self, shape: type[serializers.Serializer], value: Any, **options: Any) -> Any:
+        return shape(value, context=self.get_serializer_context(), **options).data
+
+    def answer(
+        self, shape: type[serializers.Serializer], value: Any, status: int = 200
+    ) -> Response:
+        return Response(self.show(shape, value), status=status)
+
+    def page(
+        self,
+        shape: type[serializers.Serializer],
+        rows: QuerySet,
+        load: Callable[[QuerySet], Sequence[Any]] = list,
+    ) -> Response:
+        window = self.query(PageQuery)
+        end = window["offset"] + window["limit"]
+        found = load(rows[window["offset"] : end + 1])  # one more tells whether a page follows
+        following = replace_query_param(self.request.build_absolute_uri(), "offset", end)
+        return Response(
+            {
+                "results": self.show(shape, found[: window["limit"]], many=True),
+                "next": following if len(found) > window["limit"] else None,
+            }
+        )

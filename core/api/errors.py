@@ -1,0 +1,40 @@
+from collections.abc import Iterator
+from typing import Any
+
+from django.http import Http404
+from rest_framework import exceptions
+from rest_framework.response import Response
+from rest_framework.settings import api_settings
+from rest_framework.views import exception_handler
+
+from core.errors import Invalid, NotFound, Refusal
+from core.refusals import as_json
+
+
+def handle(error: Exception, context: dict[str, Any]) -> Response | None:
+    """Give every error the same shape, whether a service or DRF raised it."""
+    if isinstance(error, exceptions.ValidationError):
+        fields: dict[str, list[str]] = {}
+        for path, text in _flatten(error.detail):
+            fields.setdefault(".".join(path) or "request", []).append(text)
+        error = Invalid.of(fields)
+    elif isinstance(error, Http404):
+        error = NotFound()
+    if isinstance(error, Refusal):
+        return Response(as_json(error), status=error.status)
+    response = exception_handler(error, context)
+    if response is not None and isinstance(error, exceptions.APIException):
+        response.data = as_json(Refusal(str(error.detail), code=error.default_code))
+    return response
+
+
+def _flatten(detail: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
+    if isinstance(detail, dict):
+        for key, inner in detail.items():
+            is_field = key != api_settings.NON_FIELD_ERRORS_KEY
+            yield from _flatten(inner, (*path, str(key)) if is_field else path)
+    elif isinstance(detail, list):
+        for inner in detail:
+            yield from _flatten(inner, path)
+    else:
+        yield path, str(detail)

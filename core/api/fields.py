@@ -1,0 +1,49 @@
+"""What the serializers of every app are made from."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.utils.translation import gettext as _
+from rest_framework import serializers
+
+from core import limits
+
+
+class Input(serializers.Serializer):
+    """Refuses unknown keys: a misspelt `witnesses` must not let a whole scene hear a whisper."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping) and (unknown := [k for k in data if k not in self.fields]):
+            message = _("Unknown field. Known fields: %s.") % ", ".join(self.fields)
+            names = [key[: limits.NAME].encode(errors="replace").decode() for key in unknown[:10]]
+            raise serializers.ValidationError({name: [message] for name in names})
+        return super().to_internal_value(data)
+
+
+class BoundedList(serializers.ListField):
+    """Checks the length first, so that a huge list is refused without being read."""
+
+    def to_internal_value(self, data: Any) -> list[Any]:
+        if isinstance(data, list) and self.max_length and len(data) > self.max_length:
+            self.fail("max_length", max_length=self.max_length)
+        return super().to_internal_value(data)
+
+
+class Choice(serializers.ChoiceField):
+    def to_internal_value(self, data: Any) -> Any:
+        # DRF would quote the value, which can be huge, and would not say what is allowed.
+        if not isinstance(data, str) or not (
+            data in self.choices or (self.allow_blank and not data)
+        ):
+            raise serializers.ValidationError(_("Use one of: %s.") % ", ".join(self.choices))
+        return data
+
+
+def words(length: int = limits.TAG, **options: Any) -> BoundedList:
+    child = serializers.CharField(max_length=length)
+    return BoundedList(child=child, max_length=limits.WORDS_PER_LIST, required=False, **options)
+
+
+def note(**options: Any) -> serializers.CharField:
+    options = {"required": False, "allow_blank": True, **options}
+    return serializers.CharField(max_length=limits.NOTE, **options)

@@ -1,0 +1,41 @@
+from typing import Any
+
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.utils import OpenApiResponse
+from rest_framework import serializers
+
+
+class ErrorSerializer(serializers.Serializer):
+    def get_fields(self) -> dict[str, serializers.Field]:
+        # Declared here because a serializer already has an attribute named `fields`.
+        return {
+            "code": serializers.CharField(help_text="Stable, for programs."),
+            "detail": serializers.CharField(help_text="A sentence, for people."),
+            "fields": serializers.DictField(
+                child=serializers.ListField(child=serializers.CharField()),
+                help_text="What is wrong with each field. In a batch, `3.body` is the fourth body.",
+            ),
+        }
+
+
+class Schema(AutoSchema):
+    """Adds the error shape, and the query parameters that all of a view's methods share."""
+
+    def get_override_parameters(self) -> list[Any]:
+        return list(getattr(self.view, "shared_parameters", []))
+
+    def get_operation(self, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
+        operation = super().get_operation(*args, **kwargs)
+        if operation:
+            refusal = OpenApiResponse(ErrorSerializer, "The request was refused.")
+            operation["responses"]["4XX"] = self._get_response_for_code(refusal, "4XX")
+        return operation
+
+
+class BearerScheme(OpenApiAuthenticationExtension):
+    target_class = "core.api.authentication.BearerAuthentication"
+    name = "token"
+
+    def get_security_definition(self, auto_schema: AutoSchema) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}

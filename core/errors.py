@@ -1,0 +1,81 @@
+"""How a service says no. Pages, API, admin and commands each show these in their own way."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from django.core.exceptions import ValidationError
+from django.db import models
+from django.utils.translation import gettext as _
+
+if TYPE_CHECKING:
+    from django.utils.functional import _StrOrPromise as Text
+
+
+class Refusal(Exception):
+    status = 400
+    code = "refused"
+
+    def __init__(self, detail: "Text", *, code: str | None = None, field: str = "") -> None:
+        super().__init__(detail)
+        self.detail = str(detail)
+        self.code = code or self.code
+        self.fields = {field: [self.detail]} if field else {}
+
+
+class Invalid(Refusal):
+    code = "invalid"
+
+    @classmethod
+    def of(cls, fields: dict[str, list[str]]) -> "Invalid":
+        refusal = cls(" ".join(text for texts in fields.values() for text in texts))
+        refusal.fields = fields
+        return refusal
+
+
+class Forbidden(Refusal):
+    status = 403
+    code = "forbidden"
+
+
+class NotFound(Refusal):
+    status = 404
+    code = "not_found"
+
+    def __init__(self, detail: "Text | None" = None) -> None:
+        super().__init__(detail or _("There is nothing here, or it is not shared with you."))
+
+
+class Conflict(Refusal):
+    status = 409
+    code = "conflict"
+
+
+class TooLarge(Refusal):
+    status = 413
+    code = "too_large"
+
+
+class Throttled(Refusal):
+    status = 429
+    code = "throttled"
+
+
+def validate(row: models.Model, *, exclude: Iterable[str] = ()) -> None:
+    """Run a row's field validators. References are left to the service that resolved them."""
+    references = [field.name for field in row._meta.fields if field.is_relation]
+    try:
+        row.clean_fields(exclude=[*references, *exclude])
+    except ValidationError as error:
+        raise Invalid.of(error.message_dict) from error
+
+
+@contextmanager
+def at_position(position: int | None) -> Iterator[None]:
+    """Name the item of a batch that a refusal is about: `body` becomes `3.body`."""
+    try:
+        yield
+    except Refusal as refusal:
+        if position is not None:
+            refusal.fields = {f"{position}.{key}": texts for key, texts in refusal.fields.items()}
+        raise

@@ -1,0 +1,72 @@
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django import forms
+from django.contrib.auth.forms import UserCreationForm
+from django.forms.renderers import TemplatesSetting
+from django.utils.translation import gettext_lazy as _
+
+from core import limits
+from core.errors import Conflict, Invalid
+from core.models import User
+
+
+class Renderer(TemplatesSetting):
+    form_template_name = "core/form.html"
+    field_template_name = "core/field.html"
+
+
+@contextmanager
+def refusals_shown_in(form: forms.BaseForm) -> Iterator[None]:
+    """Show a service's refusal beside the field that it names, keeping what was typed."""
+    try:
+        yield
+    except (Invalid, Conflict) as refusal:
+        for path, texts in (refusal.fields or {"": [refusal.detail]}).items():
+            name = path.rpartition(".")[2]
+            form.add_error(name if name in form.fields else None, forms.ValidationError(texts))
+
+
+class TextField(forms.CharField):
+    """Several lines of text, with the line ends that browsers send made plain."""
+
+    def __init__(self, *, rows: int = 3, mentions: bool = False, **options: Any) -> None:
+        attrs = {"rows": rows, "data-mentions": mentions}
+        super().__init__(**{"max_length": limits.NOTE, **options}, widget=forms.Textarea(attrs))
+
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+    def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
+        return {}  # with maxlength, a browser would cut a long paste without a word
+
+
+class WordsField(forms.CharField):
+    """A list, typed with commas between its items."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(required=False, **options)
+
+    def prepare_value(self, value: Any) -> Any:
+        if not isinstance(value, list):
+            return value
+        return ", ".join(f'"{word}"' if re.search("[,，、]", word) else word for word in value)
+
+    def clean(self, value: Any) -> list[str]:
+        found = re.findall(r'\s*"([^"]+)"\s*(?=[,，、]|$)|([^,，、]+)', super().clean(value))
+        return [word for quoted, bare in found if (word := (quoted or bare).strip())]
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return super().has_changed(self.prepare_value(initial), data)
+
+
+class AccountForm(UserCreationForm):
+    class Meta:
+        model = User
+        fields = ["username"]
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(label=_("What is it for?"), max_length=limits.NAME)

@@ -1,0 +1,20 @@
+"""The most that one request may carry. docs/api.md lists these for users."""
+
+REQUEST_BYTES = 32 * 1024 * 1024
+
+# Lengths, in characters
+NAME = 200
+SLUG = 100
+TAG = 100
+TEXT = 100_000
+NOTE = 20_000
+PASTE = 2_000_000
+
+# Lists
+ENTRIES_PER_BATCH = 1_000
+ENTRIES_PER_PASTE = 20_000
+NODES_PER_LIST = 1_000
+WORDS_PER_LIST = 100
+PAGE_SIZE = 1_000
+RECALL_RESULTS = 1_000
+CONTEXT_TOKENS = 200_000

@@ -1,0 +1,42 @@
+from collections.abc import Callable
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext as _
+
+from core import refusals
+from core.errors import Forbidden, Refusal, TooLarge
+
+
+class RefusalMiddleware:
+    """Turns away requests that no view should see, and shows the refusals that views raise."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        if refusal := _objection(request):
+            return refusals.respond(request, refusal)
+        response = self.get_response(request)
+        if response.status_code == 302 and _logged_out_meanwhile(request):
+            # Redirecting would put the login page inside a panel, and reloading would lose a draft.
+            detail = _("You have been logged out. Log in again in another tab, then retry.")
+            return refusals.respond(request, Forbidden(detail))
+        return response
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        return refusals.respond(request, error) if isinstance(error, Refusal) else None
+
+
+def _objection(request: HttpRequest) -> Refusal | None:
+    length = request.META.get("CONTENT_LENGTH") or ""
+    if length.isdecimal() and int(length) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+        megabytes = settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20
+        return TooLarge(_("A request can be at most %(size)d MB.") % {"size": megabytes})
+    if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
+        return Refusal(_("An address cannot contain null characters."), code="bad_request")
+    return None
+
+
+def _logged_out_meanwhile(request: HttpRequest) -> bool:
+    return "HX-Request" in request.headers and not request.user.is_authenticated

@@ -1,0 +1,58 @@
+"""What the pages of every app share."""
+
+from typing import Any, cast
+
+from django.forms import BaseForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.cache import patch_vary_headers
+from django.utils.functional import SimpleLazyObject
+from django.utils.translation import gettext
+
+from core import embedder
+from core.models import User
+
+
+def user_of(request: HttpRequest) -> User:
+    """The login middleware lets nobody else through."""
+    return cast(User, request.user)
+
+
+def posted(request: HttpRequest) -> Any:
+    """The data to bind a form to. An empty POST is still a submission."""
+    return request.POST if request.method == "POST" else None
+
+
+def show(
+    request: HttpRequest, template: str, context: dict[str, Any], *, partials: tuple[str, ...] = ()
+) -> HttpResponse:
+    """Render a page, or only the partial that htmx asks for by its target's id."""
+    target = request.headers.get("HX-Target")
+    template = f"{template}#{target}" if target in partials else template
+    rejected = any(isinstance(value, BaseForm) and value.errors for value in context.values())
+    response = render(
+        request,
+        template,
+        {**context, "is_partial": "#" in template},
+        status=400 if rejected else 200,
+    )
+    patch_vary_headers(response, ["HX-Target"])
+    return response
+
+
+def site(request: HttpRequest) -> dict[str, Any]:
+    """The context processor for the frame around every page."""
+    if not request.user.is_authenticated:
+        return {}
+    unread = user_of(request).notifications.filter(is_read=False)
+    state = embedder.state()
+    return {
+        "unread": SimpleLazyObject(unread.count),
+        "embedder_warning": embedder.explain(state) if state is embedder.State.UNAVAILABLE else "",
+    }
+
+
+def confirm(request: HttpRequest, question: str, consequence: str, back: str) -> HttpResponse:
+    """Ask before deleting. The answer is a POST to the same address."""
+    context = {"heading": question, "intro": consequence, "back": back, "destructive": True}
+    return show(request, "core/form_page.html", {**context, "action": gettext("Delete")})

@@ -1,0 +1,59 @@
+"""A refusal as an HTTP response: one JSON shape under /api, and a page everywhere else."""
+
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+from django.utils.translation import gettext as _
+
+from core.errors import Forbidden, NotFound, Refusal, Throttled
+
+
+def as_json(refusal: Refusal) -> dict[str, Any]:
+    named = "; ".join(f"{field}: {' '.join(texts)}" for field, texts in refusal.fields.items())
+    return {"code": refusal.code, "detail": named or refusal.detail, "fields": refusal.fields}
+
+
+def respond(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse(as_json(refusal), status=refusal.status)
+    if request.headers.get("HX-Request"):
+        # The page stays as it is, with whatever was typed, and shows the reason on top.
+        toast = render_to_string("core/toasts.html", {"refusal": refusal, "is_partial": True})
+        headers = {"HX-Reswap": "none", "HX-Push-Url": "false"}
+        return HttpResponse(toast, status=refusal.status, headers=headers)
+    # Without the request, so that the page still renders when the database is the fault.
+    page = render_to_string("core/refusal.html", {"refusal": refusal})
+    return HttpResponse(page, status=refusal.status)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return respond(request, Refusal(_("The request could not be read."), code="bad_request"))
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return respond(request, Forbidden(_("You do not have permission to do this.")))
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    detail = _("This form has expired. Copy what you wrote, reload the page and send it again.")
+    return respond(request, Forbidden(detail, code="csrf"))
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return respond(request, NotFound())
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    fault = Refusal(_("Something went wrong. The server's log has details."), code="server_error")
+    fault.status = 500
+    return respond(request, fault)
+
+
+def locked_out(request: HttpRequest, *args: Any) -> HttpResponse:
+    seconds = int(settings.AXES_COOLOFF_TIME.total_seconds())
+    detail = _("Too many wrong passwords. Try again in %(minutes)d minutes.")
+    response = respond(request, Throttled(detail % {"minutes": seconds // 60}))
+    response["Retry-After"] = str(seconds)
+    return response

@@ -1,0 +1,101 @@
+"""The languages that text analysis knows. Each is a TOML file of word lists and phrases."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+CODES = ("en", "de", "zh")
+
+HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0002fa1f"
+UNSPACED = HAN + "\u3040-\u30ff"  # scripts that put no spaces between words
+LETTER = rf"[^\W_{UNSPACED}]"  # a letter or digit of any other script
+
+_HAN = re.compile(f"[{HAN}]")
+_SPACED_WORD = re.compile(f"{LETTER}+")
+
+
+def plain(text: str) -> str:
+    """Lower case with one spelling of each character: what word lists are matched against."""
+    return unicodedata.normalize("NFKC", text).lower().replace("’", "'")
+
+
+class WordList:
+    """Words set apart by spaces. `_` joins a phrase, and `*` at either end allows more letters."""
+
+    def __init__(self, entries: str) -> None:
+        longest_first = sorted(plain(entries).split(), key=len, reverse=True)
+        choices = "|".join(map(self._pattern, longest_first))
+        if _HAN.search(entries):
+            self._search = re.compile(choices)
+        else:
+            self._search = re.compile(rf"\b(?:{choices})\b")
+
+    @staticmethod
+    def _pattern(entry: str) -> str:
+        return re.escape(entry).replace(r"\*", r"\w{0,20}").replace("_", " ")
+
+    def find(self, plain_text: str) -> Iterator[re.Match[str]]:
+        return self._search.finditer(plain_text)
+
+    def occurs_in(self, plain_text: str) -> bool:
+        return self._search.search(plain_text) is not None
+
+    def blank_out(self, plain_text: str) -> str:
+        return self._search.sub(lambda found: " " * len(found[0]), plain_text)
+
+
+class Language:
+    def __init__(self, code: str, data: dict[str, Any]) -> None:
+        self.code = code
+        self.stemmer: str | None = data.get("stemmer")
+        self.months = {name: n for n, name in enumerate(data["months"].split(), start=1)}
+        self.negation_reach: tuple[int, int] = tuple(data["negation_reach"])
+
+        sets = {name: frozenset(plain(words).split()) for name, words in data["sets"].items()}
+        self.stopwords = sets["stopwords"]
+        self.determiners = sets["determiners"]
+        self.locatives = sets["locatives"]
+        self.common_words = sets["common"] | self.stopwords
+
+        lists = {name: WordList(words) for name, words in data["lists"].items()}
+        self.idioms = lists["idioms"]
+        self.negations = lists["negations"]
+        self.hedges = lists["hedges"]
+        self.intensifiers = lists["intensifiers"]
+        self.first_person = lists["first_person"]
+        self.small_talk = lists["small_talk"]
+        self.numbers = lists["numbers"]
+        self.times = lists["times"]
+        self.cues = lists["cues"]
+
+        self.themes = {name: WordList(words) for name, words in data["themes"].items()}
+        self.emotions = {name: WordList(words) for name, words in data["emotions"].items()}
+        self.phrases: dict[str, Any] = data["phrases"]
+
+    def __repr__(self) -> str:
+        return f"<Language {self.code}>"
+
+
+@cache
+def language(code: str) -> Language:
+    source = files("core.text") / "languages" / f"{code}.toml"
+    return Language(code, tomllib.loads(source.read_text(encoding="utf-8")))
+
+
+def detect(text: str, default: str) -> Language:
+    """The language of a text, or the default where the text is too short to tell."""
+    sample = plain(text[:2000])
+    words = _SPACED_WORD.findall(sample)
+    if len(_HAN.findall(sample)) > len(words) or (not words and _HAN.search(sample)):
+        return language("zh")
+    english, german = (
+        sum(word in language(code).stopwords for word in words) for code in ("en", "de")
+    )
+    german += any(letter in sample for letter in "äöüß")
+    if english == german:
+        return language("de" if default == "de" else "en")
+    return language("en" if english > german else "de")

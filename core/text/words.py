@@ -1,0 +1,89 @@
+"""Words, their stems, and the terms that a search matches."""
+
+import re
+import threading
+import unicodedata
+from collections.abc import Iterator
+
+import Stemmer
+
+from core.text.language import LETTER, UNSPACED, Language, language, plain
+
+WORD = re.compile(rf"{LETTER}+(?:['’]{LETTER}+)*")
+UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
+
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_stemmers = threading.local()  # a stemmer must not be shared between threads
+
+
+def stem(word: str, spoken: Language) -> str:
+    algorithm = spoken.stemmer or "english"
+    if not (stemmer := getattr(_stemmers, algorithm, None)):
+        stemmer = Stemmer.Stemmer(algorithm, 0)
+        setattr(_stemmers, algorithm, stemmer)
+    root: str = stemmer.stemWord(word)
+    return root if root.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFD", root))
+
+
+def spaced_terms(text: str, spoken: Language) -> list[str]:
+    """The stems of the words that carry meaning. O'Brien and OBrien are one term."""
+    words = (word for word in WORD.findall(plain(text)) if word not in spoken.stopwords)
+    return [stem(word.removesuffix("'s").replace("'", ""), spoken) for word in words]
+
+
+def unspaced_terms(text: str) -> list[str]:
+    """Chinese characters, singly and in pairs: no word is missed for being cut wrongly."""
+    stopwords = language("zh").stopwords
+    found: list[str] = []
+    for run in UNSPACED_RUN.findall(plain(text)):
+        pairs = (run[start : start + 2] for start in range(len(run) - 1))
+        found.extend(term for term in (*run, *pairs) if term not in stopwords)
+    return found
+
+
+def terms(text: str, spoken: Language) -> list[str]:
+    return spaced_terms(text, spoken) + unspaced_terms(text)
+
+
+def tagged_chinese(text: str) -> list[tuple[str, str]]:
+    """Each word with its part of speech."""
+    import rjieba  # loads a dictionary of 40 MB, which most worlds never need
+
+    return rjieba.tag(text)
+
+
+def content_words(text: str, spoken: Language) -> list[str]:
+    """The words that carry meaning, as they are written."""
+    if spoken.code == "zh":
+        words = [word for word, tag in tagged_chinese(text) if tag[0] in "nvamtsil" or tag == "eng"]
+    else:
+        words = WORD.findall(text)
+    return [word for word in words if plain(word) not in spoken.stopwords]
+
+
+def nouns(text: str, spoken: Language) -> Iterator[str]:
+    """Words that are likely to name a thing."""
+    if spoken.code == "zh":
+        yield from (word for word, tag in tagged_chinese(text) if tag[0] == "n" and len(word) > 1)
+        return
+    for clause in re.split(r"[^\w\s'’-]", text):
+        phrase: list[str] | None = None  # the words since the last determiner
+        for word in [*WORD.findall(clause), "."]:
+            if phrase and _ends_phrase(phrase, word, spoken):
+                if spoken.code == "en" or phrase[-1][0].isupper():
+                    yield phrase[-1]
+                phrase = None
+            if plain(word) in spoken.determiners or word.isdigit() or word.endswith(("'s", "’s")):
+                phrase = []
+            elif plain(word) in spoken.stopwords:
+                phrase = None
+            elif phrase is not None:
+                phrase.append(word)
+
+
+def _ends_phrase(phrase: list[str], following: str, spoken: Language) -> bool:
+    if following == "." or plain(following) in spoken.stopwords or following.isdigit():
+        return True
+    if spoken.code == "de":
+        return phrase[-1][0].isupper()
+    return following.endswith(("ed", "ly", "ing")) or following in spoken.common_words

@@ -1,0 +1,46 @@
+import hashlib
+import secrets
+from datetime import timedelta
+from typing import NamedTuple
+
+from django.utils import timezone
+
+from core.errors import NotFound, validate
+from core.models import ApiToken, User
+
+PREFIX = "wd_"
+USE_RESOLUTION = timedelta(minutes=5)
+
+
+class Issued(NamedTuple):
+    token: ApiToken
+    secret: str
+
+
+def digest_of(secret: str) -> str:
+    # The secrets are long and random, so a fast hash is enough.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def issue_token(*, user: User, name: str) -> Issued:
+    secret = PREFIX + secrets.token_urlsafe(32)
+    token = ApiToken(user=user, name=name.strip(), prefix=secret[:8], digest=digest_of(secret))
+    validate(token)
+    token.save()
+    return Issued(token, secret)
+
+
+def revoke_token(*, user: User, token_id: int) -> None:
+    deleted, _ = user.tokens.filter(pk=token_id).delete()
+    if not deleted:
+        raise NotFound
+
+
+def authenticate_token(secret: str) -> ApiToken | None:
+    tokens = ApiToken.objects.select_related("user").filter(user__is_active=True)
+    token = tokens.filter(digest=digest_of(secret)).first()
+    now = timezone.now()
+    # Noting every use would turn each read into a write.
+    if token and (token.last_used_at is None or now - token.last_used_at > USE_RESOLUTION):
+        ApiToken.objects.filter(pk=token.pk).update(last_used_at=now)
+    return token

@@ -1,0 +1,16 @@
+from django.contrib.auth.views import LogoutView
+from django.urls import path
+
+from core import views
+
+urlpatterns = [
+    path("healthz", views.health),
+    path("setup/<str:key>/", views.setup, name="setup"),
+    path("register/", views.register, name="register"),
+    path("login/", views.Login.as_view(), name="login"),
+    path("logout/", LogoutView.as_view(), name="logout"),
+    path("account/password/", views.PasswordChange.as_view(), name="password"),
+    path("account/tokens/", views.token_list, name="tokens"),
+    path("account/tokens/<int:token_id>/revoke/", views.token_revoke, name="token-revoke"),
+    path("notifications/", views.notification_list, name="notifications"),
+]

@@ -1,0 +1,101 @@
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from django.conf import settings
+from django.contrib import auth, messages
+from django.contrib.auth import views as auth_views
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.messages.views import SuccessMessageMixin
+from django.core.paginator import Paginator
+from django.db import connection
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect
+from django.urls import reverse_lazy
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+
+from core import accounts, notifications, tokens
+from core.errors import NotFound
+from core.forms import AccountForm, TokenForm, refusals_shown_in
+from core.models import User
+from core.pages import posted, show, user_of
+
+
+@login_not_required
+@require_safe
+def health(request: HttpRequest) -> HttpResponse:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1")
+    return JsonResponse({"status": "ok"})
+
+
+class Login(auth_views.LoginView):
+    template_name = "core/login.html"
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(
+            **kwargs,
+            open_registration=settings.OPEN_REGISTRATION,
+            needs_administrator=accounts.needs_administrator(),
+        )
+
+
+class PasswordChange(SuccessMessageMixin, auth_views.PasswordChangeView):
+    template_name = "core/password.html"
+    success_url = reverse_lazy("home")
+    success_message = gettext_lazy("Your password has been changed.")
+
+
+@login_not_required
+def setup(request: HttpRequest, key: str) -> HttpResponse:
+    accounts.require_setup_key(key)
+    create = partial(accounts.create_administrator, key=key)
+    return _sign_up(request, _("Create the administrator"), create)
+
+
+@login_not_required
+def register(request: HttpRequest) -> HttpResponse:
+    if not settings.OPEN_REGISTRATION:
+        raise NotFound(_("Registration is closed. Ask the administrator for an account."))
+    return _sign_up(request, _("Create an account"), accounts.create_user)
+
+
+def _sign_up(request: HttpRequest, heading: str, create: Callable[..., User]) -> HttpResponse:
+    form = AccountForm(posted(request))
+    if form.is_valid():
+        with refusals_shown_in(form):
+            given = form.cleaned_data
+            user = create(username=given["username"], password=given["password1"])
+            auth.login(request, user, "django.contrib.auth.backends.ModelBackend")
+            return redirect("home")
+    return show(request, "core/sign_up.html", {"form": form, "heading": heading})
+
+
+@never_cache
+def token_list(request: HttpRequest) -> HttpResponse:
+    user, issued = user_of(request), None
+    form = TokenForm(posted(request))
+    if form.is_valid():
+        issued = tokens.issue_token(user=user, name=form.cleaned_data["name"])
+        form = TokenForm()
+    context = {"form": form, "issued": issued, "tokens": user.tokens.all()}
+    return show(request, "core/tokens.html", context, partials=("tokens",))
+
+
+@require_POST
+def token_revoke(request: HttpRequest, token_id: int) -> HttpResponse:
+    tokens.revoke_token(user=user_of(request), token_id=token_id)
+    messages.success(request, _("The token no longer works."))
+    return redirect("tokens")
+
+
+def notification_list(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    if request.method == "POST":
+        notifications.mark_read(user=user)
+        return redirect("notifications")
+    page = Paginator(user.notifications.all(), 50).get_page(request.GET.get("page"))
+    return show(request, "core/notifications.html", {"page": page})

@@ -1,0 +1,47 @@
+"""Stands in for Celery's worker and beat on a machine that has no broker."""
+
+import logging
+import threading
+from collections.abc import Callable
+from datetime import datetime
+
+from celery import current_app
+from django.db import close_old_connections
+from django.utils import timezone
+
+from core import jobs
+
+logger = logging.getLogger(__name__)
+
+IDLE_SECONDS = 5  # how soon a job written by another process is noticed
+
+
+class LocalWorker(threading.Thread):
+    def __init__(self) -> None:
+        super().__init__(name="worker", daemon=True)
+        self.last_runs: dict[str, datetime] = {}
+
+    def run(self) -> None:
+        # This is the only worker, so a job still marked as running was cut off.
+        _survive(lambda: jobs.sweep(everything=True))
+        while True:
+            jobs.announced.clear()
+            close_old_connections()
+            self.tick()
+            jobs.announced.wait(IDLE_SECONDS)
+
+    def tick(self) -> None:
+        for name, entry in current_app.conf.beat_schedule.items():
+            last_run = self.last_runs.get(name)
+            # Everything runs once at the start: a laptop is seldom on at three in the morning.
+            if last_run is None or entry["schedule"].is_due(last_run).is_due:
+                self.last_runs[name] = timezone.now()
+                _survive(current_app.tasks[entry["task"]].run)
+        _survive(jobs.run_queued)
+
+
+def _survive(work: Callable[[], object]) -> None:
+    try:
+        work()
+    except Exception:
+        logger.exception("Background work failed")

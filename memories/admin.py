@@ -1,0 +1,91 @@
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
+
+from core.admin import edits_in
+from core.errors import Refusal
+from core.forms import WordsField
+from core.pages import user_of
+from memories.models import Event, MemoryAtom, Mind, Remembrance, Transition
+from memories.services import curation, erasure
+from worlds.admin import InWorldAdmin, story_time
+
+
+@admin.register(Event)
+class EventAdmin(InWorldAdmin):
+    list_display = ["__str__", "simulation", story_time]
+    list_select_related = ["simulation__world"]
+    ordering = ["-created_at"]
+    search_fields = ["text"]
+
+
+@admin.register(MemoryAtom)
+class MemoryAtomAdmin(InWorldAdmin):
+    deletable = True
+    list_display = ["__str__", "simulation", "place", "embedder"]
+    list_select_related = ["simulation__world", "place"]
+    search_fields = ["summary"]
+
+    def delete_model(self, request: HttpRequest, obj: MemoryAtom) -> None:
+        erasure.erase_memory(atom=obj)
+
+
+class RemembranceAdminForm(forms.ModelForm):
+    tags = WordsField(label=_("Tags"))
+    triggers = WordsField(label=_("Triggers"))
+    override = forms.BooleanField(label=_("Change it even if it is long-term"), required=False)
+
+
+@admin.register(Remembrance)
+class RemembranceAdmin(InWorldAdmin):
+    changeable = True
+    form = RemembranceAdminForm
+    actions = ["forget", "restore"]
+    readonly_fields = ["character", "atom", "full_text", "tier", "state", "reason", "pinned"]
+    fields = [*readonly_fields, *sorted(curation.OWN_FIELDS), "override"]
+    list_display = ["__str__", "simulation", "tier", "state", "importance", "pinned"]
+    list_filter = ["tier", "state", "pinned", "category"]
+    list_select_related = ["character", "atom", "simulation__world"]
+    search_fields = ["atom__summary", "wording", "character__title"]
+
+    def save_model(self, request: HttpRequest, obj: Remembrance, form: Any, change: bool) -> None:
+        curation.revise_memory(memory=obj, author=user_of(request), **edits_in(form))
+
+    @admin.action(description=_("Forget"), permissions=["change"])
+    def forget(self, request: HttpRequest, queryset: QuerySet[Remembrance]) -> None:
+        self._each(request, queryset, curation.forget_memory)
+
+    @admin.action(description=_("Restore and pin"), permissions=["change"])
+    def restore(self, request: HttpRequest, queryset: QuerySet[Remembrance]) -> None:
+        self._each(request, queryset, curation.restore_memory)
+
+    def _each(self, request: HttpRequest, rows: QuerySet, service: Callable[..., Any]) -> None:
+        done = 0
+        for memory in self.writable(request, rows):
+            try:
+                service(memory=memory, author=user_of(request))
+                done += 1
+            except Refusal as refusal:
+                self.message_user(request, f"{memory}: {refusal.detail}", messages.WARNING)
+        self.message_user(request, _("Changed: %d.") % done)
+
+
+@admin.register(Transition)
+class TransitionAdmin(InWorldAdmin):
+    world_path = "remembrance__simulation__world"
+    list_display = ["kind", "remembrance", "sequence", "by_hand", "author", "override"]
+    list_filter = ["kind", "by_hand", "override"]
+    list_select_related = ["remembrance__character", "remembrance__atom", "author"]
+    ordering = ["-id"]
+
+
+@admin.register(Mind)
+class MindAdmin(InWorldAdmin):
+    list_display = ["character", "simulation", "situation"]
+    list_select_related = ["character", "simulation__world"]
+    search_fields = ["character__title"]

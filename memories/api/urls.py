@@ -1,0 +1,20 @@
+from django.urls import include, path
+
+from memories.api import views
+
+of_character = [
+    path("memories", views.Memories.as_view()),
+    path("memories/archive", views.Archive.as_view()),
+    path("memories/process", views.Process.as_view()),
+    path("memories/<uuid:memory_id>", views.OneMemory.as_view()),
+    path("memories/<uuid:memory_id>/restore", views.Restore.as_view()),
+    path("memories/<uuid:memory_id>/transitions", views.Transitions.as_view()),
+    path("memory-events", views.MemoryEvents.as_view()),
+    path("recall", views.Recall.as_view()),
+    path("situation", views.Situation.as_view()),
+]
+
+urlpatterns = [
+    path("nodes/<handle:slug>/", include(of_character)),
+    path("memory-atoms/<uuid:memory_id>", views.Atom.as_view()),
+]

@@ -1,0 +1,187 @@
+from collections.abc import Sequence
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet, prefetch_related_objects
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from core.api.base import PageQuery, page_of
+from memories import knowledge, shelves
+from memories.access import find_atom
+from memories.api import inputs, outputs
+from memories.api.base import CharacterEndpoint, MomentQuery
+from memories.cards import Card, cards_of
+from memories.knowledge import Viewpoint
+from memories.recall.ranker import recall
+from memories.services import curation, erasure, processing, situations
+from memories.vocabulary import Tier
+from worlds.access import Visit
+from worlds.api.base import VisitEndpoint
+from worlds.models import Role
+
+
+def tiers_of(viewpoint: Viewpoint, tiers: Sequence[Tier] = tuple(Tier)) -> dict[str, Any]:
+    shelved = shelves.shelves_of(viewpoint)
+    memories = knowledge.load(viewpoint, shelves.at_hand(viewpoint, shelved, *tiers))
+    cards = cards_of(viewpoint, memories, shelves=shelved)
+    lists = {f"{tier}_term": [card for card in cards if card.memory.tier == tier] for tier in Tier}
+    return {**lists, "stats": {"shelves": shelved, "rules": viewpoint.rules}}
+
+
+class MemoryEndpoint(CharacterEndpoint):
+    def memory(self, viewpoint: Viewpoint, memory_id: UUID, status: int = 200) -> Response:
+        [card] = cards_of(viewpoint, [knowledge.find(viewpoint, memory_id)])
+        return self.answer(outputs.MemorySerializer, card, status)
+
+    def cards(self, shape: Any, viewpoint: Viewpoint, rows: QuerySet[Any]) -> Response:
+        def load(window: QuerySet[Any]) -> list[Card]:
+            return cards_of(viewpoint, knowledge.load(viewpoint, window))
+
+        return self.page(shape, rows, load)
+
+
+class Memories(MemoryEndpoint):
+    @extend_schema(
+        operation_id="nodes_memories_list",
+        parameters=[inputs.TierQuery],
+        responses=outputs.TiersSerializer,
+    )
+    def get(self, request: Request, slug: str) -> Response:
+        """What the character has at hand in each tier, newest first."""
+        only = self.query(inputs.TierQuery).get("tier")
+        tiers = tiers_of(self.viewpoint(), [Tier(only)] if only else list(Tier))
+        return self.answer(outputs.TiersSerializer, tiers)
+
+    @extend_schema(request=inputs.NewMemorySerializer, responses={201: outputs.MemorySerializer})
+    def post(self, request: Request, slug: str) -> Response:
+        given = self.body(inputs.NewMemorySerializer)
+        memory = curation.add_memory(
+            character=self.node, simulation=self.visit.simulation, author=self.user, **given
+        )
+        return self.memory(self.latest, memory.atom_id, 201)
+
+
+class OneMemory(MemoryEndpoint):
+    @extend_schema(parameters=[MomentQuery], responses=outputs.MemorySerializer)
+    def get(self, request: Request, slug: str, memory_id: UUID) -> Response:
+        return self.memory(self.viewpoint(), memory_id)
+
+    @extend_schema(
+        parameters=[inputs.OverrideQuery],
+        request=inputs.MemoryChangeSerializer,
+        responses=outputs.MemorySerializer,
+    )
+    def put(self, request: Request, slug: str, memory_id: UUID) -> Response:
+        """Edit, move or pin a memory. What is left out stays as it is."""
+        memory = knowledge.find(self.latest, memory_id)
+        edits = {**self.query(inputs.OverrideQuery), **self.body(inputs.MemoryChangeSerializer)}
+        curation.revise_memory(memory=memory, author=self.user, **edits)
+        return self.memory(self.latest, memory_id)
+
+    @extend_schema(parameters=[inputs.ForgetQuery], responses={204: None})
+    def delete(self, request: Request, slug: str, memory_id: UUID) -> Response:
+        """Have the character forget it. `reason` and `override` may be in the body instead."""
+        memory = knowledge.find(self.latest, memory_id)
+        given = {**self.query(inputs.ForgetQuery), **self.body(inputs.ForgetSerializer)}
+        curation.forget_memory(memory=memory, author=self.user, **given)
+        return Response(status=204)
+
+
+class Restore(MemoryEndpoint):
+    @extend_schema(request=None, responses=outputs.MemorySerializer)
+    def post(self, request: Request, slug: str, memory_id: UUID) -> Response:
+        """Bring a memory back from the archive, pinned."""
+        curation.restore_memory(memory=knowledge.find(self.latest, memory_id), author=self.user)
+        return self.memory(self.latest, memory_id)
+
+
+class Transitions(CharacterEndpoint):
+    @extend_schema(
+        parameters=[MomentQuery, PageQuery], responses=page_of(outputs.TransitionSerializer)
+    )
+    def get(self, request: Request, slug: str, memory_id: UUID) -> Response:
+        viewpoint = self.viewpoint()
+        rows = knowledge.history(viewpoint).filter(remembrance=knowledge.find(viewpoint, memory_id))
+        return self.page(outputs.TransitionSerializer, rows.select_related("author"))
+
+
+class Archive(MemoryEndpoint):
+    @extend_schema(parameters=[inputs.ArchiveQuery], responses=page_of(outputs.MemorySerializer))
+    def get(self, request: Request, slug: str) -> Response:
+        """What is beyond the caps, and what is forgotten."""
+        viewpoint, only = self.viewpoint(), self.query(inputs.ArchiveQuery).get("state")
+        rows = shelves.archive(viewpoint, shelves.shelves_of(viewpoint), only)
+        return self.cards(outputs.MemorySerializer, viewpoint, rows)
+
+
+class MemoryEvents(MemoryEndpoint):
+    @extend_schema(
+        parameters=[MomentQuery, PageQuery], responses=page_of(outputs.MemoryEventSerializer)
+    )
+    def get(self, request: Request, slug: str) -> Response:
+        """Each event that reached the character, oldest first, and the memory that it became."""
+        viewpoint = self.viewpoint()
+        rows = knowledge.known(viewpoint, with_forgotten=True).select_related("atom__event")
+        return self.cards(outputs.MemoryEventSerializer, viewpoint, rows.order_by("sequence", "pk"))
+
+
+class Process(CharacterEndpoint):
+    @extend_schema(request=inputs.ProcessSerializer, responses=outputs.ProcessedSerializer)
+    def post(self, request: Request, slug: str) -> Response:
+        """Age this character's memories. The clock stays where it is."""
+        given, simulation = self.body(inputs.ProcessSerializer), self.visit.simulation
+        until = given.get("current_date")
+        if given["preview"]:
+            until = simulation.present if until is None else until
+            report = processing.preview(character=self.node, simulation=simulation, until=until)
+        else:
+            report = processing.process_memories(
+                character=self.node, simulation=simulation, until=until, force=given["force"]
+            )
+        return self.answer(outputs.ProcessedSerializer, {**tiers_of(self.latest), "report": report})
+
+
+class Recall(CharacterEndpoint):
+    role_to_write = Role.VIEWER
+
+    @extend_schema(request=inputs.RecallSerializer, responses=outputs.RecalledSerializer)
+    def post(self, request: Request, slug: str) -> Response:
+        """Search what the character remembers. Changes nothing."""
+        asked = self.body(inputs.RecallSerializer)
+        found = recall(self.viewpoint(asked), asked["query"], limit=asked["limit"])
+        return self.answer(outputs.RecalledSerializer, {"results": found})
+
+
+class Situation(CharacterEndpoint):
+    @extend_schema(responses=inputs.SituationSerializer)
+    def get(self, request: Request, slug: str) -> Response:
+        mind = situations.mind_of(self.node, self.visit.simulation)
+        return self.answer(inputs.SituationSerializer, mind or {"situation": "", "company": []})
+
+    @extend_schema(request=inputs.SituationSerializer, responses=inputs.SituationSerializer)
+    def put(self, request: Request, slug: str) -> Response:
+        given = self.body(inputs.SituationSerializer)
+        mind = situations.set_situation(
+            character=self.node, simulation=self.visit.simulation, **given
+        )
+        return self.answer(inputs.SituationSerializer, mind)
+
+
+class Atom(VisitEndpoint):
+    def find(self, **path: Any) -> Visit:
+        visit, self.atom = find_atom(self.user, path["memory_id"])
+        return visit
+
+    @extend_schema(responses=outputs.AtomSerializer)
+    def get(self, request: Request, memory_id: UUID) -> Response:
+        """A memory as it is shared, and everyone who holds it."""
+        prefetch_related_objects([self.atom], "remembrances__character")
+        return self.answer(outputs.AtomSerializer, self.atom)
+
+    @extend_schema(parameters=[inputs.EraseQuery], responses={204: None})
+    def delete(self, request: Request, memory_id: UUID) -> Response:
+        """Erase it from everyone, for good."""
+        erasure.erase_memory(atom=self.atom, **self.query(inputs.EraseQuery))
+        return Response(status=204)

@@ -1,0 +1,50 @@
+"""A memory with all that a page or an API answer shows about it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from memories.aging import Step, next_step
+from memories.knowledge import Viewpoint, known
+from memories.models import Remembrance
+from memories.recall.cache import index_of
+from memories.shelves import Shelves, shelves_of
+from worlds.models import Node
+
+
+@dataclass(frozen=True)
+class Card:
+    memory: Remembrance
+    shelf: str  # at_hand, archived or forgotten
+    step: Step | None
+    linked: list[UUID]
+
+    @property
+    def others(self) -> list[Node]:
+        return [n for n in self.memory.atom.involved.all() if n.pk != self.memory.character_id]
+
+
+def cards_of(
+    viewpoint: Viewpoint,
+    memories: Sequence[Remembrance],
+    *,
+    shelves: Shelves | None = None,
+    with_links: bool = True,
+) -> list[Card]:
+    shelves, rules = shelves or shelves_of(viewpoint), viewpoint.rules
+    links = _links(viewpoint, memories) if with_links and memories else {}
+    return [
+        Card(memory, shelves.place_of(memory), next_step(memory, rules), links.get(memory.pk, []))
+        for memory in memories
+    ]
+
+
+def _links(viewpoint: Viewpoint, memories: Sequence[Remembrance]) -> dict[int, list[UUID]]:
+    """The author's links, then associations. Both lead only to what is still remembered."""
+    by_hand = defaultdict(list)
+    targets = known(viewpoint).filter(links__in=[memory.pk for memory in memories])
+    for source, target in targets.order_by("pk").values_list("links", "atom"):
+        by_hand[source].append(target)
+    index = index_of(viewpoint)
+    return {m.pk: list(dict.fromkeys(by_hand[m.pk] + index.associations(m.pk))) for m in memories}

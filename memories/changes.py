@@ -1,0 +1,156 @@
+"""The one way that a remembrance changes: with a transition, a new deadline and a new version."""
+
+import uuid
+from collections.abc import Iterable, Sequence
+from typing import Any
+from uuid import UUID
+
+from django.db.models import F, QuerySet
+
+from core.models import User
+from memories.aging import Fate, next_step
+from memories.knowledge import rules_of
+from memories.models import Mind, Remembrance, Transition
+from memories.rewording import Reworder
+from memories.vocabulary import State, Tier
+from worlds.clock import ClockHistory
+from worlds.directory import Directory
+from worlds.models import Simulation
+
+FIXED = {"id", "simulation", "character", "atom", "turn", "created_at"}
+CHANGING = [field.name for field in Remembrance._meta.fields if field.name not in FIXED]
+
+
+class Changes:
+    """Gathers changes in one simulation, whose lock the caller holds, and saves them together."""
+
+    def __init__(self, simulation: Simulation, directory: Directory | None = None) -> None:
+        self.simulation = simulation
+        self.rules = rules_of(simulation)
+        self.reworder = Reworder(directory or Directory(simulation))
+        self.transitions: list[Transition] = []
+        self._changed: dict[int, Remembrance] = {}
+
+    def age(self, memory: Remembrance, until: int, clock: ClockHistory | None = None) -> None:
+        while (step := next_step(memory, self.rules)) and step.due_at < until:
+            # What fell due while it was pinned, say, takes effect only once it is let go.
+            time = step.due_at if memory.changed_at is None else max(step.due_at, memory.changed_at)
+            turn = clock.turn_passing(time, memory.sequence) if clock else None
+            turn = self.simulation.last_sequence if turn is None else turn
+            outcome = self._outcome(memory, step.fate)
+            self.record(memory, step.fate, outcome, time, turn)
+
+    def by_hand(
+        self,
+        memory: Remembrance,
+        kind: str,
+        values: dict[str, Any],
+        *,
+        author: User | None,
+        override: bool = False,
+    ) -> None:
+        now, turn = self.simulation.present, self.simulation.last_sequence
+        self.record(memory, kind, values, now, turn, by_hand=True, author=author, override=override)
+
+    def record(
+        self,
+        memory: Remembrance,
+        kind: str,
+        values: dict[str, Any],
+        story_time: int,
+        sequence: int,
+        **origin: Any,
+    ) -> None:
+        after = {name: value for name, value in values.items() if getattr(memory, name) != value}
+        if not after:
+            return
+        self.transitions.append(
+            Transition(
+                remembrance=memory,
+                kind=str(kind),
+                story_time=story_time,
+                sequence=sequence,
+                from_tier=memory.tier,
+                from_state=memory.state,
+                was_pinned=memory.pinned,
+                before={name: getattr(memory, name) for name in after},
+                after=after,
+                **origin,
+            )
+        )
+        for name, value in after.items():
+            setattr(memory, name, value)
+        if not after.keys().isdisjoint({"wording", "details"}):
+            memory.embedding, memory.embedder = None, ""
+        memory.changed_at = story_time
+        self.include(memory)
+
+    def include(self, memory: Remembrance) -> None:
+        """Have a new or reworked remembrance saved."""
+        step = next_step(memory, self.rules)
+        memory.due_at = step.due_at if step else None
+        self._changed[id(memory)] = memory
+
+    def save(self) -> None:
+        memories = list(self._changed.values())
+        for memory in memories:
+            memory.revision += 1
+        stored = [memory for memory in memories if memory.pk]
+        Remembrance.objects.bulk_create(memory for memory in memories if not memory.pk)
+        # An upsert is many times faster than bulk_update's CASE expressions.
+        created = [memory.created_at for memory in stored]
+        Remembrance.objects.bulk_create(
+            stored, update_conflicts=True, unique_fields=["id"], update_fields=CHANGING
+        )
+        for memory, created_at in zip(stored, created, strict=True):
+            memory.created_at = created_at  # bulk_create stamps the object, though not the row
+        Transition.objects.bulk_create(self.transitions)
+        touch((self.simulation.pk, memory.character_id) for memory in memories)
+        self.discard()
+
+    def discard(self) -> None:
+        self.transitions, self._changed = [], {}
+
+    def _outcome(self, memory: Remembrance, fate: Fate) -> dict[str, Any]:
+        match fate:
+            case Fate.COMPRESS:
+                return self.reworder.entering(memory, Tier.MEDIUM)
+            case Fate.ENGRAVE:
+                return self.reworder.entering(memory, Tier.LONG)
+            case Fate.FADE:
+                return {"state": State.FADED.value}
+            case Fate.FORGET:
+                return forgotten(Remembrance.Reason.TIME)
+
+
+def forgotten(reason: str) -> dict[str, Any]:
+    return {"state": State.FORGOTTEN.value, "reason": str(reason), "pinned": False}
+
+
+def pinned() -> dict[str, Any]:
+    return {"state": State.HELD.value, "reason": "", "pinned": True}
+
+
+def for_change(rows: QuerySet[Remembrance]) -> Sequence[Remembrance]:
+    rows = rows.select_related("atom").defer("atom__embedding")
+    return list(rows.prefetch_related("atom__involved").order_by("pk"))
+
+
+def touch(minds: Iterable[tuple[UUID, UUID]]) -> None:
+    """End every cache of these minds, each given as the ids of a simulation and a character."""
+    Mind.objects.bulk_create(
+        [
+            Mind(simulation_id=run, character_id=who, version=uuid.uuid4())
+            for run, who in set(minds)
+        ],
+        update_conflicts=True,
+        unique_fields=["simulation", "character"],
+        update_fields=["version"],
+    )
+
+
+def touch_holders(rows: QuerySet[Remembrance], *, revise: bool = True) -> None:
+    """Announce that these remembrances' atoms have changed or, unrevised, that they are going."""
+    touch(rows.values_list("simulation", "character").distinct())
+    if revise:
+        rows.update(revision=F("revision") + 1)

@@ -1,0 +1,132 @@
+"""The one door to what a character knows. Recall, context, lists and pages all come through it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+from uuid import UUID
+
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+
+from core.errors import NotFound
+from memories.aging import Rules
+from memories.models import Mind, Remembrance, Transition
+from memories.vocabulary import State
+from worlds.clock import time_at_turn
+from worlds.models import Node, Simulation
+
+NEWEST_FIRST = ("-learned_at", "-sequence", "-id")
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A story time, a turn, or both. With neither, everything that has been recorded."""
+
+    time: int | None = None
+    turn: int | None = None
+
+
+LATEST = Moment()
+
+
+@dataclass(frozen=True)
+class Viewpoint:
+    character: Node
+    simulation: Simulation
+    moment: Moment = LATEST
+
+    @cached_property
+    def now(self) -> int:
+        if self.moment.time is not None:
+            return self.moment.time
+        then = None if self.moment.turn is None else time_at_turn(self.simulation, self.moment.turn)
+        return self.simulation.present if then is None else then
+
+    @property
+    def rules(self) -> Rules:
+        return rules_of(self.simulation)
+
+    @property
+    def key(self) -> str:
+        return f"{self.simulation.pk}:{self.character.pk}:{self.moment.time}:{self.moment.turn}"
+
+    def version(self) -> UUID | None:
+        """Changes with every write to this character's memories, by any process."""
+        mind = Mind.objects.filter(simulation=self.simulation, character=self.character)
+        return mind.values_list("version", flat=True).first()
+
+
+def rules_of(simulation: Simulation) -> Rules:
+    return Rules(simulation.world.calendar, simulation.world.forgetting)
+
+
+def known(viewpoint: Viewpoint, *, with_forgotten: bool = False) -> QuerySet[Any]:
+    """A character's remembrances, with `tier_then`, `state_then` and `pinned_then` to filter by."""
+    moment = viewpoint.moment
+    rows = Remembrance.objects.filter(
+        simulation=viewpoint.simulation, character=viewpoint.character
+    )
+    if moment.time is not None:
+        rows = rows.filter(learned_at__lte=moment.time)
+    if moment.turn is not None:
+        rows = rows.filter(sequence__lte=moment.turn)
+    marked = rows.annotate(
+        tier_then=_as_it_was("tier", "from_tier", moment),
+        state_then=_as_it_was("state", "from_state", moment),
+        pinned_then=_as_it_was("pinned", "was_pinned", moment),
+    )
+    return marked if with_forgotten else marked.exclude(state_then=State.FORGOTTEN)
+
+
+def load(viewpoint: Viewpoint, rows: QuerySet[Any], *, vectors: bool = False) -> list[Remembrance]:
+    """Fetch rows of `known` as they were at the moment. They are for reading only."""
+    rows = rows.select_related("atom__place", "atom__speaker", "told_by", "turn__story")
+    rows = rows.prefetch_related("atom__involved").defer("turn__body")
+    memories: list[Remembrance] = list(
+        rows if vectors else rows.defer("embedding", "atom__embedding")
+    )
+    for memory in memories:
+        memory.simulation, memory.character = viewpoint.simulation, viewpoint.character
+    if viewpoint.moment != LATEST:
+        _wind_back(memories, viewpoint.moment)
+    return memories
+
+
+def find(viewpoint: Viewpoint, memory_id: UUID) -> Remembrance:
+    if found := load(viewpoint, known(viewpoint, with_forgotten=True).filter(atom=memory_id)):
+        return found[0]
+    raise NotFound
+
+
+def history(viewpoint: Viewpoint) -> QuerySet[Transition]:
+    rows = known(viewpoint, with_forgotten=True).values("pk")
+    transitions = Transition.objects.filter(remembrance__in=rows)
+    return transitions.exclude(_later_than(viewpoint.moment))
+
+
+def _later_than(moment: Moment) -> Q:
+    later = Q()
+    if moment.time is not None:
+        # Time acts strictly after a deadline; the author acts at once.
+        later |= Q(story_time__gt=moment.time) | Q(story_time=moment.time, by_hand=False)
+    if moment.turn is not None:
+        later |= Q(sequence__gt=moment.turn)
+    return later
+
+
+def _as_it_was(column: str, earlier_column: str, moment: Moment) -> F | Coalesce:
+    if moment == LATEST:
+        return F(column)
+    later = Transition.objects.filter(_later_than(moment), remembrance=OuterRef("pk"))
+    return Coalesce(Subquery(later.values(earlier_column)[:1]), F(column))
+
+
+def _wind_back(memories: list[Remembrance], moment: Moment) -> None:
+    by_id = {memory.pk: memory for memory in memories}
+    later = Transition.objects.filter(_later_than(moment), remembrance__in=by_id)
+    for transition in later.reverse():
+        memory = by_id[transition.remembrance_id]
+        for field, value in transition.before.items():
+            setattr(memory, field, value)
+        if not transition.before.keys().isdisjoint({"wording", "details"}):
+            memory.embedder = ""  # its vector is of the later words

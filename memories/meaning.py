@@ -1,0 +1,144 @@
+"""What an old memory has come to mean: why it mattered, its category, triggers and effects."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from core.text.language import Language, language, plain
+from core.text.phrases import listing
+from core.text.words import UNSPACED_RUN, WORD, content_words, nouns, stem
+from memories.extraction import Reading, is_harrowing, read
+from memories.vocabulary import Category
+
+CUES = 5
+CATEGORY_OF = {
+    "triumph": Category.TRIUMPH,
+    "proud": Category.TRIUMPH,
+    "secret": Category.SECRET,
+    "crime": Category.SECRET,
+    "learned": Category.SKILL,
+    "threat": Category.TRAUMA,
+    "afraid": Category.TRAUMA,
+    **dict.fromkeys(
+        ["birth", "loving", "parting", "promise", "relationship", "wedding"], Category.RELATIONSHIP
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Episode:
+    """One memory, as these rules see it."""
+
+    text: str
+    spoken: Language
+    tags: Sequence[str] = ()
+    people: Sequence[str] = ()  # the names of the others in it
+    place: str = ""
+    handles: Sequence[str] = ()  # of those people, that place and any things
+    names: Sequence[str] = ()  # every known name as the text spells it
+
+    @cached_property
+    def reading(self) -> Reading:
+        return read(self.text, self.spoken)
+
+    @cached_property
+    def cues(self) -> list[str]:
+        """Its sights and sounds first, then the things that it names."""
+        text = self.text
+        for name in sorted(self.names, key=len, reverse=True):
+            text = text.replace(name, ", ")
+        sensed = [hit[0] for hit in self.spoken.cues.find(plain(text))]
+        if self.spoken.code == "de":
+            sensed = [word.capitalize() for word in sensed]
+        things = [word for word in nouns(text, self.spoken) if not self._is_bland(word)]
+        distinct: dict[str, str] = {}
+        for word in [*sensed, *things] or content_words(text, self.spoken):
+            distinct.setdefault(stem(plain(word), self.spoken), word)
+        return [word for word in distinct.values() if len(word) < 50][:CUES]
+
+    def _is_bland(self, word: str) -> bool:
+        lowered = plain(word)
+        lists = (self.spoken.numbers, self.spoken.times)
+        is_figure = any(hit[0] == lowered for words in lists for hit in words.find(lowered))
+        return is_figure or lowered in self.spoken.common_words
+
+
+def why_it_mattered(episode: Episode) -> str:
+    phrases, reading = episode.spoken.phrases, episode.reading
+    facts = {
+        "themes": [phrases["themes"][theme] for theme in reading.themes[:2]],
+        "topics": [] if reading.themes else episode.cues[:3],
+        "emotions": [phrases["emotions"][emotion] for emotion in reading.emotions[:2]],
+        "people": episode.people[:3],
+        "place": [episode.place] if episode.place else [],
+    }
+    return _prose(episode, [(phrases["why"][key], items) for key, items in facts.items()])
+
+
+def category(episode: Episode) -> Category:
+    """A tag that names a category wins over any guess."""
+    for name in (tag.casefold().removeprefix("#") for tag in episode.tags):
+        if name in list(Category):
+            return Category(name)
+    themes, emotions = episode.reading.themes, episode.reading.emotions
+    if is_harrowing(themes, emotions):
+        return Category.TRAUMA
+    signs = [*themes, *(tag.casefold().removeprefix("#") for tag in episode.tags), *emotions]
+    return next((CATEGORY_OF[sign] for sign in signs if sign in CATEGORY_OF), Category.OTHER)
+
+
+def triggers(episode: Episode) -> list[str]:
+    return [*episode.cues, *episode.handles]
+
+
+def effects(episode: Episode, kind: str) -> str:
+    phrases = episode.spoken.phrases
+    feelings = [phrases["emotions"][emotion] for emotion in episode.reading.emotions[:1]]
+    reminders = episode.cues[:3] or [*episode.names[:1]]
+    return _prose(
+        episode,
+        [
+            (phrases["effects"][kind], reminders),
+            (phrases["effects"]["feeling"], feelings),
+            (phrases["effects"]["people"], episode.people[:2]),
+        ],
+    )
+
+
+def _prose(episode: Episode, parts: list[tuple[str, Sequence[str]]]) -> str:
+    spoken = episode.spoken
+    said = [template.format(listing(items, spoken)) for template, items in parts if items]
+    return str(spoken.phrases["space"].join(said))
+
+
+class Situation:
+    """What is going on around a character, against which triggers are tried."""
+
+    def __init__(self, text: str, spoken: Language, handles: Iterable[str]) -> None:
+        self.text, self.spoken, self.handles = plain(text), spoken, set(handles)
+        words = set(WORD.findall(self.text))
+        self.stems = {root for word in words for root in _roots(word)}
+
+    def fires(self, trigger: str) -> bool:
+        wanted = plain(trigger)
+        if wanted.startswith("@"):
+            return wanted in self.handles
+        if UNSPACED_RUN.search(wanted):
+            return wanted in self.text
+        words = WORD.findall(wanted)
+        telling = [word for word in words if word not in self.spoken.stopwords] or words
+        return bool(telling) and all(map(self._mentions, telling))
+
+    def _mentions(self, word: str) -> bool:
+        if not self.stems.isdisjoint(_roots(word)):
+            return True
+        if self.spoken.code != "de" or len(word) < 5:
+            return False
+        part = re.escape(word)  # Feuer in Lagerfeuer and in Feuerschein
+        return re.search(rf"\w{{3}}{part}(?:s|n|es)?\b|\b{part}\w{{4}}", self.text) is not None
+
+
+def _roots(word: str) -> set[tuple[str, str]]:
+    """A trigger is too short to tell its language, so it is stemmed as each."""
+    return {(code, stem(word.removesuffix("'s"), language(code))) for code in ("en", "de")}

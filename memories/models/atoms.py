@@ -1,0 +1,49 @@
+import uuid
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from worlds.models import Node, Simulation, Turn
+
+
+class Embedded(models.Model):
+    embedding = models.BinaryField(null=True)
+    embedder = models.CharField(max_length=200, blank=True)
+
+    class Meta:
+        abstract = True
+
+
+class Event(models.Model):
+    """What happened: a turn's doing, or entered by hand."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="events")
+    turn = models.ForeignKey(Turn, models.CASCADE, null=True, blank=True, related_name="events")
+    story_time = models.BigIntegerField()
+    text = models.TextField(_("text"))
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.text[:60]
+
+
+class MemoryAtom(Embedded):
+    """A memory, stored once however many hold it. Its id is the memory's id in the API."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="atoms")
+    event = models.ForeignKey(Event, models.CASCADE, related_name="atoms")
+    summary = models.TextField(_("text"))
+    keywords = models.JSONField(_("keywords"), default=list, blank=True)
+    speaker = models.ForeignKey(Node, models.SET_NULL, null=True, blank=True, related_name="+")
+    place = models.ForeignKey(Node, models.SET_NULL, null=True, blank=True, related_name="+")
+    involved = models.ManyToManyField(Node, blank=True, related_name="involving_atoms")
+
+    class Meta:
+        verbose_name = _("memory")
+        verbose_name_plural = _("memories")
+        indexes = [models.Index(fields=["simulation", "embedder"])]
+
+    def __str__(self) -> str:
+        return self.summary[:60]

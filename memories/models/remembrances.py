@@ -1,0 +1,152 @@
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+
+from memories.models.atoms import Embedded, MemoryAtom
+from memories.vocabulary import Category, State, Tier
+from worlds.models import EventType, Node, Simulation, Turn
+
+TIERS = {
+    Tier.SHORT.value: _("Short-term"),
+    Tier.MEDIUM.value: _("Medium-term"),
+    Tier.LONG.value: _("Long-term"),
+}
+STATES = {
+    State.HELD.value: _("Held"),
+    State.FADED.value: _("Archived by time"),
+    State.FORGOTTEN.value: _("Forgotten"),
+}
+CATEGORIES = {
+    Category.TRAUMA.value: _("Trauma"),
+    Category.TRIUMPH.value: _("Triumph"),
+    Category.RELATIONSHIP.value: _("Relationship"),
+    Category.SKILL.value: _("Skill"),
+    Category.SECRET.value: _("Secret"),
+    Category.OTHER.value: _("Other"),
+}
+ONE_TO_TEN = [MinValueValidator(1), MaxValueValidator(10)]
+ZERO_TO_ONE = [MinValueValidator(0.0), MaxValueValidator(1.0)]
+
+
+class Remembrance(Embedded):
+    """One character's hold on a memory. It has a vector of its own only for words of its own."""
+
+    class Reason(models.TextChoices):
+        MANUAL = "manual", _("The author's choice")
+        TRAUMA = "trauma", _("Repressed")
+        TIME = "time", _("Faded with time")
+        REPLACED = "replaced", _("Replaced by another memory")
+
+    class Stance(models.TextChoices):
+        REMEMBER = "remember", _("Remembers it")
+        INFER = "infer", _("Infers it")
+        BELIEVE = "believe", _("Believes it")
+        DOUBT = "doubt", _("Doubts it")
+        DENY = "deny", _("Denies it")
+        MISTAKE = "mistake", _("Is mistaken about it")
+
+    simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="remembrances")
+    character = models.ForeignKey(Node, models.CASCADE, related_name="remembrances")
+    atom = models.ForeignKey(MemoryAtom, models.CASCADE, related_name="remembrances")
+
+    # How it was come by
+    turn = models.ForeignKey(
+        Turn, models.CASCADE, null=True, blank=True, related_name="remembrances"
+    )
+    sequence = models.PositiveIntegerField(help_text=_("Its turn, or the latest one at the time."))
+    learned_at = models.BigIntegerField()
+    event_type = models.CharField(max_length=12, choices=EventType, default=EventType.EXPERIENCED)
+    told_by = models.ForeignKey(Node, models.SET_NULL, null=True, blank=True, related_name="+")
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
+
+    # How it is held
+    tier = models.CharField(_("tier"), max_length=10, choices=TIERS, default=Tier.SHORT.value)
+    state = models.CharField(_("state"), max_length=10, choices=STATES, default=State.HELD.value)
+    reason = models.CharField(_("why forgotten"), max_length=10, choices=Reason, blank=True)
+    pinned = models.BooleanField(_("pinned"), default=False)
+    importance = models.PositiveSmallIntegerField(_("importance"), validators=ONE_TO_TEN)
+    emotional_weight = models.PositiveSmallIntegerField(
+        _("emotional weight"), validators=ONE_TO_TEN
+    )
+    confidence = models.FloatField(_("confidence"), validators=ZERO_TO_ONE)
+    salience = models.FloatField(_("salience"), validators=ZERO_TO_ONE)
+    behavioral_relevance = models.FloatField(_("behavioural relevance"), validators=ZERO_TO_ONE)
+    stance = models.CharField(_("stance"), max_length=10, choices=Stance, default=Stance.REMEMBER)
+
+    # What it says
+    wording = models.TextField(blank=True, help_text=_("In place of the shared text."))
+    details = models.TextField(_("added details"), blank=True)
+    gist = models.TextField(blank=True, help_text=_("What compression left, if it left less."))
+    tags = models.JSONField(_("tags"), default=list, blank=True)
+    context = models.TextField(_("why it mattered"), blank=True)
+    category = models.CharField(_("category"), max_length=20, choices=CATEGORIES, blank=True)
+    triggers = models.JSONField(_("triggers"), default=list, blank=True)
+    effects = models.TextField(_("effects"), blank=True)
+    links = models.ManyToManyField("self", blank=True)
+
+    # Bookkeeping
+    due_at = models.BigIntegerField(null=True, blank=True)
+    changed_at = models.BigIntegerField(null=True, blank=True)
+    revision = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint("simulation", "character", "atom", name="one_hold_per_atom"),
+            models.CheckConstraint(
+                condition=Q(importance__range=(1, 10), emotional_weight__range=(1, 10)),
+                name="importance_and_weight_from_1_to_10",
+            ),
+            models.CheckConstraint(
+                condition=Q(
+                    confidence__range=(0, 1),
+                    salience__range=(0, 1),
+                    behavioral_relevance__range=(0, 1),
+                ),
+                name="strength_of_hold_from_0_to_1",
+            ),
+            models.CheckConstraint(condition=Q(tier__in=list(TIERS)), name="known_tier"),
+            models.CheckConstraint(
+                condition=Q(pinned=False) | Q(state="held"), name="pinned_is_held"
+            ),
+            models.CheckConstraint(
+                condition=(Q(state="forgotten") & ~Q(reason=""))
+                | Q(state__in=["held", "faded"], reason=""),
+                name="forgotten_has_a_reason",
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["simulation", "character", "tier", "state", "learned_at"]),
+            models.Index(fields=["simulation", "due_at"]),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.character}: {self.content[:60]}"
+
+    def get_absolute_url(self) -> str:
+        return self.simulation.world.url("memory", self.character.slug, self.atom_id)
+
+    @property
+    def text(self) -> str:
+        return self.wording or self.atom.summary
+
+    @property
+    def content(self) -> str:
+        """The wording of its tier."""
+        return self.gist or self.text
+
+    @property
+    def full_text(self) -> str:
+        return f"{self.text}\n{self.details}" if self.details else self.text
+
+    @property
+    def has_own_words(self) -> bool:
+        return bool(self.wording or self.details)
+
+    @property
+    def is_forgotten(self) -> bool:
+        return self.state == State.FORGOTTEN
+
+    @property
+    def is_immutable(self) -> bool:
+        return self.tier == Tier.LONG

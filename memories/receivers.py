@@ -1,0 +1,54 @@
+"""Keeps memories in step with the nodes that they speak of."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, Q, QuerySet, TextField, Value
+from django.db.models.functions import Concat, Left, Substr
+from django.db.models.lookups import Exact
+from django.dispatch import receiver
+
+from core.text.language import CODES
+from memories.changes import touch_holders
+from memories.models import Event, MemoryAtom, Remembrance
+from memories.recall import cache
+from memories.rewording import speech
+from memories.services.embedding import owe_embedding
+from memories.services.erasure import announce_removal
+from worlds import signals
+from worlds.models import Node, World
+
+
+@receiver(signals.node_renamed)
+def rename_speaker(node: Node, old_title: str, **kwargs: Any) -> None:
+    lines = MemoryAtom.objects.filter(speaker=node)
+    holders = Remembrance.objects.filter(atom__speaker=node)
+    renamings = {(speech(old_title, "", code), speech(node.title, "", code)) for code in CODES}
+    for old, new in renamings:
+        _swap_beginning(lines, "summary", old, new, embedder="", embedding=None)
+        _swap_beginning(holders, "gist", old, new)
+    touch_holders(holders)
+    for simulation in node.world.simulations.filter(atoms__speaker=node).distinct():
+        owe_embedding(simulation, user=None)
+
+
+@receiver(signals.node_deleting)
+def let_go_of_node(node: Node, **kwargs: Any) -> None:
+    announce_removal(Remembrance.objects.filter(Q(character=node) | Q(turn__story=node)))
+    about = Q(atom__involved=node) | Q(atom__place=node) | Q(atom__speaker=node)
+    touch_holders(Remembrance.objects.filter(about))
+    # What only this character remembered goes too.
+    others = Remembrance.objects.filter(simulation__world=node.world).exclude(character=node)
+    held = Event.objects.filter(atoms__remembrances__character=node)
+    held.exclude(pk__in=others.values("atom__event")).delete()
+
+
+@receiver(signals.world_deleting)
+def drop_indexes(world: World, **kwargs: Any) -> None:
+    simulations = set(world.simulations.values_list("pk", flat=True))
+    transaction.on_commit(lambda: cache.drop(simulations))
+
+
+def _swap_beginning(rows: QuerySet[Any], field: str, old: str, new: str, **also: Any) -> None:
+    renamed = Concat(Value(new), Substr(F(field), len(old) + 1), output_field=TextField())
+    rows.filter(Exact(Left(field, len(old)), old)).update(**{field: renamed}, **also)

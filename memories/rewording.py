@@ -1,0 +1,95 @@
+"""How a memory reads in each tier. Aging, a move by hand and a story all use this."""
+
+from collections.abc import Sequence
+from typing import Any
+from uuid import UUID
+
+from core.text.language import CODES, detect, language
+from memories import meaning
+from memories.compression import CORE, GIST, compress
+from memories.meaning import Episode
+from memories.models import Remembrance
+from memories.vocabulary import Tier
+from worlds.directory import Directory
+from worlds.models import Node
+
+
+def speech(speaker: str, words: str, code: str) -> str:
+    """A line with its speaker's name before it, so that its "I" is never anyone else."""
+    return str(language(code).phrases["speech"].format(speaker=speaker, words=words))
+
+
+def split_speech(text: str, speaker: str | None) -> tuple[str, str]:
+    """The attribution that `speech` put before a line, if it has one, and the words."""
+    for prefix in (speech(speaker, "", code) for code in CODES if speaker):
+        if text.startswith(prefix):
+            return prefix, text.removeprefix(prefix)
+    return "", text
+
+
+class Reworder:
+    """Lives for one write. All who hold a memory share the work of compressing it."""
+
+    def __init__(self, directory: Directory) -> None:
+        self.directory = directory
+        self.language = directory.simulation.world.language
+        self._gists: dict[tuple[str, UUID | None, Tier], str] = {}
+
+    def entering(
+        self, memory: Remembrance, tier: Tier, involved: Sequence[Node] | None = None
+    ) -> dict[str, Any]:
+        """The fields that change when a memory reaches a tier. What the author wrote stays."""
+        derived = self.meaning(memory, tier, involved)
+        missing = {name: value for name, value in derived.items() if not getattr(memory, name)}
+        return {"tier": tier.value, "gist": self._gist(memory, tier), **missing}
+
+    def meaning(
+        self, memory: Remembrance, tier: Tier, involved: Sequence[Node] | None = None
+    ) -> dict[str, Any]:
+        if tier is Tier.SHORT:
+            return {}
+        episode = self._episode(memory, involved)
+        derived: dict[str, Any] = {"context": meaning.why_it_mattered(episode)}
+        if tier is Tier.LONG:
+            derived["category"] = meaning.category(episode).value
+            derived["triggers"] = meaning.triggers(episode)
+            derived["effects"] = meaning.effects(episode, memory.category or derived["category"])
+        return derived
+
+    def _gist(self, memory: Remembrance, tier: Tier) -> str:
+        if tier is Tier.SHORT:
+            return ""
+        key = (memory.text, memory.atom.speaker_id, tier)
+        if key not in self._gists:
+            prefix, words = self._parts(memory)
+            share = GIST if tier is Tier.MEDIUM else CORE
+            kept = compress(words, detect(words, self.language), share, self._named_in)
+            self._gists[key] = prefix + kept if len(kept) < len(words.strip()) else ""
+        return self._gists[key]
+
+    def _named_in(self, text: str) -> list[Node]:
+        return [mention.thing for mention in self.directory.names.mentions(text)]
+
+    def _parts(self, memory: Remembrance) -> tuple[str, str]:
+        speaker = self._node(memory.atom.speaker_id)
+        return split_speech(memory.text, speaker.title if speaker else None)
+
+    def _node(self, node_id: UUID | None) -> Node | None:
+        return self.directory.nodes.get(node_id) if node_id else None
+
+    def _episode(self, memory: Remembrance, involved: Sequence[Node] | None) -> Episode:
+        text = self.directory.spell_out(self._parts(memory)[1])
+        mentions = self.directory.names.mentions(text)
+        place = self._node(memory.atom.place_id)
+        about = {*(memory.atom.involved.all() if involved is None else involved)}
+        about |= {node for node, *_span in mentions if node.kind != Node.Kind.PLACE}
+        others = sorted((n for n in about if n.pk != memory.character_id), key=lambda n: n.slug)
+        return Episode(
+            text,
+            detect(text, self.language),
+            tags=memory.tags,
+            people=[node.title for node in others if node.is_character],
+            place=place.title if place else "",
+            handles=[node.handle for node in [*others, place] if node],
+            names=[text[start:end] for _node, start, end in mentions],
+        )

@@ -1,0 +1,42 @@
+"""Removing memories for good."""
+
+from django.db import connection, transaction
+from django.db.models import QuerySet
+
+from memories.changes import touch_holders
+from memories.models import Event, MemoryAtom, Remembrance
+from memories.recall import cache
+from worlds.models import Turn
+
+
+@transaction.atomic
+def erase_memory(*, atom: MemoryAtom, with_entry: bool = False) -> None:
+    """Take a memory from everyone. An entry that stays never makes it again."""
+    atom.simulation.lock()
+    source = Turn.objects.filter(events=atom.event_id)
+    if with_entry:
+        remove_turns(source)
+    source.update(memory_erased=True)
+    announce_removal(atom.remembrances.all())
+    Event.objects.filter(pk=atom.event_id).delete()
+    transaction.on_commit(_empty_write_ahead_log, robust=True)
+
+
+def remove_turns(turns: QuerySet[Turn]) -> None:
+    """Delete entries, and all that came from them. The caller holds the lock."""
+    announce_removal(Remembrance.objects.filter(turn__in=turns))
+    turns.delete()
+
+
+def announce_removal(rows: QuerySet[Remembrance]) -> None:
+    """Call this before remembrances are deleted, directly or along with something else."""
+    simulations = set(rows.values_list("simulation", flat=True).distinct())
+    touch_holders(rows, revise=False)
+    transaction.on_commit(lambda: cache.drop(simulations))
+
+
+def _empty_write_ahead_log() -> None:
+    """SQLite's log would go on holding the old pages, text and all."""
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -1,0 +1,136 @@
+"""From a story entry to its witnesses' memories."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from core.text.language import detect
+from memories import extraction
+from memories.aging import entry_tier
+from memories.changes import Changes
+from memories.models import Event, MemoryAtom, Remembrance
+from memories.rewording import speech
+from worlds.directory import Directory
+from worlds.models import EventType, Node, Turn
+from worlds.turns import Written
+
+CONFIDENCE: dict[str, float] = {
+    EventType.EXPERIENCED: 1.0,
+    EventType.OBSERVED: 0.9,
+    EventType.TOLD: 0.6,
+    EventType.DREAMED: 0.3,
+}
+
+
+@dataclass(frozen=True)
+class Impression:
+    """What an entry leaves behind, the same for all who were there."""
+
+    turn: Turn
+    atom_fields: dict[str, Any]
+    involved: list[Node]
+    reading: extraction.Reading
+
+
+def impression_of(turn: Turn, directory: Directory) -> Impression:
+    body = unicodedata.normalize("NFC", turn.body)
+    text = directory.spell_out(body)
+    spoken = detect(text, turn.simulation.world.language)
+    mentions = directory.names.mentions(body)
+    places = [mention for mention in mentions if mention.thing.kind == Node.Kind.PLACE]
+    named = extraction.setting(body, places, spoken)
+    speaker = turn.speaker if turn.type == Turn.Type.DIALOG else None
+    # To speak of a place is not to be there, but a narrator can move the scene.
+    place = (turn.place or named) if turn.type == Turn.Type.DIALOG else (named or turn.place)
+    about = [node for node, *_span in mentions if node.kind != Node.Kind.PLACE]
+    if turn.speaker and (speaker or spoken.first_person.occurs_in(text.lower())):
+        about.insert(0, turn.speaker)
+        speaker = turn.speaker
+    return Impression(
+        turn,
+        {
+            "summary": speech(speaker.title, turn.body, spoken.code) if speaker else turn.body,
+            "keywords": extraction.keywords(text, spoken),
+            "speaker": speaker,
+            "place": place or (places[0].thing if places else None),
+        },
+        list(dict.fromkeys(about)),
+        extraction.read(text, spoken, names=len({mention.thing for mention in mentions})),
+    )
+
+
+def form_memories(written: Sequence[Written], changes: Changes) -> None:
+    """One event and one atom for each entry, and a remembrance for each of its witnesses."""
+    directory = changes.reworder.directory
+    witnessed = [entry for entry in written if entry.turn.makes_memory and entry.witnesses]
+    impressions = [impression_of(entry.turn, directory) for entry in witnessed]
+    atoms = store_atoms(impressions)
+    for entry, impression, atom in zip(witnessed, impressions, atoms, strict=True):
+        for witness in entry.witnesses:
+            changes.include(remembrance_of(impression, atom, witness, changes))
+
+
+def store_atoms(impressions: Sequence[Impression]) -> list[MemoryAtom]:
+    events = Event.objects.bulk_create(
+        Event(simulation=turn.simulation, turn=turn, story_time=turn.story_time, text=turn.body)
+        for turn in (impression.turn for impression in impressions)
+    )
+    atoms = MemoryAtom.objects.bulk_create(
+        MemoryAtom(simulation=event.simulation, event=event, **impression.atom_fields)
+        for event, impression in zip(events, impressions, strict=True)
+    )
+    link = MemoryAtom.involved.through
+    link.objects.bulk_create(
+        link(memoryatom_id=atom.pk, node_id=node.pk)
+        for atom, impression in zip(atoms, impressions, strict=True)
+        for node in impression.involved
+    )
+    return atoms
+
+
+def remembrance_of(
+    impression: Impression, atom: MemoryAtom, witness: Node, changes: Changes
+) -> Remembrance:
+    """A witness's memory as it is at the moment of the entry. It is not saved yet."""
+    turn, reading = impression.turn, impression.reading
+    event_type = _how_learned(impression, witness)
+    memory = Remembrance(
+        simulation=turn.simulation,
+        character=witness,
+        atom=atom,
+        turn=turn,
+        sequence=turn.sequence,
+        learned_at=turn.story_time,
+        told_by=turn.speaker if event_type == EventType.TOLD else None,
+        tags=list(reading.tags),
+        **hold(event_type, reading.importance, reading.emotional_weight),
+    )
+    tier = entry_tier(reading.importance)
+    for name, value in changes.reworder.entering(memory, tier, impression.involved).items():
+        setattr(memory, name, value)
+    return memory
+
+
+def hold(event_type: str, importance: int, emotional_weight: int) -> dict[str, Any]:
+    """How firmly a new memory is held."""
+    stances = Remembrance.Stance
+    return {
+        "event_type": event_type,
+        "importance": importance,
+        "emotional_weight": emotional_weight,
+        "confidence": CONFIDENCE.get(event_type, 1.0),
+        "salience": (importance + emotional_weight) / 20,
+        "behavioral_relevance": importance / 10,
+        "stance": stances.BELIEVE if event_type == EventType.TOLD else stances.REMEMBER,
+    }
+
+
+def _how_learned(impression: Impression, witness: Node) -> str:
+    turn = impression.turn
+    if witness == turn.speaker and turn.event_type in ("", EventType.TOLD):
+        return EventType.EXPERIENCED
+    if turn.event_type:
+        return turn.event_type
+    lived_it = turn.type == Turn.Type.NARRATION and witness in impression.involved
+    return EventType.EXPERIENCED if lived_it else EventType.OBSERVED

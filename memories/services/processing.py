@@ -1,0 +1,149 @@
+"""Runs the aging rules: for a whole simulation, for one character, or as a preview."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from uuid import UUID
+
+from django.core.cache import cache
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils.translation import ngettext
+
+from core import notifications
+from memories.aging import Fate
+from memories.changes import Changes, for_change
+from memories.knowledge import Viewpoint
+from memories.models import Remembrance, Transition
+from memories.shelves import CACHE_SECONDS
+from worlds import clock
+from worlds.access import editors_of
+from worlds.clock import ClockHistory
+from worlds.models import Node, Simulation
+
+BATCH = 900
+NOTABLE = 6  # the importance from which forgetting is worth a notification
+
+
+class Change(NamedTuple):
+    memory_id: UUID
+    character_id: UUID
+    kind: str
+    from_tier: str
+    to_tier: str
+    story_time: int
+    importance: int
+    content: str
+
+    @classmethod
+    def of(cls, step: Transition) -> "Change":
+        memory = step.remembrance
+        where = (step.kind, step.from_tier, step.to_tier, step.story_time)
+        return cls(memory.atom_id, memory.character_id, *where, memory.importance, memory.content)
+
+
+@dataclass
+class Report:
+    until: int
+    changes: list[Change] = field(default_factory=list)
+    cached: bool = False
+
+    @property
+    def counts(self) -> dict[str, int]:
+        happened = Counter(change.kind for change in self.changes)
+        return {fate.value: happened[fate] for fate in Fate}
+
+
+@transaction.atomic
+def process_memories(
+    *, character: Node, simulation: Simulation, until: int | None = None, force: bool = False
+) -> Report:
+    """Age one character, to the clock's time or another. The clock stays where it is."""
+    simulation.lock()
+    viewpoint = Viewpoint(character, simulation)
+    target = until if until is not None else None if simulation.is_real else simulation.now
+    until = simulation.present if until is None else until
+    if not force and cache.get(_last_run(viewpoint, target)):
+        return Report(until, cached=True)
+    report = age(Changes(simulation), until, character=character)
+    cache.set(_last_run(viewpoint, target), True, CACHE_SECONDS)
+    return report
+
+
+def preview(*, simulation: Simulation, until: int, character: Node | None = None) -> Report:
+    """What aging would do, with nothing stored."""
+    return age(Changes(simulation), until, character=character, store=False)
+
+
+@transaction.atomic
+def move_clock(*, simulation: Simulation, to: int) -> Report:
+    """Set the clock and age everyone. Going back brings nothing back."""
+    simulation.lock()
+    clock.set_clock(simulation, to)
+    return age(Changes(simulation), to)
+
+
+@transaction.atomic
+def catch_up(*, simulation: Simulation) -> Report | None:
+    """Age everyone to the clock's time, if it has one."""
+    simulation.lock()
+    return None if (now := simulation.now) is None else age(Changes(simulation), now)
+
+
+def due(simulation: Simulation, until: int) -> QuerySet[Remembrance]:
+    return simulation.remembrances.filter(due_at__lt=until)
+
+
+def age(
+    changes: Changes,
+    until: int,
+    *,
+    character: Node | None = None,
+    history: ClockHistory | None = None,
+    store: bool = True,
+) -> Report:
+    rows = due(changes.simulation, until)
+    ids = list(
+        (rows.filter(character=character) if character else rows).values_list("pk", flat=True)
+    )
+    report = Report(until)
+    for start in range(0, len(ids), BATCH):
+        for memory in for_change(Remembrance.objects.filter(pk__in=ids[start : start + BATCH])):
+            changes.age(memory, until, history)
+        report.changes += map(Change.of, changes.transitions)
+        (changes.save if store else changes.discard)()
+    if store:
+        _notify(changes, report)
+    return report
+
+
+def _last_run(viewpoint: Viewpoint, target: int | None) -> str:
+    return f"processed:{viewpoint.key}:{viewpoint.version()}:{target}"
+
+
+def _notify(changes: Changes, report: Report) -> None:
+    engraved = Counter(c.character_id for c in report.changes if c.kind == Fate.ENGRAVE)
+    lost = Counter(
+        c.character_id for c in report.changes if c.kind == Fate.FORGET and c.importance >= NOTABLE
+    )
+    if not (engraved or lost):
+        return
+    world = changes.simulation.world
+    editors = list(editors_of(world))
+    for character_id in engraved + lost:
+        character = changes.reworder.directory.nodes[character_id]
+        news = _news(engraved[character_id], lost[character_id])
+        notifications.notify(
+            users=editors,
+            text=f"{character.title} ({world.title}): {news}",
+            url=world.url("memory-history", character.slug),
+            subject=character.pk,
+        )
+
+
+def _news(engraved: int, lost: int) -> str:
+    kept = ngettext("%d memory became long-term.", "%d memories became long-term.", engraved)
+    gone = ngettext(
+        "%d important memory was forgotten.", "%d important memories were forgotten.", lost
+    )
+    return " ".join(text % count for text, count in [(kept, engraved), (gone, lost)] if count)

@@ -1,0 +1,81 @@
+"""Lays a character's memories out for drawing: a lane for each tier, and age along the axis.
+
+The axis is logarithmic. On a linear one, the three days of short-term memory would be a sliver.
+"""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.utils.translation import gettext as _
+
+from memories.knowledge import NEWEST_FIRST, Viewpoint, known
+from memories.models.remembrances import STATES, TIERS
+from memories.vocabulary import State
+from worlds import dates
+from worlds.calendar import DAY, HOUR
+
+SLOTS = 22
+LANE_HEIGHT = 58
+LEFT, RIGHT = 6.0, 94.0  # per cent of the width
+TICKS = [DAY, 7 * DAY, 91 * DAY, *(round(365.25 * DAY * 10**n) for n in range(10))]
+TICK_GAP = 19  # per cent, enough for a label on a phone
+
+
+class Dot(NamedTuple):
+    """The memories that fall on one spot."""
+
+    lane: str
+    slot: int
+    x: str
+    y: int
+    radius: int
+    ids: list[int]
+    label: str
+
+
+@dataclass(frozen=True)
+class Timeline:
+    lanes: list[tuple[str, str, int]]  # name, label, y
+    ticks: list[tuple[str, str]]  # x, label
+    dots: list[Dot]
+    height: int
+
+
+def timeline_of(viewpoint: Viewpoint) -> Timeline:
+    rows = known(viewpoint, with_forgotten=True).order_by(*NEWEST_FIRST)
+    points = list(rows.values_list("pk", "learned_at", "importance", "tier_then", "state_then"))
+    now, calendar = viewpoint.now, viewpoint.simulation.world.calendar
+    reach = max(4 * DAY, now - points[-1][1] if points else 0)
+    labels = {**TIERS, State.FORGOTTEN.value: STATES[State.FORGOTTEN]}
+    heights = {lane: 40 + n * LANE_HEIGHT for n, lane in enumerate(labels)}
+
+    spots = defaultdict(list)
+    for pk, time, importance, tier, state in points:
+        lane = state if state == State.FORGOTTEN else tier
+        spots[lane, round(SLOTS * _depth(now - time, reach))].append((pk, time, importance))
+    dots = []
+    for (lane, slot), here in spots.items():
+        weightiest = max(importance for _pk, _time, importance in here)
+        radius = max(4 + weightiest * 8 // 10, 7 + 2 * len(str(len(here))) if len(here) > 1 else 0)
+        label = f"{labels[lane]}, {dates.ago(here[0][1], now, calendar)}: {len(here)}"
+        ids = [pk for pk, *_rest in here]
+        dots.append(Dot(lane, slot, _x(slot / SLOTS), heights[lane], radius, ids, label))
+
+    ticks, last = [(_x(0), _("now"))], 0.0
+    for age in TICKS:
+        if age <= reach and ((depth := _depth(age, reach)) - last) * (RIGHT - LEFT) >= TICK_GAP:
+            ticks.append((_x(depth), dates.length(age, calendar)))
+            last = depth
+    lanes = [(lane, str(label), heights[lane]) for lane, label in labels.items()]
+    return Timeline(lanes, ticks, dots, len(lanes) * LANE_HEIGHT + 30)
+
+
+def _depth(age: int, reach: int) -> float:
+    """From 0 for now to 1 for the oldest memory."""
+    return math.log1p(max(age, 0) / (6 * HOUR)) / math.log1p(reach / (6 * HOUR))
+
+
+def _x(depth: float) -> str:
+    return f"{RIGHT - depth * (RIGHT - LEFT):.1f}%"

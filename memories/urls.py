@@ -1,0 +1,24 @@
+from django.urls import include, path
+
+from memories.views import aging, browsing, editing
+from worlds.pages import WORLD
+
+of_character = [
+    path("", browsing.tiers, name="memories"),
+    path("archive/", browsing.archive, name="memory-archive"),
+    path("timeline/", browsing.timeline, name="memory-timeline"),
+    path("history/", browsing.history, name="memory-history"),
+    path("search/", browsing.search, name="memory-search"),
+    path("new/", editing.add, name="memory-new"),
+    path("process/", aging.process, name="memory-process"),
+    path("<uuid:memory_id>/", browsing.detail, name="memory"),
+    path("<uuid:memory_id>/edit/", editing.edit, name="memory-edit"),
+    path("<uuid:memory_id>/forget/", editing.forget, name="memory-forget"),
+    path("<uuid:memory_id>/erase/", editing.erase, name="memory-erase"),
+    path("<uuid:memory_id>/<slug:action>/", editing.act, name="memory-act"),
+]
+
+urlpatterns = [
+    path(WORLD + "characters/<handle:slug>/memories/", include(of_character)),
+    path(WORLD + "clock/", aging.clock, name="clock"),
+]

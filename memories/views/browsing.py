@@ -1,0 +1,131 @@
+"""The Memories tab: the tiers, the timeline, the archive, the history and the search."""
+
+from typing import Any
+from uuid import UUID
+
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_safe
+
+from core import limits
+from core.pages import show
+from memories import knowledge, shelves
+from memories.cards import cards_of
+from memories.knowledge import NEWEST_FIRST, Viewpoint
+from memories.models.remembrances import TIERS
+from memories.recall.ranker import recall
+from memories.timeline import timeline_of
+from memories.vocabulary import Tier
+from worlds.access import Visit
+from worlds.models import Node
+from worlds.pages import in_world
+
+PER_PAGE = 50
+RESULTS = 20
+
+character_page = in_world(kind=Node.Kind.CHARACTER)
+
+
+def show_tab(
+    request: HttpRequest, viewpoint: Viewpoint, view: str, context: dict[str, Any]
+) -> HttpResponse:
+    shelved = shelves.shelves_of(viewpoint)
+    frame = {
+        "character": viewpoint.character,
+        "tab": "memories",
+        "view": view,
+        "shelves": shelved,
+        "tiers": [(tier, label, shelved.counts[tier]) for tier, label in TIERS.items()],
+    }
+    return show(request, "memories/memories.html", frame | context, partials=("memories",))
+
+
+def page_of_cards(
+    request: HttpRequest, viewpoint: Viewpoint, rows: QuerySet[Any]
+) -> dict[str, Any]:
+    page: Page[Any] = Paginator(rows, PER_PAGE).get_page(request.GET.get("page"))
+    memories = knowledge.load(viewpoint, page.object_list)  # type: ignore[arg-type]
+    return {"page": page, "cards": cards_of(viewpoint, memories, with_links=False)}
+
+
+@require_safe
+@character_page
+def tiers(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
+    viewpoint = Viewpoint(character, visit.simulation)
+    shelved = shelves.shelves_of(viewpoint)
+    if (chosen := request.GET.get("tier", "")) in TIERS:
+        tier = Tier(chosen)
+    else:
+        tier = next((tier for tier in Tier if shelved.at_hand[tier]), Tier.SHORT)
+    rows = shelves.at_hand(viewpoint, shelved, tier)
+    here = f"{request.path}?tier={tier}&page={request.GET.get('page', '1')[:6]}"
+    return show_tab(
+        request, viewpoint, tier, page_of_cards(request, viewpoint, rows) | {"here": here}
+    )
+
+
+@require_safe
+@character_page
+def archive(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
+    viewpoint, only = Viewpoint(character, visit.simulation), request.GET.get("only")
+    rows = shelves.archive(viewpoint, shelves.shelves_of(viewpoint), only)
+    if words := request.GET.get("words", "").strip()[: limits.NAME]:
+        rows = rows.filter(atom__summary__icontains=words) | rows.filter(wording__icontains=words)
+    context = page_of_cards(request, viewpoint, rows) | {"only": only, "words": words}
+    return show_tab(request, viewpoint, "archive", context)
+
+
+@require_safe
+@character_page
+def timeline(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
+    viewpoint = Viewpoint(character, visit.simulation)
+    drawing = timeline_of(viewpoint)
+    spot = next((d for d in drawing.dots if f"{d.lane}-{d.slot}" == request.GET.get("spot")), None)
+    rows = knowledge.known(viewpoint, with_forgotten=True).order_by(*NEWEST_FIRST)
+    rows = rows.filter(pk__in=spot.ids[: limits.PAGE_SIZE]) if spot else rows
+    context = page_of_cards(request, viewpoint, rows) | {"timeline": drawing, "spot": spot}
+    return show_tab(request, viewpoint, "timeline", context)
+
+
+@require_safe
+@character_page
+def history(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
+    viewpoint = Viewpoint(character, visit.simulation)
+    rows = knowledge.history(viewpoint).select_related("remembrance__atom", "author")
+    page = Paginator(rows.order_by("-story_time", "-pk"), PER_PAGE).get_page(
+        request.GET.get("page")
+    )
+    return show_tab(request, viewpoint, "history", {"page": page})
+
+
+@require_safe
+@character_page
+def search(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
+    viewpoint, query = Viewpoint(character, visit.simulation), request.GET.get("q", "").strip()
+    found = recall(viewpoint, query[: limits.NOTE], limit=RESULTS, directory=visit.directory)
+    cards = cards_of(viewpoint, [match.memory for match in found], with_links=False)
+    results = list(zip(cards, found, strict=True))
+    return show_tab(request, viewpoint, "search", {"query": query, "results": results})
+
+
+@require_safe
+@character_page
+def detail(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID) -> HttpResponse:
+    viewpoint = Viewpoint(character, visit.simulation)
+    [card] = cards_of(viewpoint, [knowledge.find(viewpoint, memory_id)])
+    linked = knowledge.known(viewpoint).filter(atom__in=card.linked).order_by(*NEWEST_FIRST)
+    context = {
+        "character": character,
+        "tab": "memories",
+        "card": card,
+        "memory": card.memory,
+        "linked": knowledge.load(viewpoint, linked),
+        "transitions": card.memory.transitions.select_related("author"),
+        "holders": card.memory.atom.remembrances.exclude(character=character).select_related(
+            "character"
+        ),
+    }
+    if request.headers.get("HX-Target", "").startswith("details-"):
+        return show(request, "memories/memory.html#details", context)
+    return show(request, "memories/memory.html", context, partials=("memories",))

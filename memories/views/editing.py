@@ -1,0 +1,129 @@
+"""What an author does to memories from a page."""
+
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from core.errors import NotFound
+from core.forms import refusals_shown_in
+from core.pages import posted, show
+from memories import knowledge
+from memories.forms import EditMemoryForm, EraseForm, ForgetForm, NewMemoryForm
+from memories.knowledge import Viewpoint
+from memories.models import Remembrance
+from memories.services import curation, erasure
+from worlds.access import Visit
+from worlds.models import Node, Role
+from worlds.pages import go_back, in_world, way_back
+
+editors_page = in_world(Role.EDITOR, kind=Node.Kind.CHARACTER)
+
+ACTIONS: dict[str, dict[str, Any]] = {
+    "pin": {"pin": True},
+    "unpin": {"pin": False},
+    "to-medium": {"move_to": "medium"},
+    "to-long": {"move_to": "long"},
+}
+
+
+def tier_url(memory: Remembrance) -> str:
+    return f"{memory.simulation.world.url('memories', memory.character.slug)}?tier={memory.tier}"
+
+
+def show_form(request: HttpRequest, character: Node, **context: Any) -> HttpResponse:
+    back = way_back(request, character.world.url("memories", character.slug))
+    context |= {"character": character, "tab": "memories", "back": back}
+    return show(request, "memories/form.html", context, partials=("memories",))
+
+
+@editors_page
+def add(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
+    form = NewMemoryForm(visit, posted(request))
+    if form.is_valid():
+        with refusals_shown_in(form):
+            given = form.cleaned_data | {"involved": form.cleaned_data["involved"] or None}
+            memory = curation.add_memory(
+                character=character, simulation=visit.simulation, author=visit.user, **given
+            )
+            messages.success(request, _("%s now remembers this.") % character)
+            return redirect(tier_url(memory))
+    return show_form(request, character, form=form, heading=_("New memory"), action=_("Add memory"))
+
+
+@editors_page
+def edit(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID) -> HttpResponse:
+    memory = knowledge.find(Viewpoint(character, visit.simulation), memory_id)
+    form = EditMemoryForm(visit, memory, posted(request))
+    if form.is_valid():
+        with refusals_shown_in(form):
+            curation.revise_memory(memory=memory, author=visit.user, **form.changes)
+            messages.success(request, _("Saved."))
+            return go_back(request, tier_url(memory))
+    intro = _("This changes what %s remembers. The story, and the others, stay as they are.")
+    return show_form(
+        request,
+        character,
+        form=form,
+        heading=_("Edit memory"),
+        intro=intro % character if memory.turn_id else "",
+        action=_("Save"),
+    )
+
+
+@editors_page
+def forget(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID) -> HttpResponse:
+    memory = knowledge.find(Viewpoint(character, visit.simulation), memory_id)
+    form = ForgetForm(memory, posted(request))
+    if form.is_valid():
+        with refusals_shown_in(form):
+            curation.forget_memory(memory=memory, author=visit.user, **form.cleaned_data)
+            messages.success(request, _("Forgotten. You can restore it from the archive."))
+            return go_back(request, tier_url(memory))
+    heading = _("Have %s forget this?") % character
+    return show_form(
+        request, character, form=form, memory=memory, heading=heading, action=_("Forget")
+    )
+
+
+@editors_page
+def erase(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID) -> HttpResponse:
+    memory = knowledge.find(Viewpoint(character, visit.simulation), memory_id)
+    form = EraseForm(posted(request))
+    if form.is_valid():
+        erasure.erase_memory(atom=memory.atom, **form.cleaned_data)
+        messages.success(request, _("The memory has been erased."))
+        return redirect(tier_url(memory))
+    holders = ", ".join(memory.atom.remembrances.values_list("character__title", flat=True))
+    return show_form(
+        request,
+        character,
+        form=form if memory.turn_id else None,
+        memory=memory,
+        heading=_("Erase this memory for good?"),
+        intro=_("It is taken from everyone who holds it (%s). This cannot be undone.") % holders,
+        action=_("Erase"),
+        destructive=True,
+    )
+
+
+@require_POST
+@editors_page
+def act(
+    request: HttpRequest, visit: Visit, character: Node, memory_id: UUID, action: str
+) -> HttpResponse:
+    memory = knowledge.find(Viewpoint(character, visit.simulation), memory_id)
+    if action == "restore":
+        curation.restore_memory(memory=memory, author=visit.user)
+        messages.success(request, _("Restored, and pinned so that it stays."))
+    elif action in ACTIONS:
+        revised = curation.revise_memory(memory=memory, author=visit.user, **ACTIONS[action])
+        if revised.tier != memory.tier:
+            messages.success(request, _("It is now %s.") % revised.get_tier_display().lower())
+    else:
+        raise NotFound
+    return go_back(request, tier_url(memory))

@@ -1,0 +1,3 @@
+from worldream.cli import main
+
+main()

@@ -1,0 +1,64 @@
+"""Makes the demo world by doing what an author would: no memory in it is written by hand."""
+
+import tomllib
+from importlib.resources import files
+from typing import Any
+
+from django.db import transaction
+
+from core.models import User
+from memories.services import processing, situations
+from worldream.play.entries import write_entries
+from worlds.calendar import MINUTE
+from worlds.directory import Directory
+from worlds.models import Node, World
+from worlds.services import nodes, scenes, worlds
+from worlds.turns import Draft
+
+MINUTES_PER_ENTRY = 4
+
+
+@transaction.atomic
+def build_demo(*, owner: User) -> World:
+    script = tomllib.loads((files("worldream.demo") / "gannet-light.toml").read_text("utf-8"))
+    world = worlds.create_world(owner=owner, **script["world"])
+    for node in script["nodes"]:
+        nodes.create_node(world=world, **node)
+    story = nodes.create_node(world=world, kind=Node.Kind.STORY, **script["story"])
+    directory = Directory(simulation := world.main)
+    for scene in script["scenes"]:
+        _play(scene, story, directory, owner)
+    processing.move_clock(simulation=simulation, to=world.calendar.parse(script["now"]))
+    for slug, state in script["situations"].items():
+        situations.set_situation(
+            character=directory.resolve(slug),
+            simulation=simulation,
+            situation=state["text"],
+            place=directory.resolve(state["place"]),
+            company=list(map(directory.resolve, state["with"])),
+        )
+    return world
+
+
+def _play(scene: dict[str, Any], story: Node, directory: Directory, author: User) -> None:
+    simulation, find = directory.simulation, directory.resolve
+    scenes.set_scene(
+        simulation=simulation,
+        story=story,
+        name=scene["name"],
+        place=find(scene["place"]),
+        cast=list(map(find, scene["cast"])),
+    )
+    start = simulation.world.calendar.parse(scene["time"])
+    drafts = [
+        Draft(
+            body=" ".join(entry["text"].split()),
+            type=entry.get("type"),
+            speaker=find(entry["by"]) if "by" in entry else None,
+            witnesses=list(map(find, entry["only"])) if "only" in entry else None,
+            story_time=start + number * MINUTES_PER_ENTRY * MINUTE,
+            event_type=entry.get("how", ""),
+        )
+        for number, entry in enumerate(scene["entries"])
+    ]
+    write_entries(simulation=simulation, story=story, drafts=drafts, author=author)

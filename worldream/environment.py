@@ -1,0 +1,49 @@
+"""What the settings read from the machine: folders, the secret key and switches."""
+
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import platformdirs
+from django.core.exceptions import ImproperlyConfigured
+
+
+def data_folder() -> Path:
+    chosen = os.environ.get("WORLDREAM_DATA_DIR")
+    folder = Path(chosen).expanduser() if chosen else platformdirs.user_data_path("worldream")
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ImproperlyConfigured(
+            f"Cannot use {folder} as the data folder ({error.strerror}). Set WORLDREAM_DATA_DIR."
+        ) from error
+    return folder.resolve()
+
+
+def secret_key(folder: Path) -> str:
+    """The installation's key, made on first use."""
+    if key := os.environ.get("WORLDREAM_SECRET_KEY"):
+        return key
+    path = folder / "secret-key"
+    if not path.exists():
+        # Linking a finished file lets two processes start at once and agree on one key.
+        with tempfile.TemporaryDirectory(dir=folder) as drafts:
+            draft = Path(drafts, "key")
+            draft.touch(mode=0o600)
+            draft.write_text(secrets.token_urlsafe(50))
+            try:
+                with suppress(FileExistsError):
+                    os.link(draft, path)
+            except OSError:  # a file system without hard links
+                draft.replace(path)
+    return path.read_text().strip()
+
+
+def switch(name: str) -> bool:
+    return os.environ.get(name, "").strip().lower() in {"1", "true", "yes", "on"}
+
+
+def listed(name: str) -> list[str]:
+    return os.environ.get(name, "").replace(",", " ").split()

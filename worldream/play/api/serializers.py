@@ -1,0 +1,91 @@
+from rest_framework import serializers
+
+from core import limits
+from core.api.fields import Choice, Input
+from memories.api.base import MomentQuery
+from memories.api.outputs import HolderSerializer, texts
+from worldream.play.context import DEFAULT_TOKENS, Part
+from worlds.api.fields import Blankable, NodeRef, NodeRefs, StoryTime
+from worlds.models import EventType, Node, Simulation, Turn
+
+
+class EntryChangeSerializer(Input):
+    body = serializers.CharField(max_length=limits.TEXT, required=False)
+    type = Choice(Turn.Type.values, required=False)
+    speaker = NodeRef(Node.Kind.CHARACTER, required=False, allow_null=True)
+    witnesses = NodeRefs(Node.Kind.CHARACTER, required=False)
+    timestamp = StoryTime(source="story_time", required=False)
+    scene = serializers.CharField(max_length=limits.NAME, required=False, allow_blank=True)
+    location = NodeRef(Node.Kind.PLACE, source="place", required=False, allow_null=True)
+    event_type = Choice(EventType.values, required=False, allow_blank=True)
+
+
+class NewEntrySerializer(EntryChangeSerializer):
+    body = serializers.CharField(max_length=limits.TEXT)
+    type = Choice(
+        Turn.Type.values, required=False, help_text="Default: dialog if it has a speaker."
+    )
+    witnesses = NodeRefs(
+        Node.Kind.CHARACTER, required=False, allow_null=True, help_text="Default: the scene's cast."
+    )
+    timestamp = StoryTime(source="story_time", required=False, allow_null=True)
+    scene = serializers.CharField(
+        max_length=limits.NAME, required=False, allow_blank=True, allow_null=True
+    )
+    external_id = Blankable(
+        max_length=limits.NAME,
+        required=False,
+        help_text="One that this story has is not stored twice.",
+    )
+
+
+class EntrySerializer(serializers.Serializer):
+    id = serializers.UUIDField()
+    sequence = serializers.IntegerField()
+    story = NodeRef()
+    body = serializers.CharField()
+    type = Choice(Turn.Type.values)
+    speaker = NodeRef(allow_null=True)
+    witnesses = NodeRefs()
+    timestamp = StoryTime(source="story_time")
+    scene = Blankable(source="scene.name")
+    location = NodeRef(source="place", allow_null=True)
+    event_type = Blankable()
+    external_id = Blankable()
+    memories = HolderSerializer(many=True, source="remembrances")
+
+
+class ClockMoveSerializer(Input):
+    now = StoryTime()
+
+
+class ClockSerializer(serializers.Serializer):
+    clock = Choice(Simulation.Clock.values, source="simulation.clock")
+    now = StoryTime(source="simulation.now", allow_null=True)
+    turn = serializers.IntegerField(source="simulation.last_sequence")
+    counts = serializers.DictField(
+        child=serializers.IntegerField(), required=False, help_text="What a move did to memories."
+    )
+
+
+class ContextAskSerializer(Input, MomentQuery):
+    situation = serializers.CharField(max_length=limits.TEXT, allow_blank=True)
+    involved = NodeRefs(required=False)
+    max_tokens = serializers.IntegerField(
+        min_value=1, max_value=limits.CONTEXT_TOKENS, default=DEFAULT_TOKENS
+    )
+
+
+class ContextItemSerializer(serializers.Serializer):
+    id = serializers.UUIDField(source="memory.atom_id")
+    part = Choice([part.value for part in Part])
+    tokens = serializers.IntegerField()
+    reasons = texts()
+    triggers = texts(source="stirred_by", help_text="Those that the situation fired.")
+
+
+class ContextSerializer(serializers.Serializer):
+    text = serializers.CharField()
+    tokens = serializers.IntegerField(help_text="An estimate that errs on the high side.")
+    included = ContextItemSerializer(many=True)
+    omitted = ContextItemSerializer(many=True, help_text="What there was no room for.")

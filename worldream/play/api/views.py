@@ -1,0 +1,122 @@
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from core import limits
+from core.api.base import PageQuery, page_of
+from memories.api.base import CharacterEndpoint
+from memories.services import processing
+from worldream.play import entries
+from worldream.play.api import serializers as shapes
+from worldream.play.context import build_context
+from worlds import access, turns
+from worlds.access import Visit
+from worlds.api.base import NodeEndpoint, VisitEndpoint, WorldEndpoint
+from worlds.models import Node, Role, Turn
+from worlds.turns import Draft
+
+
+def one_or_many(name: str, shape: Any) -> PolymorphicProxySerializer:
+    return PolymorphicProxySerializer(name, [shape, shape(many=True)], None, many=False)
+
+
+class Entries(NodeEndpoint):
+    kind = Node.Kind.STORY
+
+    @extend_schema(parameters=[PageQuery], responses=page_of(shapes.EntrySerializer))
+    def get(self, request: Request, slug: str) -> Response:
+        return self.page(shapes.EntrySerializer, self.rows())
+
+    @extend_schema(
+        request=one_or_many("NewEntries", shapes.NewEntrySerializer),
+        responses=dict.fromkeys([200, 201], one_or_many("Entries", shapes.EntrySerializer)),
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        """Write one entry or an array: all of them or none. 200 means that all were known."""
+        if is_batch := isinstance(request.data, list):
+            options = {"many": True, "allow_empty": False, "max_length": limits.ENTRIES_PER_BATCH}
+            given = self.body(shapes.NewEntrySerializer, **options)
+        else:
+            given = [self.body(shapes.NewEntrySerializer)]
+        written = entries.write_entries(
+            simulation=self.visit.simulation,
+            story=self.node,
+            drafts=[Draft(**fields) for fields in given],
+            author=self.user,
+        )
+        stored = self.rows().in_bulk([turn.pk for turn in written.turns])
+        shown = self.show(shapes.EntrySerializer, [stored[t.pk] for t in written.turns], many=True)
+        return Response(shown if is_batch else shown[0], status=201 if written.new else 200)
+
+    def rows(self) -> QuerySet[Turn]:
+        return entries.with_memories(turns.turns_of(self.visit.simulation, self.node))
+
+
+class Entry(VisitEndpoint):
+    def find(self, **path: Any) -> Visit:
+        visit, self.turn = access.find_turn(self.user, path["entry_id"])
+        return visit
+
+    @extend_schema(responses=shapes.EntrySerializer)
+    def get(self, request: Request, entry_id: UUID) -> Response:
+        rows = entries.with_memories(turns.with_people(Turn.objects.all()))
+        return self.answer(shapes.EntrySerializer, rows.get(pk=entry_id))
+
+    @extend_schema(request=shapes.EntryChangeSerializer, responses=shapes.EntrySerializer)
+    def patch(self, request: Request, entry_id: UUID) -> Response:
+        """A retcon: all that was derived from the entry follows."""
+        edits = self.body(shapes.EntryChangeSerializer)
+        entries.revise_entry(turn=self.turn, author=self.user, **edits)
+        return self.get(request, entry_id)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, entry_id: UUID) -> Response:
+        rows = Turn.objects.filter(pk=entry_id)
+        entries.delete_entries(simulation=self.visit.simulation, entries=rows)
+        return Response(status=204)
+
+
+class Reread(NodeEndpoint):
+    kind = Node.Kind.STORY
+
+    @extend_schema(request=None, responses={204: None})
+    def post(self, request: Request, slug: str) -> Response:
+        """Derive the story's memories again. Witnesses and changes by hand stay."""
+        entries.reread_story(simulation=self.visit.simulation, story=self.node, author=self.user)
+        return Response(status=204)
+
+
+class Clock(WorldEndpoint):
+    @extend_schema(responses=shapes.ClockSerializer)
+    def get(self, request: Request, slug: str) -> Response:
+        return self.answer(shapes.ClockSerializer, {"simulation": self.visit.simulation})
+
+    @extend_schema(request=shapes.ClockMoveSerializer, responses=shapes.ClockSerializer)
+    def post(self, request: Request, slug: str) -> Response:
+        """Move the story clock, which ages every character."""
+        simulation, to = self.visit.simulation, self.body(shapes.ClockMoveSerializer)["now"]
+        report = processing.move_clock(simulation=simulation, to=to)
+        return self.answer(
+            shapes.ClockSerializer, {"simulation": simulation, "counts": report.counts}
+        )
+
+
+class Context(CharacterEndpoint):
+    role_to_write = Role.VIEWER
+
+    @extend_schema(request=shapes.ContextAskSerializer, responses=shapes.ContextSerializer)
+    def post(self, request: Request, slug: str) -> Response:
+        """What the character has in mind in a situation, as text for a prompt."""
+        asked = self.body(shapes.ContextAskSerializer)
+        context = build_context(
+            self.viewpoint(asked),
+            asked["situation"],
+            involved=asked.get("involved", ()),
+            max_tokens=asked["max_tokens"],
+            directory=self.visit.directory,
+        )
+        return self.answer(shapes.ContextSerializer, context)

@@ -1,0 +1,75 @@
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from core import limits
+from core.forms import TextField
+from memories.forms import SituationForm
+from worldream.play.context import DEFAULT_TOKENS
+from worlds.fields import NodeField, NodesField, StoryTimeField, WorldForm
+from worlds.models import EventType, Node, Turn
+
+HOW = [
+    ("", _("They were there")),
+    (EventType.TOLD.value, _("They are told of it")),
+    (EventType.DREAMED.value, _("They dream it")),
+    (EventType.EXPERIENCED.value, _("It happens to them all")),
+    (EventType.OBSERVED.value, _("They only watch")),
+]
+
+
+class EntryForm(WorldForm):
+    type = forms.ChoiceField(
+        label=_("Type"), choices=Turn.Type, initial=Turn.Type.NARRATION, widget=forms.RadioSelect
+    )
+    speaker = NodeField(Node.Kind.CHARACTER, label=_("Speaker"), empty_label=_("Nobody"))
+    body = TextField(label=_("Text"), rows=4, mentions=True, max_length=limits.TEXT)
+    witnesses = NodesField(label=_("Who witnesses it?"))
+    story_time = StoryTimeField(label=_("When"))
+    event_type = forms.ChoiceField(label=_("How they learn it"), choices=HOW, required=False)
+    place = NodeField(Node.Kind.PLACE, label=_("Place"))
+
+    def clean(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        if given.get("type") == Turn.Type.DIALOG and not given.get("speaker"):
+            self.add_error("speaker", _("Choose who speaks."))
+        return given
+
+
+class NewEntryForm(EntryForm):
+    body = TextField(label=_("What happens next?"), rows=4, mentions=True, max_length=limits.PASTE)
+    story_time = StoryTimeField(label=_("When"), required=False)
+    place = None  # type: ignore[assignment]
+    keep_whole = forms.BooleanField(label=_("Keep a long text as one entry"), required=False)
+
+    def clean(self) -> dict[str, Any]:
+        given = super().clean()
+        if given.get("type") != Turn.Type.DIALOG:
+            given["speaker"] = None  # the field is hidden, and may hold an earlier choice
+        return given
+
+
+class SceneForm(WorldForm):
+    place = NodeField(Node.Kind.PLACE, label=_("Place"))
+    cast = NodesField(label=_("Who is present?"))
+
+
+class NewSceneForm(SceneForm):
+    name = forms.CharField(label=_("Name"), max_length=limits.NAME)
+
+    field_order = ["name"]
+
+
+class RangeForm(forms.Form):
+    first = forms.IntegerField(min_value=1, max_value=2**31 - 1)
+    last = forms.IntegerField(min_value=1, max_value=2**31 - 1)
+
+
+class ContextForm(SituationForm):
+    max_tokens = forms.IntegerField(
+        label=_("Token budget"),
+        min_value=1,
+        max_value=limits.CONTEXT_TOKENS,
+        initial=DEFAULT_TOKENS,
+    )

@@ -1,0 +1,20 @@
+from django.urls import include, path
+
+from worldream.play.views import entries, nodes, stories
+from worlds.pages import WORLD
+
+in_world = [
+    path("nodes/<handle:slug>/", nodes.node_page, name="node"),
+    path("characters/<handle:slug>/", nodes.situation, name="character"),
+    path("stories/<handle:slug>/", stories.story_page, name="story"),
+    path("stories/<handle:slug>/scene/", stories.scene_edit, name="scene-edit"),
+    path("stories/<handle:slug>/scene/new/", stories.scene_new, name="scene-new"),
+    path("stories/<handle:slug>/reread/", stories.reread, name="story-reread"),
+    path("stories/<handle:slug>/undo/", stories.undo_paste, name="paste-undo"),
+    path("entries/<uuid:entry_id>/", entries.entry, name="entry"),
+    path("entries/<uuid:entry_id>/edit/", entries.edit, name="entry-edit"),
+    path("entries/<uuid:entry_id>/witness/", entries.witness, name="entry-witness"),
+    path("entries/<uuid:entry_id>/delete/", entries.delete, name="entry-delete"),
+]
+
+urlpatterns = [path(WORLD, include(in_world))]

@@ -1,0 +1,82 @@
+"""A character's situation with the context viewer, and the page of any other node."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_safe
+
+from core.pages import posted, show
+from memories.knowledge import Viewpoint
+from memories.services import situations
+from worldream.play.context import DEFAULT_TOKENS, Context, Part, build_context
+from worldream.play.forms import ContextForm
+from worlds.access import Visit
+from worlds.models import Node
+from worlds.pages import in_world
+
+
+@in_world(kind=Node.Kind.CHARACTER)
+def situation(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
+    """Posting saves the situation. A viewer's form only tries one out."""
+    given = _saved_situation(visit, character)
+    trial = request.GET if "situation" in request.GET else None
+    form = ContextForm(visit, posted(request) or trial, initial=given)
+    if form.is_valid():
+        given = form.cleaned_data
+        if request.method == "POST":
+            kept = {name: given[name] for name in ("situation", "place", "company")}
+            situations.set_situation(character=character, simulation=visit.simulation, **kept)
+            messages.success(request, _("Saved."))
+    built = build_context(
+        Viewpoint(character, visit.simulation),
+        given["situation"],
+        involved=[node for node in (given["place"], *given["company"]) if node],
+        max_tokens=given["max_tokens"],
+        directory=visit.directory,
+    )
+    context = {"character": character, "tab": "situation", "form": form, **_viewer(built)}
+    return show(request, "play/situation.html", context, partials=("situation",))
+
+
+def _saved_situation(visit: Visit, character: Node) -> dict[str, Any]:
+    mind = situations.mind_of(character, visit.simulation)
+    return {
+        "situation": mind.situation if mind else "",
+        "place": mind.place if mind else None,
+        "company": list(mind.company.all()) if mind else [],
+        "max_tokens": DEFAULT_TOKENS,
+    }
+
+
+def _viewer(built: Context) -> dict[str, Any]:
+    """The context by part, each with its stretch of the token bar."""
+    labels = {
+        Part.RECENT: _("Recent"),
+        Part.RELEVANT: _("Relevant past"),
+        Part.FORMATIVE: _("Formative"),
+    }
+    parts, spent = [], 0
+    for part, label in labels.items():
+        items = [item for item in built.included if item.part is part]
+        tokens = sum(item.tokens for item in items)
+        parts.append({"name": part, "label": label, "items": items, "x": spent, "tokens": tokens})
+        spent += tokens
+    rest = {"name": Part.FADED, "label": _("Headings and gaps"), "tokens": built.tokens - spent}
+    return {"built": built, "parts": [*parts, rest | {"x": spent, "items": []}]}
+
+
+@require_safe
+@in_world()
+def node_page(request: HttpRequest, visit: Visit, node: Node) -> HttpResponse:
+    if node.get_absolute_url() != visit.world.url("node", node.slug):
+        return redirect(node)
+    about = visit.simulation.atoms.filter(Q(place=node) | Q(pk__in=node.involving_atoms.all()))
+    atoms = about.select_related("event").prefetch_related("remembrances__character")
+    newest_first = atoms.defer("embedding").order_by("-event__story_time", "-event__created_at")
+    page = Paginator(newest_first, 30).get_page(request.GET.get("page"))
+    return show(request, "play/node.html", {"node": node, "page": page})

@@ -1,0 +1,45 @@
+"""An entry as the story page shows it: with who was there, and what each of them kept."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from memories.models import Remembrance
+from worlds.access import Visit
+from worlds.models import Node, Scene, Turn
+
+SMALL_CAST = 10  # up to here, every character of the world gets an avatar on every entry
+
+
+class Row(NamedTuple):
+    turn: Turn
+    people: list[tuple[Node, bool]]  # each with whether they witnessed it
+    memories: list[Remembrance]
+
+
+def rows_of(visit: Visit, turns: Iterable[Turn]) -> list[Row]:
+    shown = list(turns)
+    everyone = visit.directory.of_kind(Node.Kind.CHARACTER)
+    around = (
+        _people_by_scene({turn.scene_id for turn in shown}) if len(everyone) > SMALL_CAST else None
+    )
+    rows = []
+    for turn in shown:
+        witnesses = set(turn.witnesses.all())
+        offered = [
+            (person, person in witnesses)
+            for person in everyone
+            if person in witnesses
+            or (visit.can_edit and (around is None or person.pk in around[turn.scene_id]))
+        ]
+        rows.append(Row(turn, offered, list(turn.remembrances.all())))
+    return rows
+
+
+def _people_by_scene(scene_ids: set[int]) -> dict[int, set[object]]:
+    scenes = Scene.objects.filter(pk__in=scene_ids).order_by()
+    people: dict[int, set[object]] = defaultdict(set)
+    for relation in ("cast", "turns__witnesses"):
+        for scene_id, person in scenes.values_list("pk", relation).distinct():
+            people[scene_id].add(person)
+    return people

@@ -1,0 +1,44 @@
+"""One process for one machine: the web server, and a thread for the background work."""
+
+import signal
+import sys
+import threading
+
+from django.conf import settings
+from django.urls import reverse
+from waitress.server import create_server
+
+from core import accounts, embedder, limits
+from core.worker import LocalWorker
+from worldream.wsgi import application
+
+THREADS = 16
+
+
+def serve(host: str, port: int) -> None:
+    try:
+        server = create_server(
+            application,
+            host=host,
+            port=port,
+            threads=THREADS,
+            # Far above the application's limit, which answers with a readable error.
+            max_request_body_size=8 * limits.REQUEST_BYTES,
+        )
+    except (OSError, ValueError) as error:
+        sys.exit(f"Cannot listen on {host}:{port}: {error}. Choose another --host or --port.")
+    _greet(host, getattr(server, "effective_port", port))
+    threading.Thread(target=embedder.warm_up, name="embedder", daemon=True).start()
+    if not settings.CELERY_BROKER_URL:
+        LocalWorker().start()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # waitress then finishes its requests
+    server.run()
+
+
+def _greet(host: str, port: int) -> None:
+    address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    print(f"Worldream is at {address}/ and keeps its data in {settings.DATA_DIR}")
+    if key := accounts.issue_setup_key():
+        print(f"Create the administrator with this one-time link:\n\n    {address}", end="")
+        print(reverse("setup", args=[key]), end="\n\n")
+    sys.stdout.flush()

@@ -1,0 +1,31 @@
+from django.contrib import admin
+from django.urls import URLPattern, URLResolver, include, path
+from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2
+from drf_spectacular.views import SpectacularAPIView
+
+from worldream.demo.views import open_demo
+
+schema = SpectacularAPIView.as_view(renderer_classes=[OpenApiJsonRenderer2, OpenApiJsonRenderer])
+
+api: list[URLPattern | URLResolver] = [
+    path("schema", schema),
+    path("", include("core.api.urls")),
+    path("", include("worlds.api.urls")),
+    path("", include("memories.api.urls")),
+    path("", include("worldream.play.api.urls")),
+]
+
+urlpatterns = [
+    path("api/", include(api)),
+    path("admin/", admin.site.urls),
+    path("", include("core.urls")),
+    path("", include("worlds.urls")),
+    path("", include("memories.urls")),
+    path("", include("worldream.play.urls")),
+    path("demo/", open_demo, name="demo"),
+]
+
+handler400 = "core.refusals.bad_request"
+handler403 = "core.refusals.forbidden"
+handler404 = "core.refusals.not_found"
+handler500 = "core.refusals.server_error"

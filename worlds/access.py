@@ -1,0 +1,122 @@
+"""The one way from a user to a world and what is in it. A stranger's things do not exist."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+
+from core.errors import Conflict, Forbidden, NotFound
+from core.models import User
+from worlds.directory import Directory, visible_nodes
+from worlds.models import Membership, Node, Role, Simulation, Turn, World
+from worlds.slugs import normal_slug
+
+RANKS = [Role.VIEWER, Role.EDITOR, Role.OWNER]
+
+
+@dataclass(frozen=True)
+class Visit:
+    """A user in one simulation of a world."""
+
+    user: User
+    simulation: Simulation
+    role: Role
+
+    @property
+    def world(self) -> World:
+        return self.simulation.world
+
+    @property
+    def can_edit(self) -> bool:
+        return self.role != Role.VIEWER
+
+    @property
+    def is_owner(self) -> bool:
+        return self.role == Role.OWNER
+
+    @cached_property
+    def directory(self) -> Directory:
+        return Directory(self.simulation)
+
+    def require(self, role: Role) -> None:
+        if RANKS.index(self.role) < RANKS.index(role):
+            only_owner = _("Only the world's owner can do this.")
+            raise Forbidden(only_owner if self.can_edit else _("You can view this world only."))
+
+    def node(self, slug: str, kind: str | None = None) -> Node:
+        node = visible_nodes(self.simulation).filter(slug=slug).first()
+        if node is None:
+            raise NotFound
+        node.world = self.world
+        return of_kind(node, kind)
+
+
+def worlds_of(user: User) -> QuerySet[World]:
+    joined = Membership.objects.filter(user=user).values("world")
+    return World.objects.filter(Q(owner=user) | Q(pk__in=joined)).select_related("owner")
+
+
+def editors_of(world: World) -> QuerySet[User]:
+    editing = world.memberships.filter(role=Role.EDITOR).values("user")
+    return User.objects.filter(Q(pk=world.owner_id) | Q(pk__in=editing))
+
+
+def visit(user: User, world: World, simulation: str = Simulation.MAIN) -> Visit:
+    if world.owner_id == user.pk:
+        role = Role.OWNER
+    elif membership := world.memberships.filter(user=user).first():
+        role = Role(membership.role)
+    else:
+        raise NotFound
+    if (run := world.simulations.filter(slug=normal_slug(simulation)).first()) is None:
+        raise NotFound(_("This world has no such simulation."))
+    return Visit(user, run, role)
+
+
+def find_world(user: User, reference: str) -> World:
+    """By slug or id. Slugs are unique per owner, and the user's own world comes first."""
+    wanted = Q(slug=normal_slug(reference))
+    with suppress(ValueError):
+        wanted |= Q(pk=UUID(reference))
+    found = list(worlds_of(user).filter(wanted))
+    return _only([world for world in found if world.owner_id == user.pk] or found)
+
+
+def find_node(user: User, slug: str, *, world: str | None, simulation: str) -> tuple[Visit, Node]:
+    worlds = [find_world(user, world)] if world else worlds_of(user)
+    nodes = Node.objects.filter(slug=slug, world__in=worlds).select_related("world__owner")
+    here = Q(simulation=None) | Q(simulation__slug=normal_slug(simulation))
+    found = {node.world: node for node in nodes.filter(here)}
+    home = _only(list(found))
+    return visit(user, home, simulation), found[home]
+
+
+def find_turn(user: User, turn_id: UUID) -> tuple[Visit, Turn]:
+    turns = Turn.objects.filter(simulation__world__in=worlds_of(user))
+    if (
+        turn := turns.select_related("simulation__world__owner").filter(pk=turn_id).first()
+    ) is None:
+        raise NotFound
+    found = visit(user, turn.simulation.world, turn.simulation.slug)
+    turn.simulation = found.simulation
+    return found, turn
+
+
+def of_kind(node: Node, kind: str | None) -> Node:
+    if kind and node.kind != kind:
+        names = {"handle": node.handle, "kind": Node.Kind(kind).label.lower()}
+        raise NotFound(_("%(handle)s is not a %(kind)s.") % names)
+    return node
+
+
+def _only(worlds: list[World]) -> World:
+    if not worlds:
+        raise NotFound
+    if len(worlds) > 1:
+        names = ", ".join(sorted(f"{world.slug} ({world.pk})" for world in worlds))
+        detail = _("Several of your worlds match: %s. Pick one with ?world=, by slug or id.")
+        raise Conflict(detail % names, code="ambiguous_world")
+    return worlds[0]

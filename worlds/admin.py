@@ -1,0 +1,145 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import Model, Q, QuerySet
+from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
+
+from core.admin import RecordAdmin, edits_in
+from core.forms import WordsField
+from core.pages import user_of
+from worlds import dates
+from worlds.access import worlds_of
+from worlds.models import ClockMove, Membership, Node, Role, Scene, Simulation, World
+from worlds.services import nodes, worlds
+
+
+class InWorldAdmin(RecordAdmin):
+    """A superuser sees every world. Other staff have no more than their role in each."""
+
+    world_path = "simulation__world"
+    role_to_write = Role.EDITOR
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        rows = super().get_queryset(request)
+        if request.user.is_superuser:
+            return rows
+        return rows.filter(**{f"{self.world_path}__in": worlds_of(user_of(request)).values("pk")})
+
+    def writable_worlds(self, request: HttpRequest) -> QuerySet[World]:
+        user = user_of(request)
+        if user.is_superuser:
+            return World.objects.all()
+        editing = user.memberships.filter(role=self.role_to_write).values("world")
+        return World.objects.filter(Q(owner=user) | Q(pk__in=editing))
+
+    def writable(self, request: HttpRequest, rows: QuerySet) -> QuerySet:
+        return rows.filter(**{f"{self.world_path}__in": self.writable_worlds(request).values("pk")})
+
+    def may_write(self, request: HttpRequest, row: Model | None) -> bool:
+        return row is None or self.writable(request, self.model.objects.filter(pk=row.pk)).exists()
+
+    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return super().has_change_permission(request, obj) and self.may_write(request, obj)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return super().has_delete_permission(request, obj) and self.may_write(request, obj)
+
+    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if db_field.related_model is World:
+            kwargs["queryset"] = self.writable_worlds(request)
+        return super().formfield_for_foreignkey(db_field, request, **kwargs)
+
+
+@admin.display(description=_("story time"), ordering="story_time")
+def story_time(row: Any) -> str:
+    world = (row if isinstance(row, Simulation) else row.simulation).world
+    return "" if row.story_time is None else dates.written(row.story_time, world.calendar)
+
+
+@admin.register(World)
+class WorldAdmin(InWorldAdmin):
+    world_path, role_to_write = "pk", Role.OWNER
+    changeable = deletable = True
+    fields = ["owner", "slug", "title", "description", "language", "forgetting"]
+    readonly_fields = ["owner", "slug"]
+    list_display = ["title", "slug", "owner", "language", "forgetting"]
+    list_filter = ["language", "forgetting"]
+    list_select_related = ["owner"]
+    search_fields = ["title", "slug"]
+
+    def save_model(self, request: HttpRequest, obj: World, form: Any, change: bool) -> None:
+        worlds.update_world(world=obj, **edits_in(form))
+
+    def delete_model(self, request: HttpRequest, obj: World) -> None:
+        worlds.delete_world(world=obj)
+
+
+@admin.register(Membership)
+class MembershipAdmin(InWorldAdmin):
+    world_path, role_to_write = "world", Role.OWNER
+    addable = changeable = deletable = True
+    autocomplete_fields = ["world", "user"]
+    list_display = ["user", "world", "role"]
+    list_select_related = ["world", "user"]
+    search_fields = ["world__title", "user__username"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Model | None = None) -> list[str]:
+        return ["world", "user"] if obj else []
+
+    def save_model(self, request: HttpRequest, obj: Membership, form: Any, change: bool) -> None:
+        obj.pk = worlds.set_member(world=obj.world, username=obj.user.username, role=obj.role).pk
+
+    def delete_model(self, request: HttpRequest, obj: Membership) -> None:
+        worlds.remove_member(membership=obj)
+
+
+class NodeAdminForm(forms.ModelForm):
+    aliases = WordsField(label=_("Also known as"), help_text=_("With commas between."))
+
+
+@admin.register(Node)
+class NodeAdmin(InWorldAdmin):
+    world_path = "world"
+    addable = changeable = deletable = True
+    form = NodeAdminForm
+    autocomplete_fields = ["world"]
+    fields = ["world", "kind", "subtype", "title", "slug", "aliases", "description"]
+    list_display = ["title", "slug", "kind", "world"]
+    list_filter = ["kind"]
+    list_select_related = ["world"]
+    search_fields = ["title", "slug", "world__title"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Model | None = None) -> list[str]:
+        return ["world", "kind", "slug"] if obj else []
+
+    def save_model(self, request: HttpRequest, obj: Node, form: Any, change: bool) -> None:
+        if change:
+            nodes.update_node(node=obj, **edits_in(form))
+        else:
+            obj.pk = nodes.create_node(**form.cleaned_data).pk
+
+    def delete_model(self, request: HttpRequest, obj: Node) -> None:
+        nodes.delete_node(node=obj)
+
+
+@admin.register(Simulation)
+class SimulationAdmin(InWorldAdmin):
+    world_path = "world"
+    list_display = ["slug", "world", "clock", story_time, "last_sequence"]
+    list_select_related = ["world"]
+    search_fields = ["slug", "world__title"]
+
+
+@admin.register(ClockMove)
+class ClockMoveAdmin(InWorldAdmin):
+    list_display = ["simulation", "sequence", story_time, "created_at"]
+    list_select_related = ["simulation__world"]
+
+
+@admin.register(Scene)
+class SceneAdmin(InWorldAdmin):
+    list_display = ["__str__", "story", "simulation", "place", "is_current"]
+    list_select_related = ["story", "simulation__world", "place"]
+    search_fields = ["name", "story__title"]

@@ -1,0 +1,58 @@
+"""Routes that act inside a world. They settle who may do what before a handler runs."""
+
+from typing import Any
+
+from drf_spectacular.utils import OpenApiParameter
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.request import Request
+
+from core.api.base import Endpoint
+from worlds import access
+from worlds.access import Visit
+from worlds.models import Node, Role, Simulation
+
+WORLD = OpenApiParameter("world", description="Its slug or id, if the slug is in several worlds.")
+SIMULATION = OpenApiParameter("simulation", default=Simulation.MAIN)
+
+
+class VisitEndpoint(Endpoint):
+    visit: Visit
+    role_to_write = Role.EDITOR
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.visit = self.find(**kwargs)
+        if request.method not in SAFE_METHODS:
+            self.visit.require(self.role_to_write)
+
+    def find(self, **path: Any) -> Visit:
+        raise NotImplementedError
+
+    @property
+    def simulation_slug(self) -> str:
+        return self.request.query_params.get("simulation") or Simulation.MAIN
+
+    def get_serializer_context(self) -> dict[str, Any]:
+        return {"visit": self.visit}
+
+
+class WorldEndpoint(VisitEndpoint):
+    shared_parameters = [SIMULATION]
+
+    def find(self, **path: Any) -> Visit:
+        world = access.find_world(self.user, path["slug"])
+        return access.visit(self.user, world, self.simulation_slug)
+
+
+class NodeEndpoint(VisitEndpoint):
+    shared_parameters = [WORLD, SIMULATION]
+    node: Node
+    kind: str | None = None
+
+    def find(self, **path: Any) -> Visit:
+        world = self.request.query_params.get("world")
+        visit, node = access.find_node(
+            self.user, path["slug"], world=world, simulation=self.simulation_slug
+        )
+        self.node = access.of_kind(node, self.kind)
+        return visit

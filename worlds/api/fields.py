@@ -1,0 +1,74 @@
+"""Fields that are read in terms of the world being visited."""
+
+from typing import Any
+
+from django.utils.translation import gettext as _
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from core import limits
+from core.api.fields import BoundedList
+from core.errors import Invalid
+from worlds import dates
+from worlds.calendar import ImpossibleTime, UnreadableTime
+from worlds.models import Node
+
+
+@extend_schema_field({"type": "string", "examples": ["@mira"]})
+class NodeRef(serializers.Field):
+    """Read as `@slug`, `slug`, a title or an alias; written as `@slug`."""
+
+    def __init__(self, kind: str | None = None, **options: Any) -> None:
+        self.kind = kind
+        super().__init__(**options)
+
+    def to_internal_value(self, data: Any) -> Node:
+        reference = serializers.CharField(max_length=limits.NAME).run_validation(data)
+        try:
+            node: Node = self.context["visit"].directory.resolve(reference, self.kind)
+        except Invalid as refusal:
+            raise serializers.ValidationError(refusal.detail) from refusal
+        return node
+
+    def to_representation(self, value: Node) -> str:
+        return value.handle
+
+
+class NodeRefs(BoundedList):
+    def __init__(self, kind: str | None = None, **options: Any) -> None:
+        super().__init__(child=NodeRef(kind), max_length=limits.NODES_PER_LIST, **options)
+
+    def to_representation(self, value: Any) -> list[Any]:
+        return super().to_representation(value.all() if hasattr(value, "all") else value)
+
+
+@extend_schema_field({"type": "string", "examples": ["1203-05-07T14:00:00Z"]})
+class StoryTime(serializers.Field):
+    """ISO 8601, with a sign for years before 0 and after 9999."""
+
+    def to_internal_value(self, data: Any) -> int:
+        try:
+            return int(self.context["visit"].world.calendar.parse(str(data)[:100]))
+        except ImpossibleTime as error:
+            raise serializers.ValidationError(dates.explain(error)) from error
+        except UnreadableTime as error:
+            detail = _("Write the time in ISO 8601, such as 1203-05-07T14:00:00Z.")
+            raise serializers.ValidationError(detail) from error
+
+    def to_representation(self, value: int) -> str:
+        return str(self.context["visit"].world.calendar.format(value))
+
+
+@extend_schema_field(OpenApiTypes.STR)
+class Blankable(serializers.CharField):
+    """Stored as an empty string, and written as null."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_null=True, allow_blank=True, **options)
+
+    def run_validation(self, data: Any = serializers.empty) -> Any:
+        return super().run_validation(data) or ""
+
+    def to_representation(self, value: str) -> Any:
+        return value or None

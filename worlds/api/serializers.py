@@ -1,0 +1,107 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from core import limits
+from core.api.base import PageQuery
+from core.api.fields import Choice, Input, note, words
+from worlds.api.fields import Blankable, NodeRef, NodeRefs
+from worlds.models import Membership, Node, Role, Simulation, World
+
+
+class LanguageField(Choice):
+    def to_internal_value(self, data: Any) -> Any:
+        """`de-AT` and `zh_Hans` name a language too."""
+        if isinstance(data, str):
+            data = data.replace("_", "-").partition("-")[0].lower()
+        return super().to_internal_value(data)
+
+
+class WorldChangeSerializer(Input):
+    title = serializers.CharField(max_length=limits.NAME, required=False)
+    description = note()
+    language = LanguageField(World.Language.values, required=False)
+    forgetting = serializers.BooleanField(required=False)
+
+
+class NewWorldSerializer(WorldChangeSerializer):
+    slug = serializers.CharField(max_length=limits.SLUG, required=False)
+    title = serializers.CharField(max_length=limits.NAME)
+    clock = Choice(Simulation.Clock.values, required=False)
+
+
+class WorldSerializer(serializers.Serializer):
+    id = serializers.UUIDField()
+    slug = serializers.CharField()
+    title = serializers.CharField()
+    description = serializers.CharField()
+    owner = serializers.CharField(source="owner.username")
+    language = Choice(World.Language.values)
+    forgetting = serializers.BooleanField()
+    clock = Choice(Simulation.Clock.values, source="main.clock")
+    now = serializers.SerializerMethodField()
+    url = serializers.CharField(source="get_absolute_url", help_text="Its page.")
+
+    def get_now(self, world: World) -> str | None:
+        return None if (now := world.main.now) is None else world.calendar.format(now)
+
+
+class RoleSerializer(Input):
+    role = Choice([Role.EDITOR.value, Role.VIEWER.value])
+
+
+class MemberSerializer(serializers.ModelSerializer):
+    username = serializers.CharField(source="user.username")
+
+    class Meta:
+        model = Membership
+        fields = ["username", "role"]
+
+
+class NodeQuery(PageQuery):
+    world = serializers.CharField(required=False)
+    kind = Choice(Node.Kind.values, required=False)
+
+
+class NodeChangeSerializer(Input):
+    title = serializers.CharField(max_length=limits.NAME, required=False)
+    aliases = words(limits.NAME)
+    subtype = Choice(Node.Subtype.values, required=False, allow_blank=True)
+    description = note()
+
+
+class NewNodeSerializer(NodeChangeSerializer):
+    world = serializers.CharField(max_length=limits.SLUG)
+    kind = Choice(Node.Kind.values)
+    slug = serializers.CharField(max_length=limits.SLUG + 1, required=False)
+    title = serializers.CharField(max_length=limits.NAME)
+    simulation = serializers.CharField(
+        max_length=limits.SLUG,
+        required=False,
+        allow_null=True,
+        help_text="Makes it exist in that simulation alone.",
+    )
+
+
+class NodeSerializer(serializers.Serializer):
+    id = serializers.UUIDField()
+    world = serializers.CharField(source="world.slug")
+    simulation = serializers.CharField(source="simulation.slug", allow_null=True)
+    kind = Choice(Node.Kind.values)
+    subtype = Blankable()
+    slug = serializers.CharField()
+    title = serializers.CharField()
+    aliases = serializers.ListField(child=serializers.CharField())
+    description = serializers.CharField()
+    url = serializers.CharField(source="get_absolute_url", help_text="Its page.")
+
+
+class SceneSerializer(Input):
+    name = serializers.CharField(
+        max_length=limits.NAME,
+        required=False,
+        allow_blank=True,
+        help_text="Another name goes to that scene, which is made if it is new.",
+    )
+    place = NodeRef(Node.Kind.PLACE, required=False, allow_null=True)
+    cast = NodeRefs(Node.Kind.CHARACTER, required=False, help_text="Who is present from now on.")

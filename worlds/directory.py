@@ -1,0 +1,89 @@
+"""The nodes that a simulation can see, by every name that they go by."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+
+from core import limits
+from core.errors import Invalid
+from core.text.language import plain
+from core.text.names import NameBook, Named
+from worlds.models import Node, Simulation
+
+
+def visible_nodes(simulation: Simulation) -> QuerySet[Node]:
+    inherited_or_own = Q(simulation=None) | Q(simulation=simulation)
+    return Node.objects.filter(inherited_or_own, world_id=simulation.world_id)
+
+
+def require_visible(
+    simulation: Simulation, nodes: Iterable[Node | None], *, field: str, kind: str | None = None
+) -> None:
+    for node in filter(None, nodes):
+        if node.world_id != simulation.world_id or node.simulation_id not in (None, simulation.pk):
+            raise Invalid(_("This is not part of this simulation."), field=field)
+        if kind and node.kind != kind:
+            raise Invalid(_not_of_kind(node, kind), field=field)
+
+
+def _not_of_kind(node: Node, kind: str) -> str:
+    names = {"handle": node.handle, "kind": Node.Kind(kind).label.lower()}
+    return _("%(handle)s is not a %(kind)s.") % names
+
+
+class Directory:
+    def __init__(self, simulation: Simulation) -> None:
+        self.simulation = simulation
+
+    @cached_property
+    def nodes(self) -> dict[UUID, Node]:
+        nodes = {node.pk: node for node in visible_nodes(self.simulation)}
+        for node in nodes.values():
+            node.world = self.simulation.world
+        return nodes
+
+    @cached_property
+    def names(self) -> NameBook[Node]:
+        # A story's title is not a name in its text: a tale may be called after its hero.
+        return NameBook(
+            Named(node, node.slug, node.title, tuple(node.aliases), node.is_character)
+            for node in self.nodes.values()
+            if node.kind != Node.Kind.STORY
+        )
+
+    def of_kind(self, *kinds: str) -> list[Node]:
+        return [node for node in self.nodes.values() if node.kind in kinds]
+
+    def resolve(self, reference: str, kind: str | None = None) -> Node:
+        """The node that `@slug`, `slug`, a title or an alias stands for."""
+        if (node := self.names.lookup(reference)) is None:
+            raise Invalid(_("Nothing in this world is called %s.") % reference[: limits.NAME])
+        if kind and node.kind != kind:
+            raise Invalid(_not_of_kind(node, kind))
+        return node
+
+    def character_named(self, name: str) -> Node | None:
+        node = self.names.lookup(name)
+        return node if node and node.is_character else None
+
+    def spell_out(self, text: str) -> str:
+        """The text with a name in place of each `@handle`."""
+        parts, position = [], 0
+        for node, start, end in self.names.handles(text):
+            parts += [text[position:start], node.title]
+            position = end
+        return "".join([*parts, text[position:]])
+
+    def complete(self, typed: str) -> list[Node]:
+        """What someone who typed `@` and these letters may mean, likeliest first."""
+        wanted = plain(typed)
+        ranked: list[tuple[bool, bool, int, Node]] = []
+        for node in self.nodes.values():
+            names = [plain(name) for name in (node.slug, node.title, *node.aliases)]
+            if node.kind != Node.Kind.STORY and any(wanted in name for name in names):
+                begins = any(name.startswith(wanted) for name in names)
+                ranked.append((not begins, not node.is_character, len(ranked), node))
+        return [node for *_order, node in sorted(ranked)]

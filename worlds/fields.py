@@ -1,0 +1,77 @@
+"""Form fields that offer what a world has, so that nobody types a slug."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from worlds import dates
+from worlds.access import Visit
+from worlds.calendar import ImpossibleTime, UnreadableTime
+from worlds.directory import visible_nodes
+from worlds.models import Node
+
+
+class StoryTimeField(forms.CharField):
+    visit: Visit
+
+    def __init__(self, **options: Any) -> None:
+        hint = _("A date such as 7 May 1203 14:00, or a step such as +3 days.")
+        super().__init__(**{"max_length": 100, "help_text": hint, **options})
+
+    def prepare_value(self, value: Any) -> Any:
+        return dates.typeable(value, self.visit.world.calendar) if isinstance(value, int) else value
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return super().has_changed(self.prepare_value(initial), data)
+
+    def clean(self, value: Any) -> int | None:
+        if not (text := super().clean(value)):
+            return None
+        try:
+            return dates.read_typed(text, self.visit.world.calendar, self.visit.simulation.present)
+        except ImpossibleTime as error:
+            raise forms.ValidationError(dates.explain(error)) from error
+        except UnreadableTime as error:
+            detail = _("Write it like 1203-05-07 14:00, 7 May 1203 or +3 days.")
+            raise forms.ValidationError(detail) from error
+
+
+class NodeField(forms.ModelChoiceField):
+    def __init__(self, kind: str, **options: Any) -> None:
+        self.kinds = [kind]
+        super().__init__(Node.objects.none(), required=False, to_field_name="slug", **options)
+
+
+class AvatarPicker(forms.CheckboxSelectMultiple):
+    template_name = "worlds/avatar_picker.html"
+
+
+class NodesField(forms.ModelMultipleChoiceField):
+    widget = AvatarPicker
+
+    def __init__(self, kinds: Iterable[str] = (Node.Kind.CHARACTER,), **options: Any) -> None:
+        self.kinds = list(kinds)
+        super().__init__(Node.objects.none(), required=False, to_field_name="slug", **options)
+
+    def clean(self, value: Any) -> Any:
+        return list(super().clean(value))
+
+
+class WorldForm(forms.Form):
+    """A form inside a world."""
+
+    def __init__(self, visit: Visit, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.visit = visit
+        for field in self.fields.values():
+            if isinstance(field, StoryTimeField):
+                field.visit = visit
+            elif isinstance(field, NodeField | NodesField):
+                field.queryset = visible_nodes(visit.simulation).filter(kind__in=field.kinds)
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        """Only what was edited, so that saving does not undo what others changed in the rest."""
+        return {name: self.cleaned_data[name] for name in self.changed_data}

@@ -1,0 +1,50 @@
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from core import limits
+from core.forms import TextField, WordsField
+from worlds.models import Membership, Node, Simulation, World
+
+
+class WorldSettingsForm(forms.Form):
+    title = World._meta.get_field("title").formfield()
+    description = TextField(label=_("Description"), required=False)
+    language = World._meta.get_field("language").formfield()
+    forgetting = World._meta.get_field("forgetting").formfield()
+
+
+class NewWorldForm(WorldSettingsForm):
+    clock = Simulation._meta.get_field("clock").formfield(widget=forms.RadioSelect)
+
+
+class MemberForm(forms.Form):
+    username = forms.CharField(label=_("Account name"), max_length=150)
+    role = forms.ChoiceField(
+        label=_("Role"), choices=Membership._meta.get_field("role").choices or ()
+    )
+
+
+class NodeForm(forms.Form):
+    title = forms.CharField(label=_("Name"), max_length=limits.NAME)
+    aliases = WordsField(
+        label=_("Also known as"),
+        help_text=_("Names that everyone knows, with commas between. Leave secret identities out."),
+    )
+    subtype = forms.ChoiceField(label=_("Type"), required=False)
+    description = TextField(label=_("Description"), required=False, mentions=True)
+
+    def __init__(self, kind: str, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fields["title"].widget.attrs["autofocus"] = True
+        if subtypes := Node.SUBTYPES.get(kind):
+            choices = [("", Node.Kind(kind).label), *((s.value, s.label) for s in subtypes)]
+            self.fields["subtype"] = forms.ChoiceField(
+                label=_("Type"), required=False, choices=choices
+            )
+        else:
+            del self.fields["subtype"]
+        if kind == Node.Kind.STORY:
+            del self.fields["aliases"]
+            self.fields["title"].label = _("Title")

@@ -1,0 +1,69 @@
+import time
+import uuid
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from core import limits
+from worlds.models.worlds import World
+from worlds.slugs import validate_slug
+
+
+class Simulation(models.Model):
+    """One run of a world. All that is remembered belongs to one."""
+
+    MAIN = "main"
+
+    class Clock(models.TextChoices):
+        STORY = "story", _("Story time: moves only when the story does")
+        REAL = "real", _("Real time: follows the wall clock")
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    world = models.ForeignKey(World, models.CASCADE, related_name="simulations")
+    slug = models.CharField(_("slug"), max_length=limits.SLUG, validators=[validate_slug])
+    clock = models.CharField(_("clock"), max_length=10, choices=Clock, default=Clock.STORY)
+    story_time = models.BigIntegerField(null=True, blank=True)
+    last_sequence = models.PositiveIntegerField(_("latest turn"), default=0)
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
+
+    class Meta:
+        ordering = ["created_at", "id"]
+        constraints = [models.UniqueConstraint("world", "slug", name="simulation_slug_per_world")]
+
+    def __str__(self) -> str:
+        return f"{self.world} / {self.slug}"
+
+    @property
+    def is_real(self) -> bool:
+        return self.clock == self.Clock.REAL
+
+    @property
+    def now(self) -> int | None:
+        """The clock's time. A story clock has none until a turn or the author sets it."""
+        return int(time.time()) if self.is_real else self.story_time
+
+    @property
+    def present(self) -> int:
+        """The time that something without a timestamp gets."""
+        return int(time.time()) if (now := self.now) is None else now
+
+    def lock(self) -> None:
+        """Wait for other writers, and see what they wrote. Every write to a run begins here."""
+        rows = Simulation.objects.select_for_update(no_key=True)
+        self.refresh_from_db(fields=["clock", "story_time", "last_sequence"], from_queryset=rows)
+
+
+class ClockMove(models.Model):
+    """The author set the clock. Turns move it too, but they are their own record."""
+
+    simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="clock_moves")
+    sequence = models.PositiveIntegerField(_("after turn"))
+    previous_time = models.BigIntegerField(null=True, blank=True)
+    story_time = models.BigIntegerField()
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.simulation.world.calendar.format(self.story_time)

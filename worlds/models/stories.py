@@ -1,0 +1,99 @@
+import uuid
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from core import limits
+from worlds.models.nodes import Node
+from worlds.models.simulations import Simulation
+
+
+class EventType(models.TextChoices):
+    """How a character came by something."""
+
+    OBSERVED = "observed", _("Observed")
+    EXPERIENCED = "experienced", _("Experienced")
+    TOLD = "told", _("Told")
+    DREAMED = "dreamed", _("Dreamed")
+
+
+class Scene(models.Model):
+    """A stretch of a story. Its cast is who is present now; each turn keeps its own witnesses."""
+
+    simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="scenes")
+    story = models.ForeignKey(Node, models.CASCADE, related_name="scenes")
+    name = models.CharField(_("name"), max_length=limits.NAME, blank=True)
+    place = models.ForeignKey(Node, models.SET_NULL, null=True, blank=True, related_name="+")
+    cast = models.ManyToManyField(Node, blank=True, related_name="+")
+    is_current = models.BooleanField(_("current"), default=False)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint("simulation", "story", "name", name="scene_name_per_story"),
+            models.UniqueConstraint(
+                "simulation", "story", condition=models.Q(is_current=True), name="one_current_scene"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name or str(_("Opening scene"))
+
+
+class Turn(models.Model):
+    """A story entry."""
+
+    class Type(models.TextChoices):
+        NARRATION = "narration", _("Narration")
+        DIALOG = "dialog", _("Dialog")
+        NOTE = "note", _("Note")
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="turns")
+    story = models.ForeignKey(Node, models.CASCADE, related_name="turns")
+    scene = models.ForeignKey(Scene, models.RESTRICT, related_name="turns")
+    sequence = models.PositiveIntegerField(_("turn"))
+    story_time = models.BigIntegerField()
+    type = models.CharField(_("type"), max_length=10, choices=Type, default=Type.NARRATION)
+    body = models.TextField(_("text"))
+    speaker = models.ForeignKey(Node, models.SET_NULL, null=True, blank=True, related_name="+")
+    place = models.ForeignKey(Node, models.SET_NULL, null=True, blank=True, related_name="+")
+    witnesses = models.ManyToManyField(Node, blank=True, related_name="witnessed_turns")
+    event_type = models.CharField(
+        max_length=12,
+        choices=EventType,
+        blank=True,
+        help_text=_("When empty, those it is about experience it and the others observe it."),
+    )
+    external_id = models.CharField(max_length=limits.NAME, blank=True)
+    memory_erased = models.BooleanField(
+        default=False, help_text=_("Its memory was erased, and is never derived again.")
+    )
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
+
+    class Meta:
+        ordering = ["sequence"]
+        verbose_name = _("entry")
+        verbose_name_plural = _("entries")
+        constraints = [
+            models.UniqueConstraint("simulation", "sequence", name="turn_sequence_per_simulation"),
+            models.UniqueConstraint(
+                "simulation",
+                "story",
+                "external_id",
+                condition=~models.Q(external_id=""),
+                name="external_id_per_story",
+            ),
+        ]
+        indexes = [models.Index(fields=["simulation", "story", "sequence"])]
+
+    def __str__(self) -> str:
+        return f"{self.sequence}. {self.body[:60]}"
+
+    def get_absolute_url(self) -> str:
+        page = self.simulation.world.url("story", self.story.slug)
+        return f"{page}?turn={self.sequence}#turn-{self.sequence}"
+
+    @property
+    def makes_memory(self) -> bool:
+        return self.type != self.Type.NOTE and not self.memory_erased

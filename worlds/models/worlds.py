@@ -1,0 +1,91 @@
+import uuid
+from typing import TYPE_CHECKING
+
+from django.db import models
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from core import limits
+from core.models import User
+from worlds.calendar import GREGORIAN, Calendar
+from worlds.slugs import validate_slug
+
+if TYPE_CHECKING:
+    from worlds.models.simulations import Simulation
+
+
+class Role(models.TextChoices):
+    VIEWER = "viewer", _("Viewer")
+    EDITOR = "editor", _("Editor")
+    OWNER = "owner", _("Owner")
+
+
+class World(models.Model):
+    class Language(models.TextChoices):
+        ENGLISH = "en", "English"
+        GERMAN = "de", "Deutsch"
+        CHINESE = "zh", "中文"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    owner = models.ForeignKey(User, models.PROTECT, related_name="worlds", verbose_name=_("owner"))
+    slug = models.CharField(_("slug"), max_length=limits.SLUG, validators=[validate_slug])
+    title = models.CharField(_("title"), max_length=limits.NAME)
+    description = models.TextField(_("description"), blank=True)
+    language = models.CharField(
+        _("language"),
+        max_length=10,
+        choices=Language,
+        default=Language.ENGLISH,
+        help_text=_("The context for a language model is written in it."),
+    )
+    forgetting = models.BooleanField(
+        _("characters forget"),
+        default=True,
+        help_text=_(
+            "When this is off, what time would erode is archived and can still be recalled."
+        ),
+    )
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
+
+    class Meta:
+        ordering = ["title", "id"]
+        constraints = [models.UniqueConstraint("owner", "slug", name="world_slug_per_owner")]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return self.url("world")
+
+    def url(self, name: str, *args: object) -> str:
+        return reverse(name, args=[self.owner.username, self.slug, *args])
+
+    @property
+    def main(self) -> "Simulation":
+        return next(run for run in self.simulations.all() if run.slug == run.MAIN)
+
+    @property
+    def calendar(self) -> Calendar:
+        return GREGORIAN
+
+
+class Membership(models.Model):
+    """Someone other than the owner who has a part in a world."""
+
+    world = models.ForeignKey(World, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.CharField(
+        _("role"),
+        max_length=10,
+        choices=[(role.value, role.label) for role in (Role.EDITOR, Role.VIEWER)],
+    )
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint("world", "user", name="one_membership"),
+            models.CheckConstraint(condition=~models.Q(role="owner"), name="owner_is_no_member"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.user} ({self.get_role_display()})"

@@ -1,0 +1,75 @@
+from typing import Any
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from core import limits, notifications
+from core.errors import Conflict, Invalid, validate
+from core.text.sentences import one_line
+from worlds import signals
+from worlds.models import Node, Simulation, World
+from worlds.services.worlds import lock_world
+from worlds.slugs import free_slug, normal_slug
+
+# The slug is for life: entries refer to it as `@slug`.
+EDITABLE = {"title", "aliases", "subtype", "description"}
+
+
+@transaction.atomic
+def create_node(
+    *,
+    world: World,
+    kind: str,
+    title: str,
+    slug: str = "",
+    simulation: Simulation | None = None,
+    **details: Any,
+) -> Node:
+    if simulation and simulation.world_id != world.pk:
+        raise Invalid(_("This world has no such simulation."), field="simulation")
+    lock_world(world)
+    if not (slug := normal_slug(slug)):
+        slug = free_slug(title, set(world.nodes.values_list("slug", flat=True)), fallback=kind)
+    node = Node(world=world, simulation=simulation, kind=kind, slug=slug, title=title, **details)
+    _tidy_and_check(node)
+    if world.nodes.filter(slug=slug).exists():
+        detail = _("%s is already taken in this world.") % node.handle
+        raise Conflict(detail, code="slug_taken", field="slug")
+    node.save()
+    return node
+
+
+@transaction.atomic
+def update_node(*, node: Node, **changes: Any) -> Node:
+    if unknown := changes.keys() - EDITABLE:
+        raise Invalid(_("This cannot be changed."), field=min(unknown))
+    lock_world(node.world)
+    node.refresh_from_db(fields=list(EDITABLE))
+    old_title = node.title
+    for name, value in changes.items():
+        setattr(node, name, value)
+    _tidy_and_check(node)
+    node.save(update_fields=list(changes))
+    if node.title != old_title:
+        signals.node_renamed.send(Node, node=node, old_title=old_title)
+    return node
+
+
+@transaction.atomic
+def delete_node(*, node: Node) -> None:
+    lock_world(node.world)
+    signals.node_deleting.send(Node, node=node)
+    notifications.withdraw(subjects=[node.pk])
+    node.delete()
+
+
+def _tidy_and_check(node: Node) -> None:
+    node.title = one_line(node.title)
+    node.aliases = list(dict.fromkeys(filter(None, map(one_line, node.aliases))))
+    validate(node)
+    if node.subtype and node.subtype not in Node.SUBTYPES.get(node.kind, []):
+        raise Invalid(_("This subtype belongs to another kind."), field="subtype")
+    if len(node.aliases) > limits.WORDS_PER_LIST or any(len(a) > limits.NAME for a in node.aliases):
+        bounds = {"count": limits.WORDS_PER_LIST, "length": limits.NAME}
+        detail = _("Give at most %(count)d aliases of up to %(length)d characters.") % bounds
+        raise Invalid(detail, field="aliases")

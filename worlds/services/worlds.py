@@ -1,0 +1,73 @@
+from typing import Any
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from core import accounts, notifications
+from core.errors import Conflict, Invalid, validate
+from core.models import User
+from worlds import signals
+from worlds.models import Membership, Simulation, World
+from worlds.slugs import free_slug, normal_slug
+
+EDITABLE = {"title", "description", "language", "forgetting"}
+
+
+@transaction.atomic
+def create_world(
+    *, owner: User, title: str, slug: str = "", clock: str = Simulation.Clock.STORY, **details: Any
+) -> World:
+    User.objects.select_for_update(no_key=True).get(pk=owner.pk)  # guards the choice of slug
+    taken = set(owner.worlds.values_list("slug", flat=True))
+    slug = normal_slug(slug) or free_slug(title, taken, fallback="world")
+    world = World(owner=owner, slug=slug, title=title, **details)
+    main = Simulation(world=world, slug=Simulation.MAIN, clock=clock)
+    validate(world)
+    validate(main)
+    if slug in taken:
+        detail = _("You already have a world with this slug.")
+        raise Conflict(detail, code="slug_taken", field="slug")
+    world.save()
+    main.save()
+    return world
+
+
+@transaction.atomic
+def update_world(*, world: World, **changes: Any) -> World:
+    if unknown := changes.keys() - EDITABLE:
+        raise Invalid(_("This cannot be changed."), field=min(unknown))
+    for name, value in changes.items():
+        setattr(world, name, value)
+    validate(world)
+    world.save(update_fields=list(changes))
+    return world
+
+
+@transaction.atomic
+def delete_world(*, world: World) -> None:
+    lock_world(world)
+    signals.world_deleting.send(World, world=world)
+    notifications.withdraw(subjects=world.nodes.values_list("pk", flat=True))
+    world.delete()
+
+
+def lock_world(world: World) -> None:
+    """Wait for the writers of every simulation, before changing what they all share."""
+    list(world.simulations.select_for_update(no_key=True).values_list("pk"))
+
+
+@transaction.atomic
+def set_member(*, world: World, username: str, role: str) -> Membership:
+    if (user := accounts.find_user(username)) is None:
+        raise Invalid(_("There is no account with this name."), field="username")
+    if user.pk == world.owner_id:
+        raise Invalid(_("This is the world's owner."), field="username")
+    validate(Membership(role=role))
+    return Membership.objects.update_or_create(world=world, user=user, defaults={"role": role})[0]
+
+
+@transaction.atomic
+def remove_member(*, membership: Membership) -> None:
+    subjects = membership.world.nodes.values_list("pk", flat=True)
+    notifications.withdraw(subjects=subjects, user=membership.user)
+    membership.delete()

@@ -1,0 +1,166 @@
+"""Stores story entries. `worldream.play.entries` wraps these and derives the memories."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from core import limits
+from core.errors import Invalid, at_position, validate
+from worlds.directory import require_visible
+from worlds.models import Node, Scene, Simulation, Turn
+from worlds.services import scenes
+
+EDITABLE = {"body", "type", "speaker", "witnesses", "story_time", "place", "event_type", "scene"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Draft:
+    """An entry to be written. What is None is taken from the scene or the clock."""
+
+    body: str
+    type: str | None = None
+    speaker: Node | None = None
+    witnesses: Sequence[Node] | None = None
+    story_time: int | None = None
+    scene: str | None = None
+    place: Node | None = None
+    event_type: str = ""
+    external_id: str = ""
+
+
+class Written(NamedTuple):
+    turn: Turn
+    witnesses: list[Node]
+    clock: int  # what the clock showed afterwards
+
+
+class Appended(NamedTuple):
+    turns: list[Turn]  # one for each draft, including those that were known already
+    new: list[Written]
+
+
+def turns_of(simulation: Simulation, story: Node) -> QuerySet[Turn]:
+    return with_people(Turn.objects.filter(simulation=simulation, story=story))
+
+
+def with_people(turns: QuerySet[Turn]) -> QuerySet[Turn]:
+    return turns.select_related("scene", "speaker", "place", "story").prefetch_related("witnesses")
+
+
+def append_turns(simulation: Simulation, story: Node, drafts: Sequence[Draft]) -> Appended:
+    """Number the drafts, give them witnesses and move the clock. The caller holds the lock."""
+    require_visible(simulation, [story], field="story", kind=Node.Kind.STORY)
+    known = _by_external_id(simulation, story, drafts)
+    stage = _Stage(simulation, story)
+    appended = Appended([], [])
+    for position, draft in enumerate(drafts):
+        if (turn := known.get(draft.external_id)) is None:
+            with at_position(position if len(drafts) > 1 else None):
+                appended.new.append(stage.play(draft))
+            turn = appended.new[-1].turn
+            if draft.external_id:
+                known[draft.external_id] = turn
+        appended.turns.append(turn)
+    if appended.new:
+        _store(appended.new)
+        scenes.make_current(appended.new[-1].turn.scene)
+        simulation.save(update_fields=["story_time", "last_sequence"])
+    return appended
+
+
+def change_turn(turn: Turn, changes: dict[str, Any]) -> list[Node]:
+    """Apply an edit and return the witnesses. The caller holds the lock."""
+    if unknown := changes.keys() - EDITABLE:
+        raise Invalid(_("This cannot be changed."), field=min(unknown))
+    simulation, old_time = turn.simulation, turn.story_time
+    for name in changes.keys() - {"witnesses", "scene"}:
+        setattr(turn, name, changes[name])
+    if "scene" in changes:
+        turn.scene = scenes.scene_named(simulation, turn.story, changes["scene"])
+    witnesses = _checked(turn, changes.get("witnesses", list(turn.witnesses.all())))
+    turn.save()
+    turn.witnesses.set(witnesses)
+    if turn.story_time != old_time:
+        _advance(simulation, turn.story_time)
+        simulation.save(update_fields=["story_time"])
+    return witnesses
+
+
+class _Stage:
+    """Follows the scene and the clock through a run of drafts."""
+
+    def __init__(self, simulation: Simulation, story: Node) -> None:
+        self.simulation, self.story = simulation, story
+        current = scenes.current_scene(simulation, story)
+        self.scene_name = current.name if current else ""
+        self.visited: dict[str, tuple[Scene, list[Node]]] = {}
+
+    def play(self, draft: Draft) -> Written:
+        simulation = self.simulation
+        scene, cast = self._enter(draft.scene)
+        simulation.last_sequence += 1
+        turn = Turn(
+            simulation=simulation,
+            story=self.story,
+            scene=scene,
+            sequence=simulation.last_sequence,
+            story_time=simulation.present if draft.story_time is None else draft.story_time,
+            type=draft.type or (Turn.Type.DIALOG if draft.speaker else Turn.Type.NARRATION),
+            body=draft.body,
+            speaker=draft.speaker,
+            place=draft.place or scene.place,
+            event_type=draft.event_type,
+            external_id=draft.external_id,
+        )
+        witnesses = _checked(turn, cast if draft.witnesses is None else draft.witnesses)
+        _advance(simulation, turn.story_time)
+        return Written(turn, witnesses, simulation.present)
+
+    def _enter(self, name: str | None) -> tuple[Scene, list[Node]]:
+        self.scene_name = self.scene_name if name is None else name
+        if self.scene_name not in self.visited:
+            scene = scenes.scene_named(self.simulation, self.story, self.scene_name)
+            self.visited[self.scene_name] = (scene, list(scene.cast.all()))
+        return self.visited[self.scene_name]
+
+
+def _advance(simulation: Simulation, time: int) -> None:
+    """A flashback never moves the clock back."""
+    if not simulation.is_real and (simulation.story_time is None or time > simulation.story_time):
+        simulation.story_time = time
+
+
+def _checked(turn: Turn, witnesses: Sequence[Node]) -> list[Node]:
+    """Validate a turn, and return its witnesses. The speaker is always one of them."""
+    if not turn.body.strip() or len(turn.body) > limits.TEXT:
+        raise Invalid(_("Write from 1 to %d characters.") % limits.TEXT, field="body")
+    validate(turn)
+    require_visible(turn.simulation, [turn.speaker], field="speaker", kind=Node.Kind.CHARACTER)
+    require_visible(turn.simulation, witnesses, field="witnesses", kind=Node.Kind.CHARACTER)
+    require_visible(turn.simulation, [turn.place], field="place", kind=Node.Kind.PLACE)
+    return list(dict.fromkeys([*witnesses, turn.speaker] if turn.speaker else witnesses))
+
+
+def _by_external_id(
+    simulation: Simulation, story: Node, drafts: Sequence[Draft]
+) -> dict[str, Turn]:
+    turns = Turn.objects.filter(simulation=simulation, story=story).exclude(external_id="")
+    wanted = (draft.external_id for draft in drafts if draft.external_id)
+    known: dict[str, Turn] = {}
+    while some := list(islice(wanted, limits.ENTRIES_PER_BATCH)):
+        known |= {turn.external_id: turn for turn in turns.filter(external_id__in=some)}
+    return known
+
+
+def _store(written: Sequence[Written]) -> None:
+    Turn.objects.bulk_create(turn for turn, *_rest in written)
+    link = Turn.witnesses.through
+    link.objects.bulk_create(
+        link(turn_id=turn.pk, node_id=witness.pk)
+        for turn, witnesses, _clock in written
+        for witness in witnesses
+    )

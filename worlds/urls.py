@@ -1,0 +1,22 @@
+from django.urls import include, path
+
+from worlds.pages import WORLD
+from worlds.views import nodes, worlds
+
+in_world = [
+    path("", worlds.overview, name="world"),
+    path("settings/", worlds.settings, name="settings"),
+    path("delete/", worlds.world_delete, name="world-delete"),
+    path("members/", worlds.members, name="members"),
+    path("members/<int:member_id>/remove/", worlds.member_remove, name="member-remove"),
+    path("mentions/", nodes.mentions, name="mentions"),
+    path("new/<slug:kind>/", nodes.node_new, name="node-new"),
+    path("nodes/<handle:slug>/edit/", nodes.node_edit, name="node-edit"),
+    path("nodes/<handle:slug>/delete/", nodes.node_delete, name="node-delete"),
+]
+
+urlpatterns = [
+    path("", worlds.home, name="home"),
+    path("new/", worlds.world_new, name="world-new"),
+    path(WORLD, include(in_world)),
+]

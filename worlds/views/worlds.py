@@ -1,0 +1,81 @@
+from django.contrib import messages
+from django.db.models import Count, Q
+from django.forms import model_to_dict
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from core.errors import NotFound
+from core.forms import refusals_shown_in
+from core.pages import confirm, posted, show, user_of
+from worlds.access import Visit, worlds_of
+from worlds.forms import MemberForm, NewWorldForm, WorldSettingsForm
+from worlds.models import Node, Role
+from worlds.pages import in_world
+from worlds.services import worlds
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    rows = worlds_of(user_of(request)).annotate(
+        characters=Count("nodes", filter=Q(nodes__kind=Node.Kind.CHARACTER)),
+        stories=Count("nodes", filter=Q(nodes__kind=Node.Kind.STORY)),
+    )
+    return show(request, "worlds/home.html", {"worlds": rows.order_by("title")})
+
+
+def world_new(request: HttpRequest) -> HttpResponse:
+    form = NewWorldForm(posted(request))
+    if form.is_valid():
+        with refusals_shown_in(form):
+            return redirect(worlds.create_world(owner=user_of(request), **form.cleaned_data))
+    context = {"form": form, "heading": _("New world"), "action": _("Create world"), "back": "/"}
+    return show(request, "core/form_page.html", context)
+
+
+@in_world()
+def overview(request: HttpRequest, visit: Visit) -> HttpResponse:
+    nodes = {kind: visit.directory.of_kind(kind) for kind in Node.Kind.values}
+    return show(request, "worlds/world.html", {"nodes": nodes})
+
+
+@in_world(Role.OWNER)
+def settings(request: HttpRequest, visit: Visit) -> HttpResponse:
+    initial = model_to_dict(visit.world, worlds.EDITABLE)
+    form = WorldSettingsForm(posted(request), initial=initial)
+    if form.is_valid():
+        with refusals_shown_in(form):
+            worlds.update_world(world=visit.world, **form.cleaned_data)
+            messages.success(request, _("Saved."))
+            return redirect(visit.world)
+    return show(request, "worlds/settings.html", {"form": form})
+
+
+@in_world(Role.OWNER)
+def members(request: HttpRequest, visit: Visit) -> HttpResponse:
+    form = MemberForm(posted(request))
+    if form.is_valid():
+        with refusals_shown_in(form):
+            worlds.set_member(world=visit.world, **form.cleaned_data)
+            return redirect(visit.world.url("members"))
+    context = {"form": form, "members": visit.world.memberships.select_related("user")}
+    return show(request, "worlds/members.html", context, partials=("members",))
+
+
+@require_POST
+@in_world(Role.OWNER)
+def member_remove(request: HttpRequest, visit: Visit, member_id: int) -> HttpResponse:
+    if (member := visit.world.memberships.filter(pk=member_id).first()) is None:
+        raise NotFound
+    worlds.remove_member(membership=member)
+    return redirect(visit.world.url("members"))
+
+
+@in_world(Role.OWNER)
+def world_delete(request: HttpRequest, visit: Visit) -> HttpResponse:
+    if request.method == "POST":
+        worlds.delete_world(world=visit.world)
+        messages.success(request, _("%s has been deleted.") % visit.world)
+        return redirect("home")
+    consequence = _("Its characters, stories and memories go with it. This cannot be undone.")
+    return confirm(request, _("Delete %s?") % visit.world, consequence, visit.world.url("settings"))
