@@ -162,7 +162,7 @@ def _certainty(hit: re.Match[str], spoken: Language) -> float:
 
 def _substance(wording: str, spoken: Language) -> float:
     """From 0 for a greeting to 2.4 for a full paragraph."""
-    return min(2.4, 0.55 * math.log2(1 + len(content_words(wording, spoken))))
+    return min(2.4, 0.66 * math.log2(1 + len(content_words(wording, spoken))))
 
 
 def _tapered(amounts: Iterable[float]) -> float:

@@ -61,7 +61,9 @@ class Episode:
         lowered = plain(word)
         lists = (self.spoken.numbers, self.spoken.times)
         is_figure = any(hit[0] == lowered for words in lists for hit in words.find(lowered))
-        return is_figure or lowered in self.spoken.common_words
+        return (
+            is_figure or lowered in self.spoken.common_words or lowered in self.spoken.vague_nouns
+        )
 
 
 def why_it_mattered(episode: Episode) -> str:

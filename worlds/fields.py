@@ -71,6 +71,11 @@ class WorldForm(forms.Form):
             elif isinstance(field, NodeField | NodesField):
                 field.queryset = visible_nodes(visit.simulation).filter(kind__in=field.kinds)
 
+    def leave_out(self, name: str, node: Node) -> None:
+        field = self.fields[name]
+        if isinstance(field, forms.ModelChoiceField) and field.queryset is not None:
+            field.queryset = field.queryset.exclude(pk=node.pk)
+
     @property
     def changes(self) -> dict[str, Any]:
         """Only what was edited, so that saving does not undo what others changed in the rest."""

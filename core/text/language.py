@@ -59,6 +59,7 @@ class Language:
         self.stopwords = sets["stopwords"]
         self.determiners = sets["determiners"]
         self.locatives = sets["locatives"]
+        self.vague_nouns = sets["vague"]
         self.common_words = sets["common"] | self.stopwords
 
         lists = {name: WordList(words) for name, words in data["lists"].items()}

@@ -70,7 +70,7 @@ def nouns(text: str, spoken: Language) -> Iterator[str]:
         phrase: list[str] | None = None  # the words since the last determiner
         for word in [*WORD.findall(clause), "."]:
             if phrase and _ends_phrase(phrase, word, spoken):
-                if spoken.code == "en" or phrase[-1][0].isupper():
+                if _can_be_noun(phrase[-1], spoken):
                     yield phrase[-1]
                 phrase = None
             if plain(word) in spoken.determiners or word.isdigit() or word.endswith(("'s", "’s")):
@@ -87,3 +87,9 @@ def _ends_phrase(phrase: list[str], following: str, spoken: Language) -> bool:
     if spoken.code == "de":
         return phrase[-1][0].isupper()
     return following.endswith(("ed", "ly", "ing")) or following in spoken.common_words
+
+
+def _can_be_noun(word: str, spoken: Language) -> bool:
+    if spoken.code == "de":
+        return word[0].isupper()
+    return len(word) < 7 or not word.endswith(("ed", "ly", "ing"))  # her breathing, but her ring

@@ -83,7 +83,9 @@ def _document(memory: Remembrance) -> Document:
     cues += [node.title for node in atom.involved.all() if node.handle in memory.text]
     cues += [] if memory.wording else atom.keywords
     found.update({term for term in terms(" ".join(cues), spoken) if term not in found})
-    found.update(node_term(node) for node in [*atom.involved.all(), atom.place] if node)
+    nodes = [node for node in [*atom.involved.all(), atom.place] if node]
+    found.update(map(node_term, nodes))
+    titles = " ".join(node.title for node in nodes if node.is_character)
     embedded = memory if memory.has_own_words else atom
     stored = embedded.embedding if embedded.embedder == settings.EMBEDDER else None
     return Document(
@@ -97,6 +99,7 @@ def _document(memory: Remembrance) -> Document:
         month=world.calendar.date(memory.learned_at).month,
         importance=memory.importance,
         terms=found,
+        names=frozenset([*map(node_term, nodes), *terms(titles, spoken)]),
         compounding=spoken.code == "de",
         vector=embedder.from_bytes(bytes(stored)) if stored else None,
     )

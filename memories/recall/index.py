@@ -31,6 +31,7 @@ class Document:
     month: int
     importance: int
     terms: Counter[str]
+    names: frozenset[str]  # those of its terms that only name someone or something
     compounding: bool  # written in a language that joins its nouns
     vector: Scores | None
 
@@ -108,13 +109,17 @@ class Index:
         return self._links[position]
 
     def _associate(self, position: int) -> list[UUID]:
-        uncommon = min(50, max(4, self.size // 20))
-        shared: dict[int, list[float]] = defaultdict(list)
-        for term in self.documents[position].terms:
+        document, uncommon = self.documents[position], min(50, max(4, self.size // 20))
+        shared: dict[int, list[str]] = defaultdict(list)
+        for term in document.terms:
             lone_character = len(term) == 1 and UNSPACED_RUN.match(term)
             if len(holders := self.postings[term]) <= uncommon and not lone_character:
                 for other in holders:
-                    shared[other].append(self.rarity(term))
-        # One word in common is chance, and a name counts twice: as a word and as its bearer.
-        akin = [(-sum(found), n) for n, found in shared.items() if len(found) > 1 and n != position]
-        return [self.documents[n].memory_id for _score, n in sorted(akin)[:LINKS]]
+                    shared[other].append(term)
+        # One word in common is chance, and so are any number of names.
+        akin = [
+            (-sum(map(self.rarity, found)), other)
+            for other, found in shared.items()
+            if other != position and len(found) > 1 and not document.names.issuperset(found)
+        ]
+        return [self.documents[other].memory_id for _score, other in sorted(akin)[:LINKS]]

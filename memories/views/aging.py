@@ -1,6 +1,6 @@
 """Letting time pass, always after a look at what it will do."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Any
 
 from django.contrib import messages
@@ -21,8 +21,6 @@ from worlds.access import Visit
 from worlds.clock import require_story_clock
 from worlds.models import Node, Role
 from worlds.pages import go_back, in_world, way_back
-
-SHOWN_PER_GROUP = 30
 
 
 @editors_page
@@ -76,16 +74,17 @@ def _preview(visit: Visit, form: TimeForm, until: int | None, only: Node | None)
         return {"form": form}
     report = processing.preview(simulation=visit.simulation, until=until, character=only)
     outcomes = {(change.character_id, change.memory_id): change for change in report.changes}
-    groups = defaultdict(list)
+    groups: dict[str, dict[str, list[Node]]] = defaultdict(lambda: defaultdict(list))
     for change in sorted(outcomes.values(), key=lambda change: -change.importance):
-        groups[change.kind].append((visit.directory.nodes[change.character_id], change))
+        groups[change.kind][change.content].append(visit.directory.nodes[change.character_id])
+    counts = Counter(change.kind for change in outcomes.values())
     return {
         "form": form,
         "until": until,
         # Sent back as a date, so that a second click on "+1 year" does not skip a second year.
         "exactly": dates.typeable(until, visit.world.calendar),
         "outcomes": [
-            (fate, Transition.Kind(fate).label, len(groups[fate]), groups[fate][:SHOWN_PER_GROUP])
+            (fate, Transition.Kind(fate).label, counts[fate], list(groups[fate].items()))
             for fate in (Fate.ENGRAVE, Fate.COMPRESS, Fate.FADE, Fate.FORGET)
             if groups[fate]
         ],

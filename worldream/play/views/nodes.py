@@ -26,6 +26,7 @@ def situation(request: HttpRequest, visit: Visit, character: Node) -> HttpRespon
     given = _saved_situation(visit, character)
     trial = request.GET if "situation" in request.GET else None
     form = ContextForm(visit, posted(request) or trial, initial=given)
+    form.leave_out("company", character)
     if form.is_valid():
         given = form.cleaned_data
         if request.method == "POST":

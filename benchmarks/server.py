@@ -1,0 +1,58 @@
+"""A real server on a scratch data folder, and a client for it."""
+
+import http.client
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+from urllib.parse import quote
+
+COMMAND = [sys.executable, "-m", "worldream"]
+
+
+class Client:
+    def __init__(self, port: int, token: str) -> None:
+        self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=600)
+        self.headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+
+    def call(self, method: str, path: str, body: Any = None) -> Any:
+        payload = None if body is None else json.dumps(body).encode()
+        self.connection.request(method, quote(path, safe="/?=&"), payload, self.headers)
+        response = self.connection.getresponse()
+        answer = response.read()
+        if response.status >= 400:
+            raise RuntimeError(f"{method} {path}: {response.status} {answer.decode()}")
+        return json.loads(answer) if answer else None
+
+    def post(self, path: str, body: Any) -> Any:
+        return self.call("POST", path, body)
+
+    def wait_for_jobs(self) -> None:
+        while self.call("GET", "/api/status")["pending_jobs"]:
+            time.sleep(0.05)
+
+
+@contextmanager
+def running_server(**variables: str) -> Iterator[Client]:
+    with tempfile.TemporaryDirectory() as folder:
+        env = {**os.environ, "WORLDREAM_DATA_DIR": folder, **variables}
+        for name in {"DATABASE_URL", "CELERY_BROKER_URL"} - variables.keys():
+            env.pop(name, None)  # never write to a real installation by accident
+        token = subprocess.check_output(
+            [*COMMAND, "token", "bench", "--create"], env=env, text=True
+        )
+        serve = [*COMMAND, "serve", "--port", "0"]
+        with subprocess.Popen(serve, env=env, text=True, stdout=subprocess.PIPE) as process:
+            try:
+                greeting = process.stdout.readline() if process.stdout else ""
+                client = Client(int(re.findall(r":(\d+)/", greeting)[0]), token.strip())
+                with closing(client.connection):
+                    yield client
+            finally:
+                process.terminate()

@@ -1,0 +1,86 @@
+from pathlib import Path
+
+import pytest
+from django.core.cache import cache
+from django.test import Client
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from core import accounts, embedder
+from tests.api import Api
+from tests.tale import Tale
+
+PASSWORD = "a-long-password"
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+hypothesis_settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _empty_cache():
+    cache.clear()
+
+
+@pytest.fixture
+def owner(db):
+    return accounts.create_user(username="owner", password=PASSWORD)
+
+
+@pytest.fixture
+def api(owner):
+    return Api(owner)
+
+
+@pytest.fixture
+def stranger(db):
+    """Has a world with the same slugs as the owner's, and something in it that could leak."""
+    theirs = Tale(Api(accounts.create_user(username="stranger", password=PASSWORD)))
+    theirs.write("The stranger's key lies in the xylophone.", "mira", "erik", "ash")
+    return theirs
+
+
+@pytest.fixture
+def tale(api, stranger):
+    return Tale(api)
+
+
+@pytest.fixture
+def member(tale):
+    def join(role):
+        user = accounts.create_user(username=role, password=PASSWORD)
+        tale.api.put(f"/worlds/{tale.slug}/members/{role}", {"role": role})
+        return Api(user)
+
+    return join
+
+
+def logged_in(user):
+    client = Client()
+    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    return client
+
+
+@pytest.fixture
+def pages(owner):
+    return logged_in(owner)
+
+
+@pytest.fixture
+def real_embedder(settings):
+    settings.EMBEDDER = next(iter(embedder.MODELS))
+    if not embedder.current().load(download=True):
+        pytest.skip("The embedder could not be downloaded.")
+    return embedder.current()
+
+
+def shared_file(name):
+    if not (SHARED / name).exists():
+        pytest.skip(f"{name} is public data that the project does not ship.")
+    return SHARED / name

@@ -1,0 +1,74 @@
+from datetime import timedelta
+
+import pytest
+import time_machine
+from celery import shared_task
+from django.db import transaction
+from django.utils import timezone
+
+from core import jobs
+from core.models import Job
+
+calls = []
+
+
+@shared_task
+def note_down(subject):
+    calls.append(subject)
+    if subject == "fails":
+        raise jobs.TryLater("a user's words")
+
+
+@pytest.fixture(autouse=True)
+def _no_calls():
+    calls.clear()
+
+
+def later(**delay):
+    return time_machine.travel(timezone.now() + timedelta(**delay))
+
+
+def test_equal_jobs_run_once_and_count_for_their_user_alone(api, stranger):
+    for _ in range(2):
+        jobs.owe(note_down, "a", user=api.user)
+    assert api.get("/status")["pending_jobs"] == 1
+    assert stranger.api.get("/status")["pending_jobs"] == 0
+    jobs.run_queued()
+    assert (calls, api.get("/status")["pending_jobs"]) == (["a"], 0)
+
+
+def test_a_job_is_rolled_back_with_its_cause(owner):
+    with transaction.atomic():
+        jobs.owe(note_down, "a", user=owner)
+        transaction.set_rollback(True)
+    assert not Job.objects.exists()
+
+
+def test_a_failed_job_waits_and_is_tried_again(owner):
+    jobs.owe(note_down, "fails", user=owner)
+    jobs.run_queued()
+    jobs.sweep()
+    jobs.run_queued()
+    assert (calls, jobs.pending_count(owner), Job.objects.get().error) == (["fails"], 0, "TryLater")
+    with later(minutes=1):
+        jobs.sweep()
+        jobs.run_queued()
+    assert calls == ["fails", "fails"]
+
+
+def test_a_job_whose_worker_died_is_issued_again(owner):
+    jobs.owe(note_down, "a", user=owner)
+    Job.objects.update(state=Job.State.RUNNING)
+    jobs.run(Job.objects.get().pk)  # delivered twice
+    assert calls == []
+    with later(minutes=11):
+        jobs.sweep()
+        jobs.run_queued()
+    assert calls == ["a"]
+
+
+def test_work_caused_while_a_job_runs_gets_a_job_of_its_own(owner):
+    jobs.owe(note_down, "a", user=owner)
+    Job.objects.update(state=Job.State.RUNNING)
+    jobs.owe(note_down, "a", user=owner)
+    assert Job.objects.filter(state=Job.State.QUEUED).count() == 1

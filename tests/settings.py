@@ -1,0 +1,22 @@
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["WORLDREAM_DATA_DIR"] = tempfile.mkdtemp(prefix="worldream-tests-")
+atexit.register(shutil.rmtree, os.environ["WORLDREAM_DATA_DIR"], ignore_errors=True)
+os.environ["WORLDREAM_EMBEDDER"] = "none"
+os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
+os.environ.pop("CELERY_BROKER_URL", None)
+os.environ.pop("WORLDREAM_OPEN_REGISTRATION", None)
+
+from worldream.settings import *  # noqa: F403
+from worldream.settings import DATA_DIR, DATABASES
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True  # or each test's client would list all static files first
+DATABASES["default"]["CONN_MAX_AGE"] = 0
+if "sqlite" in DATABASES["default"]["ENGINE"]:
+    # A file, as in production: threads then get real connections and real locks.
+    DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"

@@ -1,0 +1,88 @@
+"""A small world, driven through the API in the words of a test."""
+
+from worlds.models import World
+
+START = "1203-05-07T12:00:00Z"
+TIERS = ("short_term", "medium_term", "long_term")
+
+
+class Tale:
+    def __init__(self, api, slug="vale", cast=("Mira", "Erik", "Ash"), **settings):
+        self.api, self.slug = api, slug
+        self.id = api.post("/worlds", {"slug": slug, "title": slug.title(), **settings})["id"]
+        self.add("story", "Saga")
+        for name in cast:
+            self.add("character", name)
+
+    @property
+    def world(self):
+        return World.objects.get(pk=self.id)
+
+    def node(self, slug):
+        return self.world.nodes.get(slug=slug)
+
+    def url(self, page, *args):
+        return self.world.url(page, *args)
+
+    def at(self, node, route="", query=""):
+        return f"/nodes/{node}{route}?world={self.id}{query and '&'}{query}"
+
+    def add(self, kind, title, **fields):
+        return self.api.post("/nodes", {"world": self.id, "kind": kind, "title": title, **fields})
+
+    def write(self, body, *witnesses, **fields):
+        given = {"body": body, **({"witnesses": witnesses} if witnesses else {}), **fields}
+        if self.api.get(f"/worlds/{self.id}/clock")["now"] is None:
+            given.setdefault("timestamp", START)
+        return self.api.post(self.at("saga", "/entries"), given)
+
+    def entries(self):
+        return self.api.get(self.at("saga", "/entries", "limit=1000"))["results"]
+
+    def remember(self, who, content, **fields):
+        given = {"content": content, "timestamp": START, **fields}
+        return self.api.post(self.at(who, "/memories"), given)
+
+    def revise(self, who, memory, status=200, **edits):
+        return self.api.put(self.at(who, f"/memories/{memory['id']}"), edits, status)
+
+    def forget(self, who, memory, status=204, **given):
+        return self.api.delete(self.at(who, f"/memories/{memory['id']}"), given, status)
+
+    def restore(self, who, memory):
+        return self.api.post(self.at(who, f"/memories/{memory['id']}/restore"), status=200)
+
+    def memory(self, who, memory, query=""):
+        return self.api.get(self.at(who, f"/memories/{memory['id']}", query))
+
+    def transitions(self, who, memory):
+        return self.api.get(self.at(who, f"/memories/{memory['id']}/transitions"))["results"]
+
+    def tiers(self, who, query=""):
+        return self.api.get(self.at(who, "/memories", query))
+
+    def held(self, who, query=""):
+        tiers = self.tiers(who, query)
+        return [memory for tier in TIERS for memory in tiers[tier]]
+
+    def texts(self, who, query=""):
+        return sorted(memory["content"] for memory in self.held(who, query))
+
+    def archive(self, who, query=""):
+        return self.api.get(self.at(who, "/memories/archive", query))["results"]
+
+    def process(self, who, until, **options):
+        given = {"current_date": until, **options}
+        return self.api.post(self.at(who, "/memories/process"), given, 200)
+
+    def move_clock(self, now):
+        return self.api.post(f"/worlds/{self.id}/clock", {"now": now}, 200)
+
+    def results(self, who, query, **options):
+        return self.api.post(self.at(who, "/recall"), {"query": query, **options}, 200)["results"]
+
+    def recall(self, who, query, **options):
+        return [result["content"] for result in self.results(who, query, **options)]
+
+    def context(self, who, situation="", **options):
+        return self.api.post(self.at(who, "/context"), {"situation": situation, **options}, 200)

@@ -1,0 +1,57 @@
+"""Every route of the project, filled in with things from one tale."""
+
+import re
+
+from django.urls import URLResolver, get_resolver
+
+
+def patterns(resolver=None, prefix=""):
+    for entry in (resolver or get_resolver()).url_patterns:
+        route = prefix + str(entry.pattern)
+        if isinstance(entry, URLResolver):
+            yield from patterns(entry, route)
+        else:
+            yield route, entry.callback
+
+
+def furnish(tale, text="The heron flew."):
+    """Give a tale one of everything, and return the values for its routes' parameters."""
+    tale.add("place", "Mill")
+    entry = tale.write(text, "mira", "erik", location="mill")
+    tale.api.put(f"/worlds/{tale.id}/members/stranger", {"role": "viewer"})
+    membership = tale.world.memberships.get(user__username="stranger").pk
+    tale.api.delete(f"/worlds/{tale.id}/members/stranger")
+    return {
+        "owner": tale.api.user.username,
+        "world": tale.slug,
+        "entry_id": entry["id"],
+        "memory_id": entry["memories"][0]["id"],
+        "member_id": membership,
+        "username": "viewer",
+        "kind": "place",
+        "action": "pin",
+    }
+
+
+def filled(route, values, tale):
+    if "stories/" in route or re.search("/(entries|scene|reread)$", route):
+        slug = "saga"
+    else:
+        slug = (
+            tale.id
+            if route.startswith("api/worlds/")
+            else "mill"
+            if "/nodes/<" in route[4:]
+            else "mira"
+        )
+    known = {**values, "slug": slug}
+    address = "/" + re.sub(r"<\w+:(\w+)>", lambda found: str(known[found[1]]), route)
+    return f"{address}?world={tale.id}" if route.startswith("api/") else address
+
+
+def in_a_world(prefixes):
+    return [(route, view) for route, view in patterns() if route.startswith(prefixes)]
+
+
+API = in_a_world(("api/worlds/", "api/nodes/", "api/entries/", "api/memory-atoms/"))
+PAGES = in_a_world("w/")

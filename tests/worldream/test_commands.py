@@ -1,0 +1,67 @@
+"""The command, run as a user runs it."""
+
+import os
+import re
+import socket
+import subprocess
+import urllib.request
+
+import pytest
+
+from benchmarks.server import COMMAND, running_server
+
+
+@pytest.fixture
+def env(tmp_path, monkeypatch):
+    monkeypatch.delenv("DJANGO_SETTINGS_MODULE")
+    return {**os.environ, "WORLDREAM_DATA_DIR": str(tmp_path / "data"), "DATABASE_URL": ""}
+
+
+def run(env, *arguments):
+    return subprocess.run([*COMMAND, *arguments], env=env, text=True, capture_output=True)
+
+
+def test_token_prints_the_token_alone(env):
+    missing = run(env, "token", "ada")
+    assert (missing.returncode, missing.stdout, "--create" in missing.stderr) == (1, "", True)
+    assert re.fullmatch(r"wd_[\w-]{43}\n", run(env, "token", "ada", "--create").stdout)
+
+
+def test_the_first_start_prints_a_setup_link_and_serves_styled_pages(env):
+    with subprocess.Popen(
+        [*COMMAND, "serve", "--port", "0"], env=env, text=True, stdout=-1
+    ) as server:
+        try:
+            link = next(line.strip() for line in server.stdout if "/setup/" in line)
+            address = link.partition("/setup/")[0]
+            for url, expected in [
+                (link, b"Create the administrator"),
+                (f"{address}/healthz", b"ok"),
+                (f"{address}/api/schema", b'"openapi"'),
+                (f"{address}/static/worldream/base.css", b"--paper"),
+            ]:
+                with urllib.request.urlopen(url) as response:
+                    assert expected in response.read()
+        finally:
+            server.terminate()
+    assert server.returncode == 0
+
+
+def test_mistakes_get_a_sentence_and_no_traceback(env):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        busy = run(env, "serve", "--port", str(taken.getsockname()[1]))
+    unknown = run(env | {"WORLDREAM_EMBEDDER": "nonsense"}, "serve")
+    assert ("Cannot listen" in busy.stderr, "Use one of: none" in unknown.stderr) == (True, True)
+    assert "Traceback" not in busy.stderr + unknown.stderr
+
+
+@pytest.mark.usefixtures("env")
+def test_it_serves_when_the_embedder_cannot_be_downloaded(tmp_path):
+    offline = {"HF_HUB_OFFLINE": "1", "XDG_CACHE_HOME": str(tmp_path), "HOME": str(tmp_path)}
+    with running_server(WORLDREAM_EMBEDDER="", **offline) as client:
+        client.post("/api/worlds", {"title": "Vale"})
+        client.post("/api/nodes", {"world": "vale", "kind": "character", "title": "Mira"})
+        client.post("/api/nodes/mira/memories", {"content": "The heron flew."})
+        client.wait_for_jobs()
+        assert client.call("GET", "/api/status")["embedder_state"] == "unavailable"
+        assert len(client.post("/api/nodes/mira/recall", {"query": "heron"})["results"]) == 1

@@ -1,0 +1,180 @@
+import pytest
+from django.apps import apps
+from django.contrib import admin
+from django.contrib.auth.models import Permission
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+
+from core import accounts
+from tests.conftest import logged_in
+from tests.worldream.routes import PAGES, filled, furnish
+from worlds.models import World
+
+MARKUP = '<script>alert("x")</script>{{ 7|add:7 }}'
+
+
+def test_markup_stays_text_on_every_page(tale, pages):
+    values = furnish(tale, f"@erik {MARKUP}")
+    tale.api.patch("/worlds/vale", {"title": MARKUP, "description": MARKUP})
+    for slug in ("mira", "erik", "mill", "saga"):
+        tale.api.patch(tale.at(slug), {"title": MARKUP, "description": MARKUP, "aliases": [MARKUP]})
+    tale.api.put(tale.at("saga", "/scene"), {"name": MARKUP})
+    tale.api.put(tale.at("mira", "/situation"), {"situation": MARKUP})
+    everywhere = {"tags": [MARKUP], "triggers": [MARKUP], "effects": MARKUP, "add_details": MARKUP}
+    tale.revise("mira", {"id": values["memory_id"]}, importance=9, **everywhere)
+    tale.move_clock("1210-01-01")
+    addresses = ["/", "/notifications/", *(filled(route, values, tale) for route, _ in PAGES)]
+    shown = [
+        pages.get(address, {"q": "script", "to": "+1 year"}, follow=True) for address in addresses
+    ]
+    assert {page.status_code for page in shown} == {200, 405}
+    assert not [page.request["PATH_INFO"] for page in shown if "<script>alert" in page.text]
+    assert sum("&lt;script&gt;alert" in page.text for page in shown) > 20
+
+
+def test_a_form_error_keeps_what_was_typed(tale, pages):
+    typed = {
+        "type": "dialog",
+        "body": "A long speech.",
+        "story_time": "30 February 1203",
+        "witnesses": "ash",
+    }
+    page = pages.post(tale.url("story", "saga"), typed)
+    assert page.status_code == 400
+    assert all(
+        part in page.text for part in ("A long speech.", "from 1 to 28", "Choose who speaks.")
+    )
+    assert 'value="ash" checked' in page.text
+    assert tale.entries() == []
+
+
+def test_a_paste_is_split_and_can_be_undone(tale, pages):
+    tale.write("Earlier.", "mira")
+    text = "Chapter 1\r\n\r\nThe door opened.\r\n\r\nErik: Who is there?"
+    landing = pages.post(
+        tale.url("story", "saga"), {"type": "narration", "body": text, "witnesses": "mira"}
+    )
+    assert "first=2&last=4" in landing.url
+    assert [entry["type"] for entry in tale.entries()[1:]] == ["note", "narration", "dialog"]
+    assert tale.texts("mira") == ["Earlier.", "Erik: Who is there?", "The door opened."]
+    pages.post(tale.url("paste-undo", "saga"), {"first": 2, "last": 4})
+    assert tale.texts("mira") == ["Earlier."]
+
+
+def test_htmx_gets_the_partial_alone(tale, pages):
+    headers = {"HX-Request": "true", "HX-Target": "memories"}
+    page = pages.get(tale.url("memories", "mira"), headers=headers)
+    assert page.text.strip().startswith('<div id="memories"')
+    assert "HX-Target" in page["Vary"]
+
+
+def test_an_expired_login_does_not_replace_the_page(tale):
+    answer = Client().post(tale.url("story", "saga"), headers={"HX-Request": "true"})
+    assert (answer.status_code, answer["HX-Reswap"]) == (403, "none")
+
+
+def queries(fetch):
+    fetch()  # fills the caches
+    with CaptureQueriesContext(connection) as captured:
+        assert fetch().status_code == 200
+    return len(captured)
+
+
+@pytest.mark.parametrize(
+    "where",
+    [
+        "story saga",
+        "memories mira",
+        "memory-timeline mira",
+        "character mira",
+        "node mill",
+        "world",
+        "/entries saga",
+        "/memories mira",
+        "/memory-events mira",
+    ],
+)
+def test_a_list_takes_as_many_queries_for_many_rows_as_for_one(tale, pages, where):
+    tale.add("place", "Mill")
+    name, *slug = where.split()
+
+    def fetch():
+        return tale.api.send("GET", tale.at(*slug, name)) if "/" in name else pages.get(address)
+
+    address = "/" if "/" in name else tale.url(name, *slug)
+    counts = []
+    for rows in (1, 8):
+        for _ in range(rows):
+            tale.write(
+                "@ash saw a heron.", "mira", speaker="erik", location="mill", event_type="told"
+            )
+        counts.append(queries(fetch))
+    assert counts[0] == counts[1]
+
+
+def test_the_demo_world_fills_all_tiers_and_keeps_its_secret(pages, api):
+    for _ in range(2):
+        pages.post("/demo/")
+    assert sorted(World.objects.values_list("slug", flat=True)) == [
+        "gannet-light",
+        "gannet-light-2",
+    ]
+    for who, knows in [("ilse", True), ("tobin", True), ("maren", False), ("nessa", False)]:
+        assert all(
+            api.get(f"/nodes/{who}/memories?world=gannet-light")["stats"]["at_hand"].values()
+        )
+        found = api.post(f"/nodes/{who}/recall?world=gannet-light", {"query": "lamp"}, 200)
+        assert ("put out the lamp" in str(found)) is knows
+
+
+class TestAdmin:
+    @pytest.fixture
+    def root(self, db):
+        return logged_in(accounts.create_user(username="root", admin=True))
+
+    def test_every_model_has_working_pages(self, root, tale):
+        tale.remember("mira", "A thing.", importance=9)
+        tale.move_clock("1210-01-01")
+        ours = [m for m in apps.get_models() if not m.__module__.startswith(("django.", "axes."))]
+        assert set(ours) <= set(admin.site._registry)
+        for model in ours:
+            listing = f"/admin/{model._meta.app_label}/{model._meta.model_name}/"
+            assert root.get(listing, {"q": "a"}).status_code == 200
+            if row := model.objects.first():
+                assert root.get(f"{listing}{row.pk}/change/").status_code == 200
+
+    def test_an_edit_is_a_retcon(self, root, tale):
+        entry = tale.write("A ruby.", "mira")
+        edit = {"type": "narration", "body": "A sapphire.", "witnesses": tale.node("erik").pk}
+        root.post(f"/admin/worlds/turn/{entry['id']}/change/", edit)
+        assert (tale.texts("mira"), tale.texts("erik")) == ([], ["A sapphire."])
+
+    def test_a_refusal_is_a_form_error(self, root, tale):
+        tale.remember("mira", "A thing.", tier="long")
+        memory = tale.node("mira").remembrances.get()
+        edit = {"importance": 2, "emotional_weight": 5, "effects": "Typed with care."}
+        page = root.post(f"/admin/memories/remembrance/{memory.pk}/change/", edit)
+        assert all(part in page.text for part in ("does not change", "Typed with care."))
+        root.post(f"/admin/memories/remembrance/{memory.pk}/change/", edit | {"override": "on"})
+        assert tale.held("mira")[0]["importance"] == 2
+
+    def test_deleting_a_memory_erases_it(self, root, tale):
+        memory = tale.write("A heron.", "mira")["memories"][0]
+        tale.recall("mira", "heron")
+        root.post(f"/admin/memories/memoryatom/{memory['id']}/delete/", {"post": "yes"})
+        assert tale.recall("mira", "heron") == []
+        assert tale.world.main.turns.get().memory_erased
+
+    def test_staff_have_no_more_than_their_role_in_each_world(self, tale, member):
+        user = member("viewer").user
+        user.is_staff = True
+        user.save()
+        user.user_permissions.set(Permission.objects.filter(content_type__model="turn"))
+        entry, staff = tale.write("A heron.", "mira"), logged_in(user)
+        listing = staff.get("/admin/worlds/turn/").text
+        assert ("A heron." in listing, "xylophone" in listing) == (True, False)
+        assert (
+            staff.post(f"/admin/worlds/turn/{entry['id']}/delete/", {"post": "yes"}).status_code
+            == 403
+        )
