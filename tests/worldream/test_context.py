@@ -16,7 +16,8 @@ def test_the_context_has_four_parts(tale):
         "Recent memories (the last few days):\n- [just now] She ate an apple.\n\n"
         "Relevant past experiences:\n- [about a month ago] Erik lent her the brass key.\n\n"
         f"Formative experiences:\n- [about 13 years ago] {FIRE}\n\n"
-        "Forgotten or distorted details:\n- Some past events are forgotten (1); do not make them up."
+        "Forgotten or distorted details:\n"
+        "- Some past events are forgotten (1); do not make them up."
     )
 
 
