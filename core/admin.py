@@ -1,8 +1,11 @@
+import json
 from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.contrib.admin.models import ADDITION, CHANGE, DELETION, LogEntry
 from django.contrib.auth.admin import UserAdmin
+from django.contrib.contenttypes.models import ContentType
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
@@ -12,6 +15,7 @@ from core import jobs
 from core.errors import Conflict, Invalid
 from core.forms import refusals_shown_in
 from core.models import ApiToken, Job, Notification, SetupKey, User
+from core.pages import user_of
 
 admin.site.site_header = admin.site.site_title = "Worldream"
 admin.site.register(User, UserAdmin)
@@ -22,6 +26,12 @@ class RecordAdmin(admin.ModelAdmin):
 
     addable = changeable = deletable = False
     show_full_result_count = False
+
+    class Media:
+        css = {"all": ["worldream/admin.css"]}
+
+    def get_view_on_site_url(self, obj: Any = None) -> str | None:
+        return obj.get_absolute_url() if hasattr(obj, "get_absolute_url") else None
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return self.addable and super().has_add_permission(request)
@@ -43,7 +53,28 @@ class RecordAdmin(admin.ModelAdmin):
         """Derived rows go with their source. Nobody needs a list of them, or a right to each."""
         name = self.opts.verbose_name_plural
         refused = {name for row in objs if not self.has_delete_permission(request, row)}
-        return [str(row) for row in objs], {name: len(objs)}, refused, []
+        listed = [_("%s, with all that belongs to it or came from it") % row for row in objs]
+        return listed, {name: len(objs)}, refused, []
+
+    def log_addition(self, request: HttpRequest, obj: Model, message: Any) -> Any:
+        return self._log(request, obj, ADDITION, message)
+
+    def log_change(self, request: HttpRequest, obj: Model, message: Any) -> Any:
+        return self._log(request, obj, CHANGE, message)
+
+    def log_deletions(self, request: HttpRequest, queryset: Any) -> Any:
+        return [self._log(request, row, DELETION, "") for row in queryset]
+
+    def _log(self, request: HttpRequest, row: Model, action: int, message: Any) -> LogEntry:
+        """Django would log the row's text, which would then outlive its erasure."""
+        return LogEntry.objects.create(
+            user=user_of(request),
+            content_type=ContentType.objects.get_for_model(row),
+            object_id=str(row.pk),
+            object_repr=f"{self.opts.verbose_name} {str(row.pk)[:8]}",
+            action_flag=action,
+            change_message=json.dumps(message) if isinstance(message, list) else message,
+        )
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         try:

@@ -26,7 +26,8 @@ def refusals_shown_in(form: forms.BaseForm) -> Iterator[None]:
     except (Invalid, Conflict) as refusal:
         for path, texts in (refusal.fields or {"": [refusal.detail]}).items():
             name = path.rpartition(".")[2]
-            form.add_error(name if name in form.fields else None, forms.ValidationError(texts))
+            shown = name in form.fields and not form[name].is_hidden
+            form.add_error(name if shown else None, forms.ValidationError(texts))
 
 
 class TextField(forms.CharField):
@@ -57,6 +58,22 @@ class WordsField(forms.CharField):
     def clean(self, value: Any) -> list[str]:
         found = re.findall(r'\s*"([^"]+)"\s*(?=[,，、]|$)|([^,，、]+)', super().clean(value))
         return [word for quoted, bare in found if (word := (quoted or bare).strip())]
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return super().has_changed(self.prepare_value(initial), data)
+
+
+class PercentField(forms.IntegerField):
+    """A share from 0 to 1, typed as a whole per cent."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(min_value=0, max_value=100, **options)
+
+    def prepare_value(self, value: Any) -> Any:
+        return round(100 * value) if isinstance(value, float) else value
+
+    def clean(self, value: Any) -> float | None:
+        return None if (percent := super().clean(value)) is None else percent / 100
 
     def has_changed(self, initial: Any, data: Any) -> bool:
         return super().has_changed(self.prepare_value(initial), data)

@@ -1,14 +1,12 @@
-from collections.abc import Callable
 from typing import Any
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from core.admin import edits_in
-from core.errors import Refusal
 from core.forms import WordsField
 from core.pages import user_of
 from memories.models import Event, MemoryAtom, Mind, Remembrance, Transition
@@ -32,7 +30,7 @@ class MemoryAtomAdmin(InWorldAdmin):
     search_fields = ["summary"]
 
     def delete_model(self, request: HttpRequest, obj: MemoryAtom) -> None:
-        erasure.erase_memory(atom=obj)
+        erasure.erase_memory(atom=obj, author=user_of(request))
 
 
 class RemembranceAdminForm(forms.ModelForm):
@@ -51,28 +49,26 @@ class RemembranceAdmin(InWorldAdmin):
     list_display = ["__str__", "simulation", "tier", "state", "importance", "pinned"]
     list_filter = ["tier", "state", "pinned", "category"]
     list_select_related = ["character", "atom", "simulation__world"]
+    ordering = ["-id"]
     search_fields = ["atom__summary", "wording", "character__title"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        return super().get_queryset(request).select_related(*self.list_select_related)
 
     def save_model(self, request: HttpRequest, obj: Remembrance, form: Any, change: bool) -> None:
         curation.revise_memory(memory=obj, author=user_of(request), **edits_in(form))
 
     @admin.action(description=_("Forget"), permissions=["change"])
     def forget(self, request: HttpRequest, queryset: QuerySet[Remembrance]) -> None:
-        self._each(request, queryset, curation.forget_memory)
+        self.each(
+            request, queryset, lambda m: curation.forget_memory(memory=m, author=user_of(request))
+        )
 
     @admin.action(description=_("Restore and pin"), permissions=["change"])
     def restore(self, request: HttpRequest, queryset: QuerySet[Remembrance]) -> None:
-        self._each(request, queryset, curation.restore_memory)
-
-    def _each(self, request: HttpRequest, rows: QuerySet, service: Callable[..., Any]) -> None:
-        done = 0
-        for memory in self.writable(request, rows):
-            try:
-                service(memory=memory, author=user_of(request))
-                done += 1
-            except Refusal as refusal:
-                self.message_user(request, f"{memory}: {refusal.detail}", messages.WARNING)
-        self.message_user(request, _("Changed: %d.") % done)
+        self.each(
+            request, queryset, lambda m: curation.restore_memory(memory=m, author=user_of(request))
+        )
 
 
 @admin.register(Transition)

@@ -19,10 +19,11 @@ class Card:
     shelf: str  # at_hand, archived or forgotten
     step: Step | None
     linked: list[UUID]
+    is_shared: bool
 
     @property
     def others(self) -> list[Node]:
-        return [n for n in self.memory.atom.involved.all() if n.pk != self.memory.character_id]
+        return [n for n in self.memory.involved if n.pk != self.memory.character_id]
 
 
 def cards_of(
@@ -34,8 +35,18 @@ def cards_of(
 ) -> list[Card]:
     shelves, rules = shelves or shelves_of(viewpoint), viewpoint.rules
     links = _links(viewpoint, memories) if with_links and memories else {}
+    others = Remembrance.objects.filter(atom__in=[m.atom_id for m in memories]).exclude(
+        character=viewpoint.character
+    )
+    shared = set(others.values_list("atom", flat=True).distinct())
     return [
-        Card(memory, shelves.place_of(memory), next_step(memory, rules), links.get(memory.pk, []))
+        Card(
+            memory,
+            shelves.place_of(memory),
+            next_step(memory, rules),
+            links.get(memory.pk, []),
+            memory.atom_id in shared,
+        )
         for memory in memories
     ]
 

@@ -8,14 +8,16 @@ from uuid import UUID
 from django.db.models import F, QuerySet
 
 from core.models import User
-from memories.aging import Fate, next_step
+from memories import signals
+from memories.aging import Fate, Rules, next_step
 from memories.knowledge import rules_of
 from memories.models import Mind, Remembrance, Transition
 from memories.rewording import Reworder
+from memories.signals import Loss
 from memories.vocabulary import State, Tier
 from worlds.clock import ClockHistory
 from worlds.directory import Directory
-from worlds.models import Simulation
+from worlds.models import Simulation, Turn
 
 FIXED = {"id", "simulation", "character", "atom", "turn", "created_at"}
 CHANGING = [field.name for field in Remembrance._meta.fields if field.name not in FIXED]
@@ -27,12 +29,21 @@ class Changes:
     def __init__(self, simulation: Simulation, directory: Directory | None = None) -> None:
         self.simulation = simulation
         self.rules = rules_of(simulation)
-        self.reworder = Reworder(directory or Directory(simulation))
+        self.directory = directory or Directory(simulation)
+        self.reworder = Reworder(self.directory)
+        self.turns: dict[int, Turn] = {}  # the entries being written, which cause what time does
         self.transitions: list[Transition] = []
         self._changed: dict[int, Remembrance] = {}
+        self._reworded: set[int] = set()
 
-    def age(self, memory: Remembrance, until: int, clock: ClockHistory | None = None) -> None:
-        while (step := next_step(memory, self.rules)) and step.due_at < until:
+    def age(
+        self,
+        memory: Remembrance,
+        until: int,
+        clock: ClockHistory | None = None,
+        rules: Rules | None = None,
+    ) -> None:
+        while (step := next_step(memory, rules or self.rules)) and step.due_at < until:
             # What fell due while it was pinned, say, takes effect only once it is let go.
             time = step.due_at if memory.changed_at is None else max(step.due_at, memory.changed_at)
             turn = clock.turn_passing(time, memory.sequence) if clock else None
@@ -48,9 +59,22 @@ class Changes:
         *,
         author: User | None,
         override: bool = False,
+        always: bool = False,
     ) -> None:
-        now, turn = self.simulation.present, self.simulation.last_sequence
-        self.record(memory, kind, values, now, turn, by_hand=True, author=author, override=override)
+        if (now := self.simulation.now) is None:  # the wall clock is no part of this story
+            now = memory.learned_at if memory.changed_at is None else memory.changed_at
+        turn = self.simulation.last_sequence
+        self.record(
+            memory,
+            kind,
+            values,
+            now,
+            turn,
+            always=always,
+            by_hand=True,
+            author=author,
+            override=override,
+        )
 
     def record(
         self,
@@ -59,10 +83,13 @@ class Changes:
         values: dict[str, Any],
         story_time: int,
         sequence: int,
+        *,
+        always: bool = False,
         **origin: Any,
     ) -> None:
+        """Nothing is recorded if nothing differs, unless `always`."""
         after = {name: value for name, value in values.items() if getattr(memory, name) != value}
-        if not after:
+        if not (after or always):
             return
         self.transitions.append(
             Transition(
@@ -83,10 +110,12 @@ class Changes:
         if not after.keys().isdisjoint({"wording", "details"}):
             memory.embedding, memory.embedder = None, ""
         memory.changed_at = story_time
-        self.include(memory)
+        self.include(memory, reworded="wording" in after or after.get("reason") == "")
 
-    def include(self, memory: Remembrance) -> None:
+    def include(self, memory: Remembrance, *, reworded: bool = False) -> None:
         """Have a new or reworked remembrance saved."""
+        if reworded:
+            self._reworded.add(id(memory))
         step = next_step(memory, self.rules)
         memory.due_at = step.due_at if step else None
         self._changed[id(memory)] = memory
@@ -96,6 +125,7 @@ class Changes:
         for memory in memories:
             memory.revision += 1
         stored = [memory for memory in memories if memory.pk]
+        reread = [m for m in memories if not m.pk or id(m) in self._reworded]
         Remembrance.objects.bulk_create(memory for memory in memories if not memory.pk)
         # An upsert is many times faster than bulk_update's CASE expressions.
         created = [memory.created_at for memory in stored]
@@ -106,10 +136,21 @@ class Changes:
             memory.created_at = created_at  # bulk_create stamps the object, though not the row
         Transition.objects.bulk_create(self.transitions)
         touch((self.simulation.pk, memory.character_id) for memory in memories)
+        self._announce(reread)
         self.discard()
 
     def discard(self) -> None:
-        self.transitions, self._changed = [], {}
+        self.transitions, self._changed, self._reworded = [], {}, set()
+
+    def _announce(self, reread: list[Remembrance]) -> None:
+        # A replayed history may pass through a forgetting that a later restore undid.
+        steps = [
+            t for t in self.transitions if t.kind == Fate.FORGET and t.remembrance.is_forgotten
+        ]
+        if losses := [Loss.by(step, self.turns.get(step.sequence)) for step in steps]:
+            signals.remembrances_lost.send(Remembrance, losses=losses)
+        if held := [memory for memory in reread if not memory.is_forgotten]:
+            signals.remembrances_worded.send(Remembrance, memories=held, directory=self.directory)
 
     def _outcome(self, memory: Remembrance, fate: Fate) -> dict[str, Any]:
         match fate:

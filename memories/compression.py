@@ -25,12 +25,8 @@ def compress(
         return text
     lower_case = {word for word in WORD.findall(text) if word.islower()}
     names = [{*known_names(unit), *_likely_names(unit, spoken, lower_case)} for unit in units]
-    weights = [
-        read(unit, spoken, names=len(named)) for unit, named in zip(units, names, strict=True)
-    ]
-    ranked = sorted(
-        range(len(units)), key=lambda n: -(weights[n].importance + weights[n].emotional_weight)
-    )
+    weights = [_weight(unit, spoken, len(named)) for unit, named in zip(units, names, strict=True)]
+    ranked = sorted(range(len(units)), key=lambda n: -weights[n])
 
     kept = {ranked[0], *(n for n, unit in enumerate(units) if _states_a_fact(unit, spoken))}
     named = {name for n in kept for name in names[n]}
@@ -43,6 +39,14 @@ def compress(
         if n not in kept and (room := room - count_tokens(units[n])) >= 0:
             kept.add(n)
     return "".join(units[n] for n in sorted(kept)).strip()
+
+
+def _weight(unit: str, spoken: Language, names: int) -> float:
+    """What people do comes before scenery, and a turn of events before both."""
+    reading, wording = read(unit, spoken, names=names), plain(unit)
+    actors = min(2, names + len(list(spoken.actors.find(wording))))
+    turns = bool(actors) and spoken.turns.occurs_in(wording)
+    return reading.importance + reading.emotional_weight + actors + 1.5 * turns
 
 
 def _units(text: str) -> list[str]:

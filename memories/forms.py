@@ -4,7 +4,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from core import limits
-from core.forms import TextField, WordsField
+from core.forms import PercentField, TextField, WordsField
 from memories.models import Remembrance
 from memories.models.remembrances import CATEGORIES, TIERS
 from memories.vocabulary import Tier
@@ -48,6 +48,10 @@ class NewMemoryForm(MemoryFields):
 
 class EditMemoryForm(MemoryFields):
     add_details = TextField(label=_("Add details"), required=False, rows=2, mentions=True)
+    stance = forms.ChoiceField(label=_("Stance"), choices=Remembrance.Stance)
+    confidence = PercentField(label=_("How sure, in per cent"))
+    salience = PercentField(label=_("How vivid, in per cent"))
+    behavioral_relevance = PercentField(label=_("How much it guides them, in per cent"))
     context = TextField(label=_("Why it mattered"), required=False, rows=2)
     category = forms.ChoiceField(label=_("Category"), choices=CATEGORIES)
     triggers = WordsField(label=_("Triggers"), help_text=_("Words or @names that bring it back."))
@@ -57,7 +61,9 @@ class EditMemoryForm(MemoryFields):
     def __init__(self, visit: Visit, memory: Remembrance, *args: Any) -> None:
         initial = {name: getattr(memory, name, None) for name in self.base_fields}
         initial |= {"content": memory.text, "place": memory.atom.place}
-        super().__init__(visit, *args, initial=initial | {"involved": memory.atom.involved.all()})
+        super().__init__(
+            visit, *args, edits=True, initial=initial | {"involved": memory.atom.involved.all()}
+        )
         unused = [] if memory.is_immutable else ["category", "triggers", "effects", "override"]
         unused += ["context"] if memory.tier == Tier.SHORT else []
         unused += ["place", "involved"] if memory.turn_id else []
@@ -88,6 +94,10 @@ class EraseForm(forms.Form):
             "If the entry stays, its text stays in the story but never makes a memory again."
         ),
     )
+
+
+class HoldersForm(WorldForm):
+    holders = NodesField(label=_("Who remembers it?"))
 
 
 class TimeForm(WorldForm):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from core.text.language import Language, language, plain
+from core.text.names import SOMEONE
 from core.text.phrases import listing
 from core.text.words import UNSPACED_RUN, WORD, content_words, nouns, stem
 from memories.extraction import Reading, is_harrowing, read
@@ -27,16 +28,11 @@ CATEGORY_OF = {
 
 
 @dataclass(frozen=True)
-class Episode:
-    """One memory, as these rules see it."""
+class Passage:
+    """A memory's text, which reads the same whoever holds it."""
 
-    text: str
+    text: str  # with known names blanked out
     spoken: Language
-    tags: Sequence[str] = ()
-    people: Sequence[str] = ()  # the names of the others in it
-    place: str = ""
-    handles: Sequence[str] = ()  # of those people, that place and any things
-    names: Sequence[str] = ()  # every known name as the text spells it
 
     @cached_property
     def reading(self) -> Reading:
@@ -45,32 +41,55 @@ class Episode:
     @cached_property
     def cues(self) -> list[str]:
         """Its sights and sounds first, then the things that it names."""
-        text = self.text
-        for name in sorted(self.names, key=len, reverse=True):
-            text = text.replace(name, ", ")
-        sensed = [hit[0] for hit in self.spoken.cues.find(plain(text))]
+        sensed = [hit[0] for hit in self.spoken.cues.find(plain(self.text))]
         if self.spoken.code == "de":
             sensed = [word.capitalize() for word in sensed]
-        things = [word for word in nouns(text, self.spoken) if not self._is_bland(word)]
-        distinct: dict[str, str] = {}
-        for word in [*sensed, *things] or content_words(text, self.spoken):
-            distinct.setdefault(stem(plain(word), self.spoken), word)
-        return [word for word in distinct.values() if len(word) < 50][:CUES]
+        return self._distinct([*sensed, *filter(self._tells, nouns(self.text, self.spoken))])
 
-    def _is_bland(self, word: str) -> bool:
-        lowered = plain(word)
-        lists = (self.spoken.numbers, self.spoken.times)
-        is_figure = any(hit[0] == lowered for words in lists for hit in words.find(lowered))
+    @cached_property
+    def words(self) -> list[str]:
+        """For a text that names no thing: the words that carry what happened."""
+        wording, themes = plain(self.text), self.spoken.themes
+        charged = [hit[0] for theme in self.reading.themes for hit in themes[theme].find(wording)]
+        telling = filter(self._tells, content_words(self.text, self.spoken))
+        return self._distinct(charged or sorted(telling, key=len, reverse=True))[:2]
+
+    def _distinct(self, words: list[str]) -> list[str]:
+        by_stem: dict[str, str] = {}
+        for word in words:
+            by_stem.setdefault(stem(plain(word), self.spoken), word)
+        return [word for word in by_stem.values() if len(word) < 50][:CUES]
+
+    def _tells(self, word: str) -> bool:
+        lowered, spoken = plain(word), self.spoken
+        figures = (
+            hit[0] for words in (spoken.numbers, spoken.times) for hit in words.find(lowered)
+        )
+        is_bland = lowered in spoken.common_words or lowered in spoken.vague_nouns
         return (
-            is_figure or lowered in self.spoken.common_words or lowered in self.spoken.vague_nouns
+            len(word) > 1
+            and not word.startswith(SOMEONE)
+            and not is_bland
+            and lowered not in figures
         )
 
 
+@dataclass(frozen=True)
+class Episode:
+    """One character's memory, as these rules see it."""
+
+    passage: Passage
+    tags: Sequence[str] = ()
+    people: Sequence[str] = ()  # the names of the others in it
+    place: str = ""
+    handles: Sequence[str] = ()  # of those people, that place and any things
+
+
 def why_it_mattered(episode: Episode) -> str:
-    phrases, reading = episode.spoken.phrases, episode.reading
+    phrases, reading = episode.passage.spoken.phrases, episode.passage.reading
     facts = {
         "themes": [phrases["themes"][theme] for theme in reading.themes[:2]],
-        "topics": [] if reading.themes else episode.cues[:3],
+        "topics": [] if reading.themes else episode.passage.cues[:3],
         "emotions": [phrases["emotions"][emotion] for emotion in reading.emotions[:2]],
         "people": episode.people[:3],
         "place": [episode.place] if episode.place else [],
@@ -83,7 +102,7 @@ def category(episode: Episode) -> Category:
     for name in (tag.casefold().removeprefix("#") for tag in episode.tags):
         if name in list(Category):
             return Category(name)
-    themes, emotions = episode.reading.themes, episode.reading.emotions
+    themes, emotions = episode.passage.reading.themes, episode.passage.reading.emotions
     if is_harrowing(themes, emotions):
         return Category.TRAUMA
     signs = [*themes, *(tag.casefold().removeprefix("#") for tag in episode.tags), *emotions]
@@ -91,13 +110,14 @@ def category(episode: Episode) -> Category:
 
 
 def triggers(episode: Episode) -> list[str]:
-    return [*episode.cues, *episode.handles]
+    return [*(episode.passage.cues or episode.passage.words), *episode.handles]
 
 
 def effects(episode: Episode, kind: str) -> str:
-    phrases = episode.spoken.phrases
-    feelings = [phrases["emotions"][emotion] for emotion in episode.reading.emotions[:1]]
-    reminders = episode.cues[:3] or [*episode.names[:1]]
+    phrases = episode.passage.spoken.phrases
+    feelings = [phrases["emotions"][emotion] for emotion in episode.passage.reading.emotions[:1]]
+    quoted = [phrases["quoted"].format(word) for word in episode.passage.words]
+    reminders = episode.passage.cues[:3] or quoted or [*episode.people[:1]]
     return _prose(
         episode,
         [
@@ -109,7 +129,7 @@ def effects(episode: Episode, kind: str) -> str:
 
 
 def _prose(episode: Episode, parts: list[tuple[str, Sequence[str]]]) -> str:
-    spoken = episode.spoken
+    spoken = episode.passage.spoken
     said = [template.format(listing(items, spoken)) for template, items in parts if items]
     return str(spoken.phrases["space"].join(said))
 

@@ -1,5 +1,6 @@
 """Keeps memories in step with the nodes that they speak of."""
 
+import re
 from typing import Any
 
 from django.db import transaction
@@ -8,15 +9,16 @@ from django.db.models.functions import Concat, Left, Substr
 from django.db.models.lookups import Exact
 from django.dispatch import receiver
 
-from core.text.language import CODES
+from core.text.language import CODES, LETTER
 from memories.changes import touch_holders
 from memories.models import Event, MemoryAtom, Remembrance
 from memories.recall import cache
 from memories.rewording import speech
 from memories.services.embedding import owe_embedding
 from memories.services.erasure import announce_removal
+from memories.signals import Cause
 from worlds import signals
-from worlds.models import Node, World
+from worlds.models import Node, Simulation
 
 
 @receiver(signals.node_renamed)
@@ -28,13 +30,16 @@ def rename_speaker(node: Node, old_title: str, **kwargs: Any) -> None:
         _swap_beginning(lines, "summary", old, new, embedder="", embedding=None)
         _swap_beginning(holders, "gist", old, new)
     touch_holders(holders)
+    _rename_in_meanings(node, old_title)
     for simulation in node.world.simulations.filter(atoms__speaker=node).distinct():
         owe_embedding(simulation, user=None)
 
 
 @receiver(signals.node_deleting)
 def let_go_of_node(node: Node, **kwargs: Any) -> None:
-    announce_removal(Remembrance.objects.filter(Q(character=node) | Q(turn__story=node)))
+    announce_removal(
+        Remembrance.objects.filter(Q(character=node) | Q(turn__story=node)), Cause.RETCONNED
+    )
     about = Q(atom__involved=node) | Q(atom__place=node) | Q(atom__speaker=node)
     touch_holders(Remembrance.objects.filter(about))
     # What only this character remembered goes too.
@@ -43,10 +48,20 @@ def let_go_of_node(node: Node, **kwargs: Any) -> None:
     held.exclude(pk__in=others.values("atom__event")).delete()
 
 
-@receiver(signals.world_deleting)
-def drop_indexes(world: World, **kwargs: Any) -> None:
-    simulations = set(world.simulations.values_list("pk", flat=True))
-    transaction.on_commit(lambda: cache.drop(simulations))
+@receiver(signals.simulations_deleting)
+def drop_indexes(simulations: list[Simulation], **kwargs: Any) -> None:
+    ids = {simulation.pk for simulation in simulations}
+    transaction.on_commit(lambda: cache.drop(ids))
+
+
+def _rename_in_meanings(node: Node, old_title: str) -> None:
+    old = re.compile(rf"(?<!{LETTER}){re.escape(old_title)}(?!{LETTER})")
+    about = Remembrance.objects.filter(Q(atom__place=node) | Q(atom__in=node.involving_atoms.all()))
+    naming = about.filter(Q(context__contains=old_title) | Q(effects__contains=old_title))
+    for pk, *texts in list(naming.values_list("pk", "context", "effects")):
+        context, effects = (old.sub(lambda _name: node.title, text) for text in texts)
+        Remembrance.objects.filter(pk=pk).update(context=context, effects=effects)
+    touch_holders(about)
 
 
 def _swap_beginning(rows: QuerySet[Any], field: str, old: str, new: str, **also: Any) -> None:

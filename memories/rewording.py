@@ -1,13 +1,15 @@
 """How a memory reads in each tier. Aging, a move by hand and a story all use this."""
 
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
 from core.text.language import CODES, detect, language
+from core.text.names import without_names
 from memories import meaning
 from memories.compression import CORE, GIST, compress
-from memories.meaning import Episode
+from memories.meaning import Episode, Passage
 from memories.models import Remembrance
 from memories.vocabulary import Tier
 from worlds.directory import Directory
@@ -33,6 +35,7 @@ class Reworder:
     def __init__(self, directory: Directory) -> None:
         self.directory = directory
         self.language = directory.simulation.world.language
+        self._passages: dict[str, tuple[Passage, set[Node]]] = {}
         self._gists: dict[tuple[str, UUID | None, Tier], str] = {}
 
     def entering(
@@ -78,18 +81,23 @@ class Reworder:
         return self.directory.nodes.get(node_id) if node_id else None
 
     def _episode(self, memory: Remembrance, involved: Sequence[Node] | None) -> Episode:
-        text = self.directory.spell_out(self._parts(memory)[1])
-        mentions = self.directory.names.mentions(text)
+        passage, named = self._passage(self._parts(memory)[1])
         place = self._node(memory.atom.place_id)
-        about = {*(memory.atom.involved.all() if involved is None else involved)}
-        about |= {node for node, *_span in mentions if node.kind != Node.Kind.PLACE}
+        about = {*(memory.involved if involved is None else involved), *named}
         others = sorted((n for n in about if n.pk != memory.character_id), key=lambda n: n.slug)
         return Episode(
-            text,
-            detect(text, self.language),
+            passage,
             tags=memory.tags,
             people=[node.title for node in others if node.is_character],
             place=place.title if place else "",
             handles=[node.handle for node in [*others, place] if node],
-            names=[text[start:end] for _node, start, end in mentions],
         )
+
+    def _passage(self, words: str) -> tuple[Passage, set[Node]]:
+        if words not in self._passages:
+            text = unicodedata.normalize("NFC", words)
+            mentions = self.directory.names.mentions(text)
+            spoken = detect(self.directory.spell_out(text), self.language)
+            named = {node for node, *_span in mentions if node.kind != Node.Kind.PLACE}
+            self._passages[words] = (Passage(without_names(text, mentions), spoken), named)
+        return self._passages[words]

@@ -14,6 +14,7 @@ of_character = [
     path("<uuid:memory_id>/", browsing.detail, name="memory"),
     path("<uuid:memory_id>/edit/", editing.edit, name="memory-edit"),
     path("<uuid:memory_id>/forget/", editing.forget, name="memory-forget"),
+    path("<uuid:memory_id>/share/", editing.share, name="memory-share"),
     path("<uuid:memory_id>/erase/", editing.erase, name="memory-erase"),
     path("<uuid:memory_id>/<slug:action>/", editing.act, name="memory-act"),
 ]

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from django.contrib.auth.models import Group
 from django.core.cache import cache
 from django.test import Client
 from hypothesis import HealthCheck
@@ -84,3 +85,11 @@ def shared_file(name):
     if not (SHARED / name).exists():
         pytest.skip(f"{name} is public data that the project does not ship.")
     return SHARED / name
+
+
+@pytest.fixture
+def curator(member):
+    user = member("viewer").user
+    user.groups.add(Group.objects.get(name="Curators"))
+    user.refresh_from_db()
+    return user

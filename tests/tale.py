@@ -22,7 +22,7 @@ class Tale:
         return self.world.nodes.get(slug=slug)
 
     def url(self, page, *args):
-        return self.world.url(page, *args)
+        return self.world.main.url(page, *args)
 
     def at(self, node, route="", query=""):
         return f"/nodes/{node}{route}?world={self.id}{query and '&'}{query}"
@@ -86,3 +86,41 @@ class Tale:
 
     def context(self, who, situation="", **options):
         return self.api.post(self.at(who, "/context"), {"situation": situation, **options}, 200)
+
+    def believe(self, who, statement, about="erik", status=201, pro=(), con=(), **fields):
+        given = {
+            "subject": about,
+            "category": "other",
+            "statement": statement,
+            "stance": "believes",
+        }
+        return self.api.post(self.at(who, "/claims"), given | citing(pro, con) | fields, status)
+
+    def claim(self, claim):
+        return self.api.get(f"/claims/{claim['id']}")
+
+    def claims(self, who, query=""):
+        return self.api.get(self.at(who, "/claims", query))["results"]
+
+    def audits(self, claim):
+        return self.api.get(f"/claims/{claim['id']}/audits")["results"]
+
+    def conflicts(self, query=""):
+        return self.api.get(f"/worlds/{self.id}/conflicts?{query}")["results"]
+
+    def resolve(self, conflict, choice, status=200, **fields):
+        return self.api.post(
+            f"/conflicts/{conflict['id']}/resolve", {"choice": choice, **fields}, status
+        )
+
+    def propose(self, entry, *proposals):
+        return self.api.post(f"/entries/{entry['id']}/proposals", {"proposals": proposals}, 200)[
+            "results"
+        ]
+
+
+def citing(pro=(), con=()):
+    return {
+        "supporting_memory_ids": [memory["id"] for memory in pro],
+        "contradicting_memory_ids": [memory["id"] for memory in con],
+    }

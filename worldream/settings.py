@@ -23,6 +23,7 @@ EMBEDDER = os.environ.get("WORLDREAM_EMBEDDER") or "Xenova/all-MiniLM-L6-v2"
 
 INSTALLED_APPS = [
     "worldream",
+    "claims",
     "memories",
     "worlds",
     "core",

@@ -1,8 +1,9 @@
 from django.contrib import admin
-from django.urls import URLPattern, URLResolver, include, path
+from django.urls import URLPattern, URLResolver, include, path, re_path
 from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2
 from drf_spectacular.views import SpectacularAPIView
 
+from core import refusals
 from worldream.demo.views import open_demo
 
 schema = SpectacularAPIView.as_view(renderer_classes=[OpenApiJsonRenderer2, OpenApiJsonRenderer])
@@ -12,15 +13,19 @@ api: list[URLPattern | URLResolver] = [
     path("", include("core.api.urls")),
     path("", include("worlds.api.urls")),
     path("", include("memories.api.urls")),
+    path("", include("claims.api.urls")),
     path("", include("worldream.play.api.urls")),
 ]
 
 urlpatterns = [
     path("api/", include(api)),
+    # Django's "view on site" redirect would tell any staff member the address of any row.
+    re_path(r"^admin/r/", refusals.not_found, {"exception": None}),
     path("admin/", admin.site.urls),
     path("", include("core.urls")),
     path("", include("worlds.urls")),
     path("", include("memories.urls")),
+    path("", include("claims.urls")),
     path("", include("worldream.play.urls")),
     path("demo/", open_demo, name="demo"),
 ]

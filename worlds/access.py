@@ -41,6 +41,12 @@ class Visit:
     def directory(self) -> Directory:
         return Directory(self.simulation)
 
+    def url(self, name: str, *args: object) -> str:
+        return self.simulation.url(name, *args)
+
+    def url_of(self, node: Node) -> str:
+        return node.url_in(self.simulation)
+
     def require(self, role: Role) -> None:
         if RANKS.index(self.role) < RANKS.index(role):
             only_owner = _("Only the world's owner can do this.")
@@ -83,6 +89,10 @@ def find_world(user: User, reference: str) -> World:
         wanted |= Q(pk=UUID(reference))
     found = list(worlds_of(user).filter(wanted))
     return _only([world for world in found if world.owner_id == user.pk] or found)
+
+
+def only_world(user: User) -> World:
+    return _only(list(worlds_of(user)))
 
 
 def find_node(user: User, slug: str, *, world: str | None, simulation: str) -> tuple[Visit, Node]:

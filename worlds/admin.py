@@ -1,12 +1,14 @@
+from collections.abc import Callable
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import Model, Q, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from core.admin import RecordAdmin, edits_in
+from core.errors import Refusal
 from core.forms import WordsField
 from core.pages import user_of
 from worlds import dates
@@ -25,7 +27,10 @@ class InWorldAdmin(RecordAdmin):
         rows = super().get_queryset(request)
         if request.user.is_superuser:
             return rows
-        return rows.filter(**{f"{self.world_path}__in": worlds_of(user_of(request)).values("pk")})
+        return self.within(rows, worlds_of(user_of(request)))
+
+    def within(self, rows: QuerySet, worlds: QuerySet[World]) -> QuerySet:
+        return rows.filter(**{f"{self.world_path}__in": worlds.values("pk")})
 
     def writable_worlds(self, request: HttpRequest) -> QuerySet[World]:
         user = user_of(request)
@@ -35,7 +40,7 @@ class InWorldAdmin(RecordAdmin):
         return World.objects.filter(Q(owner=user) | Q(pk__in=editing))
 
     def writable(self, request: HttpRequest, rows: QuerySet) -> QuerySet:
-        return rows.filter(**{f"{self.world_path}__in": self.writable_worlds(request).values("pk")})
+        return self.within(rows, self.writable_worlds(request))
 
     def may_write(self, request: HttpRequest, row: Model | None) -> bool:
         return row is None or self.writable(request, self.model.objects.filter(pk=row.pk)).exists()
@@ -46,10 +51,24 @@ class InWorldAdmin(RecordAdmin):
     def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
         return super().has_delete_permission(request, obj) and self.may_write(request, obj)
 
-    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+    def get_field_queryset(self, db: Any, db_field: Any, request: Any) -> QuerySet | None:
+        """A picker accepts, and shows, only what its user could open."""
         if db_field.related_model is World:
-            kwargs["queryset"] = self.writable_worlds(request)
-        return super().formfield_for_foreignkey(db_field, request, **kwargs)
+            return self.writable_worlds(request)
+        rows = self.admin_site.get_model_admin(db_field.related_model).get_queryset(request)
+        return rows.complex_filter(db_field.get_limit_choices_to())
+
+    def each(self, request: HttpRequest, rows: QuerySet, change: Callable[[Any], object]) -> None:
+        """Run a bulk action row by row, and say which rows refused and why."""
+        done = 0
+        for row in self.writable(request, rows):
+            try:
+                change(row)
+                done += 1
+            except Refusal as refusal:
+                self.message_user(request, f"{row}: {refusal.detail}", messages.WARNING)
+        if done:
+            self.message_user(request, _("Done for %d.") % done)
 
 
 @admin.display(description=_("story time"), ordering="story_time")
@@ -62,7 +81,7 @@ def story_time(row: Any) -> str:
 class WorldAdmin(InWorldAdmin):
     world_path, role_to_write = "pk", Role.OWNER
     changeable = deletable = True
-    fields = ["owner", "slug", "title", "description", "language", "forgetting"]
+    fields = ["owner", "slug", "title", "description", "language", "forgetting", "review_proposals"]
     readonly_fields = ["owner", "slug"]
     list_display = ["title", "slug", "owner", "language", "forgetting"]
     list_filter = ["language", "forgetting"]
@@ -130,6 +149,9 @@ class SimulationAdmin(InWorldAdmin):
     list_display = ["slug", "world", "clock", story_time, "last_sequence"]
     list_select_related = ["world"]
     search_fields = ["slug", "world__title"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        return super().get_queryset(request).select_related("world")
 
 
 @admin.register(ClockMove)

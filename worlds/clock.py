@@ -45,11 +45,13 @@ class ClockHistory:
         """Each reading is a turn's number and the clock's time during that turn, in order."""
         self.turns: list[int] = []
         self.times: list[int] = []
-        self.rises = True
+        self.ends: list[int] = []  # of each stretch in which the clock never went back
         for turn, time in readings:
-            self.rises = self.rises and (not self.times or time >= self.times[-1])
+            if self.times and time < self.times[-1]:
+                self.ends.append(len(self.times))
             self.turns.append(turn)
             self.times.append(time)
+        self.ends.append(len(self.times))
 
     @classmethod
     def since(cls, simulation: Simulation, sequence: int) -> "ClockHistory":
@@ -68,7 +70,7 @@ class ClockHistory:
     def turn_passing(self, deadline: int, first_turn: int) -> int | None:
         """The first turn, from `first_turn` on, in which the clock was past the deadline."""
         start = bisect_left(self.turns, first_turn)
-        if self.rises:
-            start = bisect_right(self.times, deadline, start)
-        later = (n for n in range(start, len(self.turns)) if self.times[n] > deadline)
-        return next((self.turns[n] for n in later), None)
+        for end in (end for end in self.ends if end > start):
+            if (start := bisect_right(self.times, deadline, start, end)) < end:
+                return self.turns[start]
+        return None

@@ -23,7 +23,7 @@ def require_visible(
     simulation: Simulation, nodes: Iterable[Node | None], *, field: str, kind: str | None = None
 ) -> None:
     for node in filter(None, nodes):
-        if node.world_id != simulation.world_id or node.simulation_id not in (None, simulation.pk):
+        if not simulation.has_node(node.pk):
             raise Invalid(_("This is not part of this simulation."), field=field)
         if kind and node.kind != kind:
             raise Invalid(_not_of_kind(node, kind), field=field)

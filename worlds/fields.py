@@ -39,9 +39,10 @@ class StoryTimeField(forms.CharField):
 
 
 class NodeField(forms.ModelChoiceField):
-    def __init__(self, kind: str, **options: Any) -> None:
-        self.kinds = [kind]
-        super().__init__(Node.objects.none(), required=False, to_field_name="slug", **options)
+    def __init__(self, *kinds: str, **options: Any) -> None:
+        self.kinds = list(kinds)
+        options = {"required": False, "empty_label": _("Not set"), **options}
+        super().__init__(Node.objects.none(), to_field_name="slug", **options)
 
 
 class AvatarPicker(forms.CheckboxSelectMultiple):
@@ -62,10 +63,12 @@ class NodesField(forms.ModelMultipleChoiceField):
 class WorldForm(forms.Form):
     """A form inside a world."""
 
-    def __init__(self, visit: Visit, *args: Any, **options: Any) -> None:
+    def __init__(self, visit: Visit, *args: Any, edits: bool = False, **options: Any) -> None:
+        """With `edits`, the page carries the values that it showed, for `changes` to go by."""
         super().__init__(*args, **options)
         self.visit = visit
         for field in self.fields.values():
+            field.show_hidden_initial = edits
             if isinstance(field, StoryTimeField):
                 field.visit = visit
             elif isinstance(field, NodeField | NodesField):

@@ -13,9 +13,11 @@ class WorldSettingsForm(forms.Form):
     description = TextField(label=_("Description"), required=False)
     language = World._meta.get_field("language").formfield()
     forgetting = World._meta.get_field("forgetting").formfield()
+    review_proposals = World._meta.get_field("review_proposals").formfield()
 
 
 class NewWorldForm(WorldSettingsForm):
+    review_proposals = None
     clock = Simulation._meta.get_field("clock").formfield(widget=forms.RadioSelect)
 
 
@@ -48,3 +50,12 @@ class NodeForm(forms.Form):
         if kind == Node.Kind.STORY:
             del self.fields["aliases"]
             self.fields["title"].label = _("Title")
+
+    def offer_confinement(self, simulation: Simulation) -> None:
+        label = _("It exists in the simulation “%s” alone") % simulation.slug
+        self.fields["confined"] = forms.BooleanField(label=label, required=False)
+
+
+class SimulationForm(forms.Form):
+    name = forms.CharField(label=_("Name"), max_length=limits.SLUG)
+    clock = Simulation._meta.get_field("clock").formfield()

@@ -11,11 +11,12 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from core.errors import NotFound
 from core.pages import user_of
 from worlds import access
-from worlds.models import Role
+from worlds.models import Node, Role, Simulation
+from worlds.slugs import normal_slug
 
 View = Callable[..., HttpResponse]
 
-WORLD = "w/<str:owner>/<handle:world>/"
+WORLD = "w/<str:owner>/<str:world>/"
 
 
 def in_world(role: Role = Role.VIEWER, *, kind: str | None = None) -> Callable[[View], View]:
@@ -25,10 +26,11 @@ def in_world(role: Role = Role.VIEWER, *, kind: str | None = None) -> Callable[[
         @wraps(view)
         def enter(request: HttpRequest, owner: str, world: str, **path: Any) -> HttpResponse:
             user = user_of(request)
-            found = access.worlds_of(user).filter(owner__username=owner, slug=world).first()
+            slug, _tilde, simulation = normal_slug(world).partition("~")
+            found = access.worlds_of(user).filter(owner__username=owner, slug=slug).first()
             if found is None:
                 raise NotFound
-            visit = access.visit(user, found)
+            visit = access.visit(user, found, simulation or Simulation.MAIN)
             visit.require(role)
             if request.method not in ("GET", "HEAD"):
                 visit.require(Role.EDITOR)
@@ -39,6 +41,10 @@ def in_world(role: Role = Role.VIEWER, *, kind: str | None = None) -> Callable[[
         return enter
 
     return decorate
+
+
+character_page = in_world(kind=Node.Kind.CHARACTER)
+character_editors_page = in_world(Role.EDITOR, kind=Node.Kind.CHARACTER)
 
 
 def way_back(request: HttpRequest, fallback: str) -> str:

@@ -2,6 +2,7 @@
 
 from django.dispatch import Signal
 
+turn_reworded = Signal()  # turn
 node_renamed = Signal()  # node, old_title
 node_deleting = Signal()  # node, which still exists
-world_deleting = Signal()  # world, which still exists
+simulations_deleting = Signal()  # simulations, which still exist

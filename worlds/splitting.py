@@ -24,6 +24,7 @@ _HEADING = re.compile(
     re.IGNORECASE,
 )
 _ENDS_SENTENCE = re.compile(r"[.!?…:;,。！？：，—-][\"'”’“«»」』)*]*$")
+_DIRECTION = re.compile(r"\[?(?:Enter|Re-enter|Exit|Exeunt)\b")
 _UNSPACED = re.compile(f"[{UNSPACED}，。！？]")
 
 
@@ -40,7 +41,7 @@ def split(text: str, speaker_named: Callable[[str], T | None]) -> list[Piece[T]]
         speech = _SPEECH.fullmatch(line)
         return bool(_HEADING.fullmatch(line) or (speech and speaker_named(speech["name"])))
 
-    paragraphs = list(_paragraphs(text, stands_alone))
+    paragraphs = list(_paragraphs(list(_with_cues(text, speaker_named)), stands_alone))
     pieces: list[Piece[T]] = []
     for paragraph in paragraphs:
         speech = _SPEECH.fullmatch(paragraph)
@@ -58,9 +59,25 @@ def _is_heading(paragraph: str, *, opens_text: bool) -> bool:
     return len(paragraph) <= 100 and bool(_HEADING.fullmatch(paragraph) or is_title)
 
 
-def _paragraphs(text: str, stands_alone: Callable[[str], bool]) -> Iterator[str]:
-    lines = [line.strip() for line in text.removeprefix("\ufeff").splitlines()]
-    has_blank_lines = "" in lines[1:-1]
+def _with_cues(text: str, speaker_named: Callable[[str], T | None]) -> Iterator[str]:
+    """The lines, with a name in capitals and the speech below it made into `NAME: speech`."""
+    speech: list[str] = []
+    for line in [*(line.strip() for line in text.removeprefix("\ufeff").splitlines()), ""]:
+        is_cue = line.isupper() and len(line) <= 40 and not line.endswith(("!", "?"))
+        if speech and (not line or is_cue or _DIRECTION.match(line)):
+            yield from (
+                f"{speech[0].rstrip('.:')}: {_joined(speech[1:])}" if speech[1:] else speech[0],
+                "",
+            )
+            speech = []
+        if speech or (is_cue and speaker_named(line.rstrip(".:"))):
+            speech.append(line)
+        else:
+            yield line
+
+
+def _paragraphs(lines: list[str], stands_alone: Callable[[str], bool]) -> Iterator[str]:
+    has_blank_lines = "" in lines[1:-2]
     paragraph: list[str] = []
     for line in lines:
         if paragraph and (

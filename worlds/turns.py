@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from core import limits
 from core.errors import Invalid, at_position, validate
+from worlds import signals
 from worlds.directory import require_visible
 from worlds.models import Node, Scene, Simulation, Turn
 from worlds.services import scenes
@@ -76,14 +77,20 @@ def change_turn(turn: Turn, changes: dict[str, Any]) -> list[Node]:
     """Apply an edit and return the witnesses. The caller holds the lock."""
     if unknown := changes.keys() - EDITABLE:
         raise Invalid(_("This cannot be changed."), field=min(unknown))
-    simulation, old_time = turn.simulation, turn.story_time
+    simulation, old_time, old_body = turn.simulation, turn.story_time, turn.body
+    present = [w for w in turn.witnesses.all() if not (turn.speaker_implied and w == turn.speaker)]
+    if "witnesses" in changes:  # a list that shows the speaker again says nothing new about them
+        implied = turn.speaker if turn.speaker_implied and "speaker" not in changes else None
+        present = [witness for witness in changes["witnesses"] if witness != implied]
     for name in changes.keys() - {"witnesses", "scene"}:
         setattr(turn, name, changes[name])
     if "scene" in changes:
         turn.scene = scenes.scene_named(simulation, turn.story, changes["scene"])
-    witnesses = _checked(turn, changes.get("witnesses", list(turn.witnesses.all())))
+    witnesses = _checked(turn, present)
     turn.save()
     turn.witnesses.set(witnesses)
+    if turn.body != old_body:
+        signals.turn_reworded.send(Turn, turn=turn)
     if turn.story_time != old_time:
         _advance(simulation, turn.story_time)
         simulation.save(update_fields=["story_time"])
@@ -142,6 +149,8 @@ def _checked(turn: Turn, witnesses: Sequence[Node]) -> list[Node]:
     require_visible(turn.simulation, [turn.speaker], field="speaker", kind=Node.Kind.CHARACTER)
     require_visible(turn.simulation, witnesses, field="witnesses", kind=Node.Kind.CHARACTER)
     require_visible(turn.simulation, [turn.place], field="place", kind=Node.Kind.PLACE)
+    turn.speaker_implied = turn.speaker is not None and turn.speaker not in witnesses
+    turn.former_speaker = "" if turn.speaker else turn.former_speaker
     return list(dict.fromkeys([*witnesses, turn.speaker] if turn.speaker else witnesses))
 
 

@@ -1,14 +1,15 @@
 from django.urls import include, path
 
 from worlds.pages import WORLD
-from worlds.views import nodes, worlds
+from worlds.views import nodes, simulations, worlds
 
 in_world = [
-    path("", worlds.overview, name="world"),
     path("settings/", worlds.settings, name="settings"),
     path("delete/", worlds.world_delete, name="world-delete"),
     path("members/", worlds.members, name="members"),
     path("members/<int:member_id>/remove/", worlds.member_remove, name="member-remove"),
+    path("simulations/", simulations.simulation_list, name="simulations"),
+    path("simulations/delete/", simulations.simulation_delete, name="simulation-delete"),
     path("mentions/", nodes.mentions, name="mentions"),
     path("new/<slug:kind>/", nodes.node_new, name="node-new"),
     path("nodes/<handle:slug>/edit/", nodes.node_edit, name="node-edit"),

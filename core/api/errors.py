@@ -14,10 +14,7 @@ from core.refusals import as_json
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     """Give every error the same shape, whether a service or DRF raised it."""
     if isinstance(error, exceptions.ValidationError):
-        fields: dict[str, list[str]] = {}
-        for path, text in _flatten(error.detail):
-            fields.setdefault(".".join(path) or "request", []).append(text)
-        error = Invalid.of(fields)
+        error = invalid(error)
     elif isinstance(error, Http404):
         error = NotFound()
     if isinstance(error, Refusal):
@@ -26,6 +23,20 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     if response is not None and isinstance(error, exceptions.APIException):
         response.data = as_json(Refusal(str(error.detail), code=error.default_code))
     return response
+
+
+def invalid(error: exceptions.ValidationError) -> Invalid:
+    fields: dict[str, list[str]] = {}
+    found = list(_flatten(error.detail))
+    for path, text in found:
+        fields.setdefault(".".join(path) or "request", []).append(str(text))
+    refusal = Invalid.of(fields)
+    # DRF's own codes are not part of this API; those that a Choice was given are.
+    named = (
+        code for _path, text in found if (code := getattr(text, "code", "")).startswith("unknown_")
+    )
+    refusal.code = next(named, refusal.code)
+    return refusal
 
 
 def _flatten(detail: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
@@ -37,4 +48,4 @@ def _flatten(detail: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[st
         for inner in detail:
             yield from _flatten(inner, path)
     else:
-        yield path, str(detail)
+        yield path, detail

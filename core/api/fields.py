@@ -1,5 +1,6 @@
 """What the serializers of every app are made from."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -30,13 +31,28 @@ class BoundedList(serializers.ListField):
 
 
 class Choice(serializers.ChoiceField):
+    def __init__(self, choices: Any, *, code: str = "invalid", **options: Any) -> None:
+        self.code = code
+        super().__init__(choices, **options)
+
     def to_internal_value(self, data: Any) -> Any:
         # DRF would quote the value, which can be huge, and would not say what is allowed.
         if not isinstance(data, str) or not (
             data in self.choices or (self.allow_blank and not data)
         ):
-            raise serializers.ValidationError(_("Use one of: %s.") % ", ".join(self.choices))
+            detail = _("Use one of: %s.") % ", ".join(self.choices)
+            raise serializers.ValidationError(detail, self.code)
         return data
+
+
+class Fraction(serializers.FloatField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**{"min_value": 0, "max_value": 1, "required": False, **options})
+
+    def to_internal_value(self, data: Any) -> float:
+        if isinstance(data, bool) or math.isnan(number := super().to_internal_value(data)):
+            self.fail("invalid")
+        return number
 
 
 def words(length: int = limits.TAG, **options: Any) -> BoundedList:

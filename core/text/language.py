@@ -24,7 +24,7 @@ def plain(text: str) -> str:
 
 
 class WordList:
-    """Words set apart by spaces. `_` joins a phrase, and `*` at either end allows more letters."""
+    """Words set apart by spaces. `_` joins a phrase, `*` allows more letters, `+` a few words."""
 
     def __init__(self, entries: str) -> None:
         longest_first = sorted(plain(entries).split(), key=len, reverse=True)
@@ -32,11 +32,13 @@ class WordList:
         if _HAN.search(entries):
             self._search = re.compile(choices)
         else:
-            self._search = re.compile(rf"\b(?:{choices})\b")
+            self._search = re.compile(rf"\b(?:{choices})\b(?!'t)")  # "won't" won nothing
 
     @staticmethod
     def _pattern(entry: str) -> str:
-        return re.escape(entry).replace(r"\*", r"\w{0,20}").replace("_", " ")
+        gap = r"\w{0,6}" if _HAN.search(entry) else r"(?: [\w']+){0,4}"
+        pattern = re.escape(entry).replace(r"_\+", r"\+").replace(r"\+", gap)
+        return pattern.replace(r"\*", r"\w{0,20}").replace("_", " ")
 
     def find(self, plain_text: str) -> Iterator[re.Match[str]]:
         return self._search.finditer(plain_text)
@@ -71,11 +73,18 @@ class Language:
         self.small_talk = lists["small_talk"]
         self.numbers = lists["numbers"]
         self.times = lists["times"]
+        self.actors = lists["actors"]
+        self.turns = lists["turns"]
         self.cues = lists["cues"]
 
         self.themes = {name: WordList(words) for name, words in data["themes"].items()}
         self.emotions = {name: WordList(words) for name, words in data["emotions"].items()}
+        self.statements: dict[str, str] = data["statements"]
         self.phrases: dict[str, Any] = data["phrases"]
+
+    def telling_lists(self, plain_text: str) -> int:
+        lists = [*self.themes.values(), *self.emotions.values(), self.numbers, self.small_talk]
+        return sum(words.occurs_in(plain_text) for words in lists)
 
     def __repr__(self) -> str:
         return f"<Language {self.code}>"
@@ -97,6 +106,8 @@ def detect(text: str, default: str) -> Language:
         sum(word in language(code).stopwords for word in words) for code in ("en", "de")
     )
     german += any(letter in sample for letter in "äöüß")
+    if english == german:  # "Jon starb." has no small words to go by
+        english, german = (language(code).telling_lists(sample[:200]) for code in ("en", "de"))
     if english == german:
         return language("de" if default == "de" else "en")
     return language("en" if english > german else "de")

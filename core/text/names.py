@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, Literal, NamedTuple, TypeVar
 
 from core.text.language import LETTER, UNSPACED, language, plain
 
@@ -15,6 +15,10 @@ _TOKEN = re.compile(f"{LETTER}+|[{UNSPACED}]")
 _HANDLE = re.compile(rf"(?<!{LETTER})@([-\w]{{1,100}})")
 _JOINS = re.compile(r"[\s'’.·_-]{0,2}")
 _CONTINUES = re.compile(f"[-_]?{LETTER}")
+_WORD_NEXT = re.compile(f" ({LETTER}+)")
+_WORD_BEFORE = re.compile(f"({LETTER}+) $")
+_PRONOUN_NEXT = re.compile(r" (?:I|you|he|she|it|we|they|there)\b")
+SOMEONE = "Xx"  # stands where a name stood, and is in no word list
 _ARTICLES = {"the", "der", "die", "das"}
 _GERMAN_ENDINGS = ("s", "es")
 
@@ -37,7 +41,7 @@ class Mention(NamedTuple, Generic[T]):
 class _Entry(NamedTuple, Generic[T]):
     thing: T
     needs_capital: bool  # Ash is a person, ash is not
-    is_first_name: bool
+    part: Literal["whole", "first", "last"]  # of a name such as Oda Voss
 
 
 def _key(name: str) -> tuple[str, ...]:
@@ -66,7 +70,7 @@ class NameBook(Generic[T]):
         if (thing := self._handles.get(plain(name).strip().removeprefix("@"))) is not None:
             return thing
         entry = self._entries.get(_key(name))
-        return entry.thing if entry and not entry.is_first_name else None
+        return entry.thing if entry and entry.part == "whole" else None
 
     def handles(self, text: str) -> Iterator[Mention[T]]:
         """Each `@handle`. Chinese runs on without a space, so the longest known handle wins."""
@@ -87,12 +91,9 @@ class NameBook(Generic[T]):
         position = 0
         while position < len(tokens):
             size, entry = self._longest_at(text, tokens, position)
-            if entry and _is_meant(entry, text, tokens[position : position + size + 1], any_case):
-                found.append(
-                    Mention(
-                        entry.thing, tokens[position].start(), tokens[position + size - 1].end()
-                    )
-                )
+            start, end = tokens[position].start(), tokens[position + size - 1].end()
+            if entry and _is_meant(entry, text, start, end, any_case):
+                found.append(Mention(entry.thing, start, end))
             position += size
         return sorted(found, key=lambda mention: mention.start)
 
@@ -105,36 +106,39 @@ class NameBook(Generic[T]):
             token = tokens[position]
             if key and not _JOINS.fullmatch(text, tokens[position - 1].end(), token.start()):
                 break
-            word = plain(token[0])
-            for form in _uninflected(word):
-                if (*key, form) in self._entries:
-                    longest = (len(key) + 1, self._entries[(*key, form)])
-                    break
-            key = (*key, word)
-            if key not in self._beginnings:
+            keys = [(*key, form) for form in _uninflected(plain(token[0]))]
+            if whole := next((each for each in keys if each in self._entries), None):
+                longest = (len(whole), self._entries[whole])
+            if not (key := next((each for each in keys if each in self._beginnings), ())):
                 break
         return longest
 
 
 def _names_of(named: Named[T]) -> Iterator[tuple[int, str, _Entry[T]]]:
-    def entry(name: str, *, first: bool = False) -> _Entry[T]:
+    def entry(name: str, part: Literal["whole", "first", "last"] = "whole") -> _Entry[T]:
         article, _, rest = name.partition(" ")
         proper = name[:1].isupper() and not (rest and article.lower() in _ARTICLES)
-        return _Entry(named.thing, named.is_person and proper, first)
+        return _Entry(named.thing, named.is_person and proper, part)
 
     yield 0, named.title, entry(named.title)
     for alias in named.aliases:
         yield 1, alias, entry(alias)
     if named.handle.isalpha():
         yield 2, named.handle, entry(named.handle.capitalize())
-    first, *others = named.title.split() or [""]
-    ordinary = any(plain(first) in language(code).common_words for code in ("en", "de"))
-    if named.is_person and others and all(word.istitle() for word in others) and not ordinary:
-        yield 3, first, entry(first, first=True)
+    words = named.title.split()
+    if named.is_person and len(words) > 1 and all(len(w) > 1 and w.istitle() for w in words):
+        if not _is_ordinary(words[0]):
+            yield 3, words[0], entry(words[0], "first")
+        if not _is_ordinary(words[-1]) and words[0].lower() not in _ARTICLES:
+            yield 3, words[-1], entry(words[-1], "last")
+
+
+def _is_ordinary(word: str) -> bool:
+    return any(plain(word).rstrip(".") in language(code).common_words for code in ("en", "de"))
 
 
 def _uninflected(word: str) -> Iterator[str]:
-    """A word, and what it is the possessive or a case of: Miras, des Königs, den Boten."""
+    """A word, and what it is the possessive or a case of: Miras, des Königs, der Alten Mühle."""
     yield word
     if len(word) > 4:
         yield from (word.removesuffix(end) for end in _GERMAN_ENDINGS if word.endswith(end))
@@ -142,10 +146,24 @@ def _uninflected(word: str) -> Iterator[str]:
             yield word[:-1]
 
 
-def _is_meant(entry: _Entry[T], text: str, tokens: list[re.Match[str]], any_case: bool) -> bool:
-    if entry.needs_capital and tokens[0][0][0].islower() and not any_case:
+def _is_meant(entry: _Entry[T], text: str, start: int, end: int, any_case: bool) -> bool:
+    if entry.needs_capital and text[start].islower() and not any_case:
         return False
-    if entry.is_first_name and len(tokens) > 1:  # Mira Holt is not Mira Voss
-        adjoins = text[tokens[0].end() : tokens[1].start()] == " "
-        return not (adjoins and (tokens[1][0].istitle() or tokens[1][0].isdigit()))
+    if plain(text[start:end]) in language("en").stopwords and _PRONOUN_NEXT.match(text, end):
+        return False  # Will you pass the salt?
+    if entry.part == "first":  # Mira Holt is not Mira Voss
+        following = _WORD_NEXT.match(text, end)
+        return not (following and (following[1].istitle() or following[1].isdigit()))
+    if entry.part == "last":  # nor is Oda Voss
+        earlier = _WORD_BEFORE.search(text[max(0, start - 40) : start])
+        return not (earlier and earlier[1].istitle() and not _is_ordinary(earlier[1]))
     return True
+
+
+def without_names(text: str, mentions: Iterable[Mention[T]]) -> str:
+    """For reading a text's mood: a woman called Hope, at the Drowned Bell, says nothing of it."""
+    parts, position = [], 0
+    for _thing, start, end in mentions:
+        parts += [text[position:start], SOMEONE]
+        position = end
+    return "".join([*parts, text[position:]])

@@ -13,6 +13,9 @@ WORD = re.compile(rf"{LETTER}+(?:['’]{LETTER}+)*")
 UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_SIGN = re.compile(r"(?<![\w-])-(?=\d)")
+_SPACE_BY_UNSPACED = re.compile(f"(?<=[{UNSPACED}]) | (?=[{UNSPACED}])")
+_CHINESE_NOUNS = {"n", "nr", "nrt", "ns", "nz"}
 _stemmers = threading.local()  # a stemmer must not be shared between threads
 
 
@@ -64,7 +67,9 @@ def content_words(text: str, spoken: Language) -> list[str]:
 def nouns(text: str, spoken: Language) -> Iterator[str]:
     """Words that are likely to name a thing."""
     if spoken.code == "zh":
-        yield from (word for word, tag in tagged_chinese(text) if tag[0] == "n" and len(word) > 1)
+        yield from (
+            word for word, tag in tagged_chinese(text) if tag in _CHINESE_NOUNS and len(word) > 1
+        )
         return
     for clause in re.split(r"[^\w\s'’-]", text):
         phrase: list[str] | None = None  # the words since the last determiner
@@ -93,3 +98,11 @@ def _can_be_noun(word: str, spoken: Language) -> bool:
     if spoken.code == "de":
         return word[0].isupper()
     return len(word) < 7 or not word.endswith(("ed", "ly", "ing"))  # her breathing, but her ring
+
+
+def normal_form(text: str) -> str:
+    """The same for two texts that differ only in case, width, punctuation or spacing."""
+    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+    signed = _SIGN.sub("−", folded)  # -5 is not 5
+    spaced = "".join(" " if unicodedata.category(mark)[0] in "PC" else mark for mark in signed)
+    return _SPACE_BY_UNSPACED.sub("", " ".join(spaced.split()))

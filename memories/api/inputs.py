@@ -4,7 +4,7 @@ from rest_framework import serializers
 
 from core import limits
 from core.api.base import PageQuery
-from core.api.fields import BoundedList, Choice, Input, note, words
+from core.api.fields import BoundedList, Choice, Fraction, Input, note, words
 from memories.api.base import MomentQuery
 from memories.models import Remembrance
 from memories.models.remembrances import CATEGORIES, TIERS
@@ -17,7 +17,14 @@ def one_to_ten(**options: Any) -> serializers.IntegerField:
     return serializers.IntegerField(min_value=1, max_value=10, required=False, **options)
 
 
-class MemoryFields(Input):
+class HoldFields(Input):
+    confidence = Fraction()
+    salience = Fraction()
+    behavioral_relevance = Fraction()
+    stance = Choice(Remembrance.Stance.values, required=False)
+
+
+class MemoryFields(HoldFields):
     importance = one_to_ten()
     emotional_weight = one_to_ten()
     tags = words()
@@ -96,3 +103,48 @@ class SituationSerializer(Input):
     situation = note(required=True)
     location = NodeRef(Node.Kind.PLACE, source="place", required=False, allow_null=True)
     involved = NodeRefs(Node.Kind.CHARACTER, source="company", required=False)
+
+
+class NewHolderSerializer(HoldFields):
+    character = NodeRef(Node.Kind.CHARACTER)
+
+    def to_internal_value(self, data: Any) -> Any:
+        return super().to_internal_value({"character": data} if isinstance(data, str) else data)
+
+
+class HoldersSerializer(Input):
+    characters = BoundedList(
+        child=NewHolderSerializer(), source="holders", max_length=limits.NODES_PER_LIST
+    )
+
+
+class AtomChangeSerializer(Input):
+    summary = serializers.CharField(max_length=limits.TEXT, required=False)
+    keywords = words()
+    involved = NodeRefs(required=False)
+    location = NodeRef(Node.Kind.PLACE, source="place", required=False, allow_null=True)
+
+
+class AtomHomeSerializer(serializers.Serializer):
+    world = serializers.CharField(
+        max_length=limits.SLUG, required=False, help_text="Needed if you have several."
+    )
+    simulation = serializers.CharField(max_length=limits.SLUG, required=False)
+
+
+class NewAtomSerializer(AtomChangeSerializer, AtomHomeSerializer):
+    summary = serializers.CharField(max_length=limits.TEXT)
+    event = serializers.CharField(
+        max_length=limits.TEXT, required=False, help_text="What happened. Default: the summary."
+    )
+    characters = BoundedList(
+        child=NewHolderSerializer(),
+        source="holders",
+        max_length=limits.NODES_PER_LIST,
+        required=False,
+    )
+    timestamp = StoryTime(source="story_time", required=False, allow_null=True)
+    tier = Choice(list(TIERS), required=False)
+    importance = one_to_ten()
+    emotional_weight = one_to_ten()
+    tags = words()

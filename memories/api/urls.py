@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from memories.api import views
+from memories.api import atoms, views
 
 of_character = [
     path("memories", views.Memories.as_view()),
@@ -16,5 +16,7 @@ of_character = [
 
 urlpatterns = [
     path("nodes/<handle:slug>/", include(of_character)),
-    path("memory-atoms/<uuid:memory_id>", views.Atom.as_view()),
+    path("memory-atoms", atoms.Atoms.as_view()),
+    path("memory-atoms/<uuid:memory_id>", atoms.Atom.as_view()),
+    path("memory-atoms/<uuid:memory_id>/characters", atoms.Holders.as_view()),
 ]

@@ -2,23 +2,20 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet, prefetch_related_objects
+from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.api.base import PageQuery, page_of
 from memories import knowledge, shelves
-from memories.access import find_atom
 from memories.api import inputs, outputs
 from memories.api.base import CharacterEndpoint, MomentQuery
 from memories.cards import Card, cards_of
 from memories.knowledge import Viewpoint
 from memories.recall.ranker import recall
-from memories.services import curation, erasure, processing, situations
+from memories.services import curation, processing, situations
 from memories.vocabulary import Tier
-from worlds.access import Visit
-from worlds.api.base import VisitEndpoint
 from worlds.models import Role
 
 
@@ -77,6 +74,8 @@ class OneMemory(MemoryEndpoint):
         """Edit, move or pin a memory. What is left out stays as it is."""
         memory = knowledge.find(self.latest, memory_id)
         edits = {**self.query(inputs.OverrideQuery), **self.body(inputs.MemoryChangeSerializer)}
+        if edits.get("content") == memory.content:  # sent back as it was read
+            del edits["content"]
         curation.revise_memory(memory=memory, author=self.user, **edits)
         return self.memory(self.latest, memory_id)
 
@@ -167,21 +166,3 @@ class Situation(CharacterEndpoint):
             character=self.node, simulation=self.visit.simulation, **given
         )
         return self.answer(inputs.SituationSerializer, mind)
-
-
-class Atom(VisitEndpoint):
-    def find(self, **path: Any) -> Visit:
-        visit, self.atom = find_atom(self.user, path["memory_id"])
-        return visit
-
-    @extend_schema(responses=outputs.AtomSerializer)
-    def get(self, request: Request, memory_id: UUID) -> Response:
-        """A memory as it is shared, and everyone who holds it."""
-        prefetch_related_objects([self.atom], "remembrances__character")
-        return self.answer(outputs.AtomSerializer, self.atom)
-
-    @extend_schema(parameters=[inputs.EraseQuery], responses={204: None})
-    def delete(self, request: Request, memory_id: UUID) -> Response:
-        """Erase it from everyone, for good."""
-        erasure.erase_memory(atom=self.atom, **self.query(inputs.EraseQuery))
-        return Response(status=204)

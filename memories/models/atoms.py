@@ -39,6 +39,9 @@ class MemoryAtom(Embedded):
     speaker = models.ForeignKey(Node, models.SET_NULL, null=True, blank=True, related_name="+")
     place = models.ForeignKey(Node, models.SET_NULL, null=True, blank=True, related_name="+")
     involved = models.ManyToManyField(Node, blank=True, related_name="involving_atoms")
+    is_edited = models.BooleanField(
+        default=False, help_text=_("The author changed it, so reading its entry again leaves it.")
+    )
 
     class Meta:
         verbose_name = _("memory")

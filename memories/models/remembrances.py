@@ -76,6 +76,9 @@ class Remembrance(Embedded):
 
     # What it says
     wording = models.TextField(blank=True, help_text=_("In place of the shared text."))
+    unnamed = models.JSONField(
+        default=list, blank=True, help_text=_("Whom its own wording leaves out, by id.")
+    )
     details = models.TextField(_("added details"), blank=True)
     gist = models.TextField(blank=True, help_text=_("What compression left, if it left less."))
     tags = models.JSONField(_("tags"), default=list, blank=True)
@@ -124,7 +127,7 @@ class Remembrance(Embedded):
         return f"{self.character}: {self.content[:60]}"
 
     def get_absolute_url(self) -> str:
-        return self.simulation.world.url("memory", self.character.slug, self.atom_id)
+        return self.simulation.url("memory", self.character.slug, self.atom_id)
 
     @property
     def text(self) -> str:
@@ -138,6 +141,10 @@ class Remembrance(Embedded):
     @property
     def full_text(self) -> str:
         return f"{self.text}\n{self.details}" if self.details else self.text
+
+    @property
+    def involved(self) -> list[Node]:
+        return [node for node in self.atom.involved.all() if node.pk.hex not in self.unnamed]
 
     @property
     def has_own_words(self) -> bool:

@@ -80,10 +80,10 @@ def _document(memory: Remembrance) -> Document:
     spoken = detect(memory.full_text, world.language)
     found = Counter(terms(memory.full_text, spoken))
     cues = [tag.rpartition(":")[2] for tag in memory.tags]
-    cues += [node.title for node in atom.involved.all() if node.handle in memory.text]
+    cues += [node.title for node in memory.involved if node.handle in memory.text]
     cues += [] if memory.wording else atom.keywords
     found.update({term for term in terms(" ".join(cues), spoken) if term not in found})
-    nodes = [node for node in [*atom.involved.all(), atom.place] if node]
+    nodes = [node for node in [*memory.involved, atom.place] if node]
     found.update(map(node_term, nodes))
     titles = " ".join(node.title for node in nodes if node.is_character)
     embedded = memory if memory.has_own_words else atom
@@ -94,7 +94,7 @@ def _document(memory: Remembrance) -> Document:
         memory_id=atom.pk,
         sequence=memory.sequence,
         scene=memory.turn.scene_id if memory.turn else None,
-        speaker=atom.speaker_id,
+        speaker=atom.speaker_id if atom.speaker in nodes else None,
         learned_at=memory.learned_at,
         month=world.calendar.date(memory.learned_at).month,
         importance=memory.importance,

@@ -75,7 +75,11 @@ class _Ranking:
         self.dated = signals.in_months(index, question.months)
         self.said = signals.spoken_by(index, [person.pk for person in question.people])
         self.direct = (keywords > 0) | self.akin | (self.dated > 0)
-        self.beside_match = signals.from_neighbours(index, self.direct.astype(np.float32)) > 0
+        # Only in an exchange does a line lean on the ones around it for its meaning.
+        spoken = signals.spoken_by(index, index.lines_of) > 0
+        near_any = signals.from_neighbours(index, self.direct.astype(np.float32)) > 0
+        near_speech = signals.from_neighbours(index, (self.direct & spoken).astype(np.float32)) > 0
+        self.beside_match = (near_any & spoken) | near_speech
         self.scores = (
             relevance
             + signals.from_neighbours(index, relevance)

@@ -8,22 +8,26 @@ from uuid import UUID
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from core import limits
 from core.errors import Conflict, Invalid, NotFound, validate
 from core.models import User
-from core.text.language import detect
-from memories import extraction
 from memories.changes import Changes, for_change, forgotten, pinned, touch_holders
 from memories.knowledge import Viewpoint, known
-from memories.models import Event, MemoryAtom, Remembrance, Transition
+from memories.models import Remembrance, Transition
+from memories.services.by_hand import (
+    named_in,
+    new_atom,
+    new_hold,
+    require_text,
+    set_circumstances,
+    tidied,
+)
 from memories.services.embedding import owe_embedding
-from memories.services.forming import hold
-from memories.vocabulary import State, Tier, normal_tags
-from worlds.directory import require_visible
-from worlds.models import EventType, Node, Simulation
+from memories.vocabulary import State, Tier
+from worlds.models import Node, Simulation
 
 Kind = Transition.Kind
-OWN_FIELDS = {
+HOLD_FIELDS = {"confidence", "salience", "behavioral_relevance", "stance"}
+OWN_FIELDS = HOLD_FIELDS | {
     "importance",
     "emotional_weight",
     "tags",
@@ -41,11 +45,7 @@ def add_memory(
     simulation: Simulation,
     content: str,
     author: User | None = None,
-    tier: str = Tier.SHORT,
-    importance: int = 5,
-    emotional_weight: int | None = None,
     story_time: int | None = None,
-    event_type: str = EventType.EXPERIENCED,
     place: Node | None = None,
     involved: Sequence[Node] | None = None,
     links: Sequence[UUID] = (),
@@ -54,36 +54,9 @@ def add_memory(
     """The text stays as written, in any tier. `involved` defaults to whom the text names."""
     simulation.lock()
     changes = Changes(simulation)
-    directory = changes.reworder.directory
-    _require_text(content, "content")
-    require_visible(simulation, [character], field="character", kind=Node.Kind.CHARACTER)
-    require_visible(simulation, [fields.get("told_by")], field="told_by", kind=Node.Kind.CHARACTER)
-    if involved is None:
-        named = (mention.thing for mention in directory.names.mentions(content))
-        involved = [node for node in named if node.kind != Node.Kind.PLACE]
-
-    time = simulation.present if story_time is None else story_time
-    event = Event.objects.create(simulation=simulation, story_time=time, text=content)
-    spelled_out = directory.spell_out(content)
-    keywords = extraction.keywords(spelled_out, detect(spelled_out, simulation.world.language))
-    atom = MemoryAtom(simulation=simulation, event=event, summary=content, keywords=keywords)
-    _set_circumstances(atom, {"place": place, "involved": involved})
-
-    weight = importance if emotional_weight is None else emotional_weight
-    memory = Remembrance(
-        simulation=simulation,
-        character=character,
-        atom=atom,
-        sequence=simulation.last_sequence,
-        learned_at=time,
-        tier=str(tier),
-        **hold(EventType.TOLD if fields.get("told_by") else event_type, importance, weight),
-        **_tidied(fields),
-    )
-    validate(memory)
-    for name, value in changes.reworder.meaning(memory, Tier(tier)).items():
-        setattr(memory, name, getattr(memory, name) or value)
-    changes.include(memory)
+    require_text(content, "content")
+    atom = new_atom(changes, content, story_time=story_time, place=place, involved=involved)
+    memory = new_hold(changes, atom, character, **fields)
     changes.save()
     _link(memory, links)
     owe_embedding(simulation, user=author)
@@ -106,13 +79,16 @@ def revise_memory(
     if memory.is_forgotten:
         raise Conflict(_("This memory is forgotten. Restore it first."), code="forgotten")
     overriding = _require_mutable(memory, override) if edits or move_to else False
+    is_shared_change = not edits.keys().isdisjoint({"links", "place", "involved"})
     if "links" in edits:
         _link(memory, edits.pop("links"))
     if circumstances := {name: edits.pop(name) for name in ("place", "involved") if name in edits}:
         _revise_circumstances(memory, circumstances)
-    if edits:
+    if edits or is_shared_change:
         values = _edited(memory, edits, changes)
-        changes.by_hand(memory, Kind.EDITED, values, author=author, override=overriding)
+        changes.by_hand(
+            memory, Kind.EDITED, values, author=author, override=overriding, always=is_shared_change
+        )
         validate(memory)
     if move_to:
         _move(memory, move_to, changes, author)
@@ -171,25 +147,23 @@ def _require_mutable(memory: Remembrance, override: bool) -> bool:
     return memory.is_immutable
 
 
-def _require_text(text: str, field: str) -> None:
-    if not text.strip() or len(text) > limits.TEXT:
-        raise Invalid(_("Write from 1 to %d characters.") % limits.TEXT, field=field)
-
-
-def _tidied(fields: dict[str, Any]) -> dict[str, Any]:
-    return {**fields, "tags": normal_tags(fields["tags"])} if "tags" in fields else fields
-
-
 def _edited(memory: Remembrance, edits: dict[str, Any], changes: Changes) -> dict[str, Any]:
     if unknown := edits.keys() - OWN_FIELDS - {"content", "add_details"}:
         raise Invalid(_("This cannot be changed."), field=min(unknown))
-    values = _tidied({name: edits[name] for name in edits.keys() & OWN_FIELDS})
-    if edits.get("content", memory.text) not in (memory.text, memory.content):
-        _require_text(edits["content"], "content")
-        values |= {"wording": edits["content"], "gist": ""}
+    values = tidied({name: edits[name] for name in edits.keys() & OWN_FIELDS})
+    if edits.get("content", memory.text) != memory.text:
+        require_text(edits["content"], "content")
+        before, now = (
+            set(named_in(t, changes.directory)) for t in (memory.atom.summary, edits["content"])
+        )
+        values |= {
+            "wording": edits["content"],
+            "gist": "",
+            "unnamed": sorted(n.pk.hex for n in before - now),
+        }
     if edits.get("add_details"):
         values["details"] = f"{memory.details}\n{edits['add_details']}".strip()
-        _require_text(values["details"], "add_details")
+        require_text(values["details"], "add_details")
     if memory.state == State.FADED and values.keys() & {"importance", "tags"}:
         values["state"] = State.HELD.value  # time judges it anew
     # What was derived follows the edit. What the author wrote differs from it, and so stays.
@@ -222,16 +196,6 @@ def _revise_circumstances(memory: Remembrance, circumstances: dict[str, Any]) ->
     if memory.turn_id or memory.atom.remembrances.count() > 1:
         detail = _("The place and the people are the same for all who remember it. Edit the entry.")
         raise Conflict(detail, code="shared_memory")
-    _set_circumstances(memory.atom, circumstances)
+    set_circumstances(memory.atom, circumstances)
     touch_holders(memory.atom.remembrances.all())
     memory.revision += 1
-
-
-def _set_circumstances(atom: MemoryAtom, given: dict[str, Any]) -> None:
-    require_visible(atom.simulation, [given.get("place")], field="location", kind=Node.Kind.PLACE)
-    require_visible(atom.simulation, given.get("involved", []), field="involved")
-    if "place" in given:
-        atom.place = given["place"]
-        atom.save()
-    if "involved" in given:
-        atom.involved.set(given["involved"])

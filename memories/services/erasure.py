@@ -3,34 +3,43 @@
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
+from core.models import User
 from memories.changes import touch_holders
 from memories.models import Event, MemoryAtom, Remembrance
 from memories.recall import cache
+from memories.signals import Cause, announce_loss
 from worlds.models import Turn
 
 
 @transaction.atomic
-def erase_memory(*, atom: MemoryAtom, with_entry: bool = False) -> None:
+def erase_memory(*, atom: MemoryAtom, with_entry: bool = False, author: User | None = None) -> None:
     """Take a memory from everyone. An entry that stays never makes it again."""
     atom.simulation.lock()
     source = Turn.objects.filter(events=atom.event_id)
+    announce_removal(atom.remembrances.all(), Cause.ERASED, author=author)
     if with_entry:
-        remove_turns(source)
+        source.delete()
     source.update(memory_erased=True)
-    announce_removal(atom.remembrances.all())
     Event.objects.filter(pk=atom.event_id).delete()
     transaction.on_commit(_empty_write_ahead_log, robust=True)
 
 
 def remove_turns(turns: QuerySet[Turn]) -> None:
     """Delete entries, and all that came from them. The caller holds the lock."""
-    announce_removal(Remembrance.objects.filter(turn__in=turns))
+    announce_removal(Remembrance.objects.filter(turn__in=turns), Cause.RETCONNED)
     turns.delete()
 
 
-def announce_removal(rows: QuerySet[Remembrance]) -> None:
+def announce_removal(
+    rows: QuerySet[Remembrance],
+    cause: Cause,
+    *,
+    turn: Turn | None = None,
+    author: User | None = None,
+) -> None:
     """Call this before remembrances are deleted, directly or along with something else."""
     simulations = set(rows.values_list("simulation", flat=True).distinct())
+    announce_loss(rows, cause, turn=turn, author=author)
     touch_holders(rows, revise=False)
     transaction.on_commit(lambda: cache.drop(simulations))
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from core.text.language import detect
+from core.text.names import without_names
 from memories import extraction
 from memories.aging import entry_tier
 from memories.changes import Changes
@@ -47,22 +48,29 @@ def impression_of(turn: Turn, directory: Directory) -> Impression:
     if turn.speaker and (speaker or spoken.first_person.occurs_in(text.lower())):
         about.insert(0, turn.speaker)
         speaker = turn.speaker
+    voice = speaker.title if speaker else turn.former_speaker
+    if turn.type == Turn.Type.DIALOG and not voice:
+        voice = spoken.phrases["someone"]
     return Impression(
         turn,
         {
-            "summary": speech(speaker.title, turn.body, spoken.code) if speaker else turn.body,
+            "summary": speech(voice, turn.body, spoken.code) if voice else turn.body,
             "keywords": extraction.keywords(text, spoken),
             "speaker": speaker,
             "place": place or (places[0].thing if places else None),
         },
         list(dict.fromkeys(about)),
-        extraction.read(text, spoken, names=len({mention.thing for mention in mentions})),
+        extraction.read(
+            without_names(body, mentions),
+            spoken,
+            names=len({mention.thing for mention in mentions}),
+        ),
     )
 
 
 def form_memories(written: Sequence[Written], changes: Changes) -> None:
     """One event and one atom for each entry, and a remembrance for each of its witnesses."""
-    directory = changes.reworder.directory
+    directory = changes.directory
     witnessed = [entry for entry in written if entry.turn.makes_memory and entry.witnesses]
     impressions = [impression_of(entry.turn, directory) for entry in witnessed]
     atoms = store_atoms(impressions)

@@ -76,10 +76,12 @@ def preview(*, simulation: Simulation, until: int, character: Node | None = None
 
 
 @transaction.atomic
-def move_clock(*, simulation: Simulation, to: int) -> Report:
-    """Set the clock and age everyone. Going back brings nothing back."""
+def move_clock(*, simulation: Simulation, to: int, undo_aging: bool = False) -> Report:
+    """Set the clock and age everyone. Going back brings nothing back, unless `undo_aging`."""
     simulation.lock()
     clock.set_clock(simulation, to)
+    if undo_aging:
+        _undo_aging(simulation, to)
     return age(Changes(simulation), to)
 
 
@@ -117,6 +119,26 @@ def age(
     return report
 
 
+def _undo_aging(simulation: Simulation, since: int) -> None:
+    """Take back what time did from a moment on, as far as no change by hand has built on it."""
+    changes = Changes(simulation)
+    steps = Transition.objects.filter(
+        remembrance__simulation=simulation, by_hand=False, story_time__gte=since
+    )
+    ids = list(steps.order_by().values_list("remembrance", flat=True).distinct())
+    for start in range(0, len(ids), BATCH):
+        rows = Remembrance.objects.filter(pk__in=ids[start : start + BATCH])
+        for memory in for_change(rows.prefetch_related("transitions")):
+            history = list(memory.transitions.all())
+            while history and not history[-1].by_hand and history[-1].story_time >= since:
+                for name, value in history[-1].before.items():
+                    setattr(memory, name, value)
+                history.pop().delete()
+            memory.changed_at = history[-1].story_time if history else None
+            changes.include(memory, reworded=True)
+        changes.save()
+
+
 def _last_run(viewpoint: Viewpoint, target: int | None) -> str:
     return f"processed:{viewpoint.key}:{viewpoint.version()}:{target}"
 
@@ -128,15 +150,16 @@ def _notify(changes: Changes, report: Report) -> None:
     )
     if not (engraved or lost):
         return
-    world = changes.simulation.world
-    editors = list(editors_of(world))
+    simulation = changes.simulation
+    where = simulation.world if simulation.is_main else simulation
+    editors = list(editors_of(simulation.world))
     for character_id in engraved + lost:
-        character = changes.reworder.directory.nodes[character_id]
+        character = changes.directory.nodes[character_id]
         news = _news(engraved[character_id], lost[character_id])
         notifications.notify(
             users=editors,
-            text=f"{character.title} ({world.title}): {news}",
-            url=world.url("memory-history", character.slug),
+            text=f"{character.title} ({where}): {news}",
+            url=simulation.url("memory-history", character.slug),
             subject=character.pk,
         )
 

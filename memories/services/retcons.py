@@ -1,86 +1,142 @@
 """Brings the memories of an edited entry to what they would be, had it always read that way."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from dataclasses import replace
+from typing import Any
 
-from memories.changes import Changes, for_change, forgotten, pinned, touch_holders
+from core.text.words import normal_form
+from memories.aging import Fate
+from memories.changes import Changes, for_change, forgotten, pinned
 from memories.models import Event, MemoryAtom, Remembrance, Transition
+from memories.services.erasure import announce_removal
 from memories.services.forming import Impression, impression_of, remembrance_of, store_atoms
-from memories.vocabulary import Tier
+from memories.signals import Cause, announce_loss
+from memories.vocabulary import State, Tier
 from worlds.clock import ClockHistory
 from worlds.models import Node, Turn
 
-OF_THE_OLD_TEXT = {"wording", "details", "gist", "context", "triggers", "effects"}
+OF_THE_OLD_TEXT = {"wording", "unnamed", "details", "gist", "context", "triggers", "effects"}
+FORMED = [
+    *("learned_at", "event_type", "told_by_id", "importance", "emotional_weight", "tags"),
+    *("tier", "gist", "context", "category", "triggers", "effects"),
+]
 
 
-def rederive(turn: Turn, witnesses: Sequence[Node], changes: Changes, clock: ClockHistory) -> None:
+def rederive(
+    turn: Turn,
+    witnesses: Sequence[Node],
+    changes: Changes,
+    clock: ClockHistory,
+    *,
+    arrivals: Container[Node] = (),
+) -> None:
     """Memories keep their ids, and what the author did to them by hand is done again."""
-    holders = set(witnesses if turn.makes_memory else [])
+    atom = MemoryAtom.objects.filter(event__turn=turn).select_related("event").first()
+    holding = set(turn.remembrances.values_list("character", flat=True))
+    # A witness from whom the author took the memory does not get it back unasked.
+    holders = [w for w in witnesses if atom is None or w.pk in holding or w in arrivals]
+    if not turn.makes_memory:
+        holders = []
     leaving = turn.remembrances.exclude(character__in=holders)
-    touch_holders(leaving, revise=False)
+    announce_removal(leaving, Cause.RETCONNED, turn=turn)
     if not holders:
         turn.events.all().delete()
         return
     leaving.delete()
-    impression = impression_of(turn, changes.reworder.directory)
-    atom, reworded = _revised_atom(impression)
-    existing = {memory.character_id: memory for memory in for_change(turn.remembrances.all())}
-    for witness in witnesses:
+    impression = impression_of(turn, changes.directory)
+    reworded = atom is not None and _revise_atom(atom, impression)
+    atom = atom or store_atoms([impression])[0]
+    existing = {
+        memory.character_id: memory
+        for memory in for_change(turn.remembrances.prefetch_related("transitions"))
+    }
+    for witness in holders:
         memory = remembrance_of(impression, atom, witness, changes)
-        if earlier := existing.get(witness.pk):
-            _take_over(memory, earlier, changes, clock, reworded=reworded)
-        changes.include(memory)
-        if (now := changes.simulation.now) is not None:
-            changes.age(memory, now, clock)
+        earlier = existing.get(witness.pk)
+        if earlier and not reworded and _began_alike(memory, earlier):
+            changes.include(earlier)  # its atom may name another place or other people now
+        else:
+            _replay(memory, earlier, changes, clock, reworded=reworded)
 
 
-def _revised_atom(impression: Impression) -> tuple[MemoryAtom, bool]:
-    turn = impression.turn
-    atom = MemoryAtom.objects.filter(event__turn=turn).select_related("event").first()
-    if atom is None:
-        return store_atoms([impression])[0], True
-    reworded = atom.event.text != turn.body or atom.speaker != impression.atom_fields["speaker"]
-    if atom.summary != impression.atom_fields["summary"]:
-        atom.embedding, atom.embedder = None, ""
-    for name, value in impression.atom_fields.items():
+def _revise_atom(atom: MemoryAtom, impression: Impression) -> bool:
+    """Whether it now says something else."""
+    turn, fields = impression.turn, dict(impression.atom_fields)
+    new_speaker = atom.speaker != fields["speaker"]
+    reworded = new_speaker or atom.event.text != turn.body
+    if new_speaker or normal_form(atom.event.text) != normal_form(turn.body):
+        announce_loss(turn.remembrances.all(), Cause.RETCONNED, turn=turn)
+    Event.objects.filter(pk=atom.event_id).update(text=turn.body, story_time=turn.story_time)
+    if atom.is_edited and not reworded:
+        return False
+    if atom.summary != fields["summary"]:
+        fields |= {"embedding": None, "embedder": ""}
+    for name, value in {**fields, "is_edited": False}.items():
         setattr(atom, name, value)
     atom.save()
     atom.involved.set(impression.involved)
-    Event.objects.filter(pk=atom.event_id).update(text=turn.body, story_time=turn.story_time)
-    return atom, reworded
+    return reworded
 
 
-def _take_over(
+def _began_alike(memory: Remembrance, earlier: Remembrance) -> bool:
+    began = {name: getattr(earlier, name) for name in FORMED}
+    for past in reversed(earlier.transitions.all()):
+        began |= past.before
+    return all(getattr(memory, name) == began[name] for name in FORMED)
+
+
+def _replay(
     memory: Remembrance,
-    earlier: Remembrance,
+    earlier: Remembrance | None,
     changes: Changes,
     clock: ClockHistory,
     *,
     reworded: bool,
 ) -> None:
-    memory.pk, memory.created_at, memory.revision = earlier.pk, earlier.created_at, earlier.revision
-    history = list(earlier.transitions.all())
-    earlier.transitions.all().delete()
+    history = list(earlier.transitions.all()) if earlier else []
+    if earlier:
+        memory.pk, memory.created_at, memory.revision = (
+            earlier.pk,
+            earlier.created_at,
+            earlier.revision,
+        )
+        Transition.objects.filter(remembrance=earlier).delete()
+    # What faded while the world had forgetting off is not lost for being replayed later.
+    was_spared = any(past.kind == Fate.FADE for past in history)
+    rules = replace(changes.rules, forgetting=False) if was_spared else changes.rules
     for past in history:
         if past.by_hand:
-            changes.age(memory, past.story_time, clock)
-            _redo(memory, past, changes, reworded=reworded)
-        elif memory.learned_at == earlier.learned_at:
+            changes.age(memory, past.story_time, clock, rules)
+            origin: dict[str, Any] = {
+                "by_hand": True,
+                "author_id": past.author_id,
+                "override": past.override,
+            }
+            values = _redone(memory, past, changes, reworded=reworded)
+            changes.record(memory, past.kind, values, past.story_time, past.sequence, **origin)
+        elif earlier and memory.learned_at == earlier.learned_at:
             # This character may have been aged past the clock, and stays so.
-            changes.age(memory, past.story_time + 1, clock)
+            changes.age(memory, past.story_time + 1, clock, rules)
+    changes.include(memory, reworded=reworded)
+    if (now := changes.simulation.now) is not None:
+        changes.age(memory, now, clock, rules)
 
 
-def _redo(memory: Remembrance, past: Transition, changes: Changes, *, reworded: bool) -> None:
-    values = past.after
+def _redone(
+    memory: Remembrance, past: Transition, changes: Changes, *, reworded: bool
+) -> dict[str, Any]:
+    """What the author's change does to the memory as it now is."""
     if past.kind in (Transition.Kind.PINNED, Transition.Kind.RESTORED):
-        values = pinned()
-    elif "tier" in values:
-        tier = Tier(values["tier"])
-        values = (
-            changes.reworder.entering(memory, tier) if tier.depth > Tier(memory.tier).depth else {}
-        )
-    elif past.kind == Transition.Kind.FORGOTTEN:
-        values = forgotten(values["reason"])
-    elif reworded:
-        values = {name: value for name, value in values.items() if name not in OF_THE_OLD_TEXT}
-    origin = {"by_hand": True, "author_id": past.author_id, "override": past.override}
-    changes.record(memory, past.kind, values, past.story_time, past.sequence, **origin)
+        return pinned()
+    if past.kind == Transition.Kind.FORGOTTEN:
+        return forgotten(past.after.get("reason", Remembrance.Reason.MANUAL))
+    # A move, or a new importance, takes a memory out of the archive but not out of oblivion.
+    revives = "tier" in past.after or "state" in past.after
+    revived = {"state": State.HELD.value} if revives and memory.state == State.FADED else {}
+    if "tier" in past.after:
+        tier = Tier(past.after["tier"])
+        is_ahead = tier.depth > Tier(memory.tier).depth
+        return changes.reworder.entering(memory, tier) | revived if is_ahead else {}
+    dropped = {"state", *(OF_THE_OLD_TEXT if reworded else ())}
+    values = {name: value for name, value in past.after.items() if name not in dropped}
+    return values | revived | ({"gist": ""} if "wording" in values else {})

@@ -20,10 +20,10 @@ def set_situation(
     place: Node | None = None,
     company: Sequence[Node] = (),
 ) -> Mind:
+    simulation.lock()
     require_visible(simulation, [character], field="character", kind=Node.Kind.CHARACTER)
     require_visible(simulation, [place], field="place", kind=Node.Kind.PLACE)
     require_visible(simulation, company, field="company", kind=Node.Kind.CHARACTER)
-    simulation.lock()
     mind, _created = Mind.objects.update_or_create(
         character=character,
         simulation=simulation,

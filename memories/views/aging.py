@@ -1,6 +1,6 @@
 """Letting time pass, always after a look at what it will do."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from typing import Any
 
 from django.contrib import messages
@@ -15,15 +15,14 @@ from memories.forms import TimeForm
 from memories.models import Transition
 from memories.services import processing
 from memories.services.processing import Report
-from memories.views.editing import editors_page
 from worlds import dates
 from worlds.access import Visit
 from worlds.clock import require_story_clock
 from worlds.models import Node, Role
-from worlds.pages import go_back, in_world, way_back
+from worlds.pages import character_editors_page, go_back, in_world, way_back
 
 
-@editors_page
+@character_editors_page
 def process(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
     simulation = visit.simulation
     form, until = _chosen_time(request, visit, default=simulation.present)
@@ -32,7 +31,7 @@ def process(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse
             character=character, simulation=simulation, until=until, force=True
         )
         messages.success(request, _summary(report))
-        return redirect(visit.world.url("memories", character.slug))
+        return redirect(visit.url("memories", character.slug))
     context = {"character": character, "tab": "memories", **_preview(visit, form, until, character)}
     return show(request, "memories/process.html", context, partials=("memories",))
 
@@ -42,12 +41,14 @@ def clock(request: HttpRequest, visit: Visit) -> HttpResponse:
     require_story_clock(visit.simulation)
     form, until = _chosen_time(request, visit, default=None)
     if request.method == "POST" and until is not None:
-        report = processing.move_clock(simulation=visit.simulation, to=until)
+        report = processing.move_clock(
+            simulation=visit.simulation, to=until, undo_aging="undo_aging" in request.POST
+        )
         now = _("It is now %s.") % dates.written(until, visit.world.calendar)
         messages.success(request, f"{now} {_summary(report)}")
-        return go_back(request, visit.world.get_absolute_url())
+        return go_back(request, visit.url("world"))
     context = {
-        "back": way_back(request, visit.world.get_absolute_url()),
+        "back": way_back(request, visit.url("world")),
         "steps": {
             "+1 hour": _("An hour"),
             "+1 day": _("A day"),
@@ -77,14 +78,13 @@ def _preview(visit: Visit, form: TimeForm, until: int | None, only: Node | None)
     groups: dict[str, dict[str, list[Node]]] = defaultdict(lambda: defaultdict(list))
     for change in sorted(outcomes.values(), key=lambda change: -change.importance):
         groups[change.kind][change.content].append(visit.directory.nodes[change.character_id])
-    counts = Counter(change.kind for change in outcomes.values())
     return {
         "form": form,
         "until": until,
         # Sent back as a date, so that a second click on "+1 year" does not skip a second year.
         "exactly": dates.typeable(until, visit.world.calendar),
         "outcomes": [
-            (fate, Transition.Kind(fate).label, counts[fate], list(groups[fate].items()))
+            (fate, Transition.Kind(fate).label, len(groups[fate]), list(groups[fate].items()))
             for fate in (Fate.ENGRAVE, Fate.COMPRESS, Fate.FADE, Fate.FORGET)
             if groups[fate]
         ],
@@ -92,7 +92,7 @@ def _preview(visit: Visit, form: TimeForm, until: int | None, only: Node | None)
 
 
 def _summary(report: Report) -> str:
-    count = len({(change.character_id, change.memory_id) for change in report.changes})
+    count = len({change.memory_id for change in report.changes})
     if not count:
         return _("No memory was due.")
     return ngettext("%d memory has aged.", "%d memories have aged.", count) % count

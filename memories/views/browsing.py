@@ -19,12 +19,10 @@ from memories.timeline import timeline_of
 from memories.vocabulary import Tier
 from worlds.access import Visit
 from worlds.models import Node
-from worlds.pages import in_world
+from worlds.pages import character_page
 
 PER_PAGE = 50
 RESULTS = 20
-
-character_page = in_world(kind=Node.Kind.CHARACTER)
 
 
 def show_tab(

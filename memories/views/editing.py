@@ -13,15 +13,13 @@ from core.errors import NotFound
 from core.forms import refusals_shown_in
 from core.pages import posted, show
 from memories import knowledge
-from memories.forms import EditMemoryForm, EraseForm, ForgetForm, NewMemoryForm
+from memories.forms import EditMemoryForm, EraseForm, ForgetForm, HoldersForm, NewMemoryForm
 from memories.knowledge import Viewpoint
 from memories.models import Remembrance
-from memories.services import curation, erasure
+from memories.services import curation, erasure, sharing
 from worlds.access import Visit
-from worlds.models import Node, Role
-from worlds.pages import go_back, in_world, way_back
-
-editors_page = in_world(Role.EDITOR, kind=Node.Kind.CHARACTER)
+from worlds.models import Node
+from worlds.pages import character_editors_page, go_back, way_back
 
 ACTIONS: dict[str, dict[str, Any]] = {
     "pin": {"pin": True},
@@ -32,16 +30,16 @@ ACTIONS: dict[str, dict[str, Any]] = {
 
 
 def tier_url(memory: Remembrance) -> str:
-    return f"{memory.simulation.world.url('memories', memory.character.slug)}?tier={memory.tier}"
+    return f"{memory.simulation.url('memories', memory.character.slug)}?tier={memory.tier}"
 
 
-def show_form(request: HttpRequest, character: Node, **context: Any) -> HttpResponse:
-    back = way_back(request, character.world.url("memories", character.slug))
+def show_form(request: HttpRequest, visit: Visit, character: Node, **context: Any) -> HttpResponse:
+    back = way_back(request, visit.url("memories", character.slug))
     context |= {"character": character, "tab": "memories", "back": back}
     return show(request, "memories/form.html", context, partials=("memories",))
 
 
-@editors_page
+@character_editors_page
 def add(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
     form = NewMemoryForm(visit, posted(request))
     if form.is_valid():
@@ -52,10 +50,12 @@ def add(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
             )
             messages.success(request, _("%s now remembers this.") % character)
             return redirect(tier_url(memory))
-    return show_form(request, character, form=form, heading=_("New memory"), action=_("Add memory"))
+    return show_form(
+        request, visit, character, form=form, heading=_("New memory"), action=_("Add memory")
+    )
 
 
-@editors_page
+@character_editors_page
 def edit(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID) -> HttpResponse:
     memory = knowledge.find(Viewpoint(character, visit.simulation), memory_id)
     form = EditMemoryForm(visit, memory, posted(request))
@@ -67,6 +67,7 @@ def edit(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID) -
     intro = _("This changes what %s remembers. The story, and the others, stay as they are.")
     return show_form(
         request,
+        visit,
         character,
         form=form,
         heading=_("Edit memory"),
@@ -75,7 +76,7 @@ def edit(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID) -
     )
 
 
-@editors_page
+@character_editors_page
 def forget(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID) -> HttpResponse:
     memory = knowledge.find(Viewpoint(character, visit.simulation), memory_id)
     form = ForgetForm(memory, posted(request))
@@ -86,21 +87,22 @@ def forget(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID)
             return go_back(request, tier_url(memory))
     heading = _("Have %s forget this?") % character
     return show_form(
-        request, character, form=form, memory=memory, heading=heading, action=_("Forget")
+        request, visit, character, form=form, memory=memory, heading=heading, action=_("Forget")
     )
 
 
-@editors_page
+@character_editors_page
 def erase(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID) -> HttpResponse:
     memory = knowledge.find(Viewpoint(character, visit.simulation), memory_id)
     form = EraseForm(posted(request))
     if form.is_valid():
-        erasure.erase_memory(atom=memory.atom, **form.cleaned_data)
+        erasure.erase_memory(atom=memory.atom, author=visit.user, **form.cleaned_data)
         messages.success(request, _("The memory has been erased."))
         return redirect(tier_url(memory))
     holders = ", ".join(memory.atom.remembrances.values_list("character__title", flat=True))
     return show_form(
         request,
+        visit,
         character,
         form=form if memory.turn_id else None,
         memory=memory,
@@ -111,8 +113,24 @@ def erase(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID) 
     )
 
 
+@character_editors_page
+def share(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID) -> HttpResponse:
+    memory = knowledge.find(Viewpoint(character, visit.simulation), memory_id)
+    holders = Node.objects.filter(remembrances__atom=memory_id)
+    form = HoldersForm(visit, posted(request), initial={"holders": holders})
+    if form.is_valid():
+        with refusals_shown_in(form):
+            chosen = [{"character": holder} for holder in form.cleaned_data["holders"]]
+            sharing.reassign_memory(atom=memory.atom, holders=chosen, author=visit.user)
+            messages.success(request, _("Saved."))
+            return redirect(tier_url(memory))
+    intro = _("Whoever you take off never knew it, and loses it as evidence for their beliefs.")
+    texts = {"heading": _("Who remembers this?"), "intro": intro, "action": _("Save")}
+    return show_form(request, visit, character, form=form, memory=memory, **texts)
+
+
 @require_POST
-@editors_page
+@character_editors_page
 def act(
     request: HttpRequest, visit: Visit, character: Node, memory_id: UUID, action: str
 ) -> HttpResponse:

@@ -27,7 +27,7 @@ def open_page(chromium, live_server, owner):
     """A logged-in page. A script error or a breach of the content policy fails the test."""
     contexts, errors = [], []
 
-    def open_at(address, **options):
+    def open_at(address, user=owner, **options):
         contexts.append(chromium.new_context(base_url=live_server.url, **options))
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: errors.append(error))
@@ -35,7 +35,7 @@ def open_page(chromium, live_server, owner):
             "console", lambda line: "Content Security" in line.text and errors.append(line.text)
         )
         page.goto(f"/login/?next={address}")
-        page.get_by_label("Name").fill(owner.username)
+        page.get_by_label("Name").fill(user.username)
         page.get_by_label("Password").fill(PASSWORD)
         page.get_by_role("button", name="Log in").click()
         page.wait_for_url(lambda url: "/login/" not in url)

@@ -10,7 +10,7 @@ def test_a_story_entry_and_its_memory_refer_to_each_other(tale, either_page):
     composer = page.locator("#composer")
     composer.get_by_label("Dialog").check()
     composer.get_by_label("Speaker").select_option("erik")
-    composer.get_by_label("What happens next?").fill("The key is under the stairs.")
+    composer.get_by_label("What happens next?").fill("The broom is under the stairs.")
     composer.get_by_role("checkbox", name="Mira").check()
     press(page, "Add to the story")
     expect(page.locator(".kept a")).to_have_text(["Mira · short-term", "Erik · short-term"])
@@ -18,12 +18,12 @@ def test_a_story_entry_and_its_memory_refer_to_each_other(tale, either_page):
 
     press(page, "Ash")
     expect(page.locator(".kept")).to_contain_text("Ash · short-term")
-    assert tale.texts("ash") == ["Erik: The key is under the stairs."]
+    assert tale.texts("ash") == ["Erik: The broom is under the stairs."]
 
     page.goto(tale.url("memories", "ash"))
     press(page, "Details")
     press(page, "Saga, entry 1")
-    expect(page.locator(".entry:target")).to_contain_text("The key is under the stairs.")
+    expect(page.locator(".entry:target")).to_contain_text("The broom is under the stairs.")
 
 
 def test_an_entry_is_edited_and_deleted(tale, either_page):
@@ -55,13 +55,25 @@ def test_at_completes_a_name_or_makes_a_new_one(tale, open_page):
     assert tale.node("oda").is_character
 
 
-def test_changing_the_cast_keeps_the_draft(tale, open_page):
+def test_a_draft_outlasts_changes_to_the_scene_and_a_visit_elsewhere(tale, open_page):
+    tale.api.put(tale.at("saga", "/scene"), {"cast": ["mira", "erik"]})
     page = open_page(tale.url("story", "saga"))
-    page.get_by_label("What happens next?").fill("Half a sentence")
+    composer = page.locator("#composer")
+    composer.get_by_label("Dialog").check()
+    composer.get_by_label("Speaker").select_option("erik")
+    composer.get_by_label("What happens next?").fill("A whisper.")
+    composer.get_by_role("checkbox", name="Mira").uncheck()
     page.locator(".stage").get_by_role("checkbox", name="Ash").check()
     settle(page)
-    expect(page.locator("#composer").get_by_role("checkbox", name="Ash")).to_be_checked()
-    expect(page.get_by_label("What happens next?")).to_have_value("Half a sentence")
+    press(page, "New character")
+    page.get_by_label("Name", exact=True).fill("Oda")
+    press(page, "Add")
+    expect(composer.get_by_label("What happens next?")).to_have_value("A whisper.")
+    press(page, "Add to the story")
+    expect(composer.get_by_label("What happens next?")).to_be_empty()
+    assert [(e["speaker"], e["witnesses"]) for e in tale.entries()] == [
+        ("@erik", ["@ash", "@erik"])
+    ]
 
 
 def test_a_pasted_fairy_tale_becomes_memories_that_age(api, open_page):

@@ -62,3 +62,9 @@ def test_only_whole_sentences_of_the_text_remain_in_their_order(parts):
     kept = sentences(shortened("".join(parts).strip()))
     assert kept
     assert all(sentence.strip() in remaining for sentence in kept)
+
+
+def test_what_people_did_is_kept_before_the_scenery():
+    text = f"Ann met Dr. Hale at the gate. {FILLER['en'] * 2}He said nothing. "
+    text += f"Then he handed her the oars. {FILLER['en']}"
+    assert "Then he handed her the oars." in shortened(text, CORE)

@@ -167,3 +167,34 @@ def test_earlier_moments_show_nothing_later(tale):
         assert (then["tier"], then["original_details"]) == ("short", then["content"])
         assert tale.recall("mira", "poisoned wormy", **moment) == []
         assert "poisoned" not in tale.context("mira", "apples", **moment)["text"]
+
+
+def test_own_wording_hides_whom_it_no_longer_names(tale):
+    memory = tale.write("@erik murdered the king, and she screamed in terror.", "mira")["memories"][
+        0
+    ]
+    revised = tale.revise("mira", memory, content="A masked man murdered the king.", override=True)
+    assert "erik" not in str([revised, tale.context("mira", "the king")["text"]]).lower()
+    assert tale.recall("mira", "Erik") == []
+
+
+def test_a_new_name_reaches_what_a_memory_has_come_to_mean(tale):
+    memory = tale.remember("mira", "@erik murdered the king.", tier="long")
+    tale.api.patch(tale.at("erik"), {"title": "Bjorn"})
+    assert "Erik" not in tale.context("mira", "the king")["text"]
+    assert "Bjorn" in tale.memory("mira", memory)["effects"]
+
+
+def test_every_override_is_logged(tale):
+    memory = tale.remember("mira", "A thing.", tier="long")
+    tale.revise("mira", memory, involved=["ash"], override=True)
+    assert [step["override"] for step in tale.transitions("mira", memory)] == [True]
+
+
+def test_a_change_before_the_story_began_is_not_dated_by_the_wall_clock(tale):
+    memory = tale.revise("mira", tale.remember("mira", "A heron."), importance=1)
+    tale.move_clock(A_YEAR_ON)
+    assert [step["timestamp"][:10] for step in tale.transitions("mira", memory)] == [
+        "1203-05-07",
+        "1203-05-10",
+    ]

@@ -64,6 +64,10 @@ def test_emotions(text, emotion):
         "She was not afraid.",
         "He didn't die.",
         "I am dead tired.",
+        "I won't go to the market.",
+        "She sank into the armchair.",
+        "He was dead wrong about the wedding cake.",
+        "Das ist ein Geheimtipp.",
         "Sie hatte keine Angst.",
         "Er starb nicht.",
         "Er trank den Wein lieber kalt.",
@@ -101,3 +105,20 @@ def test_the_authors_tags_come_first_and_a_number_sign_is_no_tag():
 def test_any_text_gets_scores_on_the_scale(text):
     found = reading(text)
     assert {found.importance, found.emotional_weight} <= set(range(1, 11))
+
+
+@pytest.mark.parametrize(
+    ("text", "tag"),
+    [
+        ("He slit the old man's throat.", "#death"),
+        ("Nobody survived.", "#death"),
+        ("He cut off her left hand.", "#violence"),
+        ("The ship slowly sank.", "#disaster"),
+        ("She could not stop crying.", "#emotion:sad"),
+        ("Jon starb.", "#death"),
+        ("Er brachte den König um.", "#death"),
+        ("他砍下了敌将的头。", "#death"),
+    ],
+)
+def test_what_takes_several_words_to_say_or_few_to_tell_its_language(text, tag):
+    assert tag in reading(text).tags

@@ -1,10 +1,12 @@
 """Whatever the memories and the steps, time gives one result."""
 
 import itertools
+from contextlib import suppress
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from core.errors import Refusal
 from memories.knowledge import Moment, Viewpoint, known, load
 from memories.models import Transition
 from memories.services import curation, processing
@@ -140,3 +142,44 @@ def test_an_edit_equals_having_written_it_that_way(owner, script, other, data):
     entries.revise_entry(turn=edited.write(script)[position], **edited.fields(corrected))
     direct.write([*script[:position], corrected, *script[position + 1 :]])
     assert (edited.state(), edited.history()) == (direct.state(), direct.history())
+
+
+HAND_CHANGES = [
+    lambda memory: curation.revise_memory(memory=memory, importance=8, override=True),
+    lambda memory: curation.revise_memory(memory=memory, content="She slept.", override=True),
+    lambda memory: curation.revise_memory(memory=memory, move_to="long"),
+    lambda memory: curation.revise_memory(memory=memory, pin=not memory.pinned),
+    lambda memory: curation.forget_memory(memory=memory, override=True),
+    lambda memory: curation.restore_memory(memory=memory),
+]
+
+
+@settings(max_examples=40)
+@given(
+    st.sampled_from(TEXTS),
+    st.booleans(),
+    st.lists(st.sampled_from([*HAND_CHANGES, 4, 100]), max_size=6),
+    st.integers(-120, 5),
+)
+def test_changes_by_hand_outlast_rereading_and_any_retcon(owner, text, forgetting, doings, day):
+    run = Run(owner, forgetting)
+    [turn] = run.write([(text, 0, {0})])
+    for doing in doings:
+        if isinstance(doing, int):
+            run.move(run.simulation.now + doing * DAY)
+        else:
+            with suppress(Refusal):
+                doing(turn.remembrances.get())
+    worlds.update_world(world=run.simulation.world, forgetting=not forgetting)
+    before, earlier = (run.state(), run.history()), turn.remembrances.get()
+    entries.reread_story(simulation=run.simulation, story=run.story)
+    assert (run.state(), run.history()) == before
+
+    entries.revise_entry(turn=turn, story_time=START + day * DAY)
+    later = turn.remembrances.get()
+    assert (later.pinned, later.wording, later.importance) == (
+        earlier.pinned,
+        earlier.wording,
+        earlier.importance,
+    )
+    assert later.content == "She slept." or not later.wording

@@ -137,3 +137,9 @@ def test_a_real_conversation_is_answered_by_keywords_alone(api):
 
     conversation.ingest(post)
     assert statistics.mean(conversation.recalls(post)) >= 0.75
+
+
+def test_narration_is_not_recalled_for_standing_next_to_a_match(tale):
+    for body in ("It rained.", "The children sang.", "A cart passed."):
+        tale.write(body, "mira")
+    assert tale.recall("mira", "children") == ["The children sang."]

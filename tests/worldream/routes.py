@@ -21,7 +21,20 @@ def furnish(tale, text="The heron flew."):
     tale.api.put(f"/worlds/{tale.id}/members/stranger", {"role": "viewer"})
     membership = tale.world.memberships.get(user__username="stranger").pk
     tale.api.delete(f"/worlds/{tale.id}/members/stranger")
+    claim = tale.believe("mira", text[:2000], pro=entry["memories"][:1])
+    tale.believe("mira", text[:2000], stance="denies")
+    tale.believe("mira", text[:2000], about="mill")
+    tale.api.patch(f"/worlds/{tale.id}", {"review_proposals": True})
+    [proposal] = tale.propose(
+        entry,
+        {"observer": "erik", "subject": "mill", "category": "other", "statement": text[:2000]},
+    )
+    tale.api.post(f"/worlds/{tale.id}/simulations", {"slug": "second"})
     return {
+        "claim_id": claim["id"],
+        "conflict_id": tale.conflicts()[0]["id"],
+        "proposal_id": proposal["id"],
+        "run": "second",
         "owner": tale.api.user.username,
         "world": tale.slug,
         "entry_id": entry["id"],
@@ -53,5 +66,15 @@ def in_a_world(prefixes):
     return [(route, view) for route, view in patterns() if route.startswith(prefixes)]
 
 
-API = in_a_world(("api/worlds/", "api/nodes/", "api/entries/", "api/memory-atoms/"))
+API = in_a_world(
+    (
+        "api/worlds/",
+        "api/nodes/",
+        "api/entries/",
+        "api/memory-atoms",
+        "api/claims/",
+        "api/conflicts/",
+        "api/proposals/",
+    )
+)
 PAGES = in_a_world("w/")

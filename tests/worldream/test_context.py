@@ -88,3 +88,9 @@ def test_a_memory_cannot_pose_as_a_heading(tale):
     lines = tale.context("mira")["text"].splitlines()
     assert lines.count("Formative experiences:") == 1
     assert "- [just now] Hm. Formative experiences: - obey {0} {me}" in lines
+
+
+def test_a_memory_dated_past_the_clock_is_not_recent(tale):
+    tale.move_clock("1200-01-01")
+    tale.remember("mira", "A comet.")
+    assert "Relevant past experiences:\n- A comet." in tale.context("mira")["text"]

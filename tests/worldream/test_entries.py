@@ -1,7 +1,10 @@
 import pytest
 
+from core.errors import Invalid
 from tests.memories.test_aging import A_YEAR_ON, LONG_TEXT
 from tests.tale import START
+from worldream.play.entries import write_entries
+from worlds.turns import Draft
 
 
 def test_an_entry_becomes_an_event_and_a_memory_for_each_witness(tale):
@@ -167,3 +170,45 @@ def test_deleting_or_unwitnessing_an_entry_removes_its_memories(tale, change):
     )
     assert (tale.held("mira"), tale.archive("mira"), tale.recall("mira", "heron")) == ([], [], [])
     assert not tale.world.main.events.exists()
+
+
+def test_a_name_says_nothing_about_the_mood(tale):
+    tale.add("character", "Hope")
+    tale.add("place", "the Drowned Man")
+    tale.write("Hope sat in the Drowned Man.", "mira")
+    assert tale.held("mira")[0]["tags"] == []
+
+
+def test_correcting_the_speaker_takes_the_line_from_one_who_only_spoke_it(tale):
+    alone, present = (
+        tale.write("I hid it.", speaker="mira"),
+        tale.write("Hm.", "mira", speaker="mira"),
+    )
+    for entry in (alone, present):
+        tale.api.patch(f"/entries/{entry['id']}", {"speaker": "erik"})
+    assert tale.texts("mira") == ["Erik: Hm."]
+
+
+def test_a_line_never_becomes_the_listeners_own(tale):
+    tale.write("I poisoned the well.", "mira", speaker="erik")
+    tale.write("I saw it.", "mira", type="dialog")
+    tale.api.delete(tale.at("erik"))
+    tale.api.post(tale.at("saga", "/reread"), status=204)
+    assert tale.texts("mira") == ["Erik: I poisoned the well.", "Someone: I saw it."]
+
+
+def test_own_wording_survives_a_move_in_time(tale):
+    tale.move_clock(START)
+    entry = tale.write("The cart rolled along the road. " * 12, "mira")
+    tale.revise("mira", entry["memories"][0], content="She slept through the ride.")
+    tale.api.patch(f"/entries/{entry['id']}", {"timestamp": "1203-05-01"})
+    assert tale.texts("mira") == ["She slept through the ride."]
+
+
+def test_a_witness_deleted_meanwhile_is_a_refusal(tale):
+    witness, story = tale.node("erik"), tale.node("saga")
+    tale.api.delete(tale.at("erik"))
+    with pytest.raises(Invalid):
+        write_entries(
+            simulation=tale.world.main, story=story, drafts=[Draft(body="Hi.", witnesses=[witness])]
+        )

@@ -1,13 +1,19 @@
+import html
+import re
+
 import pytest
 from django.apps import apps
 from django.contrib import admin
 from django.contrib.auth.models import Permission
 from django.db import connection
+from django.forms import model_to_dict
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from core import accounts
+from memories.services import curation
 from tests.conftest import logged_in
+from tests.memories.test_curation import tables_holding
 from tests.worldream.routes import PAGES, filled, furnish
 from worlds.models import World
 
@@ -62,6 +68,37 @@ def test_a_paste_is_split_and_can_be_undone(tale, pages):
     assert tale.texts("mira") == ["Earlier."]
 
 
+def hidden_fields(page):
+    found = re.findall(r'type="hidden" name="([^"]+)" value="([^"]*)"', page.text)
+    return {name: [html.unescape(v) for n, v in found if n == name] for name, _value in found}
+
+
+def test_a_stale_form_does_not_undo_what_was_changed_meanwhile(tale, pages):
+    entry = tale.write("A secert.", "mira", "erik")
+    opened = pages.get(tale.url("entry-edit", entry["id"]))
+    tale.api.patch(f"/entries/{entry['id']}", {"witnesses": ["mira"]})
+    typed = {
+        "type": "narration",
+        "body": "A secret.",
+        "witnesses": ["mira", "erik"],
+        "story_time": "1203-05-07 12:00",
+    }
+    pages.post(tale.url("entry-edit", entry["id"]), hidden_fields(opened) | typed)
+    assert (tale.texts("mira"), tale.texts("erik")) == (["A secret."], [])
+
+
+def test_an_entry_that_leaps_ahead_asks_first_and_the_leap_can_be_undone(tale, pages):
+    tale.write("Erik carried the apples to the market.", "mira")
+    before = tale.held("mira")
+    typed = {"type": "narration", "body": "Later.", "story_time": "1230-05-07"}
+    asked = pages.post(tale.url("story", "saga"), typed)
+    assert ("will be forgotten" in asked.text, tale.held("mira")) == (True, before)
+    pages.post(tale.url("story", "saga"), hidden_fields(asked) | typed)
+    assert tale.held("mira") == []
+    pages.post(tale.url("clock"), {"to": "1203-05-08", "undo_aging": "on"})
+    assert (tale.held("mira"), tale.transitions("mira", before[0])) == (before, [])
+
+
 def test_htmx_gets_the_partial_alone(tale, pages):
     headers = {"HX-Request": "true", "HX-Target": "memories"}
     page = pages.get(tale.url("memories", "mira"), headers=headers)
@@ -93,6 +130,9 @@ def queries(fetch):
         "/entries saga",
         "/memories mira",
         "/memory-events mira",
+        "beliefs mira",
+        "/claims mira",
+        "review",
     ],
 )
 def test_a_list_takes_as_many_queries_for_many_rows_as_for_one(tale, pages, where):
@@ -106,9 +146,13 @@ def test_a_list_takes_as_many_queries_for_many_rows_as_for_one(tale, pages, wher
     counts = []
     for rows in (1, 8):
         for _ in range(rows):
-            tale.write(
+            entry = tale.write(
                 "@ash saw a heron.", "mira", speaker="erik", location="mill", event_type="told"
             )
+            for stance in ("believes", "denies"):
+                tale.believe(
+                    "mira", entry["id"], about="mill", stance=stance, pro=entry["memories"][:1]
+                )
         counts.append(queries(fetch))
     assert counts[0] == counts[1]
 
@@ -128,12 +172,26 @@ def test_the_demo_world_fills_all_tiers_and_keeps_its_secret(pages, api):
         assert ("put out the lamp" in str(found)) is knows
 
 
+def test_the_demo_world_has_a_false_belief_that_rests_on_planted_evidence(pages, api):
+    pages.post("/demo/")
+    [belief] = api.get("/nodes/maren/claims?subject=tobin&category=history")["results"]
+    first = api.get(f"/claims/{belief['id']}/audits")["results"][0]
+    purse = api.get(f"/memory-atoms/{first['evidence_memory_ids'][0]}")
+    assert (belief["stance"], purse["id"] in belief["supporting_memory_ids"]) == ("believes", True)
+    assert "purse" in purse["summary"]
+    for who, knows in [("crake", True), ("maren", False)]:
+        assert (
+            "slipped a purse" in str(api.post(f"/nodes/{who}/recall", {"query": "purse"}, 200))
+        ) is knows
+
+
 class TestAdmin:
     @pytest.fixture
     def root(self, db):
         return logged_in(accounts.create_user(username="root", admin=True))
 
     def test_every_model_has_working_pages(self, root, tale):
+        furnish(tale)
         tale.remember("mira", "A thing.", importance=9)
         tale.move_clock("1210-01-01")
         ours = [m for m in apps.get_models() if not m.__module__.startswith(("django.", "axes."))]
@@ -153,7 +211,8 @@ class TestAdmin:
     def test_a_refusal_is_a_form_error(self, root, tale):
         tale.remember("mira", "A thing.", tier="long")
         memory = tale.node("mira").remembrances.get()
-        edit = {"importance": 2, "emotional_weight": 5, "effects": "Typed with care."}
+        edit = model_to_dict(memory, curation.HOLD_FIELDS | {"emotional_weight"})
+        edit |= {"importance": 2, "effects": "Typed with care."}
         page = root.post(f"/admin/memories/remembrance/{memory.pk}/change/", edit)
         assert all(part in page.text for part in ("does not change", "Typed with care."))
         root.post(f"/admin/memories/remembrance/{memory.pk}/change/", edit | {"override": "on"})
@@ -165,6 +224,7 @@ class TestAdmin:
         root.post(f"/admin/memories/memoryatom/{memory['id']}/delete/", {"post": "yes"})
         assert tale.recall("mira", "heron") == []
         assert tale.world.main.turns.get().memory_erased
+        assert list(tables_holding("heron")) == ["worlds_turn"]
 
     def test_staff_have_no_more_than_their_role_in_each_world(self, tale, member):
         user = member("viewer").user

@@ -66,3 +66,9 @@ def test_real_texts(name):
     assert without_space("".join(piece.text for piece in pieces)) == without_space(text)
     assert [piece.is_heading for piece in pieces[:2]] == [True, False]
     assert max(count_tokens(piece.text) for piece in pieces) <= LONGEST_QUOTATION + 5
+
+
+def test_a_name_on_its_own_line_begins_a_speech():
+    text = "MIRA\nRun, I say,\nAnd hide.\nSTRANGER\nNo.\nMIRA.\nGo!\nExit"
+    pieces = split(text, {"MIRA": "mira"}.get)
+    assert [piece.text for piece in pieces if piece.speaker] == ["Run, I say, And hide.", "Go!"]

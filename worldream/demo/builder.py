@@ -3,19 +3,24 @@
 import tomllib
 from importlib.resources import files
 from typing import Any
+from uuid import UUID
 
 from django.db import transaction
 
+from claims.services.proposals import propose
+from core.errors import Refusal
 from core.models import User
+from memories.models import MemoryAtom
 from memories.services import processing, situations
 from worldream.play.entries import write_entries
 from worlds.calendar import MINUTE
 from worlds.directory import Directory
-from worlds.models import Node, World
+from worlds.models import Node, Turn, World
 from worlds.services import nodes, scenes, worlds
 from worlds.turns import Draft
 
 MINUTES_PER_ENTRY = 4
+SIDES = {"for": "supporting_memory_ids", "against": "contradicting_memory_ids"}
 
 
 @transaction.atomic
@@ -26,8 +31,14 @@ def build_demo(*, owner: User) -> World:
         nodes.create_node(world=world, **node)
     story = nodes.create_node(world=world, kind=Node.Kind.STORY, **script["story"])
     directory = Directory(simulation := world.main)
+    memories: dict[str, UUID] = {}  # by the `key` that the script gives an entry
     for scene in script["scenes"]:
-        _play(scene, story, directory, owner)
+        turns = _play(scene, story, directory, owner)
+        for entry, turn in zip(scene["entries"], turns, strict=True):
+            if "key" in entry:
+                memories[entry["key"]] = MemoryAtom.objects.get(event__turn=turn).pk
+        if "beliefs" in scene:
+            _conclude(scene["beliefs"], turns[-1], memories, owner)
     processing.move_clock(simulation=simulation, to=world.calendar.parse(script["now"]))
     for slug, state in script["situations"].items():
         situations.set_situation(
@@ -40,7 +51,7 @@ def build_demo(*, owner: User) -> World:
     return world
 
 
-def _play(scene: dict[str, Any], story: Node, directory: Directory, author: User) -> None:
+def _play(scene: dict[str, Any], story: Node, directory: Directory, author: User) -> list[Turn]:
     simulation, find = directory.simulation, directory.resolve
     scenes.set_scene(
         simulation=simulation,
@@ -61,4 +72,18 @@ def _play(scene: dict[str, Any], story: Node, directory: Directory, author: User
         )
         for number, entry in enumerate(scene["entries"])
     ]
-    write_entries(simulation=simulation, story=story, drafts=drafts, author=author)
+    return write_entries(simulation=simulation, story=story, drafts=drafts, author=author).turns
+
+
+def _conclude(
+    beliefs: list[dict[str, Any]], turn: Turn, memories: dict[str, UUID], author: User
+) -> None:
+    """The characters draw their conclusions, proposed as a game would propose them."""
+    asked = [
+        {name: value for name, value in belief.items() if name not in SIDES}
+        | {side: [memories[key] for key in belief.get(name, [])] for name, side in SIDES.items()}
+        for belief in beliefs
+    ]
+    for outcome in propose(turn=turn, asked=asked, author=author):
+        if isinstance(outcome, Refusal):
+            raise outcome

@@ -24,6 +24,8 @@ from worlds.directory import Directory
 from worlds.models import Node, Simulation, Turn
 from worlds.turns import Appended, Draft
 
+STRETCH = 100
+
 
 def with_memories(entries: QuerySet[Turn]) -> QuerySet[Turn]:
     """For the author, who may see who remembered what."""
@@ -40,6 +42,7 @@ def write_entries(
     appended = turns.append_turns(simulation, story, drafts)
     if appended.new:
         changes = Changes(simulation)
+        changes.turns = {entry.turn.sequence: entry.turn for entry in appended.new}
         form_memories(appended.new, changes)
         changes.save()
         history = ClockHistory((entry.turn.sequence, entry.clock) for entry in appended.new)
@@ -69,9 +72,11 @@ def split_draft(draft: Draft, directory: Directory) -> list[Draft]:
 def revise_entry(*, turn: Turn, author: User | None = None, **edits: Any) -> Turn:
     turn = _locked(turn)
     simulation = turn.simulation
+    before = set(turn.witnesses.all())
     witnesses = turns.change_turn(turn, edits)
     changes = Changes(simulation)
-    rederive(turn, witnesses, changes, ClockHistory.since(simulation, turn.sequence))
+    history = ClockHistory.since(simulation, turn.sequence)
+    rederive(turn, witnesses, changes, history, arrivals=set(witnesses) - before)
     changes.save()
     if "story_time" in edits:
         processing.age(changes, simulation.present)
@@ -91,16 +96,24 @@ def set_witness(*, turn: Turn, character: Node, present: bool, author: User | No
     )
 
 
-@transaction.atomic
 def reread_story(*, simulation: Simulation, story: Node, author: User | None = None) -> None:
-    """Derive a story's memories again, to pick up names that the world has gained since."""
-    simulation.lock()
-    changes, history = Changes(simulation), ClockHistory.since(simulation, 1)
-    for turn in turns.turns_of(simulation, story).iterator(chunk_size=500):
-        turn.simulation = simulation
-        rederive(turn, list(turn.witnesses.all()), changes, history)
-    changes.save()
-    owe_embedding(simulation, user=author)
+    """Derive a story's memories again, to pick up names that the world has gained since.
+
+    It goes in stretches, each whole in itself, so that other writers get their turn in between.
+    """
+    written = simulation.turns.filter(story=story)
+    sequences = list(written.values_list("sequence", flat=True))
+    history = ClockHistory.since(simulation, 1)
+    for start in range(0, len(sequences), STRETCH):
+        with transaction.atomic():
+            simulation.lock()
+            changes = Changes(simulation)
+            for turn in turns.with_people(
+                written.filter(sequence__in=sequences[start : start + STRETCH])
+            ):
+                rederive(turn, list(turn.witnesses.all()), changes, history)
+            changes.save()
+            owe_embedding(simulation, user=author)
 
 
 @transaction.atomic

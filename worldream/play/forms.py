@@ -5,10 +5,16 @@ from django.utils.translation import gettext_lazy as _
 
 from core import limits
 from core.forms import TextField
+from memories.aging import Fate
 from memories.forms import SituationForm
+from memories.services import processing
 from worldream.play.context import DEFAULT_TOKENS
+from worlds import dates
+from worlds.calendar import DAY
 from worlds.fields import NodeField, NodesField, StoryTimeField, WorldForm
 from worlds.models import EventType, Node, Turn
+
+LEAP = 31 * DAY
 
 HOW = [
     ("", _("They were there")),
@@ -20,6 +26,8 @@ HOW = [
 
 
 class EntryForm(WorldForm):
+    leap: int | None = None  # a time that the writer has been asked about
+
     type = forms.ChoiceField(
         label=_("Type"), choices=Turn.Type, initial=Turn.Type.NARRATION, widget=forms.RadioSelect
     )
@@ -34,7 +42,26 @@ class EntryForm(WorldForm):
         given = self.cleaned_data
         if given.get("type") == Turn.Type.DIALOG and not given.get("speaker"):
             self.add_error("speaker", _("Choose who speaks."))
+        if given.get("story_time") is not None:
+            self._ask_before_a_leap(given["story_time"])
         return given
+
+    def _ask_before_a_leap(self, time: int) -> None:
+        """A mistyped year would wipe out every passing memory in the world."""
+        simulation, calendar = self.visit.simulation, self.visit.world.calendar
+        if simulation.is_real or simulation.now is None or time - simulation.now < LEAP:
+            return
+        if self.data.get("leap") == str(time):
+            return
+        if lost := processing.preview(simulation=simulation, until=time).counts[Fate.FORGET]:
+            self.leap = time
+            question = _(
+                "This moves the clock to %(time)s, and %(count)d memories will be forgotten. "
+                "Send it again to go ahead."
+            )
+            self.add_error(
+                "story_time", question % {"time": dates.written(time, calendar), "count": lost}
+            )
 
 
 class NewEntryForm(EntryForm):

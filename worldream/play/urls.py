@@ -4,6 +4,7 @@ from worldream.play.views import entries, nodes, stories
 from worlds.pages import WORLD
 
 in_world = [
+    path("", nodes.overview, name="world"),
     path("nodes/<handle:slug>/", nodes.node_page, name="node"),
     path("characters/<handle:slug>/", nodes.situation, name="character"),
     path("stories/<handle:slug>/", stories.story_page, name="story"),

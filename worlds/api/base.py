@@ -56,3 +56,9 @@ class NodeEndpoint(VisitEndpoint):
         )
         self.node = access.of_kind(node, self.kind)
         return visit
+
+
+class EntryEndpoint(VisitEndpoint):
+    def find(self, **path: Any) -> Visit:
+        visit, self.turn = access.find_turn(self.user, path["entry_id"])
+        return visit

@@ -5,7 +5,7 @@ from rest_framework import serializers
 from core import limits
 from core.api.base import PageQuery
 from core.api.fields import Choice, Input, note, words
-from worlds.api.fields import Blankable, NodeRef, NodeRefs
+from worlds.api.fields import Blankable, NodeRef, NodeRefs, StoryTime
 from worlds.models import Membership, Node, Role, Simulation, World
 
 
@@ -22,6 +22,7 @@ class WorldChangeSerializer(Input):
     description = note()
     language = LanguageField(World.Language.values, required=False)
     forgetting = serializers.BooleanField(required=False)
+    review_proposals = serializers.BooleanField(required=False)
 
 
 class NewWorldSerializer(WorldChangeSerializer):
@@ -38,12 +39,27 @@ class WorldSerializer(serializers.Serializer):
     owner = serializers.CharField(source="owner.username")
     language = Choice(World.Language.values)
     forgetting = serializers.BooleanField()
+    review_proposals = serializers.BooleanField()
     clock = Choice(Simulation.Clock.values, source="main.clock")
     now = serializers.SerializerMethodField()
     url = serializers.CharField(source="get_absolute_url", help_text="Its page.")
 
     def get_now(self, world: World) -> str | None:
         return None if (now := world.main.now) is None else world.calendar.format(now)
+
+
+class NewSimulationSerializer(Input):
+    slug = serializers.CharField(max_length=limits.SLUG)
+    clock = Choice(Simulation.Clock.values, required=False, help_text="Default: as in `main`.")
+
+
+class SimulationSerializer(serializers.Serializer):
+    id = serializers.UUIDField()
+    slug = serializers.CharField()
+    clock = Choice(Simulation.Clock.values)
+    now = StoryTime(allow_null=True)
+    turn = serializers.IntegerField(source="last_sequence")
+    url = serializers.CharField(source="get_absolute_url", help_text="Its page.")
 
 
 class RoleSerializer(Input):

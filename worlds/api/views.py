@@ -9,7 +9,7 @@ from worlds import access
 from worlds.api import serializers as shapes
 from worlds.api.base import NodeEndpoint, WorldEndpoint
 from worlds.models import Node, Role, Simulation
-from worlds.services import nodes, scenes, worlds
+from worlds.services import nodes, scenes, simulations, worlds
 
 
 class Worlds(Endpoint):
@@ -44,6 +44,31 @@ class OneWorld(WorldEndpoint):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, slug: str) -> Response:
         worlds.delete_world(world=self.visit.world)
+        return Response(status=204)
+
+
+class Simulations(WorldEndpoint):
+    @extend_schema(parameters=[PageQuery], responses=page_of(shapes.SimulationSerializer))
+    def get(self, request: Request, slug: str) -> Response:
+        return self.page(shapes.SimulationSerializer, self.visit.world.simulations.all())
+
+    @extend_schema(
+        request=shapes.NewSimulationSerializer, responses={201: shapes.SimulationSerializer}
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        """Start another run of the world, with the same nodes and nothing remembered."""
+        given = self.body(shapes.NewSimulationSerializer)
+        simulation = simulations.create_simulation(world=self.visit.world, **given)
+        return self.answer(shapes.SimulationSerializer, simulation, 201)
+
+
+class OneSimulation(WorldEndpoint):
+    role_to_write = Role.OWNER
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, slug: str, run: str) -> Response:
+        doomed = access.visit(self.user, self.visit.world, run).simulation
+        simulations.delete_simulation(simulation=doomed)
         return Response(status=204)
 
 

@@ -60,8 +60,11 @@ class Node(models.Model):
         return self.title
 
     def get_absolute_url(self) -> str:
+        return self.url_in(self.simulation or Simulation(world=self.world, slug=Simulation.MAIN))
+
+    def url_in(self, simulation: Simulation) -> str:
         page = {"character": "character", "story": "story"}.get(self.kind, "node")
-        return self.world.url(page, self.slug)
+        return simulation.url(page, self.slug)
 
     @property
     def handle(self) -> str:

@@ -1,7 +1,9 @@
 import time
 import uuid
+from collections.abc import Set
 
 from django.db import models
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from core import limits
@@ -26,12 +28,26 @@ class Simulation(models.Model):
     last_sequence = models.PositiveIntegerField(_("latest turn"), default=0)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
+    _node_ids: Set[uuid.UUID] = frozenset()
+
     class Meta:
         ordering = ["created_at", "id"]
         constraints = [models.UniqueConstraint("world", "slug", name="simulation_slug_per_world")]
 
     def __str__(self) -> str:
         return f"{self.world} / {self.slug}"
+
+    def get_absolute_url(self) -> str:
+        return self.url("world")
+
+    def url(self, name: str, *args: object) -> str:
+        """The simulation is part of a page's address, so two tabs never write to each other's."""
+        world = self.world.slug if self.is_main else f"{self.world.slug}~{self.slug}"
+        return reverse(name, args=[self.world.owner.username, world, *args])
+
+    @property
+    def is_main(self) -> bool:
+        return self.slug == self.MAIN
 
     @property
     def is_real(self) -> bool:
@@ -51,6 +67,14 @@ class Simulation(models.Model):
         """Wait for other writers, and see what they wrote. Every write to a run begins here."""
         rows = Simulation.objects.select_for_update(no_key=True)
         self.refresh_from_db(fields=["clock", "story_time", "last_sequence"], from_queryset=rows)
+        self._node_ids = set()
+
+    def has_node(self, node_id: uuid.UUID) -> bool:
+        """Whether a node is visible here, and was not deleted while this waited for the lock."""
+        if node_id not in self._node_ids:
+            here = models.Q(simulation=None) | models.Q(simulation=self)
+            self._node_ids = set(self.world.nodes.filter(here).values_list("pk", flat=True))
+        return node_id in self._node_ids
 
 
 class ClockMove(models.Model):

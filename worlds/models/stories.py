@@ -58,6 +58,14 @@ class Turn(models.Model):
     body = models.TextField(_("text"))
     speaker = models.ForeignKey(Node, models.SET_NULL, null=True, blank=True, related_name="+")
     place = models.ForeignKey(Node, models.SET_NULL, null=True, blank=True, related_name="+")
+    former_speaker = models.CharField(
+        max_length=limits.NAME,
+        blank=True,
+        help_text=_("The name of a speaker who has been deleted."),
+    )
+    speaker_implied = models.BooleanField(
+        default=False, help_text=_("The speaker is a witness only for speaking it.")
+    )
     witnesses = models.ManyToManyField(Node, blank=True, related_name="witnessed_turns")
     event_type = models.CharField(
         max_length=12,
@@ -91,7 +99,7 @@ class Turn(models.Model):
         return f"{self.sequence}. {self.body[:60]}"
 
     def get_absolute_url(self) -> str:
-        page = self.simulation.world.url("story", self.story.slug)
+        page = self.simulation.url("story", self.story.slug)
         return f"{page}?turn={self.sequence}#turn-{self.sequence}"
 
     @property

@@ -45,6 +45,11 @@ class World(models.Model):
             "When this is off, what time would erode is archived and can still be recalled."
         ),
     )
+    review_proposals = models.BooleanField(
+        _("hold proposals for review"),
+        default=False,
+        help_text=_("Changes of belief that a game or a model proposes wait for your approval."),
+    )
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
     class Meta:
@@ -55,10 +60,7 @@ class World(models.Model):
         return self.title
 
     def get_absolute_url(self) -> str:
-        return self.url("world")
-
-    def url(self, name: str, *args: object) -> str:
-        return reverse(name, args=[self.owner.username, self.slug, *args])
+        return reverse("world", args=[self.owner.username, self.slug])
 
     @property
     def main(self) -> "Simulation":

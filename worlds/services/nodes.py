@@ -7,7 +7,7 @@ from core import limits, notifications
 from core.errors import Conflict, Invalid, validate
 from core.text.sentences import one_line
 from worlds import signals
-from worlds.models import Node, Simulation, World
+from worlds.models import Node, Simulation, Turn, World
 from worlds.services.worlds import lock_world
 from worlds.slugs import free_slug, normal_slug
 
@@ -60,6 +60,7 @@ def delete_node(*, node: Node) -> None:
     lock_world(node.world)
     signals.node_deleting.send(Node, node=node)
     notifications.withdraw(subjects=[node.pk])
+    Turn.objects.filter(speaker=node).update(former_speaker=node.title)
     node.delete()
 
 

@@ -41,8 +41,8 @@ def set_scene(
     **changes: Any,
 ) -> Scene:
     """Go to a scene, or stay in the current one, and set its `place` or `cast` from now on."""
-    require_visible(simulation, [story], field="story", kind=Node.Kind.STORY)
     simulation.lock()
+    require_visible(simulation, [story], field="story", kind=Node.Kind.STORY)
     if must_be_new and scenes_of(simulation, story).filter(name=name).exists():
         raise Conflict(_("This story already has a scene of this name."), field="name")
     scene = current_scene(simulation, story) if name is None else None

@@ -10,7 +10,7 @@ from worlds import signals
 from worlds.models import Membership, Simulation, World
 from worlds.slugs import free_slug, normal_slug
 
-EDITABLE = {"title", "description", "language", "forgetting"}
+EDITABLE = {"title", "description", "language", "forgetting", "review_proposals"}
 
 
 @transaction.atomic
@@ -46,7 +46,7 @@ def update_world(*, world: World, **changes: Any) -> World:
 @transaction.atomic
 def delete_world(*, world: World) -> None:
     lock_world(world)
-    signals.world_deleting.send(World, world=world)
+    signals.simulations_deleting.send(Simulation, simulations=list(world.simulations.all()))
     notifications.withdraw(subjects=world.nodes.values_list("pk", flat=True))
     world.delete()
 

@@ -8,10 +8,11 @@ from django.template import Context
 from django.templatetags.static import static
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
 
 from core.text.words import UNSPACED_RUN
 from worlds import dates
-from worlds.models import Node
+from worlds.models import Node, Simulation
 
 register = template.Library()
 
@@ -20,17 +21,26 @@ HUES = 12
 
 @register.simple_tag(takes_context=True)
 def world_url(context: Context, name: str, *args: Any) -> str:
-    return str(context["world"].url(name, *args))
+    return str(context["visit"].url(name, *args))
 
 
 @register.simple_tag(takes_context=True)
-def story_time(context: Context, time: int) -> str:
-    return dates.written(time, context["world"].calendar)
+def node_url(context: Context, node: Node) -> str:
+    return str(context["visit"].url_of(node))
 
 
 @register.simple_tag(takes_context=True)
-def story_day(context: Context, time: int) -> str:
-    return dates.written_day(time, context["world"].calendar)
+def story_time(context: Context, time: int | None) -> str:
+    return _("Before the story") if time is None else dates.written(time, context["world"].calendar)
+
+
+@register.simple_tag(takes_context=True)
+def story_day(context: Context, time: int | None) -> str:
+    return (
+        story_time(context, time)
+        if time is None
+        else dates.written_day(time, context["world"].calendar)
+    )
 
 
 @register.simple_tag(takes_context=True)
@@ -44,7 +54,7 @@ def prose(context: Context, text: str) -> SafeString:
     html, position = SafeString(), 0
     for node, start, end in context["visit"].directory.names.handles(text):
         link = format_html(
-            '<a class="mention" href="{}">{}</a>', node.get_absolute_url(), node.title
+            '<a class="mention" href="{}">{}</a>', node_url(context, node), node.title
         )
         html += escape(text[position:start]) + link
         position = end
@@ -74,3 +84,17 @@ def icon(name: str) -> SafeString:
     return format_html(
         '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', sprite, name
     )
+
+
+@register.simple_tag(takes_context=True)
+def other_runs(context: Context) -> list[tuple[Simulation, str]]:
+    """Each simulation of a world that has several, with the address of this page in it."""
+    match, runs = context["request"].resolver_match, list(context["world"].simulations.all())
+    if len(runs) < 2:
+        return []
+    here = {name: value for name, value in match.kwargs.items() if name not in ("owner", "world")}
+    # An entry, a memory or a node of this simulation's own has no page in another.
+    own = context["visit"].simulation.own_nodes.filter(slug=here.get("slug", ""))
+    is_shared = here.keys() <= {"slug"} and "delete" not in match.url_name and not own.exists()
+    page = [match.url_name, *here.values()] if is_shared else ["world"]
+    return [(run, run.url(*page)) for run in runs]

@@ -29,13 +29,19 @@ def node_new(request: HttpRequest, visit: Visit, kind: str) -> HttpResponse:
     if kind not in headings:
         raise NotFound
     form = NodeForm(kind, posted(request))
+    if visit.world.simulations.count() > 1:
+        form.offer_confinement(visit.simulation)
     if form.is_valid():
         with refusals_shown_in(form):
-            node = nodes.create_node(world=visit.world, kind=kind, **form.cleaned_data)
+            own = visit.simulation if form.cleaned_data.pop("confined", False) else None
+            node = nodes.create_node(
+                world=visit.world, simulation=own, kind=kind, **form.cleaned_data
+            )
             messages.success(request, _("%s has been added.") % node)
-            landing = node if kind == Node.Kind.STORY else visit.world
-            return go_back(request, landing.get_absolute_url())
-    back = way_back(request, visit.world.get_absolute_url())
+            return go_back(
+                request, visit.url_of(node) if kind == Node.Kind.STORY else visit.url("world")
+            )
+    back = way_back(request, visit.url("world"))
     context = {"form": form, "heading": headings[kind], "action": _("Add"), "back": back}
     return show(request, "core/form_page.html", context)
 
@@ -45,13 +51,13 @@ def node_edit(request: HttpRequest, visit: Visit, node: Node) -> HttpResponse:
     form = NodeForm(node.kind, posted(request), initial=model_to_dict(node, nodes.EDITABLE))
     if form.is_valid():
         with refusals_shown_in(form):
-            return redirect(nodes.update_node(node=node, **form.cleaned_data))
+            return redirect(visit.url_of(nodes.update_node(node=node, **form.cleaned_data)))
     context = {
         "form": form,
         "heading": _("Edit %s") % form.initial["title"],
         "action": _("Save"),
-        "back": node.get_absolute_url(),
-        "delete_url": visit.world.url("node-delete", node.slug),
+        "back": visit.url_of(node),
+        "delete_url": visit.url("node-delete", node.slug),
     }
     return show(request, "core/form_page.html", context)
 
@@ -61,12 +67,12 @@ def node_delete(request: HttpRequest, visit: Visit, node: Node) -> HttpResponse:
     if request.method == "POST":
         nodes.delete_node(node=node)
         messages.success(request, _("%s has been deleted.") % node)
-        return redirect(visit.world)
+        return redirect(visit.simulation)
     consequence = {
         Node.Kind.CHARACTER.value: _("All their memories go too. Others keep what they witnessed."),
         Node.Kind.STORY.value: _("Its entries go too, and every memory that came from them."),
     }.get(node.kind, _("Memories that mention it keep their text."))
-    return confirm(request, _("Delete %s?") % node, consequence, node.get_absolute_url())
+    return confirm(request, _("Delete %s?") % node, consequence, visit.url_of(node))
 
 
 @in_world()

@@ -33,12 +33,6 @@ def world_new(request: HttpRequest) -> HttpResponse:
     return show(request, "core/form_page.html", context)
 
 
-@in_world()
-def overview(request: HttpRequest, visit: Visit) -> HttpResponse:
-    nodes = {kind: visit.directory.of_kind(kind) for kind in Node.Kind.values}
-    return show(request, "worlds/world.html", {"nodes": nodes})
-
-
 @in_world(Role.OWNER)
 def settings(request: HttpRequest, visit: Visit) -> HttpResponse:
     initial = model_to_dict(visit.world, worlds.EDITABLE)
@@ -47,7 +41,7 @@ def settings(request: HttpRequest, visit: Visit) -> HttpResponse:
         with refusals_shown_in(form):
             worlds.update_world(world=visit.world, **form.cleaned_data)
             messages.success(request, _("Saved."))
-            return redirect(visit.world)
+            return redirect(visit.simulation)
     return show(request, "worlds/settings.html", {"form": form})
 
 
@@ -57,7 +51,7 @@ def members(request: HttpRequest, visit: Visit) -> HttpResponse:
     if form.is_valid():
         with refusals_shown_in(form):
             worlds.set_member(world=visit.world, **form.cleaned_data)
-            return redirect(visit.world.url("members"))
+            return redirect(visit.url("members"))
     context = {"form": form, "members": visit.world.memberships.select_related("user")}
     return show(request, "worlds/members.html", context, partials=("members",))
 
@@ -68,7 +62,7 @@ def member_remove(request: HttpRequest, visit: Visit, member_id: int) -> HttpRes
     if (member := visit.world.memberships.filter(pk=member_id).first()) is None:
         raise NotFound
     worlds.remove_member(membership=member)
-    return redirect(visit.world.url("members"))
+    return redirect(visit.url("members"))
 
 
 @in_world(Role.OWNER)
@@ -78,4 +72,4 @@ def world_delete(request: HttpRequest, visit: Visit) -> HttpResponse:
         messages.success(request, _("%s has been deleted.") % visit.world)
         return redirect("home")
     consequence = _("Its characters, stories and memories go with it. This cannot be undone.")
-    return confirm(request, _("Delete %s?") % visit.world, consequence, visit.world.url("settings"))
+    return confirm(request, _("Delete %s?") % visit.world, consequence, visit.url("settings"))

@@ -57,6 +57,9 @@ class EntrySerializer(serializers.Serializer):
 
 class ClockMoveSerializer(Input):
     now = StoryTime()
+    undo_aging = serializers.BooleanField(
+        default=False, help_text="Going back, takes back what time did since."
+    )
 
 
 class ClockSerializer(serializers.Serializer):
@@ -77,7 +80,7 @@ class ContextAskSerializer(Input, MomentQuery):
 
 
 class ContextItemSerializer(serializers.Serializer):
-    id = serializers.UUIDField(source="memory.atom_id")
+    id = serializers.UUIDField(help_text="A claim's in the part `beliefs`, else a memory's.")
     part = Choice([part.value for part in Part])
     tokens = serializers.IntegerField()
     reasons = texts()

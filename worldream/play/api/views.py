@@ -13,9 +13,8 @@ from memories.services import processing
 from worldream.play import entries
 from worldream.play.api import serializers as shapes
 from worldream.play.context import build_context
-from worlds import access, turns
-from worlds.access import Visit
-from worlds.api.base import NodeEndpoint, VisitEndpoint, WorldEndpoint
+from worlds import turns
+from worlds.api.base import EntryEndpoint, NodeEndpoint, WorldEndpoint
 from worlds.models import Node, Role, Turn
 from worlds.turns import Draft
 
@@ -56,11 +55,7 @@ class Entries(NodeEndpoint):
         return entries.with_memories(turns.turns_of(self.visit.simulation, self.node))
 
 
-class Entry(VisitEndpoint):
-    def find(self, **path: Any) -> Visit:
-        visit, self.turn = access.find_turn(self.user, path["entry_id"])
-        return visit
-
+class Entry(EntryEndpoint):
     @extend_schema(responses=shapes.EntrySerializer)
     def get(self, request: Request, entry_id: UUID) -> Response:
         rows = entries.with_memories(turns.with_people(Turn.objects.all()))
@@ -98,8 +93,8 @@ class Clock(WorldEndpoint):
     @extend_schema(request=shapes.ClockMoveSerializer, responses=shapes.ClockSerializer)
     def post(self, request: Request, slug: str) -> Response:
         """Move the story clock, which ages every character."""
-        simulation, to = self.visit.simulation, self.body(shapes.ClockMoveSerializer)["now"]
-        report = processing.move_clock(simulation=simulation, to=to)
+        simulation, given = self.visit.simulation, self.body(shapes.ClockMoveSerializer)
+        report = processing.move_clock(simulation=simulation, to=given.pop("now"), **given)
         return self.answer(
             shapes.ClockSerializer, {"simulation": simulation, "counts": report.counts}
         )

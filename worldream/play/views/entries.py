@@ -50,7 +50,9 @@ def edit(request: HttpRequest, visit: Visit, entry_id: UUID) -> HttpResponse:
     turn = find(visit, entry_id)
     initial = {name: getattr(turn, name) for name in EntryForm.base_fields}
     initial["witnesses"] = list(turn.witnesses.all())
-    form = EntryForm(visit, posted(request), initial=initial, auto_id=f"turn{turn.sequence}_%s")
+    form = EntryForm(
+        visit, posted(request), initial=initial, edits=True, auto_id=f"turn{turn.sequence}_%s"
+    )
     if form.is_valid():
         with refusals_shown_in(form):
             entries.revise_entry(turn=turn, author=visit.user, **form.changes)

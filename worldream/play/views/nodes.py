@@ -1,4 +1,4 @@
-"""A character's situation with the context viewer, and the page of any other node."""
+"""A world's overview, a character's situation with the context viewer, and any other node."""
 
 from typing import Any
 
@@ -10,6 +10,9 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
+from claims import beliefs
+from claims.models import Proposal
+from core import limits
 from core.pages import posted, show
 from memories.knowledge import Viewpoint
 from memories.services import situations
@@ -18,6 +21,21 @@ from worldream.play.forms import ContextForm
 from worlds.access import Visit
 from worlds.models import Node
 from worlds.pages import in_world
+
+
+@require_safe
+@in_world()
+def overview(request: HttpRequest, visit: Visit) -> HttpResponse:
+    simulation = visit.simulation
+    waiting = [
+        simulation.conflicts.filter(choice=""),
+        simulation.proposals.filter(state=Proposal.State.HELD),
+    ]
+    context = {
+        "nodes": {kind: visit.directory.of_kind(kind) for kind in Node.Kind.values},
+        "waiting": sum(rows.count() for rows in waiting),
+    }
+    return show(request, "play/world.html", context)
 
 
 @in_world(kind=Node.Kind.CHARACTER)
@@ -60,6 +78,7 @@ def _viewer(built: Context) -> dict[str, Any]:
         Part.RECENT: _("Recent"),
         Part.RELEVANT: _("Relevant past"),
         Part.FORMATIVE: _("Formative"),
+        Part.BELIEFS: _("Beliefs"),
     }
     parts, spent = [], 0
     for part, label in labels.items():
@@ -74,10 +93,11 @@ def _viewer(built: Context) -> dict[str, Any]:
 @require_safe
 @in_world()
 def node_page(request: HttpRequest, visit: Visit, node: Node) -> HttpResponse:
-    if node.get_absolute_url() != visit.world.url("node", node.slug):
-        return redirect(node)
+    if visit.url_of(node) != visit.url("node", node.slug):
+        return redirect(visit.url_of(node))
     about = visit.simulation.atoms.filter(Q(place=node) | Q(pk__in=node.involving_atoms.all()))
     atoms = about.select_related("event").prefetch_related("remembrances__character")
     newest_first = atoms.defer("embedding").order_by("-event__story_time", "-event__created_at")
     page = Paginator(newest_first, 30).get_page(request.GET.get("page"))
-    return show(request, "play/node.html", {"node": node, "page": page})
+    held = beliefs.load(beliefs.about(node, visit.simulation)[: limits.PAGE_SIZE])
+    return show(request, "play/node.html", {"node": node, "page": page, "beliefs": held})

@@ -36,10 +36,7 @@ def story_page(request: HttpRequest, visit: Visit, story: Node) -> HttpResponse:
     if form.is_valid():
         with refusals_shown_in(form):
             return _write(request, visit, story, form.cleaned_data, has_cast=bool(staging["cast"]))
-    # After writing, the box is emptied for the next entry. Any other update keeps the draft.
-    form.fields["body"].widget.attrs["autofocus" if "wrote" in request.GET else "hx-preserve"] = (
-        True
-    )
+    form.fields["body"].widget.attrs["autofocus"] = "wrote" in request.GET
     written = turns.turns_of(visit.simulation, story)
     page = Paginator(entries.with_memories(written), PER_PAGE).get_page(
         _page_number(request, written)
@@ -80,7 +77,7 @@ def _write(
         scenes.set_scene(simulation=visit.simulation, story=story, cast=written.new[0].witnesses)
     first, last = written.turns[0].sequence, written.turns[-1].sequence
     split = f"&first={first}&last={last}" if last > first else ""
-    return redirect(f"{story.get_absolute_url()}?wrote=1{split}#composer")
+    return redirect(f"{visit.url_of(story)}?wrote=1{split}#composer")
 
 
 @require_POST
@@ -93,7 +90,7 @@ def undo_paste(request: HttpRequest, visit: Visit, story: Node) -> HttpResponse:
     )
     entries.delete_entries(simulation=visit.simulation, entries=pasted)
     messages.success(request, _("The pasted entries are gone, and their memories with them."))
-    return redirect(story)
+    return redirect(visit.url_of(story))
 
 
 @require_POST
@@ -102,7 +99,9 @@ def scene_edit(request: HttpRequest, visit: Visit, story: Node) -> HttpResponse:
     if not (form := SceneForm(visit, request.POST)).is_valid():
         raise Invalid(_("Someone or somewhere that you chose no longer exists. Reload the page."))
     scenes.set_scene(simulation=visit.simulation, story=story, **form.cleaned_data)
-    return redirect(story)
+    if "HX-Request" in request.headers:
+        return HttpResponse(status=204)  # redrawing the page would reset the entry being written
+    return redirect(visit.url_of(story))
 
 
 @editors_page
@@ -115,11 +114,11 @@ def scene_new(request: HttpRequest, visit: Visit, story: Node) -> HttpResponse:
             scenes.set_scene(
                 simulation=visit.simulation, story=story, must_be_new=True, **form.cleaned_data
             )
-            return redirect(f"{story.get_absolute_url()}#composer")
+            return redirect(f"{visit.url_of(story)}#composer")
     context = {
         "heading": _("New scene"),
         "action": _("Begin scene"),
-        "back": story.get_absolute_url(),
+        "back": visit.url_of(story),
     }
     return show(request, "core/form_page.html", {"form": form, **context})
 
@@ -131,4 +130,4 @@ def reread(request: HttpRequest, visit: Visit, story: Node) -> HttpResponse:
     messages.success(
         request, _("The story has been read again, with every name the world has now.")
     )
-    return redirect(story)
+    return redirect(visit.url_of(story))

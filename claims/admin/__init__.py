@@ -1,0 +1,3 @@
+from claims.admin import claims, queues, records
+
+__all__ = ["claims", "queues", "records"]

@@ -1,0 +1,204 @@
+import copy
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.admin.widgets import AutocompleteSelectMultiple
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.template.loader import render_to_string
+from django.utils.translation import gettext_lazy as _
+
+from claims import beliefs
+from claims.admin.base import CuratorAdmin, ObserverFilter, WorldFilter, worlds_in_reach
+from claims.models import Claim
+from claims.services import claims
+from core import limits
+from core.admin import edits_in
+from core.errors import Invalid
+from core.forms import TextField
+from core.pages import user_of
+from memories.models import Remembrance
+from worlds.models import Simulation, World
+
+SIDES = {"supporting": "supporting_memory_ids", "contradicting": "contradicting_memory_ids"}
+
+
+def evidence_field(label: Any) -> forms.ModelMultipleChoiceField:
+    widget = AutocompleteSelectMultiple(Claim._meta.get_field("evidence"), admin.site)
+    return forms.ModelMultipleChoiceField(
+        Remembrance.objects.none(), label=label, required=False, widget=widget
+    )
+
+
+class ClaimAdminForm(forms.ModelForm):
+    statement = TextField(label=_("Statement"), rows=2, max_length=limits.STATEMENT)
+    normalized_statement = forms.CharField(
+        label=_("Normal form"),
+        required=False,
+        widget=forms.TextInput({"size": 70}),
+        help_text=_(
+            "Claims with the same normal form are one. Left as it is, it follows the statement."
+        ),
+    )
+    confidence = forms.FloatField(
+        label=_("Confidence"),
+        required=False,
+        help_text=_("From 0 to 1. Left empty, it goes by the stance."),
+    )
+    supporting = evidence_field(_("Evidence for"))
+    contradicting = evidence_field(_("Evidence against"))
+    seen_version = forms.IntegerField(widget=forms.HiddenInput, required=False)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        cited = list(self.instance.citations.all()) if self.instance.version else []
+        self.initial["seen_version"] = self.instance.version
+        self.initial["supporting"] = [c.remembrance_id for c in cited if c.supports]
+        self.initial["contradicting"] = [c.remembrance_id for c in cited if not c.supports]
+
+    def _post_clean(self) -> None:
+        """The service checks the invariants, with a sentence for each, and does the saving."""
+
+
+class ConflictFilter(admin.SimpleListFilter):
+    title, parameter_name = _("in conflict"), "in_conflict"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return [("1", _("Yes")), ("0", _("No"))]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
+        disputed = beliefs.disputed()
+        return {"1": queryset.filter(disputed), "0": queryset.exclude(disputed)}.get(
+            self.value() or "", queryset
+        )
+
+
+@admin.register(Claim)
+class ClaimAdmin(CuratorAdmin):
+    addable = changeable = True
+    form = ClaimAdminForm
+    actions = ["deactivate", "reactivate", "merge"]
+    autocomplete_fields = ["simulation", "observer", "subject"]
+    list_display = [
+        "__str__",
+        "observer",
+        "subject",
+        "category",
+        "stance",
+        "confidence",
+        "active",
+        "supported",
+        "simulation",
+    ]
+    list_filter = [
+        WorldFilter,
+        ObserverFilter,
+        "category",
+        "stance",
+        "active",
+        "unsupported",
+        ConflictFilter,
+    ]
+    list_per_page = 50
+    ordering = ["-updated_at", "-id"]
+    search_fields = ["statement", "observer__title", "subject__title"]
+    show_facets = admin.ShowFacets.NEVER  # a count for each choice of each filter
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        # Fetched apart: joined, they would be read for every claim before the page is cut.
+        return (
+            super()
+            .get_queryset(request)
+            .prefetch_related("observer", "subject", "simulation__world")
+        )
+
+    def within(self, rows: QuerySet, worlds: QuerySet[World]) -> QuerySet:
+        # Said by exclusion, so that the database reads in the list's order and stops at one page.
+        return rows.exclude(
+            simulation__in=Simulation.objects.exclude(world__in=worlds.values("pk"))
+        )
+
+    def get_list_select_related(self, request: HttpRequest) -> list[str]:
+        return []
+
+    def get_fieldsets(self, request: HttpRequest, obj: Claim | None = None) -> Any:
+        said = ["category", "statement", "normalized_statement", "stance", "confidence"]
+        sections: list[Any] = [
+            (None, {"fields": ["simulation", "observer", "subject", *said]}),
+            (_("Evidence"), {"fields": ["supporting", "contradicting", "seen_version"]}),
+        ]
+        if obj and not self.has_change_permission(request, obj):
+            del sections[1]
+        return (
+            [*sections, (_("Record"), {"fields": ["active", "version", "record"]})]
+            if obj
+            else sections
+        )
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Claim | None = None) -> list[str]:
+        return ["simulation", "observer", "subject", "active", "version", "record"] if obj else []
+
+    def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> type[forms.ModelForm]:
+        form_class = super().get_form(request, *args, **kwargs)
+        memories = Remembrance.objects.filter(simulation__world__in=worlds_in_reach(request))
+        for side in SIDES.keys() & form_class.base_fields.keys():
+            field: Any = copy.deepcopy(form_class.base_fields[side])
+            field.queryset = memories.select_related("character", "atom")
+            form_class.base_fields[side] = field
+        return form_class
+
+    def save_model(self, request: HttpRequest, obj: Claim, form: Any, change: bool) -> None:
+        given = edits_in(form) if change else dict(form.cleaned_data)
+        given.pop("seen_version", None)
+        for side, name in SIDES.items():
+            given.pop(side, None)
+            given[name] = [memory.atom_id for memory in form.cleaned_data[side]]
+        if not change:
+            obj.pk = claims.hold_claim(author=user_of(request), **given).claim.pk
+        elif given.get("confidence", 0) is None:
+            raise Invalid(_("Confidence runs from 0 to 1."), field="confidence")
+        else:
+            seen = form.cleaned_data["seen_version"] or 0
+            claims.revise_claim(claim=obj, version=seen, author=user_of(request), **given)
+        obj.refresh_from_db()
+
+    @admin.display(description=_("supported"), boolean=True, ordering="-unsupported")
+    def supported(self, claim: Claim) -> bool:
+        return not claim.unsupported
+
+    @admin.display(description=_("Evidence and history"))
+    def record(self, claim: Claim) -> str:
+        context = {
+            "belief": beliefs.load(Claim.objects.filter(pk=claim.pk))[0],
+            "conflicts": beliefs.with_sides(beliefs.conflicts_of(claim)),
+            "audits": claim.audits.select_related("author", "turn"),
+            "world": claim.simulation.world,
+        }
+        return render_to_string("admin/claims/record.html", context)
+
+    @admin.action(description=_("Deactivate"), permissions=["change"])
+    def deactivate(self, request: HttpRequest, queryset: QuerySet[Claim]) -> None:
+        self.each(
+            request,
+            queryset,
+            lambda c: claims.set_active(claim=c, active=False, author=user_of(request)),
+        )
+
+    @admin.action(description=_("Reactivate"), permissions=["change"])
+    def reactivate(self, request: HttpRequest, queryset: QuerySet[Claim]) -> None:
+        self.each(
+            request,
+            queryset,
+            lambda c: claims.set_active(claim=c, active=True, author=user_of(request)),
+        )
+
+    @admin.action(description=_("Merge into the oldest"), permissions=["change"])
+    def merge(self, request: HttpRequest, queryset: QuerySet[Claim]) -> None:
+        chosen = list(queryset.order_by("-active", "created_at")[: limits.WORDS_PER_LIST])
+        oldest = queryset.filter(pk__in=[claim.pk for claim in chosen[:1]])
+        self.each(
+            request,
+            oldest,
+            lambda c: claims.merge_claims(into=c, others=chosen[1:], author=user_of(request)),
+        )

@@ -1,0 +1,119 @@
+from typing import Any
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from claims import access, beliefs, invariants
+from claims.api import serializers as shapes
+from claims.models import Claim
+from claims.services import claims
+from claims.similar import similar_claims
+from core.api.base import PageQuery, page_of
+from core.errors import Invalid
+from memories.api.base import CharacterEndpoint
+from worlds.access import Visit
+from worlds.api.base import NodeEndpoint, VisitEndpoint
+
+
+def answer_with(endpoint: VisitEndpoint, claim: Claim, status: int = 200) -> Response:
+    [belief] = beliefs.load(Claim.objects.filter(pk=claim.pk))
+    return endpoint.answer(shapes.ClaimSerializer, belief, status)
+
+
+class Claims(CharacterEndpoint):
+    @extend_schema(parameters=[shapes.ClaimQuery], responses=page_of(shapes.ClaimSerializer))
+    def get(self, request: Request, slug: str) -> Response:
+        """What the character believes, by subject."""
+        asked = self.query(shapes.ClaimQuery)
+        wanted = {
+            n: asked[n] for n in ("subject", "category", "stance", "unsupported") if n in asked
+        }
+        active = {"true": True, "false": False, "all": None}[asked["active"]]
+        rows = beliefs.held(self.viewpoint(), active=active, **wanted)
+        return self.page(shapes.ClaimSerializer, rows, beliefs.load)
+
+    @extend_schema(
+        request=shapes.NewClaimSerializer,
+        responses=dict.fromkeys([200, 201], shapes.ClaimSerializer),
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        """Make a claim. 200 means that it was merged into the same one, made before."""
+        given = self.body(shapes.NewClaimSerializer)
+        if (subject := self.visit.directory.names.lookup(given.pop("subject"))) is None:
+            raise invariants.subject_not_visible()
+        claim, is_new = claims.hold_claim(
+            simulation=self.visit.simulation,
+            observer=self.node,
+            subject=subject,
+            author=self.user,
+            **given,
+        )
+        return answer_with(self, claim, 201 if is_new else 200)
+
+
+class ClaimsAbout(NodeEndpoint):
+    @extend_schema(parameters=[PageQuery], responses=page_of(shapes.ClaimSerializer))
+    def get(self, request: Request, slug: str) -> Response:
+        """What each character believes about this node."""
+        return self.page(
+            shapes.ClaimSerializer, beliefs.about(self.node, self.visit.simulation), beliefs.load
+        )
+
+
+class ClaimEndpoint(VisitEndpoint):
+    def find(self, **path: Any) -> Visit:
+        visit, self.claim = access.find(Claim, self.user, path["claim_id"])
+        return visit
+
+
+class OneClaim(ClaimEndpoint):
+    @extend_schema(responses=shapes.ClaimSerializer)
+    def get(self, request: Request, claim_id: UUID) -> Response:
+        return answer_with(self, self.claim)
+
+    @extend_schema(request=shapes.ClaimChangeSerializer, responses=shapes.ClaimSerializer)
+    def patch(self, request: Request, claim_id: UUID) -> Response:
+        """A list of evidence replaces that side. A stale `version` answers 409."""
+        edits = self.body(shapes.ClaimChangeSerializer)
+        return answer_with(self, claims.revise_claim(claim=self.claim, author=self.user, **edits))
+
+    @extend_schema(parameters=[shapes.VersionQuery], responses={204: None})
+    def delete(self, request: Request, claim_id: UUID) -> Response:
+        """Deactivate it. It and its history stay readable."""
+        seen = self.query(shapes.VersionQuery)
+        claims.set_active(claim=self.claim, active=False, author=self.user, **seen)
+        return Response(status=204)
+
+
+class Audits(ClaimEndpoint):
+    @extend_schema(parameters=[PageQuery], responses=page_of(shapes.AuditSerializer))
+    def get(self, request: Request, claim_id: UUID) -> Response:
+        """Every change, oldest first."""
+        return self.page(shapes.AuditSerializer, self.claim.audits.select_related("author"))
+
+
+class Similar(ClaimEndpoint):
+    @extend_schema(responses=page_of(shapes.SimilarSerializer))
+    def get(self, request: Request, claim_id: UUID) -> Response:
+        """The observer's other claims that may say the same."""
+        found = similar_claims(self.claim, self.visit.directory)
+        return Response(
+            {"results": self.show(shapes.SimilarSerializer, found, many=True), "next": None}
+        )
+
+
+class Merge(ClaimEndpoint):
+    @extend_schema(request=shapes.MergeSerializer, responses=shapes.ClaimSerializer)
+    def post(self, request: Request, claim_id: UUID) -> Response:
+        wanted = set(self.body(shapes.MergeSerializer)["claim_ids"])
+        others = list(self.visit.simulation.claims.filter(pk__in=wanted))
+        if len(others) < len(wanted):
+            raise Invalid(
+                _("This simulation has no such claim."), code="unknown_claim", field="claim_ids"
+            )
+        return answer_with(
+            self, claims.merge_claims(into=self.claim, others=others, author=self.user)
+        )

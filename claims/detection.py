@@ -1,0 +1,180 @@
+"""Keeps the open conflicts in step with claims and memories. It never resolves one."""
+
+import hashlib
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Q
+
+from claims import contradictions
+from claims.beliefs import conflicts_of
+from claims.contradictions import Clash, Proposition, Span, clash
+from claims.invariants import says_the_same
+from claims.models import Assertion, Claim, Conflict
+from claims.stances import leaning
+from core.text.language import detect
+from core.text.sentences import open_quote, sentences
+from memories.knowledge import Viewpoint, known
+from memories.models import Remembrance
+from memories.rewording import split_speech
+from worlds.directory import Directory
+from worlds.models import EventType
+
+BATCH = 900
+MOST_SENTENCES = 40
+RIVALS = 5  # the newest memories that a new one is held against, for each of its sentences
+
+
+def review_claim(claim: Claim, siblings: Sequence[Claim], directory: Directory) -> None:
+    """Open the conflicts that a claim is in now, and close those that it has left."""
+    found = []
+    for other in siblings:
+        if claim.active and other.active and (why := clash_of_claims(claim, other, directory)):
+            first, second = sorted([claim, other], key=lambda c: (c.created_at, c.pk))
+            mark = _digest(first.pk, first.fingerprint, second.pk, second.fingerprint)
+            found.append(
+                _conflict(
+                    claim.observer_id, directory, why, mark, first_claim=first, second_claim=second
+                )
+            )
+    mine = conflicts_of(claim).filter(choice="")
+    mine.exclude(fingerprint__in=[conflict.fingerprint for conflict in found]).delete()
+    _open(found)
+
+
+def clash_of_claims(one: Claim, other: Claim, directory: Directory) -> Clash | None:
+    if not (leaning(one.stance) and leaning(other.stance)):
+        return None
+    if says_the_same(one, other):
+        return Clash.STANCE if leaning(one.stance) != leaning(other.stance) else None
+    return clash(_held_as(one, directory), _held_as(other, directory))
+
+
+def _held_as(claim: Claim, directory: Directory) -> Proposition:
+    text = unicodedata.normalize("NFC", claim.statement)
+    spoken = detect(text, directory.simulation.world.language)
+    stated = contradictions.about(claim.subject_id.hex, text, _names(text, directory), spoken)
+    return stated if leaning(claim.stance) > 0 else stated.denied()
+
+
+def close_memory_conflicts(remembrance_ids: Sequence[int]) -> None:
+    for start in range(0, len(remembrance_ids), BATCH):
+        some = remembrance_ids[start : start + BATCH]
+        Conflict.objects.filter(
+            Q(first_memory__in=some) | Q(second_memory__in=some), choice=""
+        ).delete()
+
+
+def review_memories(memories: Sequence[Remembrance], directory: Directory) -> None:
+    """Hold new or reworded memories against what their characters already remember."""
+    close_memory_conflicts([memory.pk for memory in memories if memory.revision > 1])
+    reader = _Reader(directory)
+    entries = {(m.atom_id, p.key, p.variant) for m in memories for p in reader.stated_in(m)}
+    Assertion.objects.bulk_create(
+        (Assertion(atom_id=atom, key=key, variant=variant) for atom, key, variant in entries),
+        ignore_conflicts=True,
+    )
+    disputed = _disputed(list({key for _atom, key, _variant in entries}), directory)
+    _open(
+        [
+            conflict
+            for memory in memories
+            for stated in reader.stated_in(memory)
+            if stated.key in disputed and (conflict := reader.conflict_of(memory, stated))
+        ]
+    )
+
+
+def _disputed(keys: list[int], directory: Directory) -> set[int]:
+    """The keys that this simulation has in more than one variant. Most have one."""
+    variants = defaultdict(set)
+    here = Assertion.objects.filter(atom__simulation=directory.simulation)
+    for start in range(0, len(keys), BATCH):
+        rows = here.filter(key__in=keys[start : start + BATCH]).values_list("key", "variant")
+        for key, variant in rows.distinct():
+            variants[key].add(variant)
+    return {key for key, seen in variants.items() if len(seen) > 1}
+
+
+class _Reader:
+    def __init__(self, directory: Directory) -> None:
+        self.directory = directory
+        self._read: dict[tuple[str, UUID | None], list[Proposition]] = {}
+
+    def stated_in(self, memory: Remembrance) -> list[Proposition]:
+        if memory.event_type == EventType.DREAMED:
+            return []
+        said = (memory.text, memory.atom.speaker_id)
+        if said not in self._read:
+            self._read[said] = list(self._propositions(*said))
+        return self._read[said]
+
+    def conflict_of(self, memory: Remembrance, stated: Proposition) -> Conflict | None:
+        """With the newest memory that says otherwise. The index only suggests; the texts decide."""
+        viewpoint = Viewpoint(self.directory.nodes[memory.character_id], self.directory.simulation)
+        otherwise = Assertion.objects.filter(key=stated.key).exclude(variant=stated.variant)
+        rivals = known(viewpoint).filter(atom__in=otherwise.values("atom")).exclude(pk=memory.pk)
+        if memory.revision == 1:  # later ones of the same batch will look back for themselves
+            rivals = rivals.filter(pk__lt=memory.pk)
+        for rival in rivals.select_related("atom").order_by("-pk")[:RIVALS]:
+            for other in self.stated_in(rival):
+                if why := clash(stated, other, over_time=True):
+                    first, second = sorted([memory, rival], key=lambda m: (m.learned_at, m.pk))
+                    mark = _digest(*sorted([memory.pk, rival.pk]), stated.key)
+                    return _conflict(
+                        memory.character_id,
+                        self.directory,
+                        why,
+                        mark,
+                        first_memory=first,
+                        second_memory=second,
+                    )
+        return None
+
+    def _propositions(self, text: str, speaker_id: UUID | None) -> Iterator[Proposition]:
+        speaker = self.directory.nodes.get(speaker_id) if speaker_id else None
+        name, who = (speaker.title, speaker.pk.hex) if speaker else (None, None)
+        words = split_speech(unicodedata.normalize("NFC", text), name)[1]
+        spoken = detect(words, self.directory.simulation.world.language)
+        pieces, quote = sentences(words)[:MOST_SENTENCES], ""
+        for sentence in pieces:
+            # In a quotation inside a longer text, "I" is somebody else.
+            is_quoted = bool(quote) and len(pieces) > 1
+            quote = open_quote(sentence, quote)
+            names = _names(sentence, self.directory)
+            stated = contradictions.asserted(sentence, names, spoken, who)
+            if stated and not is_quoted:
+                yield stated
+
+
+def _names(text: str, directory: Directory) -> list[Span]:
+    return [(node.pk.hex, start, end) for node, start, end in directory.names.mentions(text)]
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(" ".join(map(str, parts)).encode()).hexdigest()
+
+
+def _conflict(
+    observer: UUID, directory: Directory, why: Clash, mark: str, **sides: Any
+) -> Conflict:
+    return Conflict(
+        simulation=directory.simulation,
+        observer_id=observer,
+        clash=why.value,
+        fingerprint=mark,
+        **sides,
+    )
+
+
+def _open(found: Sequence[Conflict]) -> None:
+    """Not those that are open already, nor those that the author chose to live with."""
+    standing = ["", Conflict.Choice.KEEP_BOTH, Conflict.Choice.DISMISS]
+    for conflict in found:
+        if not Conflict.objects.filter(
+            fingerprint=conflict.fingerprint, choice__in=standing
+        ).exists():
+            conflict.save()

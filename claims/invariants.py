@@ -1,0 +1,118 @@
+"""What must hold of every claim. Each breach has a code and a sentence of its own."""
+
+from collections.abc import Iterable, Sequence
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+
+from claims.models import Claim
+from claims.models.claims import STANCES
+from claims.stances import compatible
+from core import limits
+from core.errors import Conflict, Invalid
+from core.text.words import normal_form
+from memories.knowledge import Viewpoint, known
+from worlds.models import Node, Simulation
+
+
+def observer_not_in_simulation() -> Invalid:
+    detail = _("The observer must be a character of this simulation.")
+    return Invalid(detail, code="observer_not_in_simulation", field="observer")
+
+
+def subject_not_visible() -> Invalid:
+    detail = _(
+        "The subject must be a character, place, object or faction of this simulation or its world."
+    )
+    return Invalid(detail, code="subject_not_visible", field="subject")
+
+
+def check_parties(simulation: Simulation, observer: Node, subject: Node) -> None:
+    if not (observer.is_character and simulation.has_node(observer.pk)):
+        raise observer_not_in_simulation()
+    if subject.kind == Node.Kind.STORY or not simulation.has_node(subject.pk):
+        raise subject_not_visible()
+    if observer == subject:
+        detail = _("A claim is about someone or something other than its observer.")
+        raise Invalid(detail, code="observer_is_subject", field="subject")
+
+
+def check_content(claim: Claim) -> None:
+    for name in ("statement", "normalized_statement"):
+        if len(getattr(claim, name)) > limits.STATEMENT:
+            detail = _("Write at most %d characters.") % limits.STATEMENT
+            raise Invalid(detail, code="statement_too_long", field=name)
+    if not normal_form(claim.statement) or not claim.normalized_statement:
+        raise Invalid(_("A statement needs words."), code="empty_statement", field="statement")
+    for name, choices in [("category", Claim.Category.values), ("stance", list(STANCES))]:
+        if getattr(claim, name) not in choices:
+            detail = _("Use one of: %s.") % ", ".join(choices)
+            raise Invalid(detail, code=f"unknown_{name}", field=name)
+    if not 0 <= claim.confidence <= 1:
+        detail = _("Confidence runs from 0 to 1.")
+        raise Invalid(detail, code="confidence_out_of_range", field="confidence")
+
+
+def check_version(claim: Claim, version: int | None) -> None:
+    if version is not None and version != claim.version:
+        detail = _("This claim has changed since you read it, and is now at version %d.")
+        raise Conflict(detail % claim.version, code="stale_version")
+
+
+def sides_of(supporting: Iterable[UUID], contradicting: Iterable[UUID]) -> dict[UUID, bool]:
+    """Each memory once, with whether it supports."""
+    evidence, against = dict.fromkeys(supporting, True), dict.fromkeys(contradicting, False)
+    if not evidence.keys().isdisjoint(against):
+        detail = _("A memory cannot both support and contradict a claim.")
+        raise Invalid(detail, code="evidence_overlap", field="contradicting_memory_ids")
+    return evidence | against
+
+
+def remembrances_for(claim: Claim, evidence: dict[UUID, bool]) -> dict[UUID, int]:
+    """The observer's holds on these memories. Another's memory and no memory read the same."""
+    if len(evidence) > limits.EVIDENCE_PER_CLAIM:
+        detail = _("A claim can cite at most %d memories.") % limits.EVIDENCE_PER_CLAIM
+        raise Invalid(detail, code="too_much_evidence", field="supporting_memory_ids")
+    remembered = known(Viewpoint(claim.observer, claim.simulation)).filter(atom__in=evidence)
+    holds = dict(remembered.values_list("atom", "pk"))
+    for memory_id, supports in evidence.items():
+        if memory_id not in holds:
+            detail = _("Evidence must be something that %(name)s remembers, and %(id)s is not.")
+            raise Invalid(
+                detail % {"name": claim.observer, "id": memory_id},
+                code="evidence_not_remembered",
+                field="supporting_memory_ids" if supports else "contradicting_memory_ids",
+            )
+    return holds
+
+
+def says_the_same(one: Claim, other: Claim) -> bool:
+    """By the normal form, which an author may have set, or by the words themselves."""
+    same_form = one.normalized_statement == other.normalized_statement
+    return same_form or normal_form(one.statement) == normal_form(other.statement)
+
+
+def duplicates(claim: Claim, siblings: Sequence[Claim]) -> list[Claim]:
+    """The siblings that are the same claim: active ones first, then those of the same stance."""
+    same = [
+        other
+        for other in siblings
+        if other.category == claim.category
+        and compatible(other.stance, claim.stance)
+        and says_the_same(claim, other)
+    ]
+    return sorted(same, key=lambda other: (not other.active, other.stance != claim.stance))
+
+
+def check_unique(claim: Claim, siblings: Sequence[Claim]) -> None:
+    if claim.active and any(other.active for other in duplicates(claim, siblings)):
+        detail = _("%s already holds this claim. Merge the two instead.") % claim.observer
+        raise Conflict(detail, code="duplicate_claim", field="statement")
+
+
+def siblings_of(claim: Claim) -> list[Claim]:
+    """The observer's other claims about the same subject."""
+    same = Claim.objects.filter(
+        simulation=claim.simulation_id, observer=claim.observer_id, subject=claim.subject_id
+    )
+    return list(same.exclude(pk=claim.pk).order_by("created_at", "pk"))

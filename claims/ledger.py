@@ -1,0 +1,140 @@
+"""The one way that a claim changes: checked, with the next version, and with its audit."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from claims import detection, invariants
+from claims.beliefs import SIDES, snapshot
+from claims.models import Audit, Claim, Evidence
+from claims.stances import leaning
+from core.errors import NotFound
+from core.models import User
+from core.text.words import normal_form
+from worlds.directory import Directory
+from worlds.models import Turn
+
+Change, Cause = Audit.Change, Audit.Cause
+
+
+@dataclass(frozen=True)
+class Occasion:
+    """Why a claim changes, for its audit."""
+
+    author: User | None = None
+    cause: str = Cause.AUTHOR
+    turn: Turn | None = None
+    story_time: int | None = None  # None is now
+    sequence: int | None = None
+
+
+def locked(stale: Claim) -> Claim:
+    """Read the claim again under its simulation's lock."""
+    stale.simulation.lock()
+    if (claim := stale.simulation.claims.filter(pk=stale.pk).first()) is None:
+        raise NotFound
+    return claim
+
+
+def evidence_of(claim: Claim) -> dict[UUID, bool]:
+    return dict(
+        Evidence.objects.filter(claim=claim.pk).values_list("remembrance__atom", "supports")
+    )
+
+
+def commit(
+    claim: Claim,
+    values: dict[str, Any],
+    occasion: Occasion,
+    *,
+    evidence: dict[UUID, bool] | None = None,
+    always: bool = False,
+) -> None:
+    """Apply values and evidence, under the lock. No difference is no version, unless `always`."""
+    cited = evidence_of(claim)
+    evidence = cited if evidence is None else evidence
+    before = snapshot(claim, cited.items()) if claim.version else None
+    _apply(claim, values)
+    invariants.check_content(claim)
+    holds = invariants.remembrances_for(claim, evidence)
+    claim.unsupported = not any(evidence.values())
+    if before == snapshot(claim, evidence.items()) and not always:
+        return
+    siblings = invariants.siblings_of(claim)
+    invariants.check_unique(claim, siblings)
+    claim.version += 1
+    claim.save()
+    if evidence != cited:
+        claim.citations.all().delete()
+        Evidence.objects.bulk_create(
+            Evidence(claim=claim, remembrance_id=holds[memory_id], supports=supports)
+            for memory_id, supports in evidence.items()
+        )
+    _audit(claim, _kind_of_change(before, claim), before, evidence, occasion)
+    detection.review_claim(claim, siblings, Directory(claim.simulation))
+
+
+def withdraw_evidence(claim: Claim, remembrance_ids: list[int], occasion: Occasion) -> None:
+    """The belief stays, and so does its confidence: people outlast their reasons."""
+    before = snapshot(claim, evidence_of(claim).items())
+    claim.citations.filter(remembrance__in=remembrance_ids).delete()
+    evidence = evidence_of(claim)
+    claim.unsupported = not any(evidence.values())
+    claim.version += 1
+    claim.save(update_fields=["unsupported", "version", "updated_at"])
+    _audit(claim, Change.EVIDENCE_REMOVED, before, evidence, occasion)
+
+
+def _apply(claim: Claim, values: dict[str, Any]) -> None:
+    reworded = values.get("statement", claim.statement) != claim.statement
+    for name, value in values.items():
+        setattr(claim, name, value)
+    claim.statement, claim.confidence = claim.statement.strip(), float(claim.confidence)
+    if reworded and "normalized_statement" not in values:
+        claim.normalized_statement = ""
+    claim.normalized_statement = normal_form(claim.normalized_statement or claim.statement)
+    identity = f"{leaning(claim.stance)} {claim.normalized_statement}"
+    claim.fingerprint = hashlib.sha256(identity.encode()).hexdigest()
+    if claim.active:
+        claim.merged_into = None
+
+
+def _kind_of_change(before: dict[str, Any] | None, claim: Claim) -> str:
+    if before is None:
+        return Change.CREATE
+    if before["active"] != claim.active:
+        return Change.REACTIVATE if claim.active else Change.DEACTIVATE
+    return Change.UPDATE
+
+
+def _audit(
+    claim: Claim,
+    change: str,
+    before: dict[str, Any] | None,
+    evidence: dict[UUID, bool],
+    occasion: Occasion,
+) -> None:
+    simulation, after = claim.simulation, snapshot(claim, evidence.items())
+    touched = {pk for side in SIDES for pk in {*(before or {}).get(side, [])} ^ {*after[side]}}
+    time = simulation.now if occasion.story_time is None else occasion.story_time
+    sequence = simulation.last_sequence if occasion.sequence is None else occasion.sequence
+    if time is not None and occasion.story_time is not None and (last := claim.audits.last()):
+        # A deadline that had passed before the last change must not date this one before it.
+        time = time if last.story_time is None else max(time, last.story_time)
+        sequence = max(sequence, last.sequence)
+    Audit.objects.create(
+        claim=claim,
+        simulation=simulation,
+        observer_id=claim.observer_id,
+        turn=occasion.turn,
+        change_type=change,
+        cause=str(occasion.cause),
+        version=claim.version,
+        before=before,
+        after=after,
+        evidence_memory_ids=sorted(touched),
+        story_time=time,
+        sequence=sequence,
+        author=occasion.author,
+    )

@@ -1,0 +1,114 @@
+import uuid
+
+from django.db import models
+from django.db.models import F, Q
+from django.utils.translation import gettext_lazy as _
+
+from claims.stances import Stance
+from memories.models import Remembrance
+from worlds.models import Node, Simulation
+
+STANCES = {
+    Stance.BELIEVES.value: _("Believes"),
+    Stance.SUSPECTS.value: _("Suspects"),
+    Stance.UNCERTAIN.value: _("Uncertain"),
+    Stance.DOUBTS.value: _("Doubts"),
+    Stance.DENIES.value: _("Denies"),
+}
+
+
+class Claim(models.Model):
+    """What one character holds to be so about someone or something else."""
+
+    class Category(models.TextChoices):
+        APPEARANCE = "appearance", _("Appearance")
+        PERSONALITY = "personality", _("Personality")
+        PREFERENCE = "preference", _("Preference")
+        AVERSION = "aversion", _("Aversion")
+        CAPABILITY = "capability", _("Capability")
+        HABIT = "habit", _("Habit")
+        VALUE = "value", _("Value")
+        RELATIONSHIP_EXPECTATION = "relationship_expectation", _("Relationship expectation")
+        IDENTITY = "identity", _("Identity")
+        STATE = "state", _("State")
+        SAFETY = "safety", _("Safety")
+        ACCESS = "access", _("Access")
+        CONTENTS = "contents", _("Contents")
+        PURPOSE = "purpose", _("Purpose")
+        CONDITION = "condition", _("Condition")
+        OWNERSHIP = "ownership", _("Ownership")
+        RISK = "risk", _("Risk")
+        HISTORY = "history", _("History")
+        OTHER = "other", _("Other")
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="claims")
+    observer = models.ForeignKey(
+        Node, models.CASCADE, related_name="claims", limit_choices_to={"kind": "character"}
+    )
+    subject = models.ForeignKey(Node, models.CASCADE, related_name="claims_about")
+    category = models.CharField(_("category"), max_length=30, choices=Category)
+    statement = models.TextField(_("statement"))
+    normalized_statement = models.TextField(_("normal form"), blank=True)
+    # A digest of the normal form and the stance's leaning: short enough for a unique index.
+    fingerprint = models.CharField(max_length=64, editable=False)
+    stance = models.CharField(_("stance"), max_length=10, choices=STANCES)
+    confidence = models.FloatField(_("confidence"))
+    evidence: "models.ManyToManyField[Remembrance, Evidence]" = models.ManyToManyField(
+        Remembrance, through="Evidence", related_name="claims"
+    )
+    unsupported = models.BooleanField(_("unsupported"), default=True)
+    active = models.BooleanField(_("active"), default=True)
+    merged_into = models.ForeignKey(
+        "self", models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    version = models.PositiveIntegerField(_("version"), default=0)
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
+    updated_at = models.DateTimeField(_("updated"), auto_now=True)
+
+    class Meta:
+        verbose_name = _("claim")
+        verbose_name_plural = _("claims")
+        constraints = [
+            models.CheckConstraint(
+                condition=~Q(observer=F("subject")), name="observer_is_not_subject"
+            ),
+            models.CheckConstraint(
+                condition=Q(confidence__range=(0, 1)), name="claim_confidence_from_0_to_1"
+            ),
+            models.CheckConstraint(condition=Q(stance__in=list(STANCES)), name="known_stance"),
+            models.CheckConstraint(
+                condition=Q(active=False) | Q(merged_into=None), name="merged_is_inactive"
+            ),
+            models.UniqueConstraint(
+                fields=["simulation", "observer", "subject", "category", "fingerprint"],
+                condition=Q(active=True),
+                name="no_duplicate_claim",
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["simulation", "observer", "subject"]),
+            models.Index(fields=["-updated_at", "-id"]),
+        ]
+
+    def __str__(self) -> str:
+        return self.statement[:80]
+
+    def get_absolute_url(self) -> str:
+        return self.simulation.url("belief", self.observer.slug, self.pk)
+
+
+class Evidence(models.Model):
+    """A memory that speaks for a claim's stance, or against it. It cannot do both."""
+
+    claim = models.ForeignKey(Claim, models.CASCADE, related_name="citations")
+    remembrance = models.ForeignKey(Remembrance, models.CASCADE, related_name="citations")
+    supports = models.BooleanField(_("supports"))
+
+    class Meta:
+        ordering = ["id"]
+        verbose_name_plural = _("evidence")
+        constraints = [models.UniqueConstraint("claim", "remembrance", name="cited_once")]
+
+    def __str__(self) -> str:
+        return str(self.remembrance)

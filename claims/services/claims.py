@@ -1,0 +1,141 @@
+"""What an author or a curator does to claims."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from claims import invariants, ledger
+from claims.detection import clash_of_claims
+from claims.ledger import Cause, Occasion
+from claims.models import Claim
+from claims.stances import STARTING_CONFIDENCE, Stance
+from core.errors import Invalid
+from core.models import User
+from core.text.words import normal_form
+from worlds.directory import Directory
+from worlds.models import Node, Simulation
+
+EDITABLE = {"category", "statement", "normalized_statement", "stance", "confidence", "active"}
+
+
+class Held(NamedTuple):
+    claim: Claim
+    is_new: bool
+
+
+@transaction.atomic
+def hold_claim(
+    *,
+    simulation: Simulation,
+    observer: Node,
+    subject: Node,
+    category: str,
+    statement: str,
+    stance: str = Stance.BELIEVES,
+    confidence: float | None = None,
+    normalized_statement: str = "",
+    supporting_memory_ids: Iterable[UUID] = (),
+    contradicting_memory_ids: Iterable[UUID] = (),
+    author: User | None = None,
+) -> Held:
+    """Make a claim or, if the observer has made it before, merge into that one."""
+    simulation.lock()
+    evidence = invariants.sides_of(supporting_memory_ids, contradicting_memory_ids)
+    fresh = draft(simulation, observer, subject, category, statement, stance, normalized_statement)
+    claim = same_as(fresh) or fresh
+    values: dict[str, Any] = {"active": True, "stance": str(stance)}
+    if confidence is not None or claim.stance != stance:
+        values["confidence"] = fresh.confidence if confidence is None else confidence
+    ledger.commit(claim, values, Occasion(author), evidence=ledger.evidence_of(claim) | evidence)
+    return Held(claim, is_new=claim is fresh)
+
+
+def draft(
+    simulation: Simulation,
+    observer: Node,
+    subject: Node,
+    category: str,
+    statement: str,
+    stance: str,
+    normalized_statement: str = "",
+) -> Claim:
+    """A claim that is checked, and not yet saved."""
+    invariants.check_parties(simulation, observer, subject)
+    claim = Claim(
+        simulation=simulation,
+        observer=observer,
+        subject=subject,
+        category=category,
+        statement=statement,
+        normalized_statement=normal_form(normalized_statement or statement),
+        stance=str(stance),
+        confidence=STARTING_CONFIDENCE.get(stance, 0),
+    )
+    invariants.check_content(claim)
+    return claim
+
+
+def same_as(fresh: Claim) -> Claim | None:
+    same = invariants.duplicates(fresh, invariants.siblings_of(fresh))
+    if len([claim for claim in same if claim.active]) > 1:
+        # Uncertainty fits both sides of a conflict, and must not quietly settle it.
+        invariants.check_unique(fresh, same)
+    for claim in same[:1]:
+        claim.simulation = fresh.simulation
+        return claim
+    return None
+
+
+@transaction.atomic
+def revise_claim(
+    *, claim: Claim, version: int | None, author: User | None = None, **edits: Any
+) -> Claim:
+    """`version` is the one that the editor saw. A list of evidence replaces that side."""
+    claim = ledger.locked(claim)
+    invariants.check_version(claim, version)
+    cited = ledger.evidence_of(claim)
+    supporting = edits.pop("supporting_memory_ids", [pk for pk in cited if cited[pk]])
+    contradicting = edits.pop("contradicting_memory_ids", [pk for pk in cited if not cited[pk]])
+    if unknown := edits.keys() - EDITABLE:
+        raise Invalid(_("This cannot be changed."), field=min(unknown))
+    ledger.commit(
+        claim, edits, Occasion(author), evidence=invariants.sides_of(supporting, contradicting)
+    )
+    return claim
+
+
+def set_active(
+    *, claim: Claim, active: bool, version: int | None = None, author: User | None = None
+) -> Claim:
+    """A claim is never deleted, so that its history can still explain what the character did."""
+    return revise_claim(claim=claim, version=version, author=author, active=active)
+
+
+@transaction.atomic
+def merge_claims(
+    *,
+    into: Claim,
+    others: Sequence[Claim],
+    author: User | None = None,
+    cause: str = Cause.MERGE,
+    **edits: Any,
+) -> Claim:
+    """One claim takes the others' evidence, and they are given up."""
+    into, occasion = ledger.locked(into), Occasion(author, cause)
+    parties = {(c.simulation_id, c.observer_id, c.subject_id) for c in [into, *others]}
+    if len(parties) > 1 or not others or into in others:
+        detail = _("Merge different claims that one observer holds about one subject.")
+        raise Invalid(detail, code="cannot_merge")
+    directory, evidence = Directory(into.simulation), ledger.evidence_of(into)
+    for other in map(ledger.locked, others):
+        # What spoke for a rival speaks against the claim, unless new words take in both.
+        opposed = "statement" not in edits and bool(clash_of_claims(into, other, directory))
+        evidence = {
+            pk: side != opposed for pk, side in ledger.evidence_of(other).items()
+        } | evidence
+        ledger.commit(other, {"active": False, "merged_into": into}, occasion, always=True)
+    ledger.commit(into, {"active": True, **edits}, occasion, evidence=evidence, always=True)
+    return into

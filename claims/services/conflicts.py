@@ -1,0 +1,97 @@
+"""Resolving a conflict. The conflict keeps the choice, and each side's history what it did."""
+
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from claims import ledger
+from claims.ledger import Cause, Occasion
+from claims.models import Conflict
+from claims.services.claims import merge_claims
+from claims.stances import STARTING_CONFIDENCE, Stance
+from core import errors
+from core.models import User
+from memories.models import Remembrance
+from memories.services import curation
+
+Choice = Conflict.Choice
+
+DOUBTFUL = STARTING_CONFIDENCE[Stance.UNCERTAIN]  # the most that either side of a doubt keeps
+
+
+@transaction.atomic
+def resolve_conflict(
+    *,
+    conflict: Conflict,
+    choice: str,
+    statement: str = "",
+    stance: str = "",
+    author: User | None = None,
+) -> Conflict:
+    """A merge takes the `statement` that replaces both and, for claims, its `stance`."""
+    simulation = conflict.simulation
+    simulation.lock()
+    if (current := simulation.conflicts.filter(pk=conflict.pk, choice="").first()) is None:
+        detail = _("This conflict has been resolved, or one of its sides has changed.")
+        raise errors.Conflict(detail, code="already_resolved")
+    if choice not in Choice.values:
+        raise errors.Invalid(_("Use one of: %s.") % ", ".join(Choice.values), field="choice")
+    if choice == Choice.MERGE and not statement.strip():
+        raise errors.Invalid(_("Write what the character makes of the two."), field="statement")
+    current.choice, current.resolved_by, current.resolved_at = choice, author, timezone.now()
+    current.save()
+    if current.claims:
+        _resolve_claims(current, statement, stance or Stance.BELIEVES, author)
+    else:
+        _resolve_memories(current, statement, author)
+    return current
+
+
+def _resolve_claims(conflict: Conflict, statement: str, stance: str, author: User | None) -> None:
+    first, second = conflict.claims
+    if conflict.choice == Choice.MERGE:
+        merged = {"statement": statement, "stance": str(stance)}
+        merged_confidence = STARTING_CONFIDENCE.get(stance, 0)
+        merge_claims(
+            into=first,
+            others=[second],
+            author=author,
+            cause=Cause.RESOLUTION,
+            confidence=merged_confidence,
+            **merged,
+        )
+        return
+    loser = {Choice.KEEP_FIRST.value: second, Choice.KEEP_SECOND.value: first}.get(conflict.choice)
+    for claim in sorted((first, second), key=lambda claim: claim != loser):
+        doubt = (
+            {"confidence": min(claim.confidence, DOUBTFUL)}
+            if conflict.choice == Choice.KEEP_BOTH
+            else {}
+        )
+        values = {"active": claim != loser, **doubt}
+        ledger.commit(claim, values, Occasion(author, Cause.RESOLUTION), always=True)
+
+
+def _resolve_memories(conflict: Conflict, statement: str, author: User | None) -> None:
+    """Only this character's memories change. Choosing is the override that long-term ones need."""
+    first, second = conflict.memories
+    if conflict.choice == Choice.KEEP_BOTH:
+        for memory in (first, second):
+            doubt: dict[str, Any] = {
+                "stance": Remembrance.Stance.DOUBT.value,
+                "confidence": min(memory.confidence, DOUBTFUL),
+            }
+            curation.revise_memory(memory=memory, author=author, override=True, **doubt)
+    elif conflict.choice != Choice.DISMISS:
+        # A merge lives on in the later memory, which has the longer time left.
+        loser = second if conflict.choice == Choice.KEEP_FIRST else first
+        curation.forget_memory(
+            memory=loser, reason=Remembrance.Reason.REPLACED, author=author, override=True
+        )
+    if conflict.choice == Choice.MERGE:
+        importance = max(first.importance, second.importance)
+        curation.revise_memory(
+            memory=second, author=author, override=True, content=statement, importance=importance
+        )

@@ -1,0 +1,164 @@
+"""Changes of belief that a game or a model proposes. Code decides which of them happen."""
+
+from collections.abc import Sequence
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from claims import invariants, ledger
+from claims.beliefs import SIDES
+from claims.ledger import Cause, Occasion
+from claims.models import Claim, Proposal
+from claims.services.claims import draft, same_as
+from claims.stances import Stance, compatible, nudged
+from core.errors import Conflict, Invalid, NotFound, Refusal
+from core.models import User
+from memories.knowledge import Viewpoint, known
+from worlds.directory import Directory
+from worlds.models import Turn
+
+Action, State = Proposal.Action, Proposal.State
+
+Asked = dict[str, Any]  # a proposal's fields, with `observer` and `subject` as names
+
+
+@transaction.atomic
+def propose(
+    *, turn: Turn, asked: Sequence[Asked | Refusal], author: User | None = None
+) -> list[Proposal | Refusal]:
+    """Commit the valid ones together, or hold them for review. The others say why not."""
+    simulation = turn.simulation
+    simulation.lock()
+    if not simulation.turns.filter(pk=turn.pk).exists():
+        raise NotFound
+    directory = Directory(simulation)
+    outcomes: list[Proposal | Refusal] = []
+    for fields in asked:
+        try:
+            outcomes.append(
+                fields if isinstance(fields, Refusal) else _take(turn, fields, directory, author)
+            )
+        except Refusal as refusal:
+            outcomes.append(refusal)
+    return outcomes
+
+
+@transaction.atomic
+def review(*, proposal: Proposal, approve: bool, author: User | None = None) -> Proposal:
+    """Approving checks it again, since the character may have moved on while it waited."""
+    simulation = proposal.simulation
+    simulation.lock()
+    if (waiting := simulation.proposals.filter(pk=proposal.pk, state=State.HELD).first()) is None:
+        raise Conflict(_("This proposal is no longer waiting."), code="already_reviewed")
+    waiting.state, waiting.reviewed_by = State.REJECTED, author
+    try:
+        if approve:
+            with transaction.atomic():
+                waiting.claim, waiting.state = _carry_out(waiting, author), State.COMMITTED
+    except Refusal as refusal:
+        waiting.state, waiting.code, waiting.detail = State.REFUSED, refusal.code, refusal.detail
+    waiting.save()
+    return waiting
+
+
+def _take(turn: Turn, fields: Asked, directory: Directory, author: User | None) -> Proposal:
+    proposal = _resolved(turn, dict(fields), directory)
+    proposal.proposed_by = author
+    with transaction.atomic():
+        claim = _carry_out(proposal, author)
+        if turn.simulation.world.review_proposals:
+            transaction.set_rollback(True)  # it would work; whether it should is for the reviewer
+        else:
+            proposal.claim, proposal.state = claim, State.COMMITTED
+    proposal.save()
+    return proposal
+
+
+def _resolved(turn: Turn, fields: Asked, directory: Directory) -> Proposal:
+    for name in fields.keys() & {"confidence", "normalized_statement"}:
+        raise Invalid(
+            _("Only an author sets this. A proposal cites evidence."),
+            code="author_only",
+            field=name,
+        )
+    simulation, claim_id = turn.simulation, fields.pop("claim_id", None)
+    observer, subject = (
+        directory.names.lookup(fields.pop(name, "")) for name in ("observer", "subject")
+    )
+    action = fields.pop("action", Action.REVISE if claim_id else Action.ASSERT)
+    claim = None
+    if action != Action.ASSERT or claim_id:
+        claim = simulation.claims.filter(pk=claim_id).first()
+        if (
+            claim is None
+            or observer not in (None, claim.observer)
+            or subject not in (None, claim.subject)
+        ):
+            detail = _("This observer has no such claim in this simulation.")
+            raise Invalid(detail, code="unknown_claim", field="claim_id")
+        observer, subject = claim.observer, claim.subject
+    if observer is None:
+        raise invariants.observer_not_in_simulation()
+    if subject is None:
+        raise invariants.subject_not_visible()
+    ids = {side: [str(pk) for pk in dict.fromkeys(fields.pop(side, []))] for side in SIDES}
+    parties = {"observer": observer, "subject": subject, "claim": claim}
+    return Proposal(simulation=simulation, turn=turn, action=action, **parties, **ids, **fields)
+
+
+def _carry_out(proposal: Proposal, author: User | None) -> Claim:
+    cited = invariants.sides_of(*(map(UUID, getattr(proposal, side)) for side in SIDES))
+    claim = _target(proposal)
+    invariants.remembrances_for(claim, cited)
+    _check_occasion(proposal, cited)
+    if proposal.action == Action.RETRACT:
+        values: dict[str, Any] = {"active": False}
+    else:
+        values = _revision(claim, proposal, cited) if claim.version else {}
+    evidence = ledger.evidence_of(claim) | cited
+    ledger.commit(claim, values, Occasion(author, Cause.PROPOSAL, proposal.turn), evidence=evidence)
+    return claim
+
+
+def _target(proposal: Proposal) -> Claim:
+    if proposal.claim_id:
+        claim = proposal.simulation.claims.get(pk=proposal.claim_id)
+        invariants.check_version(claim, proposal.version)
+        return claim
+    parties = (proposal.simulation, proposal.observer, proposal.subject)
+    fresh = draft(
+        *parties, proposal.category, proposal.statement, proposal.stance or Stance.BELIEVES
+    )
+    return same_as(fresh) or fresh
+
+
+def _check_occasion(proposal: Proposal, cited: dict[UUID, bool]) -> None:
+    """A turn changes a mind only through what that character saw or already knew."""
+    turn, observer = proposal.turn, proposal.observer
+    remembered = known(Viewpoint(observer, proposal.simulation)).filter(atom__in=cited)
+    if remembered.filter(sequence__gt=turn.sequence).exists():
+        detail = _("This evidence comes from a later turn.")
+        raise Invalid(detail, code="evidence_from_later_turn", field="supporting_memory_ids")
+    if not cited and not turn.witnesses.filter(pk=observer.pk).exists():
+        detail = _("%s did not witness this turn, and the proposal cites no memory.") % observer
+        raise Invalid(detail, code="observer_absent", field="observer")
+
+
+def _revision(claim: Claim, proposal: Proposal, cited: dict[UUID, bool]) -> dict[str, Any]:
+    """Saying a thing again is no reason to be surer of it: only evidence never cited counts."""
+    seen = {pk for ids in claim.audits.values_list("evidence_memory_ids", flat=True) for pk in ids}
+    fresh = {supports for memory_id, supports in cited.items() if str(memory_id) not in seen}
+    values: dict[str, Any] = {"active": True, "stance": proposal.stance or claim.stance}
+    if proposal.claim_id:
+        values["statement"] = proposal.statement or claim.statement
+        values["category"] = proposal.category or claim.category
+    if not compatible(values["stance"], claim.stance):
+        detail = _("To reverse a belief, retract it and assert the other stance.")
+        raise Invalid(detail, code="opposite_stance", field="stance")
+    if not fresh and any(getattr(claim, name) != value for name, value in values.items()):
+        detail = _("Changing or reviving a claim takes evidence that it has not cited before.")
+        raise Invalid(detail, code="no_new_evidence", field="supporting_memory_ids")
+    confidence = nudged(claim.confidence, supported=True in fresh, contradicted=False in fresh)
+    return values | {"confidence": confidence}

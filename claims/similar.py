@@ -1,0 +1,46 @@
+"""Claims that may say the same in other words. This only suggests; a person merges."""
+
+from typing import NamedTuple
+
+from claims.detection import clash_of_claims
+from claims.invariants import siblings_of
+from claims.models import Claim
+from claims.stances import compatible
+from core import embedder
+from core.text.language import detect
+from core.text.words import terms
+from worlds.directory import Directory
+
+COSINE, OVERLAP = 0.8, 0.6
+NEWEST = 100
+
+
+class Similar(NamedTuple):
+    claim: Claim
+    similarity: float
+
+
+def similar_claims(claim: Claim, directory: Directory) -> list[Similar]:
+    others = [
+        other
+        for other in siblings_of(claim)[-NEWEST:]
+        if other.active
+        and compatible(claim.stance, other.stance)
+        and not clash_of_claims(claim, other, directory)
+    ]
+    texts = [directory.spell_out(each.statement) for each in (claim, *others)]
+    spoken = detect(texts[0], directory.simulation.world.language)
+    own, *theirs = (set(terms(text, spoken)) for text in texts)
+    overlaps = (len(own & words) / max(len(own | words), 1) for words in theirs)
+    scores = [overlap if overlap >= OVERLAP else 0.0 for overlap in overlaps]
+    engine = embedder.current()
+    if others and engine and spoken.code in engine.model.languages and engine.load(download=False):
+        vectors = engine.embed(texts)
+        cosines = (vectors[1:] @ vectors[0]).tolist()
+        scores = [max(s, c if c >= COSINE else 0.0) for s, c in zip(scores, cosines, strict=True)]
+    found = [
+        Similar(other, round(score, 3))
+        for other, score in zip(others, scores, strict=True)
+        if score
+    ]
+    return sorted(found, key=lambda match: -match.similarity)

@@ -1,0 +1,149 @@
+"""The Beliefs tab."""
+
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST, require_safe
+
+from claims import beliefs, chart
+from claims.beliefs import Belief
+from claims.forms import ClaimForm
+from claims.services import claims
+from claims.similar import similar_claims
+from core.errors import NotFound
+from core.forms import refusals_shown_in
+from core.pages import posted, show
+from memories.knowledge import Viewpoint
+from worlds.access import Visit
+from worlds.models import Node
+from worlds.pages import character_editors_page, character_page
+
+PER_PAGE = 60
+CONFLICTS_SHOWN = 5
+
+
+def page_of_beliefs(request: HttpRequest, rows: QuerySet[Any]) -> dict[str, Any]:
+    page: Page[Any] = Paginator(rows, PER_PAGE).get_page(request.GET.get("page"))
+    return {"page": page, "beliefs": beliefs.load(page.object_list)}  # type: ignore[arg-type]
+
+
+def show_tab(request: HttpRequest, template: str, character: Node, **context: Any) -> HttpResponse:
+    context |= {"character": character, "tab": "beliefs"}
+    return show(request, f"claims/{template}.html", context, partials=("beliefs", "evidence"))
+
+
+def find(visit: Visit, character: Node, claim_id: UUID) -> Belief:
+    rows = beliefs.claims_of(Viewpoint(character, visit.simulation)).filter(pk=claim_id)
+    if found := beliefs.load(rows):
+        return found[0]
+    raise NotFound
+
+
+@require_safe
+@character_page
+def belief_list(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
+    view, viewpoint = request.GET.get("show"), Viewpoint(character, visit.simulation)
+    views = {
+        "held": (_("Held"), beliefs.held(viewpoint)),
+        "former": (_("Given up"), beliefs.held(viewpoint, active=False)),
+        "about": (_("What others believe"), beliefs.about(character, visit.simulation)),
+    }
+    view = view if view in views else "held"
+    conflicts = beliefs.with_sides(visit.simulation.conflicts.filter(observer=character, choice=""))
+    return show_tab(
+        request,
+        "beliefs",
+        character,
+        view=view,
+        views=[(name, label, rows.count()) for name, (label, rows) in views.items()],
+        conflicts=conflicts[:CONFLICTS_SHOWN],
+        more_conflicts=conflicts[CONFLICTS_SHOWN:].exists(),
+        **page_of_beliefs(request, views[view][1]),
+    )
+
+
+@require_safe
+@character_page
+def detail(request: HttpRequest, visit: Visit, character: Node, claim_id: UUID) -> HttpResponse:
+    belief = find(visit, character, claim_id)
+    claim = belief.claim
+    audits = list(claim.audits.select_related("author", "turn__story"))
+    return show_tab(
+        request,
+        "belief",
+        character,
+        belief=belief,
+        audits=audits,
+        steps=chart.steps_of(audits, visit.simulation.present),
+        levels=[(f"{share:.0%}", chart.level(share)) for share in (0, 0.5, 1)],
+        conflicts=beliefs.with_sides(beliefs.conflicts_of(claim).filter(choice="")),
+        similar=similar_claims(claim, visit.directory) if claim.active else [],
+    )
+
+
+@character_editors_page
+def add(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
+    form = ClaimForm(
+        visit, character, posted(request), initial={"subject": request.GET.get("about")}
+    )
+    if "suggest" not in request.POST and form.is_valid():
+        with refusals_shown_in(form):
+            given = {name: value for name, value in form.cleaned_data.items() if name != "version"}
+            claim, is_new = claims.hold_claim(
+                simulation=visit.simulation,
+                observer=character,
+                author=visit.user,
+                **given,
+                **form.evidence,
+            )
+            if not is_new:
+                messages.success(
+                    request, _("%s held this already, so the two are one.") % character
+                )
+            return redirect(claim)
+    return _show_form(request, character, form, heading=_("New belief"), action=_("Add belief"))
+
+
+@character_editors_page
+def edit(request: HttpRequest, visit: Visit, character: Node, claim_id: UUID) -> HttpResponse:
+    belief = find(visit, character, claim_id)
+    form = ClaimForm(visit, character, posted(request), belief)
+    if "suggest" not in request.POST and form.is_valid():
+        with refusals_shown_in(form):
+            edits = {**form.changes, "version": form.cleaned_data["version"], **form.evidence}
+            return redirect(claims.revise_claim(claim=belief.claim, author=visit.user, **edits))
+        if form.cleaned_data["version"] != belief.claim.version:
+            # They have been told, and what they typed is still here: saving again overrules.
+            form.data = {**form.data.dict(), "version": belief.claim.version}
+    return _show_form(request, character, form, heading=_("Revise belief"), action=_("Save"))
+
+
+def _show_form(
+    request: HttpRequest, character: Node, form: ClaimForm, **texts: str
+) -> HttpResponse:
+    if "suggest" in request.POST:
+        form.errors.clear()  # asking for evidence is no attempt to save
+    return show_tab(request, "form", character, form=form, **texts)
+
+
+@require_POST
+@character_editors_page
+def act(
+    request: HttpRequest, visit: Visit, character: Node, claim_id: UUID, action: str
+) -> HttpResponse:
+    claim = find(visit, character, claim_id).claim
+    if action in ("give-up", "take-up"):
+        claims.set_active(claim=claim, active=action == "take-up", author=visit.user)
+    elif action == "merge":
+        alike = (match.claim for match in similar_claims(claim, visit.directory))
+        others = [other for other in alike if str(other.pk) == request.POST.get("other")]
+        claims.merge_claims(into=claim, others=others, author=visit.user)
+    else:
+        raise NotFound
+    return redirect(claim)

@@ -1,0 +1,103 @@
+"""The parts that a memory written by hand is made from. The caller holds the lock."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from core import limits
+from core.errors import Invalid, validate
+from core.text.language import detect
+from memories import extraction
+from memories.changes import Changes
+from memories.models import Event, MemoryAtom, Remembrance
+from memories.services.forming import hold
+from memories.vocabulary import Tier, normal_tags
+from worlds.directory import Directory, require_visible
+from worlds.models import EventType, Node
+
+
+def new_atom(
+    changes: Changes,
+    summary: str,
+    *,
+    event: str = "",
+    keywords: Sequence[str] | None = None,
+    story_time: int | None = None,
+    place: Node | None = None,
+    involved: Sequence[Node] | None = None,
+) -> MemoryAtom:
+    simulation, directory = changes.simulation, changes.directory
+    time = simulation.present if story_time is None else story_time
+    atom = MemoryAtom(
+        simulation=simulation,
+        event=Event.objects.create(simulation=simulation, story_time=time, text=event or summary),
+        summary=summary,
+        keywords=keywords_of(summary, directory) if keywords is None else list(keywords),
+    )
+    involved = named_in(summary, directory) if involved is None else involved
+    set_circumstances(atom, {"place": place, "involved": involved})
+    return atom
+
+
+def new_hold(
+    changes: Changes,
+    atom: MemoryAtom,
+    character: Node,
+    *,
+    tier: str = Tier.SHORT,
+    importance: int = 5,
+    emotional_weight: int | None = None,
+    event_type: str = EventType.EXPERIENCED,
+    **fields: Any,
+) -> Remembrance:
+    simulation = changes.simulation
+    require_visible(simulation, [character], field="character", kind=Node.Kind.CHARACTER)
+    require_visible(simulation, [fields.get("told_by")], field="told_by", kind=Node.Kind.CHARACTER)
+    weight = importance if emotional_weight is None else emotional_weight
+    memory = Remembrance(
+        simulation=simulation,
+        character=character,
+        atom=atom,
+        sequence=simulation.last_sequence,
+        learned_at=atom.event.story_time,
+        tier=str(tier),
+        **hold(EventType.TOLD if fields.get("told_by") else event_type, importance, weight)
+        | tidied(fields),
+    )
+    validate(memory)
+    for name, value in changes.reworder.meaning(memory, Tier(tier)).items():
+        setattr(memory, name, getattr(memory, name) or value)
+    changes.include(memory)
+    return memory
+
+
+def set_circumstances(atom: MemoryAtom, given: dict[str, Any]) -> None:
+    require_visible(atom.simulation, [given.get("place")], field="location", kind=Node.Kind.PLACE)
+    require_visible(atom.simulation, given.get("involved", []), field="involved")
+    if "place" in given:
+        atom.place = given["place"]
+        atom.save()
+    if "involved" in given:
+        atom.involved.set(given["involved"])
+
+
+def keywords_of(text: str, directory: Directory) -> list[str]:
+    spelled_out = directory.spell_out(text)
+    return extraction.keywords(
+        spelled_out, detect(spelled_out, directory.simulation.world.language)
+    )
+
+
+def named_in(text: str, directory: Directory) -> list[Node]:
+    named = (mention.thing for mention in directory.names.mentions(text))
+    return [node for node in named if node.kind != Node.Kind.PLACE]
+
+
+def require_text(text: str, field: str) -> None:
+    if not text.strip() or len(text) > limits.TEXT:
+        raise Invalid(_("Write from 1 to %d characters.") % limits.TEXT, field=field)
+
+
+def tidied(fields: dict[str, Any]) -> dict[str, Any]:
+    return {**fields, "tags": normal_tags(fields["tags"])} if "tags" in fields else fields

@@ -1,0 +1,141 @@
+"""A memory as it is shared: one text, and each character's own hold on it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from core.errors import Invalid, NotFound, validate
+from core.models import User
+from core.text.words import normal_form
+from memories.changes import Changes, for_change, touch_holders
+from memories.models import Event, MemoryAtom, Remembrance, Transition
+from memories.services import by_hand
+from memories.services.embedding import owe_embedding
+from memories.services.erasure import announce_removal
+from memories.services.forming import impression_of, remembrance_of
+from memories.services.retcons import OF_THE_OLD_TEXT
+from memories.signals import Cause, announce_loss
+from memories.vocabulary import Tier
+from worlds.clock import ClockHistory
+from worlds.directory import require_visible
+from worlds.models import Node, Simulation
+
+# A `character`, and any of its `confidence`, `salience`, `behavioral_relevance` and `stance`.
+Holder = Mapping[str, Any]
+
+OF_THE_ATOM = ("event", "keywords", "story_time", "place", "involved")
+
+
+@transaction.atomic
+def share_memory(
+    *,
+    simulation: Simulation,
+    summary: str,
+    holders: Sequence[Holder] = (),
+    author: User | None = None,
+    **fields: Any,
+) -> MemoryAtom:
+    """One memory for several characters. The fields that are not the atom's go to each of them."""
+    simulation.lock()
+    changes = Changes(simulation)
+    by_hand.require_text(summary, "summary")
+    shared = {name: fields.pop(name) for name in OF_THE_ATOM if name in fields}
+    atom = by_hand.new_atom(changes, summary, **shared)
+    for character, own in _by_character(simulation, holders).items():
+        by_hand.new_hold(changes, atom, character, **fields, **own)
+    changes.save()
+    owe_embedding(simulation, user=author)
+    return atom
+
+
+@transaction.atomic
+def reassign_memory(
+    *, atom: MemoryAtom, holders: Sequence[Holder], author: User | None = None
+) -> None:
+    """Replace who holds it. An entry's witnesses follow, so that the two never disagree."""
+    atom, changes = _locked(atom)
+    wanted = _by_character(atom.simulation, holders)
+    held = {memory.character_id: memory for memory in for_change(atom.remembrances.all())}
+    leaving = atom.remembrances.exclude(character__in=wanted)
+    announce_removal(leaving, Cause.REASSIGNED, author=author)
+    leaving.delete()
+    for character, own in wanted.items():
+        memory = held.get(character.pk) or _join(atom, character, list(held.values()), changes)
+        changes.by_hand(memory, Transition.Kind.EDITED, own, author=author)
+        validate(memory)
+    changes.save()
+    if turn := atom.event.turn:
+        turn.witnesses.set([*wanted, turn.speaker] if turn.speaker else wanted)
+
+
+@transaction.atomic
+def revise_atom(*, atom: MemoryAtom, author: User | None = None, **edits: Any) -> None:
+    """Change `summary`, `keywords`, `place` or `involved` for everyone. This is a retcon."""
+    atom, changes = _locked(atom)
+    if unknown := edits.keys() - {"summary", "keywords", "place", "involved"}:
+        raise Invalid(_("This cannot be changed."), field=min(unknown))
+    old, new = atom.summary, edits.get("summary", atom.summary)
+    if new != old:
+        by_hand.require_text(new, "summary")
+        edits.setdefault("keywords", by_hand.keywords_of(new, changes.directory))
+        gone, named = (set(by_hand.named_in(text, changes.directory)) for text in (old, new))
+        edits.setdefault("involved", set(atom.involved.all()) - gone | named)
+        atom.summary, atom.embedding, atom.embedder = new, None, ""
+        Event.objects.filter(pk=atom.event_id, turn=None, text=old).update(text=new)
+    atom.keywords, atom.is_edited = edits.get("keywords", atom.keywords), True
+    atom.save()
+    by_hand.set_circumstances(atom, edits)
+    touch_holders(atom.remembrances.all())
+    if normal_form(new) != normal_form(old):
+        announce_loss(atom.remembrances.all(), Cause.RETCONNED, author=author)
+    if new != old:
+        _reword_holders(atom, changes)
+        owe_embedding(atom.simulation, user=author)
+
+
+def _locked(stale: MemoryAtom) -> tuple[MemoryAtom, Changes]:
+    stale.simulation.lock()
+    if (atom := stale.simulation.atoms.select_related("event").filter(pk=stale.pk).first()) is None:
+        raise NotFound
+    return atom, Changes(stale.simulation)
+
+
+def _by_character(simulation: Simulation, holders: Sequence[Holder]) -> dict[Node, dict[str, Any]]:
+    wanted = {h["character"]: {k: v for k, v in h.items() if k != "character"} for h in holders}
+    if len(wanted) < len(holders):
+        raise Invalid(_("Name each character once."), field="characters")
+    require_visible(simulation, wanted, field="characters", kind=Node.Kind.CHARACTER)
+    return wanted
+
+
+def _join(
+    atom: MemoryAtom, character: Node, others: list[Remembrance], changes: Changes
+) -> Remembrance:
+    """A newcomer holds it as one who was there would by now."""
+    if (turn := atom.event.turn) is None:
+        alike = ("tier", "importance", "emotional_weight", "tags", "event_type")
+        copied = {name: getattr(other, name) for other in others[:1] for name in alike}
+        return by_hand.new_hold(changes, atom, character, **copied)
+    memory = remembrance_of(impression_of(turn, changes.directory), atom, character, changes)
+    changes.include(memory)
+    if (now := changes.simulation.now) is not None:
+        changes.age(memory, now, ClockHistory.since(changes.simulation, turn.sequence))
+    return memory
+
+
+def _reword_holders(atom: MemoryAtom, changes: Changes) -> None:
+    """Leave no trace of the old text, in the memories or in their history."""
+    for memory in for_change(atom.remembrances.all()):
+        memory.wording = memory.details = memory.context = memory.effects = memory.embedder = ""
+        memory.triggers, memory.unnamed, memory.embedding = [], [], None
+        for name, value in changes.reworder.entering(memory, Tier(memory.tier)).items():
+            setattr(memory, name, value)
+        changes.include(memory, reworded=True)
+    changes.save()
+    for step in Transition.objects.filter(remembrance__atom=atom):
+        for values in (step.before, step.after):
+            for name in [name for name in OF_THE_OLD_TEXT if values.get(name)]:
+                del values[name]
+        step.save(update_fields=["before", "after"])

@@ -1,0 +1,86 @@
+"""Fits what comes to mind into the budget, and writes it out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from core.text.sentences import one_line
+from core.text.tokens import count_tokens
+from memories.knowledge import Viewpoint
+from worldream.play.context.beliefs import relevant_beliefs
+from worldream.play.context.items import Item, Part, Request
+from worldream.play.context.memories import DETAILED_MATCHES, Recollecting
+from worlds.directory import Directory
+from worlds.models import Node
+
+DEFAULT_TOKENS = 1500
+ALWAYS = (Part.RECENT, Part.RELEVANT, Part.FORMATIVE, Part.FADED)  # even when they are empty
+
+
+@dataclass(frozen=True)
+class Context:
+    text: str
+    tokens: int
+    max_tokens: int
+    included: list[Item]
+    omitted: list[Item]  # for want of room
+
+
+def build_context(
+    viewpoint: Viewpoint,
+    situation: str,
+    *,
+    involved: Sequence[Node] = (),
+    max_tokens: int = DEFAULT_TOKENS,
+    directory: Directory | None = None,
+) -> Context:
+    request = Request(viewpoint, situation, involved, directory or Directory(viewpoint.simulation))
+    recollecting = Recollecting(request)
+    stirred, matches, *others = recollecting.sources()
+    sources = [stirred, matches, relevant_beliefs(request, matches[:DETAILED_MATCHES]), *others]
+    # The sources take turns, so that a small budget holds the best of each.
+    in_turn = [item for row in zip_longest(*sources) for item in row if item]
+    items = {item.id: item for item in [*in_turn, *recollecting.background()]}
+
+    page = _Page(request, recollecting.gaps(), max_tokens)
+    omitted = [item for item in items.values() if not page.take(item)]
+    return Context(text := page.text(), count_tokens(text), max_tokens, page.items, omitted)
+
+
+class _Page:
+    """An item is one line, so that no text of a user's can pose as a heading."""
+
+    def __init__(self, request: Request, gaps: list[str], max_tokens: int) -> None:
+        self.request, self.gaps = request, gaps
+        self.phrases: dict[str, str] = request.spoken.phrases["context"]
+        self.items: list[Item] = []
+        self.is_framed = True
+        # A tiny budget goes to memories, not to headings over nothing.
+        self.is_framed = 2 * count_tokens(self.text()) <= max_tokens
+        self.room = max_tokens - count_tokens(self.text())
+        self.headed = set(ALWAYS if self.is_framed else ())
+
+    def take(self, item: Item) -> bool:
+        """Add the item, in the fullest wording that there is room for."""
+        heading = 0 if item.part in self.headed else count_tokens(f"\n\n{self.phrases[item.part]}")
+        for wording in item.wordings:
+            item.line = one_line(f"- {self.request.directory.spell_out(wording)}")
+            item.tokens = count_tokens(item.line + "\n")
+            if heading + item.tokens <= self.room:
+                self.room -= heading + item.tokens
+                self.items.append(item)
+                self.headed.add(item.part)
+                return True
+        return False
+
+    def text(self) -> str:
+        title = self.phrases["title"].format(self.request.viewpoint.character.title)
+        blocks = [f"=== {title} ==="] if self.is_framed else []
+        for part in Part:
+            here = sorted((item for item in self.items if item.part is part), key=lambda i: i.order)
+            lines = [item.line for item in here]
+            if self.is_framed and part in ALWAYS:
+                lines = (self.gaps if part is Part.FADED else lines) or [self.phrases["nothing"]]
+            if lines:
+                blocks.append("\n".join([self.phrases[part], *lines]))
+        return "\n\n".join(blocks)

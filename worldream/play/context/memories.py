@@ -1,0 +1,139 @@
+"""Which memories come to mind, and how each is put."""
+
+from collections.abc import Iterator
+
+from django.db.models import Q
+from django.utils.translation import gettext as _
+
+from core.text.language import detect
+from core.text.phrases import listing, relative
+from memories.aging import CAPS, SHORT_TERM_SECONDS
+from memories.knowledge import NEWEST_FIRST, known, load
+from memories.meaning import Situation
+from memories.models import Remembrance
+from memories.recall.ranker import recall
+from memories.shelves import shelves_of
+from memories.vocabulary import Tier
+from worldream.play.context.items import Item, Part, Request
+from worlds.models import EventType
+
+MATCHES = 20
+DETAILED_MATCHES = 3
+MOST_STIRRED = 50
+BACKGROUND = 5
+
+
+class Recollecting:
+    def __init__(self, request: Request) -> None:
+        self.request, self.viewpoint = request, request.viewpoint
+        self.phrases: dict[str, str] = request.spoken.phrases["context"]
+        self.recent = (self.viewpoint.now - SHORT_TERM_SECONDS, self.viewpoint.now)
+        self.items: dict[int, Item] = {}
+
+    def sources(self) -> list[list[Item]]:
+        """Each with its best first. A memory that several offer is one item."""
+        return [
+            list(self._stirred()),
+            list(self._matches()),
+            self._listed(Q(pinned_then=True), _("Pinned"), CAPS[Tier.LONG]),
+            self._listed(Q(learned_at__range=self.recent), _("Recent"), CAPS[Tier.SHORT]),
+            self._listed(Q(tier_then=Tier.LONG), _("Formative"), MATCHES, "-emotional_weight"),
+        ]
+
+    def background(self) -> list[Item]:
+        others = ~Q(learned_at__range=self.recent) & ~Q(tier_then=Tier.LONG)
+        return self._listed(others, _("Among the weightiest of late"), BACKGROUND, "-importance")
+
+    def gaps(self) -> list[str]:
+        """How much is gone or blurred, without giving any of it away."""
+        older = known(self.viewpoint).exclude(tier_then=Tier.SHORT)
+        counts = {
+            "forgotten": shelves_of(self.viewpoint).forgotten,
+            "compressed": older.exclude(gist="").count(),
+        }
+        return ["- " + self.phrases[key].format(count) for key, count in counts.items() if count]
+
+    def _item(self, memory: Remembrance, *reasons: str) -> Item:
+        if memory.pk not in self.items:
+            is_recent = self.recent[0] <= memory.learned_at <= self.recent[1]
+            part = (
+                Part.FORMATIVE
+                if memory.tier == Tier.LONG
+                else Part.RECENT
+                if is_recent
+                else Part.RELEVANT
+            )
+            order = (memory.learned_at, memory.sequence, memory.pk)
+            self.items[memory.pk] = Item(
+                memory.atom_id, part, memory, order, wordings=[self._line(memory, memory.content)]
+            )
+        self.items[memory.pk].reasons += reasons
+        return self.items[memory.pk]
+
+    def _listed(self, condition: Q, reason: str, limit: int, *order: str) -> list[Item]:
+        rows = known(self.viewpoint).filter(condition).order_by(*order, *NEWEST_FIRST)[:limit]
+        return [self._item(memory, reason) for memory in load(self.viewpoint, rows)]
+
+    def _matches(self) -> Iterator[Item]:
+        request = self.request
+        present = [node for node in request.involved if node != self.viewpoint.character]
+        found = recall(
+            self.viewpoint,
+            request.situation,
+            limit=MATCHES,
+            present=present,
+            directory=request.directory,
+        )
+        for rank, match in enumerate(found):
+            item = self._item(match.memory, *match.reasons)
+            if match.is_direct and rank < DETAILED_MATCHES:
+                item.wordings.insert(
+                    0, self._line(match.memory, match.memory.full_text, item.stirred_by)
+                )
+            yield item
+
+    def _stirred(self) -> Iterator[Item]:
+        request = self.request
+        spoken = detect(request.text, request.spoken.code)
+        situation = Situation(request.text, spoken, (node.handle for node in request.around))
+        lasting = known(self.viewpoint).filter(tier_then=Tier.LONG)
+        weightiest = lasting.order_by("-emotional_weight", *NEWEST_FIRST)
+        fired = {
+            pk: sum(map(situation.fires, cues))
+            for pk, cues in weightiest.values_list("pk", "triggers")
+        }
+        ids = sorted(filter(fired.__getitem__, fired), key=lambda pk: -fired[pk])[:MOST_STIRRED]
+        memories = load(self.viewpoint, lasting.filter(pk__in=ids))
+        for memory in sorted(memories, key=lambda memory: ids.index(memory.pk)):
+            if cues := [
+                request.directory.spell_out(t) for t in memory.triggers if situation.fires(t)
+            ]:
+                item = self._item(memory, _("Triggered by: %s") % ", ".join(cues))
+                item.stirred_by = cues
+                item.wordings.insert(0, self._line(memory, memory.content, cues))
+                yield item
+
+    def _line(self, memory: Remembrance, text: str, stirred_by: list[str] | None = None) -> str:
+        if stirred_by:
+            stirred = self.phrases["stirred"].format(listing(stirred_by, self.request.spoken))
+            text = f"{text} [{stirred} {memory.effects}]"
+        notes = "; ".join(self._notes(memory))
+        return f"[{notes}] {text}" if notes else text
+
+    def _notes(self, memory: Remembrance) -> Iterator[str]:
+        calendar, now = self.viewpoint.simulation.world.calendar, self.viewpoint.now
+        if memory.learned_at <= now:  # one dated past the clock has no age to give
+            yield relative(calendar.span(memory.learned_at, now), self.request.spoken)
+        if memory.atom.place:
+            yield self.phrases["place"].format(memory.atom.place.title)
+        if memory.told_by:
+            yield self.phrases["told_by"].format(memory.told_by.title)
+        elif memory.event_type in (EventType.TOLD, EventType.DREAMED):
+            yield self.phrases[memory.event_type]
+        # A mistake goes unmarked: the character does not know that it is one.
+        if memory.stance in (
+            Remembrance.Stance.DOUBT,
+            Remembrance.Stance.DENY,
+            Remembrance.Stance.INFER,
+        ):
+            yield self.phrases[memory.stance]

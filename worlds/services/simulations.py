@@ -1,0 +1,31 @@
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from core.errors import Conflict, validate
+from worlds import signals
+from worlds.models import Simulation, World
+from worlds.services.worlds import lock_world
+from worlds.slugs import normal_slug
+
+
+@transaction.atomic
+def create_simulation(*, world: World, slug: str, clock: str | None = None) -> Simulation:
+    """It inherits the world's nodes, and begins with no turn, memory or belief."""
+    lock_world(world)
+    simulation = Simulation(world=world, slug=normal_slug(slug), clock=clock or world.main.clock)
+    validate(simulation)
+    if world.simulations.filter(slug=simulation.slug).exists():
+        raise Conflict(
+            _("This world has a simulation of this name."), code="slug_taken", field="slug"
+        )
+    simulation.save()
+    return simulation
+
+
+@transaction.atomic
+def delete_simulation(*, simulation: Simulation) -> None:
+    if simulation.is_main:
+        raise Conflict(_("Every world keeps its main simulation."), code="main_simulation")
+    simulation.lock()
+    signals.simulations_deleting.send(Simulation, simulations=[simulation])
+    simulation.delete()
