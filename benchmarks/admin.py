@@ -57,6 +57,7 @@ def _measure(sizes: list[int]) -> None:
                 statement=f"It weighs {n} pounds.",
                 normalized_statement=f"it weighs {n} pounds",
                 fingerprint=str(n),
+                words_digest=str(n),
                 stance="believes",
                 confidence=0.65,
                 version=1,

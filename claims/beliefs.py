@@ -127,8 +127,7 @@ def disputed() -> Q:
 def in_conflict(choice: str = "") -> Exists:
     """For a query of claims: whether one is in a conflict that is open, or was settled so."""
     either = Q(first_claim=OuterRef("pk")) | Q(second_claim=OuterRef("pk"))
-    both_held = Q(first_claim__active=True, second_claim__active=True)
-    return Exists(Conflict.objects.filter(either, both_held, choice=choice))
+    return Exists(Conflict.objects.filter(either, choice=choice, has_lapsed=False))
 
 
 def with_sides(conflicts: QuerySet[Conflict]) -> QuerySet[Conflict]:

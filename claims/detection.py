@@ -1,6 +1,5 @@
 """Keeps the open conflicts in step with claims and memories. It never resolves one."""
 
-import hashlib
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,11 +11,12 @@ from django.db.models import Q
 from claims import contradictions
 from claims.beliefs import conflicts_of
 from claims.contradictions import Clash, Proposition, Span, clash
-from claims.invariants import says_the_same
+from claims.invariants import says_the_same, siblings_of, worded_like
 from claims.models import Assertion, Claim, Conflict
 from claims.stances import leaning
 from core.text.language import detect
 from core.text.sentences import open_quote, sentences
+from core.text.words import digest
 from memories.knowledge import Viewpoint, known
 from memories.models import Remembrance
 from memories.rewording import split_speech
@@ -28,20 +28,28 @@ MOST_SENTENCES = 40
 RIVALS = 5  # the newest memories that a new one is held against, for each of its sentences
 
 
-def review_claim(claim: Claim, siblings: Sequence[Claim], directory: Directory) -> None:
+def review_claim(claim: Claim, directory: Directory) -> None:
     """Open the conflicts that a claim is in now, and close those that it has left."""
     found = []
-    for other in siblings:
-        if claim.active and other.active and (why := clash_of_claims(claim, other, directory)):
+    siblings = siblings_of(claim).filter(active=True)
+    for stale in [claim, *siblings.exclude(names_digest=directory.digest)]:
+        stale.proposition_key = _held_as(stale, directory).key
+        Claim.objects.filter(pk=stale.pk).update(
+            proposition_key=stale.proposition_key, names_digest=directory.digest
+        )
+    for other in siblings.filter(worded_like(claim) | Q(proposition_key=claim.proposition_key)):
+        if claim.active and (why := clash_of_claims(claim, other, directory)):
             first, second = sorted([claim, other], key=lambda c: (c.created_at, c.pk))
-            mark = _digest(first.pk, first.fingerprint, second.pk, second.fingerprint)
+            mark = digest(first.pk, first.fingerprint, second.pk, second.fingerprint)
             found.append(
                 _conflict(
                     claim.observer_id, directory, why, mark, first_claim=first, second_claim=second
                 )
             )
-    mine = conflicts_of(claim).filter(choice="")
-    mine.exclude(fingerprint__in=[conflict.fingerprint for conflict in found]).delete()
+    mine, standing = conflicts_of(claim), Q(fingerprint__in=[c.fingerprint for c in found])
+    mine.filter(~standing, choice="").delete()
+    mine.filter(~standing).update(has_lapsed=True)
+    mine.filter(standing).update(has_lapsed=False)
     _open(found)
 
 
@@ -123,7 +131,7 @@ class _Reader:
             for other in self.stated_in(rival):
                 if why := clash(stated, other, over_time=True):
                     first, second = sorted([memory, rival], key=lambda m: (m.learned_at, m.pk))
-                    mark = _digest(*sorted([memory.pk, rival.pk]), stated.key)
+                    mark = digest(*sorted([memory.pk, rival.pk]), stated.key)
                     return _conflict(
                         memory.character_id,
                         self.directory,
@@ -152,10 +160,6 @@ class _Reader:
 
 def _names(text: str, directory: Directory) -> list[Span]:
     return [(node.pk.hex, start, end) for node, start, end in directory.names.mentions(text)]
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(" ".join(map(str, parts)).encode()).hexdigest()
 
 
 def _conflict(

@@ -1,8 +1,9 @@
 """What must hold of every claim. Each breach has a code and a sentence of its own."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from uuid import UUID
 
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from claims.models import Claim
@@ -88,31 +89,32 @@ def remembrances_for(claim: Claim, evidence: dict[UUID, bool]) -> dict[UUID, int
 
 def says_the_same(one: Claim, other: Claim) -> bool:
     """By the normal form, which an author may have set, or by the words themselves."""
-    same_form = one.normalized_statement == other.normalized_statement
-    return same_form or normal_form(one.statement) == normal_form(other.statement)
+    return (
+        one.normalized_statement == other.normalized_statement
+        or one.words_digest == other.words_digest
+    )
 
 
-def duplicates(claim: Claim, siblings: Sequence[Claim]) -> list[Claim]:
+def duplicates(claim: Claim) -> list[Claim]:
     """The siblings that are the same claim: active ones first, then those of the same stance."""
-    same = [
-        other
-        for other in siblings
-        if other.category == claim.category
-        and compatible(other.stance, claim.stance)
-        and says_the_same(claim, other)
-    ]
+    alike = siblings_of(claim).filter(worded_like(claim), category=claim.category)
+    same = [other for other in alike if compatible(other.stance, claim.stance)]
     return sorted(same, key=lambda other: (not other.active, other.stance != claim.stance))
 
 
-def check_unique(claim: Claim, siblings: Sequence[Claim]) -> None:
-    if claim.active and any(other.active for other in duplicates(claim, siblings)):
+def check_unique(claim: Claim) -> None:
+    if claim.active and any(other.active for other in duplicates(claim)):
         detail = _("%s already holds this claim. Merge the two instead.") % claim.observer
         raise Conflict(detail, code="duplicate_claim", field="statement")
 
 
-def siblings_of(claim: Claim) -> list[Claim]:
+def worded_like(claim: Claim) -> Q:
+    return Q(normalized_statement=claim.normalized_statement) | Q(words_digest=claim.words_digest)
+
+
+def siblings_of(claim: Claim) -> QuerySet[Claim]:
     """The observer's other claims about the same subject."""
     same = Claim.objects.filter(
         simulation=claim.simulation_id, observer=claim.observer_id, subject=claim.subject_id
     )
-    return list(same.exclude(pk=claim.pk).order_by("created_at", "pk"))
+    return same.exclude(pk=claim.pk).order_by("created_at", "pk")

@@ -1,6 +1,5 @@
 """The one way that a claim changes: checked, with the next version, and with its audit."""
 
-import hashlib
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -11,7 +10,7 @@ from claims.models import Audit, Claim, Evidence
 from claims.stances import leaning
 from core.errors import NotFound
 from core.models import User
-from core.text.words import normal_form
+from core.text.words import digest, normal_form
 from worlds.directory import Directory
 from worlds.models import Turn
 
@@ -50,19 +49,19 @@ def commit(
     *,
     evidence: dict[UUID, bool] | None = None,
     always: bool = False,
+    directory: Directory | None = None,
 ) -> None:
     """Apply values and evidence, under the lock. No difference is no version, unless `always`."""
     cited = evidence_of(claim)
     evidence = cited if evidence is None else evidence
     before = snapshot(claim, cited.items()) if claim.version else None
-    _apply(claim, values)
+    apply(claim, values)
     invariants.check_content(claim)
     holds = invariants.remembrances_for(claim, evidence)
     claim.unsupported = not any(evidence.values())
     if before == snapshot(claim, evidence.items()) and not always:
         return
-    siblings = invariants.siblings_of(claim)
-    invariants.check_unique(claim, siblings)
+    invariants.check_unique(claim)
     claim.version += 1
     claim.save()
     if evidence != cited:
@@ -72,7 +71,7 @@ def commit(
             for memory_id, supports in evidence.items()
         )
     _audit(claim, _kind_of_change(before, claim), before, evidence, occasion)
-    detection.review_claim(claim, siblings, Directory(claim.simulation))
+    detection.review_claim(claim, directory or Directory(claim.simulation))
 
 
 def withdraw_evidence(claim: Claim, remembrance_ids: list[int], occasion: Occasion) -> None:
@@ -86,7 +85,8 @@ def withdraw_evidence(claim: Claim, remembrance_ids: list[int], occasion: Occasi
     _audit(claim, Change.EVIDENCE_REMOVED, before, evidence, occasion)
 
 
-def _apply(claim: Claim, values: dict[str, Any]) -> None:
+def apply(claim: Claim, values: dict[str, Any]) -> None:
+    """Set values, and what follows from them. Nothing is saved."""
     reworded = values.get("statement", claim.statement) != claim.statement
     for name, value in values.items():
         setattr(claim, name, value)
@@ -94,8 +94,8 @@ def _apply(claim: Claim, values: dict[str, Any]) -> None:
     if reworded and "normalized_statement" not in values:
         claim.normalized_statement = ""
     claim.normalized_statement = normal_form(claim.normalized_statement or claim.statement)
-    identity = f"{leaning(claim.stance)} {claim.normalized_statement}"
-    claim.fingerprint = hashlib.sha256(identity.encode()).hexdigest()
+    claim.fingerprint = digest(leaning(claim.stance), claim.normalized_statement)
+    claim.words_digest = digest(normal_form(claim.statement))
     if claim.active:
         claim.merged_into = None
 

@@ -4,15 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from django.db.models import QuerySet
 from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
 from claims import detection, ledger
+from claims.beliefs import SIDES
 from claims.ledger import Occasion
 from claims.models import Claim, Evidence, Proposal
 from memories import signals
 from memories.models import Remembrance
-from memories.signals import Loss
+from memories.signals import Cause, Loss
 from worlds.directory import Directory
 from worlds.models import Turn
 from worlds.signals import turn_reworded
@@ -32,6 +34,28 @@ def withdraw_evidence(losses: list[Loss], **kwargs: Any) -> None:
         ledger.withdraw_evidence(claim, gone[claim, occasion], occasion)
 
 
+@receiver(signals.remembrances_lost)
+def refuse_proposals_on_changed_evidence(losses: list[Loss], **kwargs: Any) -> None:
+    """A retconned memory keeps its id, so checking the proposal again would not notice."""
+    changed = [loss.remembrance_id for loss in losses if loss.cause is Cause.RETCONNED]
+    for start in range(0, len(changed), detection.BATCH):
+        rows = Remembrance.objects.filter(pk__in=changed[start : start + detection.BATCH])
+        gone = {(who, str(atom)) for who, atom in rows.values_list("character", "atom")}
+        waiting = Proposal.objects.filter(
+            state=Proposal.State.HELD, observer__in={who for who, _atom in gone}
+        )
+        stale = [
+            p.pk
+            for p in waiting
+            if any((p.observer_id, pk) in gone for side in SIDES for pk in getattr(p, side))
+        ]
+        _refuse(
+            waiting.filter(pk__in=stale),
+            "evidence_changed",
+            _("A memory that it cites was changed while it waited."),
+        )
+
+
 @receiver(signals.remembrances_worded)
 def look_for_conflicts(memories: list[Remembrance], directory: Directory, **kwargs: Any) -> None:
     detection.review_memories(memories, directory)
@@ -39,11 +63,12 @@ def look_for_conflicts(memories: list[Remembrance], directory: Directory, **kwar
 
 @receiver(turn_reworded)
 def refuse_stale_proposals(turn: Turn, **kwargs: Any) -> None:
-    turn.proposals.filter(state=Proposal.State.HELD).update(
-        state=Proposal.State.REFUSED,
-        code="turn_changed",
-        detail=_("The entry was changed while this proposal waited."),
-    )
+    waiting = turn.proposals.filter(state=Proposal.State.HELD)
+    _refuse(waiting, "turn_changed", _("The entry was changed while this proposal waited."))
+
+
+def _refuse(proposals: QuerySet[Proposal], code: str, detail: str) -> None:
+    proposals.update(state=Proposal.State.REFUSED, code=code, detail=detail)
 
 
 def _citing(remembrance_ids: list[int]) -> Iterator[Evidence]:

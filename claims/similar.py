@@ -23,10 +23,8 @@ class Similar(NamedTuple):
 def similar_claims(claim: Claim, directory: Directory) -> list[Similar]:
     others = [
         other
-        for other in siblings_of(claim)[-NEWEST:]
-        if other.active
-        and compatible(claim.stance, other.stance)
-        and not clash_of_claims(claim, other, directory)
+        for other in siblings_of(claim).filter(active=True).reverse()[:NEWEST]
+        if compatible(claim.stance, other.stance) and not clash_of_claims(claim, other, directory)
     ]
     texts = [directory.spell_out(each.statement) for each in (claim, *others)]
     spoken = detect(texts[0], directory.simulation.world.language)

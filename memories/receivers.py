@@ -9,6 +9,7 @@ from django.db.models.functions import Concat, Left, Substr
 from django.db.models.lookups import Exact
 from django.dispatch import receiver
 
+from core.models import User
 from core.text.language import CODES, LETTER
 from memories.changes import touch_holders
 from memories.models import Event, MemoryAtom, Remembrance
@@ -36,9 +37,11 @@ def rename_speaker(node: Node, old_title: str, **kwargs: Any) -> None:
 
 
 @receiver(signals.node_deleting)
-def let_go_of_node(node: Node, **kwargs: Any) -> None:
+def let_go_of_node(node: Node, author: User | None, **kwargs: Any) -> None:
     announce_removal(
-        Remembrance.objects.filter(Q(character=node) | Q(turn__story=node)), Cause.RETCONNED
+        Remembrance.objects.filter(Q(character=node) | Q(turn__story=node)),
+        Cause.RETCONNED,
+        author=author,
     )
     about = Q(atom__involved=node) | Q(atom__place=node) | Q(atom__speaker=node)
     touch_holders(Remembrance.objects.filter(about))

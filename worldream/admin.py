@@ -27,4 +27,8 @@ class TurnAdmin(InWorldAdmin):
         entries.revise_entry(turn=obj, author=user_of(request), **edits_in(form))
 
     def delete_model(self, request: HttpRequest, obj: Turn) -> None:
-        entries.delete_entries(simulation=obj.simulation, entries=Turn.objects.filter(pk=obj.pk))
+        entries.delete_entries(
+            simulation=obj.simulation,
+            entries=Turn.objects.filter(pk=obj.pk),
+            author=user_of(request),
+        )

@@ -140,7 +140,7 @@ class NodeAdmin(InWorldAdmin):
             obj.pk = nodes.create_node(**form.cleaned_data).pk
 
     def delete_model(self, request: HttpRequest, obj: Node) -> None:
-        nodes.delete_node(node=obj)
+        nodes.delete_node(node=obj, author=user_of(request))
 
 
 @admin.register(Simulation)

@@ -11,6 +11,7 @@ from core import limits
 from core.errors import Invalid
 from core.text.language import plain
 from core.text.names import NameBook, Named
+from core.text.words import digest
 from worlds.models import Node, Simulation
 
 
@@ -52,6 +53,14 @@ class Directory:
             Named(node, node.slug, node.title, tuple(node.aliases), node.is_character)
             for node in self.nodes.values()
             if node.kind != Node.Kind.STORY
+        )
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes whenever a text could come to name something else."""
+        return digest(
+            self.simulation.world.language,
+            *((n.pk, n.title, n.aliases) for n in self.nodes.values()),
         )
 
     def of_kind(self, *kinds: str) -> list[Node]:

@@ -4,5 +4,5 @@ from django.dispatch import Signal
 
 turn_reworded = Signal()  # turn
 node_renamed = Signal()  # node, old_title
-node_deleting = Signal()  # node, which still exists
+node_deleting = Signal()  # node, which still exists; author
 simulations_deleting = Signal()  # simulations, which still exist

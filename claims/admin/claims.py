@@ -21,7 +21,7 @@ from core.pages import user_of
 from memories.models import Remembrance
 from worlds.models import Simulation, World
 
-SIDES = {"supporting": "supporting_memory_ids", "contradicting": "contradicting_memory_ids"}
+PICKERS = {"supporting": "supporting_memory_ids", "contradicting": "contradicting_memory_ids"}
 
 
 def evidence_field(label: Any) -> forms.ModelMultipleChoiceField:
@@ -142,7 +142,7 @@ class ClaimAdmin(CuratorAdmin):
     def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> type[forms.ModelForm]:
         form_class = super().get_form(request, *args, **kwargs)
         memories = Remembrance.objects.filter(simulation__world__in=worlds_in_reach(request))
-        for side in SIDES.keys() & form_class.base_fields.keys():
+        for side in PICKERS.keys() & form_class.base_fields.keys():
             field: Any = copy.deepcopy(form_class.base_fields[side])
             field.queryset = memories.select_related("character", "atom")
             form_class.base_fields[side] = field
@@ -151,7 +151,7 @@ class ClaimAdmin(CuratorAdmin):
     def save_model(self, request: HttpRequest, obj: Claim, form: Any, change: bool) -> None:
         given = edits_in(form) if change else dict(form.cleaned_data)
         given.pop("seen_version", None)
-        for side, name in SIDES.items():
+        for side, name in PICKERS.items():
             given.pop(side, None)
             given[name] = [memory.atom_id for memory in form.cleaned_data[side]]
         if not change:
@@ -195,7 +195,7 @@ class ClaimAdmin(CuratorAdmin):
 
     @admin.action(description=_("Merge into the oldest"), permissions=["change"])
     def merge(self, request: HttpRequest, queryset: QuerySet[Claim]) -> None:
-        chosen = list(queryset.order_by("-active", "created_at")[: limits.WORDS_PER_LIST])
+        chosen = list(queryset.order_by("-active", "created_at"))
         oldest = queryset.filter(pk__in=[claim.pk for claim in chosen[:1]])
         self.each(
             request,

@@ -26,7 +26,7 @@ class Audit(models.Model):
         RESOLUTION = "resolution", _("by resolving a conflict")
         FORGOTTEN = "forgotten", _("a memory was forgotten")
         ERASED = "erased", _("a memory was erased")
-        RETCONNED = "retconned", _("the story was changed")
+        RETCONNED = "retconned", _("a memory or its entry was changed")
         REASSIGNED = "reassigned", _("a memory was given to others")
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)

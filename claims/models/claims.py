@@ -52,6 +52,10 @@ class Claim(models.Model):
     normalized_statement = models.TextField(_("normal form"), blank=True)
     # A digest of the normal form and the stance's leaning: short enough for a unique index.
     fingerprint = models.CharField(max_length=64, editable=False)
+    # What finds its duplicates and rivals without reading every other claim.
+    words_digest = models.CharField(max_length=64, editable=False)
+    proposition_key = models.BigIntegerField(default=0, editable=False)
+    names_digest = models.CharField(max_length=64, editable=False)  # the names that the key knew
     stance = models.CharField(_("stance"), max_length=10, choices=STANCES)
     confidence = models.FloatField(_("confidence"))
     evidence: "models.ManyToManyField[Remembrance, Evidence]" = models.ManyToManyField(

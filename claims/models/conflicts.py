@@ -44,6 +44,9 @@ class Conflict(models.Model):
     created_at = models.DateTimeField(_("found"), auto_now_add=True)
 
     choice = models.CharField(_("resolution"), max_length=12, choices=Choice, blank=True)
+    has_lapsed = models.BooleanField(
+        default=False, help_text=_("Since it was resolved, its sides have ceased to clash.")
+    )
     resolved_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     resolved_at = models.DateTimeField(_("resolved"), null=True, blank=True)
 

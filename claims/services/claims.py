@@ -5,16 +5,17 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db import transaction
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from claims import invariants, ledger
+from claims.beliefs import conflicts_of
 from claims.detection import clash_of_claims
 from claims.ledger import Cause, Occasion
-from claims.models import Claim
+from claims.models import Claim, Conflict
 from claims.stances import STARTING_CONFIDENCE, Stance
 from core.errors import Invalid
 from core.models import User
-from core.text.words import normal_form
 from worlds.directory import Directory
 from worlds.models import Node, Simulation
 
@@ -70,19 +71,20 @@ def draft(
         subject=subject,
         category=category,
         statement=statement,
-        normalized_statement=normal_form(normalized_statement or statement),
+        normalized_statement=normalized_statement,
         stance=str(stance),
         confidence=STARTING_CONFIDENCE.get(stance, 0),
     )
+    ledger.apply(claim, {})
     invariants.check_content(claim)
     return claim
 
 
 def same_as(fresh: Claim) -> Claim | None:
-    same = invariants.duplicates(fresh, invariants.siblings_of(fresh))
+    same = invariants.duplicates(fresh)
     if len([claim for claim in same if claim.active]) > 1:
         # Uncertainty fits both sides of a conflict, and must not quietly settle it.
-        invariants.check_unique(fresh, same)
+        invariants.check_unique(fresh)
     for claim in same[:1]:
         claim.simulation = fresh.simulation
         return claim
@@ -136,6 +138,10 @@ def merge_claims(
         evidence = {
             pk: side != opposed for pk, side in ledger.evidence_of(other).items()
         } | evidence
+        between = conflicts_of(into) & conflicts_of(other)
+        between.filter(choice="").update(
+            choice=Conflict.Choice.MERGE, resolved_by=author, resolved_at=timezone.now()
+        )
         ledger.commit(other, {"active": False, "merged_into": into}, occasion, always=True)
     ledger.commit(into, {"active": True, **edits}, occasion, evidence=evidence, always=True)
     return into

@@ -1,6 +1,7 @@
 """Changes of belief that a game or a model proposes. Code decides which of them happen."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Callable, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -9,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from claims import invariants, ledger
 from claims.beliefs import SIDES
+from claims.detection import clash_of_claims
 from claims.ledger import Cause, Occasion
 from claims.models import Claim, Proposal
 from claims.services.claims import draft, same_as
@@ -17,7 +19,7 @@ from core.errors import Conflict, Invalid, NotFound, Refusal
 from core.models import User
 from memories.knowledge import Viewpoint, known
 from worlds.directory import Directory
-from worlds.models import Turn
+from worlds.models import Node, Turn
 
 Action, State = Proposal.Action, Proposal.State
 
@@ -56,7 +58,10 @@ def review(*, proposal: Proposal, approve: bool, author: User | None = None) -> 
     try:
         if approve:
             with transaction.atomic():
-                waiting.claim, waiting.state = _carry_out(waiting, author), State.COMMITTED
+                waiting.claim, waiting.state = (
+                    _carry_out(waiting, author, Directory(simulation)),
+                    State.COMMITTED,
+                )
     except Refusal as refusal:
         waiting.state, waiting.code, waiting.detail = State.REFUSED, refusal.code, refusal.detail
     waiting.save()
@@ -67,7 +72,7 @@ def _take(turn: Turn, fields: Asked, directory: Directory, author: User | None) 
     proposal = _resolved(turn, dict(fields), directory)
     proposal.proposed_by = author
     with transaction.atomic():
-        claim = _carry_out(proposal, author)
+        claim = _carry_out(proposal, author, directory)
         if turn.simulation.world.review_proposals:
             transaction.set_rollback(True)  # it would work; whether it should is for the reviewer
         else:
@@ -84,9 +89,10 @@ def _resolved(turn: Turn, fields: Asked, directory: Directory) -> Proposal:
             field=name,
         )
     simulation, claim_id = turn.simulation, fields.pop("claim_id", None)
-    observer, subject = (
-        directory.names.lookup(fields.pop(name, "")) for name in ("observer", "subject")
+    observer = _named(
+        fields.pop("observer", None), directory, invariants.observer_not_in_simulation
     )
+    subject = _named(fields.pop("subject", None), directory, invariants.subject_not_visible)
     action = fields.pop("action", Action.REVISE if claim_id else Action.ASSERT)
     claim = None
     if action != Action.ASSERT or claim_id:
@@ -108,7 +114,15 @@ def _resolved(turn: Turn, fields: Asked, directory: Directory) -> Proposal:
     return Proposal(simulation=simulation, turn=turn, action=action, **parties, **ids, **fields)
 
 
-def _carry_out(proposal: Proposal, author: User | None) -> Claim:
+def _named(name: str | None, directory: Directory, unknown: Callable[[], Refusal]) -> Node | None:
+    if name is None:
+        return None
+    if (node := directory.names.lookup(name)) is None:
+        raise unknown()
+    return node
+
+
+def _carry_out(proposal: Proposal, author: User | None, directory: Directory) -> Claim:
     cited = invariants.sides_of(*(map(UUID, getattr(proposal, side)) for side in SIDES))
     claim = _target(proposal)
     invariants.remembrances_for(claim, cited)
@@ -116,9 +130,15 @@ def _carry_out(proposal: Proposal, author: User | None) -> Claim:
     if proposal.action == Action.RETRACT:
         values: dict[str, Any] = {"active": False}
     else:
-        values = _revision(claim, proposal, cited) if claim.version else {}
+        values = _revision(claim, proposal, cited, directory) if claim.version else {}
     evidence = ledger.evidence_of(claim) | cited
-    ledger.commit(claim, values, Occasion(author, Cause.PROPOSAL, proposal.turn), evidence=evidence)
+    ledger.commit(
+        claim,
+        values,
+        Occasion(author, Cause.PROPOSAL, proposal.turn),
+        evidence=evidence,
+        directory=directory,
+    )
     return claim
 
 
@@ -146,7 +166,9 @@ def _check_occasion(proposal: Proposal, cited: dict[UUID, bool]) -> None:
         raise Invalid(detail, code="observer_absent", field="observer")
 
 
-def _revision(claim: Claim, proposal: Proposal, cited: dict[UUID, bool]) -> dict[str, Any]:
+def _revision(
+    claim: Claim, proposal: Proposal, cited: dict[UUID, bool], directory: Directory
+) -> dict[str, Any]:
     """Saying a thing again is no reason to be surer of it: only evidence never cited counts."""
     seen = {pk for ids in claim.audits.values_list("evidence_memory_ids", flat=True) for pk in ids}
     fresh = {supports for memory_id, supports in cited.items() if str(memory_id) not in seen}
@@ -154,8 +176,10 @@ def _revision(claim: Claim, proposal: Proposal, cited: dict[UUID, bool]) -> dict
     if proposal.claim_id:
         values["statement"] = proposal.statement or claim.statement
         values["category"] = proposal.category or claim.category
-    if not compatible(values["stance"], claim.stance):
-        detail = _("To reverse a belief, retract it and assert the other stance.")
+    revised = copy.copy(claim)
+    ledger.apply(revised, values)
+    if not compatible(revised.stance, claim.stance) or clash_of_claims(claim, revised, directory):
+        detail = _("To reverse a belief, retract it and assert the opposite.")
         raise Invalid(detail, code="opposite_stance", field="stance")
     if not fresh and any(getattr(claim, name) != value for name, value in values.items()):
         detail = _("Changing or reviving a claim takes evidence that it has not cited before.")

@@ -1,5 +1,6 @@
 """Words, their stems, and the terms that a search matches."""
 
+import hashlib
 import re
 import threading
 import unicodedata
@@ -106,3 +107,7 @@ def normal_form(text: str) -> str:
     signed = _SIGN.sub("−", folded)  # -5 is not 5
     spaced = "".join(" " if unicodedata.category(mark)[0] in "PC" else mark for mark in signed)
     return _SPACE_BY_UNSPACED.sub("", " ".join(spaced.split()))
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(" ".join(map(str, parts)).encode(errors="replace")).hexdigest()

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from core.errors import Conflict, Invalid, NotFound, validate
 from core.models import User
+from core.text.words import normal_form
 from memories.changes import Changes, for_change, forgotten, pinned, touch_holders
 from memories.knowledge import Viewpoint, known
 from memories.models import Remembrance, Transition
@@ -22,6 +23,7 @@ from memories.services.by_hand import (
     tidied,
 )
 from memories.services.embedding import owe_embedding
+from memories.signals import Cause, announce_loss
 from memories.vocabulary import State, Tier
 from worlds.models import Node, Simulation
 
@@ -86,6 +88,8 @@ def revise_memory(
         _revise_circumstances(memory, circumstances)
     if edits or is_shared_change:
         values = _edited(memory, edits, changes)
+        if normal_form(values.get("wording", memory.text)) != normal_form(memory.text):
+            announce_loss(Remembrance.objects.filter(pk=memory.pk), Cause.RETCONNED, author=author)
         changes.by_hand(
             memory, Kind.EDITED, values, author=author, override=overriding, always=is_shared_change
         )

@@ -24,9 +24,9 @@ def erase_memory(*, atom: MemoryAtom, with_entry: bool = False, author: User | N
     transaction.on_commit(_empty_write_ahead_log, robust=True)
 
 
-def remove_turns(turns: QuerySet[Turn]) -> None:
+def remove_turns(turns: QuerySet[Turn], author: User | None) -> None:
     """Delete entries, and all that came from them. The caller holds the lock."""
-    announce_removal(Remembrance.objects.filter(turn__in=turns), Cause.RETCONNED)
+    announce_removal(Remembrance.objects.filter(turn__in=turns), Cause.RETCONNED, author=author)
     turns.delete()
 
 

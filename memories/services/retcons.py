@@ -4,6 +4,7 @@ from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import Any
 
+from core.models import User
 from core.text.words import normal_form
 from memories.aging import Fate
 from memories.changes import Changes, for_change, forgotten, pinned
@@ -29,22 +30,23 @@ def rederive(
     clock: ClockHistory,
     *,
     arrivals: Container[Node] = (),
+    author: User | None = None,
 ) -> None:
     """Memories keep their ids, and what the author did to them by hand is done again."""
     atom = MemoryAtom.objects.filter(event__turn=turn).select_related("event").first()
     holding = set(turn.remembrances.values_list("character", flat=True))
     # A witness from whom the author took the memory does not get it back unasked.
     holders = [w for w in witnesses if atom is None or w.pk in holding or w in arrivals]
-    if not turn.makes_memory:
-        holders = []
-    leaving = turn.remembrances.exclude(character__in=holders)
-    announce_removal(leaving, Cause.RETCONNED, turn=turn)
-    if not holders:
+    if not (turn.makes_memory and witnesses):
+        announce_removal(turn.remembrances.all(), Cause.RETCONNED, turn=turn, author=author)
         turn.events.all().delete()
         return
+    leaving = turn.remembrances.exclude(character__in=holders)
+    announce_removal(leaving, Cause.RETCONNED, turn=turn, author=author)
     leaving.delete()
-    impression = impression_of(turn, changes.directory)
-    reworded = atom is not None and _revise_atom(atom, impression)
+    impression, old_summary = impression_of(turn, changes.directory), atom and atom.summary
+    if reworded := atom is not None and _revise_atom(atom, impression):
+        announce_loss(turn.remembrances.all(), Cause.RETCONNED, turn=turn, author=author)
     atom = atom or store_atoms([impression])[0]
     existing = {
         memory.character_id: memory
@@ -53,19 +55,22 @@ def rederive(
     for witness in holders:
         memory = remembrance_of(impression, atom, witness, changes)
         earlier = existing.get(witness.pk)
-        if earlier and not reworded and _began_alike(memory, earlier):
+        if (
+            earlier
+            and not reworded
+            and atom.summary == old_summary
+            and _began_alike(memory, earlier)
+        ):
             changes.include(earlier)  # its atom may name another place or other people now
         else:
             _replay(memory, earlier, changes, clock, reworded=reworded)
 
 
 def _revise_atom(atom: MemoryAtom, impression: Impression) -> bool:
-    """Whether it now says something else."""
+    """Whether it now says something else. Other punctuation or case says the same."""
     turn, fields = impression.turn, dict(impression.atom_fields)
     new_speaker = atom.speaker != fields["speaker"]
-    reworded = new_speaker or atom.event.text != turn.body
-    if new_speaker or normal_form(atom.event.text) != normal_form(turn.body):
-        announce_loss(turn.remembrances.all(), Cause.RETCONNED, turn=turn)
+    reworded = new_speaker or normal_form(atom.event.text) != normal_form(turn.body)
     Event.objects.filter(pk=atom.event_id).update(text=turn.body, story_time=turn.story_time)
     if atom.is_edited and not reworded:
         return False
@@ -117,7 +122,7 @@ def _replay(
         elif earlier and memory.learned_at == earlier.learned_at:
             # This character may have been aged past the clock, and stays so.
             changes.age(memory, past.story_time + 1, clock, rules)
-    changes.include(memory, reworded=reworded)
+    changes.include(memory, reworded=True)
     if (now := changes.simulation.now) is not None:
         changes.age(memory, now, clock, rules)
 

@@ -90,9 +90,13 @@ def revise_atom(*, atom: MemoryAtom, author: User | None = None, **edits: Any) -
     touch_holders(atom.remembrances.all())
     if normal_form(new) != normal_form(old):
         announce_loss(atom.remembrances.all(), Cause.RETCONNED, author=author)
-    if new != old:
         _reword_holders(atom, changes)
-        owe_embedding(atom.simulation, user=author)
+    elif new != old:
+        for memory in for_change(atom.remembrances.filter(wording="").exclude(gist="")):
+            memory.gist = changes.reworder.entering(memory, Tier(memory.tier))["gist"]
+            changes.include(memory)
+        changes.save()
+    owe_embedding(atom.simulation, user=author)
 
 
 def _locked(stale: MemoryAtom) -> tuple[MemoryAtom, Changes]:

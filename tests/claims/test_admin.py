@@ -165,3 +165,19 @@ def test_pages_take_as_many_queries_for_many_rows_as_for_one(desk, tale, page):
         address = "/admin/claims/" + page.format(tale.claims("mira", "subject=ash")[0]["id"])
         counts.append(queries(lambda address=address: desk.get(address)))
     assert counts[0] == counts[1]
+
+
+def test_the_second_curator_to_resolve_a_conflict_is_told(desk, tale):
+    for stance in ("believes", "denies"):
+        tale.believe("mira", "He did it.", stance=stance)
+    [conflict] = tale.conflicts()
+    tale.resolve(conflict, "keep_first")
+    page = desk.post(
+        f"/admin/claims/conflict/{conflict['id']}/change/",
+        {"resolution": "keep_second"},
+        follow=True,
+    )
+    assert ("resolved this meanwhile" in page.text, tale.claims("mira")[0]["stance"]) == (
+        True,
+        "believes",
+    )

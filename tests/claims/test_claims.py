@@ -160,6 +160,9 @@ LOSSES = {
     ),
     "retconned away": lambda tale, entry, memory: tale.api.delete(f"/entries/{entry['id']}"),
     "retconned story": lambda tale, entry, memory: tale.api.delete(tale.at("saga")),
+    "retconned wording": lambda tale, entry, memory: tale.revise(
+        "mira", memory, content="A sapphire."
+    ),
     "retconned memory": lambda tale, entry, memory: tale.api.patch(
         f"/memory-atoms/{memory['id']}", {"summary": "A sapphire."}
     ),
@@ -185,6 +188,7 @@ def test_lost_evidence_leaves_the_claim_which_stays_unsupported(tale, loss):
     assert changes(tale, sole) == [(1, "create"), (2, "evidence_removed")]
     last = tale.audits(sole)[-1]
     assert (last["cause"], last["evidence_memory_ids"]) == (loss.split()[0], [memory["id"]])
+    assert last["author"] == (None if loss == "forgotten by time" else "owner")
     assert tale.recall("mira", "ruby") == []
 
 

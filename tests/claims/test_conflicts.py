@@ -157,3 +157,29 @@ def test_a_conflict_of_memories_follows_forgetting_restoring_and_retcons(tale, l
     assert len(miras(tale)) == 1
     tale.api.patch(f"/entries/{tale.entries()[1]['id']}", {"body": "I hate plums."})
     assert tale.conflicts() == []
+
+
+def test_a_character_is_torn_only_while_the_two_still_clash(tale, torn):
+    tale.resolve(tale.conflicts()[0], "keep_both")
+    tale.api.patch(f"/claims/{torn[1]['id']}", {"version": 2, "statement": "Erik sells figs."})
+    assert "[torn" not in tale.context("mira", "figs")["text"]
+
+
+def test_merging_rivals_records_the_conflict_as_resolved(tale, torn):
+    merged = tale.api.post(f"/claims/{torn[0]['id']}/merge", {"claim_ids": [torn[1]["id"]]}, 200)
+    assert merged["contradicting_memory_ids"] == torn[1]["supporting_memory_ids"]
+    assert [conflict["choice"] for conflict in tale.conflicts("state=resolved")] == ["merge"]
+
+
+def test_a_name_that_the_world_gains_later_hides_no_conflict(tale):
+    tale.believe("mira", "He loves Oda.")
+    tale.add("character", "Oda", aliases=["the miller"])
+    tale.believe("mira", "He hates the miller.")
+    assert len(tale.conflicts()) == 1
+
+
+def test_a_dream_conflicts_with_nothing_until_it_turns_out_to_be_real(tale, lines):
+    route = f"/entries/{tale.entries()[1]['id']}"
+    for event_type, expected in [("dreamed", 0), ("", 1)]:
+        tale.api.patch(route, {"event_type": event_type})
+        assert len(miras(tale)) == expected

@@ -1,5 +1,8 @@
+from unittest.mock import Mock
+
 import pytest
 
+from claims import contradictions
 from tests.tale import citing
 
 HONEST = {
@@ -131,3 +134,33 @@ def test_a_world_can_hold_proposals_for_review(tale):
     )
     [claim] = tale.claims("mira")
     assert tale.audits(claim)[0]["turn_id"] == entry["id"]
+
+
+def test_a_proposal_cannot_reverse_a_belief_by_its_wording_or_name_a_stranger(tale):
+    claim, (entry, seen) = tale.believe("mira", "He is honest."), scene(tale)
+    revision = {"claim_id": claim["id"], **citing(seen)}
+    outcomes = tale.propose(
+        entry, revision | {"statement": "He is not honest."}, revision | {"observer": "nobody"}
+    )
+    assert [outcome["code"] for outcome in outcomes] == [
+        "opposite_stance",
+        "observer_not_in_simulation",
+    ]
+    assert tale.claim(claim) == claim
+
+
+def test_a_held_proposal_does_not_outlast_a_retcon_of_its_evidence(tale):
+    tale.api.patch("/worlds/vale", {"review_proposals": True})
+    (earlier, seen), (entry, _) = scene(tale), scene(tale)
+    tale.propose(entry, HONEST | citing(seen))
+    tale.api.patch(f"/entries/{earlier['id']}", {"body": "Ash bought a sapphire."})
+    assert [p["code"] for p in tale.api.get("/worlds/vale/proposals?state=refused")["results"]] == [
+        "evidence_changed"
+    ]
+
+
+def test_a_claim_is_read_once_however_many_siblings_it_has(tale, monkeypatch):
+    entry, _seen = scene(tale)
+    monkeypatch.setattr(contradictions, "about", reader := Mock(wraps=contradictions.about))
+    tale.propose(entry, *(HONEST | {"statement": f"He owes {n} crowns."} for n in range(20)))
+    assert (len(tale.claims("mira")), reader.call_count) == (20, 20)

@@ -14,7 +14,7 @@ from hypothesis.stateful import (
 )
 
 from claims.detection import clash_of_claims
-from claims.models import Conflict
+from claims.models import Conflict, Evidence
 from claims.services import claims, conflicts, proposals
 from claims.stances import Stance, compatible
 from core.errors import Refusal
@@ -32,7 +32,7 @@ statements = st.sampled_from(
     ["It is safe.", "it is SAFE", "It is not safe.", "It is dangerous.", "It is old."]
 )
 stances = st.sampled_from([stance.value for stance in Stance])
-casts = st.sets(st.integers(0, 1), min_size=1)
+casts = st.sets(st.integers(0, 1))
 
 
 def one_of(rows, pick):
@@ -60,6 +60,7 @@ class Minds(RuleBasedStateMachine):
     def __init__(self, owner, seen):
         super().__init__()
         self.owner, self.seen = owner, seen
+        self.said = {}  # what each cited memory said when it was cited
 
     @initialize()
     def begin(self):
@@ -159,6 +160,21 @@ class Minds(RuleBasedStateMachine):
     @attempt(pick=picks, body=statements)
     def retcon(self, pick, body):
         entries.revise_entry(turn=one_of(self.simulation.turns.all(), pick), body=body)
+
+    @attempt(pick=picks, summary=statements)
+    def reword_for_all(self, pick, summary):
+        sharing.revise_atom(atom=self.atom(pick), summary=summary)
+
+    @attempt(pick=picks, content=statements)
+    def reword_for_one(self, pick, content):
+        curation.revise_memory(memory=self.memory(pick), content=content, override=True)
+
+    @invariant()
+    def evidence_still_says_what_it_said(self):
+        cited = Evidence.objects.filter(claim__simulation=self.simulation)
+        now = {(c.claim_id, c.remembrance_id): normal_form(c.remembrance.text) for c in cited}
+        assert all(self.said.get(link, text) == text for link, text in now.items())
+        self.said = now
 
     @invariant()
     def evidence_is_remembered_and_audits_replay(self):

@@ -71,3 +71,24 @@ def test_new_words_reach_every_holder_and_leave_no_trace_of_the_old(tale):
     for who in ("mira", "erik"):
         assert (tale.texts(who), tale.recall(who, "ruby")) == (["She swore on the sapphire."], [])
         assert "ruby" not in str([tale.held(who), tale.transitions(who, atom)])
+
+
+def test_other_punctuation_takes_nobodys_own_words(tale):
+    entry = tale.write("Erik stole the ruby.", "mira", "ash")
+    atom = entry["memories"][0]
+    tale.api.patch(f"/memory-atoms/{atom['id']}", {"summary": "Erik gave alms."})
+    tale.revise("mira", atom, content="Erik only borrowed it.")
+    tale.api.patch(f"/entries/{entry['id']}", {"body": "Erik stole the ruby!"})
+    tale.api.patch(f"/memory-atoms/{atom['id']}", {"summary": "Erik gave alms!"})
+    assert (tale.texts("mira"), tale.texts("ash")) == (
+        ["Erik only borrowed it."],
+        ["Erik gave alms!"],
+    )
+
+
+def test_a_memory_taken_from_everyone_does_not_come_back_unasked(tale):
+    entry = tale.write("I did it.", speaker="erik")
+    reassign(tale, entry["memories"][0])
+    for body in ("I did that.", "I did this."):
+        tale.api.patch(f"/entries/{entry['id']}", {"body": body})
+    assert tale.held("erik") == []

@@ -1,3 +1,9 @@
+import pytest
+
+from core.errors import NotFound
+from memories.services import processing
+
+
 def second(tale):
     tale.api.post("/worlds/vale/simulations", {"slug": "tuesday"})
     return "simulation=tuesday"
@@ -56,3 +62,11 @@ def test_pages_stay_in_the_simulation_of_their_address(tale, pages):
     assert (tale.texts("mira", there), tale.texts("mira")) == (["@erik waved."], [])
     assert page.text.count('"/w/owner/vale/') == 1  # the switcher's link
     assert '"/w/owner/vale/stories/saga/"' in page.text
+
+
+def test_a_simulation_deleted_meanwhile_is_not_found(tale):
+    second(tale)
+    stale = tale.world.simulations.get(slug="tuesday")
+    tale.api.delete("/worlds/vale/simulations/tuesday")
+    with pytest.raises(NotFound):
+        processing.move_clock(simulation=stale, to=0)

@@ -76,7 +76,7 @@ def revise_entry(*, turn: Turn, author: User | None = None, **edits: Any) -> Tur
     witnesses = turns.change_turn(turn, edits)
     changes = Changes(simulation)
     history = ClockHistory.since(simulation, turn.sequence)
-    rederive(turn, witnesses, changes, history, arrivals=set(witnesses) - before)
+    rederive(turn, witnesses, changes, history, arrivals=set(witnesses) - before, author=author)
     changes.save()
     if "story_time" in edits:
         processing.age(changes, simulation.present)
@@ -117,10 +117,12 @@ def reread_story(*, simulation: Simulation, story: Node, author: User | None = N
 
 
 @transaction.atomic
-def delete_entries(*, simulation: Simulation, entries: QuerySet[Turn]) -> None:
+def delete_entries(
+    *, simulation: Simulation, entries: QuerySet[Turn], author: User | None = None
+) -> None:
     """The clock stays where it is, and the other entries keep their numbers."""
     simulation.lock()
-    remove_turns(entries.filter(simulation=simulation))
+    remove_turns(entries.filter(simulation=simulation), author)
 
 
 def _locked(stale: Turn) -> Turn:

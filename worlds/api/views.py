@@ -135,7 +135,7 @@ class OneNode(NodeEndpoint):
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, slug: str) -> Response:
-        nodes.delete_node(node=self.node)
+        nodes.delete_node(node=self.node, author=self.user)
         return Response(status=204)
 
 

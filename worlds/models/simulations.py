@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from core import limits
+from core.errors import NotFound
 from worlds.models.worlds import World
 from worlds.slugs import validate_slug
 
@@ -66,7 +67,12 @@ class Simulation(models.Model):
     def lock(self) -> None:
         """Wait for other writers, and see what they wrote. Every write to a run begins here."""
         rows = Simulation.objects.select_for_update(no_key=True)
-        self.refresh_from_db(fields=["clock", "story_time", "last_sequence"], from_queryset=rows)
+        try:
+            self.refresh_from_db(
+                fields=["clock", "story_time", "last_sequence"], from_queryset=rows
+            )
+        except Simulation.DoesNotExist as error:
+            raise NotFound from error
         self._node_ids = set()
 
     def has_node(self, node_id: uuid.UUID) -> bool:

@@ -5,6 +5,7 @@ from django.utils.translation import gettext as _
 
 from core import limits, notifications
 from core.errors import Conflict, Invalid, validate
+from core.models import User
 from core.text.sentences import one_line
 from worlds import signals
 from worlds.models import Node, Simulation, Turn, World
@@ -56,9 +57,9 @@ def update_node(*, node: Node, **changes: Any) -> Node:
 
 
 @transaction.atomic
-def delete_node(*, node: Node) -> None:
+def delete_node(*, node: Node, author: User | None = None) -> None:
     lock_world(node.world)
-    signals.node_deleting.send(Node, node=node)
+    signals.node_deleting.send(Node, node=node, author=author)
     notifications.withdraw(subjects=[node.pk])
     Turn.objects.filter(speaker=node).update(former_speaker=node.title)
     node.delete()

@@ -65,7 +65,7 @@ def node_edit(request: HttpRequest, visit: Visit, node: Node) -> HttpResponse:
 @in_world(Role.EDITOR)
 def node_delete(request: HttpRequest, visit: Visit, node: Node) -> HttpResponse:
     if request.method == "POST":
-        nodes.delete_node(node=node)
+        nodes.delete_node(node=node, author=visit.user)
         messages.success(request, _("%s has been deleted.") % node)
         return redirect(visit.simulation)
     consequence = {

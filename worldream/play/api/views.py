@@ -71,7 +71,7 @@ class Entry(EntryEndpoint):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, entry_id: UUID) -> Response:
         rows = Turn.objects.filter(pk=entry_id)
-        entries.delete_entries(simulation=self.visit.simulation, entries=rows)
+        entries.delete_entries(simulation=self.visit.simulation, entries=rows, author=self.user)
         return Response(status=204)
 
 

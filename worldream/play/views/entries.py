@@ -77,7 +77,7 @@ def delete(request: HttpRequest, visit: Visit, entry_id: UUID) -> HttpResponse:
     turn = find(visit, entry_id)
     if request.method == "POST":
         entries.delete_entries(
-            simulation=visit.simulation, entries=Turn.objects.filter(pk=entry_id)
+            simulation=visit.simulation, entries=Turn.objects.filter(pk=entry_id), author=visit.user
         )
         messages.success(request, _("The entry is gone, and its memories with it."))
         return redirect(turn)

@@ -88,7 +88,7 @@ def undo_paste(request: HttpRequest, visit: Visit, story: Node) -> HttpResponse:
     pasted = story.turns.filter(
         sequence__range=(form.cleaned_data["first"], form.cleaned_data["last"])
     )
-    entries.delete_entries(simulation=visit.simulation, entries=pasted)
+    entries.delete_entries(simulation=visit.simulation, entries=pasted, author=visit.user)
     messages.success(request, _("The pasted entries are gone, and their memories with them."))
     return redirect(visit.url_of(story))
 
