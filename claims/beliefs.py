@@ -35,6 +35,7 @@ class Belief:
     contradicting_memory_ids: list[UUID]
     in_conflict: bool = False
     is_torn: bool = False  # kept, as a doubt, beside its opposite
+    has_lost_evidence: bool = False
     citations: list[Evidence] = field(default_factory=list)
 
     @property
@@ -70,10 +71,15 @@ def load(rows: QuerySet[Any]) -> list[Belief]:
         "remembrance__atom", "remembrance__turn__story", "remembrance__told_by"
     )
     cited = cited.defer("remembrance__embedding", "remembrance__atom__embedding")
+    losses = Audit.objects.filter(claim=OuterRef("pk"), change_type=Audit.Change.EVIDENCE_REMOVED)
     claims = list(
         rows.select_related("observer", "subject", "simulation__world__owner")
         .prefetch_related(Prefetch("citations", cited))
-        .annotate(has_conflict=in_conflict(), has_doubt=in_conflict(Conflict.Choice.KEEP_BOTH))
+        .annotate(
+            has_conflict=in_conflict(),
+            has_doubt=in_conflict(Conflict.Choice.KEEP_BOTH),
+            has_loss=Exists(losses),
+        )
     )
     return [_as_it_stood(claim) if hasattr(claim, "then") else _as_it_is(claim) for claim in claims]
 
@@ -85,7 +91,9 @@ def held(viewpoint: Viewpoint, *, active: bool | None = True, **wanted: Any) -> 
         wanted["active"] = active
     if viewpoint.moment != LATEST:
         wanted = {f"then__{name}" if name in STATE else name: v for name, v in wanted.items()}
-    return rows.filter(**wanted).order_by("subject__title", "subject", "created_at", "pk")
+    return rows.filter(**wanted).order_by(
+        "subject__title", "subject", "category", "created_at", "pk"
+    )
 
 
 def about(subject: Node, simulation: Simulation) -> QuerySet[Claim]:
@@ -155,7 +163,13 @@ def _as_it_is(claim: Any) -> Belief:
     sides = ([c.remembrance.atom_id for c in citations if c.supports == s] for s in SIDES.values())
     supporting, contradicting = sides
     return Belief(
-        claim, supporting, contradicting, claim.has_conflict, claim.has_doubt, list(citations)
+        claim,
+        supporting,
+        contradicting,
+        claim.has_conflict,
+        claim.has_doubt,
+        claim.has_loss,
+        list(citations),
     )
 
 

@@ -7,7 +7,7 @@ term. Two contradict only if the rest is the same. That misses paraphrases, and 
 import hashlib
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache
 from typing import NamedTuple
@@ -31,12 +31,14 @@ class _Term(NamedTuple):
     root: str
     is_opposite: bool = False
     is_passing: bool = False
+    is_verb: bool = False
 
 
 @dataclass(frozen=True)
 class Proposition:
     roots: tuple[str, ...]
     opposites: frozenset[int]  # the positions at which the opposite word stood
+    decisive: frozenset[int]  # those at which an opposite would contradict
     passing: frozenset[int]
     negated: bool
 
@@ -50,8 +52,13 @@ class Proposition:
     def variant(self) -> int:
         return self.negated + sum(2 << position for position in self.opposites if position < 30)
 
+    @property
+    def is_gesture(self) -> bool:
+        """A bare deed, such as a smile, which one does at one time and not at another."""
+        return len(self.roots) < 3 and not any(root.startswith("~") for root in self.roots)
+
     def denied(self) -> "Proposition":
-        return Proposition(self.roots, self.opposites, self.passing, not self.negated)
+        return replace(self, negated=not self.negated)
 
 
 def clash(one: Proposition, other: Proposition, *, over_time: bool = False) -> Clash | None:
@@ -62,7 +69,12 @@ def clash(one: Proposition, other: Proposition, *, over_time: bool = False) -> C
     if not differing:
         return Clash.NEGATION if one.negated != other.negated else None
     # One can neither love nor hate a thing, so denied opposites get along.
-    if len(differing) > 1 or one.negated or other.negated:
+    if (
+        len(differing) > 1
+        or one.negated
+        or other.negated
+        or not differing <= one.decisive & other.decisive
+    ):
         return None
     return None if over_time and differing <= one.passing | other.passing else Clash.OPPOSITES
 
@@ -73,7 +85,7 @@ def about(subject: str, statement: str, names: Iterable[Span], spoken: Language)
     terms = list(_terms(statement, names, words))
     if terms and (terms[0].root == subject or terms[0].root in words.others):
         del terms[0]
-    return _proposition(terms, words)
+    return _proposition(terms, words, predicate=0)
 
 
 def asserted(
@@ -87,7 +99,7 @@ def asserted(
     if any(term.root in words.others or term.root in words.listener for term in terms):
         return None
     terms = [_Term(speaker or "self") if term.root in words.self else term for term in terms]
-    found = _proposition(terms, words)
+    found = _proposition(terms, words, predicate=1)
     return found if 2 <= len(found.roots) <= LONGEST else None
 
 
@@ -98,6 +110,9 @@ class _Grammar:
             frozenset(data[name].split())
             for name in ("negators", "fillers", "self", "listener", "others")
         )
+        self.possibly, self.having = (
+            {self.root(w) for w in data[name].split()} for name in ("possibly", "having")
+        )
         self.prefix = data["negative_prefix"]
         pairs = (pair.replace("_", " ").split(">") for pair in data["rewrites"].split())
         self.rewrites = dict(pairs)
@@ -106,10 +121,15 @@ class _Grammar:
         self.rewritten = re.compile(rf"(?:{'|'.join(spellings) or '(?!)'})\b")
 
         self.opposed: dict[str, _Term] = {}
-        for table in ("opposites", "passing_opposites"):
+        for table in ("opposite_verbs", "opposites", "passing_opposites"):
             for line in data[table].strip().splitlines():
                 for side, words in enumerate(line.split("|")):
-                    term = _Term(f"~{line.split()[0]}", bool(side), table != "opposites")
+                    term = _Term(
+                        f"~{line.split()[0]}",
+                        bool(side),
+                        table == "passing_opposites",
+                        table == "opposite_verbs",
+                    )
                     self.opposed |= dict.fromkeys(map(self.root, words.split()), term)
         # Chinese is read as the known words, longest first, and single characters between them.
         known = (
@@ -118,6 +138,7 @@ class _Grammar:
                 *self.negators,
                 *self.fillers,
                 *self.others,
+                *self.possibly,
                 *data["whole_words"].split(),
             }
             if not spoken.stemmer
@@ -157,11 +178,27 @@ def _terms(text: str, names: Iterable[Span], words: _Grammar) -> Iterator[_Term]
         position = end
 
 
-def _proposition(terms: list[_Term], words: _Grammar) -> Proposition:
-    kept = [term for term in terms if term.root not in words.negators]
+def _proposition(terms: list[_Term], words: _Grammar, *, predicate: int) -> Proposition:
+    """`predicate` is the position that follows the subject."""
+    if any(term.root in words.possibly for term in terms):
+        terms = []  # what may be so may also not be
+    said = [term for term in terms if term.root not in words.negators]
+    owned = {n + 1 for n, term in enumerate(said) if term.root in words.having}
+    # Chinese has 没有来 for "did not come", so its verb of having is no part of what is said.
+    kept = [
+        (term, n in owned)
+        for n, term in enumerate(said)
+        if not (words.spoken.code == "zh" and term.root in words.having)
+    ]
     return Proposition(
-        tuple(term.root for term in kept),
-        frozenset(n for n, term in enumerate(kept) if term.is_opposite),
-        frozenset(n for n, term in enumerate(kept) if term.is_passing),
-        negated=(len(terms) - len(kept)) % 2 == 1,
+        tuple(term.root for term, _owned in kept),
+        frozenset(n for n, (term, _owned) in enumerate(kept) if term.is_opposite),
+        frozenset(
+            n
+            for n, (term, is_owned) in enumerate(kept)
+            if term.is_verb
+            or (not is_owned and (n == len(kept) - 1 or (n == predicate and not term.is_passing)))
+        ),
+        frozenset(n for n, (term, _owned) in enumerate(kept) if term.is_passing),
+        negated=(len(terms) - len(said)) % 2 == 1,
     )

@@ -128,6 +128,10 @@ class _Reader:
         if memory.revision == 1:  # later ones of the same batch will look back for themselves
             rivals = rivals.filter(pk__lt=memory.pk)
         for rival in rivals.select_related("atom").order_by("-pk")[:RIVALS]:
+            if stated.is_gesture and all(
+                m.turn_id and not m.atom.speaker_id for m in (memory, rival)
+            ):
+                continue  # the narrator tells of two occasions
             for other in self.stated_in(rival):
                 if why := clash(stated, other, over_time=True):
                     first, second = sorted([memory, rival], key=lambda m: (m.learned_at, m.pk))

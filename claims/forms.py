@@ -12,6 +12,7 @@ from claims.models.claims import STANCES
 from claims.stances import Stance
 from core import limits
 from core.forms import PercentField, TextField
+from core.text.words import digest
 from memories.knowledge import Viewpoint, known, load
 from memories.models import Remembrance
 from memories.recall.ranker import recall
@@ -39,20 +40,22 @@ class ClaimForm(WorldForm):
         help_text=_("Left empty, it goes by the stance."),
     )
     version = forms.IntegerField(widget=forms.HiddenInput, required=False)
+    shown = forms.CharField(widget=forms.HiddenInput, required=False)  # a digest of the evidence
 
     def __init__(
         self, visit: Visit, observer: Node, data: Any, belief: Belief | None = None, **options: Any
     ) -> None:
-        super().__init__(visit, data, **options)
+        super().__init__(visit, data, edits=belief is not None, **options)
         self.viewpoint = Viewpoint(observer, visit.simulation)
         self.leave_out("subject", observer)
         self.cited = _cited_in(data) if data else {}
         if belief:
-            self.initial = {name: getattr(belief.claim, name) for name in self.fields}
+            cited = {c.remembrance.atom_id: c.supports for c in belief.citations}
+            self.initial = {name: getattr(belief.claim, name, None) for name in self.fields}
+            self.initial["shown"] = digest(sorted(cited.items()))
             self.fields["subject"].disabled = self.fields["version"].required = True
             self.fields["confidence"].required, self.fields["confidence"].help_text = True, ""
-            if not data:
-                self.cited = {c.remembrance.atom_id: c.supports for c in belief.citations}
+            self.cited = self.cited if data else cited
 
     @property
     def evidence(self) -> dict[str, Any]:
@@ -60,6 +63,13 @@ class ClaimForm(WorldForm):
             "supporting_memory_ids": [pk for pk, supports in self.cited.items() if supports],
             "contradicting_memory_ids": [pk for pk, supports in self.cited.items() if not supports],
         }
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        edits = {name: value for name, value in super().changes.items() if name != "shown"}
+        if self.cleaned_data["shown"] != digest(sorted(self.cited.items())):
+            edits |= self.evidence
+        return edits | {"version": self.cleaned_data["version"]}
 
     def candidates(self) -> Sequence[tuple[Remembrance, bool | None]]:
         """What is cited, then what the character's own recall offers for the statement."""

@@ -56,8 +56,9 @@ def check_content(claim: Claim) -> None:
 
 def check_version(claim: Claim, version: int | None) -> None:
     if version is not None and version != claim.version:
-        detail = _("This claim has changed since you read it, and is now at version %d.")
-        raise Conflict(detail % claim.version, code="stale_version")
+        detail = _("This claim has changed since you read it. Version %(version)d is “%(now)s”.")
+        now = f"{claim.get_stance_display()}, {claim.confidence:.0%}: {claim.statement}"
+        raise Conflict(detail % {"version": claim.version, "now": now}, code="stale_version")
 
 
 def sides_of(supporting: Iterable[UUID], contradicting: Iterable[UUID]) -> dict[UUID, bool]:

@@ -13,7 +13,7 @@ from claims.beliefs import SIDES
 from claims.ledger import Occasion
 from claims.models import Claim, Evidence, Proposal
 from memories import signals
-from memories.models import Remembrance
+from memories.models import MemoryAtom, Remembrance
 from memories.signals import Cause, Loss
 from worlds.directory import Directory
 from worlds.models import Turn
@@ -54,6 +54,15 @@ def refuse_proposals_on_changed_evidence(losses: list[Loss], **kwargs: Any) -> N
             "evidence_changed",
             _("A memory that it cites was changed while it waited."),
         )
+
+
+@receiver(signals.beliefs_to_erase)
+def erase_conclusions(atom: MemoryAtom, **kwargs: Any) -> None:
+    simulation, memory_id = atom.simulation, str(atom.pk)
+    citing = simulation.audits.filter(evidence_memory_ids__icontains=memory_id)
+    simulation.claims.filter(pk__in=list(citing.values_list("claim", flat=True))).delete()
+    for side in SIDES:
+        simulation.proposals.filter(**{f"{side}__icontains": memory_id}).delete()
 
 
 @receiver(signals.remembrances_worded)

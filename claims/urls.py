@@ -8,6 +8,7 @@ of_character = [
     path("beliefs/new/", beliefs.add, name="belief-new"),
     path("beliefs/<uuid:claim_id>/", beliefs.detail, name="belief"),
     path("beliefs/<uuid:claim_id>/edit/", beliefs.edit, name="belief-edit"),
+    path("beliefs/<uuid:claim_id>/erase/", beliefs.erase, name="belief-erase"),
     path("beliefs/<uuid:claim_id>/<slug:action>/", beliefs.act, name="belief-act"),
     path("conflicts/<uuid:conflict_id>/", queues.conflict_page, name="conflict"),
 ]

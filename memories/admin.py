@@ -1,4 +1,6 @@
+from contextlib import suppress
 from typing import Any
+from uuid import UUID
 
 from django import forms
 from django.contrib import admin
@@ -11,6 +13,7 @@ from core.forms import WordsField
 from core.pages import user_of
 from memories.models import Event, MemoryAtom, Mind, Remembrance, Transition
 from memories.services import curation, erasure
+from memories.vocabulary import State
 from worlds.admin import InWorldAdmin, story_time
 
 
@@ -54,6 +57,17 @@ class RemembranceAdmin(InWorldAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         return super().get_queryset(request).select_related(*self.list_select_related)
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet, search_term: str
+    ) -> tuple[QuerySet, bool]:
+        """A picker can ask for what one character still remembers."""
+        with suppress(ValueError):
+            character, simulation = map(UUID, request.GET.get("holder", "").split(":"))
+            queryset = queryset.filter(character=character, simulation=simulation).exclude(
+                state=State.FORGOTTEN
+            )
+        return super().get_search_results(request, queryset, search_term)
 
     def save_model(self, request: HttpRequest, obj: Remembrance, form: Any, change: bool) -> None:
         curation.revise_memory(memory=obj, author=user_of(request), **edits_in(form))

@@ -94,6 +94,11 @@ class EraseForm(forms.Form):
             "If the entry stays, its text stays in the story but never makes a memory again."
         ),
     )
+    with_beliefs = forms.BooleanField(
+        label=_("Erase the beliefs that have rested on it as well"),
+        required=False,
+        help_text=_("If they stay, so does anything that they quote from it."),
+    )
 
 
 class HoldersForm(WorldForm):

@@ -11,6 +11,7 @@ from memories.models import Remembrance, Transition
 from worlds.models import Turn
 
 remembrances_lost = Signal()  # losses, whose remembrances still exist
+beliefs_to_erase = Signal()  # atom, being erased along with whatever was concluded from it
 remembrances_worded = Signal()  # memories that are new, restored or reworded; directory
 
 

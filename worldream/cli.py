@@ -77,14 +77,17 @@ def password(options: argparse.Namespace) -> None:
 def prepare() -> None:
     """Load Django and bring the database up to date."""
     import django
+    from django.conf import settings
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import CommandError, call_command
     from django.db import OperationalError
+    from filelock import FileLock
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "worldream.settings")
     try:
         django.setup()
-        call_command("migrate", verbosity=0, interactive=False, skip_checks=False)
+        with FileLock(settings.DATA_DIR / "migrate.lock"):  # two commands may start at once
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=False)
     except (CommandError, ImproperlyConfigured) as error:
         sys.exit(str(error))
     except OperationalError as error:

@@ -3,62 +3,23 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.contrib.admin.widgets import AutocompleteSelectMultiple
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.template.loader import render_to_string
+from django.template.response import TemplateResponse
 from django.utils.translation import gettext_lazy as _
 
 from claims import beliefs
 from claims.admin.base import CuratorAdmin, ObserverFilter, WorldFilter, worlds_in_reach
+from claims.admin.forms import PICKERS, ClaimAdminForm
 from claims.models import Claim
 from claims.services import claims
-from core import limits
 from core.admin import edits_in
 from core.errors import Invalid
-from core.forms import TextField
 from core.pages import user_of
 from memories.models import Remembrance
 from worlds.models import Simulation, World
-
-PICKERS = {"supporting": "supporting_memory_ids", "contradicting": "contradicting_memory_ids"}
-
-
-def evidence_field(label: Any) -> forms.ModelMultipleChoiceField:
-    widget = AutocompleteSelectMultiple(Claim._meta.get_field("evidence"), admin.site)
-    return forms.ModelMultipleChoiceField(
-        Remembrance.objects.none(), label=label, required=False, widget=widget
-    )
-
-
-class ClaimAdminForm(forms.ModelForm):
-    statement = TextField(label=_("Statement"), rows=2, max_length=limits.STATEMENT)
-    normalized_statement = forms.CharField(
-        label=_("Normal form"),
-        required=False,
-        widget=forms.TextInput({"size": 70}),
-        help_text=_(
-            "Claims with the same normal form are one. Left as it is, it follows the statement."
-        ),
-    )
-    confidence = forms.FloatField(
-        label=_("Confidence"),
-        required=False,
-        help_text=_("From 0 to 1. Left empty, it goes by the stance."),
-    )
-    supporting = evidence_field(_("Evidence for"))
-    contradicting = evidence_field(_("Evidence against"))
-    seen_version = forms.IntegerField(widget=forms.HiddenInput, required=False)
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        cited = list(self.instance.citations.all()) if self.instance.version else []
-        self.initial["seen_version"] = self.instance.version
-        self.initial["supporting"] = [c.remembrance_id for c in cited if c.supports]
-        self.initial["contradicting"] = [c.remembrance_id for c in cited if not c.supports]
-
-    def _post_clean(self) -> None:
-        """The service checks the invariants, with a sentence for each, and does the saving."""
 
 
 class ConflictFilter(admin.SimpleListFilter):
@@ -84,7 +45,6 @@ class ClaimAdmin(CuratorAdmin):
         "__str__",
         "observer",
         "subject",
-        "category",
         "stance",
         "confidence",
         "active",
@@ -153,14 +113,17 @@ class ClaimAdmin(CuratorAdmin):
         given.pop("seen_version", None)
         for side, name in PICKERS.items():
             given.pop(side, None)
-            given[name] = [memory.atom_id for memory in form.cleaned_data[side]]
+            if not change or not PICKERS.keys().isdisjoint(form.changed_data):
+                given[name] = [memory.atom_id for memory in form.cleaned_data[side]]
         if not change:
             obj.pk = claims.hold_claim(author=user_of(request), **given).claim.pk
         elif given.get("confidence", 0) is None:
             raise Invalid(_("Confidence runs from 0 to 1."), field="confidence")
         else:
             seen = form.cleaned_data["seen_version"] or 0
-            claims.revise_claim(claim=obj, version=seen, author=user_of(request), **given)
+            claims.revise_claim(
+                claim=obj, version=seen, turn_evidence=True, author=user_of(request), **given
+            )
         obj.refresh_from_db()
 
     @admin.display(description=_("supported"), boolean=True, ordering="-unsupported")
@@ -194,11 +157,25 @@ class ClaimAdmin(CuratorAdmin):
         )
 
     @admin.action(description=_("Merge into the oldest"), permissions=["change"])
-    def merge(self, request: HttpRequest, queryset: QuerySet[Claim]) -> None:
+    def merge(self, request: HttpRequest, queryset: QuerySet[Claim]) -> HttpResponse | None:
         chosen = list(queryset.order_by("-active", "created_at"))
+        if "confirmed" not in request.POST:
+            context = {
+                **self.admin_site.each_context(request),
+                "title": _("Merge these claims?"),
+                "claims": chosen,
+            }
+            return TemplateResponse(request, "admin/claims/merge.html", context)
         oldest = queryset.filter(pk__in=[claim.pk for claim in chosen[:1]])
         self.each(
             request,
             oldest,
             lambda c: claims.merge_claims(into=c, others=chosen[1:], author=user_of(request)),
         )
+        return None
+
+    def history_view(
+        self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        """Django's log knows only of edits made here. The claim's page shows them all."""
+        return redirect("admin:claims_claim_change", object_id)

@@ -52,6 +52,7 @@ class ConflictAdminForm(forms.ModelForm):
 class ConflictAdmin(CuratorAdmin):
     changeable = True
     form = ConflictAdminForm
+    actions = ["dismiss"]
     list_display = ["__str__", "observer", "simulation", "clash", "choice", "created_at"]
     list_filter = [OpenFilter, WorldFilter, ObserverFilter]
     readonly_fields = ["observer", "clash", "sides", "choice", "resolved_by", "resolved_at"]
@@ -88,6 +89,15 @@ class ConflictAdmin(CuratorAdmin):
         given = dict(form.cleaned_data)
         conflicts.resolve_conflict(
             conflict=obj, choice=given.pop("resolution"), author=user_of(request), **given
+        )
+
+    @admin.action(description=_("They do not conflict"), permissions=["change"])
+    def dismiss(self, request: HttpRequest, queryset: QuerySet[Conflict]) -> None:
+        choice, author = Conflict.Choice.DISMISS, user_of(request)
+        self.each(
+            request,
+            queryset,
+            lambda c: conflicts.resolve_conflict(conflict=c, choice=choice, author=author),
         )
 
     @admin.display(description=_("The two sides"))

@@ -80,11 +80,14 @@ class OneClaim(ClaimEndpoint):
         edits = self.body(shapes.ClaimChangeSerializer)
         return answer_with(self, claims.revise_claim(claim=self.claim, author=self.user, **edits))
 
-    @extend_schema(parameters=[shapes.VersionQuery], responses={204: None})
+    @extend_schema(parameters=[shapes.DeletionQuery], responses={204: None})
     def delete(self, request: Request, claim_id: UUID) -> Response:
         """Deactivate it. It and its history stay readable."""
-        seen = self.query(shapes.VersionQuery)
-        claims.set_active(claim=self.claim, active=False, author=self.user, **seen)
+        seen = self.query(shapes.DeletionQuery)
+        if seen.pop("erase"):
+            claims.erase_claim(claim=self.claim)
+        else:
+            claims.set_active(claim=self.claim, active=False, author=self.user, **seen)
         return Response(status=204)
 
 

@@ -19,7 +19,7 @@ def ids(**options: Any) -> BoundedList:
 
 
 def statement(**options: Any) -> serializers.CharField:
-    return serializers.CharField(max_length=limits.STATEMENT, **options)
+    return serializers.CharField(max_length=limits.STATEMENT, allow_blank=True, **options)
 
 
 def version(**options: Any) -> serializers.IntegerField:
@@ -50,7 +50,10 @@ class ClaimChangeSerializer(ClaimFields):
     active = serializers.BooleanField(required=False)
 
 
-class VersionQuery(serializers.Serializer):
+class DeletionQuery(serializers.Serializer):
+    erase = serializers.BooleanField(
+        default=False, help_text="Removes it and its history for good."
+    )
     version = version(required=False)
 
 

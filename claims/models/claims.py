@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
 
-from claims.stances import Stance
+from claims.stances import Stance, leaning
 from memories.models import Remembrance
 from worlds.models import Node, Simulation
 
@@ -100,6 +100,10 @@ class Claim(models.Model):
 
     def get_absolute_url(self) -> str:
         return self.simulation.url("belief", self.observer.slug, self.pk)
+
+    @property
+    def is_rejection(self) -> bool:
+        return leaning(self.stance) < 0
 
 
 class Evidence(models.Model):

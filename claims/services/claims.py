@@ -13,9 +13,10 @@ from claims.beliefs import conflicts_of
 from claims.detection import clash_of_claims
 from claims.ledger import Cause, Occasion
 from claims.models import Claim, Conflict
-from claims.stances import STARTING_CONFIDENCE, Stance
+from claims.stances import STARTING_CONFIDENCE, Stance, compatible
 from core.errors import Invalid
 from core.models import User
+from memories.services.erasure import empty_write_ahead_log
 from worlds.directory import Directory
 from worlds.models import Node, Simulation
 
@@ -93,12 +94,22 @@ def same_as(fresh: Claim) -> Claim | None:
 
 @transaction.atomic
 def revise_claim(
-    *, claim: Claim, version: int | None, author: User | None = None, **edits: Any
+    *,
+    claim: Claim,
+    version: int | None,
+    author: User | None = None,
+    turn_evidence: bool = False,
+    **edits: Any,
 ) -> Claim:
-    """`version` is the one that the editor saw. A list of evidence replaces that side."""
+    """`version` is the one that the editor saw. A list of evidence replaces that side.
+
+    With `turn_evidence`, evidence that is not given changes sides when the stance is reversed.
+    """
     claim = ledger.locked(claim)
     invariants.check_version(claim, version)
     cited = ledger.evidence_of(claim)
+    if turn_evidence and not compatible(edits.get("stance", claim.stance), claim.stance):
+        cited = {memory_id: not supports for memory_id, supports in cited.items()}
     supporting = edits.pop("supporting_memory_ids", [pk for pk in cited if cited[pk]])
     contradicting = edits.pop("contradicting_memory_ids", [pk for pk in cited if not cited[pk]])
     if unknown := edits.keys() - EDITABLE:
@@ -112,8 +123,15 @@ def revise_claim(
 def set_active(
     *, claim: Claim, active: bool, version: int | None = None, author: User | None = None
 ) -> Claim:
-    """A claim is never deleted, so that its history can still explain what the character did."""
+    """A claim that is given up stays, so that its history can explain what the character did."""
     return revise_claim(claim=claim, version=version, author=author, active=active)
+
+
+@transaction.atomic
+def erase_claim(*, claim: Claim) -> None:
+    """For words that must not be kept. Its audits, conflicts and proposals go with it."""
+    ledger.locked(claim).delete()
+    transaction.on_commit(empty_write_ahead_log, robust=True)
 
 
 @transaction.atomic

@@ -181,8 +181,11 @@ def _revision(
     if not compatible(revised.stance, claim.stance) or clash_of_claims(claim, revised, directory):
         detail = _("To reverse a belief, retract it and assert the opposite.")
         raise Invalid(detail, code="opposite_stance", field="stance")
+    if not claim.active and True not in fresh:
+        detail = _("This claim was given up. Only new supporting evidence revives it.")
+        raise Invalid(detail, code="no_new_evidence", field="supporting_memory_ids")
     if not fresh and any(getattr(claim, name) != value for name, value in values.items()):
-        detail = _("Changing or reviving a claim takes evidence that it has not cited before.")
+        detail = _("Changing a claim takes evidence that it has not cited before.")
         raise Invalid(detail, code="no_new_evidence", field="supporting_memory_ids")
     confidence = nudged(claim.confidence, supported=True in fresh, contradicted=False in fresh)
     return values | {"confidence": confidence}

@@ -18,7 +18,7 @@ from claims.services import claims
 from claims.similar import similar_claims
 from core.errors import NotFound
 from core.forms import refusals_shown_in
-from core.pages import posted, show
+from core.pages import confirm, posted, show
 from memories.knowledge import Viewpoint
 from worlds.access import Visit
 from worlds.models import Node
@@ -94,7 +94,11 @@ def add(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
     )
     if "suggest" not in request.POST and form.is_valid():
         with refusals_shown_in(form):
-            given = {name: value for name, value in form.cleaned_data.items() if name != "version"}
+            given = {
+                name: value
+                for name, value in form.cleaned_data.items()
+                if name not in ("version", "shown")
+            }
             claim, is_new = claims.hold_claim(
                 simulation=visit.simulation,
                 observer=character,
@@ -116,10 +120,10 @@ def edit(request: HttpRequest, visit: Visit, character: Node, claim_id: UUID) ->
     form = ClaimForm(visit, character, posted(request), belief)
     if "suggest" not in request.POST and form.is_valid():
         with refusals_shown_in(form):
-            edits = {**form.changes, "version": form.cleaned_data["version"], **form.evidence}
+            edits = {"turn_evidence": True, **form.changes}
             return redirect(claims.revise_claim(claim=belief.claim, author=visit.user, **edits))
         if form.cleaned_data["version"] != belief.claim.version:
-            # They have been told, and what they typed is still here: saving again overrules.
+            # They have been told. Saving again applies just what they changed.
             form.data = {**form.data.dict(), "version": belief.claim.version}
     return _show_form(request, character, form, heading=_("Revise belief"), action=_("Save"))
 
@@ -130,6 +134,16 @@ def _show_form(
     if "suggest" in request.POST:
         form.errors.clear()  # asking for evidence is no attempt to save
     return show_tab(request, "form", character, form=form, **texts)
+
+
+@character_editors_page
+def erase(request: HttpRequest, visit: Visit, character: Node, claim_id: UUID) -> HttpResponse:
+    claim = find(visit, character, claim_id).claim
+    if request.method == "POST":
+        claims.erase_claim(claim=claim)
+        return redirect(visit.url("beliefs", character.slug))
+    consequence = _("“%s” and its whole history go for good. Giving it up would keep them.") % claim
+    return confirm(request, _("Erase this belief?"), consequence, claim.get_absolute_url())
 
 
 @require_POST

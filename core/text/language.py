@@ -84,7 +84,9 @@ class Language:
 
     def telling_lists(self, plain_text: str) -> int:
         lists = [*self.themes.values(), *self.emotions.values(), self.numbers, self.small_talk]
-        return sum(words.occurs_in(plain_text) for words in lists)
+        opposites = f"{self.statements['opposite_verbs']} {self.statements['opposites']}".split()
+        in_lists = sum(words.occurs_in(plain_text) for words in lists)
+        return in_lists + len(set(_SPACED_WORD.findall(plain_text)).intersection(opposites))
 
     def __repr__(self) -> str:
         return f"<Language {self.code}>"

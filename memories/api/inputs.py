@@ -76,6 +76,9 @@ class ForgetSerializer(Input, ForgetQuery):
 
 class EraseQuery(serializers.Serializer):
     with_entry = serializers.BooleanField(default=False, help_text="Deletes the story entry too.")
+    with_beliefs = serializers.BooleanField(
+        default=False, help_text="Erases the claims that have cited it too, with their audits."
+    )
 
 
 class ProcessSerializer(Input):

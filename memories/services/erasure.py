@@ -7,21 +7,29 @@ from core.models import User
 from memories.changes import touch_holders
 from memories.models import Event, MemoryAtom, Remembrance
 from memories.recall import cache
-from memories.signals import Cause, announce_loss
+from memories.signals import Cause, announce_loss, beliefs_to_erase
 from worlds.models import Turn
 
 
 @transaction.atomic
-def erase_memory(*, atom: MemoryAtom, with_entry: bool = False, author: User | None = None) -> None:
+def erase_memory(
+    *,
+    atom: MemoryAtom,
+    with_entry: bool = False,
+    with_beliefs: bool = False,
+    author: User | None = None,
+) -> None:
     """Take a memory from everyone. An entry that stays never makes it again."""
     atom.simulation.lock()
     source = Turn.objects.filter(events=atom.event_id)
+    if with_beliefs:
+        beliefs_to_erase.send(MemoryAtom, atom=atom)
     announce_removal(atom.remembrances.all(), Cause.ERASED, author=author)
     if with_entry:
         source.delete()
     source.update(memory_erased=True)
     Event.objects.filter(pk=atom.event_id).delete()
-    transaction.on_commit(_empty_write_ahead_log, robust=True)
+    transaction.on_commit(empty_write_ahead_log, robust=True)
 
 
 def remove_turns(turns: QuerySet[Turn], author: User | None) -> None:
@@ -44,7 +52,7 @@ def announce_removal(
     transaction.on_commit(lambda: cache.drop(simulations))
 
 
-def _empty_write_ahead_log() -> None:
+def empty_write_ahead_log() -> None:
     """SQLite's log would go on holding the old pages, text and all."""
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
         with connection.cursor() as cursor:

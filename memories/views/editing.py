@@ -95,6 +95,8 @@ def forget(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID)
 def erase(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID) -> HttpResponse:
     memory = knowledge.find(Viewpoint(character, visit.simulation), memory_id)
     form = EraseForm(posted(request))
+    if not memory.turn_id:
+        del form.fields["with_entry"]
     if form.is_valid():
         erasure.erase_memory(atom=memory.atom, author=visit.user, **form.cleaned_data)
         messages.success(request, _("The memory has been erased."))
@@ -104,7 +106,7 @@ def erase(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID) 
         request,
         visit,
         character,
-        form=form if memory.turn_id else None,
+        form=form,
         memory=memory,
         heading=_("Erase this memory for good?"),
         intro=_("It is taken from everyone who holds it (%s). This cannot be undone.") % holders,

@@ -54,3 +54,17 @@ def test_a_curator_resolves_a_conflict_in_the_admin(tale, curator, open_page):
         "resolution",
         "viewer",
     )
+
+
+def test_the_admins_evidence_picker_offers_the_observers_memories_alone(tale, curator, open_page):
+    tale.write("Erik returned the purse.", "mira", "ash")
+    claim = tale.believe("mira", "Erik is honest.")
+    page = open_page(f"/admin/claims/claim/{claim['id']}/change/", user=curator)
+    page.locator(".field-supporting input[type=search]").press_sequentially("purse")
+    expect(page.locator(".select2-results__option")).to_have_text(
+        ["Mira: Erik returned the purse."]
+    )
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.get_by_text("changed successfully")).to_be_visible()
+    assert not tale.claim(claim)["unsupported"]

@@ -18,9 +18,11 @@ def listed(desk, address=CLAIMS, **query):
     return sorted(str(row) for row in desk.get(address, query).context["cl"].result_list)
 
 
-def act(desk, action, *rows, address=CLAIMS):
+def act(desk, action, *rows, address=CLAIMS, **more):
     return desk.post(
-        address, {"action": action, "_selected_action": [row["id"] for row in rows]}, follow=True
+        address,
+        {"action": action, "_selected_action": [row["id"] for row in rows], **more},
+        follow=True,
     )
 
 
@@ -123,8 +125,10 @@ def test_actions(desk, tale):
     act(desk, "deactivate", first, second)
     assert tale.claims("mira") == []
     act(desk, "reactivate", first, second)
-    assert "one observer" in act(desk, "merge", first, foreign).text
-    act(desk, "merge", first, second)
+    assert "one observer" in act(desk, "merge", first, foreign, confirmed=1).text
+    assert "Two." in act(desk, "merge", first, second).text
+    assert len(tale.claims("mira")) == 2
+    act(desk, "merge", first, second, confirmed=1)
     assert [claim["id"] for claim in tale.claims("mira")] == [first["id"]]
 
 
@@ -181,3 +185,11 @@ def test_the_second_curator_to_resolve_a_conflict_is_told(desk, tale):
         True,
         "believes",
     )
+
+
+def test_conflicts_are_dismissed_in_bulk(desk, tale):
+    for who in ("mira", "ash"):
+        for stance in ("believes", "denies"):
+            tale.believe(who, "He did it.", stance=stance)
+    act(desk, "dismiss", *tale.conflicts(), address="/admin/claims/conflict/")
+    assert [conflict["choice"] for conflict in tale.conflicts("state=resolved")] == ["dismiss"] * 2

@@ -5,9 +5,9 @@ from django.db import IntegrityError, connection, transaction
 
 from claims.models import Claim
 from tests.api import Api
-from tests.memories.test_curation import tables_holding
 from tests.tale import citing
 from tests.worldream.test_access import everything
+from tests.worldream.test_pages import hidden_fields
 
 
 def changes(tale, claim):
@@ -145,79 +145,25 @@ def test_deleting_deactivates_and_saying_it_again_reactivates(tale):
     assert changes(tale, claim) == [(1, "create"), (2, "deactivate"), (3, "reactivate")]
 
 
-LOSSES = {
-    "forgotten": lambda tale, entry, memory: tale.forget("mira", memory),
-    "forgotten by time": lambda tale, entry, memory: tale.move_clock("1210-01-01"),
-    "erased": lambda tale, entry, memory: tale.api.delete(f"/memory-atoms/{memory['id']}"),
-    "reassigned": lambda tale, entry, memory: tale.api.put(
-        f"/memory-atoms/{memory['id']}/characters", {"characters": ["ash"]}
-    ),
-    "retconned text": lambda tale, entry, memory: tale.api.patch(
-        f"/entries/{entry['id']}", {"body": "A sapphire."}
-    ),
-    "retconned witness": lambda tale, entry, memory: tale.api.patch(
-        f"/entries/{entry['id']}", {"witnesses": ["ash"]}
-    ),
-    "retconned away": lambda tale, entry, memory: tale.api.delete(f"/entries/{entry['id']}"),
-    "retconned story": lambda tale, entry, memory: tale.api.delete(tale.at("saga")),
-    "retconned wording": lambda tale, entry, memory: tale.revise(
-        "mira", memory, content="A sapphire."
-    ),
-    "retconned memory": lambda tale, entry, memory: tale.api.patch(
-        f"/memory-atoms/{memory['id']}", {"summary": "A sapphire."}
-    ),
-}
-
-
-@pytest.mark.parametrize("loss", LOSSES)
-def test_lost_evidence_leaves_the_claim_which_stays_unsupported(tale, loss):
-    entry = tale.write("A ruby.", "mira")
-    [memory], kept = entry["memories"], tale.remember("mira", "Another thing.", pinned=True)
-    sole, backed = (
-        tale.believe("mira", text, pro=pro)
-        for text, pro in [("He is rich.", [memory]), ("He is a thief.", [memory, kept])]
-    )
-    LOSSES[loss](tale, entry, memory)
-    assert [
-        (c["active"], c["unsupported"], c["supporting_memory_ids"])
-        for c in map(tale.claim, (sole, backed))
-    ] == [
-        (True, True, []),
-        (True, False, [kept["id"]]),
-    ]
-    assert changes(tale, sole) == [(1, "create"), (2, "evidence_removed")]
-    last = tale.audits(sole)[-1]
-    assert (last["cause"], last["evidence_memory_ids"]) == (loss.split()[0], [memory["id"]])
-    assert last["author"] == (None if loss == "forgotten by time" else "owner")
-    assert tale.recall("mira", "ruby") == []
-
-
-def test_evidence_outlasts_what_does_not_change_it(tale):
-    entry = tale.write("Erik swore on a ruby", "mira")
-    claim = tale.believe("mira", "He is rich.", pro=entry["memories"])
-    tale.api.patch(
-        f"/entries/{entry['id']}", {"body": "Erik swore on a ruby.", "witnesses": ["mira", "ash"]}
-    )
-    tale.api.post(tale.at("saga", "/reread"), status=204)
-    tale.move_clock("1203-06-01")
-    assert tale.claim(claim) == claim
-
-
-def test_time_takes_evidence_when_it_fell_due_and_names_the_turn_that_passed_it(tale):
-    claim = tale.believe("mira", "He is rich.", pro=tale.write("Hello.", "mira")["memories"])
-    later = tale.write("Later.", timestamp="1204-01-01")
-    last = tale.audits(claim)[-1]
-    assert (last["timestamp"], last["turn_id"]) == ("1203-05-10T12:00:00Z", later["id"])
-
-
-def test_an_erased_word_is_nowhere_though_a_belief_rested_on_it(tale):
-    entry = tale.write("Erik likes zorblatt.", "mira")
-    tale.write("Erik hates zorblatt.", "erik")
-    claim = tale.believe("mira", "He has odd tastes.", pro=entry["memories"])
-    for each in tale.entries():
-        tale.api.delete(f"/memory-atoms/{each['memories'][0]['id']}?with_entry=true")
-    assert list(tables_holding("zorblatt")) == []
-    assert tale.claim(claim)["unsupported"]
+def test_the_form_applies_only_its_own_edits_and_turns_the_evidence_with_the_stance(tale, pages):
+    memory = tale.remember("mira", "A thing.")
+    claim = tale.believe("mira", "He is rich.", pro=[memory])
+    address = tale.url("belief-edit", "mira", claim["id"])
+    opened = pages.get(address)
+    tale.api.patch(f"/claims/{claim['id']}", {"version": 1, "statement": "He is wealthy."})
+    typed = {
+        "category": "other",
+        "statement": "He is rich.",
+        "stance": "denies",
+        "confidence": 65,
+        f"cite-{memory['id']}": "for",
+    }
+    warned = pages.post(address, hidden_fields(opened) | typed)
+    assert (warned.status_code, "He is wealthy." in warned.text) == (400, True)
+    pages.post(address, hidden_fields(warned) | typed)
+    assert tale.claim(claim) | {"statement": "He is wealthy.", "stance": "denies"} | citing(
+        con=[memory]
+    ) == tale.claim(claim)
 
 
 def test_beliefs_join_their_holders_context_alone_worded_by_stance(tale):

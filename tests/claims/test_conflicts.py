@@ -32,7 +32,7 @@ def test_opposite_beliefs_conflict_and_both_stay(tale, torn):
         "opposites",
     )
     assert [(c["active"], c["in_conflict"]) for c in tale.claims("mira")] == [(True, True)] * 2
-    assert tale.context("mira", "figs")["text"].count("[torn") == 2
+    assert tale.context("mira", "figs")["text"].count("[at odds") == 2
 
 
 def test_an_opposite_stance_conflicts_and_uncertainty_does_not_settle_it(tale):
@@ -58,6 +58,8 @@ def test_what_is_no_conflict(tale):
         "Erik owns a horse.",
         "Ash locked the gate.",
         "Ash unlocked the gate.",
+        "Ash smiled.",
+        "Ash did not smile.",
         "He is alive.",
         "He is dead.",
     ):

@@ -164,3 +164,12 @@ def test_a_claim_is_read_once_however_many_siblings_it_has(tale, monkeypatch):
     monkeypatch.setattr(contradictions, "about", reader := Mock(wraps=contradictions.about))
     tale.propose(entry, *(HONEST | {"statement": f"He owes {n} crowns."} for n in range(20)))
     assert (len(tale.claims("mira")), reader.call_count) == (20, 20)
+
+
+def test_evidence_against_a_claim_that_was_given_up_does_not_revive_it(tale):
+    claim, (entry, seen) = tale.believe("mira", "He is a thief."), scene(tale)
+    tale.api.delete(f"/claims/{claim['id']}")
+    outcomes = tale.propose(
+        entry, *({"claim_id": claim["id"], **citing(*sides)} for sides in [([], seen), (seen, [])])
+    )
+    assert [outcome["code"] for outcome in outcomes] == ["no_new_evidence", None]

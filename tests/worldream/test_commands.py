@@ -5,6 +5,7 @@ import re
 import socket
 import subprocess
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -65,3 +66,9 @@ def test_it_serves_when_the_embedder_cannot_be_downloaded(tmp_path):
         client.wait_for_jobs()
         assert client.call("GET", "/api/status")["embedder_state"] == "unavailable"
         assert len(client.post("/api/nodes/mira/recall", {"query": "heron"})["results"]) == 1
+
+
+def test_two_commands_can_start_at_once_on_a_new_data_folder(env):
+    with ThreadPoolExecutor(2) as pool:
+        runs = list(pool.map(lambda name: run(env, "token", name, "--create"), ["ada", "bo"]))
+    assert [(done.returncode, done.stderr) for done in runs] == [(0, "")] * 2

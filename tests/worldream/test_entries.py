@@ -9,7 +9,9 @@ from worlds.turns import Draft
 
 def test_an_entry_becomes_an_event_and_a_memory_for_each_witness(tale):
     tale.add("place", "The Mill")
-    entry = tale.write("Erik was astonished to find Ash at the mill.", "mira", "@erik")
+    entry = tale.write(
+        "Erik was astonished to find Ash at the mill.", "mira", "@erik", event_type=None
+    )
     assert (entry["sequence"], entry["type"], entry["timestamp"]) == (1, "narration", START)
     [memory] = tale.held("mira")
     assert (memory["location"], memory["tags"]) == ("@the-mill", ["#emotion:surprised"])

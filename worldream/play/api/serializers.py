@@ -17,7 +17,10 @@ class EntryChangeSerializer(Input):
     timestamp = StoryTime(source="story_time", required=False)
     scene = serializers.CharField(max_length=limits.NAME, required=False, allow_blank=True)
     location = NodeRef(Node.Kind.PLACE, source="place", required=False, allow_null=True)
-    event_type = Choice(EventType.values, required=False, allow_blank=True)
+    event_type = Choice(EventType.values, required=False, allow_blank=True, allow_null=True)
+
+    def validate_event_type(self, value: str | None) -> str:
+        return value or ""
 
 
 class NewEntrySerializer(EntryChangeSerializer):

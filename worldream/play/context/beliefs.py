@@ -84,4 +84,9 @@ def _line(belief: Belief, request: Request) -> str:
     line = phrases["line"].format(
         stance=phrases[stance], subject=claim.subject.title, statement=claim.statement
     )
-    return f"{line} {phrases['torn']}" if belief.in_conflict or belief.is_torn else str(line)
+    marks = {
+        "torn": belief.is_torn,
+        "unsettled": belief.in_conflict,
+        "groundless": claim.unsupported and belief.has_lost_evidence,
+    }
+    return " ".join([line, *(phrases[mark] for mark, applies in marks.items() if applies)])
