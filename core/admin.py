@@ -18,6 +18,7 @@ from core.models import ApiToken, Job, Notification, SetupKey, User
 from core.pages import user_of
 
 admin.site.site_header = admin.site.site_title = "Worldream"
+admin.site.enable_nav_sidebar = False  # the lists need the width
 admin.site.register(User, UserAdmin)
 
 

@@ -52,6 +52,7 @@ NEGATED, HEDGED, CERTAIN = 0.3, 0.6, 1.0
 KEYWORDS = 12
 
 _CLAUSE = re.compile(r"[^.,;:!?。，；：！？—\n]+[?？]?")
+_CONJUNCTION = re.compile(r"\b(?:and|but|und|aber|sondern)\b")
 _HASHTAG = re.compile(rf"(?<!{LETTER}|[&/#])#[^\W\d_][\w-]{{0,40}}(?::[\w-]{{1,40}})?")
 
 
@@ -153,7 +154,9 @@ def _hits(
 def _certainty(hit: re.Match[str], spoken: Language) -> float:
     clause, (before, after) = hit.string, spoken.negation_reach
     start = max(0, hit.start() - before)
-    nearby = f"{clause[start : hit.start()]} {clause[hit.end() : hit.end() + after]}"
+    # "Not" stops at the next "and": she did not know, and wept.
+    leading = _CONJUNCTION.split(clause[start : hit.start()])[-1]
+    nearby = f"{leading} {_CONJUNCTION.split(clause[hit.end() : hit.end() + after])[0]}"
     if spoken.negations.occurs_in(nearby):
         return NEGATED
     lead_in = clause[max(0, hit.start() - 100) : hit.start()]

@@ -17,6 +17,7 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 _SIGN = re.compile(r"(?<![\w-])-(?=\d)")
 _SPACE_BY_UNSPACED = re.compile(f"(?<=[{UNSPACED}]) | (?=[{UNSPACED}])")
 _CHINESE_NOUNS = {"n", "nr", "nrt", "ns", "nz"}
+_NOT_NOUNS = ("ed", "ly", "ing")
 _stemmers = threading.local()  # a stemmer must not be shared between threads
 
 
@@ -73,32 +74,29 @@ def nouns(text: str, spoken: Language) -> Iterator[str]:
         )
         return
     for clause in re.split(r"[^\w\s'’-]", text):
-        phrase: list[str] | None = None  # the words since the last determiner
-        for word in [*WORD.findall(clause), "."]:
-            if phrase and _ends_phrase(phrase, word, spoken):
-                if _can_be_noun(phrase[-1], spoken):
-                    yield phrase[-1]
-                phrase = None
-            if plain(word) in spoken.determiners or word.isdigit() or word.endswith(("'s", "’s")):
-                phrase = []
-            elif plain(word) in spoken.stopwords:
-                phrase = None
-            elif phrase is not None:
-                phrase.append(word)
+        words = WORD.findall(clause)
+        if spoken.code == "de":  # which capitalises them all
+            yield from (w for w in words[1:] if w[0].isupper() and plain(w) not in spoken.stopwords)
+        else:
+            yield from _heads_of_phrases(words, spoken)
 
 
-def _ends_phrase(phrase: list[str], following: str, spoken: Language) -> bool:
-    if following == "." or plain(following) in spoken.stopwords or following.isdigit():
-        return True
-    if spoken.code == "de":
-        return phrase[-1][0].isupper()
-    return following.endswith(("ed", "ly", "ing")) or following in spoken.common_words
-
-
-def _can_be_noun(word: str, spoken: Language) -> bool:
-    if spoken.code == "de":
-        return word[0].isupper()
-    return len(word) < 7 or not word.endswith(("ed", "ly", "ing"))  # her breathing, but her ring
+def _heads_of_phrases(words: list[str], spoken: Language) -> Iterator[str]:
+    """The last word of each phrase that begins with a determiner, a number or an owner."""
+    head, in_phrase = "", False
+    for word in [*words, "."]:
+        lowered = plain(word)
+        is_small = word == "." or lowered in spoken.stopwords or word.isdigit()
+        if head and (is_small or word.endswith(_NOT_NOUNS) or word in spoken.common_words):
+            if len(head) < 7 or not head.endswith(_NOT_NOUNS):  # her ring, but not her breathing
+                yield head
+            head, in_phrase = "", False
+        if lowered in spoken.determiners or word.isdigit() or lowered.endswith("'s"):
+            head, in_phrase = "", True
+        elif is_small:
+            in_phrase = False
+        elif in_phrase:
+            head = word
 
 
 def normal_form(text: str) -> str:

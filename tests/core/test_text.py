@@ -68,7 +68,7 @@ def test_terms_ignore_case_accents_inflection_and_apostrophes():
     ("code", "text", "expected"),
     [
         ("en", "The old mill burned and her ring fell into a well.", ["mill", "ring", "well"]),
-        ("de", "Die alte Mühle brannte, und ihr Ring fiel.", ["Mühle", "Ring"]),
+        ("de", "Die alte Mühle brannte, und ihr Ring fiel ins Stroh.", ["Mühle", "Ring", "Stroh"]),
         ("zh", "她用钥匙打开了箱子", ["钥匙", "箱子"]),
     ],
 )

@@ -116,6 +116,8 @@ def test_any_text_gets_scores_on_the_scale(text):
         ("The ship slowly sank.", "#disaster"),
         ("She could not stop crying.", "#emotion:sad"),
         ("Jon starb.", "#death"),
+        ("Sie wusste es nicht und weinte.", "#emotion:sad"),
+        ("He said nothing and wept.", "#emotion:sad"),
         ("Er brachte den König um.", "#death"),
         ("他砍下了敌将的头。", "#death"),
     ],

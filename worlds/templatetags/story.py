@@ -10,8 +10,8 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
-from core.text.words import UNSPACED_RUN
 from worlds import dates
+from worlds.initials import initials
 from worlds.models import Node, Simulation
 
 register = template.Library()
@@ -67,13 +67,8 @@ def spelled_out(context: Context, text: str) -> str:
 
 
 @register.simple_tag
-def avatar(node: Node) -> SafeString:
-    words = [word for word in node.title.split() if word[0].isalnum()] or [node.title]
-    words = [word for word in words if not word.islower()] or words
-    if len(words) > 1 and words[0].lower() in ("the", "der", "die", "das"):
-        words = words[1:]
-    letters = words[0][0] + words[-1][0] if len(words) > 1 else words[0][:2]
-    letters = letters[0] if UNSPACED_RUN.match(letters) else letters
+def avatar(node: Node, letters: str = "") -> SafeString:
+    letters = letters or initials(node.title)
     hue = zlib.crc32(node.slug.encode()) % HUES
     return format_html('<span class="avatar hue-{}" aria-hidden="true">{}</span>', hue, letters)
 

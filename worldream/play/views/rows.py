@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from memories.models import Remembrance
 from worlds.access import Visit
+from worlds.initials import distinct_initials
 from worlds.models import Node, Scene, Turn
 
 SMALL_CAST = 10  # up to here, every character of the world gets an avatar on every entry
@@ -13,7 +14,7 @@ SMALL_CAST = 10  # up to here, every character of the world gets an avatar on ev
 
 class Row(NamedTuple):
     turn: Turn
-    people: list[tuple[Node, bool]]  # each with whether they witnessed it
+    people: list[tuple[Node, str, bool]]  # each with their initials, and whether they witnessed it
     memories: list[Remembrance]
 
 
@@ -23,12 +24,13 @@ def rows_of(visit: Visit, turns: Iterable[Turn]) -> list[Row]:
     around = (
         _people_by_scene({turn.scene_id for turn in shown}) if len(everyone) > SMALL_CAST else None
     )
+    lettered = list(zip(everyone, distinct_initials([n.title for n in everyone]), strict=True))
     rows = []
     for turn in shown:
         witnesses = set(turn.witnesses.all())
         offered = [
-            (person, person in witnesses)
-            for person in everyone
+            (person, letters, person in witnesses)
+            for person, letters in lettered
             if person in witnesses
             or (visit.can_edit and (around is None or person.pk in around[turn.scene_id]))
         ]
