@@ -122,6 +122,11 @@ def proposed(proposals: Sequence[Proposal]) -> list[Proposed]:
     ]
 
 
+def at_stake_in(conflict: Conflict) -> list[Belief]:
+    rows = Claim.objects.filter(pk__in=[claim.pk for claim in conflict.claims])
+    return load(rows.order_by("created_at", "pk"))
+
+
 def conflicts_of(claim: Claim) -> QuerySet[Conflict]:
     return Conflict.objects.filter(Q(first_claim=claim) | Q(second_claim=claim))
 

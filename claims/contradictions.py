@@ -113,6 +113,7 @@ class _Grammar:
         self.possibly, self.having = (
             {self.root(w) for w in data[name].split()} for name in ("possibly", "having")
         )
+        self.unstemmed = self.negators | self.self | self.listener | self.others
         self.prefix = data["negative_prefix"]
         pairs = (pair.replace("_", " ").split(">") for pair in data["rewrites"].split())
         self.rewrites = dict(pairs)
@@ -151,7 +152,7 @@ class _Grammar:
         return stem(word, self.spoken) if self.spoken.stemmer else word
 
     def term(self, word: str) -> _Term:
-        if word in self.negators | self.self | self.listener | self.others:
+        if word in self.unstemmed:
             return _Term(word)
         if known := self.opposed.get(self.root(word)):
             return known

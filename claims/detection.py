@@ -14,6 +14,7 @@ from claims.contradictions import Clash, Proposition, Span, clash
 from claims.invariants import says_the_same, siblings_of, worded_like
 from claims.models import Assertion, Claim, Conflict
 from claims.stances import leaning
+from core.batches import in_batches
 from core.text.language import detect
 from core.text.sentences import open_quote, sentences
 from core.text.words import digest
@@ -23,7 +24,6 @@ from memories.rewording import split_speech
 from worlds.directory import Directory
 from worlds.models import EventType
 
-BATCH = 900
 MOST_SENTENCES = 40
 RIVALS = 5  # the newest memories that a new one is held against, for each of its sentences
 
@@ -69,8 +69,7 @@ def _held_as(claim: Claim, directory: Directory) -> Proposition:
 
 
 def close_memory_conflicts(remembrance_ids: Sequence[int]) -> None:
-    for start in range(0, len(remembrance_ids), BATCH):
-        some = remembrance_ids[start : start + BATCH]
+    for some in in_batches(remembrance_ids):
         Conflict.objects.filter(
             Q(first_memory__in=some) | Q(second_memory__in=some), choice=""
         ).delete()
@@ -100,8 +99,8 @@ def _disputed(keys: list[int], directory: Directory) -> set[int]:
     """The keys that this simulation has in more than one variant. Most have one."""
     variants = defaultdict(set)
     here = Assertion.objects.filter(atom__simulation=directory.simulation)
-    for start in range(0, len(keys), BATCH):
-        rows = here.filter(key__in=keys[start : start + BATCH]).values_list("key", "variant")
+    for some in in_batches(keys):
+        rows = here.filter(key__in=some).values_list("key", "variant")
         for key, variant in rows.distinct():
             variants[key].add(variant)
     return {key for key, seen in variants.items() if len(seen) > 1}

@@ -43,9 +43,9 @@ class ClaimForm(WorldForm):
     shown = forms.CharField(widget=forms.HiddenInput, required=False)  # a digest of the evidence
 
     def __init__(
-        self, visit: Visit, observer: Node, data: Any, belief: Belief | None = None, **options: Any
+        self, visit: Visit, observer: Node, data: Any, belief: Belief | None = None
     ) -> None:
-        super().__init__(visit, data, edits=belief is not None, **options)
+        super().__init__(visit, data, edits=belief is not None)
         self.viewpoint = Viewpoint(observer, visit.simulation)
         self.leave_out("subject", observer)
         self.cited = _cited_in(data) if data else {}

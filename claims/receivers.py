@@ -12,6 +12,7 @@ from claims import detection, ledger
 from claims.beliefs import SIDES
 from claims.ledger import Occasion
 from claims.models import Claim, Evidence, Proposal
+from core.batches import in_batches
 from memories import signals
 from memories.models import MemoryAtom, Remembrance
 from memories.signals import Cause, Loss
@@ -38,8 +39,8 @@ def withdraw_evidence(losses: list[Loss], **kwargs: Any) -> None:
 def refuse_proposals_on_changed_evidence(losses: list[Loss], **kwargs: Any) -> None:
     """A retconned memory keeps its id, so checking the proposal again would not notice."""
     changed = [loss.remembrance_id for loss in losses if loss.cause is Cause.RETCONNED]
-    for start in range(0, len(changed), detection.BATCH):
-        rows = Remembrance.objects.filter(pk__in=changed[start : start + detection.BATCH])
+    for some in in_batches(changed):
+        rows = Remembrance.objects.filter(pk__in=some)
         gone = {(who, str(atom)) for who, atom in rows.values_list("character", "atom")}
         waiting = Proposal.objects.filter(
             state=Proposal.State.HELD, observer__in={who for who, _atom in gone}
@@ -81,6 +82,5 @@ def _refuse(proposals: QuerySet[Proposal], code: str, detail: str) -> None:
 
 
 def _citing(remembrance_ids: list[int]) -> Iterator[Evidence]:
-    for start in range(0, len(remembrance_ids), detection.BATCH):
-        some = remembrance_ids[start : start + detection.BATCH]
+    for some in in_batches(remembrance_ids):
         yield from Evidence.objects.filter(remembrance__in=some).select_related("claim__simulation")

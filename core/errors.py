@@ -1,12 +1,14 @@
 """How a service says no. Pages, API, admin and commands each show these in their own way."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils.translation import gettext as _
+
+from core import limits
 
 if TYPE_CHECKING:
     from django.utils.functional import _StrOrPromise as Text
@@ -68,6 +70,16 @@ def validate(row: models.Model, *, exclude: Iterable[str] = ()) -> None:
         row.clean_fields(exclude=[*references, *exclude])
     except ValidationError as error:
         raise Invalid.of(error.message_dict) from error
+
+
+def require_text(text: str, field: str) -> None:
+    if not text.strip() or len(text) > limits.TEXT:
+        raise Invalid(_("Write from 1 to %d characters.") % limits.TEXT, field=field)
+
+
+def require_editable(names: Iterable[str], editable: Set[str]) -> None:
+    if unknown := set(names) - editable:
+        raise Invalid(_("This cannot be changed."), field=min(unknown))
 
 
 @contextmanager

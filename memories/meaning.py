@@ -116,8 +116,11 @@ def triggers(episode: Episode) -> list[str]:
 def effects(episode: Episode, kind: str) -> str:
     phrases = episode.passage.spoken.phrases
     feelings = [phrases["emotions"][emotion] for emotion in episode.passage.reading.emotions[:1]]
-    quoted = [phrases["quoted"].format(word) for word in episode.passage.words]
-    reminders = episode.passage.cues[:3] or quoted or [*episode.people[:1]]
+    reminders = (
+        episode.passage.cues[:3]
+        or [phrases["quoted"].format(word) for word in episode.passage.words]
+        or [*episode.people[:1]]
+    )
     return _prose(
         episode,
         [

@@ -3,16 +3,19 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, TypeVar
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Model, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from core.errors import Conflict, Forbidden, NotFound
 from core.models import User
 from worlds.directory import Directory, visible_nodes
-from worlds.models import Membership, Node, Role, Simulation, Turn, World
+from worlds.models import Membership, Node, Role, Simulation, World
 from worlds.slugs import normal_slug
+
+Row = TypeVar("Row", bound=Model)
 
 RANKS = [Role.VIEWER, Role.EDITOR, Role.OWNER]
 
@@ -104,15 +107,15 @@ def find_node(user: User, slug: str, *, world: str | None, simulation: str) -> t
     return visit(user, home, simulation), found[home]
 
 
-def find_turn(user: User, turn_id: UUID) -> tuple[Visit, Turn]:
-    turns = Turn.objects.filter(simulation__world__in=worlds_of(user))
-    if (
-        turn := turns.select_related("simulation__world__owner").filter(pk=turn_id).first()
-    ) is None:
+def find_row(model: type[Row], user: User, row_id: UUID) -> tuple[Visit, Row]:
+    """Anything that belongs to a simulation, by its id."""
+    rows = model._default_manager.filter(simulation__world__in=worlds_of(user), pk=row_id)
+    row: Any = rows.select_related("simulation__world__owner").first()
+    if row is None:
         raise NotFound
-    found = visit(user, turn.simulation.world, turn.simulation.slug)
-    turn.simulation = found.simulation
-    return found, turn
+    found = visit(user, row.simulation.world, row.simulation.slug)
+    row.simulation = found.simulation
+    return found, row
 
 
 def of_kind(node: Node, kind: str | None) -> Node:

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from core import limits
 from core.errors import Invalid
 from core.text.language import plain
-from core.text.names import NameBook, Named
+from core.text.names import NameBook, Named, replacing
 from core.text.words import digest
 from worlds.models import Node, Simulation
 
@@ -80,11 +80,7 @@ class Directory:
 
     def spell_out(self, text: str) -> str:
         """The text with a name in place of each `@handle`."""
-        parts, position = [], 0
-        for node, start, end in self.names.handles(text):
-            parts += [text[position:start], node.title]
-            position = end
-        return "".join([*parts, text[position:]])
+        return replacing(text, self.names.handles(text), lambda node: node.title)
 
     def complete(self, typed: str) -> list[Node]:
         """What someone who typed `@` and these letters may mean, likeliest first."""

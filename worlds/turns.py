@@ -6,10 +6,9 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
-from django.utils.translation import gettext as _
 
 from core import limits
-from core.errors import Invalid, at_position, validate
+from core.errors import at_position, require_editable, require_text, validate
 from worlds import signals
 from worlds.directory import require_visible
 from worlds.models import Node, Scene, Simulation, Turn
@@ -75,8 +74,7 @@ def append_turns(simulation: Simulation, story: Node, drafts: Sequence[Draft]) -
 
 def change_turn(turn: Turn, changes: dict[str, Any]) -> list[Node]:
     """Apply an edit and return the witnesses. The caller holds the lock."""
-    if unknown := changes.keys() - EDITABLE:
-        raise Invalid(_("This cannot be changed."), field=min(unknown))
+    require_editable(changes, EDITABLE)
     simulation, old_time, old_body = turn.simulation, turn.story_time, turn.body
     present = [w for w in turn.witnesses.all() if not (turn.speaker_implied and w == turn.speaker)]
     if "witnesses" in changes:  # a list that shows the speaker again says nothing new about them
@@ -143,8 +141,7 @@ def _advance(simulation: Simulation, time: int) -> None:
 
 def _checked(turn: Turn, witnesses: Sequence[Node]) -> list[Node]:
     """Validate a turn, and return its witnesses. The speaker is always one of them."""
-    if not turn.body.strip() or len(turn.body) > limits.TEXT:
-        raise Invalid(_("Write from 1 to %d characters.") % limits.TEXT, field="body")
+    require_text(turn.body, "body")
     validate(turn)
     require_visible(turn.simulation, [turn.speaker], field="speaker", kind=Node.Kind.CHARACTER)
     require_visible(turn.simulation, witnesses, field="witnesses", kind=Node.Kind.CHARACTER)

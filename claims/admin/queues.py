@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from claims import beliefs
 from claims.admin.base import CuratorAdmin, ObserverFilter, WorldFilter
 from claims.forms import ResolutionForm
-from claims.models import Claim, Conflict, Proposal
+from claims.models import Conflict, Proposal
 from claims.services import conflicts, proposals
 from core.errors import Invalid
 from core.pages import user_of
@@ -102,9 +102,8 @@ class ConflictAdmin(CuratorAdmin):
 
     @admin.display(description=_("The two sides"))
     def sides(self, conflict: Conflict) -> str:
-        rows = Claim.objects.filter(pk__in=[claim.pk for claim in conflict.claims])
         context = {
-            "beliefs": beliefs.load(rows.order_by("created_at", "pk")),
+            "beliefs": beliefs.at_stake_in(conflict),
             "memories": conflict.memories,
         }
         return render_to_string(

@@ -6,7 +6,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from claims import access, beliefs, invariants
+from claims import beliefs, invariants
 from claims.api import serializers as shapes
 from claims.models import Claim
 from claims.services import claims
@@ -14,6 +14,7 @@ from claims.similar import similar_claims
 from core.api.base import PageQuery, page_of
 from core.errors import Invalid
 from memories.api.base import CharacterEndpoint
+from worlds import access
 from worlds.access import Visit
 from worlds.api.base import NodeEndpoint, VisitEndpoint
 
@@ -65,7 +66,7 @@ class ClaimsAbout(NodeEndpoint):
 
 class ClaimEndpoint(VisitEndpoint):
     def find(self, **path: Any) -> Visit:
-        visit, self.claim = access.find(Claim, self.user, path["claim_id"])
+        visit, self.claim = access.find_row(Claim, self.user, path["claim_id"])
         return visit
 
 
@@ -82,7 +83,7 @@ class OneClaim(ClaimEndpoint):
 
     @extend_schema(parameters=[shapes.DeletionQuery], responses={204: None})
     def delete(self, request: Request, claim_id: UUID) -> Response:
-        """Deactivate it. It and its history stay readable."""
+        """Deactivate it, which keeps it and its history readable, or `erase` it for good."""
         seen = self.query(shapes.DeletionQuery)
         if seen.pop("erase"):
             claims.erase_claim(claim=self.claim)

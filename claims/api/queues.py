@@ -8,7 +8,7 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from claims import access, beliefs
+from claims import beliefs
 from claims.api import serializers as shapes
 from claims.models import Conflict, Proposal
 from claims.services import conflicts, proposals
@@ -16,6 +16,7 @@ from core.api.base import page_of
 from core.api.errors import invalid
 from core.errors import Refusal
 from core.refusals import as_json
+from worlds import access
 from worlds.access import Visit
 from worlds.api.base import EntryEndpoint, VisitEndpoint, WorldEndpoint
 
@@ -34,7 +35,7 @@ class Conflicts(WorldEndpoint):
 
 class Resolve(VisitEndpoint):
     def find(self, **path: Any) -> Visit:
-        visit, self.conflict = access.find(Conflict, self.user, path["conflict_id"])
+        visit, self.conflict = access.find_row(Conflict, self.user, path["conflict_id"])
         return visit
 
     @extend_schema(request=shapes.ResolutionSerializer, responses=shapes.ConflictSerializer)
@@ -74,7 +75,7 @@ class Proposals(WorldEndpoint):
 
 class Review(VisitEndpoint):
     def find(self, **path: Any) -> Visit:
-        visit, self.proposal = access.find(Proposal, self.user, path["proposal_id"])
+        visit, self.proposal = access.find_row(Proposal, self.user, path["proposal_id"])
         return visit
 
     @extend_schema(request=shapes.ReviewSerializer, responses=shapes.ProposalSerializer)

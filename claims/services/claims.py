@@ -14,7 +14,7 @@ from claims.detection import clash_of_claims
 from claims.ledger import Cause, Occasion
 from claims.models import Claim, Conflict
 from claims.stances import STARTING_CONFIDENCE, Stance, compatible
-from core.errors import Invalid
+from core.errors import Invalid, require_editable
 from core.models import User
 from memories.services.erasure import empty_write_ahead_log
 from worlds.directory import Directory
@@ -86,10 +86,10 @@ def same_as(fresh: Claim) -> Claim | None:
     if len([claim for claim in same if claim.active]) > 1:
         # Uncertainty fits both sides of a conflict, and must not quietly settle it.
         invariants.check_unique(fresh)
-    for claim in same[:1]:
-        claim.simulation = fresh.simulation
-        return claim
-    return None
+    if not same:
+        return None
+    same[0].simulation = fresh.simulation
+    return same[0]
 
 
 @transaction.atomic
@@ -112,8 +112,7 @@ def revise_claim(
         cited = {memory_id: not supports for memory_id, supports in cited.items()}
     supporting = edits.pop("supporting_memory_ids", [pk for pk in cited if cited[pk]])
     contradicting = edits.pop("contradicting_memory_ids", [pk for pk in cited if not cited[pk]])
-    if unknown := edits.keys() - EDITABLE:
-        raise Invalid(_("This cannot be changed."), field=min(unknown))
+    require_editable(edits, EDITABLE)
     ledger.commit(
         claim, edits, Occasion(author), evidence=invariants.sides_of(supporting, contradicting)
     )
@@ -160,6 +159,19 @@ def merge_claims(
         between.filter(choice="").update(
             choice=Conflict.Choice.MERGE, resolved_by=author, resolved_at=timezone.now()
         )
-        ledger.commit(other, {"active": False, "merged_into": into}, occasion, always=True)
-    ledger.commit(into, {"active": True, **edits}, occasion, evidence=evidence, always=True)
+        ledger.commit(
+            other,
+            {"active": False, "merged_into": into},
+            occasion,
+            always=True,
+            directory=directory,
+        )
+    ledger.commit(
+        into,
+        {"active": True, **edits},
+        occasion,
+        evidence=evidence,
+        always=True,
+        directory=directory,
+    )
     return into

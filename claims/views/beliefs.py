@@ -89,9 +89,7 @@ def detail(request: HttpRequest, visit: Visit, character: Node, claim_id: UUID) 
 
 @character_editors_page
 def add(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
-    form = ClaimForm(
-        visit, character, posted(request), initial={"subject": request.GET.get("about")}
-    )
+    form = ClaimForm(visit, character, posted(request))
     if "suggest" not in request.POST and form.is_valid():
         with refusals_shown_in(form):
             given = {

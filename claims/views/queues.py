@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from claims import beliefs
 from claims.forms import ResolutionForm
-from claims.models import Claim, Proposal
+from claims.models import Proposal
 from claims.services import conflicts, proposals
 from claims.views.beliefs import show_tab
 from core.errors import NotFound
@@ -44,14 +44,13 @@ def conflict_page(
     memories = known(viewpoint, with_forgotten=True).filter(
         pk__in=[m.pk for m in conflict.memories]
     )
-    sides = Claim.objects.filter(pk__in=[claim.pk for claim in conflict.claims])
     return show_tab(
         request,
         "conflict",
         character,
         conflict=conflict,
         form=form,
-        beliefs=beliefs.load(sides.order_by("created_at", "pk")),
+        beliefs=beliefs.at_stake_in(conflict),
         memories=load(viewpoint, memories.order_by("learned_at", "pk")),
     )
 

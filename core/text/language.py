@@ -80,13 +80,14 @@ class Language:
         self.themes = {name: WordList(words) for name, words in data["themes"].items()}
         self.emotions = {name: WordList(words) for name, words in data["emotions"].items()}
         self.statements: dict[str, str] = data["statements"]
+        tables = (self.statements["opposite_verbs"], self.statements["opposites"])
+        self.opposites = frozenset(" ".join(tables).split())
         self.phrases: dict[str, Any] = data["phrases"]
 
     def telling_lists(self, plain_text: str) -> int:
         lists = [*self.themes.values(), *self.emotions.values(), self.numbers, self.small_talk]
-        opposites = f"{self.statements['opposite_verbs']} {self.statements['opposites']}".split()
         in_lists = sum(words.occurs_in(plain_text) for words in lists)
-        return in_lists + len(set(_SPACED_WORD.findall(plain_text)).intersection(opposites))
+        return in_lists + len(set(_SPACED_WORD.findall(plain_text)) & self.opposites)
 
     def __repr__(self) -> str:
         return f"<Language {self.code}>"

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Generic, Literal, NamedTuple, TypeVar
 
@@ -160,10 +160,14 @@ def _is_meant(entry: _Entry[T], text: str, start: int, end: int, any_case: bool)
     return True
 
 
-def without_names(text: str, mentions: Iterable[Mention[T]]) -> str:
-    """For reading a text's mood: a woman called Hope, at the Drowned Bell, says nothing of it."""
+def replacing(text: str, mentions: Iterable[Mention[T]], words_for: Callable[[T], str]) -> str:
     parts, position = [], 0
-    for _thing, start, end in mentions:
-        parts += [text[position:start], SOMEONE]
+    for thing, start, end in mentions:
+        parts += [text[position:start], words_for(thing)]
         position = end
     return "".join([*parts, text[position:]])
+
+
+def without_names(text: str, mentions: Iterable[Mention[T]]) -> str:
+    """For reading a text's mood: a woman called Hope, at the Drowned Bell, says nothing of it."""
+    return replacing(text, mentions, lambda _thing: SOMEONE)

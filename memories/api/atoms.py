@@ -6,7 +6,6 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memories.access import find_atom
 from memories.api import inputs
 from memories.api.outputs import AtomSerializer
 from memories.models import MemoryAtom
@@ -18,7 +17,7 @@ from worlds.api.base import SIMULATION, WORLD, VisitEndpoint
 
 class AtomEndpoint(VisitEndpoint):
     def find(self, **path: Any) -> Visit:
-        visit, self.atom = find_atom(self.user, path["memory_id"])
+        visit, self.atom = access.find_row(MemoryAtom, self.user, path["memory_id"])
         return visit
 
     def with_holders(self, atom_id: UUID, status: int = 200) -> Response:

@@ -9,6 +9,7 @@ from uuid import UUID
 from django.conf import settings
 
 from core import embedder
+from core.batches import in_batches
 from core.text.language import detect
 from core.text.words import terms
 from memories.knowledge import Viewpoint, known, load
@@ -18,7 +19,6 @@ from worlds.models import Node
 
 MOST_DOCUMENTS = 120_000
 MOST_INDEXES = 500
-BATCH = 900
 
 
 @dataclass(frozen=True)
@@ -69,8 +69,8 @@ def _refreshed(viewpoint: Viewpoint, old: Index) -> Index:
     revisions = dict(known(viewpoint).values_list("pk", "revision"))
     documents = {doc.id: doc for doc in old.documents if revisions.get(doc.id) == doc.revision}
     missing = [pk for pk in revisions if pk not in documents]
-    for start in range(0, len(missing), BATCH):
-        rows = known(viewpoint).filter(pk__in=missing[start : start + BATCH])
+    for some in in_batches(missing):
+        rows = known(viewpoint).filter(pk__in=some)
         documents |= {m.pk: _document(m) for m in load(viewpoint, rows, vectors=True)}
     return Index(documents.values())
 

@@ -3,10 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from django.utils.translation import gettext as _
-
-from core import limits
-from core.errors import Invalid, validate
+from core.errors import validate
 from core.text.language import detect
 from memories import extraction
 from memories.changes import Changes
@@ -92,11 +89,6 @@ def keywords_of(text: str, directory: Directory) -> list[str]:
 def named_in(text: str, directory: Directory) -> list[Node]:
     named = (mention.thing for mention in directory.names.mentions(text))
     return [node for node in named if node.kind != Node.Kind.PLACE]
-
-
-def require_text(text: str, field: str) -> None:
-    if not text.strip() or len(text) > limits.TEXT:
-        raise Invalid(_("Write from 1 to %d characters.") % limits.TEXT, field=field)
 
 
 def tidied(fields: dict[str, Any]) -> dict[str, Any]:

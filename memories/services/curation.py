@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from core.errors import Conflict, Invalid, NotFound, validate
+from core.errors import Conflict, Invalid, NotFound, require_editable, require_text, validate
 from core.models import User
 from core.text.words import normal_form
 from memories.changes import Changes, for_change, forgotten, pinned, touch_holders
@@ -18,7 +18,6 @@ from memories.services.by_hand import (
     named_in,
     new_atom,
     new_hold,
-    require_text,
     set_circumstances,
     tidied,
 )
@@ -152,8 +151,7 @@ def _require_mutable(memory: Remembrance, override: bool) -> bool:
 
 
 def _edited(memory: Remembrance, edits: dict[str, Any], changes: Changes) -> dict[str, Any]:
-    if unknown := edits.keys() - OWN_FIELDS - {"content", "add_details"}:
-        raise Invalid(_("This cannot be changed."), field=min(unknown))
+    require_editable(edits, OWN_FIELDS | {"content", "add_details"})
     values = tidied({name: edits[name] for name in edits.keys() & OWN_FIELDS})
     if edits.get("content", memory.text) != memory.text:
         require_text(edits["content"], "content")

@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from django.utils.translation import ngettext
 
 from core import notifications
+from core.batches import in_batches
 from memories.aging import Fate
 from memories.changes import Changes, for_change
 from memories.knowledge import Viewpoint
@@ -21,7 +22,6 @@ from worlds.access import editors_of
 from worlds.clock import ClockHistory
 from worlds.models import Node, Simulation
 
-BATCH = 900
 NOTABLE = 6  # the importance from which forgetting is worth a notification
 
 
@@ -109,8 +109,8 @@ def age(
         (rows.filter(character=character) if character else rows).values_list("pk", flat=True)
     )
     report = Report(until)
-    for start in range(0, len(ids), BATCH):
-        for memory in for_change(Remembrance.objects.filter(pk__in=ids[start : start + BATCH])):
+    for some in in_batches(ids):
+        for memory in for_change(Remembrance.objects.filter(pk__in=some)):
             changes.age(memory, until, history)
         report.changes += map(Change.of, changes.transitions)
         (changes.save if store else changes.discard)()
@@ -126,8 +126,8 @@ def _undo_aging(simulation: Simulation, since: int) -> None:
         remembrance__simulation=simulation, by_hand=False, story_time__gte=since
     )
     ids = list(steps.order_by().values_list("remembrance", flat=True).distinct())
-    for start in range(0, len(ids), BATCH):
-        rows = Remembrance.objects.filter(pk__in=ids[start : start + BATCH])
+    for some in in_batches(ids):
+        rows = Remembrance.objects.filter(pk__in=some)
         for memory in for_change(rows.prefetch_related("transitions")):
             history = list(memory.transitions.all())
             while history and not history[-1].by_hand and history[-1].story_time >= since:

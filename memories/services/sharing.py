@@ -6,7 +6,7 @@ from typing import Any
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from core.errors import Invalid, NotFound, validate
+from core.errors import Invalid, NotFound, require_editable, require_text, validate
 from core.models import User
 from core.text.words import normal_form
 from memories.changes import Changes, for_change, touch_holders
@@ -40,7 +40,7 @@ def share_memory(
     """One memory for several characters. The fields that are not the atom's go to each of them."""
     simulation.lock()
     changes = Changes(simulation)
-    by_hand.require_text(summary, "summary")
+    require_text(summary, "summary")
     shared = {name: fields.pop(name) for name in OF_THE_ATOM if name in fields}
     atom = by_hand.new_atom(changes, summary, **shared)
     for character, own in _by_character(simulation, holders).items():
@@ -74,11 +74,10 @@ def reassign_memory(
 def revise_atom(*, atom: MemoryAtom, author: User | None = None, **edits: Any) -> None:
     """Change `summary`, `keywords`, `place` or `involved` for everyone. This is a retcon."""
     atom, changes = _locked(atom)
-    if unknown := edits.keys() - {"summary", "keywords", "place", "involved"}:
-        raise Invalid(_("This cannot be changed."), field=min(unknown))
+    require_editable(edits, {"summary", "keywords", "place", "involved"})
     old, new = atom.summary, edits.get("summary", atom.summary)
     if new != old:
-        by_hand.require_text(new, "summary")
+        require_text(new, "summary")
         edits.setdefault("keywords", by_hand.keywords_of(new, changes.directory))
         gone, named = (set(by_hand.named_in(text, changes.directory)) for text in (old, new))
         edits.setdefault("involved", set(atom.involved.all()) - gone | named)

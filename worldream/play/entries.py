@@ -9,6 +9,7 @@ from django.db.models import Prefetch, QuerySet
 from django.utils.translation import gettext as _
 
 from core import limits
+from core.batches import in_batches
 from core.errors import Invalid, NotFound
 from core.models import User
 from memories.changes import Changes
@@ -104,13 +105,11 @@ def reread_story(*, simulation: Simulation, story: Node, author: User | None = N
     written = simulation.turns.filter(story=story)
     sequences = list(written.values_list("sequence", flat=True))
     history = ClockHistory.since(simulation, 1)
-    for start in range(0, len(sequences), STRETCH):
+    for some in in_batches(sequences, STRETCH):
         with transaction.atomic():
             simulation.lock()
             changes = Changes(simulation)
-            for turn in turns.with_people(
-                written.filter(sequence__in=sequences[start : start + STRETCH])
-            ):
+            for turn in turns.with_people(written.filter(sequence__in=some)):
                 rederive(turn, list(turn.witnesses.all()), changes, history)
             changes.save()
             owe_embedding(simulation, user=author)

@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from core.api.base import Endpoint
 from worlds import access
 from worlds.access import Visit
-from worlds.models import Node, Role, Simulation
+from worlds.models import Node, Role, Simulation, Turn
 
 WORLD = OpenApiParameter("world", description="Its slug or id, if the slug is in several worlds.")
 SIMULATION = OpenApiParameter("simulation", default=Simulation.MAIN)
@@ -60,5 +60,5 @@ class NodeEndpoint(VisitEndpoint):
 
 class EntryEndpoint(VisitEndpoint):
     def find(self, **path: Any) -> Visit:
-        visit, self.turn = access.find_turn(self.user, path["entry_id"])
+        visit, self.turn = access.find_row(Turn, self.user, path["entry_id"])
         return visit

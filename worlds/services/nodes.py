@@ -4,7 +4,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from core import limits, notifications
-from core.errors import Conflict, Invalid, validate
+from core.errors import Conflict, Invalid, require_editable, validate
 from core.models import User
 from core.text.sentences import one_line
 from worlds import signals
@@ -42,8 +42,7 @@ def create_node(
 
 @transaction.atomic
 def update_node(*, node: Node, **changes: Any) -> Node:
-    if unknown := changes.keys() - EDITABLE:
-        raise Invalid(_("This cannot be changed."), field=min(unknown))
+    require_editable(changes, EDITABLE)
     lock_world(node.world)
     node.refresh_from_db(fields=list(EDITABLE))
     old_title = node.title

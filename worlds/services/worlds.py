@@ -4,7 +4,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from core import accounts, notifications
-from core.errors import Conflict, Invalid, validate
+from core.errors import Conflict, Invalid, require_editable, validate
 from core.models import User
 from worlds import signals
 from worlds.models import Membership, Simulation, World
@@ -34,8 +34,7 @@ def create_world(
 
 @transaction.atomic
 def update_world(*, world: World, **changes: Any) -> World:
-    if unknown := changes.keys() - EDITABLE:
-        raise Invalid(_("This cannot be changed."), field=min(unknown))
+    require_editable(changes, EDITABLE)
     for name, value in changes.items():
         setattr(world, name, value)
     validate(world)
