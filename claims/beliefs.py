@@ -58,11 +58,7 @@ def claims_of(viewpoint: Viewpoint) -> QuerySet[Any]:
     rows = Claim.objects.filter(simulation=viewpoint.simulation, observer=viewpoint.character)
     if (moment := viewpoint.moment) == LATEST:
         return rows
-    earlier = Audit.objects.filter(claim=OuterRef("pk")).order_by("-version")
-    if moment.time is not None:
-        earlier = earlier.filter(Q(story_time=None) | Q(story_time__lte=moment.time))
-    if moment.turn is not None:
-        earlier = earlier.filter(sequence__lte=moment.turn)
+    earlier = Audit.objects.filter(moment.passed, claim=OuterRef("pk")).order_by("-version")
     return rows.annotate(then=Subquery(earlier.values("after")[:1])).filter(Exists(earlier))
 
 

@@ -1,6 +1,6 @@
 """How a service says no. Pages, API, admin and commands each show these in their own way."""
 
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Collection, Iterable, Iterator, Set
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -75,6 +75,13 @@ def validate(row: models.Model, *, exclude: Iterable[str] = ()) -> None:
 def require_text(text: str, field: str) -> None:
     if not text.strip() or len(text) > limits.TEXT:
         raise Invalid(_("Write from 1 to %d characters.") % limits.TEXT, field=field)
+
+
+def require_words(words: Collection[str], field: str, *, length: int = limits.TAG) -> None:
+    if len(words) > limits.WORDS_PER_LIST or not all(0 < len(word) <= length for word in words):
+        bounds = {"count": limits.WORDS_PER_LIST, "length": length}
+        detail = _("Give at most %(count)d, each of 1 to %(length)d characters.") % bounds
+        raise Invalid(detail, field=field)
 
 
 def require_editable(names: Iterable[str], editable: Set[str]) -> None:

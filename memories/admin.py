@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from core.admin import edits_in
 from core.forms import WordsField
 from core.pages import user_of
-from memories.models import Event, MemoryAtom, Mind, Remembrance, Transition
+from memories.models import Disposition, Event, MemoryAtom, Mind, Remembrance, Transition
 from memories.services import curation, erasure
 from memories.vocabulary import State
 from worlds.admin import InWorldAdmin, story_time
@@ -98,4 +98,20 @@ class TransitionAdmin(InWorldAdmin):
 class MindAdmin(InWorldAdmin):
     list_display = ["character", "simulation", "situation"]
     list_select_related = ["character", "simulation__world"]
+    search_fields = ["character__title"]
+
+
+@admin.register(Disposition)
+class DispositionAdmin(InWorldAdmin):
+    list_display = [
+        "character",
+        "simulation",
+        "sequence",
+        "memory_quality",
+        "trauma_filter",
+        "states",
+    ]
+    list_filter = ["memory_quality", "trauma_filter"]
+    list_select_related = ["character", "simulation__world"]
+    ordering = ["-id"]
     search_fields = ["character__title"]

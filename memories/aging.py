@@ -4,16 +4,18 @@ Every deadline counts from the memory's own timestamp and never from when aging 
 why one jump of a year equals 365 steps of a day.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
+from memories.traits import Mark, Trait, Traits, mark
 from memories.vocabulary import TRAUMA, State, Tier, has_tag
 from worlds.calendar import HOUR, Calendar
 
 SHORT_TERM_SECONDS = 72 * HOUR
 MEDIUM_TERM_MONTHS = 3
 CAPS = {Tier.SHORT: 50, Tier.MEDIUM: 100, Tier.LONG: 200}
+AVERAGE = Traits()
 
 
 class Fate(StrEnum):
@@ -36,20 +38,22 @@ class Held(Protocol):
     def tags(self) -> list[str]: ...
     @property
     def learned_at(self) -> int: ...
+    @property
+    def text(self) -> str: ...
 
 
 @dataclass(frozen=True)
 class Rules:
     calendar: Calendar
     forgetting: bool = True
-    memory_quality: str = "average"
-    keep_threshold: int = 3
-    core_threshold: int = 7
+    traits: Traits = field(default_factory=Traits)
+    language: str = "en"
 
 
 class Step(NamedTuple):
     due_at: int  # it happens strictly after this time
     fate: Fate
+    mark: Mark | None = None  # the trait without which its fate would be another
 
 
 def entry_tier(importance: int) -> Tier:
@@ -57,18 +61,36 @@ def entry_tier(importance: int) -> Tier:
     return Tier.SHORT if importance <= 5 else Tier.MEDIUM if importance <= 8 else Tier.LONG
 
 
-def next_step(memory: Held, rules: Rules) -> Step | None:
-    """What time will do to a memory next, if anything."""
+def deadline(memory: Held, calendar: Calendar) -> int | None:
+    """When its time in its tier is up. No trait changes that, only what happens then."""
     if memory.state != State.HELD or memory.tier == Tier.LONG:
         return None
     if memory.tier == Tier.SHORT:
-        due_at = memory.learned_at + SHORT_TERM_SECONDS
-        if memory.importance >= rules.keep_threshold:
-            return Step(due_at, Fate.COMPRESS)
-    else:
-        due_at = rules.calendar.add_months(memory.learned_at, MEDIUM_TERM_MONTHS)
-        if memory.importance >= rules.core_threshold or has_tag(memory.tags, TRAUMA):
-            return Step(due_at, Fate.ENGRAVE)
+        return memory.learned_at + SHORT_TERM_SECONDS
+    return calendar.add_months(memory.learned_at, MEDIUM_TERM_MONTHS)
+
+
+def next_step(memory: Held, rules: Rules) -> Step | None:
+    """What time will do to a memory next, if anything."""
+    if (due_at := deadline(memory, rules.calendar)) is None:
+        return None
+    traits = rules.traits
+    is_sifted = traits.selective_memory and memory.tier == Tier.SHORT and not memory.pinned
+    if is_sifted and (topic := traits.shunned_topic(memory.text, memory.tags, rules.language)):
+        return Step(due_at, Fate.FORGET, mark(Trait.SELECTIVE, topic))
+    moves_on = _moves_on(memory, traits)
+    is_usual = moves_on == _moves_on(memory, AVERAGE)
+    by_quality = None if is_usual else mark(Trait.QUALITY, traits.memory_quality)
+    if moves_on:
+        return Step(
+            due_at, Fate.COMPRESS if memory.tier == Tier.SHORT else Fate.ENGRAVE, by_quality
+        )
     if memory.pinned:
         return None
-    return Step(due_at, Fate.FORGET if rules.forgetting else Fate.FADE)
+    return Step(due_at, Fate.FORGET if rules.forgetting else Fate.FADE, by_quality)
+
+
+def _moves_on(memory: Held, traits: Traits) -> bool:
+    if memory.tier == Tier.SHORT:
+        return memory.importance >= traits.keep_threshold
+    return memory.importance >= traits.core_threshold or has_tag(memory.tags, TRAUMA)

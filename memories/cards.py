@@ -3,13 +3,17 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
 
 from memories.aging import Step, next_step
 from memories.knowledge import Viewpoint, known
 from memories.models import Remembrance
+from memories.models.dispositions import TRAITS
 from memories.recall.cache import index_of
 from memories.shelves import Shelves, shelves_of
+from memories.signals import skills_wanted
+from memories.traits import Mark, Trait, mark
 from worlds.models import Node
 
 
@@ -20,6 +24,12 @@ class Card:
     step: Step | None
     linked: list[UUID]
     is_shared: bool
+    marks: list[Mark]
+    skills: list[Any]  # those that it shows being learned or used
+
+    @property
+    def labelled_marks(self) -> list[str]:
+        return [f"{TRAITS[m['trait']]}: {m['cause']}".removesuffix(": ") for m in self.marks]
 
     @property
     def others(self) -> list[Node]:
@@ -39,6 +49,9 @@ def cards_of(
         character=viewpoint.character
     )
     shared = set(others.values_list("atom", flat=True).distinct())
+    skills: dict[UUID, list[Any]] = defaultdict(list)
+    skills_wanted.send(Card, viewpoint=viewpoint, memories=memories, by_memory=skills)
+    veiled = [mark(Trait.TRAUMA_FILTER, "")] if rules.traits.trauma_filter else []
     return [
         Card(
             memory,
@@ -46,6 +59,8 @@ def cards_of(
             next_step(memory, rules),
             links.get(memory.pk, []),
             memory.atom_id in shared,
+            [*memory.marks, *(veiled if memory.is_trauma else [])],
+            skills[memory.atom_id],
         )
         for memory in memories
     ]

@@ -1,7 +1,7 @@
 """The one way that a remembrance changes: with a transition, a new deadline and a new version."""
 
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -9,11 +9,13 @@ from django.db.models import F, QuerySet
 
 from core.models import User
 from memories import signals
-from memories.aging import Fate, Rules, next_step
+from memories.aging import Fate, Rules, Step, next_step
+from memories.dispositions import Dispositions
 from memories.knowledge import rules_of
 from memories.models import Mind, Remembrance, Transition
 from memories.rewording import Reworder
 from memories.signals import Loss
+from memories.traits import Trait
 from memories.vocabulary import State, Tier
 from worlds.clock import ClockHistory
 from worlds.directory import Directory
@@ -28,7 +30,7 @@ class Changes:
 
     def __init__(self, simulation: Simulation, directory: Directory | None = None) -> None:
         self.simulation = simulation
-        self.rules = rules_of(simulation)
+        self.dispositions = Dispositions(simulation)
         self.directory = directory or Directory(simulation)
         self.reworder = Reworder(self.directory)
         self.turns: dict[int, Turn] = {}  # the entries being written, which cause what time does
@@ -36,19 +38,25 @@ class Changes:
         self._changed: dict[int, Remembrance] = {}
         self._reworded: set[int] = set()
 
+    def current_rules(self, memory: Remembrance) -> Rules:
+        return rules_of(self.simulation, self.dispositions.now(memory.character_id))
+
     def age(
         self,
         memory: Remembrance,
         until: int,
         clock: ClockHistory | None = None,
-        rules: Rules | None = None,
+        rules_for: Callable[[Remembrance], Rules] | None = None,
     ) -> None:
-        while (step := next_step(memory, rules or self.rules)) and step.due_at < until:
+        rules_for = rules_for or self.current_rules
+        while (step := next_step(memory, rules_for(memory))) and step.due_at < until:
             # What fell due while it was pinned, say, takes effect only once it is let go.
             time = step.due_at if memory.changed_at is None else max(step.due_at, memory.changed_at)
             turn = clock.turn_passing(time, memory.sequence) if clock else None
             turn = self.simulation.last_sequence if turn is None else turn
-            outcome = self._outcome(memory, step.fate)
+            outcome = self._outcome(memory, step)
+            if step.mark and step.mark not in memory.marks:
+                outcome["marks"] = [*memory.marks, step.mark]
             self.record(memory, step.fate, outcome, time, turn)
 
     def by_hand(
@@ -116,7 +124,7 @@ class Changes:
         """Have a new or reworked remembrance saved."""
         if reworded:
             self._reworded.add(id(memory))
-        step = next_step(memory, self.rules)
+        step = next_step(memory, self.current_rules(memory))
         memory.due_at = step.due_at if step else None
         self._changed[id(memory)] = memory
 
@@ -152,14 +160,16 @@ class Changes:
         if held := [memory for memory in reread if not memory.is_forgotten]:
             signals.remembrances_worded.send(Remembrance, memories=held, directory=self.directory)
 
-    def _outcome(self, memory: Remembrance, fate: Fate) -> dict[str, Any]:
-        match fate:
+    def _outcome(self, memory: Remembrance, step: Step) -> dict[str, Any]:
+        match step.fate:
             case Fate.COMPRESS:
                 return self.reworder.entering(memory, Tier.MEDIUM)
             case Fate.ENGRAVE:
                 return self.reworder.entering(memory, Tier.LONG)
             case Fate.FADE:
                 return {"state": State.FADED.value}
+            case Fate.FORGET if step.mark and step.mark["trait"] == Trait.SELECTIVE:
+                return forgotten(Remembrance.Reason.TRAIT)
             case Fate.FORGET:
                 return forgotten(Remembrance.Reason.TIME)
 

@@ -21,11 +21,13 @@ def compress(
 ) -> str:
     """Keep every name, number and negation, and then the weightiest sentences up to the share."""
     size = count_tokens(text)
-    if size <= SHORT_ENOUGH or len(units := _units(text)) < 2:
+    if size <= SHORT_ENOUGH or len(units := units_of(text)) < 2:
         return text
     lower_case = {word for word in WORD.findall(text) if word.islower()}
     names = [{*known_names(unit), *_likely_names(unit, spoken, lower_case)} for unit in units]
-    weights = [_weight(unit, spoken, len(named)) for unit, named in zip(units, names, strict=True)]
+    weights = [
+        weight_of(unit, spoken, len(named)) for unit, named in zip(units, names, strict=True)
+    ]
     ranked = sorted(range(len(units)), key=lambda n: -weights[n])
 
     kept = {ranked[0], *(n for n, unit in enumerate(units) if _states_a_fact(unit, spoken))}
@@ -41,7 +43,7 @@ def compress(
     return "".join(units[n] for n in sorted(kept)).strip()
 
 
-def _weight(unit: str, spoken: Language, names: int) -> float:
+def weight_of(unit: str, spoken: Language, names: int) -> float:
     """What people do comes before scenery, and a turn of events before both."""
     reading, wording = read(unit, spoken, names=names), plain(unit)
     actors = min(2, names + len(list(spoken.actors.find(wording))))
@@ -49,7 +51,7 @@ def _weight(unit: str, spoken: Language, names: int) -> float:
     return reading.importance + reading.emotional_weight + actors + 1.5 * turns
 
 
-def _units(text: str) -> list[str]:
+def units_of(text: str) -> list[str]:
     """Sentences, with a quotation held together so that its words keep their speaker."""
     pieces = sentences(text)
     units: list[str] = []

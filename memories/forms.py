@@ -22,7 +22,7 @@ class MemoryFields(WorldForm):
         min_value=1,
         max_value=10,
         initial=5,
-        help_text=_("From 3 it outlasts three days. From 7 it lasts for life."),
+        help_text=_("In an average memory, 3 outlasts three days and 7 lasts for life."),
     )
     emotional_weight = forms.IntegerField(label=_("Emotional weight"), min_value=1, max_value=10)
     place = NodeField(Node.Kind.PLACE, label=_("Place"))
@@ -74,7 +74,7 @@ class EditMemoryForm(MemoryFields):
 class ForgetForm(forms.Form):
     reason = forms.ChoiceField(
         label=_("Why"),
-        choices=Remembrance.Reason,
+        choices=Remembrance.CHOSEN_REASONS,
         initial=Remembrance.Reason.MANUAL,
         widget=forms.RadioSelect,
     )

@@ -10,7 +10,8 @@ from django.db.models.functions import Coalesce
 
 from core.errors import NotFound
 from memories.aging import Rules
-from memories.models import Mind, Remembrance, Transition
+from memories.models import Disposition, Mind, Remembrance, Transition
+from memories.traits import Traits
 from memories.vocabulary import State
 from worlds.clock import time_at_turn
 from worlds.models import Node, Simulation
@@ -24,6 +25,16 @@ class Moment:
 
     time: int | None = None
     turn: int | None = None
+
+    @property
+    def passed(self) -> Q:
+        """Of `Dated` rows, those that had been written by then."""
+        passed = Q()
+        if self.time is not None:
+            passed &= Q(story_time=None) | Q(story_time__lte=self.time)
+        if self.turn is not None:
+            passed &= Q(sequence__lte=self.turn)
+        return passed
 
 
 LATEST = Moment()
@@ -42,9 +53,15 @@ class Viewpoint:
         then = None if self.moment.turn is None else time_at_turn(self.simulation, self.moment.turn)
         return self.simulation.present if then is None else then
 
+    @cached_property
+    def traits(self) -> Traits:
+        rows = Disposition.objects.filter(simulation=self.simulation, character=self.character)
+        latest = rows.filter(self.moment.passed).last()
+        return latest.traits if latest else Traits()
+
     @property
     def rules(self) -> Rules:
-        return rules_of(self.simulation)
+        return rules_of(self.simulation, self.traits)
 
     @property
     def key(self) -> str:
@@ -56,8 +73,9 @@ class Viewpoint:
         return mind.values_list("version", flat=True).first()
 
 
-def rules_of(simulation: Simulation) -> Rules:
-    return Rules(simulation.world.calendar, simulation.world.forgetting)
+def rules_of(simulation: Simulation, traits: Traits) -> Rules:
+    world = simulation.world
+    return Rules(world.calendar, world.forgetting, traits, world.language)
 
 
 def known(viewpoint: Viewpoint, *, with_forgotten: bool = False) -> QuerySet[Any]:

@@ -30,6 +30,7 @@ def rename_speaker(node: Node, old_title: str, **kwargs: Any) -> None:
     for old, new in renamings:
         _swap_beginning(lines, "summary", old, new, embedder="", embedding=None)
         _swap_beginning(holders, "gist", old, new)
+        _swap_beginning(holders, "wording", old, new, embedder="", embedding=None)
     touch_holders(holders)
     _rename_in_meanings(node, old_title)
     for simulation in node.world.simulations.filter(atoms__speaker=node).distinct():

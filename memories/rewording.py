@@ -8,6 +8,7 @@ from uuid import UUID
 from core.text.language import CODES, detect, language
 from core.text.names import without_names
 from memories import meaning
+from memories.blurring import blur
 from memories.compression import CORE, GIST, compress
 from memories.meaning import Episode, Passage
 from memories.models import Remembrance
@@ -59,6 +60,26 @@ class Reworder:
             derived["effects"] = meaning.effects(episode, memory.category or derived["category"])
         return derived
 
+    def reach(self, memory: Remembrance) -> tuple[list[str], str]:
+        """Its triggers and effects, or those that it will have once it is long-term."""
+        if memory.tier == Tier.LONG:
+            return memory.triggers, memory.effects
+        coming = self.meaning(memory, Tier.LONG)
+        return memory.triggers or coming["triggers"], memory.effects or coming["effects"]
+
+    def blurred(self, memory: Remembrance) -> dict[str, Any]:
+        """The fields that change when only the gist is taken in: none, if that is all of it."""
+        prefix, words = self._parts(memory)
+        words = unicodedata.normalize("NFC", words).strip()
+        if (left := blur(words, detect(words, self.language), self._subjects_in)) == words:
+            return {}
+        gone = set(self._named_in(words)) - set(self._named_in(prefix + left))
+        return {"wording": prefix + left, "unnamed": sorted(node.pk.hex for node in gone)}
+
+    def _subjects_in(self, text: str) -> list[tuple[int, int]]:
+        mentions = self.directory.names.mentions(text)
+        return [(start, end) for node, start, end in mentions if node.kind != Node.Kind.PLACE]
+
     def _gist(self, memory: Remembrance, tier: Tier) -> str:
         if tier is Tier.SHORT:
             return ""
@@ -83,6 +104,7 @@ class Reworder:
     def _episode(self, memory: Remembrance, involved: Sequence[Node] | None) -> Episode:
         passage, named = self._passage(self._parts(memory)[1])
         place = self._node(memory.atom.place_id)
+        place = None if place and place.pk.hex in memory.unnamed else place
         about = {*(memory.involved if involved is None else involved), *named}
         others = sorted((n for n in about if n.pk != memory.character_id), key=lambda n: n.slug)
         return Episode(

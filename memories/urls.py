@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from memories.views import aging, browsing, editing
+from memories.views import aging, browsing, editing, traits
 from worlds.pages import WORLD
 
 of_character = [
@@ -9,6 +9,7 @@ of_character = [
     path("timeline/", browsing.timeline, name="memory-timeline"),
     path("history/", browsing.history, name="memory-history"),
     path("search/", browsing.search, name="memory-search"),
+    path("traits/", traits.traits, name="memory-traits"),
     path("new/", editing.add, name="memory-new"),
     path("process/", aging.process, name="memory-process"),
     path("<uuid:memory_id>/", browsing.detail, name="memory"),

@@ -1,5 +1,7 @@
 """A small world, driven through the API in the words of a test."""
 
+from urllib.parse import quote
+
 from worlds.models import World
 
 START = "1203-05-07T12:00:00Z"
@@ -117,6 +119,41 @@ class Tale:
         return self.api.post(f"/entries/{entry['id']}/proposals", {"proposals": proposals}, 200)[
             "results"
         ]
+
+    def traits(self, who, **traits):
+        return self.api.put(self.at(who, "/memory-traits"), traits)
+
+    def states(self, who, *states):
+        return self.api.put(self.at(who, "/states"), {"states": states})
+
+    def reactions(self, who, situation, **options):
+        given = {"situation": situation, **options}
+        return self.api.post(self.at(who, "/reactions"), given, 200)["results"]
+
+    def learn(self, who, name, status=201, **fields):
+        return self.api.post(self.at(who, "/skills"), {"name": name, **fields}, status)
+
+    def at_skill(self, who, name, route="", query=""):
+        return self.at(who, f"/skills/{quote(name, safe='')}{route}", query)
+
+    def skill(self, who, name, query=""):
+        return self.api.get(self.at_skill(who, name, query=query))
+
+    def train(self, who, name, status=200, **given):
+        return self.api.put(self.at_skill(who, name, "/train"), given, status)
+
+    def check(self, who, name, status=200, **given):
+        return self.api.post(self.at_skill(who, name, "/check"), given, status)
+
+    def condition(self, who, name, trigger, effect):
+        given = {"name": name, "trigger": trigger, "effect": effect}
+        return self.api.post(self.at(who, "/skill-conditions"), given)
+
+    def quests(self, who, query=""):
+        return self.api.get(self.at(who, "/quests", query))["results"]
+
+    def decide(self, who, quest, decision, status=200, **given):
+        return self.api.post(self.at(who, f"/quests/{quest['id']}/{decision}"), given, status)
 
 
 def citing(pro=(), con=()):

@@ -5,6 +5,7 @@ from django.http import HttpRequest
 
 from core.admin import edits_in
 from core.pages import user_of
+from worldream.models import Quest
 from worldream.play import entries
 from worlds.admin import InWorldAdmin, story_time
 from worlds.models import Turn
@@ -32,3 +33,13 @@ class TurnAdmin(InWorldAdmin):
             entries=Turn.objects.filter(pk=obj.pk),
             author=user_of(request),
         )
+
+
+@admin.register(Quest)
+class QuestAdmin(InWorldAdmin):
+    deletable = True  # which makes it a hook again
+    list_display = ["character", "simulation", "kind", "status", story_time]
+    list_filter = ["kind", "status"]
+    list_select_related = ["character", "simulation__world"]
+    ordering = ["simulation", "-sequence"]
+    search_fields = ["character__title"]

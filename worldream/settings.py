@@ -24,6 +24,7 @@ EMBEDDER = os.environ.get("WORLDREAM_EMBEDDER") or "Xenova/all-MiniLM-L6-v2"
 INSTALLED_APPS = [
     "worldream",
     "claims",
+    "skills",
     "memories",
     "worlds",
     "core",

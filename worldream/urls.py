@@ -14,6 +14,7 @@ api: list[URLPattern | URLResolver] = [
     path("", include("worlds.api.urls")),
     path("", include("memories.api.urls")),
     path("", include("claims.api.urls")),
+    path("", include("skills.api.urls")),
     path("", include("worldream.play.api.urls")),
 ]
 
@@ -26,6 +27,7 @@ urlpatterns = [
     path("", include("worlds.urls")),
     path("", include("memories.urls")),
     path("", include("claims.urls")),
+    path("", include("skills.urls")),
     path("", include("worldream.play.urls")),
     path("demo/", open_demo, name="demo"),
 ]

@@ -59,8 +59,8 @@ class Endpoint(APIView):
     def page(
         self,
         shape: type[serializers.Serializer],
-        rows: QuerySet,
-        load: Callable[[QuerySet], Sequence[Any]] = list,
+        rows: QuerySet | Sequence[Any],
+        load: Callable[[Any], Sequence[Any]] = list,
     ) -> Response:
         window = self.query(PageQuery)
         end = window["offset"] + window["limit"]

@@ -30,6 +30,20 @@ class BoundedList(serializers.ListField):
         return super().to_internal_value(data)
 
 
+class BoundedDict(serializers.DictField):
+    """Keyed by names that a user chooses."""
+
+    def to_internal_value(self, data: Any) -> dict[str, Any]:
+        if isinstance(data, Mapping):
+            try:
+                words().run_validation(list(data))
+            except serializers.ValidationError as error:
+                bounds = {"count": limits.WORDS_PER_LIST, "length": limits.TAG}
+                detail = _("Use at most %(count)d names, each of 1 to %(length)d characters.")
+                raise serializers.ValidationError(detail % bounds) from error
+        return super().to_internal_value(data)
+
+
 class Choice(serializers.ChoiceField):
     def __init__(self, choices: Any, *, code: str = "invalid", **options: Any) -> None:
         self.code = code
@@ -45,19 +59,22 @@ class Choice(serializers.ChoiceField):
         return data
 
 
-class Fraction(serializers.FloatField):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**{"min_value": 0, "max_value": 1, "required": False, **options})
-
+class Number(serializers.FloatField):
     def to_internal_value(self, data: Any) -> float:
         if isinstance(data, bool) or math.isnan(number := super().to_internal_value(data)):
             self.fail("invalid")
         return number
 
 
+class Fraction(Number):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**{"min_value": 0, "max_value": 1, "required": False, **options})
+
+
 def words(length: int = limits.TAG, **options: Any) -> BoundedList:
     child = serializers.CharField(max_length=length)
-    return BoundedList(child=child, max_length=limits.WORDS_PER_LIST, required=False, **options)
+    options = {"required": False, **options}
+    return BoundedList(child=child, max_length=limits.WORDS_PER_LIST, **options)
 
 
 def note(**options: Any) -> serializers.CharField:

@@ -75,6 +75,7 @@ class Language:
         self.times = lists["times"]
         self.actors = lists["actors"]
         self.turns = lists["turns"]
+        self.looks = lists["looks"]
         self.cues = lists["cues"]
 
         self.themes = {name: WordList(words) for name, words in data["themes"].items()}
@@ -94,9 +95,15 @@ class Language:
 
 
 @cache
+def lexicon(package: str, code: str) -> dict[str, Any]:
+    """The words and phrases that a package keeps in its `languages` folder."""
+    source = files(package) / "languages" / f"{code}.toml"
+    return tomllib.loads(source.read_text(encoding="utf-8"))
+
+
+@cache
 def language(code: str) -> Language:
-    source = files("core.text") / "languages" / f"{code}.toml"
-    return Language(code, tomllib.loads(source.read_text(encoding="utf-8")))
+    return Language(code, lexicon("core.text", code))
 
 
 def detect(text: str, default: str) -> Language:

@@ -23,6 +23,11 @@ class CharacterEndpoint(NodeEndpoint):
     kind = Node.Kind.CHARACTER
 
     @property
+    def whose(self) -> dict[str, Any]:
+        """The arguments by which a service is told whom it acts on."""
+        return {"character": self.node, "simulation": self.visit.simulation}
+
+    @property
     def latest(self) -> Viewpoint:
         return Viewpoint(self.node, self.visit.simulation)
 

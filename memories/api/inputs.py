@@ -67,7 +67,7 @@ class OverrideQuery(serializers.Serializer):
 
 
 class ForgetQuery(OverrideQuery):
-    reason = Choice(Remembrance.Reason.values, required=False)
+    reason = Choice(list(Remembrance.CHOSEN_REASONS), required=False)
 
 
 class ForgetSerializer(Input, ForgetQuery):

@@ -7,6 +7,7 @@ from core.api.fields import Choice
 from memories.aging import Fate
 from memories.cards import Card
 from memories.models import Remembrance, Transition
+from memories.models.dispositions import TRAITS
 from memories.models.remembrances import TIERS
 from worlds.api.fields import Blankable, NodeRef, NodeRefs, StoryTime
 from worlds.models import EventType
@@ -26,7 +27,7 @@ class RememberedSerializer(serializers.Serializer):
     tier = Choice(list(TIERS), source="memory.tier")
     timestamp = StoryTime(source="memory.learned_at")
     importance = serializers.IntegerField(source="memory.importance")
-    location = NodeRef(source="memory.atom.place", allow_null=True)
+    location = NodeRef(source="memory.place", allow_null=True)
     involved = NodeRefs(source="memory.involved")
     tags = texts(source="memory.tags")
     event_type = Choice(EventType.values, source="memory.event_type")
@@ -36,7 +37,19 @@ class RememberedSerializer(serializers.Serializer):
     external_id = Blankable(source="memory.turn.external_id")
 
 
+class MarkSerializer(serializers.Serializer):
+    trait = Choice(list(TRAITS))
+    cause = Blankable(help_text="The quality, topic or state by which it acted.")
+
+
 class MemorySerializer(RememberedSerializer):
+    traits = MarkSerializer(many=True, source="marks", help_text="The traits that touched it.")
+    undistorted = serializers.CharField(
+        source="memory.undistorted",
+        allow_null=True,
+        help_text="The text before a trait blurred it.",
+    )
+    skills = texts(help_text="The skills that it shows being learned or used.")
     original_details = serializers.CharField(source="memory.full_text")
     emotional_weight = serializers.IntegerField(source="memory.emotional_weight")
     decay_at = StoryTime(source="step.due_at", allow_null=True)
@@ -60,7 +73,7 @@ class MemorySerializer(RememberedSerializer):
 
 class StatsSerializer(serializers.Serializer):
     total_memories = serializers.IntegerField(source="shelves.total_memories")
-    memory_quality = serializers.CharField(source="rules.memory_quality")
+    memory_quality = serializers.CharField(source="traits.memory_quality")
     oldest_memory = StoryTime(source="shelves.oldest_memory", allow_null=True)
     at_hand = serializers.DictField(child=serializers.IntegerField(), source="shelves.counts")
     archived = serializers.IntegerField(source="shelves.archived")
@@ -117,13 +130,25 @@ class MemoryEventSerializer(serializers.Serializer):
 
 
 class RecollectionSerializer(RememberedSerializer):
-    content = serializers.CharField(source="memory.full_text")
+    content = serializers.CharField(help_text="The full text, unless a trait hides it.")
+    veiled = serializers.BooleanField(source="is_veiled", help_text="By the trauma filter.")
     score = serializers.FloatField(help_text="Comparable within one answer only.")
     reasons = texts()
 
 
 class RecalledSerializer(serializers.Serializer):
     results = RecollectionSerializer(many=True)
+
+
+class ReactionSerializer(RememberedSerializer):
+    triggers = texts(help_text="Those that the situation fired.")
+    effects = serializers.CharField()
+    category = Blankable(source="memory.category")
+    emotional_weight = serializers.IntegerField(source="memory.emotional_weight")
+
+
+class ReactionsSerializer(serializers.Serializer):
+    results = ReactionSerializer(many=True)
 
 
 class HolderSerializer(serializers.Serializer):

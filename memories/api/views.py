@@ -24,7 +24,7 @@ def tiers_of(viewpoint: Viewpoint, tiers: Sequence[Tier] = tuple(Tier)) -> dict[
     memories = knowledge.load(viewpoint, shelves.at_hand(viewpoint, shelved, *tiers))
     cards = cards_of(viewpoint, memories, shelves=shelved)
     lists = {f"{tier}_term": [card for card in cards if card.memory.tier == tier] for tier in Tier}
-    return {**lists, "stats": {"shelves": shelved, "rules": viewpoint.rules}}
+    return {**lists, "stats": {"shelves": shelved, "traits": viewpoint.traits}}
 
 
 class MemoryEndpoint(CharacterEndpoint):
@@ -54,9 +54,7 @@ class Memories(MemoryEndpoint):
     @extend_schema(request=inputs.NewMemorySerializer, responses={201: outputs.MemorySerializer})
     def post(self, request: Request, slug: str) -> Response:
         given = self.body(inputs.NewMemorySerializer)
-        memory = curation.add_memory(
-            character=self.node, simulation=self.visit.simulation, author=self.user, **given
-        )
+        memory = curation.add_memory(**self.whose, author=self.user, **given)
         return self.memory(self.latest, memory.atom_id, 201)
 
 
@@ -162,7 +160,5 @@ class Situation(CharacterEndpoint):
     @extend_schema(request=inputs.SituationSerializer, responses=inputs.SituationSerializer)
     def put(self, request: Request, slug: str) -> Response:
         given = self.body(inputs.SituationSerializer)
-        mind = situations.set_situation(
-            character=self.node, simulation=self.visit.simulation, **given
-        )
+        mind = situations.set_situation(**self.whose, **given)
         return self.answer(inputs.SituationSerializer, mind)

@@ -4,7 +4,8 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from memories.models.atoms import Embedded, MemoryAtom
-from memories.vocabulary import Category, State, Tier
+from memories.traits import Trait
+from memories.vocabulary import TRAUMA, Category, State, Tier, has_tag
 from worlds.models import EventType, Node, Simulation, Turn
 
 TIERS = {
@@ -37,6 +38,9 @@ class Remembrance(Embedded):
         TRAUMA = "trauma", _("Repressed")
         TIME = "time", _("Faded with time")
         REPLACED = "replaced", _("Replaced by another memory")
+        TRAIT = "trait", _("Lost to a trait")
+
+    CHOSEN_REASONS = {reason: label for reason, label in Reason.choices if reason != "trait"}
 
     class Stance(models.TextChoices):
         REMEMBER = "remember", _("Remembers it")
@@ -87,6 +91,7 @@ class Remembrance(Embedded):
     triggers = models.JSONField(_("triggers"), default=list, blank=True)
     effects = models.TextField(_("effects"), blank=True)
     links = models.ManyToManyField("self", blank=True)
+    marks = models.JSONField(default=list, blank=True, help_text=_("The traits that touched it."))
 
     # Bookkeeping
     due_at = models.BigIntegerField(null=True, blank=True)
@@ -147,6 +152,11 @@ class Remembrance(Embedded):
         return [node for node in self.atom.involved.all() if node.pk.hex not in self.unnamed]
 
     @property
+    def place(self) -> Node | None:
+        place = self.atom.place
+        return None if place is None or place.pk.hex in self.unnamed else place
+
+    @property
     def has_own_words(self) -> bool:
         return bool(self.wording or self.details)
 
@@ -157,3 +167,16 @@ class Remembrance(Embedded):
     @property
     def is_immutable(self) -> bool:
         return self.tier == Tier.LONG
+
+    @property
+    def is_trauma(self) -> bool:
+        return self.category == Category.TRAUMA or has_tag(self.tags, TRAUMA)
+
+    @property
+    def is_blurred(self) -> bool:
+        return any(mark["trait"] == Trait.DETAIL_LOSS for mark in self.marks)
+
+    @property
+    def undistorted(self) -> str | None:
+        """What happened, where a trait has it worded otherwise. For the author alone."""
+        return self.atom.summary if self.is_blurred else None

@@ -83,7 +83,7 @@ def _document(memory: Remembrance) -> Document:
     cues += [node.title for node in memory.involved if node.handle in memory.text]
     cues += [] if memory.wording else atom.keywords
     found.update({term for term in terms(" ".join(cues), spoken) if term not in found})
-    nodes = [node for node in [*memory.involved, atom.place] if node]
+    nodes = [node for node in [*memory.involved, memory.place] if node]
     found.update(map(node_term, nodes))
     titles = " ".join(node.title for node in nodes if node.is_character)
     embedded = memory if memory.has_own_words else atom

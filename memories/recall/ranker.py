@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from memories.knowledge import Viewpoint, known, load
 from memories.models import Remembrance
+from memories.reactions import Reacting
 from memories.recall import signals
 from memories.recall.cache import index_of
 from memories.recall.index import Index
@@ -28,6 +29,15 @@ class Recollection:
     score: float
     reasons: list[str]
     is_direct: bool  # it matches by itself, not through its neighbours
+    veil: str | None = None  # what a trauma filter lets through
+
+    @property
+    def is_veiled(self) -> bool:
+        return self.veil is not None
+
+    @property
+    def content(self) -> str:
+        return self.veil or self.memory.full_text
 
 
 def recall(
@@ -41,7 +51,9 @@ def recall(
     index = index_of(viewpoint)
     if not index.size:
         return []
-    question = understand(query, index, directory or Directory(viewpoint.simulation), present)
+    directory = directory or Directory(viewpoint.simulation)
+    question = understand(query, index, directory, present)
+    reacting = Reacting(viewpoint, query, present, directory)
     ranking = _Ranking(index, question, viewpoint.now)
     best = {index.documents[position].id: position for position in ranking.best(limit)}
     memories = {m.pk: m for m in load(viewpoint, known(viewpoint).filter(pk__in=best))}
@@ -51,6 +63,7 @@ def recall(
             round(float(ranking.scores[n]), 4),
             ranking.reasons(n),
             bool(ranking.direct[n]),
+            reacting.veil(memories[pk]),
         )
         for pk, n in best.items()
         if pk in memories

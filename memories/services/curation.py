@@ -113,8 +113,8 @@ def forget_memory(
     override: bool = False,
 ) -> Remembrance:
     memory, changes = _locked(memory)
-    if reason not in Remembrance.Reason.values:
-        raise Invalid(_("Use one of: %s.") % ", ".join(Remembrance.Reason.values), field="reason")
+    if reason not in Remembrance.CHOSEN_REASONS:
+        raise Invalid(_("Use one of: %s.") % ", ".join(Remembrance.CHOSEN_REASONS), field="reason")
     if not memory.is_forgotten:
         overriding = _require_mutable(memory, override)
         changes.by_hand(

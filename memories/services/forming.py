@@ -9,9 +9,12 @@ from core.text.language import detect
 from core.text.names import without_names
 from memories import extraction
 from memories.aging import entry_tier
-from memories.changes import Changes
+from memories.changes import Changes, forgotten
+from memories.extraction import Reading
 from memories.models import Event, MemoryAtom, Remembrance
-from memories.rewording import speech
+from memories.rewording import Reworder, speech
+from memories.traits import GLOW, Trait, Traits, blacks_out, is_good, mark
+from memories.vocabulary import Tier
 from worlds.directory import Directory
 from worlds.models import EventType, Node, Turn
 from worlds.turns import Written
@@ -31,7 +34,7 @@ class Impression:
     turn: Turn
     atom_fields: dict[str, Any]
     involved: list[Node]
-    reading: extraction.Reading
+    reading: Reading
 
 
 def impression_of(turn: Turn, directory: Directory) -> Impression:
@@ -102,6 +105,7 @@ def remembrance_of(
 ) -> Remembrance:
     """A witness's memory as it is at the moment of the entry. It is not saved yet."""
     turn, reading = impression.turn, impression.reading
+    traits = changes.dispositions.during(witness.pk, turn.sequence)
     event_type = _how_learned(impression, witness)
     memory = Remembrance(
         simulation=turn.simulation,
@@ -114,10 +118,37 @@ def remembrance_of(
         tags=list(reading.tags),
         **hold(event_type, reading.importance, reading.emotional_weight),
     )
-    tier = entry_tier(reading.importance)
-    for name, value in changes.reworder.entering(memory, tier, impression.involved).items():
-        setattr(memory, name, value)
+    tier = _take_in(memory, reading, traits, changes.reworder)
+    involved = [node for node in impression.involved if node.pk.hex not in memory.unnamed]
+    _assign(memory, changes.reworder.entering(memory, tier, involved))
     return memory
+
+
+def _take_in(memory: Remembrance, reading: Reading, traits: Traits, reworder: Reworder) -> Tier:
+    """Let the witness's traits act on a new memory. Returns the tier that it begins in."""
+    state = traits.state_causing(Trait.BLACKOUT)
+    if state and blacks_out(memory.character.slug, memory.sequence, reading):
+        _assign(memory, forgotten(Remembrance.Reason.TRAIT))
+        memory.marks.append(mark(Trait.BLACKOUT, state))
+        return entry_tier(memory.importance)
+    state = traits.state_causing(Trait.ENHANCED)
+    if state and is_good(reading) and memory.importance < 10:
+        importance = min(10, memory.importance + GLOW)
+        _assign(memory, hold(memory.event_type, importance, memory.emotional_weight))
+        memory.marks.append(mark(Trait.ENHANCED, state))
+    state = traits.state_causing(Trait.DETAIL_LOSS)
+    if state and (blurred := reworder.blurred(memory)):
+        _assign(memory, blurred)
+        memory.marks.append(mark(Trait.DETAIL_LOSS, state))
+    if topic := traits.shunned_topic(memory.text, memory.tags, reworder.language):
+        memory.marks.append(mark(Trait.SELECTIVE, topic))
+        return Tier.SHORT  # or the weightiest would escape being forgotten on leaving it
+    return entry_tier(memory.importance)
+
+
+def _assign(memory: Remembrance, values: dict[str, Any]) -> None:
+    for name, value in values.items():
+        setattr(memory, name, value)
 
 
 def hold(event_type: str, importance: int, emotional_weight: int) -> dict[str, Any]:

@@ -2,12 +2,14 @@
 
 from collections.abc import Container, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from core.models import User
 from core.text.words import normal_form
-from memories.aging import Fate
+from memories.aging import Fate, Rules, deadline
 from memories.changes import Changes, for_change, forgotten, pinned
+from memories.knowledge import rules_of
 from memories.models import Event, MemoryAtom, Remembrance, Transition
 from memories.services.erasure import announce_removal
 from memories.services.forming import Impression, impression_of, remembrance_of, store_atoms
@@ -19,7 +21,7 @@ from worlds.models import Node, Turn
 OF_THE_OLD_TEXT = {"wording", "unnamed", "details", "gist", "context", "triggers", "effects"}
 FORMED = [
     *("learned_at", "event_type", "told_by_id", "importance", "emotional_weight", "tags"),
-    *("tier", "gist", "context", "category", "triggers", "effects"),
+    *("tier", "gist", "context", "category", "triggers", "effects", "wording", "marks"),
 ]
 
 
@@ -99,6 +101,7 @@ def _replay(
     reworded: bool,
 ) -> None:
     history = list(earlier.transitions.all()) if earlier else []
+    began_forgotten = memory.is_forgotten
     if earlier:
         memory.pk, memory.created_at, memory.revision = (
             earlier.pk,
@@ -107,8 +110,7 @@ def _replay(
         )
         Transition.objects.filter(remembrance=earlier).delete()
     # What faded while the world had forgetting off is not lost for being replayed later.
-    was_spared = any(past.kind == Fate.FADE for past in history)
-    rules = replace(changes.rules, forgetting=False) if was_spared else changes.rules
+    rules = partial(rules_then, changes, was_spared=any(p.kind == Fate.FADE for p in history))
     for past in history:
         if past.by_hand:
             changes.age(memory, past.story_time, clock, rules)
@@ -125,6 +127,16 @@ def _replay(
     changes.include(memory, reworded=True)
     if (now := changes.simulation.now) is not None:
         changes.age(memory, now, clock, rules)
+    if earlier and began_forgotten and memory.is_forgotten:  # no transition tells of a blackout
+        announce_loss(Remembrance.objects.filter(pk=earlier.pk), Cause.RETCONNED, turn=memory.turn)
+
+
+def rules_then(changes: Changes, memory: Remembrance, *, was_spared: bool = False) -> Rules:
+    """The rules that held when a story memory's time in its tier was up."""
+    due_at = deadline(memory, changes.simulation.world.calendar)
+    traits = changes.dispositions.during(memory.character_id, memory.sequence, due_at)
+    rules = rules_of(changes.simulation, traits)
+    return replace(rules, forgetting=False) if was_spared else rules
 
 
 def _redone(

@@ -1,6 +1,7 @@
 """A memory as it is shared: one text, and each character's own hold on it."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -15,7 +16,7 @@ from memories.services import by_hand
 from memories.services.embedding import owe_embedding
 from memories.services.erasure import announce_removal
 from memories.services.forming import impression_of, remembrance_of
-from memories.services.retcons import OF_THE_OLD_TEXT
+from memories.services.retcons import OF_THE_OLD_TEXT, rules_then
 from memories.signals import Cause, announce_loss
 from memories.vocabulary import Tier
 from worlds.clock import ClockHistory
@@ -124,7 +125,8 @@ def _join(
     memory = remembrance_of(impression_of(turn, changes.directory), atom, character, changes)
     changes.include(memory)
     if (now := changes.simulation.now) is not None:
-        changes.age(memory, now, ClockHistory.since(changes.simulation, turn.sequence))
+        history = ClockHistory.since(changes.simulation, turn.sequence)
+        changes.age(memory, now, history, partial(rules_then, changes))
     return memory
 
 
@@ -133,6 +135,8 @@ def _reword_holders(atom: MemoryAtom, changes: Changes) -> None:
     for memory in for_change(atom.remembrances.all()):
         memory.wording = memory.details = memory.context = memory.effects = memory.embedder = ""
         memory.triggers, memory.unnamed, memory.embedding = [], [], None
+        if memory.is_blurred and (blurred := changes.reworder.blurred(memory)):
+            memory.wording, memory.unnamed = blurred["wording"], blurred["unnamed"]
         for name, value in changes.reworder.entering(memory, Tier(memory.tier)).items():
             setattr(memory, name, value)
         changes.include(memory, reworded=True)

@@ -34,6 +34,7 @@ def show_tab(
         "tab": "memories",
         "view": view,
         "shelves": shelved,
+        "traits": viewpoint.traits,
         "tiers": [(tier, label, shelved.counts[tier]) for tier, label in TIERS.items()],
     }
     return show(request, "memories/memories.html", frame | context, partials=("memories",))

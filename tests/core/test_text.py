@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.text.language import CODES, detect, language
+from core.text.language import CODES, detect, language, lexicon
 from core.text.names import NameBook, Named
 from core.text.phrases import Span, listing, relative
 from core.text.sentences import sentences
@@ -37,6 +37,12 @@ def test_every_language_has_every_list_and_phrase(code):
     assert keys_of(spoken.phrases) == keys_of(english.phrases)
     assert spoken.themes.keys() == english.phrases["themes"].keys()
     assert spoken.emotions.keys() == english.phrases["emotions"].keys()
+
+
+@pytest.mark.parametrize("code", CODES)
+@pytest.mark.parametrize("package", ["skills", "worldream.play.quests"])
+def test_every_package_has_its_words_in_every_language(package, code):
+    assert keys_of(lexicon(package, code)) == keys_of(lexicon(package, "en"))
 
 
 @pytest.mark.parametrize(

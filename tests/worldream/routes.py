@@ -30,7 +30,20 @@ def furnish(tale, text="The heron flew."):
         {"observer": "erik", "subject": "mill", "category": "other", "statement": text[:2000]},
     )
     tale.api.post(f"/worlds/{tale.id}/simulations", {"slug": "second"})
+    name = text[:100].strip()
+    tale.traits("mira", selective_memory=[name], memory_conditions={name: name})
+    tale.states("mira", name)
+    words = {"subskills": {name: 3}, "conditions": {name: 1}, "cues": [name]}
+    skill = tale.learn("mira", name, level=2, next_milestone=name, **words)
+    tale.train("mira", name, experience_gained=name)
+    tale.learn("mira", "Herding", blocked_by=name)
+    condition = tale.condition("mira", "Herding", name, name)
     return {
+        "skill_id": skill["id"],
+        "condition_id": condition["id"],
+        "name": "Herding",
+        "quest_id": tale.quests("mira")[0]["id"],
+        "decision": "accept",
         "claim_id": claim["id"],
         "conflict_id": tale.conflicts()[0]["id"],
         "proposal_id": proposal["id"],

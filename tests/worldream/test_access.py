@@ -8,7 +8,12 @@ from tests.api import Api
 from tests.conftest import logged_in
 from tests.worldream.routes import API, PAGES, filled, furnish
 
-READING_POSTS = ("/recall", "/context")
+READING_POSTS = {
+    "recall": {"query": "heron"},
+    "context": {"situation": ""},
+    "reactions": {"situation": ""},
+    "check": {},
+}
 
 
 def everything():
@@ -37,8 +42,8 @@ def test_a_viewer_reads_the_api_and_cannot_write(tale, member):
     values, viewer = furnish(tale), member("viewer")
     before = everything()
     for method, path, route in api_calls(tale, values):
-        body = {"query": "heron"} if "recall" in route else {"situation": ""}
-        expected = 200 if method == "GET" or route.endswith(READING_POSTS) else 403
+        body = READING_POSTS.get(route.rpartition("/")[2])
+        expected = 200 if method == "GET" or body is not None else 403
         assert viewer.send(method, path, body).status_code == expected, (method, path)
     viewer.post("/nodes", {"world": "vale", "kind": "place", "title": "Inn"}, 403)
     assert everything() == before

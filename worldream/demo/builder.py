@@ -12,6 +12,9 @@ from core.errors import Refusal
 from core.models import User
 from memories.models import MemoryAtom
 from memories.services import processing, situations
+from memories.services.traits import set_traits
+from skills.abilities import NODE_FIELDS
+from skills.services import practice, records
 from worldream.play.entries import write_entries
 from worlds.calendar import MINUTE
 from worlds.directory import Directory
@@ -31,9 +34,17 @@ def build_demo(*, owner: User) -> World:
         nodes.create_node(world=world, **node)
     story = nodes.create_node(world=world, kind=Node.Kind.STORY, **script["story"])
     directory = Directory(simulation := world.main)
+    _endow(script["characters"], directory)
     memories: dict[str, UUID] = {}  # by the `key` that the script gives an entry
     for scene in script["scenes"]:
+        _set_states(scene.get("states", {}), directory)
         turns = _play(scene, story, directory, owner)
+        _set_states({slug: [] for slug in scene.get("states", {})}, directory)
+        for lesson in scene.get("training", []):
+            skill = simulation.skills.get(
+                character__slug=lesson.pop("by"), name=lesson.pop("skill")
+            )
+            practice.train(skill=skill, author=owner, **lesson)
         for entry, turn in zip(scene["entries"], turns, strict=True):
             if "key" in entry:
                 memories[entry["key"]] = MemoryAtom.objects.get(event__turn=turn).pk
@@ -49,6 +60,29 @@ def build_demo(*, owner: User) -> World:
             company=list(map(directory.resolve, state["with"])),
         )
     return world
+
+
+def _endow(characters: dict[str, Any], directory: Directory) -> None:
+    for slug, gifts in characters.items():
+        whose: dict[str, Any] = {
+            "character": directory.resolve(slug),
+            "simulation": directory.simulation,
+        }
+        set_traits(**whose, **gifts["traits"])
+        for skill in gifts.get("skills", []):
+            named = {name: directory.resolve(skill[name]) for name in NODE_FIELDS if name in skill}
+            if "started" in skill:
+                skill["started"] = directory.simulation.world.calendar.parse(skill["started"])
+            records.add_skill(**whose, **skill | named)
+        for condition in gifts.get("conditions", []):
+            records.add_condition(**whose, **condition)
+
+
+def _set_states(by_slug: dict[str, list[str]], directory: Directory) -> None:
+    for slug, states in by_slug.items():
+        set_traits(
+            character=directory.resolve(slug), simulation=directory.simulation, states=states
+        )
 
 
 def _play(scene: dict[str, Any], story: Node, directory: Directory, author: User) -> list[Turn]:

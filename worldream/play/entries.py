@@ -19,6 +19,7 @@ from memories.services.embedding import owe_embedding
 from memories.services.erasure import remove_turns
 from memories.services.forming import form_memories
 from memories.services.retcons import rederive
+from skills.services.noticing import Noticing
 from worlds import splitting, turns
 from worlds.clock import ClockHistory
 from worlds.directory import Directory
@@ -46,6 +47,7 @@ def write_entries(
         changes.turns = {entry.turn.sequence: entry.turn for entry in appended.new}
         form_memories(appended.new, changes)
         changes.save()
+        Noticing(changes.directory).read([(entry.turn, entry.witnesses) for entry in appended.new])
         history = ClockHistory((entry.turn.sequence, entry.clock) for entry in appended.new)
         processing.age(changes, simulation.present, history=history)
         owe_embedding(simulation, user=author)
@@ -79,6 +81,7 @@ def revise_entry(*, turn: Turn, author: User | None = None, **edits: Any) -> Tur
     history = ClockHistory.since(simulation, turn.sequence)
     rederive(turn, witnesses, changes, history, arrivals=set(witnesses) - before, author=author)
     changes.save()
+    Noticing(changes.directory).read([(turn, witnesses)])
     if "story_time" in edits:
         processing.age(changes, simulation.present)
     owe_embedding(simulation, user=author)
@@ -98,7 +101,7 @@ def set_witness(*, turn: Turn, character: Node, present: bool, author: User | No
 
 
 def reread_story(*, simulation: Simulation, story: Node, author: User | None = None) -> None:
-    """Derive a story's memories again, to pick up names that the world has gained since.
+    """Derive a story's memories again, to pick up names and skills that have been added since.
 
     It goes in stretches, each whole in itself, so that other writers get their turn in between.
     """
@@ -109,9 +112,12 @@ def reread_story(*, simulation: Simulation, story: Node, author: User | None = N
         with transaction.atomic():
             simulation.lock()
             changes = Changes(simulation)
-            for turn in turns.with_people(written.filter(sequence__in=some)):
-                rederive(turn, list(turn.witnesses.all()), changes, history)
+            stretch = turns.with_people(written.filter(sequence__in=some))
+            witnessed = [(turn, list(turn.witnesses.all())) for turn in stretch]
+            for turn, witnesses in witnessed:
+                rederive(turn, witnesses, changes, history)
             changes.save()
+            Noticing(changes.directory).read(witnessed)
             owe_embedding(simulation, user=author)
 
 

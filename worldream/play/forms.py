@@ -8,6 +8,7 @@ from core.forms import TextField
 from memories.aging import Fate
 from memories.forms import SituationForm
 from memories.services import processing
+from memories.trait_forms import StatesField
 from worldream.play.context import DEFAULT_TOKENS
 from worlds import dates
 from worlds.calendar import DAY
@@ -94,6 +95,7 @@ class RangeForm(forms.Form):
 
 
 class ContextForm(SituationForm):
+    states = StatesField()
     max_tokens = forms.IntegerField(
         label=_("Token budget"),
         min_value=1,

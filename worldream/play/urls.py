@@ -1,12 +1,20 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
+from worldream.play.quests import views as quests
 from worldream.play.views import entries, nodes, stories
 from worlds.pages import WORLD
 
-in_world = [
+of_quests = [
+    path("", quests.quest_list, name="quests"),
+    path("<uuid:quest_id>/complete/", quests.complete, name="quest-complete"),
+    path("<uuid:quest_id>/<slug:decision>/", quests.decide, name="quest-decide"),
+]
+
+in_world: list[URLPattern | URLResolver] = [
     path("", nodes.overview, name="world"),
     path("nodes/<handle:slug>/", nodes.node_page, name="node"),
     path("characters/<handle:slug>/", nodes.situation, name="character"),
+    path("characters/<handle:slug>/quests/", include(of_quests)),
     path("stories/<handle:slug>/", stories.story_page, name="story"),
     path("stories/<handle:slug>/scene/", stories.scene_edit, name="scene-edit"),
     path("stories/<handle:slug>/scene/new/", stories.scene_new, name="scene-new"),

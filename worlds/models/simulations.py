@@ -1,6 +1,7 @@
 import time
 import uuid
 from collections.abc import Set
+from typing import Any
 
 from django.db import models
 from django.urls import reverse
@@ -64,6 +65,11 @@ class Simulation(models.Model):
         """The time that something without a timestamp gets."""
         return int(time.time()) if (now := self.now) is None else now
 
+    @property
+    def stamp(self) -> dict[str, Any]:
+        """The fields of a `Dated` row that is written now."""
+        return {"sequence": self.last_sequence, "story_time": self.now}
+
     def lock(self) -> None:
         """Wait for other writers, and see what they wrote. Every write to a run begins here."""
         rows = Simulation.objects.select_for_update(no_key=True)
@@ -81,6 +87,16 @@ class Simulation(models.Model):
             here = models.Q(simulation=None) | models.Q(simulation=self)
             self._node_ids = set(self.world.nodes.filter(here).values_list("pk", flat=True))
         return node_id in self._node_ids
+
+
+class Dated(models.Model):
+    """Something done by hand has a place in history too: the latest turn, and the clock."""
+
+    sequence = models.PositiveIntegerField(_("after turn"))
+    story_time = models.BigIntegerField(null=True, blank=True)  # none before the clock is set
+
+    class Meta:
+        abstract = True
 
 
 class ClockMove(models.Model):

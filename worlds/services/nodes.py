@@ -4,7 +4,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from core import limits, notifications
-from core.errors import Conflict, Invalid, require_editable, validate
+from core.errors import Conflict, Invalid, require_editable, require_words, validate
 from core.models import User
 from core.text.sentences import one_line
 from worlds import signals
@@ -70,7 +70,4 @@ def _tidy_and_check(node: Node) -> None:
     validate(node)
     if node.subtype and node.subtype not in Node.SUBTYPES.get(node.kind, []):
         raise Invalid(_("This subtype belongs to another kind."), field="subtype")
-    if len(node.aliases) > limits.WORDS_PER_LIST or any(len(a) > limits.NAME for a in node.aliases):
-        bounds = {"count": limits.WORDS_PER_LIST, "length": limits.NAME}
-        detail = _("Give at most %(count)d aliases of up to %(length)d characters.") % bounds
-        raise Invalid(detail, field="aliases")
+    require_words(node.aliases, "aliases", length=limits.NAME)

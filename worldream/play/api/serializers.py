@@ -1,9 +1,9 @@
 from rest_framework import serializers
 
 from core import limits
-from core.api.fields import Choice, Input
-from memories.api.base import MomentQuery
+from core.api.fields import Choice, Input, words
 from memories.api.outputs import HolderSerializer, texts
+from memories.api.traits import SceneAskSerializer
 from worldream.play.context import DEFAULT_TOKENS, Part
 from worlds.api.fields import Blankable, NodeRef, NodeRefs, StoryTime
 from worlds.models import EventType, Node, Simulation, Turn
@@ -74,16 +74,15 @@ class ClockSerializer(serializers.Serializer):
     )
 
 
-class ContextAskSerializer(Input, MomentQuery):
-    situation = serializers.CharField(max_length=limits.TEXT, allow_blank=True)
-    involved = NodeRefs(required=False)
+class ContextAskSerializer(SceneAskSerializer):
+    states = words(help_text="For the skills. Default: the character's current states.")
     max_tokens = serializers.IntegerField(
         min_value=1, max_value=limits.CONTEXT_TOKENS, default=DEFAULT_TOKENS
     )
 
 
 class ContextItemSerializer(serializers.Serializer):
-    id = serializers.UUIDField(help_text="A claim's in the part `beliefs`, else a memory's.")
+    id = serializers.UUIDField(help_text="A claim's, a skill's or a memory's, by its part.")
     part = Choice([part.value for part in Part])
     tokens = serializers.IntegerField()
     reasons = texts()

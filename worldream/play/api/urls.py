@@ -1,11 +1,20 @@
 from django.urls import path
 
 from worldream.play.api import views
+from worldream.play.quests import api as quests
+from worldream.play.quests.decisions import DECISIONS
 
 urlpatterns = [
     path("worlds/<handle:slug>/clock", views.Clock.as_view()),
     path("nodes/<handle:slug>/entries", views.Entries.as_view()),
     path("nodes/<handle:slug>/reread", views.Reread.as_view()),
     path("nodes/<handle:slug>/context", views.Context.as_view()),
+    path("nodes/<handle:slug>/quests", quests.Quests.as_view()),
+    path("nodes/<handle:slug>/quests/<uuid:quest_id>", quests.OneQuest.as_view()),
+    path("nodes/<handle:slug>/quests/<uuid:quest_id>/complete", quests.Complete.as_view()),
+    *(
+        path(f"nodes/<handle:slug>/quests/<uuid:quest_id>/{name}", quests.Decide.as_view(status=to))
+        for name, to in DECISIONS.items()
+    ),
     path("entries/<uuid:entry_id>", views.Entry.as_view()),
 ]

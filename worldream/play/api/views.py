@@ -111,6 +111,7 @@ class Context(CharacterEndpoint):
             self.viewpoint(asked),
             asked["situation"],
             involved=asked.get("involved", ()),
+            states=asked.get("states"),
             max_tokens=asked["max_tokens"],
             directory=self.visit.directory,
         )

@@ -8,8 +8,10 @@ from core.text.sentences import one_line
 from core.text.tokens import count_tokens
 from memories.knowledge import Viewpoint
 from worldream.play.context.beliefs import relevant_beliefs
+from worldream.play.context.gaps import gaps
 from worldream.play.context.items import Item, Part, Request
 from worldream.play.context.memories import DETAILED_MATCHES, Recollecting
+from worldream.play.context.skills import relevant_skills
 from worlds.directory import Directory
 from worlds.models import Node
 
@@ -31,18 +33,24 @@ def build_context(
     situation: str,
     *,
     involved: Sequence[Node] = (),
+    states: Sequence[str] | None = None,
     max_tokens: int = DEFAULT_TOKENS,
     directory: Directory | None = None,
 ) -> Context:
-    request = Request(viewpoint, situation, involved, directory or Directory(viewpoint.simulation))
+    """`states` stand in for the character's current ones."""
+    directory = directory or Directory(viewpoint.simulation)
+    states = viewpoint.traits.states if states is None else states
+    request = Request(viewpoint, situation, involved, directory, states)
     recollecting = Recollecting(request)
     stirred, matches, *others = recollecting.sources()
-    sources = [stirred, matches, relevant_beliefs(request, matches[:DETAILED_MATCHES]), *others]
+    best = matches[:DETAILED_MATCHES]
+    sources = [stirred, matches, relevant_beliefs(request, best), relevant_skills(request, best)]
+    sources += others
     # The sources take turns, so that a small budget holds the best of each.
     in_turn = [item for row in zip_longest(*sources) for item in row if item]
     items = {item.id: item for item in [*in_turn, *recollecting.background()]}
 
-    page = _Page(request, recollecting.gaps(), max_tokens)
+    page = _Page(request, gaps(request), max_tokens)
     omitted = [item for item in items.values() if not page.take(item)]
     return Context(text := page.text(), count_tokens(text), max_tokens, page.items, omitted)
 

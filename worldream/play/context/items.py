@@ -7,6 +7,7 @@ from uuid import UUID
 
 from core.text.language import Language, language
 from memories.knowledge import Viewpoint
+from memories.reactions import Reacting
 from worlds.directory import Directory
 from worlds.models import Node
 
@@ -16,6 +17,7 @@ class Part(StrEnum):
     RELEVANT = "relevant"
     FORMATIVE = "formative"
     BELIEFS = "beliefs"
+    SKILLS = "skills"
     FADED = "faded"
 
 
@@ -25,16 +27,19 @@ class Request:
     situation: str
     involved: Sequence[Node]
     directory: Directory
+    states: Sequence[str] = ()
 
     @cached_property
+    def reacting(self) -> Reacting:
+        return Reacting(self.viewpoint, self.situation, self.involved, self.directory)
+
+    @property
     def text(self) -> str:
-        return self.directory.spell_out(self.situation)
+        return self.reacting.text
 
-    @cached_property
+    @property
     def around(self) -> set[Node]:
-        """Who and what is present or mentioned."""
-        mentions = self.directory.names.mentions(self.text, any_case=self.text.islower())
-        return {*self.involved, *(mention.thing for mention in mentions)}
+        return self.reacting.around
 
     @property
     def spoken(self) -> Language:
@@ -48,10 +53,12 @@ class Item:
 
     id: UUID
     part: Part
-    source: Any  # a remembrance or a belief
+    source: Any  # a remembrance, a belief or a skill
     order: tuple[Any, ...]  # within its part
     reasons: list[str] = field(default_factory=list)
     stirred_by: list[str] = field(default_factory=list)
+    effects: str = ""  # of being stirred
+    is_veiled: bool = False
     wordings: list[str] = field(default_factory=list)  # fullest first
     line: str = ""
     tokens: int = 0

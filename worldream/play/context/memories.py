@@ -5,21 +5,17 @@ from collections.abc import Iterator
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
-from core.text.language import detect
 from core.text.phrases import listing, relative
 from memories.aging import CAPS, SHORT_TERM_SECONDS
 from memories.knowledge import NEWEST_FIRST, known, load
-from memories.meaning import Situation
 from memories.models import Remembrance
 from memories.recall.ranker import recall
-from memories.shelves import shelves_of
 from memories.vocabulary import Tier
 from worldream.play.context.items import Item, Part, Request
 from worlds.models import EventType
 
 MATCHES = 20
 DETAILED_MATCHES = 3
-MOST_STIRRED = 50
 BACKGROUND = 5
 
 
@@ -44,15 +40,6 @@ class Recollecting:
         others = ~Q(learned_at__range=self.recent) & ~Q(tier_then=Tier.LONG)
         return self._listed(others, _("Among the weightiest of late"), BACKGROUND, "-importance")
 
-    def gaps(self) -> list[str]:
-        """How much is gone or blurred, without giving any of it away."""
-        older = known(self.viewpoint).exclude(tier_then=Tier.SHORT)
-        counts = {
-            "forgotten": shelves_of(self.viewpoint).forgotten,
-            "compressed": older.exclude(gist="").count(),
-        }
-        return ["- " + self.phrases[key].format(count) for key, count in counts.items() if count]
-
     def _item(self, memory: Remembrance, *reasons: str) -> Item:
         if memory.pk not in self.items:
             is_recent = self.recent[0] <= memory.learned_at <= self.recent[1]
@@ -64,9 +51,10 @@ class Recollecting:
                 else Part.RELEVANT
             )
             order = (memory.learned_at, memory.sequence, memory.pk)
-            self.items[memory.pk] = Item(
-                memory.atom_id, part, memory, order, wordings=[self._line(memory, memory.content)]
-            )
+            item = self.items[memory.pk] = Item(memory.atom_id, part, memory, order)
+            veil = self.request.reacting.veil(memory)
+            item.is_veiled = veil is not None
+            item.wordings = [self._line(item, veil or memory.content)]
         self.items[memory.pk].reasons += reasons
         return self.items[memory.pk]
 
@@ -86,46 +74,30 @@ class Recollecting:
         )
         for rank, match in enumerate(found):
             item = self._item(match.memory, *match.reasons)
-            if match.is_direct and rank < DETAILED_MATCHES:
-                item.wordings.insert(
-                    0, self._line(match.memory, match.memory.full_text, item.stirred_by)
-                )
+            if match.is_direct and rank < DETAILED_MATCHES and not item.is_veiled:
+                item.wordings.insert(0, self._line(item, match.memory.full_text))
             yield item
 
     def _stirred(self) -> Iterator[Item]:
-        request = self.request
-        spoken = detect(request.text, request.spoken.code)
-        situation = Situation(request.text, spoken, (node.handle for node in request.around))
-        lasting = known(self.viewpoint).filter(tier_then=Tier.LONG)
-        weightiest = lasting.order_by("-emotional_weight", *NEWEST_FIRST)
-        fired = {
-            pk: sum(map(situation.fires, cues))
-            for pk, cues in weightiest.values_list("pk", "triggers")
-        }
-        ids = sorted(filter(fired.__getitem__, fired), key=lambda pk: -fired[pk])[:MOST_STIRRED]
-        memories = load(self.viewpoint, lasting.filter(pk__in=ids))
-        for memory in sorted(memories, key=lambda memory: ids.index(memory.pk)):
-            if cues := [
-                request.directory.spell_out(t) for t in memory.triggers if situation.fires(t)
-            ]:
-                item = self._item(memory, _("Triggered by: %s") % ", ".join(cues))
-                item.stirred_by = cues
-                item.wordings.insert(0, self._line(memory, memory.content, cues))
-                yield item
+        for reaction in self.request.reacting.reactions():
+            item = self._item(reaction.memory, _("Triggered by: %s") % ", ".join(reaction.triggers))
+            item.stirred_by, item.effects = reaction.triggers, reaction.effects
+            item.wordings.insert(0, self._line(item, reaction.memory.content))
+            yield item
 
-    def _line(self, memory: Remembrance, text: str, stirred_by: list[str] | None = None) -> str:
-        if stirred_by:
-            stirred = self.phrases["stirred"].format(listing(stirred_by, self.request.spoken))
-            text = f"{text} [{stirred} {memory.effects}]"
-        notes = "; ".join(self._notes(memory))
+    def _line(self, item: Item, text: str) -> str:
+        if item.stirred_by:
+            stirred = self.phrases["stirred"].format(listing(item.stirred_by, self.request.spoken))
+            text = f"{text} [{stirred} {item.effects}]"
+        notes = "; ".join(self._notes(item.source, with_place=not item.is_veiled))
         return f"[{notes}] {text}" if notes else text
 
-    def _notes(self, memory: Remembrance) -> Iterator[str]:
+    def _notes(self, memory: Remembrance, *, with_place: bool) -> Iterator[str]:
         calendar, now = self.viewpoint.simulation.world.calendar, self.viewpoint.now
         if memory.learned_at <= now:  # one dated past the clock has no age to give
             yield relative(calendar.span(memory.learned_at, now), self.request.spoken)
-        if memory.atom.place:
-            yield self.phrases["place"].format(memory.atom.place.title)
+        if with_place and memory.place:
+            yield self.phrases["place"].format(memory.place.title)
         if memory.told_by:
             yield self.phrases["told_by"].format(memory.told_by.title)
         elif memory.event_type in (EventType.TOLD, EventType.DREAMED):

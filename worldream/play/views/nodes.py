@@ -4,6 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db import transaction
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -13,9 +14,13 @@ from django.views.decorators.http import require_safe
 from claims import beliefs
 from claims.models import Proposal
 from core import limits
+from core.forms import refusals_shown_in
 from core.pages import posted, show
 from memories.knowledge import Viewpoint
 from memories.services import situations
+from memories.services.traits import set_traits
+from memories.trait_forms import offer_states
+from skills import abilities
 from worldream.play.context import DEFAULT_TOKENS, Context, Part, build_context
 from worldream.play.forms import ContextForm
 from worlds.access import Visit
@@ -41,25 +46,36 @@ def overview(request: HttpRequest, visit: Visit) -> HttpResponse:
 @in_world(kind=Node.Kind.CHARACTER)
 def situation(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
     """Posting saves the situation. A viewer's form only tries one out."""
-    given = _saved_situation(visit, character)
+    viewpoint = Viewpoint(character, visit.simulation)
+    given = _saved_situation(visit, character) | {"states": viewpoint.traits.states}
     trial = request.GET if "situation" in request.GET else None
     form = ContextForm(visit, posted(request) or trial, initial=given)
     form.leave_out("company", character)
+    modifying = abilities.abilities_of(viewpoint).states
+    offer_states(form.fields["states"], visit, viewpoint.traits.memory_conditions, modifying)
     if form.is_valid():
         given = form.cleaned_data
         if request.method == "POST":
-            kept = {name: given[name] for name in ("situation", "place", "company")}
-            situations.set_situation(character=character, simulation=visit.simulation, **kept)
-            messages.success(request, _("Saved."))
+            with refusals_shown_in(form):
+                _save_situation(visit, character, given)
+                messages.success(request, _("Saved."))
     built = build_context(
-        Viewpoint(character, visit.simulation),
+        viewpoint,
         given["situation"],
         involved=[node for node in (given["place"], *given["company"]) if node],
+        states=given["states"],
         max_tokens=given["max_tokens"],
         directory=visit.directory,
     )
     context = {"character": character, "tab": "situation", "form": form, **_viewer(built)}
     return show(request, "play/situation.html", context, partials=("situation",))
+
+
+@transaction.atomic
+def _save_situation(visit: Visit, character: Node, given: dict[str, Any]) -> None:
+    kept = {name: given[name] for name in ("situation", "place", "company")}
+    situations.set_situation(character=character, simulation=visit.simulation, **kept)
+    set_traits(character=character, simulation=visit.simulation, states=given["states"])
 
 
 def _saved_situation(visit: Visit, character: Node) -> dict[str, Any]:
@@ -79,6 +95,7 @@ def _viewer(built: Context) -> dict[str, Any]:
         Part.RELEVANT: _("Relevant past"),
         Part.FORMATIVE: _("Formative"),
         Part.BELIEFS: _("Beliefs"),
+        Part.SKILLS: _("Skills"),
     }
     parts, spent = [], 0
     for part, label in labels.items():
@@ -87,7 +104,8 @@ def _viewer(built: Context) -> dict[str, Any]:
         parts.append({"name": part, "label": label, "items": items, "x": spent, "tokens": tokens})
         spent += tokens
     rest = {"name": Part.FADED, "label": _("Headings and gaps"), "tokens": built.tokens - spent}
-    return {"built": built, "parts": [*parts, rest | {"x": spent, "items": []}]}
+    stirred = [item for item in (*built.included, *built.omitted) if item.stirred_by]
+    return {"built": built, "parts": [*parts, rest | {"x": spent, "items": []}], "stirred": stirred}
 
 
 @require_safe

@@ -1,0 +1,98 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from core import limits
+from core.api.fields import BoundedDict, Choice, Input, words
+from memories.api.base import CharacterEndpoint, MomentQuery
+from memories.api.outputs import ReactionsSerializer, texts
+from memories.models.dispositions import QUALITIES
+from memories.reactions import Reacting
+from memories.services.traits import set_traits, switch_states
+from memories.traits import CONDITIONS, Traits
+from worlds.api.fields import NodeRefs
+from worlds.models import Role
+
+
+class TraitsSerializer(Input):
+    memory_quality = Choice(list(QUALITIES), default="average")
+    trauma_filter = serializers.BooleanField(default=False)
+    selective_memory = words(default=list, help_text="Topics that are soon forgotten.")
+    memory_conditions = BoundedDict(
+        child=serializers.CharField(max_length=limits.NAME),
+        default=dict,
+        help_text=f"For each state, one of {', '.join(CONDITIONS)}. Other text is kept as a note.",
+    )
+    not_computed = texts(read_only=True, help_text="The states whose effect is only a note.")
+
+
+class StatesSerializer(Input):
+    states = words(required=True)
+
+
+class SwitchSerializer(Input):
+    on = words()
+    off = words()
+
+
+class SceneAskSerializer(Input, MomentQuery):
+    situation = serializers.CharField(max_length=limits.TEXT, allow_blank=True)
+    involved = NodeRefs(required=False)
+
+
+class DispositionEndpoint(CharacterEndpoint):
+    def change(self, given: dict[str, Any]) -> Traits:
+        return set_traits(**self.whose, **given)
+
+
+class MemoryTraits(DispositionEndpoint):
+    @extend_schema(parameters=[MomentQuery], responses=TraitsSerializer)
+    def get(self, request: Request, slug: str) -> Response:
+        return self.answer(TraitsSerializer, self.viewpoint().traits)
+
+    @extend_schema(request=TraitsSerializer, responses=TraitsSerializer)
+    def put(self, request: Request, slug: str) -> Response:
+        """Replace the traits from now on. What is left out gets its default."""
+        return self.answer(TraitsSerializer, self.change(self.body(TraitsSerializer)))
+
+    @extend_schema(request=TraitsSerializer, responses=TraitsSerializer)
+    def patch(self, request: Request, slug: str) -> Response:
+        return self.answer(TraitsSerializer, self.change(self.body(TraitsSerializer, partial=True)))
+
+
+class States(DispositionEndpoint):
+    @extend_schema(parameters=[MomentQuery], responses=StatesSerializer)
+    def get(self, request: Request, slug: str) -> Response:
+        """What the character is just now, such as drunk or injured."""
+        return self.answer(StatesSerializer, self.viewpoint().traits)
+
+    @extend_schema(request=StatesSerializer, responses=StatesSerializer)
+    def put(self, request: Request, slug: str) -> Response:
+        """They act on the entries that follow, and on skill checks."""
+        return self.answer(StatesSerializer, self.change(self.body(StatesSerializer)))
+
+    @extend_schema(request=SwitchSerializer, responses=StatesSerializer)
+    def patch(self, request: Request, slug: str) -> Response:
+        """Switch some on or off, and leave the others."""
+        given = self.body(SwitchSerializer)
+        traits = switch_states(**self.whose, **given)
+        return self.answer(StatesSerializer, traits)
+
+
+class Reactions(CharacterEndpoint):
+    role_to_write = Role.VIEWER
+
+    @extend_schema(request=SceneAskSerializer, responses=ReactionsSerializer)
+    def post(self, request: Request, slug: str) -> Response:
+        """Which triggers a situation fires, with what effect, from which memory."""
+        asked = self.body(SceneAskSerializer)
+        reacting = Reacting(
+            self.viewpoint(asked),
+            asked["situation"],
+            asked.get("involved", ()),
+            self.visit.directory,
+        )
+        return self.answer(ReactionsSerializer, {"results": reacting.reactions()})

@@ -1,0 +1,68 @@
+"""What is left of a text when only its gist is taken in. It leaves gaps, and adds no word."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from core.text.language import Language, WordList
+from memories.compression import units_of, weight_of
+
+GAP = "…"
+Span = tuple[int, int]
+
+_FIGURE = re.compile(r"(?<![\w@#-])\d+(?:[.,:/-]\d+)*(?:st|nd|rd|th)?(?![\w-])")
+_CHINESE_FIGURE = re.compile(
+    r"\d+(?:[.:]\d+)*|[二两三四五六七八九十百千万][零一二两三四五六七八九十百千万]*"
+    r"(?=[个枚把年月日天次人名位匹只条支块里步岁点件张艘两斤箱桶])"
+)
+_WHEREABOUTS = {
+    "en": re.compile(
+        r"\b(?:in|at|inside|under|beneath|behind|beside|near) "
+        r"((?:the|an?|his|her|their|my|your|our)(?: [\w'’-]+){1,3}?)(?=[.,;:!?]|$| and\b)"
+    ),
+    "de": re.compile(
+        r"\b(?:(?:in|unter|hinter|neben) (?=de[mnr] |eine[mr]? )|(?:im|am|beim) )"
+        r"((?:[a-zäöüß]+ ){0,3}[A-ZÄÖÜ][\w-]+)"
+    ),
+    "zh": re.compile(r"(?<![现正实存])在([^，。！？；、在]{1,8}?[里下旁后])"),
+}
+_RUN_OF_GAPS = re.compile(f"{GAP}(?:[ ,-]*{GAP})+")
+
+
+def blur(text: str, spoken: Language, names_in: Callable[[str], Sequence[Span]]) -> str:
+    """Keep the weightier half of the sentences, less their figures, dates, looks and whereabouts.
+
+    `names_in` finds the people and things that a sentence is about. They stay.
+    """
+    units = units_of(text)
+    ranked = sorted(units, key=lambda unit: -weight_of(unit, spoken, len(names_in(unit))))
+    kept = set(ranked[: max(1, len(units) // 2)])
+    blurred = (_with_gaps(unit, spoken, names_in(unit)) for unit in units if unit in kept)
+    return "".join(blurred).strip()
+
+
+def _with_gaps(sentence: str, spoken: Language, names: Sequence[Span]) -> str:
+    parts, position = [], 0
+    for start, end in sorted(_details(sentence, spoken)):
+        if not any(first < end and start < last for first, last in names):
+            parts += [sentence[position:start], GAP]
+            position = max(position, end)
+    blurred = _RUN_OF_GAPS.sub(GAP, "".join([*parts, sentence[position:]]))
+    return blurred.replace(f"{GAP}.", GAP) if re.search(r"\w", blurred) else sentence
+
+
+def _details(sentence: str, spoken: Language) -> Iterator[Span]:
+    for found in _WHEREABOUTS[spoken.code].finditer(sentence):
+        if not spoken.negations.occurs_in(found[1].lower()):
+            yield found.span(1)
+    figure = _CHINESE_FIGURE if spoken.code == "zh" else _FIGURE
+    yield from (found.span() for found in figure.finditer(sentence))
+    yield from _listed(sentence, spoken.times)
+    yield from _listed(sentence, spoken.looks)
+    if spoken.code != "zh":  # whose numerals are part of many ordinary words
+        yield from _listed(sentence, spoken.numbers)
+
+
+def _listed(sentence: str, words: WordList) -> Iterator[Span]:
+    lowered = "".join(letter.lower()[0] for letter in sentence)  # of the same length
+    # "No one" and "long ago" hold no detail.
+    return (found.span() for found in words.find(lowered) if found[0] not in ("one", "ago"))

@@ -1,0 +1,82 @@
+"""What a situation stirs in a character, and what their trauma filter keeps shut."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from core.text.language import detect, language
+from memories.knowledge import NEWEST_FIRST, Viewpoint, known, load
+from memories.meaning import Situation
+from memories.models import Remembrance
+from memories.rewording import Reworder
+from memories.vocabulary import TRAUMA, Category, Tier
+from worlds.directory import Directory
+from worlds.models import Node
+
+MOST = 50
+WEIGHTIEST_FIRST = ("-emotional_weight", *NEWEST_FIRST)
+
+
+@dataclass(frozen=True)
+class Reaction:
+    memory: Remembrance
+    triggers: list[str]  # those that fired
+    effects: str
+
+
+def traumas(viewpoint: Viewpoint) -> QuerySet[Any]:
+    tagged = Q(tags__icontains=f'"{TRAUMA}"')
+    engraved = Q(category=Category.TRAUMA, tier_then=Tier.LONG)
+    return known(viewpoint).filter(tagged | engraved).order_by(*WEIGHTIEST_FIRST)
+
+
+class Reacting:
+    """One character in one situation."""
+
+    def __init__(
+        self, viewpoint: Viewpoint, situation: str, involved: Iterable[Node], directory: Directory
+    ) -> None:
+        self.viewpoint, self.directory = viewpoint, directory
+        self.text, self.involved = directory.spell_out(situation), involved
+        self.reworder = Reworder(directory)
+
+    @cached_property
+    def around(self) -> set[Node]:
+        """Who and what is present or mentioned."""
+        mentions = self.directory.names.mentions(self.text, any_case=self.text.islower())
+        return {*self.involved, *(mention.thing for mention in mentions)}
+
+    def reactions(self) -> list[Reaction]:
+        """From long-term memories and from traumas of any age, the most stirred first."""
+        lasting = known(self.viewpoint).filter(tier_then=Tier.LONG).order_by(*WEIGHTIEST_FIRST)
+        fired = {
+            pk: sum(map(self._situation.fires, cues))
+            for pk, cues in lasting.values_list("pk", "triggers")
+        }
+        ids = sorted(filter(fired.__getitem__, fired), key=lambda pk: -fired[pk])[:MOST]
+        fresh = traumas(self.viewpoint).exclude(tier_then=Tier.LONG)[:MOST]
+        memories = load(self.viewpoint, lasting.filter(pk__in=ids)) + load(self.viewpoint, fresh)
+        stirred = [reaction for reaction in map(self.to, memories) if reaction.triggers]
+        return sorted(stirred, key=lambda r: (-len(r.triggers), -r.memory.emotional_weight))[:MOST]
+
+    def to(self, memory: Remembrance) -> Reaction:
+        triggers, effects = self.reworder.reach(memory)
+        fired = [self.directory.spell_out(t) for t in triggers if self._situation.fires(t)]
+        return Reaction(memory, fired, effects)
+
+    def veil(self, memory: Remembrance) -> str | None:
+        """What stands in for a trauma's text, unless the situation has brought it back."""
+        if not (memory.is_trauma and self.viewpoint.traits.trauma_filter):
+            return None
+        if (reaction := self.to(memory)).triggers:
+            return None
+        phrases = language(self.reworder.language).phrases["context"]
+        return str(phrases["veiled"].format(reaction.effects)).strip()
+
+    @cached_property
+    def _situation(self) -> Situation:
+        spoken = detect(self.text, self.reworder.language)
+        return Situation(self.text, spoken, (node.handle for node in self.around))

@@ -1,0 +1,99 @@
+"""How one character's memory differs from another's. Nothing here is left to chance."""
+
+import math
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import TypedDict
+
+from core.text.concepts import concept
+from core.text.language import detect
+from memories import extraction
+from memories.extraction import Reading
+from memories.meaning import Situation
+from memories.vocabulary import TRAUMA, has_tag
+
+QUALITY_SHIFT = {"excellent": -2, "good": -1, "average": 0, "poor": 1}
+GLOW = 2  # what `enhanced_positive` adds to a good memory's importance
+JOYS = frozenset({"triumph", "wedding", "birth"})
+PLEASANT = frozenset({"happy", "loving", "proud", "grateful", "hopeful"})
+GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
+
+
+class Trait(StrEnum):
+    QUALITY = "memory_quality"
+    TRAUMA_FILTER = "trauma_filter"
+    SELECTIVE = "selective_memory"
+    BLACKOUT = "partial_blackout"
+    DETAIL_LOSS = "detail_loss"
+    ENHANCED = "enhanced_positive"
+
+
+CONDITIONS = (Trait.BLACKOUT, Trait.DETAIL_LOSS, Trait.ENHANCED)
+
+
+class Mark(TypedDict):
+    """A trait that touched a memory, and the quality, topic or state by which it did."""
+
+    trait: str
+    cause: str
+
+
+def mark(trait: Trait, cause: str) -> Mark:
+    return {"trait": trait.value, "cause": cause}
+
+
+@dataclass(frozen=True)
+class Traits:
+    memory_quality: str = "average"
+    trauma_filter: bool = False
+    selective_memory: Sequence[str] = ()
+    memory_conditions: Mapping[str, str] = field(default_factory=dict)  # state to effect
+    states: Sequence[str] = ()
+
+    @property
+    def keep_threshold(self) -> int:
+        return 3 + QUALITY_SHIFT[self.memory_quality]
+
+    @property
+    def core_threshold(self) -> int:
+        return 7 + QUALITY_SHIFT[self.memory_quality]
+
+    @property
+    def not_computed(self) -> list[str]:
+        """The states whose effect is only a note."""
+        return [state for state, does in self.memory_conditions.items() if does not in CONDITIONS]
+
+    def state_causing(self, condition: Trait) -> str | None:
+        causes = {concept(s) for s, does in self.memory_conditions.items() if does == condition}
+        return next((state for state in self.states if concept(state) in causes), None)
+
+    def shunned_topic(self, text: str, tags: Sequence[str], language: str) -> str | None:
+        """Which topic of a selective memory this is about: by a tag, a theme or its words."""
+        if not self.selective_memory or has_tag(tags, TRAUMA):
+            return None
+        spoken = detect(text, language)
+        reading, words = extraction.read(text, spoken), Situation(text, spoken, ())
+        labels = [tag.removeprefix("#").rpartition(":")[2] for tag in tags]
+        about = {*map(concept, labels), *reading.themes, *reading.emotions}
+        topics = {topic.lstrip("#@"): topic for topic in self.selective_memory}
+        return next((topics[t] for t in topics if concept(t) in about or words.fires(t)), None)
+
+
+def blacks_out(witness: str, turn: int, reading: Reading) -> bool:
+    """Small things go more often than large ones, and what changes a life never does.
+
+    Stepping by the golden ratio spreads the losses evenly: no evening is all gone, or all there.
+    """
+    if reading.importance >= 9 or has_tag(reading.tags, TRAUMA):
+        return False
+    draw = (zlib.crc32(witness.encode()) / 2**32 + turn * GOLDEN_RATIO) % 1
+    return draw < (0.6 if reading.importance <= 5 else 0.35)
+
+
+def is_good(reading: Reading) -> bool:
+    if extraction.is_harrowing(reading.themes, reading.emotions):
+        return False
+    felt = [emotion for emotion in reading.emotions if emotion != "surprised"]
+    return felt[0] in PLEASANT if felt else not JOYS.isdisjoint(reading.themes)

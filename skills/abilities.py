@@ -1,0 +1,131 @@
+"""The one door to what a character can do, now or at an earlier moment."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar
+from uuid import UUID
+
+from django.db.models import Max, OuterRef, QuerySet, Subquery
+from django.utils.translation import gettext as _
+
+from core.errors import NotFound
+from core.text.concepts import concept, name_key
+from memories.knowledge import LATEST, NEWEST_FIRST, Viewpoint, known
+from skills import checks
+from skills.checks import Check, Subject
+from skills.effects import read_effect
+from skills.models import Condition, Practice, Revision, Skill
+from skills.triggers import Circumstances, Comparison, State, read_trigger
+from worlds.directory import Directory
+
+Row = TypeVar("Row", Skill, Condition)
+
+NODE_FIELDS = ("learned_from", "learned_at", "teacher")
+
+
+@dataclass(frozen=True)
+class Abilities:
+    """Its rows are for reading only."""
+
+    skills: list[Skill]
+    conditions: list[Condition]
+
+    @property
+    def primary(self) -> list[Skill]:
+        return [skill for skill in self.skills if skill.level]
+
+    @property
+    def learning(self) -> list[Skill]:
+        return [skill for skill in self.skills if not skill.level]
+
+    @property
+    def total_skill_points(self) -> int:
+        return sum(skill.level or 0 for skill in self.skills)
+
+    @property
+    def states(self) -> list[str]:
+        """Those that some trigger names."""
+        return list({concept(t.name): t.name for t in self._tests if isinstance(t, State)}.values())
+
+    @property
+    def facts(self) -> list[Comparison]:
+        """One comparison for each fact that some trigger names."""
+        return list({concept(t.name): t for t in self._tests if isinstance(t, Comparison)}.values())
+
+    @property
+    def untrained(self) -> list[Subject]:
+        """What a condition shifts, though the character has no such skill."""
+        had = {name_key(subject.name) for skill in self.skills for subject in skill.subjects}
+        shifts = (shift for c in self.conditions for shift in read_effect(c.effect) or ())
+        named = {name_key(s.target): s.target for s in shifts if not checks.is_collective(s.target)}
+        return [Subject(name, 0) for key, name in named.items() if key not in had]
+
+    def skill(self, reference: str | UUID) -> Skill:
+        return _named(self.skills, reference, _("This character has no such skill."))
+
+    def condition(self, reference: str | UUID) -> Condition:
+        return _named(self.conditions, reference, _("This character has no such condition."))
+
+    def subject(self, reference: str) -> tuple[Subject, Skill | None]:
+        """A skill, a subskill with its skill, or something that only a condition names."""
+        with suppress(NotFound):
+            skill = self.skill(reference)
+            return skill.subjects[0], skill
+        others: list[tuple[Subject, Skill | None]] = [
+            *((subject, skill) for skill in self.skills for subject in skill.subjects),
+            *((subject, None) for subject in self.untrained),
+        ]
+        for subject, owner in others:
+            if name_key(subject.name) == name_key(reference):
+                return subject, owner
+        raise NotFound(_("This character has no such skill."))
+
+    def check(self, subject: Subject, given: Circumstances) -> Check:
+        return checks.check(subject, self.conditions, given)
+
+    @property
+    def _tests(self) -> Iterator[State | Comparison]:
+        triggers = [trigger for skill in self.skills for trigger in skill.modifiers]
+        triggers += [condition.trigger for condition in self.conditions if condition.is_computed]
+        return (test for trigger in triggers for test in read_trigger(trigger) or ())
+
+
+def abilities_of(viewpoint: Viewpoint) -> Abilities:
+    moment = viewpoint.moment
+    theirs = {"simulation": viewpoint.simulation, "character": viewpoint.character}
+    practised = Practice.objects.filter(moment.passed, skill=OuterRef("pk")).values("skill")
+    latest = practised.annotate(time=Max("story_time")).values("time").order_by()
+    rows = Skill.objects.filter(moment.passed, **theirs).select_related(*NODE_FIELDS)
+    skills: list[Any] = list(rows.annotate(last_practice=Subquery(latest)))
+    conditions = list(Condition.objects.filter(moment.passed, **theirs))
+    if moment != LATEST:
+        _wind_back([*skills, *conditions], viewpoint)
+    for skill in skills:
+        skill.simulation, skill.character = viewpoint.simulation, viewpoint.character
+        times = (time for time in (skill.last_used, skill.last_practice) if time is not None)
+        skill.last_used = max(times, default=None)
+    return Abilities(skills, conditions)
+
+
+def memories_of(viewpoint: Viewpoint, skill: Skill) -> QuerySet[Any]:
+    """Of learning and using it, as far as they are still remembered."""
+    return known(viewpoint).filter(atom__in=skill.practices.values("atom")).order_by(*NEWEST_FIRST)
+
+
+def _named(rows: Iterable[Row], reference: str | UUID, refusal: str) -> Row:
+    key = name_key(str(reference))
+    if row := next((row for row in rows if key in (name_key(row.name), str(row.pk))), None):
+        return row
+    raise NotFound(refusal)
+
+
+def _wind_back(rows: list[Skill | Condition], viewpoint: Viewpoint) -> None:
+    by_id, nodes = {row.pk: row for row in rows}, Directory(viewpoint.simulation).nodes
+    revisions = Revision.objects.filter(skill__in=by_id) | Revision.objects.filter(
+        condition__in=by_id
+    )
+    for revision in revisions.exclude(viewpoint.moment.passed).reverse():
+        row = by_id[revision.skill_id or revision.condition_id]  # type: ignore[index]
+        for name, value in revision.before.items():
+            setattr(row, name, nodes.get(UUID(value)) if name in NODE_FIELDS and value else value)

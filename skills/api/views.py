@@ -1,0 +1,154 @@
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from core.api.base import PageQuery, page_of
+from core.errors import Invalid
+from memories.api.base import CharacterEndpoint, MomentQuery
+from memories.api.outputs import MemorySerializer
+from memories.api.views import MemoryEndpoint
+from memories.knowledge import LATEST
+from skills.abilities import Abilities, abilities_of, memories_of
+from skills.api import serializers as shapes
+from skills.models import Skill
+from skills.services import practice, records
+from skills.triggers import Circumstances
+from worlds.models import Role
+
+
+class SkillEndpoint(CharacterEndpoint):
+    @property
+    def abilities(self) -> Abilities:
+        return abilities_of(self.latest)
+
+    def skill(self, skill: Skill, status: int = 200) -> Response:
+        return self.answer(shapes.SkillSerializer, self.abilities.skill(skill.pk), status)
+
+
+class Skills(SkillEndpoint):
+    @extend_schema(
+        operation_id="nodes_skills_list",
+        parameters=[MomentQuery],
+        responses=shapes.AbilitiesSerializer,
+    )
+    def get(self, request: Request, slug: str) -> Response:
+        return self.answer(shapes.AbilitiesSerializer, abilities_of(self.viewpoint()))
+
+    @extend_schema(request=shapes.SkillSerializer, responses={201: shapes.SkillSerializer})
+    def post(self, request: Request, slug: str) -> Response:
+        """With a level it is a primary skill. Without one it is being learned."""
+        given = self.body(shapes.SkillSerializer)
+        skill = records.add_skill(**self.whose, **given)
+        return self.skill(skill, 201)
+
+
+class OneSkill(SkillEndpoint):
+    @extend_schema(parameters=[MomentQuery], responses=shapes.SkillSerializer)
+    def get(self, request: Request, slug: str, name: str) -> Response:
+        return self.answer(shapes.SkillSerializer, abilities_of(self.viewpoint()).skill(name))
+
+    @extend_schema(request=shapes.SkillSerializer, responses=shapes.SkillSerializer)
+    def patch(self, request: Request, slug: str, name: str) -> Response:
+        """What is left out stays as it is."""
+        skill = self.abilities.skill(name)
+        edits = self.body(shapes.SkillSerializer, partial=True)
+        if edits.get("last_used", 0) == skill.last_used:  # sent back as it was read
+            edits.pop("last_used", None)
+        return self.skill(records.revise(row=skill, **edits))
+
+    @extend_schema(request=shapes.SkillSerializer(partial=True), responses=shapes.SkillSerializer)
+    def put(self, request: Request, slug: str, name: str) -> Response:
+        """The same as PATCH."""
+        return self.patch(request, slug, name)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, slug: str, name: str) -> Response:
+        """The memories of learning and using it stay."""
+        records.remove(row=self.abilities.skill(name))
+        return Response(status=204)
+
+
+class Train(SkillEndpoint):
+    @extend_schema(request=shapes.TrainSerializer, responses=shapes.TrainedSerializer)
+    def put(self, request: Request, slug: str, name: str) -> Response:
+        """Add progress, and leave a memory. Each 100 make a level, and the rest carries over."""
+        skill, given = self.abilities.skill(name), self.body(shapes.TrainSerializer)
+        training = practice.train(skill=skill, author=self.user, **given)
+        trained = self.show(shapes.SkillSerializer, self.abilities.skill(skill.pk))
+        return Response(trained | self.show(shapes.OutcomeSerializer, training))
+
+
+class SkillCheck(SkillEndpoint):
+    role_to_write = Role.VIEWER
+
+    @extend_schema(request=shapes.CheckAskSerializer, responses=shapes.CheckSerializer)
+    def post(self, request: Request, slug: str, name: str) -> Response:
+        """The effective level of a skill or a subskill, with each modifier that applied."""
+        asked = self.body(shapes.CheckAskSerializer)
+        abilities = abilities_of(viewpoint := self.viewpoint(asked))
+        subject, skill = abilities.subject(name)
+        given = Circumstances(asked.get("states", viewpoint.traits.states), asked.get("facts"))
+        result = {"check": abilities.check(subject, given), "recorded": False, "memory": None}
+        if asked["record"]:
+            self.visit.require(Role.EDITOR)
+            if viewpoint.moment != LATEST:
+                raise Invalid(_("A check of an earlier moment cannot be recorded."), field="record")
+            if skill:
+                memory = practice.record_use(
+                    skill=skill, note=asked.get("note", ""), author=self.user
+                )
+                result |= {"recorded": True, "memory": memory}
+        return self.answer(shapes.CheckSerializer, result)
+
+
+class SkillMemories(MemoryEndpoint):
+    @extend_schema(parameters=[MomentQuery, PageQuery], responses=page_of(MemorySerializer))
+    def get(self, request: Request, slug: str, name: str) -> Response:
+        """The memories of learning and using it, newest first."""
+        viewpoint = self.viewpoint()
+        rows = memories_of(viewpoint, abilities_of(viewpoint).skill(name))
+        return self.cards(MemorySerializer, viewpoint, rows)
+
+
+class Conditions(SkillEndpoint):
+    @extend_schema(
+        operation_id="nodes_skill_conditions_list",
+        parameters=[MomentQuery, PageQuery],
+        responses=page_of(shapes.ConditionSerializer),
+    )
+    def get(self, request: Request, slug: str) -> Response:
+        return self.page(shapes.ConditionSerializer, abilities_of(self.viewpoint()).conditions)
+
+    @extend_schema(request=shapes.ConditionSerializer, responses={201: shapes.ConditionSerializer})
+    def post(self, request: Request, slug: str) -> Response:
+        """A trigger or an effect that cannot be read is kept as a note, with `computed` false."""
+        given = self.body(shapes.ConditionSerializer)
+        added = records.add_condition(**self.whose, **given)
+        return self.answer(shapes.ConditionSerializer, added, 201)
+
+
+class OneCondition(SkillEndpoint):
+    @extend_schema(parameters=[MomentQuery], responses=shapes.ConditionSerializer)
+    def get(self, request: Request, slug: str, name: str) -> Response:
+        condition = abilities_of(self.viewpoint()).condition(name)
+        return self.answer(shapes.ConditionSerializer, condition)
+
+    @extend_schema(request=shapes.ConditionSerializer, responses=shapes.ConditionSerializer)
+    def patch(self, request: Request, slug: str, name: str) -> Response:
+        """What is left out stays as it is."""
+        condition = self.abilities.condition(name)
+        edits = self.body(shapes.ConditionSerializer, partial=True)
+        return self.answer(shapes.ConditionSerializer, records.revise(row=condition, **edits))
+
+    @extend_schema(
+        request=shapes.ConditionSerializer(partial=True), responses=shapes.ConditionSerializer
+    )
+    def put(self, request: Request, slug: str, name: str) -> Response:
+        """The same as PATCH."""
+        return self.patch(request, slug, name)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, slug: str, name: str) -> Response:
+        records.remove(row=self.abilities.condition(name))
+        return Response(status=204)

@@ -1,0 +1,46 @@
+"""Levels, their names, and how training raises them."""
+
+from typing import NamedTuple
+
+from core.text.concepts import name_key
+from core.text.language import CODES, lexicon
+
+TOP = 10
+FULL = 100  # the progress that makes a level
+LOWEST_LEVEL = {
+    "untrained": 0,
+    "novice": 1,
+    "advanced": 3,
+    "expert": 6,
+    "master": 8,
+    "grandmaster": 10,
+}
+
+
+class Standing(NamedTuple):
+    level: int | None  # none while it is being learned
+    progress: int
+
+
+def rank(level: int | None) -> str:
+    return next(name for name in reversed(LOWEST_LEVEL) if (level or 0) >= LOWEST_LEVEL[name])
+
+
+def level_text(level: int | None, code: str) -> str:
+    return str(lexicon("skills", code)["ranks"][rank(level)])
+
+
+def read_level(given: int | str) -> int | None:
+    """A number from 1 to 10, or a rank in any language, which stands for its lowest level."""
+    key = name_key(str(given))
+    names = {str(level): level for level in range(1, TOP + 1)}
+    for code in CODES:
+        ranks = lexicon("skills", code)["ranks"]
+        names |= {name_key(text): LOWEST_LEVEL[name] for name, text in ranks.items()}
+    return names.get(key) or None
+
+
+def after_training(standing: Standing, gained: int) -> Standing:
+    levels, rest = divmod(standing.progress + gained, FULL)
+    level = min(TOP, (standing.level or 0) + levels)
+    return Standing(level or None, 0 if level == TOP else rest)

@@ -1,0 +1,115 @@
+"""Training and using skills, and the memories that this leaves."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from core.errors import Conflict, Invalid
+from core.models import User
+from core.text.language import language, lexicon
+from memories.models import MemoryAtom
+from memories.services import curation
+from memories.services.by_hand import named_in
+from skills import levels
+from skills.levels import Standing
+from skills.models import Practice, Skill
+from skills.services.records import change, locked
+from worlds.directory import Directory, require_visible
+from worlds.models import Node
+
+USUAL_PROGRESS = 10
+MOST_PROGRESS = levels.TOP * levels.FULL
+# A lesson or a use outlasts the week. A new level lasts for life.
+EVERYDAY, MILESTONE = 4, 7
+
+
+@dataclass(frozen=True)
+class Training:
+    skill: Skill
+    memory: MemoryAtom
+    levels_gained: int
+    graduated: bool
+
+
+@transaction.atomic
+def train(
+    *,
+    skill: Skill,
+    progress: int = USUAL_PROGRESS,
+    experience_gained: str = "",
+    teacher: Node | None = None,
+    author: User | None = None,
+) -> Training:
+    """`progress` is added to what there is. A learner trains with their teacher unless told."""
+    skill = locked(skill)
+    if not 0 <= progress <= MOST_PROGRESS:
+        raise Invalid(_("Give from 0 to %d.") % MOST_PROGRESS, field="progress")
+    if skill.blocked_by:
+        raise Conflict(_("Training is blocked by: %s") % skill.blocked_by, code="blocked")
+    require_visible(skill.simulation, [teacher], field="teacher")
+    before = skill.level or 0
+    teacher = teacher or (None if before else skill.teacher)
+    standing = levels.after_training(Standing(skill.level, skill.progress), progress)
+    gained = (standing.level or 0) - before
+    graduated = bool(gained and not before)
+    edits: dict[str, Any] = {**standing._asdict(), "teacher": teacher or skill.teacher}
+    if graduated:
+        edits["learned_from"] = skill.learned_from or teacher
+    change(skill, edits)
+    told = ["trained_with" if teacher else "trained"]
+    told += ["graduated"] if graduated else []
+    told += ["rose"] if gained > graduated else []
+    text = _narrated(skill, told, experience_gained)
+    importance = MILESTONE if gained else EVERYDAY
+    memory = _remember(skill, text, importance, filter(None, [teacher]), author)
+    _note(skill, Practice.Kind.TRAINING, memory)
+    return Training(skill, memory, gained, graduated)
+
+
+@transaction.atomic
+def record_use(*, skill: Skill, note: str = "", author: User | None = None) -> MemoryAtom | None:
+    """Only a use with a note leaves a memory: a game may check a skill a hundred times a day."""
+    skill = locked(skill)
+    memory = (
+        _remember(skill, _narrated(skill, ["used"], note), EVERYDAY, (), author) if note else None
+    )
+    _note(skill, Practice.Kind.USE, memory)
+    return memory
+
+
+def _narrated(skill: Skill, phrases: Sequence[str], own_words: str) -> str:
+    code = skill.simulation.world.language
+    facts = {
+        "name": skill.character.title,
+        "skill": skill.name,
+        "teacher": skill.teacher,
+        "level": skill.level,
+        "rank": skill.level_text,
+    }
+    told = [lexicon("skills", code)["phrases"][key].format(**facts) for key in phrases]
+    return str(language(code).phrases["space"].join([*told, own_words]).strip())
+
+
+def _remember(
+    skill: Skill, text: str, importance: int, others: Iterable[Node], author: User | None
+) -> MemoryAtom:
+    named = named_in(text, Directory(skill.simulation))
+    return curation.add_memory(
+        character=skill.character,
+        simulation=skill.simulation,
+        content=text,
+        importance=importance,
+        tags=["#skill"],
+        involved=list(dict.fromkeys([*others, *named])),
+        author=author,
+    ).atom
+
+
+def _note(skill: Skill, kind: str, memory: MemoryAtom | None) -> None:
+    simulation = skill.simulation
+    skill.practices.create(
+        kind=kind, atom=memory, sequence=simulation.last_sequence, story_time=simulation.present
+    )

@@ -1,0 +1,116 @@
+"""Adding, changing and removing skills and conditions."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from core import limits
+from core.errors import Conflict, Invalid, NotFound, require_editable, require_words, validate
+from core.text.concepts import name_key
+from core.text.sentences import one_line
+from skills import levels
+from skills.abilities import Row
+from skills.models import Condition, Revision, Skill
+from worlds.directory import require_visible
+from worlds.models import Node, Simulation
+
+FIXED = {"id", "simulation", "character", "key", "sequence", "story_time", "created_at"}
+
+
+@transaction.atomic
+def add_skill(*, character: Node, simulation: Simulation, name: str, **fields: Any) -> Skill:
+    simulation.lock()
+    if fields.get("level") is None:
+        fields = {"started": simulation.present, "teacher": fields.get("learned_from"), **fields}
+    return _add(Skill, character, simulation, {"name": name, **fields})
+
+
+@transaction.atomic
+def add_condition(
+    *, character: Node, simulation: Simulation, name: str, trigger: str, effect: str
+) -> Condition:
+    """A trigger or an effect that cannot be read is kept, as a note."""
+    simulation.lock()
+    return _add(
+        Condition, character, simulation, {"name": name, "trigger": trigger, "effect": effect}
+    )
+
+
+@transaction.atomic
+def revise(*, row: Row, **edits: Any) -> Row:
+    return change(locked(row), edits)
+
+
+@transaction.atomic
+def remove(*, row: Skill | Condition) -> None:
+    """The memories of learning and using it stay."""
+    row.simulation.lock()
+    type(row).objects.filter(pk=row.pk).delete()
+
+
+def locked(stale: Row) -> Row:
+    """Read the row again under the lock, so that no other writer's change is written over."""
+    stale.simulation.lock()
+    if (row := type(stale).objects.filter(pk=stale.pk).first()) is None:
+        raise NotFound
+    row.simulation = stale.simulation
+    return row
+
+
+def change(row: Row, edits: Mapping[str, Any]) -> Row:
+    """The caller holds the lock."""
+    earlier = {name: getattr(row, name) for name in _editable(type(row))}
+    _fill(row, edits)
+    if before := {name: old for name, old in earlier.items() if getattr(row, name) != old}:
+        row.save()
+        plain = {name: old.pk.hex if isinstance(old, Node) else old for name, old in before.items()}
+        row.revisions.add(
+            Revision(simulation=row.simulation, before=plain, **row.simulation.stamp), bulk=False
+        )
+    return row
+
+
+def _add(model: type[Row], character: Node, simulation: Simulation, fields: dict[str, Any]) -> Row:
+    require_visible(simulation, [character], field="character", kind=Node.Kind.CHARACTER)
+    row = model(simulation=simulation, character=character, **simulation.stamp)
+    if model.objects.filter(simulation=simulation, character=character)[limits.SKILLS - 1 :]:
+        raise Invalid(_("A character has at most %d of these.") % limits.SKILLS, field="name")
+    _fill(row, fields)
+    row.save()
+    return row
+
+
+def _editable(model: type[Row]) -> set[str]:
+    return {field.name for field in model._meta.fields} - FIXED
+
+
+def _fill(row: Row, fields: Mapping[str, Any]) -> None:
+    require_editable(fields, _editable(type(row)))
+    for name, value in fields.items():
+        setattr(row, name, one_line(value) if isinstance(value, str) else value)
+    row.key = name_key(row.name)
+    validate(row, exclude=["key"])
+    if isinstance(row, Skill):
+        _check_skill(row)
+    namesakes = type(row).objects.filter(simulation=row.simulation, character=row.character_id)
+    if namesakes.filter(key=row.key).exclude(pk=row.pk).exists():
+        detail = _("%(character)s has “%(name)s” already.")
+        names = {"character": row.character, "name": row.name}
+        raise Conflict(detail % names, code="name_taken", field="name")
+
+
+def _check_skill(skill: Skill) -> None:
+    for field in ("teacher", "learned_from", "learned_at"):
+        require_visible(skill.simulation, [getattr(skill, field)], field=field)
+    for field, names in [("subskills", skill.subskills), ("conditions", skill.modifiers)]:
+        require_words(names, field)
+        if len(set(map(name_key, names))) < len(names):
+            raise Invalid(_("Use each name once."), field=field)
+    require_words(skill.cues, "cues")
+    if not all(map(levels.read_level, skill.subskills.values())):
+        ranks = ", ".join(list(levels.LOWEST_LEVEL)[1:])
+        raise Invalid(_("Give a level from 1 to 10, or one of: %s.") % ranks, field="subskills")
+    if skill.level == levels.TOP:
+        skill.progress = 0

@@ -1,0 +1,171 @@
+"""Reads a condition's trigger, such as `darkness` or `height > 10m`. It is never run as code."""
+
+import operator
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import lru_cache
+from typing import NamedTuple
+
+from core.text.concepts import concept
+from core.text.language import HAN, plain
+
+Fact = bool | int | float | str
+
+COMPARISONS = {
+    ">=": operator.ge,
+    "<=": operator.le,
+    "!=": operator.ne,
+    "==": operator.eq,
+    ">": operator.gt,
+    "<": operator.lt,
+    "=": operator.eq,
+}
+SPELLED = {
+    ">=": r"≥|\bat least\b|\bmindestens\b|\bab\b(?= ?\d)|大于等于|不低于|至少",
+    "<=": r"≤|\bat most\b|\bhöchstens\b|小于等于|不超过|至多",
+    "!=": "≠|不等于",
+    ">": r"\b(?:above|over|more than|über|mehr als|größer als)\b(?= ?-?\d)|超过|大于|高于",
+    "<": r"\b(?:below|under|less than|unter|weniger als|kleiner als)\b(?= ?-?\d)|低于|小于",
+    "=": "等于",
+}
+# Each unit's size in its measure's base unit.
+UNITS = {
+    unit: (measure, Decimal(size))
+    for names, measure, size in [
+        ("mm 毫米", "length", "0.001"),
+        ("cm 厘米", "length", "0.01"),
+        ("m meter meters metre metres metern 米", "length", "1"),
+        ("km kilometer 公里 千米", "length", "1000"),
+        ("ft foot feet fuß", "length", "0.3048"),
+        ("g gramm 克", "mass", "0.001"),
+        ("kg kilo 公斤 千克", "mass", "1"),
+        ("lb lbs", "mass", "0.45359237"),
+        ("s sec seconds sekunden 秒", "time", "1"),
+        ("min minutes minuten 分钟", "time", "60"),
+        ("h hours stunden 小时", "time", "3600"),
+        ("°c ° c grad degrees 度", "temperature", "1"),
+    ]
+    for unit in names.split()
+}
+MOST_WORDS, MOST_CHINESE_CHARACTERS = 3, 8  # more than that is a description, and not a name
+
+_OR = re.compile(r"\b(?:or|oder)\b|\|\||或者|或")
+_AND = re.compile(r"\b(?:and|und)\b|&&?|并且|而且|且")
+_NOT = re.compile(r"(?:not |no |nicht |keine? |!|没有|非|未|不)(.+)")
+_WHEN = re.compile(r"^(?:when|if|while|wenn|falls|bei) |^(?:当|如果)|时$")
+_COMPARED = re.compile(rf"(.+?)({'|'.join(COMPARISONS)})(.+)")
+_NAME = re.compile(r"[^\W\d][\w'-]*(?: [\w'-]+)*")
+_QUANTITY = re.compile(r"([+-]?\d{1,18}(?:[.,]\d{1,18})?(?:e[+-]?\d{1,3})?) ?([^\d\s.,]{0,12})")
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+
+
+class Quantity(NamedTuple):
+    amount: Decimal
+    unit: str
+
+
+class Circumstances:
+    """The states that a character is in, and the facts of the moment. A true fact is a state."""
+
+    def __init__(self, states: Iterable[str] = (), facts: Mapping[str, Fact] | None = None) -> None:
+        self.facts = {concept(name): value for name, value in (facts or {}).items()}
+        switched = {name: value for name, value in self.facts.items() if isinstance(value, bool)}
+        self.states = {
+            name for name in (*map(concept, states), *switched) if switched.get(name, True)
+        }
+
+
+@dataclass(frozen=True)
+class State:
+    name: str
+    is_negated: bool = False
+
+    def holds(self, given: Circumstances) -> bool | None:
+        return (concept(self.name) in given.states) != self.is_negated
+
+
+@dataclass(frozen=True)
+class Comparison:
+    name: str
+    sign: str
+    value: Quantity | str
+
+    def holds(self, given: Circumstances) -> bool | None:
+        """None if the fact is missing, or is of another kind than the trigger's."""
+        if (fact := given.facts.get(concept(self.name))) is None:
+            return None
+        compare = COMPARISONS[self.sign]
+        if isinstance(self.value, str):
+            return bool(compare(concept(str(fact)), concept(self.value)))
+        if (measured := read_quantity(str(fact))) is None:
+            return None
+        if measured.unit == self.value.unit or not (measured.unit and self.value.unit):
+            return bool(compare(measured.amount, self.value.amount))
+        (kind, size), (wanted, its_size) = (
+            UNITS.get(unit, (unit, Decimal(1))) for unit in (measured.unit, self.value.unit)
+        )
+        if kind != wanted:
+            return None
+        return bool(compare(measured.amount * size, self.value.amount * its_size))
+
+
+@dataclass(frozen=True)
+class Trigger:
+    """It fires when all the tests of any one alternative hold."""
+
+    alternatives: tuple[tuple[State | Comparison, ...], ...]
+
+    def __iter__(self) -> Iterator[State | Comparison]:
+        return (test for tests in self.alternatives for test in tests)
+
+    def fires(self, given: Circumstances) -> bool:
+        return any(all(test.holds(given) for test in tests) for tests in self.alternatives)
+
+    def lacks(self, given: Circumstances) -> list[str]:
+        """The facts without which it cannot be decided."""
+        if self.fires(given):
+            return []
+        possible = (t for t in self.alternatives if all(x.holds(given) is not False for x in t))
+        return [test.name for tests in possible for test in tests if test.holds(given) is None]
+
+
+@lru_cache(maxsize=4096)
+def read_trigger(text: str) -> Trigger | None:
+    """None for a text that only describes."""
+    wording = " ".join(plain(text).replace("−", "-").split()).rstrip(".。")
+    for sign, spellings in SPELLED.items():
+        wording = re.sub(spellings, sign, wording)
+    alternatives: list[tuple[State | Comparison, ...]] = []
+    for alternative in _OR.split(wording):
+        tests = [_read_test(_WHEN.sub("", part.strip())) for part in _AND.split(alternative)]
+        if not all(tests):
+            return None
+        alternatives.append(tuple(test for test in tests if test))
+    return Trigger(tuple(alternatives))
+
+
+def read_quantity(text: str) -> Quantity | None:
+    if found := _QUANTITY.fullmatch(_THOUSANDS.sub("", plain(text).replace("−", "-").strip())):
+        return Quantity(Decimal(found[1].replace(",", ".")), found[2])
+    return None
+
+
+def _read_test(text: str) -> State | Comparison | None:
+    if compared := _COMPARED.fullmatch(text):
+        name, sign, value = (part.strip() for part in compared.groups())
+        name = re.sub(r" (?:is|ist)$", "", name)
+        if quantity := read_quantity(value):
+            return Comparison(name, sign, quantity) if _is_name(name) else None
+        is_match = sign in ("=", "==", "!=") and _is_name(name) and _is_name(value)
+        return Comparison(name, sign, value) if is_match else None
+    negated = _NOT.fullmatch(text)
+    name = negated[1].strip() if negated else text
+    return State(name, bool(negated)) if _is_name(name) else None
+
+
+def _is_name(text: str) -> bool:
+    is_short = len(text.split()) <= MOST_WORDS
+    is_short &= len(re.findall(f"[{HAN}]", text)) <= MOST_CHINESE_CHARACTERS
+    return is_short and _NAME.fullmatch(text) is not None

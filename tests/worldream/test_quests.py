@@ -1,0 +1,89 @@
+import pytest
+
+from tests.memories.test_curation import tables_holding
+from tests.tale import Tale
+
+FIRE = "The fire killed her sister."
+
+
+def cited(quest):
+    return [(source["kind"], source["id"]) for source in quest["sources"]]
+
+
+def test_each_kind_of_hook_cites_its_sources(tale):
+    trauma = tale.remember("mira", FIRE, tags=["trauma"])
+    secret = tale.write("The password is secretly heron.", "mira", "erik")["memories"][0]
+    purse = tale.remember("mira", "Ash had a purse.")
+    doubt = tale.believe("mira", "Ash was bribed.", about="ash", stance="suspects", pro=[purse])
+    sides = [tale.believe("mira", f"Erik {verb} figs.") for verb in ("loves", "hates")]
+    tale.believe("mira", "Erik is tall.")
+    skill = tale.learn("mira", "Reading", blocked_by="No book")
+    tale.learn("mira", "Rowing")
+    hooks = {quest["kind"]: quest for quest in tale.quests("mira")}
+    assert {kind: sorted(cited(quest)) for kind, quest in hooks.items()} == {
+        "trauma": [("memory", trauma["id"])],
+        "secret": [("memory", secret["id"])],
+        "doubt": [("claim", doubt["id"]), ("memory", purse["id"])],
+        "conflict": sorted(("claim", side["id"]) for side in sides),
+        "skill": [("skill", skill["id"])],
+    }
+    assert (FIRE in hooks["trauma"]["hook"], "No book" in hooks["skill"]["hook"]) == (True, True)
+    assert tale.quests("mira") == list(hooks.values())
+    assert tale.quests("ash") == []
+
+
+def test_a_secret_that_many_share_is_no_hook(tale):
+    tale.add("character", "Oda")
+    entry = tale.write("The password is secretly heron.", "mira", "erik", "ash", "oda")
+    assert tale.quests("mira") == []
+    tale.forget("oda", entry["memories"][0])
+    assert (len(tale.quests("mira")), tale.quests("oda")) == (1, [])
+
+
+def test_completing_leaves_one_memory_and_no_new_hook(tale):
+    trauma = tale.remember("mira", FIRE, tags=["trauma"])
+    [hook] = tale.quests("mira")
+    tale.decide("erik", hook, "accept", 404)
+    assert tale.decide("mira", hook, "dismiss")["status"] == "dismissed"
+    assert tale.quests("mira", "status=open") == []
+    assert tale.decide("mira", hook, "accept")["status"] == "accepted"
+    done = tale.decide("mira", hook, "complete", outcome="She secretly lit a candle.")
+    memory = tale.memory("mira", {"id": done["memory_id"]})
+    assert memory["content"].endswith("came through it. She secretly lit a candle.")
+    assert trauma["id"] in memory["linked_memories"]
+    for decision in ("complete", "accept"):
+        assert tale.decide("mira", hook, decision, 409)["code"] == "already_completed"
+    tale.process("mira", "2100-01-01")
+    assert (tale.quests("mira"), len(tale.held("mira"))) == ([done], 2)
+
+
+def test_completing_lifts_a_block_and_a_new_block_is_a_new_hook(tale):
+    tale.learn("mira", "Reading", blocked_by="No book")
+    tale.decide("mira", tale.quests("mira")[0], "complete")
+    assert tale.train("mira", "Reading")["blocked_by"] is None
+    tale.api.patch(tale.at_skill("mira", "Reading"), {"blocked_by": "No book"})
+    assert [quest["status"] for quest in tale.quests("mira")] == ["open", "completed"]
+
+
+def test_a_quest_follows_a_retcon_and_keeps_nothing_that_is_erased(tale):
+    entry = tale.write("She secretly hid the ruby.", "mira")
+    [hook] = tale.quests("mira")
+    tale.decide("mira", hook, "complete")
+    tale.api.patch(f"/entries/{entry['id']}", {"body": "She secretly hid the zorblax."})
+    [quest] = tale.quests("mira")
+    assert ("zorblax" in quest["hook"], "ruby" in str(quest)) == (True, False)
+    tale.api.delete(f"/memory-atoms/{entry['memories'][0]['id']}?with_entry=true")
+    assert (tale.quests("mira"), list(tables_holding("zorblax"))) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "hook"),
+    [
+        ("de", "Das Feuer tötete ihre Schwester.", "nie verwunden"),
+        ("zh", "大火烧死了她的妹妹。", "放不下"),
+    ],
+)
+def test_hooks_are_in_the_worlds_language(api, language, text, hook):
+    tale = Tale(api, language=language)
+    tale.remember("mira", text, tags=["trauma"])
+    assert hook in tale.quests("mira")[0]["hook"]

@@ -1,0 +1,65 @@
+from django.db import models
+from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+
+from claims.models import Claim
+from memories.models import MemoryAtom, Remembrance
+from skills.models import Skill
+from worlds.models import Dated, Node, Simulation
+
+
+class Quest(Dated):
+    """A hook, and what the author made of it. Only one that has been decided on is stored.
+
+    It holds no text. That is drawn from its sources on reading, and so follows a retcon.
+    """
+
+    class Kind(models.TextChoices):
+        TRAUMA = "trauma", _("Unresolved trauma")
+        SECRET = "secret", _("Secret")
+        CONFLICT = "conflict", _("Conflict")
+        DOUBT = "doubt", _("Doubt")
+        SKILL = "skill", _("Blocked skill")
+
+    class Status(models.TextChoices):
+        OPEN = "open", _("Hooks")
+        ACCEPTED = "accepted", _("Accepted")
+        COMPLETED = "completed", _("Completed")
+        DISMISSED = "dismissed", _("Dismissed")
+
+    id = models.UUIDField(primary_key=True, editable=False)  # follows from its sources
+    simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="quests")
+    character = models.ForeignKey(Node, models.CASCADE, related_name="quests")
+    kind = models.CharField(_("kind"), max_length=10, choices=Kind)
+    status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.OPEN)
+    memory = models.ForeignKey(Remembrance, models.CASCADE, null=True, blank=True, related_name="+")
+    rival_memory = models.ForeignKey(
+        Remembrance, models.CASCADE, null=True, blank=True, related_name="+"
+    )
+    claim = models.ForeignKey(Claim, models.CASCADE, null=True, blank=True, related_name="+")
+    rival_claim = models.ForeignKey(Claim, models.CASCADE, null=True, blank=True, related_name="+")
+    skill = models.ForeignKey(Skill, models.CASCADE, null=True, blank=True, related_name="+")
+    outcome = models.ForeignKey(
+        MemoryAtom, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=~Q(memory=None, claim=None, skill=None), name="quest_has_a_source"
+            ),
+            models.CheckConstraint(
+                condition=Q(outcome=None) | Q(status="completed"), name="outcome_when_completed"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.character}: {self.get_kind_display()}"
+
+    @property
+    def memories(self) -> list[Remembrance]:
+        return [memory for memory in (self.memory, self.rival_memory) if memory]
+
+    @property
+    def claims(self) -> list[Claim]:
+        return [claim for claim in (self.claim, self.rival_claim) if claim]

@@ -1,0 +1,81 @@
+from uuid import UUID
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from core.api.base import PageQuery, page_of
+from core.api.fields import Choice, Input, note
+from memories.api.base import CharacterEndpoint
+from worldream.models import Quest
+from worldream.play.quests import decisions
+from worldream.play.quests.hooks import quests_of
+from worldream.play.quests.telling import Teller
+
+
+class QuestQuery(PageQuery):
+    status = Choice(Quest.Status.values, required=False)
+
+
+class QuestEndSerializer(Input):
+    outcome = note(help_text="How it ended. It goes into the memory.")
+
+
+class SourceSerializer(serializers.Serializer):
+    kind = Choice(["memory", "claim", "skill"])
+    id = serializers.UUIDField()
+    text = serializers.CharField()
+
+
+class QuestSerializer(serializers.Serializer):
+    id = serializers.UUIDField(source="quest.pk")
+    kind = Choice(Quest.Kind.values, source="quest.kind")
+    status = Choice(Quest.Status.values, source="quest.status")
+    title = serializers.CharField()
+    hook = serializers.CharField()
+    sources = SourceSerializer(many=True)
+    memory_id = serializers.UUIDField(
+        source="quest.outcome_id", allow_null=True, help_text="The memory that completing it left."
+    )
+
+
+class QuestEndpoint(CharacterEndpoint):
+    def quest(self, quest: Quest) -> Response:
+        return self.answer(QuestSerializer, Teller(self.visit.directory).tell([quest])[0])
+
+
+class Quests(QuestEndpoint):
+    @extend_schema(
+        operation_id="nodes_quests_list",
+        parameters=[QuestQuery],
+        responses=page_of(QuestSerializer),
+    )
+    def get(self, request: Request, slug: str) -> Response:
+        """The open hooks, then the quests that have been decided on."""
+        wanted = self.query(QuestQuery).get("status")
+        quests = [quest for quest in quests_of(self.latest) if wanted in (None, quest.status)]
+        return self.page(QuestSerializer, quests, Teller(self.visit.directory).tell)
+
+
+class OneQuest(QuestEndpoint):
+    @extend_schema(responses=QuestSerializer)
+    def get(self, request: Request, slug: str, quest_id: UUID) -> Response:
+        return self.quest(decisions.find_quest(self.latest, quest_id))
+
+
+class Decide(QuestEndpoint):
+    status = ""
+
+    @extend_schema(request=None, responses=QuestSerializer)
+    def post(self, request: Request, slug: str, quest_id: UUID) -> Response:
+        """It can be decided otherwise, until it is completed."""
+        return self.quest(decisions.decide(quest_id=quest_id, status=self.status, **self.whose))
+
+
+class Complete(QuestEndpoint):
+    @extend_schema(request=QuestEndSerializer, responses=QuestSerializer)
+    def post(self, request: Request, slug: str, quest_id: UUID) -> Response:
+        """It leaves a memory, and lifts a skill's block."""
+        given = self.whose | self.body(QuestEndSerializer)
+        return self.quest(decisions.complete(quest_id=quest_id, author=self.user, **given))

@@ -1,0 +1,107 @@
+"""Puts a quest into words, in its world's language, and cites what it is drawn from."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.utils.text import Truncator
+
+from claims.models import Evidence
+from core.text.language import language, lexicon
+from core.text.phrases import listing
+from core.text.sentences import one_line
+from memories.models import Remembrance
+from memories.rewording import Reworder
+from worldream.models import Quest
+from worlds.directory import Directory
+
+QUOTED = 160  # characters
+MOST_EVIDENCE = 4
+Kind = Quest.Kind
+
+
+class Source(NamedTuple):
+    kind: str  # memory, claim or skill
+    id: UUID
+    text: str
+    url: str
+
+
+@dataclass(frozen=True)
+class Told:
+    quest: Quest
+    title: str
+    hook: str
+    sources: list[Source]
+
+
+class Teller:
+    def __init__(self, directory: Directory) -> None:
+        self.directory, self.reworder = directory, Reworder(directory)
+        code = directory.simulation.world.language
+        self.spoken, self.phrases = language(code), lexicon("worldream.play.quests", code)
+
+    def tell(self, quests: Sequence[Quest]) -> list[Told]:
+        evidence = defaultdict(list)
+        cited = Evidence.objects.filter(claim__in=[c for quest in quests for c in quest.claims])
+        for row in cited.select_related("remembrance__atom").order_by("supports", "pk"):
+            evidence[row.claim_id].append(row.remembrance)
+        return [self._told(quest, evidence) for quest in quests]
+
+    def outcome(self, quest: Quest) -> str:
+        """What the character remembers of it. It quotes no source, which may yet be erased."""
+        return str(self.phrases[self._variant(quest)]["done"].format(**self._facts(quest)))
+
+    def _told(self, quest: Quest, evidence: dict[UUID, list[Remembrance]]) -> Told:
+        phrases, facts = self.phrases[self._variant(quest)], self._facts(quest)
+        url, who = quest.simulation.url, quest.character.slug
+        grounds = [
+            memory for claim in quest.claims for memory in evidence[claim.pk][:MOST_EVIDENCE]
+        ]
+        sources = [
+            Source("claim", c.pk, c.statement, url("belief", who, c.pk)) for c in quest.claims
+        ]
+        sources += [
+            Source("memory", m.atom_id, m.content, url("memory", who, m.atom_id))
+            for m in dict.fromkeys([*quest.memories, *grounds])
+        ]
+        if skill := quest.skill:
+            sources.append(Source("skill", skill.pk, skill.name, url("skill", who, skill.pk)))
+        return Told(
+            quest, phrases["title"].format(**facts), phrases["hook"].format(**facts), sources
+        )
+
+    def _variant(self, quest: Quest) -> str:
+        if quest.kind == Kind.CONFLICT and quest.memory:
+            return "memories"
+        if len({claim.normalized_statement for claim in quest.claims}) == 1:
+            return Kind.DOUBT  # also where one statement is both accepted and rejected
+        return "unblocked" if quest.skill and not quest.skill.blocked_by else quest.kind
+
+    def _facts(self, quest: Quest) -> dict[str, Any]:
+        facts = {"name": quest.character.title}
+        texts = [claim.statement for claim in quest.claims] or [m.content for m in quest.memories]
+        facts |= dict(zip(("text", "rival"), map(self._quoted, texts), strict=False))
+        if quest.claim:
+            facts["subject"] = quest.claim.subject.title
+        if quest.skill:
+            facts |= {"skill": quest.skill.name, "blocker": self._quoted(quest.skill.blocked_by)}
+        if quest.memory:
+            facts |= self._setting(quest.memory)
+        return facts
+
+    def _setting(self, memory: Remembrance) -> dict[str, str]:
+        triggers, _effects = self.reworder.reach(memory)
+        things = [trigger for trigger in triggers if not trigger.startswith("@")][:2]
+        place = self.directory.nodes.get(memory.atom.place_id)  # type: ignore[arg-type]
+        is_placed = place and place.pk.hex not in memory.unnamed
+        return {
+            "things": listing(things, self.spoken) or self.phrases["the_past"],
+            "where": self.phrases["where"].format(place) if is_placed else "",
+        }
+
+    def _quoted(self, text: str) -> str:
+        shortened = Truncator(one_line(self.directory.spell_out(text))).chars(QUOTED)
+        return str(self.spoken.phrases["quoted"].format(shortened))
