@@ -97,6 +97,15 @@ class RecordAdmin(admin.ModelAdmin):
         return type(form_class.__name__, (form_class,), {"clean": clean})
 
 
+class PrivateAdmin(RecordAdmin):
+    """Rows that are one user's alone. Not even a superuser sees another's here."""
+
+    user_path = "user"
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        return super().get_queryset(request).filter(**{self.user_path: request.user})
+
+
 def edits_in(form: forms.ModelForm) -> dict[str, Any]:
     return {name: form.cleaned_data[name] for name in form.changed_data}
 

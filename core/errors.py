@@ -53,6 +53,11 @@ class Conflict(Refusal):
     code = "conflict"
 
 
+class Outdated(Refusal):
+    status = 412
+    code = "precondition_failed"
+
+
 class TooLarge(Refusal):
     status = 413
     code = "too_large"

@@ -1,7 +1,9 @@
 """Form fields for lists and tables, so that nobody types JSON. They work without scripts too."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from django import forms
@@ -9,6 +11,19 @@ from django.core.validators import ProhibitNullCharactersValidator
 from django.utils.translation import gettext_lazy as _
 
 from core.text.concepts import concept
+
+
+class Shown(forms.HiddenInput):
+    """Carries what the page showed, so that a list which was left alone is not saved."""
+
+    def format_value(self, value: Any) -> str:
+        return json.dumps(value or [])
+
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> Any:
+        with suppress(ValueError, RecursionError):
+            if isinstance(shown := json.loads(data.get(name, "")), list | dict):
+                return shown
+        return None
 
 
 class Chips(forms.Widget):
@@ -39,6 +54,7 @@ class Chips(forms.Widget):
 
 
 class ChipsField(forms.Field):
+    hidden_widget = Shown
     widget: Chips
 
     def __init__(self, *, at_commas: bool = True, **options: Any) -> None:
@@ -77,6 +93,8 @@ class Pairs(forms.Widget):
 
 
 class PairsField(forms.Field):
+    hidden_widget = Shown
+
     def __init__(self, widget: Pairs, **options: Any) -> None:
         super().__init__(required=False, widget=widget, **options)
 
@@ -88,7 +106,7 @@ class PairsField(forms.Field):
         return {key: int(its) if re.fullmatch(r"-?[0-9]{1,2}", its) else its for key, its in value}
 
     def has_changed(self, initial: Any, data: Any) -> bool:
-        return _as_pairs(initial) != _as_pairs(data)
+        return _as_pairs(initial if isinstance(initial, Mapping) else None) != _as_pairs(data)
 
 
 def _as_pairs(value: Any) -> list[tuple[str, str]]:

@@ -2,6 +2,8 @@
 
 import uuid
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -9,10 +11,10 @@ from django.db.models import F, QuerySet
 
 from core.models import User
 from memories import signals
-from memories.aging import Fate, Rules, Step, next_step
+from memories.aging import Fate, Step, next_step
 from memories.dispositions import Dispositions
 from memories.knowledge import rules_of
-from memories.models import Mind, Remembrance, Transition
+from memories.models import Disposition, Mind, Remembrance, Transition
 from memories.rewording import Reworder
 from memories.signals import Loss
 from memories.traits import Trait
@@ -38,18 +40,32 @@ class Changes:
         self._changed: dict[int, Remembrance] = {}
         self._reworded: set[int] = set()
 
-    def current_rules(self, memory: Remembrance) -> Rules:
-        return rules_of(self.simulation, self.dispositions.now(memory.character_id))
+    def age(self, memory: Remembrance, until: int, clock: ClockHistory | None = None) -> None:
+        self._age(memory, until, clock, lambda: self.dispositions.now(memory.character_id))
 
-    def age(
+    def age_again(
+        self, memory: Remembrance, until: int, clock: ClockHistory, past: Sequence[Transition] = ()
+    ) -> None:
+        """Age a story memory as it went, or would have gone, at the time."""
+        # What faded while the world had forgetting off is not lost for being replayed later.
+        was_spared = any(step.kind == Fate.FADE for step in past)
+        then = partial(self.dispositions.at_deadline, memory, past)
+        self._age(memory, until, clock, then, is_spared=was_spared)
+
+    def _age(
         self,
         memory: Remembrance,
         until: int,
-        clock: ClockHistory | None = None,
-        rules_for: Callable[[Remembrance], Rules] | None = None,
+        clock: ClockHistory | None,
+        disposition_now: Callable[[], Disposition],
+        *,
+        is_spared: bool = False,
     ) -> None:
-        rules_for = rules_for or self.current_rules
-        while (step := next_step(memory, rules_for(memory))) and step.due_at < until:
+        while True:
+            rules = rules_of(self.simulation, (disposition := disposition_now()).traits)
+            step = next_step(memory, replace(rules, forgetting=False) if is_spared else rules)
+            if step is None or step.due_at >= until:
+                return
             # What fell due while it was pinned, say, takes effect only once it is let go.
             time = step.due_at if memory.changed_at is None else max(step.due_at, memory.changed_at)
             turn = clock.turn_passing(time, memory.sequence) if clock else None
@@ -57,7 +73,7 @@ class Changes:
             outcome = self._outcome(memory, step)
             if step.mark and step.mark not in memory.marks:
                 outcome["marks"] = [*memory.marks, step.mark]
-            self.record(memory, step.fate, outcome, time, turn)
+            self.record(memory, step.fate, outcome, time, turn, disposition_id=disposition.pk)
 
     def by_hand(
         self,
@@ -124,7 +140,8 @@ class Changes:
         """Have a new or reworked remembrance saved."""
         if reworded:
             self._reworded.add(id(memory))
-        step = next_step(memory, self.current_rules(memory))
+        traits = self.dispositions.now(memory.character_id).traits
+        step = next_step(memory, rules_of(self.simulation, traits))
         memory.due_at = step.due_at if step else None
         self._changed[id(memory)] = memory
 

@@ -1,30 +1,40 @@
 """Every character's traits in one simulation, now and at any earlier point. Lives for one write."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 from uuid import UUID
 
-from memories.aging import AVERAGE
-from memories.models import Disposition
-from memories.traits import Traits
+from memories.aging import deadline
+from memories.models import Disposition, Remembrance, Transition
 from worlds.models import Simulation
+
+AVERAGE = Disposition()
 
 
 class Dispositions:
     def __init__(self, simulation: Simulation) -> None:
         self.simulation = simulation
 
-    def now(self, character_id: UUID) -> Traits:
-        history = self._newest_first[character_id]
-        return history[0].traits if history else AVERAGE
+    def now(self, character_id: UUID) -> Disposition:
+        return next(iter(self._newest_first[character_id]), AVERAGE)
 
-    def during(self, character_id: UUID, turn: int, until: int | None = None) -> Traits:
-        """As they were when a turn was written, or as they had become by a later story time."""
+    def during(self, character_id: UUID, turn: int, until: int | None = None) -> Disposition:
+        """As it was when a turn was written, or as it had become by a later story time."""
         for row in self._newest_first[character_id]:
             is_reached = until is not None and (row.story_time is None or row.story_time <= until)
             if row.sequence < turn or is_reached:
-                return row.traits
+                return row
         return AVERAGE
+
+    def at_deadline(self, memory: Remembrance, history: Iterable[Transition] = ()) -> Disposition:
+        """As it was when a story memory's time in its tier was up. Its own history knows best."""
+        for past in history:
+            if not past.by_hand and past.from_tier == memory.tier:
+                theirs = self._newest_first[memory.character_id]
+                return next((row for row in theirs if row.pk == past.disposition_id), AVERAGE)
+        due_at = deadline(memory, self.simulation.world.calendar)
+        return self.during(memory.character_id, memory.sequence, due_at)
 
     @cached_property
     def _newest_first(self) -> dict[UUID, list[Disposition]]:

@@ -8,7 +8,7 @@ from functools import cached_property
 from core.text.language import Language, language, plain
 from core.text.names import SOMEONE
 from core.text.phrases import listing
-from core.text.words import UNSPACED_RUN, WORD, content_words, nouns, stem
+from core.text.words import UNSPACED_RUN, WORD, content_words, nouns, root, stem
 from memories.extraction import Reading, is_harrowing, read
 from memories.vocabulary import Category
 
@@ -113,11 +113,13 @@ def triggers(episode: Episode) -> list[str]:
     return [*(episode.passage.cues or episode.passage.words), *episode.handles]
 
 
-def effects(episode: Episode, kind: str) -> str:
+def effects(episode: Episode, kind: str, chosen: Sequence[str] = ()) -> str:
+    """`chosen` are the triggers that an author gave it."""
     phrases = episode.passage.spoken.phrases
     feelings = [phrases["emotions"][emotion] for emotion in episode.passage.reading.emotions[:1]]
     reminders = (
-        episode.passage.cues[:3]
+        chosen[:3]
+        or episode.passage.cues[:3]
         or [phrases["quoted"].format(word) for word in episode.passage.words]
         or [*episode.people[:1]]
     )
@@ -166,4 +168,4 @@ class Situation:
 
 def _roots(word: str) -> set[tuple[str, str]]:
     """A trigger is too short to tell its language, so it is stemmed as each."""
-    return {(code, stem(word.removesuffix("'s"), language(code))) for code in ("en", "de")}
+    return {(code, root(word.removesuffix("'s"), language(code))) for code in ("en", "de")}

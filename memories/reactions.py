@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from core.text.language import detect, language
-from memories.knowledge import NEWEST_FIRST, Viewpoint, known, load
+from memories.knowledge import LATEST, NEWEST_FIRST, Viewpoint, known, load
 from memories.meaning import Situation
 from memories.models import Remembrance
 from memories.rewording import Reworder
@@ -52,10 +52,12 @@ class Reacting:
     def reactions(self) -> list[Reaction]:
         """From long-term memories and from traumas of any age, the most stirred first."""
         lasting = known(self.viewpoint).filter(tier_then=Tier.LONG).order_by(*WEIGHTIEST_FIRST)
-        fired = {
-            pk: sum(map(self._situation.fires, cues))
-            for pk, cues in lasting.values_list("pk", "triggers")
-        }
+        triggers = (
+            lasting.values_list("pk", "triggers")
+            if self.viewpoint.moment == LATEST
+            else [(memory.pk, memory.triggers) for memory in load(self.viewpoint, lasting)]
+        )
+        fired = {pk: sum(map(self._situation.fires, cues)) for pk, cues in triggers}
         ids = sorted(filter(fired.__getitem__, fired), key=lambda pk: -fired[pk])[:MOST]
         fresh = traumas(self.viewpoint).exclude(tier_then=Tier.LONG)[:MOST]
         memories = load(self.viewpoint, lasting.filter(pk__in=ids)) + load(self.viewpoint, fresh)

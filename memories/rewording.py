@@ -57,7 +57,10 @@ class Reworder:
         if tier is Tier.LONG:
             derived["category"] = meaning.category(episode).value
             derived["triggers"] = meaning.triggers(episode)
-            derived["effects"] = meaning.effects(episode, memory.category or derived["category"])
+            is_chosen = not set(memory.triggers) <= set(derived["triggers"])
+            chosen = [self.directory.spell_out(t) for t in memory.triggers if is_chosen]
+            kind = memory.category or derived["category"]
+            derived["effects"] = meaning.effects(episode, kind, chosen)
         return derived
 
     def reach(self, memory: Remembrance) -> tuple[list[str], str]:

@@ -54,7 +54,8 @@ class TraitsForm(WorldForm):
     other_effect = forms.ChoiceField(label=_("Its effect"), choices=EFFECTS, required=False)
 
     def __init__(self, visit: Visit, traits: Traits, *args: Any) -> None:
-        super().__init__(visit, *args, initial=asdict(traits))
+        super().__init__(visit, *args, edits=True, initial=asdict(traits))
+        self.conditions = traits.memory_conditions
         phrases = language(visit.world.language).phrases
         self.fields["selective_memory"].widget.suggestions = phrases["topics"]
         offer_states(self.fields["states"], visit, traits.memory_conditions)
@@ -67,6 +68,7 @@ class TraitsForm(WorldForm):
                 label=_("When %s") % state,
                 choices={**self.EFFECTS, **note},
                 initial=effect,
+                show_hidden_initial=True,
                 required=False,
             )
         self.order_fields([name for name in self.fields if not name.startswith("other_")])
@@ -79,9 +81,8 @@ class TraitsForm(WorldForm):
 
     @property
     def traits(self) -> dict[str, Any]:
-        given = self.cleaned_data
-        pairs = [(state, given[name]) for name, state in self.rows.items()]
-        pairs.append((given["other_state"], given["other_effect"]))
-        plain = ("memory_quality", "trauma_filter", "selective_memory", "states")
-        conditions = {state: effect for state, effect in pairs if effect}
-        return {name: given[name] for name in plain} | {"memory_conditions": conditions}
+        edited = self.changes
+        effects = {state: edited.pop(name) for name, state in self.rows.items() if name in edited}
+        effects[edited.pop("other_state", "")] = edited.pop("other_effect", "")
+        conditions = {state: does for state, does in {**self.conditions, **effects}.items() if does}
+        return edited | {"memory_conditions": conditions}

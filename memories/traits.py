@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import TypedDict
 
 from core.text.concepts import concept
-from core.text.language import detect
+from core.text.language import detect, plain
 from memories import extraction
 from memories.extraction import Reading
 from memories.meaning import Situation
@@ -17,6 +17,7 @@ from memories.vocabulary import TRAUMA, has_tag
 QUALITY_SHIFT = {"excellent": -2, "good": -1, "average": 0, "poor": 1}
 GLOW = 2  # what `enhanced_positive` adds to a good memory's importance
 JOYS = frozenset({"triumph", "wedding", "birth"})
+SORROWS = extraction.HARMS | {"embarrassment", "threat", "illness", "loss", "parting"}
 PLEASANT = frozenset({"happy", "loving", "proud", "grateful", "hopeful"})
 GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
 
@@ -77,6 +78,8 @@ class Traits:
         reading, words = extraction.read(text, spoken), Situation(text, spoken, ())
         labels = [tag.removeprefix("#").rpartition(":")[2] for tag in tags]
         about = {*map(concept, labels), *reading.themes, *reading.emotions}
+        if "death" in about and spoken.killing.occurs_in(plain(text)):
+            about.add("violence")
         topics = {topic.lstrip("#@"): topic for topic in self.selective_memory}
         return next((topics[t] for t in topics if concept(t) in about or words.fires(t)), None)
 
@@ -93,7 +96,7 @@ def blacks_out(witness: str, turn: int, reading: Reading) -> bool:
 
 
 def is_good(reading: Reading) -> bool:
-    if extraction.is_harrowing(reading.themes, reading.emotions):
-        return False
+    if not SORROWS.isdisjoint(reading.themes) and "triumph" not in reading.themes:
+        return False  # whoever may be smiling
     felt = [emotion for emotion in reading.emotions if emotion != "surprised"]
     return felt[0] in PLEASANT if felt else not JOYS.isdisjoint(reading.themes)

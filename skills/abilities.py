@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 from uuid import UUID
 
-from django.db.models import Max, OuterRef, QuerySet, Subquery
+from django.db.models import BigIntegerField, Max, OuterRef, QuerySet, Subquery, Value
+from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 
 from core.errors import NotFound
@@ -58,7 +59,8 @@ class Abilities:
         """What a condition shifts, though the character has no such skill."""
         had = {name_key(subject.name) for skill in self.skills for subject in skill.subjects}
         shifts = (shift for c in self.conditions for shift in read_effect(c.effect) or ())
-        named = {name_key(s.target): s.target for s in shifts if not checks.is_collective(s.target)}
+        targets = (part for s in shifts if name_key(s.target) not in had for part in s.parts)
+        named = {name_key(name): name for name in targets if not checks.is_collective(name)}
         return [Subject(name, 0) for key, name in named.items() if key not in had]
 
     def skill(self, reference: str | UUID) -> Skill:
@@ -95,7 +97,10 @@ def abilities_of(viewpoint: Viewpoint) -> Abilities:
     moment = viewpoint.moment
     theirs = {"simulation": viewpoint.simulation, "character": viewpoint.character}
     practised = Practice.objects.filter(moment.passed, skill=OuterRef("pk")).values("skill")
-    latest = practised.annotate(time=Max("story_time")).values("time").order_by()
+    # A practice from before the clock was set has no place in the story's time, once it has one.
+    undated = viewpoint.now if viewpoint.simulation.now is None else None
+    when = Coalesce("story_time", Value(undated), output_field=BigIntegerField())
+    latest = practised.annotate(time=Max(when)).values("time").order_by()
     rows = Skill.objects.filter(moment.passed, **theirs).select_related(*NODE_FIELDS)
     skills: list[Any] = list(rows.annotate(last_practice=Subquery(latest)))
     conditions = list(Condition.objects.filter(moment.passed, **theirs))

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 from core.text.concepts import name_key
 from core.text.language import CODES, lexicon
-from skills.effects import read_effect
+from skills.effects import Shift, read_effect
 from skills.levels import TOP
 from skills.triggers import Circumstances, State, read_trigger
 
@@ -54,7 +54,7 @@ class Check:
 
 def check(subject: Subject, conditions: Iterable[Named], given: Circumstances) -> Check:
     conditions = list(conditions)
-    notes = [c.name for c in conditions if not is_computed(c) and _may_concern(c, subject)]
+    notes = [c.name for c in conditions if _is_note_on(c, subject)]
     result = Check(subject.name, subject.level, [], [], [], notes)
     for modifier in _candidates(subject, conditions):
         trigger = read_trigger(modifier.trigger)
@@ -78,24 +78,27 @@ def is_collective(target: str) -> bool:
 
 
 def _candidates(subject: Subject, conditions: list[Named]) -> Iterator[Modifier]:
-    for trigger, amount in subject.modifiers.items():
+    for trigger, amount in sorted(subject.modifiers.items()):
         yield Modifier(trigger, "skill", trigger, amount)
     for condition in filter(is_computed, conditions):
         for shift in read_effect(condition.effect) or ():
-            if _names(shift.target, subject):
+            if _names(shift, subject):
                 yield Modifier(condition.name, "condition", condition.trigger, shift.amount)
 
 
-def _names(target: str, subject: Subject) -> bool:
-    key = name_key(target)
-    is_own = key in (name_key(subject.name), name_key(subject.skill))
-    return is_own or _collectives().get(key) in ("all", subject.category)
+def _names(shift: Shift, subject: Subject) -> bool:
+    own = (name_key(subject.name), name_key(subject.skill))
+    keys = map(name_key, [shift.target, *shift.parts])
+    return any(key in own or _collectives().get(key) in ("all", subject.category) for key in keys)
 
 
-def _may_concern(condition: Named, subject: Subject) -> bool:
-    """A note is for the game master to weigh, unless its effect plainly goes elsewhere."""
-    shifts = read_effect(condition.effect)
-    return shifts is None or any(_names(shift.target, subject) for shift in shifts)
+def _is_note_on(condition: Named, subject: Subject) -> bool:
+    """Whether a game master should weigh it: it may mean this skill, and is not applied."""
+    if (shifts := read_effect(condition.effect)) is None:
+        return True
+    if any(_names(shift, subject) for shift in shifts):
+        return not is_computed(condition)
+    return any(name_key(subject.name) in name_key(shift.target) for shift in shifts)
 
 
 @cache

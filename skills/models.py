@@ -106,7 +106,8 @@ class Skill(Possessed):
     def subjects(self) -> list[checks.Subject]:
         """The skill, then its subskills."""
         own = checks.Subject(self.name, self.level or 0, self.name, self.category, self.modifiers)
-        parts = ((name, levels.read_level(given) or 0) for name, given in self.subskills.items())
+        ordered = sorted(self.subskills.items())  # PostgreSQL keeps no order of keys
+        parts = ((name, levels.read_level(given) or 0) for name, given in ordered)
         return [own, *(own._replace(name=name, level=level) for name, level in parts)]
 
 

@@ -6,8 +6,18 @@ from django.dispatch import receiver
 
 from memories.knowledge import Viewpoint
 from memories.models import Remembrance
-from memories.signals import skills_wanted
+from memories.signals import Cause, Loss, remembrances_lost, skills_wanted
 from skills.models import Practice, Skill
+
+
+@receiver(remembrances_lost)
+def take_back_uses(losses: list[Loss], **kwargs: Any) -> None:
+    """Whoever turns out not to have been there did nothing there."""
+    for loss in losses:
+        if loss.cause is Cause.REASSIGNED:
+            gone = Remembrance.objects.filter(pk=loss.remembrance_id)
+            theirs = Practice.objects.filter(skill__character__in=gone.values("character"))
+            theirs.filter(turn__in=gone.values("turn")).delete()
 
 
 @receiver(skills_wanted)

@@ -26,8 +26,10 @@ SPELLED = {
     ">=": r"≥|\bat least\b|\bmindestens\b|\bab\b(?= ?\d)|大于等于|不低于|至少",
     "<=": r"≤|\bat most\b|\bhöchstens\b|小于等于|不超过|至多",
     "!=": "≠|不等于",
-    ">": r"\b(?:above|over|more than|über|mehr als|größer als)\b(?= ?-?\d)|超过|大于|高于",
-    "<": r"\b(?:below|under|less than|unter|weniger als|kleiner als)\b(?= ?-?\d)|低于|小于",
+    ">": r"\b(?:above|over|(?:more|higher|greater) than|über"
+    r"|(?:mehr|höher|größer) als)\b(?= ?-?\d)|超过|大于|高于",
+    "<": r"\b(?:below|under|(?:less|lower) than|unter"
+    r"|(?:weniger|niedriger|kleiner) als)\b(?= ?-?\d)|低于|小于",
     "=": "等于",
 }
 # Each unit's size in its measure's base unit.
@@ -54,11 +56,16 @@ MOST_WORDS, MOST_CHINESE_CHARACTERS = 3, 8  # more than that is a description, a
 _OR = re.compile(r"\b(?:or|oder)\b|\|\||或者|或")
 _AND = re.compile(r"\b(?:and|und)\b|&&?|并且|而且|且")
 _NOT = re.compile(r"(?:not |no |nicht |keine? |!|没有|非|未|不)(.+)")
-_WHEN = re.compile(r"^(?:when|if|while|wenn|falls|bei) |^(?:当|如果)|时$")
+_FRAMING = re.compile(
+    r"^(?:when|if|while|wenn|falls|bei) (?:(?:s?he|it) is |they are |(?:er|sie|es) )?| ist$"
+    r"|^(?:当|如果|在)|的?时候?$"
+)
+_CHINESE_BOUND = re.compile(r"(?<![<>=\d.])(\d[\d.]{0,20}\D{0,2}?)(以上|以下)")
+_ALWAYS = {"always", "immer", "总是", "始终"}
 _COMPARED = re.compile(rf"(.+?)({'|'.join(COMPARISONS)})(.+)")
-_NAME = re.compile(r"[^\W\d][\w'-]*(?: [\w'-]+)*")
+_NAME = re.compile(r"[^\W\d]+(?:[ '-][^\W\d]+)*")
 _QUANTITY = re.compile(r"([+-]?\d{1,18}(?:[.,]\d{1,18})?(?:e[+-]?\d{1,3})?) ?([^\d\s.,]{0,12})")
-_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:[.,]\d{3})+(?![\d])")  # 1,000 and 1.000
 
 
 class Quantity(NamedTuple):
@@ -99,7 +106,7 @@ class Comparison:
         compare = COMPARISONS[self.sign]
         if isinstance(self.value, str):
             return bool(compare(concept(str(fact)), concept(self.value)))
-        if (measured := read_quantity(str(fact))) is None:
+        if (measured := read_quantity(fact)) is None:
             return None
         if measured.unit == self.value.unit or not (measured.unit and self.value.unit):
             return bool(compare(measured.amount, self.value.amount))
@@ -135,19 +142,25 @@ class Trigger:
 def read_trigger(text: str) -> Trigger | None:
     """None for a text that only describes."""
     wording = " ".join(plain(text).replace("−", "-").split()).rstrip(".。")
+    if wording in _ALWAYS:
+        return Trigger(((),))
+    wording = _CHINESE_BOUND.sub(lambda b: ("≥" if b[2] == "以上" else "≤") + b[1], wording)
     for sign, spellings in SPELLED.items():
         wording = re.sub(spellings, sign, wording)
     alternatives: list[tuple[State | Comparison, ...]] = []
     for alternative in _OR.split(wording):
-        tests = [_read_test(_WHEN.sub("", part.strip())) for part in _AND.split(alternative)]
+        tests = [_read_test(_FRAMING.sub("", part.strip())) for part in _AND.split(alternative)]
         if not all(tests):
             return None
         alternatives.append(tuple(test for test in tests if test))
     return Trigger(tuple(alternatives))
 
 
-def read_quantity(text: str) -> Quantity | None:
-    if found := _QUANTITY.fullmatch(_THOUSANDS.sub("", plain(text).replace("−", "-").strip())):
+def read_quantity(given: Fact) -> Quantity | None:
+    wording = plain(str(given)).replace("−", "-").strip()
+    if isinstance(given, str):
+        wording = _THOUSANDS.sub(lambda number: re.sub("[.,]", "", number[0]), wording)
+    if found := _QUANTITY.fullmatch(wording):
         return Quantity(Decimal(found[1].replace(",", ".")), found[2])
     return None
 
@@ -156,6 +169,8 @@ def _read_test(text: str) -> State | Comparison | None:
     if compared := _COMPARED.fullmatch(text):
         name, sign, value = (part.strip() for part in compared.groups())
         name = re.sub(r" (?:is|ist)$", "", name)
+        if re.match("not |nicht ", name):
+            return None
         if quantity := read_quantity(value):
             return Comparison(name, sign, quantity) if _is_name(name) else None
         is_match = sign in ("=", "==", "!=") and _is_name(name) and _is_name(value)

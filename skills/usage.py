@@ -1,19 +1,20 @@
 """Tells whether a text speaks of a skill, and whether it shows one character using it."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from core.text.language import CODES, Language, WordList, lexicon, plain
 from core.text.sentences import sentences
-from core.text.words import UNSPACED_RUN, WORD, stem
+from core.text.words import UNSPACED_RUN, WORD, root
 
 SELF, OTHER = "Qself", "Qother"  # stand where the character's name stood, and anyone else's
 
-_CLAUSE_BREAK = re.compile(r"[,;:，；：—]|\b(?:and|but|while|und|aber|sondern|während)\b")
-_QUOTATION = re.compile(r'"[^"]*"|“[^”]*”|„[^“”]*[“”]|»[^«]*«|「[^」]*」')
-_DOER = re.compile(r"q(?:self|other)(?!'s|的)")
-_GERMAN_VERB_ENDING = re.compile(r"(?<=\w{4})(?:e?te[nt]?|e?st|e?[nt]|e)$")
+_CLAUSE_BREAK = re.compile(r"([,;:，；：—]|\b(?:and|but|while|und|aber|sondern|während)\b)")
+_QUOTATION = re.compile(r'"[^"]*"|“[^“”]*”|„[^„“”]*[“”]|»[^»«]*«|「[^「」]*」')
+_PERSON = r"q(?:self|other)(?!'s|的)"
+_GROUP = re.compile(rf"{_PERSON}(?:(?:, |、){_PERSON}){{0,20}},?(?: and | und |和|与){_PERSON}")
+_LEADING_WORDS = 3  # "At last Mira", "Dann klettert Mira"
 
 
 class Signs:
@@ -22,12 +23,12 @@ class Signs:
     def __init__(self, names: Iterable[str], spoken: Language) -> None:
         self.spoken, words = spoken, lexicon("skills", spoken.code)
         filler = set(words["filler"].split()) | spoken.stopwords
-        names = [plain(name) for name in names]
+        self.names = names = [plain(name) for name in names]
         self.phrases = [
             _without(run, filler) for name in names for run in UNSPACED_RUN.findall(name)
         ]
         parts = ([w for w in WORD.findall(name) if w not in filler] for name in names)
-        self.roots = [[self._root(word) for word in part] for part in parts if part]
+        self.roots = [[root(word, spoken) for word in part] for part in parts if part]
         arts = {art for art, called in _art_names() if any(map(called.occurs_in, names))}
         self.kindred = [_art_signs(art, spoken.code) for art in sorted(arts)]
 
@@ -35,58 +36,71 @@ class Signs:
         """Where a plain text first speaks of the skill."""
         found = [wording.find(phrase) for phrase in self.phrases if phrase in wording]
         found += [hit.start() for words in self.kindred for hit in words.find(wording)]
-        at = {self._root(word[0]): word.start() for word in list(WORD.finditer(wording))[::-1]}
-        found += [at[roots[0]] for roots in self.roots if all(root in at for root in roots)]
+        at = {
+            root(word[0], self.spoken): word.start() for word in list(WORD.finditer(wording))[::-1]
+        }
+        found += [at[roots[0]] for roots in self.roots if all(r in at for r in roots)]
         return min(found, default=None)
-
-    def _root(self, word: str) -> str:
-        if self.spoken.code == "de":  # whose stemmer keeps klettert apart from Klettern
-            word = _GERMAN_VERB_ENDING.sub("", re.sub(r"^ge(?=\w{4,}(?:t|en)$)", "", word))
-        return stem(word, self.spoken)
 
 
 def shows_use(text: str, signs: Signs, *, is_speaker: bool) -> bool:
     """In the text, the character's name is `SELF`, and any other character's is `OTHER`."""
-    spoken = signs.spoken
     return any(
-        is_doer and _really_happens(clause, at, spoken)
-        for clause, doers in _clauses(_QUOTATION.sub(" ", text), spoken, is_speaker)
+        _really_happens(clause, at, signs)
+        for clause in _own_clauses(_QUOTATION.sub(" ", text), signs.spoken, is_speaker)
         if (at := signs.first_in(clause)) is not None
-        for is_doer in [_doer_at(at, doers, spoken)]
     )
 
 
-def _clauses(
-    text: str, spoken: Language, is_speaker: bool
-) -> Iterator[tuple[str, list[tuple[int, bool]]]]:
-    """Each clause with its doers: where they stand, and whether they are the character.
-
-    The first is carried over from before, for "she" and for "and climbed".
-    """
-    carried, me = False, _lists(spoken.code)["self"]
+def _own_clauses(text: str, spoken: Language, is_speaker: bool) -> Iterator[str]:
+    """Those whose subject is the character: by name, as "she", or left out after an "and"."""
+    is_own = False
     for sentence in map(plain, sentences(text)):
         if sentence.rstrip().endswith("?"):
             continue
-        for clause in _CLAUSE_BREAK.split(sentence):
-            doers = [(hit.start(), hit[0] == plain(SELF)) for hit in _DOER.finditer(clause)]
-            doers += [(hit.start(), is_speaker) for hit in me.find(clause)]
-            if _lists(spoken.code)["stranger"].occurs_in(clause.strip()[:4]) and not doers:
-                carried = False
-            yield clause, [(-1, carried), *sorted(doers)]
-            carried = min(doers)[1] if doers else carried
+        united = _GROUP.sub(lambda group: plain(SELF if "qself" in group[0] else OTHER), sentence)
+        pieces = ["", *_CLAUSE_BREAK.split(united)]
+        for joint, clause in zip(pieces[::2], pieces[1::2], strict=True):
+            if clause := clause.strip():
+                subject = _subject(clause, joint, spoken)
+                is_own = {"qself": True, "i": is_speaker, "same": is_own}.get(subject, False)
+                if is_own:
+                    yield clause
 
 
-def _doer_at(position: int, doers: Sequence[tuple[int, bool]], spoken: Language) -> bool:
-    before = [is_self for at, is_self in doers if at < position]
-    is_inverted = spoken.code == "de" and len(before) == 1 and len(doers) > 1  # Dann klettert Mira
-    return doers[1][1] if is_inverted else before[-1]
+def _subject(clause: str, joint: str, spoken: Language) -> str:
+    lists = _lists(spoken.code)
+    found = [(hit.start(), hit[0]) for hit in re.finditer(_PERSON, clause)]
+    found += [(hit.start(), kind) for kind in ("i", "same") for hit in lists[kind].find(clause)]
+    position, subject = min(found, default=(len(clause), ""))
+    lead_in = clause[:position]
+    if any(hit.start() == 0 for hit in lists["stranger"].find(clause)):
+        return ""
+    if joint in ("and", "und", ",") and position and not _is_adverbial(lead_in, subject, spoken):
+        return "same"
+    is_leading = len(lead_in.split()) <= _LEADING_WORDS + 2 * _is_adverbial(
+        lead_in, subject, spoken
+    )
+    return subject if is_leading else ""
 
 
-def _really_happens(clause: str, position: int, spoken: Language) -> bool:
-    lead_in = clause if spoken.code == "de" else clause[: position + 1]
-    wording = spoken.idioms.blank_out(lead_in)
-    unreal = (spoken.negations, spoken.hedges, _lists(spoken.code)["talk"])
-    return not any(words.occurs_in(wording) for words in unreal)
+def _is_adverbial(lead_in: str, subject: str, spoken: Language) -> bool:
+    """Whether words such as "in the morning" come before a subject of the clause's own."""
+    first = next(iter(lead_in.split()), "")
+    return bool(subject) and (first in spoken.stopwords or spoken.turns.occurs_in(lead_in))
+
+
+def _really_happens(clause: str, position: int, signs: Signs) -> bool:
+    spoken, lists = signs.spoken, _lists(signs.spoken.code)
+    lead_in = clause if spoken.code == "de" else clause[:position]  # German's verbs come last
+    unreal = (spoken.negations, spoken.hedges, lists["talk"])
+    if any(words.occurs_in(spoken.idioms.blank_out(lead_in)) for words in unreal):
+        return False
+    word = next(iter(clause[position:].split()), "")
+    if lists["passive"].occurs_in(clause[:position]) and not word.rstrip(".!").endswith("ing"):
+        return False
+    is_a_thing = re.search(r"\b(?:an?|the) $", clause[:position])  # she thanked the cook
+    return not is_a_thing or any(clause.startswith(name, position) for name in signs.names)
 
 
 def _without(run: str, filler: set[str]) -> str:

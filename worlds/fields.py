@@ -6,7 +6,6 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from core.list_fields import ChipsField, PairsField
 from worlds import dates
 from worlds.access import Visit
 from worlds.calendar import ImpossibleTime, UnreadableTime
@@ -69,7 +68,7 @@ class WorldForm(forms.Form):
         super().__init__(*args, **options)
         self.visit = visit
         for field in self.fields.values():
-            field.show_hidden_initial = edits and not isinstance(field, ChipsField | PairsField)
+            field.show_hidden_initial = edits or field.show_hidden_initial
             if isinstance(field, StoryTimeField):
                 field.visit = visit
             elif isinstance(field, NodeField | NodesField):

@@ -16,7 +16,7 @@ from claims.models import Claim, Conflict
 from claims.stances import STARTING_CONFIDENCE, Stance, compatible
 from core.errors import Invalid, require_editable
 from core.models import User
-from memories.services.erasure import empty_write_ahead_log
+from core.storage import forget_deleted_pages
 from worlds.directory import Directory
 from worlds.models import Node, Simulation
 
@@ -130,7 +130,7 @@ def set_active(
 def erase_claim(*, claim: Claim) -> None:
     """For words that must not be kept. Its audits, conflicts and proposals go with it."""
     ledger.locked(claim).delete()
-    transaction.on_commit(empty_write_ahead_log, robust=True)
+    forget_deleted_pages()
 
 
 @transaction.atomic

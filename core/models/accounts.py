@@ -5,6 +5,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from core import limits
+from core.errors import NotFound
 
 
 class User(AbstractUser):
@@ -20,6 +21,11 @@ class User(AbstractUser):
         ],
         error_messages={"unique": _("This name is taken.")},
     )
+
+    def lock(self) -> None:
+        """Wait for this account's other writers. Every write of its private data begins here."""
+        if not User.objects.select_for_update(no_key=True).filter(pk=self.pk).values_list("pk"):
+            raise NotFound
 
 
 class ApiToken(models.Model):

@@ -75,6 +75,8 @@ class Language:
         self.times = lists["times"]
         self.actors = lists["actors"]
         self.turns = lists["turns"]
+        self.killing = lists["killing"]
+        self.retractions = lists["retractions"]
         self.looks = lists["looks"]
         self.cues = lists["cues"]
 

@@ -18,6 +18,8 @@ _SIGN = re.compile(r"(?<![\w-])-(?=\d)")
 _SPACE_BY_UNSPACED = re.compile(f"(?<=[{UNSPACED}]) | (?=[{UNSPACED}])")
 _CHINESE_NOUNS = {"n", "nr", "nrt", "ns", "nz"}
 _NOT_NOUNS = ("ed", "ly", "ing")
+_GERMAN_PARTICIPLE = re.compile(r"^ge(?=\w{4,}(?:t|en)$)")
+_GERMAN_ENDING = re.compile(r"(?<=\w{4})(?:e?te[nt]?|e?st|e?[nt]|e)$")
 _stemmers = threading.local()  # a stemmer must not be shared between threads
 
 
@@ -26,8 +28,15 @@ def stem(word: str, spoken: Language) -> str:
     if not (stemmer := getattr(_stemmers, algorithm, None)):
         stemmer = Stemmer.Stemmer(algorithm, 0)
         setattr(_stemmers, algorithm, stemmer)
-    root: str = stemmer.stemWord(word)
-    return root if root.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFD", root))
+    bare: str = stemmer.stemWord(word)
+    return bare if bare.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFD", bare))
+
+
+def root(word: str, spoken: Language) -> str:
+    """A stem that is also the same for klettert and Klettern, which the stemmer keeps apart."""
+    if spoken.code == "de":
+        word = _GERMAN_ENDING.sub("", _GERMAN_PARTICIPLE.sub("", word))
+    return stem(word, spoken)
 
 
 def spaced_terms(text: str, spoken: Language) -> list[str]:

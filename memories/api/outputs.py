@@ -9,6 +9,7 @@ from memories.cards import Card
 from memories.models import Remembrance, Transition
 from memories.models.dispositions import TRAITS
 from memories.models.remembrances import TIERS
+from memories.vocabulary import TRAUMA
 from worlds.api.fields import Blankable, NodeRef, NodeRefs, StoryTime
 from worlds.models import EventType
 
@@ -134,6 +135,10 @@ class RecollectionSerializer(RememberedSerializer):
     veiled = serializers.BooleanField(source="is_veiled", help_text="By the trauma filter.")
     score = serializers.FloatField(help_text="Comparable within one answer only.")
     reasons = texts()
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        hidden: dict[str, Any] = {"location": None, "involved": [], "tags": [TRAUMA]}
+        return super().to_representation(instance) | (hidden if instance.is_veiled else {})
 
 
 class RecalledSerializer(serializers.Serializer):

@@ -2,6 +2,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from core.models import User
+from memories.models.dispositions import Disposition
 from memories.models.remembrances import STATES, TIERS, Remembrance
 
 
@@ -26,6 +27,14 @@ class Transition(models.Model):
     author = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     override = models.BooleanField(
         default=False, help_text=_("It changed a long-term memory, at the author's insistence.")
+    )
+    disposition = models.ForeignKey(
+        Disposition,
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text=_("The traits that time went by, for a retcon to go by again."),
     )
     # Columns, so that a query can ask how things stood.
     from_tier = models.CharField(max_length=10, choices=TIERS)

@@ -61,12 +61,13 @@ def recall(
         Recollection(
             memories[pk],
             round(float(ranking.scores[n]), 4),
-            ranking.reasons(n),
+            [_("Shut out by the trauma filter")] if veil else ranking.reasons(n),
             bool(ranking.direct[n]),
-            reacting.veil(memories[pk]),
+            veil,
         )
         for pk, n in best.items()
         if pk in memories
+        for veil in [reacting.veil(memories[pk])]
     ]
 
 

@@ -173,7 +173,10 @@ def _edited(memory: Remembrance, edits: dict[str, Any], changes: Changes) -> dic
     for name, value in values.items():
         setattr(after, name, value)
     validate(after)
-    derived, fresh = (changes.reworder.meaning(m, Tier(memory.tier)) for m in (memory, after))
+    derived = changes.reworder.meaning(memory, Tier(memory.tier))
+    if after.triggers == derived.get("triggers"):
+        after.triggers = []  # they are of the old text, and not the author's choice
+    fresh = changes.reworder.meaning(after, Tier(memory.tier))
     return {name: fresh[name] for name in fresh if getattr(memory, name) == derived[name]} | values
 
 

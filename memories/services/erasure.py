@@ -1,9 +1,10 @@
 """Removing memories for good."""
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 
 from core.models import User
+from core.storage import forget_deleted_pages
 from memories.changes import touch_holders
 from memories.models import Event, MemoryAtom, Remembrance
 from memories.recall import cache
@@ -29,7 +30,7 @@ def erase_memory(
         source.delete()
     source.update(memory_erased=True)
     Event.objects.filter(pk=atom.event_id).delete()
-    transaction.on_commit(empty_write_ahead_log, robust=True)
+    forget_deleted_pages()
 
 
 def remove_turns(turns: QuerySet[Turn], author: User | None) -> None:
@@ -50,10 +51,3 @@ def announce_removal(
     announce_loss(rows, cause, turn=turn, author=author)
     touch_holders(rows, revise=False)
     transaction.on_commit(lambda: cache.drop(simulations))
-
-
-def empty_write_ahead_log() -> None:
-    """SQLite's log would go on holding the old pages, text and all."""
-    if connection.vendor == "sqlite" and not connection.in_atomic_block:
-        with connection.cursor() as cursor:
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")

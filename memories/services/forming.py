@@ -105,7 +105,7 @@ def remembrance_of(
 ) -> Remembrance:
     """A witness's memory as it is at the moment of the entry. It is not saved yet."""
     turn, reading = impression.turn, impression.reading
-    traits = changes.dispositions.during(witness.pk, turn.sequence)
+    traits = changes.dispositions.during(witness.pk, turn.sequence).traits
     event_type = _how_learned(impression, witness)
     memory = Remembrance(
         simulation=turn.simulation,
@@ -136,14 +136,20 @@ def _take_in(memory: Remembrance, reading: Reading, traits: Traits, reworder: Re
         importance = min(10, memory.importance + GLOW)
         _assign(memory, hold(memory.event_type, importance, memory.emotional_weight))
         memory.marks.append(mark(Trait.ENHANCED, state))
+    lose_details(memory, traits, reworder)
+    tier = entry_tier(memory.importance)
+    topic = traits.shunned_topic(memory.text, memory.tags, reworder.language)
+    if topic and tier is not Tier.SHORT:
+        memory.marks.append(mark(Trait.SELECTIVE, topic))
+        return Tier.SHORT  # or the weightiest would escape being forgotten on leaving it
+    return tier
+
+
+def lose_details(memory: Remembrance, traits: Traits, reworder: Reworder) -> None:
     state = traits.state_causing(Trait.DETAIL_LOSS)
     if state and (blurred := reworder.blurred(memory)):
         _assign(memory, blurred)
         memory.marks.append(mark(Trait.DETAIL_LOSS, state))
-    if topic := traits.shunned_topic(memory.text, memory.tags, reworder.language):
-        memory.marks.append(mark(Trait.SELECTIVE, topic))
-        return Tier.SHORT  # or the weightiest would escape being forgotten on leaving it
-    return entry_tier(memory.importance)
 
 
 def _assign(memory: Remembrance, values: dict[str, Any]) -> None:

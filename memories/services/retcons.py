@@ -1,15 +1,11 @@
 """Brings the memories of an edited entry to what they would be, had it always read that way."""
 
 from collections.abc import Container, Sequence
-from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from core.models import User
 from core.text.words import normal_form
-from memories.aging import Fate, Rules, deadline
 from memories.changes import Changes, for_change, forgotten, pinned
-from memories.knowledge import rules_of
 from memories.models import Event, MemoryAtom, Remembrance, Transition
 from memories.services.erasure import announce_removal
 from memories.services.forming import Impression, impression_of, remembrance_of, store_atoms
@@ -109,11 +105,9 @@ def _replay(
             earlier.revision,
         )
         Transition.objects.filter(remembrance=earlier).delete()
-    # What faded while the world had forgetting off is not lost for being replayed later.
-    rules = partial(rules_then, changes, was_spared=any(p.kind == Fate.FADE for p in history))
     for past in history:
         if past.by_hand:
-            changes.age(memory, past.story_time, clock, rules)
+            changes.age_again(memory, past.story_time, clock, history)
             origin: dict[str, Any] = {
                 "by_hand": True,
                 "author_id": past.author_id,
@@ -123,20 +117,12 @@ def _replay(
             changes.record(memory, past.kind, values, past.story_time, past.sequence, **origin)
         elif earlier and memory.learned_at == earlier.learned_at:
             # This character may have been aged past the clock, and stays so.
-            changes.age(memory, past.story_time + 1, clock, rules)
+            changes.age_again(memory, past.story_time + 1, clock, history)
     changes.include(memory, reworded=True)
     if (now := changes.simulation.now) is not None:
-        changes.age(memory, now, clock, rules)
+        changes.age_again(memory, now, clock, history)
     if earlier and began_forgotten and memory.is_forgotten:  # no transition tells of a blackout
         announce_loss(Remembrance.objects.filter(pk=earlier.pk), Cause.RETCONNED, turn=memory.turn)
-
-
-def rules_then(changes: Changes, memory: Remembrance, *, was_spared: bool = False) -> Rules:
-    """The rules that held when a story memory's time in its tier was up."""
-    due_at = deadline(memory, changes.simulation.world.calendar)
-    traits = changes.dispositions.during(memory.character_id, memory.sequence, due_at)
-    rules = rules_of(changes.simulation, traits)
-    return replace(rules, forgetting=False) if was_spared else rules
 
 
 def _redone(

@@ -1,7 +1,6 @@
 """A memory as it is shared: one text, and each character's own hold on it."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -15,9 +14,10 @@ from memories.models import Event, MemoryAtom, Remembrance, Transition
 from memories.services import by_hand
 from memories.services.embedding import owe_embedding
 from memories.services.erasure import announce_removal
-from memories.services.forming import impression_of, remembrance_of
-from memories.services.retcons import OF_THE_OLD_TEXT, rules_then
+from memories.services.forming import impression_of, lose_details, remembrance_of
+from memories.services.retcons import OF_THE_OLD_TEXT
 from memories.signals import Cause, announce_loss
+from memories.traits import Trait
 from memories.vocabulary import Tier
 from worlds.clock import ClockHistory
 from worlds.directory import require_visible
@@ -126,7 +126,7 @@ def _join(
     changes.include(memory)
     if (now := changes.simulation.now) is not None:
         history = ClockHistory.since(changes.simulation, turn.sequence)
-        changes.age(memory, now, history, partial(rules_then, changes))
+        changes.age_again(memory, now, history)
     return memory
 
 
@@ -135,8 +135,10 @@ def _reword_holders(atom: MemoryAtom, changes: Changes) -> None:
     for memory in for_change(atom.remembrances.all()):
         memory.wording = memory.details = memory.context = memory.effects = memory.embedder = ""
         memory.triggers, memory.unnamed, memory.embedding = [], [], None
-        if memory.is_blurred and (blurred := changes.reworder.blurred(memory)):
-            memory.wording, memory.unnamed = blurred["wording"], blurred["unnamed"]
+        memory.marks = [mark for mark in memory.marks if mark["trait"] != Trait.DETAIL_LOSS]
+        if memory.turn_id:
+            then = changes.dispositions.during(memory.character_id, memory.sequence)
+            lose_details(memory, then.traits, changes.reworder)
         for name, value in changes.reworder.entering(memory, Tier(memory.tier)).items():
             setattr(memory, name, value)
         changes.include(memory, reworded=True)

@@ -68,10 +68,12 @@ class SkillSerializer(Input):
         return value or ""
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if (text := attrs.pop("level_text", None)) and "level" not in attrs:
-            if (level := levels.read_level(text)) is None:
+        # In an edit, the text beside a new level is the old one sent back.
+        if (text := attrs.pop("level_text", None)) and not (self.partial and "level" in attrs):
+            if (level := levels.read_level(text)) is None and attrs.get("level", True):
                 raise serializers.ValidationError({"level_text": _("This is no rank.")})
-            attrs["level"] = level
+            if levels.rank(attrs.setdefault("level", level)) != levels.rank(level):
+                raise serializers.ValidationError({"level_text": _("The level has another rank.")})
         return attrs
 
     def to_representation(self, instance: Skill) -> dict[str, Any]:

@@ -65,7 +65,7 @@ def train(
     text = _narrated(skill, told, experience_gained)
     importance = MILESTONE if gained else EVERYDAY
     memory = _remember(skill, text, importance, filter(None, [teacher]), author)
-    _note(skill, Practice.Kind.TRAINING, memory)
+    skill.practices.create(kind=Practice.Kind.TRAINING, atom=memory, **skill.simulation.stamp)
     return Training(skill, memory, gained, graduated)
 
 
@@ -76,7 +76,7 @@ def record_use(*, skill: Skill, note: str = "", author: User | None = None) -> M
     memory = (
         _remember(skill, _narrated(skill, ["used"], note), EVERYDAY, (), author) if note else None
     )
-    _note(skill, Practice.Kind.USE, memory)
+    skill.practices.create(kind=Practice.Kind.USE, atom=memory, **skill.simulation.stamp)
     return memory
 
 
@@ -106,10 +106,3 @@ def _remember(
         involved=list(dict.fromkeys([*others, *named])),
         author=author,
     ).atom
-
-
-def _note(skill: Skill, kind: str, memory: MemoryAtom | None) -> None:
-    simulation = skill.simulation
-    skill.practices.create(
-        kind=kind, atom=memory, sequence=simulation.last_sequence, story_time=simulation.present
-    )

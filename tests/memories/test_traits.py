@@ -109,6 +109,8 @@ def test_a_pinned_memory_moves_on_once_a_better_memory_would_keep_it(tale):
         ("violence", "Erik punched the guard.", {}, True),
         ("Gewalt", "Erik verprügelte den Wirt.", {}, True),
         ("violence", "他在路上遭到袭击。", {}, True),
+        ("violence", "Erik killed the guard.", {}, True),
+        ("violence", "The guard died in his sleep.", {}, False),
         ("horses", "She sold the horse.", {}, True),
         ("taxes", "A letter came.", {"tags": ["#taxes"]}, True),
         ("@erik", "@erik came to tea.", {}, True),
@@ -153,7 +155,11 @@ def test_a_blackout_loses_some_events_which_the_author_can_see_and_restore(tale)
         ("No one came on Monday.", "No one came on …"),
         ("Sie hat drei Ringe unter dem Stein versteckt.", "Sie hat … Ringe unter … versteckt."),
         ("他把三把钥匙藏在井里。", "他把…把钥匙藏在…。"),
-        ("It rained. The king was murdered.", "The king was murdered."),
+        ("It rained. The king was murdered.", "… The king was murdered."),
+        ("He killed the king. That was a lie.", "He killed the king. That was a lie."),
+        ("Mr. Brown believed in the gods.", "Mr. Brown believed in the gods."),
+        ("Er gab acht, dass es hielt.", "Er gab acht, dass es hielt."),
+        ("他星期二把钥匙藏在教堂后面的第三块石头下面。", "他…把钥匙藏在…。"),
         ("Hello there.", "Hello there."),
         ("42", "42"),
     ],
@@ -188,6 +194,7 @@ def test_happiness_raises_only_good_memories(tale):
     for text, gain in [
         ("They laughed with joy.", 2),
         ("They wept with grief.", 0),
+        ("He smiled as he killed the child.", 0),
         ("It rained.", 0),
     ]:
         hers, his = tale.write(text, "mira", "erik")["memories"]
@@ -205,6 +212,7 @@ def test_a_trauma_filter_shows_effects_until_a_trigger_comes_up(tale, tier):
     assert FIRE in tale.context("mira", "A fire breaks out.")["text"]
     [hidden], [shown] = tale.results("mira", "killed"), tale.results("mira", "fire")
     assert (hidden["veiled"], "killed" in hidden["content"]) == (True, False)
+    assert (hidden["location"], "killed" in str(hidden["reasons"])) == (None, False)
     assert shown["content"] == tale.memory("mira", memory)["content"] == FIRE
     assert marks(memory) == [("trauma_filter", None)]
     tale.traits("mira")
@@ -259,3 +267,23 @@ def test_reactions_name_the_trigger_the_effect_and_the_memory(tale):
     assert tale.reactions("mira", "A calm sea.") == tale.reactions("erik", "Smoke rises.") == []
     tale.forget("mira", memory, override=True)
     assert tale.reactions("mira", "Smoke rises.") == []
+
+
+def test_a_retcon_does_not_apply_a_later_trait_to_earlier_aging(tale):
+    entry = tale.write("The cook laid 14 places at the long table.", "mira")
+    tale.process("mira", FOUR_DAYS_ON)
+    tale.traits("mira", selective_memory=["cook"])
+    for body in ("The cook laid 15 places.", "The cook laid 16 places."):
+        tale.api.patch(f"/entries/{entry['id']}", {"body": body})
+        assert tale.texts("mira") == [body]
+
+
+def test_effects_and_past_reactions_go_by_the_triggers_of_the_time(tale):
+    tale.write("It begins.", "erik")
+    memory = tale.remember("mira", "Es war schlimm.", tier="long", triggers=["Schreie"])
+    assert "Schreie" in memory["effects"]
+    tale.write("It goes on.", "erik")
+    tale.revise("mira", memory, triggers=["Wasser"], override=True)
+    for situation in ("Ein Schrei ertönt.", "Jemand schreit."):
+        assert tale.reactions("mira", situation) == []
+        assert len(tale.reactions("mira", situation, as_of_turn=1)) == 1

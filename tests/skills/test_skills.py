@@ -5,6 +5,7 @@ from django.db import connection
 
 from tests.api import Api
 from tests.tale import START, Tale
+from tests.worldream.test_pages import hidden_fields
 
 
 @pytest.fixture
@@ -88,6 +89,7 @@ def test_a_blocked_skill_cannot_be_trained(tale):
     [
         ({"level": 11}, "level"),
         ({"level": 0}, "level"),
+        ({"level": 2, "level_text": "Meister"}, "level_text"),
         ({"progress": 100}, "progress"),
         ({"category": "cooking"}, "category"),
         ({"teacher": "nobody"}, "teacher"),
@@ -143,8 +145,8 @@ def test_night_vision_and_fear_of_heights(german, dark, high, state, fact):
 
 def test_a_subskill_shares_its_skills_modifiers(tale):
     tale.learn("mira", "Fencing", level=8, category="combat", subskills={"Duels": "expert"})
-    tale.condition("mira", "Temper", "angry", "+1 combat, -3 Duels")
-    tale.condition("mira", "Drink", "drunk", "-1 all")
+    tale.condition("mira", "Temper", "angry", "+1 combat, -3 Riding and Duels")
+    tale.condition("mira", "Drink", "drunk", "-1 on all checks")
     assert tale.check("mira", "Fencing", states=["angry", "drunk"])["effective_level"] == 8
     assert tale.check("mira", "Duels", states=["angry", "drunk"])["effective_level"] == 3
 
@@ -211,3 +213,23 @@ def test_relevant_skills_join_the_context(tale):
     assert "Skills:\n- Climbing: expert (6 of 10); now 4, for injured (-2)\n" in text
     assert ("Baking" in text, "grandmaster" in text) == (False, False)
     assert "Skills:" not in tale.context("mira", "A quiet talk.", states=[])["text"]
+
+
+def test_training_before_the_story_does_not_outrank_a_use_in_it(tale):
+    tale.learn("mira", "Climbing")
+    assert tale.train("mira", "Climbing")["last_used"]
+    entry = tale.write("Mira climbed the wall.", "mira")
+    assert tale.skill("mira", "Climbing")["last_used"] == START
+    tale.api.put(f"/memory-atoms/{entry['memories'][0]['id']}/characters", {"characters": ["erik"]})
+    assert tale.skill("mira", "Climbing")["last_used"] is None
+
+
+def test_a_stale_form_leaves_the_lists_that_it_did_not_edit(tale, pages):
+    address = tale.url("skill-edit", "mira", tale.learn("mira", "Rowing", level=2)["id"])
+    opened = hidden_fields(pages.get(address))
+    tale.api.patch(tale.at_skill("mira", "Rowing"), {"cues": ["oar"], "subskills": {"Sculling": 3}})
+    typed = {"name": "Rowing", "level": 5, "progress": 0, "modifiers-name": "tired"}
+    pages.post(address, opened | typed | {"modifiers-value": "-1"})
+    skill = tale.skill("mira", "Rowing")
+    assert (skill["level"], skill["conditions"]) == (5, {"tired": -1})
+    assert (skill["cues"], skill["subskills"]) == (["oar"], {"Sculling": 3})

@@ -62,7 +62,16 @@ def test_completing_lifts_a_block_and_a_new_block_is_a_new_hook(tale):
     tale.decide("mira", tale.quests("mira")[0], "complete")
     assert tale.train("mira", "Reading")["blocked_by"] is None
     tale.api.patch(tale.at_skill("mira", "Reading"), {"blocked_by": "No book"})
-    assert [quest["status"] for quest in tale.quests("mira")] == ["open", "completed"]
+    told = [(quest["status"], "No book" in quest["hook"]) for quest in tale.quests("mira")]
+    assert told == [("open", True), ("completed", False)]
+
+
+def test_an_accepted_quest_stops_quoting_what_is_forgotten(tale):
+    memory = tale.remember("mira", "She hid the ruby.", tags=["secret"])
+    tale.decide("mira", tale.quests("mira")[0], "accept")
+    tale.forget("mira", memory)
+    [quest] = tale.quests("mira")
+    assert ("ruby" in str(quest), "no longer remembers" in quest["hook"]) == (False, True)
 
 
 def test_a_quest_follows_a_retcon_and_keeps_nothing_that_is_erased(tale):

@@ -95,7 +95,7 @@ class RangeForm(forms.Form):
 
 
 class ContextForm(SituationForm):
-    states = StatesField()
+    states = StatesField(show_hidden_initial=True)
     max_tokens = forms.IntegerField(
         label=_("Token budget"),
         min_value=1,

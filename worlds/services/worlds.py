@@ -17,7 +17,7 @@ EDITABLE = {"title", "description", "language", "forgetting", "review_proposals"
 def create_world(
     *, owner: User, title: str, slug: str = "", clock: str = Simulation.Clock.STORY, **details: Any
 ) -> World:
-    User.objects.select_for_update(no_key=True).get(pk=owner.pk)  # guards the choice of slug
+    owner.lock()  # guards the choice of slug
     taken = set(owner.worlds.values_list("slug", flat=True))
     slug = normal_slug(slug) or free_slug(title, taken, fallback="world")
     world = World(owner=owner, slug=slug, title=title, **details)

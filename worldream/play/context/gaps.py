@@ -35,8 +35,8 @@ def _by_nature(request: Request) -> Iterator[str]:
     traits, phrases = request.viewpoint.traits, request.spoken.phrases
     if traits.memory_quality != "average":
         yield phrases["traits"][traits.memory_quality]
-    if traits.trauma_filter and (count := traumas(request.viewpoint).count()):
-        yield phrases["traits"][Trait.TRAUMA_FILTER].format(count)
+    if traits.trauma_filter and traumas(request.viewpoint).exists():
+        yield phrases["traits"][Trait.TRAUMA_FILTER]
     if traits.selective_memory:
         # A topic in the author's own words, such as "the affair", could be the secret itself.
         unnamed = phrases["traits"]["other_topics"]

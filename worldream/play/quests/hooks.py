@@ -26,7 +26,8 @@ def quests_of(viewpoint: Viewpoint) -> list[Quest]:
     """The hooks that are open, and then those that have been decided on."""
     rows = viewpoint.simulation.quests.filter(character=viewpoint.character)
     sources = ("memory__atom", "rival_memory__atom", "claim__subject", "rival_claim", "skill")
-    decided = list(rows.select_related(*sources).order_by("-sequence", "-story_time", "pk"))
+    rows = rows.select_related(*sources).prefetch_related("memory__atom__involved")
+    decided = list(rows.order_by("-sequence", "-story_time", "pk"))
     taken = {quest.pk for quest in decided}
     quests = [
         hook for hook in _Finder(viewpoint, decided).hooks() if hook.pk not in taken

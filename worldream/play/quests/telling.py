@@ -56,6 +56,8 @@ class Teller:
 
     def _told(self, quest: Quest, evidence: dict[UUID, list[Remembrance]]) -> Told:
         phrases, facts = self.phrases[self._variant(quest)], self._facts(quest)
+        if any(memory.is_forgotten for memory in quest.memories):
+            phrases = self.phrases["forgotten"]
         url, who = quest.simulation.url, quest.character.slug
         grounds = [
             memory for claim in quest.claims for memory in evidence[claim.pk][:MOST_EVIDENCE]
@@ -66,6 +68,7 @@ class Teller:
         sources += [
             Source("memory", m.atom_id, m.content, url("memory", who, m.atom_id))
             for m in dict.fromkeys([*quest.memories, *grounds])
+            if not m.is_forgotten
         ]
         if skill := quest.skill:
             sources.append(Source("skill", skill.pk, skill.name, url("skill", who, skill.pk)))
@@ -78,7 +81,10 @@ class Teller:
             return "memories"
         if len({claim.normalized_statement for claim in quest.claims}) == 1:
             return Kind.DOUBT  # also where one statement is both accepted and rejected
-        return "unblocked" if quest.skill and not quest.skill.blocked_by else quest.kind
+        is_clear = quest.skill and (
+            quest.status == Quest.Status.COMPLETED or not quest.skill.blocked_by
+        )
+        return "unblocked" if is_clear else quest.kind
 
     def _facts(self, quest: Quest) -> dict[str, Any]:
         facts = {"name": quest.character.title}

@@ -50,15 +50,16 @@ def situation(request: HttpRequest, visit: Visit, character: Node) -> HttpRespon
     given = _saved_situation(visit, character) | {"states": viewpoint.traits.states}
     trial = request.GET if "situation" in request.GET else None
     form = ContextForm(visit, posted(request) or trial, initial=given)
-    form.leave_out("company", character)
-    modifying = abilities.abilities_of(viewpoint).states
-    offer_states(form.fields["states"], visit, viewpoint.traits.memory_conditions, modifying)
     if form.is_valid():
         given = form.cleaned_data
         if request.method == "POST":
             with refusals_shown_in(form):
-                _save_situation(visit, character, given)
+                given = _save_situation(visit, character, form)
+                form = ContextForm(visit, initial=given)
                 messages.success(request, _("Saved."))
+    form.leave_out("company", character)
+    modifying = abilities.abilities_of(viewpoint).states
+    offer_states(form.fields["states"], visit, viewpoint.traits.memory_conditions, modifying)
     built = build_context(
         viewpoint,
         given["situation"],
@@ -72,10 +73,12 @@ def situation(request: HttpRequest, visit: Visit, character: Node) -> HttpRespon
 
 
 @transaction.atomic
-def _save_situation(visit: Visit, character: Node, given: dict[str, Any]) -> None:
-    kept = {name: given[name] for name in ("situation", "place", "company")}
+def _save_situation(visit: Visit, character: Node, form: ContextForm) -> dict[str, Any]:
+    kept = {name: form.cleaned_data[name] for name in ("situation", "place", "company")}
     situations.set_situation(character=character, simulation=visit.simulation, **kept)
-    set_traits(character=character, simulation=visit.simulation, states=given["states"])
+    edited = {name: value for name, value in form.changes.items() if name == "states"}
+    traits = set_traits(character=character, simulation=visit.simulation, **edited)
+    return form.cleaned_data | {"states": traits.states}
 
 
 def _saved_situation(visit: Visit, character: Node) -> dict[str, Any]:

@@ -22,7 +22,7 @@ document.addEventListener("keydown", (event) => {
 });
 
 function blank(row) {
-  for (const control of row.querySelectorAll("input, select, textarea")) control.value = "";
+  for (const control of row.querySelectorAll("input:not([type=hidden]), select, textarea")) control.value = "";
   return row;
 }
 
