@@ -116,6 +116,13 @@ def find(viewpoint: Viewpoint, memory_id: UUID) -> Remembrance:
     raise NotFound
 
 
+def shared_with(viewpoint: Viewpoint, other: Node) -> QuerySet[Any]:
+    """What the character remembers that the other was there for too, weightiest first."""
+    theirs = Remembrance.objects.filter(simulation=viewpoint.simulation, character=other)
+    rows = known(viewpoint).filter(atom__in=theirs.values("atom"))
+    return rows.order_by("-importance", *NEWEST_FIRST)
+
+
 def history(viewpoint: Viewpoint) -> QuerySet[Transition]:
     rows = known(viewpoint, with_forgotten=True).values("pk")
     transitions = Transition.objects.filter(remembrance__in=rows)

@@ -27,11 +27,14 @@ class Api:
     def __init__(self, user=None):
         self.user = user
         secret = user and tokens.issue_token(user=user, name="tests").secret
-        self.client = Client(headers={"Authorization": f"Bearer {secret}"} if user else {})
+        self.headers = {"Authorization": f"Bearer {secret}"} if user else {}
+        self.client = Client(headers=self.headers)
 
-    def send(self, method, path, body=None):
+    def send(self, method, path, body=None, **headers):
         payload = "" if body is None else body if isinstance(body, bytes) else json.dumps(body)
-        response = self.client.generic(method, f"/api{path}", payload, "application/json")
+        response = self.client.generic(
+            method, f"/api{path}", payload, "application/json", headers=headers
+        )
         if described := operation(method, f"/api{urlsplit(path).path}"):
             status = response.status_code
             answer = described["responses"]["4XX" if 400 <= status < 500 else str(status)]

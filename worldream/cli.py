@@ -1,6 +1,7 @@
 """The `worldream` command. Django is loaded only once a command needs it."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -8,10 +9,17 @@ from collections.abc import Sequence
 from worldream import __version__
 
 EVERY_INTERFACE = {"0.0.0.0", "::"}  # noqa: S104
+RELATIONSHIP_COMMANDS = {
+    "memory-save": "save a conversation to a relationship",
+    "sleep": "condense a relationship's conversations into its layers",
+    "vector": "print where a relationship stands",
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     options = parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that knows only ASCII
     options.run(options)
 
 
@@ -34,6 +42,24 @@ def parser() -> argparse.ArgumentParser:
     command = commands.add_parser("password", help="set an account's password")
     command.add_argument("user", metavar="USER")
     command.set_defaults(run=password)
+
+    for name, purpose in RELATIONSHIP_COMMANDS.items():
+        command = commands.add_parser(name, help=purpose)
+        if name == "memory-save":
+            command.add_argument(
+                "file", metavar="FILE", help="a transcript, or - for standard input"
+            )
+            command.add_argument("--session-id", default="", help="saving it again replaces it")
+        command.add_argument("--user", required=True)
+        command.add_argument(
+            "--with",
+            dest="counterpart",
+            default="assistant",
+            help="a character; default: %(default)s",
+        )
+        command.add_argument("--world", help="the character's, if several have one of that name")
+        command.add_argument("--simulation", help="default: main")
+        command.set_defaults(run=relationship, command=name)
     return root
 
 
@@ -72,6 +98,17 @@ def password(options: argparse.Namespace) -> None:
     from django.core.management import execute_from_command_line
 
     execute_from_command_line(["worldream", "changepassword", "--", options.user])
+
+
+def relationship(options: argparse.Namespace) -> None:
+    prepare()
+    from core.errors import Refusal
+    from relations import commands
+
+    try:
+        print(commands.run(options))
+    except Refusal as refusal:
+        sys.exit(refusal.detail)
 
 
 def prepare() -> None:

@@ -25,7 +25,9 @@ INSTALLED_APPS = [
     "worldream",
     "claims",
     "skills",
+    "relations",
     "memories",
+    "profiles",
     "worlds",
     "core",
     "template_partials",
@@ -130,6 +132,7 @@ CELERY_BEAT_SCHEDULE_FILENAME = str(DATA_DIR / "beat-schedule")
 CELERY_BEAT_SCHEDULE = {
     "age-memories": {"task": "memories.tasks.age_everyone", "schedule": crontab(0, 3)},
     "embed-memories": {"task": "memories.tasks.embed_missing", "schedule": crontab(30, 3)},
+    "missed-sleep": {"task": "relations.tasks.catch_missed_sleep", "schedule": crontab(15)},
     "sweep-jobs": {"task": "core.tasks.sweep_jobs", "schedule": crontab()},
 }
 

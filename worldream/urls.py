@@ -15,6 +15,8 @@ api: list[URLPattern | URLResolver] = [
     path("", include("memories.api.urls")),
     path("", include("claims.api.urls")),
     path("", include("skills.api.urls")),
+    path("", include("profiles.api")),
+    path("", include("relations.api.urls")),
     path("", include("worldream.play.api.urls")),
 ]
 
@@ -28,6 +30,9 @@ urlpatterns = [
     path("", include("memories.urls")),
     path("", include("claims.urls")),
     path("", include("skills.urls")),
+    path("", include("profiles.urls")),
+    path("", include("relations.urls")),
+    path("", include("worldream.account.urls")),
     path("", include("worldream.play.urls")),
     path("demo/", open_demo, name="demo"),
 ]

@@ -11,6 +11,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from core.errors import NotFound
 from core.pages import user_of
 from worlds import access
+from worlds.access import Visit
 from worlds.models import Node, Role, Simulation
 from worlds.slugs import normal_slug
 
@@ -19,23 +20,27 @@ View = Callable[..., HttpResponse]
 WORLD = "w/<str:owner>/<str:world>/"
 
 
+def enter_world(request: HttpRequest, owner: str, world: str) -> Visit:
+    user = user_of(request)
+    slug, _tilde, simulation = normal_slug(world).partition("~")
+    if (found := access.worlds_of(user).filter(owner__username=owner, slug=slug).first()) is None:
+        raise NotFound
+    visit = access.visit(user, found, simulation or Simulation.MAIN)
+    request.visit = visit  # type: ignore[attr-defined]
+    return visit
+
+
 def in_world(role: Role = Role.VIEWER, *, kind: str | None = None) -> Callable[[View], View]:
     """The view gets the visit and, if the address names one, the node. Posting takes an editor."""
 
     def decorate(view: View) -> View:
         @wraps(view)
         def enter(request: HttpRequest, owner: str, world: str, **path: Any) -> HttpResponse:
-            user = user_of(request)
-            slug, _tilde, simulation = normal_slug(world).partition("~")
-            found = access.worlds_of(user).filter(owner__username=owner, slug=slug).first()
-            if found is None:
-                raise NotFound
-            visit = access.visit(user, found, simulation or Simulation.MAIN)
+            visit = enter_world(request, owner, world)
             visit.require(role)
             if request.method not in ("GET", "HEAD"):
                 visit.require(Role.EDITOR)
             nodes = [visit.node(path.pop("slug"), kind)] if "slug" in path else []
-            request.visit = visit  # type: ignore[attr-defined]
             return view(request, visit, *nodes, **path)
 
         return enter

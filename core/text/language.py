@@ -14,6 +14,11 @@ HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0002fa1f"
 UNSPACED = HAN + "\u3040-\u30ff"  # scripts that put no spaces between words
 LETTER = rf"[^\W_{UNSPACED}]"  # a letter or digit of any other script
 
+_NAMES = {
+    "en": r"^en\b|^en_|engli|英",
+    "de": r"^de\b|^de_|german|deutsch|德",
+    "zh": r"^zh|chines|mandarin|中文|汉语|漢語|普通话",
+}
 _HAN = re.compile(f"[{HAN}]")
 _SPACED_WORD = re.compile(f"{LETTER}+")
 
@@ -106,6 +111,11 @@ def lexicon(package: str, code: str) -> dict[str, Any]:
 @cache
 def language(code: str) -> Language:
     return Language(code, lexicon("core.text", code))
+
+
+def language_named(name: str) -> str | None:
+    """The code for `de-AT`, `German` or `简体中文`."""
+    return next((code for code, names in _NAMES.items() if re.search(names, plain(name))), None)
 
 
 def detect(text: str, default: str) -> Language:

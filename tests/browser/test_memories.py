@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.conftest import press, settle
-from tests.worldream.routes import PAGES, filled, furnish
+from tests.worldream.routes import OWN_PAGES, PAGES, filled, furnish
 
 
 def test_a_user_adds_moves_forgets_and_restores_a_memory(tale, either_page):
@@ -68,7 +68,7 @@ def test_the_context_viewer_says_why(tale, either_page):
 def test_no_page_is_wider_than_a_phone(tale, open_page):
     values = furnish(tale, "Donaudampfschifffahrtsgesellschaftskapitänsmützenabzeichen " * 3)
     page = open_page("/", viewport={"width": 360, "height": 740}, color_scheme="dark")
-    for route, _view in PAGES:
+    for route, _view in PAGES + OWN_PAGES:
         address = filled(route, values, tale)
         if page.request.get(address).ok and "mentions" not in route:
             page.goto(address)

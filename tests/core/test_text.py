@@ -40,7 +40,7 @@ def test_every_language_has_every_list_and_phrase(code):
 
 
 @pytest.mark.parametrize("code", CODES)
-@pytest.mark.parametrize("package", ["skills", "worldream.play.quests"])
+@pytest.mark.parametrize("package", ["relations", "skills", "worldream.play.quests"])
 def test_every_package_has_its_words_in_every_language(package, code):
     assert keys_of(lexicon(package, code)) == keys_of(lexicon(package, "en"))
 

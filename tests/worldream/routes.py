@@ -38,7 +38,29 @@ def furnish(tale, text="The heron flew."):
     tale.train("mira", name, experience_gained=name)
     tale.learn("mira", "Herding", blocked_by=name)
     condition = tale.condition("mira", "Herding", name, name)
+    tale.write(f"I trust you, my friend. {name}", "erik", speaker="mira")
+    said = [{"role": "user", "content": f"haha {name}"}]
+    saved = {}
+    for counterpart in ("assistant?", f"mira?world={tale.id}"):
+        who, _, query = counterpart.partition("?")
+        tale.api.post(f"/relations/{who}/sessions?{query}", {"session_id": "one", "messages": said})
+        tale.api.post(f"/relations/{who}/sleep?{query}", status=200)
+        tale.api.patch(f"/relations/{who}/layers?{query}", {"anchors": name[:40]})
+        relationship = tale.api.user.relationships.last()
+        saved[who] = {
+            "conversation_id": relationship.conversations.get().pk,
+            "version": relationship.versions.last().pk,
+        }
+    tale.api.put("/v1/memories/user", {"occupation": name, "people": [name]})
+    tale.api.put(
+        "/v1/memories/work", {"current_projects": [{"name": name, "key_milestones": [name]}]}
+    )
     return {
+        "saved": saved,
+        "counterpart": "mira",
+        "session_id": "one",
+        "other": "erik",
+        "scene_id": tale.world.main.scenes.get().pk,
         "skill_id": skill["id"],
         "condition_id": condition["id"],
         "name": "Herding",
@@ -70,16 +92,17 @@ def filled(route, values, tale):
             if "/nodes/<" in route[4:]
             else "mira"
         )
-    known = {**values, "slug": slug}
+    known = {**values, **values["saved"]["assistant" if "assistant" in route else "mira"]}
+    known |= {"slug": slug, **({"kind": "work"} if route.startswith("profiles/") else {})}
     address = "/" + re.sub(r"<\w+:(\w+)>", lambda found: str(known[found[1]]), route)
     return f"{address}?world={tale.id}" if route.startswith("api/") else address
 
 
-def in_a_world(prefixes):
+def routes_under(prefixes):
     return [(route, view) for route, view in patterns() if route.startswith(prefixes)]
 
 
-API = in_a_world(
+API = routes_under(
     (
         "api/worlds/",
         "api/nodes/",
@@ -90,4 +113,7 @@ API = in_a_world(
         "api/proposals/",
     )
 )
-PAGES = in_a_world("w/")
+PAGES = routes_under("w/")
+# What is a user's own, whatever their role in any world.
+OWN_API = routes_under(("api/v1/", "api/relations", "api/account/"))
+OWN_PAGES = routes_under(("companions/", "profiles/"))

@@ -16,7 +16,10 @@ def root(db):
     return logged_in(accounts.create_user(username="root", admin=True))
 
 
-def test_every_model_has_working_pages(root, tale):
+def test_every_model_has_working_pages(tale, owner):
+    owner.is_staff = owner.is_superuser = True  # as private rows show to their own user alone
+    owner.save()
+    root = logged_in(owner)
     furnish(tale)
     tale.remember("mira", "A thing.", importance=9)
     tale.move_clock("1210-01-01")

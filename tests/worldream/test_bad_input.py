@@ -2,7 +2,7 @@ import pytest
 
 from core import limits
 from tests.api import operation, schema
-from tests.worldream.routes import API, PAGES, filled, furnish
+from tests.worldream.routes import API, OWN_API, OWN_PAGES, PAGES, filled, furnish
 from tests.worldream.test_access import everything
 
 NONSENSE = [
@@ -74,7 +74,9 @@ def fields_of(described):
     return shape["properties"], shape.get("required", [])
 
 
-@pytest.mark.parametrize("route", ["api/worlds", "api/nodes", "api/tokens", *(r for r, _ in API)])
+@pytest.mark.parametrize(
+    "route", ["api/worlds", "api/nodes", "api/tokens", *(r for r, _ in API + OWN_API)]
+)
 def test_no_value_in_any_field_is_a_server_error(tale, route):
     address = filled(route, furnish(tale), tale)
     plausible = {"world": "vale", "kind": "place", "now": "1203-06-01", "role": "viewer"}
@@ -91,7 +93,9 @@ def test_no_value_in_any_field_is_a_server_error(tale, route):
                 assert tale.api.send(method, path, body).status_code < 500
 
 
-@pytest.mark.parametrize("route", [route for route, _ in PAGES if "delete" not in route])
+@pytest.mark.parametrize(
+    "route", [route for route, _ in PAGES + OWN_PAGES if "delete" not in route]
+)
 def test_no_value_in_any_form_is_a_server_error(tale, pages, route):
     address = filled(route, furnish(tale), tale)
     page = pages.get(address)

@@ -72,3 +72,13 @@ def test_two_commands_can_start_at_once_on_a_new_data_folder(env):
     with ThreadPoolExecutor(2) as pool:
         runs = list(pool.map(lambda name: run(env, "token", name, "--create"), ["ada", "bo"]))
     assert [(done.returncode, done.stderr) for done in runs] == [(0, "")] * 2
+
+
+def test_memory_save_sleep_and_vector(env, tmp_path):
+    run(env, "token", "ada", "--create")
+    (file := tmp_path / "talk.txt").write_text("Ich: Haha, schön dich zu sehen!\nKI: Ja.", "cp1252")
+    assert "schön dich" in run(env, "memory-save", str(file), "--user", "ada").stdout
+    assert "When they joke" in run(env, "sleep", "--user", "ada").stdout
+    assert re.search(r"Humour +0\.53", run(env, "vector", "--user", "ada").stdout)
+    missing = run(env, "vector", "--user", "ada", "--with", "nobody")
+    assert (missing.returncode, "Traceback" in missing.stderr) == (1, False)

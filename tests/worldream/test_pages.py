@@ -6,7 +6,7 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from tests.worldream.routes import PAGES, filled, furnish
+from tests.worldream.routes import OWN_PAGES, PAGES, filled, furnish
 from worlds.models import World
 
 MARKUP = '<script>alert("x")</script>{{ 7|add:7 }}'
@@ -22,7 +22,11 @@ def test_markup_stays_text_on_every_page(tale, pages):
     everywhere = {"tags": [MARKUP], "triggers": [MARKUP], "effects": MARKUP, "add_details": MARKUP}
     tale.revise("mira", {"id": values["memory_id"]}, importance=9, **everywhere)
     tale.move_clock("1210-01-01")
-    addresses = ["/", "/notifications/", *(filled(route, values, tale) for route, _ in PAGES)]
+    addresses = [
+        "/",
+        "/notifications/",
+        *(filled(route, values, tale) for route, _ in PAGES + OWN_PAGES),
+    ]
     shown = [
         pages.get(address, {"q": "script", "to": "+1 year"}, follow=True) for address in addresses
     ]

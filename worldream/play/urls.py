@@ -1,5 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
+from worldream.play.bonds import views as bonds
 from worldream.play.quests import views as quests
 from worldream.play.views import entries, nodes, stories
 from worlds.pages import WORLD
@@ -10,11 +11,18 @@ of_quests = [
     path("<uuid:quest_id>/<slug:decision>/", quests.decide, name="quest-decide"),
 ]
 
+of_relationships = [
+    path("", bonds.bond_list, name="relationships"),
+    path("<handle:other>/", bonds.detail, name="relationship"),
+    path("<handle:other>/<int:scene_id>/", bonds.rescore, name="scene-rescore"),
+]
+
 in_world: list[URLPattern | URLResolver] = [
     path("", nodes.overview, name="world"),
     path("nodes/<handle:slug>/", nodes.node_page, name="node"),
     path("characters/<handle:slug>/", nodes.situation, name="character"),
     path("characters/<handle:slug>/quests/", include(of_quests)),
+    path("characters/<handle:slug>/relationships/", include(of_relationships)),
     path("stories/<handle:slug>/", stories.story_page, name="story"),
     path("stories/<handle:slug>/scene/", stories.scene_edit, name="scene-edit"),
     path("stories/<handle:slug>/scene/new/", stories.scene_new, name="scene-new"),

@@ -18,6 +18,8 @@ register = template.Library()
 
 HUES = 12
 
+register.filter(initials)
+
 
 @register.simple_tag(takes_context=True)
 def world_url(context: Context, name: str, *args: Any) -> str:
@@ -69,8 +71,14 @@ def spelled_out(context: Context, text: str) -> str:
 @register.simple_tag
 def avatar(node: Node, letters: str = "") -> SafeString:
     letters = letters or initials(node.title)
-    hue = zlib.crc32(node.slug.encode()) % HUES
-    return format_html('<span class="avatar hue-{}" aria-hidden="true">{}</span>', hue, letters)
+    return format_html(
+        '<span class="avatar hue-{}" aria-hidden="true">{}</span>', hue(node), letters
+    )
+
+
+@register.filter
+def hue(node: Node) -> int:
+    return zlib.crc32(node.slug.encode()) % HUES
 
 
 @register.simple_tag
@@ -90,6 +98,7 @@ def other_runs(context: Context) -> list[tuple[Simulation, str]]:
     here = {name: value for name, value in match.kwargs.items() if name not in ("owner", "world")}
     # An entry, a memory or a node of this simulation's own has no page in another.
     own = context["visit"].simulation.own_nodes.filter(slug=here.get("slug", ""))
-    is_shared = here.keys() <= {"slug"} and "delete" not in match.url_name and not own.exists()
+    is_stable = match.url_name and "delete" not in match.url_name
+    is_shared = here.keys() <= {"slug"} and is_stable and not own.exists()
     page = [match.url_name, *here.values()] if is_shared else ["world"]
     return [(run, run.url(*page)) for run in runs]

@@ -1,6 +1,7 @@
 from django.urls import path
 
 from worldream.play.api import views
+from worldream.play.bonds import api as bonds
 from worldream.play.quests import api as quests
 from worldream.play.quests.decisions import DECISIONS
 
@@ -9,6 +10,12 @@ urlpatterns = [
     path("nodes/<handle:slug>/entries", views.Entries.as_view()),
     path("nodes/<handle:slug>/reread", views.Reread.as_view()),
     path("nodes/<handle:slug>/context", views.Context.as_view()),
+    path("nodes/<handle:slug>/relationships", bonds.Bonds.as_view()),
+    path("nodes/<handle:slug>/relationships/<handle:other>", bonds.OneBond.as_view()),
+    path(
+        "nodes/<handle:slug>/relationships/<handle:other>/scenes/<int:scene_id>",
+        bonds.SceneScore.as_view(),
+    ),
     path("nodes/<handle:slug>/quests", quests.Quests.as_view()),
     path("nodes/<handle:slug>/quests/<uuid:quest_id>", quests.OneQuest.as_view()),
     path("nodes/<handle:slug>/quests/<uuid:quest_id>/complete", quests.Complete.as_view()),

@@ -8,6 +8,7 @@ from core.text.sentences import one_line
 from core.text.tokens import count_tokens
 from memories.knowledge import Viewpoint
 from worldream.play.context.beliefs import relevant_beliefs
+from worldream.play.context.bonds import relevant_bonds
 from worldream.play.context.gaps import gaps
 from worldream.play.context.items import Item, Part, Request
 from worldream.play.context.memories import DETAILED_MATCHES, Recollecting
@@ -45,7 +46,7 @@ def build_context(
     stirred, matches, *others = recollecting.sources()
     best = matches[:DETAILED_MATCHES]
     sources = [stirred, matches, relevant_beliefs(request, best), relevant_skills(request, best)]
-    sources += others
+    sources += [relevant_bonds(request), *others]
     # The sources take turns, so that a small budget holds the best of each.
     in_turn = [item for row in zip_longest(*sources) for item in row if item]
     items = {item.id: item for item in [*in_turn, *recollecting.background()]}

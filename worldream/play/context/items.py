@@ -18,6 +18,7 @@ class Part(StrEnum):
     FORMATIVE = "formative"
     BELIEFS = "beliefs"
     SKILLS = "skills"
+    RELATIONSHIPS = "relationships"
     FADED = "faded"
 
 
@@ -53,7 +54,7 @@ class Item:
 
     id: UUID
     part: Part
-    source: Any  # a remembrance, a belief or a skill
+    source: Any  # a remembrance, a belief, a skill or a bond
     order: tuple[Any, ...]  # within its part
     reasons: list[str] = field(default_factory=list)
     stirred_by: list[str] = field(default_factory=list)

@@ -99,6 +99,7 @@ def _viewer(built: Context) -> dict[str, Any]:
         Part.FORMATIVE: _("Formative"),
         Part.BELIEFS: _("Beliefs"),
         Part.SKILLS: _("Skills"),
+        Part.RELATIONSHIPS: _("Relationships"),
     }
     parts, spent = [], 0
     for part, label in labels.items():

@@ -1,0 +1,146 @@
+from collections.abc import Callable
+from typing import Any
+
+from django.urls import path
+from django.utils.http import parse_etags, quote_etag
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from core.api.base import Endpoint
+from core.api.fields import Choice
+from core.api.parsers import ShallowJSONParser
+from core.errors import Invalid, NotFound
+from profiles import briefing, schema, services
+from profiles.briefing import Task
+from profiles.models import tag_of
+from profiles.services import ANY, Expectation
+
+HEADERS = [
+    OpenApiParameter(
+        "If-Match", location="header", description="A write answers 412 unless this ETag holds."
+    ),
+    OpenApiParameter(
+        "If-None-Match",
+        location="header",
+        description="A read answers 304 if this ETag holds. With `*`, a write only creates.",
+    ),
+    OpenApiParameter("ETag", location="header", response=[200]),
+]
+
+
+class MergePatchParser(ShallowJSONParser):
+    media_type = "application/merge-patch+json"
+
+
+class BothProfilesSerializer(serializers.Serializer):
+    user = schema.UserProfileSerializer(allow_null=True)
+    work = schema.WorkProfileSerializer(allow_null=True)
+
+
+class TaskChoice(Choice):
+    def to_internal_value(self, data: Any) -> Any:
+        return super().to_internal_value(str(data).upper())
+
+
+class TaskQuery(serializers.Serializer):
+    task_type = TaskChoice(Task.values)
+
+
+class TaskContextSerializer(serializers.Serializer):
+    router = serializers.DictField(help_text="What is needed to decide what to do.")
+    worker = serializers.DictField(help_text="What is needed to do it.")
+    always = serializers.DictField(help_text="What holds for every task.")
+
+
+class TaggedEndpoint(Endpoint):
+    shared_parameters = HEADERS
+
+    def tags(self, header: str) -> list[str] | None:
+        if (given := self.request.headers.get(header)) is None:
+            return None
+        # A proxy that compresses makes a tag weak, and some clients drop its quotes.
+        return [tag.removeprefix("W/").strip('"') for tag in parse_etags(given) or [given.strip()]]
+
+    def tagged(self, content: Any) -> Response:
+        tag = tag_of(content)
+        is_known = self.request.method == "GET" and tag in (self.tags("If-None-Match") or ())
+        headers = {"ETag": quote_etag(tag), "Cache-Control": "private, no-cache"}
+        return Response(None if is_known else content, 304 if is_known else 200, headers=headers)
+
+
+class Profiles(TaggedEndpoint):
+    @extend_schema(responses={200: BothProfilesSerializer, 304: None})
+    def get(self, request: Request) -> Response:
+        """Both of your profiles. Its ETag can guard a write to either."""
+        return self.tagged(services.profiles_of(self.user))
+
+
+class OneProfile(TaggedEndpoint):
+    kind: str
+    parser_classes = [ShallowJSONParser, MergePatchParser]
+
+    @property
+    def target(self) -> dict[str, Any]:
+        expecting = Expectation(self.tags("If-Match"), self.tags("If-None-Match") == [ANY])
+        return {"user": self.user, "kind": self.kind, "expecting": expecting}
+
+    @property
+    def content(self) -> Any:
+        if self.request.stream is None:  # or a lost body would wipe the profile
+            raise Invalid(_("Send the profile as a JSON object."), field="request")
+        return self.request.data
+
+    def get(self, request: Request) -> Response:
+        if (content := services.profiles_of(self.user)[self.kind]) is None:
+            raise NotFound(_("You have no such profile yet."))
+        return self.tagged(content)
+
+    def put(self, request: Request) -> Response:
+        """Replace it in full. What is left out gets its default."""
+        return self.tagged(services.save_profile(content=self.content, **self.target))
+
+    def patch(self, request: Request) -> Response:
+        """Sections and days are merged, lists are replaced, and null resets a field."""
+        return self.tagged(services.patch_profile(patch=self.content, **self.target))
+
+    def delete(self, request: Request) -> Response:
+        services.delete_profile(**self.target)
+        return Response(status=204)
+
+
+def described(shape: type[serializers.Serializer]) -> Callable[[Any], Any]:
+    return extend_schema_view(
+        get=extend_schema(responses={200: shape, 304: None}),
+        put=extend_schema(request=shape, responses=shape),
+        patch=extend_schema(request=shape, responses=shape),
+        delete=extend_schema(responses={204: None}),
+    )
+
+
+@described(schema.UserProfileSerializer)
+class UserProfile(OneProfile):
+    kind = "user"
+
+
+@described(schema.WorkProfileSerializer)
+class WorkProfile(OneProfile):
+    kind = "work"
+
+
+class TaskContext(Endpoint):
+    @extend_schema(parameters=[TaskQuery], responses=TaskContextSerializer)
+    def get(self, request: Request) -> Response:
+        """The fields of both profiles that one type of task needs."""
+        task = self.query(TaskQuery)["task_type"]
+        return Response(briefing.task_context(briefing.facts_of(self.user), task))
+
+
+urlpatterns = [
+    path("v1/memories", Profiles.as_view()),
+    path("v1/memories/user", UserProfile.as_view()),
+    path("v1/memories/work", WorkProfile.as_view()),
+    path("v1/memories/context", TaskContext.as_view()),
+]

@@ -1,0 +1,139 @@
+"""The forms are drawn from the schema, and it alone decides what is valid."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from django import forms
+from django.db import transaction
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+from rest_framework import serializers
+
+from core.errors import Invalid
+from core.forms import TextField
+from core.list_fields import ChipsField
+from core.models import User
+from profiles import briefing, schema, services
+from profiles.models import tag_of
+from profiles.schema import Content
+from profiles.widgets import ProjectRows, Week
+
+TABS = {
+    "user": {
+        _("Basics"): ["occupation", "timezone", "language"],
+        _("Life"): ["people", "places", "projects", "interests", "recurring_contexts"],
+        _("Preferences"): list(schema.PreferencesSerializer().fields),
+        _("Rules"): ["avoid_topics", "custom_rules"],
+    },
+    "work": {
+        _("Skills"): ["expertise", "preferred_tools"],
+        _("Projects"): ["current_projects"],
+        _("Habits"): list(schema.WorkHabitsSerializer().fields),
+        _("Team"): ["team_members", "team_context"],
+    },
+}
+EXAMPLES = {
+    "language": _("Such as English, de or 中文."),
+    "time_preference": _("Such as “sharpest before noon”."),
+    "communication_style": _("Such as “short and to the point”."),
+    "recurring_contexts": _("Such as “choir on Tuesdays”."),
+    "custom_rules": _("The assistant is told that these outrank all other guidance."),
+    "available_hours": _("Such as 9-18, 9am-6pm, 9-12 and 13-17, or 22-6 for a night shift."),
+    "deep_work_blocks": _("Such as “9-11 on weekdays”."),
+}
+SHORT_TAG = 12
+
+
+class ProfileForm(forms.Form):
+    """Saves only what was edited here, and stops at a field that was edited elsewhere too."""
+
+    seen = forms.CharField(widget=forms.HiddenInput, required=False)
+
+    def __init__(self, user: User, kind: str, data: Any) -> None:
+        self.user, self.kind = user, kind
+        self.exists, shown = self._stored()
+        super().__init__(data and data.copy(), initial=shown | {"seen": _tags(shown, self.exists)})
+        self.is_bound = data is not None
+        for _section, name, field in schema.leaves(kind):
+            self.fields[name] = _control(field, label=field.label, help_text=EXAMPLES.get(name, ""))
+
+    def tabs(self) -> Iterator[dict[str, Any]]:
+        for label, names in TABS[self.kind].items():
+            has_errors = any(name in self.errors for name in names)
+            yield {"label": label, "fields": [self[n] for n in names], "has_errors": has_errors}
+
+    def clean(self) -> Content:
+        if not self.errors:
+            try:
+                content = schema.checked(self.kind, schema.nested(self.kind, self.cleaned_data))
+                self.cleaned_data |= schema.flattened(self.kind, content)
+            except Invalid as refusal:
+                for path, texts in refusal.fields.items():
+                    self._show(path.split("."), " ".join(texts))
+        return self.cleaned_data
+
+    @transaction.atomic
+    def save(self) -> bool:
+        self.user.lock()
+        exists, theirs = self._stored()
+        seen = defaultdict(
+            str, (tag.rpartition(":")[::2] for tag in self.cleaned_data["seen"].split())
+        )
+        if seen["exists"] == "True" and not exists:
+            self.add_error(None, gettext("It was deleted elsewhere. Save again to make it anew."))
+            self.data["seen"] = _tags(theirs, exists)  # type: ignore[index]
+            return False
+        mine = {n: self.cleaned_data[n] for n in theirs if _tag(self.cleaned_data[n]) != seen[n]}
+        clashes = [n for n in mine if _tag(theirs[n]) != seen[n] and theirs[n] != mine[n]]
+        for name, lines in briefing.readable({name: theirs[name] for name in clashes}):
+            notice = gettext("Changed elsewhere to: %s. Save again to replace that with yours.")
+            self.add_error(name, notice % ("; ".join(lines) or gettext("nothing")))
+            self.data["seen"] += f" {name}:{_tag(theirs[name])}"  # type: ignore[index]
+        if not clashes:
+            content = schema.nested(self.kind, theirs | mine)
+            services.save_profile(user=self.user, kind=self.kind, content=content)
+        return not clashes
+
+    def _stored(self) -> tuple[bool, Content]:
+        content = services.profiles_of(self.user)[self.kind]
+        return bool(content), schema.flattened(self.kind, content or schema.checked(self.kind, {}))
+
+    def _show(self, path: list[str], text: str) -> None:
+        name = next(part for part in path if part in self.fields)
+        where = [
+            str(int(p) + 1) if p.isdecimal() else p.title() for p in path[path.index(name) + 1 :]
+        ]
+        self.add_error(name, f"{' · '.join(where)}: {text}" if where else text)
+
+
+def _tag(value: Any) -> str:
+    return tag_of(value)[:SHORT_TAG]
+
+
+def _tags(shown: Content, exists: bool) -> str:
+    return " ".join([f"exists:{exists}", *(f"{name}:{_tag(v)}" for name, v in shown.items())])
+
+
+def _control(field: serializers.Field, **options: Any) -> forms.Field:
+    match field:
+        case schema.TimeZone():
+            return forms.CharField(widget=_zone_picker(), required=False, **options)
+        case schema.LongText():
+            return TextField(required=False, **options)
+        case schema.Texts():
+            return ChipsField(at_commas=not isinstance(field, schema.Sentences), **options)
+        case schema.Hours():
+            return forms.Field(widget=Week, required=False, **options)
+        case schema.Projects():
+            return forms.Field(widget=ProjectRows, required=False, **options)
+    return forms.CharField(required=False, **options)
+
+
+def _zone_picker() -> forms.Select:
+    regions = defaultdict(list)
+    for zone in schema.time_zones().values():
+        region, _slash, city = zone.partition("/")
+        regions[region if city else gettext("Other")].append((zone, zone.replace("_", " ")))
+    choices: list[Any] = [("", gettext("Not set")), *regions.items()]
+    return forms.Select({"data-time-zones": gettext("Use this device’s: %s")}, choices)

@@ -1,0 +1,36 @@
+import json
+
+from django.db import models
+from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+
+from core.models import User
+from core.text.words import digest
+
+
+def tag_of(content: object) -> str:
+    """The same for the same content, in whatever order a database returns its keys."""
+    return digest(json.dumps(content, sort_keys=True))[:32]
+
+
+class Profile(models.Model):
+    """What a user wants an assistant to know of them. Nobody else can read it."""
+
+    class Kind(models.TextChoices):
+        USER = "user", _("Personal profile")
+        WORK = "work", _("Work profile")
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="profiles")
+    kind = models.CharField(_("kind"), max_length=4, choices=Kind)
+    content = models.JSONField(_("content"))
+    updated_at = models.DateTimeField(_("updated"), auto_now=True)
+
+    class Meta:
+        ordering = ["user", "kind"]
+        constraints = [
+            models.UniqueConstraint("user", "kind", name="one_profile_of_a_kind"),
+            models.CheckConstraint(condition=Q(kind__in=["user", "work"]), name="known_profile"),
+        ]
+
+    def __str__(self) -> str:
+        return self.get_kind_display()

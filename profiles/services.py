@@ -1,0 +1,88 @@
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from core.errors import Outdated
+from core.models import User
+from core.storage import forget_deleted_pages
+from profiles import hours, schema
+from profiles.models import Profile, tag_of
+from profiles.schema import Content
+
+ANY = "*"
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """What a writer believes to be stored, as `If-Match` and `If-None-Match` say it."""
+
+    tags: Collection[str] | None = None
+    nothing: bool = False
+
+
+UNCONDITIONAL = Expectation()
+
+
+def profiles_of(user: User) -> dict[str, Content | None]:
+    stored = dict(user.profiles.values_list("kind", "content"))
+    return {kind: stored.get(kind) for kind in Profile.Kind.values}
+
+
+@transaction.atomic
+def save_profile(
+    *, user: User, kind: str, content: Any, expecting: Expectation = UNCONDITIONAL
+) -> Content:
+    """Replace it in full. What is left out gets its default."""
+    _current(user, kind, expecting)
+    return _store(user, kind, content)
+
+
+@transaction.atomic
+def patch_profile(
+    *, user: User, kind: str, patch: Any, expecting: Expectation = UNCONDITIONAL
+) -> Content:
+    """As a JSON merge patch: sections are merged, lists are replaced, and null resets."""
+    return _store(
+        user, kind, _merged(_current(user, kind, expecting) or schema.checked(kind, {}), patch)
+    )
+
+
+@transaction.atomic
+def delete_profile(*, user: User, kind: str, expecting: Expectation = UNCONDITIONAL) -> None:
+    user.lock()
+    if (rows := user.profiles.filter(kind=kind)).exists():
+        _current(user, kind, expecting)
+        rows.delete()
+        forget_deleted_pages()
+
+
+def _current(user: User, kind: str, expecting: Expectation) -> Content | None:
+    user.lock()
+    both = profiles_of(user)
+    current = both[kind]
+    # The tag of both profiles together is as good as that of this one.
+    tags = {tag_of(both), *([ANY, tag_of(current)] if current else [])}
+    is_other = expecting.tags is not None and tags.isdisjoint(expecting.tags)
+    if is_other or (expecting.nothing and current):
+        raise Outdated(_("This profile has changed since you read it. Read it again."))
+    return current
+
+
+def _store(user: User, kind: str, content: Any) -> Content:
+    tidy = schema.checked(kind, content)
+    Profile.objects.update_or_create(user=user, kind=kind, defaults={"content": tidy})
+    return tidy
+
+
+def _merged(current: Any, patch: Any, name: str = "") -> Any:
+    if not (isinstance(current, Mapping) and isinstance(patch, Mapping)):
+        return patch
+    if name == "available_hours":  # whose keys have many spellings
+        named = {day for key in patch for day in hours.read_days(key) or ()}
+        kept = {day: times for day, times in current.items() if day not in named}
+        return kept | {key: times for key, times in patch.items() if times is not None}
+    merged = {**current, **{key: _merged(current.get(key), new, key) for key, new in patch.items()}}
+    return {key: value for key, value in merged.items() if value is not None or key not in current}

@@ -1,0 +1,89 @@
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from core import limits
+from core.errors import NotFound
+from core.pages import confirm, posted, show, user_of
+from profiles import briefing, schema, services
+from profiles.briefing import Task
+from profiles.forms import ProfileForm
+from profiles.models import Profile, tag_of
+from profiles.services import Expectation
+from profiles.widgets import bars
+
+FIELDS_ON_A_CARD = 5
+
+
+@require_safe
+def overview(request: HttpRequest) -> HttpResponse:
+    """A card for each profile, and what the assistant sees for one type of task."""
+    user = user_of(request)
+    stored = {profile.kind: profile for profile in user.profiles.all()}
+    cards = []
+    for kind, label in Profile.Kind.choices:
+        facts = schema.flattened(kind, stored[kind].content) if kind in stored else {}
+        filled = [row for row in _rows(facts) if row[1]]
+        card = {"kind": kind, "label": label, "profile": stored.get(kind)}
+        cards.append(
+            card | {"rows": filled[:FIELDS_ON_A_CARD], "more": len(filled[FIELDS_ON_A_CARD:])}
+        )
+    task = asked if (asked := request.GET.get("task")) in Task.values else Task.SCHEDULING
+    blocks = briefing.task_context(briefing.facts_of(user), str(task))
+    context = {
+        "cards": cards,
+        "task": task,
+        "tasks": Task.choices,
+        "blocks": [
+            (_("To decide what to do"), _rows(blocks["router"])),
+            (_("To do it"), _rows(blocks["worker"])),
+            (_("For every task"), _rows(blocks["always"])),
+        ],
+    }
+    return show(request, "profiles/overview.html", context, partials=("briefing",))
+
+
+@never_cache
+def edit(request: HttpRequest, kind: str) -> HttpResponse:
+    label = _label(kind)
+    form = ProfileForm(user_of(request), kind, posted(request))
+    if form.is_valid() and form.save():
+        messages.success(request, _("Saved."))
+        return redirect("profiles")
+    return show(request, "profiles/profile.html", {"form": form, "heading": label, "kind": kind})
+
+
+def delete(request: HttpRequest, kind: str) -> HttpResponse:
+    user, label = user_of(request), _label(kind)
+    if request.method == "POST":
+        seen = Expectation([request.GET["seen"]] if "seen" in request.GET else None)
+        services.delete_profile(user=user, kind=kind, expecting=seen)
+        messages.success(request, _("Deleted."))
+        return redirect("profiles")
+    if "seen" not in request.GET:
+        return redirect(f"{request.path}?seen={tag_of(services.profiles_of(user)[kind])}")
+    question, back = _("Delete your %s?") % label.lower(), reverse("profile", args=[kind])
+    return confirm(request, question, _("The assistant will no longer know any of it."), back)
+
+
+@require_safe
+def hours_bar(request: HttpRequest) -> HttpResponse:
+    day = {"bars": bars(request.GET.get("typed", "")[: limits.NAME])}
+    return show(request, "profiles/week.html#bar", {"day": day})
+
+
+def _label(kind: str) -> str:
+    if kind not in Profile.Kind.values:
+        raise NotFound
+    return str(Profile.Kind(kind).label)
+
+
+def _rows(facts: dict[str, Any]) -> list[tuple[str, list[str]]]:
+    labels = briefing.labels()
+    return [(labels[name], lines) for name, lines in dict(briefing.readable(facts)).items()]

@@ -1,0 +1,72 @@
+"""The controls for a week's hours and for projects."""
+
+from itertools import zip_longest
+from typing import Any
+
+from django import forms
+from django.utils.dates import WEEKDAYS
+
+from profiles import hours
+
+NEXT_PROJECT = "\x1e"  # comes before each project's milestones, which all share one name
+NO_PROJECT = {"name": "", "status": "", "description": "", "key_milestones": []}
+
+
+def bars(typed: str) -> list[tuple[int, int]]:
+    """The start and length of each stretch, in minutes."""
+    return [(start, end - start) for start, end in hours.spans(hours.read_hours(typed) or "")]
+
+
+class Week(forms.Widget):
+    template_name = "profiles/week.html"
+    use_fieldset = True
+
+    def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
+        context = super().get_context(name, None, attrs)
+        context["widget"]["days"] = [
+            {
+                "key": day,
+                "label": WEEKDAYS[number],
+                "typed": (typed := (value or {}).get(day, "")),
+                "bars": bars(typed),
+            }
+            for number, day in enumerate(hours.DAYS)
+        ]
+        return context
+
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> dict[str, str]:
+        return {
+            day: typed for day in hours.DAYS if (typed := data.get(f"{name}-{day}", "").strip())
+        }
+
+
+class ProjectRows(forms.Widget):
+    template_name = "profiles/projects.html"
+    use_fieldset = True
+
+    def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
+        context = super().get_context(name, None, attrs)
+        projects = [*(value or ()), NO_PROJECT]
+        rows = [
+            project | {"key_milestones": [*project["key_milestones"], ""]} for project in projects
+        ]
+        context["widget"] |= {"projects": rows, "separator": NEXT_PROJECT}
+        return context
+
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> list[dict[str, Any]]:
+        milestones: list[list[str]] = []
+        for typed in data.getlist(f"{name}-milestone"):
+            if typed == NEXT_PROJECT:
+                milestones.append([])
+            elif typed.strip() and milestones:
+                milestones[-1].append(typed)
+        texts = (data.getlist(f"{name}-{part}") for part in ("name", "status", "description"))
+        return [
+            dict(
+                zip(
+                    NO_PROJECT, (title, status, about.replace("\r\n", "\n"), its or []), strict=True
+                )
+            )
+            for title, status, about, its in zip_longest(*texts, milestones, fillvalue="")
+            if (title + status + about).strip() or its
+        ]

@@ -1,0 +1,157 @@
+"""How one character stands towards the others, each scene counting as one conversation.
+
+It is worked out on reading, from that character's own memories. So it knows only what they
+witnessed, and follows every retcon, erasure and `as_of` with nothing to keep in step.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.core.cache import cache
+from django.db.models import Count, Max, Min, QuerySet, Sum, Window
+from django.db.models.functions import RowNumber
+
+from core.batches import in_batches
+from core.text.words import digest
+from memories.knowledge import Viewpoint, known
+from memories.models import Remembrance
+from memories.rewording import split_speech
+from memories.shelves import CACHE_SECONDS
+from memories.vocabulary import State
+from relations.encounters import Exchange, Heard, exchanges
+from relations.estimating import MOST_MESSAGES, estimate
+from relations.models import SceneScore, Source
+from relations.vector import Course, Scoring
+from worlds.directory import Directory
+from worlds.models import EventType, Node, Turn
+
+MOST_SCENES = 300  # the latest ones count
+
+Scores = dict[UUID, Scoring]  # for each other character in a scene
+
+
+class Meeting(NamedTuple):
+    scene_id: int
+    time: int
+    scoring: Scoring
+    source: str
+
+
+@dataclass(frozen=True)
+class Bond:
+    other: Node
+    meetings: list[Meeting]
+
+    @cached_property
+    def course(self) -> Course:
+        return Course([meeting.scoring for meeting in self.meetings])
+
+
+def bonds_of(viewpoint: Viewpoint, directory: Directory | None = None) -> list[Bond]:
+    """Those who have met most often come first. The evidence is left out."""
+    directory = directory or Directory(viewpoint.simulation)
+    by_hand = SceneScore.objects.filter(
+        viewpoint.moment.passed, simulation=viewpoint.simulation, character=viewpoint.character
+    )
+    rescored = {(row.scene_id, row.other_id): row.scoring for row in by_hand}
+    meetings = defaultdict(list)
+    for scene_id, time, scores in _scored_scenes(viewpoint, directory):
+        for other, scoring in scores.items():
+            source = Source.RESCORED if (scene_id, other) in rescored else Source.ESTIMATED
+            counted = rescored.get((scene_id, other), scoring)
+            meetings[other].append(Meeting(scene_id, time, counted, source))
+    nodes = directory.nodes
+    bonds = (Bond(nodes[other], met) for other, met in meetings.items() if other in nodes)
+    return sorted(bonds, key=lambda bond: (-len(bond.meetings), bond.other.slug))
+
+
+def bond_with(viewpoint: Viewpoint, other: Node, directory: Directory | None = None) -> Bond:
+    """With the evidence, as far as the character still remembers it."""
+    directory = directory or Directory(viewpoint.simulation)
+    bond = next((b for b in bonds_of(viewpoint, directory) if b.other == other), Bond(other, []))
+    estimated = [m.scene_id for m in bond.meetings if m.source == Source.ESTIMATED]
+    scenes = _heard(viewpoint, estimated, directory)
+    forgotten = known(viewpoint, with_forgotten=True).filter(state_then=State.FORGOTTEN)
+    gone = set(forgotten.filter(turn__scene__in=estimated).values_list("atom", flat=True))
+    meetings = []
+    for meeting in bond.meetings:
+        heard = scenes.get(meeting.scene_id, [])
+        if exchange := exchanges(heard, viewpoint.character.pk, directory).get(other.pk):
+            scoring = _score(exchange, directory)
+            evidence = [e for e in scoring.evidence if exchange.memory_ids[e.line] not in gone]
+            meeting = meeting._replace(scoring=replace(scoring, evidence=evidence))
+        meetings.append(meeting)
+    return Bond(other, meetings)
+
+
+def _witnessed(viewpoint: Viewpoint) -> QuerySet[Any]:
+    """A feeling outlasts the memory of its cause, but what never registered leaves none."""
+    rows = known(viewpoint, with_forgotten=True).filter(turn__isnull=False)
+    return rows.exclude(event_type=EventType.DREAMED).exclude(
+        reason=Remembrance.Reason.TRAIT, changed_at=None
+    )
+
+
+def _scored_scenes(viewpoint: Viewpoint, directory: Directory) -> list[tuple[int, int, Scores]]:
+    """Only the scenes that have changed are read again. The cache holds figures, and no text."""
+    key, version = f"bonds:{digest(viewpoint.key, directory.digest)}", viewpoint.version()
+    seen, scenes = cache.get(key, (None, {}))
+    if seen is None or seen != version:
+        rows = _witnessed(viewpoint).values_list("turn__scene")
+        marks = rows.annotate(Min("learned_at"), Count("pk"), Max("pk"), Sum("revision"))
+        latest = marks.annotate(first=Min("sequence")).order_by("-learned_at__min", "-first")
+        now = {scene: tuple(mark) for scene, *mark in reversed(latest[:MOST_SCENES])}
+        stale = [scene for scene, mark in now.items() if scenes.get(scene, [None])[0] != mark]
+        for scene, heard in _heard(viewpoint, stale, directory).items():
+            found = exchanges(heard, viewpoint.character.pk, directory)
+            scores = {
+                other: replace(_score(e, directory), evidence=()) for other, e in found.items()
+            }
+            scenes[scene] = (now[scene], scores)
+        scenes = {scene: scenes[scene] for scene in now if scene in scenes}
+        cache.set(key, (version, scenes), CACHE_SECONDS)
+    return [(scene, mark[0], scores) for scene, (mark, scores) in scenes.items()]
+
+
+def _score(exchange: Exchange, directory: Directory) -> Scoring:
+    return estimate(exchange.lines, directory.simulation.world.language, mutual=True)
+
+
+def _heard(
+    viewpoint: Viewpoint, scene_ids: Collection[int], directory: Directory
+) -> dict[int, list[Heard]]:
+    rows = _witnessed(viewpoint).filter(turn__scene__in=scene_ids)
+    nth_last = Window(RowNumber(), partition_by="turn__scene", order_by="-sequence")
+    recent = rows.annotate(nth_last=nth_last).filter(nth_last__lte=MOST_MESSAGES)
+    fields = (
+        "turn",
+        "turn__scene",
+        "turn__type",
+        "atom",
+        "atom__speaker",
+        "atom__summary",
+        "wording",
+    )
+    found = list(recent.order_by("sequence").values_list(*fields))
+    witnesses = _witnesses([turn for turn, *_rest in found])
+    scenes = defaultdict(list)
+    for turn, scene, kind, atom, voice, summary, wording in found:
+        speaker = directory.nodes.get(voice)
+        words = split_speech(wording or summary, speaker.title if speaker else None)[1]
+        if kind == Turn.Type.NARRATION or speaker:
+            said_by = voice if kind == Turn.Type.DIALOG else None
+            scenes[scene].append(Heard(atom, words, said_by, frozenset(witnesses[turn])))
+    return scenes
+
+
+def _witnesses(turn_ids: Sequence[UUID]) -> dict[UUID, list[UUID]]:
+    by_turn = defaultdict(list)
+    for some in in_batches(turn_ids):
+        links = Turn.witnesses.through.objects.filter(turn__in=some)
+        for turn, witness in links.values_list("turn", "node"):
+            by_turn[turn].append(witness)
+    return by_turn

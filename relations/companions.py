@@ -1,0 +1,88 @@
+"""The one door to a user's relationships."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.db.models import Q, QuerySet
+
+from core.models import User
+from core.text.language import CODES, language_named
+from profiles.briefing import facts_of
+from profiles.schema import Content
+from relations.models import ASSISTANT, Conversation, Layers, Relationship
+from relations.vector import Course
+from worlds import access
+from worlds.access import Visit, worlds_of
+from worlds.models import Node, Simulation
+from worlds.slugs import normal_slug
+
+SLEEP_AFTER = 5  # conversations
+
+
+def relationship_with(
+    user: User, visit: Visit | None = None, character: Node | None = None
+) -> Relationship:
+    """With the assistant, or with a character. It is stored once there is something to keep."""
+    parties = {"user": user, "simulation": visit and visit.simulation, "character": character}
+    found = Relationship.objects.filter(**parties).first() or Relationship()
+    for name, party in parties.items():
+        setattr(found, name, party)
+    return found
+
+
+def find_relationship(
+    user: User, counterpart: str, *, world: str | None = None, simulation: str | None = None
+) -> Relationship:
+    """`assistant`, or a character by its slug. Naming a world always means a character."""
+    if normal_slug(counterpart) == ASSISTANT and not world:
+        return relationship_with(user)
+    visit, node = access.find_node(
+        user, normal_slug(counterpart), world=world, simulation=simulation or Simulation.MAIN
+    )
+    return relationship_with(user, visit, access.of_kind(node, Node.Kind.CHARACTER))
+
+
+def relationships_of(user: User) -> QuerySet[Relationship]:
+    reachable = Q(simulation=None) | Q(simulation__world__in=worlds_of(user))
+    return user.relationships.filter(reachable).select_related(
+        "character", "simulation__world__owner"
+    )
+
+
+@dataclass(frozen=True)
+class Companionship:
+    """A relationship as it stands."""
+
+    relationship: Relationship
+
+    @cached_property
+    def conversations(self) -> list[Conversation]:
+        return list(Conversation.objects.filter(relationship=self.relationship).defer("messages"))
+
+    @cached_property
+    def course(self) -> Course:
+        return Course([conversation.scoring for conversation in self.conversations])
+
+    @property
+    def versions(self) -> QuerySet[Layers]:
+        return Layers.objects.filter(relationship=self.relationship)
+
+    @cached_property
+    def layers(self) -> Layers:
+        return self.versions.first() or Layers()
+
+    @property
+    def until_sleep(self) -> int:
+        awake = sum(c.pk > self.relationship.slept_through for c in self.conversations)
+        return max(0, SLEEP_AFTER - awake)
+
+    @cached_property
+    def facts(self) -> Content:
+        return facts_of(self.relationship.user)
+
+    @property
+    def language(self) -> str:
+        """A character's world's, or else the one in the user's profile."""
+        if simulation := self.relationship.simulation:
+            return simulation.world.language
+        return language_named(self.facts["language"] or "") or CODES[0]

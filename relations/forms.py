@@ -1,0 +1,76 @@
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from core import limits
+from core.forms import PercentField, TextField
+from relations import labels
+from relations.layers import BUDGETS
+from relations.models import RESILIENCE_TYPES
+from relations.vector import Resilience, Scoring
+
+
+class TranscriptForm(forms.Form):
+    transcript = TextField(
+        label=_("Transcript"),
+        rows=8,
+        max_length=limits.PASTE,
+        help_text=_("Begin each of your messages with “Me:”, and each reply with “Assistant:”."),
+    )
+    session_id = forms.CharField(
+        label=_("Name"),
+        max_length=limits.NAME,
+        required=False,
+        help_text=_("Saving under a name that is taken replaces that conversation."),
+    )
+
+
+class LayersForm(forms.Form):
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        for layer, budget in BUDGETS.items():
+            self.fields[layer] = TextField(
+                label=labels.LAYERS[layer],
+                required=False,
+                show_hidden_initial=True,
+                help_text=_("Up to %d tokens.") % budget,
+            )
+
+
+class ScoringForm(forms.Form):
+    corrections = forms.MultipleChoiceField(
+        label=_("A change was asked for in"),
+        choices=labels.DIMENSIONS,
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
+    resilience_type = forms.ChoiceField(label=_("In a disagreement"), choices=RESILIENCE_TYPES)
+
+    def __init__(self, scoring: Scoring, data: Any) -> None:
+        shown = {name: float(value) for name, value in scoring.signals.items()}
+        others = {"corrections": scoring.corrections, "resilience_type": scoring.resilience_type}
+        super().__init__(data, initial=shown | others)
+        for name, label in labels.DIMENSIONS.items():
+            self.fields[name] = PercentField(label=label, required=False)
+        self.order_fields(list(labels.DIMENSIONS))
+
+    def clean(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        if (
+            given.get("resilience") is not None
+            and given.get("resilience_type") == Resilience.UNTESTED
+        ):
+            self.add_error("resilience_type", _("Resilience counts only once it has been tested."))
+        return given
+
+    @property
+    def scoring(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        # A figure that was left alone keeps the places that the form does not show.
+        signals = {
+            name: given[name] if name in self.changed_data else self.initial[name]
+            for name in labels.DIMENSIONS
+            if given[name] is not None
+        }
+        return {"signals": signals, **{n: given[n] for n in ("corrections", "resilience_type")}}

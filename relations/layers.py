@@ -1,0 +1,169 @@
+"""Condenses a relationship's course into three short texts, from its signals and quotes."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from core.text.language import language, lexicon
+from core.text.phrases import listing
+from core.text.tokens import count_tokens
+from relations.vector import DIMENSIONS, START, Course, Evidence, Resilience, Step
+
+BUDGETS = {"base_tone": 200, "patterns": 300, "anchors": 100}  # tokens
+MARKED = 0.03  # how far from the middle a dimension must be to be spoken of
+HIGH, LOW = 0.65, 0.35  # of one signal
+QUOTED = 70  # characters
+TURNING = ("dependency", "worked_through", "withdrew", "harmed", "helped", "correction")
+
+
+class Anchor(NamedTuple):
+    """A turning point."""
+
+    number: int
+    dimension: str
+    kind: str
+    quote: str = ""
+
+
+def anchors_of(course: Course) -> list[Anchor]:
+    """At most one for each conversation, the weightiest kinds first and then the latest."""
+    anchors, seen = [], set[str]()
+    for step in course.steps:
+        if anchor := _turning_point(step, seen):
+            anchors.append(anchor)
+        seen.update(found.cue for found in step.scoring.evidence)
+        seen.add(step.scoring.resilience_type)
+    order = [*TURNING, "tested", "disclosure", "rose", "fell"]
+    return sorted(anchors, key=lambda anchor: (order.index(anchor.kind), -anchor.number))
+
+
+def condense(
+    course: Course, code: str, own: Mapping[str, Sequence[str]] | None = None
+) -> dict[str, str]:
+    """Lines of the user's `own` come first. What does not fit is left out; nothing is padded."""
+    teller = _Teller(course, code)
+    drawn = {"base_tone": teller.tone(), "patterns": teller.patterns(), "anchors": teller.anchors()}
+    return {
+        layer: _within(budget, [*(own or {}).get(layer, ()), *drawn[layer]])
+        for layer, budget in BUDGETS.items()
+    }
+
+
+def portrait(course: Course, code: str) -> dict[str, str]:
+    """The layers between two characters. Patterns are advice to an assistant, so there are none."""
+    return {layer: text for layer, text in condense(course, code).items() if layer != "patterns"}
+
+
+def shortened(quote: str) -> str:
+    return quote if len(quote) <= QUOTED else quote[: QUOTED - 1].rstrip() + "…"
+
+
+def manner(course: Course, code: str) -> list[str]:
+    """A word or two for each dimension that has left the middle, the furthest first."""
+    words = lexicon("relations", code)["phrases"]["manner"]
+    marked = [name for name in DIMENSIONS if abs(course.vector[name] - START) >= MARKED]
+    marked.sort(key=lambda name: -abs(course.vector[name] - START))
+    return [words[name][course.vector[name] > START] for name in marked]
+
+
+def _turning_point(step: Step, seen: set[str]) -> Anchor | None:
+    scoring = step.scoring
+    by_cue = {found.cue: found for found in scoring.evidence}
+    for cue in (*TURNING, *(["disclosure"] if "disclosure" not in seen else [])):
+        if found := by_cue.get(cue):
+            dimension = "trust" if cue in ("disclosure", "harmed", "helped") else found.dimension
+            return Anchor(step.number, dimension, cue, found.quote)
+    if scoring.resilience_type == Resilience.DEPENDENCY:
+        return Anchor(step.number, "resilience", "dependency")
+    if scoring.corrections:
+        return Anchor(step.number, next(iter(scoring.corrections)), "correction")
+    if scoring.resilience_type == Resilience.RELATIONSHIP and Resilience.RELATIONSHIP not in seen:
+        return Anchor(step.number, "resilience", "tested")
+    if step.drift:
+        widest = max(step.drift, key=lambda drift: abs(drift.current - drift.baseline))
+        kind = "rose" if widest.current > widest.baseline else "fell"
+        return Anchor(step.number, widest.dimension, kind)
+    return None
+
+
+def _within(budget: int, lines: Iterable[str]) -> str:
+    kept: list[str] = []
+    for line in dict.fromkeys(lines):
+        if count_tokens("\n".join([*kept, line])) <= budget:
+            kept.append(line)
+    return "\n".join(kept)
+
+
+class _Teller:
+    def __init__(self, course: Course, code: str) -> None:
+        self.course, self.spoken = course, language(code)
+        self.phrases: dict[str, Any] = lexicon("relations", code)["phrases"]
+        self.evidence = [found for step in course.steps for found in step.scoring.evidence]
+
+    def tone(self) -> Iterator[str]:
+        if not (count := len(self.course.steps)):
+            return
+        words = manner(self.course, self.spoken.code)
+        told = listing(words, self.spoken) if words else self.phrases["unmarked"]
+        yield self.phrases["tone"][count > 1].format(count=count, manner=told)
+        if self.course.resilience_type != Resilience.RELATIONSHIP:
+            yield self.phrases[self.course.resilience_type]
+        quoted = set()
+        for name, is_high, _count in self._leanings():
+            if (quote := self._latest_quote(name, is_high)) and quote not in quoted:
+                quoted.add(quote)
+                word = self.phrases["manner"][name][is_high]
+                yield self.phrases["example"].format(manner=word, quote=self._quoted(quote))
+
+    def patterns(self) -> Iterator[str]:
+        asked: dict[str, tuple[bool, str]] = {}
+        before = dict.fromkeys(DIMENSIONS, START)
+        for step in self.course.steps:
+            quotes = {e.dimension: e.quote for e in step.scoring.evidence if e.cue == "correction"}
+            for name in step.scoring.counted.keys() & step.scoring.corrections:
+                asked[name] = (step.scoring.signals[name] > before[name], quotes.get(name, ""))
+            before = step.vector
+        for name, (is_high, quote) in sorted(asked.items()):
+            rule = self.phrases["rules"][name][is_high]
+            yield self._joined(rule, self.phrases["asked"], self._quoted(quote))
+        for name, is_high, count in self._leanings():
+            is_withheld = name == "resilience" and is_high and self._is_dependent
+            if name not in asked and not is_withheld:
+                seen = self.phrases["seen"].format(count=count, of=len(self.course.steps))
+                quote = self._quoted(self._latest_quote(name, is_high))
+                yield self._joined(self.phrases["rules"][name][is_high], seen, quote)
+
+    def anchors(self) -> Iterator[str]:
+        for number, dimension, kind, quote in anchors_of(self.course):
+            what = self.phrases["anchors"][kind].format(self.phrases["dimensions"][dimension])
+            told = self.phrases["anchor"].format(number=number, what=what)
+            yield self._joined(told, self._quoted(quote))
+
+    @property
+    def _is_dependent(self) -> bool:
+        return self.course.resilience_type == Resilience.DEPENDENCY
+
+    def _leanings(self) -> list[tuple[str, bool, int]]:
+        """Each dimension that leans one way, with how many conversations leaned that way too."""
+        counts = Counter(
+            (name, signal > START)
+            for name, signals in self.course.history.items()
+            for signal in signals
+            if not LOW < signal < HIGH
+            and self.course.vector[name] != START
+            and (signal > START) == (self.course.vector[name] > START)
+        )
+        return [(name, is_high, count) for (name, is_high), count in counts.most_common()]
+
+    def _latest_quote(self, name: str, is_high: bool) -> str:
+        def fits(found: Evidence) -> bool:
+            return found.dimension == name and (found.value > START) == is_high
+
+        fitting = list(filter(fits, reversed(self.evidence)))
+        return max(fitting, key=lambda found: abs(found.value - START)).quote if fitting else ""
+
+    def _quoted(self, quote: str) -> str:
+        return str(self.spoken.phrases["quoted"].format(shortened(quote))) if quote else ""
+
+    def _joined(self, *parts: str) -> str:
+        return str(self.spoken.phrases["space"].join(filter(None, parts)))

@@ -1,0 +1,149 @@
+import uuid
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from core import limits
+from core.models import User
+from relations.layers import BUDGETS
+from relations.vector import Evidence, Resilience, Scoring
+from worlds.models import Dated, Node, Scene, Simulation
+
+ASSISTANT = "assistant"
+RESILIENCE_TYPES = {
+    Resilience.UNTESTED.value: _("Untested"),
+    Resilience.RELATIONSHIP.value: _("The relationship carried it"),
+    Resilience.DEPENDENCY.value: _("They stay for want of anyone else"),
+}
+
+
+class Relationship(models.Model):
+    """A user's, with the assistant or with a character. Nobody else can read it."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    user = models.ForeignKey(User, models.CASCADE, related_name="relationships")
+    simulation = models.ForeignKey(
+        Simulation, models.CASCADE, null=True, blank=True, related_name="+"
+    )
+    character = models.ForeignKey(Node, models.CASCADE, null=True, blank=True, related_name="+")
+    slept_through = models.BigIntegerField(
+        default=0, help_text=_("The id of the latest conversation that has been condensed.")
+    )
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
+
+    class Meta:
+        ordering = ["created_at", "id"]
+        constraints = [
+            models.UniqueConstraint("user", "simulation", "character", name="one_per_character"),
+            models.UniqueConstraint("user", condition=Q(character=None), name="one_with_assistant"),
+            models.CheckConstraint(
+                condition=Q(simulation=None, character=None)
+                | Q(simulation__isnull=False, character__isnull=False),
+                name="a_character_is_in_a_simulation",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.character.title if self.character else str(_("The assistant"))
+
+    def get_absolute_url(self) -> str:
+        if self.simulation and self.character:
+            return self.simulation.url("companion-character", self.character.slug)
+        return reverse("companion-assistant")
+
+    @property
+    def counterpart(self) -> str:
+        return self.character.handle if self.character else ASSISTANT
+
+
+class Scored(models.Model):
+    signals = models.JSONField(_("signals"), default=dict, blank=True)
+    corrections = models.JSONField(_("corrections"), default=list, blank=True)
+    resilience_type = models.CharField(
+        _("resilience"), max_length=12, choices=RESILIENCE_TYPES, default=Resilience.UNTESTED.value
+    )
+
+    class Meta:
+        abstract = True
+
+    @property
+    def scoring(self) -> Scoring:
+        return Scoring(self.signals, self.corrections, self.resilience_type)
+
+
+class Source(models.TextChoices):
+    ESTIMATED = "estimated", _("Estimated from its wording")
+    GIVEN = "given", _("Scored by a program")
+    RESCORED = "rescored", _("Scored by hand")
+
+
+class Conversation(Scored):
+    """What one conversation showed. The vector is a replay of these."""
+
+    relationship = models.ForeignKey(Relationship, models.CASCADE, related_name="conversations")
+    session_id = models.CharField(max_length=limits.NAME)
+    source = models.CharField(_("source"), max_length=10, choices=Source)
+    messages = models.JSONField(_("messages"), default=list, blank=True)
+    evidence = models.JSONField(_("evidence"), default=list, blank=True)
+    digest = models.CharField(max_length=64, editable=False)  # of what was sent, to know a retry
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint("relationship", "session_id", name="saved_once")]
+
+    def __str__(self) -> str:
+        return self.session_id
+
+    @property
+    def scoring(self) -> Scoring:
+        evidence = [Evidence(*found) for found in self.evidence]
+        return Scoring(self.signals, self.corrections, self.resilience_type, evidence)
+
+
+class Layers(models.Model):
+    """One version of a relationship's three texts. The latest holds."""
+
+    class Origin(models.TextChoices):
+        SLEEP = "sleep", _("Condensed")
+        EDIT = "edit", _("Edited")
+        RESTORE = "restore", _("Restored")
+
+    relationship = models.ForeignKey(Relationship, models.CASCADE, related_name="versions")
+    origin = models.CharField(_("origin"), max_length=10, choices=Origin)
+    base_tone = models.TextField(_("base tone"), blank=True)
+    patterns = models.TextField(_("patterns"), blank=True)
+    anchors = models.TextField(_("anchors"), blank=True)
+    own_lines = models.JSONField(
+        default=dict, blank=True, help_text=_("What the user wrote, which sleep keeps.")
+    )
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+        verbose_name_plural = _("layers")
+
+    def __str__(self) -> str:
+        return self.get_origin_display()
+
+    @property
+    def texts(self) -> dict[str, str]:
+        return {layer: getattr(self, layer) for layer in BUDGETS}
+
+
+class SceneScore(Scored, Dated):
+    """The author's own scoring of a scene between two characters, in place of the estimate."""
+
+    simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="scene_scores")
+    character = models.ForeignKey(Node, models.CASCADE, related_name="+")
+    other = models.ForeignKey(Node, models.CASCADE, related_name="+")
+    scene = models.ForeignKey(Scene, models.CASCADE, related_name="+")
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint("character", "other", "scene", name="scored_once")]
+
+    def __str__(self) -> str:
+        return f"{self.character} → {self.other}"

@@ -1,0 +1,56 @@
+"""The block of text that tells a language model how things stand with a user."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from core.text.language import language, lexicon
+from core.text.phrases import listing
+from core.text.sentences import one_line
+from profiles import briefing
+from relations.companions import Companionship
+from relations.vector import Course, Resilience
+
+RULES = ("custom_rules", "avoid_topics")
+
+
+def guidance_text(course: Course, code: str) -> str:
+    phrases = lexicon("relations", code)["phrases"]["guidance"]
+    is_dependent = course.resilience_type == Resilience.DEPENDENCY
+    told = [phrases[course.guidance], *([phrases["dependency"]] if is_dependent else [])]
+    return str(language(code).phrases["space"].join(told))
+
+
+def prompt_block(companionship: Companionship) -> str:
+    """Every line of a user's begins with a dash, so that none can pose as a heading."""
+    phrases = lexicon("relations", companionship.language)["phrases"]
+    count, user = len(companionship.conversations), companionship.relationship.user
+    blocks = [f"=== {phrases['prompt']['title'].format(user=user.username, count=count)} ==="]
+    for heading, lines in _parts(companionship, phrases):
+        if items := [one_line(f"- {line}") for line in lines if line.strip()]:
+            blocks.append("\n".join([phrases["prompt"][heading], *items]))
+    return "\n\n".join(blocks)
+
+
+def _parts(
+    companionship: Companionship, phrases: dict[str, Any]
+) -> Iterator[tuple[str, list[str]]]:
+    course, code, facts = companionship.course, companionship.language, companionship.facts
+    names, prompt = phrases["dimensions"], phrases["prompt"]
+    yield "vector", [f"{names[name]} {value:.2f}" for name, value in course.vector.items()]
+    texts = companionship.layers.texts
+    # The layers may be older than the first sign of dependency.
+    is_dependent = course.resilience_type == Resilience.DEPENDENCY
+    withheld = (phrases["rules"]["resilience"][True],) if is_dependent else ()
+    for layer, text in texts.items():
+        yield layer, [line for line in text.splitlines() if not line.startswith(withheld)]
+    drifted = [
+        prompt["drifted"].format(**d._asdict() | {"dimension": names[d.dimension]})
+        for d in course.drift
+    ]
+    yield "drift", [*drifted, prompt["openly"]] if drifted else []
+    quoting = [prompt["quotes"]] if any(texts.values()) else []
+    yield "guidance", [phrases["guidance"]["honest"], guidance_text(course, code), *quoting]
+    known = briefing.readable({name: value for name, value in facts.items() if name not in RULES})
+    yield "profile", [f"{name}: {'; '.join(lines)}" for name, lines in known if lines]
+    avoided = listing(facts["avoid_topics"], language(code))
+    yield "rules", [*facts["custom_rules"], prompt["avoid"].format(avoided) if avoided else ""]

@@ -1,0 +1,145 @@
+"""Saving, rescoring and deleting a user's conversations."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from core import limits
+from core.errors import Invalid, NotFound, validate
+from core.storage import forget_deleted_pages
+from core.text.words import digest
+from relations.companions import Companionship
+from relations.estimating import Line, estimate
+from relations.models import Conversation, Relationship, Source
+from relations.services import sleep
+from relations.services.scoring import checked_scoring
+from relations.transcripts import read_transcript
+from relations.vector import Resilience
+
+Message = Mapping[str, str]  # a role and its content
+
+USER, ASSISTANT = "user", "assistant"
+_UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
+
+
+class Saved(NamedTuple):
+    conversation: Conversation
+    is_new: bool
+
+
+def save_conversation(
+    *,
+    relationship: Relationship,
+    session_id: str = "",
+    messages: Sequence[Message] | None = None,
+    signals: Mapping[str, float] | None = None,
+    corrections: Sequence[str] = (),
+    resilience_type: str | None = None,
+) -> Saved:
+    """One that is saved again counts once, in its first place and as it now reads."""
+    if (messages is None) == (signals is None):
+        raise Invalid(_("Send either messages or signals."), field="messages")
+    sent = digest(json.dumps([messages, signals, corrections, resilience_type], sort_keys=True))
+    if messages is None:
+        fields = checked_scoring(signals or {}, corrections, resilience_type)
+        fields |= {"source": Source.GIVEN, "messages": [], "evidence": []}
+    else:
+        fields = _estimated(relationship, messages, corrections, resilience_type)
+    return _store(relationship, session_id or sent[:12], {**fields, "digest": sent})
+
+
+def save_transcript(*, relationship: Relationship, transcript: str, session_id: str = "") -> Saved:
+    character = relationship.character
+    names = [character.title, character.slug, *character.aliases] if character else []
+    messages = read_transcript(transcript, user=[relationship.user.username], counterpart=names)
+    return save_conversation(relationship=relationship, session_id=session_id, messages=messages)
+
+
+@transaction.atomic
+def rescore(*, conversation: Conversation, **scoring: Any) -> Conversation:
+    """Replace its `signals` and the rest by hand or, with none, estimate it again."""
+    conversation = _locked(conversation)
+    if "signals" in scoring:
+        fields = checked_scoring(**scoring) | {"source": Source.RESCORED}
+        same = {n for n, value in fields["signals"].items() if conversation.signals.get(n) == value}
+        if fields["resilience_type"] != conversation.resilience_type:
+            same.discard("resilience")
+        fields["evidence"] = [e for e in conversation.scoring.evidence if e.dimension in same]
+    elif conversation.messages:
+        fields = _estimated(conversation.relationship, conversation.messages, **scoring)
+    else:
+        raise Invalid(_("It has no transcript to estimate from. Send signals."), field="signals")
+    return _change(conversation, fields)
+
+
+@transaction.atomic
+def delete_conversation(*, conversation: Conversation) -> None:
+    conversation = _locked(conversation)
+    quotes = [found.quote for found in conversation.scoring.evidence]
+    conversation.delete()
+    sleep.reconsider(conversation.relationship, unquote=quotes)
+    forget_deleted_pages()
+
+
+@transaction.atomic
+def delete_relationship(*, relationship: Relationship) -> None:
+    relationship.user.lock()
+    Relationship.objects.filter(pk=relationship.pk).delete()
+    forget_deleted_pages()
+
+
+def _estimated(
+    relationship: Relationship,
+    messages: Sequence[Message],
+    corrections: Sequence[str] = (),
+    resilience_type: str | None = None,
+) -> dict[str, Any]:
+    spoken = [m for m in messages if m["role"] in (USER, ASSISTANT) and m["content"].strip()]
+    if len(spoken) > limits.MESSAGES or any(_UNSTORABLE.search(m["content"]) for m in spoken):
+        detail = _("Send up to %d messages of plain text.") % limits.MESSAGES
+        raise Invalid(detail, field="messages")
+    if not any(message["role"] == USER for message in spoken):
+        raise Invalid(_("The transcript has nothing that the user said."), field="messages")
+    lines = [Line(message["content"], message["role"] == USER) for message in spoken]
+    found = estimate(lines, Companionship(relationship).language)
+    # Where nothing says which way a correction went, there is nothing to learn faster.
+    corrected = [*found.corrections, *(name for name in corrections if name in found.signals)]
+    kind = resilience_type or Resilience(found.resilience_type)
+    fields = checked_scoring(found.signals, corrected, kind)
+    return fields | {"source": Source.ESTIMATED, "messages": spoken, "evidence": found.evidence}
+
+
+@transaction.atomic
+def _store(stale: Relationship, session_id: str, fields: dict[str, Any]) -> Saved:
+    relationship = sleep.stored(stale)
+    if known := relationship.conversations.filter(session_id=session_id).first():
+        is_retry = known.digest == fields["digest"]
+        return Saved(known if is_retry else _change(known, fields), is_new=False)
+    conversation = Conversation(relationship=relationship, session_id=session_id, **fields)
+    validate(conversation)
+    conversation.save()
+    sleep.owe_if_due(relationship)
+    return Saved(conversation, is_new=True)
+
+
+def _change(conversation: Conversation, fields: dict[str, Any]) -> Conversation:
+    quotes = {found.quote for found in conversation.scoring.evidence}
+    for name, value in fields.items():
+        setattr(conversation, name, value)
+    conversation.save()
+    if conversation.pk <= conversation.relationship.slept_through:
+        said = [" ".join(message["content"].split()) for message in conversation.messages]
+        gone = [quote for quote in quotes if not any(quote.strip("…") in text for text in said)]
+        sleep.reconsider(conversation.relationship, unquote=gone)
+    return conversation
+
+
+def _locked(stale: Conversation) -> Conversation:
+    stale.relationship.user.lock()
+    if (conversation := Conversation.objects.filter(pk=stale.pk).first()) is None:
+        raise NotFound
+    return conversation

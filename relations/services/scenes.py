@@ -1,0 +1,33 @@
+from typing import Any
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from core.errors import NotFound
+from memories.knowledge import Viewpoint
+from relations.bonds import bond_with
+from relations.models import SceneScore
+from relations.services.scoring import checked_scoring
+from worlds.models import Node, Simulation
+
+
+@transaction.atomic
+def rescore_scene(
+    *, character: Node, other: Node, simulation: Simulation, scene_id: int, **scoring: Any
+) -> None:
+    """Score a scene by hand or, with no `signals`, go back to its estimate."""
+    simulation.lock()
+    meetings = bond_with(Viewpoint(character, simulation), other).meetings
+    if not any(meeting.scene_id == scene_id for meeting in meetings):
+        raise NotFound(_("These two have not met in such a scene."))
+    which: dict[str, Any] = {
+        "simulation": simulation,
+        "character": character,
+        "other": other,
+        "scene_id": scene_id,
+    }
+    if "signals" in scoring:
+        fields = checked_scoring(**scoring) | simulation.stamp
+        SceneScore.objects.update_or_create(**which, defaults=fields)
+    else:
+        SceneScore.objects.filter(**which).delete()

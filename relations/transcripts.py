@@ -1,0 +1,69 @@
+"""Reads a transcript that was pasted or saved to a file."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from core.errors import Invalid
+from core.text.concepts import name_key
+
+ROLES = {
+    "user": "user me i human ich nutzer nutzerin benutzer benutzerin 我 用户",
+    "assistant": "assistant ai bot model assistent assistentin ki 助手 助理",
+    "system": "system developer tool",
+}
+
+_LABELLED = re.compile(
+    r"\s*(?:\[[^\]]{1,40}\]\s*)?[#*>\s-]*(?P<name>[^:：*\n]{1,60}?)\**\s*[:：]\**\s*(?P<text>.*)"
+)
+
+
+def read_transcript(
+    text: str, *, user: Iterable[str], counterpart: Iterable[str]
+) -> list[dict[str, str]]:
+    """Lines such as `Me: …` and `Assistant: …`, or a chat API's list of messages as JSON.
+
+    `user` and `counterpart` are further names that the two go by.
+    """
+    roles = {name: role for role, names in ROLES.items() for name in names.split()}
+    roles |= dict.fromkeys(map(name_key, counterpart), "assistant")
+    roles |= dict.fromkeys(map(name_key, user), "user")
+    if re.match(r'\s*(?:\[\s*)?\{\s*"', text):
+        return _from_json(text, roles)
+    messages: list[dict[str, str]] = []
+    for line in text.splitlines():
+        labelled = _LABELLED.fullmatch(line)
+        if labelled and (role := roles.get(name_key(labelled["name"]))):
+            messages.append({"role": role, "content": labelled["text"]})
+        elif messages:  # what stands above the first speaker is a title
+            messages[-1]["content"] += f"\n{line}"
+    if not any(message["role"] == "user" for message in messages):
+        detail = _("Begin each of your messages with “Me:”, and each reply with “Assistant:”.")
+        raise Invalid(detail, field="transcript")
+    return [message | {"content": message["content"].strip()} for message in messages]
+
+
+def text_of(content: Any) -> str | None:
+    """A message's content is a text, a list of parts, or null. None for anything else."""
+    if isinstance(content, list):
+        texts = [part.get("text", "") if isinstance(part, dict) else part for part in content]
+        return "\n".join(texts) if all(isinstance(text, str) for text in texts) else None
+    return "" if content is None else content if isinstance(content, str) else None
+
+
+def _from_json(text: str, roles: dict[str, str]) -> list[dict[str, str]]:
+    refusal = Invalid(
+        _("This JSON is no list of messages with role and content."), field="transcript"
+    )
+    try:
+        data = json.loads(text)
+        listed = data["messages"] if isinstance(data, dict) else data
+        pairs = [(roles[name_key(item["role"])], text_of(item["content"])) for item in listed]
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise refusal from error
+    if any(content is None for _role, content in pairs):
+        raise refusal
+    return [{"role": role, "content": content or ""} for role, content in pairs]

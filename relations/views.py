@@ -1,0 +1,184 @@
+"""A user's companions: the list, and each relationship's page."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST, require_safe
+
+from core.errors import NotFound
+from core.forms import refusals_shown_in
+from core.pages import confirm, posted, show, user_of
+from relations import charts, showing
+from relations.companions import Companionship, relationship_with, relationships_of
+from relations.forms import LayersForm, ScoringForm, TranscriptForm
+from relations.layers import manner
+from relations.models import Conversation, Relationship
+from relations.prompt import guidance_text, prompt_block
+from relations.services import conversations, sleep
+from worlds.models import Node
+from worlds.pages import View, enter_world
+
+VERSIONS_SHOWN = 20
+
+
+def relationship_page(view: Callable[..., HttpResponse]) -> View:
+    """It is the user's own, so a viewer of the character's world may post to it too."""
+
+    @wraps(view)
+    def enter(request: HttpRequest, **path: Any) -> HttpResponse:
+        parties: list[Any] = []
+        if "world" in path:
+            visit = enter_world(request, path.pop("owner"), path.pop("world"))
+            parties = [visit, visit.node(path.pop("slug"), Node.Kind.CHARACTER)]
+        return view(request, relationship_with(user_of(request), *parties), **path)
+
+    return enter
+
+
+@require_safe
+def companions(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    others = relationships_of(user).exclude(character=None).annotate(met=Count("conversations"))
+    tiles = [
+        {
+            "now": now,
+            "radar": charts.radar_of(now.course.vector),
+            "manner": manner(now.course, "en"),
+        }
+        for now in map(Companionship, [relationship_with(user), *others.order_by("-met")])
+    ]
+    return show(request, "relations/companions.html", {"tiles": tiles})
+
+
+@require_safe
+@relationship_page
+def detail(request: HttpRequest, relationship: Relationship) -> HttpResponse:
+    now, here = Companionship(relationship), relationship.get_absolute_url()
+    entries = (
+        {
+            "title": row.session_id,
+            "saved": row.created_at,
+            "source": row.source,
+            "address": f"{here}conversations/{row.pk}/",
+        }
+        for row in now.conversations
+    )
+    context = {
+        "now": now,
+        "here": here,
+        "can_score": True,
+        "guidance": guidance_text(now.course, now.language),
+        "layers": showing.layer_rows(now.layers.texts),
+        "versions": [
+            (v, showing.layer_rows(v.texts)) for v in now.versions[1 : VERSIONS_SHOWN + 1]
+        ],
+        "prompt": prompt_block(now),
+        **showing.course_context(request, now.course, entries),
+    }
+    return show(request, "relations/companion.html", context)
+
+
+@relationship_page
+def memory_save(request: HttpRequest, relationship: Relationship) -> HttpResponse:
+    form = TranscriptForm(posted(request))
+    if form.is_valid():
+        with refusals_shown_in(form):
+            saved = conversations.save_transcript(relationship=relationship, **form.cleaned_data)
+            messages.success(
+                request, _("Saved.") if saved.is_new else _("Saved again. It counts once.")
+            )
+            return redirect(relationship.get_absolute_url())
+    return _show_form(request, relationship, form, heading=_("Save a conversation"))
+
+
+@require_POST
+@relationship_page
+def condense(request: HttpRequest, relationship: Relationship) -> HttpResponse:
+    sleep.sleep(relationship=relationship)
+    messages.success(request, _("The layers are up to date."))
+    return redirect(f"{relationship.get_absolute_url()}#layers")
+
+
+@relationship_page
+def edit_layers(request: HttpRequest, relationship: Relationship) -> HttpResponse:
+    form = LayersForm(posted(request), initial=Companionship(relationship).layers.texts)
+    if form.is_valid():
+        with refusals_shown_in(form):
+            edited = {layer: form.cleaned_data[layer] for layer in form.changed_data}
+            sleep.edit_layers(relationship=relationship, **edited)
+            return redirect(f"{relationship.get_absolute_url()}#layers")
+    intro = _("Sleep rewrites what it condensed, and keeps the lines that you write.")
+    return _show_form(request, relationship, form, heading=_("Edit the layers"), intro=intro)
+
+
+@require_POST
+@relationship_page
+def restore(request: HttpRequest, relationship: Relationship, version: int) -> HttpResponse:
+    sleep.restore_layers(relationship=relationship, version=version)
+    messages.success(request, _("Restored."))
+    return redirect(f"{relationship.get_absolute_url()}#layers")
+
+
+@relationship_page
+def rescore(request: HttpRequest, relationship: Relationship, conversation_id: int) -> HttpResponse:
+    conversation = _conversation(relationship, conversation_id)
+    if "estimate" in request.POST:
+        conversations.rescore(conversation=conversation)
+        return redirect(relationship.get_absolute_url())
+    form = ScoringForm(conversation.scoring, posted(request))
+    if form.is_valid():
+        with refusals_shown_in(form):
+            conversations.rescore(conversation=conversation, **form.scoring)
+            return redirect(relationship.get_absolute_url())
+    context = {
+        "form": form,
+        "heading": conversation.session_id,
+        "transcript": conversation.messages,
+        "can_estimate": bool(conversation.messages),
+        "back": relationship.get_absolute_url(),
+        "delete_url": f"{request.path}delete/",
+    }
+    return show(request, "relations/rescore.html", context)
+
+
+@relationship_page
+def delete_conversation(
+    request: HttpRequest, relationship: Relationship, conversation_id: int
+) -> HttpResponse:
+    conversation, back = (
+        _conversation(relationship, conversation_id),
+        relationship.get_absolute_url(),
+    )
+    if request.method != "POST":
+        consequence = _("The relationship is worked out again, as if it had never taken place.")
+        return confirm(request, _("Delete this conversation?"), consequence, back)
+    conversations.delete_conversation(conversation=conversation)
+    return redirect(back)
+
+
+@relationship_page
+def delete(request: HttpRequest, relationship: Relationship) -> HttpResponse:
+    if request.method != "POST":
+        consequence = _("All of its conversations and layers are deleted. This cannot be undone.")
+        return confirm(request, _("Start afresh?"), consequence, relationship.get_absolute_url())
+    conversations.delete_relationship(relationship=relationship)
+    return redirect("companions")
+
+
+def _conversation(relationship: Relationship, conversation_id: int) -> Conversation:
+    if found := Conversation.objects.filter(relationship=relationship, pk=conversation_id).first():
+        return found
+    raise NotFound
+
+
+def _show_form(
+    request: HttpRequest, relationship: Relationship, form: Any, **texts: str
+) -> HttpResponse:
+    context = {"form": form, "action": _("Save"), "back": relationship.get_absolute_url()}
+    return show(request, "core/form_page.html", context | texts)

@@ -1,0 +1,98 @@
+import pytest
+
+from tests.tale import Tale
+
+
+def bond(tale, who, other, query=""):
+    return tale.api.get(tale.at(who, f"/relationships/{other}", query))
+
+
+def test_fifty_friendly_exchanges_in_one_scene_move_trust_once_and_not_for_the_absent(api):
+    trust = []
+    for times in (1, 50):
+        tale = Tale(api, f"told-{times}")
+        exchange = [
+            {"speaker": "mira", "witnesses": ["ash"], "body": "I trust you, my friend."},
+            {"speaker": "ash", "witnesses": ["mira"], "body": "And I trust you. Erik too."},
+        ]
+        api.post(tale.at("saga", "/entries"), exchange * times)
+        towards_ash = bond(tale, "mira", "ash")
+        [scene] = towards_ash["scenes"]
+        assert towards_ash["vector"]["trust"] == pytest.approx(
+            0.45 + 0.1 * scene["signals"]["trust"]
+        )
+        trust.append(towards_ash["vector"]["trust"])
+        for pair in [("erik", "mira"), ("erik", "ash"), ("mira", "erik"), ("ash", "erik")]:
+            assert set(bond(tale, *pair)["vector"].values()) == {0.5}
+    assert trust[0] == trust[1] > 0.5
+
+
+def test_it_is_directed_and_a_line_goes_to_whom_it_addresses(tale):
+    tale.write("I trust you, Erik.", "erik", "ash", speaker="mira")
+    tale.write("I don't trust you.", "mira", "ash", speaker="erik")
+    trusts = [bond(tale, *pair)["vector"]["trust"] for pair in [("mira", "erik"), ("erik", "mira")]]
+    assert trusts[0] > 0.5 > trusts[1]
+    assert tale.api.get(tale.at("ash", "/relationships"))["results"] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "cue"),
+    [
+        ("Erik betrayed Mira.", "harmed"),
+        ("Mira was betrayed by Erik.", "harmed"),
+        ("Mira betrayed Erik.", "was_harsh"),
+        ("Erik hat Mira gerettet.", "helped"),
+        ("Mira被Erik出卖了，她非常生气。", "harmed"),
+        ("Erik never betrayed Mira.", None),
+        ("Erik and Mira attacked the gate.", None),
+        ("Erik und Mira schlugen den Wirt.", None),
+        ("Mira saw Erik strike Ash.", None),
+    ],
+)
+def test_narrated_deeds(tale, text, cue):
+    tale.write(text, "mira", "erik")
+    cues = {e["cue"] for scene in bond(tale, "mira", "erik")["scenes"] for e in scene["evidence"]}
+    assert cues == ({cue} if cue else set())
+
+
+def test_only_what_was_witnessed_counts_and_a_retcon_follows(tale):
+    entry = tale.write("Erik betrayed Mira.", "erik", "ash")
+    assert bond(tale, "mira", "erik")["session_count"] == 0
+    tale.api.patch(f"/entries/{entry['id']}", {"witnesses": ["mira", "erik"]})
+    assert bond(tale, "mira", "erik")["vector"]["trust"] < 0.5
+    tale.api.patch(f"/entries/{entry['id']}", {"body": "Erik rescued Mira."})
+    assert bond(tale, "mira", "erik")["vector"]["trust"] > 0.5
+    tale.api.delete(f"/memory-atoms/{entry['memories'][0]['id']}")
+    assert bond(tale, "mira", "erik")["session_count"] == 0
+
+
+def test_a_feeling_outlasts_its_memory_without_quoting_it(tale):
+    entry = tale.write("I trust you with the zorblax.", "erik", speaker="mira")
+    belief = tale.believe("mira", "Erik is honest.")
+    before = bond(tale, "mira", "erik")
+    memory = entry["memories"][0]
+    assert (before["shared_memory_ids"], before["claim_ids"]) == ([memory["id"]], [belief["id"]])
+    tale.forget("mira", memory)
+    after = bond(tale, "mira", "erik")
+    assert after["vector"] == before["vector"]
+    assert ["zorblax" in str(shown) for shown in (before, after)] == [True, False]
+
+
+def test_scenes_are_replayed_as_of_a_turn_and_can_be_rescored(tale):
+    tale.write("Erik rescued Mira.", "mira", scene="River")
+    tale.write("Erik robbed Mira.", "mira", scene="Road")
+    assert bond(tale, "mira", "erik", "as_of_turn=1")["session_count"] == 1
+    estimated = bond(tale, "mira", "erik")
+    route = tale.at("mira", f"/relationships/erik/scenes/{estimated['scenes'][0]['scene_id']}")
+    rescored = tale.api.put(route, {"signals": {"humor": 1}})
+    assert (rescored["vector"]["humor"], rescored["vector"]["trust"] < 0.46) == (
+        pytest.approx(0.55),
+        True,
+    )
+    assert tale.api.put(route, {}) == estimated
+
+
+def test_the_relationships_with_those_present_join_the_context(tale):
+    tale.write("Erik betrayed Mira.", "mira")
+    assert "- Towards Erik: guarded and cool (" in tale.context("mira", involved=["erik"])["text"]
+    assert "Towards" not in tale.context("mira", involved=["ash"])["text"]

@@ -1,0 +1,1 @@
+"""A user's own data: taking a copy, and deleting it all."""

@@ -1,0 +1,74 @@
+"""Everything that is stored about one user, as data for JSON."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.apps import apps
+from django.core import serializers
+from django.db import models
+from django.utils import timezone
+
+from core.models import User
+from profiles.services import profiles_of
+from relations.companions import Companionship
+from relations.models import Relationship
+from relations.vector import Evidence
+from worlds.models import World
+
+FORMAT = 1
+
+
+def personal_data(user: User) -> dict[str, Any]:
+    account = ("username", "first_name", "last_name", "email", "date_joined", "last_login")
+    return {
+        "format": FORMAT,
+        "exported_at": timezone.now(),
+        "account": {name: getattr(user, name) for name in account},
+        "profiles": profiles_of(user),
+        "relationships": [_relationship(row) for row in user.relationships.all()],
+        "tokens": list(user.tokens.values("name", "prefix", "created_at", "last_used_at")),
+        "notifications": list(user.notifications.values("text", "is_read", "created_at")),
+        "memberships": list(user.memberships.values("role", title=models.F("world__title"))),
+        "worlds": [dict(_tables(world)) for world in user.worlds.all()],
+    }
+
+
+def _relationship(relationship: Relationship) -> dict[str, Any]:
+    fields = ("session_id", "created_at", "source", "messages", "signals", "corrections")
+    conversations = list(relationship.conversations.values(*fields, "resilience_type", "evidence"))
+    return {
+        "counterpart": relationship.counterpart,
+        "world": relationship.simulation and str(relationship.simulation),
+        "vector": Companionship(relationship).course.vector,
+        "conversations": [
+            {**row, "evidence": [Evidence(*found)._asdict() for found in row["evidence"]]}
+            for row in conversations
+        ],
+        "layers": [
+            {"origin": version.origin, "created_at": version.created_at, **version.texts}
+            for version in relationship.versions.all()
+        ],
+    }
+
+
+def _tables(world: World) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+    """Each table whose rows cannot exist without the world, so that a new one is never missed."""
+    for model in apps.get_models():
+        if (path := _path_to_world(model)) is not None:
+            links = [field.name for field in model._meta.many_to_many]
+            rows = model._default_manager.filter(**{"__".join([*path, "pk"]): world.pk})
+            wanted = [f.name for f in model._meta.fields if not isinstance(f, models.BinaryField)]
+            dumped = serializers.serialize(
+                "python", rows.prefetch_related(*links), fields=wanted + links
+            )
+            yield model._meta.label_lower, [{"id": row["pk"], **row["fields"]} for row in dumped]
+
+
+def _path_to_world(model: Any) -> list[str] | None:
+    if model is World:
+        return []
+    owners = (f for f in model._meta.fields if isinstance(f, models.ForeignKey) and not f.null)
+    paths = (
+        [f.name, *rest] for f in owners if (rest := _path_to_world(f.related_model)) is not None
+    )
+    return min(paths, key=len, default=None)

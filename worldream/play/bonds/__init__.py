@@ -1,0 +1,1 @@
+"""A character's relationships, together with their memories and beliefs."""
