@@ -1,13 +1,12 @@
 """The one way that a remembrance changes: with a transition, a new deadline and a new version."""
 
-import uuid
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 from uuid import UUID
 
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 
 from core.models import User
 from memories import signals
@@ -147,8 +146,9 @@ class Changes:
 
     def save(self) -> None:
         memories = list(self._changed.values())
+        revision = next_revision(self.simulation.pk)
         for memory in memories:
-            memory.revision += 1
+            memory.revision = revision
         stored = [memory for memory in memories if memory.pk]
         reread = [m for m in memories if not m.pk or id(m) in self._reworded]
         Remembrance.objects.bulk_create(memory for memory in memories if not memory.pk)
@@ -204,21 +204,25 @@ def for_change(rows: QuerySet[Remembrance]) -> Sequence[Remembrance]:
     return list(rows.prefetch_related("atom__involved").order_by("pk"))
 
 
-def touch(minds: Iterable[tuple[UUID, UUID]]) -> None:
+def next_revision(simulation_id: UUID) -> int:
+    """Above every other in the simulation, so that a cache can ask what has changed since."""
+    rows = Remembrance.objects.filter(simulation=simulation_id)
+    return (rows.order_by("-revision").values_list("revision", flat=True).first() or 0) + 1
+
+
+def touch(minds: Iterable[tuple[UUID, UUID]], *, is_loss: bool = False) -> None:
     """End every cache of these minds, each given as the ids of a simulation and a character."""
     Mind.objects.bulk_create(
-        [
-            Mind(simulation_id=run, character_id=who, version=uuid.uuid4())
-            for run, who in set(minds)
-        ],
+        [Mind(simulation_id=run, character_id=who) for run, who in set(minds)],
         update_conflicts=True,
         unique_fields=["simulation", "character"],
-        update_fields=["version"],
+        update_fields=["version", "epoch"] if is_loss else ["version"],
     )
 
 
 def touch_holders(rows: QuerySet[Remembrance], *, revise: bool = True) -> None:
     """Announce that these remembrances' atoms have changed or, unrevised, that they are going."""
-    touch(rows.values_list("simulation", "character").distinct())
-    if revise:
-        rows.update(revision=F("revision") + 1)
+    minds = list(rows.order_by().values_list("simulation", "character").distinct())
+    touch(minds, is_loss=not revise)
+    for run in {run for run, _who in minds if revise}:
+        rows.filter(simulation=run).update(revision=next_revision(run))

@@ -1,6 +1,6 @@
 """The one door to what a character knows. Recall, context, lists and pages all come through it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 from uuid import UUID
@@ -14,7 +14,7 @@ from memories.models import Disposition, Mind, Remembrance, Transition
 from memories.traits import Traits
 from memories.vocabulary import State
 from worlds.clock import time_at_turn
-from worlds.models import Node, Simulation
+from worlds.models import EventType, Node, Simulation
 
 NEWEST_FIRST = ("-learned_at", "-sequence", "-id")
 
@@ -118,7 +118,8 @@ def find(viewpoint: Viewpoint, memory_id: UUID) -> Remembrance:
 
 def shared_with(viewpoint: Viewpoint, other: Node) -> QuerySet[Any]:
     """What the character remembers that the other was there for too, weightiest first."""
-    theirs = Remembrance.objects.filter(simulation=viewpoint.simulation, character=other)
+    theirs = known(replace(viewpoint, character=other), with_forgotten=True)
+    theirs = theirs.exclude(event_type=EventType.DREAMED)
     rows = known(viewpoint).filter(atom__in=theirs.values("atom"))
     return rows.order_by("-importance", *NEWEST_FIRST)
 

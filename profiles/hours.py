@@ -9,6 +9,7 @@ DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sun
 OFF = "off"
 WHOLE_DAY = 24 * 60
 NOON = 12 * 60
+DAWN = 5 * 60  # a plain hour before it is in the afternoon
 
 _GERMAN_DAYS = ("montag", "dienstag", "mittwoch", "donnerstag", "freitag", "samstag", "sonntag")
 _DAY_GROUPS = {
@@ -87,12 +88,12 @@ def _stretch(text: str, since: int) -> tuple[int, int] | None:
     if len(ends) != 2 or not (first := _time(ends[0])) or not (last := _time(ends[1])):
         return None
     start, end = first.minutes, last.minutes
-    if first.is_plain and last.is_plain and start < since:
-        start = start % NOON + NOON  # 9-12, 1-5
+    if first.is_plain and last.is_plain and (start < since or start < min(end, DAWN)):
+        start = start % NOON + NOON  # 1-5
     if first.is_plain and not last.is_plain and _has_meridiem(ends[1]):
         # It takes whichever half of the day makes the shorter stretch: 1-5pm, 9-6pm, 10-2am.
         start = min((start % NOON, start % NOON + NOON), key=lambda s: (end - s - 1) % WHOLE_DAY)
-    elif last.is_plain and (first.is_plain or _has_meridiem(ends[0])):
+    elif last.is_plain and (first.is_plain or start < NOON or _has_meridiem(ends[0])):
         end = min((end % NOON, end % NOON + NOON), key=lambda e: (e - start - 1) % WHOLE_DAY)
     start, end = start % WHOLE_DAY, end or WHOLE_DAY
     return None if start == end else (start, end)

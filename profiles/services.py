@@ -83,6 +83,9 @@ def _merged(current: Any, patch: Any, name: str = "") -> Any:
     if name == "available_hours":  # whose keys have many spellings
         named = {day for key in patch for day in hours.read_days(key) or ()}
         kept = {day: times for day, times in current.items() if day not in named}
-        return kept | {key: times for key, times in patch.items() if times is not None}
+        # An unknown day stays in, to be refused by name.
+        return kept | {
+            k: v or "" for k, v in patch.items() if v is not None or not hours.read_days(k)
+        }
     merged = {**current, **{key: _merged(current.get(key), new, key) for key, new in patch.items()}}
     return {key: value for key, value in merged.items() if value is not None or key not in current}

@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.core.cache import cache
-from django.db.models import Count, Max, Min, QuerySet, Sum, Window
-from django.db.models.functions import RowNumber
+from django.db.models import Count, Max, Min, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 
 from core.batches import in_batches
+from core.errors import NotFound
 from core.text.words import digest
 from memories.knowledge import Viewpoint, known
 from memories.models import Remembrance
@@ -23,13 +24,13 @@ from memories.rewording import split_speech
 from memories.shelves import CACHE_SECONDS
 from memories.vocabulary import State
 from relations.encounters import Exchange, Heard, exchanges
-from relations.estimating import MOST_MESSAGES, estimate
+from relations.estimating import estimate
 from relations.models import SceneScore, Source
 from relations.vector import Course, Scoring
 from worlds.directory import Directory
 from worlds.models import EventType, Node, Turn
 
-MOST_SCENES = 300  # the latest ones count
+MOST_MEMORIES = 20_000  # the latest ones count
 
 Scores = dict[UUID, Scoring]  # for each other character in a scene
 
@@ -71,6 +72,8 @@ def bonds_of(viewpoint: Viewpoint, directory: Directory | None = None) -> list[B
 
 def bond_with(viewpoint: Viewpoint, other: Node, directory: Directory | None = None) -> Bond:
     """With the evidence, as far as the character still remembers it."""
+    if other == viewpoint.character:
+        raise NotFound
     directory = directory or Directory(viewpoint.simulation)
     bond = next((b for b in bonds_of(viewpoint, directory) if b.other == other), Bond(other, []))
     estimated = [m.scene_id for m in bond.meetings if m.source == Source.ESTIMATED]
@@ -91,6 +94,8 @@ def bond_with(viewpoint: Viewpoint, other: Node, directory: Directory | None = N
 def _witnessed(viewpoint: Viewpoint) -> QuerySet[Any]:
     """A feeling outlasts the memory of its cause, but what never registered leaves none."""
     rows = known(viewpoint, with_forgotten=True).filter(turn__isnull=False)
+    beyond = rows.order_by("-sequence").values("sequence")[MOST_MEMORIES : MOST_MEMORIES + 1]
+    rows = rows.filter(sequence__gt=Coalesce(Subquery(beyond), 0))
     return rows.exclude(event_type=EventType.DREAMED).exclude(
         reason=Remembrance.Reason.TRAIT, changed_at=None
     )
@@ -102,9 +107,9 @@ def _scored_scenes(viewpoint: Viewpoint, directory: Directory) -> list[tuple[int
     seen, scenes = cache.get(key, (None, {}))
     if seen is None or seen != version:
         rows = _witnessed(viewpoint).values_list("turn__scene")
-        marks = rows.annotate(Min("learned_at"), Count("pk"), Max("pk"), Sum("revision"))
-        latest = marks.annotate(first=Min("sequence")).order_by("-learned_at__min", "-first")
-        now = {scene: tuple(mark) for scene, *mark in reversed(latest[:MOST_SCENES])}
+        marks = rows.annotate(Min("learned_at"), Count("pk"), Max("pk"), Max("revision"))
+        in_order = marks.annotate(first=Min("sequence")).order_by("learned_at__min", "first")
+        now = {scene: tuple(mark) for scene, *mark in in_order}
         stale = [scene for scene, mark in now.items() if scenes.get(scene, [None])[0] != mark]
         for scene, heard in _heard(viewpoint, stale, directory).items():
             found = exchanges(heard, viewpoint.character.pk, directory)
@@ -125,8 +130,6 @@ def _heard(
     viewpoint: Viewpoint, scene_ids: Collection[int], directory: Directory
 ) -> dict[int, list[Heard]]:
     rows = _witnessed(viewpoint).filter(turn__scene__in=scene_ids)
-    nth_last = Window(RowNumber(), partition_by="turn__scene", order_by="-sequence")
-    recent = rows.annotate(nth_last=nth_last).filter(nth_last__lte=MOST_MESSAGES)
     fields = (
         "turn",
         "turn__scene",
@@ -136,7 +139,7 @@ def _heard(
         "atom__summary",
         "wording",
     )
-    found = list(recent.order_by("sequence").values_list(*fields))
+    found = list(rows.order_by("sequence").values_list(*fields))
     witnesses = _witnesses([turn for turn, *_rest in found])
     scenes = defaultdict(list)
     for turn, scene, kind, atom, voice, summary, wording in found:

@@ -1,9 +1,11 @@
 """The one door to a user's relationships."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from core.models import User
 from core.text.language import CODES, language_named
@@ -12,7 +14,7 @@ from profiles.schema import Content
 from relations.models import ASSISTANT, Conversation, Layers, Relationship
 from relations.vector import Course
 from worlds import access
-from worlds.access import Visit, worlds_of
+from worlds.access import Visit
 from worlds.models import Node, Simulation
 from worlds.slugs import normal_slug
 
@@ -33,7 +35,12 @@ def relationship_with(
 def find_relationship(
     user: User, counterpart: str, *, world: str | None = None, simulation: str | None = None
 ) -> Relationship:
-    """`assistant`, or a character by its slug. Naming a world always means a character."""
+    """`assistant`, or a character by its slug. Naming a world always means a character.
+
+    Its own id still finds it when the user has left the character's world.
+    """
+    with suppress(ValueError, Relationship.DoesNotExist):
+        return relationships_of(user).get(pk=UUID(counterpart))
     if normal_slug(counterpart) == ASSISTANT and not world:
         return relationship_with(user)
     visit, node = access.find_node(
@@ -43,10 +50,7 @@ def find_relationship(
 
 
 def relationships_of(user: User) -> QuerySet[Relationship]:
-    reachable = Q(simulation=None) | Q(simulation__world__in=worlds_of(user))
-    return user.relationships.filter(reachable).select_related(
-        "character", "simulation__world__owner"
-    )
+    return user.relationships.select_related("character", "simulation__world__owner")
 
 
 @dataclass(frozen=True)

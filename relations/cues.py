@@ -37,8 +37,11 @@ class Correction(NamedTuple):
     quote: str
 
 
-def own_sentences(text: str) -> Iterator[str]:
-    """Without code, links and quotations. A line that is all in quotes is speech, and stays."""
+def own_sentences(text: str, spoken: Language) -> Iterator[str]:
+    """Without code, links, drafts and quotations. A line all in quotes is speech, and stays."""
+    request, *draft = re.split("[:：](?!\\d)", text, maxsplit=1)
+    if draft and _Words.of(spoken.code).about_a_text.occurs_in(plain(request[-100:])):
+        text = request
     bare = _NOT_THEIR_WORDS.sub(" ", text)
     is_speech = not re.search(r"\w", re.sub(r"\*[^*]*\*", "", bare)) and "```" not in text
     for sentence in sentences(text if is_speech else bare):
@@ -51,6 +54,8 @@ def cues_in(sentence: str, spoken: Language) -> Iterator[Found]:
     wording = words.false_friends.blank_out(wording)
     for cue, listed in words.cues.items():
         hits = [hit for hit in listed.find(wording) if not _is_negated(hit, spoken, words)]
+        if cue == "dependency":  # "nobody else on the team" is no loneliness
+            hits = [hit for hit in hits if words.alone.match(wording, hit.end())]
         if hits:
             yield Found(cue, _quote(sentence, hits[0].start()))
     for cue, sign in _SIGNS.items():
@@ -62,7 +67,12 @@ def cues_in(sentence: str, spoken: Language) -> Iterator[Found]:
 
 def corrections_in(sentence: str, spoken: Language) -> Iterator[Correction]:
     wording, words = plain(sentence), _Words.of(spoken.code)
+    if words.about_a_text.occurs_in(wording):
+        return
+    is_laughing = bool(_SIGNS["joke"].search(sentence)) or words.laughter.occurs_in(wording)
     for (dimension, wants_more), request in words.requests.items():
+        if is_laughing and dimension == "humor" and not wants_more:
+            continue  # "Stop joking, haha!"
         if (hit := request.search(wording)) and not _is_negated(hit, spoken, words):
             yield Correction(dimension, wants_more, _quote(sentence, hit.start()))
 
@@ -94,6 +104,9 @@ class _Words:
         self.cues = {cue: WordList(words) for cue, words in data["cues"].items() if words}
         self.false_friends = WordList(data["false_friends"])
         self.unshakeable = WordList(data["unshakeable"])
+        self.about_a_text = WordList(data["about_a_text"])
+        self.laughter = WordList(data["laughter"])
+        self.alone = re.compile(data["alone"])
         self.curt = {entry.replace("_", " ") for entry in data["curt"].split()}
         self.requests = {
             (dimension, wants_more): _request(data["requests"], ends, wants_more)
@@ -114,4 +127,5 @@ def _request(
     wanted, unwanted = ("high", "low") if wants_more else ("low", "high")
     patterns = [frame.replace("{}", f"(?:{ends[wanted]})") for frame in frames["more"]]
     patterns += [frame.replace("{}", f"(?:{ends[unwanted]})") for frame in frames["less"]]
-    return re.compile("|".join([*patterns, ends[f"ask_{wanted}"]]))
+    asking = "|".join([*patterns, ends[f"ask_{wanted}"]])
+    return re.compile(f"(?:{asking})(?={frames['end'][0]})")

@@ -14,6 +14,8 @@ from relations.deeds import deed_between
 from relations.estimating import Line
 from worlds.directory import Directory
 
+NEAR = 20  # entries
+
 _BEFORE_ADDRESS = re.compile(r"(?:^|[,.!?，。！？])\W*$")
 _AFTER_ADDRESS = re.compile(r"\s*(?:[,.!?，。！？]|$)")
 
@@ -70,7 +72,7 @@ def _addressed(scene: Sequence[Heard], position: int, text: str, directory: Dire
         if _BEFORE_ADDRESS.search(text[max(0, start - 5) : start])
         and _AFTER_ADDRESS.match(text, end)
     }
-    nearest = [*reversed(scene[:position]), *scene[position + 1 :]]
+    nearest = [*scene[max(0, position - NEAR) : position][::-1], *scene[position : position + NEAR]]
     partners = (other.speaker for other in nearest if other.speaker and other.speaker in listeners)
     return called & listeners or set(islice(partners, 1))
 

@@ -67,6 +67,7 @@ class _Hit(NamedTuple):
 def estimate(lines: Sequence[Line], language: str, *, mutual: bool = False) -> Scoring:
     """An assistant is always kind, which proves nothing. Only if `mutual` does the other count."""
     hits, asked = _read(lines, language)
+    asked = {} if mutual else asked  # between equals, "calm down" sets no manner
     pulls: dict[str, list[Pull]] = defaultdict(list)
     evidence = []
     for hit in _telling(hits, mutual):
@@ -101,7 +102,7 @@ def _read(lines: Sequence[Line], language: str) -> tuple[list[_Hit], dict[str, E
             continue
         spoken = detect(text, usual)
         found = [cues.Found("curt", text.strip())] if cues.is_curt(text, spoken) else []
-        for sentence in list(cues.own_sentences(text))[:MOST_SENTENCES]:
+        for sentence in list(cues.own_sentences(text, spoken))[:MOST_SENTENCES]:
             corrections = list(cues.corrections_in(sentence, spoken)) if is_own else []
             for dimension, wants_more, quote in corrections:
                 # The very end of the scale: then "less" can never raise it, wherever it stands.

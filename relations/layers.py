@@ -1,5 +1,6 @@
 """Condenses a relationship's course into three short texts, from its signals and quotes."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from relations.vector import DIMENSIONS, START, Course, Evidence, Resilience, St
 BUDGETS = {"base_tone": 200, "patterns": 300, "anchors": 100}  # tokens
 MARKED = 0.03  # how far from the middle a dimension must be to be spoken of
 HIGH, LOW = 0.65, 0.35  # of one signal
+MOST_WORDS = 4  # of a portrait
 QUOTED = 70  # characters
 TURNING = ("dependency", "worked_through", "withdrew", "harmed", "helped", "correction")
 
@@ -56,6 +58,11 @@ def portrait(course: Course, code: str) -> dict[str, str]:
 
 def shortened(quote: str) -> str:
     return quote if len(quote) <= QUOTED else quote[: QUOTED - 1].rstrip() + "…"
+
+
+def quote_ending(line: str) -> str | None:
+    """The quote that a condensed line ends in, with its marks."""
+    return found[0] if (found := re.search("[“„].*[”“]$", line)) else None
 
 
 def manner(course: Course, code: str) -> list[str]:
@@ -103,13 +110,13 @@ class _Teller:
     def tone(self) -> Iterator[str]:
         if not (count := len(self.course.steps)):
             return
-        words = manner(self.course, self.spoken.code)
+        words = manner(self.course, self.spoken.code)[:MOST_WORDS]
         told = listing(words, self.spoken) if words else self.phrases["unmarked"]
         yield self.phrases["tone"][count > 1].format(count=count, manner=told)
         if self.course.resilience_type != Resilience.RELATIONSHIP:
             yield self.phrases[self.course.resilience_type]
         quoted = set()
-        for name, is_high, _count in self._leanings():
+        for name, is_high, _count in self._leanings()[:MOST_WORDS]:
             if (quote := self._latest_quote(name, is_high)) and quote not in quoted:
                 quoted.add(quote)
                 word = self.phrases["manner"][name][is_high]

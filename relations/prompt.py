@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from core.text.language import language, lexicon
+from core.text.language import detect, language, lexicon
 from core.text.phrases import listing
 from core.text.sentences import one_line
+from memories.meaning import Situation
 from profiles import briefing
 from relations.companions import Companionship
+from relations.layers import quote_ending
 from relations.vector import Course, Resilience
 
 RULES = ("custom_rules", "avoid_topics")
@@ -42,7 +44,8 @@ def _parts(
     is_dependent = course.resilience_type == Resilience.DEPENDENCY
     withheld = (phrases["rules"]["resilience"][True],) if is_dependent else ()
     for layer, text in texts.items():
-        yield layer, [line for line in text.splitlines() if not line.startswith(withheld)]
+        lines = (line for line in text.splitlines() if not line.startswith(withheld))
+        yield layer, [line for line in lines if not _quotes_any(line, facts["avoid_topics"], code)]
     drifted = [
         prompt["drifted"].format(**d._asdict() | {"dimension": names[d.dimension]})
         for d in course.drift
@@ -54,3 +57,8 @@ def _parts(
     yield "profile", [f"{name}: {'; '.join(lines)}" for name, lines in known if lines]
     avoided = listing(facts["avoid_topics"], language(code))
     yield "rules", [*facts["custom_rules"], prompt["avoid"].format(avoided) if avoided else ""]
+
+
+def _quotes_any(line: str, topics: list[str], code: str) -> bool:
+    quote = quote_ending(line) or ""
+    return any(map(Situation(quote, detect(quote, code), ()).fires, topics))

@@ -16,9 +16,7 @@ ROLES = {
     "system": "system developer tool",
 }
 
-_LABELLED = re.compile(
-    r"\s*(?:\[[^\]]{1,40}\]\s*)?[#*>\s-]*(?P<name>[^:：*\n]{1,60}?)\**\s*[:：]\**\s*(?P<text>.*)"
-)
+_LABELLED = re.compile(r"(?:\[[^\]]{1,40}\])?(?P<name>[^:：]{1,80})[:：]\**(?P<text>.*)")
 
 
 def read_transcript(
@@ -33,17 +31,17 @@ def read_transcript(
     roles |= dict.fromkeys(map(name_key, user), "user")
     if re.match(r'\s*(?:\[\s*)?\{\s*"', text):
         return _from_json(text, roles)
-    messages: list[dict[str, str]] = []
+    turns: list[tuple[str, list[str]]] = []
     for line in text.splitlines():
-        labelled = _LABELLED.fullmatch(line)
-        if labelled and (role := roles.get(name_key(labelled["name"]))):
-            messages.append({"role": role, "content": labelled["text"]})
-        elif messages:  # what stands above the first speaker is a title
-            messages[-1]["content"] += f"\n{line}"
-    if not any(message["role"] == "user" for message in messages):
+        labelled = _LABELLED.fullmatch(line.strip())
+        if labelled and (role := roles.get(name_key(labelled["name"].strip("#*>- \t")))):
+            turns.append((role, [labelled["text"]]))
+        elif turns:  # what stands above the first speaker is a title
+            turns[-1][1].append(line)
+    if not any(role == "user" for role, _lines in turns):
         detail = _("Begin each of your messages with “Me:”, and each reply with “Assistant:”.")
         raise Invalid(detail, field="transcript")
-    return [message | {"content": message["content"].strip()} for message in messages]
+    return [{"role": role, "content": "\n".join(lines).strip()} for role, lines in turns]
 
 
 def text_of(content: Any) -> str | None:

@@ -18,6 +18,7 @@ of_relationship = [
 
 urlpatterns = [
     path("companions/", views.companions, name="companions"),
+    path("companions/<uuid:relationship_id>/delete/", views.delete, name="companion-delete"),
     path(ASSISTANT, views.detail, name="companion-assistant"),
     path(ASSISTANT, include(of_relationship)),
     path(CHARACTER, views.detail, name="companion-character"),

@@ -5,9 +5,10 @@ from functools import wraps
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
@@ -15,12 +16,18 @@ from core.errors import NotFound
 from core.forms import refusals_shown_in
 from core.pages import confirm, posted, show, user_of
 from relations import charts, showing
-from relations.companions import Companionship, relationship_with, relationships_of
+from relations.companions import (
+    Companionship,
+    find_relationship,
+    relationship_with,
+    relationships_of,
+)
 from relations.forms import LayersForm, ScoringForm, TranscriptForm
 from relations.layers import manner
 from relations.models import Conversation, Relationship
 from relations.prompt import guidance_text, prompt_block
 from relations.services import conversations, sleep
+from worlds.access import worlds_of
 from worlds.models import Node
 from worlds.pages import View, enter_world
 
@@ -33,6 +40,9 @@ def relationship_page(view: Callable[..., HttpResponse]) -> View:
     @wraps(view)
     def enter(request: HttpRequest, **path: Any) -> HttpResponse:
         parties: list[Any] = []
+        if "relationship_id" in path:
+            found = find_relationship(user_of(request), str(path["relationship_id"]))
+            return view(request, found)
         if "world" in path:
             visit = enter_world(request, path.pop("owner"), path.pop("world"))
             parties = [visit, visit.node(path.pop("slug"), Node.Kind.CHARACTER)]
@@ -45,6 +55,8 @@ def relationship_page(view: Callable[..., HttpResponse]) -> View:
 def companions(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
     others = relationships_of(user).exclude(character=None).annotate(met=Count("conversations"))
+    reachable = Q(simulation__world__in=worlds_of(user))
+    others, left = others.filter(reachable), others.exclude(reachable)
     tiles = [
         {
             "now": now,
@@ -53,7 +65,7 @@ def companions(request: HttpRequest) -> HttpResponse:
         }
         for now in map(Companionship, [relationship_with(user), *others.order_by("-met")])
     ]
-    return show(request, "relations/companions.html", {"tiles": tiles})
+    return show(request, "relations/companions.html", {"tiles": tiles, "left": left})
 
 
 @require_safe
@@ -166,7 +178,7 @@ def delete_conversation(
 def delete(request: HttpRequest, relationship: Relationship) -> HttpResponse:
     if request.method != "POST":
         consequence = _("All of its conversations and layers are deleted. This cannot be undone.")
-        return confirm(request, _("Start afresh?"), consequence, relationship.get_absolute_url())
+        return confirm(request, _("Start afresh?"), consequence, reverse("companions"))
     conversations.delete_relationship(relationship=relationship)
     return redirect("companions")
 

@@ -13,6 +13,8 @@ class Mind(models.Model):
     character = models.ForeignKey(Node, models.CASCADE, related_name="minds")
     # Random, not counted: a rolled-back write must not leave its number to a later one.
     version = models.UUIDField(default=uuid.uuid4, editable=False)
+    # Changes when a remembrance is deleted, which leaves no revision to find.
+    epoch = models.UUIDField(default=uuid.uuid4, editable=False)
     situation = models.TextField(_("situation"), blank=True)
     place = models.ForeignKey(Node, models.SET_NULL, null=True, blank=True, related_name="+")
     company = models.ManyToManyField(Node, blank=True, related_name="+")

@@ -126,6 +126,7 @@ class Remembrance(Embedded):
         indexes = [
             models.Index(fields=["simulation", "character", "tier", "state", "learned_at"]),
             models.Index(fields=["simulation", "due_at"]),
+            models.Index(fields=["simulation", "revision"]),
         ]
 
     def __str__(self) -> str:

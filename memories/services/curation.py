@@ -203,4 +203,3 @@ def _revise_circumstances(memory: Remembrance, circumstances: dict[str, Any]) ->
         raise Conflict(detail, code="shared_memory")
     set_circumstances(memory.atom, circumstances)
     touch_holders(memory.atom.remembrances.all())
-    memory.revision += 1

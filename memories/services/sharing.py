@@ -69,6 +69,7 @@ def reassign_memory(
     changes.save()
     if turn := atom.event.turn:
         turn.witnesses.set([*wanted, turn.speaker] if turn.speaker else wanted)
+        touch_holders(atom.remembrances.all())
 
 
 @transaction.atomic

@@ -41,7 +41,7 @@ class MessageSerializer(serializers.Serializer):
     """As a chat API has it. Its other keys are ignored."""
 
     role = Choice(["user", "assistant", "system", "developer", "tool"])
-    content = MessageContent(allow_null=True)
+    content = MessageContent(allow_null=True, default="")
 
     def validate_content(self, value: str | None) -> str:
         return value or ""
@@ -125,6 +125,7 @@ class CourseSerializer(serializers.Serializer):
 
 
 class CompanionshipSerializer(CourseSerializer):
+    id = serializers.SerializerMethodField(help_text="Null until something is stored.")
     counterpart = serializers.CharField(source="relationship.counterpart")
     world = serializers.CharField(source="relationship.simulation.world.slug", allow_null=True)
     simulation = serializers.CharField(source="relationship.simulation.slug", allow_null=True)
@@ -132,6 +133,9 @@ class CompanionshipSerializer(CourseSerializer):
     guidance = serializers.SerializerMethodField()
     guidance_kind = Choice([kind.value for kind in Guidance], source="course.guidance")
     sessions_until_sleep = serializers.IntegerField(source="until_sleep")
+
+    def get_id(self, companionship: Companionship) -> str | None:
+        return str(companionship.relationship.pk) if companionship.relationship.created_at else None
 
     def get_guidance(self, companionship: Companionship) -> str:
         return guidance_text(companionship.course, companionship.language)

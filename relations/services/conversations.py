@@ -9,7 +9,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from core import limits
-from core.errors import Invalid, NotFound, validate
+from core.errors import Conflict, Invalid, NotFound, validate
 from core.storage import forget_deleted_pages
 from core.text.words import digest
 from relations.companions import Companionship
@@ -43,12 +43,16 @@ def save_conversation(
     """One that is saved again counts once, in its first place and as it now reads."""
     if (messages is None) == (signals is None):
         raise Invalid(_("Send either messages or signals."), field="messages")
+    if not (messages is not None or signals or resilience_type):
+        raise Invalid(_("Score at least one dimension."), field="signals")
+    if not session_id.isprintable():
+        raise Invalid(_("Write it on one line."), field="session_id")
     sent = digest(json.dumps([messages, signals, corrections, resilience_type], sort_keys=True))
     if messages is None:
         fields = checked_scoring(signals or {}, corrections, resilience_type)
         fields |= {"source": Source.GIVEN, "messages": [], "evidence": []}
     else:
-        fields = _estimated(relationship, messages, corrections, resilience_type)
+        fields = _estimated(relationship, messages, resilience_type)
     return _store(relationship, session_id or sent[:12], {**fields, "digest": sent})
 
 
@@ -59,10 +63,8 @@ def save_transcript(*, relationship: Relationship, transcript: str, session_id: 
     return save_conversation(relationship=relationship, session_id=session_id, messages=messages)
 
 
-@transaction.atomic
 def rescore(*, conversation: Conversation, **scoring: Any) -> Conversation:
     """Replace its `signals` and the rest by hand or, with none, estimate it again."""
-    conversation = _locked(conversation)
     if "signals" in scoring:
         fields = checked_scoring(**scoring) | {"source": Source.RESCORED}
         same = {n for n, value in fields["signals"].items() if conversation.signals.get(n) == value}
@@ -70,18 +72,23 @@ def rescore(*, conversation: Conversation, **scoring: Any) -> Conversation:
             same.discard("resilience")
         fields["evidence"] = [e for e in conversation.scoring.evidence if e.dimension in same]
     elif conversation.messages:
-        fields = _estimated(conversation.relationship, conversation.messages, **scoring)
+        kind = scoring.get("resilience_type")
+        fields = _estimated(conversation.relationship, conversation.messages, kind)
     else:
         raise Invalid(_("It has no transcript to estimate from. Send signals."), field="signals")
-    return _change(conversation, fields)
+    with transaction.atomic():
+        if (current := _locked(conversation)).digest != conversation.digest:
+            raise Conflict(_("This conversation has just been saved again. Look at it first."))
+        return _change(current, fields)
 
 
 @transaction.atomic
 def delete_conversation(*, conversation: Conversation) -> None:
     conversation = _locked(conversation)
-    quotes = [found.quote for found in conversation.scoring.evidence]
+    was_condensed = conversation.pk <= conversation.relationship.slept_through
     conversation.delete()
-    sleep.reconsider(conversation.relationship, unquote=quotes)
+    if was_condensed:
+        sleep.reconsider(conversation.relationship)
     forget_deleted_pages()
 
 
@@ -95,9 +102,9 @@ def delete_relationship(*, relationship: Relationship) -> None:
 def _estimated(
     relationship: Relationship,
     messages: Sequence[Message],
-    corrections: Sequence[str] = (),
-    resilience_type: str | None = None,
+    resilience_type: str | None,
 ) -> dict[str, Any]:
+    """Only the transcript can say which way a correction went, so only its own count."""
     spoken = [m for m in messages if m["role"] in (USER, ASSISTANT) and m["content"].strip()]
     if len(spoken) > limits.MESSAGES or any(_UNSTORABLE.search(m["content"]) for m in spoken):
         detail = _("Send up to %d messages of plain text.") % limits.MESSAGES
@@ -106,10 +113,8 @@ def _estimated(
         raise Invalid(_("The transcript has nothing that the user said."), field="messages")
     lines = [Line(message["content"], message["role"] == USER) for message in spoken]
     found = estimate(lines, Companionship(relationship).language)
-    # Where nothing says which way a correction went, there is nothing to learn faster.
-    corrected = [*found.corrections, *(name for name in corrections if name in found.signals)]
     kind = resilience_type or Resilience(found.resilience_type)
-    fields = checked_scoring(found.signals, corrected, kind)
+    fields = checked_scoring(found.signals, list(found.corrections), kind)
     return fields | {"source": Source.ESTIMATED, "messages": spoken, "evidence": found.evidence}
 
 
@@ -127,14 +132,11 @@ def _store(stale: Relationship, session_id: str, fields: dict[str, Any]) -> Save
 
 
 def _change(conversation: Conversation, fields: dict[str, Any]) -> Conversation:
-    quotes = {found.quote for found in conversation.scoring.evidence}
     for name, value in fields.items():
         setattr(conversation, name, value)
     conversation.save()
     if conversation.pk <= conversation.relationship.slept_through:
-        said = [" ".join(message["content"].split()) for message in conversation.messages]
-        gone = [quote for quote in quotes if not any(quote.strip("…") in text for text in said)]
-        sleep.reconsider(conversation.relationship, unquote=gone)
+        sleep.reconsider(conversation.relationship)
     return conversation
 
 

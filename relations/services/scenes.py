@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 
 from core.errors import NotFound
 from memories.knowledge import Viewpoint
-from relations.bonds import bond_with
+from relations.bonds import bonds_of
 from relations.models import SceneScore
 from relations.services.scoring import checked_scoring
 from worlds.models import Node, Simulation
@@ -17,7 +17,8 @@ def rescore_scene(
 ) -> None:
     """Score a scene by hand or, with no `signals`, go back to its estimate."""
     simulation.lock()
-    meetings = bond_with(Viewpoint(character, simulation), other).meetings
+    bonds = bonds_of(Viewpoint(character, simulation))
+    meetings = (meeting for bond in bonds if bond.other == other for meeting in bond.meetings)
     if not any(meeting.scene_id == scene_id for meeting in meetings):
         raise NotFound(_("These two have not met in such a scene."))
     which: dict[str, Any] = {

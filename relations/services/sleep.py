@@ -1,6 +1,6 @@
 """Condensing, editing and restoring a relationship's layers."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from celery import current_app
 from django.db import transaction
@@ -11,7 +11,7 @@ from core.errors import Invalid, NotFound, require_editable
 from core.text.sentences import one_line
 from core.text.tokens import count_tokens
 from relations.companions import Companionship
-from relations.layers import BUDGETS, condense, shortened
+from relations.layers import BUDGETS, condense, quote_ending, shortened
 from relations.models import Layers, Relationship
 from relations.vector import Course
 from worlds.directory import require_visible
@@ -72,26 +72,41 @@ def owe_if_due(relationship: Relationship) -> None:
         jobs.owe(task, relationship.pk, user=relationship.user)
 
 
-def reconsider(relationship: Relationship, *, unquote: Iterable[str]) -> None:
-    """After the past has changed: take quotes out of every version, and condense again."""
-    now, gone = Companionship(relationship), set(map(shortened, unquote))
-    staying = {shortened(e.quote) for c in now.conversations for e in c.scoring.evidence}
-
-    def is_kept(line: str) -> bool:
-        return not any(quote in line for quote in gone - staying)
-
-    for version in now.versions:
-        for layer, text in version.texts.items():
-            own = version.own_lines.get(layer, ())
-            kept = (line for line in text.splitlines() if line in own or is_kept(line))
-            setattr(version, layer, "\n".join(kept))
+def reconsider(relationship: Relationship) -> None:
+    """After a condensed conversation has changed: quote only what is still evidence, in every
+    version, and condense again."""
+    now = Companionship(relationship)
+    versions = list(now.versions)
+    staying = {shortened(found.quote) for c in now.conversations for found in c.scoring.evidence}
+    gone = {
+        quote for version in versions for quote in _quotes_in(version) if quote[1:-1] not in staying
+    }
+    for version in versions:
+        _unquote(version, gone)
         version.save()
-    if relationship.slept_through:
-        condensed = Course(
-            [c.scoring for c in now.conversations if c.pk <= relationship.slept_through]
+    through = relationship.slept_through
+    course = Course([c.scoring for c in now.conversations if c.pk <= through])
+    own = now.layers.own_lines
+    _add_version(now, Origin.SLEEP, condense(course, now.language, own), own)
+
+
+def _quotes_in(version: Layers) -> Iterator[str]:
+    for layer, text in version.texts.items():
+        condensed = set(text.splitlines()) - set(version.own_lines.get(layer, ()))
+        yield from filter(None, map(quote_ending, condensed))
+
+
+def _unquote(version: Layers, quotes: Collection[str]) -> None:
+    """A condensed line goes with its quote. A line of the user's own loses just the quote."""
+    for layer, text in version.texts.items():
+        own = {line: line for line in version.own_lines.get(layer, ())}
+        for quote in quotes:
+            own = {line: rest.replace(quote, "").strip() for line, rest in own.items()}
+        kept = (
+            line for line in text.splitlines() if line in own or quote_ending(line) not in quotes
         )
-        own = now.layers.own_lines
-        _add_version(now, Origin.SLEEP, condense(condensed, now.language, own), own)
+        setattr(version, layer, "\n".join(filter(None, (own.get(line, line) for line in kept))))
+        version.own_lines[layer] = list(filter(None, own.values()))
 
 
 def _add_version(

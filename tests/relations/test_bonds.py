@@ -96,3 +96,13 @@ def test_the_relationships_with_those_present_join_the_context(tale):
     tale.write("Erik betrayed Mira.", "mira")
     assert "- Towards Erik: guarded and cool (" in tale.context("mira", involved=["erik"])["text"]
     assert "Towards" not in tale.context("mira", involved=["ash"])["text"]
+
+
+def test_it_outlasts_other_business_and_follows_a_reassignment(tale):
+    entry = tale.write("I trust you.", "erik", speaker="mira")
+    chores = [{"body": f"Chore {number}.", "witnesses": ["mira"]} for number in range(450)]
+    tale.api.post(tale.at("saga", "/entries"), chores)
+    assert bond(tale, "mira", "erik")["session_count"] == 1
+    route = f"/memory-atoms/{entry['memories'][0]['id']}/characters"
+    tale.api.put(route, {"characters": ["mira", "ash"]})
+    assert [bond(tale, "mira", other)["session_count"] for other in ("erik", "ash")] == [0, 1]

@@ -50,6 +50,7 @@ def test_deleting_or_rescoring_replays_the_vector(api):
         ({"signals": {"warmth": 1}, "corrections": ["charm"]}, "corrections.0"),
         ({"signals": {"warmth": 1}, "corrections": ["humor"]}, "corrections"),
         ({"signals": {}, "resilience_type": "tough"}, "resilience_type"),
+        ({"signals": {}}, "signals"),
         ({"messages": []}, "messages"),
         ({"messages": [{"role": "user", "content": " "}]}, "messages"),
         ({"messages": [{"role": "user", "content": "Hi"}], "signals": {}}, "messages"),
@@ -120,13 +121,52 @@ def test_a_failed_sleep_keeps_the_old_layers(api, monkeypatch):
     )
 
 
-def test_a_deleted_conversation_is_quoted_nowhere(api):
+@pytest.mark.parametrize("meanwhile", ["nothing", "rescored", "edited"])
+def test_a_deleted_conversation_is_quoted_nowhere(api, meanwhile):
     save(api, 1, "I have never told anyone about zorblax.")
     save(api, 2, *WARM["en"])
-    assert "zorblax" in str(api.post(f"{AT}/sleep", status=200)["layers"])
+    anchors = api.post(f"{AT}/sleep", status=200)["layers"]["anchors"]
+    assert "zorblax" in anchors
+    if meanwhile == "rescored":
+        api.put(f"{AT}/sessions/1", {"signals": {"trust": 0.2}})
+    elif meanwhile == "edited":
+        api.patch(f"{AT}/layers", {"anchors": f"Mind this. {anchors}"})
     api.delete(f"{AT}/sessions/1")
     assert list(tables_holding("zorblax")) == []
     assert "one conversation" in api.get(AT)["layers"]["base_tone"]
+
+
+def test_deleting_a_conversation_leaves_the_other_lines(api):
+    save(api, 1, *WARM["en"])
+    api.post(f"{AT}/sleep", status=200)
+    [before] = api.get(f"{AT}/layers")["results"]
+    save(api, 2, "k")
+    api.post(f"{AT}/sleep", status=200)
+    api.delete(f"{AT}/sessions/2")
+    assert api.get(f"{AT}/layers")["results"][-1] == before
+
+
+def test_naming_a_correction_does_not_make_the_tone_of_the_request_its_value(api):
+    saved = save(api, 1, "Dear sir, kindly ease the register.", corrections=["formality"])
+    assert (saved["corrections"], saved["vector"]["formality"] < 0.55) == ([], True)
+
+
+def test_a_topic_to_avoid_is_not_quoted_in_the_prompt(api):
+    api.put("/v1/memories/user", {"avoid_topics": ["my divorce"]})
+    save(api, 1, "I've never told anyone how the divorce felt.")
+    api.post(f"{AT}/sleep", status=200)
+    assert api.get(f"{AT}/context")["text"].count("divorce") == 1
+
+
+def test_one_who_has_left_a_world_can_still_delete_what_they_said_there(tale, member):
+    viewer = member("viewer")
+    save(viewer, 1, "My zorblax.", at="/relations/mira")
+    tale.api.delete(f"/worlds/{tale.id}/members/viewer")
+    [mine] = viewer.get("/relations")["results"]
+    tale.api.delete(f"/relations/{mine['id']}", status=404)
+    assert f"{mine['id']}/delete/" in logged_in(viewer.user).get("/companions/").text
+    viewer.delete(f"/relations/{mine['id']}")
+    assert list(tables_holding("zorblax")) == []
 
 
 def test_the_prompt_block(api):

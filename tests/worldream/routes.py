@@ -57,6 +57,7 @@ def furnish(tale, text="The heron flew."):
     )
     return {
         "saved": saved,
+        "relationship_id": relationship.pk,
         "counterpart": "mira",
         "session_id": "one",
         "other": "erik",

@@ -43,7 +43,10 @@ def bond_list(request: HttpRequest, visit: Visit, character: Node) -> HttpRespon
 @require_safe
 @character_page
 def detail(request: HttpRequest, visit: Visit, character: Node, other: str) -> HttpResponse:
-    viewpoint, towards = Viewpoint(character, visit.simulation), _other(visit, character, other)
+    viewpoint, towards = (
+        Viewpoint(character, visit.simulation),
+        visit.node(other, Node.Kind.CHARACTER),
+    )
     bond = bond_with(viewpoint, towards, visit.directory)
     scenes = visit.simulation.scenes.in_bulk([meeting.scene_id for meeting in bond.meetings])
     entries = (
@@ -70,7 +73,7 @@ def rescore(
     request: HttpRequest, visit: Visit, character: Node, other: str, scene_id: int
 ) -> HttpResponse:
     towards, back = (
-        _other(visit, character, other),
+        visit.node(other, Node.Kind.CHARACTER),
         visit.url("relationship", character.slug, other),
     )
     bond = bond_with(Viewpoint(character, visit.simulation), towards, visit.directory)
@@ -91,9 +94,3 @@ def rescore(
     heading = _("%(name)s towards %(other)s, in “%(scene)s”") % names
     context = {"form": form, "heading": heading, "can_estimate": True, "back": back}
     return show(request, "relations/rescore.html", context)
-
-
-def _other(visit: Visit, character: Node, slug: str) -> Node:
-    if slug == character.slug:
-        raise NotFound
-    return visit.node(slug, Node.Kind.CHARACTER)
