@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: run test lint format
+.PHONY: run test lint format bench
 
 run: .venv/.run
 	$(BIN)/worldream serve $(ARGS)
@@ -23,6 +23,18 @@ lint: .venv/.dev
 format: .venv/.dev
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+
+# LOCOMO is a folder of conversations. mem0 takes micromamba, for its PostgreSQL with pgvector.
+MEM0 ?= .scratch/mem0
+bench: .venv/.dev $(MEM0)/.ready
+	$(BIN)/python -m benchmarks.recall $(LOCOMO) --mem0 $(MEM0)/bin/python $(ARGS)
+
+$(MEM0)/.ready:
+	micromamba create --yes --quiet --prefix $(abspath $(MEM0)) --channel conda-forge \
+		python=3.11 pip postgresql pgvector spacy spacy-model-en_core_web_sm
+	$(MEM0)/bin/pip install --quiet mem0ai==2.2.1 'psycopg[binary,pool]' fastembed \
+		torch==2.13.0 sentence-transformers
+	touch $@
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -10,14 +10,19 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
+
+import django
+from django.core.management import call_command
 
 COMMAND = [sys.executable, "-m", "worldream"]
 
 
 class Client:
-    def __init__(self, port: int, token: str) -> None:
+    def __init__(self, port: int, token: str, pid: int) -> None:
+        self.pid = pid
         self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=600)
         self.headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
 
@@ -37,6 +42,17 @@ class Client:
         while self.call("GET", "/api/status")["pending_jobs"]:
             time.sleep(0.05)
 
+    def wait_for_embedder(self) -> None:
+        while (state := self.call("GET", "/api/status")["embedder_state"]) == "loading":
+            time.sleep(0.05)
+        if state == "unavailable":
+            raise RuntimeError("The embedder could not be downloaded.")
+
+    def peak_megabytes(self) -> float:
+        """The most memory that the server has used. It takes Linux."""
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
+
 
 @contextmanager
 def running_server(**variables: str) -> Iterator[Client]:
@@ -51,8 +67,19 @@ def running_server(**variables: str) -> Iterator[Client]:
         with subprocess.Popen(serve, env=env, text=True, stdout=subprocess.PIPE) as process:
             try:
                 greeting = process.stdout.readline() if process.stdout else ""
-                client = Client(int(re.findall(r":(\d+)/", greeting)[0]), token.strip())
+                client = Client(
+                    int(re.findall(r":(\d+)/", greeting)[0]), token.strip(), process.pid
+                )
                 with closing(client.connection):
                     yield client
             finally:
                 process.terminate()
+
+
+def set_up_django(folder: str) -> None:
+    """In this process, on a scratch data folder."""
+    os.environ.update(WORLDREAM_DATA_DIR=folder, DJANGO_SETTINGS_MODULE="worldream.settings")
+    for name in ("DATABASE_URL", "CELERY_BROKER_URL"):
+        os.environ.pop(name, None)
+    django.setup()
+    call_command("migrate", verbosity=0)

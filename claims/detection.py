@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -75,10 +75,12 @@ def close_memory_conflicts(remembrance_ids: Sequence[int]) -> None:
         ).delete()
 
 
-def review_memories(memories: Sequence[Remembrance], directory: Directory) -> None:
+def review_memories(
+    memories: Sequence[Remembrance], new: Container[int], directory: Directory
+) -> None:
     """Hold new or reworded memories against what their characters already remember."""
-    close_memory_conflicts([memory.pk for memory in memories if memory.revision > 1])
-    reader = _Reader(directory)
+    close_memory_conflicts([memory.pk for memory in memories if memory.pk not in new])
+    reader = _Reader(directory, new)
     entries = {(m.atom_id, p.key, p.variant) for m in memories for p in reader.stated_in(m)}
     Assertion.objects.bulk_create(
         (Assertion(atom_id=atom, key=key, variant=variant) for atom, key, variant in entries),
@@ -107,8 +109,8 @@ def _disputed(keys: list[int], directory: Directory) -> set[int]:
 
 
 class _Reader:
-    def __init__(self, directory: Directory) -> None:
-        self.directory = directory
+    def __init__(self, directory: Directory, new: Container[int] = ()) -> None:
+        self.directory, self.new = directory, new
         self._read: dict[tuple[str, UUID | None], list[Proposition]] = {}
 
     def stated_in(self, memory: Remembrance) -> list[Proposition]:
@@ -124,7 +126,7 @@ class _Reader:
         viewpoint = Viewpoint(self.directory.nodes[memory.character_id], self.directory.simulation)
         otherwise = Assertion.objects.filter(key=stated.key).exclude(variant=stated.variant)
         rivals = known(viewpoint).filter(atom__in=otherwise.values("atom")).exclude(pk=memory.pk)
-        if memory.revision == 1:  # later ones of the same batch will look back for themselves
+        if memory.pk in self.new:  # later ones of the same batch will look back for themselves
             rivals = rivals.filter(pk__lt=memory.pk)
         for rival in rivals.select_related("atom").order_by("-pk")[:RIVALS]:
             if stated.is_gesture and all(

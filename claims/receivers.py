@@ -67,8 +67,10 @@ def erase_conclusions(atom: MemoryAtom, **kwargs: Any) -> None:
 
 
 @receiver(signals.remembrances_worded)
-def look_for_conflicts(memories: list[Remembrance], directory: Directory, **kwargs: Any) -> None:
-    detection.review_memories(memories, directory)
+def look_for_conflicts(
+    memories: list[Remembrance], new: set[int], directory: Directory, **kwargs: Any
+) -> None:
+    detection.review_memories(memories, new, directory)
 
 
 @receiver(turn_reworded)

@@ -2,41 +2,49 @@
 
 import logging
 import threading
+import time
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 import numpy as np
 from django.conf import settings
 from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from fastembed import TextEmbedding
+from core.text.language import CODES
+from core.text.words import digest
 
 logger = logging.getLogger(__name__)
 
 Vectors = NDArray[np.float32]
 
 OFF = "none"
-READ_CHARACTERS = 4_000  # more than fills the model's window
+READ_CHARACTERS = 2_000  # more than fills a local model's window, and within any server's
+REST_SECONDS = 30  # after a failure, for which queries do not ask again
+
+
+class Encoder(Protocol):
+    def __call__(self, texts: Sequence[str], *, is_urgent: bool) -> Sequence[Any]: ...
 
 
 @dataclass(frozen=True)
 class Model:
     name: str
-    file: str
-    dimensions: int
-    languages: frozenset[str]
+    file: str = ""
+    languages: frozenset[str] = frozenset(CODES)
+    akin_from: float = 0.4  # the cosine from which two texts are about the same thing
+    url: str = ""
 
 
 MODELS = {
     model.name: model
     for model in [
-        Model("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx", 384, frozenset({"en"}))
+        Model("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx", frozenset({"en"}), 0.3),
+        Model("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "model.safetensors"),
     ]
 }
 
@@ -48,37 +56,81 @@ class State(StrEnum):
     UNAVAILABLE = "unavailable"
 
 
+class Failure(Exception):
+    """The model gave no usable answer."""
+
+
 class Embedder:
     def __init__(self, model: Model) -> None:
         self.model = model
+        # Stored with each vector. Two servers may mean different models by one name.
+        self.name = f"{model.name[:150]}@{digest(model.url)[:8]}" if model.url else model.name
         self.state = State.LOADING
-        self._engine: TextEmbedding | None = None
+        self._encoder: Encoder | None = None
         self._loading = threading.Lock()
+        self._resting_until = 0.0
+        self._aside = ThreadPoolExecutor(1)
+        self._begun: dict[str, tuple[Future[Vectors], int]] = {}  # by each text's digest
 
     def load(self, *, download: bool) -> bool:
         """Whether the model is ready. Unless told to download, this never waits for the network."""
-        if self._engine is None and self._loading.acquire(blocking=download):
+        if self._encoder is None and self._loading.acquire(blocking=download):
             try:
-                self._engine = self._engine or _open(self.model, download=download)
+                self._encoder = self._encoder or _open(self.model, download=download)
                 self.state = State.READY
             except Exception as error:
-                if download and self.state is not State.UNAVAILABLE:
-                    self.state = State.UNAVAILABLE
-                    logger.warning("%s (%s)", explain(self.state), type(error).__name__)
+                if download:
+                    self._fail(error)
             finally:
                 self._loading.release()
-        return self._engine is not None
+        return self._encoder is not None
+
+    def begin(self, texts: Sequence[str]) -> None:
+        """Start on texts that `embed` will be asked for. Only the latest such batch is kept."""
+        if texts and self._encoder and not self.model.url:  # a server sees only what is committed
+            vectors = self._aside.submit(self._encode, texts, is_urgent=False)
+            self._begun = {digest(text): (vectors, row) for row, text in enumerate(texts)}
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        if self._engine is None:
-            raise RuntimeError("The embedder is not loaded.")
-        # One at a time: in a batch, a quantised model's answer depends on the other texts.
-        rows = self._engine.embed([text[:READ_CHARACTERS] for text in texts], batch_size=1)
-        return np.array(list(rows), dtype=np.float32)
+        """A row of length one for each text."""
+        begun = {text: found for text in texts if (found := self._begun.pop(digest(text), None))}
+        vectors = {text: batch.result()[row] for text, (batch, row) in begun.items()}
+        if rest := [text for text in texts if text not in vectors]:
+            vectors |= zip(rest, self._encode(rest, is_urgent=False), strict=True)
+        return np.array([vectors[text] for text in texts])
+
+    def _encode(self, texts: Sequence[str], *, is_urgent: bool) -> Vectors:
+        if self._encoder is None:
+            raise Failure("The embedder is not loaded.")
+        try:
+            rows = self._encoder([text[:READ_CHARACTERS] for text in texts], is_urgent=is_urgent)
+            vectors = _unit_rows(np.array(rows, np.float32), len(texts))
+        except Exception as error:
+            self._fail(error)
+            raise Failure from error
+        self.state, self._resting_until = State.READY, 0.0
+        return vectors
+
+    def embed_query(self, text: str, code: str) -> Vectors | None:
+        """None if it cannot be had at once, or would be noise: a language that it never learned."""
+        is_resting = time.monotonic() < self._resting_until
+        if code not in self.model.languages or is_resting or not self.load(download=False):
+            return None
+        try:
+            return np.asarray(self._encode([text], is_urgent=True)[0])
+        except Failure:
+            return None
+
+    def _fail(self, error: Exception) -> None:
+        if self.state is not State.UNAVAILABLE:
+            logger.warning("%s (%s)", explain(State.UNAVAILABLE), type(error).__name__)
+        self.state, self._resting_until = State.UNAVAILABLE, time.monotonic() + REST_SECONDS
 
 
 def current() -> Embedder | None:
-    return None if settings.EMBEDDER == OFF else _embedder_named(settings.EMBEDDER)
+    if settings.EMBEDDER == OFF:
+        return None
+    return _embedder_named(settings.EMBEDDER, settings.EMBEDDER_URL)
 
 
 def warm_up() -> None:
@@ -91,14 +143,15 @@ def state() -> State:
 
 
 def explain(state: State) -> str:
+    trouble = _("The embedder could not be downloaded from huggingface.co.")
+    if settings.EMBEDDER_URL:
+        trouble = _("The embedding server gives no usable answer.")
+    meanwhile = _("Recall goes by keywords, and memories are embedded once it works.")
     return {
         State.OFF: _("The embedder is turned off. Recall goes by keywords."),
         State.LOADING: _("The embedder is loading. Until then, recall goes by keywords."),
         State.READY: _("Recall goes by keywords and by meaning."),
-        State.UNAVAILABLE: _(
-            "The embedder could not be downloaded from huggingface.co. Recall goes by keywords, "
-            "and memories are embedded once the download succeeds."
-        ),
+        State.UNAVAILABLE: f"{trouble} {meanwhile}",
     }[state]
 
 
@@ -111,41 +164,23 @@ def from_bytes(stored: bytes) -> Vectors:
 
 
 @cache
-def _embedder_named(name: str) -> Embedder:
-    return Embedder(MODELS[name])
+def _embedder_named(name: str, url: str) -> Embedder:
+    return Embedder(Model(name, url=url) if url else MODELS[name])
 
 
-def _open(model: Model, *, download: bool) -> "TextEmbedding":
-    folder = _fetch(model, download=download)
-    # Imported late: it takes half a second, and most commands never need it.
-    from fastembed import TextEmbedding
-    from fastembed.common.model_description import ModelSource, PoolingType
+def _open(model: Model, *, download: bool) -> Encoder:
+    # Imported late: each takes half a second, and most commands need neither.
+    if model.url:
+        from core.encoders.remote import RemoteEncoder
 
-    if all(known["model"] != model.name for known in TextEmbedding.list_supported_models()):
-        TextEmbedding.add_custom_model(
-            model.name,
-            pooling=PoolingType.MEAN,
-            normalization=True,
-            sources=ModelSource(hf=model.name),
-            dim=model.dimensions,
-            model_file=model.file,
-        )
-    return TextEmbedding(
-        model.name, str(settings.MODELS_DIR), threads=1, specific_model_path=str(folder)
-    )
+        return RemoteEncoder(model.name, model.url, settings.EMBEDDER_KEY)
+    from core.encoders.local import LocalEncoder
+
+    return LocalEncoder(model.name, model.file, settings.MODELS_DIR, download=download)
 
 
-def _fetch(model: Model, *, download: bool) -> Path:
-    """The model's folder. fastembed's own download would sleep for 40 seconds when offline."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    files = ["config.json", "special_tokens_map.json", "tokenizer.json", "tokenizer_config.json"]
-    paths = []
-    for file in [*files, model.file]:
-        path = try_to_load_from_cache(model.name, file, cache_dir=settings.MODELS_DIR)
-        if not isinstance(path, str):
-            if not download:
-                raise FileNotFoundError(file)
-            path = hf_hub_download(model.name, file, cache_dir=settings.MODELS_DIR)
-        paths.append(Path(path))
-    return paths[0].parent
+def _unit_rows(vectors: Vectors, count: int) -> Vectors:
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    if len(vectors) != count or not (np.isfinite(lengths).all() and lengths.all()):
+        raise ValueError("These are no vectors of the texts.")
+    return np.asarray(vectors / lengths)

@@ -3,10 +3,12 @@ import secrets
 from datetime import timedelta
 from typing import NamedTuple
 
+from django.db.models import QuerySet, TextField
 from django.utils import timezone
 
 from core.errors import NotFound, validate
 from core.models import ApiToken, User
+from core.prepared import Prepared, Slot
 
 PREFIX = "wd_"
 USE_RESOLUTION = timedelta(minutes=5)
@@ -36,9 +38,14 @@ def revoke_token(*, user: User, token_id: int) -> None:
         raise NotFound
 
 
-def authenticate_token(secret: str) -> ApiToken | None:
+@Prepared
+def _valid_token() -> QuerySet[ApiToken]:
     tokens = ApiToken.objects.select_related("user").filter(user__is_active=True)
-    token = tokens.filter(digest=digest_of(secret)).first()
+    return tokens.filter(digest=Slot("digest", TextField))
+
+
+def authenticate_token(secret: str) -> ApiToken | None:
+    token: ApiToken | None = next(iter(_valid_token(digest=digest_of(secret))), None)
     now = timezone.now()
     # Noting every use would turn each read into a write.
     if token and (token.last_used_at is None or now - token.last_used_at > USE_RESOLUTION):

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from datetime import datetime
 
@@ -14,6 +15,7 @@ from core import jobs
 logger = logging.getLogger(__name__)
 
 IDLE_SECONDS = 5  # how soon a job written by another process is noticed
+COURTESY_SECONDS = 0.06  # a write is often followed at once by a query, which should not wait
 
 
 class LocalWorker(threading.Thread):
@@ -29,6 +31,7 @@ class LocalWorker(threading.Thread):
             close_old_connections()
             self.tick()
             jobs.announced.wait(IDLE_SECONDS)
+            time.sleep(COURTESY_SECONDS)
 
     def tick(self) -> None:
         for name, entry in current_app.conf.beat_schedule.items():

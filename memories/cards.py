@@ -10,10 +10,13 @@ from memories.aging import Step, next_step
 from memories.knowledge import Viewpoint, known
 from memories.models import Remembrance
 from memories.models.dispositions import TRAITS
+from memories.recall.associations import associations
 from memories.recall.cache import index_of
+from memories.recall.documents import Reader
 from memories.shelves import Shelves, shelves_of
 from memories.signals import skills_wanted
 from memories.traits import Mark, Trait, mark
+from worlds.directory import Directory
 from worlds.models import Node
 
 
@@ -72,5 +75,11 @@ def _links(viewpoint: Viewpoint, memories: Sequence[Remembrance]) -> dict[int, l
     targets = known(viewpoint).filter(links__in=[memory.pk for memory in memories])
     for source, target in targets.order_by("pk").values_list("links", "atom"):
         by_hand[source].append(target)
-    index = index_of(viewpoint)
-    return {m.pk: list(dict.fromkeys(by_hand[m.pk] + index.associations(m.pk))) for m in memories}
+    reader = Reader(viewpoint, Directory(viewpoint.simulation))
+    with index_of(viewpoint, reader.directory) as index:
+        akin = {m.pk: associations(index, m.pk, reader.names(m)) for m in memories}
+    wanted = Remembrance.objects.only("atom").in_bulk({pk for ids in akin.values() for pk in ids})
+    return {
+        pk: list(dict.fromkeys([*by_hand[pk], *(wanted[i].atom_id for i in ids if i in wanted)]))
+        for pk, ids in akin.items()
+    }

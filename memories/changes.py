@@ -161,13 +161,13 @@ class Changes:
             memory.created_at = created_at  # bulk_create stamps the object, though not the row
         Transition.objects.bulk_create(self.transitions)
         touch((self.simulation.pk, memory.character_id) for memory in memories)
-        self._announce(reread)
+        self._announce(reread, {m.pk for m in memories} - {m.pk for m in stored})
         self.discard()
 
     def discard(self) -> None:
         self.transitions, self._changed, self._reworded = [], {}, set()
 
-    def _announce(self, reread: list[Remembrance]) -> None:
+    def _announce(self, reread: list[Remembrance], new: set[int]) -> None:
         # A replayed history may pass through a forgetting that a later restore undid.
         steps = [
             t for t in self.transitions if t.kind == Fate.FORGET and t.remembrance.is_forgotten
@@ -175,7 +175,9 @@ class Changes:
         if losses := [Loss.by(step, self.turns.get(step.sequence)) for step in steps]:
             signals.remembrances_lost.send(Remembrance, losses=losses)
         if held := [memory for memory in reread if not memory.is_forgotten]:
-            signals.remembrances_worded.send(Remembrance, memories=held, directory=self.directory)
+            signals.remembrances_worded.send(
+                Remembrance, memories=held, new=new, directory=self.directory
+            )
 
     def _outcome(self, memory: Remembrance, step: Step) -> dict[str, Any]:
         match step.fate:

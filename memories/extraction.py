@@ -9,7 +9,8 @@ from typing import NamedTuple, TypeVar
 
 from core.text.language import LETTER, Language, WordList, plain
 from core.text.names import Mention
-from core.text.words import WORD, content_words
+from core.text.sentences import sentences
+from core.text.words import WORD, content_words, proper_names
 from memories.vocabulary import TRAUMA, normal_tags
 
 T = TypeVar("T")
@@ -81,9 +82,11 @@ def read(text: str, spoken: Language, *, names: int = 0) -> Reading:
     feeling = math.log2(1 + sum(felt[e] * (1 if e in PAINFUL else 0.7) for e in emotions))
     emphasis = bool(themes or emotions) and spoken.intensifiers.occurs_in(wording)
     counted = has_number(wording, spoken)
+    stakes = _tapered(THEMES[theme].importance * sure for theme, sure in certainty.items())
     importance = _on_scale(
         _substance(spoken.small_talk.blank_out(wording), spoken)
-        + _tapered(THEMES[theme].importance * sure for theme, sure in certainty.items())
+        + stakes
+        + max(0, 1 - stakes / 6) * _news(text, wording, spoken)  # high stakes speak for themselves
         + min(1.5, 0.8 * feeling)
         + 0.3 * min(names, 2)
         + 0.5 * counted
@@ -166,6 +169,19 @@ def _certainty(hit: re.Match[str], spoken: Language) -> float:
 def _substance(wording: str, spoken: Language) -> float:
     """From 0 for a greeting to 2.4 for a full paragraph."""
     return min(2.4, 0.66 * math.log2(1 + len(content_words(wording, spoken))))
+
+
+def _news(text: str, wording: str, spoken: Language) -> float:
+    """From -2 for a remark on the listener's affairs to 3 for the particulars of one's own."""
+    addressing = 0.9 * math.log2(1 + len(list(spoken.second_person.find(wording))))
+    stated = (plain(s) for s in sentences(text[:2000]) if not s.rstrip().endswith(("?", "？")))
+    told = list(filter(spoken.first_person.occurs_in, stated))
+    if not told:
+        return max(-2, -addressing)
+    own_words = sum(len(content_words(sentence, spoken)) for sentence in told)
+    named = min(2, len(proper_names(text, spoken)))
+    particulars = 2 * spoken.times.occurs_in(wording) + named
+    return max(-2, min(3, 0.6 * math.log2(1 + own_words) - 1.4 + particulars - addressing))
 
 
 def _tapered(amounts: Iterable[float]) -> float:

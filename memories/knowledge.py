@@ -1,5 +1,7 @@
 """The one door to what a character knows. Recall, context, lists and pages all come through it."""
 
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -103,10 +105,11 @@ def load(viewpoint: Viewpoint, rows: QuerySet[Any], *, vectors: bool = False) ->
     memories: list[Remembrance] = list(
         rows if vectors else rows.defer("embedding", "atom__embedding")
     )
+    earlier = earlier_values(viewpoint.moment, [memory.pk for memory in memories])
     for memory in memories:
         memory.simulation, memory.character = viewpoint.simulation, viewpoint.character
-    if viewpoint.moment != LATEST:
-        _wind_back(memories, viewpoint.moment)
+        for field, value in earlier[memory.pk].items():
+            setattr(memory, field, value)
     return memories
 
 
@@ -147,12 +150,13 @@ def _as_it_was(column: str, earlier_column: str, moment: Moment) -> F | Coalesce
     return Coalesce(Subquery(later.values(earlier_column)[:1]), F(column))
 
 
-def _wind_back(memories: list[Remembrance], moment: Moment) -> None:
-    by_id = {memory.pk: memory for memory in memories}
-    later = Transition.objects.filter(_later_than(moment), remembrance__in=by_id)
-    for transition in later.reverse():
-        memory = by_id[transition.remembrance_id]
-        for field, value in transition.before.items():
-            setattr(memory, field, value)
-        if not transition.before.keys().isdisjoint({"wording", "details"}):
-            memory.embedder = ""  # its vector is of the later words
+def earlier_values(moment: Moment, ids: Collection[int]) -> dict[int, dict[str, Any]]:
+    """For each remembrance, the fields that were otherwise at the moment."""
+    earlier: dict[int, dict[str, Any]] = defaultdict(dict)
+    if moment != LATEST:
+        later = Transition.objects.filter(_later_than(moment), remembrance__in=ids)
+        for pk, before in later.reverse().values_list("remembrance", "before"):
+            earlier[pk] |= before
+            if not before.keys().isdisjoint({"wording", "details"}):
+                earlier[pk]["embedder"] = ""  # its vector is of the later words
+    return earlier

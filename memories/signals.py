@@ -12,7 +12,9 @@ from worlds.models import Turn
 
 remembrances_lost = Signal()  # losses, whose remembrances still exist
 beliefs_to_erase = Signal()  # atom, being erased along with whatever was concluded from it
-remembrances_worded = Signal()  # memories that are new, restored or reworded; directory
+remembrances_worded = (
+    Signal()
+)  # memories that are new, restored or reworded; the ids of the new; directory
 skills_wanted = (
     Signal()
 )  # viewpoint, memories; by_memory, a list for each id, for the receiver to fill

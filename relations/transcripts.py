@@ -59,7 +59,7 @@ def _from_json(text: str, roles: dict[str, str]) -> list[dict[str, str]]:
     try:
         data = json.loads(text)
         listed = data["messages"] if isinstance(data, dict) else data
-        pairs = [(roles[name_key(item["role"])], text_of(item["content"])) for item in listed]
+        pairs = [(roles[name_key(str(item["role"]))], text_of(item["content"])) for item in listed]
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise refusal from error
     if any(content is None for _role, content in pairs):

@@ -1,5 +1,6 @@
 """One process for one machine: the web server, and a thread for the background work."""
 
+import gc
 import signal
 import sys
 import threading
@@ -10,6 +11,7 @@ from waitress.server import create_server
 
 from core import accounts, embedder, limits
 from core.worker import LocalWorker
+from memories.tasks import embed_missing
 from worldream.wsgi import application
 
 THREADS = 16
@@ -29,9 +31,12 @@ def serve(host: str, port: int) -> None:
         sys.exit(f"Cannot listen on {host}:{port}: {error}. Choose another --host or --port.")
     _greet(host, getattr(server, "effective_port", port))
     threading.Thread(target=embedder.warm_up, name="embedder", daemon=True).start()
-    if not settings.CELERY_BROKER_URL:
+    if settings.CELERY_BROKER_URL:
+        embed_missing()  # the embedder may be another than at the last start
+    else:
         LocalWorker().start()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # waitress then finishes its requests
+    gc.freeze()  # what was loaded at the start stays, and need not be looked through again
     server.run()
 
 

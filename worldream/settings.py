@@ -20,6 +20,8 @@ DEBUG = environment.switch("WORLDREAM_DEBUG")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *environment.listed("WORLDREAM_HOSTS")]
 OPEN_REGISTRATION = environment.switch("WORLDREAM_OPEN_REGISTRATION")
 EMBEDDER = os.environ.get("WORLDREAM_EMBEDDER") or "Xenova/all-MiniLM-L6-v2"
+EMBEDDER_URL = os.environ.get("WORLDREAM_EMBEDDER_URL", "")
+EMBEDDER_KEY = os.environ.get("WORLDREAM_EMBEDDER_KEY", "")
 
 INSTALLED_APPS = [
     "worldream",

@@ -3,14 +3,15 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from uuid import UUID
 
-from django.db.models import Model, Q, QuerySet
+from django.db.models import BigIntegerField, Model, Q, QuerySet, TextField
 from django.utils.translation import gettext as _
 
 from core.errors import Conflict, Forbidden, NotFound
 from core.models import User
+from core.prepared import Prepared, Slot
 from worlds.directory import Directory, visible_nodes
 from worlds.models import Membership, Node, Role, Simulation, World
 from worlds.slugs import normal_slug
@@ -18,6 +19,7 @@ from worlds.slugs import normal_slug
 Row = TypeVar("Row", bound=Model)
 
 RANKS = [Role.VIEWER, Role.EDITOR, Role.OWNER]
+SLUG = Slot("slug", TextField)
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Visit:
 
     @cached_property
     def directory(self) -> Directory:
-        return Directory(self.simulation)
+        return Directory.for_reading(self.simulation)
 
     def url(self, name: str, *args: object) -> str:
         return self.simulation.url(name, *args)
@@ -80,17 +82,18 @@ def visit(user: User, world: World, simulation: str = Simulation.MAIN) -> Visit:
         role = Role(membership.role)
     else:
         raise NotFound
-    if (run := world.simulations.filter(slug=normal_slug(simulation)).first()) is None:
+    if not (runs := _simulation(world=world.pk, slug=normal_slug(simulation))):
         raise NotFound(_("This world has no such simulation."))
-    return Visit(user, run, role)
+    runs[0].world = world
+    return Visit(user, runs[0], role)
 
 
 def find_world(user: User, reference: str) -> World:
     """By slug or id. Slugs are unique per owner, and the user's own world comes first."""
-    wanted = Q(slug=normal_slug(reference))
+    world_id = None
     with suppress(ValueError):
-        wanted |= Q(pk=UUID(reference))
-    found = list(worlds_of(user).filter(wanted))
+        world_id = UUID(reference)
+    found = _worlds_called(user=user.pk, slug=normal_slug(reference), id=world_id)
     return _only([world for world in found if world.owner_id == user.pk] or found)
 
 
@@ -99,12 +102,15 @@ def only_world(user: User) -> World:
 
 
 def find_node(user: User, slug: str, *, world: str | None, simulation: str) -> tuple[Visit, Node]:
-    worlds = [find_world(user, world)] if world else worlds_of(user)
-    nodes = Node.objects.filter(slug=slug, world__in=worlds).select_related("world__owner")
-    here = Q(simulation=None) | Q(simulation__slug=normal_slug(simulation))
-    found = {node.world: node for node in nodes.filter(here)}
-    home = _only(list(found))
-    return visit(user, home, simulation), found[home]
+    wanted = {"slug": slug, "simulation": normal_slug(simulation)}
+    if world:
+        home = find_world(user, world)
+        found = dict(zip([home], _node_in(world=home.pk, **wanted), strict=False))
+    else:
+        found = {node.world: node for node in _nodes_of(user=user.pk, **wanted)}
+    node = found[home := _only(list(found))]
+    node.world = home
+    return visit(user, home, simulation), node
 
 
 def find_row(model: type[Row], user: User, row_id: UUID) -> tuple[Visit, Row]:
@@ -133,3 +139,32 @@ def _only(worlds: list[World]) -> World:
         detail = _("Several of your worlds match: %s. Pick one with ?world=, by slug or id.")
         raise Conflict(detail % names, code="ambiguous_world")
     return worlds[0]
+
+
+def _their_worlds() -> QuerySet[World]:
+    return worlds_of(cast(User, Slot("user", BigIntegerField)))
+
+
+def _nodes_called() -> QuerySet[Node]:
+    here = Q(simulation=None) | Q(simulation__slug=Slot("simulation", TextField))
+    return Node.objects.filter(here, slug=SLUG)
+
+
+@Prepared
+def _node_in() -> QuerySet[Node]:
+    return _nodes_called().filter(world=Slot("world"))
+
+
+@Prepared
+def _nodes_of() -> QuerySet[Node]:
+    return _nodes_called().filter(world__in=_their_worlds()).select_related("world__owner")
+
+
+@Prepared
+def _worlds_called() -> QuerySet[World]:
+    return _their_worlds().filter(Q(slug=SLUG) | Q(pk=Slot("id")))
+
+
+@Prepared
+def _simulation() -> QuerySet[Simulation]:
+    return Simulation.objects.filter(world=Slot("world"), slug=SLUG)

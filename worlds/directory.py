@@ -1,7 +1,7 @@
 """The nodes that a simulation can see, by every name that they go by."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
@@ -38,6 +38,14 @@ def _not_of_kind(node: Node, kind: str) -> str:
 class Directory:
     def __init__(self, simulation: Simulation) -> None:
         self.simulation = simulation
+
+    @classmethod
+    def for_reading(cls, simulation: Simulation) -> "Directory":
+        """As of when the world was loaded. Requests share its nodes, so none may change them."""
+        directory = cls(simulation)
+        kept = _kept(simulation, simulation.world.nodes_version)
+        directory.nodes, directory.names = kept.nodes, kept.names
+        return directory
 
     @cached_property
     def nodes(self) -> dict[UUID, Node]:
@@ -92,3 +100,8 @@ class Directory:
                 begins = any(name.startswith(wanted) for name in names)
                 ranked.append((not begins, not node.is_character, len(ranked), node))
         return [node for *_order, node in sorted(ranked)]
+
+
+@lru_cache(maxsize=64)
+def _kept(simulation: Simulation, nodes_version: UUID) -> Directory:
+    return Directory(simulation)

@@ -3,6 +3,7 @@
 import re
 import tomllib
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
@@ -25,6 +26,8 @@ _SPACED_WORD = re.compile(f"{LETTER}+")
 
 def plain(text: str) -> str:
     """Lower case with one spelling of each character: what word lists are matched against."""
+    if text.isascii():
+        return text.lower()
     return unicodedata.normalize("NFKC", text).lower().replace("’", "'")
 
 
@@ -33,11 +36,20 @@ class WordList:
 
     def __init__(self, entries: str) -> None:
         longest_first = sorted(plain(entries).split(), key=len, reverse=True)
-        choices = "|".join(map(self._pattern, longest_first))
+        choices = self._choices(longest_first)
         if _HAN.search(entries):
             self._search = re.compile(choices)
         else:
             self._search = re.compile(rf"\b(?:{choices})\b(?!'t)")  # "won't" won nothing
+
+    @classmethod
+    def _choices(cls, entries: list[str]) -> str:
+        """Grouped by their first letter, so that a search need not try each one at each place."""
+        groups = defaultdict(list)
+        for entry in entries:
+            letter, pattern = entry[0] if entry[0].isalnum() else "", cls._pattern(entry)
+            groups[letter].append(pattern.removeprefix(letter))
+        return "|".join(f"{letter}(?:{'|'.join(rests)})" for letter, rests in groups.items())
 
     @staticmethod
     def _pattern(entry: str) -> str:
@@ -75,6 +87,7 @@ class Language:
         self.hedges = lists["hedges"]
         self.intensifiers = lists["intensifiers"]
         self.first_person = lists["first_person"]
+        self.second_person = lists["second_person"]
         self.small_talk = lists["small_talk"]
         self.numbers = lists["numbers"]
         self.times = lists["times"]

@@ -64,6 +64,7 @@ class NameBook(Generic[T]):
             rivals = {entry.thing: entry for rank, entry in claimants if rank == best}
             self._entries[key] = next(iter(rivals.values())) if len(rivals) == 1 else None
         self._beginnings = {key[:size] for key in self._entries for size in range(1, len(key))}
+        self._openings = {key[0][:2] for key in self._entries if key}
 
     def lookup(self, name: str) -> T | None:
         """What a handle, title or alias stands for."""
@@ -90,6 +91,10 @@ class NameBook(Generic[T]):
         tokens = [token for token in _TOKEN.finditer(text) if token.start() not in taken]
         position = 0
         while position < len(tokens):
+            word = tokens[position][0]
+            if word.isascii() and word[:2].lower() not in self._openings:  # as for most words
+                position += 1
+                continue
             size, entry = self._longest_at(text, tokens, position)
             start, end = tokens[position].start(), tokens[position + size - 1].end()
             if entry and _is_meant(entry, text, start, end, any_case):

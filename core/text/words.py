@@ -16,6 +16,7 @@ UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _SIGN = re.compile(r"(?<![\w-])-(?=\d)")
 _SPACE_BY_UNSPACED = re.compile(f"(?<=[{UNSPACED}]) | (?=[{UNSPACED}])")
+_CAPITALISED = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}")
 _CHINESE_NOUNS = {"n", "nr", "nrt", "ns", "nz"}
 _NOT_NOUNS = ("ed", "ly", "ing")
 _GERMAN_PARTICIPLE = re.compile(r"^ge(?=\w{4,}(?:t|en)$)")
@@ -73,6 +74,11 @@ def content_words(text: str, spoken: Language) -> list[str]:
     else:
         words = WORD.findall(text)
     return [word for word in words if plain(word) not in spoken.stopwords]
+
+
+def proper_names(text: str, spoken: Language) -> list[str]:
+    """Only English tells a name by its capital."""
+    return _CAPITALISED.findall(text) if spoken.code == "en" else []
 
 
 def nouns(text: str, spoken: Language) -> Iterator[str]:

@@ -33,6 +33,7 @@ class CharacterEndpoint(NodeEndpoint):
 
     def viewpoint(self, body: dict[str, Any] | None = None) -> Viewpoint:
         """As of the moment that the body or the query names."""
-        given = {**self.query(MomentQuery), **(body or {})}
+        is_asked = not self.request.query_params.keys().isdisjoint(["as_of", "as_of_turn"])
+        given = {**(self.query(MomentQuery) if is_asked else {}), **(body or {})}
         moment = Moment(given.get("as_of"), given.get("as_of_turn"))
         return Viewpoint(self.node, self.visit.simulation, moment)

@@ -9,6 +9,7 @@ from memories.cards import Card
 from memories.models import Remembrance, Transition
 from memories.models.dispositions import TRAITS
 from memories.models.remembrances import TIERS
+from memories.recall.ranker import Recollection
 from memories.vocabulary import TRAUMA
 from worlds.api.fields import Blankable, NodeRef, NodeRefs, StoryTime
 from worlds.models import EventType
@@ -35,7 +36,7 @@ class RememberedSerializer(serializers.Serializer):
     told_by = NodeRef(source="memory.told_by", allow_null=True)
     confidence = serializers.FloatField(source="memory.confidence")
     entry_id = serializers.UUIDField(source="memory.turn_id", allow_null=True)
-    external_id = Blankable(source="memory.turn.external_id")
+    external_id = Blankable(source="memory.external_id")
 
 
 class MarkSerializer(serializers.Serializer):
@@ -136,9 +137,28 @@ class RecollectionSerializer(RememberedSerializer):
     score = serializers.FloatField(help_text="Comparable within one answer only.")
     reasons = texts()
 
-    def to_representation(self, instance: Any) -> dict[str, Any]:
+    def to_representation(self, instance: Recollection) -> dict[str, Any]:
+        """Written out, because going field by field would take a fifth of a recall's time."""
+        memory = instance.memory
         hidden: dict[str, Any] = {"location": None, "involved": [], "tags": [TRAUMA]}
-        return super().to_representation(instance) | (hidden if instance.is_veiled else {})
+        return {
+            "id": str(memory.atom_id),
+            "content": instance.content,
+            "score": instance.score,
+            "reasons": instance.reasons,
+            "veiled": instance.is_veiled,
+            "tier": memory.tier,
+            "timestamp": self.context["visit"].world.calendar.format(memory.learned_at),
+            "importance": memory.importance,
+            "location": memory.place and memory.place.handle,
+            "involved": [node.handle for node in memory.involved],
+            "tags": memory.tags,
+            "event_type": memory.event_type,
+            "told_by": memory.told_by and memory.told_by.handle,
+            "confidence": memory.confidence,
+            "entry_id": memory.turn_id and str(memory.turn_id),
+            "external_id": memory.external_id or None,
+        } | (hidden if instance.is_veiled else {})
 
 
 class RecalledSerializer(serializers.Serializer):

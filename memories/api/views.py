@@ -147,7 +147,12 @@ class Recall(CharacterEndpoint):
     def post(self, request: Request, slug: str) -> Response:
         """Search what the character remembers. Changes nothing."""
         asked = self.body(inputs.RecallSerializer)
-        found = recall(self.viewpoint(asked), asked["query"], limit=asked["limit"])
+        found = recall(
+            self.viewpoint(asked),
+            asked["query"],
+            limit=asked["limit"],
+            directory=self.visit.directory,
+        )
         return self.answer(outputs.RecalledSerializer, {"results": found})
 
 

@@ -1,4 +1,5 @@
 import uuid
+from functools import cached_property
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -50,3 +51,8 @@ class MemoryAtom(Embedded):
 
     def __str__(self) -> str:
         return self.summary[:60]
+
+    @cached_property
+    def about(self) -> list[Node]:
+        """Who and what is involved, for reading. A loader that knows them already sets it."""
+        return list(self.involved.all())

@@ -1,3 +1,5 @@
+from functools import cached_property
+
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
@@ -150,12 +152,17 @@ class Remembrance(Embedded):
 
     @property
     def involved(self) -> list[Node]:
-        return [node for node in self.atom.involved.all() if node.pk.hex not in self.unnamed]
+        return [node for node in self.atom.about if node.pk.hex not in self.unnamed]
 
     @property
     def place(self) -> Node | None:
         place = self.atom.place
         return None if place is None or place.pk.hex in self.unnamed else place
+
+    @cached_property
+    def external_id(self) -> str | None:
+        """Its entry's. A query may annotate it instead."""
+        return self.turn.external_id if self.turn else None
 
     @property
     def has_own_words(self) -> bool:

@@ -1,51 +1,61 @@
-"""Keeps the indexes of the characters asked most recently, checked against the database."""
+"""Keeps the indexes of the characters asked most recently, in step with the database."""
 
 import threading
-from collections import Counter, OrderedDict
-from collections.abc import Container
-from dataclasses import dataclass
+from collections import OrderedDict
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
 from uuid import UUID
 
-from django.conf import settings
+from django.db.models import BigIntegerField, QuerySet
 
 from core import embedder
 from core.batches import in_batches
-from core.text.language import detect
-from core.text.words import terms
-from memories.knowledge import Viewpoint, known, load
-from memories.models import Remembrance
-from memories.recall.index import Document, Index
-from worlds.models import Node
+from core.prepared import Prepared, Slot
+from memories.knowledge import Viewpoint
+from memories.models import Mind, Remembrance
+from memories.recall.documents import Reader
+from memories.recall.index import Index
+from worlds.directory import Directory
 
 MOST_DOCUMENTS = 120_000
 MOST_INDEXES = 500
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Kept:
     simulation: UUID
-    version: UUID | None
-    index: Index
+    index: Index = field(default_factory=Index)
+    version: UUID | None = None
+    epoch: UUID | None = None
+    revision: int = -1  # the highest that it has read
+    lock: threading.Lock = field(default_factory=threading.Lock)
 
 
 _kept: OrderedDict[str, _Kept] = OrderedDict()
 _lock = threading.Lock()
 
 
-def index_of(viewpoint: Viewpoint) -> Index:
-    key = f"{viewpoint.key}:{viewpoint.simulation.world.language}:{settings.EMBEDDER}"
-    version = viewpoint.version()  # read first: a write in between then only costs a refresh
+@contextmanager
+def index_of(viewpoint: Viewpoint, directory: Directory) -> Iterator[Index]:
+    """With every write so far, by any process. Nobody changes it while the caller reads."""
+    engine = embedder.current()
+    key = f"{viewpoint.key}:{viewpoint.simulation.world.language}:{engine and engine.name}"
     with _lock:
-        if kept := _kept.get(key):
-            _kept.move_to_end(key)
-    if kept and kept.version == version:
-        return kept.index
-    index = _refreshed(viewpoint, kept.index if kept else Index([]))
-    with _lock:
-        _kept[key] = _Kept(viewpoint.simulation.pk, version, index)
-        while len(_kept) > 1 and _is_overfull():
-            _kept.popitem(last=False)
-    return index
+        kept = _kept[key] = _kept.get(key) or _Kept(viewpoint.simulation.pk)
+        _kept.move_to_end(key)
+    with kept.lock:
+        # Read first: a write in between then only costs another refresh.
+        mind = _mind(simulation=viewpoint.simulation.pk, character=viewpoint.character.pk)
+        version, epoch = mind[0] if mind else (None, None)
+        if version != kept.version:
+            is_whole = epoch == kept.epoch
+            kept.epoch = None  # so that a refresh which fails halfway is begun again
+            _refresh(kept, Reader(viewpoint, directory), is_whole=is_whole)
+            kept.version, kept.epoch = version, epoch
+            _evict()
+        yield kept.index
 
 
 def drop(simulations: Container[UUID]) -> None:
@@ -54,52 +64,49 @@ def drop(simulations: Container[UUID]) -> None:
             del _kept[key]
 
 
-def node_term(node: Node) -> str:
-    """Stands for a node by whichever name it was mentioned."""
-    return f"@{node.pk.hex}"
+def _refresh(kept: _Kept, reader: Reader, *, is_whole: bool) -> None:
+    """Only what has changed is read, unless a memory was deleted or an old one has come back."""
+    if not is_whole:
+        kept.index, kept.revision = Index(), -1
+    viewpoint, index = reader.viewpoint, kept.index
+    theirs = {"simulation": viewpoint.simulation.pk, "character": viewpoint.character.pk}
+    rows = _changed(**theirs, since=kept.revision) if is_whole else _everything(**theirs)
+    changed = {pk: revision for pk, revision, who in rows if who == viewpoint.character.pk}
+    index.remove(changed if index.slots else ())
+    index.reserve(sum(index.slot_of(pk) is None for pk in changed) if index.slots else len(changed))
+    for some in in_batches(sorted(changed)):
+        documents = list(reader.documents(some))
+        if not all(index.can_take(document.id) for document in documents):
+            return _refresh(kept, reader, is_whole=False)
+        index.put(documents)
+    kept.revision = max(changed.values(), default=kept.revision)
+    return None
 
 
-def _is_overfull() -> bool:
-    documents = sum(kept.index.size for kept in _kept.values())
-    return len(_kept) > MOST_INDEXES or documents > MOST_DOCUMENTS
+def _evict() -> None:
+    with _lock:
+        documents = sum(kept.index.slots for kept in _kept.values())
+        while len(_kept) > 1 and (len(_kept) > MOST_INDEXES or documents > MOST_DOCUMENTS):
+            documents -= _kept.popitem(last=False)[1].index.slots
 
 
-def _refreshed(viewpoint: Viewpoint, old: Index) -> Index:
-    """Only what is new or changed is read and analysed again."""
-    revisions = dict(known(viewpoint).values_list("pk", "revision"))
-    documents = {doc.id: doc for doc in old.documents if revisions.get(doc.id) == doc.revision}
-    missing = [pk for pk in revisions if pk not in documents]
-    for some in in_batches(missing):
-        rows = known(viewpoint).filter(pk__in=some)
-        documents |= {m.pk: _document(m) for m in load(viewpoint, rows, vectors=True)}
-    return Index(documents.values())
+@Prepared
+def _mind() -> QuerySet[Any, Any]:
+    minds = Mind.objects.filter(simulation=Slot("simulation"), character=Slot("character"))
+    return minds.values_list("version", "epoch")
 
 
-def _document(memory: Remembrance) -> Document:
-    world, atom = memory.simulation.world, memory.atom
-    spoken = detect(memory.full_text, world.language)
-    found = Counter(terms(memory.full_text, spoken))
-    cues = [tag.rpartition(":")[2] for tag in memory.tags]
-    cues += [node.title for node in memory.involved if node.handle in memory.text]
-    cues += [] if memory.wording else atom.keywords
-    found.update({term for term in terms(" ".join(cues), spoken) if term not in found})
-    nodes = [node for node in [*memory.involved, memory.place] if node]
-    found.update(map(node_term, nodes))
-    titles = " ".join(node.title for node in nodes if node.is_character)
-    embedded = memory if memory.has_own_words else atom
-    stored = embedded.embedding if embedded.embedder == settings.EMBEDDER else None
-    return Document(
-        id=memory.pk,
-        revision=memory.revision,
-        memory_id=atom.pk,
-        sequence=memory.sequence,
-        scene=memory.turn.scene_id if memory.turn else None,
-        speaker=atom.speaker_id if atom.speaker in nodes else None,
-        learned_at=memory.learned_at,
-        month=world.calendar.date(memory.learned_at).month,
-        importance=memory.importance,
-        terms=found,
-        names=frozenset([*map(node_term, nodes), *terms(titles, spoken)]),
-        compounding=spoken.code == "de",
-        vector=embedder.from_bytes(bytes(stored)) if stored else None,
-    )
+def _revisions() -> QuerySet[Any, Any]:
+    rows = Remembrance.objects.filter(simulation=Slot("simulation"))
+    return rows.values_list("pk", "revision", "character")
+
+
+@Prepared
+def _everything() -> QuerySet[Any, Any]:
+    return _revisions().filter(character=Slot("character"))
+
+
+@Prepared
+def _changed() -> QuerySet[Any, Any]:
+    """Of every character: asked for one's, SQLite would walk all of theirs to find the new."""
+    return _revisions().filter(revision__gt=Slot("since", BigIntegerField))

@@ -1,125 +1,248 @@
-"""One character's memories, laid out for ranking. Built once, then only read."""
+"""One character's memories, laid out for ranking, and extended in place as they change.
+
+Each memory has a slot, in the order of its id. However an index came about, all at once or write
+by write, it ranks the same.
+"""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from array import array
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, NamedTuple
 from uuid import UUID
 
 import numpy as np
 from numpy.typing import NDArray
 
-from core.text.words import UNSPACED_RUN
+from memories.recall.vocabulary import Vocabulary
 
 Scores = NDArray[np.float32]
+Slots = NDArray[np.intp]
 
 K1, B = 1.2, 0.5  # BM25: how soon repeats stop counting, and how much length is held against a text
-SHORTEST_PART = 4  # letters in one part of a compound
-LINKS = 3
+REACH = 2  # neighbours on each side
+GROWTH = 1.25
+NOBODY = -1
+
+
+class Facts(NamedTuple):
+    """What ranking needs to know of a memory, besides its words."""
+
+    sequence: int
+    scene: int  # negative for a memory from no scene, which is a scene to itself
+    learned_at: int
+    refers_from: int = 0  # the time that it speaks of, if it does
+    refers_until: int = 0
+    importance: float = 5
+    salience: float = 0.5
+    proper_names: float = 0
+    tells_time: bool = False
+    asks: bool = False
+    ends_asking: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Document:
     id: int
-    revision: int
-    memory_id: UUID
-    sequence: int
-    scene: int | None
-    speaker: UUID | None
-    learned_at: int
-    month: int
-    importance: int
+    facts: Facts
     terms: Counter[str]
-    names: frozenset[str]  # those of its terms that only name someone or something
-    compounding: bool  # written in a language that joins its nouns
-    vector: Scores | None
+    speaker: UUID | None = None
+    is_compounding: bool = False  # written in a language that joins its nouns
+    vector: Scores | None = None
+    about: tuple[UUID, ...] = ()
+
+
+_TYPES = {int: np.int64, float: np.float32, bool: np.bool_}
+COLUMNS: dict[str, Any] = {name: _TYPES[kind] for name, kind in Facts.__annotations__.items()} | {
+    "id": np.int64,
+    "speaker": np.int32,
+    "length": np.float32,
+    "new_words": np.float32,  # that no earlier memory has
+    "is_held": np.bool_,
+    "has_vector": np.bool_,
+}
 
 
 class Index:
-    def __init__(self, documents: Iterable[Document]) -> None:
-        self.documents = docs = sorted(documents, key=lambda doc: (doc.sequence, doc.id))
-        self.size = len(docs)
-        self.positions = {doc.id: position for position, doc in enumerate(docs)}
-        self.lengths = np.array([doc.terms.total() for doc in docs], dtype=np.float32)
-        self.importances = np.array([doc.importance for doc in docs], dtype=np.float32)
-        self.times = np.array([doc.learned_at for doc in docs], dtype=np.int64)
-        self.months = np.array([doc.month for doc in docs], dtype=np.int8)
-        # A memory from no scene is a scene to itself.
-        scenes = [-doc.id if doc.scene is None else doc.scene for doc in docs]
-        self.scenes = np.unique(np.array(scenes, dtype=np.int64), return_inverse=True)[1]
+    def __init__(self) -> None:
+        self.slots = 0  # including those of memories that have since been forgotten
+        self.vocabulary = Vocabulary()
+        self.terms: list[tuple[str, ...]] = []
+        self.about: list[tuple[UUID, ...]] = []
+        self.speakers: dict[UUID | None, int] = {None: NOBODY}
+        self.lines: Counter[int] = Counter()  # of each speaker
+        self._postings: dict[str, tuple[array, array]] = {}  # slots in order, and counts
+        self._columns = {name: np.zeros(0, kind) for name, kind in COLUMNS.items()}
+        self._vectors = np.zeros((0, 0), np.float32)
 
-        self.lines_of: dict[UUID, list[int]] = defaultdict(list)
-        self.postings: dict[str, list[int]] = defaultdict(list)
-        for position, doc in enumerate(docs):
-            if doc.speaker:
-                self.lines_of[doc.speaker].append(position)
-            for term in doc.terms:
-                self.postings[term].append(position)
-        self.lines_of, self.postings = dict(self.lines_of), dict(self.postings)
-        self._links: dict[int, list[UUID]] = {}
+    def __getitem__(self, column: str) -> NDArray[Any]:
+        return self._columns[column][: self.slots]
 
-    @cached_property
-    def vectors(self) -> tuple[NDArray[np.intp], Scores]:
-        """The positions of the memories that have a vector, and those vectors."""
-        found = {n: doc.vector for n, doc in enumerate(self.documents) if doc.vector is not None}
-        return np.array(list(found), dtype=np.intp), np.array(list(found.values()), np.float32)
+    @property
+    def size(self) -> int:
+        return self.lines.total()
+
+    def slot_of(self, remembrance_id: int) -> int | None:
+        slot = int(np.searchsorted(self["id"], remembrance_id))
+        return slot if slot < self.slots and self["id"][slot] == remembrance_id else None
+
+    def can_take(self, remembrance_id: int) -> bool:
+        """Whether it has a slot, or belongs after the last."""
+        is_next = not self.slots or remembrance_id > self["id"][-1]
+        return bool(is_next) or self.slot_of(remembrance_id) is not None
+
+    def reserve(self, more: int) -> None:
+        if (needed := self.slots + more) > len(self._columns["id"]):
+            room = math.ceil(needed * GROWTH)
+            self._columns = {name: _enlarged(self[name], room) for name in COLUMNS}
+            self._vectors = _enlarged(self._vectors[: self.slots], room)
+
+    def put(self, documents: Iterable[Document]) -> None:
+        """Add or replace memories, which come in the order of their ids."""
+        for document in documents:
+            is_next = not self.slots or document.id > self._columns["id"][self.slots - 1]
+            if is_next or (slot := self.slot_of(document.id)) is None:
+                self.reserve(1)
+                slot, self.slots = self.slots, self.slots + 1
+                self.terms.append(())
+                self.about.append(())
+            self._vacate(slot)
+            self._occupy(slot, document)
+        self.__dict__.pop("layout", None)
+
+    def remove(self, remembrance_ids: Iterable[int]) -> None:
+        for slot in map(self.slot_of, remembrance_ids):
+            if slot is not None:
+                self._vacate(slot)
+        self.__dict__.pop("layout", None)
 
     def blank(self) -> Scores:
-        return np.zeros(self.size, dtype=np.float32)
+        return np.zeros(self.slots, np.float32)
+
+    def count(self, term: str) -> int:
+        return len(self._postings[term][0]) if term in self._postings else 0
 
     def rarity(self, term: str) -> float:
-        holders = len(self.postings.get(term, ()))
-        return math.log(1 + (self.size - holders + 0.5) / (holders + 0.5))
+        return rarity(self.count(term), self.size)
 
-    def bm25(self, term: str) -> tuple[list[int], Scores]:
-        positions = self.postings.get(term, [])
-        counts = np.array([self.documents[n].terms[term] for n in positions], dtype=np.float32)
-        damping = K1 * (1 - B + B * self.lengths[positions] / max(self.lengths.mean(), 1))
-        return positions, self.rarity(term) * counts * (K1 + 1) / (counts + damping)
+    def postings(self, term: str) -> tuple[Slots, Scores]:
+        slots, counts = self._postings.get(term, ((), ()))
+        return np.array(slots, np.intp), np.array(counts, np.float32)
+
+    def saturated(self, slots: Slots, counts: Scores) -> Scores:
+        """BM25's worth of so many occurrences in each of these memories."""
+        damping = K1 * (1 - B + B * self["length"][slots] / self.layout.mean_length)
+        return np.asarray(counts * (K1 + 1) / (counts + damping), np.float32)
+
+    def cosines(self, vector: Scores) -> Scores | None:
+        """Zero for a memory that has no vector."""
+        return (
+            self._vectors[: self.slots] @ vector if self._vectors.shape[1] == len(vector) else None
+        )
 
     @cached_property
-    def _compounding_terms(self) -> frozenset[str]:
-        return frozenset(term for doc in self.documents if doc.compounding for term in doc.terms)
+    def layout(self) -> "Layout":
+        return Layout(self)
 
-    @cached_property
-    def _long_terms(self) -> list[str]:
-        return [term for term in self.postings if len(term) > SHORTEST_PART and term.isalpha()]
-
-    def relatives(self, term: str) -> Iterator[str]:
-        """Compounds that hold this term, and the parts that it is a compound of."""
-        if len(term) < SHORTEST_PART or not term.isalpha():
+    def _vacate(self, slot: int) -> None:
+        columns = self._columns
+        if not columns["is_held"][slot]:
             return
-        for other in self._long_terms:
-            if len(other) >= len(term) + 3 and term in other:
-                leads = len(term) > SHORTEST_PART and other.startswith(term)
-                if leads or other in self._compounding_terms:
-                    yield other
-        for cut in range(3, min(len(term), 40) - 2):
-            for part in (term[:cut], term[cut:]):
-                if len(part) >= SHORTEST_PART and part in self._compounding_terms:
-                    yield part
+        for term in self.terms[slot]:
+            slots, counts = self._postings[term]
+            position = bisect_left(slots, slot)
+            del slots[position], counts[position]
+            if not slots:
+                del self._postings[term]
+            elif position == 0:
+                columns["new_words"][slots[0]] += 1
+        self.terms[slot] = ()
+        self.lines[int(columns["speaker"][slot])] -= 1
+        columns["is_held"][slot] = columns["has_vector"][slot] = False
 
-    def associations(self, remembrance_id: int) -> list[UUID]:
-        """The few memories that share the most uncommon words with this one."""
-        if (position := self.positions.get(remembrance_id)) is None:
-            return []
-        if position not in self._links:
-            self._links[position] = self._associate(position)
-        return self._links[position]
+    def _occupy(self, slot: int, document: Document) -> None:
+        speaker = self.speakers.setdefault(document.speaker, len(self.speakers))
+        self.lines[speaker] += 1
+        self.terms[slot] = self.vocabulary.learn(document.terms, document.is_compounding)
+        self.about[slot] = document.about
+        values = {
+            **document.facts._asdict(),
+            "id": document.id,
+            "speaker": speaker,
+            "length": document.terms.total(),
+            "new_words": self._post(slot, document.terms),
+            "is_held": True,
+            "has_vector": self._keep_vector(slot, document.vector),
+        }
+        for name, value in values.items():
+            self._columns[name][slot] = value
 
-    def _associate(self, position: int) -> list[UUID]:
-        document, uncommon = self.documents[position], min(50, max(4, self.size // 20))
-        shared: dict[int, list[str]] = defaultdict(list)
-        for term in document.terms:
-            lone_character = len(term) == 1 and UNSPACED_RUN.match(term)
-            if len(holders := self.postings[term]) <= uncommon and not lone_character:
-                for other in holders:
-                    shared[other].append(term)
-        # One word in common is chance, and so are any number of names.
-        akin = [
-            (-sum(map(self.rarity, found)), other)
-            for other, found in shared.items()
-            if other != position and len(found) > 1 and not document.names.issuperset(found)
-        ]
-        return [self.documents[other].memory_id for _score, other in sorted(akin)[:LINKS]]
+    def _post(self, slot: int, terms: Mapping[str, int]) -> int:
+        """Returns how many of the terms no earlier memory has."""
+        new_words = 0
+        for term, count in terms.items():
+            if (posting := self._postings.get(term)) is None:
+                posting = self._postings[term] = (array("i"), array("f"))
+            slots, counts = posting
+            position = len(slots) if not slots or slots[-1] < slot else bisect_left(slots, slot)
+            if position == 0:
+                new_words += 1
+                if slots:
+                    self._columns["new_words"][slots[0]] -= 1
+            slots.insert(position, slot)
+            counts.insert(position, count)
+        return new_words
+
+    def _keep_vector(self, slot: int, vector: Scores | None) -> bool:
+        if vector is not None and not self._vectors.shape[1]:
+            self._vectors = np.zeros((len(self._vectors), len(vector)), np.float32)
+        fits = vector is not None and len(vector) == self._vectors.shape[1]
+        self._vectors[slot] = vector if fits else 0
+        return fits
+
+
+class Layout:
+    """Which memory follows which in a scene, among those that are held."""
+
+    def __init__(self, index: Index) -> None:
+        held = np.flatnonzero(index["is_held"])
+        keys = (index["scene"][held] << 32) + index["sequence"][held]
+        order = held[np.argsort(keys, kind="stable")]
+        begins = np.diff(index["scene"][order], prepend=0) != 0
+        numbers = np.cumsum(begins) - 1
+        self.scene_count = int(begins.sum())
+        self.mean_length = max(1.0, float(index["length"][held].sum()) / max(1, len(held)))
+        self.scenes = np.zeros(index.slots, np.intp)
+        self.scenes[order] = numbers
+        self.position = index.blank()  # in its scene
+        self.position[order] = np.arange(len(order)) - np.flatnonzero(begins)[numbers]
+        # Where there is no neighbour, it is the slot after the last, whose score is always zero.
+        self.neighbours: dict[int, Slots] = {}
+        for distance in range(1, REACH + 1):
+            together = numbers[:-distance] == numbers[distance:]
+            earlier, later = order[:-distance][together], order[distance:][together]
+            for step, here, there in [(distance, earlier, later), (-distance, later, earlier)]:
+                self.neighbours[step] = np.full(index.slots, index.slots)
+                self.neighbours[step][here] = there
+
+    def beside(self, scores: NDArray[Any], distance: int) -> NDArray[Any]:
+        """For each memory, the score of the one so far from it."""
+        return np.append(scores, np.zeros(1, scores.dtype))[self.neighbours[distance]]
+
+
+def node_term(node_id: UUID) -> str:
+    """Stands for a node by whichever name it was mentioned."""
+    return f"@{node_id.hex}"
+
+
+def rarity(holders: int, among: int) -> float:
+    return math.log(1 + (among - holders + 0.5) / (holders + 0.5))
+
+
+def _enlarged(values: NDArray[Any], room: int) -> NDArray[Any]:
+    larger = np.zeros((room, *values.shape[1:]), values.dtype)
+    larger[: len(values)] = values
+    return larger

@@ -3,61 +3,71 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
 
 from core import embedder
-from core.text.language import Language, detect, language, plain
-from core.text.words import WORD, spaced_terms, stem, terms, unspaced_terms
-from memories.recall.cache import node_term
-from memories.recall.index import Index, Scores
-from memories.recall.signals import Keyword
+from core.text.language import Language, detect, language, lexicon, plain
+from core.text.words import WORD, unspaced_terms
+from memories.recall import dates
+from memories.recall.asking import Keyword, Question
+from memories.recall.dates import Period
+from memories.recall.documents import term_of
+from memories.recall.index import Index, node_term
+from worlds.calendar import Calendar
 from worlds.directory import Directory
 from worlds.models import Node
 
 MOST_KEYWORDS = 200
+MOST_PERIODS = 100
 LONE_CHARACTER = 0.3  # a Chinese character apart from its word says little
+OTHER_NAME = 0.8
 MAIN_VOICE = 0.1  # the share of all lines beyond which a speaker's name tells nothing apart
 
 
-@dataclass(frozen=True)
-class Question:
-    keywords: list[Keyword]
-    people: list[Node]
-    months: set[int]
-    vector: Scores | None
-
-
-def understand(text: str, index: Index, directory: Directory, present: Sequence[Node]) -> Question:
-    text = directory.spell_out(unicodedata.normalize("NFC", text))
-    spoken = detect(text, directory.simulation.world.language)
+def understand(
+    text: str, index: Index, directory: Directory, present: Sequence[Node], now: int
+) -> Question:
+    text, world = (
+        directory.spell_out(unicodedata.normalize("NFC", text)),
+        directory.simulation.world,
+    )
+    spoken = detect(text, world.language)
     mentions = directory.names.mentions(text, any_case=text.islower())
     named = list(dict.fromkeys([*(mention.thing for mention in mentions), *present]))
     voices = {node for node in named if _is_main_voice(node, index)}
-
     rest = text
     for node, start, end in reversed(mentions):
         if node in voices:
             rest = rest[:start] + " " + re.sub("^['’]s", "", rest[end:])
     keywords = list(_keywords(rest, spoken))
+    meant = rest if keywords else text
     keywords += [_node_keyword(node, spoken) for node in named if not (keywords and node in voices)]
+    words, engine = lexicon("memories.recall", spoken.code), embedder.current()
     return Question(
         keywords[-MOST_KEYWORDS:],
-        [node for node in named if node.is_character],
-        _months(text, spoken),
-        _vector(text, spoken),
+        {node.pk: node.title for node in named if node.is_character},
+        list(_periods(text, spoken, index, world.calendar, now))[:MOST_PERIODS],
+        asks_when=re.search(words["asks_when"], plain(text)) is not None,
+        asks_name=re.search(words["asks_name"], plain(text)) is not None,
+        vector=engine.embed_query(meant, spoken.code) if engine and keywords else None,
+        akin_from=engine.model.akin_from if engine else 1,
     )
 
 
 def _is_main_voice(node: Node, index: Index) -> bool:
-    return len(index.lines_of.get(node.pk, [])) > max(10, MAIN_VOICE * index.size)
+    lines = index.lines[index.speakers[node.pk]] if node.pk in index.speakers else 0
+    return lines > max(10, MAIN_VOICE * index.size)
 
 
 def _keywords(text: str, spoken: Language) -> Iterator[Keyword]:
     # A query is too short to be sure of its language, so each word is stemmed as either.
     for word in dict.fromkeys(WORD.findall(plain(text))):
         if word not in spoken.stopwords:
-            bare = word.removesuffix("'s").replace("'", "")
-            yield Keyword(word, {stem(bare, language(code)): 1.0 for code in ("en", "de")})
+            terms = {term_of(word, language(code)) for code in ("en", "de")}
+            forms = _forms(spoken.code).get(term_of(word, spoken), ())
+            yield Keyword(word, dict.fromkeys(sorted({*terms, *forms}), 1.0))
     pieces = list(dict.fromkeys(unspaced_terms(text)))
     has_pairs = any(len(piece) > 1 for piece in pieces)
     for piece in pieces:
@@ -66,27 +76,32 @@ def _keywords(text: str, spoken: Language) -> Iterator[Keyword]:
 
 def _node_keyword(node: Node, spoken: Language) -> Keyword:
     """Finds a node by its other names too, even in what was written before it had them."""
-    alternatives = {node_term(node): 1.0}
+    alternatives = {node_term(node.pk): 1.0}
     for name in (node.title, *node.aliases):
         pairs = [term for term in unspaced_terms(name) if len(term) > 1]
-        if pairs or len(terms(name, spoken)) == 1:
-            alternatives |= dict.fromkeys(pairs or spaced_terms(name, spoken), 0.8)
+        words = [word for word in WORD.findall(plain(name)) if word not in spoken.stopwords]
+        if pairs or len(words) == 1:
+            alternatives |= dict.fromkeys(pairs or [term_of(words[0], spoken)], OTHER_NAME)
     return Keyword(node.title, alternatives)
 
 
-def _months(text: str, spoken: Language) -> set[int]:
-    if spoken.code == "zh":
-        written = re.findall(r"(?<!\d)(\d\d?)月|(十?[一二三四五六七八九十]月)", text)
-        return {int(digits) if digits else spoken.months.get(name, 0) for digits, name in written}
-    # "may" and "march" are verbs, unless they are capitalised inside the sentence.
-    words = [word.lower() for word in WORD.findall(text)[1:] if word[0].isupper()]
-    words += [word for word in WORD.findall(text.lower()) if word not in ("may", "march")]
-    return {spoken.months[word] for word in words if word in spoken.months}
+def _periods(
+    text: str, spoken: Language, index: Index, calendar: Calendar, now: int
+) -> Iterator[Period]:
+    # By its small words, "Was geschah am 6. Mai" is English. So the other language is tried too.
+    other = language("de" if spoken.code == "en" else "en")
+    found = list(dates.named_dates(text, spoken)) or dates.named_dates(text, other)
+    named = list(dict.fromkeys(found))[:MOST_PERIODS]
+    if not named:  # in "the week before 3 May", the week does not count from now
+        yield from dates.relative_periods(text, spoken, calendar, now)
+    for date in named:
+        times = index["learned_at"][index["is_held"]] if date.year is None else [0]
+        first, last = (calendar.date(int(time)).year for time in (np.min(times), np.max(times)))
+        yield from dates.periods_of(date, calendar, range(last, first - 1, -1)[:MOST_PERIODS])
 
 
-def _vector(text: str, spoken: Language) -> Scores | None:
-    """An embedder's view of a language that it never learned would only add noise."""
-    engine = embedder.current()
-    if engine and spoken.code in engine.model.languages and WORD.search(text):
-        return engine.embed([text])[0] if engine.load(download=False) else None
-    return None
+@cache
+def _forms(code: str) -> dict[str, list[str]]:
+    groups = (group.split(":") for group in lexicon("memories.recall", code)["forms"].split())
+    stemmed = ([term_of(form, language(code)) for form in group] for group in groups)
+    return {term: group for group in stemmed for term in group}

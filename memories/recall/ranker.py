@@ -2,25 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
-import numpy as np
+from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
-from memories.knowledge import Viewpoint, known, load
+from memories.knowledge import Viewpoint
 from memories.models import Remembrance
 from memories.reactions import Reacting
-from memories.recall import signals
+from memories.recall.asking import Asking
 from memories.recall.cache import index_of
-from memories.recall.index import Index
-from memories.recall.questions import Question, understand
+from memories.recall.questions import understand
+from memories.recall.ranking import Ranking
+from memories.recall.results import fetch
 from worlds.directory import Directory
 from worlds.models import Node
 
-AKIN = 0.3  # the cosine from which a memory counts as a match without sharing a word
-
-# In standard deviations of relevance. The last three only nudge: they never make a match.
-SPEAKER, MONTH, SCENE = 2.0, 2.5, 0.4
-SUBSTANCE, IMPORTANCE, RECENCY = 1.0, 0.4, 0.2
+IMPORTANT = 7
+WORDS_SHOWN = 8
 
 
 @dataclass(frozen=True)
@@ -48,81 +47,60 @@ def recall(
     present: Sequence[Node] = (),
     directory: Directory | None = None,
 ) -> list[Recollection]:
-    index = index_of(viewpoint)
-    if not index.size:
-        return []
     directory = directory or Directory(viewpoint.simulation)
-    question = understand(query, index, directory, present)
-    reacting = Reacting(viewpoint, query, present, directory)
-    ranking = _Ranking(index, question, viewpoint.now)
-    best = {index.documents[position].id: position for position in ranking.best(limit)}
-    memories = {m.pk: m for m in load(viewpoint, known(viewpoint).filter(pk__in=best))}
-    return [
-        Recollection(
-            memories[pk],
-            round(float(ranking.scores[n]), 4),
-            [_("Shut out by the trauma filter")] if veil else ranking.reasons(n),
-            bool(ranking.direct[n]),
-            veil,
-        )
-        for pk, n in best.items()
-        if pk in memories
-        for veil in [reacting.veil(memories[pk])]
+    with index_of(viewpoint, directory) as index:
+        if not index.size:
+            return []
+        question = understand(query, index, directory, present, viewpoint.now)
+        ranking = Ranking(Asking(index, question, viewpoint.now))
+        best = {int(index["id"][slot]): slot for slot in ranking.best(limit)}
+        about = {pk: index.about[slot] for pk, slot in best.items()}
+        wording = _wording(get_language())
+        reasons = {pk: _reasons(ranking, slot, wording) for pk, slot in best.items()}
+    memories = {m.pk: m for m in fetch(viewpoint, about, directory)}
+    reacting, found = Reacting(viewpoint, query, present, directory), []
+    for pk, slot in best.items():
+        if memory := memories.get(pk):
+            veil = reacting.veil(memory)
+            why = [_("Shut out by the trauma filter")] if veil else reasons[pk]
+            score = round(float(ranking.scores[slot]), 4)
+            found.append(Recollection(memory, score, why, bool(ranking.is_direct[slot]), veil))
+    return found
+
+
+@cache
+def _wording(interface_language: str) -> dict[str, str]:
+    return {
+        "words": _("Matches: %s"),
+        "meaning": _("Close in meaning"),
+        "speaker": _("Said by %s"),
+        "then": _("From the time asked about"),
+        "of_then": _("Speaks of the time asked about"),
+        "when": _("Says when"),
+        "beside": _("Next to a match in its scene"),
+        "newer": _("Newer than a memory much like it"),
+        "important": _("Important"),
+    }
+
+
+def _reasons(ranking: Ranking, slot: int, wording: dict[str, str]) -> list[str]:
+    asking, index = ranking.asking, ranking.index
+    labels = {label.lower(): label for label in ranking.words_in(slot)}
+    words = [label for key, label in labels.items() if not _within_another(key, labels)]
+    people, speaker = asking.question.people, index["speaker"][slot]
+    speakers = [name for pk, name in people.items() if index.speakers.get(pk) == speaker]
+    reasons = [
+        (words, wording["words"], ", ".join(words[:WORDS_SHOWN])),
+        (asking.is_akin[slot], wording["meaning"], ()),
+        (speakers, wording["speaker"], "".join(speakers)),
+        (asking.is_from_then[slot], wording["then"], ()),
+        (asking.speaks_of_then[slot], wording["of_then"], ()),
+        (asking.question.asks_when and index["tells_time"][slot], wording["when"], ()),
+        (ranking.is_beside_match[slot], wording["beside"], ()),
+        (slot in ranking.superseding, wording["newer"], ()),
+        (index["importance"][slot] >= IMPORTANT, wording["important"], ()),
     ]
-
-
-class _Ranking:
-    def __init__(self, index: Index, question: Question, now: int) -> None:
-        self.index, self.question = index, question
-        keywords = index.blank()
-        self.matched: list[tuple[str, set[int]]] = []
-        for keyword in question.keywords:
-            match = signals.keyword_match(index, keyword)
-            self.matched.append((keyword.label, set(np.flatnonzero(match).tolist())))
-            keywords += match
-        relevance = signals.standardised(keywords, least_spread=0.1)
-        self.akin = np.zeros(index.size, dtype=bool)
-        if question.vector is not None:
-            cosines = signals.similarity(index, question.vector)
-            self.akin = cosines >= AKIN
-            relevance += signals.standardised(cosines, least_spread=0.08)
-        self.dated = signals.in_months(index, question.months)
-        self.said = signals.spoken_by(index, [person.pk for person in question.people])
-        self.direct = (keywords > 0) | self.akin | (self.dated > 0)
-        # Only in an exchange does a line lean on the ones around it for its meaning.
-        spoken = signals.spoken_by(index, index.lines_of) > 0
-        near_any = signals.from_neighbours(index, self.direct.astype(np.float32)) > 0
-        near_speech = signals.from_neighbours(index, (self.direct & spoken).astype(np.float32)) > 0
-        self.beside_match = (near_any & spoken) | near_speech
-        self.scores = (
-            relevance
-            + signals.from_neighbours(index, relevance)
-            + SCENE * signals.best_in_scene(index, relevance)
-            + SPEAKER * self.said
-            + MONTH * self.dated
-            + SUBSTANCE * signals.substance(index)
-            + IMPORTANCE * signals.importance(index)
-            + RECENCY * signals.recency(index, now)
-        )
-
-    def best(self, limit: int) -> list[int]:
-        candidates = np.flatnonzero(self.direct | self.beside_match)[::-1]  # the newer wins a tie
-        return list(candidates[np.argsort(-self.scores[candidates], kind="stable")[:limit]])
-
-    def reasons(self, position: int) -> list[str]:
-        labels = {label.lower(): label for label, found in self.matched if position in found}
-        words = [label for key, label in labels.items() if not _within_another(key, labels)]
-        speaker = self.index.documents[position].speaker
-        speakers = [person.title for person in self.question.people if person.pk == speaker]
-        reasons = [
-            (words, _("Matches: %s") % ", ".join(words[:8])),
-            (self.akin[position], _("Close in meaning")),
-            (speakers, _("Said by %s") % "".join(speakers)),
-            (self.dated[position], _("From the month asked about")),
-            (self.beside_match[position], _("Next to a match in its scene")),
-            (self.index.importances[position] >= 7, _("Important")),
-        ]
-        return [reason for applies, reason in reasons if applies]
+    return [reason % filling for applies, reason, filling in reasons if applies]
 
 
 def _within_another(label: str, labels: dict[str, str]) -> bool:

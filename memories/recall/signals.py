@@ -1,95 +1,171 @@
-"""Each function scores every memory in an index on one thing. The ranker adds them up."""
+"""Each function scores every memory on one thing. The ranker adds them up by `WEIGHTS`."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from uuid import UUID
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from memories.recall.index import Index, Scores
+from memories.recall.asking import Asking, standardised
+from memories.recall.dates import Period
+from memories.recall.index import K1, NOBODY, Scores, node_term, rarity
 from worlds.calendar import DAY
 
-PART_OF_COMPOUND = 0.6
-# By distance in the scene. An answer follows its question, so the line before counts most.
-NEIGHBOURS = {-2: 0.2, -1: 0.45, 1: 0.25, 2: 0.1}
+Signal = Callable[[Asking], NDArray[Any] | None]  # none where it has nothing to say
+
+LEAST_SPREAD = 0.1
+# What a word is worth to a line, by how far off in the scene it was said. An answer follows its
+# question, so the line before counts most.
+WORDS_NEARBY = {-2: 0.6, -1: 0.8, 1: 0.6, 2: 0.5}
+MEANING_NEARBY = {-2: 0.5, -1: 0.6, 1: 0.5, 2: 0.2}
+NAMED_LATER = 0.5
+TOLD_SOON = 10 * DAY
 
 
-@dataclass(frozen=True)
-class Keyword:
-    """One thing that was asked for, and the terms that stand for it, each with its weight."""
+def keywords(asking: Asking) -> Scores:
+    """BM25, in which a word that a memory lacks may be lent by a neighbour."""
+    total, neighbours = asking.index.blank(), asking.layout.neighbours
+    for match in asking.matches:
+        lent = np.zeros(len(total) + 1, np.float32)
+        lent[match.slots] = match.scores
+        for distance, share in WORDS_NEARBY.items():
+            borrowers = neighbours[-distance][match.slots]
+            lent[borrowers] = np.maximum(lent[borrowers], share * match.scores)
+        total += lent[:-1]
+    return standardised(total, asking.index["is_held"], LEAST_SPREAD)
 
-    label: str
-    terms: Mapping[str, float]
+
+def coverage(asking: Asking) -> Scores:
+    """It has nearly all of the question's words itself, and so needs no neighbour and no scene."""
+    return asking.coverage * asking.coverage
 
 
-def keyword_match(index: Index, keyword: Keyword) -> Scores:
-    variants = {kin: PART_OF_COMPOUND for term in keyword.terms for kin in index.relatives(term)}
-    scores = index.blank()
-    exact = [index.rarity(term) for term in keyword.terms if term in index.postings]
-    for term, weight in {**variants, **keyword.terms}.items():
-        positions, matches = index.bm25(term)
-        if exact and term not in keyword.terms:  # a rare compound must not outdo the word itself
-            weight *= min(1, max(exact) / index.rarity(term))
-        scores[positions] = np.maximum(scores[positions], weight * matches)
+def scene_keywords(asking: Asking) -> Scores:
+    """BM25 of its scene as a whole."""
+    layout = asking.layout
+    scores = np.zeros(layout.scene_count, np.float32)
+    for match in asking.matches:
+        counts = np.bincount(layout.scenes[match.slots], match.counts, layout.scene_count)
+        worth = rarity(int(np.count_nonzero(counts)), layout.scene_count)
+        scores += worth * counts * (K1 + 1) / (counts + K1)
+    return standardised(scores[layout.scenes], asking.index["is_held"], 1.0)
+
+
+def meaning(asking: Asking) -> Scores | None:
+    return None if asking.cosines is None else asking.by_meaning
+
+
+def meaning_nearby(asking: Asking) -> Scores | None:
+    if asking.cosines is None:
+        return None
+    above, scores = np.maximum(asking.by_meaning, 0), asking.index.blank()
+    for distance, share in MEANING_NEARBY.items():
+        scores += share * asking.layout.beside(above, distance)
     return scores
 
 
-def similarity(index: Index, vector: Scores) -> Scores:
-    """The cosine. A memory that has no vector yet is NaN: unknown, not unlike."""
-    scores = np.full(index.size, np.nan, dtype=np.float32)
-    positions, vectors = index.vectors
-    if len(positions):
-        scores[positions] = vectors @ vector
+def scene_meaning(asking: Asking) -> Scores | None:
+    """The closest in meaning in its scene."""
+    if asking.cosines is None:
+        return None
+    best = np.zeros(asking.layout.scene_count, np.float32)
+    np.maximum.at(best, asking.layout.scenes, asking.by_meaning)
+    return best[asking.layout.scenes]
+
+
+def answer(asking: Asking) -> Scores:
+    """It follows a line that asked much the same. A reply seldom repeats the question's words."""
+    by_words = standardised(asking.by_keywords, asking.index["is_held"], LEAST_SPREAD)
+    likeness = by_words if asking.cosines is None else by_words / 2 + asking.by_meaning
+    return asking.layout.beside(np.maximum(likeness, 0) * asking.index["asks"], -1)
+
+
+def speaker(asking: Asking) -> Scores | None:
+    """Said by someone who is named or present, most of all the first, or narrated of them."""
+    index, people = asking.index, asking.question.people
+    if not any(pk in index.speakers for pk in people):
+        return None
+    is_narrated = index["speaker"] == NOBODY
+    scores: Scores = is_narrated * np.float32(NAMED_LATER)
+    for position, pk in reversed(list(enumerate(people))):
+        if pk in index.speakers:
+            scores[index["speaker"] == index.speakers[pk]] = NAMED_LATER if position else 1
+        naming = index.postings(node_term(pk))[0]
+        scores[naming[is_narrated[naming]]] = 1
     return scores
 
 
-def standardised(scores: Scores, *, least_spread: float) -> Scores:
-    """Standard deviations above the mean. The floor keeps a tiny set's noise from looking large."""
-    scored = scores[~np.isnan(scores)]
-    if not len(scored):
-        return np.zeros_like(scores)
-    result: Scores = np.nan_to_num((scores - scored.mean()) / max(scored.std(), least_spread))
-    return result
+def date(asking: Asking) -> Scores | None:
+    """From the time asked about, most of all if that is one day, or told soon afterwards."""
+    if not (periods := asking.question.periods):
+        return None
+    sharpness = 1.5 if any(end - start <= DAY for start, end in periods) else 1.0
+    afterwards = asking.learned_in([Period(end, end + TOLD_SOON) for _start, end in periods])
+    return np.asarray(sharpness * np.maximum(asking.is_from_then, 0.2 * afterwards), np.float32)
 
 
-def spoken_by(index: Index, speakers: Iterable[UUID]) -> Scores:
-    scores = index.blank()
-    for speaker in speakers:
-        scores[index.lines_of.get(speaker, [])] = 1
-    return scores
+def relative_date(asking: Asking) -> NDArray[Any] | None:
+    """Its "yesterday" or "last month" is the time asked about."""
+    return asking.speaks_of_then if asking.question.periods else None
 
 
-def in_months(index: Index, months: Iterable[int]) -> Scores:
-    return np.isin(index.months, list(months)).astype(np.float32)
+def tells_when(asking: Asking) -> NDArray[Any] | None:
+    return asking.index["tells_time"] if asking.question.asks_when else None
 
 
-def from_neighbours(index: Index, relevance: Scores) -> Scores:
-    """What the lines around a memory lend it: a reply seldom repeats the question's words."""
-    scores, own = index.blank(), np.arange(index.size)
-    for distance, weight in NEIGHBOURS.items():
-        other = own + distance
-        here = own[(other >= 0) & (other < index.size)]
-        here = here[index.scenes[here] == index.scenes[here + distance]]
-        scores[here] += weight * np.maximum(relevance[here + distance], 0)
-    return scores
+def gives_names(asking: Asking) -> NDArray[Any] | None:
+    return np.log1p(asking.index["proper_names"]) if asking.question.asks_name else None
 
 
-def best_in_scene(index: Index, relevance: Scores) -> Scores:
-    best = np.zeros(index.size, dtype=np.float32)
-    np.maximum.at(best, index.scenes, relevance)
-    return best[index.scenes]
+def news(asking: Asking) -> NDArray[Any]:
+    """It is the first to use its words. What is told for the first time is told in full."""
+    return np.asarray(np.log1p(np.minimum(asking.index["new_words"], 15)))
 
 
-def substance(index: Index) -> Scores:
-    """From 0 for a bare word to 1 for a full line."""
-    scores: Scores = np.minimum(np.log1p(index.lengths) / np.float32(np.log1p(30)), 1)
-    return scores
+def opens_scene(asking: Asking) -> Scores:
+    """People begin with what has happened since they last met."""
+    return np.asarray(
+        (asking.index["speaker"] != NOBODY) / (1 + asking.layout.position), np.float32
+    )
 
 
-def importance(index: Index) -> Scores:
-    return index.importances / np.float32(10)
+def states(asking: Asking) -> NDArray[Any]:
+    """It does not end in a question."""
+    return ~asking.index["ends_asking"]
 
 
-def recency(index: Index, now: int) -> Scores:
+def importance(asking: Asking) -> NDArray[Any]:
+    return asking.index["importance"] / np.float32(10)
+
+
+def salience(asking: Asking) -> Scores:
+    return asking.index["salience"]
+
+
+def recency(asking: Asking) -> NDArray[Any]:
     """1 for this moment, and a half after a month."""
-    return (1 / (1 + np.maximum(now - index.times, 0) / (30 * DAY))).astype(np.float32)
+    age = np.maximum(asking.now - asking.index["learned_at"], 0).astype(np.float32)
+    return np.asarray(1 / (1 + age / (30 * DAY)))
+
+
+# Fitted on LoCoMo, and rounded. The last three are set by hand, and small: they settle near ties.
+WEIGHTS: dict[Signal, float] = {
+    keywords: 0.45,
+    coverage: 2.5,
+    scene_keywords: 0.35,
+    meaning: 0.45,
+    meaning_nearby: 0.2,
+    scene_meaning: 0.25,
+    answer: 0.15,
+    speaker: 2.4,
+    date: 3.2,
+    relative_date: 1.5,
+    tells_when: 1.5,
+    gives_names: 1.0,
+    news: 0.4,
+    opens_scene: 0.7,
+    states: 0.5,
+    importance: 0.2,
+    salience: 0.1,
+    recency: 0.1,
+}

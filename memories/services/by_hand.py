@@ -77,6 +77,7 @@ def set_circumstances(atom: MemoryAtom, given: dict[str, Any]) -> None:
         atom.save()
     if "involved" in given:
         atom.involved.set(given["involved"])
+        atom.__dict__.pop("about", None)
 
 
 def keywords_of(text: str, directory: Directory) -> list[str]:

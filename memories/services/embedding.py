@@ -4,24 +4,33 @@ from collections.abc import Sequence
 from typing import Any
 
 from celery import current_app
+from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from core import embedder, jobs
 from core.embedder import Embedder
 from core.models import User
+from core.text.language import detect
 from memories.changes import touch_holders
 from memories.models import MemoryAtom, Remembrance
 from worlds.directory import Directory
 from worlds.models import Simulation
 
-BATCH = 200
+BATCH, LARGE_BATCH = 200, 50
 
 
 def owe_embedding(simulation: Simulation, *, user: User | None) -> None:
     if embedder.current():
         task = current_app.tasks["memories.tasks.embed_simulation"]
         jobs.owe(task, simulation.pk, user=user or simulation.world.owner)
+
+
+def embed_ahead(texts: Sequence[str], directory: Directory) -> None:
+    """Begin on the other cores while a large batch is written. Its job picks the vectors up."""
+    engine = embedder.current()
+    if engine and len(texts) >= LARGE_BATCH and not settings.CELERY_BROKER_URL:
+        engine.begin(_readable(engine, list(map(directory.spell_out, texts)), directory))
 
 
 def embed_missing(simulation: Simulation) -> None:
@@ -31,21 +40,37 @@ def embed_missing(simulation: Simulation) -> None:
         raise jobs.TryLater
     directory = Directory(simulation)
     atoms, own = unembedded(engine)
-    while batch := list(atoms.filter(simulation=simulation)[:BATCH]):
-        vectors = engine.embed([directory.spell_out(atom.summary) for atom in batch])
+    while batch := list(atoms.filter(simulation=simulation).only("summary")[:BATCH]):
+        vectors = _vectors(engine, [atom.summary for atom in batch], directory)
         rows = [MemoryAtom.objects.filter(pk=atom.pk, summary=atom.summary) for atom in batch]
         _store(simulation, engine, rows, vectors, Remembrance.objects.filter(atom__in=batch))
     while held := list(own.filter(simulation=simulation).select_related("atom")[:BATCH]):
-        vectors = engine.embed([directory.spell_out(memory.full_text) for memory in held])
+        vectors = _vectors(engine, [memory.full_text for memory in held], directory)
         holders = Remembrance.objects.filter(pk__in=[memory.pk for memory in held])
         unchanged = [holders.filter(pk=memory.pk, revision=memory.revision) for memory in held]
         _store(simulation, engine, unchanged, vectors, holders)
 
 
 def unembedded(engine: Embedder) -> tuple[QuerySet[MemoryAtom], QuerySet[Remembrance]]:
-    name = engine.model.name
+    by_another = Q(embedder__lt=engine.name) | Q(embedder__gt=engine.name)  # "not" uses no index
     with_own_words = Remembrance.objects.exclude(wording="", details="")
-    return MemoryAtom.objects.exclude(embedder=name), with_own_words.exclude(embedder=name)
+    return MemoryAtom.objects.filter(by_another), with_own_words.filter(by_another)
+
+
+def _vectors(engine: Embedder, texts: list[str], directory: Directory) -> list[bytes | None]:
+    """None for a text in a language that the model never learned."""
+    texts = list(map(directory.spell_out, texts))
+    readable = _readable(engine, texts, directory)
+    try:
+        vectors = map(embedder.to_bytes, engine.embed(readable) if readable else ())
+    except embedder.Failure as failure:
+        raise jobs.TryLater from failure
+    return list(map(dict(zip(readable, vectors, strict=True)).get, texts))
+
+
+def _readable(engine: Embedder, texts: list[str], directory: Directory) -> list[str]:
+    usual = directory.simulation.world.language
+    return [t for t in dict.fromkeys(texts) if detect(t, usual).code in engine.model.languages]
 
 
 @transaction.atomic
@@ -53,11 +78,11 @@ def _store(
     simulation: Simulation,
     engine: Embedder,
     rows: Sequence[QuerySet[Any]],
-    vectors: embedder.Vectors,
+    vectors: Sequence[bytes | None],
     holders: QuerySet[Remembrance],
 ) -> None:
     """Each row is matched by what was embedded, so a text edited meanwhile is done again."""
     simulation.lock()
     for row, vector in zip(rows, vectors, strict=True):
-        row.update(embedding=embedder.to_bytes(vector), embedder=engine.model.name)
+        row.update(embedding=vector, embedder=engine.name)
     touch_holders(holders)

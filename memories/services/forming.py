@@ -13,6 +13,7 @@ from memories.changes import Changes, forgotten
 from memories.extraction import Reading
 from memories.models import Event, MemoryAtom, Remembrance
 from memories.rewording import Reworder, speech
+from memories.services.embedding import embed_ahead
 from memories.traits import GLOW, Trait, Traits, blacks_out, is_good, mark
 from memories.vocabulary import Tier
 from worlds.directory import Directory
@@ -71,15 +72,17 @@ def impression_of(turn: Turn, directory: Directory) -> Impression:
     )
 
 
-def form_memories(written: Sequence[Written], changes: Changes) -> None:
-    """One event and one atom for each entry, and a remembrance for each of its witnesses."""
-    directory = changes.directory
+def form_memories(written: Sequence[Written], changes: Changes) -> list[Remembrance]:
+    """One event and one atom for each entry, and an unsaved remembrance for each witness."""
     witnessed = [entry for entry in written if entry.turn.makes_memory and entry.witnesses]
-    impressions = [impression_of(entry.turn, directory) for entry in witnessed]
+    impressions = [impression_of(entry.turn, changes.directory) for entry in witnessed]
+    embed_ahead([each.atom_fields["summary"] for each in impressions], changes.directory)
     atoms = store_atoms(impressions)
-    for entry, impression, atom in zip(witnessed, impressions, atoms, strict=True):
-        for witness in entry.witnesses:
-            changes.include(remembrance_of(impression, atom, witness, changes))
+    return [
+        remembrance_of(impression, atom, witness, changes)
+        for entry, impression, atom in zip(witnessed, impressions, atoms, strict=True)
+        for witness in entry.witnesses
+    ]
 
 
 def store_atoms(impressions: Sequence[Impression]) -> list[MemoryAtom]:
@@ -91,6 +94,8 @@ def store_atoms(impressions: Sequence[Impression]) -> list[MemoryAtom]:
         MemoryAtom(simulation=event.simulation, event=event, **impression.atom_fields)
         for event, impression in zip(events, impressions, strict=True)
     )
+    for atom, impression in zip(atoms, impressions, strict=True):
+        atom.about = impression.involved
     link = MemoryAtom.involved.through
     link.objects.bulk_create(
         link(memoryatom_id=atom.pk, node_id=node.pk)

@@ -1,6 +1,7 @@
 """Runs the aging rules: for a whole simulation, for one character, or as a preview."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from uuid import UUID
@@ -103,12 +104,19 @@ def age(
     character: Node | None = None,
     history: ClockHistory | None = None,
     store: bool = True,
+    unsaved: Sequence[Remembrance] = (),
 ) -> Report:
+    """New memories are aged before they are first saved, which spares writing each twice."""
     rows = due(changes.simulation, until)
     ids = list(
         (rows.filter(character=character) if character else rows).values_list("pk", flat=True)
     )
-    report = Report(until)
+    for memory in unsaved:
+        changes.include(memory)
+        changes.age(memory, until, history)
+    report = Report(until, list(map(Change.of, changes.transitions)))
+    if unsaved:
+        changes.save()
     for some in in_batches(ids):
         for memory in for_change(Remembrance.objects.filter(pk__in=some)):
             changes.age(memory, until, history)

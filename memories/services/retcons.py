@@ -99,11 +99,7 @@ def _replay(
     history = list(earlier.transitions.all()) if earlier else []
     began_forgotten = memory.is_forgotten
     if earlier:
-        memory.pk, memory.created_at, memory.revision = (
-            earlier.pk,
-            earlier.created_at,
-            earlier.revision,
-        )
+        memory.pk, memory.created_at = earlier.pk, earlier.created_at
         Transition.objects.filter(remembrance=earlier).delete()
     for past in history:
         if past.by_hand:

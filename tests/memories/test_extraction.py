@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.text.language import detect
+from core.text.language import detect, language
+from memories import extraction
 from memories.extraction import read
 
 
@@ -124,3 +125,14 @@ def test_any_text_gets_scores_on_the_scale(text):
 )
 def test_what_takes_several_words_to_say_or_few_to_tell_its_language(text, tag):
     assert tag in reading(text).tags
+
+
+def test_the_particulars_of_ones_own_life_outweigh_a_longer_compliment():
+    told, praised = (
+        extraction.read(text, language("en")).importance
+        for text in (
+            "I flew to Lisbon last week.",
+            "That sounds like such a wonderful trip for you, and your pictures look lovely.",
+        )
+    )
+    assert told >= praised + 3

@@ -1,12 +1,14 @@
 import statistics
+from dataclasses import replace
 
 import pytest
 
-from benchmarks.locomo import Conversation
+from benchmarks.conversations import Conversation
 from core import embedder, jobs
 from core.models import Job
 from core.worker import LocalWorker
 from memories.models import MemoryAtom, Remembrance
+from memories.recall import cache
 from tests.conftest import shared_file
 from tests.tale import Tale
 
@@ -32,6 +34,9 @@ def test_nothing_relevant_is_an_empty_result(tale):
         ("Sie übte den Schwertkampf.", "Kampf"),
         ("Sie zog ihr Schwert aus der Scheide.", "Schwertkampf"),
         ("Die Häuser brannten.", "Haus"),
+        ("Der Müller starb im Winter.", "Wann ist er gestorben?"),
+        ("Sie hat das Pferd gekauft.", "Wer wollte etwas kaufen?"),
+        ("She bought a horse.", "What did she buy?"),
         ("She was opening crates.", "who opened the crate?"),
     ],
 )
@@ -99,13 +104,13 @@ def test_the_embedder_finds_a_memory_that_shares_no_word(real_embedder, tale):
 def test_without_a_download_recall_goes_by_keywords_and_embedding_waits(
     real_embedder, tale, pages, monkeypatch
 ):
-    def offline(model, download):
+    def offline(*args, **options):
         raise OSError("no network")
 
     unloaded = embedder.Embedder(real_embedder.model)
     monkeypatch.setattr(embedder, "current", lambda: unloaded)
     with monkeypatch.context() as patch:
-        patch.setattr(embedder, "_fetch", offline)
+        patch.setattr("core.encoders.local.fetch", offline)
         tale.remember("mira", "A puppy barked.")
         jobs.run_queued()
         status = tale.api.get("/status")
@@ -129,14 +134,118 @@ def test_what_was_stored_with_the_embedder_off_is_embedded_once_it_is_on(tale, r
     assert not MemoryAtom.objects.filter(embedder="").exists()
 
 
-def test_a_real_conversation_is_answered_by_keywords_alone(api):
-    conversation = Conversation.read(shared_file("locomo/26.json"))
-
+def quality(api, conversation):
     def post(path, body):
         return api.client.post(path, body, "application/json").json()
 
     conversation.ingest(post)
-    assert statistics.mean(conversation.recalls(post)) >= 0.75
+    jobs.run_queued()
+    return statistics.mean(conversation.recalls(post))
+
+
+@pytest.mark.parametrize(("with_embedder", "floor"), [(False, 0.79), (True, 0.83)])
+def test_the_floor_on_a_real_conversation(api, request, with_embedder, floor):
+    conversation = Conversation.read(shared_file("locomo/26.json"))
+    if with_embedder:
+        request.getfixturevalue("real_embedder")
+    assert quality(api, conversation) >= floor
+
+
+@pytest.mark.parametrize("language", ["de", "zh"])
+def test_the_floor_in_german_and_chinese_which_an_english_embedder_does_not_lower(
+    api, request, language
+):
+    story = Conversation.story(language)
+    by_keywords = quality(api, story)
+    request.getfixturevalue("real_embedder")
+    assert quality(api, replace(story, name="again")) == by_keywords >= 0.84
+
+
+@pytest.fixture(params=[False, True], ids=["keywords", "embedder"])
+def either_way(request):
+    if request.param:
+        request.getfixturevalue("real_embedder")
+
+
+@pytest.mark.parametrize(
+    ("line", "question"),
+    [
+        ("I arrived yesterday.", "What happened on 6 May 1203?"),
+        ("Ich bin gestern angekommen.", "Was geschah am 6. Mai 1203?"),
+        ("我是昨天到的。", "1203年5月6日发生了什么？"),
+    ],
+)
+def test_yesterday_is_found_by_its_date(either_way, tale, line, question):
+    for day in ("04-07", "05-07", "06-07"):
+        entry = tale.write(
+            line, "mira", speaker="erik", timestamp=f"1203-{day}", scene=day, external_id=day
+        )
+    jobs.run_queued()
+    best = tale.results("mira", question)[0]
+    assert (best["external_id"], entry["external_id"]) == ("05-07", "06-07")
+    assert "Speaks of the time asked about" in best["reasons"]
+
+
+@pytest.mark.parametrize(
+    "text", ["那是十万年前。", "It was 3000 years ago.", "In the year 9999.", "It is cell 9077."]
+)
+def test_far_dates_and_bare_numbers_are_ordinary(tale, text):
+    tale.write(text, "mira")
+    tale.remember("mira", "Soup.", timestamp="9077-01-01")
+    assert tale.recall("mira", text) == [text]
+
+
+def test_a_relevant_old_memory_beats_an_irrelevant_one_of_yesterday(either_way, tale):
+    tale.write("A fierce quarrel broke out, and Erik was murdered.", "mira")
+    tale.remember("mira", "The key lies in the well.", timestamp="1190-01-01", importance=1)
+    jobs.run_queued()
+    assert tale.recall("mira", "Where is the key?")[0] == "The key lies in the well."
+
+
+@pytest.mark.parametrize(
+    "question", ["Whom does Mira serve?", "Mira serves", "Who is Mira's master?"]
+)
+def test_the_later_of_two_like_facts_comes_first_and_the_earlier_stays_dated(
+    either_way, api, question
+):
+    tale = Tale(api, forgetting=False)
+    tale.write("Mira serves the Baron.", "erik")
+    tale.write("Mira now serves the Queen.", "erik", timestamp="1203-08-05T12:00")
+    jobs.run_queued()
+    assert tale.recall("erik", question) == ["Mira now serves the Queen.", "Mira serves the Baron."]
+    assert tale.recall("erik", "Did Mira serve the Baron?")[0] == "Mira serves the Baron."
+    assert (
+        "[about three months ago] Mira serves the Baron." in tale.context("erik", question)["text"]
+    )
+
+
+def test_a_warm_index_follows_forgetting_restoring_rewording_and_erasing(tale):
+    memories = [tale.remember("mira", f"Heron {number}.") for number in range(3)]
+    tale.forget("mira", memories[0])
+    cache.drop([tale.world.main.pk])
+    assert sorted(tale.recall("mira", "heron")) == ["Heron 1.", "Heron 2."]
+    tale.restore("mira", memories[0])
+    tale.revise("mira", memories[1], content="A crow.")
+    assert sorted(tale.recall("mira", "heron")) == ["Heron 0.", "Heron 2."]
+    tale.api.delete(f"/memory-atoms/{memories[2]['id']}")
+    tale.forget("mira", memories[1])
+    assert tale.recall("mira", "heron crow") == ["Heron 0."]
+
+
+def test_what_others_remember_changes_no_score(tale):
+    for text in ("The key is lost.", "The cup is full."):
+        tale.write(text, "mira")
+    before = tale.results("mira", "key cup")
+    for _ in range(3):
+        tale.write("Where is the key?", "erik", "ash")
+    assert tale.results("mira", "key cup") == before
+
+
+def test_a_new_name_is_known_to_the_next_query(tale):
+    tale.remember("mira", "@erik left.")
+    assert tale.recall("mira", "Red") == []
+    tale.api.patch(tale.at("erik"), {"aliases": ["Red"]})
+    assert tale.recall("mira", "Red") == ["@erik left."]
 
 
 def test_narration_is_not_recalled_for_standing_next_to_a_match(tale):

@@ -94,3 +94,25 @@ def test_a_memory_dated_past_the_clock_is_not_recent(tale):
     tale.move_clock("1200-01-01")
     tale.remember("mira", "A comet.")
     assert "Relevant past experiences:\n- A comet." in tale.context("mira")["text"]
+
+
+def test_repeats_are_dropped_and_near_misses_are_not(tale):
+    different = [
+        "Erik hit Ash.",
+        "Ash hit Erik.",
+        "Erik did not pay the 5 crowns.",
+        "Erik did pay the 5 crowns.",
+    ]
+    for text in [
+        "the bell rang at noon",
+        "The bell rang at noon!",
+        "The old bell rang at noon.",
+        *different,
+    ]:
+        tale.write(text, "mira")
+    context = tale.context("mira")
+    assert context["text"].lower().count("bell rang") == 1
+    assert all(text in context["text"] for text in different)
+    assert ["Repeats another memory" in item["reasons"] for item in context["omitted"]] == [
+        True
+    ] * 2

@@ -27,11 +27,15 @@ from worlds.models import Node, Simulation, Turn
 from worlds.turns import Appended, Draft
 
 STRETCH = 100
+SHOWN = [
+    *("turn", "atom", "character", "tier", "state", "importance", "event_type"),
+    *("confidence", "salience", "behavioral_relevance", "stance"),
+]
 
 
 def with_memories(entries: QuerySet[Turn]) -> QuerySet[Turn]:
     """For the author, who may see who remembered what."""
-    held = Remembrance.objects.select_related("character").defer("embedding").order_by("pk")
+    held = Remembrance.objects.only(*SHOWN).prefetch_related("character").order_by("pk")
     return entries.prefetch_related(Prefetch("remembrances", held))
 
 
@@ -45,11 +49,10 @@ def write_entries(
     if appended.new:
         changes = Changes(simulation)
         changes.turns = {entry.turn.sequence: entry.turn for entry in appended.new}
-        form_memories(appended.new, changes)
-        changes.save()
-        Noticing(changes.directory).read([(entry.turn, entry.witnesses) for entry in appended.new])
         history = ClockHistory((entry.turn.sequence, entry.clock) for entry in appended.new)
-        processing.age(changes, simulation.present, history=history)
+        formed = form_memories(appended.new, changes)
+        processing.age(changes, simulation.present, history=history, unsaved=formed)
+        Noticing(changes.directory).read([(entry.turn, entry.witnesses) for entry in appended.new])
         owe_embedding(simulation, user=author)
     return appended
 

@@ -50,6 +50,7 @@ class World(models.Model):
         default=False,
         help_text=_("Changes of belief that a game or a model proposes wait for your approval."),
     )
+    nodes_version = models.UUIDField(default=uuid.uuid4, editable=False)  # ends their cache
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
     class Meta:

@@ -1,3 +1,4 @@
+import uuid
 from typing import Any
 
 from django.db import transaction
@@ -28,7 +29,7 @@ def create_node(
 ) -> Node:
     if simulation and simulation.world_id != world.pk:
         raise Invalid(_("This world has no such simulation."), field="simulation")
-    lock_world(world)
+    _lock_nodes(world)
     if not (slug := normal_slug(slug)):
         slug = free_slug(title, set(world.nodes.values_list("slug", flat=True)), fallback=kind)
     node = Node(world=world, simulation=simulation, kind=kind, slug=slug, title=title, **details)
@@ -43,7 +44,7 @@ def create_node(
 @transaction.atomic
 def update_node(*, node: Node, **changes: Any) -> Node:
     require_editable(changes, EDITABLE)
-    lock_world(node.world)
+    _lock_nodes(node.world)
     node.refresh_from_db(fields=list(EDITABLE))
     old_title = node.title
     for name, value in changes.items():
@@ -57,11 +58,17 @@ def update_node(*, node: Node, **changes: Any) -> Node:
 
 @transaction.atomic
 def delete_node(*, node: Node, author: User | None = None) -> None:
-    lock_world(node.world)
+    _lock_nodes(node.world)
     signals.node_deleting.send(Node, node=node, author=author)
     notifications.withdraw(subjects=[node.pk])
     Turn.objects.filter(speaker=node).update(former_speaker=node.title)
     node.delete()
+
+
+def _lock_nodes(world: World) -> None:
+    lock_world(world)
+    world.nodes_version = uuid.uuid4()
+    World.objects.filter(pk=world.pk).update(nodes_version=world.nodes_version)
 
 
 def _tidy_and_check(node: Node) -> None:

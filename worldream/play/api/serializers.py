@@ -93,4 +93,4 @@ class ContextSerializer(serializers.Serializer):
     text = serializers.CharField()
     tokens = serializers.IntegerField(help_text="An estimate that errs on the high side.")
     included = ContextItemSerializer(many=True)
-    omitted = ContextItemSerializer(many=True, help_text="What there was no room for.")
+    omitted = ContextItemSerializer(many=True, help_text="Repeats, and what had no room.")

@@ -4,17 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
+from django.utils.translation import gettext as _
+
 from core.text.sentences import one_line
 from core.text.tokens import count_tokens
 from memories.knowledge import Viewpoint
+from memories.models import Remembrance
 from worldream.play.context.beliefs import relevant_beliefs
 from worldream.play.context.bonds import relevant_bonds
 from worldream.play.context.gaps import gaps
 from worldream.play.context.items import Item, Part, Request
 from worldream.play.context.memories import DETAILED_MATCHES, Recollecting
+from worldream.play.context.repeats import Saying
 from worldream.play.context.skills import relevant_skills
 from worlds.directory import Directory
-from worlds.models import Node
+from worlds.models import EventType, Node
 
 DEFAULT_TOKENS = 1500
 ALWAYS = (Part.RECENT, Part.RELEVANT, Part.FORMATIVE, Part.FADED)  # even when they are empty
@@ -26,7 +30,7 @@ class Context:
     tokens: int
     max_tokens: int
     included: list[Item]
-    omitted: list[Item]  # for want of room
+    omitted: list[Item]  # for want of room, or as repeats
 
 
 def build_context(
@@ -63,6 +67,7 @@ class _Page:
         self.request, self.gaps = request, gaps
         self.phrases: dict[str, str] = request.spoken.phrases["context"]
         self.items: list[Item] = []
+        self.said: list[Saying] = []
         self.is_framed = True
         # A tiny budget goes to memories, not to headings over nothing.
         self.is_framed = 2 * count_tokens(self.text()) <= max_tokens
@@ -71,6 +76,10 @@ class _Page:
 
     def take(self, item: Item) -> bool:
         """Add the item, in the fullest wording that there is room for."""
+        saying = self._saying(item)
+        if saying and any(map(saying.repeats, self.said)):
+            item.reasons.append(_("Repeats another memory"))
+            return False
         heading = 0 if item.part in self.headed else count_tokens(f"\n\n{self.phrases[item.part]}")
         for wording in item.wordings:
             item.line = one_line(f"- {self.request.directory.spell_out(wording)}")
@@ -79,8 +88,17 @@ class _Page:
                 self.room -= heading + item.tokens
                 self.items.append(item)
                 self.headed.add(item.part)
+                self.said += [saying] if saying else []
                 return True
         return False
+
+    def _saying(self, item: Item) -> Saying | None:
+        """A dream or a rumour of something is no repeat of having seen it, nor the other way."""
+        memory = item.source
+        if not isinstance(memory, Remembrance) or item.is_veiled or item.stirred_by:
+            return None
+        is_seen = memory.event_type not in (EventType.TOLD, EventType.DREAMED)
+        return Saying.of(memory.content, self.request.spoken.code) if is_seen else None
 
     def text(self) -> str:
         title = self.phrases["title"].format(self.request.viewpoint.character.title)

@@ -1,0 +1,153 @@
+"""One question put to one index: what matches it, before any signal weighs that."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+from uuid import UUID
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memories.recall.dates import Period
+from memories.recall.index import Index, Scores, Slots, rarity
+from worlds.calendar import DAY
+
+Mask = NDArray[np.bool_]
+
+PART_OF_COMPOUND = 0.6
+LEAST_SPREAD_OF_COSINES = 0.05
+SHORT_PERIOD = 32 * DAY
+
+
+class Keyword(NamedTuple):
+    """One thing that was asked for, and the terms that stand for it, each with its weight."""
+
+    label: str
+    terms: Mapping[str, float]
+
+
+class Match(NamedTuple):
+    """The memories that have a keyword, how often, and what that is worth by BM25."""
+
+    keyword: Keyword
+    slots: Slots
+    counts: Scores
+    scores: Scores
+    rarity: float
+
+
+@dataclass(frozen=True)
+class Question:
+    keywords: Sequence[Keyword] = ()
+    people: Mapping[UUID, str] = field(default_factory=dict)  # their names, in the order named
+    periods: Sequence[Period] = ()
+    asks_when: bool = False
+    asks_name: bool = False
+    vector: Scores | None = None
+    akin_from: float = 0.3  # the cosine from which a memory matches without sharing a word
+
+
+class Asking:
+    def __init__(self, index: Index, question: Question, now: int = 0) -> None:
+        self.index, self.question, self.now = index, question, now
+        self.layout = index.layout
+
+    @cached_property
+    def matches(self) -> list[Match]:
+        return [match for keyword in self.question.keywords if (match := self._match(keyword))]
+
+    @cached_property
+    def by_keywords(self) -> Scores:
+        scores = self.index.blank()
+        for match in self.matches:
+            scores[match.slots] += match.scores
+        return scores
+
+    @cached_property
+    def cosines(self) -> Scores | None:
+        vector = self.question.vector
+        return None if vector is None else self.index.cosines(vector)
+
+    @cached_property
+    def by_meaning(self) -> Scores:
+        """For a memory that has no vector yet, its words stand in: it is unknown, not unlike."""
+        if self.cosines is None:
+            return self.index.blank()
+        has_vector = self.index["has_vector"]
+        scores = standardised(self.cosines, has_vector, LEAST_SPREAD_OF_COSINES)
+        if not has_vector.all():
+            scores += scores.max() * self.coverage * ~has_vector
+        return scores
+
+    @cached_property
+    def coverage(self) -> Scores:
+        """The share of the question, by rarity, that is in each memory's own words."""
+        scores, whole = self.index.blank(), sum(match.rarity for match in self.matches)
+        for match in self.matches:
+            scores[match.slots] += match.rarity / whole
+        return scores
+
+    @cached_property
+    def is_akin(self) -> Mask:
+        if self.cosines is None:
+            return self.nowhere
+        return self.cosines >= self.question.akin_from
+
+    @cached_property
+    def is_from_then(self) -> Mask:
+        return self.learned_in(self.question.periods)
+
+    @cached_property
+    def speaks_of_then(self) -> Mask:
+        """By a relative date, unless that is far vaguer than the one asked about."""
+        found, start, end = self.nowhere, self.index["refers_from"], self.index["refers_until"]
+        for period in self.question.periods:
+            length = end - start
+            is_sharp = (length > 0) & (length <= max(period.end - period.start, SHORT_PERIOD))
+            found |= (start < period.end) & (period.start < end) & is_sharp
+        return found
+
+    @property
+    def nowhere(self) -> Mask:
+        return np.zeros(self.index.slots, np.bool_)
+
+    def learned_in(self, periods: Sequence[Period]) -> Mask:
+        found, times = self.nowhere, self.index["learned_at"]
+        for start, end in periods:
+            found |= (start <= times) & (times < end)
+        return found
+
+    def _match(self, keyword: Keyword) -> Match | None:
+        index = self.index
+        exact = {term: weight for term, weight in keyword.terms.items() if index.count(term)}
+        relatives = (kin for term in keyword.terms for kin in index.vocabulary.relatives(term))
+        weights = {kin: PART_OF_COMPOUND for kin in relatives if index.count(kin)} | exact
+        if not weights:
+            return None
+        postings = [index.postings(term) for term in weights]
+        slots = np.concatenate([where for where, _counts in postings])
+        counts = np.concatenate([how_many for _where, how_many in postings])
+        shares = np.repeat(
+            np.array([*weights.values()], np.float32), [len(s) for s, _c in postings]
+        )
+        if len(weights) > 1:  # a memory counts once, by the best of its terms
+            best_first = np.argsort(-shares, kind="stable")
+            chosen = best_first[np.unique(slots[best_first], return_index=True)[1]]
+            slots, counts, shares = slots[chosen], counts[chosen], shares[chosen]
+        # A rare compound or form must not outdo the word itself, so they share one rarity.
+        worth = rarity(max(1, int((shares == shares.max()).sum())), index.size)
+        scores = np.asarray(worth * shares * index.saturated(slots, counts), np.float32)
+        return Match(keyword, slots, counts * shares, scores, worth * float(shares.max()))
+
+
+def standardised(scores: Scores, among: Mask, least_spread: float) -> Scores:
+    """Standard deviations above the mean. The floor keeps a tiny set's noise from looking large."""
+    counted = scores if among.all() else scores[among]
+    if not len(counted):
+        return np.zeros_like(scores)
+    mean = float(counted.sum()) / len(counted)
+    spread = math.sqrt(max(0, float(counted @ counted) / len(counted) - mean * mean))
+    result: Scores = (scores - mean) / max(spread, least_spread)
+    return result if counted is scores else result * among

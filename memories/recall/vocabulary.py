@@ -1,0 +1,51 @@
+"""The words in an index, and which of them are parts of which."""
+
+from collections.abc import Iterable, Iterator
+
+SHORTEST_PART = 4  # letters in one part of a compound
+SHORTEST_REST = 3
+LONGEST_WORD = 40
+
+
+class Vocabulary:
+    def __init__(self) -> None:
+        self._known: dict[str, str] = {}
+        self._compounding: set[str] = set()
+        self._listed = "\n"  # the long words, one to a line: a text is searched faster than a list
+        self._unlisted: list[str] = []
+
+    def learn(self, terms: Iterable[str], is_compounding: bool) -> tuple[str, ...]:
+        """Returns the same terms, as the one copy of each that all memories share."""
+        shared = []
+        for term in terms:
+            if term not in self._known:
+                self._known[term] = term
+                if len(term) > SHORTEST_PART and term.isalpha():
+                    self._unlisted.append(term)
+            shared.append(self._known[term])
+        if is_compounding:
+            self._compounding.update(shared)
+        return tuple(shared)
+
+    def relatives(self, term: str) -> Iterator[str]:
+        """Compounds that hold this term, and the parts that it is a compound of."""
+        if len(term) < SHORTEST_PART or not term.isalpha():
+            return
+        for other in self._holding(term):
+            leads = len(term) > SHORTEST_PART and other.startswith(term)
+            if len(other) >= len(term) + SHORTEST_REST and (leads or other in self._compounding):
+                yield other
+        for cut in range(SHORTEST_REST, min(len(term), LONGEST_WORD) - SHORTEST_REST + 1):
+            for part in (term[:cut], term[cut:]):
+                if len(part) >= SHORTEST_PART and part in self._compounding:
+                    yield part
+
+    def _holding(self, term: str) -> Iterator[str]:
+        if self._unlisted:
+            self._listed += "\n".join(self._unlisted) + "\n"
+            self._unlisted = []
+        listed = self._listed
+        end = 0
+        while (found := listed.find(term, end)) >= 0:
+            end = listed.find("\n", found)
+            yield listed[listed.rfind("\n", 0, found) + 1 : end]

@@ -1,0 +1,92 @@
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from core import embedder, jobs
+from core.embedder import Embedder, Model
+from core.worker import LocalWorker
+
+TOPICS = [("puppy", "dog"), ("barge", "boat")]
+
+
+class Embeddings(BaseHTTPRequestHandler):
+    """Gives each topic an axis. The model `mirrored` has them the other way round."""
+
+    def do_POST(self):
+        asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.asked.append((self.path, self.headers["Authorization"]))
+        topics = TOPICS[:: -1 if asked["model"] == "mirrored" else 1]
+        vectors = (
+            [*(3.0 * any(w in text for w in t) for t in topics), 0.1] for text in asked["input"]
+        )
+        rows = [{"index": n, "embedding": vector} for n, vector in enumerate(vectors)][::-1]
+        status, rows = self.server.faults.pop(0) if self.server.faults else (200, rows)
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps({"data": rows}).encode())
+
+    def log_message(self, *args):
+        pass
+
+
+@pytest.fixture
+def server(settings, tale):
+    with HTTPServer(("127.0.0.1", 0), Embeddings) as server:
+        server.asked, server.faults = [], []
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        settings.EMBEDDER_URL = f"http://127.0.0.1:{server.server_port}/v1"
+        settings.EMBEDDER, settings.EMBEDDER_KEY = "plain", "sesame"
+        for text in ("A puppy barked.", "A barge sank."):
+            tale.remember("mira", text)
+        yield server
+        server.shutdown()
+
+
+def test_a_server_embeds_and_a_change_of_model_never_mixes_vectors(server, tale, settings):
+    jobs.run_queued()
+    assert tale.recall("mira", "dog") == ["A puppy barked."]
+    assert set(server.asked) == {("/v1/embeddings", "Bearer sesame")}
+    settings.EMBEDDER = "mirrored"
+    assert tale.recall("mira", "dog") == []
+    LocalWorker().tick()
+    assert tale.recall("mira", "dog") == ["A puppy barked."]
+
+
+@pytest.mark.parametrize(
+    "fault", [(500, []), (200, []), (200, [{"index": 0, "embedding": [0]}] * 2)]
+)
+def test_when_the_server_fails_keywords_answer_and_the_work_is_retried(server, tale, fault):
+    server.faults.append(fault)
+    jobs.run_queued()
+    assert tale.api.get("/status")["embedder_state"] == "unavailable"
+    assert (tale.recall("mira", "puppy"), len(server.asked)) == (["A puppy barked."], 1)
+    jobs.sweep(everything=True)
+    jobs.run_queued()
+    assert tale.recall("mira", "boat") == ["A barge sank."]
+
+
+def test_the_numpy_network_agrees_with_onnxruntime_on_the_same_model(real_embedder):
+    ours = Embedder(Model("sentence-transformers/all-MiniLM-L6-v2", "model.safetensors"))
+    if not ours.load(download=True):
+        pytest.skip("The model could not be downloaded.")
+    texts = ["The physician bandaged her leg.", "Soup."]
+    cosines = ours.embed(texts) @ real_embedder.embed(texts).T
+    assert (cosines.diagonal().min() > 0.98, cosines[0, 1] < 0.3) == (True, True)
+
+
+def test_a_large_batch_is_embedded_once_and_ahead_of_its_job(real_embedder, tale, monkeypatch):
+    jobs.run_queued()  # the stranger's
+    embedded, encode = [], real_embedder._encode
+    monkeypatch.setattr(
+        real_embedder,
+        "_encode",
+        lambda texts, **o: embedded.append(len(texts)) or encode(texts, **o),
+    )
+    bodies = [*(f"It rained for {number} days." for number in range(250)), "A puppy barked."]
+    tale.api.post(tale.at("saga", "/entries"), [{"body": b, "witnesses": ["mira"]} for b in bodies])
+    jobs.run_queued()
+    assert (embedded, embedder.state()) == ([251], "ready")
+    assert tale.recall("mira", "dog") == ["A puppy barked."]
