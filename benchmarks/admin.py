@@ -1,12 +1,13 @@
 """Times the curators' admin with many claims. They are inserted directly, to save an hour."""
 
 import argparse
-import os
 import statistics
 import tempfile
 import time
 from collections.abc import Callable
 from typing import Any
+
+from benchmarks.server import set_up_django
 
 OBSERVERS, SUBJECTS, RUNS = 50, 200, 5
 
@@ -16,14 +17,7 @@ def main() -> None:
     parser.add_argument("sizes", nargs="*", type=int, default=[1_000, 100_000])
     sizes = parser.parse_args().sizes
     with tempfile.TemporaryDirectory() as folder:
-        os.environ |= {
-            "WORLDREAM_DATA_DIR": folder,
-            "WORLDREAM_EMBEDDER": "none",
-            "DATABASE_URL": "",
-        }
-        from worldream.cli import prepare
-
-        prepare()
+        set_up_django(folder, WORLDREAM_EMBEDDER="none")
         _measure(sizes)
 
 

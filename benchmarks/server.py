@@ -14,8 +14,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-import django
-from django.core.management import call_command
+from worldream.cli import prepare
 
 COMMAND = [sys.executable, "-m", "worldream"]
 
@@ -76,10 +75,7 @@ def running_server(**variables: str) -> Iterator[Client]:
                 process.terminate()
 
 
-def set_up_django(folder: str) -> None:
+def set_up_django(folder: str, **variables: str) -> None:
     """In this process, on a scratch data folder."""
-    os.environ.update(WORLDREAM_DATA_DIR=folder, DJANGO_SETTINGS_MODULE="worldream.settings")
-    for name in ("DATABASE_URL", "CELERY_BROKER_URL"):
-        os.environ.pop(name, None)
-    django.setup()
-    call_command("migrate", verbosity=0)
+    os.environ.update(WORLDREAM_DATA_DIR=folder, DATABASE_URL="", CELERY_BROKER_URL="", **variables)
+    prepare()

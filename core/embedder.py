@@ -3,8 +3,9 @@
 import logging
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
@@ -24,6 +25,8 @@ Vectors = NDArray[np.float32]
 
 OFF = "none"
 READ_CHARACTERS = 2_000  # more than fills a local model's window, and within any server's
+QUERIES_AT_ONCE = 16
+MOST_BEGUN = 20_000  # texts
 REST_SECONDS = 30  # after a failure, for which queries do not ask again
 
 
@@ -69,7 +72,7 @@ class Embedder:
         self._encoder: Encoder | None = None
         self._loading = threading.Lock()
         self._resting_until = 0.0
-        self._aside = ThreadPoolExecutor(1)
+        self._aside, self._queries = ThreadPoolExecutor(1), ThreadPoolExecutor(QUERIES_AT_ONCE)
         self._begun: dict[str, tuple[Future[Vectors], int]] = {}  # by each text's digest
 
     def load(self, *, download: bool) -> bool:
@@ -86,10 +89,12 @@ class Embedder:
         return self._encoder is not None
 
     def begin(self, texts: Sequence[str]) -> None:
-        """Start on texts that `embed` will be asked for. Only the latest such batch is kept."""
+        """Start on texts that `embed` will be asked for."""
         if texts and self._encoder and not self.model.url:  # a server sees only what is committed
             vectors = self._aside.submit(self._encode, texts, is_urgent=False)
-            self._begun = {digest(text): (vectors, row) for row, text in enumerate(texts)}
+            if len(self._begun) > MOST_BEGUN:  # left by writes that were refused, or done elsewhere
+                self._begun.clear()
+            self._begun.update({digest(text): (vectors, row) for row, text in enumerate(texts)})
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """A row of length one for each text."""
@@ -111,15 +116,26 @@ class Embedder:
         self.state, self._resting_until = State.READY, 0.0
         return vectors
 
-    def embed_query(self, text: str, code: str) -> Vectors | None:
-        """None if it cannot be had at once, or would be noise: a language that it never learned."""
+    def embed_query(self, text: str, code: str) -> Callable[[], Vectors | None]:
+        """Begins on another core, while the caller gets on with the keywords. Call it to wait.
+
+        It gives None if there is no vector to be had at once, or it would be noise: in a language
+        that the model never learned.
+        """
         is_resting = time.monotonic() < self._resting_until
         if code not in self.model.languages or is_resting or not self.load(download=False):
+            return lambda: None
+        has_begun = threading.Event()
+
+        def encode() -> Vectors | None:
+            has_begun.set()
+            with suppress(Failure):
+                return np.asarray(self._encode([text], is_urgent=True)[0])
             return None
-        try:
-            return np.asarray(self._encode([text], is_urgent=True)[0])
-        except Failure:
-            return None
+
+        vector = self._queries.submit(encode)
+        has_begun.wait()  # or the other thread would get the interpreter only when this one is done
+        return vector.result
 
     def _fail(self, error: Exception) -> None:
         if self.state is not State.UNAVAILABLE:

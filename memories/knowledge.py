@@ -11,6 +11,7 @@ from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from core.errors import NotFound
+from core.prepared import Prepared, Slot
 from memories.aging import Rules
 from memories.models import Disposition, Mind, Remembrance, Transition
 from memories.traits import Traits
@@ -57,9 +58,13 @@ class Viewpoint:
 
     @cached_property
     def traits(self) -> Traits:
-        rows = Disposition.objects.filter(simulation=self.simulation, character=self.character)
-        latest = rows.filter(self.moment.passed).last()
-        return latest.traits if latest else Traits()
+        if self.moment == LATEST:
+            found = _latest_disposition(simulation=self.simulation.pk, character=self.character.pk)
+        else:
+            rows = Disposition.objects.filter(simulation=self.simulation, character=self.character)
+            found = list(rows.filter(self.moment.passed).reverse()[:1])
+        traits: Traits = found[0].traits if found else Traits()
+        return traits
 
     @property
     def rules(self) -> Rules:
@@ -73,6 +78,12 @@ class Viewpoint:
         """Changes with every write to this character's memories, by any process."""
         mind = Mind.objects.filter(simulation=self.simulation, character=self.character)
         return mind.values_list("version", flat=True).first()
+
+
+@Prepared
+def _latest_disposition() -> QuerySet[Disposition]:
+    rows = Disposition.objects.filter(simulation=Slot("simulation"), character=Slot("character"))
+    return rows.reverse()[:1]
 
 
 def rules_of(simulation: Simulation, traits: Traits) -> Rules:

@@ -16,7 +16,7 @@ from core.batches import in_batches
 Network = Callable[[list[list[int]]], list[NDArray[np.float32]]]  # gives a row for each token
 
 MOST_TOKENS = 256
-BATCH = 12
+BATCH = 10
 THREADS = min(4, os.cpu_count() or 1)
 
 

@@ -1,7 +1,7 @@
 """One question put to one index: what matches it, before any signal weighs that."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -45,7 +45,7 @@ class Question:
     periods: Sequence[Period] = ()
     asks_when: bool = False
     asks_name: bool = False
-    vector: Scores | None = None
+    vector: Callable[[], Scores | None] = lambda: None  # waits for the embedder
     akin_from: float = 0.3  # the cosine from which a memory matches without sharing a word
 
 
@@ -67,7 +67,7 @@ class Asking:
 
     @cached_property
     def cosines(self) -> Scores | None:
-        vector = self.question.vector
+        vector = self.question.vector()
         return None if vector is None else self.index.cosines(vector)
 
     @cached_property

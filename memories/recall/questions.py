@@ -51,7 +51,7 @@ def understand(
         list(_periods(text, spoken, index, world.calendar, now))[:MOST_PERIODS],
         asks_when=re.search(words["asks_when"], plain(text)) is not None,
         asks_name=re.search(words["asks_name"], plain(text)) is not None,
-        vector=engine.embed_query(meant, spoken.code) if engine and keywords else None,
+        vector=engine.embed_query(meant, spoken.code) if engine and keywords else lambda: None,
         akin_from=engine.model.akin_from if engine else 1,
     )
 

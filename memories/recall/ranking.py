@@ -60,7 +60,8 @@ class Ranking:
         times = self.index["learned_at"]
         for upper, lower in combinations(range(len(terms)), 2):
             one, other = best[upper], best[lower]
-            is_alike = len(terms[one] & terms[other]) >= RESTATED * len(terms[one] | terms[other])
+            shared = len(terms[one] & terms[other])
+            is_alike = shared >= RESTATED * (len(terms[one]) + len(terms[other]) - shared)
             if is_alike and times[other] > times[one] and self._says_as_much(other, one):
                 best[upper], best[lower] = other, one
                 self.scores[[one, other]] = self.scores[[other, one]]

@@ -148,15 +148,11 @@ def recency(asking: Asking) -> NDArray[Any]:
     return np.asarray(1 / (1 + age / (30 * DAY)))
 
 
-# Fitted on LoCoMo, and rounded. The last three are set by hand, and small: they settle near ties.
+# Fitted on LoCoMo, and rounded. Importance, salience and recency are set by hand, and small.
 WEIGHTS: dict[Signal, float] = {
     keywords: 0.45,
     coverage: 2.5,
     scene_keywords: 0.35,
-    meaning: 0.45,
-    meaning_nearby: 0.2,
-    scene_meaning: 0.25,
-    answer: 0.15,
     speaker: 2.4,
     date: 3.2,
     relative_date: 1.5,
@@ -168,4 +164,9 @@ WEIGHTS: dict[Signal, float] = {
     importance: 0.2,
     salience: 0.1,
     recency: 0.1,
+    # These come last, as they wait for the embedder.
+    meaning: 0.45,
+    meaning_nearby: 0.2,
+    scene_meaning: 0.25,
+    answer: 0.15,
 }

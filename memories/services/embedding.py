@@ -1,6 +1,6 @@
 """Gives memories their vectors, in the background. Until then they are found by keywords."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from celery import current_app
@@ -17,7 +17,7 @@ from memories.models import MemoryAtom, Remembrance
 from worlds.directory import Directory
 from worlds.models import Simulation
 
-BATCH, LARGE_BATCH = 200, 50
+BATCH, LARGE_BATCH = 200, 100
 
 
 def owe_embedding(simulation: Simulation, *, user: User | None) -> None:
@@ -42,13 +42,12 @@ def embed_missing(simulation: Simulation) -> None:
     atoms, own = unembedded(engine)
     while batch := list(atoms.filter(simulation=simulation).only("summary")[:BATCH]):
         vectors = _vectors(engine, [atom.summary for atom in batch], directory)
-        rows = [MemoryAtom.objects.filter(pk=atom.pk, summary=atom.summary) for atom in batch]
-        _store(simulation, engine, rows, vectors, Remembrance.objects.filter(atom__in=batch))
+        holders = Remembrance.objects.filter(atom__in=batch)
+        _store(simulation, engine, dict(zip(batch, vectors, strict=True)), "summary", holders)
     while held := list(own.filter(simulation=simulation).select_related("atom")[:BATCH]):
         vectors = _vectors(engine, [memory.full_text for memory in held], directory)
         holders = Remembrance.objects.filter(pk__in=[memory.pk for memory in held])
-        unchanged = [holders.filter(pk=memory.pk, revision=memory.revision) for memory in held]
-        _store(simulation, engine, unchanged, vectors, holders)
+        _store(simulation, engine, dict(zip(held, vectors, strict=True)), "revision", holders)
 
 
 def unembedded(engine: Embedder) -> tuple[QuerySet[MemoryAtom], QuerySet[Remembrance]]:
@@ -77,12 +76,21 @@ def _readable(engine: Embedder, texts: list[str], directory: Directory) -> list[
 def _store(
     simulation: Simulation,
     engine: Embedder,
-    rows: Sequence[QuerySet[Any]],
-    vectors: Sequence[bytes | None],
+    vectors: Mapping[Any, bytes | None],
+    unchanged: str,
     holders: QuerySet[Remembrance],
 ) -> None:
-    """Each row is matched by what was embedded, so a text edited meanwhile is done again."""
+    """A row whose field `unchanged` has changed meanwhile is left, to be done again."""
     simulation.lock()
-    for row, vector in zip(rows, vectors, strict=True):
-        row.update(embedding=vector, embedder=engine.name)
+    table, embedded = type(next(iter(vectors))).objects, {row.pk: row for row in vectors}
+    rows = [
+        row
+        for row in table.filter(pk__in=embedded)
+        if getattr(row, unchanged) == getattr(embedded[row.pk], unchanged)
+    ]
+    for row in rows:
+        row.embedding, row.embedder = vectors[row], engine.name
+    table.bulk_create(
+        rows, update_conflicts=True, unique_fields=["id"], update_fields=["embedding", "embedder"]
+    )
     touch_holders(holders)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from core.batches import in_batches
 from core.text.language import detect
 from core.text.names import without_names
 from memories import extraction
@@ -13,7 +14,7 @@ from memories.changes import Changes, forgotten
 from memories.extraction import Reading
 from memories.models import Event, MemoryAtom, Remembrance
 from memories.rewording import Reworder, speech
-from memories.services.embedding import embed_ahead
+from memories.services.embedding import LARGE_BATCH, embed_ahead
 from memories.traits import GLOW, Trait, Traits, blacks_out, is_good, mark
 from memories.vocabulary import Tier
 from worlds.directory import Directory
@@ -75,8 +76,11 @@ def impression_of(turn: Turn, directory: Directory) -> Impression:
 def form_memories(written: Sequence[Written], changes: Changes) -> list[Remembrance]:
     """One event and one atom for each entry, and an unsaved remembrance for each witness."""
     witnessed = [entry for entry in written if entry.turn.makes_memory and entry.witnesses]
-    impressions = [impression_of(entry.turn, changes.directory) for entry in witnessed]
-    embed_ahead([each.atom_fields["summary"] for each in impressions], changes.directory)
+    impressions: list[Impression] = []
+    for some in in_batches(witnessed, LARGE_BATCH):
+        read = [impression_of(entry.turn, changes.directory) for entry in some]
+        embed_ahead([each.atom_fields["summary"] for each in read], changes.directory)
+        impressions += read
     atoms = store_atoms(impressions)
     return [
         remembrance_of(impression, atom, witness, changes)

@@ -88,5 +88,5 @@ def test_a_large_batch_is_embedded_once_and_ahead_of_its_job(real_embedder, tale
     bodies = [*(f"It rained for {number} days." for number in range(250)), "A puppy barked."]
     tale.api.post(tale.at("saga", "/entries"), [{"body": b, "witnesses": ["mira"]} for b in bodies])
     jobs.run_queued()
-    assert (embedded, embedder.state()) == ([251], "ready")
+    assert (embedded, embedder.state()) == ([100, 100, 51], "ready")
     assert tale.recall("mira", "dog") == ["A puppy barked."]

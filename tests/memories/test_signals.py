@@ -38,14 +38,14 @@ PREFERENCES = {
     signals.keywords: ([line("key", 1), line("cup", 2)], {"words": "key"}),
     signals.coverage: ([line("brass key"), line("key key key")], {"words": "brass key"}),
     signals.scene_keywords: ([line("cup", 1), line("cup", 2), line("key", 1)], {"words": "key"}),
-    signals.meaning: ([line(vector=EAST), line(vector=NORTH)], {"vector": EAST}),
+    signals.meaning: ([line(vector=EAST), line(vector=NORTH)], {"vector": EAST.copy}),
     signals.meaning_nearby: (
         [line(vector=NORTH), line(scene=2, vector=NORTH), line(vector=EAST)],
-        {"vector": EAST},
+        {"vector": EAST.copy},
     ),
     signals.scene_meaning: (
         [line(vector=NORTH), line(scene=2, vector=NORTH), line(vector=EAST)],
-        {"vector": EAST},
+        {"vector": EAST.copy},
     ),
     signals.speaker: ([line(speaker=MIRA), line(speaker=ERIK)], {"people": {MIRA: "", ERIK: ""}}),
     signals.date: ([line(time=10 * DAY), line(time=12 * DAY)], {"periods": MAY}),
