@@ -18,6 +18,7 @@ from memories.models import Mind, Remembrance
 from memories.recall.documents import Reader
 from memories.recall.index import Index
 from worlds.directory import Directory
+from worlds.models import World
 
 MOST_DOCUMENTS = 120_000
 MOST_INDEXES = 500
@@ -52,7 +53,12 @@ def index_of(viewpoint: Viewpoint, directory: Directory) -> Iterator[Index]:
         if version != kept.version:
             is_whole = epoch == kept.epoch
             kept.epoch = None  # so that a refresh which fails halfway is begun again
+            since, world = kept.revision, viewpoint.simulation.world
             _refresh(kept, Reader(viewpoint, directory), is_whole=is_whole)
+            if list(_nodes_version(world=world.pk)) != [(world.nodes_version,)]:
+                # The memories just read may name a node that is newer than the directory.
+                kept.revision, current = since, Directory(viewpoint.simulation)
+                _refresh(kept, Reader(viewpoint, current), is_whole=is_whole)
             kept.version, kept.epoch = version, epoch
             _evict()
         yield kept.index
@@ -94,6 +100,11 @@ def _evict() -> None:
 def _mind() -> QuerySet[Any, Any]:
     minds = Mind.objects.filter(simulation=Slot("simulation"), character=Slot("character"))
     return minds.values_list("version", "epoch")
+
+
+@Prepared
+def _nodes_version() -> QuerySet[Any, Any]:
+    return World.objects.filter(pk=Slot("world")).values_list("nodes_version")
 
 
 def _revisions() -> QuerySet[Any, Any]:

@@ -32,7 +32,7 @@ def relative_periods(text: str, spoken: Language, calendar: Calendar, now: int) 
     words, wording = _words(spoken.code), plain(text)
     for found in words["relative"].finditer(wording):
         with suppress(ImpossibleTime):
-            if period := _resolved(found, words, calendar, now):
+            if _is_spelled_plainly(found) and (period := _resolved(found, words, calendar, now)):
                 yield period
 
 
@@ -40,6 +40,8 @@ def named_dates(text: str, spoken: Language) -> Iterator[Named]:
     """A bare number is no date: cell 9077 is a cell. "In 1203" is a year."""
     words = _words(spoken.code)
     for found in words["absolute"].finditer(text.translate(_NARROW)):
+        if not _is_spelled_plainly(found):
+            continue
         parts = {name[:-1]: value for name, value in found.groupdict().items() if value}
         month = parts.get("month", "")
         is_alone = parts.keys() == {"month"}
@@ -60,6 +62,11 @@ def periods_of(named: Named, calendar: Calendar, years: Iterable[int]) -> Iterat
             start = calendar.seconds(Date(year, named.month or 1, named.day or 1, 0, 0, 0))
             months = 1 if named.month else 12
             yield Period(start, start + DAY if named.day else calendar.add_months(start, months))
+
+
+def _is_spelled_plainly(found: re.Match[str]) -> bool:
+    """Ignoring case, a pattern takes these for i and s, though no word list does."""
+    return not set(found[0]) & set("\u0130\u0131\u017f")
 
 
 def _resolved(

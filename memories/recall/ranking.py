@@ -1,16 +1,19 @@
 """Adds the signals up, and picks the best of the memories that match at all."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import combinations
 
 import numpy as np
 
+from core.text.words import unspaced_terms
 from memories.recall.asking import Asking, Mask
 from memories.recall.index import NOBODY, REACH
 from memories.recall.signals import WEIGHTS, Signal
+from worlds.calendar import DAY
 
-RESTATED = 0.5  # the share of their words from which two memories say the same kind of thing
+RESTATED = 0.4  # the share of their words from which two memories say the same kind of thing
 COMPARED = 10
+LONGEST_PAUSE = DAY  # within one exchange
 
 
 class Ranking:
@@ -45,18 +48,20 @@ class Ranking:
     def _beside_match(self) -> Mask:
         """Only in an exchange does a line lean on the ones around it for its meaning."""
         is_speech, found = self.index["speaker"] != NOBODY, self.asking.nowhere
-        matching = np.flatnonzero(self.is_direct)
+        matching, times = np.flatnonzero(self.is_direct), self.index["learned_at"]
         for distance in (*range(-REACH, 0), *range(1, REACH + 1)):
             beside = self.asking.layout.neighbours[distance][matching]
             exists = beside < self.index.slots
-            found[beside[exists][is_speech[matching[exists]] | is_speech[beside[exists]]]] = True
+            here, there = matching[exists], beside[exists]
+            is_prompt = np.abs(times[here] - times[there]) <= LONGEST_PAUSE
+            found[there[(is_speech[here] | is_speech[there]) & is_prompt]] = True
         return found
 
     def _latest_word_first(self, best: list[int]) -> list[int]:
         """Of "she serves the Baron" and a later "she serves the Queen", the later goes first."""
         if self.asking.question.periods:
             return best
-        terms = {slot: set(self.index.terms[slot]) for slot in best[:COMPARED]}
+        terms = {slot: _unpaired(self.index.terms[slot]) for slot in best[:COMPARED]}
         times = self.index["learned_at"]
         for upper, lower in combinations(range(len(terms)), 2):
             one, other = best[upper], best[lower]
@@ -69,7 +74,13 @@ class Ranking:
         return best
 
     def _says_as_much(self, slot: int, other: int) -> bool:
-        return bool(theirs := set(self.words_in(other))) and theirs <= set(self.words_in(slot))
+        theirs = _unpaired(self.words_in(other))
+        return bool(theirs) and theirs <= _unpaired(self.words_in(slot))
+
+
+def _unpaired(terms: Iterable[str]) -> set[str]:
+    """Chinese is compared by characters: a word put in between breaks the pairs around it."""
+    return {part for term in terms for part in (term if any(unspaced_terms(term)) else [term])}
 
 
 def _has(sorted_slots: np.ndarray, slot: int) -> bool:

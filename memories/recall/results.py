@@ -15,7 +15,6 @@ AT_ONCE = 10
 SLOTS = [Slot(f"id{number}", BigIntegerField) for number in range(AT_ONCE)]
 UNUSED = [
     *("embedding", "embedder", "created_at", "due_at", "changed_at", "revision"),
-    *("simulation", "character"),  # which the viewpoint has
     *("atom__embedding", "atom__embedder", "atom__keywords", "atom__simulation", "atom__event"),
 ]
 
@@ -25,11 +24,13 @@ def fetch(
 ) -> Iterator[Remembrance]:
     """For reading only. `about` is from the character's index: for each id, who is involved."""
     earlier, nodes = earlier_values(viewpoint.moment, about), directory.nodes
-    whose = {"simulation_id": viewpoint.simulation.pk, "character_id": viewpoint.character.pk}
+    whose = (viewpoint.simulation.pk, viewpoint.character.pk)
     for some in in_batches(list(about), AT_ONCE):
         given = {slot.name: some[number % len(some)] for number, slot in enumerate(SLOTS)}
         for memory in _remembrances(**given):
-            memory.__dict__.update(earlier[memory.pk], **whose)
+            if (memory.simulation_id, memory.character_id) != whose:
+                continue  # SQLite gives an id out again after a rollback
+            memory.__dict__.update(earlier[memory.pk])
             memory.simulation, memory.character = viewpoint.simulation, viewpoint.character
             involved = filter(None, map(nodes.get, about[memory.pk]))
             memory.atom.about = sorted(involved, key=lambda node: (node.title, node.slug))

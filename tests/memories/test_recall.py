@@ -7,10 +7,14 @@ from benchmarks.conversations import Conversation
 from core import embedder, jobs
 from core.models import Job
 from core.worker import LocalWorker
+from memories.knowledge import Viewpoint
 from memories.models import MemoryAtom, Remembrance
 from memories.recall import cache
+from memories.recall.ranker import recall
+from memories.recall.results import fetch
 from tests.conftest import shared_file
 from tests.tale import Tale
+from worlds.directory import Directory
 
 
 def test_a_character_without_memories_recalls_nothing_in_a_world_full_of_them(tale):
@@ -252,3 +256,48 @@ def test_narration_is_not_recalled_for_standing_next_to_a_match(tale):
     for body in ("It rained.", "The children sang.", "A cart passed."):
         tale.write(body, "mira")
     assert tale.recall("mira", "children") == ["The children sang."]
+
+
+def test_the_later_of_two_like_facts_comes_first_in_chinese(api):
+    tale = Tale(api, forgetting=False)
+    tale.write("米拉效忠男爵。", "erik")
+    tale.write("米拉现在效忠女王。", "erik", timestamp="1203-08-05T12:00")
+    assert tale.recall("erik", "米拉效忠谁") == ["米拉现在效忠女王。", "米拉效忠男爵。"]
+
+
+@pytest.mark.parametrize(
+    "when", ["th\u0131s week", "last fr\u0131day", "in Apr\u0130l", "on 6 \u017feptember 1203"]
+)
+def test_a_date_with_a_lookalike_letter_is_just_words(tale, when):
+    tale.remember("mira", f"We sailed {when}.")
+    assert tale.recall("mira", f"Who sailed {when}?") == [f"We sailed {when}."]
+
+
+def test_a_line_from_long_afterwards_is_not_beside_a_match(api):
+    tale = Tale(api, forgetting=False)
+    tale.write("Where is the key?", "erik", speaker="ash", type="dialog")
+    tale.write("In the well.", "ash", speaker="erik", type="dialog")
+    tale.write("Soup again.", "erik", speaker="ash", type="dialog", timestamp="1203-08-05T12:00")
+    found = tale.recall("erik", "key")
+    assert len(found) == 2
+    assert not any("Soup" in text for text in found)
+
+
+def test_a_node_made_during_a_request_is_not_lost_to_the_index(tale):
+    tale.write("It rained.", "mira")
+    simulation = tale.world.main
+    stale = Directory.for_reading(simulation)
+    tale.add("character", "Zed")
+    tale.write("@zed took the key.", "mira")
+    recall(Viewpoint(tale.node("mira"), simulation), "key", directory=stale)
+    (found,) = recall(Viewpoint(tale.node("mira"), tale.world.main), "key")  # the next request
+    assert "zed" in [node.slug for node in found.memory.atom.about]
+
+
+def test_a_result_is_never_fetched_from_another_character(tale):
+    tale.remember("erik", "The password is heron.")
+    theirs = Remembrance.objects.get(character=tale.node("erik"))
+    directory = Directory(theirs.simulation)
+    for slug, count in [("erik", 1), ("mira", 0)]:
+        viewpoint = Viewpoint(tale.node(slug), theirs.simulation)
+        assert len(list(fetch(viewpoint, {theirs.pk: ()}, directory))) == count
