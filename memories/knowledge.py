@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
-from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, F, Min, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from core.errors import NotFound
@@ -142,6 +142,14 @@ def history(viewpoint: Viewpoint) -> QuerySet[Transition]:
     rows = known(viewpoint, with_forgotten=True).values("pk")
     transitions = Transition.objects.filter(remembrance__in=rows)
     return transitions.exclude(_later_than(viewpoint.moment))
+
+
+def wound_back(viewpoint: Viewpoint) -> QuerySet[Any, tuple[int, int, int | None]]:
+    """Each memory known at a past moment, with the count and the first of its later changes."""
+    later = Transition.objects.filter(_later_than(viewpoint.moment), remembrance=OuterRef("pk"))
+    each = later.order_by().values("remembrance")
+    count, first = (Subquery(each.annotate(n=how("pk")).values("n")) for how in (Count, Min))
+    return known(viewpoint).values_list("pk", count, first)
 
 
 def _later_than(moment: Moment) -> Q:

@@ -45,6 +45,7 @@ class Question:
     periods: Sequence[Period] = ()
     asks_when: bool = False
     asks_name: bool = False
+    asks_past: bool = False
     vector: Callable[[], Scores | None] = lambda: None  # waits for the embedder
     akin_from: float = 0.3  # the cosine from which a memory matches without sharing a word
 

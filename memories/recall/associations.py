@@ -1,11 +1,14 @@
 """Which memories have something in common."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
-from core.text.words import UNSPACED_RUN
+from core.text.words import UNSPACED_RUN, unspaced_terms
 from memories.recall.index import Index
 
 LINKS = 3
+RESTATED = 0.4  # the share of their words from which two memories say the same kind of thing
+COMMON = 200  # memories with a word, beyond which it leads to none of them
 
 
 def associations(index: Index, remembrance_id: int, names: set[str]) -> list[int]:
@@ -29,3 +32,29 @@ def associations(index: Index, remembrance_id: int, names: set[str]) -> list[int
         if other != slot and len(found) > 1 and not names.issuperset(found)
     ]
     return [int(index["id"][other]) for _score, other in sorted(akin)[:LINKS]]
+
+
+def latest_word(index: Index, remembrance_id: int) -> int | None:
+    """The id of the newest memory that tells of a change in much the same words as this one."""
+    if (slot := index.slot_of(remembrance_id)) is None:
+        return None
+    telling = (term for term in index.terms[slot] if index.count(term) <= COMMON)
+    others = {other for term in telling for other in index.postings(term)[0].tolist()}
+    times, terms = index["learned_at"], unpaired(index.terms[slot])
+    updates = [
+        (times[other], int(index["id"][other]))
+        for other in others
+        if index["tells_change"][other]
+        and times[other] > times[slot]
+        and restates(terms, unpaired(index.terms[other]))
+    ]
+    return max(updates)[1] if updates else None
+
+
+def restates(terms: set[str], others: set[str]) -> bool:
+    return len(terms & others) >= RESTATED * len(terms | others)
+
+
+def unpaired(terms: Iterable[str]) -> set[str]:
+    """Chinese is compared by characters: a word put in between breaks the pairs around it."""
+    return {part for term in terms for part in (term if any(unspaced_terms(term)) else [term])}

@@ -13,7 +13,7 @@ from django.db.models import BigIntegerField, QuerySet
 from core import embedder
 from core.batches import in_batches
 from core.prepared import Prepared, Slot
-from memories.knowledge import Viewpoint
+from memories.knowledge import LATEST, Moment, Viewpoint, wound_back
 from memories.models import Mind, Remembrance
 from memories.recall.documents import Reader
 from memories.recall.index import Index
@@ -22,6 +22,8 @@ from worlds.models import World
 
 MOST_DOCUMENTS = 120_000
 MOST_INDEXES = 500
+SPARE_SLOTS = 1000
+UNREAD = object()
 
 
 @dataclass
@@ -30,36 +32,42 @@ class _Kept:
     index: Index = field(default_factory=Index)
     version: UUID | None = None
     epoch: UUID | None = None
+    moment: Moment = LATEST
+    marks: dict[int, object] = field(default_factory=dict)  # how each memory stood when it was read
     revision: int = -1  # the highest that it has read
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
-_kept: OrderedDict[str, _Kept] = OrderedDict()
+_kept: OrderedDict[tuple[object, ...], _Kept] = OrderedDict()
 _lock = threading.Lock()
 
 
 @contextmanager
 def index_of(viewpoint: Viewpoint, directory: Directory) -> Iterator[Index]:
-    """With every write so far, by any process. Nobody changes it while the caller reads."""
-    engine = embedder.current()
-    key = f"{viewpoint.key}:{viewpoint.simulation.world.language}:{engine and engine.name}"
+    """With every write so far, by any process. Nobody changes it while the caller reads.
+
+    A character has one index of the present, and one that is moved about in the past.
+    """
+    simulation, moment, engine = viewpoint.simulation, viewpoint.moment, embedder.current()
+    world = simulation.world
+    whose = (simulation.pk, viewpoint.character.pk, moment == LATEST)
+    key = (*whose, world.language, world.calendar, engine and engine.name)
     with _lock:
-        kept = _kept[key] = _kept.get(key) or _Kept(viewpoint.simulation.pk)
+        kept = _kept[key] = _kept.get(key) or _Kept(simulation.pk)
         _kept.move_to_end(key)
     with kept.lock:
         # Read first: a write in between then only costs another refresh.
-        mind = _mind(simulation=viewpoint.simulation.pk, character=viewpoint.character.pk)
+        mind = _mind(simulation=simulation.pk, character=viewpoint.character.pk)
         version, epoch = mind[0] if mind else (None, None)
-        if version != kept.version:
-            is_whole = epoch == kept.epoch
-            kept.epoch = None  # so that a refresh which fails halfway is begun again
-            since, world = kept.revision, viewpoint.simulation.world
-            _refresh(kept, Reader(viewpoint, directory), is_whole=is_whole)
+        if (version, moment) != (kept.version, kept.moment):
+            is_whole = epoch == kept.epoch and moment == LATEST
+            kept.version = kept.epoch = None  # so that a refresh which fails halfway is begun again
+            marks = _revised(kept, viewpoint) if is_whole else _surveyed(kept, viewpoint)
+            _read(kept, marks, Reader(viewpoint, directory))
             if list(_nodes_version(world=world.pk)) != [(world.nodes_version,)]:
                 # The memories just read may name a node that is newer than the directory.
-                kept.revision, current = since, Directory(viewpoint.simulation)
-                _refresh(kept, Reader(viewpoint, current), is_whole=is_whole)
-            kept.version, kept.epoch = version, epoch
+                _read(kept, marks, Reader(viewpoint, Directory(simulation)))
+            kept.version, kept.epoch, kept.moment = version, epoch, moment
             _evict()
         yield kept.index
 
@@ -70,23 +78,41 @@ def drop(simulations: Container[UUID]) -> None:
             del _kept[key]
 
 
-def _refresh(kept: _Kept, reader: Reader, *, is_whole: bool) -> None:
-    """Only what has changed is read, unless a memory was deleted or an old one has come back."""
-    if not is_whole:
-        kept.index, kept.revision = Index(), -1
-    viewpoint, index = reader.viewpoint, kept.index
-    theirs = {"simulation": viewpoint.simulation.pk, "character": viewpoint.character.pk}
-    rows = _changed(**theirs, since=kept.revision) if is_whole else _everything(**theirs)
-    changed = {pk: revision for pk, revision, who in rows if who == viewpoint.character.pk}
-    index.remove(changed if index.slots else ())
-    index.reserve(sum(index.slot_of(pk) is None for pk in changed) if index.slots else len(changed))
-    for some in in_batches(sorted(changed)):
-        documents = list(reader.documents(some))
-        if not all(index.can_take(document.id) for document in documents):
-            return _refresh(kept, reader, is_whole=False)
-        index.put(documents)
-    kept.revision = max(changed.values(), default=kept.revision)
-    return None
+def _revised(kept: _Kept, viewpoint: Viewpoint) -> dict[int, object]:
+    """What has been written since. It takes that nothing was deleted."""
+    rows = _changed(simulation=viewpoint.simulation.pk, since=kept.revision)
+    revisions = {pk: revision for pk, revision, who in rows if who == viewpoint.character.pk}
+    if not kept.index.make_room(revisions):
+        return _surveyed(kept, viewpoint)
+    kept.revision = max(revisions.values(), default=kept.revision)
+    return dict(revisions)
+
+
+def _surveyed(kept: _Kept, viewpoint: Viewpoint) -> dict[int, object]:
+    """Takes out what is gone or yet to come, and returns what is new or stands otherwise."""
+    rows = _everything(simulation=viewpoint.simulation.pk, character=viewpoint.character.pk)
+    revisions = {pk: revision for pk, revision, _who in rows}
+    is_hollow = kept.index.slots > 2 * len(revisions) + SPARE_SLOTS
+    if is_hollow or not kept.index.make_room(revisions):
+        kept.index, kept.marks = Index(), {}
+        kept.index.make_room(revisions)
+    kept.revision = max(revisions.values(), default=-1)
+    marks: dict[int, object] = dict(revisions)
+    if viewpoint.moment != LATEST:
+        marks = {
+            pk: (revisions[pk], *undone) for pk, *undone in wound_back(viewpoint) if pk in marks
+        }
+    kept.index.remove(sorted(kept.marks.keys() - marks.keys(), reverse=True))
+    kept.marks = {pk: mark for pk, mark in kept.marks.items() if pk in marks}
+    return {pk: mark for pk, mark in marks.items() if kept.marks.get(pk) != mark}
+
+
+def _read(kept: _Kept, marks: dict[int, object], reader: Reader) -> None:
+    kept.index.remove([pk for pk in marks if kept.marks.pop(pk, None) is not None])
+    for some in in_batches(sorted(marks)):
+        kept.marks |= dict.fromkeys(some, UNREAD)
+        kept.index.put(reader.documents(some))
+        kept.marks |= {pk: marks[pk] for pk in some}
 
 
 def _evict() -> None:

@@ -36,6 +36,10 @@ def relative_periods(text: str, spoken: Language, calendar: Calendar, now: int) 
                 yield period
 
 
+def relative_words(text: str, spoken: Language) -> list[str]:
+    return [found[0] for found in _words(spoken.code)["relative"].finditer(plain(text))]
+
+
 def named_dates(text: str, spoken: Language) -> Iterator[Named]:
     """A bare number is no date: cell 9077 is a cell. "In 1203" is a year."""
     words = _words(spoken.code)

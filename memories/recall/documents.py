@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 from uuid import UUID
 
@@ -10,7 +11,7 @@ from django.db.models import BigIntegerField, QuerySet
 
 from core import embedder
 from core.prepared import Prepared, Slot
-from core.text.language import Language, detect, plain
+from core.text.language import Language, WordList, detect, lexicon, plain
 from core.text.words import WORD, proper_names, root, unspaced_terms
 from memories.knowledge import LATEST, Viewpoint, earlier_values, known
 from memories.models import Remembrance
@@ -101,6 +102,7 @@ class Reader:
             tells_time=bool(periods) or spoken.times.occurs_in(text.lower()),
             asks="?" in text or "？" in text,
             ends_asking=_ENDS_ASKING.search(text[-320:]) is not None,
+            tells_change=_changes(spoken.code).occurs_in(plain(text)),
         )
 
     def _vector(self, row: dict[str, Any]) -> Scores | None:
@@ -112,6 +114,11 @@ class Reader:
 
 def term_of(word: str, spoken: Language) -> str:
     return root(word.removesuffix("'s").replace("'", ""), spoken)
+
+
+@cache
+def _changes(code: str) -> WordList:
+    return WordList(lexicon("memories.recall", code)["changes"])
 
 
 @Prepared

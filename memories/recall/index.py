@@ -42,6 +42,7 @@ class Facts(NamedTuple):
     tells_time: bool = False
     asks: bool = False
     ends_asking: bool = False
+    tells_change: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,29 +90,35 @@ class Index:
         slot = int(np.searchsorted(self["id"], remembrance_id))
         return slot if slot < self.slots and self["id"][slot] == remembrance_id else None
 
-    def can_take(self, remembrance_id: int) -> bool:
-        """Whether it has a slot, or belongs after the last."""
-        is_next = not self.slots or remembrance_id > self["id"][-1]
-        return bool(is_next) or self.slot_of(remembrance_id) is not None
+    def has_lines(self, speaker: UUID) -> int:
+        return self.lines[self.speakers[speaker]] if speaker in self.speakers else 0
 
-    def reserve(self, more: int) -> None:
-        if (needed := self.slots + more) > len(self._columns["id"]):
+    def make_room(self, remembrance_ids: Iterable[int]) -> bool:
+        """Give each an empty slot, unless it has one. False if one would belong in the middle."""
+        ids = np.sort(np.fromiter(remembrance_ids, np.int64))
+        places = np.searchsorted(self["id"], ids)
+        is_new = places == self.slots
+        if (self["id"][places[~is_new]] != ids[~is_new]).any():
+            return False
+        new, first = ids[is_new], self.slots
+        if (needed := first + len(new)) > len(self._columns["id"]):
             room = math.ceil(needed * GROWTH)
             self._columns = {name: _enlarged(self[name], room) for name in COLUMNS}
-            self._vectors = _enlarged(self._vectors[: self.slots], room)
+            self._vectors = _enlarged(self._vectors[:first], room)
+        self.slots, self._columns["id"][first:needed] = needed, new
+        self.terms += [()] * len(new)
+        self.about += [()] * len(new)
+        self.__dict__.pop("layout", None)
+        return True
 
     def put(self, documents: Iterable[Document]) -> None:
-        """Add or replace memories, which come in the order of their ids."""
-        for document in documents:
-            is_next = not self.slots or document.id > self._columns["id"][self.slots - 1]
-            if is_next or (slot := self.slot_of(document.id)) is None:
-                self.reserve(1)
-                slot, self.slots = self.slots, self.slots + 1
-                self.terms.append(())
-                self.about.append(())
+        """Add or replace memories. Those without a slot come after the last."""
+        listed = list(documents)
+        ids = [document.id for document in listed]
+        self.make_room(ids)
+        for slot, document in zip(np.searchsorted(self["id"], ids).tolist(), listed, strict=True):
             self._vacate(slot)
             self._occupy(slot, document)
-        self.__dict__.pop("layout", None)
 
     def remove(self, remembrance_ids: Iterable[int]) -> None:
         for slot in map(self.slot_of, remembrance_ids):
@@ -157,11 +164,13 @@ class Index:
             del slots[position], counts[position]
             if not slots:
                 del self._postings[term]
+                self.vocabulary.forget(term)
             elif position == 0:
                 columns["new_words"][slots[0]] += 1
         self.terms[slot] = ()
         self.lines[int(columns["speaker"][slot])] -= 1
         columns["is_held"][slot] = columns["has_vector"][slot] = False
+        self._vectors[slot] = 0
 
     def _occupy(self, slot: int, document: Document) -> None:
         speaker = self.speakers.setdefault(document.speaker, len(self.speakers))

@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
 import numpy as np
 
 from core import embedder
 from core.text.language import Language, detect, language, lexicon, plain
+from core.text.names import without_names
 from core.text.words import WORD, unspaced_terms
 from memories.recall import dates
 from memories.recall.asking import Keyword, Question
@@ -23,6 +24,7 @@ MOST_KEYWORDS = 200
 MOST_PERIODS = 100
 LONE_CHARACTER = 0.3  # a Chinese character apart from its word says little
 OTHER_NAME = 0.8
+ENDING = 0.6  # whoever moves no longer lives there
 MAIN_VOICE = 0.1  # the share of all lines beyond which a speaker's name tells nothing apart
 
 
@@ -41,37 +43,47 @@ def understand(
     for node, start, end in reversed(mentions):
         if node in voices:
             rest = rest[:start] + " " + re.sub("^['’]s", "", rest[end:])
-    keywords = list(_keywords(rest, spoken))
+    # A character called April is no month.
+    periods = list(_periods(without_names(text, mentions), spoken, index, world.calendar, now))
+    words, engine = lexicon("memories.recall", spoken.code), embedder.current()
+    asks_past = re.search(words["asks_past"], plain(text)) is not None
+    keywords = list(_keywords(rest, spoken, {} if asks_past else _endings(spoken.code)))
     meant = rest if keywords else text
     keywords += [_node_keyword(node, spoken) for node in named if not (keywords and node in voices)]
-    words, engine = lexicon("memories.recall", spoken.code), embedder.current()
     return Question(
         keywords[-MOST_KEYWORDS:],
         {node.pk: node.title for node in named if node.is_character},
-        list(_periods(text, spoken, index, world.calendar, now))[:MOST_PERIODS],
+        periods[:MOST_PERIODS],
         asks_when=re.search(words["asks_when"], plain(text)) is not None,
         asks_name=re.search(words["asks_name"], plain(text)) is not None,
+        asks_past=asks_past,
         vector=engine.embed_query(meant, spoken.code) if engine and keywords else lambda: None,
         akin_from=engine.model.akin_from if engine else 1,
     )
 
 
 def _is_main_voice(node: Node, index: Index) -> bool:
-    lines = index.lines[index.speakers[node.pk]] if node.pk in index.speakers else 0
-    return lines > max(10, MAIN_VOICE * index.size)
+    return index.has_lines(node.pk) > max(10, MAIN_VOICE * index.size)
 
 
-def _keywords(text: str, spoken: Language) -> Iterator[Keyword]:
+def _keywords(text: str, spoken: Language, endings: Mapping[str, list[str]]) -> Iterator[Keyword]:
+    def keyword(label: str, term: str, terms: dict[str, float]) -> Keyword:
+        return Keyword(label, dict.fromkeys(endings.get(term, ()), ENDING) | terms)
+
+    text = plain(text)
+    for time in dates.relative_words(text, spoken):  # last year's "yesterday" is another day
+        text = text.replace(time, " ")
     # A query is too short to be sure of its language, so each word is stemmed as either.
-    for word in dict.fromkeys(WORD.findall(plain(text))):
+    for word in dict.fromkeys(WORD.findall(text)):
         if word not in spoken.stopwords:
-            terms = {term_of(word, language(code)) for code in ("en", "de")}
-            forms = _forms(spoken.code).get(term_of(word, spoken), ())
-            yield Keyword(word, dict.fromkeys(sorted({*terms, *forms}), 1.0))
+            term, terms = term_of(word, spoken), {term_of(word, language(c)) for c in ("en", "de")}
+            forms = _forms(spoken.code).get(term, ())
+            yield keyword(word, term, dict.fromkeys(sorted({*terms, *forms}), 1.0))
     pieces = list(dict.fromkeys(unspaced_terms(text)))
     has_pairs = any(len(piece) > 1 for piece in pieces)
     for piece in pieces:
-        yield Keyword(piece, {piece: LONE_CHARACTER if has_pairs and len(piece) == 1 else 1.0})
+        weight = LONE_CHARACTER if has_pairs and len(piece) == 1 else 1.0
+        yield keyword(piece, piece, {piece: weight})
 
 
 def _node_keyword(node: Node, spoken: Language) -> Keyword:
@@ -105,3 +117,10 @@ def _forms(code: str) -> dict[str, list[str]]:
     groups = (group.split(":") for group in lexicon("memories.recall", code)["forms"].split())
     stemmed = ([term_of(form, language(code)) for form in group] for group in groups)
     return {term: group for group in stemmed for term in group}
+
+
+@cache
+def _endings(code: str) -> dict[str, list[str]]:
+    groups = (group.split(":") for group in lexicon("memories.recall", code)["endings"].split())
+    stemmed = ([term_of(word, language(code)) for word in group] for group in groups)
+    return {state: endings for state, *endings in stemmed}

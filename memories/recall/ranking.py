@@ -1,17 +1,16 @@
 """Adds the signals up, and picks the best of the memories that match at all."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import combinations
 
 import numpy as np
 
-from core.text.words import unspaced_terms
 from memories.recall.asking import Asking, Mask
+from memories.recall.associations import restates, unpaired
 from memories.recall.index import NOBODY, REACH
 from memories.recall.signals import WEIGHTS, Signal
 from worlds.calendar import DAY
 
-RESTATED = 0.4  # the share of their words from which two memories say the same kind of thing
 COMPARED = 10
 LONGEST_PAUSE = DAY  # within one exchange
 
@@ -59,28 +58,34 @@ class Ranking:
 
     def _latest_word_first(self, best: list[int]) -> list[int]:
         """Of "she serves the Baron" and a later "she serves the Queen", the later goes first."""
-        if self.asking.question.periods:
+        question = self.asking.question
+        if question.periods:
             return best
-        terms = {slot: _unpaired(self.index.terms[slot]) for slot in best[:COMPARED]}
+        terms = {slot: unpaired(self.index.terms[slot]) for slot in best[:COMPARED]}
         times = self.index["learned_at"]
         for upper, lower in combinations(range(len(terms)), 2):
             one, other = best[upper], best[lower]
-            shared = len(terms[one] & terms[other])
-            is_alike = shared >= RESTATED * (len(terms[one]) + len(terms[other]) - shared)
-            if is_alike and times[other] > times[one] and self._says_as_much(other, one):
+            if times[other] <= times[one]:
+                continue
+            is_update = not question.asks_past and self._changes_the_same(other, one)
+            is_same_kind = is_update or restates(terms[one], terms[other])
+            if is_same_kind and self._says_as_much(other, one):
                 best[upper], best[lower] = other, one
                 self.scores[[one, other]] = self.scores[[other, one]]
                 self.superseding.add(other)
         return best
 
+    def _changes_the_same(self, slot: int, other: int) -> bool:
+        """It tells of a change, and by more than a name it is about what the other is about."""
+        names = self.asking.question.people.values()
+        topic = set(self.words_in(slot)) - {*names, *(w for n in names for w in n.lower().split())}
+        speakers = self.index["speaker"]
+        is_same_voice = speakers[slot] == speakers[other] or not names
+        return bool(self.index["tells_change"][slot] and topic and is_same_voice)
+
     def _says_as_much(self, slot: int, other: int) -> bool:
-        theirs = _unpaired(self.words_in(other))
-        return bool(theirs) and theirs <= _unpaired(self.words_in(slot))
-
-
-def _unpaired(terms: Iterable[str]) -> set[str]:
-    """Chinese is compared by characters: a word put in between breaks the pairs around it."""
-    return {part for term in terms for part in (term if any(unspaced_terms(term)) else [term])}
+        theirs = unpaired(self.words_in(other))
+        return bool(theirs) and theirs <= unpaired(self.words_in(slot))
 
 
 def _has(sorted_slots: np.ndarray, slot: int) -> bool:

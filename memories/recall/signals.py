@@ -83,7 +83,7 @@ def answer(asking: Asking) -> Scores:
 def speaker(asking: Asking) -> Scores | None:
     """Said by someone who is named or present, most of all the first, or narrated of them."""
     index, people = asking.index, asking.question.people
-    if not any(pk in index.speakers for pk in people):
+    if not any(map(index.has_lines, people)):
         return None
     is_narrated = index["speaker"] == NOBODY
     scores: Scores = is_narrated * np.float32(NAMED_LATER)

@@ -20,12 +20,19 @@ class Vocabulary:
         for term in terms:
             if term not in self._known:
                 self._known[term] = term
-                if len(term) > SHORTEST_PART and term.isalpha():
+                if _is_long(term):
                     self._unlisted.append(term)
             shared.append(self._known[term])
         if is_compounding:
             self._compounding.update(shared)
         return tuple(shared)
+
+    def forget(self, term: str) -> None:
+        """No memory has it any more."""
+        del self._known[term]
+        self._compounding.discard(term)
+        if _is_long(term):
+            self._listed, self._unlisted = "", []
 
     def relatives(self, term: str) -> Iterator[str]:
         """Compounds that hold this term, and the parts that it is a compound of."""
@@ -41,6 +48,8 @@ class Vocabulary:
                     yield part
 
     def _holding(self, term: str) -> Iterator[str]:
+        if not self._listed:
+            self._listed, self._unlisted = "\n", list(filter(_is_long, self._known))
         if self._unlisted:
             self._listed += "\n".join(self._unlisted) + "\n"
             self._unlisted = []
@@ -49,3 +58,7 @@ class Vocabulary:
         while (found := listed.find(term, end)) >= 0:
             end = listed.find("\n", found)
             yield listed[listed.rfind("\n", 0, found) + 1 : end]
+
+
+def _is_long(term: str) -> bool:
+    return len(term) > SHORTEST_PART and term.isalpha()

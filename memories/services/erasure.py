@@ -50,4 +50,5 @@ def announce_removal(
     simulations = set(rows.values_list("simulation", flat=True).distinct())
     announce_loss(rows, cause, turn=turn, author=author)
     touch_holders(rows, revise=False)
-    transaction.on_commit(lambda: cache.drop(simulations))
+    if cause is Cause.ERASED:  # an index would keep its words until it is next asked
+        transaction.on_commit(lambda: cache.drop(simulations))

@@ -10,6 +10,7 @@ from core.worker import LocalWorker
 from memories.knowledge import Viewpoint
 from memories.models import MemoryAtom, Remembrance
 from memories.recall import cache
+from memories.recall.documents import Reader
 from memories.recall.ranker import recall
 from memories.recall.results import fetch
 from tests.conftest import shared_file
@@ -210,9 +211,8 @@ def test_a_relevant_old_memory_beats_an_irrelevant_one_of_yesterday(either_way, 
     "question", ["Whom does Mira serve?", "Mira serves", "Who is Mira's master?"]
 )
 def test_the_later_of_two_like_facts_comes_first_and_the_earlier_stays_dated(
-    either_way, api, question
+    either_way, tale, question
 ):
-    tale = Tale(api, forgetting=False)
     tale.write("Mira serves the Baron.", "erik")
     tale.write("Mira now serves the Queen.", "erik", timestamp="1203-08-05T12:00")
     jobs.run_queued()
@@ -301,3 +301,79 @@ def test_a_result_is_never_fetched_from_another_character(tale):
     for slug, count in [("erik", 1), ("mira", 0)]:
         viewpoint = Viewpoint(tale.node(slug), theirs.simulation)
         assert len(list(fetch(viewpoint, {theirs.pk: ()}, directory))) == count
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "now", "then"),
+    [
+        (
+            "I live in Camden.",
+            "I moved to Highgate.",
+            "Where does Erik live?",
+            "Where did Erik live?",
+        ),
+        (
+            "I hid the key in the old well behind the mill.",
+            "I moved the key to the chapel.",
+            "Where is the key?",
+            "Where was the key hidden first?",
+        ),
+        (
+            "I work at the bakery.",
+            "I quit last week.",
+            "Where does Erik work?",
+            "Where did he work?",
+        ),
+        (
+            "Ich wohne in Bonn.",
+            "Ich bin nach Ulm umgezogen.",
+            "Wo wohnt er?",
+            "Wo wohnte er früher?",
+        ),
+        ("我住在城东。", "我搬到江南了。", "他住哪儿？", "他以前住哪儿？"),
+    ],
+)
+def test_an_update_in_other_words_comes_first_unless_the_past_is_asked_about(
+    either_way, api, old, new, now, then
+):
+    tale = Tale(api, forgetting=False)
+    tale.write(old, "mira", speaker="erik")
+    tale.write(new, "mira", speaker="erik", timestamp="1203-06-20", scene="June")
+    tale.write(
+        "Now the soup is cold.", "mira", speaker="erik", timestamp="1203-07-01", scene="July"
+    )
+    jobs.run_queued()
+    assert tale.recall("mira", now)[0].endswith(new)
+    assert tale.recall("mira", then)[0].endswith(old)
+
+
+def test_anothers_change_overtakes_nothing(tale):
+    tale.write("I live in Camden.", "mira", speaker="erik")
+    tale.write(
+        "Erik, I moved to Highgate.", "mira", speaker="ash", timestamp="1203-05-09", scene="2"
+    )
+    assert tale.recall("mira", "Where does Erik live?")[0] == "Erik: I live in Camden."
+
+
+def test_yesterday_in_a_question_is_a_date_and_not_a_word(tale):
+    tale.add("character", "April")
+    tale.remember("mira", "Yesterday it snowed.", timestamp="1202-04-10")
+    tale.write("A comet passed.", "mira", timestamp="1203-05-06T20:00")
+    tale.move_clock("1203-05-07T12:00")
+    for question in ("What happened yesterday?", "What did April's army of 300 see yesterday?"):
+        assert tale.recall("mira", question) == ["A comet passed."]
+
+
+def test_an_index_reads_only_what_differs_after_a_deletion_or_a_step_in_time(tale, monkeypatch):
+    written = [tale.write(f"Heron {number}.", "mira") for number in range(1, 6)]
+    assert len(tale.recall("mira", "heron")) == len(tale.recall("mira", "heron", as_of_turn=5)) == 5
+    read, documents = [], Reader.documents
+    monkeypatch.setattr(
+        Reader, "documents", lambda self, ids: read.extend(ids) or documents(self, ids)
+    )
+    tale.api.delete(f"/entries/{written[4]['id']}")
+    tale.api.patch(f"/entries/{written[0]['id']}", {"body": "A crow."})
+    assert sorted(tale.recall("mira", "heron")) == ["Heron 2.", "Heron 3.", "Heron 4."]
+    assert tale.recall("mira", "heron", as_of_turn=2) == ["Heron 2."]
+    assert sorted(tale.recall("mira", "heron", as_of_turn=3)) == ["Heron 2.", "Heron 3."]
+    assert len(read) == 3

@@ -116,3 +116,33 @@ def test_repeats_are_dropped_and_near_misses_are_not(tale):
     assert ["Repeats another memory" in item["reasons"] for item in context["omitted"]] == [
         True
     ] * 2
+
+
+def test_a_stale_fact_never_comes_without_its_update(tale):
+    tale.remember("erik", "Mira serves the Baron.", tier="long", timestamp="1190-01-01")
+    tale.remember("erik", "Mira now serves the Queen.", importance=1, timestamp="1202-01-01")
+    tale.remember("erik", "The key is in the well.", timestamp="1202-02-01")
+    tale.move_clock("1202-01-02")
+    tale.api.patch(f"/worlds/{tale.id}", {"forgetting": False})
+    tale.move_clock("1203-01-01")
+    texts = [tale.context("erik", "key", max_tokens=budget)["text"] for budget in range(20, 140, 6)]
+    assert all("Queen" in text for text in texts if "Baron" in text)
+    assert "Baron" in texts[-1]
+
+
+def test_weighty_memories_stand_in_only_when_nothing_older_is_called_up(tale):
+    key, debt, oath, _storm = (
+        tale.remember("mira", text, tier="medium", importance=8)
+        for text in ("The key is lost.", "A debt is owed.", "An oath was sworn.", "A storm came.")
+    )
+    tale.move_clock("1203-06-07")
+    assert len(tale.context("mira", "xylophone")["included"]) == 4
+    assert [item["id"] for item in tale.context("mira", "key")["included"]] == [key["id"]]
+    tale.revise("mira", key, linked_memories=[debt["id"]])
+    tale.believe("mira", "He is careless", pro=[key, oath])
+    tied = [
+        i["id"]
+        for i in tale.context("mira", "key")["included"]
+        if "Tied to a match" in i["reasons"]
+    ]
+    assert sorted(tied) == sorted([debt["id"], oath["id"]])

@@ -50,13 +50,15 @@ def build_context(
     stirred, matches, *others = recollecting.sources()
     best = matches[:DETAILED_MATCHES]
     sources = [stirred, matches, relevant_beliefs(request, best), relevant_skills(request, best)]
-    sources += [relevant_bonds(request), *others]
+    sources += [relevant_bonds(request), *others, recollecting.linked(best)]
     # The sources take turns, so that a small budget holds the best of each.
     in_turn = [item for row in zip_longest(*sources) for item in row if item]
-    items = {item.id: item for item in [*in_turn, *recollecting.background()]}
+    offered = [*in_turn, *recollecting.background()]
+    updates = recollecting.updates()  # each goes before the memory that it overtakes
+    items = {i.id: i for item in offered for i in (updates.get(item.id, item), item)}
 
     page = _Page(request, gaps(request), max_tokens)
-    omitted = [item for item in items.values() if not page.take(item)]
+    omitted = [item for item in items.values() if not page.take(item, updates.get(item.id))]
     return Context(text := page.text(), count_tokens(text), max_tokens, page.items, omitted)
 
 
@@ -74,8 +76,11 @@ class _Page:
         self.room = max_tokens - count_tokens(self.text())
         self.headed = set(ALWAYS if self.is_framed else ())
 
-    def take(self, item: Item) -> bool:
+    def take(self, item: Item, update: Item | None) -> bool:
         """Add the item, in the fullest wording that there is room for."""
+        if update and all(taken is not update for taken in self.items):
+            item.reasons.append(_("Outdated, and its update is left out"))
+            return False
         saying = self._saying(item)
         if saying and any(map(saying.repeats, self.said)):
             item.reasons.append(_("Repeats another memory"))

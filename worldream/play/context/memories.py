@@ -1,14 +1,17 @@
 """Which memories come to mind, and how each is put."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from uuid import UUID
 
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from core.text.phrases import listing, relative
 from memories.aging import CAPS, SHORT_TERM_SECONDS
-from memories.knowledge import NEWEST_FIRST, known, load
+from memories.knowledge import LATEST, NEWEST_FIRST, known, load
 from memories.models import Remembrance
+from memories.recall.associations import latest_word
+from memories.recall.cache import index_of
 from memories.recall.ranker import recall
 from memories.vocabulary import Tier
 from worldream.play.context.items import Item, Part, Request
@@ -36,7 +39,32 @@ class Recollecting:
             self._listed(Q(tier_then=Tier.LONG), _("Formative"), MATCHES, "-emotional_weight"),
         ]
 
+    def linked(self, matches: Sequence[Item]) -> list[Item]:
+        """What the author tied to these, directly or as evidence for the same belief."""
+        ids = [match.source.pk for match in matches]
+        rows = known(self.viewpoint)
+        tied = rows.filter(links__in=ids).values("pk")
+        cited = rows.filter(claims__evidence__in=ids).values("pk")
+        is_tied = Q(pk__in=tied) | Q(pk__in=cited)
+        # Neither kind of tie is dated, so neither holds for a past moment.
+        if not ids or self.viewpoint.moment != LATEST:
+            return []
+        return self._listed(is_tied & ~Q(pk__in=ids), _("Tied to a match"), BACKGROUND)
+
+    def updates(self) -> dict[UUID, Item]:
+        """For each memory on offer that a later one has overtaken, that later one."""
+        with index_of(self.viewpoint, self.request.directory) as index:
+            later = {pk: latest_word(index, pk) for pk in self.items}
+        wanted = Q(pk__in=[pk for pk in later.values() if pk])
+        self._listed(wanted, _("Updates another memory"), len(later))
+        return {
+            self.items[pk].id: self.items[new] for pk, new in later.items() if new in self.items
+        }
+
     def background(self) -> list[Item]:
+        """Stands in for the past when the situation calls none of it up."""
+        if any(item.part is Part.RELEVANT for item in self.items.values()):
+            return []
         others = ~Q(learned_at__range=self.recent) & ~Q(tier_then=Tier.LONG)
         return self._listed(others, _("Among the weightiest of late"), BACKGROUND, "-importance")
 
