@@ -69,7 +69,7 @@ class ChipsField(forms.Field):
 
 
 class Pairs(forms.Widget):
-    """A row for each name and its value, and an empty one."""
+    """A row for each name and its value, and an empty one. Without choices, it is a number."""
 
     template_name = "core/pairs.html"
     use_fieldset = True
@@ -84,7 +84,7 @@ class Pairs(forms.Widget):
         # A value that came through the API is offered too, or saving would change it.
         rows = [(key, its, {**self.choices, its: self.choices.get(its, its)}) for key, its in pairs]
         context = super().get_context(name, None, attrs)
-        context["widget"] |= {"rows": rows, **self.labels}
+        context["widget"] |= {"rows": rows, "is_number": not self.choices, **self.labels}
         return context
 
     def value_from_datadict(self, data: Any, files: Any, name: str) -> list[tuple[str, str]]:

@@ -9,17 +9,19 @@ from django.db.models.functions import Concat, Left, Substr
 from django.db.models.lookups import Exact
 from django.dispatch import receiver
 
+from core.batches import in_batches
 from core.models import User
 from core.text.language import CODES, LETTER
-from memories.changes import touch_holders
+from memories.changes import Changes, for_change, touch_holders
 from memories.models import Event, MemoryAtom, Remembrance
 from memories.recall import cache
 from memories.rewording import speech
 from memories.services.embedding import owe_embedding
 from memories.services.erasure import announce_removal
 from memories.signals import Cause
+from memories.vocabulary import Tier
 from worlds import signals
-from worlds.models import Node, Simulation
+from worlds.models import Node, Simulation, World
 
 
 @receiver(signals.node_renamed)
@@ -56,6 +58,17 @@ def let_go_of_node(node: Node, author: User | None, **kwargs: Any) -> None:
 def drop_indexes(simulations: list[Simulation], **kwargs: Any) -> None:
     ids = {simulation.pk for simulation in simulations}
     transaction.on_commit(lambda: cache.drop(ids))
+
+
+@receiver(signals.calendar_changed)
+def move_deadlines(world: World, **kwargs: Any) -> None:
+    """Three months are another length now. What that makes due goes at the next aging."""
+    for simulation in world.simulations.all():
+        changes, held = Changes(simulation), simulation.remembrances.filter(tier=Tier.MEDIUM)
+        for some in in_batches(list(held.exclude(due_at=None).values_list("pk", flat=True))):
+            for memory in for_change(Remembrance.objects.filter(pk__in=some)):
+                changes.include(memory)
+            changes.save()
 
 
 def _rename_in_meanings(node: Node, old_title: str) -> None:

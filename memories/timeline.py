@@ -10,16 +10,16 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
+from memories.aging import MEDIUM_TERM_MONTHS
 from memories.knowledge import NEWEST_FIRST, Viewpoint, known
 from memories.models.remembrances import STATES, TIERS
 from memories.vocabulary import State
 from worlds import dates
-from worlds.calendar import DAY, HOUR
+from worlds.calendar import DAY, HOUR, Calendar
 
 SLOTS = 22
 LANE_HEIGHT = 58
 LEFT, RIGHT = 6.0, 94.0  # per cent of the width
-TICKS = [DAY, 7 * DAY, 91 * DAY, *(round(365.25 * DAY * 10**n) for n in range(10))]
 TICK_GAP = 19  # per cent, enough for a label on a phone
 
 
@@ -64,12 +64,19 @@ def timeline_of(viewpoint: Viewpoint) -> Timeline:
         dots.append(Dot(lane, slot, _x(slot / SLOTS), heights[lane], radius, ids, label))
 
     ticks, last = [(_x(0), _("now"))], 0.0
-    for age in TICKS:
+    for age in _ticks(calendar):
         if age <= reach and ((depth := _depth(age, reach)) - last) * (RIGHT - LEFT) >= TICK_GAP:
             ticks.append((_x(depth), dates.length(age, calendar)))
             last = depth
     lanes = [(lane, str(label), heights[lane]) for lane, label in labels.items()]
     return Timeline(lanes, ticks, dots, len(lanes) * LANE_HEIGHT + 30)
+
+
+def _ticks(calendar: Calendar) -> list[int]:
+    year = calendar.days_per_year
+    season = MEDIUM_TERM_MONTHS * year / calendar.months_per_year
+    days = (1, calendar.days_per_week, season, *(year * 10**n for n in range(10)))
+    return sorted(round(DAY * count) for count in days)
 
 
 def _depth(age: int, reach: int) -> float:

@@ -4,7 +4,9 @@ Zero is the start of 1970 in the Gregorian calendar, so a real clock is plain Un
 """
 
 import re
+from abc import ABC, abstractmethod
 from calendar import monthrange
+from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
@@ -13,14 +15,14 @@ from core.text.phrases import Span
 MINUTE = 60
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
-WEEK = 7 * DAY
+MORNING = 8 * HOUR
 
 LARGEST_YEAR = 999_999_999  # leaves room in 64 bits for any sum or difference
 
 _CYCLE_YEARS, _CYCLE_DAYS = 400, 146_097  # after which the Gregorian calendar repeats itself
 _EPOCH = date(1970, 1, 1).toordinal()
 _ISO = re.compile(
-    r"(?P<year>[+-]?\d{4,12})-(?P<month>\d\d)-(?P<day>\d\d)"
+    r"(?P<year>[+-]?\d{4,12})-(?P<month>\d\d)-(?P<day>\d{2,3})"
     r"(?:[T ](?P<hour>\d\d):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d{1,12})?)?"
     r" ?(?:Z|(?P<sign>[-+ ])(?P<hours>[01]\d|2[0-3])(?::?(?P<minutes>[0-5]\d))?)?)?",
     re.ASCII | re.IGNORECASE,
@@ -34,9 +36,10 @@ class UnreadableTime(ValueError):
 class ImpossibleTime(ValueError):
     """The calendar has no such time. Names the part at fault, and the values that it can have."""
 
-    def __init__(self, part: str, lowest: int, highest: int) -> None:
+    def __init__(self, part: str, lowest: int, highest: int, within: str = "") -> None:
         super().__init__(f"the {part} must be from {lowest} to {highest}")
         self.part, self.lowest, self.highest = part, lowest, highest
+        self.within = within  # the month or the era whose rule it is, if that has a name
 
 
 class Date(NamedTuple):
@@ -48,37 +51,65 @@ class Date(NamedTuple):
     second: int = 0
 
 
-class Gregorian:
-    """Proleptic, with a year 0, and without the limits of Python's own dates."""
+class Calendar(ABC):
+    """Years run through 0 in both directions, and every day has 24 hours."""
+
+    @property
+    @abstractmethod
+    def months_per_year(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def days_per_week(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def days_per_year(self) -> float: ...
+
+    @property
+    def opening(self) -> int | None:
+        """When a story begins that names no time. None is today."""
+        return None
+
+    @abstractmethod
+    def days_in(self, year: int, month: int) -> int: ...
+
+    @abstractmethod
+    def weekday(self, time: int) -> int:
+        """From 0, for the first day of the week."""
+
+    @abstractmethod
+    def _day_number(self, year: int, month: int, day: int) -> int: ...
+
+    @abstractmethod
+    def _day(self, number: int) -> tuple[int, int, int]: ...
+
+    def month_name(self, month: int) -> str:
+        """Empty where the reader's language has the name."""
+        return ""
 
     def seconds(self, moment: Date) -> int:
-        _require("year", moment.year, -LARGEST_YEAR, LARGEST_YEAR)
-        _require("month", moment.month, 1, 12)
-        _require("day", moment.day, 1, self.days_in(moment.year, moment.month))
-        _require("hour", moment.hour, 0, 23)
-        _require("minute", moment.minute, 0, 59)
-        _require("second", moment.second, 0, 59)
+        require("year", moment.year, -LARGEST_YEAR, LARGEST_YEAR)
+        require("month", moment.month, 1, self.months_per_year)
+        last_day = self.days_in(moment.year, moment.month)
+        require("day", moment.day, 1, last_day, self.month_name(moment.month))
+        require("hour", moment.hour, 0, 23)
+        require("minute", moment.minute, 0, 59)
+        require("second", moment.second, 0, 59)
         return self._seconds(moment)
 
     def _seconds(self, moment: Date) -> int:
-        cycles, year = divmod(moment.year - 1, _CYCLE_YEARS)
-        days = date(year + 1, moment.month, moment.day).toordinal() + cycles * _CYCLE_DAYS - _EPOCH
+        days = self._day_number(moment.year, moment.month, moment.day)
         return days * DAY + moment.hour * HOUR + moment.minute * MINUTE + moment.second
 
     def date(self, time: int) -> Date:
         days, rest = divmod(time, DAY)
-        cycles, ordinal = divmod(days + _EPOCH - 1, _CYCLE_DAYS)
-        day = date.fromordinal(ordinal + 1)
-        year = day.year + cycles * _CYCLE_YEARS
-        return Date(year, day.month, day.day, rest // HOUR, rest % HOUR // MINUTE, rest % MINUTE)
-
-    def days_in(self, year: int, month: int) -> int:
-        return monthrange(year % _CYCLE_YEARS + _CYCLE_YEARS, month)[1]
+        return Date(*self._day(days), rest // HOUR, rest % HOUR // MINUTE, rest % MINUTE)
 
     def add_months(self, time: int, months: int) -> int:
         """The same day and hour in another month, or that month's last day if it is shorter."""
-        start = self.date(time)
-        year, month = divmod(start.year * 12 + start.month - 1 + months, 12)
+        start, per_year = self.date(time), self.months_per_year
+        year, month = divmod(start.year * per_year + start.month - 1 + months, per_year)
         day = min(start.day, self.days_in(year, month + 1))
         return self._seconds(start._replace(year=year, month=month + 1, day=day))
 
@@ -103,21 +134,56 @@ class Gregorian:
             return Span(sign * (size // MINUTE), "minute")
         if size < DAY:
             return Span(sign * (size // HOUR), "hour")
-        if size < 2 * WEEK:
+        week, year = self.days_per_week * DAY, self.days_per_year * DAY
+        month = year / self.months_per_year
+        if size < min(2 * week, month) or (week == DAY and size < month):
             # Looking back, people count nights; looking ahead, whole days.
             return Span(now // DAY - then // DAY if sign > 0 else -round(size / DAY), "day")
-        year = _CYCLE_DAYS * DAY / _CYCLE_YEARS
-        if size < 4 * WEEK:
-            return Span(sign * round(size / WEEK), "week", exact=False)
-        if (months := round(size * 12 / year)) < 12:
+        if size < month // week * week:
+            return Span(sign * round(size / week), "week", exact=False)
+        if (months := round(size / month)) < self.months_per_year:
             return Span(sign * months, "month", exact=False)
         return Span(sign * round(size / year), "year", exact=False)
 
 
-def _require(part: str, value: int, lowest: int, highest: int) -> None:
+class Gregorian(Calendar):
+    """Proleptic, with a year 0, and without the limits of Python's own dates."""
+
+    months_per_year, days_per_week, days_per_year = 12, 7, _CYCLE_DAYS / _CYCLE_YEARS
+
+    def days_in(self, year: int, month: int) -> int:
+        return monthrange(year % _CYCLE_YEARS + _CYCLE_YEARS, month)[1]
+
+    def weekday(self, time: int) -> int:
+        return (time // DAY + _EPOCH - 1) % 7
+
+    def _day_number(self, year: int, month: int, day: int) -> int:
+        cycles, year = divmod(year - 1, _CYCLE_YEARS)
+        return date(year + 1, month, day).toordinal() + cycles * _CYCLE_DAYS - _EPOCH
+
+    def _day(self, number: int) -> tuple[int, int, int]:
+        cycles, ordinal = divmod(number + _EPOCH - 1, _CYCLE_DAYS)
+        day = date.fromordinal(ordinal + 1)
+        return day.year + cycles * _CYCLE_YEARS, day.month, day.day
+
+
+@dataclass(frozen=True)
+class DayCount(Gregorian):
+    """For a story without dates: pages count its days. Months and the API stay Gregorian."""
+
+    zero: int  # the number of its first day
+
+    @property
+    def opening(self) -> int:
+        return self.zero * DAY + MORNING
+
+    def day_of(self, time: int) -> int:
+        return time // DAY - self.zero + 1
+
+
+def require(part: str, value: int, lowest: int, highest: int, within: str = "") -> None:
     if not lowest <= value <= highest:
-        raise ImpossibleTime(part, lowest, highest)
+        raise ImpossibleTime(part, lowest, highest, within)
 
 
-Calendar = Gregorian
 GREGORIAN = Gregorian()

@@ -6,7 +6,8 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from worlds import dates
+from core import limits
+from worlds import dates, spellings
 from worlds.access import Visit
 from worlds.calendar import ImpossibleTime, UnreadableTime
 from worlds.directory import visible_nodes
@@ -17,8 +18,16 @@ class StoryTimeField(forms.CharField):
     visit: Visit
 
     def __init__(self, **options: Any) -> None:
-        hint = _("A date such as 7 May 1203 14:00, or a step such as +3 days.")
-        super().__init__(**{"max_length": 100, "help_text": hint, **options})
+        super().__init__(**{"max_length": limits.NAME, **options})
+
+    def enter(self, visit: Visit) -> None:
+        hint = _("A date such as %s, or a step such as +3 days.")
+        self.visit = visit
+        self.help_text = self.help_text or hint % self.example
+
+    @property
+    def example(self) -> str:
+        return dates.example(self.visit.world.calendar)
 
     def prepare_value(self, value: Any) -> Any:
         return dates.typeable(value, self.visit.world.calendar) if isinstance(value, int) else value
@@ -30,12 +39,15 @@ class StoryTimeField(forms.CharField):
         if not (text := super().clean(value)):
             return None
         try:
-            return dates.read_typed(text, self.visit.world.calendar, self.visit.simulation.present)
+            return spellings.read_typed(
+                text, self.visit.world.calendar, self.visit.simulation.present
+            )
         except ImpossibleTime as error:
             raise forms.ValidationError(dates.explain(error)) from error
         except UnreadableTime as error:
-            detail = _("Write it like 1203-05-07 14:00, 7 May 1203 or +3 days.")
-            raise forms.ValidationError(detail) from error
+            detail = _("Write it like %s, or like +3 days.") % self.example
+            hint = dates.months_hint(self.visit.world.calendar)
+            raise forms.ValidationError(detail + hint) from error
 
 
 class NodeField(forms.ModelChoiceField):
@@ -70,7 +82,7 @@ class WorldForm(forms.Form):
         for field in self.fields.values():
             field.show_hidden_initial = edits or field.show_hidden_initial
             if isinstance(field, StoryTimeField):
-                field.visit = visit
+                field.enter(visit)
             elif isinstance(field, NodeField | NodesField):
                 field.queryset = visible_nodes(visit.simulation).filter(kind__in=field.kinds)
 

@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from core import limits
 from core.forms import TextField, WordsField
+from worlds.calendar_forms import KINDS
 from worlds.models import Membership, Node, Simulation, World
 
 
@@ -19,6 +20,13 @@ class WorldSettingsForm(forms.Form):
 class NewWorldForm(WorldSettingsForm):
     review_proposals = None
     clock = Simulation._meta.get_field("clock").formfield(widget=forms.RadioSelect)
+    calendar = forms.ChoiceField(
+        label=_("How is time told?"),
+        choices=KINDS,
+        initial="gregorian",
+        required=False,
+        widget=forms.RadioSelect,
+    )
 
 
 class MemberForm(forms.Form):

@@ -6,3 +6,4 @@ turn_reworded = Signal()  # turn
 node_renamed = Signal()  # node, old_title
 node_deleting = Signal()  # node, which still exists; author
 simulations_deleting = Signal()  # simulations, which still exist
+calendar_changed = Signal()  # world

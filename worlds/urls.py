@@ -5,6 +5,7 @@ from worlds.views import nodes, simulations, worlds
 
 in_world = [
     path("settings/", worlds.settings, name="settings"),
+    path("calendar/", worlds.calendar, name="calendar"),
     path("delete/", worlds.world_delete, name="world-delete"),
     path("members/", worlds.members, name="members"),
     path("members/<int:member_id>/remove/", worlds.member_remove, name="member-remove"),

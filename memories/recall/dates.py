@@ -7,12 +7,9 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from core.text.language import Language, lexicon, plain
-from worlds.calendar import DAY, Calendar, Date, ImpossibleTime
+from worlds.calendar import DAY, Calendar, Date, Gregorian, ImpossibleTime
 
 FURTHEST = 1_000_000  # units back or ahead
-A_MONDAY = 4  # days after the calendar's zero
-DAYS_IN = {"day": 1, "week": 7}
-MONTHS_IN = {"month": 1, "year": 12}
 
 
 class Period(NamedTuple):
@@ -64,7 +61,7 @@ def periods_of(named: Named, calendar: Calendar, years: Iterable[int]) -> Iterat
     for year in years if named.year is None else [named.year]:
         with suppress(ImpossibleTime):
             start = calendar.seconds(Date(year, named.month or 1, named.day or 1, 0, 0, 0))
-            months = 1 if named.month else 12
+            months = 1 if named.month else calendar.months_per_year
             yield Period(start, start + DAY if named.day else calendar.add_months(start, months))
 
 
@@ -77,14 +74,15 @@ def _resolved(
     found: re.Match[str], words: dict[str, Any], calendar: Calendar, now: int
 ) -> Period | None:
     today, parts = now // DAY, {name[:-1]: v for name, v in found.groupdict().items() if v}
+    weekday, has_our_week = calendar.weekday(now), isinstance(calendar, Gregorian)
     if "weekday" in parts:
-        back = (today - A_MONDAY - words["weekdays"][parts["weekday"]]) % 7 or 7
-        return _stretch("day", -back, 0, calendar, now)
+        back = (weekday - words["weekdays"][parts["weekday"]]) % 7 or 7
+        return _stretch("day", -back, 0, calendar, now) if has_our_week else None
     if "phrase" in parts:
         unit, amount = words["phrases"][parts["phrase"]]
         if unit == "weekend":
-            saturday = today - (today - A_MONDAY + 2) % 7 - 7 * ((today - A_MONDAY) % 7 >= 5)
-            return Period((start := saturday + 7 * (amount + 1)) * DAY, (start + 2) * DAY)
+            start = today - weekday + 5 + 7 * amount
+            return Period(start * DAY, (start + 2) * DAY) if has_our_week else None
         return _stretch(unit, amount, 0, calendar, now)
     amount = _number(parts["amount"], words)
     slack = parts["amount"] in words["vague"]
@@ -94,11 +92,11 @@ def _resolved(
 
 def _stretch(unit: str, amount: int, slack: int, calendar: Calendar, now: int) -> Period:
     """The whole day, week, month or year that lies so many of them from now."""
-    if unit in DAYS_IN:
-        size = DAYS_IN[unit]
-        first = now // DAY - (now // DAY - A_MONDAY) % size
+    if unit in ("day", "week"):
+        size = 1 if unit == "day" else calendar.days_per_week
+        first = now // DAY - calendar.weekday(now) % size
         return Period(*((first + size * n) * DAY for n in (amount - slack, amount + slack + 1)))
-    size, at = MONTHS_IN[unit], calendar.date(now)
+    size, at = 1 if unit == "month" else calendar.months_per_year, calendar.date(now)
     first = calendar.seconds(Date(at.year, at.month if size == 1 else 1, 1, 0, 0, 0))
     return Period(
         *(calendar.add_months(first, size * n) for n in (amount - slack, amount + slack + 1))

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 
 import numpy as np
@@ -16,9 +17,11 @@ from memories.recall.asking import Keyword, Question
 from memories.recall.dates import Period
 from memories.recall.documents import term_of
 from memories.recall.index import Index, node_term
-from worlds.calendar import Calendar
+from worlds.calendar import Calendar, ImpossibleTime
 from worlds.directory import Directory
+from worlds.invented import Invented
 from worlds.models import Node
+from worlds.spellings import dates_in
 
 MOST_KEYWORDS = 200
 MOST_PERIODS = 100
@@ -102,7 +105,11 @@ def _periods(
 ) -> Iterator[Period]:
     # By its small words, "Was geschah am 6. Mai" is English. So the other language is tried too.
     other = language("de" if spoken.code == "en" else "en")
-    found = list(dates.named_dates(text, spoken)) or dates.named_dates(text, other)
+    found = list(dates.named_dates(text, spoken)) or list(dates.named_dates(text, other))
+    if isinstance(calendar, Invented):
+        found = [date for date in found if date.year is not None]  # it has no May
+        with suppress(ImpossibleTime):
+            found = [dates.Named(*date) for date in dates_in(text, calendar)] or found
     named = list(dict.fromkeys(found))[:MOST_PERIODS]
     if not named:  # in "the week before 3 May", the week does not count from now
         yield from dates.relative_periods(text, spoken, calendar, now)

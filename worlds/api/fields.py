@@ -10,8 +10,8 @@ from rest_framework import serializers
 from core import limits
 from core.api.fields import BoundedList
 from core.errors import Invalid
-from worlds import dates
-from worlds.calendar import ImpossibleTime, UnreadableTime
+from worlds import dates, spellings
+from worlds.calendar import GREGORIAN, ImpossibleTime, UnreadableTime
 from worlds.models import Node
 
 
@@ -45,16 +45,18 @@ class NodeRefs(BoundedList):
 
 @extend_schema_field({"type": "string", "examples": ["1203-05-07T14:00:00Z"]})
 class StoryTime(serializers.Field):
-    """ISO 8601, with a sign for years before 0 and after 9999."""
+    """ISO 8601, with a sign for years before 0 and after 9999. Months are the world's."""
 
     def to_internal_value(self, data: Any) -> int:
+        calendar, text = self.context["visit"].world.calendar, str(data)[: limits.NAME]
         try:
-            return int(self.context["visit"].world.calendar.parse(str(data)[:100]))
+            is_gregorian = calendar is GREGORIAN
+            return GREGORIAN.parse(text) if is_gregorian else spellings.read_date(text, calendar)
         except ImpossibleTime as error:
             raise serializers.ValidationError(dates.explain(error)) from error
         except UnreadableTime as error:
             detail = _("Write the time in ISO 8601, such as 1203-05-07T14:00:00Z.")
-            raise serializers.ValidationError(detail) from error
+            raise serializers.ValidationError(detail + dates.months_hint(calendar)) from error
 
     def to_representation(self, value: int) -> str:
         return str(self.context["visit"].world.calendar.format(value))

@@ -4,8 +4,9 @@ from rest_framework import serializers
 
 from core import limits
 from core.api.base import PageQuery
-from core.api.fields import Choice, Input, note, words
+from core.api.fields import BoundedList, Choice, Input, note, words
 from worlds.api.fields import Blankable, NodeRef, NodeRefs, StoryTime
+from worlds.invented import KINDS
 from worlds.models import Membership, Node, Role, Simulation, World
 
 
@@ -46,6 +47,37 @@ class WorldSerializer(serializers.Serializer):
 
     def get_now(self, world: World) -> str | None:
         return None if (now := world.main.now) is None else world.calendar.format(now)
+
+
+class MonthSerializer(Input):
+    name = serializers.CharField(max_length=limits.NAME)
+    days = serializers.IntegerField()
+
+
+class EraSerializer(Input):
+    name = serializers.CharField(max_length=limits.NAME)
+    first_year = serializers.IntegerField(
+        required=False, allow_null=True, help_text="Without one, its years count down to the next."
+    )
+
+
+class LeapSerializer(Input):
+    month = serializers.IntegerField(help_text="The number of the month that gains a day.")
+    every = serializers.IntegerField(help_text="In each year that this divides.")
+
+
+class CalendarSerializer(Input):
+    kind = Choice(KINDS, default="invented")
+    months = BoundedList(child=MonthSerializer(), max_length=limits.WORDS_PER_LIST, default=list)
+    weekdays = words(default=list)
+    eras = BoundedList(child=EraSerializer(), max_length=limits.WORDS_PER_LIST, default=list)
+    leap = LeapSerializer(default=None, allow_null=True)
+    today = serializers.CharField(
+        max_length=limits.NAME,
+        required=False,
+        write_only=True,
+        help_text="The present date in the new calendar. Default: the nearest to what it was.",
+    )
 
 
 class NewSimulationSerializer(Input):

@@ -9,7 +9,7 @@ from worlds import access
 from worlds.api import serializers as shapes
 from worlds.api.base import NodeEndpoint, WorldEndpoint
 from worlds.models import Node, Role, Simulation
-from worlds.services import nodes, scenes, simulations, worlds
+from worlds.services import calendars, nodes, scenes, simulations, worlds
 
 
 class Worlds(Endpoint):
@@ -45,6 +45,21 @@ class OneWorld(WorldEndpoint):
     def delete(self, request: Request, slug: str) -> Response:
         worlds.delete_world(world=self.visit.world)
         return Response(status=204)
+
+
+class Calendar(WorldEndpoint):
+    role_to_write = Role.OWNER
+
+    @extend_schema(responses=shapes.CalendarSerializer)
+    def get(self, request: Request, slug: str) -> Response:
+        rules = self.visit.world.calendar_rules or {"kind": "gregorian"}
+        return self.answer(shapes.CalendarSerializer, rules)
+
+    @extend_schema(request=shapes.CalendarSerializer, responses=shapes.CalendarSerializer)
+    def put(self, request: Request, slug: str) -> Response:
+        """What has happened stays as far apart as it was, and gets its dates anew."""
+        calendars.set_calendar(world=self.visit.world, **self.body(shapes.CalendarSerializer))
+        return self.get(request, slug)
 
 
 class Simulations(WorldEndpoint):

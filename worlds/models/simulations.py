@@ -63,7 +63,12 @@ class Simulation(models.Model):
     @property
     def present(self) -> int:
         """The time that something without a timestamp gets."""
-        return int(time.time()) if (now := self.now) is None else now
+        return self.opening if (now := self.now) is None else now
+
+    @property
+    def opening(self) -> int:
+        """What stands in for the clock until it is set."""
+        return int(time.time()) if (start := self.world.calendar.opening) is None else start
 
     @property
     def stamp(self) -> dict[str, Any]:

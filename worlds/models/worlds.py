@@ -7,7 +7,8 @@ from django.utils.translation import gettext_lazy as _
 
 from core import limits
 from core.models import User
-from worlds.calendar import GREGORIAN, Calendar
+from worlds.calendar import Calendar
+from worlds.invented import calendar_of
 from worlds.slugs import validate_slug
 
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ class World(models.Model):
         default=False,
         help_text=_("Changes of belief that a game or a model proposes wait for your approval."),
     )
+    calendar_rules = models.JSONField(default=dict, blank=True, editable=False)  # empty: Gregorian
     nodes_version = models.UUIDField(default=uuid.uuid4, editable=False)  # ends their cache
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
@@ -69,7 +71,7 @@ class World(models.Model):
 
     @property
     def calendar(self) -> Calendar:
-        return GREGORIAN
+        return calendar_of(self.calendar_rules)
 
 
 class Membership(models.Model):

@@ -10,10 +10,11 @@ from core.errors import NotFound
 from core.forms import refusals_shown_in
 from core.pages import confirm, posted, show, user_of
 from worlds.access import Visit, worlds_of
+from worlds.calendar_forms import CalendarForm
 from worlds.forms import MemberForm, NewWorldForm, WorldSettingsForm
 from worlds.models import Node, Role
 from worlds.pages import in_world
-from worlds.services import worlds
+from worlds.services import calendars, worlds
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -28,7 +29,11 @@ def world_new(request: HttpRequest) -> HttpResponse:
     form = NewWorldForm(posted(request))
     if form.is_valid():
         with refusals_shown_in(form):
-            return redirect(worlds.create_world(owner=user_of(request), **form.cleaned_data))
+            kind = form.cleaned_data.pop("calendar")
+            world = worlds.create_world(owner=user_of(request), **form.cleaned_data)
+            if kind == "days":
+                calendars.set_calendar(world=world, kind=kind)
+            return redirect(f"{world.main.url('calendar')}?own" if kind == "invented" else world)
     context = {"form": form, "heading": _("New world"), "action": _("Create world"), "back": "/"}
     return show(request, "core/form_page.html", context)
 
@@ -43,6 +48,19 @@ def settings(request: HttpRequest, visit: Visit) -> HttpResponse:
             messages.success(request, _("Saved."))
             return redirect(visit.simulation)
     return show(request, "worlds/settings.html", {"form": form})
+
+
+@in_world(Role.OWNER)
+def calendar(request: HttpRequest, visit: Visit) -> HttpResponse:
+    form = CalendarForm(visit.world, posted(request))
+    if "own" in request.GET:
+        form.initial = {**form.initial, "kind": "invented"}
+    if form.is_valid():
+        with refusals_shown_in(form):
+            calendars.set_calendar(world=visit.world, **form.cleaned_data)
+            messages.success(request, _("Saved."))
+            return redirect(visit.simulation)
+    return show(request, "worlds/calendar.html", {"form": form})
 
 
 @in_world(Role.OWNER)
