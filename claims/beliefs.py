@@ -1,29 +1,22 @@
 """The one door to what a character believes, now or at an earlier moment."""
 
-import copy
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet, Subquery
+from django.db.models import BigIntegerField, Exists, OuterRef, Prefetch, Q, QuerySet, Value
+from django.db.models.fields.json import KT
 
+from claims import past
 from claims.models import Audit, Claim, Conflict, Evidence, Proposal
-from memories.knowledge import LATEST, Viewpoint
+from claims.models.audits import SIDES, STATE
+from memories.knowledge import Viewpoint, as_it_seems
 from memories.models import Remembrance
+from worlds.directory import Directory
 from worlds.models import Node, Simulation
-
-STATE = [
-    "category",
-    "statement",
-    "normalized_statement",
-    "stance",
-    "confidence",
-    "active",
-    "unsupported",
-    "version",
-]
-SIDES = {"supporting_memory_ids": True, "contradicting_memory_ids": False}
+from worlds.moments import LATEST, Moment
 
 
 @dataclass(frozen=True)
@@ -31,12 +24,22 @@ class Belief:
     """A claim with its evidence."""
 
     claim: Claim
-    supporting_memory_ids: list[UUID]
-    contradicting_memory_ids: list[UUID]
+    citations: list[Evidence]
     in_conflict: bool = False
     is_torn: bool = False  # kept, as a doubt, beside its opposite
-    has_lost_evidence: bool = False
-    citations: list[Evidence] = field(default_factory=list)
+    has_lost_evidence: bool = False  # to forgetting. What a retcon takes was never there
+
+    @property
+    def memory_ids(self) -> list[UUID]:
+        return [cited.remembrance.atom_id for cited in self.citations]
+
+    @property
+    def supporting_memory_ids(self) -> list[UUID]:
+        return [memory.atom_id for memory in self.memories_for]
+
+    @property
+    def contradicting_memory_ids(self) -> list[UUID]:
+        return [memory.atom_id for memory in self.memories_against]
 
     @property
     def memories_for(self) -> list[Remembrance]:
@@ -56,46 +59,72 @@ class Proposed(NamedTuple):
 def claims_of(viewpoint: Viewpoint) -> QuerySet[Any]:
     """Every claim that the character had made by then. `load` gives them as they stood."""
     rows = Claim.objects.filter(simulation=viewpoint.simulation, observer=viewpoint.character)
-    if (moment := viewpoint.moment) == LATEST:
-        return rows
-    earlier = Audit.objects.filter(moment.passed, claim=OuterRef("pk")).order_by("-version")
-    return rows.annotate(then=Subquery(earlier.values("after")[:1])).filter(Exists(earlier))
+    return as_of(rows.annotate(is_players=Value(viewpoint.is_players)), viewpoint.moment)
 
 
 def load(rows: QuerySet[Any]) -> list[Belief]:
+    rows = rows.select_related("observer", "subject", "simulation__world__owner")
+    losses = Audit.objects.filter(claim=OuterRef("pk"), cause=Audit.Cause.FORGOTTEN)
+    if "then" in rows.query.annotations:
+        return _as_they_stood(list(rows), losses)
     cited = Evidence.objects.select_related(
         "remembrance__atom", "remembrance__turn__story", "remembrance__told_by"
     )
     cited = cited.defer("remembrance__embedding", "remembrance__atom__embedding")
-    losses = Audit.objects.filter(claim=OuterRef("pk"), change_type=Audit.Change.EVIDENCE_REMOVED)
-    claims = list(
-        rows.select_related("observer", "subject", "simulation__world__owner")
-        .prefetch_related(Prefetch("citations", cited))
-        .annotate(
-            has_conflict=in_conflict(),
-            has_doubt=in_conflict(Conflict.Choice.KEEP_BOTH),
-            has_loss=Exists(losses),
-        )
+    claims = rows.prefetch_related(Prefetch("citations", cited)).annotate(
+        has_conflict=in_conflict(),
+        has_doubt=in_conflict(Conflict.Choice.KEEP_BOTH),
+        has_loss=Exists(losses),
     )
-    return [_as_it_stood(claim) if hasattr(claim, "then") else _as_it_is(claim) for claim in claims]
+    for claim in claims:
+        for citation in claim.citations.all() if getattr(claim, "is_players", False) else ():
+            as_it_seems(citation.remembrance)
+    return [
+        Belief(c, list(c.citations.all()), c.has_conflict, c.has_doubt, c.has_loss) for c in claims
+    ]
 
 
 def held(viewpoint: Viewpoint, *, active: bool | None = True, **wanted: Any) -> QuerySet[Any]:
     """Filtered by fields as they stood at the moment."""
-    rows = claims_of(viewpoint)
     if active is not None:
         wanted["active"] = active
-    if viewpoint.moment != LATEST:
-        wanted = {f"then__{name}" if name in STATE else name: v for name, v in wanted.items()}
-    return rows.filter(**wanted).order_by(
-        "subject__title", "subject", "category", "created_at", "pk"
-    )
+    moment = viewpoint.moment
+    rows = claims_of(viewpoint).filter(**{column(n, moment): v for n, v in wanted.items()})
+    category = "category" if moment == LATEST else KT("then__category")
+    return rows.order_by("subject__title", "subject", category, "created_at", "pk")
 
 
-def about(subject: Node, simulation: Simulation) -> QuerySet[Claim]:
+def column(name: str, moment: Moment) -> str:
+    """Where a query finds a field as it stood."""
+    return f"then__{name}" if name in STATE and moment != LATEST else name
+
+
+def outlines(rows: QuerySet[Any], *fields: str) -> Iterator[tuple[Any, ...]]:
+    """Each claim's id and subject, and these fields as they stood."""
+    if "then" not in rows.query.annotations:
+        return iter(rows.values_list("pk", "subject", *fields))
+    found = rows.values_list("pk", "subject", "then")
+    return ((pk, subject, *(then[name] for name in fields)) for pk, subject, then in found)
+
+
+def about(subject: Node, simulation: Simulation, moment: Moment = LATEST) -> QuerySet[Any]:
     """For the author, who may see all minds at once."""
-    rows = Claim.objects.filter(simulation=simulation, subject=subject, active=True)
+    rows = everyones(simulation, moment).filter(subject=subject)
     return rows.order_by("observer__title", "observer", "created_at", "pk")
+
+
+def everyones(simulation: Simulation, moment: Moment) -> QuerySet[Any]:
+    return as_of(simulation.claims.all(), moment).filter(**{column("active", moment): True})
+
+
+def resting_on(rows: QuerySet[Any], memory_ids: Collection[UUID]) -> list[Belief]:
+    """Those of the claims that cite any of these memories, on either side."""
+    citing = Q(pk__in=Evidence.objects.filter(remembrance__atom__in=memory_ids).values("claim"))
+    if "then" in rows.query.annotations:
+        audits = Audit.objects.filter(claim__in=rows.values("pk"))
+        ids, found = set(map(str, memory_ids)), audits.values_list("claim", "evidence_memory_ids")
+        citing = Q(pk__in={claim for claim, touched in found if not ids.isdisjoint(touched)})
+    return [b for b in load(rows.filter(citing)) if not set(memory_ids).isdisjoint(b.memory_ids)]
 
 
 def proposed(proposals: Sequence[Proposal]) -> list[Proposed]:
@@ -121,10 +150,6 @@ def proposed(proposals: Sequence[Proposal]) -> list[Proposed]:
 def at_stake_in(conflict: Conflict) -> list[Belief]:
     rows = Claim.objects.filter(pk__in=[claim.pk for claim in conflict.claims])
     return load(rows.order_by("created_at", "pk"))
-
-
-def conflicts_of(claim: Claim) -> QuerySet[Conflict]:
-    return Conflict.objects.filter(Q(first_claim=claim) | Q(second_claim=claim))
 
 
 def disputed() -> Q:
@@ -159,24 +184,38 @@ def snapshot(claim: Claim, evidence: Iterable[tuple[UUID, bool]]) -> dict[str, A
     return {name: getattr(claim, name) for name in STATE} | sides
 
 
-def _as_it_is(claim: Any) -> Belief:
-    citations: Sequence[Evidence] = list(claim.citations.all())
-    sides = ([c.remembrance.atom_id for c in citations if c.supports == s] for s in SIDES.values())
-    supporting, contradicting = sides
-    return Belief(
-        claim,
-        supporting,
-        contradicting,
-        claim.has_conflict,
-        claim.has_doubt,
-        claim.has_loss,
-        list(citations),
-    )
+def as_of(rows: QuerySet[Claim], moment: Moment) -> QuerySet[Any]:
+    """The rows carry their moment, so that no caller can load them as of another."""
+    if moment == LATEST:
+        return rows
+    time, turn = (Value(part, BigIntegerField()) for part in (moment.time, moment.turn))
+    return past.with_states(rows.annotate(then_time=time, then_turn=turn), moment)
 
 
-def _as_it_stood(claim: Any) -> Belief:
-    earlier = copy.copy(claim)
-    for name in STATE:
-        setattr(earlier, name, claim.then[name])
-    supporting, contradicting = (list(map(UUID, claim.then[name])) for name in SIDES)
-    return Belief(earlier, supporting, contradicting)
+def _as_they_stood(rows: list[Any], losses: QuerySet[Audit]) -> list[Belief]:
+    if not rows:
+        return []
+    claims, moment = list(map(past.as_it_stood, rows)), Moment(rows[0].then_time, rows[0].then_turn)
+    simulation, found = claims[0].simulation, {}
+    directory = Directory(simulation)
+    loaded = Claim.objects.filter(pk__in=[claim.pk for claim in claims])
+    bereft = set(loaded.filter(Exists(losses.filter(moment.passed))).values_list("pk", flat=True))
+    for observer in {claim.observer for claim in claims}:
+        viewpoint = Viewpoint(observer, simulation, moment)
+        theirs = [claim for claim in claims if claim.observer == observer]
+        citations, choices = past.citations_then(theirs, viewpoint), defaultdict(set)
+        subjects = {claim.subject_id for claim in theirs}
+        for *sides, choice in past.clashes_then(viewpoint, directory, subject__in=subjects):
+            for side in sides:
+                choices[side].add(choice)
+        for claim in theirs:
+            cited = [c for c in citations[claim.pk] if not c.remembrance.is_forgotten]
+            claim.unsupported = not any(c.supports for c in cited)
+            found[claim.pk] = Belief(
+                claim,
+                cited,
+                in_conflict="" in choices[claim],
+                is_torn=Conflict.Choice.KEEP_BOTH in choices[claim],
+                has_lost_evidence=claim.pk in bereft or len(cited) < len(citations[claim.pk]),
+            )
+    return [found[claim.pk] for claim in claims]

@@ -6,10 +6,9 @@ from collections.abc import Container, Iterator, Sequence
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from claims import contradictions
-from claims.beliefs import conflicts_of
 from claims.contradictions import Clash, Proposition, Span, clash
 from claims.invariants import says_the_same, siblings_of, worded_like
 from claims.models import Assertion, Claim, Conflict
@@ -28,19 +27,28 @@ MOST_SENTENCES = 40
 RIVALS = 5  # the newest memories that a new one is held against, for each of its sentences
 
 
+def conflicts_of(claim: Claim) -> QuerySet[Conflict]:
+    return Conflict.objects.filter(Q(first_claim=claim) | Q(second_claim=claim))
+
+
+def mark_of(one: Claim, other: Claim) -> str:
+    """The same in a fork."""
+    return digest(sorted((claim.origin_id, claim.fingerprint) for claim in (one, other)))
+
+
 def review_claim(claim: Claim, directory: Directory) -> None:
     """Open the conflicts that a claim is in now, and close those that it has left."""
     found = []
     siblings = siblings_of(claim).filter(active=True)
     for stale in [claim, *siblings.exclude(names_digest=directory.digest)]:
-        stale.proposition_key = _held_as(stale, directory).key
+        stale.proposition_key = held_as(stale, directory).key
         Claim.objects.filter(pk=stale.pk).update(
             proposition_key=stale.proposition_key, names_digest=directory.digest
         )
     for other in siblings.filter(worded_like(claim) | Q(proposition_key=claim.proposition_key)):
         if claim.active and (why := clash_of_claims(claim, other, directory)):
             first, second = sorted([claim, other], key=lambda c: (c.created_at, c.pk))
-            mark = digest(first.pk, first.fingerprint, second.pk, second.fingerprint)
+            mark = mark_of(first, second)
             found.append(
                 _conflict(
                     claim.observer_id, directory, why, mark, first_claim=first, second_claim=second
@@ -58,10 +66,10 @@ def clash_of_claims(one: Claim, other: Claim, directory: Directory) -> Clash | N
         return None
     if says_the_same(one, other):
         return Clash.STANCE if leaning(one.stance) != leaning(other.stance) else None
-    return clash(_held_as(one, directory), _held_as(other, directory))
+    return clash(held_as(one, directory), held_as(other, directory))
 
 
-def _held_as(claim: Claim, directory: Directory) -> Proposition:
+def held_as(claim: Claim, directory: Directory) -> Proposition:
     text = unicodedata.normalize("NFC", claim.statement)
     spoken = detect(text, directory.simulation.world.language)
     stated = contradictions.about(claim.subject_id.hex, text, _names(text, directory), spoken)
@@ -114,7 +122,7 @@ class _Reader:
         self._read: dict[tuple[str, UUID | None], list[Proposition]] = {}
 
     def stated_in(self, memory: Remembrance) -> list[Proposition]:
-        if memory.event_type == EventType.DREAMED:
+        if memory.event_type == EventType.DREAMED or memory.is_overseen:
             return []
         said = (memory.text, memory.atom.speaker_id)
         if said not in self._read:
@@ -136,7 +144,8 @@ class _Reader:
             for other in self.stated_in(rival):
                 if why := clash(stated, other, over_time=True):
                     first, second = sorted([memory, rival], key=lambda m: (m.learned_at, m.pk))
-                    mark = digest(*sorted([memory.pk, rival.pk]), stated.key)
+                    origins = sorted(side.atom.origin_id for side in (memory, rival))
+                    mark = digest(memory.character_id, origins, stated.key)
                     return _conflict(
                         memory.character_id,
                         self.directory,
@@ -184,6 +193,6 @@ def _open(found: Sequence[Conflict]) -> None:
     standing = ["", Conflict.Choice.KEEP_BOTH, Conflict.Choice.DISMISS]
     for conflict in found:
         if not Conflict.objects.filter(
-            fingerprint=conflict.fingerprint, choice__in=standing
+            simulation=conflict.simulation, fingerprint=conflict.fingerprint, choice__in=standing
         ).exists():
             conflict.save()

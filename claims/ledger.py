@@ -5,12 +5,13 @@ from typing import Any
 from uuid import UUID
 
 from claims import detection, invariants
-from claims.beliefs import SIDES, snapshot
+from claims.beliefs import snapshot
 from claims.models import Audit, Claim, Evidence
-from claims.stances import leaning
+from claims.models.audits import SIDES
 from core.errors import NotFound
 from core.models import User
-from core.text.words import digest, normal_form
+from core.text.words import normal_form
+from memories.models import Remembrance
 from worlds.directory import Directory
 from worlds.models import Turn
 
@@ -85,6 +86,41 @@ def withdraw_evidence(claim: Claim, remembrance_ids: list[int], occasion: Occasi
     _audit(claim, Change.EVIDENCE_REMOVED, before, evidence, occasion)
 
 
+def note_losses(claim: Claim, occasion: Occasion) -> None:
+    """Audit the evidence that a claim has lost since its last audit, if any."""
+    before, evidence = claim.audits.latest("version").after, evidence_of(claim)
+    if {pk for side in SIDES for pk in before[side]} != set(map(str, evidence)):
+        claim.version += 1
+        claim.save(update_fields=["version", "updated_at"])
+        _audit(claim, Change.EVIDENCE_REMOVED, before, evidence, occasion)
+
+
+def return_evidence(memory: Remembrance) -> None:
+    """Time did not take this memory after all. So each claim has had it all along."""
+    memory_id = str(memory.atom_id)
+    losses = Audit.objects.filter(
+        simulation=memory.simulation_id,
+        observer=memory.character_id,
+        cause=Cause.FORGOTTEN,
+        evidence_memory_ids__icontains=memory_id,
+    )
+    for loss in {audit.claim_id: audit for audit in losses}.values():  # each claim's last
+        side = next(side for side in SIDES if memory_id in (loss.before or {})[side])
+        later = list(loss.claim.audits.filter(version__gte=loss.version))
+        if any(memory_id in audit.evidence_memory_ids for audit in later[1:]):
+            continue  # the author has dealt with it since
+        later[0].evidence_memory_ids.remove(memory_id)
+        if not later[0].evidence_memory_ids:
+            later[0].change_type, later[0].cause = Change.UPDATE, Cause.RETCONNED
+        for audit in later:
+            for state in filter(None, (audit.before, audit.after)):
+                state[side] = sorted({*state[side], memory_id})
+                state["unsupported"] = not state["supporting_memory_ids"]
+            audit.save()
+        Evidence.objects.create(claim=loss.claim, remembrance_id=memory.pk, supports=SIDES[side])
+        Claim.objects.filter(pk=loss.claim_id).update(unsupported=later[-1].after["unsupported"])
+
+
 def apply(claim: Claim, values: dict[str, Any]) -> None:
     """Set values, and what follows from them. Nothing is saved."""
     reworded = values.get("statement", claim.statement) != claim.statement
@@ -94,8 +130,7 @@ def apply(claim: Claim, values: dict[str, Any]) -> None:
     if reworded and "normalized_statement" not in values:
         claim.normalized_statement = ""
     claim.normalized_statement = normal_form(claim.normalized_statement or claim.statement)
-    claim.fingerprint = digest(leaning(claim.stance), claim.normalized_statement)
-    claim.words_digest = digest(normal_form(claim.statement))
+    claim.take_fingerprints()
     if claim.active:
         claim.merged_into = None
 

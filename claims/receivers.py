@@ -3,22 +3,23 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
+from uuid import UUID
 
 from django.db.models import QuerySet
 from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
 from claims import detection, ledger
-from claims.beliefs import SIDES
 from claims.ledger import Occasion
 from claims.models import Claim, Evidence, Proposal
+from claims.models.audits import SIDES
 from core.batches import in_batches
 from memories import signals
 from memories.models import MemoryAtom, Remembrance
 from memories.signals import Cause, Loss
 from worlds.directory import Directory
-from worlds.models import Turn
-from worlds.signals import turn_reworded
+from worlds.models import Node, Simulation, Turn
+from worlds.signals import acquaintances_wanted, turn_reworded
 
 
 @receiver(signals.remembrances_lost)
@@ -38,12 +39,16 @@ def withdraw_evidence(losses: list[Loss], **kwargs: Any) -> None:
 @receiver(signals.remembrances_lost)
 def refuse_proposals_on_changed_evidence(losses: list[Loss], **kwargs: Any) -> None:
     """A retconned memory keeps its id, so checking the proposal again would not notice."""
-    changed = [loss.remembrance_id for loss in losses if loss.cause is Cause.RETCONNED]
+    changed = [
+        loss.remembrance_id for loss in losses if loss.cause in (Cause.RETCONNED, Cause.REWORDED)
+    ]
     for some in in_batches(changed):
         rows = Remembrance.objects.filter(pk__in=some)
         gone = {(who, str(atom)) for who, atom in rows.values_list("character", "atom")}
         waiting = Proposal.objects.filter(
-            state=Proposal.State.HELD, observer__in={who for who, _atom in gone}
+            simulation__in=rows.values("simulation"),
+            state=Proposal.State.HELD,
+            observer__in={who for who, _atom in gone},
         )
         stale = [
             p.pk
@@ -55,6 +60,12 @@ def refuse_proposals_on_changed_evidence(losses: list[Loss], **kwargs: Any) -> N
             "evidence_changed",
             _("A memory that it cites was changed while it waited."),
         )
+
+
+@receiver(signals.forgetting_undone)
+def return_evidence(memories: list[Remembrance], **kwargs: Any) -> None:
+    for memory in memories:
+        ledger.return_evidence(memory)
 
 
 @receiver(signals.beliefs_to_erase)
@@ -86,3 +97,8 @@ def _refuse(proposals: QuerySet[Proposal], code: str, detail: str) -> None:
 def _citing(remembrance_ids: list[int]) -> Iterator[Evidence]:
     for some in in_batches(remembrance_ids):
         yield from Evidence.objects.filter(remembrance__in=some).select_related("claim__simulation")
+
+
+@receiver(acquaintances_wanted)
+def name_subjects(simulation: Simulation, character: Node, ids: set[UUID], **kwargs: Any) -> None:
+    ids.update(simulation.claims.filter(observer=character).values_list("subject", flat=True))

@@ -12,5 +12,6 @@ urlpatterns = [
     path("account/password/", views.PasswordChange.as_view(), name="password"),
     path("account/tokens/", views.token_list, name="tokens"),
     path("account/tokens/<int:token_id>/revoke/", views.token_revoke, name="token-revoke"),
+    path("progress/<uuid:watch>/", views.progress_report, name="progress"),
     path("notifications/", views.notification_list, name="notifications"),
 ]

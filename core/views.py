@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from functools import partial
 from typing import Any
+from uuid import UUID
 
 from django.conf import settings
 from django.contrib import auth, messages
@@ -17,7 +18,7 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from core import accounts, notifications, tokens
+from core import accounts, notifications, progress, tokens
 from core.errors import NotFound
 from core.forms import AccountForm, TokenForm, refusals_shown_in
 from core.models import User
@@ -99,3 +100,8 @@ def notification_list(request: HttpRequest) -> HttpResponse:
         return redirect("notifications")
     page = Paginator(user.notifications.all(), 50).get_page(request.GET.get("page"))
     return show(request, "core/notifications.html", {"page": page})
+
+
+@require_safe
+def progress_report(request: HttpRequest, watch: UUID) -> HttpResponse:
+    return JsonResponse(progress.of(watch))

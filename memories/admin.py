@@ -11,7 +11,16 @@ from django.utils.translation import gettext_lazy as _
 from core.admin import edits_in
 from core.forms import WordsField
 from core.pages import user_of
-from memories.models import Disposition, Event, MemoryAtom, Mind, Remembrance, Transition
+from memories.models import (
+    Disposition,
+    Event,
+    Lore,
+    MemoryAtom,
+    Mind,
+    Remembrance,
+    Telling,
+    Transition,
+)
 from memories.services import curation, erasure
 from memories.vocabulary import State
 from worlds.admin import InWorldAdmin, story_time
@@ -115,3 +124,19 @@ class DispositionAdmin(InWorldAdmin):
     list_select_related = ["character", "simulation__world"]
     ordering = ["-id"]
     search_fields = ["character__title"]
+
+
+@admin.register(Telling)
+class TellingAdmin(InWorldAdmin):
+    world_path = "turn__simulation__world"
+    list_display = ["turn", "kind"]
+    list_filter = ["kind"]
+    list_select_related = ["turn"]
+    ordering = ["-id"]
+
+
+@admin.register(Lore)
+class LoreAdmin(InWorldAdmin):
+    list_display = ["__str__", "faction", "simulation", "withdrawn_after"]
+    list_select_related = ["atom", "faction", "simulation__world"]
+    search_fields = ["atom__summary"]

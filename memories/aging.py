@@ -33,6 +33,8 @@ class Held(Protocol):
     @property
     def pinned(self) -> bool: ...
     @property
+    def is_standing(self) -> bool: ...
+    @property
     def importance(self) -> int: ...
     @property
     def tags(self) -> list[str]: ...
@@ -63,7 +65,7 @@ def entry_tier(importance: int) -> Tier:
 
 def deadline(memory: Held, calendar: Calendar) -> int | None:
     """When its time in its tier is up. No trait changes that, only what happens then."""
-    if memory.state != State.HELD or memory.tier == Tier.LONG:
+    if memory.state != State.HELD or memory.tier == Tier.LONG or memory.is_standing:
         return None
     if memory.tier == Tier.SHORT:
         return memory.learned_at + SHORT_TERM_SECONDS

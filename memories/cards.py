@@ -7,7 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from memories.aging import Step, next_step
-from memories.knowledge import Viewpoint, known
+from memories.knowledge import Viewpoint, holders_of, known
 from memories.models import Remembrance
 from memories.models.dispositions import TRAITS
 from memories.recall.associations import associations
@@ -48,13 +48,15 @@ def cards_of(
 ) -> list[Card]:
     shelves, rules = shelves or shelves_of(viewpoint), viewpoint.rules
     links = _links(viewpoint, memories) if with_links and memories else {}
-    others = Remembrance.objects.filter(atom__in=[m.atom_id for m in memories]).exclude(
-        character=viewpoint.character
-    )
+    others = holders_of(viewpoint, [memory.atom_id for memory in memories])
     shared = set(others.values_list("atom", flat=True).distinct())
     skills: dict[UUID, list[Any]] = defaultdict(list)
     skills_wanted.send(Card, viewpoint=viewpoint, memories=memories, by_memory=skills)
-    veiled = [mark(Trait.TRAUMA_FILTER, "")] if rules.traits.trauma_filter else []
+    veiled = (
+        [mark(Trait.TRAUMA_FILTER, "")]
+        if rules.traits.trauma_filter and not viewpoint.is_players
+        else []
+    )
     return [
         Card(
             memory,
@@ -71,10 +73,9 @@ def cards_of(
 
 def _links(viewpoint: Viewpoint, memories: Sequence[Remembrance]) -> dict[int, list[UUID]]:
     """The author's links, then associations. Both lead only to what is still remembered."""
-    by_hand = defaultdict(list)
-    targets = known(viewpoint).filter(links__in=[memory.pk for memory in memories])
-    for source, target in targets.order_by("pk").values_list("links", "atom"):
-        by_hand[source].append(target)
+    targets = known(viewpoint).filter(atom__in={pk for memory in memories for pk in memory.linked})
+    held = list(targets.order_by("pk").values_list("atom", flat=True))
+    by_hand = {m.pk: [pk for pk in held if str(pk) in m.linked] for m in memories}
     reader = Reader(viewpoint, Directory(viewpoint.simulation))
     with index_of(viewpoint, reader.directory) as index:
         akin = {m.pk: associations(index, m.pk, reader.names(m)) for m in memories}

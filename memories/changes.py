@@ -8,9 +8,10 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
+from core.batches import in_batches
 from core.models import User
 from memories import signals
-from memories.aging import Fate, Step, next_step
+from memories.aging import Fate, Rules, Step, next_step
 from memories.dispositions import Dispositions
 from memories.knowledge import rules_of
 from memories.models import Disposition, Mind, Remembrance, Transition
@@ -22,7 +23,7 @@ from worlds.clock import ClockHistory
 from worlds.directory import Directory
 from worlds.models import Simulation, Turn
 
-FIXED = {"id", "simulation", "character", "atom", "turn", "created_at"}
+FIXED = {"id", "simulation", "character", "atom", "turn", "created_at", "retconned_at"}
 CHANGING = [field.name for field in Remembrance._meta.fields if field.name not in FIXED]
 
 
@@ -38,17 +39,24 @@ class Changes:
         self.transitions: list[Transition] = []
         self._changed: dict[int, Remembrance] = {}
         self._reworded: set[int] = set()
+        self._last_turns: dict[int, int] = {}  # of each memory's latest change
 
     def age(self, memory: Remembrance, until: int, clock: ClockHistory | None = None) -> None:
         self._age(memory, until, clock, lambda: self.dispositions.now(memory.character_id))
 
     def age_again(
-        self, memory: Remembrance, until: int, clock: ClockHistory, past: Sequence[Transition] = ()
+        self,
+        memory: Remembrance,
+        until: int,
+        clock: ClockHistory,
+        past: Sequence[Transition] = (),
+        *,
+        is_retimed: bool = False,
     ) -> None:
-        """Age a story memory as it went, or would have gone, at the time."""
+        """Age a memory as it went, or would have gone, at the time."""
         # What faded while the world had forgetting off is not lost for being replayed later.
         was_spared = any(step.kind == Fate.FADE for step in past)
-        then = partial(self.dispositions.at_deadline, memory, past)
+        then = partial(self.dispositions.at_deadline, memory, () if is_retimed else past)
         self._age(memory, until, clock, then, is_spared=was_spared)
 
     def _age(
@@ -61,18 +69,32 @@ class Changes:
         is_spared: bool = False,
     ) -> None:
         while True:
-            rules = rules_of(self.simulation, (disposition := disposition_now()).traits)
+            rules = self._rules(memory, disposition := disposition_now())
             step = next_step(memory, replace(rules, forgetting=False) if is_spared else rules)
             if step is None or step.due_at >= until:
                 return
             # What fell due while it was pinned, say, takes effect only once it is let go.
             time = step.due_at if memory.changed_at is None else max(step.due_at, memory.changed_at)
-            turn = clock.turn_passing(time, memory.sequence) if clock else None
+            since = self._last_turns.get(id(memory), memory.sequence)
+            turn = clock.turn_passing(step.due_at, since) if clock else None
             turn = self.simulation.last_sequence if turn is None else turn
             outcome = self._outcome(memory, step)
             if step.mark and step.mark not in memory.marks:
                 outcome["marks"] = [*memory.marks, step.mark]
             self.record(memory, step.fate, outcome, time, turn, disposition_id=disposition.pk)
+
+    def wind_back(self, memory: Remembrance, undone: Sequence[Transition]) -> None:
+        """Take back the last of a memory's prefetched transitions. The caller deletes them."""
+        history = list(memory.transitions.all())
+        kept = history[: len(history) - len(undone)]
+        before = {name: value for step in reversed(undone) for name, value in step.before.items()}
+        for name, value in before.items():
+            setattr(memory, name, value)
+        if not before.keys().isdisjoint({"wording", "details"}):
+            memory.embedding, memory.embedder = None, ""
+        memory.changed_at = kept[-1].story_time if kept else None
+        self._last_turns[id(memory)] = kept[-1].sequence if kept else memory.sequence
+        self.include(memory, reworded="wording" in before or "reason" in before)
 
     def by_hand(
         self,
@@ -132,15 +154,14 @@ class Changes:
             setattr(memory, name, value)
         if not after.keys().isdisjoint({"wording", "details"}):
             memory.embedding, memory.embedder = None, ""
-        memory.changed_at = story_time
+        memory.changed_at, self._last_turns[id(memory)] = story_time, sequence
         self.include(memory, reworded="wording" in after or after.get("reason") == "")
 
     def include(self, memory: Remembrance, *, reworded: bool = False) -> None:
         """Have a new or reworked remembrance saved."""
         if reworded:
             self._reworded.add(id(memory))
-        traits = self.dispositions.now(memory.character_id).traits
-        step = next_step(memory, rules_of(self.simulation, traits))
+        step = next_step(memory, self._rules(memory, self.dispositions.now(memory.character_id)))
         memory.due_at = step.due_at if step else None
         self._changed[id(memory)] = memory
 
@@ -165,7 +186,11 @@ class Changes:
         self.discard()
 
     def discard(self) -> None:
-        self.transitions, self._changed, self._reworded = [], {}, set()
+        self.transitions, self._changed, self._reworded, self._last_turns = [], {}, set(), {}
+
+    def _rules(self, memory: Remembrance, disposition: Disposition) -> Rules:
+        character = self.directory.nodes[memory.character_id]
+        return rules_of(self.simulation, disposition.traits, character)
 
     def _announce(self, reread: list[Remembrance], new: set[int]) -> None:
         # A replayed history may pass through a forgetting that a later restore undid.
@@ -204,6 +229,11 @@ def pinned() -> dict[str, Any]:
 def for_change(rows: QuerySet[Remembrance]) -> Sequence[Remembrance]:
     rows = rows.select_related("atom").defer("atom__embedding")
     return list(rows.prefetch_related("atom__involved").order_by("pk"))
+
+
+def delete_transitions(steps: Sequence[Transition]) -> None:
+    for some in in_batches([step.pk for step in steps]):
+        Transition.objects.filter(pk__in=some).delete()
 
 
 def next_revision(simulation_id: UUID) -> int:

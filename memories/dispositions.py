@@ -7,6 +7,7 @@ from uuid import UUID
 
 from memories.aging import deadline
 from memories.models import Disposition, Remembrance, Transition
+from worlds.clock import latest
 from worlds.models import Simulation
 
 AVERAGE = Disposition()
@@ -34,7 +35,7 @@ class Dispositions:
                 theirs = self._newest_first[memory.character_id]
                 return next((row for row in theirs if row.pk == past.disposition_id), AVERAGE)
         due_at = deadline(memory, self.simulation.world.calendar)
-        return self.during(memory.character_id, memory.sequence, due_at)
+        return self.during(memory.character_id, memory.sequence, latest(due_at, memory.changed_at))
 
     @cached_property
     def _newest_first(self) -> dict[UUID, list[Disposition]]:

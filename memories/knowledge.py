@@ -1,7 +1,7 @@
 """The one door to what a character knows. Recall, context, lists and pages all come through it."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -13,34 +13,15 @@ from django.db.models.functions import Coalesce
 from core.errors import NotFound
 from core.prepared import Prepared, Slot
 from memories.aging import Rules
-from memories.models import Disposition, Mind, Remembrance, Transition
+from memories.models import Disposition, MemoryAtom, Mind, Remembrance, Transition
 from memories.traits import Traits
 from memories.vocabulary import State
-from worlds.clock import time_at_turn
+from worlds.access import Visit
+from worlds.clock import time_at
 from worlds.models import EventType, Node, Simulation
+from worlds.moments import LATEST, Moment
 
 NEWEST_FIRST = ("-learned_at", "-sequence", "-id")
-
-
-@dataclass(frozen=True)
-class Moment:
-    """A story time, a turn, or both. With neither, everything that has been recorded."""
-
-    time: int | None = None
-    turn: int | None = None
-
-    @property
-    def passed(self) -> Q:
-        """Of `Dated` rows, those that had been written by then."""
-        passed = Q()
-        if self.time is not None:
-            passed &= Q(story_time=None) | Q(story_time__lte=self.time)
-        if self.turn is not None:
-            passed &= Q(sequence__lte=self.turn)
-        return passed
-
-
-LATEST = Moment()
 
 
 @dataclass(frozen=True)
@@ -48,13 +29,20 @@ class Viewpoint:
     character: Node
     simulation: Simulation
     moment: Moment = LATEST
+    is_players: bool = False  # it leaves out what only the author may know of their memories
+
+    @classmethod
+    def of(cls, visit: Visit, character: Node) -> "Viewpoint":
+        return cls(character, visit.simulation, visit.moment, visit.is_player)
+
+    @cached_property
+    def clock(self) -> int | None:
+        """None before it was set."""
+        return time_at(self.simulation, self.moment)
 
     @cached_property
     def now(self) -> int:
-        if self.moment.time is not None:
-            return self.moment.time
-        then = None if self.moment.turn is None else time_at_turn(self.simulation, self.moment.turn)
-        return self.simulation.present if then is None else then
+        return self.simulation.opening if self.clock is None else self.clock
 
     @cached_property
     def traits(self) -> Traits:
@@ -68,7 +56,7 @@ class Viewpoint:
 
     @property
     def rules(self) -> Rules:
-        return rules_of(self.simulation, self.traits)
+        return rules_of(self.simulation, self.traits, self.character)
 
     @property
     def key(self) -> str:
@@ -86,27 +74,34 @@ def _latest_disposition() -> QuerySet[Disposition]:
     return rows.reverse()[:1]
 
 
-def rules_of(simulation: Simulation, traits: Traits) -> Rules:
+def rules_of(simulation: Simulation, traits: Traits, character: Node) -> Rules:
     world = simulation.world
-    return Rules(world.calendar, world.forgetting, traits, world.language)
+    forgetting = world.forgetting and not character.is_narrator
+    return Rules(world.calendar, forgetting, traits, world.language)
 
 
 def known(viewpoint: Viewpoint, *, with_forgotten: bool = False) -> QuerySet[Any]:
     """A character's remembrances, with `tier_then`, `state_then` and `pinned_then` to filter by."""
-    moment = viewpoint.moment
-    rows = Remembrance.objects.filter(
+    theirs = Remembrance.objects.filter(
         simulation=viewpoint.simulation, character=viewpoint.character
     )
+    rows = stood(theirs, viewpoint.moment)
+    if with_forgotten and not viewpoint.is_players:
+        return rows
+    return rows.exclude(state_then=State.FORGOTTEN)
+
+
+def stood(rows: QuerySet[Remembrance], moment: Moment) -> QuerySet[Any]:
+    """Those that had been learned by a moment, marked as `known` marks them."""
     if moment.time is not None:
         rows = rows.filter(learned_at__lte=moment.time)
     if moment.turn is not None:
         rows = rows.filter(sequence__lte=moment.turn)
-    marked = rows.annotate(
+    return rows.annotate(
         tier_then=_as_it_was("tier", "from_tier", moment),
         state_then=_as_it_was("state", "from_state", moment),
         pinned_then=_as_it_was("pinned", "was_pinned", moment),
     )
-    return marked if with_forgotten else marked.exclude(state_then=State.FORGOTTEN)
 
 
 def load(viewpoint: Viewpoint, rows: QuerySet[Any], *, vectors: bool = False) -> list[Remembrance]:
@@ -121,10 +116,39 @@ def load(viewpoint: Viewpoint, rows: QuerySet[Any], *, vectors: bool = False) ->
         memory.simulation, memory.character = viewpoint.simulation, viewpoint.character
         for field, value in earlier[memory.pk].items():
             setattr(memory, field, value)
+        if viewpoint.is_players:
+            as_it_seems(memory)
     return memories
 
 
+def as_it_seems(memory: Remembrance) -> None:
+    """Take from a loaded memory every sign that it was ever otherwise, or is wrong."""
+    memory.atom.summary, memory.wording, memory.marks = memory.text, "", []
+    memory.external_id = None
+    if memory.stance == Remembrance.Stance.MISTAKE:
+        memory.stance = Remembrance.Stance.REMEMBER
+
+
+def holders_of(viewpoint: Viewpoint, memory_ids: Collection[UUID]) -> QuerySet[Any]:
+    """The others who had these memories by then, with `state_then`. Not for a player."""
+    rows = stood(viewpoint.simulation.remembrances.filter(atom__in=memory_ids), viewpoint.moment)
+    others = rows.exclude(character=viewpoint.character).exclude(is_overseen=True)
+    return others.none() if viewpoint.is_players else others
+
+
+def in_this_run(simulation: Simulation, memory_ids: Iterable[UUID]) -> list[UUID]:
+    """An id from another branch of the story stands for this one's copy."""
+    ids = list(memory_ids)
+    if not ids:
+        return []
+    copies = simulation.atoms.filter(MemoryAtom.kin_of(ids)).values_list("pk", "origin")
+    own = {origin or pk: pk for pk, origin in copies}
+    origins = dict(MemoryAtom.objects.filter(pk__in=ids).values_list("pk", "origin"))
+    return [own.get(origins.get(pk) or pk, pk) for pk in ids]
+
+
 def find(viewpoint: Viewpoint, memory_id: UUID) -> Remembrance:
+    [memory_id] = in_this_run(viewpoint.simulation, [memory_id])
     if found := load(viewpoint, known(viewpoint, with_forgotten=True).filter(atom=memory_id)):
         return found[0]
     raise NotFound
@@ -133,15 +157,22 @@ def find(viewpoint: Viewpoint, memory_id: UUID) -> Remembrance:
 def shared_with(viewpoint: Viewpoint, other: Node) -> QuerySet[Any]:
     """What the character remembers that the other was there for too, weightiest first."""
     theirs = known(replace(viewpoint, character=other), with_forgotten=True)
-    theirs = theirs.exclude(event_type=EventType.DREAMED)
+    theirs = theirs.exclude(event_type=EventType.DREAMED).filter(
+        is_overseen=False, is_standing=False
+    )
     rows = known(viewpoint).filter(atom__in=theirs.values("atom"))
+    if viewpoint.is_players:  # who else was listening is not theirs to know
+        rows = known(viewpoint).filter(atom__speaker=other, wording="")
     return rows.order_by("-importance", *NEWEST_FIRST)
 
 
 def history(viewpoint: Viewpoint) -> QuerySet[Transition]:
     rows = known(viewpoint, with_forgotten=True).values("pk")
-    transitions = Transition.objects.filter(remembrance__in=rows)
-    return transitions.exclude(_later_than(viewpoint.moment))
+    return transitions_until(viewpoint.moment).filter(remembrance__in=rows)
+
+
+def transitions_until(moment: Moment) -> QuerySet[Transition]:
+    return Transition.objects.exclude(_later_than(moment))
 
 
 def wound_back(viewpoint: Viewpoint) -> QuerySet[Any, tuple[int, int, int | None]]:

@@ -8,13 +8,14 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from core.text.language import detect, language
-from memories.knowledge import LATEST, NEWEST_FIRST, Viewpoint, known, load
+from memories.knowledge import NEWEST_FIRST, Viewpoint, known, load
 from memories.meaning import Situation
 from memories.models import Remembrance
 from memories.rewording import Reworder
 from memories.vocabulary import TRAUMA, Category, Tier
 from worlds.directory import Directory
 from worlds.models import Node
+from worlds.moments import LATEST
 
 MOST = 50
 WEIGHTIEST_FIRST = ("-emotional_weight", *NEWEST_FIRST)

@@ -2,6 +2,7 @@
 
 import re
 from typing import Any
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import F, Q, QuerySet, TextField, Value
@@ -13,9 +14,11 @@ from core.batches import in_batches
 from core.models import User
 from core.text.language import CODES, LETTER
 from memories.changes import Changes, for_change, touch_holders
+from memories.knowledge import Viewpoint, known
 from memories.models import Event, MemoryAtom, Remembrance
 from memories.recall import cache
 from memories.rewording import speech
+from memories.services import lore, narrators
 from memories.services.embedding import owe_embedding
 from memories.services.erasure import announce_removal
 from memories.signals import Cause
@@ -45,19 +48,52 @@ def let_go_of_node(node: Node, author: User | None, **kwargs: Any) -> None:
         Remembrance.objects.filter(Q(character=node) | Q(turn__story=node)),
         Cause.RETCONNED,
         author=author,
+        with_tellings=not node.is_character,  # others keep what a character told them
     )
-    about = Q(atom__involved=node) | Q(atom__place=node) | Q(atom__speaker=node)
+    about = Q(atom__involved=node) | Q(atom__place=node) | Q(atom__speaker=node) | Q(told_by=node)
     touch_holders(Remembrance.objects.filter(about))
     # What only this character remembered goes too.
     others = Remembrance.objects.filter(simulation__world=node.world).exclude(character=node)
-    held = Event.objects.filter(atoms__remembrances__character=node)
-    held.exclude(pk__in=others.values("atom__event")).delete()
+    theirs = Remembrance.objects.filter(character=node, is_overseen=False, is_standing=False)
+    held = Event.objects.filter(pk__in=theirs.values("atom__event"))
+    alone = held.exclude(pk__in=others.filter(is_overseen=False).values("atom__event"))
+    announce_removal(others.filter(atom__event__in=alone), Cause.RETCONNED, author=author)
+    alone.delete()
 
 
 @receiver(signals.simulations_deleting)
 def drop_indexes(simulations: list[Simulation], **kwargs: Any) -> None:
     ids = {simulation.pk for simulation in simulations}
     transaction.on_commit(lambda: cache.drop(ids))
+
+
+@receiver(signals.node_created)
+def welcome(node: Node, **kwargs: Any) -> None:
+    for simulation in _runs_with(node) if node.is_character else ():
+        lore.initiate(simulation, None, [node])
+        if node.is_narrator:
+            narrators.open_eyes(node, simulation)
+
+
+@receiver(signals.narrator_changed)
+def change_outlook(node: Node, **kwargs: Any) -> None:
+    for simulation in _runs_with(node):
+        (narrators.open_eyes if node.is_narrator else narrators.close_eyes)(node, simulation)
+
+
+@receiver(signals.faction_joined)
+def initiate(simulation: Simulation, faction: Node, characters: list[Node], **kwargs: Any) -> None:
+    lore.initiate(simulation, faction, characters)
+
+
+@receiver(signals.acquaintances_wanted)
+def name_the_remembered(
+    simulation: Simulation, character: Node, ids: set[UUID], **kwargs: Any
+) -> None:
+    rows = known(Viewpoint(character, simulation)).order_by()
+    for field in ("atom__involved", "atom__place", "told_by", "turn__story"):
+        named = rows.values_list(field, "unnamed").distinct()
+        ids.update(pk for pk, unnamed in named if pk and pk.hex not in unnamed)
 
 
 @receiver(signals.calendar_changed)
@@ -69,6 +105,11 @@ def move_deadlines(world: World, **kwargs: Any) -> None:
             for memory in for_change(Remembrance.objects.filter(pk__in=some)):
                 changes.include(memory)
             changes.save()
+
+
+def _runs_with(node: Node) -> list[Simulation]:
+    runs = Simulation.objects.filter(world=node.world_id).select_related("world")
+    return [simulation for simulation in runs if simulation.has_node(node.pk)]
 
 
 def _rename_in_meanings(node: Node, old_title: str) -> None:

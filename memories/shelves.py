@@ -40,7 +40,7 @@ class Shelves:
 
 
 def shelves_of(viewpoint: Viewpoint) -> Shelves:
-    key = f"shelves:{viewpoint.key}:{viewpoint.version()}"
+    key = f"shelves:{viewpoint.key}:{viewpoint.is_players}:{viewpoint.version()}"
     if (shelves := cache.get(key)) is None:
         cache.set(key, shelves := _count(viewpoint), CACHE_SECONDS)
     return shelves  # type: ignore[no-any-return]
@@ -65,7 +65,7 @@ def _count(viewpoint: Viewpoint) -> Shelves:
     shelved = {}
     for tier, cap in CAPS.items():
         in_tier = held.filter(tier_then=tier)
-        newest = in_tier.order_by(*NEWEST_FIRST)[:cap]
+        newest = in_tier.order_by("is_standing", *NEWEST_FIRST)[:cap]
         shelved[tier] = frozenset([*newest, *in_tier.filter(pinned_then=True)])
     gone = Q(state_then=State.FORGOTTEN)
     totals = known(viewpoint, with_forgotten=True).aggregate(

@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 from django.dispatch import Signal
+from django.utils import timezone
 
 from core.models import User
 from memories.models import Remembrance, Transition
 from worlds.models import Turn
 
 remembrances_lost = Signal()  # losses, whose remembrances still exist
+forgetting_undone = Signal()  # memories that time did not take after all, or not then
 beliefs_to_erase = Signal()  # atom, being erased along with whatever was concluded from it
 remembrances_worded = (
     Signal()
@@ -25,6 +27,7 @@ class Cause(StrEnum):
     ERASED = "erased"
     RETCONNED = "retconned"
     REASSIGNED = "reassigned"
+    REWORDED = "reworded"  # by hand, from now on
 
 
 class Loss(NamedTuple):
@@ -52,3 +55,5 @@ def announce_loss(
 ) -> None:
     if losses := [Loss(pk, cause, turn, author) for pk in rows.values_list("pk", flat=True)]:
         remembrances_lost.send(Remembrance, losses=losses)
+        if cause is Cause.RETCONNED:  # what cited it before cited other words, even as of then
+            rows.update(retconned_at=timezone.now())

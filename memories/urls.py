@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from memories.views import aging, browsing, editing, traits
+from memories.views import aging, browsing, editing, factions, traits
 from worlds.pages import WORLD
 
 of_character = [
@@ -23,4 +23,8 @@ of_character = [
 urlpatterns = [
     path(WORLD + "characters/<handle:slug>/memories/", include(of_character)),
     path(WORLD + "clock/", aging.clock, name="clock"),
+    path(WORLD + "common-knowledge/", factions.knowledge, name="common-knowledge"),
+    path(WORLD + "common-knowledge/<uuid:memory_id>/", factions.edit, name="lore-edit"),
+    path(WORLD + "factions/<handle:slug>/members/", factions.members, name="faction-members"),
+    path(WORLD + "factions/<handle:slug>/knowledge/", factions.knowledge, name="faction-knowledge"),
 ]

@@ -12,14 +12,15 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.core.cache import cache
-from django.db.models import Count, Max, Min, QuerySet, Subquery
+from django.db import transaction
+from django.db.models import Count, Max, Min, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from core.batches import in_batches
 from core.errors import NotFound
 from core.text.words import digest
-from memories.knowledge import Viewpoint, known
-from memories.models import Remembrance
+from memories.knowledge import Viewpoint, earlier_values, known
+from memories.models import Telling, Transition
 from memories.rewording import split_speech
 from memories.shelves import CACHE_SECONDS
 from memories.vocabulary import State
@@ -58,7 +59,8 @@ def bonds_of(viewpoint: Viewpoint, directory: Directory | None = None) -> list[B
     by_hand = SceneScore.objects.filter(
         viewpoint.moment.passed, simulation=viewpoint.simulation, character=viewpoint.character
     )
-    rescored = {(row.scene_id, row.other_id): row.scoring for row in by_hand}
+    last = {(row.scene_id, row.other_id): row for row in by_hand}
+    rescored = {meeting: row.scoring for meeting, row in last.items() if not row.is_withdrawn}
     meetings = defaultdict(list)
     for scene_id, time, scores in _scored_scenes(viewpoint, directory):
         for other, scoring in scores.items():
@@ -78,14 +80,13 @@ def bond_with(viewpoint: Viewpoint, other: Node, directory: Directory | None = N
     bond = next((b for b in bonds_of(viewpoint, directory) if b.other == other), Bond(other, []))
     estimated = [m.scene_id for m in bond.meetings if m.source == Source.ESTIMATED]
     scenes = _heard(viewpoint, estimated, directory)
-    forgotten = known(viewpoint, with_forgotten=True).filter(state_then=State.FORGOTTEN)
-    gone = set(forgotten.filter(turn__scene__in=estimated).values_list("atom", flat=True))
+    held = set(known(viewpoint).filter(turn__scene__in=estimated).values_list("atom", flat=True))
     meetings = []
     for meeting in bond.meetings:
         heard = scenes.get(meeting.scene_id, [])
         if exchange := exchanges(heard, viewpoint.character.pk, directory).get(other.pk):
             scoring = _score(exchange, directory)
-            evidence = [e for e in scoring.evidence if exchange.memory_ids[e.line] not in gone]
+            evidence = [e for e in scoring.evidence if exchange.memory_ids[e.line] in held]
             meeting = meeting._replace(scoring=replace(scoring, evidence=evidence))
         meetings.append(meeting)
     return Bond(other, meetings)
@@ -93,12 +94,18 @@ def bond_with(viewpoint: Viewpoint, other: Node, directory: Directory | None = N
 
 def _witnessed(viewpoint: Viewpoint) -> QuerySet[Any]:
     """A feeling outlasts the memory of its cause, but what never registered leaves none."""
-    rows = known(viewpoint, with_forgotten=True).filter(turn__isnull=False)
+    rows = known(replace(viewpoint, is_players=False), with_forgotten=True)
+    rows = rows.filter(turn__isnull=False, is_overseen=False).exclude(
+        turn__telling__kind=Telling.Kind.VERBATIM
+    )
     beyond = rows.order_by("-sequence").values("sequence")[MOST_MEMORIES : MOST_MEMORIES + 1]
     rows = rows.filter(sequence__gt=Coalesce(Subquery(beyond), 0))
-    return rows.exclude(event_type=EventType.DREAMED).exclude(
-        reason=Remembrance.Reason.TRAIT, changed_at=None
-    )
+    # A blackout is no transition: it was gone before any.
+    first = Transition.objects.filter(remembrance=OuterRef("pk")).values("from_state")[:1]
+    rows = rows.alias(began=Coalesce(Subquery(first), "state"))
+    is_blank = Q(state_then=State.FORGOTTEN, began=State.FORGOTTEN)
+    taken_in: QuerySet[Any] = rows.exclude(event_type=EventType.DREAMED).exclude(is_blank)
+    return taken_in
 
 
 def _scored_scenes(viewpoint: Viewpoint, directory: Directory) -> list[tuple[int, int, Scores]]:
@@ -118,7 +125,8 @@ def _scored_scenes(viewpoint: Viewpoint, directory: Directory) -> list[tuple[int
             }
             scenes[scene] = (now[scene], scores)
         scenes = {scene: scenes[scene] for scene in now if scene in scenes}
-        cache.set(key, (version, scenes), CACHE_SECONDS)
+        # A preview is rolled back, and leaves its revisions to later writes.
+        transaction.on_commit(lambda: cache.set(key, (version, scenes), CACHE_SECONDS))
     return [(scene, mark[0], scores) for scene, (mark, scores) in scenes.items()]
 
 
@@ -131,6 +139,7 @@ def _heard(
 ) -> dict[int, list[Heard]]:
     rows = _witnessed(viewpoint).filter(turn__scene__in=scene_ids)
     fields = (
+        "pk",
         "turn",
         "turn__scene",
         "turn__type",
@@ -140,9 +149,11 @@ def _heard(
         "wording",
     )
     found = list(rows.order_by("sequence").values_list(*fields))
-    witnesses = _witnesses([turn for turn, *_rest in found])
+    witnesses = _witnesses([turn for _pk, turn, *_rest in found])
+    earlier = earlier_values(viewpoint.moment, [pk for pk, *_rest in found])
     scenes = defaultdict(list)
-    for turn, scene, kind, atom, voice, summary, wording in found:
+    for pk, turn, scene, kind, atom, voice, summary, wording in found:
+        wording = earlier[pk].get("wording", wording)
         speaker = directory.nodes.get(voice)
         words = split_speech(wording or summary, speaker.title if speaker else None)[1]
         if kind == Turn.Type.NARRATION or speaker:

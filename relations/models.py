@@ -134,16 +134,19 @@ class Layers(models.Model):
 
 
 class SceneScore(Scored, Dated):
-    """The author's own scoring of a scene between two characters, in place of the estimate."""
+    """The author's own scoring of a scene between two characters, in place of the estimate.
+
+    The latest row holds.
+    """
 
     simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="scene_scores")
     character = models.ForeignKey(Node, models.CASCADE, related_name="+")
     other = models.ForeignKey(Node, models.CASCADE, related_name="+")
     scene = models.ForeignKey(Scene, models.CASCADE, related_name="+")
+    is_withdrawn = models.BooleanField(default=False, help_text=_("The estimate counts again."))
 
     class Meta:
         ordering = ["id"]
-        constraints = [models.UniqueConstraint("character", "other", "scene", name="scored_once")]
 
     def __str__(self) -> str:
         return f"{self.character} → {self.other}"

@@ -55,7 +55,7 @@ def relationship_page(view: Callable[..., HttpResponse]) -> View:
 def companions(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
     others = relationships_of(user).exclude(character=None).annotate(met=Count("conversations"))
-    reachable = Q(simulation__world__in=worlds_of(user))
+    reachable = Q(simulation__world__in=worlds_of(user, as_player=True))
     others, left = others.filter(reachable), others.exclude(reachable)
     tiles = [
         {

@@ -1,24 +1,26 @@
 """The one door to what a character can do, now or at an earlier moment."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 from uuid import UUID
 
-from django.db.models import BigIntegerField, Max, OuterRef, QuerySet, Subquery, Value
+from django.db.models import BigIntegerField, Max, OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 
 from core.errors import NotFound
 from core.text.concepts import concept, name_key
-from memories.knowledge import LATEST, NEWEST_FIRST, Viewpoint, known
+from memories.knowledge import NEWEST_FIRST, Viewpoint, known
 from skills import checks
 from skills.checks import Check, Subject
 from skills.effects import read_effect
 from skills.models import Condition, Practice, Revision, Skill
 from skills.triggers import Circumstances, Comparison, State, read_trigger
 from worlds.directory import Directory
+from worlds.models import Node
+from worlds.moments import LATEST
 
 Row = TypeVar("Row", Skill, Condition)
 
@@ -96,21 +98,23 @@ class Abilities:
 def abilities_of(viewpoint: Viewpoint) -> Abilities:
     moment = viewpoint.moment
     theirs = {"simulation": viewpoint.simulation, "character": viewpoint.character}
+    kept = Q(is_removed=False) if moment == LATEST else moment.passed
     practised = Practice.objects.filter(moment.passed, skill=OuterRef("pk")).values("skill")
     # A practice from before the clock was set has no place in the story's time, once it has one.
-    undated = viewpoint.now if viewpoint.simulation.now is None else None
+    undated = viewpoint.now if viewpoint.clock is None else None
     when = Coalesce("story_time", Value(undated), output_field=BigIntegerField())
     latest = practised.annotate(time=Max(when)).values("time").order_by()
-    rows = Skill.objects.filter(moment.passed, **theirs).select_related(*NODE_FIELDS)
+    rows = Skill.objects.filter(kept, **theirs).select_related(*NODE_FIELDS)
     skills: list[Any] = list(rows.annotate(last_practice=Subquery(latest)))
-    conditions = list(Condition.objects.filter(moment.passed, **theirs))
+    conditions = list(Condition.objects.filter(kept, **theirs))
     if moment != LATEST:
         _wind_back([*skills, *conditions], viewpoint)
     for skill in skills:
         skill.simulation, skill.character = viewpoint.simulation, viewpoint.character
         times = (time for time in (skill.last_used, skill.last_practice) if time is not None)
         skill.last_used = max(times, default=None)
-    return Abilities(skills, conditions)
+    had = [skill for skill in skills if not skill.is_removed]
+    return Abilities(had, [condition for condition in conditions if not condition.is_removed])
 
 
 def memories_of(viewpoint: Viewpoint, skill: Skill) -> QuerySet[Any]:
@@ -131,6 +135,9 @@ def _wind_back(rows: list[Skill | Condition], viewpoint: Viewpoint) -> None:
         condition__in=by_id
     )
     for revision in revisions.exclude(viewpoint.moment.passed).reverse():
-        row = by_id[revision.skill_id or revision.condition_id]  # type: ignore[index]
-        for name, value in revision.before.items():
-            setattr(row, name, nodes.get(UUID(value)) if name in NODE_FIELDS and value else value)
+        undo(revision, by_id[revision.skill_id or revision.condition_id], nodes)  # type: ignore[index]
+
+
+def undo(revision: Revision, row: Skill | Condition, nodes: Mapping[UUID, Node]) -> None:
+    for name, value in revision.before.items():
+        setattr(row, name, nodes.get(UUID(value)) if name in NODE_FIELDS and value else value)

@@ -1,4 +1,3 @@
-import uuid
 from typing import ClassVar
 
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -9,26 +8,32 @@ from django.utils.translation import gettext_lazy as _
 from core import limits
 from memories.models import MemoryAtom
 from skills import checks, levels
-from worlds.models import Dated, Node, Simulation, Turn
+from worlds.models import Dated, Forkable, Node, Simulation, Turn
 
 LONGEST_TRAINING = 1_000_000  # years
 
 
-class Possessed(Dated):
+class Possessed(Forkable, Dated):
     """Something that a character has, by a name of its own, from one moment on."""
 
-    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="%(class)ss")
     character = models.ForeignKey(Node, models.CASCADE, related_name="%(class)ss")
     name = models.CharField(_("name"), max_length=limits.TAG)
     key = models.TextField(editable=False)  # the name, whatever its case or width
+    is_removed = models.BooleanField(default=False, editable=False)  # the past still has it
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
     class Meta:
         abstract = True
         ordering = ["created_at", "key"]
         constraints: ClassVar[list[models.BaseConstraint]] = [
-            models.UniqueConstraint("simulation", "character", "key", name="%(class)s_named_once")
+            models.UniqueConstraint(
+                "simulation",
+                "character",
+                "key",
+                condition=Q(is_removed=False),
+                name="%(class)s_named_once",
+            )
         ]
 
     def __str__(self) -> str:

@@ -7,7 +7,10 @@ from django.dispatch import receiver
 from memories.knowledge import Viewpoint
 from memories.models import Remembrance
 from memories.signals import Cause, Loss, remembrances_lost, skills_wanted
+from skills.abilities import NODE_FIELDS, abilities_of
 from skills.models import Practice, Skill
+from worlds.models import Node, Simulation
+from worlds.signals import acquaintances_wanted
 
 
 @receiver(remembrances_lost)
@@ -27,10 +30,17 @@ def name_skills(
     by_memory: dict[UUID, list[Skill]],
     **kwargs: Any,
 ) -> None:
-    had = viewpoint.character.skills.filter(
-        viewpoint.moment.passed, simulation=viewpoint.simulation
+    practices = Practice.objects.filter(
+        skill__character=viewpoint.character, atom__in=[memory.atom_id for memory in memories]
     )
-    practices = Practice.objects.filter(skill__in=had, atom__in=[m.atom_id for m in memories])
-    for practice in practices.select_related("skill"):
-        if practice.atom_id:
-            by_memory[practice.atom_id].append(practice.skill)
+    shown = list(practices.values_list("atom", "skill"))
+    had = {skill.pk: skill for skill in abilities_of(viewpoint).skills} if shown else {}
+    for memory_id, skill_id in shown:
+        if skill_id in had:
+            by_memory[memory_id].append(had[skill_id])
+
+
+@receiver(acquaintances_wanted)
+def name_teachers(simulation: Simulation, character: Node, ids: set[UUID], **kwargs: Any) -> None:
+    skills = simulation.skills.filter(character=character, is_removed=False)
+    ids.update(pk for row in skills.values_list(*NODE_FIELDS) for pk in row if pk)

@@ -5,7 +5,7 @@ from django.http import HttpRequest
 
 from core.admin import edits_in
 from core.pages import user_of
-from worldream.models import Quest
+from worldream.models import Decision, Dismissal, Quest
 from worldream.play import entries
 from worlds.admin import InWorldAdmin, story_time
 from worlds.models import Turn
@@ -43,3 +43,19 @@ class QuestAdmin(InWorldAdmin):
     list_select_related = ["character", "simulation__world"]
     ordering = ["simulation", "-sequence"]
     search_fields = ["character__title"]
+
+
+@admin.register(Decision)
+class DecisionAdmin(InWorldAdmin):
+    world_path = "quest__simulation__world"
+    list_display = ["quest", "status", "sequence"]
+    list_select_related = ["quest__character"]
+
+
+@admin.register(Dismissal)
+class DismissalAdmin(InWorldAdmin):
+    world_path = "turn__simulation__world"
+    deletable = True  # which brings the warning back
+    list_display = ["turn", "atom"]
+    list_select_related = ["turn", "atom"]
+    ordering = ["-id"]

@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 from claims.models import Claim
 from memories.models import MemoryAtom, Remembrance
 from skills.models import Skill
-from worlds.models import Dated, Node, Simulation
+from worlds.models import Dated, Node, Simulation, Turn
 
 
 class Quest(Dated):
@@ -27,10 +27,13 @@ class Quest(Dated):
         COMPLETED = "completed", _("Completed")
         DISMISSED = "dismissed", _("Dismissed")
 
-    id = models.UUIDField(primary_key=True, editable=False)  # follows from its sources
+    id = models.UUIDField(primary_key=True, editable=False)
     simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="quests")
     character = models.ForeignKey(Node, models.CASCADE, related_name="quests")
     kind = models.CharField(_("kind"), max_length=10, choices=Kind)
+    seed = models.CharField(
+        max_length=300, editable=False, default=""
+    )  # with the simulation, gives its id
     status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.OPEN)
     memory = models.ForeignKey(Remembrance, models.CASCADE, null=True, blank=True, related_name="+")
     rival_memory = models.ForeignKey(
@@ -63,3 +66,29 @@ class Quest(Dated):
     @property
     def claims(self) -> list[Claim]:
         return [claim for claim in (self.claim, self.rival_claim) if claim]
+
+
+class Decision(Dated):
+    """A quest's status before it was last decided on, and since when it had had it."""
+
+    quest = models.ForeignKey(Quest, models.CASCADE, related_name="earlier")
+    status = models.CharField(_("status"), max_length=10, choices=Quest.Status)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.get_status_display()
+
+
+class Dismissal(models.Model):
+    """A line relies on a memory that its speaker lacks, and the author lets it be."""
+
+    turn = models.ForeignKey(Turn, models.CASCADE, related_name="dismissals")
+    atom = models.ForeignKey(MemoryAtom, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint("turn", "atom", name="dismissed_once")]
+
+    def __str__(self) -> str:
+        return str(self.turn)

@@ -12,13 +12,17 @@ from django.utils.translation import gettext as _
 from core.errors import Conflict, Forbidden, NotFound
 from core.models import User
 from core.prepared import Prepared, Slot
+from worlds.clock import time_at
 from worlds.directory import Directory, visible_nodes
-from worlds.models import Membership, Node, Role, Simulation, World
+from worlds.models import Forkable, Membership, Node, Role, Simulation, World
+from worlds.moments import LATEST, Moment
+from worlds.services.factions import factions_of
+from worlds.signals import acquaintances_wanted
 from worlds.slugs import normal_slug
 
 Row = TypeVar("Row", bound=Model)
 
-RANKS = [Role.VIEWER, Role.EDITOR, Role.OWNER]
+RANKS = [Role.PLAYER, Role.VIEWER, Role.EDITOR, Role.OWNER]
 SLUG = Slot("slug", TextField)
 
 
@@ -29,6 +33,9 @@ class Visit:
     user: User
     simulation: Simulation
     role: Role
+    character: Node | None = None  # a player's, who sees only what it knows
+    moment: Moment = LATEST  # that the pages show
+    is_trial: bool = False  # an editor is looking through a player's eyes
 
     @property
     def world(self) -> World:
@@ -36,7 +43,27 @@ class Visit:
 
     @property
     def can_edit(self) -> bool:
-        return self.role != Role.VIEWER
+        return self.is_editor and not self.is_past
+
+    @property
+    def is_editor(self) -> bool:
+        return self.role in (Role.EDITOR, Role.OWNER)
+
+    @property
+    def is_player(self) -> bool:
+        return self.role == Role.PLAYER
+
+    @property
+    def is_past(self) -> bool:
+        return self.moment != LATEST
+
+    @cached_property
+    def clock(self) -> int | None:
+        return time_at(self.simulation, self.moment)
+
+    @property
+    def now(self) -> int:
+        return self.simulation.opening if self.clock is None else self.clock
 
     @property
     def is_owner(self) -> bool:
@@ -50,24 +77,60 @@ class Visit:
         return self.simulation.url(name, *args)
 
     def url_of(self, node: Node) -> str:
+        if self.is_player and node.is_character and node != self.character:
+            return self.url("node", node.slug)
         return node.url_in(self.simulation)
 
+    @cached_property
+    def acquaintances(self) -> set[UUID]:
+        """The nodes that a player's character knows of."""
+        if self.character is None:
+            return set()
+        ids = {self.character.pk, *(f.pk for f in factions_of(self.simulation, self.character))}
+        acquaintances_wanted.send(
+            Node, simulation=self.simulation, character=self.character, ids=ids
+        )
+        return ids
+
+    def knows(self, node: Node) -> bool:
+        return not self.is_player or node.pk in self.acquaintances
+
+    def nodes(self) -> QuerySet[Node]:
+        rows = visible_nodes(self.simulation)
+        return rows.filter(pk__in=self.acquaintances) if self.is_player else rows
+
+    def require_mind(self, character: Node) -> None:
+        if self.is_player and character != self.character:
+            self.require(Role.VIEWER)
+
     def require(self, role: Role) -> None:
+        if self.is_player and role != Role.PLAYER:
+            raise Forbidden(_("You see only what %s knows.") % self.character)
+        if self.is_past and role in (Role.EDITOR, Role.OWNER):
+            raise Forbidden(_("You are looking at the past. Go back to the present to change it."))
         if RANKS.index(self.role) < RANKS.index(role):
             only_owner = _("Only the world's owner can do this.")
             raise Forbidden(only_owner if self.can_edit else _("You can view this world only."))
 
     def node(self, slug: str, kind: str | None = None) -> Node:
-        node = visible_nodes(self.simulation).filter(slug=slug).first()
+        node = self.nodes().filter(slug=slug).first()
         if node is None:
             raise NotFound
         node.world = self.world
         return of_kind(node, kind)
 
 
-def worlds_of(user: User) -> QuerySet[World]:
-    joined = Membership.objects.filter(user=user).values("world")
-    return World.objects.filter(Q(owner=user) | Q(pk__in=joined)).select_related("owner")
+def worlds_of(user: User, *, as_player: bool = False) -> QuerySet[World]:
+    """Those in which they may read everything and, on request, those in which they play."""
+    joined = Membership.objects.filter(user=user)
+    joined = joined if as_player else joined.exclude(role=Role.PLAYER)
+    mine = Q(owner=user) | Q(pk__in=joined.values("world"))
+    return World.objects.filter(mine).select_related("owner")
+
+
+def plays_of(user: User) -> list[Visit]:
+    rows = user.memberships.filter(role=Role.PLAYER).select_related("world__owner")
+    return [visit(user, membership.world) for membership in rows]
 
 
 def editors_of(world: World) -> QuerySet[User]:
@@ -80,6 +143,11 @@ def visit(user: User, world: World, simulation: str = Simulation.MAIN) -> Visit:
         role = Role.OWNER
     elif membership := world.memberships.filter(user=user).first():
         role = Role(membership.role)
+        if (own := membership.simulation) is not None:
+            if normal_slug(simulation) not in (Simulation.MAIN, own.slug):
+                raise NotFound(_("This world has no such simulation."))
+            own.world = world
+            return Visit(user, own, role, membership.character)
     else:
         raise NotFound
     if not (runs := _simulation(world=world.pk, slug=normal_slug(simulation))):
@@ -98,24 +166,42 @@ def find_world(user: User, reference: str) -> World:
 
 
 def only_world(user: User) -> World:
-    return _only(list(worlds_of(user)))
+    return _only(list(worlds_of(user, as_player=True)))
 
 
 def find_node(user: User, slug: str, *, world: str | None, simulation: str) -> tuple[Visit, Node]:
-    wanted = {"slug": slug, "simulation": normal_slug(simulation)}
+    """What a player's character has not heard of does not exist, nor make a slug ambiguous."""
     if world:
-        home = find_world(user, world)
-        found = dict(zip([home], _node_in(world=home.pk, **wanted), strict=False))
+        nodes = _node_in(world=(home := find_world(user, world)).pk, slug=slug)
+        homes = dict.fromkeys(nodes, home)
     else:
-        found = {node.world: node for node in _nodes_of(user=user.pk, **wanted)}
-    node = found[home := _only(list(found))]
-    node.world = home
-    return visit(user, home, simulation), node
+        homes = {node: node.world for node in _nodes_of(user=user.pk, slug=slug)}
+    found = {}
+    for node, home in homes.items():
+        node.world = home
+        try:
+            entered = visit(user, home, simulation)
+        except NotFound:
+            if world:
+                raise
+            continue
+        if (node.simulation_id is None or entered.simulation.has_node(node.pk)) and entered.knows(
+            node
+        ):
+            found[home] = (entered, node)
+    return found[_only(list(found))]
 
 
-def find_row(model: type[Row], user: User, row_id: UUID) -> tuple[Visit, Row]:
-    """Anything that belongs to a simulation, by its id."""
-    rows = model._default_manager.filter(simulation__world__in=worlds_of(user), pk=row_id)
+def find_row(
+    model: type[Row], user: User, row_id: UUID, simulation: str | None = None
+) -> tuple[Visit, Row]:
+    """Anything that belongs to a simulation, by its id. Naming a fork finds the fork's copy."""
+    rows = model._default_manager.filter(simulation__world__in=worlds_of(user))
+    if simulation:
+        kin = model.kin_of([row_id]) if issubclass(model, Forkable) else Q(pk=row_id)
+        rows = rows.filter(kin, simulation__slug=normal_slug(simulation))
+    else:
+        rows = rows.filter(pk=row_id)
     row: Any = rows.select_related("simulation__world__owner").first()
     if row is None:
         raise NotFound
@@ -142,22 +228,17 @@ def _only(worlds: list[World]) -> World:
 
 
 def _their_worlds() -> QuerySet[World]:
-    return worlds_of(cast(User, Slot("user", BigIntegerField)))
-
-
-def _nodes_called() -> QuerySet[Node]:
-    here = Q(simulation=None) | Q(simulation__slug=Slot("simulation", TextField))
-    return Node.objects.filter(here, slug=SLUG)
+    return worlds_of(cast(User, Slot("user", BigIntegerField)), as_player=True)
 
 
 @Prepared
 def _node_in() -> QuerySet[Node]:
-    return _nodes_called().filter(world=Slot("world"))
+    return Node.objects.filter(slug=SLUG, world=Slot("world"))
 
 
 @Prepared
 def _nodes_of() -> QuerySet[Node]:
-    return _nodes_called().filter(world__in=_their_worlds()).select_related("world__owner")
+    return Node.objects.filter(slug=SLUG, world__in=_their_worlds()).select_related("world__owner")
 
 
 @Prepared

@@ -13,7 +13,17 @@ from core.forms import WordsField
 from core.pages import user_of
 from worlds import dates
 from worlds.access import worlds_of
-from worlds.models import ClockMove, Membership, Node, Role, Scene, Simulation, World
+from worlds.models import (
+    Allegiance,
+    ClockMove,
+    Membership,
+    Node,
+    Role,
+    Scene,
+    Simulation,
+    Staging,
+    World,
+)
 from worlds.services import nodes, worlds
 
 
@@ -99,7 +109,8 @@ class WorldAdmin(InWorldAdmin):
 class MembershipAdmin(InWorldAdmin):
     world_path, role_to_write = "world", Role.OWNER
     addable = changeable = deletable = True
-    autocomplete_fields = ["world", "user"]
+    autocomplete_fields = ["world", "user", "character"]
+    fields = ["world", "user", "role", "character"]
     list_display = ["user", "world", "role"]
     list_select_related = ["world", "user"]
     search_fields = ["world__title", "user__username"]
@@ -108,7 +119,10 @@ class MembershipAdmin(InWorldAdmin):
         return ["world", "user"] if obj else []
 
     def save_model(self, request: HttpRequest, obj: Membership, form: Any, change: bool) -> None:
-        obj.pk = worlds.set_member(world=obj.world, username=obj.user.username, role=obj.role).pk
+        part: dict[str, Any] = {"character": obj.character, "simulation": obj.simulation}
+        obj.pk = worlds.set_member(
+            world=obj.world, username=obj.user.username, role=obj.role, **part
+        ).pk
 
     def delete_model(self, request: HttpRequest, obj: Membership) -> None:
         worlds.remove_member(membership=obj)
@@ -124,7 +138,7 @@ class NodeAdmin(InWorldAdmin):
     addable = changeable = deletable = True
     form = NodeAdminForm
     autocomplete_fields = ["world"]
-    fields = ["world", "kind", "subtype", "title", "slug", "aliases", "description"]
+    fields = ["world", "kind", "subtype", "title", "slug", "aliases", "description", "is_narrator"]
     list_display = ["title", "slug", "kind", "world"]
     list_filter = ["kind"]
     list_select_related = ["world"]
@@ -165,3 +179,17 @@ class SceneAdmin(InWorldAdmin):
     list_display = ["__str__", "story", "simulation", "place", "is_current"]
     list_select_related = ["story", "simulation__world", "place"]
     search_fields = ["name", "story__title"]
+
+
+@admin.register(Staging)
+class StagingAdmin(InWorldAdmin):
+    world_path = "scene__simulation__world"
+    list_display = ["scene", "sequence", "place"]
+    list_select_related = ["scene", "place"]
+
+
+@admin.register(Allegiance)
+class AllegianceAdmin(InWorldAdmin):
+    list_display = ["character", "faction", "is_member", "simulation", "sequence"]
+    list_select_related = ["character", "faction", "simulation__world"]
+    search_fields = ["character__title", "faction__title"]

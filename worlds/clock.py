@@ -1,6 +1,7 @@
 """A simulation's clock: setting it, and reading what it showed."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterable
 
 from django.db.models import Max
@@ -8,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from core.errors import Conflict
 from worlds.models import ClockMove, Simulation
+from worlds.moments import Moment
 
 
 def require_story_clock(simulation: Simulation) -> None:
@@ -15,26 +17,45 @@ def require_story_clock(simulation: Simulation) -> None:
         raise Conflict(_("This clock follows real time and cannot be moved."), code="real_clock")
 
 
-def set_clock(simulation: Simulation, time: int) -> None:
+def set_clock(simulation: Simulation, time: int, *, undoes_aging: bool = False) -> None:
     """Record a move by hand. The caller holds the lock, and ages the memories."""
     require_story_clock(simulation)
-    if time == simulation.story_time:
-        return
     ClockMove.objects.create(
         simulation=simulation,
         sequence=simulation.last_sequence,
         previous_time=simulation.story_time,
         story_time=time,
+        undoes_aging=undoes_aging,
     )
     simulation.story_time = time
     simulation.save(update_fields=["story_time"])
+
+
+def time_at(simulation: Simulation, moment: Moment) -> int | None:
+    if moment.time is not None:
+        return moment.time
+    if moment.turn is None or moment.turn >= simulation.last_sequence:
+        return simulation.now
+    return time_at_turn(simulation, moment.turn)
 
 
 def time_at_turn(simulation: Simulation, sequence: int) -> int | None:
     """What the clock showed just before the turn after this one was written."""
     move = simulation.clock_moves.filter(sequence__lte=sequence).last()
     since = simulation.turns.filter(sequence__range=(move.sequence + 1 if move else 0, sequence))
-    times = [since.aggregate(latest=Max("story_time"))["latest"], move and move.story_time]
+    return latest(
+        since.aggregate(last=Max("story_time"))["last"], move.story_time if move else None
+    )
+
+
+def moves_since(simulation: Simulation, sequence: int) -> dict[int, list[ClockMove]]:
+    by_turn = defaultdict(list)
+    for move in simulation.clock_moves.filter(sequence__gte=sequence):
+        by_turn[move.sequence].append(move)
+    return by_turn
+
+
+def latest(*times: int | None) -> int | None:
     return max((time for time in times if time is not None), default=None)
 
 
@@ -55,17 +76,27 @@ class ClockHistory:
 
     @classmethod
     def since(cls, simulation: Simulation, sequence: int) -> "ClockHistory":
-        turns = simulation.turns.filter(sequence__gte=sequence).values_list(
-            "sequence", "story_time"
+        later = simulation.turns.filter(sequence__gte=sequence)
+        times, moves = (
+            dict(later.values_list("sequence", "story_time")),
+            moves_since(simulation, sequence),
         )
-        moves = simulation.clock_moves.filter(sequence__gte=sequence)
-        steps = [(turn, False, time) for turn, time in turns]
-        steps += [(move.sequence, True, move.story_time) for move in moves]
-        readings, now = [], time_at_turn(simulation, sequence - 1)
-        for turn, by_hand, time in sorted(steps, key=lambda step: step[:2]):
-            now = time if by_hand or now is None else max(now, time)
-            readings.append((turn, now))
+        readings: list[tuple[int, int]] = []
+        now = time_at_turn(simulation, sequence - 1)
+        for turn in range(sequence, simulation.last_sequence + 1):
+            if (now := latest(now, times.get(turn))) is not None:
+                readings.append((turn, now))
+            for move in moves[turn]:
+                now = move.story_time
+                if move.undoes_aging:  # as if it had never gone beyond
+                    readings = [(number, min(time, now)) for number, time in readings]
+                readings.append((turn, now))
         return cls(readings)
+
+    def highest(self, first_turn: int, last_turn: int) -> int | None:
+        start, stop = bisect_left(self.turns, first_turn), bisect_right(self.turns, last_turn)
+        peaks = (min(end, stop) for end in self.ends)
+        return max((self.times[peak - 1] for peak in peaks if peak > start), default=None)
 
     def turn_passing(self, deadline: int, first_turn: int) -> int | None:
         """The first turn, from `first_turn` on, in which the clock was past the deadline."""

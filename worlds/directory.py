@@ -1,10 +1,10 @@
 """The nodes that a simulation can see, by every name that they go by."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from core import limits
@@ -16,8 +16,7 @@ from worlds.models import Node, Simulation
 
 
 def visible_nodes(simulation: Simulation) -> QuerySet[Node]:
-    inherited_or_own = Q(simulation=None) | Q(simulation=simulation)
-    return Node.objects.filter(inherited_or_own, world_id=simulation.world_id)
+    return Node.objects.filter(simulation.sees, world_id=simulation.world_id)
 
 
 def require_visible(
@@ -74,11 +73,21 @@ class Directory:
     def of_kind(self, *kinds: str) -> list[Node]:
         return [node for node in self.nodes.values() if node.kind in kinds]
 
-    def resolve(self, reference: str, kind: str | None = None) -> Node:
+    @cached_property
+    def narrators(self) -> list[Node]:
+        return [node for node in self.nodes.values() if node.is_narrator]
+
+    def resolve(
+        self,
+        reference: str,
+        kind: str | None = None,
+        *also: str,
+        admits: Callable[[Node], bool] = bool,
+    ) -> Node:
         """The node that `@slug`, `slug`, a title or an alias stands for."""
-        if (node := self.names.lookup(reference)) is None:
+        if (node := self.names.lookup(reference)) is None or not admits(node):
             raise Invalid(_("Nothing in this world is called %s.") % reference[: limits.NAME])
-        if kind and node.kind != kind:
+        if kind and node.kind not in (kind, *also):
             raise Invalid(_not_of_kind(node, kind))
         return node
 

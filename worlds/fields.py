@@ -10,7 +10,6 @@ from core import limits
 from worlds import dates, spellings
 from worlds.access import Visit
 from worlds.calendar import ImpossibleTime, UnreadableTime
-from worlds.directory import visible_nodes
 from worlds.models import Node
 
 
@@ -84,7 +83,7 @@ class WorldForm(forms.Form):
             if isinstance(field, StoryTimeField):
                 field.enter(visit)
             elif isinstance(field, NodeField | NodesField):
-                field.queryset = visible_nodes(visit.simulation).filter(kind__in=field.kinds)
+                field.queryset = visit.nodes().filter(kind__in=field.kinds)
 
     def leave_out(self, name: str, node: Node) -> None:
         field = self.fields[name]

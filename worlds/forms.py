@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from core import limits
 from core.forms import TextField, WordsField
 from worlds.calendar_forms import KINDS
+from worlds.fields import NodeField, WorldForm
 from worlds.models import Membership, Node, Simulation, World
 
 
@@ -29,11 +30,12 @@ class NewWorldForm(WorldSettingsForm):
     )
 
 
-class MemberForm(forms.Form):
+class MemberForm(WorldForm):
     username = forms.CharField(label=_("Account name"), max_length=150)
     role = forms.ChoiceField(
         label=_("Role"), choices=Membership._meta.get_field("role").choices or ()
     )
+    character = NodeField(Node.Kind.CHARACTER, label=_("A player's character"))
 
 
 class NodeForm(forms.Form):
@@ -44,6 +46,7 @@ class NodeForm(forms.Form):
     )
     subtype = forms.ChoiceField(label=_("Type"), required=False)
     description = TextField(label=_("Description"), required=False, mentions=True)
+    is_narrator = Node._meta.get_field("is_narrator").formfield()
 
     def __init__(self, kind: str, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
@@ -55,6 +58,8 @@ class NodeForm(forms.Form):
             )
         else:
             del self.fields["subtype"]
+        if kind != Node.Kind.CHARACTER:
+            del self.fields["is_narrator"]
         if kind == Node.Kind.STORY:
             del self.fields["aliases"]
             self.fields["title"].label = _("Title")

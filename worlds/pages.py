@@ -1,6 +1,8 @@
 """Settles who may open a world's page before the view runs."""
 
+import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from typing import Any
 
@@ -13,6 +15,8 @@ from core.pages import user_of
 from worlds import access
 from worlds.access import Visit
 from worlds.models import Node, Role, Simulation
+from worlds.models.simulations import PAGES_WITH_A_PAST
+from worlds.moments import Moment
 from worlds.slugs import normal_slug
 
 View = Callable[..., HttpResponse]
@@ -20,27 +24,54 @@ View = Callable[..., HttpResponse]
 WORLD = "w/<str:owner>/<str:world>/"
 
 
-def enter_world(request: HttpRequest, owner: str, world: str) -> Visit:
-    user = user_of(request)
-    slug, _tilde, simulation = normal_slug(world).partition("~")
-    if (found := access.worlds_of(user).filter(owner__username=owner, slug=slug).first()) is None:
+_MOMENT = re.compile(r"(?P<turn>[0-9]{1,9})|t(?P<time>-?[0-9]{1,18})")
+
+
+def enter_world(request: HttpRequest, owner: str, world: str, *, as_oneself: bool = False) -> Visit:
+    """`world` may go on with `~` and a simulation, and with `@` and a past moment."""
+    user, (run, _at, when) = user_of(request), normal_slug(world).partition("@")
+    slug, _tilde, simulation = run.partition("~")
+    worlds = access.worlds_of(user, as_player=True)
+    if (found := worlds.filter(owner__username=owner, slug=slug).first()) is None:
         raise NotFound
     visit = access.visit(user, found, simulation or Simulation.MAIN)
+    trial = None if as_oneself else request.session.get(trial_key(visit))
+    if trial and visit.is_editor and (character := visit.nodes().filter(slug=trial).first()):
+        visit = replace(visit, role=Role.PLAYER, character=character, is_trial=True)
     request.visit = visit  # type: ignore[attr-defined]
+    if when and not visit.is_player:  # the past holds what a player's character has forgotten
+        if not (parts := _MOMENT.fullmatch(when)):
+            raise NotFound
+        moment = Moment(*(int(parts[name]) if parts[name] else None for name in ("time", "turn")))
+        visit.simulation.viewed_at = when
+        request.visit = visit = replace(visit, moment=moment)  # type: ignore[attr-defined]
     return visit
 
 
-def in_world(role: Role = Role.VIEWER, *, kind: str | None = None) -> Callable[[View], View]:
-    """The view gets the visit and, if the address names one, the node. Posting takes an editor."""
+def trial_key(visit: Visit) -> str:
+    return f"view-as:{visit.simulation.pk}"
+
+
+def in_world(
+    role: Role = Role.VIEWER, *, kind: str | None = None, as_oneself: bool = False
+) -> Callable[[View], View]:
+    """The view gets the visit and, if the address names one, the node. Posting takes an editor.
+
+    A page is closed to players unless it names their role.
+    """
 
     def decorate(view: View) -> View:
         @wraps(view)
         def enter(request: HttpRequest, owner: str, world: str, **path: Any) -> HttpResponse:
-            visit = enter_world(request, owner, world)
+            visit = enter_world(request, owner, world, as_oneself=as_oneself)
             visit.require(role)
             if request.method not in ("GET", "HEAD"):
                 visit.require(Role.EDITOR)
+            elif visit.is_past and request.path.split("/")[4] not in PAGES_WITH_A_PAST:
+                return redirect(at_moment(request, ""))
             nodes = [visit.node(path.pop("slug"), kind)] if "slug" in path else []
+            if kind == Node.Kind.CHARACTER:
+                visit.require_mind(nodes[0])
             return view(request, visit, *nodes, **path)
 
         return enter
@@ -49,7 +80,15 @@ def in_world(role: Role = Role.VIEWER, *, kind: str | None = None) -> Callable[[
 
 
 character_page = in_world(kind=Node.Kind.CHARACTER)
+players_page = in_world(Role.PLAYER, kind=Node.Kind.CHARACTER)
 character_editors_page = in_world(Role.EDITOR, kind=Node.Kind.CHARACTER)
+
+
+def at_moment(request: HttpRequest, when: str, address: str = "") -> str:
+    """The same page of a world, at another moment or in the present."""
+    parts = (address or request.get_full_path()).split("/")
+    parts[3] = re.split("@|%40", parts[3])[0] + (f"@{when}" if when else "")
+    return "/".join(parts)
 
 
 def way_back(request: HttpRequest, fallback: str) -> str:

@@ -7,3 +7,7 @@ node_renamed = Signal()  # node, old_title
 node_deleting = Signal()  # node, which still exists; author
 simulations_deleting = Signal()  # simulations, which still exist
 calendar_changed = Signal()  # world
+node_created = Signal()  # node
+narrator_changed = Signal()  # node, which has become one or ceased to be
+faction_joined = Signal()  # simulation, faction, characters
+acquaintances_wanted = Signal()  # simulation, character; ids, a set for the receiver to add to

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
+from uuid import UUID
 
 from django.db.models import QuerySet
 
@@ -12,7 +13,8 @@ from core.errors import at_position, require_editable, require_text, validate
 from worlds import signals
 from worlds.directory import require_visible
 from worlds.models import Node, Scene, Simulation, Turn
-from worlds.services import scenes
+from worlds.moments import Moment
+from worlds.services import factions, scenes
 
 EDITABLE = {"body", "type", "speaker", "witnesses", "story_time", "place", "event_type", "scene"}
 
@@ -30,6 +32,8 @@ class Draft:
     place: Node | None = None
     event_type: str = ""
     external_id: str = ""
+    retells: UUID | None = None  # the speaker's memory that it passes on. An empty body repeats it
+    is_lie: bool = False
 
 
 class Written(NamedTuple):
@@ -73,15 +77,16 @@ def append_turns(simulation: Simulation, story: Node, drafts: Sequence[Draft]) -
 
 
 def change_turn(turn: Turn, changes: dict[str, Any]) -> list[Node]:
-    """Apply an edit and return the witnesses. The caller holds the lock."""
+    """Apply an edit and return the witnesses. The caller holds the lock, and sees to the clock."""
     require_editable(changes, EDITABLE)
-    simulation, old_time, old_body = turn.simulation, turn.story_time, turn.body
+    simulation, old_body = turn.simulation, turn.body
     present = [w for w in turn.witnesses.all() if not (turn.speaker_implied and w == turn.speaker)]
     if "witnesses" in changes:  # a list that shows the speaker again says nothing new about them
         implied = turn.speaker if turn.speaker_implied and "speaker" not in changes else None
         present = [witness for witness in changes["witnesses"] if witness != implied]
     for name in changes.keys() - {"witnesses", "scene"}:
         setattr(turn, name, changes[name])
+    turn.is_timed |= "story_time" in changes
     if "scene" in changes:
         turn.scene = scenes.scene_named(simulation, turn.story, changes["scene"])
     witnesses = _checked(turn, present)
@@ -89,9 +94,6 @@ def change_turn(turn: Turn, changes: dict[str, Any]) -> list[Node]:
     turn.witnesses.set(witnesses)
     if turn.body != old_body:
         signals.turn_reworded.send(Turn, turn=turn)
-    if turn.story_time != old_time:
-        _advance(simulation, turn.story_time)
-        simulation.save(update_fields=["story_time"])
     return witnesses
 
 
@@ -114,6 +116,7 @@ class _Stage:
             scene=scene,
             sequence=simulation.last_sequence,
             story_time=simulation.present if draft.story_time is None else draft.story_time,
+            is_timed=draft.story_time is not None or simulation.is_real,
             type=draft.type or (Turn.Type.DIALOG if draft.speaker else Turn.Type.NARRATION),
             body=draft.body,
             speaker=draft.speaker,
@@ -144,6 +147,7 @@ def _checked(turn: Turn, witnesses: Sequence[Node]) -> list[Node]:
     require_text(turn.body, "body")
     validate(turn)
     require_visible(turn.simulation, [turn.speaker], field="speaker", kind=Node.Kind.CHARACTER)
+    witnesses = factions.everyone_in(turn.simulation, witnesses, Moment(turn=turn.sequence - 1))
     require_visible(turn.simulation, witnesses, field="witnesses", kind=Node.Kind.CHARACTER)
     require_visible(turn.simulation, [turn.place], field="place", kind=Node.Kind.PLACE)
     turn.speaker_implied = turn.speaker is not None and turn.speaker not in witnesses

@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from worlds.pages import WORLD
-from worlds.views import nodes, simulations, worlds
+from worlds.views import nodes, simulations, viewpoints, worlds
 
 in_world = [
     path("settings/", worlds.settings, name="settings"),
@@ -11,6 +11,8 @@ in_world = [
     path("members/<int:member_id>/remove/", worlds.member_remove, name="member-remove"),
     path("simulations/", simulations.simulation_list, name="simulations"),
     path("simulations/delete/", simulations.simulation_delete, name="simulation-delete"),
+    path("moment/", viewpoints.go_to_moment, name="moment"),
+    path("view-as/", viewpoints.view_as, name="view-as"),
     path("mentions/", nodes.mentions, name="mentions"),
     path("new/<slug:kind>/", nodes.node_new, name="node-new"),
     path("nodes/<handle:slug>/edit/", nodes.node_edit, name="node-edit"),

@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from claims import beliefs
 from claims.admin.base import CuratorAdmin, ObserverFilter, WorldFilter, worlds_in_reach
 from claims.admin.forms import PICKERS, ClaimAdminForm
+from claims.detection import conflicts_of
 from claims.models import Claim
 from claims.services import claims
 from core.admin import edits_in
@@ -134,7 +135,7 @@ class ClaimAdmin(CuratorAdmin):
     def record(self, claim: Claim) -> str:
         context = {
             "belief": beliefs.load(Claim.objects.filter(pk=claim.pk))[0],
-            "conflicts": beliefs.with_sides(beliefs.conflicts_of(claim)),
+            "conflicts": beliefs.with_sides(conflicts_of(claim)),
             "audits": claim.audits.select_related("author", "turn"),
             "world": claim.simulation.world,
         }

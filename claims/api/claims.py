@@ -12,11 +12,11 @@ from claims.models import Claim
 from claims.services import claims
 from claims.similar import similar_claims
 from core.api.base import PageQuery, page_of
-from core.errors import Invalid
-from memories.api.base import CharacterEndpoint
-from worlds import access
+from core.errors import Invalid, NotFound
+from memories.api.base import CharacterEndpoint, MomentQuery, moment_asked
 from worlds.access import Visit
 from worlds.api.base import NodeEndpoint, VisitEndpoint
+from worlds.models import Role
 
 
 def answer_with(endpoint: VisitEndpoint, claim: Claim, status: int = 200) -> Response:
@@ -25,6 +25,8 @@ def answer_with(endpoint: VisitEndpoint, claim: Claim, status: int = 200) -> Res
 
 
 class Claims(CharacterEndpoint):
+    role_to_read = Role.PLAYER
+
     @extend_schema(parameters=[shapes.ClaimQuery], responses=page_of(shapes.ClaimSerializer))
     def get(self, request: Request, slug: str) -> Response:
         """What the character believes, by subject."""
@@ -56,24 +58,29 @@ class Claims(CharacterEndpoint):
 
 
 class ClaimsAbout(NodeEndpoint):
-    @extend_schema(parameters=[PageQuery], responses=page_of(shapes.ClaimSerializer))
+    @extend_schema(parameters=[MomentQuery, PageQuery], responses=page_of(shapes.ClaimSerializer))
     def get(self, request: Request, slug: str) -> Response:
         """What each character believes about this node."""
         return self.page(
-            shapes.ClaimSerializer, beliefs.about(self.node, self.visit.simulation), beliefs.load
+            shapes.ClaimSerializer,
+            beliefs.about(self.node, self.visit.simulation, moment_asked(self)),
+            beliefs.load,
         )
 
 
 class ClaimEndpoint(VisitEndpoint):
     def find(self, **path: Any) -> Visit:
-        visit, self.claim = access.find_row(Claim, self.user, path["claim_id"])
+        visit, self.claim = self.find_row(Claim, path["claim_id"])
         return visit
 
 
 class OneClaim(ClaimEndpoint):
-    @extend_schema(responses=shapes.ClaimSerializer)
+    @extend_schema(parameters=[MomentQuery], responses=shapes.ClaimSerializer)
     def get(self, request: Request, claim_id: UUID) -> Response:
-        return answer_with(self, self.claim)
+        rows = beliefs.as_of(Claim.objects.filter(pk=self.claim.pk), moment_asked(self))
+        if not (found := beliefs.load(rows)):
+            raise NotFound
+        return self.answer(shapes.ClaimSerializer, found[0])
 
     @extend_schema(request=shapes.ClaimChangeSerializer, responses=shapes.ClaimSerializer)
     def patch(self, request: Request, claim_id: UUID) -> Response:
@@ -93,10 +100,11 @@ class OneClaim(ClaimEndpoint):
 
 
 class Audits(ClaimEndpoint):
-    @extend_schema(parameters=[PageQuery], responses=page_of(shapes.AuditSerializer))
+    @extend_schema(parameters=[MomentQuery, PageQuery], responses=page_of(shapes.AuditSerializer))
     def get(self, request: Request, claim_id: UUID) -> Response:
         """Every change, oldest first."""
-        return self.page(shapes.AuditSerializer, self.claim.audits.select_related("author"))
+        rows = self.claim.audits.filter(moment_asked(self).passed)
+        return self.page(shapes.AuditSerializer, rows.select_related("author"))
 
 
 class Similar(ClaimEndpoint):

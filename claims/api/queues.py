@@ -16,7 +16,6 @@ from core.api.base import page_of
 from core.api.errors import invalid
 from core.errors import Refusal
 from core.refusals import as_json
-from worlds import access
 from worlds.access import Visit
 from worlds.api.base import EntryEndpoint, VisitEndpoint, WorldEndpoint
 
@@ -35,7 +34,7 @@ class Conflicts(WorldEndpoint):
 
 class Resolve(VisitEndpoint):
     def find(self, **path: Any) -> Visit:
-        visit, self.conflict = access.find_row(Conflict, self.user, path["conflict_id"])
+        visit, self.conflict = self.find_row(Conflict, path["conflict_id"])
         return visit
 
     @extend_schema(request=shapes.ResolutionSerializer, responses=shapes.ConflictSerializer)
@@ -75,7 +74,7 @@ class Proposals(WorldEndpoint):
 
 class Review(VisitEndpoint):
     def find(self, **path: Any) -> Visit:
-        visit, self.proposal = access.find_row(Proposal, self.user, path["proposal_id"])
+        visit, self.proposal = self.find_row(Proposal, path["proposal_id"])
         return visit
 
     @extend_schema(request=shapes.ReviewSerializer, responses=shapes.ProposalSerializer)

@@ -8,6 +8,12 @@ from claims.models.claims import Claim
 from core.models import User
 from worlds.models import Node, Simulation, Turn
 
+STATE = [
+    *("category", "statement", "normalized_statement", "stance", "confidence"),
+    *("active", "unsupported", "version"),
+]
+SIDES = {"supporting_memory_ids": True, "contradicting_memory_ids": False}
+
 
 class Audit(models.Model):
     """One change of a claim. Evidence appears by id alone, so an erased memory leaves no text."""
@@ -27,6 +33,7 @@ class Audit(models.Model):
         FORGOTTEN = "forgotten", _("a memory was forgotten")
         ERASED = "erased", _("a memory was erased")
         RETCONNED = "retconned", _("a memory or its entry was changed")
+        REWORDED = "reworded", _("a memory was put in other words")
         REASSIGNED = "reassigned", _("a memory was given to others")
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)

@@ -1,12 +1,11 @@
-import uuid
-
 from django.db import models
 from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
 
 from claims.stances import Stance, leaning
+from core.text.words import digest, normal_form
 from memories.models import Remembrance
-from worlds.models import Node, Simulation
+from worlds.models import Forkable, Node, Simulation
 
 STANCES = {
     Stance.BELIEVES.value: _("Believes"),
@@ -17,7 +16,7 @@ STANCES = {
 }
 
 
-class Claim(models.Model):
+class Claim(Forkable):
     """What one character holds to be so about someone or something else."""
 
     class Category(models.TextChoices):
@@ -41,7 +40,6 @@ class Claim(models.Model):
         HISTORY = "history", _("History")
         OTHER = "other", _("Other")
 
-    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="claims")
     observer = models.ForeignKey(
         Node, models.CASCADE, related_name="claims", limit_choices_to={"kind": "character"}
@@ -100,6 +98,10 @@ class Claim(models.Model):
 
     def get_absolute_url(self) -> str:
         return self.simulation.url("belief", self.observer.slug, self.pk)
+
+    def take_fingerprints(self) -> None:
+        self.fingerprint = digest(leaning(self.stance), self.normalized_statement)
+        self.words_digest = digest(normal_form(self.statement))
 
     @property
     def is_rejection(self) -> bool:

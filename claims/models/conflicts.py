@@ -8,7 +8,7 @@ from claims.contradictions import Clash
 from claims.models.claims import Claim
 from core.models import User
 from memories.models import MemoryAtom, Remembrance
-from worlds.models import Node, Simulation
+from worlds.models import Dated, Node, Simulation
 
 CLASHES = {
     Clash.STANCE.value: _("The same statement is both accepted and rejected"),
@@ -17,8 +17,11 @@ CLASHES = {
 }
 
 
-class Conflict(models.Model):
-    """Two claims, or two memories, of one character that cannot both be true."""
+class Conflict(Dated):
+    """Two claims, or two memories, of one character that cannot both be true.
+
+    Its date is that of its resolution.
+    """
 
     class Choice(models.TextChoices):
         KEEP_FIRST = "keep_first", _("Keep the first")
@@ -29,6 +32,7 @@ class Conflict(models.Model):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="conflicts")
+    sequence = models.PositiveIntegerField(_("after turn"), default=0)
     observer = models.ForeignKey(Node, models.CASCADE, related_name="conflicts")
     first_claim = models.ForeignKey(Claim, models.CASCADE, null=True, blank=True, related_name="+")
     second_claim = models.ForeignKey(Claim, models.CASCADE, null=True, blank=True, related_name="+")
@@ -70,7 +74,9 @@ class Conflict(models.Model):
                 ),
                 name="two_claims_or_two_memories",
             ),
-            models.UniqueConstraint("fingerprint", condition=Q(choice=""), name="open_once"),
+            models.UniqueConstraint(
+                "simulation", "fingerprint", condition=Q(choice=""), name="open_once"
+            ),
         ]
 
     def __str__(self) -> str:

@@ -44,6 +44,8 @@ class Proposal(models.Model):
     detail = models.TextField(_("why refused"), blank=True)
     proposed_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     reviewed_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    sequence = models.PositiveIntegerField(default=0, help_text=_("The latest turn at the time."))
+    reviewed_after = models.PositiveIntegerField(null=True, blank=True)  # a turn
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
     class Meta:

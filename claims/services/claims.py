@@ -9,14 +9,14 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from claims import invariants, ledger
-from claims.beliefs import conflicts_of
-from claims.detection import clash_of_claims
+from claims.detection import clash_of_claims, conflicts_of
 from claims.ledger import Cause, Occasion
 from claims.models import Claim, Conflict
 from claims.stances import STARTING_CONFIDENCE, Stance, compatible
 from core.errors import Invalid, require_editable
 from core.models import User
 from core.storage import forget_deleted_pages
+from memories.knowledge import in_this_run
 from worlds.directory import Directory
 from worlds.models import Node, Simulation
 
@@ -45,7 +45,7 @@ def hold_claim(
 ) -> Held:
     """Make a claim or, if the observer has made it before, merge into that one."""
     simulation.lock()
-    evidence = invariants.sides_of(supporting_memory_ids, contradicting_memory_ids)
+    evidence = _sides(simulation, supporting_memory_ids, contradicting_memory_ids)
     fresh = draft(simulation, observer, subject, category, statement, stance, normalized_statement)
     claim = same_as(fresh) or fresh
     values: dict[str, Any] = {"active": True, "stance": str(stance)}
@@ -53,6 +53,10 @@ def hold_claim(
         values["confidence"] = fresh.confidence if confidence is None else confidence
     ledger.commit(claim, values, Occasion(author), evidence=ledger.evidence_of(claim) | evidence)
     return Held(claim, is_new=claim is fresh)
+
+
+def _sides(simulation: Simulation, *sides: Iterable[UUID]) -> dict[UUID, bool]:
+    return invariants.sides_of(*(in_this_run(simulation, ids) for ids in sides))
 
 
 def draft(
@@ -114,7 +118,7 @@ def revise_claim(
     contradicting = edits.pop("contradicting_memory_ids", [pk for pk in cited if not cited[pk]])
     require_editable(edits, EDITABLE)
     ledger.commit(
-        claim, edits, Occasion(author), evidence=invariants.sides_of(supporting, contradicting)
+        claim, edits, Occasion(author), evidence=_sides(claim.simulation, supporting, contradicting)
     )
     return claim
 
@@ -157,7 +161,10 @@ def merge_claims(
         } | evidence
         between = conflicts_of(into) & conflicts_of(other)
         between.filter(choice="").update(
-            choice=Conflict.Choice.MERGE, resolved_by=author, resolved_at=timezone.now()
+            choice=Conflict.Choice.MERGE,
+            resolved_by=author,
+            resolved_at=timezone.now(),
+            **into.simulation.stamp,
         )
         ledger.commit(
             other,

@@ -41,6 +41,7 @@ def resolve_conflict(
     if choice == Choice.MERGE and not statement.strip():
         raise errors.Invalid(_("Write what the character makes of the two."), field="statement")
     current.choice, current.resolved_by, current.resolved_at = choice, author, timezone.now()
+    current.sequence, current.story_time = simulation.last_sequence, simulation.now
     current.save()
     if current.claims:
         _resolve_claims(current, statement, stance or Stance.BELIEVES, author)

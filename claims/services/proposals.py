@@ -9,15 +9,15 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from claims import invariants, ledger
-from claims.beliefs import SIDES
 from claims.detection import clash_of_claims
 from claims.ledger import Cause, Occasion
 from claims.models import Claim, Proposal
+from claims.models.audits import SIDES
 from claims.services.claims import draft, same_as
 from claims.stances import Stance, compatible, nudged
 from core.errors import Conflict, Invalid, NotFound, Refusal
 from core.models import User
-from memories.knowledge import Viewpoint, known
+from memories.knowledge import Viewpoint, in_this_run, known
 from worlds.directory import Directory
 from worlds.models import Node, Turn
 
@@ -64,13 +64,14 @@ def review(*, proposal: Proposal, approve: bool, author: User | None = None) -> 
                 )
     except Refusal as refusal:
         waiting.state, waiting.code, waiting.detail = State.REFUSED, refusal.code, refusal.detail
+    waiting.reviewed_after = simulation.last_sequence
     waiting.save()
     return waiting
 
 
 def _take(turn: Turn, fields: Asked, directory: Directory, author: User | None) -> Proposal:
     proposal = _resolved(turn, dict(fields), directory)
-    proposal.proposed_by = author
+    proposal.proposed_by, proposal.sequence = author, turn.simulation.last_sequence
     with transaction.atomic():
         claim = _carry_out(proposal, author, directory)
         if turn.simulation.world.review_proposals:
@@ -109,7 +110,8 @@ def _resolved(turn: Turn, fields: Asked, directory: Directory) -> Proposal:
         raise invariants.observer_not_in_simulation()
     if subject is None:
         raise invariants.subject_not_visible()
-    ids = {side: [str(pk) for pk in dict.fromkeys(fields.pop(side, []))] for side in SIDES}
+    cited = {side: in_this_run(simulation, fields.pop(side, [])) for side in SIDES}
+    ids = {side: [str(pk) for pk in dict.fromkeys(cited[side])] for side in SIDES}
     parties = {"observer": observer, "subject": subject, "claim": claim}
     return Proposal(simulation=simulation, turn=turn, action=action, **parties, **ids, **fields)
 

@@ -13,7 +13,9 @@ from django.views.decorators.http import require_POST, require_safe
 
 from claims import beliefs, chart
 from claims.beliefs import Belief
+from claims.detection import conflicts_of
 from claims.forms import ClaimForm
+from claims.models import Conflict
 from claims.services import claims
 from claims.similar import similar_claims
 from core.errors import NotFound
@@ -22,7 +24,7 @@ from core.pages import confirm, posted, show
 from memories.knowledge import Viewpoint
 from worlds.access import Visit
 from worlds.models import Node
-from worlds.pages import character_editors_page, character_page
+from worlds.pages import character_editors_page, players_page
 
 PER_PAGE = 60
 CONFLICTS_SHOWN = 5
@@ -38,24 +40,32 @@ def show_tab(request: HttpRequest, template: str, character: Node, **context: An
     return show(request, f"claims/{template}.html", context, partials=("beliefs", "evidence"))
 
 
+def _to_resolve(visit: Visit, conflicts: QuerySet[Conflict]) -> QuerySet[Conflict]:
+    """They are the author's work, and of the present."""
+    waiting = beliefs.with_sides(conflicts.filter(choice=""))
+    return waiting.none() if visit.is_past or visit.is_player else waiting
+
+
 def find(visit: Visit, character: Node, claim_id: UUID) -> Belief:
-    rows = beliefs.claims_of(Viewpoint(character, visit.simulation)).filter(pk=claim_id)
+    rows = beliefs.claims_of(Viewpoint.of(visit, character)).filter(pk=claim_id)
     if found := beliefs.load(rows):
         return found[0]
     raise NotFound
 
 
 @require_safe
-@character_page
+@players_page
 def belief_list(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
-    view, viewpoint = request.GET.get("show"), Viewpoint(character, visit.simulation)
+    view, viewpoint = request.GET.get("show"), Viewpoint.of(visit, character)
     views = {
         "held": (_("Held"), beliefs.held(viewpoint)),
         "former": (_("Given up"), beliefs.held(viewpoint, active=False)),
-        "about": (_("What others believe"), beliefs.about(character, visit.simulation)),
     }
+    if not visit.is_player:
+        about = beliefs.about(character, visit.simulation, visit.moment)
+        views["about"] = (_("What others believe"), about)
     view = view if view in views else "held"
-    conflicts = beliefs.with_sides(visit.simulation.conflicts.filter(observer=character, choice=""))
+    conflicts = _to_resolve(visit, visit.simulation.conflicts.filter(observer=character))
     return show_tab(
         request,
         "beliefs",
@@ -69,21 +79,21 @@ def belief_list(request: HttpRequest, visit: Visit, character: Node) -> HttpResp
 
 
 @require_safe
-@character_page
+@players_page
 def detail(request: HttpRequest, visit: Visit, character: Node, claim_id: UUID) -> HttpResponse:
     belief = find(visit, character, claim_id)
     claim = belief.claim
-    audits = list(claim.audits.select_related("author", "turn__story"))
+    audits = list(claim.audits.filter(visit.moment.passed).select_related("author", "turn__story"))
     return show_tab(
         request,
         "belief",
         character,
         belief=belief,
         audits=audits,
-        steps=chart.steps_of(audits, visit.simulation.present),
+        steps=chart.steps_of(audits, visit.now),
         levels=[(f"{share:.0%}", chart.level(share)) for share in (0, 0.5, 1)],
-        conflicts=beliefs.with_sides(beliefs.conflicts_of(claim).filter(choice="")),
-        similar=similar_claims(claim, visit.directory) if claim.active else [],
+        conflicts=_to_resolve(visit, conflicts_of(claim)),
+        similar=similar_claims(claim, visit.directory) if claim.active and visit.can_edit else [],
     )
 
 

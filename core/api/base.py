@@ -56,6 +56,9 @@ class Endpoint(APIView):
     ) -> Response:
         return Response(self.show(shape, value), status=status)
 
+    def address_of_page(self, offset: int) -> str:
+        return replace_query_param(self.request.build_absolute_uri(), "offset", offset)
+
     def page(
         self,
         shape: type[serializers.Serializer],
@@ -65,10 +68,9 @@ class Endpoint(APIView):
         window = self.query(PageQuery)
         end = window["offset"] + window["limit"]
         found = load(rows[window["offset"] : end + 1])  # one more tells whether a page follows
-        following = replace_query_param(self.request.build_absolute_uri(), "offset", end)
         return Response(
             {
                 "results": self.show(shape, found[: window["limit"]], many=True),
-                "next": following if len(found) > window["limit"] else None,
+                "next": self.address_of_page(end) if len(found) > window["limit"] else None,
             }
         )

@@ -1,13 +1,16 @@
+from uuid import UUID
+
 from django.conf import settings
 from django.contrib.auth import authenticate
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.permissions import AllowAny, BasePermission, IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core import embedder, jobs, notifications, tokens
+from core import embedder, jobs, notifications, progress, tokens
 from core.api.base import Endpoint, PageQuery, page_of
 from core.api.serializers import (
     IssuedTokenSerializer,
@@ -74,3 +77,16 @@ class NotificationsRead(Endpoint):
     def post(self, request: Request) -> Response:
         notifications.mark_read(user=self.user)
         return Response(status=204)
+
+
+class ProgressSerializer(serializers.Serializer):
+    step = serializers.CharField()
+    done = serializers.IntegerField()
+    total = serializers.IntegerField(help_text="0 before the request has begun, and after it ends.")
+
+
+class Progress(Endpoint):
+    @extend_schema(responses=ProgressSerializer)
+    def get(self, request: Request, watch: UUID) -> Response:
+        """How far the request has come that was sent with `?progress=` and this id."""
+        return self.answer(ProgressSerializer, progress.of(watch))

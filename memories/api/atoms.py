@@ -17,7 +17,7 @@ from worlds.api.base import SIMULATION, WORLD, VisitEndpoint
 
 class AtomEndpoint(VisitEndpoint):
     def find(self, **path: Any) -> Visit:
-        visit, self.atom = access.find_row(MemoryAtom, self.user, path["memory_id"])
+        visit, self.atom = self.find_row(MemoryAtom, path["memory_id"])
         return visit
 
     def with_holders(self, atom_id: UUID, status: int = 200) -> Response:
@@ -53,7 +53,7 @@ class Atom(AtomEndpoint):
     @extend_schema(responses=AtomSerializer)
     def get(self, request: Request, memory_id: UUID) -> Response:
         """A memory as it is shared, and everyone who holds it."""
-        return self.with_holders(memory_id)
+        return self.with_holders(self.atom.pk)
 
     @extend_schema(request=inputs.AtomChangeSerializer, responses=AtomSerializer)
     def patch(self, request: Request, memory_id: UUID) -> Response:
@@ -61,7 +61,7 @@ class Atom(AtomEndpoint):
         sharing.revise_atom(
             atom=self.atom, author=self.user, **self.body(inputs.AtomChangeSerializer)
         )
-        return self.with_holders(memory_id)
+        return self.with_holders(self.atom.pk)
 
     @extend_schema(parameters=[inputs.EraseQuery], responses={204: None})
     def delete(self, request: Request, memory_id: UUID) -> Response:
@@ -77,4 +77,4 @@ class Holders(AtomEndpoint):
         sharing.reassign_memory(
             atom=self.atom, author=self.user, **self.body(inputs.HoldersSerializer)
         )
-        return self.with_holders(memory_id)
+        return self.with_holders(self.atom.pk)

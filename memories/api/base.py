@@ -1,11 +1,14 @@
+from dataclasses import replace
 from typing import Any
 
 from rest_framework import serializers
 
-from memories.knowledge import Moment, Viewpoint
-from worlds.api.base import NodeEndpoint
+from memories.knowledge import Viewpoint
+from worlds.access import Visit
+from worlds.api.base import NodeEndpoint, VisitEndpoint
 from worlds.api.fields import StoryTime
-from worlds.models import Node
+from worlds.models import Node, Role
+from worlds.moments import LATEST, Moment
 
 
 class MomentQuery(serializers.Serializer):
@@ -19,8 +22,24 @@ class MomentQuery(serializers.Serializer):
     )
 
 
+def moment_asked(endpoint: VisitEndpoint, body: dict[str, Any] | None = None) -> Moment:
+    is_asked = not endpoint.request.query_params.keys().isdisjoint(["as_of", "as_of_turn"])
+    given = {**(endpoint.query(MomentQuery) if is_asked else {}), **(body or {})}
+    moment = Moment(given.get("as_of"), given.get("as_of_turn"))
+    if moment != LATEST:
+        endpoint.visit.require(
+            Role.VIEWER
+        )  # the past holds what a player's character has forgotten
+    return moment
+
+
 class CharacterEndpoint(NodeEndpoint):
     kind = Node.Kind.CHARACTER
+
+    def find(self, **path: Any) -> Visit:
+        visit = super().find(**path)
+        visit.require_mind(self.node)
+        return visit
 
     @property
     def whose(self) -> dict[str, Any]:
@@ -29,11 +48,8 @@ class CharacterEndpoint(NodeEndpoint):
 
     @property
     def latest(self) -> Viewpoint:
-        return Viewpoint(self.node, self.visit.simulation)
+        return Viewpoint.of(self.visit, self.node)
 
     def viewpoint(self, body: dict[str, Any] | None = None) -> Viewpoint:
         """As of the moment that the body or the query names."""
-        is_asked = not self.request.query_params.keys().isdisjoint(["as_of", "as_of_turn"])
-        given = {**(self.query(MomentQuery) if is_asked else {}), **(body or {})}
-        moment = Moment(given.get("as_of"), given.get("as_of_turn"))
-        return Viewpoint(self.node, self.visit.simulation, moment)
+        return replace(self.latest, moment=moment_asked(self, body))

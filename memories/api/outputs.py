@@ -60,6 +60,12 @@ class MemorySerializer(RememberedSerializer):
     category = Blankable(source="memory.category")
     triggers = texts(source="memory.triggers")
     effects = serializers.CharField(source="memory.effects")
+    standing = serializers.BooleanField(
+        source="memory.is_standing", help_text="Common knowledge, or a faction's."
+    )
+    origin_id = serializers.UUIDField(
+        source="memory.atom.origin_id", help_text="The same in every fork."
+    )
     immutable = serializers.BooleanField(source="memory.is_immutable")
     pinned = serializers.BooleanField(source="memory.pinned")
     state = Choice(["at_hand", "archived", "forgotten"], source="shelf")
@@ -190,6 +196,7 @@ class HolderSerializer(serializers.Serializer):
 
 class AtomSerializer(serializers.Serializer):
     id = serializers.UUIDField()
+    origin_id = serializers.UUIDField(help_text="The same in every fork.")
     summary = serializers.CharField()
     keywords = texts()
     embedder = Blankable()

@@ -15,6 +15,7 @@ from memories.cards import Card, cards_of
 from memories.knowledge import Viewpoint
 from memories.recall.ranker import recall
 from memories.services import curation, processing, situations
+from memories.traits import Traits
 from memories.vocabulary import Tier
 from worlds.models import Role
 
@@ -24,7 +25,13 @@ def tiers_of(viewpoint: Viewpoint, tiers: Sequence[Tier] = tuple(Tier)) -> dict[
     memories = knowledge.load(viewpoint, shelves.at_hand(viewpoint, shelved, *tiers))
     cards = cards_of(viewpoint, memories, shelves=shelved)
     lists = {f"{tier}_term": [card for card in cards if card.memory.tier == tier] for tier in Tier}
-    return {**lists, "stats": {"shelves": shelved, "traits": viewpoint.traits}}
+    return {
+        **lists,
+        "stats": {
+            "shelves": shelved,
+            "traits": Traits() if viewpoint.is_players else viewpoint.traits,
+        },
+    }
 
 
 class MemoryEndpoint(CharacterEndpoint):
@@ -40,6 +47,8 @@ class MemoryEndpoint(CharacterEndpoint):
 
 
 class Memories(MemoryEndpoint):
+    role_to_read = Role.PLAYER
+
     @extend_schema(
         operation_id="nodes_memories_list",
         parameters=[inputs.TierQuery],
@@ -59,6 +68,8 @@ class Memories(MemoryEndpoint):
 
 
 class OneMemory(MemoryEndpoint):
+    role_to_read = Role.PLAYER
+
     @extend_schema(parameters=[MomentQuery], responses=outputs.MemorySerializer)
     def get(self, request: Request, slug: str, memory_id: UUID) -> Response:
         return self.memory(self.viewpoint(), memory_id)
@@ -105,6 +116,8 @@ class Transitions(CharacterEndpoint):
 
 
 class Archive(MemoryEndpoint):
+    role_to_read = Role.PLAYER
+
     @extend_schema(parameters=[inputs.ArchiveQuery], responses=page_of(outputs.MemorySerializer))
     def get(self, request: Request, slug: str) -> Response:
         """What is beyond the caps, and what is forgotten."""
@@ -141,7 +154,7 @@ class Process(CharacterEndpoint):
 
 
 class Recall(CharacterEndpoint):
-    role_to_write = Role.VIEWER
+    role_to_write = Role.PLAYER
 
     @extend_schema(request=inputs.RecallSerializer, responses=outputs.RecalledSerializer)
     def post(self, request: Request, slug: str) -> Response:
@@ -157,9 +170,9 @@ class Recall(CharacterEndpoint):
 
 
 class Situation(CharacterEndpoint):
-    @extend_schema(responses=inputs.SituationSerializer)
+    @extend_schema(parameters=[MomentQuery], responses=inputs.SituationSerializer)
     def get(self, request: Request, slug: str) -> Response:
-        mind = situations.mind_of(self.node, self.visit.simulation)
+        mind = situations.mind_of(self.node, self.visit.simulation, self.viewpoint().moment)
         return self.answer(inputs.SituationSerializer, mind or {"situation": "", "company": []})
 
     @extend_schema(request=inputs.SituationSerializer, responses=inputs.SituationSerializer)

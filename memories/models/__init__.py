@@ -2,6 +2,16 @@ from memories.models.atoms import Event, MemoryAtom
 from memories.models.dispositions import Disposition
 from memories.models.minds import Mind
 from memories.models.remembrances import Remembrance
+from memories.models.spreading import Lore, Telling
 from memories.models.transitions import Transition
 
-__all__ = ["Disposition", "Event", "MemoryAtom", "Mind", "Remembrance", "Transition"]
+__all__ = [
+    "Disposition",
+    "Event",
+    "Lore",
+    "MemoryAtom",
+    "Mind",
+    "Remembrance",
+    "Telling",
+    "Transition",
+]

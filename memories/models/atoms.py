@@ -4,7 +4,7 @@ from functools import cached_property
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from worlds.models import Node, Simulation, Turn
+from worlds.models import Forkable, Node, Simulation, Turn
 
 
 class Embedded(models.Model):
@@ -21,7 +21,13 @@ class Event(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="events")
     turn = models.ForeignKey(Turn, models.CASCADE, null=True, blank=True, related_name="events")
+    sequence = models.PositiveIntegerField(
+        default=0, help_text=_("Its turn, or the latest one at the time.")
+    )
     story_time = models.BigIntegerField()
+    is_timed = models.BooleanField(
+        default=True, help_text=_("Its time was given. Otherwise it goes by the clock.")
+    )
     text = models.TextField(_("text"))
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
@@ -29,10 +35,9 @@ class Event(models.Model):
         return self.text[:60]
 
 
-class MemoryAtom(Embedded):
+class MemoryAtom(Forkable, Embedded):
     """A memory, stored once however many hold it. Its id is the memory's id in the API."""
 
-    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="atoms")
     event = models.ForeignKey(Event, models.CASCADE, related_name="atoms")
     summary = models.TextField(_("text"))
@@ -47,7 +52,12 @@ class MemoryAtom(Embedded):
     class Meta:
         verbose_name = _("memory")
         verbose_name_plural = _("memories")
-        indexes = [models.Index(fields=["simulation", "embedder"])]
+        indexes = [
+            models.Index(fields=["simulation", "embedder"]),
+            models.Index(
+                fields=["origin"], condition=models.Q(origin__isnull=False), name="atom_copies"
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.summary[:60]

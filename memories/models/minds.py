@@ -3,11 +3,16 @@ import uuid
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from worlds.models import Node, Simulation
+from worlds.models import Dated, Node, Simulation
 
 
-class Mind(models.Model):
-    """A character in one simulation: where things stand, and a version for its caches."""
+class Mind(Dated):
+    """A character in one simulation: where things stand, and a version for its caches.
+
+    Its date is that of the situation.
+    """
+
+    sequence = models.PositiveIntegerField(_("after turn"), default=0)
 
     simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="minds")
     character = models.ForeignKey(Node, models.CASCADE, related_name="minds")

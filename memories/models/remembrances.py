@@ -64,7 +64,14 @@ class Remembrance(Embedded):
     learned_at = models.BigIntegerField()
     event_type = models.CharField(max_length=12, choices=EventType, default=EventType.EXPERIENCED)
     told_by = models.ForeignKey(Node, models.SET_NULL, null=True, blank=True, related_name="+")
+    is_standing = models.BooleanField(
+        default=False, help_text=_("Common knowledge, or a faction's. It does not age.")
+    )
+    is_overseen = models.BooleanField(
+        default=False, help_text=_("Held only for being an all-knowing narrator.")
+    )
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
+    retconned_at = models.DateTimeField(null=True, blank=True, editable=False)
 
     # How it is held
     tier = models.CharField(_("tier"), max_length=10, choices=TIERS, default=Tier.SHORT.value)
@@ -92,7 +99,7 @@ class Remembrance(Embedded):
     category = models.CharField(_("category"), max_length=20, choices=CATEGORIES, blank=True)
     triggers = models.JSONField(_("triggers"), default=list, blank=True)
     effects = models.TextField(_("effects"), blank=True)
-    links = models.ManyToManyField("self", blank=True)
+    linked = models.JSONField(default=list, blank=True, help_text=_("By the author, by id."))
     marks = models.JSONField(default=list, blank=True, help_text=_("The traits that touched it."))
 
     # Bookkeeping

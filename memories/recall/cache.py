@@ -13,12 +13,14 @@ from django.db.models import BigIntegerField, QuerySet
 from core import embedder
 from core.batches import in_batches
 from core.prepared import Prepared, Slot
-from memories.knowledge import LATEST, Moment, Viewpoint, wound_back
+from memories.knowledge import Viewpoint, wound_back
 from memories.models import Mind, Remembrance
+from memories.recall import chronicle
 from memories.recall.documents import Reader
 from memories.recall.index import Index
 from worlds.directory import Directory
 from worlds.models import World
+from worlds.moments import LATEST, Moment
 
 MOST_DOCUMENTS = 120_000
 MOST_INDEXES = 500
@@ -73,6 +75,7 @@ def index_of(viewpoint: Viewpoint, directory: Directory) -> Iterator[Index]:
 
 
 def drop(simulations: Container[UUID]) -> None:
+    chronicle.drop(simulations)
     with _lock:
         for key in [key for key, kept in _kept.items() if kept.simulation in simulations]:
             del _kept[key]

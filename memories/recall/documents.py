@@ -13,13 +13,14 @@ from core import embedder
 from core.prepared import Prepared, Slot
 from core.text.language import Language, WordList, detect, lexicon, plain
 from core.text.words import WORD, proper_names, root, unspaced_terms
-from memories.knowledge import LATEST, Viewpoint, earlier_values, known
+from memories.knowledge import Viewpoint, earlier_values, known
 from memories.models import Remembrance
 from memories.recall.dates import Period, relative_periods
 from memories.recall.index import Document, Facts, Scores, node_term
 from memories.vocabulary import State
 from worlds.directory import Directory
 from worlds.models import Node
+from worlds.moments import LATEST
 
 FIELDS = [
     *("id", "sequence", "learned_at", "importance", "salience", "tags", "turn__scene"),

@@ -7,7 +7,7 @@ from django.db.models import BigIntegerField, F, QuerySet
 
 from core.batches import in_batches
 from core.prepared import Prepared, Slot
-from memories.knowledge import Viewpoint, earlier_values
+from memories.knowledge import Viewpoint, as_it_seems, earlier_values
 from memories.models import Remembrance
 from worlds.directory import Directory
 
@@ -15,6 +15,7 @@ AT_ONCE = 10
 SLOTS = [Slot(f"id{number}", BigIntegerField) for number in range(AT_ONCE)]
 UNUSED = [
     *("embedding", "embedder", "created_at", "due_at", "changed_at", "revision"),
+    *("retconned_at", "atom__origin"),
     *("atom__embedding", "atom__embedder", "atom__keywords", "atom__simulation", "atom__event"),
 ]
 
@@ -37,6 +38,8 @@ def fetch(
             for row, field in [(memory.atom, "place"), (memory, "told_by")]:
                 if node := nodes.get(getattr(row, f"{field}_id")):
                     setattr(row, field, node)
+            if viewpoint.is_players:
+                as_it_seems(memory)
             if not memory.is_forgotten:
                 yield memory
 

@@ -28,7 +28,13 @@ def new_atom(
     time = simulation.present if story_time is None else story_time
     atom = MemoryAtom(
         simulation=simulation,
-        event=Event.objects.create(simulation=simulation, story_time=time, text=event or summary),
+        event=Event.objects.create(
+            simulation=simulation,
+            sequence=simulation.last_sequence,
+            story_time=time,
+            is_timed=story_time is not None,
+            text=event or summary,
+        ),
         summary=summary,
         keywords=keywords_of(summary, directory) if keywords is None else list(keywords),
     )
@@ -56,7 +62,7 @@ def new_hold(
         simulation=simulation,
         character=character,
         atom=atom,
-        sequence=simulation.last_sequence,
+        sequence=atom.event.sequence,
         learned_at=atom.event.story_time,
         tier=str(tier),
         **hold(EventType.TOLD if fields.get("told_by") else event_type, importance, weight)
@@ -67,6 +73,22 @@ def new_hold(
         setattr(memory, name, getattr(memory, name) or value)
     changes.include(memory)
     return memory
+
+
+def hold_alike(
+    changes: Changes, atom: MemoryAtom, character: Node, model: Remembrance | None, **fields: Any
+) -> Remembrance:
+    """As another began to hold it."""
+    alike = ("tier", "importance", "emotional_weight", "tags", "event_type", "is_standing")
+    copied = {name: getattr(model, name) for name in alike} if model else {}
+    for step in reversed(model.transitions.all()) if model and model.pk else ():
+        copied |= {name: value for name, value in step.before.items() if name in alike}
+    return new_hold(changes, atom, character, **copied | fields)
+
+
+def let_narrators_know(changes: Changes, atom: MemoryAtom, held: Sequence[Remembrance]) -> None:
+    for narrator in set(changes.directory.narrators) - {memory.character for memory in held}:
+        hold_alike(changes, atom, narrator, held[0] if held else None, is_overseen=True)
 
 
 def set_circumstances(atom: MemoryAtom, given: dict[str, Any]) -> None:

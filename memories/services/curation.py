@@ -12,9 +12,10 @@ from core.errors import Conflict, Invalid, NotFound, require_editable, require_t
 from core.models import User
 from core.text.words import normal_form
 from memories.changes import Changes, for_change, forgotten, pinned, touch_holders
-from memories.knowledge import Viewpoint, known
+from memories.knowledge import Viewpoint, in_this_run, known
 from memories.models import Remembrance, Transition
 from memories.services.by_hand import (
+    let_narrators_know,
     named_in,
     new_atom,
     new_hold,
@@ -58,8 +59,9 @@ def add_memory(
     require_text(content, "content")
     atom = new_atom(changes, content, story_time=story_time, place=place, involved=involved)
     memory = new_hold(changes, atom, character, **fields)
+    let_narrators_know(changes, atom, [memory])
+    memory.linked = _link(memory, links, changes, author)
     changes.save()
-    _link(memory, links)
     owe_embedding(simulation, user=author)
     return memory
 
@@ -81,14 +83,13 @@ def revise_memory(
         raise Conflict(_("This memory is forgotten. Restore it first."), code="forgotten")
     overriding = _require_mutable(memory, override) if edits or move_to else False
     is_shared_change = not edits.keys().isdisjoint({"links", "place", "involved"})
-    if "links" in edits:
-        _link(memory, edits.pop("links"))
+    linked = _link(memory, edits.pop("links"), changes, author) if "links" in edits else None
     if circumstances := {name: edits.pop(name) for name in ("place", "involved") if name in edits}:
         _revise_circumstances(memory, circumstances)
     if edits or is_shared_change:
-        values = _edited(memory, edits, changes)
+        values = _edited(memory, edits, changes) | ({} if linked is None else {"linked": linked})
         if normal_form(values.get("wording", memory.text)) != normal_form(memory.text):
-            announce_loss(Remembrance.objects.filter(pk=memory.pk), Cause.RETCONNED, author=author)
+            announce_loss(Remembrance.objects.filter(pk=memory.pk), Cause.REWORDED, author=author)
         changes.by_hand(
             memory, Kind.EDITED, values, author=author, override=overriding, always=is_shared_change
         )
@@ -188,17 +189,27 @@ def _move(memory: Remembrance, move_to: str, changes: Changes, author: User | No
     changes.by_hand(memory, kind, values, author=author)
 
 
-def _link(memory: Remembrance, memory_ids: Sequence[UUID]) -> None:
-    others = known(Viewpoint(memory.character, memory.simulation)).exclude(pk=memory.pk)
-    linked = list(others.filter(atom__in=memory_ids).values_list("pk", flat=True))
-    if len(linked) != len(set(memory_ids)):
+def _link(
+    memory: Remembrance, memory_ids: Sequence[UUID], changes: Changes, author: User | None
+) -> list[str]:
+    """A link goes both ways. This changes the far ends, and returns the value for the near one."""
+    if not (memory_ids or memory.linked):
+        return []
+    wanted, own = set(in_this_run(memory.simulation, memory_ids)), str(memory.atom_id)
+    viewpoint = Viewpoint(memory.character, memory.simulation)
+    if known(viewpoint).filter(atom__in=wanted - {memory.atom_id}).count() != len(wanted):
         detail = _("Link only to other memories that this character holds.")
         raise Invalid(detail, field="linked_memories")
-    memory.links.set(linked)
+    theirs = memory.simulation.remembrances.filter(character=memory.character)
+    for other in for_change(theirs.filter(atom__in=[*wanted, *memory.linked])):
+        linked = [pk for pk in other.linked if pk != own] + [own] * (other.atom_id in wanted)
+        if set(linked) != set(other.linked):
+            changes.by_hand(other, Kind.EDITED, {"linked": linked}, author=author)
+    return [str(pk) for pk in dict.fromkeys(in_this_run(memory.simulation, memory_ids))]
 
 
 def _revise_circumstances(memory: Remembrance, circumstances: dict[str, Any]) -> None:
-    if memory.turn_id or memory.atom.remembrances.count() > 1:
+    if memory.turn_id or memory.atom.remembrances.filter(is_overseen=False).count() > 1:
         detail = _("The place and the people are the same for all who remember it. Edit the entry.")
         raise Conflict(detail, code="shared_memory")
     set_circumstances(memory.atom, circumstances)

@@ -12,6 +12,7 @@ from memories import extraction
 from memories.aging import entry_tier
 from memories.changes import Changes, forgotten
 from memories.extraction import Reading
+from memories.hearsay import RETOLD, Hearsay, hearsay_in
 from memories.models import Event, MemoryAtom, Remembrance
 from memories.rewording import Reworder, speech
 from memories.services.embedding import LARGE_BATCH, embed_ahead
@@ -37,6 +38,7 @@ class Impression:
     atom_fields: dict[str, Any]
     involved: list[Node]
     reading: Reading
+    hearsay: Hearsay | None = None
 
 
 def impression_of(turn: Turn, directory: Directory) -> Impression:
@@ -70,12 +72,14 @@ def impression_of(turn: Turn, directory: Directory) -> Impression:
             spoken,
             names=len({mention.thing for mention in mentions}),
         ),
+        hearsay_in(turn) if turn.event_type == EventType.TOLD else None,
     )
 
 
 def form_memories(written: Sequence[Written], changes: Changes) -> list[Remembrance]:
     """One event and one atom for each entry, and an unsaved remembrance for each witness."""
-    witnessed = [entry for entry in written if entry.turn.makes_memory and entry.witnesses]
+    narrators = changes.directory.narrators
+    witnessed = [e for e in written if e.turn.makes_memory and (e.witnesses or narrators)]
     impressions: list[Impression] = []
     for some in in_batches(witnessed, LARGE_BATCH):
         read = [impression_of(entry.turn, changes.directory) for entry in some]
@@ -83,15 +87,27 @@ def form_memories(written: Sequence[Written], changes: Changes) -> list[Remembra
         impressions += read
     atoms = store_atoms(impressions)
     return [
-        remembrance_of(impression, atom, witness, changes)
+        remembrance_of(
+            impression,
+            atom,
+            holder,
+            changes,
+            is_overseen=holder in narrators and holder not in entry.witnesses,
+        )
         for entry, impression, atom in zip(witnessed, impressions, atoms, strict=True)
-        for witness in entry.witnesses
+        for holder in dict.fromkeys([*entry.witnesses, *narrators])
     ]
 
 
 def store_atoms(impressions: Sequence[Impression]) -> list[MemoryAtom]:
     events = Event.objects.bulk_create(
-        Event(simulation=turn.simulation, turn=turn, story_time=turn.story_time, text=turn.body)
+        Event(
+            simulation=turn.simulation,
+            turn=turn,
+            sequence=turn.sequence,
+            story_time=turn.story_time,
+            text=turn.body,
+        )
         for turn in (impression.turn for impression in impressions)
     )
     atoms = MemoryAtom.objects.bulk_create(
@@ -110,7 +126,12 @@ def store_atoms(impressions: Sequence[Impression]) -> list[MemoryAtom]:
 
 
 def remembrance_of(
-    impression: Impression, atom: MemoryAtom, witness: Node, changes: Changes
+    impression: Impression,
+    atom: MemoryAtom,
+    witness: Node,
+    changes: Changes,
+    *,
+    is_overseen: bool = False,
 ) -> Remembrance:
     """A witness's memory as it is at the moment of the entry. It is not saved yet."""
     turn, reading = impression.turn, impression.reading
@@ -124,13 +145,26 @@ def remembrance_of(
         sequence=turn.sequence,
         learned_at=turn.story_time,
         told_by=turn.speaker if event_type == EventType.TOLD else None,
+        is_overseen=is_overseen,
         tags=list(reading.tags),
         **hold(event_type, reading.importance, reading.emotional_weight),
     )
+    if impression.hearsay:
+        _pass_on(memory, impression.hearsay)
     tier = _take_in(memory, reading, traits, changes.reworder)
     involved = [node for node in impression.involved if node.pk.hex not in memory.unnamed]
     _assign(memory, changes.reworder.entering(memory, tier, involved))
     return memory
+
+
+def _pass_on(memory: Remembrance, hearsay: Hearsay) -> None:
+    """It matters as much as it did to the teller, and is less sure with each mouth."""
+    importance = max(memory.importance, hearsay.importance)
+    _assign(memory, hold(memory.event_type, importance, memory.emotional_weight))
+    if memory.event_type == EventType.TOLD:
+        memory.confidence = min(memory.confidence, round(RETOLD * hearsay.confidence, 2))
+    if hearsay.is_lie and (memory.event_type != EventType.TOLD or memory.is_overseen):
+        memory.stance = Remembrance.Stance.DENY
 
 
 def _take_in(memory: Remembrance, reading: Reading, traits: Traits, reworder: Reworder) -> Tier:
@@ -143,7 +177,8 @@ def _take_in(memory: Remembrance, reading: Reading, traits: Traits, reworder: Re
     state = traits.state_causing(Trait.ENHANCED)
     if state and is_good(reading) and memory.importance < 10:
         importance = min(10, memory.importance + GLOW)
-        _assign(memory, hold(memory.event_type, importance, memory.emotional_weight))
+        weightier = hold(memory.event_type, importance, memory.emotional_weight)
+        _assign(memory, weightier | {"confidence": memory.confidence, "stance": memory.stance})
         memory.marks.append(mark(Trait.ENHANCED, state))
     lose_details(memory, traits, reworder)
     tier = entry_tier(memory.importance)

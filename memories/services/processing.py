@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import NamedTuple
 from uuid import UUID
 
@@ -14,10 +15,11 @@ from django.utils.translation import ngettext
 from core import notifications
 from core.batches import in_batches
 from memories.aging import Fate
-from memories.changes import Changes, for_change
+from memories.changes import Changes, delete_transitions, for_change
 from memories.knowledge import Viewpoint
 from memories.models import Remembrance, Transition
 from memories.shelves import CACHE_SECONDS
+from memories.signals import forgetting_undone
 from worlds import clock
 from worlds.access import editors_of
 from worlds.clock import ClockHistory
@@ -80,7 +82,7 @@ def preview(*, simulation: Simulation, until: int, character: Node | None = None
 def move_clock(*, simulation: Simulation, to: int, undo_aging: bool = False) -> Report:
     """Set the clock and age everyone. Going back brings nothing back, unless `undo_aging`."""
     simulation.lock()
-    clock.set_clock(simulation, to)
+    clock.set_clock(simulation, to, undoes_aging=undo_aging)
     if undo_aging:
         _undo_aging(simulation, to)
     return age(Changes(simulation), to)
@@ -136,15 +138,16 @@ def _undo_aging(simulation: Simulation, since: int) -> None:
     ids = list(steps.order_by().values_list("remembrance", flat=True).distinct())
     for some in in_batches(ids):
         rows = Remembrance.objects.filter(pk__in=some)
+        undone, regained = [], []
         for memory in for_change(rows.prefetch_related("transitions")):
-            history = list(memory.transitions.all())
-            while history and not history[-1].by_hand and history[-1].story_time >= since:
-                for name, value in history[-1].before.items():
-                    setattr(memory, name, value)
-                history.pop().delete()
-            memory.changed_at = history[-1].story_time if history else None
-            changes.include(memory, reworded=True)
+            newest_first = reversed(list(memory.transitions.all()))
+            own = list(takewhile(lambda t: not t.by_hand and t.story_time >= since, newest_first))
+            regained += [memory] if own and own[0].kind == Fate.FORGET else []
+            changes.wind_back(memory, own[::-1])
+            undone += own
+        delete_transitions(undone)
         changes.save()
+        forgetting_undone.send(Remembrance, memories=regained)
 
 
 def _last_run(viewpoint: Viewpoint, target: int | None) -> str:

@@ -11,11 +11,11 @@ from core.models import User
 from core.text.words import normal_form
 from memories.changes import Changes, for_change, touch_holders
 from memories.models import Event, MemoryAtom, Remembrance, Transition
-from memories.services import by_hand
+from memories.services import by_hand, tellings
 from memories.services.embedding import owe_embedding
 from memories.services.erasure import announce_removal
 from memories.services.forming import impression_of, lose_details, remembrance_of
-from memories.services.retcons import OF_THE_OLD_TEXT
+from memories.services.replaying import OF_THE_OLD_TEXT, replay
 from memories.signals import Cause, announce_loss
 from memories.traits import Trait
 from memories.vocabulary import Tier
@@ -44,8 +44,9 @@ def share_memory(
     require_text(summary, "summary")
     shared = {name: fields.pop(name) for name in OF_THE_ATOM if name in fields}
     atom = by_hand.new_atom(changes, summary, **shared)
-    for character, own in _by_character(simulation, holders).items():
-        by_hand.new_hold(changes, atom, character, **fields, **own)
+    wanted = _by_character(simulation, holders).items()
+    held = [by_hand.new_hold(changes, atom, who, **fields, **own) for who, own in wanted]
+    by_hand.let_narrators_know(changes, atom, held)
     changes.save()
     owe_embedding(simulation, user=author)
     return atom
@@ -59,14 +60,17 @@ def reassign_memory(
     atom, changes = _locked(atom)
     wanted = _by_character(atom.simulation, holders)
     held = {memory.character_id: memory for memory in for_change(atom.remembrances.all())}
-    leaving = atom.remembrances.exclude(character__in=wanted)
+    leaving = atom.remembrances.exclude(character__in=[*wanted, *changes.directory.narrators])
     announce_removal(leaving, Cause.REASSIGNED, author=author)
     leaving.delete()
     for character, own in wanted.items():
-        memory = held.get(character.pk) or _join(atom, character, list(held.values()), changes)
+        memory = held.get(character.pk) or join(atom, character, list(held.values()), changes)
         changes.by_hand(memory, Transition.Kind.EDITED, own, author=author)
         validate(memory)
     changes.save()
+    narrators = atom.remembrances.filter(character__is_narrator=True)
+    narrators.filter(character__in=wanted).update(is_overseen=False)
+    narrators.exclude(character__in=wanted).update(is_overseen=True)
     if turn := atom.event.turn:
         turn.witnesses.set([*wanted, turn.speaker] if turn.speaker else wanted)
         touch_holders(atom.remembrances.all())
@@ -92,6 +96,7 @@ def revise_atom(*, atom: MemoryAtom, author: User | None = None, **edits: Any) -
     if normal_form(new) != normal_form(old):
         announce_loss(atom.remembrances.all(), Cause.RETCONNED, author=author)
         _reword_holders(atom, changes)
+        tellings.follow(atom.remembrances.all(), changes, author)
     elif new != old:
         for memory in for_change(atom.remembrances.filter(wording="").exclude(gist="")):
             memory.gist = changes.reworder.entering(memory, Tier(memory.tier))["gist"]
@@ -115,19 +120,27 @@ def _by_character(simulation: Simulation, holders: Sequence[Holder]) -> dict[Nod
     return wanted
 
 
-def _join(
-    atom: MemoryAtom, character: Node, others: list[Remembrance], changes: Changes
+def join(
+    atom: MemoryAtom,
+    character: Node,
+    others: Sequence[Remembrance],
+    changes: Changes,
+    clock: ClockHistory | None = None,
+    *,
+    is_overseen: bool = False,
 ) -> Remembrance:
-    """A newcomer holds it as one who was there would by now."""
+    """A newcomer holds it as one who had it from the start would by now."""
     if (turn := atom.event.turn) is None:
-        alike = ("tier", "importance", "emotional_weight", "tags", "event_type")
-        copied = {name: getattr(other, name) for other in others[:1] for name in alike}
-        return by_hand.new_hold(changes, atom, character, **copied)
-    memory = remembrance_of(impression_of(turn, changes.directory), atom, character, changes)
-    changes.include(memory)
-    if (now := changes.simulation.now) is not None:
-        history = ClockHistory.since(changes.simulation, turn.sequence)
-        changes.age_again(memory, now, history)
+        model = others[0] if others else None
+        memory = by_hand.hold_alike(changes, atom, character, model, is_overseen=is_overseen)
+    else:
+        impression = impression_of(turn, changes.directory)
+        memory = remembrance_of(impression, atom, character, changes, is_overseen=is_overseen)
+        changes.include(memory)
+    if turn or memory.sequence < changes.simulation.last_sequence:
+        replay(
+            memory, [], changes, clock or ClockHistory.since(changes.simulation, memory.sequence)
+        )
     return memory
 
 

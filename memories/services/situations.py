@@ -5,10 +5,12 @@ from django.db import transaction
 from memories.models import Mind
 from worlds.directory import require_visible
 from worlds.models import Node, Simulation
+from worlds.moments import LATEST, Moment
 
 
-def mind_of(character: Node, simulation: Simulation) -> Mind | None:
-    return Mind.objects.filter(character=character, simulation=simulation).first()
+def mind_of(character: Node, simulation: Simulation, moment: Moment = LATEST) -> Mind | None:
+    """Only the latest situation is kept, so there is none from before it was saved."""
+    return Mind.objects.filter(moment.passed, character=character, simulation=simulation).first()
 
 
 @transaction.atomic
@@ -27,7 +29,7 @@ def set_situation(
     mind, _created = Mind.objects.update_or_create(
         character=character,
         simulation=simulation,
-        defaults={"situation": situation, "place": place},
+        defaults={"situation": situation, "place": place, **simulation.stamp},
     )
     mind.company.set(company)
     return mind

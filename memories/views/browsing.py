@@ -4,7 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django.core.paginator import Page, Paginator
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
@@ -16,10 +16,11 @@ from memories.knowledge import NEWEST_FIRST, Viewpoint
 from memories.models.remembrances import TIERS
 from memories.recall.ranker import recall
 from memories.timeline import timeline_of
+from memories.traits import Traits
 from memories.vocabulary import Tier
 from worlds.access import Visit
 from worlds.models import Node
-from worlds.pages import character_page
+from worlds.pages import character_page, players_page
 
 PER_PAGE = 50
 RESULTS = 20
@@ -34,7 +35,7 @@ def show_tab(
         "tab": "memories",
         "view": view,
         "shelves": shelved,
-        "traits": viewpoint.traits,
+        "traits": Traits() if viewpoint.is_players else viewpoint.traits,
         "tiers": [(tier, label, shelved.counts[tier]) for tier, label in TIERS.items()],
     }
     return show(request, "memories/memories.html", frame | context, partials=("memories",))
@@ -49,9 +50,9 @@ def page_of_cards(
 
 
 @require_safe
-@character_page
+@players_page
 def tiers(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
-    viewpoint = Viewpoint(character, visit.simulation)
+    viewpoint = Viewpoint.of(visit, character)
     shelved = shelves.shelves_of(viewpoint)
     if (chosen := request.GET.get("tier", "")) in TIERS:
         tier = Tier(chosen)
@@ -65,20 +66,23 @@ def tiers(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
 
 
 @require_safe
-@character_page
+@players_page
 def archive(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
-    viewpoint, only = Viewpoint(character, visit.simulation), request.GET.get("only")
+    viewpoint, only = Viewpoint.of(visit, character), request.GET.get("only")
     rows = shelves.archive(viewpoint, shelves.shelves_of(viewpoint), only)
     if words := request.GET.get("words", "").strip()[: limits.NAME]:
-        rows = rows.filter(atom__summary__icontains=words) | rows.filter(wording__icontains=words)
+        # Whoever has it in words of their own must not find it by the ones that they lost.
+        rows = rows.filter(
+            Q(wording="", atom__summary__icontains=words) | Q(wording__icontains=words)
+        )
     context = page_of_cards(request, viewpoint, rows) | {"only": only, "words": words}
     return show_tab(request, viewpoint, "archive", context)
 
 
 @require_safe
-@character_page
+@players_page
 def timeline(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
-    viewpoint = Viewpoint(character, visit.simulation)
+    viewpoint = Viewpoint.of(visit, character)
     drawing = timeline_of(viewpoint)
     spot = next((d for d in drawing.dots if f"{d.lane}-{d.slot}" == request.GET.get("spot")), None)
     rows = knowledge.known(viewpoint, with_forgotten=True).order_by(*NEWEST_FIRST)
@@ -90,18 +94,21 @@ def timeline(request: HttpRequest, visit: Visit, character: Node) -> HttpRespons
 @require_safe
 @character_page
 def history(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
-    viewpoint = Viewpoint(character, visit.simulation)
+    viewpoint = Viewpoint.of(visit, character)
     rows = knowledge.history(viewpoint).select_related("remembrance__atom", "author")
     page = Paginator(rows.order_by("-story_time", "-pk"), PER_PAGE).get_page(
         request.GET.get("page")
     )
+    earlier = knowledge.earlier_values(viewpoint.moment, [step.remembrance_id for step in page])
+    for step in page:
+        step.remembrance.__dict__.update(earlier[step.remembrance_id])
     return show_tab(request, viewpoint, "history", {"page": page})
 
 
 @require_safe
-@character_page
+@players_page
 def search(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
-    viewpoint, query = Viewpoint(character, visit.simulation), request.GET.get("q", "").strip()
+    viewpoint, query = Viewpoint.of(visit, character), request.GET.get("q", "").strip()
     found = recall(viewpoint, query[: limits.NOTE], limit=RESULTS, directory=visit.directory)
     cards = cards_of(viewpoint, [match.memory for match in found], with_links=False)
     results = list(zip(cards, found, strict=True))
@@ -109,19 +116,20 @@ def search(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
 
 
 @require_safe
-@character_page
+@players_page
 def detail(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID) -> HttpResponse:
-    viewpoint = Viewpoint(character, visit.simulation)
+    viewpoint = Viewpoint.of(visit, character)
     [card] = cards_of(viewpoint, [knowledge.find(viewpoint, memory_id)])
     linked = knowledge.known(viewpoint).filter(atom__in=card.linked).order_by(*NEWEST_FIRST)
+    steps = knowledge.transitions_until(visit.moment).filter(remembrance=card.memory)
     context = {
         "character": character,
         "tab": "memories",
         "card": card,
         "memory": card.memory,
         "linked": knowledge.load(viewpoint, linked),
-        "transitions": card.memory.transitions.select_related("author"),
-        "holders": card.memory.atom.remembrances.exclude(character=character).select_related(
+        "transitions": [] if visit.is_player else steps.select_related("author"),
+        "holders": knowledge.holders_of(viewpoint, [card.memory.atom_id]).select_related(
             "character"
         ),
     }

@@ -18,7 +18,7 @@ from worlds.pages import character_page
 @character_page
 def traits(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
     """The traits, and the memories that they have touched."""
-    viewpoint = Viewpoint(character, visit.simulation)
+    viewpoint = Viewpoint.of(visit, character)
     form = TraitsForm(visit, viewpoint.traits, posted(request))
     if form.is_valid():
         with refusals_shown_in(form):

@@ -21,14 +21,11 @@ def rescore_scene(
     meetings = (meeting for bond in bonds if bond.other == other for meeting in bond.meetings)
     if not any(meeting.scene_id == scene_id for meeting in meetings):
         raise NotFound(_("These two have not met in such a scene."))
-    which: dict[str, Any] = {
-        "simulation": simulation,
-        "character": character,
-        "other": other,
-        "scene_id": scene_id,
-    }
-    if "signals" in scoring:
-        fields = checked_scoring(**scoring) | simulation.stamp
-        SceneScore.objects.update_or_create(**which, defaults=fields)
-    else:
-        SceneScore.objects.filter(**which).delete()
+    fields = checked_scoring(**scoring) if "signals" in scoring else {"is_withdrawn": True}
+    SceneScore.objects.create(
+        simulation=simulation,
+        character=character,
+        other=other,
+        scene_id=scene_id,
+        **fields | simulation.stamp,
+    )

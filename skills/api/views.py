@@ -8,13 +8,13 @@ from core.errors import Invalid
 from memories.api.base import CharacterEndpoint, MomentQuery
 from memories.api.outputs import MemorySerializer
 from memories.api.views import MemoryEndpoint
-from memories.knowledge import LATEST
 from skills.abilities import Abilities, abilities_of, memories_of
 from skills.api import serializers as shapes
 from skills.models import Skill
 from skills.services import practice, records
 from skills.triggers import Circumstances
 from worlds.models import Role
+from worlds.moments import LATEST
 
 
 class SkillEndpoint(CharacterEndpoint):
@@ -27,6 +27,8 @@ class SkillEndpoint(CharacterEndpoint):
 
 
 class Skills(SkillEndpoint):
+    role_to_read = Role.PLAYER
+
     @extend_schema(
         operation_id="nodes_skills_list",
         parameters=[MomentQuery],
@@ -44,6 +46,8 @@ class Skills(SkillEndpoint):
 
 
 class OneSkill(SkillEndpoint):
+    role_to_read = Role.PLAYER
+
     @extend_schema(parameters=[MomentQuery], responses=shapes.SkillSerializer)
     def get(self, request: Request, slug: str, name: str) -> Response:
         return self.answer(shapes.SkillSerializer, abilities_of(self.viewpoint()).skill(name))
@@ -80,7 +84,7 @@ class Train(SkillEndpoint):
 
 
 class SkillCheck(SkillEndpoint):
-    role_to_write = Role.VIEWER
+    role_to_write = Role.PLAYER
 
     @extend_schema(request=shapes.CheckAskSerializer, responses=shapes.CheckSerializer)
     def post(self, request: Request, slug: str, name: str) -> Response:
@@ -103,6 +107,8 @@ class SkillCheck(SkillEndpoint):
 
 
 class SkillMemories(MemoryEndpoint):
+    role_to_read = Role.PLAYER
+
     @extend_schema(parameters=[MomentQuery, PageQuery], responses=page_of(MemorySerializer))
     def get(self, request: Request, slug: str, name: str) -> Response:
         """The memories of learning and using it, newest first."""
@@ -112,6 +118,8 @@ class SkillMemories(MemoryEndpoint):
 
 
 class Conditions(SkillEndpoint):
+    role_to_read = Role.PLAYER
+
     @extend_schema(
         operation_id="nodes_skill_conditions_list",
         parameters=[MomentQuery, PageQuery],
@@ -129,6 +137,8 @@ class Conditions(SkillEndpoint):
 
 
 class OneCondition(SkillEndpoint):
+    role_to_read = Role.PLAYER
+
     @extend_schema(parameters=[MomentQuery], responses=shapes.ConditionSerializer)
     def get(self, request: Request, slug: str, name: str) -> Response:
         condition = abilities_of(self.viewpoint()).condition(name)

@@ -4,11 +4,13 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from django.db.models import Q
+
 from core.batches import in_batches
 from core.text.language import detect
 from core.text.names import replacing
 from memories.models import MemoryAtom
-from skills.models import Practice, Skill
+from skills.models import Practice, Revision, Skill
 from skills.usage import OTHER, SELF, Signs, shows_use
 from worlds.directory import Directory
 from worlds.models import EventType, Node, Turn
@@ -17,10 +19,22 @@ SECOND_HAND = (EventType.TOLD, EventType.DREAMED)
 
 
 class Noticing:
-    def __init__(self, directory: Directory) -> None:
+    def __init__(self, directory: Directory, retconned: Turn | None = None) -> None:
+        """A retconned entry shows no skill that was added after it, unless it did before."""
         self.directory = directory
         self.skills = defaultdict(list)
-        for skill in directory.simulation.skills.all():
+        rows = directory.simulation.skills.all()
+        skills = rows.filter(is_removed=False)
+        if retconned:
+            shown = Q(pk__in=retconned.practices.values("skill"))
+            removed = Revision.objects.filter(
+                before__has_key="is_removed", sequence__lt=retconned.sequence
+            )
+            had = Q(sequence__lt=retconned.sequence) & ~Q(
+                pk__in=removed.exclude(skill=None).values("skill")
+            )
+            skills = rows.filter(had | shown)
+        for skill in skills:
             self.skills[skill.character_id].append(skill)
         self._signs: dict[tuple[Skill, str], Signs] = {}
 

@@ -1,7 +1,8 @@
 """Adding, changing and removing skills and conditions."""
 
 from collections.abc import Mapping
-from typing import Any
+from contextlib import suppress
+from typing import Any, cast
 
 from django.db import transaction
 from django.utils.translation import gettext as _
@@ -11,12 +12,12 @@ from core.errors import Conflict, Invalid, NotFound, require_editable, require_w
 from core.text.concepts import name_key
 from core.text.sentences import one_line
 from skills import levels
-from skills.abilities import Row
-from skills.models import Condition, Revision, Skill
-from worlds.directory import require_visible
+from skills.abilities import Row, undo
+from skills.models import Condition, Practice, Revision, Skill
+from worlds.directory import Directory, require_visible
 from worlds.models import Node, Simulation
 
-FIXED = {"id", "simulation", "character", "key", "sequence", "story_time", "created_at"}
+FIXED = {"id", "origin", "simulation", "character", "key", "sequence", "story_time", "created_at"}
 
 
 @transaction.atomic
@@ -46,14 +47,29 @@ def revise(*, row: Row, **edits: Any) -> Row:
 @transaction.atomic
 def remove(*, row: Skill | Condition) -> None:
     """The memories of learning and using it stay."""
-    row.simulation.lock()
-    type(row).objects.filter(pk=row.pk).delete()
+    with suppress(NotFound):
+        change(locked(cast(Skill, row)), {"is_removed": True})  # either has what this needs
+
+
+def rewind(simulation: Simulation, turn: int) -> None:
+    """Every skill and condition as it was before the next turn. The caller holds the lock."""
+    simulation.skills.filter(sequence__gt=turn).delete()
+    simulation.conditions.filter(sequence__gt=turn).delete()
+    Practice.objects.filter(skill__simulation=simulation, sequence__gt=turn).delete()
+    nodes = Directory(simulation).nodes
+    later = Revision.objects.filter(simulation=simulation, sequence__gt=turn)
+    for revision in later.reverse():
+        if row := revision.skill or revision.condition:
+            undo(revision, row, nodes)
+            row.key = name_key(row.name)
+            row.save()
+    later.delete()
 
 
 def locked(stale: Row) -> Row:
     """Read the row again under the lock, so that no other writer's change is written over."""
     stale.simulation.lock()
-    if (row := type(stale).objects.filter(pk=stale.pk).first()) is None:
+    if (row := type(stale).objects.filter(pk=stale.pk, is_removed=False).first()) is None:
         raise NotFound
     row.simulation = stale.simulation
     return row
@@ -75,7 +91,9 @@ def change(row: Row, edits: Mapping[str, Any]) -> Row:
 def _add(model: type[Row], character: Node, simulation: Simulation, fields: dict[str, Any]) -> Row:
     require_visible(simulation, [character], field="character", kind=Node.Kind.CHARACTER)
     row = model(simulation=simulation, character=character, **simulation.stamp)
-    if model.objects.filter(simulation=simulation, character=character)[limits.SKILLS - 1 :]:
+    if model.objects.filter(simulation=simulation, character=character, is_removed=False)[
+        limits.SKILLS - 1 :
+    ]:
         raise Invalid(_("A character has at most %d of these.") % limits.SKILLS, field="name")
     _fill(row, fields)
     row.save()
@@ -95,7 +113,7 @@ def _fill(row: Row, fields: Mapping[str, Any]) -> None:
     if isinstance(row, Skill):
         _check_skill(row)
     namesakes = type(row).objects.filter(simulation=row.simulation, character=row.character_id)
-    if namesakes.filter(key=row.key).exclude(pk=row.pk).exists():
+    if namesakes.filter(key=row.key, is_removed=False).exclude(pk=row.pk).exists():
         detail = _("%(character)s has “%(name)s” already.")
         names = {"character": row.character, "name": row.name}
         raise Conflict(detail % names, code="name_taken", field="name")

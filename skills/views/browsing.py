@@ -21,7 +21,7 @@ from skills.models import Skill
 from skills.triggers import Circumstances, read_trigger
 from worlds.access import Visit
 from worlds.models import Node
-from worlds.pages import character_page
+from worlds.pages import players_page
 
 
 class Branch(NamedTuple):
@@ -38,10 +38,10 @@ def branch_of(skill: Skill, abilities: Abilities, given: Circumstances) -> Branc
     return Branch(skill, own, [(part, levels.level_text(part.level, code)) for part in parts])
 
 
-@character_page
+@players_page
 def skill_list(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
     """The switches try circumstances out. Posting makes their states the current ones."""
-    abilities = abilities_of(viewpoint := Viewpoint(character, visit.simulation))
+    abilities = abilities_of(viewpoint := Viewpoint.of(visit, character))
     trial = request.GET if "states-more" in request.GET else None
     current = {"states": viewpoint.traits.states}
     form = CircumstancesForm(visit, abilities, posted(request) or trial, initial=current)
@@ -64,7 +64,7 @@ def skill_list(request: HttpRequest, visit: Visit, character: Node) -> HttpRespo
 
 
 @require_safe
-@character_page
+@players_page
 def detail(request: HttpRequest, visit: Visit, character: Node, skill_id: UUID) -> HttpResponse:
     return show_skill(request, visit, character, skill_id)
 
@@ -72,7 +72,7 @@ def detail(request: HttpRequest, visit: Visit, character: Node, skill_id: UUID) 
 def show_skill(
     request: HttpRequest, visit: Visit, character: Node, skill_id: UUID, **forms: Any
 ) -> HttpResponse:
-    abilities = abilities_of(viewpoint := Viewpoint(character, visit.simulation))
+    abilities = abilities_of(viewpoint := Viewpoint.of(visit, character))
     skill = abilities.skill(skill_id)
     context = {
         "branch": branch_of(skill, abilities, Circumstances(viewpoint.traits.states)),

@@ -32,7 +32,7 @@ def test_a_move_is_the_same_transformation_as_aging(tale):
     moved, aged = (tale.remember(who, LONG_TEXT, importance=8) for who in ("mira", "erik"))
     by_hand = tale.revise("mira", moved, move_to="long")
     tale.process("erik", A_YEAR_ON)
-    assert by_hand | {"id": aged["id"]} == tale.memory("erik", aged)
+    assert by_hand | {"id": aged["id"], "origin_id": aged["id"]} == tale.memory("erik", aged)
 
 
 def test_a_move_goes_forward_only_and_a_refusal_changes_nothing(tale):

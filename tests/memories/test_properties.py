@@ -7,11 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.errors import Refusal
-from memories.knowledge import Moment, Viewpoint, known, load
+from memories.knowledge import Viewpoint, known, load
 from memories.models import Transition
 from memories.services import curation, processing
 from worldream.play import entries
 from worlds.calendar import DAY, GREGORIAN, HOUR
+from worlds.moments import Moment
 from worlds.services import nodes, worlds
 from worlds.turns import Draft
 

@@ -17,6 +17,12 @@ def patterns(resolver=None, prefix=""):
 def furnish(tale, text="The heron flew."):
     """Give a tale one of everything, and return the values for its routes' parameters."""
     tale.add("place", "Mill")
+    tale.add("faction", "Guild")
+    tale.api.put(tale.at("guild", "/members"), {"members": ["mira"]})
+    lore = {
+        "faction": tale.api.post(tale.at("guild", "/knowledge"), {"content": text})["id"],
+        "world": tale.api.post(f"/worlds/{tale.id}/knowledge", {"content": text})["id"],
+    }
     entry = tale.write(text, "mira", "erik", location="mill")
     tale.api.put(f"/worlds/{tale.id}/members/stranger", {"role": "viewer"})
     membership = tale.world.memberships.get(user__username="stranger").pk
@@ -71,6 +77,8 @@ def furnish(tale, text="The heron flew."):
         "conflict_id": tale.conflicts()[0]["id"],
         "proposal_id": proposal["id"],
         "run": "second",
+        "number": 1,
+        "lore": lore,
         "owner": tale.api.user.username,
         "world": tale.slug,
         "entry_id": entry["id"],
@@ -83,8 +91,10 @@ def furnish(tale, text="The heron flew."):
 
 
 def filled(route, values, tale):
-    if "stories/" in route or re.search("/(entries|scene|reread)$", route):
+    if "stories/" in route or re.search("/(entries|scene|reread|continuity)$", route):
         slug = "saga"
+    elif re.match("api/nodes/<handle:slug>/(members|knowledge)", route) or "factions/" in route:
+        slug = "guild"
     else:
         slug = (
             tale.id
@@ -95,6 +105,8 @@ def filled(route, values, tale):
         )
     known = {**values, **values["saved"]["assistant" if "assistant" in route else "mira"]}
     known |= {"slug": slug, **({"kind": "work"} if route.startswith("profiles/") else {})}
+    if re.search("(^api/.*/|-)knowledge/<", route):
+        known["memory_id"] = values["lore"]["faction" if slug == "guild" else "world"]
     address = "/" + re.sub(r"<\w+:(\w+)>", lambda found: str(known[found[1]]), route)
     return f"{address}?world={tale.id}" if route.startswith("api/") else address
 

@@ -70,7 +70,7 @@ def test_members_come_and_go(tale, member):
     editor.patch("/worlds/vale", {"title": "Mine"}, 403)
     editor.put("/worlds/vale/members/stranger", {"role": "editor"}, 403)
     assert editor.get("/worlds/vale/members")["results"] == [
-        {"username": "editor", "role": "editor"}
+        {"username": "editor", "role": "editor", "character": None, "simulation": None}
     ]
     tale.api.delete("/worlds/vale/members/editor")
     editor.get("/nodes/mill", 404)

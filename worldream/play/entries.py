@@ -9,34 +9,43 @@ from django.db.models import Prefetch, QuerySet
 from django.utils.translation import gettext as _
 
 from core import limits
-from core.batches import in_batches
-from core.errors import Invalid, NotFound
+from core.errors import Invalid, NotFound, at_position
 from core.models import User
+from core.progress import in_steps
+from core.text.sentences import one_line
+from core.text.words import normal_form
 from memories.changes import Changes
+from memories.hearsay import retold
 from memories.models import Remembrance
-from memories.services import processing
+from memories.services import processing, tellings
 from memories.services.embedding import owe_embedding
 from memories.services.erasure import remove_turns
 from memories.services.forming import form_memories
 from memories.services.retcons import rederive
 from skills.services.noticing import Noticing
+from worldream.play.history.retiming import keeping_time
 from worlds import splitting, turns
 from worlds.clock import ClockHistory
-from worlds.directory import Directory
-from worlds.models import Node, Simulation, Turn
+from worlds.directory import Directory, visible_nodes
+from worlds.models import EventType, Node, Simulation, Turn
+from worlds.services.factions import everyone_in
+from worlds.services.nodes import create_node
+from worlds.services.worlds import lock_world
 from worlds.turns import Appended, Draft
 
 STRETCH = 100
 SHOWN = [
     *("turn", "atom", "character", "tier", "state", "importance", "event_type"),
-    *("confidence", "salience", "behavioral_relevance", "stance"),
+    *("is_overseen", "confidence", "salience", "behavioral_relevance", "stance"),
 ]
 
 
 def with_memories(entries: QuerySet[Turn]) -> QuerySet[Turn]:
     """For the author, who may see who remembered what."""
     held = Remembrance.objects.only(*SHOWN).prefetch_related("character").order_by("pk")
-    return entries.prefetch_related(Prefetch("remembrances", held))
+    return entries.select_related("telling__source").prefetch_related(
+        Prefetch("remembrances", held)
+    )
 
 
 @transaction.atomic
@@ -45,8 +54,13 @@ def write_entries(
 ) -> Appended:
     """All of the entries or none. A batch ends the same as its entries written one by one."""
     simulation.lock()
-    appended = turns.append_turns(simulation, story, drafts)
+    prepared = []
+    for position, draft in enumerate(drafts):
+        with at_position(position if len(drafts) > 1 else None):
+            prepared.append(tellings.prepare(simulation, draft))
+    appended = turns.append_turns(simulation, story, [draft for draft, _telling in prepared])
     if appended.new:
+        tellings.store(prepared, appended)
         changes = Changes(simulation)
         changes.turns = {entry.turn.sequence: entry.turn for entry in appended.new}
         history = ClockHistory((entry.turn.sequence, entry.clock) for entry in appended.new)
@@ -58,7 +72,7 @@ def write_entries(
 
 
 def split_draft(draft: Draft, directory: Directory) -> list[Draft]:
-    """One long text as many entries, each with the draft's witnesses, time and scene."""
+    """One long text as many entries, each with the draft's witnesses and time."""
     pieces = splitting.split(draft.body, directory.character_named)
     if len(pieces) > limits.ENTRIES_PER_PASTE:
         detail = _("This would make more than %d entries. Paste it in parts.")
@@ -68,6 +82,7 @@ def split_draft(draft: Draft, directory: Directory) -> list[Draft]:
         if speaker:
             drafts.append(replace(draft, body=text, type=Turn.Type.DIALOG, speaker=speaker))
         elif is_heading and draft.speaker is None:
+            draft = replace(draft, scene=one_line(text.strip("# "))[: limits.NAME])  # a chapter
             drafts.append(replace(draft, body=text, type=Turn.Type.NOTE))
         else:
             drafts.append(replace(draft, body=text))
@@ -75,20 +90,72 @@ def split_draft(draft: Draft, directory: Directory) -> list[Draft]:
 
 
 @transaction.atomic
-def revise_entry(*, turn: Turn, author: User | None = None, **edits: Any) -> Turn:
+def revise_entry(
+    *, turn: Turn, author: User | None = None, is_lie: bool | None = None, **edits: Any
+) -> Turn:
+    """A retcon: all is as it would be had the entry always been this way."""
     turn = _locked(turn)
     simulation = turn.simulation
-    before = set(turn.witnesses.all())
-    witnesses = turns.change_turn(turn, edits)
-    changes = Changes(simulation)
-    history = ClockHistory.since(simulation, turn.sequence)
-    rederive(turn, witnesses, changes, history, arrivals=set(witnesses) - before, author=author)
-    changes.save()
-    Noticing(changes.directory).read([(turn, witnesses)])
     if "story_time" in edits:
-        processing.age(changes, simulation.present)
+        with keeping_time(simulation, turn.sequence):
+            turns.change_turn(turn, {"story_time": edits.pop("story_time")})
+    if is_lie:
+        edits.setdefault("event_type", EventType.TOLD)
+    edits = {
+        k: v for k, v in edits.items() if k not in ("body", "speaker") or v != getattr(turn, k)
+    }
+    with keeping_time(simulation, turn.sequence):  # a telling that goes may have moved the clock
+        before = set(turn.witnesses.all())
+        witnesses = turns.change_turn(turn, edits)
+        tellings.edited(turn, edits, is_lie)
+        changes, history = Changes(simulation), ClockHistory.since(simulation, turn.sequence)
+        rederive(turn, witnesses, changes, history, arrivals=set(witnesses) - before, author=author)
+        changes.save()
+        tellings.follow(turn.remembrances.all(), changes, author)
+        Noticing(changes.directory, turn).read([(turn, witnesses)])
     owe_embedding(simulation, user=author)
     return turn
+
+
+@transaction.atomic
+def tell(
+    *,
+    memory: Remembrance,
+    listeners: Sequence[Node],
+    content: str = "",
+    is_lie: bool | None = None,
+    story: Node | None = None,
+    story_time: int | None = None,
+    author: User | None = None,
+) -> Turn:
+    """A character passes a memory on, as a line in a story. Altered, it is a lie by default."""
+    simulation, teller = memory.simulation, memory.character
+    lock_world(simulation.world)
+    simulation.lock()
+    if not set(everyone_in(simulation, listeners)) - {teller}:
+        raise Invalid(_("Choose who is told."), field="listeners")
+    is_altered = normal_form(content) not in (
+        "",
+        normal_form(retold(memory)),
+        normal_form(memory.full_text),
+    )
+    draft = Draft(
+        body=content if is_altered else "",
+        speaker=teller,
+        witnesses=listeners,
+        story_time=story_time,
+        retells=memory.atom_id,
+        is_lie=is_altered if is_lie is None else is_lie,
+    )
+    story = story or _story_in_play(simulation)
+    return write_entries(simulation=simulation, story=story, drafts=[draft], author=author).turns[0]
+
+
+def _story_in_play(simulation: Simulation) -> Node:
+    if last := simulation.turns.last():
+        return last.story
+    story = visible_nodes(simulation).filter(kind=Node.Kind.STORY).first()
+    return story or create_node(world=simulation.world, kind=Node.Kind.STORY, title=_("Hearsay"))
 
 
 @transaction.atomic
@@ -111,7 +178,7 @@ def reread_story(*, simulation: Simulation, story: Node, author: User | None = N
     written = simulation.turns.filter(story=story)
     sequences = list(written.values_list("sequence", flat=True))
     history = ClockHistory.since(simulation, 1)
-    for some in in_batches(sequences, STRETCH):
+    for some in in_steps(sequences, _("Reading the story again"), STRETCH):
         with transaction.atomic():
             simulation.lock()
             changes = Changes(simulation)
@@ -128,9 +195,12 @@ def reread_story(*, simulation: Simulation, story: Node, author: User | None = N
 def delete_entries(
     *, simulation: Simulation, entries: QuerySet[Turn], author: User | None = None
 ) -> None:
-    """The clock stays where it is, and the other entries keep their numbers."""
+    """As if they had never been written, except that the other entries keep their numbers."""
     simulation.lock()
-    remove_turns(entries.filter(simulation=simulation), author)
+    doomed = entries.filter(simulation=simulation)
+    if first := doomed.order_by("sequence").values_list("sequence", flat=True).first():
+        with keeping_time(simulation, first):
+            remove_turns(doomed, author)
 
 
 def _locked(stale: Turn) -> Turn:

@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from core import limits
 from core.forms import TextField
+from core.text.words import digest
 from memories.aging import Fate
 from memories.forms import SituationForm
 from memories.services import processing
@@ -16,6 +17,7 @@ from worlds.fields import NodeField, NodesField, StoryTimeField, WorldForm
 from worlds.models import EventType, Node, Turn
 
 LEAP = 31 * DAY
+HEARERS = (Node.Kind.CHARACTER, Node.Kind.FACTION)  # a faction stands for its members
 
 HOW = [
     ("", _("They were there")),
@@ -24,6 +26,15 @@ HOW = [
     (EventType.EXPERIENCED.value, _("It happens to them all")),
     (EventType.OBSERVED.value, _("They only watch")),
 ]
+PAUSES = {
+    "": _("Right away"),
+    "+1 hour": _("An hour later"),
+    "+1 day": _("The next day"),
+    "+4 days": _("Some days later"),
+    "+1 week": _("A week later"),
+    "+1 month": _("A month later"),
+    "+1 year": _("A year later"),
+}
 
 
 class EntryForm(WorldForm):
@@ -34,15 +45,23 @@ class EntryForm(WorldForm):
     )
     speaker = NodeField(Node.Kind.CHARACTER, label=_("Speaker"), empty_label=_("Nobody"))
     body = TextField(label=_("Text"), rows=4, mentions=True, max_length=limits.TEXT)
-    witnesses = NodesField(label=_("Who witnesses it?"))
+    witnesses = NodesField(HEARERS, label=_("Who witnesses it?"))
     story_time = StoryTimeField(label=_("When"))
     event_type = forms.ChoiceField(label=_("How they learn it"), choices=HOW, required=False)
     place = NodeField(Node.Kind.PLACE, label=_("Place"))
+    is_lie = forms.BooleanField(label=_("What the speaker tells is a lie"), required=False)
+
+    @property
+    def digest(self) -> str:
+        """Tells whether what is being saved is what was previewed."""
+        return digest(sorted((name, repr(self[name].data)) for name in self.changed_data))
 
     def clean(self) -> dict[str, Any]:
         given = self.cleaned_data
         if given.get("type") == Turn.Type.DIALOG and not given.get("speaker"):
             self.add_error("speaker", _("Choose who speaks."))
+        if given.get("is_lie") and given.get("type") != Turn.Type.DIALOG:
+            self.add_error("is_lie", _("Only dialog can be a lie."))
         if given.get("story_time") is not None:
             self._ask_before_a_leap(given["story_time"])
         return given
@@ -86,7 +105,22 @@ class SceneForm(WorldForm):
 class NewSceneForm(SceneForm):
     name = forms.CharField(label=_("Name"), max_length=limits.NAME)
 
-    field_order = ["name"]
+    later = forms.ChoiceField(label=_("It takes place"), choices=PAUSES, required=False)
+    field_order = ["name", "later"]
+
+
+class TellForm(WorldForm):
+    listeners = NodesField(HEARERS, label=_("Who is told?"))
+    content = TextField(
+        label=_("What is said"),
+        mentions=True,
+        max_length=limits.TEXT,
+        help_text=_("Change it, and it is a lie. The listeners cannot tell."),
+    )
+    is_honest = forms.BooleanField(
+        label=_("These are only other words for the truth"), required=False
+    )
+    story_time = StoryTimeField(label=_("When"), required=False)
 
 
 class RangeForm(forms.Form):

@@ -1,7 +1,9 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from worldream.play.bonds import views as bonds
+from worldream.play.history import views as history
 from worldream.play.quests import views as quests
+from worldream.play.secrets import views as secrets
 from worldream.play.views import entries, nodes, stories
 from worlds.pages import WORLD
 
@@ -32,6 +34,13 @@ in_world: list[URLPattern | URLResolver] = [
     path("entries/<uuid:entry_id>/edit/", entries.edit, name="entry-edit"),
     path("entries/<uuid:entry_id>/witness/", entries.witness, name="entry-witness"),
     path("entries/<uuid:entry_id>/delete/", entries.delete, name="entry-delete"),
+    path("entries/<uuid:entry_id>/continuity/<uuid:memory_id>/", secrets.settle, name="slip"),
+    path("knowledge/", secrets.secret_list, name="secrets"),
+    path("knowledge/<uuid:memory_id>/", secrets.secret_map, name="secret"),
+    path("branch/<int:number>/", history.branch, name="branch"),
+    path("branch/<int:number>/rewind/", history.rewind, name="rewind"),
+    path("characters/<handle:slug>/compare/", history.comparison, name="compare"),
+    path("characters/<handle:slug>/tell/<uuid:memory_id>/", entries.tell, name="memory-tell"),
 ]
 
 urlpatterns = [path(WORLD, include(in_world))]

@@ -1,6 +1,7 @@
 """Routes that act inside a world. They settle who may do what before a handler runs."""
 
 from typing import Any
+from uuid import UUID
 
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework.permissions import SAFE_METHODS
@@ -8,25 +9,36 @@ from rest_framework.request import Request
 
 from core.api.base import Endpoint
 from worlds import access
-from worlds.access import Visit
+from worlds.access import Row, Visit
 from worlds.models import Node, Role, Simulation, Turn
 
 WORLD = OpenApiParameter("world", description="Its slug or id, if the slug is in several worlds.")
 SIMULATION = OpenApiParameter("simulation", default=Simulation.MAIN)
+BRANCH = OpenApiParameter(
+    "simulation", description="A fork, to mean its copy and not the original."
+)
 
 
 class VisitEndpoint(Endpoint):
     visit: Visit
+    role_to_read = Role.VIEWER  # so a route is closed to players until it says otherwise
     role_to_write = Role.EDITOR
+    shared_parameters = [BRANCH]
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         self.visit = self.find(**kwargs)
-        if request.method not in SAFE_METHODS:
-            self.visit.require(self.role_to_write)
+        self.visit.require(
+            self.role_to_read if request.method in SAFE_METHODS else self.role_to_write
+        )
 
     def find(self, **path: Any) -> Visit:
         raise NotImplementedError
+
+    def find_row(self, model: type[Row], row_id: UUID) -> tuple[Visit, Row]:
+        return access.find_row(
+            model, self.user, row_id, self.request.query_params.get("simulation")
+        )
 
     @property
     def simulation_slug(self) -> str:
@@ -60,5 +72,5 @@ class NodeEndpoint(VisitEndpoint):
 
 class EntryEndpoint(VisitEndpoint):
     def find(self, **path: Any) -> Visit:
-        visit, self.turn = access.find_row(Turn, self.user, path["entry_id"])
+        visit, self.turn = self.find_row(Turn, path["entry_id"])
         return visit

@@ -19,14 +19,15 @@ from worlds.models import Node
 class NodeRef(serializers.Field):
     """Read as `@slug`, `slug`, a title or an alias; written as `@slug`."""
 
-    def __init__(self, kind: str | None = None, **options: Any) -> None:
-        self.kind = kind
+    def __init__(self, *kinds: str, **options: Any) -> None:
+        self.kinds = kinds
         super().__init__(**options)
 
     def to_internal_value(self, data: Any) -> Node:
         reference = serializers.CharField(max_length=limits.NAME).run_validation(data)
         try:
-            node: Node = self.context["visit"].directory.resolve(reference, self.kind)
+            visit = self.context["visit"]
+            node: Node = visit.directory.resolve(reference, *self.kinds, admits=visit.knows)
         except Invalid as refusal:
             raise serializers.ValidationError(refusal.detail) from refusal
         return node
@@ -36,8 +37,8 @@ class NodeRef(serializers.Field):
 
 
 class NodeRefs(BoundedList):
-    def __init__(self, kind: str | None = None, **options: Any) -> None:
-        super().__init__(child=NodeRef(kind), max_length=limits.NODES_PER_LIST, **options)
+    def __init__(self, *kinds: str, **options: Any) -> None:
+        super().__init__(child=NodeRef(*kinds), max_length=limits.NODES_PER_LIST, **options)
 
     def to_representation(self, value: Any) -> list[Any]:
         return super().to_representation(value.all() if hasattr(value, "all") else value)

@@ -80,30 +80,35 @@ class CalendarSerializer(Input):
     )
 
 
-class NewSimulationSerializer(Input):
-    slug = serializers.CharField(max_length=limits.SLUG)
-    clock = Choice(Simulation.Clock.values, required=False, help_text="Default: as in `main`.")
-
-
 class SimulationSerializer(serializers.Serializer):
     id = serializers.UUIDField()
     slug = serializers.CharField()
     clock = Choice(Simulation.Clock.values)
     now = StoryTime(allow_null=True)
     turn = serializers.IntegerField(source="last_sequence")
+    fork_of = serializers.CharField(source="parent.slug", allow_null=True)
+    at_turn = serializers.IntegerField(source="forked_at", allow_null=True)
     url = serializers.CharField(source="get_absolute_url", help_text="Its page.")
 
 
 class RoleSerializer(Input):
-    role = Choice([Role.EDITOR.value, Role.VIEWER.value])
+    role = Choice([Role.EDITOR.value, Role.VIEWER.value, Role.PLAYER.value])
+    character = NodeRef(
+        Node.Kind.CHARACTER,
+        required=False,
+        allow_null=True,
+        help_text="A player's. They see only what it knows, in the simulation of this request.",
+    )
 
 
 class MemberSerializer(serializers.ModelSerializer):
     username = serializers.CharField(source="user.username")
+    character = NodeRef(allow_null=True)
+    simulation = serializers.CharField(source="simulation.slug", allow_null=True)
 
     class Meta:
         model = Membership
-        fields = ["username", "role"]
+        fields = ["username", "role", "character", "simulation"]
 
 
 class NodeQuery(PageQuery):
@@ -116,6 +121,7 @@ class NodeChangeSerializer(Input):
     aliases = words(limits.NAME)
     subtype = Choice(Node.Subtype.values, required=False, allow_blank=True)
     description = note()
+    is_narrator = serializers.BooleanField(required=False, help_text="Knows all that anyone does.")
 
 
 class NewNodeSerializer(NodeChangeSerializer):
@@ -141,6 +147,7 @@ class NodeSerializer(serializers.Serializer):
     title = serializers.CharField()
     aliases = serializers.ListField(child=serializers.CharField())
     description = serializers.CharField()
+    is_narrator = serializers.BooleanField()
     url = serializers.CharField(source="get_absolute_url", help_text="Its page.")
 
 
@@ -152,4 +159,9 @@ class SceneSerializer(Input):
         help_text="Another name goes to that scene, which is made if it is new.",
     )
     place = NodeRef(Node.Kind.PLACE, required=False, allow_null=True)
-    cast = NodeRefs(Node.Kind.CHARACTER, required=False, help_text="Who is present from now on.")
+    cast = NodeRefs(
+        Node.Kind.CHARACTER,
+        Node.Kind.FACTION,
+        required=False,
+        help_text="Who is present from now on.",
+    )

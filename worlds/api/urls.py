@@ -6,7 +6,6 @@ urlpatterns = [
     path("worlds", views.Worlds.as_view()),
     path("worlds/<handle:slug>", views.OneWorld.as_view()),
     path("worlds/<handle:slug>/calendar", views.Calendar.as_view()),
-    path("worlds/<handle:slug>/simulations", views.Simulations.as_view()),
     path("worlds/<handle:slug>/simulations/<handle:run>", views.OneSimulation.as_view()),
     path("worlds/<handle:slug>/members", views.Members.as_view()),
     path("worlds/<handle:slug>/members/<str:username>", views.Member.as_view()),

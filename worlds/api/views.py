@@ -1,3 +1,4 @@
+from django.db.models import Q
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
@@ -12,6 +13,12 @@ from worlds.models import Node, Role, Simulation
 from worlds.services import calendars, nodes, scenes, simulations, worlds
 
 
+def without_notes(node: Node) -> Node:
+    """For a player. A description is the author's note, and no character's knowledge."""
+    node.description = ""
+    return node
+
+
 class Worlds(Endpoint):
     @extend_schema(
         operation_id="worlds_list",
@@ -19,7 +26,7 @@ class Worlds(Endpoint):
         responses=page_of(shapes.WorldSerializer),
     )
     def get(self, request: Request) -> Response:
-        rows = access.worlds_of(self.user).prefetch_related("simulations")
+        rows = access.worlds_of(self.user, as_player=True).prefetch_related("simulations")
         return self.page(shapes.WorldSerializer, rows)
 
     @extend_schema(request=shapes.NewWorldSerializer, responses={201: shapes.WorldSerializer})
@@ -29,6 +36,7 @@ class Worlds(Endpoint):
 
 
 class OneWorld(WorldEndpoint):
+    role_to_read = Role.PLAYER
     role_to_write = Role.OWNER
 
     @extend_schema(responses=shapes.WorldSerializer)
@@ -48,6 +56,7 @@ class OneWorld(WorldEndpoint):
 
 
 class Calendar(WorldEndpoint):
+    role_to_read = Role.PLAYER
     role_to_write = Role.OWNER
 
     @extend_schema(responses=shapes.CalendarSerializer)
@@ -60,21 +69,6 @@ class Calendar(WorldEndpoint):
         """What has happened stays as far apart as it was, and gets its dates anew."""
         calendars.set_calendar(world=self.visit.world, **self.body(shapes.CalendarSerializer))
         return self.get(request, slug)
-
-
-class Simulations(WorldEndpoint):
-    @extend_schema(parameters=[PageQuery], responses=page_of(shapes.SimulationSerializer))
-    def get(self, request: Request, slug: str) -> Response:
-        return self.page(shapes.SimulationSerializer, self.visit.world.simulations.all())
-
-    @extend_schema(
-        request=shapes.NewSimulationSerializer, responses={201: shapes.SimulationSerializer}
-    )
-    def post(self, request: Request, slug: str) -> Response:
-        """Start another run of the world, with the same nodes and nothing remembered."""
-        given = self.body(shapes.NewSimulationSerializer)
-        simulation = simulations.create_simulation(world=self.visit.world, **given)
-        return self.answer(shapes.SimulationSerializer, simulation, 201)
 
 
 class OneSimulation(WorldEndpoint):
@@ -91,7 +85,8 @@ class Members(WorldEndpoint):
     @extend_schema(parameters=[PageQuery], responses=page_of(shapes.MemberSerializer))
     def get(self, request: Request, slug: str) -> Response:
         return self.page(
-            shapes.MemberSerializer, self.visit.world.memberships.select_related("user")
+            shapes.MemberSerializer,
+            self.visit.world.memberships.select_related("user", "character", "simulation"),
         )
 
 
@@ -100,8 +95,8 @@ class Member(WorldEndpoint):
 
     @extend_schema(request=shapes.RoleSerializer, responses=shapes.MemberSerializer)
     def put(self, request: Request, slug: str, username: str) -> Response:
-        role = self.body(shapes.RoleSerializer)["role"]
-        member = worlds.set_member(world=self.visit.world, username=username, role=role)
+        given = self.body(shapes.RoleSerializer) | {"simulation": self.visit.simulation}
+        member = worlds.set_member(world=self.visit.world, username=username, **given)
         return self.answer(shapes.MemberSerializer, member)
 
     @extend_schema(responses={204: None})
@@ -120,13 +115,18 @@ class Nodes(Endpoint):
     )
     def get(self, request: Request) -> Response:
         wanted = self.query(shapes.NodeQuery)
-        rows = Node.objects.filter(world__in=access.worlds_of(self.user))
+        met = {pk for play in access.plays_of(self.user) for pk in play.acquaintances}
+        rows = Node.objects.filter(Q(world__in=access.worlds_of(self.user)) | Q(pk__in=met))
         if "world" in wanted:
             rows = rows.filter(world=access.find_world(self.user, wanted["world"]))
         if "kind" in wanted:
             rows = rows.filter(kind=wanted["kind"])
         rows = rows.select_related("world__owner", "simulation").order_by("title", "id")
-        return self.page(shapes.NodeSerializer, rows)
+        return self.page(
+            shapes.NodeSerializer,
+            rows,
+            lambda some: [without_notes(n) if n.pk in met else n for n in some],
+        )
 
     @extend_schema(request=shapes.NewNodeSerializer, responses={201: shapes.NodeSerializer})
     def post(self, request: Request) -> Response:
@@ -139,9 +139,12 @@ class Nodes(Endpoint):
 
 
 class OneNode(NodeEndpoint):
+    role_to_read = Role.PLAYER
+
     @extend_schema(responses=shapes.NodeSerializer)
     def get(self, request: Request, slug: str) -> Response:
-        return self.answer(shapes.NodeSerializer, self.node)
+        node = without_notes(self.node) if self.visit.is_player else self.node
+        return self.answer(shapes.NodeSerializer, node)
 
     @extend_schema(request=shapes.NodeChangeSerializer, responses=shapes.NodeSerializer)
     def patch(self, request: Request, slug: str) -> Response:

@@ -1,17 +1,21 @@
-from worlds.models.nodes import Node
-from worlds.models.simulations import ClockMove, Dated, Simulation
-from worlds.models.stories import EventType, Scene, Turn
-from worlds.models.worlds import Membership, Role, World
+from worlds.models.members import Membership, Role
+from worlds.models.nodes import Allegiance, Node
+from worlds.models.simulations import ClockMove, Dated, Forkable, Simulation
+from worlds.models.stories import EventType, Scene, Staging, Turn
+from worlds.models.worlds import World
 
 __all__ = [
+    "Allegiance",
     "ClockMove",
     "Dated",
     "EventType",
+    "Forkable",
     "Membership",
     "Node",
     "Role",
     "Scene",
     "Simulation",
+    "Staging",
     "Turn",
     "World",
 ]

@@ -4,7 +4,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from core import limits
-from worlds.models.simulations import Simulation
+from worlds.models.simulations import Dated, Simulation
 from worlds.models.worlds import World
 from worlds.slugs import validate_slug
 
@@ -43,12 +43,23 @@ class Node(models.Model):
         related_name="own_nodes",
         help_text=_("Set when it exists in that simulation alone."),
     )
+    forks = models.ManyToManyField(
+        Simulation,
+        blank=True,
+        related_name="inherited_nodes",
+        help_text=_("Where it exists too, because they were forked from its simulation."),
+    )
     kind = models.CharField(_("kind"), max_length=20, choices=Kind)
     subtype = models.CharField(_("subtype"), max_length=30, choices=Subtype, blank=True)
     slug = models.CharField(_("handle"), max_length=limits.SLUG, validators=[validate_slug])
     title = models.CharField(_("name"), max_length=limits.NAME)
     aliases = models.JSONField(_("also known as"), default=list, blank=True)
     description = models.TextField(_("description"), blank=True)
+    is_narrator = models.BooleanField(
+        _("all-knowing narrator"),
+        default=False,
+        help_text=_("Knows all that anyone does, without being there, and time takes none of it."),
+    )
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
     class Meta:
@@ -73,3 +84,18 @@ class Node(models.Model):
     @property
     def is_character(self) -> bool:
         return self.kind == self.Kind.CHARACTER
+
+
+class Allegiance(Dated):
+    """A character joins a faction, or leaves it. The latest row holds."""
+
+    simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="allegiances")
+    faction = models.ForeignKey(Node, models.CASCADE, related_name="+")
+    character = models.ForeignKey(Node, models.CASCADE, related_name="+")
+    is_member = models.BooleanField(_("member"), default=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.character} ({self.faction})"

@@ -1,6 +1,6 @@
 import time
 import uuid
-from collections.abc import Set
+from collections.abc import Collection, Set
 from typing import Any
 
 from django.db import models
@@ -11,6 +11,8 @@ from core import limits
 from core.errors import NotFound
 from worlds.models.worlds import World
 from worlds.slugs import validate_slug
+
+PAGES_WITH_A_PAST = ("characters", "knowledge")
 
 
 class Simulation(models.Model):
@@ -28,8 +30,11 @@ class Simulation(models.Model):
     clock = models.CharField(_("clock"), max_length=10, choices=Clock, default=Clock.STORY)
     story_time = models.BigIntegerField(null=True, blank=True)
     last_sequence = models.PositiveIntegerField(_("latest turn"), default=0)
+    parent = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="forks")
+    forked_at = models.PositiveIntegerField(_("forked after turn"), null=True, blank=True)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
+    viewed_at = ""  # a past moment, which the addresses of its characters' pages keep to
     _node_ids: Set[uuid.UUID] = frozenset()
 
     class Meta:
@@ -45,7 +50,12 @@ class Simulation(models.Model):
     def url(self, name: str, *args: object) -> str:
         """The simulation is part of a page's address, so two tabs never write to each other's."""
         world = self.world.slug if self.is_main else f"{self.world.slug}~{self.slug}"
-        return reverse(name, args=[self.world.owner.username, world, *args])
+        address = reverse(name, args=[self.world.owner.username, world, *args])
+        if self.viewed_at and address.split("/")[4] in PAGES_WITH_A_PAST:
+            return reverse(
+                name, args=[self.world.owner.username, f"{world}@{self.viewed_at}", *args]
+            )
+        return address
 
     @property
     def is_main(self) -> bool:
@@ -89,9 +99,14 @@ class Simulation(models.Model):
     def has_node(self, node_id: uuid.UUID) -> bool:
         """Whether a node is visible here, and was not deleted while this waited for the lock."""
         if node_id not in self._node_ids:
-            here = models.Q(simulation=None) | models.Q(simulation=self)
-            self._node_ids = set(self.world.nodes.filter(here).values_list("pk", flat=True))
+            self._node_ids = set(self.world.nodes.filter(self.sees).values_list("pk", flat=True))
         return node_id in self._node_ids
+
+    @property
+    def sees(self) -> models.Q:
+        """Of its world's nodes: the common ones, its own, and those of what it was forked from."""
+        inherited = models.Q(pk__in=self.inherited_nodes.values("pk"))
+        return models.Q(simulation=None) | models.Q(simulation=self) | inherited
 
 
 class Dated(models.Model):
@@ -104,6 +119,27 @@ class Dated(models.Model):
         abstract = True
 
 
+class Forkable(models.Model):
+    """A fork has a copy of its own, which still answers to the id that the first one had."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    origin = models.UUIDField(null=True, blank=True, editable=False)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def origin_id(self) -> uuid.UUID:
+        return self.origin or self.pk
+
+    @classmethod
+    def kin_of(cls, ids: Collection[uuid.UUID]) -> models.Q:
+        """These rows, and the copies of each in every simulation."""
+        origins = cls._default_manager.filter(pk__in=ids).exclude(origin=None)
+        wanted = {*ids, *origins.values_list("origin", flat=True)}
+        return models.Q(pk__in=wanted) | models.Q(origin__in=wanted)
+
+
 class ClockMove(models.Model):
     """The author set the clock. Turns move it too, but they are their own record."""
 
@@ -111,6 +147,7 @@ class ClockMove(models.Model):
     sequence = models.PositiveIntegerField(_("after turn"))
     previous_time = models.BigIntegerField(null=True, blank=True)
     story_time = models.BigIntegerField()
+    undoes_aging = models.BooleanField(default=False)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
     class Meta:

@@ -1,11 +1,9 @@
-import uuid
-
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from core import limits
 from worlds.models.nodes import Node
-from worlds.models.simulations import Simulation
+from worlds.models.simulations import Dated, Forkable, Simulation
 
 
 class EventType(models.TextChoices):
@@ -40,7 +38,21 @@ class Scene(models.Model):
         return self.name or str(_("Opening scene"))
 
 
-class Turn(models.Model):
+class Staging(Dated):
+    """The author set a scene. A rewind goes back to the one that held then."""
+
+    scene = models.ForeignKey(Scene, models.CASCADE, related_name="stagings")
+    place = models.ForeignKey(Node, models.SET_NULL, null=True, blank=True, related_name="+")
+    cast = models.ManyToManyField(Node, blank=True, related_name="+")
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return str(self.scene)
+
+
+class Turn(Forkable):
     """A story entry."""
 
     class Type(models.TextChoices):
@@ -48,12 +60,14 @@ class Turn(models.Model):
         DIALOG = "dialog", _("Dialog")
         NOTE = "note", _("Note")
 
-    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="turns")
     story = models.ForeignKey(Node, models.CASCADE, related_name="turns")
     scene = models.ForeignKey(Scene, models.RESTRICT, related_name="turns")
     sequence = models.PositiveIntegerField(_("turn"))
     story_time = models.BigIntegerField()
+    is_timed = models.BooleanField(
+        default=True, help_text=_("Its time was given. Otherwise it goes by the clock.")
+    )
     type = models.CharField(_("type"), max_length=10, choices=Type, default=Type.NARRATION)
     body = models.TextField(_("text"))
     speaker = models.ForeignKey(Node, models.SET_NULL, null=True, blank=True, related_name="+")
@@ -93,7 +107,12 @@ class Turn(models.Model):
                 name="external_id_per_story",
             ),
         ]
-        indexes = [models.Index(fields=["simulation", "story", "sequence"])]
+        indexes = [
+            models.Index(fields=["simulation", "story", "sequence"]),
+            models.Index(
+                fields=["origin"], condition=models.Q(origin__isnull=False), name="turn_copies"
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"{self.sequence}. {self.body[:60]}"

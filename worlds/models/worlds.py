@@ -15,12 +15,6 @@ if TYPE_CHECKING:
     from worlds.models.simulations import Simulation
 
 
-class Role(models.TextChoices):
-    VIEWER = "viewer", _("Viewer")
-    EDITOR = "editor", _("Editor")
-    OWNER = "owner", _("Owner")
-
-
 class World(models.Model):
     class Language(models.TextChoices):
         ENGLISH = "en", "English"
@@ -72,25 +66,3 @@ class World(models.Model):
     @property
     def calendar(self) -> Calendar:
         return calendar_of(self.calendar_rules)
-
-
-class Membership(models.Model):
-    """Someone other than the owner who has a part in a world."""
-
-    world = models.ForeignKey(World, models.CASCADE, related_name="memberships")
-    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
-    role = models.CharField(
-        _("role"),
-        max_length=10,
-        choices=[(role.value, role.label) for role in (Role.EDITOR, Role.VIEWER)],
-    )
-
-    class Meta:
-        ordering = ["id"]
-        constraints = [
-            models.UniqueConstraint("world", "user", name="one_membership"),
-            models.CheckConstraint(condition=~models.Q(role="owner"), name="owner_is_no_member"),
-        ]
-
-    def __str__(self) -> str:
-        return f"{self.user} ({self.get_role_display()})"

@@ -14,7 +14,7 @@ from worlds.services.worlds import lock_world
 from worlds.slugs import free_slug, normal_slug
 
 # The slug is for life: entries refer to it as `@slug`.
-EDITABLE = {"title", "aliases", "subtype", "description"}
+EDITABLE = {"title", "aliases", "subtype", "description", "is_narrator"}
 
 
 @transaction.atomic
@@ -38,6 +38,7 @@ def create_node(
         detail = _("%s is already taken in this world.") % node.handle
         raise Conflict(detail, code="slug_taken", field="slug")
     node.save()
+    signals.node_created.send(Node, node=node)
     return node
 
 
@@ -46,13 +47,15 @@ def update_node(*, node: Node, **changes: Any) -> Node:
     require_editable(changes, EDITABLE)
     _lock_nodes(node.world)
     node.refresh_from_db(fields=list(EDITABLE))
-    old_title = node.title
+    old_title, was_narrator = node.title, node.is_narrator
     for name, value in changes.items():
         setattr(node, name, value)
     _tidy_and_check(node)
     node.save(update_fields=list(changes))
     if node.title != old_title:
         signals.node_renamed.send(Node, node=node, old_title=old_title)
+    if node.is_narrator != was_narrator:
+        signals.narrator_changed.send(Node, node=node)
     return node
 
 
@@ -77,4 +80,6 @@ def _tidy_and_check(node: Node) -> None:
     validate(node)
     if node.subtype and node.subtype not in Node.SUBTYPES.get(node.kind, []):
         raise Invalid(_("This subtype belongs to another kind."), field="subtype")
+    if node.is_narrator and not node.is_character:
+        raise Invalid(_("Only a character can be a narrator."), field="is_narrator")
     require_words(node.aliases, "aliases", length=limits.NAME)

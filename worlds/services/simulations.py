@@ -26,6 +26,11 @@ def create_simulation(*, world: World, slug: str, clock: str | None = None) -> S
 def delete_simulation(*, simulation: Simulation) -> None:
     if simulation.is_main:
         raise Conflict(_("Every world keeps its main simulation."), code="main_simulation")
+    lock_world(simulation.world)
     simulation.lock()
+    for node in simulation.own_nodes.exclude(forks=None):  # a fork takes over what it has too
+        node.simulation = node.forks.first()
+        node.save(update_fields=["simulation"])
+        node.forks.remove(*filter(None, [node.simulation]))
     signals.simulations_deleting.send(Simulation, simulations=[simulation])
     simulation.delete()

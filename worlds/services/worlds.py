@@ -7,7 +7,8 @@ from core import accounts, notifications
 from core.errors import Conflict, Invalid, require_editable, validate
 from core.models import User
 from worlds import signals
-from worlds.models import Membership, Simulation, World
+from worlds.directory import require_visible
+from worlds.models import Membership, Node, Role, Simulation, World
 from worlds.slugs import free_slug, normal_slug
 
 EDITABLE = {"title", "description", "language", "forgetting", "review_proposals"}
@@ -56,13 +57,28 @@ def lock_world(world: World) -> None:
 
 
 @transaction.atomic
-def set_member(*, world: World, username: str, role: str) -> Membership:
+def set_member(
+    *,
+    world: World,
+    username: str,
+    role: str,
+    character: Node | None = None,
+    simulation: Simulation | None = None,
+) -> Membership:
+    """A player plays a character in one simulation, which is `main` unless another is given."""
     if (user := accounts.find_user(username)) is None:
         raise Invalid(_("There is no account with this name."), field="username")
     if user.pk == world.owner_id:
         raise Invalid(_("This is the world's owner."), field="username")
     validate(Membership(role=role))
-    return Membership.objects.update_or_create(world=world, user=user, defaults={"role": role})[0]
+    if (role == Role.PLAYER) != (character is not None):
+        raise Invalid(_("A player plays a character, and nobody else does."), field="character")
+    simulation = (simulation or world.main) if character else None
+    if simulation:
+        require_visible(simulation, [character], field="character", kind=Node.Kind.CHARACTER)
+        notifications.withdraw(subjects=world.nodes.values_list("pk", flat=True), user=user)
+    part = {"role": role, "character": character, "simulation": simulation}
+    return Membership.objects.update_or_create(world=world, user=user, defaults=part)[0]
 
 
 @transaction.atomic

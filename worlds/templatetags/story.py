@@ -13,6 +13,8 @@ from django.utils.translation import gettext as _
 from worlds import dates
 from worlds.initials import initials
 from worlds.models import Node, Simulation
+from worlds.pages import at_moment
+from worlds.slider import slider_of
 
 register = template.Library()
 
@@ -47,7 +49,7 @@ def story_day(context: Context, time: int | None) -> str:
 
 @register.simple_tag(takes_context=True)
 def ago(context: Context, time: int) -> str:
-    return dates.ago(time, context["visit"].simulation.present, context["world"].calendar)
+    return dates.ago(time, context["visit"].now, context["world"].calendar)
 
 
 @register.simple_tag(takes_context=True)
@@ -90,14 +92,19 @@ def icon(name: str) -> SafeString:
 
 
 @register.simple_tag(takes_context=True)
+def slider(context: Context) -> dict[str, Any]:
+    return slider_of(context["visit"]) | {"present": at_moment(context["request"], "")}
+
+
+@register.simple_tag(takes_context=True)
 def other_runs(context: Context) -> list[tuple[Simulation, str]]:
     """Each simulation of a world that has several, with the address of this page in it."""
     match, runs = context["request"].resolver_match, list(context["world"].simulations.all())
-    if len(runs) < 2:
+    if len(runs) < 2 or context["visit"].is_player:
         return []
     here = {name: value for name, value in match.kwargs.items() if name not in ("owner", "world")}
     # An entry, a memory or a node of this simulation's own has no page in another.
-    own = context["visit"].simulation.own_nodes.filter(slug=here.get("slug", ""))
+    own = context["world"].nodes.exclude(simulation=None).filter(slug=here.get("slug", ""))
     is_stable = match.url_name and "delete" not in match.url_name
     is_shared = here.keys() <= {"slug"} and is_stable and not own.exists()
     page = [match.url_name, *here.values()] if is_shared else ["world"]

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 from core.errors import NotFound
 from core.forms import refusals_shown_in
 from core.pages import confirm, posted, show, user_of
-from worlds.access import Visit, worlds_of
+from worlds.access import Visit, plays_of, worlds_of
 from worlds.calendar_forms import CalendarForm
 from worlds.forms import MemberForm, NewWorldForm, WorldSettingsForm
 from worlds.models import Node, Role
@@ -22,7 +22,8 @@ def home(request: HttpRequest) -> HttpResponse:
         characters=Count("nodes", filter=Q(nodes__kind=Node.Kind.CHARACTER)),
         stories=Count("nodes", filter=Q(nodes__kind=Node.Kind.STORY)),
     )
-    return show(request, "worlds/home.html", {"worlds": rows.order_by("title")})
+    context = {"worlds": rows.order_by("title"), "plays": plays_of(user_of(request))}
+    return show(request, "worlds/home.html", context)
 
 
 def world_new(request: HttpRequest) -> HttpResponse:
@@ -65,12 +66,15 @@ def calendar(request: HttpRequest, visit: Visit) -> HttpResponse:
 
 @in_world(Role.OWNER)
 def members(request: HttpRequest, visit: Visit) -> HttpResponse:
-    form = MemberForm(posted(request))
+    form = MemberForm(visit, posted(request))
     if form.is_valid():
         with refusals_shown_in(form):
-            worlds.set_member(world=visit.world, **form.cleaned_data)
+            worlds.set_member(world=visit.world, simulation=visit.simulation, **form.cleaned_data)
             return redirect(visit.url("members"))
-    context = {"form": form, "members": visit.world.memberships.select_related("user")}
+    context = {
+        "form": form,
+        "members": visit.world.memberships.select_related("user", "character", "simulation"),
+    }
     return show(request, "worlds/members.html", context, partials=("members",))
 
 

@@ -1,19 +1,27 @@
+from typing import Any
+
 from rest_framework import serializers
 
 from core import limits
 from core.api.fields import Choice, Input, words
 from memories.api.outputs import HolderSerializer, texts
 from memories.api.traits import SceneAskSerializer
+from memories.models import Remembrance
 from worldream.play.context import DEFAULT_TOKENS, Part
 from worlds.api.fields import Blankable, NodeRef, NodeRefs, StoryTime
 from worlds.models import EventType, Node, Simulation, Turn
+
+HEARERS = (Node.Kind.CHARACTER, Node.Kind.FACTION)  # a faction stands for its members
 
 
 class EntryChangeSerializer(Input):
     body = serializers.CharField(max_length=limits.TEXT, required=False)
     type = Choice(Turn.Type.values, required=False)
     speaker = NodeRef(Node.Kind.CHARACTER, required=False, allow_null=True)
-    witnesses = NodeRefs(Node.Kind.CHARACTER, required=False)
+    witnesses = NodeRefs(*HEARERS, required=False)
+    lie = serializers.BooleanField(
+        source="is_lie", required=False, help_text="Only its speaker knows."
+    )
     timestamp = StoryTime(source="story_time", required=False)
     scene = serializers.CharField(max_length=limits.NAME, required=False, allow_blank=True)
     location = NodeRef(Node.Kind.PLACE, source="place", required=False, allow_null=True)
@@ -25,11 +33,14 @@ class EntryChangeSerializer(Input):
 
 class NewEntrySerializer(EntryChangeSerializer):
     body = serializers.CharField(max_length=limits.TEXT)
+    retells = serializers.UUIDField(
+        required=False, allow_null=True, help_text="The speaker's memory that it passes on."
+    )
     type = Choice(
         Turn.Type.values, required=False, help_text="Default: dialog if it has a speaker."
     )
     witnesses = NodeRefs(
-        Node.Kind.CHARACTER, required=False, allow_null=True, help_text="Default: the scene's cast."
+        *HEARERS, required=False, allow_null=True, help_text="Default: the scene's cast."
     )
     timestamp = StoryTime(source="story_time", required=False, allow_null=True)
     scene = serializers.CharField(
@@ -42,8 +53,21 @@ class NewEntrySerializer(EntryChangeSerializer):
     )
 
 
+class TellSerializer(Input):
+    listeners = NodeRefs(*HEARERS)
+    content = serializers.CharField(
+        max_length=limits.TEXT, required=False, help_text="Default: the memory as they have it."
+    )
+    lie = serializers.BooleanField(
+        source="is_lie", required=False, help_text="Default: whether `content` alters it."
+    )
+    story = NodeRef(Node.Kind.STORY, required=False, help_text="Default: that of the latest entry.")
+    timestamp = StoryTime(source="story_time", required=False, allow_null=True)
+
+
 class EntrySerializer(serializers.Serializer):
     id = serializers.UUIDField()
+    origin_id = serializers.UUIDField(help_text="The same in every fork.")
     sequence = serializers.IntegerField()
     story = NodeRef()
     body = serializers.CharField()
@@ -55,7 +79,33 @@ class EntrySerializer(serializers.Serializer):
     location = NodeRef(source="place", allow_null=True)
     event_type = Blankable()
     external_id = Blankable()
+    retells = serializers.UUIDField(source="telling.source.atom_id", allow_null=True)
+    lie = serializers.SerializerMethodField()
     memories = HolderSerializer(many=True, source="remembrances")
+
+    def get_lie(self, turn: Turn) -> bool:
+        return hasattr(turn, "telling") and turn.telling.is_lie
+
+
+class RecalledEntrySerializer(EntrySerializer):
+    """For a player: an entry as their character remembers it, from that memory."""
+
+    def to_representation(self, memory: Remembrance) -> dict[str, Any]:
+        entry = {
+            "id": memory.turn_id,
+            "origin_id": memory.turn_id,
+            "sequence": memory.sequence,
+            "story": memory.turn and memory.turn.story,
+            "body": memory.full_text,
+            "type": memory.turn and memory.turn.type,
+            "speaker": next((n for n in memory.involved if n == memory.atom.speaker), None),
+            "witnesses": [memory.character],
+            "story_time": memory.learned_at,
+            "place": memory.place,
+            "event_type": memory.event_type,
+            "remembrances": [memory],
+        }
+        return super().to_representation(entry)
 
 
 class ClockMoveSerializer(Input):
@@ -68,7 +118,7 @@ class ClockMoveSerializer(Input):
 class ClockSerializer(serializers.Serializer):
     clock = Choice(Simulation.Clock.values, source="simulation.clock")
     now = StoryTime(source="simulation.now", allow_null=True)
-    turn = serializers.IntegerField(source="simulation.last_sequence")
+    turn = serializers.IntegerField(help_text="For a player, the latest that they remember.")
     counts = serializers.DictField(
         child=serializers.IntegerField(), required=False, help_text="What a move did to memories."
     )

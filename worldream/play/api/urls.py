@@ -2,8 +2,10 @@ from django.urls import path
 
 from worldream.play.api import views
 from worldream.play.bonds import api as bonds
+from worldream.play.history import api as history
 from worldream.play.quests import api as quests
 from worldream.play.quests.decisions import DECISIONS
+from worldream.play.secrets import api as secrets
 
 urlpatterns = [
     path("worlds/<handle:slug>/clock", views.Clock.as_view()),
@@ -24,4 +26,14 @@ urlpatterns = [
         for name, to in DECISIONS.items()
     ),
     path("entries/<uuid:entry_id>", views.Entry.as_view()),
+    path("nodes/<handle:slug>/memories/<uuid:memory_id>/tell", views.Tell.as_view()),
+    path("worlds/<handle:slug>/simulations", history.Simulations.as_view()),
+    path("worlds/<handle:slug>/rewind", history.Rewind.as_view()),
+    path("worlds/<handle:slug>/rewind/preview", history.RewindPreview.as_view()),
+    path("entries/<uuid:entry_id>/preview", history.RetconPreview.as_view()),
+    path("nodes/<handle:slug>/compare/<handle:run>", history.Comparison.as_view()),
+    path("worlds/<handle:slug>/secrets", secrets.Secrets.as_view()),
+    path("memory-atoms/<uuid:memory_id>/spread", secrets.SpreadOfSecret.as_view()),
+    path("nodes/<handle:slug>/continuity", secrets.Slips.as_view()),
+    path("entries/<uuid:entry_id>/continuity", secrets.Settlement.as_view()),
 ]

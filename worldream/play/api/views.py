@@ -1,7 +1,8 @@
+from functools import partial
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -9,6 +10,7 @@ from rest_framework.response import Response
 from core import limits
 from core.api.base import PageQuery, page_of
 from memories.api.base import CharacterEndpoint
+from memories.knowledge import Viewpoint, find, known, load
 from memories.services import processing
 from worldream.play import entries
 from worldream.play.api import serializers as shapes
@@ -24,10 +26,15 @@ def one_or_many(name: str, shape: Any) -> PolymorphicProxySerializer:
 
 
 class Entries(NodeEndpoint):
+    role_to_read = Role.PLAYER
     kind = Node.Kind.STORY
 
     @extend_schema(parameters=[PageQuery], responses=page_of(shapes.EntrySerializer))
     def get(self, request: Request, slug: str) -> Response:
+        if character := self.visit.character:
+            viewpoint = Viewpoint.of(self.visit, character)
+            rows = known(viewpoint).filter(turn__story=self.node).order_by("sequence")
+            return self.page(shapes.RecalledEntrySerializer, rows, partial(load, viewpoint))
         return self.page(shapes.EntrySerializer, self.rows())
 
     @extend_schema(
@@ -59,7 +66,7 @@ class Entry(EntryEndpoint):
     @extend_schema(responses=shapes.EntrySerializer)
     def get(self, request: Request, entry_id: UUID) -> Response:
         rows = entries.with_memories(turns.with_people(Turn.objects.all()))
-        return self.answer(shapes.EntrySerializer, rows.get(pk=entry_id))
+        return self.answer(shapes.EntrySerializer, rows.get(pk=self.turn.pk))
 
     @extend_schema(request=shapes.EntryChangeSerializer, responses=shapes.EntrySerializer)
     def patch(self, request: Request, entry_id: UUID) -> Response:
@@ -70,9 +77,19 @@ class Entry(EntryEndpoint):
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, entry_id: UUID) -> Response:
-        rows = Turn.objects.filter(pk=entry_id)
+        rows = Turn.objects.filter(pk=self.turn.pk)
         entries.delete_entries(simulation=self.visit.simulation, entries=rows, author=self.user)
         return Response(status=204)
+
+
+class Tell(CharacterEndpoint):
+    @extend_schema(request=shapes.TellSerializer, responses={201: shapes.EntrySerializer})
+    def post(self, request: Request, slug: str, memory_id: UUID) -> Response:
+        """Have the character pass a memory on. It becomes an entry that the listeners are told."""
+        given = self.body(shapes.TellSerializer)
+        turn = entries.tell(memory=find(self.latest, memory_id), author=self.user, **given)
+        rows = entries.with_memories(turns.with_people(Turn.objects.all()))
+        return self.answer(shapes.EntrySerializer, rows.get(pk=turn.pk), 201)
 
 
 class Reread(NodeEndpoint):
@@ -86,9 +103,15 @@ class Reread(NodeEndpoint):
 
 
 class Clock(WorldEndpoint):
+    role_to_read = Role.PLAYER
+
     @extend_schema(responses=shapes.ClockSerializer)
     def get(self, request: Request, slug: str) -> Response:
-        return self.answer(shapes.ClockSerializer, {"simulation": self.visit.simulation})
+        simulation, turn = self.visit.simulation, self.visit.simulation.last_sequence
+        if character := self.visit.character:
+            remembered = known(Viewpoint.of(self.visit, character)).exclude(turn=None)
+            turn = remembered.aggregate(last=Max("sequence", default=0))["last"]
+        return self.answer(shapes.ClockSerializer, {"simulation": simulation, "turn": turn})
 
     @extend_schema(request=shapes.ClockMoveSerializer, responses=shapes.ClockSerializer)
     def post(self, request: Request, slug: str) -> Response:
@@ -96,12 +119,13 @@ class Clock(WorldEndpoint):
         simulation, given = self.visit.simulation, self.body(shapes.ClockMoveSerializer)
         report = processing.move_clock(simulation=simulation, to=given.pop("now"), **given)
         return self.answer(
-            shapes.ClockSerializer, {"simulation": simulation, "counts": report.counts}
+            shapes.ClockSerializer,
+            {"simulation": simulation, "turn": simulation.last_sequence, "counts": report.counts},
         )
 
 
 class Context(CharacterEndpoint):
-    role_to_write = Role.VIEWER
+    role_to_write = Role.PLAYER
 
     @extend_schema(request=shapes.ContextAskSerializer, responses=shapes.ContextSerializer)
     def post(self, request: Request, slug: str) -> Response:

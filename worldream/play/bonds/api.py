@@ -21,7 +21,7 @@ from relations.bonds import bond_with, bonds_of
 from relations.layers import portrait
 from relations.services.scenes import rescore_scene
 from worlds.api.fields import NodeRef, StoryTime
-from worlds.models import Node
+from worlds.models import Node, Role
 
 
 class BondSerializer(CourseSerializer):
@@ -47,6 +47,8 @@ class FullBondSerializer(BondSerializer, BondDetailsSerializer):
 
 
 class Bonds(CharacterEndpoint):
+    role_to_read = Role.PLAYER
+
     @extend_schema(
         operation_id="nodes_relationships_list",
         parameters=[MomentQuery, PageQuery],
@@ -54,7 +56,8 @@ class Bonds(CharacterEndpoint):
     )
     def get(self, request: Request, slug: str) -> Response:
         """How the character stands towards each one whom they have dealt with."""
-        return self.page(BondSerializer, bonds_of(self.viewpoint(), self.visit.directory))
+        bonds = bonds_of(self.viewpoint(), self.visit.directory)
+        return self.page(BondSerializer, [bond for bond in bonds if self.visit.knows(bond.other)])
 
 
 class BondEndpoint(CharacterEndpoint):
@@ -76,6 +79,8 @@ class BondEndpoint(CharacterEndpoint):
 
 
 class OneBond(BondEndpoint):
+    role_to_read = Role.PLAYER
+
     @extend_schema(parameters=[MomentQuery], responses=FullBondSerializer)
     def get(self, request: Request, slug: str, other: str) -> Response:
         return self.bond(self.viewpoint())

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import Count
 
-from memories.knowledge import Viewpoint
+from memories.knowledge import Viewpoint, stood
 from relations.bonds import Bond, bonds_of
 from relations.charts import on_circle, point
 from relations.layers import MARKED, manner
@@ -20,10 +20,9 @@ RADIUS, CLEARANCE, BEND = 140, 24, 14
 
 def graph_of(visit: Visit, character: Node, own: list[Bond]) -> dict[str, Any]:
     """The character, those closest to them, and then those who have witnessed the most."""
-    cast = visit.directory.of_kind(Node.Kind.CHARACTER)
-    busy = Counter(
-        dict(visit.simulation.remembrances.values_list("character").annotate(Count("pk")))
-    )
+    cast = [] if visit.is_player else visit.directory.of_kind(Node.Kind.CHARACTER)
+    witnessed = stood(visit.simulation.remembrances.filter(is_overseen=False), visit.moment)
+    busy = Counter(dict(witnessed.values_list("character").annotate(Count("pk"))))
     others = sorted((node for node in cast if busy[node.pk]), key=lambda node: -busy[node.pk])
     chosen = list(dict.fromkeys([character, *(bond.other for bond in own), *others]))
     shown = sorted(chosen[:MOST_CHARACTERS], key=lambda node: node.slug)  # the same on every tab
@@ -31,10 +30,9 @@ def graph_of(visit: Visit, character: Node, own: list[Bond]) -> dict[str, Any]:
     edges = [
         {"from": node, "to": bond.other, **_arrow(spots[node], spots[bond.other]), **_look(bond)}
         for node in shown
+        if node == character or not visit.is_player
         for bond in (
-            own
-            if node == character
-            else bonds_of(Viewpoint(node, visit.simulation), visit.directory)
+            own if node == character else bonds_of(Viewpoint.of(visit, node), visit.directory)
         )
         if bond.other in spots
     ]

@@ -20,37 +20,43 @@ from relations.services.scenes import rescore_scene
 from worldream.play.bonds.graph import graph_of
 from worlds.access import Visit
 from worlds.models import Node
-from worlds.pages import character_editors_page, character_page
+from worlds.pages import character_editors_page, players_page
 
 MEMORIES_SHOWN = 12
 
 
 @require_safe
-@character_page
+@players_page
 def bond_list(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
-    bonds = bonds_of(Viewpoint(character, visit.simulation), visit.directory)
+    bonds = bonds_of(Viewpoint.of(visit, character), visit.directory)
+    bonds = [bond for bond in bonds if visit.knows(bond.other)]
     met = {character, *(bond.other for bond in bonds)}
     context = {
         "character": character,
         "tab": "relationships",
         "tiles": [(b, charts.radar_of(b.course.vector), manner(b.course, "en")) for b in bonds],
-        "strangers": [n for n in visit.directory.of_kind(Node.Kind.CHARACTER) if n not in met],
+        "strangers": [n for n in visit.nodes().filter(kind=Node.Kind.CHARACTER) if n not in met],
         "graph": graph_of(visit, character, bonds),
     }
     return show(request, "play/bonds.html", context)
 
 
 @require_safe
-@character_page
+@players_page
 def detail(request: HttpRequest, visit: Visit, character: Node, other: str) -> HttpResponse:
     viewpoint, towards = (
-        Viewpoint(character, visit.simulation),
+        Viewpoint.of(visit, character),
         visit.node(other, Node.Kind.CHARACTER),
     )
     bond = bond_with(viewpoint, towards, visit.directory)
     scenes = visit.simulation.scenes.in_bulk([meeting.scene_id for meeting in bond.meetings])
     entries = (
-        {"title": scenes[pk], "time": time, "source": source, "address": f"{request.path}{pk}/"}
+        {
+            "title": _("A meeting") if visit.is_player else scenes[pk],
+            "time": time,
+            "source": source,
+            "address": f"{request.path}{pk}/",
+        }
         for pk, time, _scoring, source in bond.meetings
     )
     shared = knowledge.shared_with(viewpoint, towards)
@@ -76,7 +82,7 @@ def rescore(
         visit.node(other, Node.Kind.CHARACTER),
         visit.url("relationship", character.slug, other),
     )
-    bond = bond_with(Viewpoint(character, visit.simulation), towards, visit.directory)
+    bond = bond_with(Viewpoint.of(visit, character), towards, visit.directory)
     if (meeting := next((m for m in bond.meetings if m.scene_id == scene_id), None)) is None:
         raise NotFound
     form = ScoringForm(meeting.scoring, posted(request))

@@ -19,19 +19,13 @@ def relevant_beliefs(request: Request, matches: Sequence[Item]) -> list[Item]:
     """About who or what is around, in the situation's words, or resting on what it calls up."""
     rows = beliefs.held(request.viewpoint)
     wanted, around = _telling(request.text, request), {node.pk for node in request.around}
-    resting = set(
-        rows.filter(citations__remembrance__in=[m.source.pk for m in matches]).values_list(
-            "pk", flat=True
-        )
-    )
+    resting = {b.claim.pk for b in beliefs.resting_on(rows, [match.id for match in matches])}
     scores = {
         pk: 3 * (subject in around)
         + min(3, len(wanted & _telling(statement, request)))
         + (pk in resting)
         + confidence
-        for pk, subject, statement, confidence in rows.values_list(
-            "pk", "subject", "statement", "confidence"
-        )
+        for pk, subject, statement, confidence in beliefs.outlines(rows, "statement", "confidence")
     }
     best = sorted(scores, key=lambda pk: -scores[pk])[:MOST]
     is_idle = not (wanted or around)  # with nothing going on, the firmest stand for the character
@@ -72,7 +66,7 @@ def _reasons(
         yield _("About %s") % belief.claim.subject.title
     if wanted & _telling(belief.claim.statement, request):
         yield _("Shares words with the situation")
-    if not recalled.isdisjoint([*belief.supporting_memory_ids, *belief.contradicting_memory_ids]):
+    if not recalled.isdisjoint(belief.memory_ids):
         yield _("Rests on a memory that came to mind")
 
 

@@ -6,9 +6,10 @@ from uuid import UUID
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
+from claims import beliefs
 from core.text.phrases import listing, relative
 from memories.aging import CAPS, SHORT_TERM_SECONDS
-from memories.knowledge import LATEST, NEWEST_FIRST, known, load
+from memories.knowledge import NEWEST_FIRST, known, load
 from memories.models import Remembrance
 from memories.recall.associations import latest_word
 from memories.recall.cache import index_of
@@ -35,21 +36,19 @@ class Recollecting:
             list(self._stirred()),
             list(self._matches()),
             self._listed(Q(pinned_then=True), _("Pinned"), CAPS[Tier.LONG]),
-            self._listed(Q(learned_at__range=self.recent), _("Recent"), CAPS[Tier.SHORT]),
+            self._listed(
+                Q(learned_at__range=self.recent, is_standing=False), _("Recent"), CAPS[Tier.SHORT]
+            ),
             self._listed(Q(tier_then=Tier.LONG), _("Formative"), MATCHES, "-emotional_weight"),
         ]
 
     def linked(self, matches: Sequence[Item]) -> list[Item]:
         """What the author tied to these, directly or as evidence for the same belief."""
-        ids = [match.source.pk for match in matches]
-        rows = known(self.viewpoint)
-        tied = rows.filter(links__in=ids).values("pk")
-        cited = rows.filter(claims__evidence__in=ids).values("pk")
-        is_tied = Q(pk__in=tied) | Q(pk__in=cited)
-        # Neither kind of tie is dated, so neither holds for a past moment.
-        if not ids or self.viewpoint.moment != LATEST:
-            return []
-        return self._listed(is_tied & ~Q(pk__in=ids), _("Tied to a match"), BACKGROUND)
+        ids = {match.id for match in matches}
+        tied = {UUID(pk) for match in matches for pk in match.source.linked}
+        for belief in beliefs.resting_on(beliefs.held(self.viewpoint), ids):
+            tied.update(belief.memory_ids)
+        return self._listed(Q(atom__in=tied - ids), _("Tied to a match"), BACKGROUND)
 
     def updates(self) -> dict[UUID, Item]:
         """For each memory on offer that a later one has overtaken, that later one."""
@@ -65,12 +64,14 @@ class Recollecting:
         """Stands in for the past when the situation calls none of it up."""
         if any(item.part is Part.RELEVANT for item in self.items.values()):
             return []
-        others = ~Q(learned_at__range=self.recent) & ~Q(tier_then=Tier.LONG)
+        others = ~Q(learned_at__range=self.recent) & ~Q(tier_then=Tier.LONG) & Q(is_standing=False)
         return self._listed(others, _("Among the weightiest of late"), BACKGROUND, "-importance")
 
     def _item(self, memory: Remembrance, *reasons: str) -> Item:
         if memory.pk not in self.items:
-            is_recent = self.recent[0] <= memory.learned_at <= self.recent[1]
+            is_recent = (
+                self.recent[0] <= memory.learned_at <= self.recent[1] and not memory.is_standing
+            )
             part = (
                 Part.FORMATIVE
                 if memory.tier == Tier.LONG
@@ -122,6 +123,12 @@ class Recollecting:
 
     def _notes(self, memory: Remembrance, *, with_place: bool) -> Iterator[str]:
         calendar, now = self.viewpoint.simulation.world.calendar, self.viewpoint.now
+        if memory.is_standing:
+            faction = memory.told_by
+            yield (
+                self.phrases["within"].format(faction.title) if faction else self.phrases["common"]
+            )
+            return
         if memory.learned_at <= now:  # one dated past the clock has no age to give
             yield relative(calendar.span(memory.learned_at, now), self.request.spoken)
         if with_place and memory.place:

@@ -7,14 +7,14 @@ from rest_framework.response import Response
 
 from core.api.base import PageQuery, page_of
 from core.api.fields import Choice, Input, note
-from memories.api.base import CharacterEndpoint
+from memories.api.base import CharacterEndpoint, MomentQuery
 from worldream.models import Quest
 from worldream.play.quests import decisions
 from worldream.play.quests.hooks import quests_of
 from worldream.play.quests.telling import Teller
 
 
-class QuestQuery(PageQuery):
+class QuestQuery(MomentQuery, PageQuery):
     status = Choice(Quest.Status.values, required=False)
 
 
@@ -53,9 +53,11 @@ class Quests(QuestEndpoint):
     )
     def get(self, request: Request, slug: str) -> Response:
         """The open hooks, then the quests that have been decided on."""
-        wanted = self.query(QuestQuery).get("status")
-        quests = [quest for quest in quests_of(self.latest) if wanted in (None, quest.status)]
-        return self.page(QuestSerializer, quests, Teller(self.visit.directory).tell)
+        wanted, viewpoint = self.query(QuestQuery).get("status"), self.viewpoint()
+        quests = [quest for quest in quests_of(viewpoint) if wanted in (None, quest.status)]
+        return self.page(
+            QuestSerializer, quests, Teller(self.visit.directory, viewpoint.moment).tell
+        )
 
 
 class OneQuest(QuestEndpoint):

@@ -11,7 +11,7 @@ from memories.knowledge import Viewpoint
 from memories.models import MemoryAtom
 from memories.services import curation
 from skills.services import records
-from worldream.models import Quest
+from worldream.models import Decision, Quest
 from worldream.play.quests.hooks import quests_of
 from worldream.play.quests.telling import Teller
 from worlds.directory import Directory
@@ -60,7 +60,28 @@ def _unfinished(character: Node, simulation: Simulation, quest_id: UUID) -> Ques
     return quest
 
 
+def rewind(simulation: Simulation, turn: int) -> None:
+    """The caller holds the lock."""
+    Decision.objects.filter(quest__simulation=simulation, sequence__gt=turn).delete()
+    for quest in simulation.quests.filter(sequence__gt=turn):
+        if last := quest.earlier.last():
+            quest.status, quest.sequence, quest.story_time = (
+                last.status,
+                last.sequence,
+                last.story_time,
+            )
+            quest.outcome = None
+            quest.save()
+            last.delete()
+        else:
+            quest.delete()
+
+
 def _store(quest: Quest, status: str) -> Quest:
+    if quest.status != Status.OPEN:
+        quest.earlier.create(
+            status=quest.status, sequence=quest.sequence, story_time=quest.story_time
+        )
     quest.status = status
     quest.sequence, quest.story_time = quest.simulation.last_sequence, quest.simulation.now
     quest.save()

@@ -1,6 +1,5 @@
 """Puts a quest into words, in its world's language, and cites what it is drawn from."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -8,14 +7,16 @@ from uuid import UUID
 
 from django.utils.text import Truncator
 
-from claims.models import Evidence
+from claims import beliefs
 from core.text.language import language, lexicon
 from core.text.phrases import listing
 from core.text.sentences import one_line
+from memories.knowledge import Viewpoint
 from memories.models import Remembrance
 from memories.rewording import Reworder
 from worldream.models import Quest
 from worlds.directory import Directory
+from worlds.moments import LATEST, Moment
 
 QUOTED = 160  # characters
 MOST_EVIDENCE = 4
@@ -38,16 +39,19 @@ class Told:
 
 
 class Teller:
-    def __init__(self, directory: Directory) -> None:
+    def __init__(self, directory: Directory, moment: Moment = LATEST) -> None:
+        self.moment = moment
         self.directory, self.reworder = directory, Reworder(directory)
         code = directory.simulation.world.language
         self.spoken, self.phrases = language(code), lexicon("worldream.play.quests", code)
 
     def tell(self, quests: Sequence[Quest]) -> list[Told]:
-        evidence = defaultdict(list)
-        cited = Evidence.objects.filter(claim__in=[c for quest in quests for c in quest.claims])
-        for row in cited.select_related("remembrance__atom").order_by("supports", "pk"):
-            evidence[row.claim_id].append(row.remembrance)
+        """They are one character's."""
+        if not quests:
+            return []
+        rows = beliefs.claims_of(Viewpoint(quests[0].character, quests[0].simulation, self.moment))
+        cited = beliefs.load(rows.filter(pk__in=[c.pk for quest in quests for c in quest.claims]))
+        evidence = {b.claim.pk: [*b.memories_against, *b.memories_for] for b in cited}
         return [self._told(quest, evidence) for quest in quests]
 
     def outcome(self, quest: Quest) -> str:

@@ -31,7 +31,7 @@ class OutcomeForm(forms.Form):
 @require_safe
 @character_page
 def quest_list(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
-    quests = quests_of(Viewpoint(character, visit.simulation))
+    quests = quests_of(Viewpoint.of(visit, character))
     counts = Counter(quest.status for quest in quests)
     view = asked if (asked := request.GET.get("show")) in Quest.Status.values else Quest.Status.OPEN
     context = {
@@ -39,7 +39,9 @@ def quest_list(request: HttpRequest, visit: Visit, character: Node) -> HttpRespo
         "tab": "quests",
         "view": view,
         "views": [(status, label, counts[status]) for status, label in Quest.Status.choices],
-        "quests": Teller(visit.directory).tell([q for q in quests if q.status == view]),
+        "quests": Teller(visit.directory, visit.moment).tell(
+            [q for q in quests if q.status == view]
+        ),
     }
     return show(request, "play/quests.html", context, partials=("quests",))
 
@@ -60,7 +62,7 @@ def decide(
 
 @character_editors_page
 def complete(request: HttpRequest, visit: Visit, character: Node, quest_id: UUID) -> HttpResponse:
-    quest = decisions.find_quest(Viewpoint(character, visit.simulation), quest_id)
+    quest = decisions.find_quest(Viewpoint.of(visit, character), quest_id)
     form, back = OutcomeForm(posted(request)), visit.url("quests", character.slug)
     if form.is_valid():
         with refusals_shown_in(form):

@@ -1,5 +1,7 @@
 """One entry of a story: showing it, editing it and changing who saw it."""
 
+from functools import partial
+from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
@@ -8,17 +10,22 @@ from django.shortcuts import redirect
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh, reswap, retarget
 
 from core.errors import NotFound
 from core.forms import refusals_shown_in
-from core.pages import confirm, posted, show
+from core.pages import posted, show
+from memories import knowledge
+from memories.hearsay import retold
+from memories.knowledge import Viewpoint
 from worldream.play import entries
-from worldream.play.forms import EntryForm
+from worldream.play.forms import EntryForm, TellForm
+from worldream.play.history.previews import Preview, preview
 from worldream.play.views.rows import rows_of
 from worlds import turns
 from worlds.access import Visit
 from worlds.models import Node, Role, Turn
-from worlds.pages import in_world
+from worlds.pages import character_editors_page, in_world
 
 
 def find(visit: Visit, entry_id: UUID) -> Turn:
@@ -28,16 +35,17 @@ def find(visit: Visit, entry_id: UUID) -> Turn:
     return turn
 
 
-def show_entry(request: HttpRequest, visit: Visit, entry_id: UUID) -> HttpResponse:
-    """htmx swaps the one entry; a plain form goes back to its place in the story."""
+def show_entry(
+    request: HttpRequest, visit: Visit, entry_id: UUID, *, alone: bool = True
+) -> HttpResponse:
+    """htmx swaps the one entry, unless others have changed too. A plain form goes back to it."""
     turn = find(visit, entry_id)
     if "HX-Request" not in request.headers:
         return redirect(turn)
-    return show(
-        request,
-        "play/story.html#changed-entry",
-        {"row": rows_of(visit, [turn])[0], "story": turn.story},
-    )
+    if not alone:
+        return HttpResponseClientRefresh()
+    context = {"row": rows_of(visit, [turn])[0], "story": turn.story}
+    return show(request, "play/story.html#changed-entry", context)
 
 
 @in_world()
@@ -48,39 +56,101 @@ def entry(request: HttpRequest, visit: Visit, entry_id: UUID) -> HttpResponse:
 @in_world(Role.EDITOR)
 def edit(request: HttpRequest, visit: Visit, entry_id: UUID) -> HttpResponse:
     turn = find(visit, entry_id)
-    initial = {name: getattr(turn, name) for name in EntryForm.base_fields}
+    initial = {name: getattr(turn, name, None) for name in EntryForm.base_fields}
+    initial["is_lie"] = hasattr(turn, "telling") and turn.telling.is_lie
     initial["witnesses"] = list(turn.witnesses.all())
     form = EntryForm(
         visit, posted(request), initial=initial, edits=True, auto_id=f"turn{turn.sequence}_%s"
     )
+    outlook = None
     if form.is_valid():
         with refusals_shown_in(form):
-            entries.revise_entry(turn=turn, author=visit.user, **form.changes)
-            return show_entry(request, visit, entry_id)
+            action = partial(entries.revise_entry, turn=turn, author=visit.user, **form.changes)
+            is_seen = request.POST.get("previewed") == form.digest
+            outlook = (
+                None
+                if is_seen and "preview" not in request.POST
+                else preview(visit.simulation, action)
+            )
+            if outlook is None or not ("preview" in request.POST or outlook.reaches_beyond(turn)):
+                action()
+                return show_entry(request, visit, entry_id, alone=not is_seen)
     template = "play/entry_edit.html" + ("#editor" if "HX-Request" in request.headers else "")
-    return show(request, template, {"form": form, "turn": turn})
+    return show(request, template, {"form": form, "turn": turn, "preview": outlook})
 
 
 @require_POST
 @in_world(Role.EDITOR)
 def witness(request: HttpRequest, visit: Visit, entry_id: UUID) -> HttpResponse:
-    arrives = "add" in request.POST
-    name = request.POST.get("add" if arrives else "remove", "")
-    character = visit.directory.resolve(name, Node.Kind.CHARACTER)
+    change = "add" if "add" in request.POST else "remove"
+    character = visit.directory.resolve(request.POST.get(change, ""), Node.Kind.CHARACTER)
     turn = find(visit, entry_id)
-    entries.set_witness(turn=turn, character=character, present=arrives, author=visit.user)
+    action = partial(
+        entries.set_witness,
+        turn=turn,
+        character=character,
+        present=change == "add",
+        author=visit.user,
+    )
+    if change == "remove" and "previewed" not in request.POST:
+        outlook = preview(visit.simulation, action)
+        if outlook.reaches_beyond(turn):
+            context = {
+                "heading": _("Was %s never there?") % character,
+                "intro": _("More rests on this than their memory of it."),
+                "action": _("Take them out"),
+                "hidden": {change: character.slug},
+            }
+            return _confirm(request, turn, outlook, context)
+    action()
     return show_entry(request, visit, entry_id)
 
 
 @in_world(Role.EDITOR)
 def delete(request: HttpRequest, visit: Visit, entry_id: UUID) -> HttpResponse:
-    turn = find(visit, entry_id)
+    turn, simulation = find(visit, entry_id), visit.simulation
+    rows = Turn.objects.filter(pk=entry_id)
+    action = partial(entries.delete_entries, simulation=simulation, entries=rows, author=visit.user)
     if request.method == "POST":
-        entries.delete_entries(
-            simulation=visit.simulation, entries=Turn.objects.filter(pk=entry_id), author=visit.user
-        )
+        action()
         messages.success(request, _("The entry is gone, and its memories with it."))
         return redirect(turn)
-    consequence = _("“%s” will never have happened. Nobody keeps a memory of it.")
     excerpt = Truncator(visit.directory.spell_out(turn.body)).chars(200)
-    return confirm(request, _("Delete this entry?"), consequence % excerpt, turn.get_absolute_url())
+    context = {
+        "heading": _("Delete this entry?"),
+        "intro": _("“%s” will never have happened. Nobody keeps a memory of it.") % excerpt,
+        "action": _("Delete"),
+    }
+    return _confirm(request, turn, preview(simulation, action), context)
+
+
+def _confirm(
+    request: HttpRequest, turn: Turn, outlook: Preview, texts: dict[str, Any]
+) -> HttpResponse:
+    context = {"preview": outlook, "back": turn.get_absolute_url(), **texts}
+    return reswap(retarget(show(request, "play/confirm.html", context), "body"), "innerHTML")
+
+
+@character_editors_page
+def tell(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID) -> HttpResponse:
+    memory = knowledge.find(Viewpoint(character, visit.simulation), memory_id)
+    form = TellForm(visit, posted(request), initial={"content": retold(memory)})
+    form.leave_out("listeners", character)
+    if form.is_valid():
+        with refusals_shown_in(form):
+            given = form.cleaned_data
+            given["is_lie"] = False if given.pop("is_honest") else None
+            turn = entries.tell(memory=memory, author=visit.user, **given)
+            messages.success(request, _("Told. It is entry %d of the story.") % turn.sequence)
+            return redirect(visit.url("secret", memory.atom_id))
+    context = {
+        "heading": _("Have %s tell someone") % character,
+        "intro": _("They hold it as hearsay, and are less sure of it than the teller."),
+        "action": _("Tell"),
+        "back": memory.get_absolute_url(),
+    }
+    return show(
+        request,
+        "worlds/tab_form.html",
+        context | {"character": character, "tab": "memories", "form": form},
+    )

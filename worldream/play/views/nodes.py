@@ -16,20 +16,22 @@ from claims.models import Proposal
 from core import limits
 from core.forms import refusals_shown_in
 from core.pages import posted, show
-from memories.knowledge import Viewpoint
+from memories.knowledge import NEWEST_FIRST, Viewpoint, known
 from memories.services import situations
 from memories.services.traits import set_traits
 from memories.trait_forms import offer_states
+from memories.views.browsing import page_of_cards
+from memories.views.factions import faction_context
 from skills import abilities
 from worldream.play.context import DEFAULT_TOKENS, Context, Part, build_context
 from worldream.play.forms import ContextForm
 from worlds.access import Visit
-from worlds.models import Node
-from worlds.pages import in_world
+from worlds.models import Node, Role
+from worlds.pages import in_world, players_page
 
 
 @require_safe
-@in_world()
+@in_world(Role.PLAYER)
 def overview(request: HttpRequest, visit: Visit) -> HttpResponse:
     simulation = visit.simulation
     waiting = [
@@ -37,16 +39,19 @@ def overview(request: HttpRequest, visit: Visit) -> HttpResponse:
         simulation.proposals.filter(state=Proposal.State.HELD),
     ]
     context = {
-        "nodes": {kind: visit.directory.of_kind(kind) for kind in Node.Kind.values},
+        "nodes": {
+            kind: list(filter(visit.knows, visit.directory.of_kind(kind)))
+            for kind in Node.Kind.values
+        },
         "waiting": sum(rows.count() for rows in waiting),
     }
     return show(request, "play/world.html", context)
 
 
-@in_world(kind=Node.Kind.CHARACTER)
+@players_page
 def situation(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
     """Posting saves the situation. A viewer's form only tries one out."""
-    viewpoint = Viewpoint(character, visit.simulation)
+    viewpoint = Viewpoint.of(visit, character)
     given = _saved_situation(visit, character) | {"states": viewpoint.traits.states}
     trial = request.GET if "situation" in request.GET else None
     form = ContextForm(visit, posted(request) or trial, initial=given)
@@ -59,7 +64,8 @@ def situation(request: HttpRequest, visit: Visit, character: Node) -> HttpRespon
                 messages.success(request, _("Saved."))
     form.leave_out("company", character)
     modifying = abilities.abilities_of(viewpoint).states
-    offer_states(form.fields["states"], visit, viewpoint.traits.memory_conditions, modifying)
+    conditions = {} if visit.is_player else viewpoint.traits.memory_conditions
+    offer_states(form.fields["states"], visit, conditions, modifying)
     built = build_context(
         viewpoint,
         given["situation"],
@@ -82,7 +88,10 @@ def _save_situation(visit: Visit, character: Node, form: ContextForm) -> dict[st
 
 
 def _saved_situation(visit: Visit, character: Node) -> dict[str, Any]:
-    mind = situations.mind_of(character, visit.simulation)
+    # The author's note of it may name who is hiding there.
+    mind = (
+        None if visit.is_player else situations.mind_of(character, visit.simulation, visit.moment)
+    )
     return {
         "situation": mind.situation if mind else "",
         "place": mind.place if mind else None,
@@ -113,13 +122,30 @@ def _viewer(built: Context) -> dict[str, Any]:
 
 
 @require_safe
-@in_world()
+@in_world(Role.PLAYER)
 def node_page(request: HttpRequest, visit: Visit, node: Node) -> HttpResponse:
     if visit.url_of(node) != visit.url("node", node.slug):
         return redirect(visit.url_of(node))
+    if visit.character:
+        return _as_known(request, Viewpoint.of(visit, visit.character), node)
     about = visit.simulation.atoms.filter(Q(place=node) | Q(pk__in=node.involving_atoms.all()))
     atoms = about.select_related("event").prefetch_related("remembrances__character")
     newest_first = atoms.defer("embedding").order_by("-event__story_time", "-event__created_at")
     page = Paginator(newest_first, 30).get_page(request.GET.get("page"))
     held = beliefs.load(beliefs.about(node, visit.simulation)[: limits.PAGE_SIZE])
-    return show(request, "play/node.html", {"node": node, "page": page, "beliefs": held})
+    context = {"node": node, "page": page, "beliefs": held}
+    if node.kind == Node.Kind.FACTION:
+        context |= faction_context(visit, node)
+    return show(request, "play/node.html", context)
+
+
+def _as_known(request: HttpRequest, viewpoint: Viewpoint, node: Node) -> HttpResponse:
+    naming = Q(atom__place=node) | Q(atom__in=node.involving_atoms.all()) | Q(told_by=node)
+    rows = known(viewpoint).filter(naming).exclude(unnamed__icontains=node.pk.hex)
+    context = {
+        "node": node,
+        "character": viewpoint.character,
+        "beliefs": beliefs.load(beliefs.held(viewpoint, subject=node)[: limits.PAGE_SIZE]),
+        **page_of_cards(request, viewpoint, rows.order_by(*NEWEST_FIRST)),
+    }
+    return show(request, "play/acquaintance.html", context)

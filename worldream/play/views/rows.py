@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from memories.models import Remembrance
+from worldream.play.secrets.continuity import Slip, slips_in
 from worlds.access import Visit
 from worlds.initials import distinct_initials
 from worlds.models import Node, Scene, Turn
@@ -16,6 +17,7 @@ class Row(NamedTuple):
     turn: Turn
     people: list[tuple[Node, str, bool]]  # each with their initials, and whether they witnessed it
     memories: list[Remembrance]
+    slip: Slip | None
 
 
 def rows_of(visit: Visit, turns: Iterable[Turn]) -> list[Row]:
@@ -25,7 +27,7 @@ def rows_of(visit: Visit, turns: Iterable[Turn]) -> list[Row]:
         _people_by_scene({turn.scene_id for turn in shown}) if len(everyone) > SMALL_CAST else None
     )
     lettered = list(zip(everyone, distinct_initials([n.title for n in everyone]), strict=True))
-    rows = []
+    rows, slips = [], {slip.turn: slip for slip in slips_in(shown, visit.directory)}
     for turn in shown:
         witnesses = set(turn.witnesses.all())
         offered = [
@@ -34,7 +36,8 @@ def rows_of(visit: Visit, turns: Iterable[Turn]) -> list[Row]:
             if person in witnesses
             or (visit.can_edit and (around is None or person.pk in around[turn.scene_id]))
         ]
-        rows.append(Row(turn, offered, list(turn.remembrances.all())))
+        kept = [memory for memory in turn.remembrances.all() if not memory.is_overseen]
+        rows.append(Row(turn, offered, kept, slips.get(turn)))
     return rows
 
 

@@ -3,7 +3,8 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
+from django.core.paginator import Page, Paginator
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -13,14 +14,17 @@ from django.views.decorators.http import require_POST
 from core.errors import Invalid
 from core.forms import refusals_shown_in
 from core.pages import posted, show
+from memories.knowledge import Viewpoint, known, load
+from memories.services import processing
 from worldream.play import entries
 from worldream.play.forms import NewEntryForm, NewSceneForm, RangeForm, SceneForm
 from worldream.play.views.rows import rows_of
 from worlds import turns
 from worlds.access import Visit
-from worlds.models import Node, Role, Scene, Turn
+from worlds.models import Node, Role, Scene, Simulation, Turn
 from worlds.pages import in_world
 from worlds.services import scenes
+from worlds.spellings import read_typed
 from worlds.turns import Draft
 
 PER_PAGE = 50
@@ -28,8 +32,10 @@ PER_PAGE = 50
 editors_page = in_world(Role.EDITOR, kind=Node.Kind.STORY)
 
 
-@in_world(kind=Node.Kind.STORY)
+@in_world(Role.PLAYER, kind=Node.Kind.STORY)
 def story_page(request: HttpRequest, visit: Visit, story: Node) -> HttpResponse:
+    if visit.character:
+        return _as_remembered(request, Viewpoint.of(visit, visit.character), story)
     scene = scenes.current_scene(visit.simulation, story)
     staging = _staging(scene)
     form = NewEntryForm(visit, posted(request), initial={"witnesses": staging["cast"]})
@@ -54,11 +60,20 @@ def story_page(request: HttpRequest, visit: Visit, story: Node) -> HttpResponse:
     return show(request, "play/story.html", context, partials=("story",))
 
 
+def _as_remembered(request: HttpRequest, viewpoint: Viewpoint, story: Node) -> HttpResponse:
+    rows = known(viewpoint).filter(turn__story=story).order_by("sequence")
+    page: Page[Any] = Paginator(rows, PER_PAGE).get_page(_page_number(request, rows))
+    memories = load(viewpoint, page.object_list)  # type: ignore[arg-type]
+    return show(
+        request, "play/remembered.html", {"story": story, "page": page, "memories": memories}
+    )
+
+
 def _staging(scene: Scene | None) -> dict[str, Any]:
     return {"place": scene and scene.place, "cast": list(scene.cast.all()) if scene else []}
 
 
-def _page_number(request: HttpRequest, written: QuerySet[Turn]) -> int | str:
+def _page_number(request: HttpRequest, written: QuerySet[Any]) -> int | str:
     """The page that is asked for, the one with the turn that is asked for, or the last."""
     if (turn := request.GET.get("turn", "")).isdecimal() and len(turn) < 10:
         return written.filter(sequence__lt=int(turn)).count() // PER_PAGE + 1
@@ -73,7 +88,8 @@ def _write(
     written = entries.write_entries(
         simulation=visit.simulation, story=story, drafts=drafts, author=visit.user
     )
-    if not has_cast:  # the first witnesses are most likely who is there
+    is_new_scene = written.turns[-1].scene_id != written.turns[0].scene_id or drafts[0].scene
+    if is_new_scene or not has_cast:  # the first witnesses are most likely who is there
         scenes.set_scene(simulation=visit.simulation, story=story, cast=written.new[0].witnesses)
     first, last = written.turns[0].sequence, written.turns[-1].sequence
     split = f"&first={first}&last={last}" if last > first else ""
@@ -109,11 +125,11 @@ def scene_new(request: HttpRequest, visit: Visit, story: Node) -> HttpResponse:
     name = _("Scene %d") % (scenes.scenes_of(visit.simulation, story).count() + 1)
     initial = {"name": name, **_staging(scenes.current_scene(visit.simulation, story))}
     form = NewSceneForm(visit, posted(request), initial=initial)
+    if visit.simulation.is_real or visit.simulation.now is None:
+        del form.fields["later"]
     if form.is_valid():
         with refusals_shown_in(form):
-            scenes.set_scene(
-                simulation=visit.simulation, story=story, must_be_new=True, **form.cleaned_data
-            )
+            _begin_scene(visit.simulation, story, **form.cleaned_data)
             return redirect(f"{visit.url_of(story)}#composer")
     context = {
         "heading": _("New scene"),
@@ -121,6 +137,14 @@ def scene_new(request: HttpRequest, visit: Visit, story: Node) -> HttpResponse:
         "back": visit.url_of(story),
     }
     return show(request, "core/form_page.html", {"form": form, **context})
+
+
+@transaction.atomic
+def _begin_scene(simulation: Simulation, story: Node, later: str = "", **staging: Any) -> None:
+    scenes.set_scene(simulation=simulation, story=story, must_be_new=True, **staging)
+    if later:
+        time = read_typed(later, simulation.world.calendar, simulation.present)
+        processing.move_clock(simulation=simulation, to=time)
 
 
 @require_POST

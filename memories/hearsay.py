@@ -1,0 +1,51 @@
+"""What a teller has to pass on: in which words, and how sure of it they are."""
+
+from typing import NamedTuple
+
+from core.text.language import CODES, detect, language
+from memories.knowledge import Viewpoint, known, load
+from memories.models import Remembrance, Telling
+from memories.rewording import split_speech
+from worlds.models import Turn
+from worlds.moments import Moment
+
+RETOLD = 0.75  # the share of the teller's confidence that reaches the listener
+
+
+class Hearsay(NamedTuple):
+    confidence: float
+    importance: int
+    is_lie: bool
+
+
+def hearsay_in(turn: Turn) -> Hearsay | None:
+    if (telling := Telling.objects.filter(turn=turn).first()) is None:
+        return None
+    if (source := source_of(telling, turn)) is None:
+        return Hearsay(1, 1, telling.is_lie)
+    return Hearsay(source.confidence, source.importance, telling.is_lie)
+
+
+def source_of(telling: Telling, turn: Turn) -> Remembrance | None:
+    """The teller's memory as it stood when they told it."""
+    if turn.speaker is None:
+        return None
+    then = Viewpoint(turn.speaker, turn.simulation, Moment(turn=turn.sequence - 1))
+    rows = known(then, with_forgotten=True).filter(pk=telling.source_id)
+    return next(iter(load(then, rows)), None)
+
+
+def retold(memory: Remembrance) -> str:
+    """Another's line is quoted, so that its "I" never becomes the teller."""
+    speaker = memory.atom.speaker
+    prefix, words = split_speech(memory.full_text, speaker.title if speaker else None)
+    is_report = any(_is_report(words, language(code).phrases["reported"]) for code in CODES)
+    if speaker is None or not prefix or speaker.pk == memory.character_id or is_report:
+        return words
+    phrases = detect(words, memory.simulation.world.language).phrases
+    return str(phrases["reported"].format(speaker=speaker.title, words=words))
+
+
+def _is_report(text: str, phrase: str) -> bool:
+    between, closing = phrase.removeprefix("{speaker}").split("{words}")
+    return between in text and text.endswith(closing)

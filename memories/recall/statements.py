@@ -1,0 +1,83 @@
+"""Tells that one sentence says what another does, by their words alone."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from core.text.language import Language, language, lexicon, plain
+from core.text.words import content_words, root
+
+Name = tuple[str, int, int]  # the term for something that is named, and where the name stands
+
+PERSON, THING, ORDINARY = "@", "#", "~"  # how a term begins, which says what it weighs
+LEAST_SHARED = 1.5
+LEAST_COVERED = 0.55  # of the earlier sentence
+PLAIN_ENOUGH = 4.0  # so much in common counts, however long the earlier sentence is
+
+
+class Statement(NamedTuple):
+    terms: frozenset[str]
+    own: frozenset[str]  # what comes right after "I" or "my"
+    negated: bool
+    asks: bool
+
+
+def read(
+    sentence: str, names: Sequence[Name], spoken: Language, speaker: str | None = None
+) -> Statement:
+    wording = plain(sentence)
+    terms = {term for term, _word in terms_in(sentence, names, spoken)}
+    own = set()
+    for first_person in spoken.first_person.find(wording):
+        rest = wording[first_person.end() :][:40]
+        own |= {term for term, _word in list(terms_in(rest, (), spoken))[:1]}
+        terms |= {speaker} if speaker else set()
+    negations = sum(1 for _found in spoken.negations.find(wording))
+    return Statement(frozenset(terms), frozenset(own), negations % 2 == 1, "?" in wording)
+
+
+def terms_in(text: str, names: Sequence[Name], spoken: Language) -> Iterator[tuple[str, str]]:
+    """Each term, with its word as written."""
+    position = 0
+    for name, start, end in [*names, ("", len(text), len(text))]:
+        for word in content_words(re.sub("^['’]s\\b", "", text[position:start]), spoken):
+            if len(word) > 1 or not word.isascii() or word.isdigit():
+                yield _term(plain(word), spoken.code), word
+        if name:
+            yield name, text[start:end]
+        position = end
+
+
+def weight(terms: frozenset[str]) -> float:
+    return sum(0.5 if term[0] in (PERSON, ORDINARY) else 1 for term in terms)
+
+
+def shared(later: Statement, earlier: Statement) -> frozenset[str]:
+    """What they have in common, if the later one takes up most of the earlier. Else nothing."""
+    common = later.terms & earlier.terms
+    worth = weight(common)
+    is_much = worth >= min(PLAIN_ENOUGH, LEAST_COVERED * weight(earlier.terms))
+    is_telling = any(term[0] not in (PERSON, ORDINARY) for term in common)
+    says_it = not earlier.asks and len(common) > 1 and worth >= LEAST_SHARED
+    return common if says_it and is_much and is_telling else frozenset()
+
+
+@lru_cache(maxsize=50_000)
+def _term(word: str, code: str) -> str:
+    usual, ordinary = _words(code)
+    stem = root(word.removesuffix("'s").replace("'", ""), language(code))
+    stem = usual.get(stem, stem)
+    is_ordinary = stem in ordinary or (len(stem) == 1 and not stem.isdigit())
+    return ORDINARY + stem if is_ordinary else stem
+
+
+@cache
+def _words(code: str) -> tuple[dict[str, str], frozenset[str]]:
+    """One stem for each set of irregular forms, and the stems that say little."""
+    spoken, data = language(code), lexicon("memories.recall", code)
+    groups = ([root(form, spoken) for form in group.split(":")] for group in data["forms"].split())
+    usual = {form: group[0] for group in groups for form in group}
+    everyday = [*spoken.common_words, *spoken.vague_nouns, *data["everyday"].split()]
+    stems = (root(word, spoken) for word in everyday)
+    return usual, frozenset(usual.get(stem, stem) for stem in stems)

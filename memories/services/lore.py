@@ -1,0 +1,95 @@
+"""Standing knowledge: told once, to a faction or the whole world, and to all who come later."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from core.errors import require_text, validate
+from core.models import User
+from memories.changes import Changes, touch_holders
+from memories.models import Lore, Remembrance
+from memories.services import by_hand
+from memories.services.embedding import owe_embedding
+from memories.vocabulary import Tier
+from worlds.directory import require_visible
+from worlds.models import EventType, Node, Simulation
+from worlds.services.factions import members_of
+
+CONFIDENCE = 0.9  # what all say is surer than what one does
+
+
+def lore_of(simulation: Simulation, faction: Node | None) -> QuerySet[Lore]:
+    rows = simulation.lore.filter(faction=faction, withdrawn_after=None)
+    return rows.select_related("atom__event", "faction").defer("atom__embedding")
+
+
+@transaction.atomic
+def make_known(
+    *,
+    simulation: Simulation,
+    content: str,
+    faction: Node | None = None,
+    importance: int = 5,
+    keywords: Sequence[str] | None = None,
+    author: User | None = None,
+) -> Lore:
+    simulation.lock()
+    require_text(content, "content")
+    require_visible(simulation, [faction], field="faction", kind=Node.Kind.FACTION)
+    changes = Changes(simulation)
+    atom = by_hand.new_atom(changes, content, keywords=keywords)
+    lore = Lore(
+        simulation=simulation, faction=faction, atom=atom, importance=importance, **simulation.stamp
+    )
+    validate(lore)
+    lore.save()
+    everyone = changes.directory.of_kind(Node.Kind.CHARACTER)
+    knowing = members_of(simulation, faction) if faction else everyone
+    for character in knowing:
+        _hold(changes, lore, character)
+    for narrator in set(changes.directory.narrators) - set(knowing):
+        _hold(changes, lore, narrator).is_overseen = True
+    changes.save()
+    owe_embedding(simulation, user=author)
+    return lore
+
+
+@transaction.atomic
+def withdraw(*, lore: Lore) -> None:
+    """Newcomers no longer learn it. Those who know it keep it."""
+    lore.simulation.lock()
+    Lore.objects.filter(pk=lore.pk).update(withdrawn_after=lore.simulation.last_sequence)
+
+
+def initiate(simulation: Simulation, faction: Node | None, characters: Iterable[Node]) -> None:
+    """A new member learns it now. A new character has known what all know for as long as they."""
+    if not (standing := list(lore_of(simulation, faction))):
+        return
+    changes = Changes(simulation)
+    for character in characters:
+        theirs = simulation.remembrances.filter(character=character, atom__lore__faction=faction)
+        theirs = theirs.filter(atom__lore__isnull=False)
+        held = set(theirs.values_list("atom", flat=True))
+        theirs.update(is_overseen=False)
+        touch_holders(theirs)
+        for lore in (lore for lore in standing if lore.atom_id not in held):
+            memory = _hold(changes, lore, character)
+            if faction:
+                memory.sequence, memory.learned_at = simulation.last_sequence, simulation.present
+    changes.save()
+
+
+def _hold(changes: Changes, lore: Lore, character: Node) -> Remembrance:
+    fields: dict[str, Any] = {"tier": Tier.MEDIUM, "is_standing": True, "confidence": CONFIDENCE}
+    memory = by_hand.new_hold(
+        changes,
+        lore.atom,
+        character,
+        importance=lore.importance,
+        event_type=EventType.TOLD,
+        **fields,
+    )
+    memory.told_by = lore.faction
+    return memory

@@ -1,0 +1,35 @@
+"""A narrator holds every memory in a simulation, whether they were there or not."""
+
+from django.utils.translation import gettext as _
+
+from core.progress import in_steps
+from memories.changes import Changes
+from memories.services.erasure import announce_removal
+from memories.services.sharing import join
+from memories.signals import Cause
+from worlds.clock import ClockHistory
+from worlds.models import Node, Simulation
+
+
+def open_eyes(narrator: Node, simulation: Simulation) -> None:
+    """As if they had always been one. The caller holds the lock."""
+    changes, clock = Changes(simulation), ClockHistory.since(simulation, 0)
+    atoms = simulation.atoms.exclude(remembrances__character=narrator)
+    atoms = atoms.order_by("event__sequence", "event__created_at")
+    for some in in_steps(list(atoms.values_list("pk", flat=True)), _("Telling the narrator")):
+        rows = atoms.filter(pk__in=some).select_related(
+            "event__turn__speaker", "event__turn__place"
+        )
+        for atom in rows.prefetch_related("involved"):
+            if turn := atom.event.turn:
+                turn.simulation = simulation
+            others = [] if turn else list(atom.remembrances.order_by("pk")[:1])
+            join(atom, narrator, others, changes, clock, is_overseen=True)
+        changes.save()
+
+
+def close_eyes(character: Node, simulation: Simulation) -> None:
+    """They keep what they were there for, or were told."""
+    overseen = simulation.remembrances.filter(character=character, is_overseen=True)
+    announce_removal(overseen, Cause.REASSIGNED, with_tellings=False)
+    overseen.delete()

@@ -1,0 +1,91 @@
+"""A faction's members, and what they or the whole world know."""
+
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views.decorators.http import require_POST
+
+from core import limits
+from core.errors import Invalid, NotFound
+from core.forms import TextField, refusals_shown_in
+from core.pages import posted, show
+from memories.models import Lore
+from memories.services import lore, sharing
+from memories.services.erasure import erase_memory
+from worlds.access import Visit
+from worlds.fields import NodesField, WorldForm
+from worlds.models import Node, Role
+from worlds.pages import in_world
+from worlds.services import factions
+
+
+class MembersForm(WorldForm):
+    members = NodesField(label=gettext_lazy("Members"))
+
+
+class LoreForm(forms.Form):
+    content = TextField(
+        label=gettext_lazy("What do they all know?"), mentions=True, max_length=limits.TEXT
+    )
+
+
+def faction_context(visit: Visit, faction: Node) -> dict[str, Any]:
+    members = factions.members_of(visit.simulation, faction)
+    return {
+        "members": members,
+        "members_form": MembersForm(visit, initial={"members": members}),
+        "lore": lore.lore_of(visit.simulation, faction),
+        "lore_form": LoreForm(),
+    }
+
+
+@require_POST
+@in_world(Role.EDITOR, kind=Node.Kind.FACTION)
+def members(request: HttpRequest, visit: Visit, faction: Node) -> HttpResponse:
+    if not (form := MembersForm(visit, request.POST)).is_valid():
+        raise Invalid(_("Someone whom you chose no longer exists. Reload the page."))
+    chosen = form.cleaned_data["members"]
+    factions.change_members(
+        simulation=visit.simulation, faction=faction, joining=chosen, leaving=None
+    )
+    messages.success(request, _("Saved."))
+    return redirect(visit.url_of(faction))
+
+
+@in_world(kind=Node.Kind.FACTION)
+def knowledge(request: HttpRequest, visit: Visit, faction: Node | None = None) -> HttpResponse:
+    form = LoreForm(posted(request))
+    if form.is_valid():
+        with refusals_shown_in(form):
+            given = form.cleaned_data | {"faction": faction, "author": visit.user}
+            return redirect(_home(visit, lore.make_known(simulation=visit.simulation, **given)))
+    context = {"node": faction, "lore": lore.lore_of(visit.simulation, faction), "lore_form": form}
+    return show(request, "memories/lore.html", context)
+
+
+@in_world(Role.EDITOR)
+def edit(request: HttpRequest, visit: Visit, memory_id: UUID) -> HttpResponse:
+    if (row := visit.simulation.lore.filter(atom=memory_id).first()) is None:
+        raise NotFound
+    form, home = LoreForm(posted(request), initial={"content": row.atom.summary}), _home(visit, row)
+    if "withdraw" in request.POST:
+        lore.withdraw(lore=row)
+        messages.success(request, _("Those who know it keep it. Newcomers will not learn it."))
+    elif "erase" in request.POST:
+        erase_memory(atom=row.atom, author=visit.user)
+        messages.success(request, _("The memory has been erased."))
+    elif form.is_valid():
+        sharing.revise_atom(atom=row.atom, summary=form.cleaned_data["content"], author=visit.user)
+    else:
+        return show(request, "memories/lore_edit.html", {"form": form, "back": home})
+    return redirect(home)
+
+
+def _home(visit: Visit, row: Lore) -> str:
+    return visit.url_of(row.faction) if row.faction else visit.url("common-knowledge")

@@ -1,0 +1,32 @@
+"""Carries a retcon's effect on the clock through all that was dated by it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db.models import OuterRef, Subquery
+
+from claims.models import Audit
+from memories.services.retiming import retime
+from skills.models import Practice, Skill
+from worldream.play.history.tables import TABLES, rows_in
+from worlds.models import Dated, Simulation, Turn
+from worlds.retiming import Retiming
+
+
+@contextmanager
+def keeping_time(simulation: Simulation, first_turn: int) -> Iterator[None]:
+    """Around what may move or delete entries from this one on. The caller holds the lock."""
+    retiming = Retiming(simulation, first_turn)
+    yield
+    if not retiming.settle():
+        return
+    for shift in retiming.shifts:
+        if shift.new is not None:
+            rows_in(simulation, Skill).filter(shift.stamped("started")).update(started=shift.new)
+        for model in TABLES:
+            if model is Audit or issubclass(model, Dated):
+                rows_in(simulation, model).filter(shift.stamped()).update(story_time=shift.new)
+    times = Turn.objects.filter(pk=OuterRef("turn")).values("story_time")
+    shown = rows_in(simulation, Practice).filter(turn__isnull=False, sequence__gte=first_turn)
+    shown.update(story_time=Subquery(times))
+    retime(retiming)

@@ -1,0 +1,1 @@
+"""Who knows what, across all minds: the knowledge map and the continuity check."""

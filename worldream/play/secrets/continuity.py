@@ -1,0 +1,193 @@
+"""Finds the lines whose speaker relies on something that only others know."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q
+from django.utils.translation import gettext as _
+
+from core.batches import in_batches
+from core.errors import Conflict, NotFound
+from core.models import User
+from memories.knowledge import stood
+from memories.models import MemoryAtom, Transition
+from memories.recall import statements
+from memories.recall.chronicle import Chronicle, chronicle_of, stated_in, words_in
+from memories.recall.statements import ORDINARY, PERSON, Statement
+from memories.services import sharing
+from memories.vocabulary import State, has_tag
+from worldream.models import Dismissal
+from worldream.play import entries
+from worlds.directory import Directory
+from worlds.models import Node, Turn
+from worlds.moments import Moment
+
+NEAREST = 40  # memories that each sentence is held against
+EXPLAINED = 0.7  # the share of the words in common that one memory of the speaker's must have
+FAMILIAR = 0.01  # the share of all memories with a word, beyond which it gives nothing away
+
+
+@dataclass(frozen=True)
+class Slip:
+    turn: Turn
+    atom: MemoryAtom  # what the line relies on
+    words: list[str]
+    knowers: list[Node]
+    is_forgotten: bool  # the speaker knew it once
+
+
+class Suspicion(NamedTuple):
+    turn: Turn
+    source: UUID
+    terms: frozenset[str]
+    alibis: set[UUID]  # other memories that would explain the line, and the source
+    needs_secret: bool
+
+
+def slips_in(turns: Iterable[Turn], directory: Directory) -> list[Slip]:
+    """At most one for each line."""
+    lines = [
+        t for t in turns if t.type == Turn.Type.DIALOG and t.speaker and not t.speaker.is_narrator
+    ]
+    if not lines or not _has_blind_spots(lines, directory):
+        return []
+    with chronicle_of(directory) as chronicle:
+        suspicions = [found for line in lines for found in _suspicions(line, chronicle, directory)]
+    dismissed = set(Dismissal.objects.filter(turn__in=lines).values_list("turn", flat=True))
+    slips: dict[UUID, Slip] = {}
+    for suspicion in _unexplained(suspicions, directory):
+        line = suspicion.turn.pk
+        if (
+            line not in dismissed
+            and line not in slips
+            and (slip := _confirmed(suspicion, directory))
+        ):
+            slips[line] = slip
+    return list(slips.values())
+
+
+@transaction.atomic
+def settle(*, turn: Turn, memory_id: UUID, add_witness: bool, author: User | None = None) -> None:
+    """Have the speaker know it after all, which is a retcon, or let the line be."""
+    simulation = turn.simulation
+    simulation.lock()
+    atom = simulation.atoms.filter(MemoryAtom.kin_of([memory_id])).select_related("event").first()
+    if atom is None or turn.speaker is None or not simulation.turns.filter(pk=turn.pk).exists():
+        raise NotFound
+    if not add_witness:
+        Dismissal.objects.get_or_create(turn=turn, atom=atom)
+    elif atom.remembrances.filter(character=turn.speaker).exists():
+        detail = _("%s was there. If it is forgotten, restore it from their archive.")
+        raise Conflict(detail % turn.speaker, code="already_witness")
+    elif source := atom.event.turn:
+        if source.witnesses.contains(turn.speaker):  # the author took the memory from them
+            source.witnesses.remove(turn.speaker)
+        entries.set_witness(turn=source, character=turn.speaker, present=True, author=author)
+    else:
+        holding = atom.remembrances.filter(is_overseen=False)
+        holders = [{"character": who} for who in (*(m.character for m in holding), turn.speaker)]
+        sharing.reassign_memory(atom=atom, holders=holders, author=author)
+
+
+def _has_blind_spots(lines: Sequence[Turn], directory: Directory) -> bool:
+    """Where every speaker remembers everything, as in a chat, nothing has to be read."""
+    simulation, speakers = directory.simulation, {line.speaker_id for line in lines}
+    theirs = simulation.remembrances.filter(character__in=speakers).exclude(state=State.FORGOTTEN)
+    return theirs.count() < len(speakers) * simulation.atoms.count()
+
+
+def _suspicions(line: Turn, chronicle: Chronicle, directory: Directory) -> Iterator[Suspicion]:
+    familiar = max(3, FAMILIAR * len(chronicle.records))
+    for _sentence, said in stated_in(line.body, line.speaker_id, directory):
+        near = chronicle.near(said.terms, least=min(2, len(said.terms)))
+        for pk in [pk for pk in near if chronicle.records[pk].sequence < line.sequence][:NEAREST]:
+            record = chronicle.records[pk]
+            common = max((_taken_up(said, s) for s in record.statements), key=len, default=None)
+            if not common or (record.speaker is not None and said.own & common):
+                continue  # two people's "I" are not the same one
+            telling = [term for term in common if term[0] not in (PERSON, ORDINARY)]
+            earlier = (
+                sum(
+                    chronicle.records[other].sequence < line.sequence
+                    for other in chronicle.postings[term]
+                )
+                for term in telling
+            )
+            if min(earlier) <= familiar:
+                least = EXPLAINED * statements.weight(common)
+                alibis = {
+                    o
+                    for o in near
+                    if statements.weight(common & chronicle.records[o].terms) >= least
+                }
+                yield Suspicion(line, pk, common, alibis, needs_secret=len(common) == 1)
+
+
+def _taken_up(said: Statement, earlier: Statement) -> frozenset[str]:
+    """A password is one word, so a sentence of one uncommon word is suspect by itself."""
+    is_one_word = statements.weight(said.terms) == len(said.terms) == 1 and not said.asks
+    return said.terms & earlier.terms if is_one_word else statements.shared(said, earlier)
+
+
+def _unexplained(suspicions: Sequence[Suspicion], directory: Directory) -> Iterator[Suspicion]:
+    """Most lines take up what their speaker has heard and never lost, which one query shows."""
+    lapses = Transition.objects.filter(remembrance=OuterRef("pk"), from_state=State.FORGOTTEN)
+    rows = directory.simulation.remembrances.filter(
+        ~Exists(lapses), character__in={s.turn.speaker_id for s in suspicions}, wording=""
+    ).exclude(state=State.FORGOTTEN)
+    heard = defaultdict(dict)  # type: ignore[var-annotated]
+    for some in in_batches(list({pk for s in suspicions for pk in s.alibis})):
+        for who, atom, *when in rows.filter(atom__in=some).values_list(
+            "character", "atom", "sequence", "learned_at"
+        ):
+            heard[who][atom] = when
+    for suspicion in suspicions:
+        line = suspicion.turn
+        times = filter(None, map(heard[line.speaker_id].get, suspicion.alibis))
+        if not any(turn < line.sequence and time <= line.story_time for turn, time in times):
+            yield suspicion
+
+
+def _confirmed(suspicion: Suspicion, directory: Directory) -> Slip | None:
+    line, simulation = suspicion.turn, directory.simulation
+    # What was added by hand, or written as a flashback, counts from its own time on.
+    before = Q(sequence__lt=line.sequence) | Q(turn=None) | Q(learned_at__lt=line.story_time)
+    wanted = simulation.remembrances.filter(before, atom__in=suspicion.alibis, is_overseen=False)
+    rows = list(
+        stood(wanted, Moment(time=line.story_time)).select_related("atom__event__turn__story")
+    )
+    held = [m for m in rows if m.state_then != State.FORGOTTEN]
+    knowing = [
+        m for m in held if m.atom_id == suspicion.source and m.character_id != line.speaker_id
+    ]
+    own = [m.full_text for m in held if m.character_id == line.speaker_id]
+    if not knowing or _is_explained(suspicion, own, directory):
+        return None
+    if suspicion.needs_secret and not any(has_tag(m.tags, "#secret") for m in knowing):
+        return None
+    words = words_in(line.body, directory)
+    return Slip(
+        line,
+        knowing[0].atom,
+        [word for term, word in words.items() if term in suspicion.terms],
+        sorted((directory.nodes[m.character_id] for m in knowing), key=lambda node: node.title),
+        any(m.atom_id == suspicion.source and m.character_id == line.speaker_id for m in rows),
+    )
+
+
+def _is_explained(suspicion: Suspicion, remembered: list[str], directory: Directory) -> bool:
+    """By a memory, a belief, or what the author wrote of the speaker."""
+    speaker = suspicion.turn.speaker
+    claims = directory.simulation.claims.filter(observer=speaker).values_list(
+        "subject__title", "statement"
+    )
+    texts = [*remembered, *map(" ".join, claims), speaker.description if speaker else ""]
+    terms = frozenset(term for term in suspicion.terms if term[0] != PERSON)
+    least = EXPLAINED * statements.weight(terms)
+    return any(
+        statements.weight(terms.intersection(words_in(text, directory))) >= least for text in texts
+    )

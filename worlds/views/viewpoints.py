@@ -1,0 +1,42 @@
+"""Looking at a world from another moment, or through one character's eyes."""
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST, require_safe
+
+from core.errors import Invalid
+from worlds.access import Visit
+from worlds.fields import StoryTimeField, WorldForm
+from worlds.models import Node, Role
+from worlds.pages import at_moment, in_world, trial_key, way_back
+
+
+class MomentForm(WorldForm):
+    turn = forms.IntegerField(min_value=0, required=False)
+    time = StoryTimeField(required=False)
+
+
+@require_safe
+@in_world()
+def go_to_moment(request: HttpRequest, visit: Visit) -> HttpResponse:
+    """Where the time slider sends its reader. Beyond the last turn lies the present."""
+    if not (form := MomentForm(visit, request.GET)).is_valid():
+        raise Invalid(" ".join(str(text) for texts in form.errors.values() for text in texts))
+    turn, time = form.cleaned_data["turn"], form.cleaned_data["time"]
+    when = "" if turn is None or turn >= visit.simulation.last_sequence else str(turn)
+    if not (page := way_back(request, "")).startswith("/w/") or page.count("/") < 5:
+        return redirect(visit.simulation)
+    return redirect(at_moment(request, when if time is None else f"t{time}", page))
+
+
+@require_POST
+@in_world(Role.EDITOR, as_oneself=True)
+def view_as(request: HttpRequest, visit: Visit) -> HttpResponse:
+    """See what that character's player would see or, with none named, stop."""
+    if slug := request.POST.get("character"):
+        character = visit.directory.resolve(slug, Node.Kind.CHARACTER)
+        request.session[trial_key(visit)] = character.slug
+    else:
+        request.session.pop(trial_key(visit), None)
+    return redirect(visit.simulation)
