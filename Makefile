@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: run test lint format bench
+.PHONY: run test lint format bench bench-history
 
 run: .venv/.run
 	$(BIN)/worldream serve $(ARGS)
@@ -28,6 +28,9 @@ format: .venv/.dev
 MEM0 ?= .scratch/mem0
 bench: .venv/.dev $(MEM0)/.ready
 	$(BIN)/python -m benchmarks.recall $(LOCOMO) --mem0 $(MEM0)/bin/python $(ARGS)
+
+bench-history: .venv/.dev
+	$(BIN)/python -m benchmarks.history $(LOCOMO) $(ARGS)
 
 $(MEM0)/.ready:
 	micromamba create --yes --quiet --prefix $(abspath $(MEM0)) --channel conda-forge \

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from core.text.language import LETTER, Language, WordList, plain
 from core.text.names import Mention
-from core.text.sentences import sentences
+from core.text.sentences import QUOTATION, sentences
 from core.text.words import WORD, content_words, proper_names
 from memories.vocabulary import TRAUMA, normal_tags
 
@@ -66,7 +66,7 @@ class Reading:
     emotional_weight: int
 
 
-def read(text: str, spoken: Language, *, names: int = 0) -> Reading:
+def read(text: str, spoken: Language, *, names: int = 0, is_speech: bool = False) -> Reading:
     """`names` is how many known people, places and things the text mentions."""
     wording = spoken.idioms.blank_out(plain(text))
     clauses = _CLAUSE.findall(wording)
@@ -102,6 +102,8 @@ def read(text: str, spoken: Language, *, names: int = 0) -> Reading:
         + 1.0 * emphasis
         + 0.5 * ("!" in wording and bool(themes or emotions))
     )
+    if is_speech and emotions:
+        emotions = _own(emotions, wording, spoken)
     scarring = importance >= 7 and weight >= 8 and is_harrowing(themes, emotions)
     tags = [
         *_HASHTAG.findall(text)[:20],  # the author's own come first, and so outrank the guesses
@@ -110,6 +112,13 @@ def read(text: str, spoken: Language, *, names: int = 0) -> Reading:
         *(f"#emotion:{emotion}" for emotion in emotions[:3]),
     ]
     return Reading(themes, emotions, normal_tags(tags), importance, weight)
+
+
+def _own(emotions: list[str], wording: str, spoken: Language) -> list[str]:
+    """A feeling that a speaker quotes is somebody else's. A line all in quotes is their own."""
+    bare = QUOTATION.sub(" ", wording)
+    is_reporting = re.search(r"\w", re.sub(r"\*[^*]*\*", "", bare))
+    return [e for e in emotions if not is_reporting or spoken.emotions[e].occurs_in(bare)]
 
 
 def is_harrowing(themes: list[str], emotions: list[str]) -> bool:

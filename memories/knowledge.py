@@ -154,6 +154,15 @@ def find(viewpoint: Viewpoint, memory_id: UUID) -> Remembrance:
     raise NotFound
 
 
+def heard_of(viewpoint: Viewpoint) -> set[UUID]:
+    """The nodes that figure in the character's memories. To have listened in is not to figure."""
+    rows, ids = known(viewpoint).order_by(), set[UUID]()
+    for field in ("atom__involved", "atom__place", "told_by", "turn__story"):
+        named = rows.values_list(field, "unnamed").distinct()
+        ids.update(pk for pk, unnamed in named if pk and pk.hex not in unnamed)
+    return ids
+
+
 def shared_with(viewpoint: Viewpoint, other: Node) -> QuerySet[Any]:
     """What the character remembers that the other was there for too, weightiest first."""
     theirs = known(replace(viewpoint, character=other), with_forgotten=True)

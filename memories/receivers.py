@@ -14,7 +14,7 @@ from core.batches import in_batches
 from core.models import User
 from core.text.language import CODES, LETTER
 from memories.changes import Changes, for_change, touch_holders
-from memories.knowledge import Viewpoint, known
+from memories.knowledge import Viewpoint, heard_of
 from memories.models import Event, MemoryAtom, Remembrance
 from memories.recall import cache
 from memories.rewording import speech
@@ -90,10 +90,7 @@ def initiate(simulation: Simulation, faction: Node, characters: list[Node], **kw
 def name_the_remembered(
     simulation: Simulation, character: Node, ids: set[UUID], **kwargs: Any
 ) -> None:
-    rows = known(Viewpoint(character, simulation)).order_by()
-    for field in ("atom__involved", "atom__place", "told_by", "turn__story"):
-        named = rows.values_list(field, "unnamed").distinct()
-        ids.update(pk for pk, unnamed in named if pk and pk.hex not in unnamed)
+    ids.update(heard_of(Viewpoint(character, simulation)))
 
 
 @receiver(signals.calendar_changed)

@@ -19,7 +19,7 @@ from django.db.models.functions import Coalesce
 from core.batches import in_batches
 from core.errors import NotFound
 from core.text.words import digest
-from memories.knowledge import Viewpoint, earlier_values, known
+from memories.knowledge import Viewpoint, earlier_values, heard_of, known
 from memories.models import Telling, Transition
 from memories.rewording import split_speech
 from memories.shelves import CACHE_SECONDS
@@ -68,7 +68,8 @@ def bonds_of(viewpoint: Viewpoint, directory: Directory | None = None) -> list[B
             counted = rescored.get((scene_id, other), scoring)
             meetings[other].append(Meeting(scene_id, time, counted, source))
     nodes = directory.nodes
-    bonds = (Bond(nodes[other], met) for other, met in meetings.items() if other in nodes)
+    met = heard_of(viewpoint) & nodes.keys() if viewpoint.is_players else nodes
+    bonds = (Bond(nodes[other], when) for other, when in meetings.items() if other in met)
     return sorted(bonds, key=lambda bond: (-len(bond.meetings), bond.other.slug))
 
 

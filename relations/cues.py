@@ -6,14 +6,13 @@ from functools import cache
 from typing import NamedTuple
 
 from core.text.language import Language, WordList, lexicon, plain
-from core.text.sentences import one_line, sentences
+from core.text.sentences import QUOTATION, one_line, sentences
 
 LONGEST_QUOTE = 160
 LONGEST_SENTENCE = 1_000  # what is longer is data, and is read no further
 
 _NOT_THEIR_WORDS = re.compile(
-    r"```.*?(?:```|$(?!\n))|^>[^\n]*|https?://\S+"
-    r'|"[^"\n]{1,500}"|“[^”\n]{1,500}”|„[^“”\n]{1,500}[“”]|「[^」\n]{1,500}」',
+    rf"```.*?(?:```|$(?!\n))|^>[^\n]*|https?://\S+|{QUOTATION.pattern}",
     re.DOTALL | re.MULTILINE,
 )
 _SIGNS = {

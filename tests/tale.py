@@ -1,5 +1,6 @@
 """A small world, driven through the API in the words of a test."""
 
+import copy
 from urllib.parse import quote
 
 from worlds.models import World
@@ -9,6 +10,8 @@ TIERS = ("short_term", "medium_term", "long_term")
 
 
 class Tale:
+    run = "main"
+
     def __init__(self, api, slug="vale", cast=("Mira", "Erik", "Ash"), **settings):
         self.api, self.slug = api, slug
         self.id = api.post("/worlds", {"slug": slug, "title": slug.title(), **settings})["id"]
@@ -20,23 +23,44 @@ class Tale:
     def world(self):
         return World.objects.get(pk=self.id)
 
+    def fork(self, slug="fork", **given):
+        """The same tale, told in a fork."""
+        self.api.post(
+            f"/worlds/{self.id}/simulations", {"slug": slug, "fork_of": self.run, **given}
+        )
+        forked = copy.copy(self)
+        forked.run = slug
+        return forked
+
     def node(self, slug):
         return self.world.nodes.get(slug=slug)
 
     def url(self, page, *args):
-        return self.world.main.url(page, *args)
+        return self.world.simulations.get(slug=self.run).url(page, *args)
 
     def at(self, node, route="", query=""):
-        return f"/nodes/{node}{route}?world={self.id}{query and '&'}{query}"
+        run = "" if self.run == "main" else f"&simulation={self.run}"
+        return f"/nodes/{node}{route}?world={self.id}{run}{query and '&'}{query}"
+
+    def of_world(self, route):
+        return f"/worlds/{self.id}{route}?simulation={self.run}"
 
     def add(self, kind, title, **fields):
         return self.api.post("/nodes", {"world": self.id, "kind": kind, "title": title, **fields})
 
     def write(self, body, *witnesses, **fields):
         given = {"body": body, **({"witnesses": witnesses} if witnesses else {}), **fields}
-        if self.api.get(f"/worlds/{self.id}/clock")["now"] is None:
+        if self.clock is None:
             given.setdefault("timestamp", START)
         return self.api.post(self.at("saga", "/entries"), given)
+
+    @property
+    def clock(self):
+        return self.api.get(self.of_world("/clock"))["now"]
+
+    def tell(self, who, memory, *listeners, status=201, **fields):
+        given = {"listeners": listeners, **fields}
+        return self.api.post(self.at(who, f"/memories/{memory['id']}/tell"), given, status)
 
     def entries(self):
         return self.api.get(self.at("saga", "/entries", "limit=1000"))["results"]
@@ -78,7 +102,7 @@ class Tale:
         return self.api.post(self.at(who, "/memories/process"), given, 200)
 
     def move_clock(self, now):
-        return self.api.post(f"/worlds/{self.id}/clock", {"now": now}, 200)
+        return self.api.post(self.of_world("/clock"), {"now": now}, 200)
 
     def results(self, who, query, **options):
         return self.api.post(self.at(who, "/recall"), {"query": query, **options}, 200)["results"]

@@ -32,6 +32,10 @@ _ABBREVIATIONS = frozenset(
     ]
 )
 _QUOTES = {"„": '“”"', "“": '”"', "‚": "‘’", "»": "«", "«": "»", "「": "」", "『": "』", '"': '"”'}
+QUOTATION = re.compile(
+    r'"[^"\n]{1,500}"|“[^”\n]{1,500}”|„[^“”\n]{1,500}[“”]|「[^」\n]{1,500}」'
+    r"|(?<=[,:] )['‘][^\n]{1,500}?['’](?!\w)"  # after a comma, it is no apostrophe
+)
 
 
 def sentences(text: str) -> list[str]:

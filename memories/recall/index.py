@@ -8,7 +8,7 @@ import math
 from array import array
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -76,6 +76,7 @@ class Index:
         self.speakers: dict[UUID | None, int] = {None: NOBODY}
         self.lines: Counter[int] = Counter()  # of each speaker
         self._postings: dict[str, tuple[array, array]] = {}  # slots in order, and counts
+        self._first: dict[str, int] = {}  # for each term, the slot that has it earliest
         self._columns = {name: np.zeros(0, kind) for name, kind in COLUMNS.items()}
         self._vectors = np.zeros((0, 0), np.float32)
 
@@ -163,10 +164,11 @@ class Index:
             position = bisect_left(slots, slot)
             del slots[position], counts[position]
             if not slots:
-                del self._postings[term]
+                del self._postings[term], self._first[term]
                 self.vocabulary.forget(term)
-            elif position == 0:
-                columns["new_words"][slots[0]] += 1
+            elif self._first[term] == slot:
+                self._first[term] = slots[int(columns["sequence"][slots].argmin())]
+                columns["new_words"][self._first[term]] += 1
         self.terms[slot] = ()
         self.lines[int(columns["speaker"][slot])] -= 1
         columns["is_held"][slot] = columns["has_vector"][slot] = False
@@ -182,25 +184,25 @@ class Index:
             "id": document.id,
             "speaker": speaker,
             "length": document.terms.total(),
-            "new_words": self._post(slot, document.terms),
+            "new_words": self._post(slot, document),
             "is_held": True,
             "has_vector": self._keep_vector(slot, document.vector),
         }
         for name, value in values.items():
             self._columns[name][slot] = value
 
-    def _post(self, slot: int, terms: Mapping[str, int]) -> int:
-        """Returns how many of the terms no earlier memory has."""
-        new_words = 0
-        for term, count in terms.items():
+    def _post(self, slot: int, document: Document) -> int:
+        """Returns how many of its terms no earlier memory has. A retcon adds early ones late."""
+        new_words, turns, own = 0, self._columns["sequence"], (document.facts.sequence, slot)
+        for term, count in document.terms.items():
             if (posting := self._postings.get(term)) is None:
                 posting = self._postings[term] = (array("i"), array("f"))
+            if (first := self._first.get(term)) is None or own < (turns.item(first), first):
+                new_words, self._first[term] = new_words + 1, slot
+                if first is not None:
+                    self._columns["new_words"][first] -= 1
             slots, counts = posting
             position = len(slots) if not slots or slots[-1] < slot else bisect_left(slots, slot)
-            if position == 0:
-                new_words += 1
-                if slots:
-                    self._columns["new_words"][slots[0]] -= 1
             slots.insert(position, slot)
             counts.insert(position, count)
         return new_words

@@ -36,7 +36,8 @@ class Ranking:
         if len(candidates) > wanted:
             least = np.partition(self.scores[candidates], -wanted)[-wanted]
             candidates = candidates[self.scores[candidates] >= least]
-        newest_first = candidates[::-1]  # so that the newer wins a tie
+        by_turn = np.argsort(self.index["sequence"][candidates], kind="stable")
+        newest_first = candidates[by_turn[::-1]]  # so that the newer wins a tie
         best = newest_first[np.argsort(-self.scores[newest_first], kind="stable")[:wanted]].tolist()
         return self._latest_word_first(best)[:limit]
 

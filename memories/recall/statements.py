@@ -13,14 +13,17 @@ Name = tuple[str, int, int]  # the term for something that is named, and where t
 PERSON, THING, ORDINARY = "@", "#", "~"  # how a term begins, which says what it weighs
 LEAST_SHARED = 1.5
 LEAST_COVERED = 0.55  # of the earlier sentence
-PLAIN_ENOUGH = 4.0  # so much in common counts, however long the earlier sentence is
+PLENTY = 4  # so many uncommon words in common count, however long the earlier sentence is
+
+_CLAUSE = re.compile(r"[^,;:，；：]+")
 
 
 class Statement(NamedTuple):
     terms: frozenset[str]
     own: frozenset[str]  # what comes right after "I" or "my"
-    negated: bool
+    denied: frozenset[str]  # those in a clause with a negation
     asks: bool
+    speaker: str | None
 
 
 def read(
@@ -33,8 +36,11 @@ def read(
         rest = wording[first_person.end() :][:40]
         own |= {term for term, _word in list(terms_in(rest, (), spoken))[:1]}
         terms |= {speaker} if speaker else set()
-    negations = sum(1 for _found in spoken.negations.find(wording))
-    return Statement(frozenset(terms), frozenset(own), negations % 2 == 1, "?" in wording)
+    denied = set()
+    for clause in _CLAUSE.findall(wording):
+        if sum(1 for _found in spoken.negations.find(clause)) % 2:
+            denied |= {term for term, _word in terms_in(clause, (), spoken)}
+    return Statement(frozenset(terms), frozenset(own), frozenset(denied), "?" in wording, speaker)
 
 
 def terms_in(text: str, names: Sequence[Name], spoken: Language) -> Iterator[tuple[str, str]]:
@@ -56,11 +62,21 @@ def weight(terms: frozenset[str]) -> float:
 def shared(later: Statement, earlier: Statement) -> frozenset[str]:
     """What they have in common, if the later one takes up most of the earlier. Else nothing."""
     common = later.terms & earlier.terms
+    if later.speaker != earlier.speaker and later.own & earlier.own:
+        return frozenset()  # two people's "I" are not the same one
+    said = frozenset(term for term in earlier.terms if term[0] != PERSON) | common
     worth = weight(common)
-    is_much = worth >= min(PLAIN_ENOUGH, LEAST_COVERED * weight(earlier.terms))
-    is_telling = any(term[0] not in (PERSON, ORDINARY) for term in common)
+    telling = sum(term[0] not in (PERSON, ORDINARY) for term in common)
+    is_much = telling >= PLENTY or (telling and worth >= LEAST_COVERED * weight(said))
     says_it = not earlier.asks and len(common) > 1 and worth >= LEAST_SHARED
-    return common if says_it and is_much and is_telling else frozenset()
+    return common if says_it and is_much else frozenset()
+
+
+def disagree(one: Statement, other: Statement) -> bool:
+    """Whether one denies most of what they have in common, and the other does not."""
+    common = frozenset(term for term in one.terms & other.terms if term[0] not in (PERSON, THING))
+    first, second = (weight(common & side.denied) > weight(common) / 2 for side in (one, other))
+    return first != second
 
 
 @lru_cache(maxsize=50_000)

@@ -16,7 +16,6 @@ from memories.knowledge import Viewpoint, in_this_run, known
 from memories.models import Remembrance, Transition
 from memories.services.by_hand import (
     let_narrators_know,
-    named_in,
     new_atom,
     new_hold,
     set_circumstances,
@@ -156,9 +155,8 @@ def _edited(memory: Remembrance, edits: dict[str, Any], changes: Changes) -> dic
     values = tidied({name: edits[name] for name in edits.keys() & OWN_FIELDS})
     if edits.get("content", memory.text) != memory.text:
         require_text(edits["content"], "content")
-        before, now = (
-            set(named_in(t, changes.directory)) for t in (memory.atom.summary, edits["content"])
-        )
+        texts, names = (memory.atom.summary, edits["content"]), changes.directory.names
+        before, now = ({mention.thing for mention in names.mentions(text)} for text in texts)
         values |= {
             "wording": edits["content"],
             "gist": "",

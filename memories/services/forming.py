@@ -71,6 +71,7 @@ def impression_of(turn: Turn, directory: Directory) -> Impression:
             without_names(body, mentions),
             spoken,
             names=len({mention.thing for mention in mentions}),
+            is_speech=turn.type == Turn.Type.DIALOG,
         ),
         hearsay_in(turn) if turn.event_type == EventType.TOLD else None,
     )

@@ -4,16 +4,21 @@ from django.utils.translation import gettext as _
 
 from core.progress import in_steps
 from memories.changes import Changes
+from memories.services.embedding import owe_embedding
 from memories.services.erasure import announce_removal
+from memories.services.forming import impression_of, store_atoms
 from memories.services.sharing import join
 from memories.signals import Cause
 from worlds.clock import ClockHistory
 from worlds.models import Node, Simulation
+from worlds.turns import with_people
 
 
 def open_eyes(narrator: Node, simulation: Simulation) -> None:
     """As if they had always been one. The caller holds the lock."""
     changes, clock = Changes(simulation), ClockHistory.since(simulation, 0)
+    unseen = with_people(simulation.turns.filter(events=None))
+    store_atoms([impression_of(turn, changes.directory) for turn in unseen if turn.makes_memory])
     atoms = simulation.atoms.exclude(remembrances__character=narrator)
     atoms = atoms.order_by("event__sequence", "event__created_at")
     for some in in_steps(list(atoms.values_list("pk", flat=True)), _("Telling the narrator")):
@@ -26,6 +31,7 @@ def open_eyes(narrator: Node, simulation: Simulation) -> None:
             others = [] if turn else list(atom.remembrances.order_by("pk")[:1])
             join(atom, narrator, others, changes, clock, is_overseen=True)
         changes.save()
+    owe_embedding(simulation, user=None)
 
 
 def close_eyes(character: Node, simulation: Simulation) -> None:
@@ -33,3 +39,6 @@ def close_eyes(character: Node, simulation: Simulation) -> None:
     overseen = simulation.remembrances.filter(character=character, is_overseen=True)
     announce_removal(overseen, Cause.REASSIGNED, with_tellings=False)
     overseen.delete()
+    simulation.events.filter(
+        turn__isnull=False, turn__witnesses=None, atoms__remembrances=None
+    ).delete()

@@ -19,7 +19,7 @@ LOSSES = {
     ),
     "retconned away": lambda tale, entry, memory: tale.api.delete(f"/entries/{entry['id']}"),
     "retconned story": lambda tale, entry, memory: tale.api.delete(tale.at("saga")),
-    "retconned wording": lambda tale, entry, memory: tale.revise(
+    "reworded by hand": lambda tale, entry, memory: tale.revise(
         "mira", memory, content="A sapphire."
     ),
     "retconned memory": lambda tale, entry, memory: tale.api.patch(

@@ -116,7 +116,7 @@ class Play:
         self.simulation = world.main
 
     def play(self, steps):
-        """Returns the steps as they went: a refused one is left out, or is a note if it is a turn."""
+        """Returns the steps as they went. One that is refused is left out, or becomes a note."""
         done = []
         for kind, arguments in steps:
             try:
@@ -146,9 +146,8 @@ class Play:
         return {"character": self.cast[who], "simulation": self.simulation}
 
     def held(self, who, turn):
-        return [
-            *self.simulation.remembrances.filter(character=self.cast[who], turn__sequence=turn)
-        ][0]
+        theirs = self.simulation.remembrances.filter(character=self.cast[who])
+        return theirs.filter(turn__sequence=turn)[0]
 
     def write(self, **given):
         drafts = [Draft(**self.fields(**given))]

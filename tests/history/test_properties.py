@@ -75,4 +75,11 @@ def test_a_retcon_equals_having_written_it_that_way(owner, seed, change):
         steps = [
             (k, a | {"turn": 0} if k == "believe" and a["turn"] == turn else a) for k, a in steps
         ]
-    assert edited.state() == fresh(owner, steps).state()
+    assert writable(edited.state()) == writable(fresh(owner, steps).state())
+
+
+def writable(state):
+    """A retcon can leave a belief citing what was forgotten by then. That cannot be written."""
+    for name in (name for name in state if name.endswith("context")):
+        state[name] = [line.removesuffix(" [can no longer say why]") for line in state[name]]
+    return state

@@ -56,8 +56,7 @@ class Bonds(CharacterEndpoint):
     )
     def get(self, request: Request, slug: str) -> Response:
         """How the character stands towards each one whom they have dealt with."""
-        bonds = bonds_of(self.viewpoint(), self.visit.directory)
-        return self.page(BondSerializer, [bond for bond in bonds if self.visit.knows(bond.other)])
+        return self.page(BondSerializer, bonds_of(self.viewpoint(), self.visit.directory))
 
 
 class BondEndpoint(CharacterEndpoint):

@@ -29,7 +29,6 @@ MEMORIES_SHOWN = 12
 @players_page
 def bond_list(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
     bonds = bonds_of(Viewpoint.of(visit, character), visit.directory)
-    bonds = [bond for bond in bonds if visit.knows(bond.other)]
     met = {character, *(bond.other for bond in bonds)}
     context = {
         "character": character,

@@ -154,7 +154,7 @@ class _Finder:
 
     def _from_doubts(self) -> Iterator[Quest]:
         moment, torn = self.viewpoint.moment, [side.pk for c in self._clashes for side in c[:2]]
-        is_contradicted = Q(then__contradicting_memory_ids__0__isnull=False)
+        is_contradicted = ~Q(then__contradicting_memory_ids=[])
         if moment == LATEST:
             is_contradicted = Q(pk__in=Evidence.objects.filter(supports=False).values("claim"))
         is_doubted = Q(**{f"{beliefs.column('stance', moment)}__in": DOUBTING}) | is_contradicted

@@ -14,10 +14,9 @@ from core.batches import in_batches
 from core.errors import Conflict, NotFound
 from core.models import User
 from memories.knowledge import stood
-from memories.models import MemoryAtom, Transition
-from memories.recall import statements
+from memories.models import MemoryAtom, Remembrance, Transition
 from memories.recall.chronicle import Chronicle, chronicle_of, stated_in, words_in
-from memories.recall.statements import ORDINARY, PERSON, Statement
+from memories.recall.statements import ORDINARY, PERSON, THING, Statement, shared, weight
 from memories.services import sharing
 from memories.vocabulary import State, has_tag
 from worldream.models import Dismissal
@@ -28,6 +27,8 @@ from worlds.moments import Moment
 
 NEAREST = 40  # memories that each sentence is held against
 EXPLAINED = 0.7  # the share of the words in common that one memory of the speaker's must have
+PLAIN = 3  # uncommon words, or two and a name
+GUARDED = ("#secret", "#crime", "#betrayal", "#death", "#disaster", "#debt")
 FAMILIAR = 0.01  # the share of all memories with a word, beyond which it gives nothing away
 
 
@@ -45,7 +46,7 @@ class Suspicion(NamedTuple):
     source: UUID
     terms: frozenset[str]
     alibis: set[UUID]  # other memories that would explain the line, and the source
-    needs_secret: bool
+    is_plain: bool  # so much in common that the source need be no secret
 
 
 def slips_in(turns: Iterable[Turn], directory: Directory) -> list[Slip]:
@@ -102,35 +103,34 @@ def _has_blind_spots(lines: Sequence[Turn], directory: Directory) -> bool:
 
 def _suspicions(line: Turn, chronicle: Chronicle, directory: Directory) -> Iterator[Suspicion]:
     familiar = max(3, FAMILIAR * len(chronicle.records))
+
+    def is_telling(term: str) -> bool:
+        earlier = (
+            chronicle.records[pk].sequence < line.sequence for pk in chronicle.postings[term]
+        )
+        return term[0] not in (PERSON, ORDINARY) and sum(earlier) <= familiar
+
     for _sentence, said in stated_in(line.body, line.speaker_id, directory):
         near = chronicle.near(said.terms, least=min(2, len(said.terms)))
         for pk in [pk for pk in near if chronicle.records[pk].sequence < line.sequence][:NEAREST]:
-            record = chronicle.records[pk]
-            common = max((_taken_up(said, s) for s in record.statements), key=len, default=None)
-            if not common or (record.speaker is not None and said.own & common):
-                continue  # two people's "I" are not the same one
-            telling = [term for term in common if term[0] not in (PERSON, ORDINARY)]
-            earlier = (
-                sum(
-                    chronicle.records[other].sequence < line.sequence
-                    for other in chronicle.postings[term]
-                )
-                for term in telling
-            )
-            if min(earlier) <= familiar:
-                least = EXPLAINED * statements.weight(common)
-                alibis = {
-                    o
-                    for o in near
-                    if statements.weight(common & chronicle.records[o].terms) >= least
-                }
-                yield Suspicion(line, pk, common, alibis, needs_secret=len(common) == 1)
+            earlier = chronicle.records[pk].statements
+            common = max((_taken_up(said, s) for s in earlier), key=len, default=frozenset())
+            if telling := sum(map(is_telling, common)):
+                least = EXPLAINED * weight(common)
+                alibis = {o for o in near if weight(common & chronicle.records[o].terms) >= least}
+                yield Suspicion(line, pk, common, alibis, _is_plain(said, common, telling))
+
+
+def _is_plain(said: Statement, common: frozenset[str], telling: int) -> bool:
+    is_named = any(term[0] in (PERSON, THING) for term in common if term != said.speaker)
+    share = weight(common) / weight(said.terms)
+    return (telling + is_named >= PLAIN and share >= 1 / 3) or (telling > 1 and share >= 0.9)
 
 
 def _taken_up(said: Statement, earlier: Statement) -> frozenset[str]:
     """A password is one word, so a sentence of one uncommon word is suspect by itself."""
-    is_one_word = statements.weight(said.terms) == len(said.terms) == 1 and not said.asks
-    return said.terms & earlier.terms if is_one_word else statements.shared(said, earlier)
+    is_one_word = weight(said.terms) == len(said.terms) == 1 and not said.asks
+    return said.terms & earlier.terms if is_one_word else shared(said, earlier)
 
 
 def _unexplained(suspicions: Sequence[Suspicion], directory: Directory) -> Iterator[Suspicion]:
@@ -167,7 +167,7 @@ def _confirmed(suspicion: Suspicion, directory: Directory) -> Slip | None:
     own = [m.full_text for m in held if m.character_id == line.speaker_id]
     if not knowing or _is_explained(suspicion, own, directory):
         return None
-    if suspicion.needs_secret and not any(has_tag(m.tags, "#secret") for m in knowing):
+    if not (suspicion.is_plain or _is_private(knowing[0], suspicion)):
         return None
     words = words_in(line.body, directory)
     return Slip(
@@ -179,6 +179,17 @@ def _confirmed(suspicion: Suspicion, directory: Directory) -> Slip | None:
     )
 
 
+def _is_private(memory: Remembrance, suspicion: Suspicion) -> bool:
+    """By what it is about, or because the speaker was in its scene and yet did not hear it."""
+    if len(suspicion.terms) == 1:
+        return has_tag(memory.tags, GUARDED[0])
+    if memory.turn is None or any(has_tag(memory.tags, tag) for tag in GUARDED):
+        return True
+    return Turn.objects.filter(
+        scene=memory.turn.scene_id, witnesses=suspicion.turn.speaker_id
+    ).exists()
+
+
 def _is_explained(suspicion: Suspicion, remembered: list[str], directory: Directory) -> bool:
     """By a memory, a belief, or what the author wrote of the speaker."""
     speaker = suspicion.turn.speaker
@@ -187,7 +198,5 @@ def _is_explained(suspicion: Suspicion, remembered: list[str], directory: Direct
     )
     texts = [*remembered, *map(" ".join, claims), speaker.description if speaker else ""]
     terms = frozenset(term for term in suspicion.terms if term[0] != PERSON)
-    least = EXPLAINED * statements.weight(terms)
-    return any(
-        statements.weight(terms.intersection(words_in(text, directory))) >= least for text in texts
-    )
+    least = EXPLAINED * weight(terms)
+    return any(weight(terms.intersection(words_in(text, directory))) >= least for text in texts)

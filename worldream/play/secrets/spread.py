@@ -184,7 +184,7 @@ def _versions(atom: MemoryAtom, secret: list[Statement], directory: Directory) -
             for pk in chronicle.near(told.terms)[:MOST_VERSIONS]:
                 for said in chronicle.records[pk].statements:
                     if statements.shared(said, told) and not said.asks:
-                        is_false.setdefault(pk, said.negated != told.negated)
+                        is_false.setdefault(pk, statements.disagree(said, told))
     lies = Telling.objects.filter(turn__events__atoms__in=is_false, kind=Telling.Kind.LIE)
     is_false |= dict.fromkeys(
         set(lies.values_list("turn__events__atoms", flat=True)) - {atom.pk}, True
@@ -262,7 +262,9 @@ def _dissent(
         for _text, said in stated_in(statement, None, directory):
             said = said._replace(terms=said.terms | {term_for(directory.nodes[subject])})
             agreeing = (
-                said.negated == told.negated for told in secret if statements.shared(said, told)
+                not statements.disagree(said, told)
+                for told in secret
+                if statements.shared(said, told)
             )
             if any(leaning(stance) == (-1 if agrees else 1) for agrees in agreeing):
                 denying.append(pk)

@@ -1,0 +1,135 @@
+"""Forks, retcons and the continuity check, measured as docs/history.md describes."""
+
+import argparse
+import json
+import time
+from collections.abc import Callable, Sequence
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any
+
+from benchmarks.conversations import BATCH, Conversation
+from benchmarks.recall import table
+from benchmarks.server import Client, running_server
+from worlds.calendar import GREGORIAN, HOUR
+
+TURNS = 10_000
+CAST = ["Mira", "Erik", "Ash", "Oda", "Jon", "Ulf"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("locomo", type=Path, help="a folder with a JSON file for each conversation")
+    parser.add_argument("--only", choices=["costs", "continuity"])
+    options = parser.parse_args()
+    if not (files := sorted(options.locomo.glob("*.json"))):
+        parser.error(f"There is no conversation in {options.locomo}.")
+    with running_server(WORLDREAM_EMBEDDER="none") as client:
+        if options.only != "costs":
+            continuity(client, files)
+        if options.only != "continuity":
+            costs(
+                client,
+                [entry["body"] for file in files for entry in Conversation.read(file).entries],
+            )
+
+
+def begin(client: Client, world: str, cast: Sequence[str], **settings: Any) -> None:
+    client.post("/api/worlds", {"slug": world, "title": world, **settings})
+    for kind, title in [
+        ("story", "Saga"),
+        ("story", "Slips"),
+        *(("character", name) for name in cast),
+    ]:
+        client.post("/api/nodes", {"world": world, "kind": kind, "title": title})
+
+
+def write(client: Client, world: str, story: str, entries: Sequence[Any]) -> list[Any]:
+    route = f"/api/nodes/{story}/entries?world={world}"
+    batches = (entries[start : start + BATCH] for start in range(0, len(entries), BATCH))
+    return [entry for batch in batches for entry in client.post(route, batch)]
+
+
+def costs(client: Client, texts: Sequence[str]) -> None:
+    begin(client, "long", CAST)
+    entries = [
+        {
+            "body": text,
+            "speaker": CAST[number % len(CAST)],
+            "witnesses": [CAST[(number // 20 + step) % len(CAST)] for step in (0, 1)],
+            "scene": number // 20,
+            "timestamp": GREGORIAN.format(number * HOUR),
+        }
+        for number, text in enumerate(islice(cycle(texts), TURNS))
+    ]
+    written: list[Any] = []
+
+    def fork(turn: int) -> Callable[[], object]:
+        given = {"slug": f"at-{turn}", "fork_of": "main", "at_turn": turn}
+        return lambda: client.post("/api/worlds/long/simulations", given)
+
+    def retcon(**edits: Any) -> Callable[[], object]:
+        return lambda: client.call("PATCH", f"/api/entries/{written[TURNS // 2]['id']}", edits)
+
+    def check() -> object:
+        return client.call("GET", f"/api/nodes/saga/continuity?world=long&offset={TURNS - 50}")
+
+    steps: dict[str, Callable[[], object]] = {
+        f"Ingest {TURNS:,} turns": lambda: written.extend(write(client, "long", "saga", entries)),
+        "Fork at the last turn": fork(TURNS),
+        "Fork at the middle": fork(TURNS // 2),
+        "Reword the middle turn": retcon(body="Nothing happened."),
+        "Date it a month later": retcon(timestamp=GREGORIAN.format((TURNS // 2 + 720) * HOUR)),
+        "Check 50 lines' continuity, first time": check,
+        "The same again": check,
+        "Rewind to the middle": lambda: client.post(
+            "/api/worlds/long/rewind", {"to_turn": TURNS // 2}
+        ),
+    }
+    seconds = []
+    for step in steps.values():
+        start = time.perf_counter()
+        step()
+        seconds.append(time.perf_counter() - start)
+    rows = zip(steps, seconds, strict=True)
+    table(
+        ["", "Seconds", "Of the ingest"],
+        ([n, f"{s:.2f}", f"{s / seconds[0]:.1%}"] for n, s in rows),
+    )
+
+
+def continuity(client: Client, files: Sequence[Path]) -> None:
+    """Pairs who never meet talk of much the same things, so any warning among them is false."""
+    conversations = list(map(Conversation.read, files))
+    cast = dict.fromkeys(name for talk in conversations for name in talk.speakers)
+    begin(client, "town", [*cast, "Outsider"], forgetting=False)
+    lines = [{**e, "external_id": None, "scene": t.name} for t in conversations for e in t.entries]
+    write(client, "town", "saga", sorted(lines, key=lambda line: line["timestamp"]))
+    happenings = [
+        text
+        for file in files
+        for key, events in json.loads(file.read_text(encoding="utf-8")).items()
+        if key.startswith("events_session")
+        for texts in events.values()
+        if isinstance(texts, list)
+        for text in filter(str.strip, texts)
+    ]
+    write(client, "town", "slips", [{"body": text, "speaker": "Outsider"} for text in happenings])
+
+    def warnings(story: str) -> int:
+        route = f"/api/nodes/{story}/continuity?world=town&limit={BATCH}&offset="
+        pages = (client.call("GET", f"{route}{start}") for start in range(0, len(lines), BATCH))
+        return sum(len(page["results"]) for page in pages)
+
+    rows = [
+        ("Lines with no slip", len(lines), warnings("saga")),
+        ("Planted slips", len(happenings), warnings("slips")),
+    ]
+    table(
+        ["", "Lines", "Warned of", "Share"],
+        ([n, f"{of:,}", str(hit), f"{hit / of:.1%}"] for n, of, hit in rows),
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,112 @@
+import pytest
+
+from tests.tale import Tale
+from tests.worldream.test_access import everything
+
+
+@pytest.fixture
+def whisper(tale):
+    tale.add("character", "Oda")
+    entry = tale.write("I hid the key in the well.", "mira", speaker="ash")
+    return entry | {"memory": entry["memories"][0]}
+
+
+def test_a_whisper_is_passed_on_as_hearsay_dated_when_it_was_told(tale, whisper):
+    assert tale.held("erik") == []
+    told = tale.tell("mira", whisper["memory"], "erik", timestamp="1203-05-09")
+    [memory] = tale.held("erik")
+    assert (memory["event_type"], memory["told_by"], memory["timestamp"]) == (
+        "told",
+        "@mira",
+        "1203-05-09T00:00:00Z",
+    )
+    assert (memory["content"], told["lie"]) == (
+        "Mira: Ash said: “I hid the key in the well.”",
+        False,
+    )
+    assert "heard from Mira" in tale.context("erik", "key")["text"]
+    assert tale.recall("erik", "key", as_of="1203-05-08") == []
+
+
+def test_each_mouth_is_less_sure_and_telling_makes_no_teller_surer(tale, whisper):
+    tale.tell("mira", whisper["memory"], "erik")
+    tale.tell("erik", tale.held("erik")[0], "oda")
+    own_line = tale.held("erik")[0]
+    tale.add("character", "Jon")
+    tale.tell("erik", own_line, "jon")
+    heard = [tale.held(who)[-1] for who in ("erik", "oda", "jon")]
+    assert [memory["confidence"] for memory in heard] == [0.6, 0.45, 0.45]
+    assert heard[1]["content"] == "Erik: Ash said: “I hid the key in the well.”"
+
+
+def test_a_lie_looks_like_any_hearsay_to_its_listener_and_not_to_the_liar(tale, whisper):
+    lie = tale.tell("mira", whisper["memory"], "erik", content="The key lies in the chapel.")
+    assert lie["lie"] is True
+    outputs = [
+        tale.tiers("erik"),
+        tale.api.get(tale.at("erik", "/memory-events")),
+        tale.context("erik", "key well"),
+    ]
+    assert "chapel" in str(outputs)
+    assert "well" not in str(outputs)
+    assert [tale.held(who)[0]["stance"] for who in ("erik", "mira")] == ["believe", "deny"]
+    assert (
+        tale.tell("mira", whisper["memory"], "oda", content="It is down the well.", lie=False)[
+            "lie"
+        ]
+        is False
+    )
+
+
+def test_a_reported_feeling_is_not_the_tellers_own(tale):
+    entry = tale.write("I hate the Baron.", "erik", speaker="mira")
+    tale.write("Mira told me, 'I hate the Baron'.", "ash", speaker="erik")
+    tale.tell("erik", entry["memories"][0], "ash")
+    tale.write("I love the Baron.", "ash", speaker="erik")
+    assert tale.conflicts() == tale.claims("erik") == []
+    for memory in tale.held("erik")[1:3]:
+        assert "Mira" in memory["content"]
+        assert not any(tag.startswith("#emotion") for tag in memory["tags"])
+    assert all(
+        bond["vector"]["warmth"] >= 0.5
+        for bond in tale.api.get(tale.at("erik", "/relationships"))["results"]
+        if bond["character"] == "@ash"
+    )
+
+
+@pytest.mark.parametrize("retcon", ["delete", "witnesses", "erase"])
+def test_what_was_never_known_was_never_passed_on_but_a_written_line_stays(tale, whisper, retcon):
+    tale.tell("mira", whisper["memory"], "erik")
+    tale.tell("erik", tale.held("erik")[0], "oda")
+    tale.tell("mira", whisper["memory"], "oda", content="It lies in the chapel.")
+    if retcon == "witnesses":
+        tale.api.patch(f"/entries/{whisper['id']}", {"witnesses": []})
+    elif retcon == "delete":
+        tale.api.delete(f"/entries/{whisper['id']}")
+    else:
+        tale.api.delete(f"/memory-atoms/{whisper['memory']['id']}?with_entry=true")
+    assert (tale.texts("erik"), tale.texts("oda")) == ([], ["Mira: It lies in the chapel."])
+    assert tale.entries()[-1]["lie"] is True
+
+
+def test_only_what_is_remembered_by_then_can_be_told(tale, whisper):
+    memory, before = whisper["memory"], everything()
+    tale.tell("erik", memory, "oda", status=404)
+    assert (
+        tale.tell("mira", memory, "erik", timestamp="1200-01-01", status=400)["code"]
+        == "not_yet_known"
+    )
+    assert list(tale.tell("mira", memory, "mira", status=400)["fields"]) == ["listeners"]
+    line = {"body": "It is down there.", "speaker": "erik", "retells": memory["id"]}
+    assert tale.api.post(tale.at("saga", "/entries"), line, 400)["code"] == "not_remembered"
+    assert everything() == before
+    tale.forget("mira", memory)
+    assert tale.tell("mira", memory, "erik", status=400)["code"] == "not_remembered"
+
+
+def test_hearsay_matters_as_much_as_it_did_to_the_teller_and_needs_no_story(api):
+    tale = Tale(api)
+    api.delete(tale.at("saga"))
+    memory = tale.remember("mira", "It is in the well.", importance=9)
+    assert tale.tell("mira", memory, "erik")["story"] == "@hearsay"
+    assert tale.held("erik")[0]["tier"] == "long"
