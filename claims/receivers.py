@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from claims import detection, ledger
 from claims.ledger import Occasion
-from claims.models import Claim, Evidence, Proposal
+from claims.models import Audit, Claim, Evidence, Proposal
 from claims.models.audits import SIDES
 from core.batches import in_batches
 from memories import signals
@@ -64,8 +64,11 @@ def refuse_proposals_on_changed_evidence(losses: list[Loss], **kwargs: Any) -> N
 
 @receiver(signals.forgetting_undone)
 def return_evidence(memories: list[Remembrance], **kwargs: Any) -> None:
+    losses = Audit.objects.filter(simulation=memories[0].simulation_id, cause=Cause.FORGOTTEN)
+    cited = {pk for ids in losses.values_list("evidence_memory_ids", flat=True) for pk in ids}
     for memory in memories:
-        ledger.return_evidence(memory)
+        if str(memory.atom_id) in cited:
+            ledger.return_evidence(memory)
 
 
 @receiver(signals.beliefs_to_erase)

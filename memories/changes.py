@@ -37,6 +37,7 @@ class Changes:
         self.reworder = Reworder(self.directory)
         self.turns: dict[int, Turn] = {}  # the entries being written, which cause what time does
         self.transitions: list[Transition] = []
+        self.regained: list[Remembrance] = []  # time did not take them after all, or not then
         self._changed: dict[int, Remembrance] = {}
         self._reworded: set[int] = set()
         self._last_turns: dict[int, int] = {}  # of each memory's latest change
@@ -186,13 +187,16 @@ class Changes:
         self.discard()
 
     def discard(self) -> None:
-        self.transitions, self._changed, self._reworded, self._last_turns = [], {}, set(), {}
+        self.transitions, self.regained = [], []
+        self._changed, self._reworded, self._last_turns = {}, set(), {}
 
     def _rules(self, memory: Remembrance, disposition: Disposition) -> Rules:
         character = self.directory.nodes[memory.character_id]
         return rules_of(self.simulation, disposition.traits, character)
 
     def _announce(self, reread: list[Remembrance], new: set[int]) -> None:
+        if self.regained:
+            signals.forgetting_undone.send(Remembrance, memories=self.regained)
         # A replayed history may pass through a forgetting that a later restore undid.
         steps = [
             t for t in self.transitions if t.kind == Fate.FORGET and t.remembrance.is_forgotten

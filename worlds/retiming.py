@@ -1,26 +1,15 @@
 """When an entry's time is changed or the entry goes, the clock shows what it would have shown."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any
 
-from django.db.models import Q
+from django.db.models import QuerySet
 
 from core.batches import in_batches
 from worlds.clock import ClockHistory, latest, moves_since, time_at_turn
 from worlds.models import Simulation
-
-
-class Shift(NamedTuple):
-    """Throughout these turns, the clock shows another time than it did."""
-
-    first: int
-    last: int
-    old: int | None
-    new: int | None
-
-    def stamped(self, time_field: str = "story_time") -> Q:
-        return Q(sequence__range=(self.first, self.last), **{time_field: self.old})
 
 
 @dataclass
@@ -29,7 +18,8 @@ class Retiming:
 
     simulation: Simulation
     first: int
-    shifts: list[Shift] = field(default_factory=list)
+    # For each turn after which the clock shows another time: what it did show, and what it does.
+    shifts: dict[int, tuple[int | None, int | None]] = field(default_factory=dict)
     moved: dict[int, int] = field(default_factory=dict)  # the new times of turns, by number
 
     def __post_init__(self) -> None:
@@ -49,33 +39,43 @@ class Retiming:
                 self.moved[number] = time
             old, new = latest(old, was), latest(new, time)
             if old != new and not simulation.is_real:
-                self._note(number, old, new)
+                self.shifts[number] = (old, new)
             for move in moves[number]:
                 old = new = move.story_time
-        self._store()
+        _set_times(simulation.turns.all(), "sequence", "story_time", self.moved)
         if old != new and not simulation.is_real:
             simulation.story_time = new
             simulation.save(update_fields=["story_time"])
         return bool(self.shifts or self.moved)
 
+    def restamp(
+        self, rows: QuerySet[Any], field: str = "story_time", *, or_unset: bool = False
+    ) -> list[Any]:
+        """Give the new time to those that the clock dated, and return their ids."""
+        if not self.shifts:
+            return []
+        during = rows.filter(sequence__range=(min(self.shifts), max(self.shifts)))
+        times = {}
+        for pk, turn, time in during.values_list("pk", "sequence", field):
+            old, new = self.shifts.get(turn, (time, time))
+            if time == old != new and (or_unset or new is not None):
+                times[pk] = new
+        _set_times(rows.model._default_manager.all(), "pk", field, times)
+        return list(times)
+
     def _read(self) -> dict[int, tuple[int | None, bool]]:
         rows = self.simulation.turns.filter(sequence__gte=self.first)
-        found = {n: (time, is_timed) for n, time, is_timed in rows.values_list(*_TIMING)}
+        found = {
+            n: (time, is_timed)
+            for n, time, is_timed in rows.values_list("sequence", "story_time", "is_timed")
+        }
         return defaultdict(lambda: (None, True), found)
 
-    def _note(self, number: int, old: int | None, new: int | None) -> None:
-        if self.shifts and self.shifts[-1][1:] == (number - 1, old, new):
-            self.shifts[-1] = self.shifts[-1]._replace(last=number)
-        else:
-            self.shifts.append(Shift(number, number, old, new))
 
-    def _store(self) -> None:
-        by_time = defaultdict(list)
-        for number, time in self.moved.items():
-            by_time[time].append(number)
-        for time, numbers in by_time.items():
-            for some in in_batches(numbers):
-                self.simulation.turns.filter(sequence__in=some).update(story_time=time)
-
-
-_TIMING = ("sequence", "story_time", "is_timed")
+def _set_times(rows: QuerySet[Any], key: str, field: str, times: Mapping[Any, int | None]) -> None:
+    by_time = defaultdict(list)
+    for which, time in times.items():
+        by_time[time].append(which)
+    for time, keys in by_time.items():
+        for some in in_batches(keys):
+            rows.filter(**{f"{key}__in": some}).update(**{field: time})

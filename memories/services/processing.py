@@ -19,7 +19,6 @@ from memories.changes import Changes, delete_transitions, for_change
 from memories.knowledge import Viewpoint
 from memories.models import Remembrance, Transition
 from memories.shelves import CACHE_SECONDS
-from memories.signals import forgetting_undone
 from worlds import clock
 from worlds.access import editors_of
 from worlds.clock import ClockHistory
@@ -138,16 +137,15 @@ def _undo_aging(simulation: Simulation, since: int) -> None:
     ids = list(steps.order_by().values_list("remembrance", flat=True).distinct())
     for some in in_batches(ids):
         rows = Remembrance.objects.filter(pk__in=some)
-        undone, regained = [], []
+        undone = []
         for memory in for_change(rows.prefetch_related("transitions")):
             newest_first = reversed(list(memory.transitions.all()))
             own = list(takewhile(lambda t: not t.by_hand and t.story_time >= since, newest_first))
-            regained += [memory] if own and own[0].kind == Fate.FORGET else []
+            changes.regained += [memory] if own and own[0].kind == Fate.FORGET else []
             changes.wind_back(memory, own[::-1])
             undone += own
         delete_transitions(undone)
         changes.save()
-        forgetting_undone.send(Remembrance, memories=regained)
 
 
 def _last_run(viewpoint: Viewpoint, target: int | None) -> str:

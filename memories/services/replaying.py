@@ -6,7 +6,6 @@ from typing import Any
 from memories.aging import Fate
 from memories.changes import Changes, forgotten, pinned
 from memories.models import Remembrance, Transition
-from memories.signals import forgetting_undone
 from memories.vocabulary import State, Tier
 from worlds.clock import ClockHistory, latest
 
@@ -47,7 +46,7 @@ def replay(
     age(latest(simulation.now, clock.highest(since, simulation.last_sequence)))
     was, now = _forgettings(history), _forgettings(changes.transitions[start:])
     if was and was != now and (memory.is_forgotten or not now) and not reworded:
-        forgetting_undone.send(Remembrance, memories=[memory])
+        changes.regained.append(memory)
 
 
 def _forgettings(steps: Sequence[Transition]) -> list[tuple[int, int]]:

@@ -1,15 +1,18 @@
 """Brings memories into line with a clock that has been made to run otherwise."""
 
-from django.db.models import Q, QuerySet
+from itertools import chain
+
+from django.db.models import OuterRef, Q, Subquery
 from django.utils.translation import gettext as _
 
 from core.batches import in_batches
 from core.progress import in_steps
 from memories.changes import Changes, delete_transitions, for_change
-from memories.models import Remembrance, Transition
+from memories.models import Event, Remembrance, Transition
 from memories.services import processing
 from memories.services.replaying import replay
 from worlds.clock import ClockHistory, latest
+from worlds.models import Turn
 from worlds.retiming import Retiming
 
 
@@ -18,13 +21,11 @@ def retime(retiming: Retiming) -> None:
     simulation, first = retiming.simulation, retiming.first
     moved = _move(retiming)
     steps = Transition.objects.filter(remembrance__simulation=simulation, sequence__gte=first)
+    redated = Transition.objects.filter(remembrance__simulation=simulation, by_hand=True)
     touched = set(moved)
-    for shift in retiming.shifts:
-        by_hand = steps.filter(shift.stamped(), by_hand=True)
-        touched.update(by_hand.values_list("remembrance", flat=True))
-        if shift.new is not None:
-            by_hand.update(story_time=shift.new)
-    if (reach := latest(*(time for s in retiming.shifts for time in (s.old, s.new)))) is not None:
+    for some in in_batches(retiming.restamp(redated)):
+        touched.update(steps.filter(pk__in=some).values_list("remembrance", flat=True))
+    if (reach := latest(*chain.from_iterable(retiming.shifts.values()))) is not None:
         aged = steps.filter(by_hand=False, story_time__lte=reach)
         touched.update(aged.values_list("remembrance", flat=True))
 
@@ -70,22 +71,15 @@ def _ahead(steps: list[Transition], clock: ClockHistory) -> list[Transition]:
 def _move(retiming: Retiming) -> set[int]:
     """Give memories the new times of their entries or, added by hand, of the clock."""
     simulation, moved = retiming.simulation, set[int]()
-
-    def date(rows: QuerySet[Remembrance], time: int) -> None:
+    time_of_turn = Subquery(Turn.objects.filter(pk=OuterRef("turn")).values("story_time"))
+    for some in in_batches(list(retiming.moved)):
+        turns = simulation.turns.filter(sequence__in=some)
+        Event.objects.filter(turn__in=turns).update(story_time=time_of_turn)
+        rows = Remembrance.objects.filter(turn__in=turns)
         moved.update(rows.values_list("pk", flat=True))
-        rows.update(learned_at=time)
-
-    for time in set(retiming.moved.values()):
-        for some in in_batches([turn for turn, new in retiming.moved.items() if new == time]):
-            simulation.events.filter(turn__sequence__in=some).update(story_time=time)
-            date(simulation.remembrances.filter(turn__sequence__in=some), time)
+        rows.update(learned_at=time_of_turn)
+    retiming.restamp(simulation.events.filter(turn=None, is_timed=False))
     untimed = Q(is_standing=True) | Q(atom__event__is_timed=False)
-    for shift in retiming.shifts:
-        if shift.new is not None:
-            by_hand = simulation.remembrances.filter(
-                untimed, shift.stamped("learned_at"), turn=None
-            )
-            date(by_hand, shift.new)
-            events = simulation.events.filter(shift.stamped(), turn=None, is_timed=False)
-            events.update(story_time=shift.new)
-    return moved
+    return moved.union(
+        retiming.restamp(simulation.remembrances.filter(untimed, turn=None), "learned_at")
+    )

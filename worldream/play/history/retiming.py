@@ -20,12 +20,10 @@ def keeping_time(simulation: Simulation, first_turn: int) -> Iterator[None]:
     yield
     if not retiming.settle():
         return
-    for shift in retiming.shifts:
-        if shift.new is not None:
-            rows_in(simulation, Skill).filter(shift.stamped("started")).update(started=shift.new)
-        for model in TABLES:
-            if model is Audit or issubclass(model, Dated):
-                rows_in(simulation, model).filter(shift.stamped()).update(story_time=shift.new)
+    retiming.restamp(rows_in(simulation, Skill), "started")
+    for model in TABLES:
+        if model is Audit or issubclass(model, Dated):
+            retiming.restamp(rows_in(simulation, model), or_unset=True)
     times = Turn.objects.filter(pk=OuterRef("turn")).values("story_time")
     shown = rows_in(simulation, Practice).filter(turn__isnull=False, sequence__gte=first_turn)
     shown.update(story_time=Subquery(times))

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import islice
 from typing import NamedTuple
 from uuid import UUID
 
@@ -26,6 +28,7 @@ from worlds.models import Node, Turn
 from worlds.moments import Moment
 
 NEAREST = 40  # memories that each sentence is held against
+SUSPECTED = 3  # sets of words that are followed up, for each sentence
 EXPLAINED = 0.7  # the share of the words in common that one memory of the speaker's must have
 PLAIN = 3  # uncommon words, or two and a name
 GUARDED = ("#secret", "#crime", "#betrayal", "#death", "#disaster", "#debt")
@@ -43,9 +46,9 @@ class Slip:
 
 class Suspicion(NamedTuple):
     turn: Turn
-    source: UUID
+    sources: list[UUID]
     terms: frozenset[str]
-    alibis: set[UUID]  # other memories that would explain the line, and the source
+    alibis: set[UUID]  # other memories that would explain the line, and the sources
     is_plain: bool  # so much in common that the source need be no secret
 
 
@@ -102,23 +105,28 @@ def _has_blind_spots(lines: Sequence[Turn], directory: Directory) -> bool:
 
 
 def _suspicions(line: Turn, chronicle: Chronicle, directory: Directory) -> Iterator[Suspicion]:
-    familiar = max(3, FAMILIAR * len(chronicle.records))
+    records = chronicle.records
+    familiar = max(3, int(FAMILIAR * len(records)))
 
+    @cache
     def is_telling(term: str) -> bool:
-        earlier = (
-            chronicle.records[pk].sequence < line.sequence for pk in chronicle.postings[term]
-        )
-        return term[0] not in (PERSON, ORDINARY) and sum(earlier) <= familiar
+        earlier = (pk for pk in chronicle.postings[term] if records[pk].sequence < line.sequence)
+        return term[0] not in (PERSON, ORDINARY) and not any(islice(earlier, familiar, None))
 
     for _sentence, said in stated_in(line.body, line.speaker_id, directory):
+        if not any(map(is_telling, said.terms & chronicle.postings.keys())):
+            continue
         near = chronicle.near(said.terms, least=min(2, len(said.terms)))
-        for pk in [pk for pk in near if chronicle.records[pk].sequence < line.sequence][:NEAREST]:
-            earlier = chronicle.records[pk].statements
-            common = max((_taken_up(said, s) for s in earlier), key=len, default=frozenset())
-            if telling := sum(map(is_telling, common)):
-                least = EXPLAINED * weight(common)
-                alibis = {o for o in near if weight(common & chronicle.records[o].terms) >= least}
-                yield Suspicion(line, pk, common, alibis, _is_plain(said, common, telling))
+        taken_up: dict[frozenset[str], list[UUID]] = {}
+        for pk in [pk for pk in near if records[pk].sequence < line.sequence][:NEAREST]:
+            common = max((_taken_up(said, s) for s in records[pk].statements), key=len)
+            if any(map(is_telling, common)):
+                taken_up.setdefault(common, []).append(pk)
+        for common, sources in islice(taken_up.items(), SUSPECTED):
+            least = EXPLAINED * weight(common)
+            alibis = {pk for pk in near if weight(common & records[pk].terms) >= least}
+            is_plain = _is_plain(said, common, sum(map(is_telling, common)))
+            yield Suspicion(line, sources, common, alibis, is_plain)
 
 
 def _is_plain(said: Statement, common: frozenset[str], telling: int) -> bool:
@@ -139,7 +147,7 @@ def _unexplained(suspicions: Sequence[Suspicion], directory: Directory) -> Itera
     rows = directory.simulation.remembrances.filter(
         ~Exists(lapses), character__in={s.turn.speaker_id for s in suspicions}, wording=""
     ).exclude(state=State.FORGOTTEN)
-    heard = defaultdict(dict)  # type: ignore[var-annotated]
+    heard: dict[object, dict[UUID, list[int]]] = defaultdict(dict)
     for some in in_batches(list({pk for s in suspicions for pk in s.alibis})):
         for who, atom, *when in rows.filter(atom__in=some).values_list(
             "character", "atom", "sequence", "learned_at"
@@ -153,29 +161,30 @@ def _unexplained(suspicions: Sequence[Suspicion], directory: Directory) -> Itera
 
 
 def _confirmed(suspicion: Suspicion, directory: Directory) -> Slip | None:
-    line, simulation = suspicion.turn, directory.simulation
+    line = suspicion.turn
     # What was added by hand, or written as a flashback, counts from its own time on.
     before = Q(sequence__lt=line.sequence) | Q(turn=None) | Q(learned_at__lt=line.story_time)
-    wanted = simulation.remembrances.filter(before, atom__in=suspicion.alibis, is_overseen=False)
+    wanted = Remembrance.objects.filter(before, atom__in=suspicion.alibis, is_overseen=False)
     rows = list(
-        stood(wanted, Moment(time=line.story_time)).select_related("atom__event__turn__story")
+        stood(wanted, Moment(time=line.story_time))
+        .select_related("atom", "turn")
+        .order_by("sequence")
     )
     held = [m for m in rows if m.state_then != State.FORGOTTEN]
-    knowing = [
-        m for m in held if m.atom_id == suspicion.source and m.character_id != line.speaker_id
+    others = [
+        m for m in held if m.atom_id in suspicion.sources and m.character_id != line.speaker_id
     ]
+    source = next((m for m in others if suspicion.is_plain or _is_private(m, suspicion)), None)
     own = [m.full_text for m in held if m.character_id == line.speaker_id]
-    if not knowing or _is_explained(suspicion, own, directory):
-        return None
-    if not (suspicion.is_plain or _is_private(knowing[0], suspicion)):
+    if source is None or _is_explained(suspicion, own, directory):
         return None
     words = words_in(line.body, directory)
     return Slip(
         line,
-        knowing[0].atom,
+        source.atom,
         [word for term, word in words.items() if term in suspicion.terms],
-        sorted((directory.nodes[m.character_id] for m in knowing), key=lambda node: node.title),
-        any(m.atom_id == suspicion.source and m.character_id == line.speaker_id for m in rows),
+        sorted({directory.nodes[m.character_id] for m in others}, key=lambda node: node.title),
+        any(m.atom_id == source.atom_id and m.character_id == line.speaker_id for m in rows),
     )
 
 
