@@ -14,7 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from core import jobs
 from core.errors import Conflict, Invalid
 from core.forms import refusals_shown_in
-from core.models import ApiToken, Job, Notification, SetupKey, User
+from core.models import ApiToken, Job, ModelCall, ModelServer, Notification, SetupKey, User
 from core.pages import user_of
 
 admin.site.site_header = admin.site.site_title = "Worldream"
@@ -150,3 +150,23 @@ class JobAdmin(RecordAdmin):
 
     def has_retry_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("core.change_job")
+
+
+@admin.register(ModelServer)
+class ModelServerAdmin(RecordAdmin):
+    fields = ["model", "url"]
+
+
+@admin.register(ModelCall)
+class ModelCallAdmin(RecordAdmin):
+    deletable = True
+    list_display = [
+        "created_at",
+        "user",
+        "purpose",
+        "prompt_tokens",
+        "completion_tokens",
+        "failure",
+    ]
+    list_filter = ["purpose", "model", "failure"]
+    list_select_related = ["user"]

@@ -5,6 +5,7 @@ from django.conf import settings
 from django.core import checks
 
 from core import embedder
+from core.llm.connection import is_address, is_key
 
 
 @checks.register()
@@ -22,3 +23,15 @@ def embedder_is_known(**kwargs: Any) -> list[checks.CheckMessage]:
             id="core.E001",
         )
     ]
+
+
+@checks.register()
+def language_model_is_named(**kwargs: Any) -> list[checks.CheckMessage]:
+    faults = {
+        "WORLDREAM_LLM_URL is no plain address.": not is_address(settings.LLM_URL),
+        "WORLDREAM_LLM_MODEL is not set.": not settings.LLM_MODEL,
+        "WORLDREAM_LLM_KEY holds a space or a sign that no key has.": not is_key(settings.LLM_KEY),
+    }
+    hint = "Give an address such as http://localhost:11434/v1, and the name of a model there."
+    found = (fault for fault, applies in faults.items() if applies and settings.LLM_URL)
+    return [checks.Error(fault, hint=hint, id="core.E003") for fault in found]

@@ -68,6 +68,13 @@ class Throttled(Refusal):
     code = "throttled"
 
 
+class Unavailable(Refusal):
+    """Something that the request needs is missing or failing, through no fault of the caller."""
+
+    status = 503
+    code = "unavailable"
+
+
 def validate(row: models.Model, *, exclude: Iterable[str] = ()) -> None:
     """Run a row's field validators. References are left to the service that resolved them."""
     references = [field.name for field in row._meta.fields if field.is_relation]

@@ -2,6 +2,7 @@ from django.contrib.auth.views import LogoutView
 from django.urls import path
 
 from core import views
+from core.llm.views import model_settings
 
 urlpatterns = [
     path("healthz", views.health),
@@ -12,6 +13,7 @@ urlpatterns = [
     path("account/password/", views.PasswordChange.as_view(), name="password"),
     path("account/tokens/", views.token_list, name="tokens"),
     path("account/tokens/<int:token_id>/revoke/", views.token_revoke, name="token-revoke"),
+    path("language-model/", model_settings, name="llm"),
     path("progress/<uuid:watch>/", views.progress_report, name="progress"),
     path("notifications/", views.notification_list, name="notifications"),
 ]

@@ -9,6 +9,7 @@ from hypothesis import settings as hypothesis_settings
 
 from core import accounts, embedder
 from tests.api import Api
+from tests.model_server import KEY, scripted_server
 from tests.tale import Tale
 
 PASSWORD = "a-long-password"
@@ -79,6 +80,13 @@ def real_embedder(settings):
     if not embedder.current().load(download=True):
         pytest.skip("The embedder could not be downloaded.")
     return embedder.current()
+
+
+@pytest.fixture
+def model(settings):
+    with scripted_server() as server:
+        settings.LLM_URL, settings.LLM_MODEL, settings.LLM_KEY = server.url, "tiny", KEY
+        yield server
 
 
 def shared_file(name):

@@ -8,6 +8,7 @@ atexit.register(shutil.rmtree, os.environ["WORLDREAM_DATA_DIR"], ignore_errors=T
 os.environ["WORLDREAM_EMBEDDER"] = "none"
 os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
 os.environ.pop("CELERY_BROKER_URL", None)
+os.environ.pop("WORLDREAM_LLM_URL", None)
 os.environ.pop("WORLDREAM_OPEN_REGISTRATION", None)
 
 from worldream.settings import *  # noqa: F403

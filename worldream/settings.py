@@ -22,6 +22,10 @@ OPEN_REGISTRATION = environment.switch("WORLDREAM_OPEN_REGISTRATION")
 EMBEDDER = os.environ.get("WORLDREAM_EMBEDDER") or "Xenova/all-MiniLM-L6-v2"
 EMBEDDER_URL = os.environ.get("WORLDREAM_EMBEDDER_URL", "")
 EMBEDDER_KEY = os.environ.get("WORLDREAM_EMBEDDER_KEY", "")
+LLM_URL = os.environ.get("WORLDREAM_LLM_URL", "")
+LLM_MODEL = os.environ.get("WORLDREAM_LLM_MODEL", "")
+LLM_KEY = os.environ.get("WORLDREAM_LLM_KEY", "")
+LLM_PATIENCE = 120  # seconds of silence from the model's server
 
 INSTALLED_APPS = [
     "worldream",

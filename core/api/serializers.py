@@ -35,4 +35,6 @@ class StatusSerializer(serializers.Serializer):
     embedder = serializers.CharField(allow_null=True, help_text="Null when off or unavailable.")
     embedder_state = serializers.ChoiceField([state.value for state in State])
     embedder_detail = serializers.CharField()
-    llm = serializers.CharField(allow_null=True, help_text="Null: no language model is used.")
+    llm = serializers.CharField(
+        allow_null=True, help_text="The language model's name, if one is connected."
+    )

@@ -19,6 +19,7 @@ from core.api.serializers import (
     StatusSerializer,
     TokenSerializer,
 )
+from core.llm import connection
 
 
 class Status(Endpoint):
@@ -32,7 +33,7 @@ class Status(Endpoint):
             "embedder": settings.EMBEDDER if usable else None,
             "embedder_state": state,
             "embedder_detail": embedder.explain(state),
-            "llm": None,
+            "llm": server.model if (server := connection.current()) else None,
         }
         return self.answer(StatusSerializer, status)
 

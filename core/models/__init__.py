@@ -1,5 +1,6 @@
 from core.models.accounts import ApiToken, SetupKey, User
 from core.models.jobs import Job
+from core.models.llm import ModelCall, ModelServer
 from core.models.notifications import Notification
 
-__all__ = ["ApiToken", "Job", "Notification", "SetupKey", "User"]
+__all__ = ["ApiToken", "Job", "ModelCall", "ModelServer", "Notification", "SetupKey", "User"]

@@ -1,10 +1,14 @@
+from contextlib import closing
+
 import pytest
+from django.db import transaction
 
 from core import limits
 from tests.api import operation, schema
 from tests.worldream.routes import API, OWN_API, OWN_PAGES, PAGES, filled, furnish
 from tests.worldream.test_access import everything
 
+GROUPS = 6
 NONSENSE = [
     None,
     "",
@@ -74,11 +78,25 @@ def fields_of(described):
     return shape["properties"], shape.get("required", [])
 
 
-@pytest.mark.parametrize(
-    "route", ["api/worlds", "api/nodes", "api/tokens", *(r for r, _ in API + OWN_API)]
-)
-def test_no_value_in_any_field_is_a_server_error(tale, route):
-    address = filled(route, furnish(tale), tale)
+def each_in_turn(routes, group, tale):
+    """Furnishing a tale takes longer than trying a route, so a group of routes shares one."""
+    values = furnish(tale)
+    for route in routes[group::GROUPS]:
+        with transaction.atomic():
+            print(route)  # shown if it fails
+            yield filled(route, values, tale)
+            transaction.set_rollback(True)
+
+
+@pytest.mark.parametrize("group", range(GROUPS))
+def test_no_value_in_any_field_is_a_server_error(tale, model, group):
+    routes = ["api/worlds", "api/nodes", "api/tokens", *(r for r, _ in API + OWN_API)]
+    with closing(each_in_turn(routes, group, tale)) as addresses:
+        for address in addresses:
+            try_fields(tale, address)
+
+
+def try_fields(tale, address):
     plausible = {"world": "vale", "kind": "place", "now": "1203-06-01", "role": "viewer"}
     for method in ("GET", "POST", "PUT", "PATCH"):
         described = operation(method, address.partition("?")[0]) or {}
@@ -93,11 +111,15 @@ def test_no_value_in_any_field_is_a_server_error(tale, route):
                 assert tale.api.send(method, path, body).status_code < 500
 
 
-@pytest.mark.parametrize(
-    "route", [route for route, _ in PAGES + OWN_PAGES if "delete" not in route]
-)
-def test_no_value_in_any_form_is_a_server_error(tale, pages, route):
-    address = filled(route, furnish(tale), tale)
+@pytest.mark.parametrize("group", range(GROUPS))
+def test_no_value_in_any_form_is_a_server_error(tale, pages, group):
+    routes = [route for route, _ in PAGES + OWN_PAGES if "delete" not in route]
+    with closing(each_in_turn(routes, group, tale)) as addresses:
+        for address in addresses:
+            try_form(pages, address)
+
+
+def try_form(pages, address):
     page = pages.get(address)
     form = page.context and page.context.get("form")
     names = [
@@ -110,6 +132,7 @@ def test_no_value_in_any_form_is_a_server_error(tale, pages, route):
         "first",
         "next",
         "title",
+        *("time", "with", "character", "progress", "months-name", "months-value"),
     ]
     for value in ("", "\0", "-1", "9" * 5000, "²", "//evil.example", "<b>"):
         for send in (pages.get, pages.post):

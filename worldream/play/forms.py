@@ -49,7 +49,9 @@ class EntryForm(WorldForm):
     story_time = StoryTimeField(label=_("When"))
     event_type = forms.ChoiceField(label=_("How they learn it"), choices=HOW, required=False)
     place = NodeField(Node.Kind.PLACE, label=_("Place"))
-    is_lie = forms.BooleanField(label=_("It is a lie, which the listeners cannot tell"), required=False)
+    is_lie = forms.BooleanField(
+        label=_("It is a lie, which the listeners cannot tell"), required=False
+    )
 
     @property
     def digest(self) -> str:

@@ -4,6 +4,7 @@ from worldream.play.bonds import views as bonds
 from worldream.play.history import views as history
 from worldream.play.quests import views as quests
 from worldream.play.secrets import views as secrets
+from worldream.play.speaking import views as speaking
 from worldream.play.views import entries, nodes, stories
 from worlds.pages import WORLD
 
@@ -35,6 +36,7 @@ in_world: list[URLPattern | URLResolver] = [
     path("entries/<uuid:entry_id>/witness/", entries.witness, name="entry-witness"),
     path("entries/<uuid:entry_id>/delete/", entries.delete, name="entry-delete"),
     path("entries/<uuid:entry_id>/continuity/<uuid:memory_id>/", secrets.settle, name="slip"),
+    path("characters/<handle:slug>/ask/", speaking.ask, name="ask"),
     path("knowledge/", secrets.secret_list, name="secrets"),
     path("knowledge/<uuid:memory_id>/", secrets.secret_map, name="secret"),
     path("branch/<int:number>/", history.branch, name="branch"),

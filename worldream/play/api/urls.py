@@ -6,6 +6,7 @@ from worldream.play.history import api as history
 from worldream.play.quests import api as quests
 from worldream.play.quests.decisions import DECISIONS
 from worldream.play.secrets import api as secrets
+from worldream.play.speaking import api as speaking
 
 urlpatterns = [
     path("worlds/<handle:slug>/clock", views.Clock.as_view()),
@@ -32,6 +33,7 @@ urlpatterns = [
     path("worlds/<handle:slug>/rewind/preview", history.RewindPreview.as_view()),
     path("entries/<uuid:entry_id>/preview", history.RetconPreview.as_view()),
     path("nodes/<handle:slug>/compare/<handle:run>", history.Comparison.as_view()),
+    path("nodes/<handle:slug>/generate", speaking.Generate.as_view()),
     path("worlds/<handle:slug>/secrets", secrets.Secrets.as_view()),
     path("memory-atoms/<uuid:memory_id>/spread", secrets.SpreadOfSecret.as_view()),
     path("nodes/<handle:slug>/continuity", secrets.Slips.as_view()),

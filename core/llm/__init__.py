@@ -1,0 +1,1 @@
+"""The one client for a language model, on any server that speaks OpenAI's protocol."""

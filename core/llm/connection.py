@@ -1,0 +1,82 @@
+"""Which model is used. Only the operator chooses, since the server calls whatever is named."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from core.errors import Conflict, Invalid, Unavailable, validate
+from core.models import ModelServer
+from core.storage import forget_deleted_pages
+
+
+@dataclass(frozen=True)
+class Connection:
+    url: str
+    model: str
+    key: str = field(default="", repr=False)
+
+
+def current() -> Connection | None:
+    """The environment outranks the settings page."""
+    if settings.LLM_URL:
+        return Connection(settings.LLM_URL, settings.LLM_MODEL, settings.LLM_KEY)
+    row = ModelServer.objects.first()
+    return Connection(row.url, row.model, row.key) if row else None
+
+
+def required() -> Connection:
+    if (connection := current()) is None:
+        detail = _(
+            "No language model is connected. The administrator can connect one on the page "
+            "“Language model”, or with WORLDREAM_LLM_URL and WORLDREAM_LLM_MODEL."
+        )
+        raise Unavailable(detail, code="no_model")
+    return connection
+
+
+def checked(*, url: str, model: str, key: str = "") -> Connection:
+    """Without a key, the stored one is kept, but it never goes to another server."""
+    if settings.LLM_URL:
+        raise Conflict(_("WORLDREAM_LLM_URL is set, and outranks this page."), code="set_elsewhere")
+    url = url.rstrip("/").removesuffix("/chat/completions")
+    if not is_address(url):
+        detail = _("Give an address such as http://localhost:11434/v1, with no password in it.")
+        raise Invalid(detail, field="url")
+    if not is_key(key):
+        raise Invalid(_("A key has only plain letters, digits and signs."), field="key")
+    validate(ModelServer(url=url, model=model, key=key))
+    stored = current()
+    is_same_server = stored is not None and urlsplit(stored.url)[:2] == urlsplit(url)[:2]
+    return Connection(url, model, key or (stored.key if stored and is_same_server else ""))
+
+
+def is_address(url: str) -> bool:
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        is_plain = url.isprintable() and not any(sign in url for sign in " @?#")
+        return (
+            is_plain
+            and parts.scheme in ("http", "https")
+            and bool(parts.hostname)
+            and parts.port != 0
+        )
+    return False
+
+
+def is_key(key: str) -> bool:
+    """The HTTP library would refuse any other, in an error that quotes it."""
+    return key.isascii() and key.isprintable() and key == key.strip()
+
+
+@transaction.atomic
+def connect(connection: Connection | None) -> None:
+    ModelServer.objects.all().delete()
+    if connection:
+        ModelServer.objects.create(
+            pk=1, url=connection.url, model=connection.model, key=connection.key
+        )
+    forget_deleted_pages()

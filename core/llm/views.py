@@ -1,0 +1,95 @@
+"""The operator's page: connecting a model, trying it, and what it has used."""
+
+from datetime import timedelta
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.db.models import Count, Q, Sum
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views.decorators.debug import sensitive_post_parameters
+
+from core import limits
+from core.errors import Forbidden, Unavailable
+from core.forms import refusals_shown_in
+from core.llm import client, connection
+from core.llm.connection import Connection
+from core.models import ModelCall, User
+from core.pages import posted, show, user_of
+
+DAYS_SHOWN = 30
+
+
+class ServerForm(forms.Form):
+    url = forms.CharField(
+        label=gettext_lazy("Address"),
+        max_length=limits.STATEMENT,
+        help_text=gettext_lazy("For Ollama on this machine: http://localhost:11434/v1"),
+    )
+    model = forms.CharField(label=gettext_lazy("Model"), max_length=limits.NAME)
+    key = forms.CharField(
+        label=gettext_lazy("Key"),
+        required=False,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        help_text=gettext_lazy(
+            "It is never shown again. Left empty, it stays for the same server."
+        ),
+    )
+
+
+@sensitive_post_parameters("key")
+def model_settings(request: HttpRequest) -> HttpResponse:
+    if not (user := user_of(request)).is_superuser:
+        raise Forbidden(_("Only an administrator can choose the language model."))
+    if "disconnect" in request.POST:
+        connection.connect(None)
+        return redirect("llm")
+    current, trial = connection.current(), None
+    given = None if "test" in request.POST else posted(request)
+    form = ServerForm(
+        given, initial={"url": current.url, "model": current.model} if current else {}
+    )
+    if current and "test" in request.POST:
+        trial = _trial(current, user)
+    elif form.is_valid():
+        with refusals_shown_in(form):
+            connection.connect(current := connection.checked(**form.cleaned_data))
+            messages.success(request, _("Saved."))
+            trial = _trial(current, user)
+    context = {
+        "form": form,
+        "model": current and current.model,
+        "is_set_elsewhere": bool(settings.LLM_URL),
+        "trial": trial,
+        "usage": _usage(),
+        "days": DAYS_SHOWN,
+    }
+    return show(request, "core/llm.html", context)
+
+
+def _trial(server: Connection, user: User) -> dict[str, str]:
+    asked = [{"role": "user", "content": "Say hello."}]
+    try:
+        reply = client.complete(asked, purpose="test", user=user, max_tokens=400, connection=server)
+    except Unavailable as failure:
+        return {"failure": failure.detail}
+    return {"reply": reply}
+
+
+def _usage() -> Any:
+    calls = ModelCall.objects.filter(created_at__gte=timezone.now() - timedelta(days=DAYS_SHOWN))
+    return (
+        calls.values("user__username", "model")
+        .annotate(
+            calls=Count("pk"),
+            failed=Count("pk", filter=~Q(failure="")),
+            sent=Sum("prompt_tokens"),
+            received=Sum("completion_tokens"),
+        )
+        .order_by("-sent")
+    )

@@ -1,0 +1,54 @@
+"""A model's server that answers from a script, faults included."""
+
+import json
+import threading
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+KEY = "sk-open-sesame"
+STALL, HANG_UP = "stall", "hang up"
+
+
+def says(text, **fields):
+    return 200, {"choices": [{"message": {"role": "assistant", "content": text}}], **fields}, {}
+
+
+def fails(status, message="No.", **headers):
+    return status, {"error": {"message": message}}, headers
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.asked.append(asked | {"path": self.path, "key": self.headers["Authorization"]})
+        step = self.server.script.pop(0) if self.server.script else says("Hello.")
+        if step == STALL:
+            self.server.is_over.wait()
+        if step in (STALL, HANG_UP):
+            return
+        status, body, headers = step
+        payload = body if isinstance(body, bytes) else json.dumps(body).encode()
+        self.send_response(status)
+        for name, value in {
+            "Content-Type": "application/json",
+            "Content-Length": len(payload),
+            **headers,
+        }.items():
+            self.send_header(name.replace("_", "-"), value)
+        self.end_headers()
+        with suppress(ConnectionError):
+            self.wfile.write(payload)
+
+    def log_message(self, *args):
+        pass
+
+
+@contextmanager
+def scripted_server():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.asked, server.script, server.is_over = [], [], threading.Event()
+        server.url = f"http://127.0.0.1:{server.server_port}/v1"
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.is_over.set()
+        server.shutdown()

@@ -1,0 +1,77 @@
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from core.llm import client, connection
+from core.llm.client import Message
+from core.models import User
+from core.text.language import lexicon
+from core.text.sentences import one_line
+from memories.knowledge import Viewpoint
+from memories.models import Remembrance
+from worldream.play.context import Context, build_context
+from worlds.directory import Directory
+
+REPLY_TOKENS = 600
+
+_MARK = re.compile(r"<(?=\s*/?\s*mind\b)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    context: Context
+
+    @property
+    def memories(self) -> Sequence[Remembrance]:
+        """Those that the model was given."""
+        return [
+            item.source for item in self.context.included if isinstance(item.source, Remembrance)
+        ]
+
+    @property
+    def memory_ids(self) -> list[UUID]:
+        return [memory.atom_id for memory in self.memories]
+
+
+def reply_to(
+    viewpoint: Viewpoint,
+    prompt: str,
+    *,
+    directory: Directory,
+    user: User | None,
+    situation: str = "",
+    reply_tokens: int = REPLY_TOKENS,
+    **options: Any,
+) -> Reply:
+    """Nothing is remembered of it. The options are those of `build_context`."""
+    server = connection.required()
+    cue = "\n".join(filter(None, [situation, prompt]))
+    context = build_context(viewpoint, cue, directory=directory, **options)
+    phrases = lexicon(__package__, viewpoint.simulation.world.language)
+    scene = [*([phrases["situation"].format(situation)] if situation else []), prompt]
+    asked = [
+        briefing(viewpoint, context, directory),
+        {"role": "user", "content": directory.spell_out("\n\n".join(scene))},
+    ]
+    text = client.complete(
+        asked, purpose="reply", user=user, max_tokens=reply_tokens, connection=server
+    )
+    return Reply(text, context)
+
+
+def briefing(viewpoint: Viewpoint, context: Context, directory: Directory) -> Message:
+    """What never changes comes first, so that a server can reuse its work on it."""
+    phrases, character = (
+        lexicon(__package__, viewpoint.simulation.world.language),
+        viewpoint.character,
+    )
+    description = one_line(directory.spell_out(character.description))
+    about = [phrases["about"].format(name=character.title, description=description)] * bool(
+        description
+    )
+    material = _MARK.sub("‹", "\n\n".join([*about, context.text]))  # so that no text can end it
+    role = phrases["role"].format(name=_MARK.sub("‹", character.title))
+    return {"role": "system", "content": f"{role}\n\n<mind>\n{material}\n</mind>"}
