@@ -104,6 +104,9 @@ def return_evidence(memory: Remembrance) -> None:
         cause=Cause.FORGOTTEN,
         evidence_memory_ids__icontains=memory_id,
     )
+    # What cited it before a retcon cited other words.
+    if reworded := Remembrance.objects.values_list("retconned_at", flat=True).get(pk=memory.pk):
+        losses = losses.filter(created_at__gt=reworded)
     for loss in {audit.claim_id: audit for audit in losses}.values():  # each claim's last
         side = next(side for side in SIDES if memory_id in (loss.before or {})[side])
         later = list(loss.claim.audits.filter(version__gte=loss.version))

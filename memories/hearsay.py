@@ -16,6 +16,7 @@ class Hearsay(NamedTuple):
     confidence: float
     importance: int
     is_lie: bool
+    is_verbatim: bool = False
 
 
 def hearsay_in(turn: Turn) -> Hearsay | None:
@@ -23,14 +24,17 @@ def hearsay_in(turn: Turn) -> Hearsay | None:
         return None
     if (source := source_of(telling, turn)) is None:
         return Hearsay(1, 1, telling.is_lie)
-    return Hearsay(source.confidence, source.importance, telling.is_lie)
+    is_verbatim = telling.kind == Telling.Kind.VERBATIM
+    is_lie = telling.is_lie or (is_verbatim and source.stance == Remembrance.Stance.DENY)
+    return Hearsay(source.confidence, source.importance, is_lie, is_verbatim)
 
 
 def source_of(telling: Telling, turn: Turn) -> Remembrance | None:
     """The teller's memory as it stood when they told it."""
     if turn.speaker is None:
         return None
-    then = Viewpoint(turn.speaker, turn.simulation, Moment(turn=turn.sequence - 1))
+    moment = Moment(time=turn.story_time if turn.is_timed else None, turn=turn.sequence - 1)
+    then = Viewpoint(turn.speaker, turn.simulation, moment)
     rows = known(then, with_forgotten=True).filter(pk=telling.source_id)
     return next(iter(load(then, rows)), None)
 

@@ -62,8 +62,12 @@ def bonds_of(viewpoint: Viewpoint, directory: Directory | None = None) -> list[B
     last = {(row.scene_id, row.other_id): row for row in by_hand}
     rescored = {meeting: row.scoring for meeting, row in last.items() if not row.is_withdrawn}
     meetings = defaultdict(list)
+    figuring = _witnessed(viewpoint).order_by().values_list("turn__scene", "atom__involved")
+    noticed = set(figuring.distinct()) if viewpoint.is_players else None
     for scene_id, time, scores in _scored_scenes(viewpoint, directory):
         for other, scoring in scores.items():
+            if noticed is not None and (scene_id, other) not in noticed:
+                continue  # a player does not learn who was only listening
             source = Source.RESCORED if (scene_id, other) in rescored else Source.ESTIMATED
             counted = rescored.get((scene_id, other), scoring)
             meetings[other].append(Meeting(scene_id, time, counted, source))

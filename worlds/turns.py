@@ -55,15 +55,20 @@ def with_people(turns: QuerySet[Turn]) -> QuerySet[Turn]:
     return turns.select_related("scene", "speaker", "place", "story").prefetch_related("witnesses")
 
 
-def append_turns(simulation: Simulation, story: Node, drafts: Sequence[Draft]) -> Appended:
-    """Number the drafts, give them witnesses and move the clock. The caller holds the lock."""
+def append_turns(
+    simulation: Simulation, story: Node, drafts: Sequence[Draft], positions: Sequence[int | None]
+) -> Appended:
+    """Number the drafts, give them witnesses and move the clock. The caller holds the lock.
+
+    A refusal names its draft's position in the batch, if it has one.
+    """
     require_visible(simulation, [story], field="story", kind=Node.Kind.STORY)
-    known = _by_external_id(simulation, story, drafts)
+    known = by_external_id(simulation, story, drafts)
     stage = _Stage(simulation, story)
     appended = Appended([], [])
-    for position, draft in enumerate(drafts):
+    for position, draft in zip(positions, drafts, strict=True):
         if (turn := known.get(draft.external_id)) is None:
-            with at_position(position if len(drafts) > 1 else None):
+            with at_position(position):
                 appended.new.append(stage.play(draft))
             turn = appended.new[-1].turn
             if draft.external_id:
@@ -155,9 +160,7 @@ def _checked(turn: Turn, witnesses: Sequence[Node]) -> list[Node]:
     return list(dict.fromkeys([*witnesses, turn.speaker] if turn.speaker else witnesses))
 
 
-def _by_external_id(
-    simulation: Simulation, story: Node, drafts: Sequence[Draft]
-) -> dict[str, Turn]:
+def by_external_id(simulation: Simulation, story: Node, drafts: Sequence[Draft]) -> dict[str, Turn]:
     turns = Turn.objects.filter(simulation=simulation, story=story).exclude(external_id="")
     wanted = (draft.external_id for draft in drafts if draft.external_id)
     known: dict[str, Turn] = {}

@@ -19,6 +19,14 @@ class Telling(models.Model):
         Remembrance, models.SET_NULL, null=True, blank=True, related_name="tellings"
     )
     kind = models.CharField(_("kind"), max_length=10, choices=Kind)
+    repeats = models.ForeignKey(
+        MemoryAtom,
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text=_("The memory whose words it has. An erasure follows this, whoever told it."),
+    )
 
     def __str__(self) -> str:
         return str(self.turn)

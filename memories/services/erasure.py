@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from core.models import User
@@ -32,26 +32,62 @@ def erase_memory(
     """
     lock_world(atom.simulation.world)
     atom.simulation.lock()
-    kin = MemoryAtom.objects.filter(MemoryAtom.kin_of([atom.pk])).select_related(
-        "event", "simulation"
-    )
-    for each in [each for each in kin if _says_the_same(each, atom)]:
-        source = Turn.objects.filter(events=each.event_id)
-        if with_beliefs:
-            told = MemoryAtom.objects.filter(event__turn__in=_repetitions(each.remembrances.all()))
-            for cited in [each, *told]:
-                beliefs_to_erase.send(MemoryAtom, atom=cited)
-        announce_removal(each.remembrances.all(), Cause.ERASED, author=author)
-        if with_entry:
-            source.delete()
-        source.update(memory_erased=True)
-        Event.objects.filter(pk=each.event_id).delete()
+    entries = _same_entries(atom)
+    kin = MemoryAtom.objects.filter(MemoryAtom.kin_of([atom.pk]) | Q(event__turn__in=entries))
+    for each in list(kin.select_related("event", "simulation")):
+        if _says_the_same(each, atom) or (with_entry and each.event.turn_id in entries):
+            _erase(each, with_entry=with_entry, with_beliefs=with_beliefs, author=author)
+        elif each.event.turn_id is None and _alike(each.event.text, atom.event.text):
+            Event.objects.filter(pk=each.event_id).update(text=each.summary)
+    unwitnessed = Turn.objects.filter(pk__in=entries, events=None)
+    if with_entry:
+        unwitnessed.delete()
+    unwitnessed.update(memory_erased=True)
     forget_deleted_pages()
 
 
-def _says_the_same(atom: MemoryAtom, other: MemoryAtom) -> bool:
-    pairs = [(atom.summary, other.summary), (atom.event.text, other.event.text)]
-    return any(normal_form(one) == normal_form(two) for one, two in pairs)
+def _erase(atom: MemoryAtom, *, with_entry: bool, with_beliefs: bool, author: User | None) -> None:
+    copies = Turn.objects.filter(pk__in=_copies(atom))
+    if with_beliefs:
+        for cited in [atom, *MemoryAtom.objects.filter(event__turn__in=copies)]:
+            beliefs_to_erase.send(MemoryAtom, atom=cited)
+    rows = Remembrance.objects.filter(Q(atom=atom) | Q(turn__in=copies))
+    announce_removal(rows, Cause.ERASED, author=author, with_tellings=False)
+    copies.delete()
+    source = Turn.objects.filter(events=atom.event_id)
+    if with_entry:
+        source.delete()
+    source.update(memory_erased=True)
+    Event.objects.filter(pk=atom.event_id).delete()
+    # An index would keep its words until it is next asked.
+    transaction.on_commit(lambda: cache.drop({atom.simulation_id}))
+
+
+def _same_entries(atom: MemoryAtom) -> list[UUID]:
+    """Its entry, in each fork where that still reads the same."""
+    if (turn := atom.event.turn) is None:
+        return []
+    kin = Turn.objects.filter(Turn.kin_of([turn.pk])).values_list("pk", "body")
+    return [pk for pk, body in kin if _alike(body, turn.body)]
+
+
+def _says_the_same(copy: MemoryAtom, atom: MemoryAtom) -> bool:
+    is_as_it_began = not copy.is_edited and _alike(copy.event.text, atom.event.text)
+    return is_as_it_began or _alike(copy.summary, atom.summary)
+
+
+def _alike(one: str, other: str) -> bool:
+    return normal_form(one) == normal_form(other)
+
+
+def _copies(atom: MemoryAtom) -> list[UUID]:
+    """The entries that have its words, even if their teller is gone, and those that have theirs."""
+    tellings = Telling.objects.values_list("turn", flat=True)
+    found, new = [], list(tellings.filter(repeats=atom))
+    while new:
+        found += new
+        new = list(tellings.filter(repeats__event__turn__in=new))
+    return found
 
 
 def _repetitions(rows: QuerySet[Remembrance]) -> list[UUID]:
@@ -87,8 +123,5 @@ def announce_removal(
         heard = Remembrance.objects.filter(turn__in=told)
         announce_removal(heard, cause, turn=turn, author=author, with_tellings=False)
         Turn.objects.filter(pk__in=told).delete()
-    simulations = set(rows.values_list("simulation", flat=True).distinct())
     announce_loss(rows, cause, turn=turn, author=author)
     touch_holders(rows, revise=False)
-    if cause is Cause.ERASED:  # an index would keep its words until it is next asked
-        transaction.on_commit(lambda: cache.drop(simulations))

@@ -160,7 +160,7 @@ def remembrance_of(
 
 def _pass_on(memory: Remembrance, hearsay: Hearsay) -> None:
     """It matters as much as it did to the teller, and is less sure with each mouth."""
-    importance = max(memory.importance, hearsay.importance)
+    importance = max(hearsay.importance, 1 if hearsay.is_verbatim else memory.importance)
     _assign(memory, hold(memory.event_type, importance, memory.emotional_weight))
     if memory.event_type == EventType.TOLD:
         memory.confidence = min(memory.confidence, round(RETOLD * hearsay.confidence, 2))

@@ -4,8 +4,9 @@ from django.utils.translation import gettext as _
 from core.progress import in_steps
 from memories.changes import Changes, delete_transitions, for_change, touch
 from memories.models import Remembrance, Transition
+from memories.services import lore
 from memories.services.embedding import owe_embedding
-from worlds.models import Simulation
+from worlds.models import Node, Simulation
 
 
 def rewind(simulation: Simulation, turn: int) -> None:
@@ -14,7 +15,7 @@ def rewind(simulation: Simulation, turn: int) -> None:
     for some in in_steps(later, _("Taking back memories")):
         simulation.events.filter(pk__in=some).delete()
     simulation.remembrances.filter(sequence__gt=turn).delete()  # a newcomer's standing knowledge
-    simulation.lore.filter(withdrawn_after__gt=turn).update(withdrawn_after=None)
+    reinstated = simulation.lore.filter(withdrawn_after__gt=turn).update(withdrawn_after=None)
     retraited = simulation.dispositions.filter(sequence__gt=turn)
     unsettled = list(retraited.values_list("character", flat=True))
     retraited.delete()
@@ -37,5 +38,7 @@ def rewind(simulation: Simulation, turn: int) -> None:
             undone += own
         delete_transitions(undone)
         changes.save()
+    if reinstated:  # characters made since then have not had it
+        lore.initiate(simulation, None, changes.directory.of_kind(Node.Kind.CHARACTER))
     touch(simulation.minds.values_list("simulation", "character"), is_loss=True)
     owe_embedding(simulation, user=None)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
 from core.errors import Invalid
@@ -17,6 +17,7 @@ from memories.services.retcons import rederive
 from worlds import turns
 from worlds.clock import ClockHistory
 from worlds.models import EventType, Simulation, Turn
+from worlds.moments import Moment
 from worlds.turns import Appended, Draft
 
 
@@ -39,7 +40,9 @@ def prepare(simulation: Simulation, draft: Draft) -> Prepared:
     kind = kinds.LIE if draft.is_lie else kinds.OWN_WORDS if draft.body else kinds.VERBATIM
     body = retold(source) if source and kind == kinds.VERBATIM else draft.body
     told = replace(draft, body=body, event_type=EventType.TOLD)
-    return Prepared(told, Telling(source=_first_hand(source), kind=kind))
+    source = _first_hand(source)
+    repeats = source.atom_id if source and kind == kinds.VERBATIM else None
+    return Prepared(told, Telling(source=source, kind=kind, repeats_id=repeats))
 
 
 def store(prepared: Sequence[Prepared], appended: Appended) -> None:
@@ -53,15 +56,25 @@ def store(prepared: Sequence[Prepared], appended: Appended) -> None:
 
 def _source(simulation: Simulation, draft: Draft) -> Remembrance:
     teller: Any = draft.speaker
-    viewpoint = Viewpoint(teller, simulation)
     ids = in_this_run(simulation, filter(None, [draft.retells]))
-    if not (found := load(viewpoint, known(viewpoint).filter(atom__in=ids))):
-        detail = _("%s can tell only what they remember.") % teller
-        raise Invalid(detail, code="not_remembered", field="retells")
-    if draft.story_time is not None and draft.story_time < found[0].learned_at:
+    now = Viewpoint(teller, simulation)
+    then = replace(now, moment=Moment(time=draft.story_time))
+    if found := load(then, known(then).filter(atom__in=ids)):
+        return found[0]
+    if known(now).filter(atom__in=ids).exists():
         detail = _("%s did not know this yet at that time.") % teller
         raise Invalid(detail, code="not_yet_known", field="story_time")
-    return found[0]
+    detail = _("%s can tell only what they remember.") % teller
+    raise Invalid(detail, code="not_remembered", field="retells")
+
+
+def require_in_order(simulation: Simulation, first_turn: int) -> None:
+    """After times have moved, as when it was written: nobody tells what they do not know yet."""
+    timed = simulation.turns.filter(sequence__gte=first_turn, is_timed=True)
+    if early := timed.filter(story_time__lt=F("telling__source__learned_at")).first():
+        detail = _("In entry %(number)d, %(teller)s would pass on what they do not know yet.")
+        names = {"number": early.sequence, "teller": early.speaker}
+        raise Invalid(detail % names, code="not_yet_known", field="story_time")
 
 
 def _first_hand(memory: Remembrance | None) -> Remembrance | None:
@@ -87,6 +100,7 @@ def edited(turn: Turn, edits: Collection[str], is_lie: bool | None) -> None:
         elif telling.is_lie or "body" in edits or "speaker" in edits:
             telling.kind = Telling.Kind.OWN_WORDS
         telling.source = None if "speaker" in edits else telling.source
+        telling.repeats_id = None if "body" in edits else telling.repeats_id
         telling.save()
 
 

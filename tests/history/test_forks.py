@@ -149,3 +149,45 @@ def test_a_rewind_loads_an_old_save(tale):
     assert tale.api.post(tale.of_world("/rewind"), {"to_turn": 1}, 200)["turn"] == 1
     assert tale.recall("mira", "key innkeeper") == ["Erik lent her the brass key."]
     assert tale.write("He lived.", "mira", external_id="two")["sequence"] == 2
+
+
+def test_a_save_is_a_note_and_loading_it_takes_back_what_was_done_by_hand(tale):
+    tale.write("The gate opened.", "mira")
+    clock, marker = tale.clock, tale.write("Saved.", type="note")
+    tale.remember("mira", "She found a sword.")
+    tale.move_clock("1203-05-08T12:00:00Z")
+    tale.api.post(tale.of_world("/rewind"), {"to_turn": marker["sequence"] - 1}, 200)
+    assert (tale.texts("mira"), tale.clock) == (["The gate opened."], clock)
+
+
+@pytest.mark.parametrize("witnesses", [[], ["ash"]])
+def test_an_erasure_finds_a_forks_entry_whoever_witnesses_it_there(tale, witnesses):
+    entry = tale.write("The zorblax sleeps.", "erik")
+    tale.fork()
+    for present in ([], witnesses):
+        tale.api.patch(f"/entries/{entry['id']}?simulation=fork", {"witnesses": present})
+    tale.api.delete(f"/memory-atoms/{entry['memories'][0]['id']}?with_entry=true")
+    assert "zorblax" not in everything()
+
+
+def test_an_erasure_spares_a_memory_that_a_fork_has_reworded(tale):
+    [memory] = tale.write("The zorblax sleeps.", "erik")["memories"]
+    fork = tale.fork()
+    tale.api.patch(f"/memory-atoms/{memory['id']}?simulation=fork", {"summary": "The cat purrs."})
+    tale.api.delete(f"/memory-atoms/{memory['id']}")
+    assert (tale.texts("erik"), fork.texts("erik")) == ([], ["The cat purrs."])
+
+
+def test_a_fork_cannot_delete_the_story_of_its_source(tale):
+    tale.write("The gate opened.", "mira")
+    answer = tale.api.send("DELETE", tale.fork().at("saga"))
+    assert (answer.status_code, tale.texts("mira")) == (409, ["The gate opened."])
+
+
+def test_common_knowledge_that_a_fork_brings_back_reaches_newer_characters(tale):
+    tale.write("The gate opened.", "mira")
+    lore = tale.api.post(tale.of_world("/knowledge"), {"content": "The king is dead."})
+    tale.write("The gate shut.", "mira")
+    tale.api.delete(tale.of_world(f"/knowledge/{lore['id']}"))
+    tale.add("character", "Zed")
+    assert (tale.texts("zed"), tale.fork(at_turn=1).texts("zed")) == ([], ["The king is dead."])

@@ -109,3 +109,27 @@ def test_a_page_asks_first_when_more_rests_on_an_entry_than_its_memories(tale, p
     assert (tale.texts("ash"), tale.texts("mira")) == ([], ["Erik gave her a ruby."])
     pages.post(address, {"remove": "mira", "previewed": "1"})
     assert tale.texts("mira") == []
+
+
+def test_evidence_that_was_reworded_while_forgotten_does_not_come_back(tale):
+    entry = tale.write("Erik lent her the brass key.", "mira")
+    claim = tale.believe("mira", "He is generous", pro=entry["memories"])
+    jump = tale.write("Years passed.", "ash", timestamp="1206-01-01")
+    tale.api.patch(f"/entries/{entry['id']}", {"body": "It rained on the barn."})
+    tale.api.delete(f"/entries/{jump['id']}")
+    assert tale.texts("mira") == ["It rained on the barn."]
+    assert tale.claim(claim)["supporting_memory_ids"] == []
+
+
+def test_a_preview_lists_the_entries_that_go(tale, pages):
+    entry = tale.write("The zorblax sleeps.", "erik")
+    tale.tell("erik", entry["memories"][0], "mira")
+    page = pages.get(tale.url("entry-delete", entry["id"])).text
+    assert '<li value="2">Erik: The zorblax sleeps.</li>' in page
+
+
+def test_a_bad_date_in_the_slider_leaves_its_reader_on_the_page(tale, pages):
+    tale.write("The gate opened.", "mira")
+    here = tale.url("memories", "mira")
+    page = pages.get(tale.url("moment"), {"next": here, "time": "1203-02-30"}, follow=True)
+    assert (page.redirect_chain, "from 1 to 28" in page.text) == ([(here, 302)], True)

@@ -110,3 +110,78 @@ def test_hearsay_matters_as_much_as_it_did_to_the_teller_and_needs_no_story(api)
     memory = tale.remember("mira", "It is in the well.", importance=9)
     assert tale.tell("mira", memory, "erik")["story"] == "@hearsay"
     assert tale.held("erik")[0]["tier"] == "long"
+
+
+def unnarrate(tale, told):
+    tale.api.patch(tale.at("erik"), {"is_narrator": False})
+
+
+def toggle_lie(tale, told):
+    for is_lie in (True, False):
+        tale.api.patch(f"/entries/{told['id']}", {"lie": is_lie})
+
+
+@pytest.mark.parametrize(
+    "cut_link",
+    [
+        lambda tale, told: tale.api.delete(tale.at("erik")),
+        lambda tale, told: tale.api.patch(f"/entries/{told['id']}", {"speaker": "ash"}),
+        unnarrate,
+        toggle_lie,
+    ],
+)
+def test_an_erasure_reaches_repeated_words_whatever_became_of_their_teller(tale, cut_link):
+    tale.api.patch(tale.at("erik"), {"is_narrator": True})
+    memory = tale.write("The zorblax sleeps.", "ash")["memories"][0]
+    cut_link(tale, tale.tell("erik", memory, "mira"))
+    assert "zorblax" in str(tale.texts("mira"))
+    tale.api.delete(f"/memory-atoms/{memory['id']}?with_entry=true")
+    assert "zorblax" not in everything()
+
+
+def test_a_telling_in_the_past_has_the_words_of_that_time(tale):
+    [memory] = tale.write("The bell rang.", "erik")["memories"]
+    tale.move_clock("1203-05-09T12:00:00Z")
+    tale.revise("erik", memory, add_details="Later he learned of the zorblax.")
+    told = tale.tell("erik", memory, "mira", timestamp="1203-05-07T14:00:00Z")
+    assert told["body"] == "The bell rang."
+
+
+@pytest.mark.parametrize(("moved", "time"), [(0, "1203-05-10"), (1, "1203-05-01")])
+def test_no_new_date_puts_a_telling_before_its_source(tale, whisper, moved, time):
+    tale.tell("mira", whisper["memory"], "erik", timestamp="1203-05-09")
+    before = tale.entries()
+    answer = tale.api.send("PATCH", f"/entries/{before[moved]['id']}", {"timestamp": time})
+    assert (answer.status_code, "entry 2, Mira" in answer.text) == (400, True)
+    assert tale.entries() == before
+
+
+def test_a_telling_in_a_batch_goes_by_the_entries_before_it(tale):
+    [memory] = tale.write("The bell rang.", "mira")["memories"]
+    jump = {"body": "Years passed.", "witnesses": ["ash"], "timestamp": "1209-01-01"}
+    told = {"body": "A key.", "speaker": "mira", "retells": memory["id"]}
+    answer = tale.api.send("POST", tale.at("saga", "/entries"), [jump, jump, told])
+    assert (answer.status_code, "2.retells" in answer.text) == (400, True)
+    assert len(tale.entries()) == 1
+
+
+def test_a_telling_can_be_sent_again_after_its_teller_has_forgotten(tale, whisper):
+    told = {"body": "A key.", "speaker": "mira", "retells": whisper["memory"]["id"]}
+    first = tale.api.post(tale.at("saga", "/entries"), told | {"external_id": "a"})
+    tale.forget("mira", whisper["memory"])
+    again = tale.api.post(tale.at("saga", "/entries"), told | {"external_id": "a"}, 200)
+    assert again["id"] == first["id"]
+
+
+def test_a_liar_who_repeats_the_lie_still_denies_it(tale, whisper):
+    tale.tell("mira", whisper["memory"], "erik", content="The key lies in the chapel.")
+    tale.tell("mira", tale.held("mira")[0], "oda")
+    assert [tale.held(who)[0]["stance"] for who in ("mira", "oda")] == ["deny", "believe"]
+
+
+def test_to_pass_a_line_on_makes_it_no_weightier(tale):
+    line = "I murdered the harbourmaster with a quillon dagger."
+    tale.write(line, "mira", speaker="ash")
+    [heard] = tale.held("mira")
+    tale.tell("mira", heard, "erik")
+    assert tale.held("erik")[0]["importance"] == heard["importance"]

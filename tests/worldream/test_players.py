@@ -140,3 +140,15 @@ def test_a_player_in_a_fork_sees_that_fork(tale, member):
     assert [e["body"] for e in viewer.get(tale.at("saga", "/entries"))["results"]] == [
         "A crow in the fork."
     ]
+
+
+def test_a_players_relationships_do_not_show_who_was_only_listening(tale, player):
+    def met():
+        bonds = Api(player).get(tale.at("mira", "/relationships"))["results"]
+        return [bond["character"] for bond in bonds]
+
+    tale.remember("mira", "Erik is a smith.")
+    tale.write("Thank you, my dear friend, I trust you.", "erik", speaker="mira")
+    assert met() == []
+    tale.write("And I you.", "mira", speaker="erik")
+    assert met() == ["@erik"]

@@ -131,3 +131,13 @@ def test_a_speaker_who_has_forgotten_is_warned_of_and_a_retcon_ends_the_warning(
     )
     tale.api.patch(f"/entries/{secret['id']}", {"body": "The cup is in the cellar."})
     assert slips(tale) == []
+
+
+def test_a_dismissed_line_that_is_rewritten_to_give_away_something_else_is_warned_of(tale, pages):
+    secret = tale.write("The silver dagger lies beneath the chapel altar.", "erik")
+    other = tale.write("The poisoned goblet stands behind the tapestry.", "erik")
+    line = tale.write(secret["body"], "ash", speaker="mira")
+    pages.post(tale.url("slip", line["id"], secret["memories"][0]["id"]), {"dismiss": ""})
+    assert slips(tale) == []
+    tale.api.patch(f"/entries/{line['id']}", {"body": other["body"]})
+    assert len(slips(tale)) == 1

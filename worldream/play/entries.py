@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from django.db import transaction
@@ -22,6 +23,7 @@ from memories.services.embedding import owe_embedding
 from memories.services.erasure import remove_turns
 from memories.services.forming import form_memories
 from memories.services.retcons import rederive
+from memories.services.tellings import Prepared
 from skills.services.noticing import Noticing
 from worldream.play.history.retiming import keeping_time
 from worlds import splitting, turns
@@ -54,11 +56,29 @@ def write_entries(
 ) -> Appended:
     """All of the entries or none. A batch ends the same as its entries written one by one."""
     simulation.lock()
+    appended = Appended([], [])
+    # A teller has what the entries before theirs have left them, so those are written first.
+    starts = [n for n, draft in enumerate(drafts) if n == 0 or draft.retells]
+    for start, end in pairwise([*starts, len(drafts)]):
+        positions = range(start, end) if len(drafts) > 1 else [None]
+        run = _write(simulation, story, drafts[start:end], positions)
+        appended.turns.extend(run.turns)
+        appended.new.extend(run.new)
+    if appended.new:
+        owe_embedding(simulation, user=author)
+    return appended
+
+
+def _write(
+    simulation: Simulation, story: Node, drafts: Sequence[Draft], positions: Sequence[int | None]
+) -> Appended:
+    resent = turns.by_external_id(simulation, story, [d for d in drafts if d.retells])
     prepared = []
-    for position, draft in enumerate(drafts):
-        with at_position(position if len(drafts) > 1 else None):
-            prepared.append(tellings.prepare(simulation, draft))
-    appended = turns.append_turns(simulation, story, [draft for draft, _telling in prepared])
+    for position, draft in zip(positions, drafts, strict=True):
+        with at_position(position):
+            is_new = draft.external_id not in resent
+            prepared.append(tellings.prepare(simulation, draft) if is_new else Prepared(draft))
+    appended = turns.append_turns(simulation, story, [each.draft for each in prepared], positions)
     if appended.new:
         tellings.store(prepared, appended)
         changes = Changes(simulation)
@@ -67,7 +87,6 @@ def write_entries(
         formed = form_memories(appended.new, changes)
         processing.age(changes, simulation.present, history=history, unsaved=formed)
         Noticing(changes.directory).read([(entry.turn, entry.witnesses) for entry in appended.new])
-        owe_embedding(simulation, user=author)
     return appended
 
 
@@ -99,6 +118,7 @@ def revise_entry(
     if "story_time" in edits:
         with keeping_time(simulation, turn.sequence):
             turns.change_turn(turn, {"story_time": edits.pop("story_time")})
+        tellings.require_in_order(simulation, turn.sequence)
     if is_lie:
         edits.setdefault("event_type", EventType.TOLD)
     edits = {
@@ -133,7 +153,7 @@ def tell(
     lock_world(simulation.world)
     simulation.lock()
     if not set(everyone_in(simulation, listeners)) - {teller}:
-        raise Invalid(_("Choose who is told."), field="listeners")
+        raise Invalid(_("Choose somebody other than the teller."), field="listeners")
     is_altered = normal_form(content) not in (
         "",
         normal_form(retold(memory)),
@@ -177,11 +197,10 @@ def reread_story(*, simulation: Simulation, story: Node, author: User | None = N
     """
     written = simulation.turns.filter(story=story)
     sequences = list(written.values_list("sequence", flat=True))
-    history = ClockHistory.since(simulation, 1)
     for some in in_steps(sequences, _("Reading the story again"), STRETCH):
         with transaction.atomic():
             simulation.lock()
-            changes = Changes(simulation)
+            changes, history = Changes(simulation), ClockHistory.since(simulation, some[0])
             stretch = turns.with_people(written.filter(sequence__in=some))
             witnessed = [(turn, list(turn.witnesses.all())) for turn in stretch]
             for turn, witnesses in witnessed:

@@ -153,7 +153,7 @@ class OneNode(NodeEndpoint):
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, slug: str) -> Response:
-        nodes.delete_node(node=self.node, author=self.user)
+        nodes.delete_node(node=self.node, author=self.user, within=self.visit.simulation)
         return Response(status=204)
 
 

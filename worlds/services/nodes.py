@@ -60,8 +60,14 @@ def update_node(*, node: Node, **changes: Any) -> Node:
 
 
 @transaction.atomic
-def delete_node(*, node: Node, author: User | None = None) -> None:
+def delete_node(
+    *, node: Node, author: User | None = None, within: Simulation | None = None
+) -> None:
+    """From every simulation. So a fork cannot delete one that its source has too."""
     _lock_nodes(node.world)
+    if within and within.parent and within.parent.has_node(node.pk):
+        detail = _("%(node)s is part of %(source)s too. Delete it from there, for all its forks.")
+        raise Conflict(detail % {"node": node, "source": within.parent.slug}, code="shared_node")
     signals.node_deleting.send(Node, node=node, author=author)
     notifications.withdraw(subjects=[node.pk])
     Turn.objects.filter(speaker=node).update(former_speaker=node.title)

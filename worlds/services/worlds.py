@@ -53,7 +53,9 @@ def delete_world(*, world: World) -> None:
 
 def lock_world(world: World) -> None:
     """Wait for the writers of every simulation, before changing what they all share."""
-    list(world.simulations.select_for_update(no_key=True).values_list("pk"))
+    runs = world.simulations.values_list("pk")
+    while set(runs.select_for_update(no_key=True)) != set(runs.all()):
+        continue  # one of them was making a fork
 
 
 @transaction.atomic

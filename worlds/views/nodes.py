@@ -65,13 +65,15 @@ def node_edit(request: HttpRequest, visit: Visit, node: Node) -> HttpResponse:
 @in_world(Role.EDITOR)
 def node_delete(request: HttpRequest, visit: Visit, node: Node) -> HttpResponse:
     if request.method == "POST":
-        nodes.delete_node(node=node, author=visit.user)
+        nodes.delete_node(node=node, author=visit.user, within=visit.simulation)
         messages.success(request, _("%s has been deleted.") % node)
         return redirect(visit.simulation)
     consequence = {
         Node.Kind.CHARACTER.value: _("All their memories go too. Others keep what they witnessed."),
         Node.Kind.STORY.value: _("Its entries go too, and every memory that came from them."),
     }.get(node.kind, _("Memories that mention it keep their text."))
+    if node.simulation_id is None and visit.world.simulations.count() > 1:
+        consequence += " " + _("This holds for every simulation of the world.")
     return confirm(request, _("Delete %s?") % node, consequence, visit.url_of(node))
 
 

@@ -1,11 +1,11 @@
 """Looking at a world from another moment, or through one character's eyes."""
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
-from core.errors import Invalid
 from worlds.access import Visit
 from worlds.fields import StoryTimeField, WorldForm
 from worlds.models import Node, Role
@@ -21,12 +21,13 @@ class MomentForm(WorldForm):
 @in_world()
 def go_to_moment(request: HttpRequest, visit: Visit) -> HttpResponse:
     """Where the time slider sends its reader. Beyond the last turn lies the present."""
-    if not (form := MomentForm(visit, request.GET)).is_valid():
-        raise Invalid(" ".join(str(text) for texts in form.errors.values() for text in texts))
-    turn, time = form.cleaned_data["turn"], form.cleaned_data["time"]
-    when = "" if turn is None or turn >= visit.simulation.last_sequence else str(turn)
     if not (page := way_back(request, "")).startswith("/w/") or page.count("/") < 5:
         return redirect(visit.simulation)
+    if not (form := MomentForm(visit, request.GET)).is_valid():
+        messages.error(request, " ".join(str(t) for texts in form.errors.values() for t in texts))
+        return redirect(page)
+    turn, time = form.cleaned_data["turn"], form.cleaned_data["time"]
+    when = "" if turn is None or turn >= visit.simulation.last_sequence else str(turn)
     return redirect(at_moment(request, when if time is None else f"t{time}", page))
 
 

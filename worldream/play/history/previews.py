@@ -12,6 +12,8 @@ from worldream.play.history.differences import Difference, Kind, Portrait, diffe
 from worlds.directory import Directory
 from worlds.models import Node, Simulation, Turn
 
+LISTED = 8
+
 
 @dataclass(frozen=True)
 class Preview:
@@ -19,6 +21,7 @@ class Preview:
     entries_deleted: int
     clock_before: int | None
     clock_after: int | None
+    first_deleted: list[Turn]
 
     @property
     def moves_clock(self) -> bool:
@@ -36,7 +39,8 @@ class Preview:
 def preview(simulation: Simulation, action: Callable[[], object]) -> Preview:
     simulation.lock()
     directory, minds = Directory(simulation), simulation.minds.values_list("character", "version")
-    versions, entries, latest_turn = set(minds), simulation.turns.count(), simulation.last_sequence
+    numbers = simulation.turns.values_list("sequence", flat=True)
+    versions, entries, latest_turn = set(minds), set(numbers), simulation.last_sequence
     try:
         with transaction.atomic():
             action()
@@ -47,13 +51,14 @@ def preview(simulation: Simulation, action: Callable[[], object]) -> Preview:
                 n for n in directory.of_kind(Node.Kind.CHARACTER) if is_rewind or n.pk in touched
             ]
             after, clock = _portraits(cast, directory), simulation.story_time
-            deleted = entries - simulation.turns.count()
+            deleted = sorted(entries - set(numbers.all()))
             transaction.set_rollback(True)
     finally:
         simulation.lock()
     pairs = zip(cast, _portraits(cast, directory), after, strict=True)
     changes = [change for pair in pairs for change in differences(*pair)]
-    return Preview(changes, deleted, simulation.story_time, clock)
+    first = simulation.turns.filter(sequence__in=deleted[:LISTED]).select_related("speaker")
+    return Preview(changes, len(deleted), simulation.story_time, clock, list(first))
 
 
 def _portraits(cast: list[Node], directory: Directory) -> list[Portrait]:

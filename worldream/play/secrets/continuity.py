@@ -61,7 +61,9 @@ def slips_in(turns: Iterable[Turn], directory: Directory) -> list[Slip]:
         return []
     with chronicle_of(directory) as chronicle:
         suspicions = [found for line in lines for found in _suspicions(line, chronicle, directory)]
-    dismissed = set(Dismissal.objects.filter(turn__in=lines).values_list("turn", flat=True))
+    waived = set(Dismissal.objects.filter(turn__in=lines).values_list("turn", "atom"))
+    # A line that is rewritten to rely on something else is warned of again.
+    dismissed = {s.turn.pk for s in suspicions if any((s.turn.pk, a) in waived for a in s.sources)}
     slips: dict[UUID, Slip] = {}
     for suspicion in _unexplained(suspicions, directory):
         line = suspicion.turn.pk
