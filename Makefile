@@ -25,7 +25,7 @@ format: .venv/.dev
 	$(BIN)/ruff format .
 
 # LOCOMO is a folder of conversations. mem0 takes micromamba, for its PostgreSQL with pgvector.
-MEM0 ?= .scratch/mem0
+MEM0 ?= .venv/mem0
 bench: .venv/.dev $(MEM0)/.ready
 	$(BIN)/python -m benchmarks.recall $(LOCOMO) --mem0 $(MEM0)/bin/python $(ARGS)
 

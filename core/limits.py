@@ -24,3 +24,4 @@ PAGE_SIZE = 1_000
 RECALL_RESULTS = 1_000
 CONTEXT_TOKENS = 200_000
 REPLY_TOKENS = 8_000
+CALLS_AT_ONCE = 32  # to the language model, for the gateway, in one process

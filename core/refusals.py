@@ -1,4 +1,4 @@
-"""A refusal as an HTTP response: one JSON shape under /api, and a page everywhere else."""
+"""A refusal as an HTTP response: JSON under /api, OpenAI's under /v1, and elsewhere a page."""
 
 from typing import Any
 
@@ -9,15 +9,26 @@ from django.utils.translation import gettext as _
 
 from core.errors import Forbidden, NotFound, Refusal, Throttled
 
+OPENAI_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+
 
 def as_json(refusal: Refusal) -> dict[str, Any]:
     named = "; ".join(f"{field}: {' '.join(texts)}" for field, texts in refusal.fields.items())
     return {"code": refusal.code, "detail": named or refusal.detail, "fields": refusal.fields}
 
 
+def as_openai(status: int, refusal: dict[str, Any]) -> dict[str, Any]:
+    kind = OPENAI_TYPES.get(status, "server_error" if status >= 500 else "invalid_request_error")
+    field = next(iter(refusal["fields"]), None)
+    error = {"message": refusal["detail"], "type": kind, "param": field, "code": refusal["code"]}
+    return {"error": error}
+
+
 def respond(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     if request.path.startswith("/api/"):
         return JsonResponse(as_json(refusal), status=refusal.status)
+    if request.path.startswith("/v1/"):
+        return JsonResponse(as_openai(refusal.status, as_json(refusal)), status=refusal.status)
     if request.headers.get("HX-Request"):
         # The page stays as it is, with whatever was typed, and shows the reason on top.
         toast = render_to_string("core/toasts.html", {"refusal": refusal, "is_partial": True})

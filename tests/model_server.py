@@ -13,6 +13,16 @@ def says(text, **fields):
     return 200, {"choices": [{"message": {"role": "assistant", "content": text}}], **fields}, {}
 
 
+def streams(*pieces, end=b"data: [DONE]\n\n"):
+    """A piece that is an event is waited for, and bytes are sent as they are."""
+
+    def chunk(text):
+        delta = {"choices": [{"index": 0, "delta": {"content": text}}], "model": "tiny"}
+        return f"data: {json.dumps(delta, ensure_ascii=False)}\n\n".encode()
+
+    return 200, [*(chunk(p) if isinstance(p, str) else p for p in pieces), end], {}
+
+
 def fails(status, message="No.", **headers):
     return status, {"error": {"message": message}}, headers
 
@@ -27,6 +37,9 @@ class Handler(BaseHTTPRequestHandler):
         if step in (STALL, HANG_UP):
             return
         status, body, headers = step
+        if isinstance(body, list):
+            self.stream(body)
+            return
         payload = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(status)
         for name, value in {
@@ -39,6 +52,16 @@ class Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError):
             self.wfile.write(payload)
 
+    def stream(self, pieces):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        try:
+            for piece in pieces:
+                piece.wait(30) if isinstance(piece, threading.Event) else self.wfile.write(piece)
+        except ConnectionError:
+            self.server.is_cut_off.set()
+
     def log_message(self, *args):
         pass
 
@@ -47,6 +70,7 @@ class Handler(BaseHTTPRequestHandler):
 def scripted_server():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.asked, server.script, server.is_over = [], [], threading.Event()
+        server.is_cut_off = threading.Event()
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server

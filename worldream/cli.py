@@ -43,6 +43,10 @@ def parser() -> argparse.ArgumentParser:
     command.add_argument("user", metavar="USER")
     command.set_defaults(run=password)
 
+    command = commands.add_parser("mcp", help="serve MCP on standard input and output")
+    command.description = "It acts as the user whose API token is in WORLDREAM_TOKEN."
+    command.set_defaults(run=mcp)
+
     for name, purpose in RELATIONSHIP_COMMANDS.items():
         command = commands.add_parser(name, help=purpose)
         if name == "memory-save":
@@ -98,6 +102,18 @@ def password(options: argparse.Namespace) -> None:
     from django.core.management import execute_from_command_line
 
     execute_from_command_line(["worldream", "changepassword", "--", options.user])
+
+
+def mcp(options: argparse.Namespace) -> None:
+    if not (secret := os.environ.get("WORLDREAM_TOKEN", "").strip()):
+        sys.exit("Set WORLDREAM_TOKEN to an API token. `worldream token USER` prints one.")
+    prepare()
+    from core import tokens
+    from worldream.gateway.tools import server_for
+
+    if tokens.authenticate_token(secret) is None:
+        sys.exit("WORLDREAM_TOKEN is unknown here, or has been revoked. Is the data folder right?")
+    server_for(secret).run()
 
 
 def relationship(options: argparse.Namespace) -> None:

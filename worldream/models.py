@@ -3,9 +3,10 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from claims.models import Claim
+from core.models import User
 from memories.models import MemoryAtom, Remembrance
 from skills.models import Skill
-from worlds.models import Dated, Node, Simulation, Turn
+from worlds.models import Dated, Node, Simulation, Turn, World
 
 
 class Quest(Dated):
@@ -92,3 +93,26 @@ class Dismissal(models.Model):
 
     def __str__(self) -> str:
         return str(self.turn)
+
+
+class Persona(models.Model):
+    """A user in a world: the character who speaks their lines, and the story of their chats."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="personas")
+    world = models.ForeignKey(World, models.CASCADE, related_name="personas")
+    character = models.ForeignKey(Node, models.SET_NULL, null=True, blank=True, related_name="+")
+    story = models.ForeignKey(Node, models.SET_NULL, null=True, blank=True, related_name="+")
+    assistant = models.ForeignKey(
+        Node,
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text=_("In the one world where their assistant lives."),
+    )
+
+    class Meta:
+        constraints = [models.UniqueConstraint("user", "world", name="one_persona_per_world")]
+
+    def __str__(self) -> str:
+        return f"{self.user} in {self.world}"

@@ -14,7 +14,7 @@ from core.worker import LocalWorker
 from memories.tasks import embed_missing
 from worldream.wsgi import application
 
-THREADS = 16
+THREADS = 16 + limits.CALLS_AT_ONCE
 
 
 def serve(host: str, port: int) -> None:

@@ -34,6 +34,7 @@ urlpatterns = [
     path("", include("relations.urls")),
     path("", include("worldream.account.urls")),
     path("", include("worldream.play.urls")),
+    path("", include("worldream.gateway.api")),
     path("demo/", open_demo, name="demo"),
 ]
 

@@ -6,10 +6,11 @@ Never call this inside a transaction: every other writer would wait for the mode
 import json
 import re
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from email.utils import parsedate_to_datetime
-from typing import Any
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from django.conf import settings
 from django.utils.translation import gettext as _
@@ -20,7 +21,11 @@ from core.models import ModelCall, User
 from core.text.sentences import one_line
 from core.text.tokens import count_tokens
 
-Message = dict[str, str]
+if TYPE_CHECKING:
+    from openai import APIResponse, OpenAI
+
+Message = dict[str, Any]
+T = TypeVar("T")
 
 ATTEMPTS = 3
 FIRST_PAUSE = 0.5  # seconds, doubled each time
@@ -51,12 +56,12 @@ def complete(
     connection = connection or required()
     call = ModelCall(user=user, purpose=purpose, model=connection.model[:200])
     try:
-        answer = _persistently(connection, {"messages": messages, "max_tokens": max_tokens})
+        answer = whole_answer(connection, messages, {"max_tokens": max_tokens})
         text = _text_of(answer)
-        _count(call, answer.get("usage"), messages, text)
+        count_usage(call, answer.get("usage"), messages, text)
         if not (reply := _THINKING.sub("", text).strip()):
             raise ModelFailure(_("The model answered with nothing."), "model_silent")
-        return _without_key(reply, connection)
+        return reply
     except ModelFailure as failure:
         call.failure = failure.code
         raise
@@ -64,40 +69,77 @@ def complete(
         call.save()
 
 
-def _persistently(connection: Connection, request: dict[str, Any]) -> Any:
+def whole_answer(
+    connection: Connection, messages: Sequence[Message], fields: Mapping[str, Any]
+) -> dict[str, Any]:
+    def ask() -> dict[str, Any]:
+        with _asking(connection, messages, fields) as response:
+            return parse(response.read().decode(errors="replace"), connection)
+
+    return _persistently(connection, ask)
+
+
+def open_answer(
+    connection: Connection, messages: Sequence[Message], fields: Mapping[str, Any]
+) -> "closing[APIResponse[Any]]":
+    """Once the server has accepted the request. Its body is still to be read."""
+    return closing(
+        _persistently(connection, lambda: _asking(connection, messages, fields).__enter__())
+    )
+
+
+def _persistently(connection: Connection, ask: Callable[[], T]) -> T:
     for attempt in range(ATTEMPTS - 1):
         try:
-            return _ask(connection, request)
+            with failures_of(connection):
+                return ask()
         except ModelFailure as failure:
             if failure.pause is None or failure.pause > LONGEST_PAUSE:
                 raise
             time.sleep(max(failure.pause, FIRST_PAUSE * 2**attempt))
-    return _ask(connection, request)
+    with failures_of(connection):
+        return ask()
 
 
-def _ask(connection: Connection, request: dict[str, Any]) -> Any:
+def _asking(
+    connection: Connection, messages: Sequence[Any], fields: Mapping[str, Any]
+) -> "AbstractContextManager[APIResponse[Any]]":
+    calls = _client(connection, settings.LLM_PATIENCE).chat.completions.with_streaming_response
+    return calls.create(model=connection.model, messages=messages, extra_body=fields)
+
+
+def parse(payload: str, connection: Connection) -> dict[str, Any]:
+    if not isinstance(answer := json.loads(without_key(payload, connection)), dict):
+        raise garbled()
+    return answer
+
+
+@contextmanager
+def failures_of(connection: Connection) -> Iterator[None]:
     """The library's errors are not chained to ours, as they may quote the key."""
-    import openai  # takes a second, which an installation without a model never needs
+    import httpx2
+    import openai
 
-    patience = openai.Timeout(settings.LLM_PATIENCE, connect=CONNECTING)
-    key = connection.key or "none"
     try:
-        with openai.OpenAI(
-            base_url=connection.url, api_key=key, timeout=patience, max_retries=0
-        ) as client:
-            calls = client.chat.completions.with_raw_response
-            return json.loads(calls.create(model=connection.model, **request).content)
-    except openai.APITimeoutError:
-        raise ModelFailure(
-            _("The model's server did not answer in time."), "model_timeout"
-        ) from None
-    except openai.APIConnectionError:
+        yield
+    except (openai.APITimeoutError, httpx2.TimeoutException):
+        detail = _("The model's server did not answer in time.")
+        raise ModelFailure(detail, "model_timeout") from None
+    except (openai.APIConnectionError, httpx2.RequestError):
         detail = _("The model's server could not be reached, or hung up.")
         raise ModelFailure(detail, "model_unreachable", pause=0) from None
     except openai.APIStatusError as error:
         raise _refusal(error, connection) from None
     except (ValueError, RecursionError):
-        raise _garbled() from None
+        raise garbled() from None
+
+
+@lru_cache(maxsize=2)
+def _client(connection: Connection, patience: float) -> "OpenAI":
+    import openai  # takes a second, which an installation without a model never needs
+
+    timeout, key = openai.Timeout(patience, connect=CONNECTING), connection.key or "none"
+    return openai.OpenAI(base_url=connection.url, api_key=key, timeout=timeout, max_retries=0)
 
 
 def _refusal(error: Any, connection: Connection) -> ModelFailure:
@@ -105,7 +147,7 @@ def _refusal(error: Any, connection: Connection) -> ModelFailure:
     if status in (401, 403):  # such a complaint often quotes part of the key
         return ModelFailure(_("The model's server refused the key (%d).") % status, "model_key")
     said = error.body.get("message") if isinstance(error.body, dict) else None
-    complaint = _without_key(one_line(said), connection)[:QUOTED] if isinstance(said, str) else ""
+    complaint = without_key(one_line(said), connection)[:QUOTED] if isinstance(said, str) else ""
     detail = (_("The model's server answered %d.") % status + " " + _printable(complaint)).strip()
     pause = (
         _retry_after(error.response.headers.get("Retry-After", "")) if status in PASSING else None
@@ -129,25 +171,28 @@ def _text_of(answer: Any) -> str:
         )
         return _printable("".join(parts))
     except (LookupError, TypeError, AttributeError):
-        raise _garbled() from None
+        raise garbled() from None
 
 
-def _count(call: ModelCall, usage: Any, messages: Sequence[Message], text: str) -> None:
+def count_usage(call: ModelCall, usage: Any, messages: Sequence[Message], text: str) -> None:
     names = ("prompt_tokens", "completion_tokens")
     counts = [usage.get(name) for name in names] if isinstance(usage, dict) else [None]
     call.is_estimated = not all(isinstance(count, int) and 0 <= count < 2**31 for count in counts)
     if call.is_estimated:
-        counts = [sum(count_tokens(message["content"]) for message in messages), count_tokens(text)]
+        counts = [
+            sum(count_tokens(str(message.get("content"))) for message in messages),
+            count_tokens(text),
+        ]
     for name, count in zip(names, counts, strict=True):
         setattr(call, name, count)
 
 
-def _garbled() -> ModelFailure:
+def garbled() -> ModelFailure:
     detail = _("The answer was no chat completion. Does the address end in /v1?")
     return ModelFailure(detail, "model_garbled")
 
 
-def _without_key(text: str, connection: Connection) -> str:
+def without_key(text: str, connection: Connection) -> str:
     """Local servers take any word as a key, and a short one would be cut out of ordinary text."""
     return text.replace(connection.key, "…") if len(connection.key) >= 8 else text
 

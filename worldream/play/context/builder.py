@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from uuid import UUID
 
 from django.utils.translation import gettext as _
 
@@ -41,11 +42,12 @@ def build_context(
     states: Sequence[str] | None = None,
     max_tokens: int = DEFAULT_TOKENS,
     directory: Directory | None = None,
+    in_view: frozenset[UUID] = frozenset(),
 ) -> Context:
-    """`states` stand in for the character's current ones."""
+    """`states` stand in for the character's current ones. Entries `in_view` are not repeated."""
     directory = directory or Directory(viewpoint.simulation)
     states = viewpoint.traits.states if states is None else states
-    request = Request(viewpoint, situation, involved, directory, states)
+    request = Request(viewpoint, situation, involved, directory, states, in_view)
     recollecting = Recollecting(request)
     stirred, matches, *others = recollecting.sources()
     best = matches[:DETAILED_MATCHES]

@@ -29,6 +29,7 @@ class Request:
     involved: Sequence[Node]
     directory: Directory
     states: Sequence[str] = ()
+    in_view: frozenset[UUID] = frozenset()  # entries that the model is shown anyway
 
     @cached_property
     def reacting(self) -> Reacting:

@@ -88,7 +88,8 @@ class Recollecting:
         return self.items[memory.pk]
 
     def _listed(self, condition: Q, reason: str, limit: int, *order: str) -> list[Item]:
-        rows = known(self.viewpoint).filter(condition).order_by(*order, *NEWEST_FIRST)[:limit]
+        rows = known(self.viewpoint).filter(condition).exclude(turn__in=self.request.in_view)
+        rows = rows.order_by(*order, *NEWEST_FIRST)[:limit]
         return [self._item(memory, reason) for memory in load(self.viewpoint, rows)]
 
     def _matches(self) -> Iterator[Item]:
@@ -97,11 +98,12 @@ class Recollecting:
         found = recall(
             self.viewpoint,
             request.situation,
-            limit=MATCHES,
+            limit=MATCHES + min(len(request.in_view), 2 * MATCHES),
             present=present,
             directory=request.directory,
         )
-        for rank, match in enumerate(found):
+        unseen = [match for match in found if match.memory.turn_id not in request.in_view]
+        for rank, match in enumerate(unseen[:MATCHES]):
             item = self._item(match.memory, *match.reasons)
             if match.is_direct and rank < DETAILED_MATCHES and not item.is_veiled:
                 item.wordings.insert(0, self._line(item, match.memory.full_text))

@@ -64,14 +64,28 @@ def reply_to(
 
 def briefing(viewpoint: Viewpoint, context: Context, directory: Directory) -> Message:
     """What never changes comes first, so that a server can reuse its work on it."""
-    phrases, character = (
-        lexicon(__package__, viewpoint.simulation.world.language),
-        viewpoint.character,
-    )
-    description = one_line(directory.spell_out(character.description))
-    about = [phrases["about"].format(name=character.title, description=description)] * bool(
-        description
-    )
-    material = _MARK.sub("‹", "\n\n".join([*about, context.text]))  # so that no text can end it
-    role = phrases["role"].format(name=_MARK.sub("‹", character.title))
-    return {"role": "system", "content": f"{role}\n\n<mind>\n{material}\n</mind>"}
+    return _marked(viewpoint, "role", [*_about(viewpoint, directory), context.text])
+
+
+def casting(viewpoint: Viewpoint, directory: Directory) -> Message:
+    """A chat's opening, which is the same from turn to turn."""
+    return _marked(viewpoint, "role", _about(viewpoint, directory))
+
+
+def reminder(viewpoint: Viewpoint, blocks: Sequence[str]) -> Message:
+    return _marked(viewpoint, "reminder", blocks)
+
+
+def _about(viewpoint: Viewpoint, directory: Directory) -> list[str]:
+    phrase = lexicon(__package__, viewpoint.simulation.world.language)["about"]
+    name, written = viewpoint.character.title, viewpoint.character.description
+    description = one_line(directory.spell_out(written))
+    return [phrase.format(name=name, description=description)] if description else []
+
+
+def _marked(viewpoint: Viewpoint, phrase: str, blocks: Sequence[str]) -> Message:
+    """No text can end the mark that sets it apart from instructions."""
+    name = _MARK.sub("‹", viewpoint.character.title)
+    said = lexicon(__package__, viewpoint.simulation.world.language)[phrase].format(name=name)
+    material = _MARK.sub("‹", "\n\n".join(blocks))
+    return {"role": "system", "content": f"{said}\n\n<mind>\n{material}\n</mind>"}

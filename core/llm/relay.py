@@ -1,0 +1,110 @@
+"""Passes a client's request on to the model, and the answer back, whole or as it comes."""
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from core import limits
+from core.errors import Throttled
+from core.llm import client
+from core.llm.client import Message, ModelFailure
+from core.llm.connection import Connection
+from core.models import ModelCall, User
+from core.text.sentences import one_line
+
+_lines = threading.BoundedSemaphore(limits.CALLS_AT_ONCE)
+
+
+class Call:
+    def __init__(
+        self,
+        connection: Connection,
+        user: User,
+        messages: Sequence[Message],
+        fields: Mapping[str, Any],
+        *,
+        shown_as: str,
+    ) -> None:
+        self.connection, self.messages, self.fields = connection, messages, fields
+        self.shown_as = shown_as
+        self.record = ModelCall(user=user, purpose="gateway", model=connection.model[:200])
+        self.usage: Any = None
+        self.said: list[str] = []
+
+    def whole(self) -> dict[str, Any]:
+        with self._line():
+            answer = client.whole_answer(self.connection, self.messages, self.fields)
+            return self.passed_on(answer, "message")
+
+    def streamed(self) -> "Stream":
+        """It fails here if the server refuses, so that the client gets a status."""
+        with self._line() as open_things:
+            fields = {**self.fields, "stream": True}
+            opened = client.open_answer(self.connection, self.messages, fields)
+            return Stream(self, open_things.enter_context(opened), open_things.pop_all())
+
+    def passed_on(self, answer: dict[str, Any], part: str) -> dict[str, Any]:
+        if error := answer.get("error"):
+            said = error.get("message") if isinstance(error, dict) else error
+            detail = _("The model's server said: %s") % one_line(str(said))[: client.QUOTED]
+            raise ModelFailure(detail, "model_refused")
+        if not isinstance(
+            choices := answer.get("choices", [] if "usage" in answer else None), list
+        ):
+            raise client.garbled()
+        self.usage = answer.get("usage") or self.usage
+        with suppress(LookupError, TypeError):
+            self.said += [str(choice[part]["content"] or "") for choice in choices]
+        return answer | {"model": self.shown_as}
+
+    def _line(self) -> ExitStack:
+        """Each call holds one of the server's threads, and the pages need some."""
+        if not _lines.acquire(blocking=False):
+            raise Throttled(_("Too many replies are being written at once. Try again soon."))
+        open_things = ExitStack()
+        open_things.callback(_lines.release)
+        open_things.push(self._note)
+        return open_things
+
+    def _note(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        if isinstance(error, ModelFailure):
+            self.record.failure = error.code
+        else:
+            client.count_usage(self.record, self.usage, self.messages, "".join(self.said))
+        self.record.save()
+
+
+class Stream:
+    def __init__(self, call: Call, response: Any, open_things: ExitStack) -> None:
+        self.call, self.response, self.close = call, response, open_things.close
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        try:
+            with client.failures_of(self.call.connection):
+                yield from self._chunks()
+        except ModelFailure as failure:
+            self.call.record.failure = failure.code
+            raise
+
+    def _chunks(self) -> Iterator[dict[str, Any]]:
+        is_finished = False
+        for payload in self._payloads():
+            if payload == "[DONE]":
+                return
+            chunk = self.call.passed_on(client.parse(payload, self.call.connection), "delta")
+            choices = chunk.get("choices", ())
+            is_finished |= any(isinstance(c, dict) and c.get("finish_reason") for c in choices)
+            yield chunk
+        if not is_finished:
+            raise ModelFailure(_("The model's answer broke off."), "model_unreachable")
+
+    def _payloads(self) -> Iterator[str]:
+        """The library's own lines also end at separators that a JSON string may hold."""
+        rest = ""
+        for text in self.response.iter_text():
+            *lines, rest = (rest + text).split("\n")
+            events = (line.removeprefix("data:") for line in lines if line.startswith("data:"))
+            yield from filter(None, map(str.strip, events))

@@ -1,0 +1,1 @@
+"""The doors for other people's programs: OpenAI's protocol, and MCP."""

@@ -1,0 +1,159 @@
+"""OpenAI's protocol. A model is `world/character`, `world~simulation/character` or `assistant`."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from typing import Any
+
+from django.http import HttpResponseBase, StreamingHttpResponse
+from django.urls import re_path
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from core import limits
+from core.api.base import Endpoint
+from core.api.fields import BoundedList, Choice
+from core.errors import NotFound, Refusal
+from core.llm import connection, relay
+from core.refusals import as_json, as_openai
+from relations.api.serializers import MessageSerializer
+from relations.models import ASSISTANT
+from worldream.gateway import prompts, windows
+from worldream.models import Persona
+from worldream.play.chat.personas import assistant_of
+from worldream.play.context import DEFAULT_TOKENS
+from worlds import access
+from worlds.access import Visit
+from worlds.models import Node, Role, Simulation
+from worlds.slugs import normal_slug
+
+
+class GatewayMessageSerializer(MessageSerializer):
+    role = Choice([*windows.ROLES, "tool", "function"])
+
+
+class CompletionSerializer(serializers.Serializer):
+    """Every other field goes to the model's server as it is."""
+
+    model = serializers.CharField(max_length=3 * limits.NAME)
+    messages = BoundedList(
+        child=GatewayMessageSerializer(), max_length=limits.MESSAGES, allow_empty=False
+    )
+    stream = serializers.BooleanField(default=False, allow_null=True)
+    memory_tokens = serializers.IntegerField(
+        min_value=1, max_value=limits.CONTEXT_TOKENS, default=DEFAULT_TOKENS
+    )
+
+
+class WhateverIsAccepted(DefaultContentNegotiation):
+    """A client that asks for an event stream still gets its errors as JSON."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
+@extend_schema(exclude=True)
+class GatewayEndpoint(Endpoint):
+    content_negotiation_class = WhateverIsAccepted
+
+    def handle_exception(self, exc: Exception) -> Response:
+        response = super().handle_exception(exc)
+        refusal = response.data
+        response.data = as_openai(response.status_code, refusal)
+        if response.status_code >= 500:
+            response["X-Should-Retry"] = "false"  # it has been tried again already
+        if refusal["detail"].isascii() and refusal["detail"].isprintable():
+            response.reason_phrase = refusal["detail"][: limits.NAME]  # all that SillyTavern shows
+        return response
+
+
+class Models(GatewayEndpoint):
+    def get(self, request: Request) -> Response:
+        return Response({"object": "list", "data": list(map(_model, self._ids()))})
+
+    def _ids(self) -> Iterator[str]:
+        yield ASSISTANT
+        everywhere = list(access.worlds_of(self.user, as_player=True))
+        namesakes = Counter(world.slug for world in everywhere)
+        editing = self.user.memberships.filter(role=Role.EDITOR).values_list("world", flat=True)
+        joined, own = set(editing), {w.pk for w in everywhere if w.owner_id == self.user.pk}
+        names = {
+            world.pk: world.slug if world.pk in own or namesakes[world.slug] == 1 else world.pk
+            for world in everywhere
+        }
+        cast = Node.objects.filter(world__in=own | joined, kind=Node.Kind.CHARACTER)
+        for role in ("character", "assistant"):
+            cast = cast.exclude(pk__in=Persona.objects.exclude(**{role: None}).values(role))
+        rows = cast.order_by("world__slug", "slug").values_list("world", "simulation__slug", "slug")
+        for world, run, slug in rows:
+            yield f"{names[world]}{'' if run in (None, Simulation.MAIN) else f'~{run}'}/{slug}"
+
+
+class Completions(GatewayEndpoint):
+    def post(self, request: Request) -> HttpResponseBase:
+        asked = self.body(CompletionSerializer)
+        server, model = connection.required(), asked["model"]
+        visit, character = assistant_of(self.user) if model == ASSISTANT else self._find(model)
+        given: Any = request.data
+        window = windows.read(given["messages"], character, visit.directory)
+        messages = prompts.compose(
+            visit, window, memory_tokens=asked["memory_tokens"], is_assistant=model == ASSISTANT
+        )
+        fields = {name: value for name, value in given.items() if name not in asked}
+        call = relay.Call(server, self.user, messages, fields, shown_as=model)
+        if not asked["stream"]:
+            return Response(call.whole())
+        headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
+        return StreamingHttpResponse(
+            _Events(call.streamed()), content_type="text/event-stream", headers=headers
+        )
+
+    def _find(self, model: str) -> tuple[Visit, Node]:
+        home, _slash, slug = model.partition("/")
+        world, _tilde, run = home.partition("~")
+        try:
+            visit = access.visit(
+                self.user, access.find_world(self.user, world), run or Simulation.MAIN
+            )
+            visit.require(Role.EDITOR)
+            return visit, visit.node(normal_slug(slug), Node.Kind.CHARACTER)
+        except NotFound:
+            detail = _("There is no model %s. Name world/character, or assistant.") % model
+            unknown = Refusal(detail, code="model_not_found")
+            unknown.status = NotFound.status
+            raise unknown from None
+
+
+class _Events:
+    """Closing it ends the call to the model, even if nothing has been read yet."""
+
+    def __init__(self, stream: relay.Stream) -> None:
+        self.stream, self.close = stream, stream.close
+
+    def __iter__(self) -> Iterator[str]:
+        with closing(self.stream):
+            try:
+                yield from map(_event, self.stream)
+            except Refusal as failure:
+                yield _event(as_openai(failure.status, as_json(failure)))
+        yield "data: [DONE]\n\n"
+
+
+def _event(payload: Mapping[str, Any]) -> str:
+    return f"data: {json.dumps(payload)}\n\n"
+
+
+def _model(name: str) -> dict[str, Any]:
+    return {"id": name, "object": "model", "created": 0, "owned_by": "worldream"}
+
+
+# A base address that ends in a slash makes some clients send two.
+urlpatterns = [
+    re_path(r"^v1//?models/?$", Models.as_view()),
+    re_path(r"^v1//?chat/completions/?$", Completions.as_view()),
+]

@@ -1,0 +1,194 @@
+"""Brings a story into line with what a chat's client shows, and tells what a character heard."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import count, groupby
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q
+from django.db.models.functions import Left
+from django.utils.translation import gettext as _
+
+from worldream.play import entries
+from worldream.play.chat.matching import NARRATOR, Match, Stored, match
+from worldream.play.chat.personas import persona_of
+from worldream.play.chat.room import MARK, Chat, Room, moves_anyone, parts_of
+from worlds.access import Visit
+from worlds.directory import Directory
+from worlds.models import Node, Scene, Staging, Turn
+from worlds.services import scenes
+
+QUOTABLE = 20  # characters
+
+
+@dataclass(frozen=True)
+class Heard:
+    """Of a chat's lines, by the character who is to answer."""
+
+    texts: list[str]  # for each line: all of it, some of it or nothing
+    turns: frozenset[UUID]
+    company: list[Node]
+
+
+def keep(visit: Visit, chat: Chat) -> Heard:
+    """Sending the same history again changes nothing."""
+    persona, story = persona_of(visit)
+    with transaction.atomic():
+        visit.simulation.lock()
+        return _Keeping(visit, chat, persona, story).run()
+
+
+def quotes_a_chat(visit: Visit, text: str) -> bool:
+    """As a client's own request for a summary does."""
+    own = visit.simulation.turns.filter(story__in=visit.user.personas.values("story"))
+    latest = set(own.order_by("-sequence").values_list("body", flat=True)[:50])
+    return sum(len(body) >= QUOTABLE and body in text for body in latest) > 1
+
+
+class _Keeping:
+    def __init__(self, visit: Visit, chat: Chat, persona: Node, story: Node) -> None:
+        self.simulation, self.author, self.chat, self.story = (
+            visit.simulation,
+            visit.user,
+            chat,
+            story,
+        )
+        self.directory = visit.directory
+        if persona.pk not in self.directory.nodes:
+            self.directory = Directory(self.simulation)
+        self.turns = self.simulation.turns.filter(story=story)
+        self.room = Room(chat, persona, self.directory, set(), set())
+
+    def run(self) -> Heard:
+        lines, chats = self.chat.lines, self._candidates()
+        casts = Staging.cast.through.objects.filter(staging__scene__in=chats)
+        staged = set(casts.values_list("staging__scene", "node"))
+        theirs = {scene for scene, node in staged if node == self.chat.addressed.pk}
+        found = match([e.mark for e in lines], [len(e.text) for e in lines], chats, theirs)
+        if found.scene is None:
+            self.room.open()
+            scene = self._new_scene()
+        else:
+            scene = Scene.objects.get(pk=found.scene)
+            self.room.known = {self.directory.nodes[n] for s, n in staged if s == scene.pk}
+            self.room.cast = set(scene.cast.all())
+            self._revise(found)
+            if found.is_branch:
+                self._restore_cast(found)
+                scene = self._new_scene()
+        first = min(found.placed, default=0)
+        earlier = {line.mark: line for s in sorted(chats) if s != found.scene for line in chats[s]}
+        # After a branch, the window begins with lines of the chat that it left.
+        inherited = {n: earlier[e.mark] for n, e in enumerate(lines[:first]) if e.mark in earlier}
+        return self._heard(inherited | found.placed | self._append(scene, found.first_new))
+
+    def _candidates(self) -> dict[int, list[Stored]]:
+        """The chats that have any line of the window."""
+        marks = {line.mark for line in self.chat.lines}
+        hits = self.turns.alias(mark=Left("external_id", MARK)).filter(mark__in=marks)
+        rows = self.turns.filter(scene__in=hits.values("scene")).order_by("sequence")
+        chats = defaultdict(list)
+        for (scene, line), parts in groupby(
+            rows.values_list("scene", "external_id", "sequence"),
+            lambda row: (row[0], row[1].rpartition(".")[0]),
+        ):
+            if line[MARK : MARK + 1] == ".":  # and not an entry that the author wrote there
+                chats[scene].append(Stored(line[:MARK], [part[2] for part in parts]))
+        return dict(chats)
+
+    def _revise(self, found: Match) -> None:
+        """Edits are retcons. If one changes who is there, all that follows is heard anew."""
+        if not (found.edited or found.gone):
+            return
+        old = self._load([*found.edited.values(), *found.gone])
+        moving = [
+            n for n, turn in old.items() if moves_anyone(turn.body, turn.speaker, self.directory)
+        ]
+        for position, stored in found.edited.items():
+            text, speaker = self.chat.lines[position].text, old[stored.turns[0]].speaker
+            if len(stored.turns) > 1 or moves_anyone(text, speaker, self.directory):
+                moving.append(stored.turns[0])
+        doomed, kept = list(found.gone), {}
+        for position, stored in sorted((found.placed | found.edited).items()):
+            if moving and stored.turns[-1] >= min(moving):
+                doomed.append(stored)
+                continue
+            kept[position] = stored
+            if position in found.edited:
+                self._reword(old[stored.turns[0]], position)
+        found.placed = kept
+        rows = self.turns.filter(sequence__in=[n for line in doomed for n in line.turns])
+        entries.delete_entries(simulation=self.simulation, entries=rows, author=self.author)
+        if moving:
+            self._restore_cast(found)
+
+    def _reword(self, turn: Turn, position: int) -> None:
+        line = self.chat.lines[position]
+        speaker = line.speaker or turn.speaker
+        entries.revise_entry(turn=turn, body=line.text, speaker=speaker, author=self.author)
+        self.turns.filter(pk=turn.pk).update(external_id=line.external_ids(1)[0])
+
+    def _restore_cast(self, found: Match) -> None:
+        """To what it was after the last line that is kept."""
+        if not found.placed:
+            self.room.open()
+            return
+        last = self.turns.get(sequence=found.placed[max(found.placed)].turns[-1])
+        left = {n for p in parts_of(last.body, last.speaker, self.directory) for n in p.leaving}
+        absent = [last.speaker] if last.speaker_implied else []
+        self.room.cast = set(last.witnesses.all()).difference(left, absent)
+
+    def _new_scene(self) -> Scene:
+        taken = set(scenes.scenes_of(self.simulation, self.story).values_list("name", flat=True))
+        names = (_("Chat %d") % number for number in count(len(taken) + 1))
+        return self._stage(next(name for name in names if name not in taken), self.room.known)
+
+    def _stage(self, name: str, cast: Iterable[Node]) -> Scene:
+        return scenes.set_scene(
+            simulation=self.simulation, story=self.story, name=name, cast=list(cast)
+        )
+
+    def _append(self, scene: Scene, start: int) -> dict[int, Stored]:
+        known, drafted = set(self.room.known), list(self.room.drafts(start))
+        written = entries.write_entries(
+            simulation=self.simulation,
+            story=self.story,
+            drafts=[replace(draft, scene=scene.name) for _position, draft in drafted],
+            author=self.author,
+        )
+        if self.room.known - known - self.room.cast:  # one who came and went
+            self._stage(scene.name, self.room.known)
+        if self.room.cast != set(scene.cast.all()):
+            self._stage(scene.name, self.room.cast)
+        placed: dict[int, Stored] = {}
+        for (position, _draft), turn in zip(drafted, written.turns, strict=True):
+            stored = placed.setdefault(position, Stored(self.chat.lines[position].mark, []))
+            stored.turns.append(turn.sequence)
+        return placed
+
+    def _heard(self, placed: dict[int, Stored]) -> Heard:
+        who = self.chat.addressed
+        was_there = Exists(Turn.witnesses.through.objects.filter(turn=OuterRef("pk"), node=who))
+        rows = self.turns.filter(
+            Q() if who.is_narrator else was_there,
+            sequence__in=[n for line in placed.values() for n in line.turns],
+        )
+        heard = {n: (pk, body) for n, pk, body in rows.values_list("sequence", "pk", "body")}
+        is_alone = self.room.known <= {who, self.room.persona}
+        texts = []
+        for position, line in enumerate(self.chat.lines):
+            if (stored := placed.get(position)) is None:
+                # Nothing says who heard it. A note that the client slips in is for whoever answers.
+                texts.append(line.text if is_alone or line.role == NARRATOR else "")
+            else:
+                parts = [heard[n][1] for n in stored.turns if n in heard]
+                texts.append(line.text if len(parts) == len(stored.turns) else " ".join(parts))
+        company = sorted(self.room.cast - {who}, key=lambda node: node.slug)
+        turns = frozenset(pk for pk, _body in heard.values())
+        return Heard(texts, turns, company if who in self.room.cast else [])
+
+    def _load(self, lines: Iterable[Stored]) -> dict[int, Turn]:
+        rows = self.turns.filter(sequence__in=[n for line in lines for n in line.turns])
+        return {turn.sequence: turn for turn in rows.select_related("speaker")}
