@@ -148,7 +148,7 @@ def _refusal(error: Any, connection: Connection) -> ModelFailure:
         return ModelFailure(_("The model's server refused the key (%d).") % status, "model_key")
     said = error.body.get("message") if isinstance(error.body, dict) else None
     complaint = without_key(one_line(said), connection)[:QUOTED] if isinstance(said, str) else ""
-    detail = (_("The model's server answered %d.") % status + " " + _printable(complaint)).strip()
+    detail = (_("The model's server answered %d.") % status + " " + printable(complaint)).strip()
     pause = (
         _retry_after(error.response.headers.get("Retry-After", "")) if status in PASSING else None
     )
@@ -169,7 +169,7 @@ def _text_of(answer: Any) -> str:
         parts = (
             [content] if isinstance(content, str) else [part.get("text", "") for part in content]
         )
-        return _printable("".join(parts))
+        return printable("".join(parts))
     except (LookupError, TypeError, AttributeError):
         raise garbled() from None
 
@@ -197,5 +197,5 @@ def without_key(text: str, connection: Connection) -> str:
     return text.replace(connection.key, "…") if len(connection.key) >= 8 else text
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     return text.replace("\0", "").encode(errors="replace").decode()

@@ -50,7 +50,7 @@ class Call:
         if error := answer.get("error"):
             said = error.get("message") if isinstance(error, dict) else error
             detail = _("The model's server said: %s") % one_line(str(said))[: client.QUOTED]
-            raise ModelFailure(detail, "model_refused")
+            raise ModelFailure(client.printable(detail), "model_refused")
         if not isinstance(
             choices := answer.get("choices", [] if "usage" in answer else None), list
         ):

@@ -2,7 +2,7 @@ import openai
 import pytest
 
 from core.text.names import NameBook, Named
-from tests.gateway.conftest import Chatting
+from tests.gateway.conftest import Chatting, message
 from worldream.play.chat.movements import pieces
 
 SECRET = "The key is under the zorblax."
@@ -92,6 +92,60 @@ def test_two_users_chats_in_one_world_stay_apart(chat, member):
     assert chat.kept == ["Hi", "Hello.", "I hid the gold."]
 
 
+OUT = [">Good evening, all.", "Mira: Good evening.", ">Erik leaves.", "Ash: So."]
+GROUP = "![Start a new group chat. Group members: Mira, Erik, Ash]"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [*OUT, ">Hm.", f"!{SECRET}"],
+        [*OUT, ">Hm.", f"!System: {SECRET}"],
+        [*OUT, f"!{SECRET}", ">Hm."],
+        [*OUT[:3], f"!{SECRET}", OUT[3], ">Hm."],
+        [OUT[3], f">{SECRET}"],
+        [*OUT[:2], OUT[3], ">Hm.", f"Ash: {SECRET}"],
+    ],
+    ids=["last", "last and marked", "slipped in", "after the exit", "tiny window", "exit hidden"],
+)
+def test_no_odd_window_tells_one_who_is_out(chat, lines):
+    chat.in_group("Ash", *OUT, ">Hm.")
+    is_heard = "zorblax" in chat.in_group("Mira", *lines)
+    assert (is_heard, "zorblax" in chat.in_group("Erik", *lines)) == (True, False)
+
+
+def test_an_entrance_counts_when_the_reply_comes_right_after_it(chat):
+    assert "Erik returns." in chat.in_group("Erik", *OUT, "!System: Erik returns.")
+    assert chat.kept[-1] == "Erik returns."
+
+
+def test_deleting_the_secret_part_of_a_line_does_not_reveal_it(chat):
+    lines = [*OUT[:2], f">Erik leaves. {SECRET}"]
+    chat.in_group("Ash", *lines)
+    chat.tale.api.delete(f"/entries/{chat.turns.get(body=SECRET).pk}")
+    assert "zorblax" not in chat.in_group("Erik", *lines)
+
+
+@pytest.mark.parametrize(
+    ("instruction", "is_told"),
+    [
+        ("![Now write as Erik.]", False),
+        ("![Now write as Mira.]", True),
+        ("!Summarize the story so far.", False),
+        ("![Continue your last message.]", True),
+    ],
+)
+def test_other_instructions_get_the_named_ones_view_or_what_all_know(chat, instruction, is_told):
+    assert ("zorblax" in chat.send(GROUP, *OUT, f"Ash: {SECRET}", instruction)) is is_told
+
+
+def test_a_tools_result_after_an_exit_does_not_reach_the_one_who_left(chat):
+    result = {"role": "tool", "tool_call_id": "1", "content": SECRET}
+    messages = [*map(message, [GROUP, *OUT[:3]]), result, message(">Hm.")]
+    chat.client.chat.completions.create(model="vale/erik", messages=messages)
+    assert "zorblax" not in str(chat.model.asked)
+
+
 NAMES = NameBook(Named(name, name.lower(), name, (), True) for name in ("Erik", "Mira", "孔明"))
 
 
@@ -122,3 +176,12 @@ def test_exits_and_entrances_are_read_from_narration(code, text, moves):
         s + who for p in found for s, many in (("+", p.entering), ("-", p.leaving)) for who in many
     ]
     assert (" ".join(signed), "".join(piece.text for piece in found)) == (moves, text)
+
+
+@pytest.mark.parametrize(
+    "last", ["!Summarize.", "![Write your next reply from the point of view of Sam.]"]
+)
+def test_the_model_ids_character_does_not_slip_into_a_group(chat, last):
+    chat.tale.add("character", "Oda")
+    chat.send(GROUP, *OUT[:2], f">{SECRET}", last, to="vale/oda")
+    assert (len(chat.kept), chat.tale.texts("oda")) == (3, [])

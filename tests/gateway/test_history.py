@@ -1,12 +1,15 @@
 """What is kept of a client's sliding window."""
 
+import random
+from itertools import count
+
 import pytest
 
 GREETING = "Welcome to the inn, traveller. The fire is lit and there is soup in the pot."
 
 
-def talk(count):
-    return [f"{'>' * (n % 2 == 0)}Line number {n} of the evening." for n in range(count)]
+def talk(length):
+    return [f"{'>' * (n % 2 == 0)}Line number {n} of the evening." for n in range(length)]
 
 
 def bare(lines):
@@ -138,3 +141,46 @@ def test_what_the_author_corrects_stays_corrected(chat):
     chat.tale.api.patch(f"/entries/{chat.turns.first().pk}", {"witnesses": []})
     assert "number 0" not in chat.send(*lines)
     assert chat.kept == bare(lines)
+
+
+@pytest.mark.parametrize("other", ["vale/erik", "vale/mira"])
+def test_two_chats_that_share_a_line_stay_apart(chat, other):
+    same = (
+        ">Please tell me, in as many words as you like, where you were on the night of the storm."
+    )
+    first = [">Hello Mira.", "Good day.", same, "At home.", ">I trust you."]
+    second = [">I stole the zorblax.", "I will tell nobody.", same]
+    chat.send(*first)
+    chat.send(second[0], to=other)
+    chat.send(*second, to=other)
+    assert chat.kept == bare(first + second)
+
+
+@pytest.mark.parametrize("last", [">[Stay in character.]", "Sure, here is my reply:"])
+def test_a_line_that_ends_every_request_does_not_hold_up_the_others(chat, last):
+    lines = talk(9)
+    for end in range(1, 10, 2):
+        chat.send(*lines[:end], last)
+    assert chat.kept == bare([*lines, last])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_run_of_sends_swipes_edits_and_deletions_leaves_what_the_client_shows(chat, seed):
+    dice, numbers = random.Random(seed), count()
+    size, shown = dice.randint(8, 14), [GREETING, ">Good evening.", "Sit down.", ">Thank you."]
+
+    def fresh(role):
+        return role + dice.choice([f"Line {next(numbers)}."] * 4 + ["Yes."] * (role == ">"))
+
+    chat.send(*shown)
+    for _step in range(25):
+        action = dice.choice(["send", "send", "send", "swipe", "edit", "delete"])
+        if action == "send":
+            shown += [fresh(""), fresh(">")]
+        elif action == "edit":
+            position = len(shown) - dice.randint(1, 2)
+            shown[position] = f"{shown[position]} And {next(numbers)}."
+        elif action == "delete" and len(shown) > 6:
+            del shown[-2:]
+        chat.send(*shown[-size:])
+        assert chat.kept == bare(shown), action

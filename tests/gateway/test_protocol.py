@@ -163,3 +163,10 @@ def test_the_assistant_knows_its_own_user_and_no_other(chat, stranger):
         model="assistant", messages=[message(">What is my dog called?")]
     )
     assert "Zorblax" not in str(chat.model.asked[-1])
+
+
+def test_half_an_emoji_passes_from_the_model_and_is_refused_from_the_client(chat):
+    body = {"model": "vale/mira", "messages": HELLO}
+    chat.model.script += [says("Good \ud83d"), (200, {"error": "No \ud83d"}, {})]
+    statuses = [post(chat, each).status_code for each in (body, body, body | {"stop": "\ud83d"})]
+    assert statuses == [200, 502, 400]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing
 from typing import Any
 
-from django.http import HttpResponseBase, StreamingHttpResponse
+from django.http import HttpResponseBase, JsonResponse, StreamingHttpResponse
 from django.urls import re_path
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
@@ -18,7 +18,7 @@ from rest_framework.response import Response
 from core import limits
 from core.api.base import Endpoint
 from core.api.fields import BoundedList, Choice
-from core.errors import NotFound, Refusal
+from core.errors import Invalid, NotFound, Refusal
 from core.llm import connection, relay
 from core.refusals import as_json, as_openai
 from relations.api.serializers import MessageSerializer
@@ -97,6 +97,7 @@ class Models(GatewayEndpoint):
 class Completions(GatewayEndpoint):
     def post(self, request: Request) -> HttpResponseBase:
         asked = self.body(CompletionSerializer)
+        _require_text(request.data)
         server, model = connection.required(), asked["model"]
         visit, character = assistant_of(self.user) if model == ASSISTANT else self._find(model)
         given: Any = request.data
@@ -107,7 +108,7 @@ class Completions(GatewayEndpoint):
         fields = {name: value for name, value in given.items() if name not in asked}
         call = relay.Call(server, self.user, messages, fields, shown_as=model)
         if not asked["stream"]:
-            return Response(call.whole())
+            return JsonResponse(call.whole())  # as ASCII, for a model may stop in mid-emoji
         headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
         return StreamingHttpResponse(
             _Events(call.streamed()), content_type="text/event-stream", headers=headers
@@ -142,6 +143,13 @@ class _Events:
             except Refusal as failure:
                 yield _event(as_openai(failure.status, as_json(failure)))
         yield "data: [DONE]\n\n"
+
+
+def _require_text(given: Any) -> None:
+    try:
+        json.dumps(given, ensure_ascii=False).encode()
+    except UnicodeError:
+        raise Invalid(_("The request holds half of a surrogate pair.")) from None
 
 
 def _event(payload: Mapping[str, Any]) -> str:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from memories.knowledge import Viewpoint
 from relations.companions import Companionship, relationship_with
 from relations.prompt import prompt_block
-from worldream.gateway.windows import ROLES, Message, Window
-from worldream.play.chat.keeping import Heard, keep, quotes_a_chat
-from worldream.play.chat.matching import NARRATOR
+from relations.transcripts import text_of
+from worldream.gateway.windows import Message, Window
+from worldream.play.chat.hearing import Heard
+from worldream.play.chat.keeping import keep, quotes_a_chat
 from worldream.play.context import build_context
 from worldream.play.speaking import replies
 from worlds.access import Visit
@@ -23,37 +24,49 @@ def compose(
     chat, character = window.chat, window.chat.addressed
     if window.is_one_question and (window.is_chore or quotes_a_chat(visit, chat.lines[0].text)):
         return list(window.messages)
-    heard = keep(visit, chat) if chat.lines else Heard([], frozenset(), [])
+    heard = keep(visit, chat) if chat.lines else None
     if window.is_draft:  # the user has read the whole chat, and nobody's mind
         return list(window.messages)
-    viewpoint = Viewpoint(character, visit.simulation)
-    cue = "\n".join([text for text in heard.texts if text][-CUE_LINES:])[-CUE_LENGTH:]
-    context = build_context(
-        viewpoint, cue, involved=heard.company, max_tokens=memory_tokens, in_view=heard.turns
+    opening = list(window.messages[: window.history.start])
+    history = (
+        list(_history(window, heard)) if heard else [window.messages[n] for n in window.history]
     )
-    bond = relationship_with(visit.user, *(() if is_assistant else (visit, character)))
-    now = Companionship(bond)
-    standing = [prompt_block(now)] if is_assistant or now.conversations else []
-    history = list(_history(window, heard))
+    closing = list(window.messages[window.history.stop :])
+    if chat.is_for_all:
+        return [*opening, *history, *closing]
+    if heard and chat.is_group and not heard.is_there:  # it may be narration that they miss
+        closing = window.nudges
+    viewpoint = Viewpoint(character, visit.simulation)
+    said = (text_of(message.get("content")) or "" for message in history[-CUE_LINES:])
+    context = build_context(
+        viewpoint,
+        "\n".join(said)[-CUE_LENGTH:],
+        involved=heard.company if heard else (),
+        max_tokens=memory_tokens,
+        in_view=heard.turns if heard else frozenset(),
+    )
+    bond = Companionship(
+        relationship_with(visit.user, *(() if is_assistant else (visit, character)))
+    )
+    standing = [prompt_block(bond)] if is_assistant or bond.conversations else []
     last = max((n for n, message in enumerate(history) if message["role"] == "user"), default=0)
     history.insert(last, replies.reminder(viewpoint, [context.text, *standing]))
-    opening = list(window.messages[: window.history.start])
     if not (opening or is_assistant):
         opening = [replies.casting(viewpoint, visit.directory)]
-    return [*opening, *history, *window.messages[window.history.stop :]]
+    return [*opening, *history, *closing]
 
 
 def _history(window: Window, heard: Heard) -> Iterator[Message]:
-    lines = dict(zip(window.places, zip(window.chat.lines, heard.texts, strict=True), strict=True))
-    is_there = True
-    for position in window.history:
-        message = window.messages[position]
-        if position not in lines:  # a picture or a tool call goes with the line before it
-            if is_there or ROLES.get(message["role"]) == NARRATOR:
+    positions, last = {place: n for n, place in enumerate(window.places)}, -1
+    for place in window.history:
+        message = window.messages[place]
+        if place not in positions:  # such as a picture or a tool call
+            if heard.was_there_after(last):
                 yield message
             continue
-        line, text = lines[position]
-        if is_there := text == line.text:
+        last = positions[place]
+        line, text = window.chat.lines[last], heard.text_of(last)
+        if text == line.text:
             yield message
         elif text:
             said = f"{line.speaker.title}: {text}" if line.speaker else text

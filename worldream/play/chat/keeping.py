@@ -1,18 +1,17 @@
-"""Brings a story into line with what a chat's client shows, and tells what a character heard."""
+"""Brings a story into line with what a chat's client shows."""
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count, groupby
-from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
 from django.db.models.functions import Left
 from django.utils.translation import gettext as _
 
 from worldream.play import entries
-from worldream.play.chat.matching import NARRATOR, Match, Stored, match
+from worldream.play.chat.hearing import Heard
+from worldream.play.chat.matching import Match, Stored, match
 from worldream.play.chat.personas import persona_of
 from worldream.play.chat.room import MARK, Chat, Room, moves_anyone, parts_of
 from worlds.access import Visit
@@ -21,15 +20,6 @@ from worlds.models import Node, Scene, Staging, Turn
 from worlds.services import scenes
 
 QUOTABLE = 20  # characters
-
-
-@dataclass(frozen=True)
-class Heard:
-    """Of a chat's lines, by the character who is to answer."""
-
-    texts: list[str]  # for each line: all of it, some of it or nothing
-    turns: frozenset[UUID]
-    company: list[Node]
 
 
 def keep(visit: Visit, chat: Chat) -> Heard:
@@ -66,7 +56,7 @@ class _Keeping:
         casts = Staging.cast.through.objects.filter(staging__scene__in=chats)
         staged = set(casts.values_list("staging__scene", "node"))
         theirs = {scene for scene, node in staged if node == self.chat.addressed.pk}
-        found = match([e.mark for e in lines], [len(e.text) for e in lines], chats, theirs)
+        found = match([line.mark for line in lines], chats, theirs)
         if found.scene is None:
             self.room.open()
             scene = self._new_scene()
@@ -82,7 +72,8 @@ class _Keeping:
         earlier = {line.mark: line for s in sorted(chats) if s != found.scene for line in chats[s]}
         # After a branch, the window begins with lines of the chat that it left.
         inherited = {n: earlier[e.mark] for n, e in enumerate(lines[:first]) if e.mark in earlier}
-        return self._heard(inherited | found.placed | self._append(scene, found.first_new))
+        placed = inherited | found.placed | self._append(scene, found.first_new)
+        return Heard(self.room, self.turns, placed)
 
     def _candidates(self) -> dict[int, list[Stored]]:
         """The chats that have any line of the window."""
@@ -95,7 +86,9 @@ class _Keeping:
             lambda row: (row[0], row[1].rpartition(".")[0]),
         ):
             if line[MARK : MARK + 1] == ".":  # and not an entry that the author wrote there
-                chats[scene].append(Stored(line[:MARK], [part[2] for part in parts]))
+                _scenes, ids, turns = zip(*parts, strict=True)
+                is_whole = ids[0].endswith(f"/{len(turns)}")
+                chats[scene].append(Stored(line[:MARK], list(turns), is_whole))
         return dict(chats)
 
     def _revise(self, found: Match) -> None:
@@ -106,11 +99,15 @@ class _Keeping:
         moving = [
             n for n, turn in old.items() if moves_anyone(turn.body, turn.speaker, self.directory)
         ]
+        # A line that is only hidden looks the same, and an exit must not lapse by that.
+        end = found.placed[max(found.placed)].turns[-1]
+        hidden = {n for e in found.gone if set(e.turns) & set(moving) for n in e.turns if n < end}
+        moving = [n for n in moving if n not in hidden]
         for position, stored in found.edited.items():
             text, speaker = self.chat.lines[position].text, old[stored.turns[0]].speaker
             if len(stored.turns) > 1 or moves_anyone(text, speaker, self.directory):
                 moving.append(stored.turns[0])
-        doomed, kept = list(found.gone), {}
+        doomed, kept = [line for line in found.gone if line.turns[0] not in hidden], {}
         for position, stored in sorted((found.placed | found.edited).items()):
             if moving and stored.turns[-1] >= min(moving):
                 doomed.append(stored)
@@ -167,27 +164,6 @@ class _Keeping:
             stored = placed.setdefault(position, Stored(self.chat.lines[position].mark, []))
             stored.turns.append(turn.sequence)
         return placed
-
-    def _heard(self, placed: dict[int, Stored]) -> Heard:
-        who = self.chat.addressed
-        was_there = Exists(Turn.witnesses.through.objects.filter(turn=OuterRef("pk"), node=who))
-        rows = self.turns.filter(
-            Q() if who.is_narrator else was_there,
-            sequence__in=[n for line in placed.values() for n in line.turns],
-        )
-        heard = {n: (pk, body) for n, pk, body in rows.values_list("sequence", "pk", "body")}
-        is_alone = self.room.known <= {who, self.room.persona}
-        texts = []
-        for position, line in enumerate(self.chat.lines):
-            if (stored := placed.get(position)) is None:
-                # Nothing says who heard it. A note that the client slips in is for whoever answers.
-                texts.append(line.text if is_alone or line.role == NARRATOR else "")
-            else:
-                parts = [heard[n][1] for n in stored.turns if n in heard]
-                texts.append(line.text if len(parts) == len(stored.turns) else " ".join(parts))
-        company = sorted(self.room.cast - {who}, key=lambda node: node.slug)
-        turns = frozenset(pk for pk, _body in heard.values())
-        return Heard(texts, turns, company if who in self.room.cast else [])
 
     def _load(self, lines: Iterable[Stored]) -> dict[int, Turn]:
         rows = self.turns.filter(sequence__in=[n for line in lines for n in line.turns])

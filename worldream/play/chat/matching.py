@@ -8,12 +8,15 @@ from typing import NamedTuple
 
 USER, CHARACTER, NARRATOR = "u", "a", "s"  # how a line's mark begins
 MOST_TAKEN_BACK = 8  # lines. More than that are missing because they were hidden, or left behind
-DISTINCTIVE = 60  # characters, from which a line is not said twice by chance
+MOST_FLOATING = 2  # lines that a client puts at the end of every request
+
+Pairs = list[tuple[int, int]]  # a line's position in the window, and in the stored chat
 
 
 class Stored(NamedTuple):
     mark: str
     turns: list[int]
+    is_whole: bool = True  # the author has deleted no part of it
 
 
 @dataclass
@@ -32,50 +35,59 @@ class Match:
 
 
 def match(
-    marks: Sequence[str],
-    lengths: Sequence[int],
-    chats: Mapping[int, Sequence[Stored]],
-    theirs: Container[int],
+    marks: Sequence[str], chats: Mapping[int, Sequence[Stored]], theirs: Container[int]
 ) -> Match:
     """`theirs` are the chats that the character who is to answer has been in."""
-    asked = next((n for n, mark in enumerate(marks) if mark[0] == USER), len(marks))
-    is_opening = all(mark[0] != CHARACTER for mark in marks[asked:])
     ranked, latest = [], max((lines[-1].turns[-1] for lines in chats.values()), default=0)
     for scene, lines in chats.items():
-        pairs = _aligned(marks, [line.mark for line in lines])
-        is_just_begun = len(pairs) == len(lines) and lines[-1].turns[-1] == latest
-        sure = [n for n, _there in pairs] if is_just_begun else _sure(pairs, lengths, asked, lines)
-        if not sure or sure[-1] < asked:
-            continue  # many chats begin with the same greeting
-        has_gone_on = any(line.mark[0] == USER for line in lines[pairs[-1][1] + 1 :])
-        if is_opening and (has_gone_on or scene not in theirs):
-            continue  # and with the same first words
-        reach = max((n for n in sure if marks[n][0] == USER), default=-1)
-        ranked.append((reach, scene in theirs, lines[-1].turns[-1], scene, pairs))
+        stored, last_turn = [line.mark for line in lines], lines[-1].turns[-1]
+        pairs = _without_floating(_aligned(marks, stored), marks, len(stored))
+        if _is_same_chat(marks, stored, pairs, last_turn == latest, scene in theirs):
+            reach = max((n for n, _there in pairs if marks[n][0] == USER), default=-1)
+            ranked.append((reach, scene in theirs, last_turn, scene, pairs))
     if not ranked:
         return Match()
     *_rank, scene, pairs = max(ranked)
     return _differences(scene, marks, chats[scene], pairs)
 
 
-def _sure(
-    pairs: Sequence[tuple[int, int]], lengths: Sequence[int], asked: int, lines: Sequence[Stored]
-) -> list[int]:
-    """A lone "Yes." could be from any chat, unless it is where one begins or has stopped."""
-    together = set(pairs)
-    ends = (next((n for n, line in enumerate(lines) if line.mark[0] == USER), 0), len(lines) - 1)
-    return [
-        here
-        for here, there in pairs
-        if not together.isdisjoint({(here - 1, there - 1), (here + 1, there + 1)})
-        or lengths[here] >= DISTINCTIVE
-        or (here == asked and there in ends)
-    ]
+def _is_same_chat(
+    window: Sequence[str], stored: Sequence[str], pairs: Pairs, is_latest: bool, is_theirs: bool
+) -> bool:
+    asked, opened = _first_question(window), _first_question(stored)
+    spoken = [(here, there) for here, there in pairs if window[here][0] != NARRATOR]
+    if not spoken or spoken[-1][1] < min(opened, len(stored) - 1):
+        return False  # many chats begin with the same greeting
+    here, there = pairs[-1]
+    if min(here, there) + 1 - len(pairs) >= len(spoken):
+        return False  # they differ in more than they share
+    if window[0][0] == CHARACTER and pairs[0][0] == 0 and pairs[0][1] > opened:
+        return True  # it has slid to a reply, and replies are seldom alike
+    is_opening = all(mark[0] != CHARACTER for mark in window[asked:])
+    has_gone_on = any(mark[0] == USER for mark in stored[there + 1 :])
+    if is_opening and (has_gone_on or not is_theirs):
+        return False  # many begin with the same first words too
+    # A lone "Yes." could be from any chat, unless it is where one begins or has stopped.
+    is_at_an_end = spoken[0] in [(asked, opened), (asked, len(stored) - 1)]
+    return len(spoken) > 1 or is_at_an_end or (is_latest and len(pairs) == len(stored))
 
 
-def _differences(
-    scene: int, marks: Sequence[str], lines: Sequence[Stored], pairs: list[tuple[int, int]]
-) -> Match:
+def _first_question(marks: Sequence[str]) -> int:
+    return next((n for n, mark in enumerate(marks) if mark[0] == USER), len(marks))
+
+
+def _without_floating(pairs: Pairs, window: Sequence[str], count: int) -> Pairs:
+    """New lines cannot be stored before one that always comes last, so it is stored anew."""
+    for size in range(1, min(MOST_FLOATING + 1, len(pairs))):
+        (here, there), (next_here, next_there) = pairs[-size - 1], pairs[-size]
+        new = sum(mark[0] != NARRATOR for mark in window[here + 1 : next_here])
+        is_last = (next_here + size, next_there + size) == (len(window), count)
+        if is_last and new > next_there - there - 1:
+            return pairs[:-size]
+    return pairs
+
+
+def _differences(scene: int, marks: Sequence[str], lines: Sequence[Stored], pairs: Pairs) -> Match:
     found = Match(scene, placed={here: lines[there] for here, there in pairs})
     tail = lines[pairs[-1][1] + 1 :]
     if tail and max(len(tail), len(marks) - found.first_new) > MOST_TAKEN_BACK:
@@ -96,7 +108,7 @@ def _differences(
     return found
 
 
-def _aligned(window: Sequence[str], stored: Sequence[str]) -> list[tuple[int, int]]:
+def _aligned(window: Sequence[str], stored: Sequence[str]) -> Pairs:
     """As difflib would, except that of two equal runs the one that was stored later wins."""
     places, wanted = defaultdict(list), set(window)
     for there, mark in enumerate(stored):

@@ -31,7 +31,7 @@ class Line:
     def external_ids(self, count: int) -> list[str]:
         """They tie its entries to what the client sends, whatever an author makes of them."""
         once = uuid.uuid4().hex[:12]
-        return [f"{self.mark}.{once}.{n}" for n in range(count)]
+        return [f"{self.mark}.{once}.{n + 1}/{count}" for n in range(count)]
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,7 @@ class Chat:
     lines: Sequence[Line]
     addressed: Node  # who is to answer
     group: Sequence[Node] = ()
+    is_for_all: bool = False  # it is unclear who is to answer, or the answer is shown to all
 
     @property
     def members(self) -> list[Node]:

@@ -1,0 +1,69 @@
+"""What the character who is to answer has heard of a chat's lines."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from worldream.play.chat.matching import NARRATOR, Stored
+from worldream.play.chat.room import Room, parts_of
+from worlds.models import Node, Turn
+
+
+class Part(NamedTuple):
+    id: UUID
+    body: str
+    speaker: UUID | None
+
+
+class Heard:
+    """Lines are given by their position in the window."""
+
+    def __init__(self, room: Room, turns: QuerySet[Turn], placed: Mapping[int, Stored]) -> None:
+        self.room, self.placed, chat = room, placed, room.chat
+        everyone = chat.members if chat.is_for_all else [chat.addressed]
+        self.hearers = {node for node in everyone if not node.is_narrator}
+        rows = turns.filter(sequence__in=[n for line in placed.values() for n in line.turns])
+        for hearer in self.hearers:
+            rows = rows.filter(witnesses=hearer)
+        found = rows.values_list("sequence", "pk", "body", "speaker")
+        self.parts = {row[0]: Part._make(row[1:]) for row in found}
+        self.is_alone = room.known <= {chat.addressed, room.persona}
+
+    @property
+    def turns(self) -> frozenset[UUID]:
+        return frozenset(part.id for part in self.parts.values())
+
+    @property
+    def is_there(self) -> bool:
+        return self.is_alone or self.hearers <= self.room.cast
+
+    @property
+    def company(self) -> list[Node]:
+        others = self.room.cast - {self.room.chat.addressed} if self.is_there else ()
+        return sorted(others, key=lambda node: node.slug)
+
+    def text_of(self, position: int) -> str:
+        """All of it, some of it or nothing."""
+        line = self.room.chat.lines[position]
+        if (stored := self.placed.get(position)) is None:
+            # Nothing says who heard it. A note that the client slips in is for those who are there.
+            is_note = line.role == NARRATOR and self.was_there_after(position)
+            return line.text if self.is_alone or is_note else ""
+        bodies = [self.parts[n].body for n in stored.turns if n in self.parts]
+        return (
+            line.text if stored.is_whole and len(bodies) == len(stored.turns) else " ".join(bodies)
+        )
+
+    def was_there_after(self, position: int) -> bool:
+        if self.is_alone or not self.placed:
+            return self.is_there
+        nearest = max((n for n in self.placed if n <= position), default=min(self.placed))
+        if (last := self.parts.get(self.placed[nearest].turns[-1])) is None:
+            return False
+        directory = self.room.directory
+        speaker = directory.nodes.get(last.speaker) if last.speaker else None
+        return all(
+            self.hearers.isdisjoint(p.leaving) for p in parts_of(last.body, speaker, directory)
+        )
