@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: run test lint format bench bench-history
+.PHONY: run test lint format bench bench-history bench-gateway
 
 run: .venv/.run
 	$(BIN)/worldream serve $(ARGS)
@@ -31,6 +31,9 @@ bench: .venv/.dev $(MEM0)/.ready
 
 bench-history: .venv/.dev
 	$(BIN)/python -m benchmarks.history $(LOCOMO) $(ARGS)
+
+bench-gateway: .venv/.dev
+	$(BIN)/python -m benchmarks.gateway $(LOCOMO)
 
 $(MEM0)/.ready:
 	micromamba create --yes --quiet --prefix $(abspath $(MEM0)) --channel conda-forge \
