@@ -5,7 +5,7 @@ from django.http import HttpRequest
 
 from core.admin import edits_in
 from core.pages import user_of
-from worldream.models import Decision, Dismissal, Quest
+from worldream.models import Decision, Dismissal, Persona, Quest
 from worldream.play import entries
 from worlds.admin import InWorldAdmin, story_time
 from worlds.models import Turn
@@ -58,4 +58,12 @@ class DismissalAdmin(InWorldAdmin):
     deletable = True  # which brings the warning back
     list_display = ["turn", "atom"]
     list_select_related = ["turn", "atom"]
+    ordering = ["-id"]
+
+
+@admin.register(Persona)
+class PersonaAdmin(InWorldAdmin):
+    world_path = "world"
+    list_display = ["user", "world", "character"]
+    list_select_related = ["user", "world", "character"]
     ordering = ["-id"]

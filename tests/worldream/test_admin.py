@@ -9,6 +9,7 @@ from memories.services import curation
 from tests.conftest import logged_in
 from tests.memories.test_curation import tables_holding
 from tests.worldream.routes import furnish
+from worldream.play.chat.personas import assistant_of
 
 
 @pytest.fixture
@@ -21,6 +22,7 @@ def test_every_model_has_working_pages(tale, owner):
     owner.save()
     root = logged_in(owner)
     furnish(tale)
+    assistant_of(owner)
     tale.remember("mira", "A thing.", importance=9)
     tale.move_clock("1210-01-01")
     ours = [m for m in apps.get_models() if not m.__module__.startswith(("django.", "axes."))]
