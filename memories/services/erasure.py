@@ -82,21 +82,22 @@ def _alike(one: str, other: str) -> bool:
 
 def _copies(atom: MemoryAtom) -> list[UUID]:
     """The entries that have its words, even if their teller is gone, and those that have theirs."""
-    tellings = Telling.objects.values_list("turn", flat=True)
-    found, new = [], list(tellings.filter(repeats=atom))
-    while new:
-        found += new
-        new = list(tellings.filter(repeats__event__turn__in=new))
-    return found
+    return _along(Telling.objects.all(), Q(repeats=atom), "repeats__event__turn")
 
 
 def _repetitions(rows: QuerySet[Remembrance]) -> list[UUID]:
     """The entries that pass these memories on word for word, and those that pass them on."""
-    verbatim = Telling.objects.filter(kind=Telling.Kind.VERBATIM).values_list("turn", flat=True)
-    found, new = [], list(verbatim.filter(source__in=rows))
+    verbatim = Telling.objects.filter(kind=Telling.Kind.VERBATIM)
+    return _along(verbatim, Q(source__in=rows), "source__turn")
+
+
+def _along(tellings: QuerySet[Telling], first: Q, earlier_turn: str) -> list[UUID]:
+    """The entries of the first tellings, and of each that leads back to one of them."""
+    turns = tellings.values_list("turn", flat=True)
+    found, new = [], list(turns.filter(first))
     while new:
         found += new
-        new = list(verbatim.filter(source__turn__in=new))
+        new = list(turns.filter(**{f"{earlier_turn}__in": new}))
     return found
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from core.llm.client import Message
 from memories.knowledge import Viewpoint
 from relations.companions import Companionship, relationship_with
 from relations.prompt import prompt_block
 from relations.transcripts import text_of
-from worldream.gateway.windows import Message, Window
+from worldream.gateway.windows import Window
 from worldream.play.chat.hearing import Heard
 from worldream.play.chat.keeping import keep, quotes_a_chat
 from worldream.play.context import build_context

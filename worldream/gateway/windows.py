@@ -6,20 +6,18 @@ The wording that is looked for is SillyTavern's default.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from django.utils.translation import gettext as _
 
 from core import limits
 from core.errors import Invalid
+from core.llm.client import Message
 from relations.transcripts import text_of
 from worldream.play.chat.echoes import without_echoes
 from worldream.play.chat.matching import CHARACTER, NARRATOR, USER
 from worldream.play.chat.room import Chat, Line, moves_anyone
 from worlds.directory import Directory
 from worlds.models import Node
-
-Message = dict[str, Any]
 
 ROLES = {"user": USER, "assistant": CHARACTER, "system": NARRATOR, "developer": NARRATOR}
 
