@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
@@ -20,6 +20,25 @@ from memories.signals import Cause, Loss
 from worlds.directory import Directory
 from worlds.models import Node, Simulation, Turn
 from worlds.signals import acquaintances_wanted, turn_reworded
+
+NEVER_WAS = (Cause.ERASED, Cause.RETCONNED, Cause.REASSIGNED)
+BY_AN_AUTHOR = (Audit.Cause.AUTHOR, Audit.Cause.MERGE, Audit.Cause.RESOLUTION)
+
+
+@receiver(signals.remembrances_lost)
+def drop_the_models_conclusions(losses: list[Loss], **kwargs: Any) -> None:
+    """What only a model drew from a memory goes with it. What an author has touched stays."""
+    undone = [loss.remembrance_id for loss in losses if loss.cause in NEVER_WAS]
+    for some in in_batches(undone):
+        rows = Remembrance.objects.filter(pk__in=some)
+        theirs = rows.filter(turn=OuterRef("turn"), character=OuterRef("observer"))
+        drawn = Proposal.objects.filter(Exists(theirs), turn__in=rows.values("turn"))
+        claims = list(drawn.exclude(model="").values_list("claim", flat=True))
+        if claims:
+            drawn.exclude(model="").delete()
+            touched = Audit.objects.filter(claim=OuterRef("pk"), cause__in=BY_AN_AUTHOR)
+            orphans = Claim.objects.filter(pk__in=claims, proposals=None).exclude(model="")
+            orphans.exclude(Exists(touched)).delete()
 
 
 @receiver(signals.remembrances_lost)

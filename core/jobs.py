@@ -22,21 +22,42 @@ PATIENCE = timedelta(minutes=10)  # a job queued or running for longer counts as
 FIRST_RETRY = timedelta(seconds=30)
 LONGEST_RETRY = timedelta(hours=1)
 
-announced = threading.Event()
+announced = {False: threading.Event(), True: threading.Event()}  # to the quick lane, and the slow
+
+
+class SlowTask(Task):
+    """The local worker runs these in a lane of their own, so that they hold up no others."""
 
 
 class TryLater(Exception):
     """A task cannot be done now, for a reason that is expected to pass."""
 
+    def __init__(self, *, at_most: int | None = None) -> None:
+        super().__init__()
+        self.at_most = at_most  # attempts in all
 
-def owe(task: Task, subject: object, *, user: User | None) -> None:
-    """Record that `task(subject)` must run. Tasks are idempotent, so equal jobs merge."""
+
+def owe(task: Task, subject: object, *, user: User | None, at_once: bool = False) -> None:
+    """Record that `task(subject)` must run. Tasks are idempotent, so equal jobs merge.
+
+    With `at_once`, it does not share the wait of one that has failed.
+    """
     identity = {"task": task.name, "subject": str(subject), "user": user}
+    if at_once:
+        Job.objects.filter(**identity, state=Job.State.WAITING).delete()
     # Updating locks the row, so no worker starts it before this transaction's work is visible.
     if Job.objects.filter(**identity).exclude(state=Job.State.RUNNING).update(error=F("error")):
         return
     job = Job.objects.create(**identity, reissue_at=timezone.now() + PATIENCE)
     transaction.on_commit(lambda: _announce(job.pk), robust=True)
+
+
+def put_off(task: Task, subject: object, *, user: User | None, by: timedelta) -> None:
+    """Owe it once so much time has gone by without another such call."""
+    identity = {"task": task.name, "subject": str(subject), "user": user}
+    later = {"state": Job.State.WAITING, "reissue_at": timezone.now() + by}
+    if not Job.objects.filter(**identity, state=Job.State.WAITING).update(**later):
+        Job.objects.create(**identity, **later)
 
 
 def run(job_id: int) -> None:
@@ -52,6 +73,9 @@ def run(job_id: int) -> None:
     except Exception as error:
         if not isinstance(error, TryLater):
             logger.exception("%s failed and will be tried again", job)
+        elif error.at_most is not None and job.attempts >= error.at_most:
+            row.delete()
+            return
         delay = min(FIRST_RETRY * 2 ** min(job.attempts - 1, 10), LONGEST_RETRY)
         # Only the kind of error is kept, as its message could quote a user's text.
         row.update(
@@ -61,8 +85,12 @@ def run(job_id: int) -> None:
         row.delete()
 
 
-def run_queued() -> None:
-    while job := Job.objects.filter(state=Job.State.QUEUED).first():
+def run_queued(*, slow: bool | None = None) -> None:
+    queued = Job.objects.filter(state=Job.State.QUEUED)
+    if slow is not None:
+        marked = [name for name, task in current_app.tasks.items() if isinstance(task, SlowTask)]
+        queued = queued.filter(task__in=marked) if slow else queued.exclude(task__in=marked)
+    while job := queued.first():
         run(job.pk)
 
 
@@ -83,4 +111,5 @@ def _announce(job_id: int) -> None:
     if settings.CELERY_BROKER_URL:
         current_app.send_task("core.tasks.run_job", args=[job_id], retry=False)
     else:
-        announced.set()
+        for lane in announced.values():
+            lane.set()

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 
 from celery import current_app
 from django.db import close_old_connections
@@ -26,12 +27,9 @@ class LocalWorker(threading.Thread):
     def run(self) -> None:
         # This is the only worker, so a job still marked as running was cut off.
         _survive(lambda: jobs.sweep(everything=True))
-        while True:
-            jobs.announced.clear()
-            close_old_connections()
-            self.tick()
-            jobs.announced.wait(IDLE_SECONDS)
-            time.sleep(COURTESY_SECONDS)
+        slow_work = partial(_survive, partial(jobs.run_queued, slow=True))
+        threading.Thread(target=_repeat, args=[slow_work, True], name="slow", daemon=True).start()
+        _repeat(self.tick, False)
 
     def tick(self) -> None:
         for name, entry in current_app.conf.beat_schedule.items():
@@ -40,7 +38,16 @@ class LocalWorker(threading.Thread):
             if last_run is None or entry["schedule"].is_due(last_run).is_due:
                 self.last_runs[name] = timezone.now()
                 _survive(current_app.tasks[entry["task"]].run)
-        _survive(jobs.run_queued)
+        _survive(partial(jobs.run_queued, slow=False))
+
+
+def _repeat(work: Callable[[], None], is_slow: bool) -> None:
+    while True:
+        jobs.announced[is_slow].clear()
+        close_old_connections()
+        work()
+        jobs.announced[is_slow].wait(IDLE_SECONDS)
+        time.sleep(COURTESY_SECONDS)
 
 
 def _survive(work: Callable[[], object]) -> None:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
+from django.utils.translation import gettext_lazy as _
+
 from memories.aging import Step, next_step
 from memories.knowledge import Viewpoint, holders_of, known
 from memories.models import Remembrance
@@ -18,6 +20,16 @@ from memories.signals import skills_wanted
 from memories.traits import Mark, Trait, mark
 from worlds.directory import Directory
 from worlds.models import Node
+
+PARTS = {
+    "importance": _("importance"),
+    "emotional_weight": _("emotional weight"),
+    "involved": _("participants"),
+    "content": _("short wording"),
+    "category": _("category"),
+    "triggers": _("triggers"),
+    "effects": _("effects"),
+}
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,10 @@ class Card:
     @property
     def labelled_marks(self) -> list[str]:
         return [f"{TRAITS[m['trait']]}: {m['cause']}".removesuffix(": ") for m in self.marks]
+
+    @property
+    def models_part(self) -> list[str]:
+        return [str(PARTS[name]) for name in self.memory.by_model]
 
     @property
     def others(self) -> list[Node]:

@@ -24,7 +24,7 @@ def compress(
     if size <= SHORT_ENOUGH or len(units := units_of(text)) < 2:
         return text
     lower_case = {word for word in WORD.findall(text) if word.islower()}
-    names = [{*known_names(unit), *_likely_names(unit, spoken, lower_case)} for unit in units]
+    names = [{*known_names(unit), *likely_names(unit, spoken, lower_case)} for unit in units]
     weights = [
         weight_of(unit, spoken, len(named)) for unit, named in zip(units, names, strict=True)
     ]
@@ -70,7 +70,7 @@ def _states_a_fact(sentence: str, spoken: Language) -> bool:
     return has_number(wording, spoken) or spoken.negations.occurs_in(wording)
 
 
-def _likely_names(unit: str, spoken: Language, lower_case: set[str]) -> Iterator[str]:
+def likely_names(unit: str, spoken: Language, lower_case: set[str]) -> Iterator[str]:
     """Names that the world has no entry for. In doubt a word counts, which only keeps more."""
     yield from re.findall(r"@[-\w]+", unit)
     if spoken.code == "zh":

@@ -123,6 +123,7 @@ def load(viewpoint: Viewpoint, rows: QuerySet[Any], *, vectors: bool = False) ->
 
 def as_it_seems(memory: Remembrance) -> None:
     """Take from a loaded memory every sign that it was ever otherwise, or is wrong."""
+    memory.atom.appraisal = {}
     memory.atom.summary, memory.wording, memory.marks = memory.text, "", []
     memory.external_id = None
     if memory.stance == Remembrance.Stance.MISTAKE:

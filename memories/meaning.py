@@ -10,7 +10,7 @@ from core.text.names import SOMEONE
 from core.text.phrases import listing
 from core.text.words import UNSPACED_RUN, WORD, content_words, nouns, root, stem
 from memories.extraction import Reading, is_harrowing, read
-from memories.vocabulary import Category
+from memories.vocabulary import TRAUMA, Category
 
 CUES = 5
 CATEGORY_OF = {
@@ -97,9 +97,11 @@ def why_it_mattered(episode: Episode) -> str:
     return _prose(episode, [(phrases["why"][key], items) for key, items in facts.items()])
 
 
-def category(episode: Episode) -> Category:
-    """A tag that names a category wins over any guess."""
-    for name in (tag.casefold().removeprefix("#") for tag in episode.tags):
+def category(episode: Episode, proposed: str | None = None) -> Category:
+    """A tag that names a category wins over any guess, and a model's guess over ours."""
+    guessed = [tag for tag in episode.passage.reading.tags if tag not in episode.passage.text]
+    tags = [tag for tag in episode.tags if tag == TRAUMA or not (proposed and tag in guessed)]
+    for name in (*(tag.casefold().removeprefix("#") for tag in tags), proposed or ""):
         if name in list(Category):
             return Category(name)
     themes, emotions = episode.passage.reading.themes, episode.passage.reading.emotions
@@ -109,8 +111,8 @@ def category(episode: Episode) -> Category:
     return next((CATEGORY_OF[sign] for sign in signs if sign in CATEGORY_OF), Category.OTHER)
 
 
-def triggers(episode: Episode) -> list[str]:
-    return [*(episode.passage.cues or episode.passage.words), *episode.handles]
+def triggers(episode: Episode, proposed: Sequence[str] = ()) -> list[str]:
+    return [*(proposed or episode.passage.cues or episode.passage.words), *episode.handles]
 
 
 def effects(episode: Episode, kind: str, chosen: Sequence[str] = ()) -> str:

@@ -55,12 +55,16 @@ class Reworder:
         episode = self._episode(memory, involved)
         derived: dict[str, Any] = {"context": meaning.why_it_mattered(episode)}
         if tier is Tier.LONG:
-            derived["category"] = meaning.category(episode).value
-            derived["triggers"] = meaning.triggers(episode)
+            made = memory.appraisal
+            derived["category"] = meaning.category(episode, made.get("category")).value
+            derived["triggers"] = meaning.triggers(episode, made.get("triggers", ()))
             is_chosen = not set(memory.triggers) <= set(derived["triggers"])
             chosen = [self.directory.spell_out(t) for t in memory.triggers if is_chosen]
             kind = memory.category or derived["category"]
-            derived["effects"] = meaning.effects(episode, kind, chosen)
+            still_fits = "effects" in made and not chosen and kind == made.get("category", kind)
+            derived["effects"] = (
+                made["effects"] if still_fits else meaning.effects(episode, kind, chosen)
+            )
         return derived
 
     def reach(self, memory: Remembrance) -> tuple[list[str], str]:
@@ -86,6 +90,8 @@ class Reworder:
     def _gist(self, memory: Remembrance, tier: Tier) -> str:
         if tier is Tier.SHORT:
             return ""
+        if "gist" in memory.appraisal:
+            return self._parts(memory)[0] + str(memory.appraisal["gist"])
         key = (memory.text, memory.atom.speaker_id, tier)
         if key not in self._gists:
             prefix, words = self._parts(memory)

@@ -9,11 +9,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.api.base import Endpoint
+from core.api.base import Endpoint, PageQuery, page_of
 from core.api.fields import Choice
 from core.api.parsers import ShallowJSONParser
 from core.errors import Invalid, NotFound
-from profiles import briefing, schema, services
+from profiles import briefing, schema, services, suggestions
 from profiles.briefing import Task
 from profiles.models import tag_of
 from profiles.services import ANY, Expectation
@@ -138,7 +138,35 @@ class TaskContext(Endpoint):
         return Response(briefing.task_context(briefing.facts_of(self.user), task))
 
 
+class SuggestionSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    field = Choice(list(suggestions.FIELDS))
+    value = serializers.CharField()
+    quote = serializers.CharField(help_text="The words that it was drawn from.")
+    made_by = serializers.CharField(help_text="A language model, or an imported file.")
+
+
+class Suggestions(Endpoint):
+    @extend_schema(parameters=[PageQuery], responses=page_of(SuggestionSerializer))
+    def get(self, request: Request) -> Response:
+        """Facts that wait for you to accept or reject them."""
+        return self.page(SuggestionSerializer, suggestions.waiting(self.user))
+
+
+class DecideSuggestion(Endpoint):
+    accept = False
+
+    @extend_schema(request=None, responses={204: None})
+    def post(self, request: Request, suggestion_id: int) -> Response:
+        suggestions.decide(user=self.user, suggestion_id=suggestion_id, accept=self.accept)
+        return Response(status=204)
+
+
+SUGGESTION = "v1/memories/suggestions/<int:suggestion_id>"
 urlpatterns = [
+    path("v1/memories/suggestions", Suggestions.as_view()),
+    path(f"{SUGGESTION}/accept", DecideSuggestion.as_view(accept=True)),
+    path(f"{SUGGESTION}/reject", DecideSuggestion.as_view()),
     path("v1/memories", Profiles.as_view()),
     path("v1/memories/user", UserProfile.as_view()),
     path("v1/memories/work", WorkProfile.as_view()),

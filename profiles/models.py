@@ -4,6 +4,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
+from core import limits
 from core.models import User
 from core.text.words import digest
 
@@ -34,3 +35,23 @@ class Profile(models.Model):
 
     def __str__(self) -> str:
         return self.get_kind_display()
+
+
+class Suggestion(models.Model):
+    """A fact that may belong in a profile. Once decided on, only its digest is kept."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="suggestions")
+    field = models.CharField(_("field"), max_length=40)
+    value = models.TextField(_("value"), blank=True)
+    quote = models.TextField(_("quote"), blank=True)
+    origin = models.CharField(max_length=limits.NAME, editable=False)
+    made_by = models.CharField(_("made by"), max_length=limits.NAME)
+    digest = models.CharField(max_length=64, editable=False)
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint("user", "digest", name="suggested_once")]
+
+    def __str__(self) -> str:
+        return self.field

@@ -6,12 +6,12 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from core import limits
 from core.errors import NotFound
 from core.pages import confirm, posted, show, user_of
-from profiles import briefing, schema, services
+from profiles import briefing, schema, services, suggestions
 from profiles.briefing import Task
 from profiles.forms import ProfileForm
 from profiles.models import Profile, tag_of
@@ -38,6 +38,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     blocks = briefing.task_context(briefing.facts_of(user), str(task))
     context = {
         "cards": cards,
+        "suggestions": [(briefing.labels()[s.field], s) for s in suggestions.waiting(user)],
         "task": task,
         "tasks": Task.choices,
         "blocks": [
@@ -70,6 +71,14 @@ def delete(request: HttpRequest, kind: str) -> HttpResponse:
         return redirect(f"{request.path}?seen={tag_of(services.profiles_of(user)[kind])}")
     question, back = _("Delete your %s?") % label.lower(), reverse("profile", args=[kind])
     return confirm(request, question, _("The assistant will no longer know any of it."), back)
+
+
+@require_POST
+def decide(request: HttpRequest, suggestion_id: int) -> HttpResponse:
+    accept = "accept" in request.POST
+    suggestions.decide(user=user_of(request), suggestion_id=suggestion_id, accept=accept)
+    messages.success(request, _("Added to your profile.") if accept else _("Rejected."))
+    return redirect("profiles")
 
 
 @require_safe

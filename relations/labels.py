@@ -43,6 +43,7 @@ CUES = {
     "withdrew": _("Backed away"),
     "dependency": _("Has nobody else"),
     "correction": _("Asked for a change"),
+    "read": _("Read by the language model"),
     "tested": _("The first disagreement"),
     "rose": _("A sharp rise"),
     "fell": _("A sharp fall"),

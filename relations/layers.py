@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from core.text.language import language, lexicon
@@ -40,11 +41,23 @@ def anchors_of(course: Course) -> list[Anchor]:
 
 
 def condense(
-    course: Course, code: str, own: Mapping[str, Sequence[str]] | None = None
+    course: Course,
+    code: str,
+    own: Mapping[str, Sequence[str]] | None = None,
+    written: Mapping[str, Sequence[str]] | None = None,
 ) -> dict[str, str]:
-    """Lines of the user's `own` come first. What does not fit is left out; nothing is padded."""
+    """Lines of the user's `own` come first. What does not fit is left out; nothing is padded.
+
+    Lines `written` by a model take the place of ours, except of what the user has asked for.
+    """
     teller = _Teller(course, code)
-    drawn = {"base_tone": teller.tone(), "patterns": teller.patterns(), "anchors": teller.anchors()}
+    drawn: dict[str, Iterable[str]] = {
+        "base_tone": teller.tone(),
+        "patterns": teller.patterns(),
+        "anchors": teller.anchors(),
+    }
+    drawn |= {layer: lines for layer, lines in (written or {}).items() if lines}
+    drawn["patterns"] = [*teller.requests(), *drawn["patterns"]]
     return {
         layer: _within(budget, [*(own or {}).get(layer, ()), *drawn[layer]])
         for layer, budget in BUDGETS.items()
@@ -122,7 +135,8 @@ class _Teller:
                 word = self.phrases["manner"][name][is_high]
                 yield self.phrases["example"].format(manner=word, quote=self._quoted(quote))
 
-    def patterns(self) -> Iterator[str]:
+    @cached_property
+    def _asked(self) -> dict[str, tuple[bool, str]]:
         asked: dict[str, tuple[bool, str]] = {}
         before = dict.fromkeys(DIMENSIONS, START)
         for step in self.course.steps:
@@ -130,12 +144,17 @@ class _Teller:
             for name in step.scoring.counted.keys() & step.scoring.corrections:
                 asked[name] = (step.scoring.signals[name] > before[name], quotes.get(name, ""))
             before = step.vector
-        for name, (is_high, quote) in sorted(asked.items()):
+        return asked
+
+    def requests(self) -> Iterator[str]:
+        for name, (is_high, quote) in sorted(self._asked.items()):
             rule = self.phrases["rules"][name][is_high]
             yield self._joined(rule, self.phrases["asked"], self._quoted(quote))
+
+    def patterns(self) -> Iterator[str]:
         for name, is_high, count in self._leanings():
             is_withheld = name == "resilience" and is_high and self._is_dependent
-            if name not in asked and not is_withheld:
+            if name not in self._asked and not is_withheld:
                 seen = self.phrases["seen"].format(count=count, of=len(self.course.steps))
                 quote = self._quoted(self._latest_quote(name, is_high))
                 yield self._joined(self.phrases["rules"][name][is_high], seen, quote)

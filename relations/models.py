@@ -75,6 +75,7 @@ class Scored(models.Model):
 
 class Source(models.TextChoices):
     ESTIMATED = "estimated", _("Estimated from its wording")
+    MODEL = "model", _("Scored by the language model")
     GIVEN = "given", _("Scored by a program")
     RESCORED = "rescored", _("Scored by hand")
 
@@ -98,6 +99,11 @@ class Conversation(Scored):
         return self.session_id
 
     @property
+    def origin(self) -> str:
+        """What a profile suggestion that was drawn from it names as its source."""
+        return f"conversation:{self.pk}"
+
+    @property
     def scoring(self) -> Scoring:
         evidence = [Evidence(*found) for found in self.evidence]
         return Scoring(self.signals, self.corrections, self.resilience_type, evidence)
@@ -116,6 +122,11 @@ class Layers(models.Model):
     base_tone = models.TextField(_("base tone"), blank=True)
     patterns = models.TextField(_("patterns"), blank=True)
     anchors = models.TextField(_("anchors"), blank=True)
+    model = models.CharField(
+        max_length=limits.NAME,
+        blank=True,
+        help_text=_("The language model that wrote lines of it."),
+    )
     own_lines = models.JSONField(
         default=dict, blank=True, help_text=_("What the user wrote, which sleep keeps.")
     )
@@ -126,7 +137,7 @@ class Layers(models.Model):
         verbose_name_plural = _("layers")
 
     def __str__(self) -> str:
-        return self.get_origin_display()
+        return f"{self.get_origin_display()} ({self.model})".removesuffix(" ()")
 
     @property
     def texts(self) -> dict[str, str]:

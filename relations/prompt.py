@@ -39,13 +39,17 @@ def _parts(
     course, code, facts = companionship.course, companionship.language, companionship.facts
     names, prompt = phrases["dimensions"], phrases["prompt"]
     yield "vector", [f"{names[name]} {value:.2f}" for name, value in course.vector.items()]
-    texts = companionship.layers.texts
+    texts, shunned = companionship.layers.texts, facts["avoid_topics"]
     # The layers may be older than the first sign of dependency.
     is_dependent = course.resilience_type == Resilience.DEPENDENCY
     withheld = (phrases["rules"]["resilience"][True],) if is_dependent else ()
     for layer, text in texts.items():
-        lines = (line for line in text.splitlines() if not line.startswith(withheld))
-        yield layer, [line for line in lines if not _quotes_any(line, facts["avoid_topics"], code)]
+        lines = [line for line in text.splitlines() if not line.startswith(withheld)]
+        own = companionship.layers.own_lines.get(layer, ())
+        if companionship.layers.model:  # whose lines may speak of anything, in any words
+            lines = [line for line in lines if line in own or not _touches(line, shunned, code)]
+            lines = [e for e in lines if e in own or not (is_dependent and layer == "patterns")]
+        yield layer, [e for e in lines if not _touches(quote_ending(e) or "", shunned, code)]
     drifted = [
         prompt["drifted"].format(**d._asdict() | {"dimension": names[d.dimension]})
         for d in course.drift
@@ -59,6 +63,5 @@ def _parts(
     yield "rules", [*facts["custom_rules"], prompt["avoid"].format(avoided) if avoided else ""]
 
 
-def _quotes_any(line: str, topics: list[str], code: str) -> bool:
-    quote = quote_ending(line) or ""
-    return any(map(Situation(quote, detect(quote, code), ()).fires, topics))
+def _touches(text: str, topics: list[str], code: str) -> bool:
+    return any(map(Situation(text, detect(text, code), ()).fires, topics))

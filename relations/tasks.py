@@ -2,8 +2,11 @@ from celery import shared_task
 from django.db import transaction
 from django.db.models import Count, F, Q
 
-from relations.companions import SLEEP_AFTER
-from relations.models import Relationship
+from core.jobs import SlowTask
+from core.llm import background
+from relations import reading
+from relations.companions import SLEEP_AFTER, Companionship
+from relations.models import Conversation, Relationship, Source
 from relations.services import sleep
 
 
@@ -19,3 +22,27 @@ def catch_missed_sleep() -> None:
     for relationship in Relationship.objects.annotate(awake=awake).filter(awake__gte=SLEEP_AFTER):
         with transaction.atomic():
             sleep.owe_if_due(relationship)
+
+
+@shared_task(base=SlowTask)
+def score_conversation(conversation_id: str) -> None:
+    conversation = Conversation.objects.filter(pk=conversation_id, source=Source.ESTIMATED).first()
+    if conversation and (server := background.server()):
+        with background.tried_again():
+            reading.score(conversation, server)
+
+
+@shared_task(base=SlowTask)
+def suggest_facts(conversation_id: str) -> None:
+    conversation = Conversation.objects.filter(pk=conversation_id).first()
+    if conversation and (server := background.server()):
+        with background.tried_again():
+            reading.suggest(conversation, server)
+
+
+@shared_task(base=SlowTask)
+def word_layers(relationship_id: str) -> None:
+    relationship = Relationship.objects.filter(pk=relationship_id).first()
+    if relationship and (server := background.server()):
+        with background.tried_again():
+            reading.condense(Companionship(relationship), server)

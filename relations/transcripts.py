@@ -3,12 +3,12 @@
 import json
 import re
 from collections.abc import Iterable
-from typing import Any
 
 from django.utils.translation import gettext as _
 
 from core.errors import Invalid
 from core.text.concepts import name_key
+from core.text.messages import text_of
 
 ROLES = {
     "user": "user me i human ich nutzer nutzerin benutzer benutzerin 我 用户",
@@ -42,14 +42,6 @@ def read_transcript(
         detail = _("Begin each of your messages with “Me:”, and each reply with “Assistant:”.")
         raise Invalid(detail, field="transcript")
     return [{"role": role, "content": "\n".join(lines).strip()} for role, lines in turns]
-
-
-def text_of(content: Any) -> str | None:
-    """A message's content is a text, a list of parts, or null. None for anything else."""
-    if isinstance(content, list):
-        texts = [part.get("text", "") if isinstance(part, dict) else part for part in content]
-        return "\n".join(texts) if all(isinstance(text, str) for text in texts) else None
-    return "" if content is None else content if isinstance(content, str) else None
 
 
 def _from_json(text: str, roles: dict[str, str]) -> list[dict[str, str]]:

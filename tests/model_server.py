@@ -13,6 +13,10 @@ def says(text, **fields):
     return 200, {"choices": [{"message": {"role": "assistant", "content": text}}], **fields}, {}
 
 
+def answers(**fields):
+    return says(json.dumps(fields))
+
+
 def streams(*pieces, end=b"data: [DONE]\n\n"):
     """A piece that is an event is waited for, and bytes are sent as they are."""
 

@@ -3,9 +3,9 @@ from typing import Any
 from django.contrib import admin
 from django.http import HttpRequest
 
-from core.admin import edits_in
+from core.admin import PrivateAdmin, edits_in
 from core.pages import user_of
-from worldream.models import Decision, Dismissal, Persona, Quest
+from worldream.models import Decision, Dismissal, Persona, Pitch, Quest, Sitting
 from worldream.play import entries
 from worlds.admin import InWorldAdmin, story_time
 from worlds.models import Turn
@@ -66,4 +66,20 @@ class PersonaAdmin(InWorldAdmin):
     world_path = "world"
     list_display = ["user", "world", "character"]
     list_select_related = ["user", "world", "character"]
+    ordering = ["-id"]
+
+
+@admin.register(Pitch)
+class PitchAdmin(InWorldAdmin):
+    deletable = True  # which has the model word it anew
+    list_display = ["title", "character", "model"]
+    list_select_related = ["character"]
+    ordering = ["-id"]
+
+
+@admin.register(Sitting)
+class SittingAdmin(PrivateAdmin):
+    user_path = "conversation__relationship__user"
+    list_display = ["conversation", "first", "last"]
+    list_select_related = ["conversation"]
     ordering = ["-id"]

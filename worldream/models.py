@@ -3,13 +3,38 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from claims.models import Claim
+from core import limits
 from core.models import User
 from memories.models import MemoryAtom, Remembrance
+from relations.models import Conversation
 from skills.models import Skill
-from worlds.models import Dated, Node, Simulation, Turn, World
+from worlds.models import Dated, Node, Scene, Simulation, Turn, World
 
 
-class Quest(Dated):
+class Sourced(models.Model):
+    """What a hook is drawn from."""
+
+    memory = models.ForeignKey(Remembrance, models.CASCADE, null=True, blank=True, related_name="+")
+    rival_memory = models.ForeignKey(
+        Remembrance, models.CASCADE, null=True, blank=True, related_name="+"
+    )
+    claim = models.ForeignKey(Claim, models.CASCADE, null=True, blank=True, related_name="+")
+    rival_claim = models.ForeignKey(Claim, models.CASCADE, null=True, blank=True, related_name="+")
+    skill = models.ForeignKey(Skill, models.CASCADE, null=True, blank=True, related_name="+")
+
+    class Meta:
+        abstract = True
+
+    @property
+    def memories(self) -> list[Remembrance]:
+        return [memory for memory in (self.memory, self.rival_memory) if memory]
+
+    @property
+    def claims(self) -> list[Claim]:
+        return [claim for claim in (self.claim, self.rival_claim) if claim]
+
+
+class Quest(Sourced, Dated):
     """A hook, and what the author made of it. Only one that has been decided on is stored.
 
     It holds no text. That is drawn from its sources on reading, and so follows a retcon.
@@ -36,13 +61,6 @@ class Quest(Dated):
         max_length=300, editable=False, default=""
     )  # with the simulation, gives its id
     status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.OPEN)
-    memory = models.ForeignKey(Remembrance, models.CASCADE, null=True, blank=True, related_name="+")
-    rival_memory = models.ForeignKey(
-        Remembrance, models.CASCADE, null=True, blank=True, related_name="+"
-    )
-    claim = models.ForeignKey(Claim, models.CASCADE, null=True, blank=True, related_name="+")
-    rival_claim = models.ForeignKey(Claim, models.CASCADE, null=True, blank=True, related_name="+")
-    skill = models.ForeignKey(Skill, models.CASCADE, null=True, blank=True, related_name="+")
     outcome = models.ForeignKey(
         MemoryAtom, models.SET_NULL, null=True, blank=True, related_name="+"
     )
@@ -60,13 +78,25 @@ class Quest(Dated):
     def __str__(self) -> str:
         return f"{self.character}: {self.get_kind_display()}"
 
-    @property
-    def memories(self) -> list[Remembrance]:
-        return [memory for memory in (self.memory, self.rival_memory) if memory]
 
-    @property
-    def claims(self) -> list[Claim]:
-        return [claim for claim in (self.claim, self.rival_claim) if claim]
+class Pitch(Sourced):
+    """A hook in a language model's words. It goes when any of its sources is taken back."""
+
+    simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="pitches")
+    character = models.ForeignKey(Node, models.CASCADE, related_name="+")
+    seed = models.CharField(max_length=300, editable=False)
+    basis = models.CharField(max_length=64, editable=False)  # a digest of what the model was given
+    title = models.CharField(_("title"), max_length=limits.NAME, blank=True)
+    hook = models.TextField(_("hook"), blank=True)
+    model = models.CharField(_("language model"), max_length=limits.NAME)
+    tries = models.PositiveSmallIntegerField(default=0)
+
+    class Meta:
+        verbose_name_plural = _("pitches")
+        constraints = [models.UniqueConstraint("simulation", "seed", name="one_pitch_per_hook")]
+
+    def __str__(self) -> str:
+        return self.title
 
 
 class Decision(Dated):
@@ -116,3 +146,19 @@ class Persona(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user} in {self.world}"
+
+
+class Sitting(models.Model):
+    """The stretch of a chat that a saved conversation is a copy of, and follows."""
+
+    conversation = models.OneToOneField(Conversation, models.CASCADE, related_name="+")
+    scene = models.ForeignKey(Scene, models.SET_NULL, null=True, blank=True, related_name="+")
+    first = models.PositiveIntegerField(_("first turn"))
+    last = models.PositiveIntegerField(_("last turn"))
+
+    def __str__(self) -> str:
+        return str(self.conversation)
+
+    @property
+    def turns(self) -> models.QuerySet[Turn]:
+        return Turn.objects.filter(scene=self.scene, sequence__range=(self.first, self.last))

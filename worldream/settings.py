@@ -25,6 +25,7 @@ EMBEDDER_KEY = os.environ.get("WORLDREAM_EMBEDDER_KEY", "")
 LLM_URL = os.environ.get("WORLDREAM_LLM_URL", "")
 LLM_MODEL = os.environ.get("WORLDREAM_LLM_MODEL", "")
 LLM_KEY = os.environ.get("WORLDREAM_LLM_KEY", "")
+LLM_REPLIES_ONLY = environment.switch("WORLDREAM_LLM_REPLIES_ONLY")
 LLM_PATIENCE = 120  # seconds of silence from the model's server
 
 INSTALLED_APPS = [

@@ -91,7 +91,16 @@ def story_time(row: Any) -> str:
 class WorldAdmin(InWorldAdmin):
     world_path, role_to_write = "pk", Role.OWNER
     changeable = deletable = True
-    fields = ["owner", "slug", "title", "description", "language", "forgetting", "review_proposals"]
+    fields = [
+        "owner",
+        "slug",
+        "title",
+        "description",
+        "language",
+        "forgetting",
+        "review_proposals",
+        "model_reads",
+    ]
     readonly_fields = ["owner", "slug"]
     list_display = ["title", "slug", "owner", "language", "forgetting"]
     list_filter = ["language", "forgetting"]

@@ -16,10 +16,11 @@ class WorldSettingsForm(forms.Form):
     language = World._meta.get_field("language").formfield()
     forgetting = World._meta.get_field("forgetting").formfield()
     review_proposals = World._meta.get_field("review_proposals").formfield()
+    model_reads = World._meta.get_field("model_reads").formfield()
 
 
 class NewWorldForm(WorldSettingsForm):
-    review_proposals = None
+    review_proposals = model_reads = None
     clock = Simulation._meta.get_field("clock").formfield(widget=forms.RadioSelect)
     calendar = forms.ChoiceField(
         label=_("How is time told?"),

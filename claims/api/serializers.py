@@ -86,6 +86,7 @@ class ClaimSerializer(serializers.Serializer):
     in_conflict = serializers.BooleanField()
     active = serializers.BooleanField(source="claim.active")
     merged_into = serializers.UUIDField(source="claim.merged_into_id", allow_null=True)
+    model = Blankable(source="claim.model", help_text="The language model that proposed it.")
     version = serializers.IntegerField(source="claim.version")
     created_at = serializers.DateTimeField(source="claim.created_at")
     updated_at = serializers.DateTimeField(source="claim.updated_at")
@@ -183,6 +184,7 @@ class ProposalSerializer(serializers.Serializer):
     stance = Blankable()
     supporting_memory_ids = ids()
     contradicting_memory_ids = ids()
+    model = Blankable(help_text="The language model that made it.")
     code = Blankable()
     detail = Blankable()
 

@@ -3,6 +3,7 @@ from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
 
 from claims.stances import Stance, leaning
+from core import limits
 from core.text.words import digest, normal_form
 from memories.models import Remembrance
 from worlds.models import Forkable, Node, Simulation
@@ -64,6 +65,9 @@ class Claim(Forkable):
     merged_into = models.ForeignKey(
         "self", models.SET_NULL, null=True, blank=True, related_name="+"
     )
+    model = models.CharField(
+        max_length=limits.NAME, blank=True, editable=False
+    )  # the language model that proposed it
     version = models.PositiveIntegerField(_("version"), default=0)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
     updated_at = models.DateTimeField(_("updated"), auto_now=True)

@@ -4,6 +4,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from claims.models.claims import STANCES, Claim
+from core import limits
 from core.models import User
 from worlds.models import Node, Simulation, Turn
 
@@ -43,6 +44,7 @@ class Proposal(models.Model):
     code = models.CharField(max_length=40, blank=True)
     detail = models.TextField(_("why refused"), blank=True)
     proposed_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    model = models.CharField(_("language model"), max_length=limits.NAME, blank=True)
     reviewed_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     sequence = models.PositiveIntegerField(default=0, help_text=_("The latest turn at the time."))
     reviewed_after = models.PositiveIntegerField(null=True, blank=True)  # a turn

@@ -153,6 +153,7 @@ def _target(proposal: Proposal) -> Claim:
     fresh = draft(
         *parties, proposal.category, proposal.statement, proposal.stance or Stance.BELIEVES
     )
+    fresh.model = proposal.model
     return same_as(fresh) or fresh
 
 

@@ -18,6 +18,7 @@ from django.utils.translation import gettext as _
 from core.errors import Unavailable
 from core.llm.connection import Connection, required
 from core.models import ModelCall, User
+from core.text.messages import text_of
 from core.text.sentences import one_line
 from core.text.tokens import count_tokens
 
@@ -44,6 +45,11 @@ class ModelFailure(Unavailable):
         super().__init__(detail, code=code)
         self.pause = pause  # the least to wait before asking again. None if that is no use
 
+    @property
+    def is_outage(self) -> bool:
+        """No other question would have fared better."""
+        return self.code in ("model_busy", "model_key", "model_unreachable")
+
 
 def complete(
     messages: Sequence[Message],
@@ -53,15 +59,27 @@ def complete(
     max_tokens: int,
     connection: Connection | None = None,
 ) -> str:
-    connection = connection or required()
-    call = ModelCall(user=user, purpose=purpose, model=connection.model[:200])
+    fields, server = {"max_tokens": max_tokens}, connection or required()
+    return answered(messages, str, fields=fields, purpose=purpose, user=user, connection=server)
+
+
+def answered(
+    messages: Sequence[Message],
+    read: Callable[[str], T],
+    *,
+    fields: Mapping[str, Any],
+    purpose: str,
+    user: User | None,
+    connection: Connection,
+) -> T:
+    call = ModelCall(user=user, purpose=purpose, model=connection.label)
     try:
-        answer = whole_answer(connection, messages, {"max_tokens": max_tokens})
+        answer = whole_answer(connection, messages, fields)
         text = _text_of(answer)
         count_usage(call, answer.get("usage"), messages, text)
-        if not (reply := _THINKING.sub("", text).strip()):
-            raise ModelFailure(_("The model answered with nothing."), "model_silent")
-        return reply
+        if not (reply := without_thinking(text)):
+            raise silent()
+        return read(reply)
     except ModelFailure as failure:
         call.failure = failure.code
         raise
@@ -165,13 +183,16 @@ def _retry_after(header: str) -> float:
 
 def _text_of(answer: Any) -> str:
     try:
-        content = answer["choices"][0]["message"].get("content") or ""
-        parts = (
-            [content] if isinstance(content, str) else [part.get("text", "") for part in content]
-        )
-        return printable("".join(parts))
+        text = text_of(answer["choices"][0]["message"].get("content"))
     except (LookupError, TypeError, AttributeError):
-        raise garbled() from None
+        text = None
+    if text is None:
+        raise garbled()
+    return printable(text)
+
+
+def without_thinking(text: str) -> str:
+    return _THINKING.sub("", text).strip()
 
 
 def count_usage(call: ModelCall, usage: Any, messages: Sequence[Message], text: str) -> None:
@@ -185,6 +206,10 @@ def count_usage(call: ModelCall, usage: Any, messages: Sequence[Message], text: 
         ]
     for name, count in zip(names, counts, strict=True):
         setattr(call, name, count)
+
+
+def silent() -> ModelFailure:
+    return ModelFailure(_("The model answered with nothing."), "model_silent")
 
 
 def garbled() -> ModelFailure:

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from core import limits
 from core.errors import Conflict, Invalid, Unavailable, validate
 from core.models import ModelServer
 from core.storage import forget_deleted_pages
@@ -18,6 +19,11 @@ class Connection:
     url: str
     model: str
     key: str = field(default="", repr=False)
+
+    @property
+    def label(self) -> str:
+        """What names the model on all that it makes."""
+        return self.model[: limits.NAME] or "?"
 
 
 def current() -> Connection | None:

@@ -27,10 +27,11 @@ class Call:
         fields: Mapping[str, Any],
         *,
         shown_as: str,
+        purpose: str = "gateway",
     ) -> None:
         self.connection, self.messages, self.fields = connection, messages, fields
         self.shown_as = shown_as
-        self.record = ModelCall(user=user, purpose="gateway", model=connection.model[:200])
+        self.record = ModelCall(user=user, purpose=purpose, model=connection.label)
         self.usage: Any = None
         self.said: list[str] = []
 

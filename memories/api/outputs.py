@@ -66,6 +66,8 @@ class MemorySerializer(RememberedSerializer):
     origin_id = serializers.UUIDField(
         source="memory.atom.origin_id", help_text="The same in every fork."
     )
+    made_by = Choice(["rules", "model", "author"], source="memory.made_by")
+    by_model = texts(source="memory.by_model", help_text="The fields that a language model made.")
     immutable = serializers.BooleanField(source="memory.is_immutable")
     pinned = serializers.BooleanField(source="memory.pinned")
     state = Choice(["at_hand", "archived", "forgotten"], source="shelf")

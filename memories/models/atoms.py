@@ -48,12 +48,24 @@ class MemoryAtom(Forkable, Embedded):
     is_edited = models.BooleanField(
         default=False, help_text=_("The author changed it, so reading its entry again leaves it.")
     )
+    appraisal = models.JSONField(
+        default=dict,
+        blank=True,
+        editable=False,
+        help_text=_("What a language model made of it, as far as that passed the checks."),
+    )
+    model_tries = models.PositiveSmallIntegerField(
+        default=0, editable=False, help_text=_("How often the model is still to be asked.")
+    )
 
     class Meta:
         verbose_name = _("memory")
         verbose_name_plural = _("memories")
         indexes = [
             models.Index(fields=["simulation", "embedder"]),
+            models.Index(
+                fields=["simulation"], condition=models.Q(model_tries__gt=0), name="atoms_to_read"
+            ),
             models.Index(
                 fields=["origin"], condition=models.Q(origin__isnull=False), name="atom_copies"
             ),

@@ -1,4 +1,5 @@
 from functools import cached_property
+from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -186,6 +187,30 @@ class Remembrance(Embedded):
     @property
     def is_trauma(self) -> bool:
         return self.category == Category.TRAUMA or has_tag(self.tags, TRAUMA)
+
+    @property
+    def appraisal(self) -> dict[str, Any]:
+        """The model's, which is of the shared text and says nothing of any other wording."""
+        return {} if self.wording else self.atom.appraisal
+
+    @property
+    def by_model(self) -> list[str]:
+        """The fields that stand as a language model made them."""
+        made = self.appraisal
+        holds = {
+            "importance": made.get("importance") == self.importance,
+            "emotional_weight": made.get("emotional_weight") == self.emotional_weight,
+            "involved": bool(made.get("participants")),
+            "content": "gist" in made and self.gist.endswith(made["gist"]),
+            "category": made.get("category") == self.category,
+            "triggers": "triggers" in made and set(made["triggers"]) <= set(self.triggers),
+            "effects": made.get("effects") == self.effects,
+        }
+        return [name for name, is_models in holds.items() if is_models]
+
+    @property
+    def made_by(self) -> str:
+        return "model" if self.by_model else "rules" if self.turn_id else "author"
 
     @property
     def is_blurred(self) -> bool:

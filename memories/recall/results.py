@@ -15,7 +15,7 @@ AT_ONCE = 10
 SLOTS = [Slot(f"id{number}", BigIntegerField) for number in range(AT_ONCE)]
 UNUSED = [
     *("embedding", "embedder", "created_at", "due_at", "changed_at", "revision"),
-    *("retconned_at", "atom__origin"),
+    *("retconned_at", "atom__origin", "atom__appraisal", "atom__model_tries"),
     *("atom__embedding", "atom__embedder", "atom__keywords", "atom__simulation", "atom__event"),
 ]
 

@@ -1,8 +1,8 @@
 """From a story entry to its witnesses' memories."""
 
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from core.batches import in_batches
@@ -39,6 +39,15 @@ class Impression:
     involved: list[Node]
     reading: Reading
     hearsay: Hearsay | None = None
+
+    def appraised(self, made: Mapping[str, Any], directory: Directory) -> "Impression":
+        """With a language model's judgement in place of the rules', where there is one."""
+        if "importance" not in made:
+            return self
+        weights = {name: made[name] for name in ("importance", "emotional_weight")}
+        taking_part = filter(None, map(directory.names.lookup, made["participants"]))
+        involved = list(dict.fromkeys([*self.involved, *taking_part]))
+        return replace(self, reading=replace(self.reading, **weights), involved=involved)
 
 
 def impression_of(turn: Turn, directory: Directory) -> Impression:

@@ -28,6 +28,7 @@ def rederive(
     *,
     arrivals: Container[Node] = (),
     author: User | None = None,
+    is_appraised: bool = False,
 ) -> None:
     """Memories keep their ids, and what the author did to them by hand is done again."""
     atom = MemoryAtom.objects.filter(event__turn=turn).select_related("event").first()
@@ -44,7 +45,12 @@ def rederive(
     announce_removal(leaving, Cause.RETCONNED, turn=turn, author=author)
     leaving.delete()
     impression, old_summary = impression_of(turn, changes.directory), atom and atom.summary
-    if reworded := atom is not None and _revise_atom(atom, impression):
+    reworded = atom is not None and _is_reworded(atom, impression)
+    if atom:
+        atom.appraisal = {} if reworded else atom.appraisal
+        impression = impression.appraised(atom.appraisal, changes.directory)
+        _revise_atom(atom, impression, reworded=reworded)
+    if reworded:
         announce_loss(turn.remembrances.all(), Cause.RETCONNED, turn=turn, author=author)
     atom = atom or store_atoms([impression])[0]
     existing = {
@@ -58,7 +64,7 @@ def rederive(
         earlier = existing.get(witness.pk)
         if (
             earlier
-            and not reworded
+            and not (reworded or is_appraised)
             and atom.summary == old_summary
             and _began_alike(memory, earlier)
         ):
@@ -67,21 +73,23 @@ def rederive(
             _replay(memory, earlier, changes, clock, reworded=reworded)
 
 
-def _revise_atom(atom: MemoryAtom, impression: Impression) -> bool:
-    """Whether it now says something else. Other punctuation or case says the same."""
+def _is_reworded(atom: MemoryAtom, impression: Impression) -> bool:
+    """Other punctuation or case says the same."""
+    has_new_speaker = atom.speaker != impression.atom_fields["speaker"]
+    return has_new_speaker or normal_form(atom.event.text) != normal_form(impression.turn.body)
+
+
+def _revise_atom(atom: MemoryAtom, impression: Impression, *, reworded: bool) -> None:
     turn, fields = impression.turn, dict(impression.atom_fields)
-    new_speaker = atom.speaker != fields["speaker"]
-    reworded = new_speaker or normal_form(atom.event.text) != normal_form(turn.body)
     Event.objects.filter(pk=atom.event_id).update(text=turn.body, story_time=turn.story_time)
     if atom.is_edited and not reworded:
-        return False
+        return
     if atom.summary != fields["summary"]:
         fields |= {"embedding": None, "embedder": ""}
     for name, value in {**fields, "is_edited": False}.items():
         setattr(atom, name, value)
     atom.save()
     atom.involved.set(impression.involved)
-    return reworded
 
 
 def _began_alike(memory: Remembrance, earlier: Remembrance) -> bool:

@@ -89,6 +89,7 @@ def revise_atom(*, atom: MemoryAtom, author: User | None = None, **edits: Any) -
         edits.setdefault("involved", set(atom.involved.all()) - gone | named)
         atom.summary, atom.embedding, atom.embedder = new, None, ""
         Event.objects.filter(pk=atom.event_id, turn=None, text=old).update(text=new)
+    atom.appraisal = atom.appraisal if normal_form(new) == normal_form(old) else {}
     atom.keywords, atom.is_edited = edits.get("keywords", atom.keywords), True
     atom.save()
     by_hand.set_circumstances(atom, edits)
@@ -135,6 +136,7 @@ def join(
         memory = by_hand.hold_alike(changes, atom, character, model, is_overseen=is_overseen)
     else:
         impression = impression_of(turn, changes.directory)
+        impression = impression.appraised(atom.appraisal, changes.directory)
         memory = remembrance_of(impression, atom, character, changes, is_overseen=is_overseen)
         changes.include(memory)
     if turn or memory.sequence < changes.simulation.last_sequence:

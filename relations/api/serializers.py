@@ -6,12 +6,13 @@ from rest_framework import serializers
 
 from core import limits
 from core.api.fields import BoundedList, Choice, Fraction, Input, note
+from core.text.messages import text_of
 from relations.companions import Companionship
 from relations.layers import BUDGETS
 from relations.models import RESILIENCE_TYPES, Layers, Source
 from relations.prompt import guidance_text
-from relations.transcripts import text_of
 from relations.vector import DIMENSIONS, Guidance
+from worlds.api.fields import Blankable
 
 
 class SignalsSerializer(Input):
@@ -89,7 +90,7 @@ class StepSerializer(serializers.Serializer):
     estimated = serializers.SerializerMethodField(help_text="By rules, from its wording.")
 
     def get_estimated(self, entry: dict[str, Any]) -> bool:
-        return bool(entry["source"] == Source.ESTIMATED)
+        return bool(entry["source"] in (Source.ESTIMATED, Source.MODEL))
 
 
 class ConversationSerializer(StepSerializer):
@@ -106,6 +107,7 @@ class LayersSerializer(Input):
 class LayersVersionSerializer(serializers.Serializer):
     id = serializers.IntegerField()
     origin = Choice(Layers.Origin.values)
+    model = Blankable(help_text="The language model that wrote lines of it.")
     created_at = serializers.DateTimeField()
     layers = LayersSerializer(source="texts")
 

@@ -10,15 +10,17 @@ from django.utils.translation import gettext as _
 
 from core import limits
 from core.errors import Conflict, Invalid, NotFound, validate
+from core.llm import background
 from core.storage import forget_deleted_pages
 from core.text.words import digest
+from profiles import suggestions
 from relations.companions import Companionship
 from relations.estimating import Line, estimate
 from relations.models import Conversation, Relationship, Source
 from relations.services import sleep
 from relations.services.scoring import checked_scoring
 from relations.transcripts import read_transcript
-from relations.vector import Resilience
+from relations.vector import Resilience, Scoring
 
 Message = Mapping[str, str]  # a role and its content
 
@@ -83,9 +85,19 @@ def rescore(*, conversation: Conversation, **scoring: Any) -> Conversation:
 
 
 @transaction.atomic
+def take_scoring(*, conversation: Conversation, scoring: Scoring) -> None:
+    """A model's, unless the conversation has been saved again or scored by hand meanwhile."""
+    current = _locked(conversation)
+    if (current.digest, current.source) == (conversation.digest, Source.ESTIMATED):
+        fields = checked_scoring(scoring.signals, [*scoring.corrections], scoring.resilience_type)
+        _change(current, fields | {"source": Source.MODEL, "evidence": scoring.evidence})
+
+
+@transaction.atomic
 def delete_conversation(*, conversation: Conversation) -> None:
     conversation = _locked(conversation)
     was_condensed = conversation.pk <= conversation.relationship.slept_through
+    _withdraw_suggestions(conversation)
     conversation.delete()
     if was_condensed:
         sleep.reconsider(conversation.relationship)
@@ -95,6 +107,8 @@ def delete_conversation(*, conversation: Conversation) -> None:
 @transaction.atomic
 def delete_relationship(*, relationship: Relationship) -> None:
     relationship.user.lock()
+    for conversation in Conversation.objects.filter(relationship=relationship.pk).only("pk"):
+        suggestions.withdraw(user=relationship.user, origin=conversation.origin)
     Relationship.objects.filter(pk=relationship.pk).delete()
     forget_deleted_pages()
 
@@ -127,6 +141,7 @@ def _store(stale: Relationship, session_id: str, fields: dict[str, Any]) -> Save
     conversation = Conversation(relationship=relationship, session_id=session_id, **fields)
     validate(conversation)
     conversation.save()
+    _owe_reading(conversation)
     sleep.owe_if_due(relationship)
     return Saved(conversation, is_new=True)
 
@@ -135,9 +150,24 @@ def _change(conversation: Conversation, fields: dict[str, Any]) -> Conversation:
     for name, value in fields.items():
         setattr(conversation, name, value)
     conversation.save()
+    if "digest" in fields:
+        _withdraw_suggestions(conversation)
+    _owe_reading(conversation)
     if conversation.pk <= conversation.relationship.slept_through:
         sleep.reconsider(conversation.relationship)
     return conversation
+
+
+def _owe_reading(conversation: Conversation) -> None:
+    if conversation.source == Source.ESTIMATED:
+        user = conversation.relationship.user
+        background.owe("relations.tasks.score_conversation", conversation.pk, user=user)
+        if conversation.relationship.character_id is None:  # what is said in a role is no fact
+            background.owe("relations.tasks.suggest_facts", conversation.pk, user=user)
+
+
+def _withdraw_suggestions(conversation: Conversation) -> None:
+    suggestions.withdraw(user=conversation.relationship.user, origin=conversation.origin)
 
 
 def _locked(stale: Conversation) -> Conversation:

@@ -1,6 +1,6 @@
 """Condensing, editing and restoring a relationship's layers."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from celery import current_app
 from django.db import transaction
@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from core import jobs
 from core.errors import Invalid, NotFound, require_editable
+from core.llm import background
 from core.text.sentences import one_line
 from core.text.tokens import count_tokens
 from relations.companions import Companionship
@@ -28,8 +29,22 @@ def sleep(*, relationship: Relationship, only_if_due: bool = False) -> Layers:
     if now.conversations:
         now.relationship.slept_through = now.conversations[-1].pk
         now.relationship.save(update_fields=["slept_through"])
+        _owe_wording(now.relationship)
     own = now.layers.own_lines
     return _add_version(now, Origin.SLEEP, condense(now.course, now.language, own), own)
+
+
+@transaction.atomic
+def take_written(*, seen: Companionship, written: Mapping[str, Sequence[str]], model: str) -> None:
+    """A model's lines, unless the relationship has moved on since it was shown `seen`."""
+    seen.relationship.user.lock()
+    if (relationship := Relationship.objects.filter(pk=seen.relationship.pk).first()) is None:
+        return
+    now, own = Companionship(relationship), seen.layers.own_lines
+    is_same = now.course.steps[: len(seen.course.steps)] == seen.course.steps
+    if is_same and now.layers.pk == seen.layers.pk:
+        texts = condense(seen.course, now.language, own, written)
+        _add_version(now, Origin.SLEEP, texts, own, model)
 
 
 @transaction.atomic
@@ -46,7 +61,7 @@ def edit_layers(*, relationship: Relationship, **texts: str) -> Layers:
             raise Invalid(detail % {"size": size, "budget": BUDGETS[layer]}, field=layer)
         condensed = set(now.layers.texts[layer].splitlines()) - set(own.get(layer, ()))
         own[layer] = [line for line in lines if line not in condensed]
-    return _add_version(now, Origin.EDIT, now.layers.texts | texts, own)
+    return _add_version(now, Origin.EDIT, now.layers.texts | texts, own, now.layers.model)
 
 
 @transaction.atomic
@@ -54,7 +69,7 @@ def restore_layers(*, relationship: Relationship, version: int) -> Layers:
     now = Companionship(stored(relationship))
     if (earlier := now.versions.filter(pk=version).first()) is None:
         raise NotFound
-    return _add_version(now, Origin.RESTORE, earlier.texts, earlier.own_lines)
+    return _add_version(now, Origin.RESTORE, earlier.texts, earlier.own_lines, earlier.model)
 
 
 def stored(relationship: Relationship) -> Relationship:
@@ -82,12 +97,21 @@ def reconsider(relationship: Relationship) -> None:
         quote for version in versions for quote in _quotes_in(version) if quote[1:-1] not in staying
     }
     for version in versions:
+        if version.model:  # its lines may retell anything, quoted or not
+            for layer in BUDGETS:
+                setattr(version, layer, "\n".join(version.own_lines.get(layer, ())))
+            version.model = ""
         _unquote(version, gone)
         version.save()
     through = relationship.slept_through
     course = Course([c.scoring for c in now.conversations if c.pk <= through])
     own = now.layers.own_lines
     _add_version(now, Origin.SLEEP, condense(course, now.language, own), own)
+    _owe_wording(relationship)
+
+
+def _owe_wording(relationship: Relationship) -> None:
+    background.owe("relations.tasks.word_layers", relationship.pk, user=relationship.user)
 
 
 def _quotes_in(version: Layers) -> Iterator[str]:
@@ -110,8 +134,12 @@ def _unquote(version: Layers, quotes: Collection[str]) -> None:
 
 
 def _add_version(
-    now: Companionship, origin: str, texts: Mapping[str, str], own: Mapping[str, list[str]]
+    now: Companionship,
+    origin: str,
+    texts: Mapping[str, str],
+    own: Mapping[str, list[str]],
+    model: str = "",
 ) -> Layers:
     if texts == now.layers.texts:
         return now.layers
-    return now.relationship.versions.create(origin=origin, own_lines=own, **texts)
+    return now.relationship.versions.create(origin=origin, own_lines=own, model=model, **texts)

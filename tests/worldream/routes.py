@@ -4,6 +4,12 @@ import re
 
 from django.urls import URLResolver, get_resolver
 
+from profiles import suggestions
+from profiles.suggestions import Offer
+from worldream.play.chat import talking
+from worldream.play.chat.talking import Talk
+from worlds import access
+
 
 def patterns(resolver=None, prefix=""):
     for entry in (resolver or get_resolver()).url_patterns:
@@ -61,13 +67,19 @@ def furnish(tale, text="The heron flew."):
     tale.api.put(
         "/v1/memories/work", {"current_projects": [{"name": name, "key_milestones": [name]}]}
     )
+    user = tale.api.user
+    suggestions.offer(user=user, offers=[Offer("interests", name, name)], origin="", by=name)
+    visit = access.visit(user, tale.world)
+    chat = talking.say(Talk(visit, tale.node("mira")), text)
     return {
+        "chat": {"scene_id": chat.scene.pk, "number": chat.turns.first().sequence},
+        "suggestion_id": user.suggestions.last().pk,
         "saved": saved,
         "relationship_id": relationship.pk,
         "counterpart": "mira",
         "session_id": "one",
         "other": "erik",
-        "scene_id": tale.world.main.scenes.get().pk,
+        "scene_id": tale.world.main.scenes.first().pk,
         "skill_id": skill["id"],
         "condition_id": condition["id"],
         "name": "Herding",
@@ -105,6 +117,7 @@ def filled(route, values, tale):
         )
     known = {**values, **values["saved"]["assistant" if "assistant" in route else "mira"]}
     known |= {"slug": slug, **({"kind": "work"} if route.startswith("profiles/") else {})}
+    known |= values["chat"] if "/chat/" in route else {}
     if re.search("(^api/.*/|-)knowledge/<", route):
         known["memory_id"] = values["lore"]["faction" if slug == "guild" else "world"]
     address = "/" + re.sub(r"<\w+:(\w+)>", lambda found: str(known[found[1]]), route)

@@ -9,6 +9,7 @@ from django.db import models
 from django.utils import timezone
 
 from core.models import User
+from profiles import suggestions
 from profiles.services import profiles_of
 from relations.companions import Companionship
 from relations.models import Relationship
@@ -25,6 +26,7 @@ def personal_data(user: User) -> dict[str, Any]:
         "exported_at": timezone.now(),
         "account": {name: getattr(user, name) for name in account},
         "profiles": profiles_of(user),
+        "suggestions": list(suggestions.waiting(user).values("field", "value", "quote", "made_by")),
         "relationships": [_relationship(row) for row in user.relationships.all()],
         "tokens": list(user.tokens.values("name", "prefix", "created_at", "last_used_at")),
         "notifications": list(user.notifications.values("text", "is_read", "created_at")),

@@ -6,26 +6,24 @@ from core.llm.client import Message
 from memories.knowledge import Viewpoint
 from relations.companions import Companionship, relationship_with
 from relations.prompt import prompt_block
-from relations.transcripts import text_of
 from worldream.gateway.windows import Window
+from worldream.play.chat import sittings
 from worldream.play.chat.hearing import Heard
 from worldream.play.chat.keeping import keep, quotes_a_chat
 from worldream.play.context import build_context
 from worldream.play.speaking import replies
 from worlds.access import Visit
 
-CUE_LINES = 2
-CUE_LENGTH = 2000  # characters
-
 
 def compose(
     visit: Visit, window: Window, *, memory_tokens: int, is_assistant: bool
 ) -> list[Message]:
-    """The memories go in late, so that a server can reuse its work on all that comes before."""
     chat, character = window.chat, window.chat.addressed
     if window.is_one_question and (window.is_chore or quotes_a_chat(visit, chat.lines[0].text)):
         return list(window.messages)
     heard = keep(visit, chat) if chat.lines else None
+    if heard and is_assistant:
+        sittings.save_when_idle(visit, character, heard.scene)
     if window.is_draft:  # the user has read the whole chat, and nobody's mind
         return list(window.messages)
     opening = list(window.messages[: window.history.start])
@@ -38,10 +36,9 @@ def compose(
     if heard and chat.is_group and not heard.is_there:  # it may be narration that they miss
         closing = window.nudges
     viewpoint = Viewpoint(character, visit.simulation)
-    said = (text_of(message.get("content")) or "" for message in history[-CUE_LINES:])
     context = build_context(
         viewpoint,
-        "\n".join(said)[-CUE_LENGTH:],
+        replies.cue_in(history),
         involved=heard.company if heard else (),
         max_tokens=memory_tokens,
         in_view=heard.turns if heard else frozenset(),
@@ -50,8 +47,7 @@ def compose(
         relationship_with(visit.user, *(() if is_assistant else (visit, character)))
     )
     standing = [prompt_block(bond)] if is_assistant or bond.conversations else []
-    last = max((n for n, message in enumerate(history) if message["role"] == "user"), default=0)
-    history.insert(last, replies.reminder(viewpoint, [context.text, *standing]))
+    history = replies.reminded(history, viewpoint, [context.text, *standing])
     if not (opening or is_assistant):
         opening = [replies.casting(viewpoint, visit.directory)]
     return [*opening, *history, *closing]

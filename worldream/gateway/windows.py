@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from core import limits
 from core.errors import Invalid
 from core.llm.client import Message
-from relations.transcripts import text_of
+from core.text.messages import text_of
 from worldream.play.chat.echoes import without_echoes
 from worldream.play.chat.matching import CHARACTER, NARRATOR, USER
 from worldream.play.chat.room import Chat, Line, moves_anyone

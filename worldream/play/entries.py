@@ -26,6 +26,7 @@ from memories.services.retcons import rederive
 from memories.services.tellings import Prepared
 from skills.services.noticing import Noticing
 from worldream.play.history.retiming import keeping_time
+from worldream.play.reading.reader import owe_reading
 from worlds import splitting, turns
 from worlds.clock import ClockHistory
 from worlds.directory import Directory, visible_nodes
@@ -207,6 +208,8 @@ def reread_story(*, simulation: Simulation, story: Node, author: User | None = N
                 rederive(turn, witnesses, changes, history)
             changes.save()
             Noticing(changes.directory).read(witnessed)
+            atoms = simulation.atoms.filter(event__turn__in=stretch.values("pk"))
+            owe_reading(simulation, list(atoms.values_list("pk", flat=True)))
             owe_embedding(simulation, user=author)
 
 

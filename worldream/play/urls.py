@@ -1,6 +1,7 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from worldream.play.bonds import views as bonds
+from worldream.play.chat import views as chat
 from worldream.play.history import views as history
 from worldream.play.quests import views as quests
 from worldream.play.secrets import views as secrets
@@ -20,6 +21,13 @@ of_relationships = [
     path("<handle:other>/<int:scene_id>/", bonds.rescore, name="scene-rescore"),
 ]
 
+of_chats = [
+    path("", chat.latest, name="chats"),
+    path("new/", chat.chat, name="chat-new"),
+    path("<int:scene_id>/", chat.chat, name="chat"),
+    path("<int:scene_id>/reply/", chat.keep_reply),
+    path("<int:scene_id>/<int:number>/", chat.line),
+]
 in_world: list[URLPattern | URLResolver] = [
     path("", nodes.overview, name="world"),
     path("nodes/<handle:slug>/", nodes.node_page, name="node"),
@@ -37,6 +45,7 @@ in_world: list[URLPattern | URLResolver] = [
     path("entries/<uuid:entry_id>/delete/", entries.delete, name="entry-delete"),
     path("entries/<uuid:entry_id>/continuity/<uuid:memory_id>/", secrets.settle, name="slip"),
     path("characters/<handle:slug>/ask/", speaking.ask, name="ask"),
+    path("characters/<handle:slug>/chat/", include(of_chats)),
     path("knowledge/", secrets.secret_list, name="secrets"),
     path("knowledge/<uuid:memory_id>/", secrets.secret_map, name="secret"),
     path("branch/<int:number>/", history.branch, name="branch"),
@@ -45,4 +54,7 @@ in_world: list[URLPattern | URLResolver] = [
     path("characters/<handle:slug>/tell/<uuid:memory_id>/", entries.tell, name="memory-tell"),
 ]
 
-urlpatterns = [path(WORLD, include(in_world))]
+urlpatterns = [
+    path(WORLD, include(in_world)),
+    path("companions/assistant/chat/", chat.with_assistant, name="assistant-chat"),
+]

@@ -24,6 +24,7 @@ class WorldChangeSerializer(Input):
     language = LanguageField(World.Language.values, required=False)
     forgetting = serializers.BooleanField(required=False)
     review_proposals = serializers.BooleanField(required=False)
+    model_reads = serializers.BooleanField(required=False)
 
 
 class NewWorldSerializer(WorldChangeSerializer):
@@ -41,6 +42,7 @@ class WorldSerializer(serializers.Serializer):
     language = Choice(World.Language.values)
     forgetting = serializers.BooleanField()
     review_proposals = serializers.BooleanField()
+    model_reads = serializers.BooleanField()
     clock = Choice(Simulation.Clock.values, source="main.clock")
     now = serializers.SerializerMethodField()
     url = serializers.CharField(source="get_absolute_url", help_text="Its page.")

@@ -45,6 +45,13 @@ class World(models.Model):
         default=False,
         help_text=_("Changes of belief that a game or a model proposes wait for your approval."),
     )
+    model_reads = models.BooleanField(
+        _("the language model reads along"),
+        default=True,
+        help_text=_(
+            "If one is connected, it weighs each new memory, proposes beliefs and words quests."
+        ),
+    )
     calendar_rules = models.JSONField(default=dict, blank=True, editable=False)  # empty: Gregorian
     nodes_version = models.UUIDField(default=uuid.uuid4, editable=False)  # ends their cache
     created_at = models.DateTimeField(_("created"), auto_now_add=True)

@@ -11,7 +11,7 @@ from worlds.directory import require_visible
 from worlds.models import Membership, Node, Role, Simulation, World
 from worlds.slugs import free_slug, normal_slug
 
-EDITABLE = {"title", "description", "language", "forgetting", "review_proposals"}
+EDITABLE = {"title", "description", "language", "forgetting", "review_proposals", "model_reads"}
 
 
 @transaction.atomic

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from worldream.play.chat.matching import NARRATOR, Stored
 from worldream.play.chat.room import Room, parts_of
-from worlds.models import Node, Turn
+from worlds.models import Node, Scene, Turn
 
 
 class Part(NamedTuple):
@@ -20,7 +20,10 @@ class Part(NamedTuple):
 class Heard:
     """Lines are given by their position in the window."""
 
-    def __init__(self, room: Room, turns: QuerySet[Turn], placed: Mapping[int, Stored]) -> None:
+    def __init__(
+        self, room: Room, turns: QuerySet[Turn], placed: Mapping[int, Stored], scene: Scene
+    ) -> None:
+        self.scene = scene
         self.room, self.placed, chat = room, placed, room.chat
         everyone = chat.members if chat.is_for_all else [chat.addressed]
         self.hearers = {node for node in everyone if not node.is_narrator}

@@ -1,23 +1,21 @@
 """Brings a story into line with what a chat's client shows."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import replace
-from itertools import count, groupby
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from django.db import transaction
 from django.db.models.functions import Left
-from django.utils.translation import gettext as _
 
 from worldream.play import entries
 from worldream.play.chat.hearing import Heard
 from worldream.play.chat.matching import Match, Stored, match
 from worldream.play.chat.personas import persona_of
-from worldream.play.chat.room import MARK, Chat, Room, moves_anyone, parts_of
+from worldream.play.chat.room import MARK, Chat, Room, moves_anyone
+from worldream.play.chat.writing import Writer
 from worlds.access import Visit
 from worlds.directory import Directory
 from worlds.models import Node, Scene, Staging, Turn
-from worlds.services import scenes
 
 QUOTABLE = 20  # characters
 
@@ -50,6 +48,7 @@ class _Keeping:
             self.directory = Directory(self.simulation)
         self.turns = self.simulation.turns.filter(story=story)
         self.room = Room(chat, persona, self.directory, set(), set())
+        self.writer = Writer(visit, story, self.room)
 
     def run(self) -> Heard:
         lines, chats = self.chat.lines, self._candidates()
@@ -59,7 +58,7 @@ class _Keeping:
         found = match([line.mark for line in lines], chats, theirs)
         if found.scene is None:
             self.room.open()
-            scene = self._new_scene()
+            scene = self.writer.new_scene()
         else:
             scene = Scene.objects.get(pk=found.scene)
             self.room.known = {self.directory.nodes[n] for s, n in staged if s == scene.pk}
@@ -67,13 +66,13 @@ class _Keeping:
             self._revise(found)
             if found.is_branch:
                 self._restore_cast(found)
-                scene = self._new_scene()
+                scene = self.writer.new_scene()
         first = min(found.placed, default=0)
         earlier = {line.mark: line for s in sorted(chats) if s != found.scene for line in chats[s]}
         # After a branch, the window begins with lines of the chat that it left.
         inherited = {n: earlier[e.mark] for n, e in enumerate(lines[:first]) if e.mark in earlier}
         placed = inherited | found.placed | self._append(scene, found.first_new)
-        return Heard(self.room, self.turns, placed)
+        return Heard(self.room, self.turns, placed, scene)
 
     def _candidates(self) -> dict[int, list[Stored]]:
         """The chats that have any line of the window."""
@@ -96,30 +95,40 @@ class _Keeping:
         if not (found.edited or found.gone):
             return
         old = self._load([*found.edited.values(), *found.gone])
-        moving = [
-            n for n, turn in old.items() if moves_anyone(turn.body, turn.speaker, self.directory)
-        ]
-        # A line that is only hidden looks the same, and an exit must not lapse by that.
-        end = found.placed[max(found.placed)].turns[-1]
-        hidden = {n for e in found.gone if set(e.turns) & set(moving) for n in e.turns if n < end}
-        moving = [n for n in moving if n not in hidden]
-        for position, stored in found.edited.items():
-            text, speaker = self.chat.lines[position].text, old[stored.turns[0]].speaker
-            if len(stored.turns) > 1 or moves_anyone(text, speaker, self.directory):
-                moving.append(stored.turns[0])
-        doomed, kept = [line for line in found.gone if line.turns[0] not in hidden], {}
-        for position, stored in sorted((found.placed | found.edited).items()):
-            if moving and stored.turns[-1] >= min(moving):
+        doomed = self._taken_back(found, old)
+        moves = [n for line in doomed for n in line.turns if self._moves(old[n])]
+        moves += self._moving_edits(found, old)
+        lines, found.placed = sorted((found.placed | found.edited).items()), {}
+        for position, stored in lines:
+            if moves and stored.turns[-1] >= min(moves):
                 doomed.append(stored)
-                continue
-            kept[position] = stored
-            if position in found.edited:
-                self._reword(old[stored.turns[0]], position)
-        found.placed = kept
+            else:
+                found.placed[position] = stored
+        for position in sorted(found.edited.keys() & found.placed.keys()):
+            self._reword(old[found.edited[position].turns[0]], position)
         rows = self.turns.filter(sequence__in=[n for line in doomed for n in line.turns])
         entries.delete_entries(simulation=self.simulation, entries=rows, author=self.author)
-        if moving:
+        if moves:
             self._restore_cast(found)
+
+    def _taken_back(self, found: Match, old: dict[int, Turn]) -> list[Stored]:
+        """A line that is only hidden looks the same, and an exit must not lapse by that."""
+        end = found.placed[max(found.placed)].turns[-1]
+        return [
+            line
+            for line in found.gone
+            if line.turns[0] >= end or not any(self._moves(old[n]) for n in line.turns)
+        ]
+
+    def _moving_edits(self, found: Match, old: dict[int, Turn]) -> Iterator[int]:
+        for position, stored in found.edited.items():
+            first, text = old[stored.turns[0]], self.chat.lines[position].text
+            did_move = len(stored.turns) > 1 or self._moves(first)
+            if did_move or moves_anyone(text, first.speaker, self.directory):
+                yield first.sequence
+
+    def _moves(self, turn: Turn) -> bool:
+        return moves_anyone(turn.body, turn.speaker, self.directory)
 
     def _reword(self, turn: Turn, position: int) -> None:
         line = self.chat.lines[position]
@@ -129,38 +138,15 @@ class _Keeping:
 
     def _restore_cast(self, found: Match) -> None:
         """To what it was after the last line that is kept."""
-        if not found.placed:
+        if found.placed:
+            last = found.placed[max(found.placed)].turns[-1]
+            self.room.resume_after(self.turns.get(sequence=last))
+        else:
             self.room.open()
-            return
-        last = self.turns.get(sequence=found.placed[max(found.placed)].turns[-1])
-        left = {n for p in parts_of(last.body, last.speaker, self.directory) for n in p.leaving}
-        absent = [last.speaker] if last.speaker_implied else []
-        self.room.cast = set(last.witnesses.all()).difference(left, absent)
-
-    def _new_scene(self) -> Scene:
-        taken = set(scenes.scenes_of(self.simulation, self.story).values_list("name", flat=True))
-        names = (_("Chat %d") % number for number in count(len(taken) + 1))
-        return self._stage(next(name for name in names if name not in taken), self.room.known)
-
-    def _stage(self, name: str, cast: Iterable[Node]) -> Scene:
-        return scenes.set_scene(
-            simulation=self.simulation, story=self.story, name=name, cast=list(cast)
-        )
 
     def _append(self, scene: Scene, start: int) -> dict[int, Stored]:
-        known, drafted = set(self.room.known), list(self.room.drafts(start))
-        written = entries.write_entries(
-            simulation=self.simulation,
-            story=self.story,
-            drafts=[replace(draft, scene=scene.name) for _position, draft in drafted],
-            author=self.author,
-        )
-        if self.room.known - known - self.room.cast:  # one who came and went
-            self._stage(scene.name, self.room.known)
-        if self.room.cast != set(scene.cast.all()):
-            self._stage(scene.name, self.room.cast)
         placed: dict[int, Stored] = {}
-        for (position, _draft), turn in zip(drafted, written.turns, strict=True):
+        for position, turn in self.writer.append(scene, start):
             stored = placed.setdefault(position, Stored(self.chat.lines[position].mark, []))
             stored.turns.append(turn.sequence)
         return placed

@@ -12,7 +12,7 @@ from core.text.words import digest
 from worldream.play.chat.matching import CHARACTER, USER
 from worldream.play.chat.movements import Piece, pieces
 from worlds.directory import Directory
-from worlds.models import Node
+from worlds.models import Node, Turn
 from worlds.turns import Draft
 
 MARK = 21  # characters
@@ -81,6 +81,12 @@ class Room:
         self.known = {self.persona, *self.chat.members}
         is_late = first if self.chat.is_group else {}
         self.cast = {member for member in self.known if not is_late.get(member)}
+
+    def resume_after(self, last: Turn) -> None:
+        """With the cast as it was after that entry."""
+        left = {n for p in parts_of(last.body, last.speaker, self.directory) for n in p.leaving}
+        absent = [last.speaker] if last.speaker_implied else []
+        self.cast = set(last.witnesses.all()).difference(left, absent)
 
     def drafts(self, start: int) -> Iterator[tuple[int, Draft]]:
         """For the lines from this one on, each with its line's position."""

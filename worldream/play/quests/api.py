@@ -11,7 +11,10 @@ from memories.api.base import CharacterEndpoint, MomentQuery
 from worldream.models import Quest
 from worldream.play.quests import decisions
 from worldream.play.quests.hooks import quests_of
+from worldream.play.quests.pitching import owe_pitches
 from worldream.play.quests.telling import Teller
+from worlds.api.fields import Blankable
+from worlds.moments import LATEST
 
 
 class QuestQuery(MomentQuery, PageQuery):
@@ -32,8 +35,9 @@ class QuestSerializer(serializers.Serializer):
     id = serializers.UUIDField(source="quest.pk")
     kind = Choice(Quest.Kind.values, source="quest.kind")
     status = Choice(Quest.Status.values, source="quest.status")
-    title = serializers.CharField()
-    hook = serializers.CharField()
+    title = serializers.CharField(source="shown.title")
+    hook = serializers.CharField(source="shown.hook")
+    model = Blankable(help_text="The language model that worded it. Null for the rules.")
     sources = SourceSerializer(many=True)
     memory_id = serializers.UUIDField(
         source="quest.outcome_id", allow_null=True, help_text="The memory that completing it left."
@@ -55,9 +59,10 @@ class Quests(QuestEndpoint):
         """The open hooks, then the quests that have been decided on."""
         wanted, viewpoint = self.query(QuestQuery).get("status"), self.viewpoint()
         quests = [quest for quest in quests_of(viewpoint) if wanted in (None, quest.status)]
-        return self.page(
-            QuestSerializer, quests, Teller(self.visit.directory, viewpoint.moment).tell
-        )
+        told = Teller(self.visit.directory, viewpoint.moment).tell(quests)
+        if viewpoint.moment == LATEST:
+            owe_pitches(self.visit, told)
+        return self.page(QuestSerializer, told)
 
 
 class OneQuest(QuestEndpoint):

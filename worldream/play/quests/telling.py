@@ -1,7 +1,7 @@
 """Puts a quest into words, in its world's language, and cites what it is drawn from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -11,10 +11,11 @@ from claims import beliefs
 from core.text.language import language, lexicon
 from core.text.phrases import listing
 from core.text.sentences import one_line
+from core.text.words import digest
 from memories.knowledge import Viewpoint
 from memories.models import Remembrance
 from memories.rewording import Reworder
-from worldream.models import Quest
+from worldream.models import Pitch, Quest
 from worlds.directory import Directory
 from worlds.moments import LATEST, Moment
 
@@ -36,6 +37,19 @@ class Told:
     title: str
     hook: str
     sources: list[Source]
+    pitch: Pitch | None = None  # of just this wording, whether or not the model managed one
+
+    @property
+    def basis(self) -> str:
+        return digest(self.title, self.hook)
+
+    @property
+    def model(self) -> str:
+        return self.pitch.model if self.pitch and self.pitch.hook else ""
+
+    @property
+    def shown(self) -> "Told | Pitch":
+        return self.pitch if self.pitch and self.model else self
 
 
 class Teller:
@@ -52,7 +66,10 @@ class Teller:
         rows = beliefs.claims_of(Viewpoint(quests[0].character, quests[0].simulation, self.moment))
         cited = beliefs.load(rows.filter(pk__in=[c.pk for quest in quests for c in quest.claims]))
         evidence = {b.claim.pk: [*b.memories_against, *b.memories_for] for b in cited}
-        return [self._told(quest, evidence) for quest in quests]
+        pitches = quests[0].simulation.pitches.filter(seed__in=[quest.seed for quest in quests])
+        by_basis = {(pitch.seed, pitch.basis): pitch for pitch in pitches}
+        told = (self._told(quest, evidence) for quest in quests)
+        return [replace(each, pitch=by_basis.get((each.quest.seed, each.basis))) for each in told]
 
     def outcome(self, quest: Quest) -> str:
         """What the character remembers of it. It quotes no source, which may yet be erased."""

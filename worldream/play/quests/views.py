@@ -18,6 +18,7 @@ from memories.knowledge import Viewpoint
 from worldream.models import Quest
 from worldream.play.quests import decisions
 from worldream.play.quests.hooks import quests_of
+from worldream.play.quests.pitching import owe_pitches
 from worldream.play.quests.telling import Teller
 from worlds.access import Visit
 from worlds.models import Node
@@ -34,14 +35,14 @@ def quest_list(request: HttpRequest, visit: Visit, character: Node) -> HttpRespo
     quests = quests_of(Viewpoint.of(visit, character))
     counts = Counter(quest.status for quest in quests)
     view = asked if (asked := request.GET.get("show")) in Quest.Status.values else Quest.Status.OPEN
+    told = Teller(visit.directory, visit.moment).tell([q for q in quests if q.status == view])
+    owe_pitches(visit, told)
     context = {
         "character": character,
         "tab": "quests",
         "view": view,
         "views": [(status, label, counts[status]) for status, label in Quest.Status.choices],
-        "quests": Teller(visit.directory, visit.moment).tell(
-            [q for q in quests if q.status == view]
-        ),
+        "quests": told,
     }
     return show(request, "play/quests.html", context, partials=("quests",))
 
@@ -77,7 +78,7 @@ def complete(request: HttpRequest, visit: Visit, character: Node, quest_id: UUID
             return redirect(f"{back}?show={Quest.Status.COMPLETED}")
     teller = Teller(visit.directory)
     context = {
-        "heading": teller.tell([quest])[0].title,
+        "heading": teller.tell([quest])[0].shown.title,
         "intro": _("The memory will begin: %s") % teller.outcome(quest),
         "action": _("Complete"),
         "back": f"{back}?show={quest.status}",

@@ -8,6 +8,7 @@ from core.llm import client, connection
 from core.llm.client import Message
 from core.models import User
 from core.text.language import lexicon
+from core.text.messages import text_of
 from core.text.sentences import one_line
 from memories.knowledge import Viewpoint
 from memories.models import Remembrance
@@ -15,6 +16,8 @@ from worldream.play.context import Context, build_context
 from worlds.directory import Directory
 
 REPLY_TOKENS = 600
+CUE_LINES = 2
+CUE_LENGTH = 2000  # characters
 
 _MARK = re.compile(r"<(?=\s*/?\s*mind\b)", re.IGNORECASE)
 
@@ -67,13 +70,29 @@ def briefing(viewpoint: Viewpoint, context: Context, directory: Directory) -> Me
     return _marked(viewpoint, "role", [*_about(viewpoint, directory), context.text])
 
 
-def casting(viewpoint: Viewpoint, directory: Directory) -> Message:
+def casting(
+    viewpoint: Viewpoint, directory: Directory, *blocks: str, role: str = "role"
+) -> Message:
     """A chat's opening, which is the same from turn to turn."""
-    return _marked(viewpoint, "role", _about(viewpoint, directory))
+    return _marked(viewpoint, role, [*_about(viewpoint, directory), *blocks])
 
 
 def reminder(viewpoint: Viewpoint, blocks: Sequence[str]) -> Message:
     return _marked(viewpoint, "reminder", blocks)
+
+
+def reminded(
+    history: Sequence[Message], viewpoint: Viewpoint, blocks: Sequence[str]
+) -> list[Message]:
+    """The memories go in late, so that a server can reuse its work on all that comes before."""
+    last = max((n for n, message in enumerate(history) if message["role"] == "user"), default=0)
+    return [*history[:last], reminder(viewpoint, blocks), *history[last:]]
+
+
+def cue_in(history: Sequence[Message]) -> str:
+    """What memories are called up by."""
+    said = (text_of(message.get("content")) or "" for message in history[-CUE_LINES:])
+    return "\n".join(said)[-CUE_LENGTH:]
 
 
 def _about(viewpoint: Viewpoint, directory: Directory) -> list[str]:

@@ -23,7 +23,8 @@ from memories.trait_forms import offer_states
 from memories.views.browsing import page_of_cards
 from memories.views.factions import faction_context
 from skills import abilities
-from worldream.play.context import DEFAULT_TOKENS, Context, Part, build_context
+from worldream.play.context import DEFAULT_TOKENS, build_context
+from worldream.play.context.viewer import viewer_of
 from worldream.play.forms import ContextForm
 from worlds.access import Visit
 from worlds.models import Node, Role
@@ -74,7 +75,7 @@ def situation(request: HttpRequest, visit: Visit, character: Node) -> HttpRespon
         max_tokens=given["max_tokens"],
         directory=visit.directory,
     )
-    context = {"character": character, "tab": "situation", "form": form, **_viewer(built)}
+    context = {"character": character, "tab": "situation", "form": form, **viewer_of(built)}
     return show(request, "play/situation.html", context, partials=("situation",))
 
 
@@ -98,27 +99,6 @@ def _saved_situation(visit: Visit, character: Node) -> dict[str, Any]:
         "company": list(mind.company.all()) if mind else [],
         "max_tokens": DEFAULT_TOKENS,
     }
-
-
-def _viewer(built: Context) -> dict[str, Any]:
-    """The context by part, each with its stretch of the token bar."""
-    labels = {
-        Part.RECENT: _("Recent"),
-        Part.RELEVANT: _("Relevant past"),
-        Part.FORMATIVE: _("Formative"),
-        Part.BELIEFS: _("Beliefs"),
-        Part.SKILLS: _("Skills"),
-        Part.RELATIONSHIPS: _("Relationships"),
-    }
-    parts, spent = [], 0
-    for part, label in labels.items():
-        items = [item for item in built.included if item.part is part]
-        tokens = sum(item.tokens for item in items)
-        parts.append({"name": part, "label": label, "items": items, "x": spent, "tokens": tokens})
-        spent += tokens
-    rest = {"name": Part.FADED, "label": _("Headings and gaps"), "tokens": built.tokens - spent}
-    stirred = [item for item in (*built.included, *built.omitted) if item.stirred_by]
-    return {"built": built, "parts": [*parts, rest | {"x": spent, "items": []}], "stirred": stirred}
 
 
 @require_safe

@@ -1,0 +1,32 @@
+"""What the tasks that ask the model have in common. The rules' result is stored before they run."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from celery import current_app
+from django.conf import settings
+
+from core import jobs
+from core.llm import connection
+from core.llm.client import ModelFailure
+from core.llm.connection import Connection
+from core.models import User
+
+TRIES = 3  # for one item, when the fault may lie with that item
+
+
+def server() -> Connection | None:
+    return None if settings.LLM_REPLIES_ONLY else connection.current()
+
+
+def owe(task: str, subject: object, *, user: User | None) -> None:
+    if server():
+        jobs.owe(current_app.tasks[task], subject, user=user, at_once=True)
+
+
+@contextmanager
+def tried_again() -> Iterator[None]:
+    try:
+        yield
+    except ModelFailure as failure:
+        raise jobs.TryLater(at_most=None if failure.is_outage else TRIES) from None

@@ -1,0 +1,83 @@
+"""Holds what a language model wrote against the text that it was written from."""
+
+import re
+from collections.abc import Callable, Hashable, Iterable
+from functools import cached_property
+
+from core.text.language import Language, detect, plain
+from core.text.sentences import sentences
+from core.text.tokens import count_tokens
+from core.text.words import UNSPACED_RUN, WORD, normal_form, proper_names, terms
+from memories.compression import likely_names
+from memories.meaning import Situation
+
+OWN_WORDS = 0.6  # the share of a summary's words that must be the source's
+_FIGURE = re.compile(r"-?\d+(?:[.,:]\d+)*")
+_QUOTED = re.compile(r'[“„"「«]([^“”„"「」«»]{2,})[”“"」»]')
+
+
+class Source:
+    """`known_in` finds the world's nodes in a text. Those of `also` may be named, unmentioned."""
+
+    def __init__(
+        self,
+        text: str,
+        code: str,
+        known_in: Callable[[str], Iterable[Hashable]] = lambda text: (),
+        also: Iterable[str] = (),
+    ) -> None:
+        self.text, self.spoken, self.known_in = text, detect(text, code), known_in
+        self.whole = "\n".join([text, *also])
+
+    def has_quote(self, quote: str) -> bool:
+        wanted = normal_form(quote)
+        if UNSPACED_RUN.search(wanted):
+            return len(wanted) > 1 and wanted in self._normal
+        return len(wanted) > 2 and f" {wanted} " in f" {self._normal} "
+
+    def has_cue(self, cue: str) -> bool:
+        return not cue.startswith("@") and Situation(self.text, self.spoken, ()).fires(cue)
+
+    def admits(self, prose: str) -> bool:
+        """It brings in no name, figure or quote of its own."""
+        words = set(WORD.findall(plain(self.whole).replace("'s", "")))
+        names = proper_names(prose, detect(prose, self.spoken.code))
+        return (
+            bool(prose)
+            and set(self.known_in(prose)) <= set(self.known_in(self.whole))
+            and all(plain(name) in words for name in names)
+            and set(_FIGURE.findall(prose)) <= set(_FIGURE.findall(self.whole))
+            and all(map(self.has_quote, _QUOTED.findall(prose)))
+        )
+
+    def bears_out(self, prose: str, share: float = OWN_WORDS) -> bool:
+        """So much of it is in the source's own words."""
+        used, own = set(terms(prose, self.spoken)), set(terms(self.whole, self.spoken))
+        return self.admits(prose) and bool(used) and len(used & own) >= share * len(used)
+
+    def is_summed_up_by(self, gist: str) -> bool:
+        """It is shorter, and keeps the names, the numbers and what is denied."""
+        lower_case = {word for word in WORD.findall(self.text) if word.islower()}
+        names = likely_names(self.text, self.spoken, lower_case)
+        return (
+            count_tokens(gist) < count_tokens(self.text)
+            and self.bears_out(gist)
+            and set(self.known_in(self.text)) <= set(self.known_in(gist))
+            and all(plain(name) in plain(gist) for name in names)
+            and _numbers(gist, self.spoken) == _numbers(self.text, self.spoken)
+            and _denials(gist, self.spoken) == _denials(self.text, self.spoken)
+        )
+
+    @cached_property
+    def _normal(self) -> str:
+        return normal_form(self.text)
+
+
+def _numbers(text: str, spoken: Language) -> set[str]:
+    wording = spoken.idioms.blank_out(plain(text))
+    return {*_FIGURE.findall(wording), *(hit[0] for hit in spoken.numbers.find(wording))}
+
+
+def _denials(text: str, spoken: Language) -> int:
+    wordings = (spoken.idioms.blank_out(plain(sentence)) for sentence in sentences(text))
+    return sum(1 for wording in wordings for _hit in spoken.negations.find(wording))

@@ -1,0 +1,37 @@
+"""Takes a language model's appraisal of a memory in, as if it had been there from the start."""
+
+from typing import Any
+
+from memories.changes import Changes, delete_transitions, for_change
+from memories.models import MemoryAtom
+from memories.services.replaying import replay
+from memories.services.retcons import rederive
+from memories.vocabulary import Tier
+from worlds.clock import ClockHistory
+
+
+def adopt(atom: MemoryAtom, appraisal: dict[str, Any], changes: Changes) -> None:
+    """What the author did by hand stays. The caller holds the lock."""
+    clock = ClockHistory.since(changes.simulation, atom.event.sequence)
+    written = (
+        [] if atom.event.turn else for_change(atom.remembrances.prefetch_related("transitions"))
+    )
+    MemoryAtom.objects.filter(pk=atom.pk).update(appraisal=appraisal, model_tries=0)
+    if turn := atom.event.turn:
+        turn.simulation = changes.simulation
+        rederive(turn, list(turn.witnesses.all()), changes, clock, is_appraised=True)
+    for memory in written:
+        history = list(memory.transitions.all())
+        changes.wind_back(memory, history)
+        by_rules = changes.reworder.meaning(memory, Tier(memory.tier))
+        derived = [name for name, value in by_rules.items() if getattr(memory, name) == value]
+        for name in {"category", "triggers"}.intersection(derived):
+            setattr(memory, name, type(by_rules[name])())
+        memory.atom.appraisal = appraisal
+        anew = changes.reworder.meaning(memory, Tier(memory.tier))
+        for name in derived:
+            setattr(memory, name, anew[name])
+        if history:
+            delete_transitions(history)
+            replay(memory, history, changes, clock)
+    changes.save()

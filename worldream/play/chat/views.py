@@ -1,0 +1,136 @@
+"""The Chat tab. Without a script, a reply comes whole with the next page."""
+
+import json
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST, require_safe
+
+from core import limits
+from core.errors import Invalid, NotFound, Refusal
+from core.forms import TextField, refusals_shown_in
+from core.llm import connection
+from core.pages import posted, show, user_of
+from worldream.play import entries
+from worldream.play.chat import commands, talking
+from worldream.play.chat.answering import Answer
+from worldream.play.chat.personas import assistant_of
+from worldream.play.chat.talking import Talk
+from worldream.play.context.viewer import viewer_of
+from worlds.access import Visit
+from worlds.models import Node, Turn
+from worlds.pages import character_editors_page
+
+LINES_SHOWN, CHATS_SHOWN = 100, 30
+STREAM = "application/x-ndjson"
+
+
+class LineForm(forms.Form):
+    text = TextField(label=_("Your message"), max_length=limits.TEXT, rows=2)
+
+
+class ReplyForm(forms.Form):
+    after = forms.IntegerField(min_value=0)
+    text = TextField(max_length=limits.TEXT, required=False)
+
+
+@require_POST
+def with_assistant(request: HttpRequest) -> HttpResponse:
+    visit, assistant = assistant_of(user_of(request))
+    return redirect(visit.url("chats", assistant.slug))
+
+
+@require_safe
+@character_editors_page
+def latest(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
+    return redirect(Talk(visit, character, talking.chats_with(visit, character).first()).url)
+
+
+@character_editors_page
+def chat(request: HttpRequest, visit: Visit, character: Node, scene_id: int | None = None) -> Any:
+    talk, form = Talk.find(visit, character, scene_id), LineForm(posted(request))
+    context: dict[str, Any] = {}
+    if talk.scene and (wish := request.POST.get("reply")):
+        return _answer(request, Answer(talk, connection.required(), going_on=wish == "more"))
+    if form.is_valid():
+        with refusals_shown_in(form):
+            if commands.is_command(text := form.cleaned_data["text"]):
+                context["command"], form = commands.run(talk, text), LineForm()
+            elif server := connection.current():
+                return _answer(request, Answer(talking.say(talk, text), server))
+            else:
+                raise Invalid(_("No language model is connected, so nobody could answer."))
+    lines, (after, reply) = list(talk.turns.reverse()[: LINES_SHOWN + 1]), talk.last_reply()
+    context |= {
+        "character": character,
+        "tab": "chat",
+        "talk": talk,
+        "form": form,
+        "lines": lines[:LINES_SHOWN][::-1],
+        "earlier": lines[LINES_SHOWN:],
+        "after": after,
+        "reply": reply,
+        "chats": talking.chats_with(visit, character)[:CHATS_SHOWN],
+        "has_model": bool(connection.current()),
+        "commands": commands.NAMES,
+    }
+    return show(request, "play/chat.html", context, partials=("chat",))
+
+
+@require_POST
+@character_editors_page
+def keep_reply(request: HttpRequest, visit: Visit, character: Node, scene_id: int) -> HttpResponse:
+    """As far as the user let it get, or an earlier version that they go back to."""
+    talk, form = Talk.find(visit, character, scene_id), ReplyForm(request.POST)
+    if not form.is_valid():
+        raise Invalid.of({name: list(map(str, errors)) for name, errors in form.errors.items()})
+    talking.set_reply(talk, **form.cleaned_data)
+    return redirect(talk.url)
+
+
+@character_editors_page
+def line(
+    request: HttpRequest, visit: Visit, character: Node, scene_id: int, number: int
+) -> HttpResponse:
+    """Editing one is a retcon. Reading one shows what the character had in mind just before."""
+    talk = Talk.find(visit, character, scene_id)
+    if (turn := talk.turns.filter(sequence=number).first()) is None:
+        raise NotFound
+    if request.method != "POST":
+        context = {"character": character, "tab": "chat", "talk": talk, "turn": turn}
+        viewer = viewer_of(talk.in_mind(before=number)[1])
+        return show(request, "play/chat_mind.html", context | viewer, partials=("mind",))
+    if "delete" in request.POST:
+        doomed = Turn.objects.filter(pk=turn.pk)
+        entries.delete_entries(simulation=visit.simulation, entries=doomed, author=visit.user)
+    elif (form := LineForm(request.POST)).is_valid():
+        entries.revise_entry(turn=turn, body=form.cleaned_data["text"], author=visit.user)
+    else:
+        raise Invalid(str(form.errors["text"][0]))
+    return redirect(talk.url)
+
+
+def _answer(request: HttpRequest, answer: Answer) -> Any:
+    if request.headers.get("Accept") == STREAM:
+        headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
+        events = (json.dumps(event) + "\n" for event in _events(answer))
+        return StreamingHttpResponse(events, content_type=STREAM, headers=headers)
+    for event in _events(answer):
+        if "error" in event:
+            messages.error(request, event["error"])
+    return redirect(f"{answer.talk.url}#say")
+
+
+def _events(answer: Answer) -> Iterator[dict[str, Any]]:
+    yield {"url": answer.talk.url, "after": answer.after}
+    try:
+        with closing(answer.pieces()) as pieces:
+            yield from ({"text": piece} for piece in pieces)
+    except Refusal as failure:
+        yield {"error": failure.detail}

@@ -1,0 +1,48 @@
+"""Writes a room's lines into a scene, and keeps the scene's cast in step."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import count
+
+from django.utils.translation import gettext as _
+
+from worldream.play import entries
+from worldream.play.chat.room import Room
+from worlds.access import Visit
+from worlds.models import Node, Scene, Turn
+from worlds.services import scenes
+
+
+@dataclass(frozen=True)
+class Writer:
+    visit: Visit
+    story: Node
+    room: Room
+    is_matched: bool = True  # against what a client sends later
+
+    def new_scene(self) -> Scene:
+        rows = scenes.scenes_of(self.visit.simulation, self.story)
+        taken = set(rows.values_list("name", flat=True))
+        names = (_("Chat %d") % number for number in count(len(taken) + 1))
+        return self._stage(next(name for name in names if name not in taken), self.room.known)
+
+    def append(self, scene: Scene, start: int = 0) -> list[tuple[int, Turn]]:
+        """The room's lines from this one on. Each entry comes with its line's position."""
+        room, unmarked = self.room, {} if self.is_matched else {"external_id": ""}
+        known, drafted = set(room.known), list(room.drafts(start))
+        written = entries.write_entries(
+            simulation=self.visit.simulation,
+            story=self.story,
+            drafts=[replace(draft, scene=scene.name, **unmarked) for _position, draft in drafted],  # type: ignore[arg-type]
+            author=self.visit.user,
+        )
+        if room.known - known - room.cast:  # one who came and went
+            self._stage(scene.name, room.known)
+        if room.cast != set(scene.cast.all()):
+            self._stage(scene.name, room.cast)
+        return [(n, turn) for (n, _draft), turn in zip(drafted, written.turns, strict=True)]
+
+    def _stage(self, name: str, cast: Iterable[Node]) -> Scene:
+        return scenes.set_scene(
+            simulation=self.visit.simulation, story=self.story, name=name, cast=list(cast)
+        )

@@ -1,0 +1,1 @@
+"""The language model reads along: it weighs each new memory, and proposes beliefs."""

@@ -1,0 +1,28 @@
+"""Keeps what the language model wrote, and copies of chats, in step with the memories."""
+
+from typing import Any
+
+from django.db.models import Q
+from django.dispatch import receiver
+
+from core.batches import in_batches
+from memories import signals
+from memories.models import Remembrance
+from memories.signals import Cause, Loss
+from worldream.models import Pitch
+from worldream.play.chat import sittings
+from worldream.play.reading.reader import owe_reading
+from worlds.directory import Directory
+
+
+@receiver(signals.remembrances_worded)
+def have_them_read(memories: list[Remembrance], directory: Directory, **kwargs: Any) -> None:
+    unread = {m.atom_id for m in memories if not (m.is_standing or m.atom.appraisal)}
+    owe_reading(directory.simulation, unread)
+
+
+@receiver(signals.remembrances_lost)
+def take_back_copies(losses: list[Loss], **kwargs: Any) -> None:
+    for some in in_batches([e.remembrance_id for e in losses if e.cause != Cause.FORGOTTEN]):
+        Pitch.objects.filter(Q(memory__in=some) | Q(rival_memory__in=some)).delete()
+        sittings.follow(Remembrance.objects.filter(pk__in=some))

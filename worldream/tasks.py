@@ -1,0 +1,33 @@
+from celery import shared_task
+
+from core.jobs import SlowTask
+from memories.knowledge import Viewpoint
+from memories.tasks import SIMULATIONS
+from worldream.play.chat import sittings
+from worldream.play.quests import pitching
+from worldream.play.reading import reader
+from worlds.directory import visible_nodes
+
+
+@shared_task(base=SlowTask)
+def read_memories(simulation_id: str) -> None:
+    if simulation := SIMULATIONS.filter(pk=simulation_id).first():
+        reader.read_waiting(simulation)
+
+
+@shared_task(base=SlowTask)
+def pitch_quests(whose: str) -> None:
+    """`whose` is a simulation's id and then a character's, in hex."""
+    simulation = SIMULATIONS.filter(pk=whose[:32]).first()
+    if simulation and (character := visible_nodes(simulation).filter(pk=whose[32:]).first()):
+        pitching.pitch_hooks(Viewpoint(character, simulation))
+
+
+@shared_task
+def save_idle_chat(subject: str) -> None:
+    sittings.save_idle(*subject.split(":"))
+
+
+@shared_task
+def copy_sitting_again(sitting_id: str) -> None:
+    sittings.copy_again(int(sitting_id))
