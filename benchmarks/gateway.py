@@ -7,7 +7,7 @@ import statistics
 import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import cycle, islice
@@ -25,6 +25,8 @@ is_over = threading.Event()
 
 
 class InstantModel(BaseHTTPRequestHandler):
+    disable_nagle_algorithm = True
+
     def do_POST(self) -> None:
         asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.send_response(200)
@@ -48,7 +50,9 @@ def main() -> None:
     with ThreadingHTTPServer(("127.0.0.1", 0), InstantModel) as model:
         threading.Thread(target=model.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{model.server_port}/v1"
-        with running_server(WORLDREAM_LLM_URL=url, WORLDREAM_LLM_MODEL="instant") as client:
+        with running_server(
+            WORLDREAM_LLM_URL=url, WORLDREAM_LLM_MODEL="instant", WORLDREAM_LLM_REPLIES_ONLY="1"
+        ) as client:
             try:
                 measure(client, texts)
             finally:
@@ -75,28 +79,31 @@ def measure(client: Client, texts: Sequence[str]) -> None:
         window = lines[start : start + WINDOW]
         asked = {"query": window[-1]["content"]}
         timed("A plain recall", partial(client.post, "/api/nodes/mira/recall", asked))
-        timed("First token, after two new lines", partial(first_token, client, window)).close()
-        timed("First token, for a swipe", partial(first_token, client, window)).close()
-    page = partial(client.call, "GET", "/api/nodes/saga/entries?limit=20")
-    for name, count in [("20 entries", 0), (f"20 entries, with {STREAMS} open streams", STREAMS)]:
+        for name in ("First token, after two new lines", "First token, for a swipe"):
+            with timed(name, partial(first_token, client, window)) as rest:
+                rest.read()
+    page = partial(client.page, "/w/bench/long/stories/saga/")
+    for name, count in [("A story's page", 0), (f"The same, with {STREAMS} open streams", STREAMS)]:
         with ExitStack() as streams:
             for _stream in range(count):
-                streams.enter_context(closing(first_token(client, window, keep_open=True)))
+                streams.enter_context(first_token(client, window, keep_open=True))
             for _round in range(ROUNDS):
                 timed(name, page)
     medians = (
-        [name, f"{1000 * statistics.median(times):.0f} ms"] for name, times in seconds.items()
+        [name, *(f"{1000 * statistics.quantiles(times, n=20)[n]:.0f} ms" for n in (9, 18))]
+        for name, times in seconds.items()
     )
-    table(["", "Median"], medians)
+    table(["", "Median", "95th percentile"], medians)
 
 
-def first_token(client: Client, window: Any, **fields: Any) -> http.client.HTTPConnection:
+def first_token(client: Client, window: Any, **fields: Any) -> http.client.HTTPResponse:
     connection = http.client.HTTPConnection("127.0.0.1", client.connection.port, timeout=600)
     asked = {"model": "long/mira", "messages": window, "stream": True, **fields}
     connection.request("POST", "/v1/chat/completions", json.dumps(asked).encode(), client.headers)
-    if b"Yes" not in (line := connection.getresponse().readline()):
+    response = connection.getresponse()
+    if b"Yes" not in (line := response.readline()):
         raise RuntimeError(line)
-    return connection
+    return response
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -17,11 +18,17 @@ from urllib.parse import quote
 from worldream.cli import prepare
 
 COMMAND = [sys.executable, "-m", "worldream"]
+LOG_IN = """
+from worldream.cli import prepare; prepare()
+from django.test import Client; from core.models import User
+(browser := Client()).force_login(User.objects.get(), "django.contrib.auth.backends.ModelBackend")
+print(f"sessionid={browser.session.session_key}")
+"""
 
 
 class Client:
-    def __init__(self, port: int, token: str, pid: int) -> None:
-        self.pid = pid
+    def __init__(self, port: int, token: str, pid: int, env: dict[str, str]) -> None:
+        self.pid, self.env = pid, env
         self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=600)
         self.headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
 
@@ -36,6 +43,18 @@ class Client:
 
     def post(self, path: str, body: Any) -> Any:
         return self.call("POST", path, body)
+
+    def page(self, path: str) -> bytes:
+        self.connection.request("GET", path, headers={"Cookie": self._cookie})
+        if (response := self.connection.getresponse()).status != 200:
+            raise RuntimeError(f"GET {path}: {response.status}")
+        return response.read()
+
+    @cached_property
+    def _cookie(self) -> str:
+        return subprocess.check_output(
+            [sys.executable, "-c", LOG_IN], env=self.env, text=True
+        ).strip()
 
     def wait_for_jobs(self) -> None:
         while self.call("GET", "/api/status")["pending_jobs"]:
@@ -67,7 +86,7 @@ def running_server(**variables: str) -> Iterator[Client]:
             try:
                 greeting = process.stdout.readline() if process.stdout else ""
                 client = Client(
-                    int(re.findall(r":(\d+)/", greeting)[0]), token.strip(), process.pid
+                    int(re.findall(r":(\d+)/", greeting)[0]), token.strip(), process.pid, env
                 )
                 with closing(client.connection):
                     yield client

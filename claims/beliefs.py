@@ -12,6 +12,7 @@ from django.db.models.fields.json import KT
 from claims import past
 from claims.models import Audit, Claim, Conflict, Evidence, Proposal
 from claims.models.audits import SIDES, STATE
+from core.prepared import Prepared, Slot
 from memories.knowledge import Viewpoint, as_it_seems
 from memories.models import Remembrance
 from worlds.directory import Directory
@@ -60,6 +61,17 @@ def claims_of(viewpoint: Viewpoint) -> QuerySet[Any]:
     """Every claim that the character had made by then. `load` gives them as they stood."""
     rows = Claim.objects.filter(simulation=viewpoint.simulation, observer=viewpoint.character)
     return as_of(rows.annotate(is_players=Value(viewpoint.is_players)), viewpoint.moment)
+
+
+def has_any(viewpoint: Viewpoint) -> bool:
+    """At any moment. It takes a fraction of the time that finding none would."""
+    return bool(_any_claim(simulation=viewpoint.simulation.pk, observer=viewpoint.character.pk))
+
+
+@Prepared
+def _any_claim() -> QuerySet[Any, Any]:
+    theirs = Claim.objects.filter(simulation=Slot("simulation"), observer=Slot("observer"))
+    return theirs.values_list("pk")[:1]
 
 
 def load(rows: QuerySet[Any]) -> list[Belief]:
@@ -124,7 +136,8 @@ def resting_on(rows: QuerySet[Any], memory_ids: Collection[UUID]) -> list[Belief
         audits = Audit.objects.filter(claim__in=rows.values("pk"))
         ids, found = set(map(str, memory_ids)), audits.values_list("claim", "evidence_memory_ids")
         citing = Q(pk__in={claim for claim, touched in found if not ids.isdisjoint(touched)})
-    return [b for b in load(rows.filter(citing)) if not set(memory_ids).isdisjoint(b.memory_ids)]
+    citers = load(rows.filter(citing)) if Claim.objects.filter(citing).exists() else []
+    return [b for b in citers if not set(memory_ids).isdisjoint(b.memory_ids)]
 
 
 def proposed(proposals: Sequence[Proposal]) -> list[Proposed]:

@@ -32,8 +32,8 @@ class SlowTask(Task):
 class TryLater(Exception):
     """A task cannot be done now, for a reason that is expected to pass."""
 
-    def __init__(self, *, at_most: int | None = None) -> None:
-        super().__init__()
+    def __init__(self, *args: object, at_most: int | None = None) -> None:
+        super().__init__(*args)
         self.at_most = at_most  # attempts in all
 
 

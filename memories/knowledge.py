@@ -15,7 +15,7 @@ from core.prepared import Prepared, Slot
 from memories.aging import Rules
 from memories.models import Disposition, MemoryAtom, Mind, Remembrance, Transition
 from memories.traits import Traits
-from memories.vocabulary import State
+from memories.vocabulary import State, Tier
 from worlds.access import Visit
 from worlds.clock import time_at
 from worlds.models import EventType, Node, Simulation
@@ -72,6 +72,21 @@ class Viewpoint:
 def _latest_disposition() -> QuerySet[Disposition]:
     rows = Disposition.objects.filter(simulation=Slot("simulation"), character=Slot("character"))
     return rows.reverse()[:1]
+
+
+def has_had_conditions(viewpoint: Viewpoint) -> bool:
+    return bool(_conditions(simulation=viewpoint.simulation.pk, character=viewpoint.character.pk))
+
+
+@Prepared
+def _conditions() -> QuerySet[Any, Any]:
+    rows = Disposition.objects.filter(simulation=Slot("simulation"), character=Slot("character"))
+    return rows.exclude(memory_conditions={}).values_list("pk")[:1]
+
+
+def forgotten_count(viewpoint: Viewpoint) -> int:
+    rows = known(viewpoint, with_forgotten=True).filter(state_then=State.FORGOTTEN)
+    return rows.filter(tier__in=list(Tier)).count()  # with the tier, an index leads straight there
 
 
 def rules_of(simulation: Simulation, traits: Traits, character: Node) -> Rules:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from core.text.language import Language, language, plain
 from core.text.names import SOMEONE
@@ -147,10 +147,15 @@ class Situation:
     def __init__(self, text: str, spoken: Language, handles: Iterable[str]) -> None:
         self.text, self.spoken, self.handles = plain(text), spoken, set(handles)
         words = set(WORD.findall(self.text))
+        self._tried: dict[str, bool] = {}
         self.stems = {root for word in words for root in _roots(word)}
 
     def fires(self, trigger: str) -> bool:
-        wanted = plain(trigger)
+        if trigger not in self._tried:
+            self._tried[trigger] = self._fires(plain(trigger))
+        return self._tried[trigger]
+
+    def _fires(self, wanted: str) -> bool:
         if wanted.startswith("@"):
             return wanted in self.handles
         if UNSPACED_RUN.search(wanted):
@@ -168,6 +173,7 @@ class Situation:
         return re.search(rf"\w{{3}}{part}(?:s|n|es)?\b|\b{part}\w{{4}}", self.text) is not None
 
 
-def _roots(word: str) -> set[tuple[str, str]]:
+@lru_cache(maxsize=20_000)
+def _roots(word: str) -> frozenset[tuple[str, str]]:
     """A trigger is too short to tell its language, so it is stemmed as each."""
-    return {(code, root(word.removesuffix("'s"), language(code))) for code in ("en", "de")}
+    return frozenset((code, root(word.removesuffix("'s"), language(code))) for code in ("en", "de"))

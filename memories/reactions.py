@@ -1,6 +1,6 @@
 """What a situation stirs in a character, and what their trauma filter keeps shut."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,14 +8,15 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from core.text.language import detect, language
-from memories.knowledge import NEWEST_FIRST, Viewpoint, known, load
+from memories.knowledge import NEWEST_FIRST, Viewpoint, known
 from memories.meaning import Situation
 from memories.models import Remembrance
+from memories.recall.cache import index_of
+from memories.recall.results import fetch_often
 from memories.rewording import Reworder
 from memories.vocabulary import TRAUMA, Category, Tier
 from worlds.directory import Directory
 from worlds.models import Node
-from worlds.moments import LATEST
 
 MOST = 50
 WEIGHTIEST_FIRST = ("-emotional_weight", *NEWEST_FIRST)
@@ -38,10 +39,11 @@ class Reacting:
     """One character in one situation."""
 
     def __init__(
-        self, viewpoint: Viewpoint, situation: str, involved: Iterable[Node], directory: Directory
+        self, viewpoint: Viewpoint, situation: str, involved: Sequence[Node], directory: Directory
     ) -> None:
         self.viewpoint, self.directory = viewpoint, directory
         self.text, self.involved = directory.spell_out(situation), involved
+        self.situation = situation
         self.reworder = Reworder(directory)
 
     @cached_property
@@ -52,16 +54,17 @@ class Reacting:
 
     def reactions(self) -> list[Reaction]:
         """From long-term memories and from traumas of any age, the most stirred first."""
-        lasting = known(self.viewpoint).filter(tier_then=Tier.LONG).order_by(*WEIGHTIEST_FIRST)
-        triggers = (
-            lasting.values_list("pk", "triggers")
-            if self.viewpoint.moment == LATEST
-            else [(memory.pk, memory.triggers) for memory in load(self.viewpoint, lasting)]
-        )
-        fired = {pk: sum(map(self._situation.fires, cues)) for pk, cues in triggers}
-        ids = sorted(filter(fired.__getitem__, fired), key=lambda pk: -fired[pk])[:MOST]
-        fresh = traumas(self.viewpoint).exclude(tier_then=Tier.LONG)[:MOST]
-        memories = load(self.viewpoint, lasting.filter(pk__in=ids)) + load(self.viewpoint, fresh)
+        with index_of(self.viewpoint, self.directory) as index:
+            firing = set(filter(self._situation.fires, set().union(*index.triggers.values())))
+            fired = index.blank()
+            for slot, cues in index.triggers.items() if firing else ():
+                fired[slot] = sum(cue in firing for cue in cues)
+            lasting = index.newest(fired > 0, index.slots, by="emotional_weight")
+            counts = dict(zip(lasting, fired[index["id"].searchsorted(lasting)], strict=True))
+            fresh = index["is_trauma"] & ~index["is_long_term"]
+            ids = sorted(lasting, key=lambda pk: -counts[pk])[:MOST]
+            ids += index.newest(fresh, MOST, by="emotional_weight")
+            memories = fetch_often(self.viewpoint, index, ids, self.directory).values()
         stirred = [reaction for reaction in map(self.to, memories) if reaction.triggers]
         return sorted(stirred, key=lambda r: (-len(r.triggers), -r.memory.emotional_weight))[:MOST]
 

@@ -5,7 +5,7 @@ witnessed, and follows every retcon, erasure and `as_of` with nothing to keep in
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -18,11 +18,13 @@ from django.db.models.functions import Coalesce
 
 from core.batches import in_batches
 from core.errors import NotFound
+from core.prepared import Prepared, Slot
 from core.text.words import digest
 from memories.knowledge import Viewpoint, earlier_values, heard_of, known
 from memories.models import Telling, Transition
 from memories.rewording import split_speech
 from memories.shelves import CACHE_SECONDS
+from memories.stamps import Stamp
 from memories.vocabulary import State
 from relations.encounters import Exchange, Heard, exchanges
 from relations.estimating import estimate
@@ -53,18 +55,23 @@ class Bond:
         return Course([meeting.scoring for meeting in self.meetings])
 
 
-def bonds_of(viewpoint: Viewpoint, directory: Directory | None = None) -> list[Bond]:
-    """Those who have met most often come first. The evidence is left out."""
+def bonds_of(
+    viewpoint: Viewpoint, directory: Directory | None = None, *, in_view: Set[UUID] = frozenset()
+) -> list[Bond]:
+    """Those who have met most often come first. The evidence is left out.
+
+    Entries that a model has `in_view` need not have been scored yet.
+    """
     directory = directory or Directory(viewpoint.simulation)
-    by_hand = SceneScore.objects.filter(
-        viewpoint.moment.passed, simulation=viewpoint.simulation, character=viewpoint.character
-    )
+    theirs = _scores_by_hand(simulation=viewpoint.simulation.pk, character=viewpoint.character.pk)
+    by_hand = (row for row in theirs if viewpoint.moment.includes(row.sequence, row.story_time))
     last = {(row.scene_id, row.other_id): row for row in by_hand}
     rescored = {meeting: row.scoring for meeting, row in last.items() if not row.is_withdrawn}
     meetings = defaultdict(list)
-    figuring = _witnessed(viewpoint).order_by().values_list("turn__scene", "atom__involved")
-    noticed = set(figuring.distinct()) if viewpoint.is_players else None
-    for scene_id, time, scores in _scored_scenes(viewpoint, directory):
+    noticed = None
+    if viewpoint.is_players:
+        noticed = set(_witnessed(viewpoint).values_list("turn__scene", "atom__involved").distinct())
+    for scene_id, time, scores in _scored_scenes(viewpoint, directory, in_view):
         for other, scoring in scores.items():
             if noticed is not None and (scene_id, other) not in noticed:
                 continue  # a player does not learn who was only listening
@@ -97,6 +104,11 @@ def bond_with(viewpoint: Viewpoint, other: Node, directory: Directory | None = N
     return Bond(other, meetings)
 
 
+@Prepared
+def _scores_by_hand() -> QuerySet[SceneScore]:
+    return SceneScore.objects.filter(simulation=Slot("simulation"), character=Slot("character"))
+
+
 def _witnessed(viewpoint: Viewpoint) -> QuerySet[Any]:
     """A feeling outlasts the memory of its cause, but what never registered leaves none."""
     rows = known(replace(viewpoint, is_players=False), with_forgotten=True)
@@ -113,25 +125,27 @@ def _witnessed(viewpoint: Viewpoint) -> QuerySet[Any]:
     return taken_in
 
 
-def _scored_scenes(viewpoint: Viewpoint, directory: Directory) -> list[tuple[int, int, Scores]]:
+def _scored_scenes(
+    viewpoint: Viewpoint, directory: Directory, in_view: Set[UUID]
+) -> list[tuple[int, int, Scores]]:
     """Only the scenes that have changed are read again. The cache holds figures, and no text."""
-    key, version = f"bonds:{digest(viewpoint.key, directory.digest)}", viewpoint.version()
+    key, now = f"bonds:{digest(viewpoint.key, directory.digest)}", Stamp.of(viewpoint)
     seen, scenes = cache.get(key, (None, {}))
-    if seen is None or seen != version:
+    if not (seen and now.differs_only_in(seen, in_view)):
         rows = _witnessed(viewpoint).values_list("turn__scene")
         marks = rows.annotate(Min("learned_at"), Count("pk"), Max("pk"), Max("revision"))
         in_order = marks.annotate(first=Min("sequence")).order_by("learned_at__min", "first")
-        now = {scene: tuple(mark) for scene, *mark in in_order}
-        stale = [scene for scene, mark in now.items() if scenes.get(scene, [None])[0] != mark]
+        present = {scene: tuple(mark) for scene, *mark in in_order}
+        stale = [scene for scene, mark in present.items() if scenes.get(scene, [None])[0] != mark]
         for scene, heard in _heard(viewpoint, stale, directory).items():
             found = exchanges(heard, viewpoint.character.pk, directory)
             scores = {
                 other: replace(_score(e, directory), evidence=()) for other, e in found.items()
             }
-            scenes[scene] = (now[scene], scores)
-        scenes = {scene: scenes[scene] for scene in now if scene in scenes}
+            scenes[scene] = (present[scene], scores)
+        scenes = {scene: scenes[scene] for scene in present if scene in scenes}
         # A preview is rolled back, and leaves its revisions to later writes.
-        transaction.on_commit(lambda: cache.set(key, (version, scenes), CACHE_SECONDS))
+        transaction.on_commit(lambda: cache.set(key, (now, scenes), CACHE_SECONDS))
     return [(scene, mark[0], scores) for scene, (mark, scores) in scenes.items()]
 
 

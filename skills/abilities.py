@@ -11,6 +11,7 @@ from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 
 from core.errors import NotFound
+from core.prepared import Prepared, Slot
 from core.text.concepts import concept, name_key
 from memories.knowledge import NEWEST_FIRST, Viewpoint, known
 from skills import checks
@@ -115,6 +116,17 @@ def abilities_of(viewpoint: Viewpoint) -> Abilities:
         skill.last_used = max(times, default=None)
     had = [skill for skill in skills if not skill.is_removed]
     return Abilities(had, [condition for condition in conditions if not condition.is_removed])
+
+
+def has_skills(viewpoint: Viewpoint) -> bool:
+    """At any moment. It takes a fraction of the time that finding none would."""
+    return bool(_any_skill(simulation=viewpoint.simulation.pk, character=viewpoint.character.pk))
+
+
+@Prepared
+def _any_skill() -> QuerySet[Any, Any]:
+    theirs = Skill.objects.filter(simulation=Slot("simulation"), character=Slot("character"))
+    return theirs.values_list("pk")[:1]
 
 
 def memories_of(viewpoint: Viewpoint, skill: Skill) -> QuerySet[Any]:

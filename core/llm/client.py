@@ -123,7 +123,10 @@ def _asking(
     connection: Connection, messages: Sequence[Any], fields: Mapping[str, Any]
 ) -> "AbstractContextManager[APIResponse[Any]]":
     calls = _client(connection, settings.LLM_PATIENCE).chat.completions.with_streaming_response
-    return calls.create(model=connection.model, messages=messages, extra_body=fields)
+    # Given as `messages`, each would be walked against the library's types, for half a millisecond.
+    return calls.create(
+        model=connection.model, messages=[], extra_body={**fields, "messages": messages}
+    )
 
 
 def parse(payload: str, connection: Connection) -> dict[str, Any]:

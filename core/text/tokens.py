@@ -2,30 +2,27 @@
 
 import math
 import re
+from functools import lru_cache
 
 from core.text.language import UNSPACED
 
-_PIECE = re.compile(
-    rf"(?P<ascii>[A-Za-z]+)|(?P<digits>[0-9]+)|(?P<unspaced>[{UNSPACED}])|(?P<other>\S|\n)"
-)
+_WORD, _CHINESE = re.compile("[A-Za-z]+"), re.compile(f"[{UNSPACED}]")
+_SIGN = re.compile(rf"[^A-Za-z{UNSPACED}\s]|\n")  # a digit is one too
+
 LETTERS_PER_TOKEN = 4
 LONGEST_COMMON_WORD = 12
 TOKENS_PER_CHINESE_CHARACTER = 1.5
 
 
 def count_tokens(text: str) -> int:
-    return math.ceil(sum(map(_cost, _PIECE.finditer(text))))
+    words = sum(map(_cost_of_word, map(len, _WORD.findall(text))))
+    chinese = TOKENS_PER_CHINESE_CHARACTER * len(_CHINESE.findall(text))
+    signs = sum(max(1, len(sign.encode(errors="replace")) - 1) for sign in _SIGN.findall(text))
+    return math.ceil(words + chinese + signs)
 
 
-def _cost(piece: re.Match[str]) -> float:
-    size = len(piece[0])
-    match piece.lastgroup:
-        case "ascii" if size > LONGEST_COMMON_WORD:
-            return size / 2
-        case "ascii":
-            return max(1, (size + 1) / LETTERS_PER_TOKEN)  # with the space before it
-        case "digits":
-            return size
-        case "unspaced":
-            return TOKENS_PER_CHINESE_CHARACTER
-    return max(1, len(piece[0].encode(errors="replace")) - 1)
+@lru_cache(maxsize=64)
+def _cost_of_word(size: int) -> float:
+    if size > LONGEST_COMMON_WORD:
+        return size / 2
+    return max(1, (size + 1) / LETTERS_PER_TOKEN)  # with the space before it

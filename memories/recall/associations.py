@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+import numpy as np
+
 from core.text.words import UNSPACED_RUN, unspaced_terms
 from memories.recall.index import Index
 
@@ -38,17 +40,25 @@ def latest_word(index: Index, remembrance_id: int) -> int | None:
     """The id of the newest memory that tells of a change in much the same words as this one."""
     if (slot := index.slot_of(remembrance_id)) is None:
         return None
-    telling = (term for term in index.terms[slot] if index.count(term) <= COMMON)
-    others = {other for term in telling for other in index.postings(term)[0].tolist()}
-    times, terms = index["learned_at"], unpaired(index.terms[slot])
+    telling = [index.postings(term)[0] for term in index.terms[slot] if index.count(term) <= COMMON]
+    if not telling:
+        return None
+    others, times = np.concatenate(telling), index["learned_at"]
+    others = others[index["tells_change"][others] & (times[others] > times[slot])]
+    terms = unpaired(index.terms[slot]) if len(others) else set()
     updates = [
         (times[other], int(index["id"][other]))
-        for other in others
-        if index["tells_change"][other]
-        and times[other] > times[slot]
-        and restates(terms, unpaired(index.terms[other]))
+        for other in set(others.tolist())
+        if restates(terms, unpaired(index.terms[other]))
     ]
     return max(updates)[1] if updates else None
+
+
+def latest_words(index: Index, remembrance_ids: Iterable[int]) -> dict[int, int]:
+    """For those that have one. Most are too recent to, which is quicker to see."""
+    changes = index["learned_at"][index["tells_change"] & index["is_held"]]
+    early = set(index["id"][index["learned_at"] < changes.max()].tolist()) if len(changes) else ()
+    return {pk: new for pk in remembrance_ids if pk in early and (new := latest_word(index, pk))}
 
 
 def restates(terms: set[str], others: set[str]) -> bool:
@@ -57,4 +67,8 @@ def restates(terms: set[str], others: set[str]) -> bool:
 
 def unpaired(terms: Iterable[str]) -> set[str]:
     """Chinese is compared by characters: a word put in between breaks the pairs around it."""
-    return {part for term in terms for part in (term if any(unspaced_terms(term)) else [term])}
+    return {part for term in terms for part in (term if _is_unspaced(term) else [term])}
+
+
+def _is_unspaced(term: str) -> bool:
+    return not term.isascii() and any(unspaced_terms(term))

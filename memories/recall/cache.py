@@ -14,10 +14,11 @@ from core import embedder
 from core.batches import in_batches
 from core.prepared import Prepared, Slot
 from memories.knowledge import Viewpoint, wound_back
-from memories.models import Mind, Remembrance
+from memories.models import Remembrance
 from memories.recall import chronicle
 from memories.recall.documents import Reader
 from memories.recall.index import Index
+from memories.stamps import mind_state
 from worlds.directory import Directory
 from worlds.models import World
 from worlds.moments import LATEST, Moment
@@ -59,7 +60,7 @@ def index_of(viewpoint: Viewpoint, directory: Directory) -> Iterator[Index]:
         _kept.move_to_end(key)
     with kept.lock:
         # Read first: a write in between then only costs another refresh.
-        mind = _mind(simulation=simulation.pk, character=viewpoint.character.pk)
+        mind = mind_state(simulation=simulation.pk, character=viewpoint.character.pk)
         version, epoch = mind[0] if mind else (None, None)
         if (version, moment) != (kept.version, kept.moment):
             is_whole = epoch == kept.epoch and moment == LATEST
@@ -123,12 +124,6 @@ def _evict() -> None:
         documents = sum(kept.index.slots for kept in _kept.values())
         while len(_kept) > 1 and (len(_kept) > MOST_INDEXES or documents > MOST_DOCUMENTS):
             documents -= _kept.popitem(last=False)[1].index.slots
-
-
-@Prepared
-def _mind() -> QuerySet[Any, Any]:
-    minds = Mind.objects.filter(simulation=Slot("simulation"), character=Slot("character"))
-    return minds.values_list("version", "epoch")
 
 
 @Prepared

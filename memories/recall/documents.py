@@ -16,14 +16,15 @@ from core.text.words import WORD, proper_names, root, unspaced_terms
 from memories.knowledge import Viewpoint, earlier_values, known
 from memories.models import Remembrance
 from memories.recall.dates import Period, relative_periods
-from memories.recall.index import Document, Facts, Scores, node_term
-from memories.vocabulary import State
+from memories.recall.index import Document, Facts, Scores, node_term, turn_key
+from memories.vocabulary import TRAUMA, State, Tier, has_tag
 from worlds.directory import Directory
 from worlds.models import Node
 from worlds.moments import LATEST
 
 FIELDS = [
     *("id", "sequence", "learned_at", "importance", "salience", "tags", "turn__scene"),
+    *("turn", "emotional_weight", "tier", "pinned", "is_standing", "gist", "category", "triggers"),
     *("wording", "details", "unnamed", "embedding", "embedder"),
     *("atom__summary", "atom__keywords", "atom__speaker", "atom__place"),
     *("atom__embedding", "atom__embedder"),
@@ -84,8 +85,9 @@ class Reader:
         speaker = row["atom__speaker"] if row["atom__speaker"] in {n.pk for n in nodes} else None
         facts = self._facts(row, text, spoken, nodes)
         involved = tuple(node.pk for node in nodes if node.pk in about)
-        vector = self._vector(row)
-        return Document(row["id"], facts, terms, speaker, spoken.code == "de", vector, involved)
+        vector, is_german = self._vector(row), spoken.code == "de"
+        triggers = tuple(row["triggers"] if facts.is_long_term else ())
+        return Document(row["id"], facts, terms, speaker, is_german, vector, involved, triggers)
 
     def _facts(self, row: dict[str, Any], text: str, spoken: Language, nodes: list[Node]) -> Facts:
         periods = list(relative_periods(text, spoken, self.world.calendar, row["learned_at"]))
@@ -104,6 +106,13 @@ class Reader:
             asks="?" in text or "？" in text,
             ends_asking=_ENDS_ASKING.search(text[-320:]) is not None,
             tells_change=_changes(spoken.code).occurs_in(plain(text)),
+            turn=turn_key(row["turn"]) if row["turn"] else 0,
+            emotional_weight=row["emotional_weight"],
+            is_long_term=row["tier"] == Tier.LONG,
+            is_pinned=row["pinned"],
+            is_standing=row["is_standing"],
+            is_compressed=row["tier"] != Tier.SHORT and bool(row["gist"]),
+            is_trauma=has_tag(row["tags"], TRAUMA),
         )
 
     def _vector(self, row: dict[str, Any]) -> Scores | None:

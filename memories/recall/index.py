@@ -29,7 +29,7 @@ NOBODY = -1
 
 
 class Facts(NamedTuple):
-    """What ranking needs to know of a memory, besides its words."""
+    """What ranking and the context need to know of a memory, besides its words."""
 
     sequence: int
     scene: int  # negative for a memory from no scene, which is a scene to itself
@@ -43,6 +43,13 @@ class Facts(NamedTuple):
     asks: bool = False
     ends_asking: bool = False
     tells_change: bool = False
+    turn: int = 0  # as `turn_key` gives it
+    emotional_weight: float = 5
+    is_long_term: bool = False
+    is_pinned: bool = False
+    is_standing: bool = False
+    is_compressed: bool = False
+    is_trauma: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +61,7 @@ class Document:
     is_compounding: bool = False  # written in a language that joins its nouns
     vector: Scores | None = None
     about: tuple[UUID, ...] = ()
+    triggers: tuple[str, ...] = ()
 
 
 _TYPES = {int: np.int64, float: np.float32, bool: np.bool_}
@@ -73,6 +81,9 @@ class Index:
         self.vocabulary = Vocabulary()
         self.terms: list[tuple[str, ...]] = []
         self.about: list[tuple[UUID, ...]] = []
+        self.triggers: dict[int, tuple[str, ...]] = {}  # by slot, of those that have any
+        self.rows: dict[int, Any] = {}  # by id, some of the rows that it was read from
+        self.basis: object = None  # what else those rest on
         self.speakers: dict[UUID | None, int] = {None: NOBODY}
         self.lines: Counter[int] = Counter()  # of each speaker
         self._postings: dict[str, tuple[array, array]] = {}  # slots in order, and counts
@@ -90,6 +101,11 @@ class Index:
     def slot_of(self, remembrance_id: int) -> int | None:
         slot = int(np.searchsorted(self["id"], remembrance_id))
         return slot if slot < self.slots and self["id"][slot] == remembrance_id else None
+
+    def about_each(self, remembrance_ids: Iterable[int]) -> dict[int, tuple[UUID, ...]]:
+        ids = list(remembrance_ids)
+        slots = np.searchsorted(self["id"], ids).tolist()
+        return {pk: self.about[slot] for pk, slot in zip(ids, slots, strict=True)}
 
     def has_lines(self, speaker: UUID) -> int:
         return self.lines[self.speakers[speaker]] if speaker in self.speakers else 0
@@ -126,6 +142,19 @@ class Index:
             if slot is not None:
                 self._vacate(slot)
         self.__dict__.pop("layout", None)
+
+    def newest(self, among: NDArray[np.bool_], limit: int, *, by: str = "") -> list[int]:
+        """The ids of those that are held. A column to go `by`, highest first, outranks the time."""
+        slots = np.flatnonzero(among & self["is_held"])
+        keys = ["sequence", "learned_at", *filter(None, [by])]
+        order = np.lexsort([self[key][slots] for key in keys])[::-1][:limit]
+        return list(self["id"][slots[order]].tolist())
+
+    def is_from(self, turn_ids: Iterable[UUID]) -> NDArray[np.bool_]:
+        keys = np.sort(np.fromiter(map(turn_key, turn_ids), np.int64))
+        if not len(keys):
+            return np.zeros(self.slots, np.bool_)
+        return np.asarray(keys[keys.searchsorted(self["turn"]) % len(keys)] == self["turn"])
 
     def blank(self) -> Scores:
         return np.zeros(self.slots, np.float32)
@@ -170,6 +199,8 @@ class Index:
                 self._first[term] = slots[int(columns["sequence"][slots].argmin())]
                 columns["new_words"][self._first[term]] += 1
         self.terms[slot] = ()
+        self.triggers.pop(slot, None)
+        self.rows.pop(columns["id"].item(slot), None)
         self.lines[int(columns["speaker"][slot])] -= 1
         columns["is_held"][slot] = columns["has_vector"][slot] = False
         self._vectors[slot] = 0
@@ -179,6 +210,8 @@ class Index:
         self.lines[speaker] += 1
         self.terms[slot] = self.vocabulary.learn(document.terms, document.is_compounding)
         self.about[slot] = document.about
+        if document.triggers:
+            self.triggers[slot] = document.triggers
         values = {
             **document.facts._asdict(),
             "id": document.id,
@@ -247,6 +280,11 @@ class Layout:
 def node_term(node_id: UUID) -> str:
     """Stands for a node by whichever name it was mentioned."""
     return f"@{node_id.hex}"
+
+
+def turn_key(turn_id: UUID) -> int:
+    """Enough of an entry's id to tell it from the others, in one column."""
+    return turn_id.int >> 65
 
 
 def rarity(holders: int, among: int) -> float:

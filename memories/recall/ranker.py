@@ -1,8 +1,9 @@
 """Which of a character's memories answer a question, and why."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
+from uuid import UUID
 
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
@@ -10,7 +11,7 @@ from django.utils.translation import gettext as _
 from memories.knowledge import Viewpoint
 from memories.models import Remembrance
 from memories.reactions import Reacting
-from memories.recall.asking import Asking
+from memories.recall.asking import Asking, Question
 from memories.recall.cache import index_of
 from memories.recall.questions import understand
 from memories.recall.ranking import Ranking
@@ -47,18 +48,38 @@ def recall(
     present: Sequence[Node] = (),
     directory: Directory | None = None,
 ) -> list[Recollection]:
-    directory = directory or Directory(viewpoint.simulation)
+    return begin(Reacting(viewpoint, query, present, directory or Directory(viewpoint.simulation)))(
+        limit
+    )
+
+
+def begin(reacting: Reacting) -> Callable[..., list[Recollection]]:
+    """The query is embedded on another core meanwhile, so other work is best done in between."""
+    viewpoint, directory, question = reacting.viewpoint, reacting.directory, Question()
+    with index_of(viewpoint, directory) as index:
+        if index.size:
+            question = understand(
+                reacting.situation, index, directory, reacting.involved, viewpoint.now
+            )
+    return partial(_answer, question, reacting)
+
+
+def _answer(
+    question: Question, reacting: Reacting, limit: int, without: Collection[UUID] = ()
+) -> list[Recollection]:
+    """`without` are entries whose memories are not wanted."""
+    viewpoint, directory = reacting.viewpoint, reacting.directory
     with index_of(viewpoint, directory) as index:
         if not index.size:
             return []
-        question = understand(query, index, directory, present, viewpoint.now)
         ranking = Ranking(Asking(index, question, viewpoint.now))
-        best = {int(index["id"][slot]): slot for slot in ranking.best(limit)}
+        unwanted = index.is_from(without) if without else None
+        best = {int(index["id"][slot]): slot for slot in ranking.best(limit, unwanted)}
         about = {pk: index.about[slot] for pk, slot in best.items()}
         wording = _wording(get_language())
         reasons = {pk: _reasons(ranking, slot, wording) for pk, slot in best.items()}
     memories = {m.pk: m for m in fetch(viewpoint, about, directory)}
-    reacting, found = Reacting(viewpoint, query, present, directory), []
+    found = []
     for pk, slot in best.items():
         if memory := memories.get(pk):
             veil = reacting.veil(memory)

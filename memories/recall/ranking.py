@@ -29,9 +29,10 @@ class Ranking:
         self.is_beside_match = self._beside_match()
         self.superseding: set[int] = set()
 
-    def best(self, limit: int) -> list[int]:
+    def best(self, limit: int, unwanted: Mask | None = None) -> list[int]:
         """Slots. No nudge makes a match: without one, the answer is empty."""
         candidates = np.flatnonzero(self.is_direct | self.is_beside_match)
+        candidates = candidates if unwanted is None else candidates[~unwanted[candidates]]
         wanted = max(limit, COMPARED)
         if len(candidates) > wanted:
             least = np.partition(self.scores[candidates], -wanted)[-wanted]

@@ -1,6 +1,7 @@
 """Fetches the few memories that a recall found, with as little work as it can."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from uuid import UUID
 
 from django.db.models import BigIntegerField, F, QuerySet
@@ -9,13 +10,16 @@ from core.batches import in_batches
 from core.prepared import Prepared, Slot
 from memories.knowledge import Viewpoint, as_it_seems, earlier_values
 from memories.models import Remembrance
+from memories.recall.index import Index
 from worlds.directory import Directory
+from worlds.moments import LATEST
 
-AT_ONCE = 10
-SLOTS = [Slot(f"id{number}", BigIntegerField) for number in range(AT_ONCE)]
+MOST_KEPT = 250  # for each index
+FEW, MANY = 10, 20  # to a query
+SLOTS = [Slot(f"id{number}", BigIntegerField) for number in range(MANY)]
 UNUSED = [
     *("embedding", "embedder", "created_at", "due_at", "changed_at", "revision"),
-    *("retconned_at", "atom__origin", "atom__appraisal", "atom__model_tries"),
+    *("retconned_at", "atom__origin", "atom__model_tries"),
     *("atom__embedding", "atom__embedder", "atom__keywords", "atom__simulation", "atom__event"),
 ]
 
@@ -25,26 +29,51 @@ def fetch(
 ) -> Iterator[Remembrance]:
     """For reading only. `about` is from the character's index: for each id, who is involved."""
     earlier, nodes = earlier_values(viewpoint.moment, about), directory.nodes
+    for memory in _rows(viewpoint, list(about)):
+        memory.__dict__.update(earlier[memory.pk])
+        memory.simulation, memory.character = viewpoint.simulation, viewpoint.character
+        involved = filter(None, map(nodes.get, about[memory.pk]))
+        memory.atom.about = sorted(involved, key=lambda node: (node.title, node.slug))
+        for row, field in [(memory.atom, "place"), (memory, "told_by")]:
+            if node := nodes.get(getattr(row, f"{field}_id")):
+                setattr(row, field, node)
+        if viewpoint.is_players:
+            as_it_seems(memory)
+        if not memory.is_forgotten:
+            yield memory
+
+
+def fetch_often(
+    viewpoint: Viewpoint, index: Index, ids: Iterable[int], directory: Directory
+) -> dict[int, Remembrance]:
+    """For those that context after context holds. Requests share them, so none may change one."""
+    about = index.about_each(ids)
+    if viewpoint.is_players or viewpoint.moment != LATEST:
+        found = {memory.pk: memory for memory in fetch(viewpoint, about, directory)}
+        return {pk: found[pk] for pk in about if pk in found}
+    world = viewpoint.simulation.world
+    if (basis := (world.nodes_version, world.owner.username)) != index.basis or len(
+        index.rows
+    ) > MOST_KEPT:
+        index.rows, index.basis = {}, basis
+    missing = {pk: nodes for pk, nodes in about.items() if pk not in index.rows}
+    index.rows |= {memory.pk: memory for memory in fetch(viewpoint, missing, directory)}
+    return {pk: index.rows[pk] for pk in about if pk in index.rows}
+
+
+def _rows(viewpoint: Viewpoint, ids: Sequence[int]) -> Iterator[Remembrance]:
     whose = (viewpoint.simulation.pk, viewpoint.character.pk)
-    for some in in_batches(list(about), AT_ONCE):
+    for some in in_batches(ids, MANY):
         given = {slot.name: some[number % len(some)] for number, slot in enumerate(SLOTS)}
-        for memory in _remembrances(**given):
-            if (memory.simulation_id, memory.character_id) != whose:
-                continue  # SQLite gives an id out again after a rollback
-            memory.__dict__.update(earlier[memory.pk])
-            memory.simulation, memory.character = viewpoint.simulation, viewpoint.character
-            involved = filter(None, map(nodes.get, about[memory.pk]))
-            memory.atom.about = sorted(involved, key=lambda node: (node.title, node.slug))
-            for row, field in [(memory.atom, "place"), (memory, "told_by")]:
-                if node := nodes.get(getattr(row, f"{field}_id")):
-                    setattr(row, field, node)
-            if viewpoint.is_players:
-                as_it_seems(memory)
-            if not memory.is_forgotten:
+        for memory in (_few if len(some) <= FEW else _many)(**given):
+            # SQLite gives an id out again after a rollback.
+            if (memory.simulation_id, memory.character_id) == whose:
                 yield memory
 
 
-@Prepared
-def _remembrances() -> QuerySet[Remembrance]:
-    rows = Remembrance.objects.filter(pk__in=SLOTS).select_related("atom")
+def _remembrances(count: int) -> QuerySet[Remembrance]:
+    rows = Remembrance.objects.filter(pk__in=SLOTS[:count]).select_related("atom")
     return rows.annotate(external_id=F("turn__external_id")).defer(*UNUSED)  # type: ignore[no-redef]
+
+
+_few, _many = (Prepared(partial(_remembrances, count)) for count in (FEW, MANY))

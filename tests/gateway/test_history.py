@@ -1,9 +1,15 @@
 """What is kept of a client's sliding window."""
 
 import random
+from contextlib import suppress
 from itertools import count
 
+import openai
 import pytest
+
+from core.text.tokens import count_tokens
+from tests.gateway.conftest import message
+from tests.model_server import fails, streams
 
 GREETING = "Welcome to the inn, traveller. The fire is lit and there is soup in the pot."
 
@@ -184,3 +190,47 @@ def test_any_run_of_sends_swipes_edits_and_deletions_leaves_what_the_client_show
             del shown[-2:]
         chat.send(*shown[-size:])
         assert chat.kept == bare(shown), action
+
+
+@pytest.mark.parametrize(
+    ("code", "fact", "line"),
+    [
+        ("en", "The brass key number {} lies in the old well.", "Where is the brass key, {}?"),
+        ("zh", "第{}把黄铜钥匙藏在老井里。", "黄铜钥匙在哪里，{}？"),
+    ],
+)
+def test_the_budget_holds_among_5000_memories(tale, chat, code, fact, line):
+    tale.api.patch(f"/worlds/{tale.id}", {"language": code})
+    for start in range(0, 5000, 1000):
+        batch = [{"body": fact.format(start + n), "witnesses": ["mira"]} for n in range(1000)]
+        tale.api.post(tale.at("saga", "/entries"), batch)
+    lines, openings = [], set()
+    for turn in "abc":
+        lines += [">" + line.format(turn)]
+        sent = chat.send(*lines, extra_body={"memory_tokens": 800})
+        messages = [message["content"] for message in chat.model.asked[-1]["messages"]]
+        mind = messages[-2].rpartition("<mind>")[2].removesuffix("</mind>").strip()
+        assert 600 < count_tokens(mind) <= 800
+        assert all(sent.count(said.lstrip(">")) == 1 for said in lines)
+        openings.add(messages[0])
+        lines += [f"Hm-{turn}."]
+    assert len(openings) == 1
+
+
+@pytest.mark.parametrize("step", [streams("Yes."), fails(400)], ids=["answered", "refused"])
+def test_a_streamed_request_keeps_and_hides_what_a_plain_one_would(chat, step):
+    lines = ["![Start a new group chat. Group members: Mira, Erik, Ash]", ">Good evening."]
+    chat.in_group("Ash", lines[1])
+    lines += [
+        "Ash: Erik leaves.",
+        ">The key is in the well.",
+        "Mira: Erik comes back in.",
+        ">Well?",
+    ]
+    chat.model.script.append(step)
+    asked = map(message, [*lines, "![Write the next reply only as Erik.]"])
+    with suppress(openai.APIError):
+        list(chat.client.chat.completions.create(model="vale/mira", messages=asked, stream=True))
+    sent = str(chat.model.asked[-1]["messages"])
+    assert ("key" in sent, "Well?" in sent) == (False, True)
+    assert (len(chat.kept), chat.tale.recall("erik", "key")) == (5, [])

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import closing
+from contextlib import ExitStack, closing
 from typing import Any
 
 from django.http import HttpResponseBase, JsonResponse, StreamingHttpResponse
@@ -17,11 +17,10 @@ from rest_framework.response import Response
 
 from core import limits
 from core.api.base import Endpoint
-from core.api.fields import BoundedList, Choice
 from core.errors import Invalid, NotFound, Refusal
 from core.llm import connection, relay
 from core.refusals import as_json, as_openai
-from relations.api.serializers import MessageSerializer
+from core.text.messages import text_of
 from relations.models import ASSISTANT
 from worldream.gateway import prompts, windows
 from worldream.models import Persona
@@ -32,18 +31,37 @@ from worlds.access import Visit
 from worlds.models import Node, Role, Simulation
 from worlds.slugs import normal_slug
 
+ROLES = [*windows.ROLES, "tool", "function"]
 
-class GatewayMessageSerializer(MessageSerializer):
-    role = Choice([*windows.ROLES, "tool", "function"])
+
+class Messages(serializers.Field):
+    """Checked by hand: field by field, a long chat would take longer than its recall."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if not (isinstance(data, list) and 0 < len(data) <= limits.MESSAGES):
+            raise serializers.ValidationError(_("Send from 1 to %d messages.") % limits.MESSAGES)
+        for position, message in enumerate(data):
+            if not isinstance(message, dict) or message.get("role") not in ROLES:
+                fault = {"role": [_("Use one of: %s.") % ", ".join(ROLES)]}
+            elif (
+                (text := text_of(message.get("content"))) is None
+                or "\0" in text
+                or len(text) > limits.TEXT
+            ):
+                fault = {
+                    "content": [_("Send up to %d characters of text, or its parts.") % limits.TEXT]
+                }
+            else:
+                continue
+            raise serializers.ValidationError({str(position): fault})
+        return data
 
 
 class CompletionSerializer(serializers.Serializer):
     """Every other field goes to the model's server as it is."""
 
     model = serializers.CharField(max_length=3 * limits.NAME)
-    messages = BoundedList(
-        child=GatewayMessageSerializer(), max_length=limits.MESSAGES, allow_empty=False
-    )
+    messages = Messages()
     stream = serializers.BooleanField(default=False, allow_null=True)
     memory_tokens = serializers.IntegerField(
         min_value=1, max_value=limits.CONTEXT_TOKENS, default=DEFAULT_TOKENS
@@ -101,18 +119,23 @@ class Completions(GatewayEndpoint):
         server, model = connection.required(), asked["model"]
         visit, character = assistant_of(self.user) if model == ASSISTANT else self._find(model)
         given: Any = request.data
-        window = windows.read(given["messages"], character, visit.directory)
-        messages = prompts.compose(
-            visit, window, memory_tokens=asked["memory_tokens"], is_assistant=model == ASSISTANT
+        window = windows.read(asked["messages"], character, visit.directory)
+        messages, store = prompts.compose(
+            visit,
+            window,
+            memory_tokens=asked["memory_tokens"],
+            is_assistant=model == ASSISTANT,
+            is_urgent=bool(asked["stream"]),
         )
         fields = {name: value for name, value in given.items() if name not in asked}
         call = relay.Call(server, self.user, messages, fields, shown_as=model)
         if not asked["stream"]:
             return JsonResponse(call.whole())  # as ASCII, for a model may stop in mid-emoji
         headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
-        return StreamingHttpResponse(
-            _Events(call.streamed()), content_type="text/event-stream", headers=headers
-        )
+        with ExitStack() as owed:
+            owed.callback(store)
+            events = _Events(call.streamed(), owed.pop_all())
+        return StreamingHttpResponse(events, content_type="text/event-stream", headers=headers)
 
     def _find(self, model: str) -> tuple[Visit, Node]:
         home, _slash, slug = model.partition("/")
@@ -122,8 +145,9 @@ class Completions(GatewayEndpoint):
                 self.user, access.find_world(self.user, world), run or Simulation.MAIN
             )
             visit.require(Role.EDITOR)
-            return visit, visit.node(normal_slug(slug), Node.Kind.CHARACTER)
-        except NotFound:
+            cast = {node.slug: node for node in visit.directory.of_kind(Node.Kind.CHARACTER)}
+            return visit, cast[normal_slug(slug)]
+        except (NotFound, KeyError):
             detail = _("There is no model %s. Name world/character, or assistant.") % model
             unknown = Refusal(detail, code="model_not_found")
             unknown.status = NotFound.status
@@ -131,15 +155,21 @@ class Completions(GatewayEndpoint):
 
 
 class _Events:
-    """Closing it ends the call to the model, even if nothing has been read yet."""
+    """What is `owed` is done after the first event, or on closing if none has been read."""
 
-    def __init__(self, stream: relay.Stream) -> None:
-        self.stream, self.close = stream, stream.close
+    def __init__(self, stream: relay.Stream, owed: ExitStack) -> None:
+        self.stream, self.owed = stream, owed
+
+    def close(self) -> None:
+        with self.owed:
+            self.stream.close()
 
     def __iter__(self) -> Iterator[str]:
-        with closing(self.stream):
+        with closing(self):
             try:
-                yield from map(_event, self.stream)
+                for chunk in self.stream:
+                    yield _event(chunk)
+                    self.owed.close()
             except Refusal as failure:
                 yield _event(as_openai(failure.status, as_json(failure)))
         yield "data: [DONE]\n\n"

@@ -1,6 +1,8 @@
 """What the model is sent for a client's messages: only what the character heard, and their mind."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
 
 from core.llm.client import Message
 from memories.knowledge import Viewpoint
@@ -9,19 +11,35 @@ from relations.prompt import prompt_block
 from worldream.gateway.windows import Window
 from worldream.play.chat import sittings
 from worldream.play.chat.hearing import Heard
-from worldream.play.chat.keeping import keep, quotes_a_chat
+from worldream.play.chat.keeping import foresee, keep, quotes_a_chat
 from worldream.play.context import build_context
 from worldream.play.speaking import replies
 from worlds.access import Visit
 
 
+class Prompt(NamedTuple):
+    messages: list[Message]
+    store: Callable[[], object] = lambda: None  # what is still to be kept of the chat
+
+
 def compose(
-    visit: Visit, window: Window, *, memory_tokens: int, is_assistant: bool
+    visit: Visit, window: Window, *, memory_tokens: int, is_assistant: bool, is_urgent: bool = False
+) -> Prompt:
+    """If it `is_urgent`, new lines may be left to be stored once the reply has begun."""
+    chat = window.chat
+    if window.is_one_question and (window.is_chore or quotes_a_chat(visit, chat.lines[0].text)):
+        return Prompt(list(window.messages))
+    if is_urgent and chat.lines and (foreseen := foresee(visit, chat)):
+        messages = _messages(visit, window, foreseen, memory_tokens, is_assistant)
+        return Prompt(messages, partial(keep, visit, chat))
+    heard = keep(visit, chat) if chat.lines else None
+    return Prompt(_messages(visit, window, heard, memory_tokens, is_assistant))
+
+
+def _messages(
+    visit: Visit, window: Window, heard: Heard | None, memory_tokens: int, is_assistant: bool
 ) -> list[Message]:
     chat, character = window.chat, window.chat.addressed
-    if window.is_one_question and (window.is_chore or quotes_a_chat(visit, chat.lines[0].text)):
-        return list(window.messages)
-    heard = keep(visit, chat) if chat.lines else None
     if heard and is_assistant:
         sittings.save_when_idle(visit, character, heard.scene)
     if window.is_draft:  # the user has read the whole chat, and nobody's mind
@@ -41,12 +59,14 @@ def compose(
         replies.cue_in(history),
         involved=heard.company if heard else (),
         max_tokens=memory_tokens,
+        directory=heard.room.directory if heard else visit.directory,
         in_view=heard.turns if heard else frozenset(),
     )
     bond = Companionship(
         relationship_with(visit.user, *(() if is_assistant else (visit, character)))
     )
-    standing = [prompt_block(bond)] if is_assistant or bond.conversations else []
+    has_met = not bond.relationship._state.adding and bond.conversations
+    standing = [prompt_block(bond)] if is_assistant or has_met else []
     history = replies.reminded(history, viewpoint, [context.text, *standing])
     if not (opening or is_assistant):
         opening = [replies.casting(viewpoint, visit.directory)]

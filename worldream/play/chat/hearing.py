@@ -9,10 +9,11 @@ from django.db.models import QuerySet
 from worldream.play.chat.matching import NARRATOR, Stored
 from worldream.play.chat.room import Room, parts_of
 from worlds.models import Node, Scene, Turn
+from worlds.turns import Draft
 
 
 class Part(NamedTuple):
-    id: UUID
+    id: UUID | None  # of its entry, if that has been written
     body: str
     speaker: UUID | None
 
@@ -21,7 +22,12 @@ class Heard:
     """Lines are given by their position in the window."""
 
     def __init__(
-        self, room: Room, turns: QuerySet[Turn], placed: Mapping[int, Stored], scene: Scene
+        self,
+        room: Room,
+        turns: QuerySet[Turn],
+        placed: Mapping[int, Stored],
+        scene: Scene,
+        unwritten: Mapping[int, Draft] | None = None,
     ) -> None:
         self.scene = scene
         self.room, self.placed, chat = room, placed, room.chat
@@ -32,11 +38,16 @@ class Heard:
             rows = rows.filter(witnesses=hearer)
         found = rows.values_list("sequence", "pk", "body", "speaker")
         self.parts = {row[0]: Part._make(row[1:]) for row in found}
+        for number, draft in (unwritten or {}).items():
+            if self.hearers <= {*(draft.witnesses or ()), draft.speaker}:
+                self.parts[number] = Part(
+                    None, draft.body, draft.speaker.pk if draft.speaker else None
+                )
         self.is_alone = room.known <= {chat.addressed, room.persona}
 
     @property
     def turns(self) -> frozenset[UUID]:
-        return frozenset(part.id for part in self.parts.values())
+        return frozenset(part.id for part in self.parts.values() if part.id)
 
     @property
     def is_there(self) -> bool:

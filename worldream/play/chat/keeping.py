@@ -2,11 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import groupby
+from typing import Any
 
 from django.db import transaction
+from django.db.models import BigIntegerField, QuerySet
 from django.db.models.functions import Left
 
+from core.prepared import Prepared, Slot
 from worldream.play import entries
 from worldream.play.chat.hearing import Heard
 from worldream.play.chat.matching import Match, Stored, match
@@ -26,6 +30,11 @@ def keep(visit: Visit, chat: Chat) -> Heard:
     with transaction.atomic():
         visit.simulation.lock()
         return _Keeping(visit, chat, persona, story).run()
+
+
+def foresee(visit: Visit, chat: Chat) -> Heard | None:
+    """What `keep` would answer, with nothing written. None unless it would only add lines."""
+    return _Keeping(visit, chat, *persona_of(visit)).foresee()
 
 
 def quotes_a_chat(visit: Visit, text: str) -> bool:
@@ -51,29 +60,48 @@ class _Keeping:
         self.writer = Writer(visit, story, self.room)
 
     def run(self) -> Heard:
-        lines, chats = self.chat.lines, self._candidates()
-        casts = Staging.cast.through.objects.filter(staging__scene__in=chats)
-        staged = set(casts.values_list("staging__scene", "node"))
-        theirs = {scene for scene, node in staged if node == self.chat.addressed.pk}
-        found = match([line.mark for line in lines], chats, theirs)
-        if found.scene is None:
+        found, scene = self._match()
+        if scene is None:
             self.room.open()
-            scene = self.writer.new_scene()
         else:
-            scene = Scene.objects.get(pk=found.scene)
-            self.room.known = {self.directory.nodes[n] for s, n in staged if s == scene.pk}
-            self.room.cast = set(scene.cast.all())
             self._revise(found)
-            if found.is_branch:
-                self._restore_cast(found)
-                scene = self.writer.new_scene()
-        first = min(found.placed, default=0)
-        earlier = {line.mark: line for s in sorted(chats) if s != found.scene for line in chats[s]}
-        # After a branch, the window begins with lines of the chat that it left.
-        inherited = {n: earlier[e.mark] for n, e in enumerate(lines[:first]) if e.mark in earlier}
-        placed = inherited | found.placed | self._append(scene, found.first_new)
+        if found.is_branch:
+            self._restore_cast(found)
+        scene = self.writer.new_scene() if scene is None or found.is_branch else scene
+        placed = self._inherited(found) | found.placed | self._append(scene, found.first_new)
         return Heard(self.room, self.turns, placed, scene)
 
+    def foresee(self) -> Heard | None:
+        found, scene = self._match()
+        if scene is None or found.edited or found.gone or found.is_branch:
+            return None
+        placed, drafts = self._inherited(found) | found.placed, {}
+        for number, (position, draft) in enumerate(self.room.drafts(found.first_new), start=1):
+            placed.setdefault(position, Stored("", [])).turns.append(-number)
+            drafts[-number] = draft
+        return Heard(self.room, self.turns, placed, scene, drafts)
+
+    def _match(self) -> tuple[Match, Scene | None]:
+        """It also fills the room as that scene has it."""
+        casts = Staging.cast.through.objects.filter(staging__scene__in=self._candidates)
+        staged = set(casts.values_list("staging__scene", "node"))
+        theirs = {scene for scene, node in staged if node == self.chat.addressed.pk}
+        found = match([line.mark for line in self.chat.lines], self._candidates, theirs)
+        if found.scene is None:
+            return found, None
+        nodes = self.directory.nodes
+        self.room.known = {nodes[node] for scene, node in staged if scene == found.scene}
+        self.room.cast = {nodes[node] for (node,) in _cast(scene=found.scene)}
+        return found, _scene(id=found.scene)[0]
+
+    def _inherited(self, found: Match) -> dict[int, Stored]:
+        """After a branch, the window begins with lines of the chat that it left."""
+        chats, first = self._candidates, min(found.placed, default=0)
+        earlier = {line.mark: line for s in sorted(chats) if s != found.scene for line in chats[s]}
+        opening = enumerate(self.chat.lines[:first])
+        return {n: earlier[line.mark] for n, line in opening if line.mark in earlier}
+
+    @cached_property
     def _candidates(self) -> dict[int, list[Stored]]:
         """The chats that have any line of the window."""
         marks = {line.mark for line in self.chat.lines}
@@ -154,3 +182,14 @@ class _Keeping:
     def _load(self, lines: Iterable[Stored]) -> dict[int, Turn]:
         rows = self.turns.filter(sequence__in=[n for line in lines for n in line.turns])
         return {turn.sequence: turn for turn in rows.select_related("speaker")}
+
+
+@Prepared
+def _scene() -> QuerySet[Scene]:
+    return Scene.objects.filter(pk=Slot("id", BigIntegerField))
+
+
+@Prepared
+def _cast() -> QuerySet[Any, Any]:
+    links = Scene.cast.through.objects.filter(scene=Slot("scene", BigIntegerField))
+    return links.values_list("node")

@@ -1,10 +1,14 @@
 """Who speaks for a user in a world, and where their assistant lives."""
 
+from typing import Any
+
 from django.db import transaction
+from django.db.models import BigIntegerField, QuerySet
 from django.utils.translation import gettext as _
 
 from core import limits
 from core.models import User
+from core.prepared import Prepared, Slot
 from worldream.models import Persona
 from worlds import access
 from worlds.access import Visit
@@ -16,9 +20,11 @@ from worlds.services.worlds import create_world, lock_world
 
 def persona_of(visit: Visit) -> tuple[Node, Node]:
     """The user's character and the story of their chats. Either is made when it is missing."""
+    found = _persona(user=visit.user.pk, world=visit.world.pk)
+    character, story = map(visit.directory.nodes.get, found[0] if found else (None, None))
+    if character and story:
+        return character, story
     rows = Persona.objects.filter(user=visit.user, world=visit.world)
-    if (own := rows.select_related("character", "story").first()) and own.character and own.story:
-        return own.character, own.story
     with transaction.atomic():
         lock_world(visit.world)
         own = rows.first() or Persona(user=visit.user, world=visit.world)
@@ -51,3 +57,9 @@ def _settle_assistant(user: User) -> Persona:
     world = create_world(owner=user, title=title, clock=Simulation.Clock.REAL, forgetting=False)
     assistant = create_node(world=world, kind=Node.Kind.CHARACTER, title=title)
     return Persona.objects.create(user=user, world=world, assistant=assistant)
+
+
+@Prepared
+def _persona() -> QuerySet[Any, Any]:
+    own = Persona.objects.filter(user=Slot("user", BigIntegerField), world=Slot("world"))
+    return own.values_list("character", "story")

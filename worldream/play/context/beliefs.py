@@ -17,9 +17,11 @@ FIRM = 0.85
 
 def relevant_beliefs(request: Request, matches: Sequence[Item]) -> list[Item]:
     """About who or what is around, in the situation's words, or resting on what it calls up."""
+    if not request.has_beliefs:
+        return []
     rows = beliefs.held(request.viewpoint)
     wanted, around = _telling(request.text, request), {node.pk for node in request.around}
-    resting = {b.claim.pk for b in beliefs.resting_on(rows, [match.id for match in matches])}
+    resting = {b.claim.pk for b in request.resting_on(matches)}
     scores = {
         pk: 3 * (subject in around)
         + min(3, len(wanted & _telling(statement, request)))

@@ -12,7 +12,9 @@ from worldream.play.context.items import Item, Part, Request
 
 def relevant_bonds(request: Request) -> list[Item]:
     others = {node for node in request.around if node.is_character} - {request.viewpoint.character}
-    bonds = bonds_of(request.viewpoint, request.directory) if others else []
+    bonds = (
+        bonds_of(request.viewpoint, request.directory, in_view=request.in_view) if others else []
+    )
     return [
         Item(
             bond.other.pk,

@@ -49,17 +49,18 @@ def build_context(
     states = viewpoint.traits.states if states is None else states
     request = Request(viewpoint, situation, involved, directory, states, in_view)
     recollecting = Recollecting(request)
+    bonds, faded = relevant_bonds(request), gaps(request)
     stirred, matches, *others = recollecting.sources()
     best = matches[:DETAILED_MATCHES]
     sources = [stirred, matches, relevant_beliefs(request, best), relevant_skills(request, best)]
-    sources += [relevant_bonds(request), *others, recollecting.linked(best)]
+    sources += [bonds, *others, recollecting.linked(best)]
     # The sources take turns, so that a small budget holds the best of each.
     in_turn = [item for row in zip_longest(*sources) for item in row if item]
     offered = [*in_turn, *recollecting.background()]
     updates = recollecting.updates()  # each goes before the memory that it overtakes
     items = {i.id: i for item in offered for i in (updates.get(item.id, item), item)}
 
-    page = _Page(request, gaps(request), max_tokens)
+    page = _Page(request, faded, max_tokens)
     omitted = [item for item in items.values() if not page.take(item, updates.get(item.id))]
     return Context(text := page.text(), count_tokens(text), max_tokens, page.items, omitted)
 
@@ -82,6 +83,8 @@ class _Page:
         """Add the item, in the fullest wording that there is room for."""
         if update and all(taken is not update for taken in self.items):
             item.reasons.append(_("Outdated, and its update is left out"))
+            return False
+        if min(len(wording.split()) for wording in item.wordings) > self.room:
             return False
         saying = self._saying(item)
         if saying and any(map(saying.repeats, self.said)):

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from core.text.concepts import concept
 from core.text.phrases import listing
 from core.text.sentences import one_line
-from memories.knowledge import known
+from memories.knowledge import forgotten_count, has_had_conditions, known
 from memories.reactions import traumas
-from memories.shelves import shelves_of
+from memories.recall.cache import index_of
 from memories.traits import CONDITIONS, Trait
-from memories.vocabulary import State, Tier
+from memories.vocabulary import State
 from worldream.play.context.items import Request
 
 MOST_CONDITIONS = 4
@@ -22,11 +22,9 @@ def gaps(request: Request) -> list[str]:
 
 
 def _by_time(request: Request) -> Iterator[str]:
-    older = known(request.viewpoint).exclude(tier_then=Tier.SHORT)
-    counts = {
-        "forgotten": shelves_of(request.viewpoint).forgotten,
-        "compressed": older.exclude(gist="").count(),
-    }
+    with index_of(request.viewpoint, request.directory) as index:
+        compressed = int((index["is_compressed"] & index["is_held"]).sum())
+    counts = {"forgotten": forgotten_count(request.viewpoint), "compressed": compressed}
     phrases = request.spoken.phrases["context"]
     return (phrases[key].format(count) for key, count in counts.items() if count)
 
@@ -46,6 +44,8 @@ def _by_nature(request: Request) -> Iterator[str]:
 
 
 def _by_conditions(request: Request) -> Iterator[str]:
+    if not has_had_conditions(request.viewpoint):
+        return
     marked = known(request.viewpoint, with_forgotten=True).exclude(marks=[])
     counts = Counter(
         (mark["trait"], mark["cause"])

@@ -5,6 +5,8 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
+from claims import beliefs
+from claims.beliefs import Belief
 from core.text.language import Language, language
 from memories.knowledge import Viewpoint
 from memories.reactions import Reacting
@@ -34,6 +36,15 @@ class Request:
     @cached_property
     def reacting(self) -> Reacting:
         return Reacting(self.viewpoint, self.situation, self.involved, self.directory)
+
+    @cached_property
+    def has_beliefs(self) -> bool:
+        return beliefs.has_any(self.viewpoint)
+
+    def resting_on(self, matches: "Sequence[Item]") -> list[Belief]:
+        if not self.has_beliefs:
+            return []
+        return beliefs.resting_on(beliefs.held(self.viewpoint), [match.id for match in matches])
 
     @property
     def text(self) -> str:

@@ -3,17 +3,20 @@
 from collections.abc import Iterator, Sequence
 from uuid import UUID
 
-from django.db.models import Q
+import numpy as np
 from django.utils.translation import gettext as _
 
-from claims import beliefs
 from core.text.phrases import listing, relative
 from memories.aging import CAPS, SHORT_TERM_SECONDS
 from memories.knowledge import NEWEST_FIRST, known, load
 from memories.models import Remembrance
-from memories.recall.associations import latest_word
+from memories.reactions import Reacting
+from memories.recall.asking import Mask
+from memories.recall.associations import latest_words
 from memories.recall.cache import index_of
-from memories.recall.ranker import recall
+from memories.recall.index import Index
+from memories.recall.ranker import begin
+from memories.recall.results import fetch_often
 from memories.vocabulary import Tier
 from worldream.play.context.items import Item, Part, Request
 from worlds.models import EventType
@@ -29,33 +32,45 @@ class Recollecting:
         self.phrases: dict[str, str] = request.spoken.phrases["context"]
         self.recent = (self.viewpoint.now - SHORT_TERM_SECONDS, self.viewpoint.now)
         self.items: dict[int, Item] = {}
+        present = [node for node in request.involved if node != self.viewpoint.character]
+        self._recall = begin(
+            Reacting(self.viewpoint, request.situation, present, request.directory)
+        )
+        self._ages: dict[int, str] = {}
 
     def sources(self) -> list[list[Item]]:
         """Each with its best first. A memory that several offer is one item."""
-        return [
-            list(self._stirred()),
-            list(self._matches()),
-            self._listed(Q(pinned_then=True), _("Pinned"), CAPS[Tier.LONG]),
-            self._listed(
-                Q(learned_at__range=self.recent, is_standing=False), _("Recent"), CAPS[Tier.SHORT]
-            ),
-            self._listed(Q(tier_then=Tier.LONG), _("Formative"), MATCHES, "-emotional_weight"),
-        ]
+        called_up = [list(self._stirred()), list(self._matches())]
+        with index_of(self.viewpoint, self.request.directory) as index:
+            unseen, is_recent = self._unseen(index), self._is_recent(index)
+            lists = {
+                _("Pinned"): index.newest(unseen & index["is_pinned"], CAPS[Tier.LONG]),
+                _("Recent"): index.newest(unseen & is_recent, CAPS[Tier.SHORT]),
+                _("Formative"): index.newest(
+                    unseen & index["is_long_term"], MATCHES, by="emotional_weight"
+                ),
+            }
+            return called_up + [self._listed(index, ids, why) for why, ids in lists.items()]
 
     def linked(self, matches: Sequence[Item]) -> list[Item]:
         """What the author tied to these, directly or as evidence for the same belief."""
         ids = {match.id for match in matches}
         tied = {UUID(pk) for match in matches for pk in match.source.linked}
-        for belief in beliefs.resting_on(beliefs.held(self.viewpoint), ids):
+        for belief in self.request.resting_on(matches):
             tied.update(belief.memory_ids)
-        return self._listed(Q(atom__in=tied - ids), _("Tied to a match"), BACKGROUND)
+        if not tied - ids:
+            return []
+        rows = known(self.viewpoint).filter(atom__in=tied - ids)
+        rows = rows.exclude(turn__in=self.request.in_view).order_by(*NEWEST_FIRST)[:BACKGROUND]
+        return [self._item(memory, _("Tied to a match")) for memory in load(self.viewpoint, rows)]
 
     def updates(self) -> dict[UUID, Item]:
         """For each memory on offer that a later one has overtaken, that later one."""
         with index_of(self.viewpoint, self.request.directory) as index:
-            later = {pk: latest_word(index, pk) for pk in self.items}
-        wanted = Q(pk__in=[pk for pk in later.values() if pk])
-        self._listed(wanted, _("Updates another memory"), len(later))
+            if not (later := latest_words(index, self.items)):
+                return {}
+            wanted = self._unseen(index) & np.isin(index["id"], list(later.values()))
+            self._listed(index, index.newest(wanted, len(later)), _("Updates another memory"))
         return {
             self.items[pk].id: self.items[new] for pk, new in later.items() if new in self.items
         }
@@ -64,8 +79,17 @@ class Recollecting:
         """Stands in for the past when the situation calls none of it up."""
         if any(item.part is Part.RELEVANT for item in self.items.values()):
             return []
-        others = ~Q(learned_at__range=self.recent) & ~Q(tier_then=Tier.LONG) & Q(is_standing=False)
-        return self._listed(others, _("Among the weightiest of late"), BACKGROUND, "-importance")
+        with index_of(self.viewpoint, self.request.directory) as index:
+            others = ~(self._is_recent(index) | index["is_long_term"] | index["is_standing"])
+            ids = index.newest(others & self._unseen(index), BACKGROUND, by="importance")
+            return self._listed(index, ids, _("Among the weightiest of late"))
+
+    def _unseen(self, index: Index) -> Mask:
+        return ~index.is_from(self.request.in_view)
+
+    def _is_recent(self, index: Index) -> Mask:
+        (start, end), times = self.recent, index["learned_at"]
+        return np.asarray((start <= times) & (times <= end) & ~index["is_standing"])
 
     def _item(self, memory: Remembrance, *reasons: str) -> Item:
         if memory.pk not in self.items:
@@ -87,23 +111,14 @@ class Recollecting:
         self.items[memory.pk].reasons += reasons
         return self.items[memory.pk]
 
-    def _listed(self, condition: Q, reason: str, limit: int, *order: str) -> list[Item]:
-        rows = known(self.viewpoint).filter(condition).exclude(turn__in=self.request.in_view)
-        rows = rows.order_by(*order, *NEWEST_FIRST)[:limit]
-        return [self._item(memory, reason) for memory in load(self.viewpoint, rows)]
+    def _listed(self, index: Index, ids: Sequence[int], reason: str) -> list[Item]:
+        missing = [pk for pk in ids if pk not in self.items]
+        found = fetch_often(self.viewpoint, index, missing, self.request.directory)
+        found |= {pk: item.source for pk, item in self.items.items()}
+        return [self._item(found[pk], reason) for pk in ids if pk in found]
 
     def _matches(self) -> Iterator[Item]:
-        request = self.request
-        present = [node for node in request.involved if node != self.viewpoint.character]
-        found = recall(
-            self.viewpoint,
-            request.situation,
-            limit=MATCHES + min(len(request.in_view), 2 * MATCHES),
-            present=present,
-            directory=request.directory,
-        )
-        unseen = [match for match in found if match.memory.turn_id not in request.in_view]
-        for rank, match in enumerate(unseen[:MATCHES]):
+        for rank, match in enumerate(self._recall(MATCHES, self.request.in_view)):
             item = self._item(match.memory, *match.reasons)
             if match.is_direct and rank < DETAILED_MATCHES and not item.is_veiled:
                 item.wordings.insert(0, self._line(item, match.memory.full_text))
@@ -132,7 +147,9 @@ class Recollecting:
             )
             return
         if memory.learned_at <= now:  # one dated past the clock has no age to give
-            yield relative(calendar.span(memory.learned_at, now), self.request.spoken)
+            if (time := memory.learned_at) not in self._ages:
+                self._ages[time] = relative(calendar.span(time, now), self.request.spoken)
+            yield self._ages[time]
         if with_place and memory.place:
             yield self.phrases["place"].format(memory.place.title)
         if memory.told_by:

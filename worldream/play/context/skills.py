@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from core.text.language import detect, lexicon, plain
 from core.text.phrases import listing
 from skills import levels
-from skills.abilities import abilities_of
+from skills.abilities import abilities_of, has_skills
 from skills.checks import Check
 from skills.models import Practice, Skill
 from skills.triggers import Circumstances
@@ -20,9 +20,9 @@ WHEN_IDLE = 3
 
 def relevant_skills(request: Request, matches: Sequence[Item]) -> list[Item]:
     """Named by the situation or its best matches, or shifted by the character's states."""
-    abilities = abilities_of(request.viewpoint)
-    if not abilities.skills:
+    if not has_skills(request.viewpoint):
         return []
+    abilities = abilities_of(request.viewpoint)
     given, wording = Circumstances(request.states), plain(request.text)
     spoken = detect(request.text, request.spoken.code)
     practised = Practice.objects.filter(atom__in=[match.id for match in matches])
