@@ -17,10 +17,33 @@ def schema():
     return json.loads(json.dumps(SchemaGenerator().get_schema(public=True), default=str))
 
 
+@cache
+def routes():
+    """A fixed word wins over a parameter, so those with the fewest parameters come first."""
+    templates = sorted(schema()["paths"], key=lambda t: t.count("{"))
+    return [(re.compile(re.sub(r"{\w+}", "[^/]+", t)), schema()["paths"][t]) for t in templates]
+
+
 def operation(method, path):
-    matches = (t for t in schema()["paths"] if re.fullmatch(re.sub(r"{\w+}", "[^/]+", t), path))
-    template = min(matches, key=lambda t: t.count("{"), default=None)
-    return template and schema()["paths"][template].get(method.lower())
+    methods = next((methods for pattern, methods in routes() if pattern.fullmatch(path)), {})
+    return methods.get(method.lower())
+
+
+def inlined(shape, within=()):
+    """Following a reference takes longer than checking what it leads to. Only cycles keep one."""
+    if isinstance(shape, list):
+        return [inlined(part, within) for part in shape]
+    if not isinstance(shape, dict):
+        return shape
+    if shape.keys() == {"$ref"} and (name := shape["$ref"].rpartition("/")[2]) not in within:
+        return inlined(schema()["components"]["schemas"][name], (*within, name))
+    return {key: inlined(part, within) for key, part in shape.items()}
+
+
+@cache
+def validator(shape_as_json):
+    shape = inlined(json.loads(shape_as_json))
+    return Draft202012Validator({**shape, "components": schema()["components"]})
 
 
 class Api:
@@ -40,9 +63,7 @@ class Api:
             answer = described["responses"]["4XX" if 400 <= status < 500 else str(status)]
             if response.content or "content" in answer:
                 shape = answer["content"]["application/json"]["schema"]
-                Draft202012Validator({**shape, "components": schema()["components"]}).validate(
-                    response.json()
-                )
+                validator(json.dumps(shape)).validate(response.json())
         return response
 
     def expect(self, status, method, path, body=None):
