@@ -95,6 +95,11 @@ class Visit:
     def knows(self, node: Node) -> bool:
         return not self.is_player or node.pk in self.acquaintances
 
+    def sees(self, node: Node) -> bool:
+        """Of a node of this world: whether it is among `nodes`."""
+        is_here = node.simulation_id is None or self.simulation.has_node(node.pk)
+        return is_here and self.knows(node)
+
     def nodes(self) -> QuerySet[Node]:
         rows = visible_nodes(self.simulation)
         return rows.filter(pk__in=self.acquaintances) if self.is_player else rows
@@ -113,8 +118,8 @@ class Visit:
             raise Forbidden(only_owner if self.can_edit else _("You can view this world only."))
 
     def node(self, slug: str, kind: str | None = None) -> Node:
-        node = self.nodes().filter(slug=slug).first()
-        if node is None:
+        node = next(iter(_node_in(world=self.world.pk, slug=slug)), None)
+        if node is None or not self.sees(node):
             raise NotFound
         node.world = self.world
         return of_kind(node, kind)
@@ -165,6 +170,13 @@ def find_world(user: User, reference: str) -> World:
     return _only([world for world in found if world.owner_id == user.pk] or found)
 
 
+def world_at(user: User, owner: str, slug: str) -> World:
+    """The one that a page's address names."""
+    if not (found := _world_at(user=user.pk, owner=owner, slug=slug)):
+        raise NotFound
+    return cast(World, found[0])
+
+
 def only_world(user: User) -> World:
     return _only(list(worlds_of(user, as_player=True)))
 
@@ -185,9 +197,7 @@ def find_node(user: User, slug: str, *, world: str | None, simulation: str) -> t
             if world:
                 raise
             continue
-        if (node.simulation_id is None or entered.simulation.has_node(node.pk)) and entered.knows(
-            node
-        ):
+        if entered.sees(node):
             found[home] = (entered, node)
     return found[_only(list(found))]
 
@@ -244,6 +254,11 @@ def _nodes_of() -> QuerySet[Node]:
 @Prepared
 def _worlds_called() -> QuerySet[World]:
     return _their_worlds().filter(Q(slug=SLUG) | Q(pk=Slot("id")))
+
+
+@Prepared
+def _world_at() -> QuerySet[World]:
+    return _their_worlds().filter(owner__username=Slot("owner", TextField), slug=SLUG)
 
 
 @Prepared

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from core import limits
 from core.errors import Invalid
+from core.prepared import Prepared, Slot
 from core.text.language import plain
 from core.text.names import NameBook, Named, replacing
 from core.text.words import digest
@@ -17,6 +18,17 @@ from worlds.models import Node, Simulation
 
 def visible_nodes(simulation: Simulation) -> QuerySet[Node]:
     return Node.objects.filter(simulation.sees, world_id=simulation.world_id)
+
+
+def _visible() -> QuerySet[Node]:
+    """`visible_nodes`, for the prepared queries that nearly every request needs."""
+    run = Slot("simulation")
+    inherited = Node.objects.filter(forks=run).values("pk")
+    seen = Q(simulation=None) | Q(simulation=run) | Q(pk__in=inherited)
+    return Node.objects.filter(seen, world=Slot("world"))
+
+
+_all_visible = Prepared(_visible)
 
 
 def require_visible(
@@ -48,7 +60,8 @@ class Directory:
 
     @cached_property
     def nodes(self) -> dict[UUID, Node]:
-        nodes = {node.pk: node for node in visible_nodes(self.simulation)}
+        rows = _all_visible(simulation=self.simulation.pk, world=self.simulation.world_id)
+        nodes = {node.pk: node for node in rows}
         for node in nodes.values():
             node.world = self.simulation.world
         return nodes

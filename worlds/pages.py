@@ -31,10 +31,7 @@ def enter_world(request: HttpRequest, owner: str, world: str, *, as_oneself: boo
     """`world` may go on with `~` and a simulation, and with `@` and a past moment."""
     user, (run, _at, when) = user_of(request), normal_slug(world).partition("@")
     slug, _tilde, simulation = run.partition("~")
-    worlds = access.worlds_of(user, as_player=True)
-    if (found := worlds.filter(owner__username=owner, slug=slug).first()) is None:
-        raise NotFound
-    visit = access.visit(user, found, simulation or Simulation.MAIN)
+    visit = access.visit(user, access.world_at(user, owner, slug), simulation or Simulation.MAIN)
     trial = None if as_oneself else request.session.get(trial_key(visit))
     if trial and visit.is_editor and (character := visit.nodes().filter(slug=trial).first()):
         visit = replace(visit, role=Role.PLAYER, character=character, is_trial=True)

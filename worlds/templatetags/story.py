@@ -104,8 +104,9 @@ def other_runs(context: Context) -> list[tuple[Simulation, str]]:
         return []
     here = {name: value for name, value in match.kwargs.items() if name not in ("owner", "world")}
     # An entry, a memory or a node of this simulation's own has no page in another.
-    own = context["world"].nodes.exclude(simulation=None).filter(slug=here.get("slug", ""))
     is_stable = match.url_name and "delete" not in match.url_name
-    is_shared = here.keys() <= {"slug"} and is_stable and not own.exists()
+    is_shared = here.keys() <= {"slug"} and is_stable
+    if is_shared and here:
+        is_shared = not context["world"].nodes.filter(simulation__isnull=False, **here).exists()
     page = [match.url_name, *here.values()] if is_shared else ["world"]
     return [(run, run.url(*page)) for run in runs]
