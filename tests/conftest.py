@@ -1,8 +1,12 @@
+import gc
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from django.contrib.auth.models import Group
 from django.core.cache import cache
+from django.db import connection
 from django.test import Client
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
@@ -10,7 +14,7 @@ from hypothesis import settings as hypothesis_settings
 from core import accounts, embedder
 from tests.api import Api
 from tests.model_server import KEY, scripted_server
-from tests.tale import Tale
+from tests.tale import Stencil, Tale
 
 PASSWORD = "a-long-password"
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -23,6 +27,12 @@ hypothesis_settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 hypothesis_settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    # Modules and tests stay to the end, so the collector need not walk them again and again.
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
@@ -40,17 +50,25 @@ def api(owner):
     return Api(owner)
 
 
-@pytest.fixture
-def stranger(db):
-    """Has a world with the same slugs as the owner's, and something in it that could leak."""
-    theirs = Tale(Api(accounts.create_user(username="stranger", password=PASSWORD)))
+@Stencil
+def strangers_tale(api):
+    theirs = Tale(api)
     theirs.write("The stranger's key lies in the xylophone.", "mira", "erik", "ash")
     return theirs
 
 
+empty_tale = Stencil(Tale)
+
+
+@pytest.fixture
+def stranger(db):
+    """Has a world with the same slugs as the owner's, and something in it that could leak."""
+    return strangers_tale(Api(accounts.create_user(username="stranger", password=PASSWORD)))
+
+
 @pytest.fixture
 def tale(api, stranger):
-    return Tale(api)
+    return empty_tale(api)
 
 
 @pytest.fixture
@@ -87,6 +105,19 @@ def model(settings):
     with scripted_server() as server:
         settings.LLM_URL, settings.LLM_MODEL, settings.LLM_KEY = server.url, "tiny", KEY
         yield server
+
+
+@pytest.fixture
+def migrated_folder(db, tmp_path):
+    """A data folder with the empty test database in it, which spares a command the migrations."""
+    (folder := tmp_path / "migrated").mkdir()
+    if connection.vendor == "sqlite":
+        with (
+            closing(sqlite3.connect(connection.settings_dict["NAME"])) as source,
+            closing(sqlite3.connect(folder / "worldream.sqlite3")) as target,
+        ):
+            source.backup(target)
+    return str(folder)
 
 
 def shared_file(name):

@@ -1,12 +1,24 @@
 """A small world, driven through the API in the words of a test."""
 
 import copy
+import re
+from collections import defaultdict
+from datetime import datetime
 from urllib.parse import quote
+from uuid import UUID, uuid4
 
+from django.apps import apps
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from core.llm import connection
+from core.models import User
 from worlds.models import World
 
 START = "1203-05-07T12:00:00Z"
 TIERS = ("short_term", "medium_term", "long_term")
+AN_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 class Tale:
@@ -178,6 +190,68 @@ class Tale:
 
     def decide(self, who, quest, decision, status=200, **given):
         return self.api.post(self.at(who, f"/quests/{quest['id']}/{decision}"), given, status)
+
+
+class Stencil:
+    """Tells a tale through the API once, and then copies its rows, which is far quicker.
+
+    Each copy has ids of its own, because the product's caches outlive a test.
+    """
+
+    def __init__(self, tell):
+        self.tell, self.cut = tell, {}
+
+    def __call__(self, api):
+        # These decide which jobs a write leaves behind.
+        setup = (settings.EMBEDDER, settings.LLM_REPLIES_ONLY, connection.current() is None)
+        if setup in self.cut:
+            return self.copy(api, *self.cut[setup])
+        models = sorted(apps.get_models(include_auto_created=True), key=awaits_a_number)
+        old = {model: list(model._base_manager.values_list("pk", flat=True)) for model in models}
+        tale = self.tell(api)
+        rows = {model: rows_of(model, without=old[model]) for model in models}
+        self.cut[setup] = (copy.copy(tale), {m: r for m, r in rows.items() if r}, timezone.now())
+        return tale
+
+    @transaction.atomic
+    def copy(self, api, original, rows, told_at):
+        now, uuids = timezone.now(), defaultdict(uuid4)
+        numbers = {(User, original.api.user.pk): api.user.pk}
+
+        def renewed(field, value):
+            if isinstance(value, UUID):
+                return uuids[value]
+            if isinstance(value, datetime):
+                return value + (now - told_at)
+            if field.is_relation and value is not None:
+                return numbers[field.related_model, value]
+            if isinstance(value, str):  # a job's subject holds an id
+                return AN_ID.sub(lambda found: str(uuids[UUID(found[0])]), value)
+            return copy.deepcopy(value)
+
+        for model, some in rows.items():
+            fields = [f for f in model._meta.concrete_fields if f is not model._meta.auto_field]
+            made = model._base_manager.bulk_create(
+                model(**{f.attname: renewed(f, row[f.attname]) for f in fields}) for row in some
+            )
+            numbers |= {(model, row["id"]): new.pk for row, new in zip(some, made, strict=True)}
+        api.user.tokens.update(last_used_at=now)  # as the requests would have
+        tale = copy.copy(original)
+        tale.api, tale.id = api, str(uuids[UUID(original.id)])
+        return tale
+
+
+def awaits_a_number(model):
+    """Whether it points to a row whose id the database has yet to choose."""
+    targets = {field.related_model for field in model._meta.concrete_fields} - {None, User}
+    return any(target._meta.auto_field for target in targets)
+
+
+def rows_of(model, without):
+    """In the order in which they were written."""
+    is_dated = not model._meta.auto_field and hasattr(model, "created_at")
+    rows = model._base_manager.exclude(pk__in=without)
+    return list(rows.order_by("created_at" if is_dated else "pk").values())
 
 
 def citing(pro=(), con=()):

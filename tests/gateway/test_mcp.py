@@ -70,8 +70,8 @@ def test_a_tool_can_do_only_what_its_user_can(tale, stranger, member):
     assert everything() == before
 
 
-def test_the_command_serves_over_standard_input_and_needs_a_token(tmp_path):
-    env = os.environ | {"WORLDREAM_DATA_DIR": str(tmp_path), "DATABASE_URL": ""}
+def test_the_command_serves_over_standard_input_and_needs_a_token(migrated_folder):
+    env = os.environ | {"WORLDREAM_DATA_DIR": migrated_folder, "DATABASE_URL": ""}
     env["DJANGO_SETTINGS_MODULE"] = "worldream.settings"
 
     def run(*arguments, **more):

@@ -13,9 +13,14 @@ from benchmarks.server import COMMAND, running_server
 
 
 @pytest.fixture
-def env(tmp_path, monkeypatch):
+def new_env(tmp_path, monkeypatch):
     monkeypatch.delenv("DJANGO_SETTINGS_MODULE")
     return {**os.environ, "WORLDREAM_DATA_DIR": str(tmp_path / "data"), "DATABASE_URL": ""}
+
+
+@pytest.fixture
+def env(new_env, migrated_folder):
+    return new_env | {"WORLDREAM_DATA_DIR": migrated_folder}
 
 
 def run(env, *arguments):
@@ -28,9 +33,9 @@ def test_token_prints_the_token_alone(env):
     assert re.fullmatch(r"wd_[\w-]{43}\n", run(env, "token", "ada", "--create").stdout)
 
 
-def test_the_first_start_prints_a_setup_link_and_serves_styled_pages(env):
+def test_the_first_start_prints_a_setup_link_and_serves_styled_pages(new_env):
     with subprocess.Popen(
-        [*COMMAND, "serve", "--port", "0"], env=env, text=True, stdout=-1
+        [*COMMAND, "serve", "--port", "0"], env=new_env, text=True, stdout=-1
     ) as server:
         try:
             link = next(line.strip() for line in server.stdout if "/setup/" in line)
@@ -56,10 +61,12 @@ def test_mistakes_get_a_sentence_and_no_traceback(env):
     assert "Traceback" not in busy.stderr + unknown.stderr
 
 
-@pytest.mark.usefixtures("env")
-def test_it_serves_when_the_embedder_cannot_be_downloaded(tmp_path):
+@pytest.mark.usefixtures("new_env")
+def test_it_serves_when_the_embedder_cannot_be_downloaded(tmp_path, migrated_folder):
     offline = {"HF_HUB_OFFLINE": "1", "XDG_CACHE_HOME": str(tmp_path), "HOME": str(tmp_path)}
-    with running_server(WORLDREAM_EMBEDDER="", **offline) as client:
+    with running_server(
+        WORLDREAM_DATA_DIR=migrated_folder, WORLDREAM_EMBEDDER="", **offline
+    ) as client:
         client.post("/api/worlds", {"title": "Vale"})
         client.post("/api/nodes", {"world": "vale", "kind": "character", "title": "Mira"})
         client.post("/api/nodes/mira/memories", {"content": "The heron flew."})
@@ -68,9 +75,9 @@ def test_it_serves_when_the_embedder_cannot_be_downloaded(tmp_path):
         assert len(client.post("/api/nodes/mira/recall", {"query": "heron"})["results"]) == 1
 
 
-def test_two_commands_can_start_at_once_on_a_new_data_folder(env):
+def test_two_commands_can_start_at_once_on_a_new_data_folder(new_env):
     with ThreadPoolExecutor(2) as pool:
-        runs = list(pool.map(lambda name: run(env, "token", name, "--create"), ["ada", "bo"]))
+        runs = list(pool.map(lambda name: run(new_env, "token", name, "--create"), ["ada", "bo"]))
     assert [(done.returncode, done.stderr) for done in runs] == [(0, "")] * 2
 
 
