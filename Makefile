@@ -7,8 +7,10 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 run: .venv/.run
 	$(BIN)/worldream serve $(ARGS)
 
+# With bytecode kept, the commands that tests start need not compile the project each time.
+test: export PYTHONDONTWRITEBYTECODE :=
 test: .venv/.dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 # The checks load the settings, which must not touch anyone's real data folder.
 lint: export WORLDREAM_DATA_DIR := $(CURDIR)/.scratch

@@ -1,7 +1,10 @@
 import atexit
+import gc
 import os
 import shutil
 import tempfile
+
+gc.set_threshold(50_000, 20, 20)  # by default, it looks for cycles many times in each request
 
 os.environ["WORLDREAM_DATA_DIR"] = tempfile.mkdtemp(prefix="worldream-tests-")
 atexit.register(shutil.rmtree, os.environ["WORLDREAM_DATA_DIR"], ignore_errors=True)
@@ -21,3 +24,4 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
     # A file, as in production: threads then get real connections and real locks.
     DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
+    DATABASES["default"]["OPTIONS"]["cached_statements"] = 2000  # tests repeat far more than 128
