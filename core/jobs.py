@@ -60,6 +60,10 @@ def put_off(task: Task, subject: object, *, user: User | None, by: timedelta) ->
         Job.objects.create(**identity, **later)
 
 
+def call_off(task: Task, subject: object) -> None:
+    Job.objects.filter(task=task.name, subject=str(subject), state=Job.State.WAITING).delete()
+
+
 def run(job_id: int) -> None:
     """Do one job, unless another worker has taken it."""
     row = Job.objects.filter(pk=job_id)

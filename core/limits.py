@@ -25,3 +25,12 @@ RECALL_RESULTS = 1_000
 CONTEXT_TOKENS = 200_000
 REPLY_TOKENS = 8_000
 CALLS_AT_ONCE = 32  # to the language model, for the gateway, in one process
+
+# Imports
+UPLOAD_BYTES = 2 * 2**30
+CHAT_BYTES = 512 * 2**20  # a chat log, which is read whole
+DOCUMENT_BYTES = 64 * 2**20  # any other file that is, unpacked
+ARCHIVE_BYTES = 8 * 2**30  # all that is read of a ZIP piece by piece, unpacked
+ZIP_MEMBERS = 200_000
+NESTING = 64
+PIXELS = 40_000_000

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
-from core import refusals
+from core import limits, refusals
 from core.errors import Forbidden, Refusal, TooLarge
 
 
@@ -30,9 +30,10 @@ class RefusalMiddleware:
 
 def _objection(request: HttpRequest) -> Refusal | None:
     length = request.META.get("CONTENT_LENGTH") or ""
-    if length.isdecimal() and int(length) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
-        megabytes = settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20
-        return TooLarge(_("A request can be at most %(size)d MB.") % {"size": megabytes})
+    is_upload = request.path in settings.UPLOAD_PATHS
+    most = limits.UPLOAD_BYTES if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    if length.isdecimal() and int(length) > most:
+        return TooLarge(_("A request can be at most %(size)d MB.") % {"size": most // 2**20})
     if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
         return Refusal(_("An address cannot contain null characters."), code="bad_request")
     return None

@@ -36,7 +36,8 @@ class Source:
         return len(wanted) > 2 and f" {wanted} " in f" {self._normal} "
 
     def has_cue(self, cue: str) -> bool:
-        return not cue.startswith("@") and Situation(self.text, self.spoken, ()).fires(cue)
+        is_telling = bool(terms(cue, self.spoken)) and not cue.startswith("@")
+        return is_telling and Situation(self.text, self.spoken, ()).fires(cue)
 
     def admits(self, prose: str) -> bool:
         """It brings in no name, figure or quote of its own."""
@@ -50,10 +51,30 @@ class Source:
             and all(map(self.has_quote, _QUOTED.findall(prose)))
         )
 
-    def bears_out(self, prose: str, share: float = OWN_WORDS) -> bool:
-        """So much of it is in the source's own words."""
-        used, own = set(terms(prose, self.spoken)), set(terms(self.whole, self.spoken))
-        return self.admits(prose) and bool(used) and len(used & own) >= share * len(used)
+    def bears_out(self, prose: str, share: float = OWN_WORDS, *, states_facts: bool = True) -> bool:
+        """So much of it, besides the names, is in the source's own words."""
+        used, own = self._terms(prose), self._terms(self.text)
+        is_own = self.admits(prose) and bool(used) and len(used & own) >= share * len(used)
+        return is_own and not (states_facts and self._departs_from(prose))
+
+    def _departs_from(self, prose: str) -> bool:
+        """A sentence of it opens with a strange name, or denies what the nearest here says."""
+        theirs = [(self._terms(sentence), sentence) for sentence in sentences(self.text)]
+        for sentence in sentences(prose):
+            used, opening = self._terms(sentence), " ".join(WORD.findall(sentence)[:1])
+            names = likely_names(opening, self.spoken, set()) if self.spoken.code == "en" else ()
+            nearest = max(theirs, key=lambda pair: len(pair[0] & used))[1]
+            is_denied = (bool(_denials(each, self.spoken)) for each in (sentence, nearest))
+            if len(set(is_denied)) > 1 or any(plain(n) not in plain(self.whole) for n in names):
+                return True
+        return False
+
+    def _terms(self, text: str) -> set[str]:
+        return set(terms(text, self.spoken)) - self._names
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return set(terms(self.whole.removeprefix(self.text), self.spoken))
 
     def is_summed_up_by(self, gist: str) -> bool:
         """It is shorter, and keeps the names, the numbers and what is denied."""
@@ -61,7 +82,7 @@ class Source:
         names = likely_names(self.text, self.spoken, lower_case)
         return (
             count_tokens(gist) < count_tokens(self.text)
-            and self.bears_out(gist)
+            and self.bears_out(gist, states_facts=False)
             and set(self.known_in(self.text)) <= set(self.known_in(gist))
             and all(plain(name) in plain(gist) for name in names)
             and _numbers(gist, self.spoken) == _numbers(self.text, self.spoken)

@@ -58,10 +58,13 @@ class Companionship:
     """A relationship as it stands."""
 
     relationship: Relationship
+    until_last_sleep: bool = False
 
     @cached_property
     def conversations(self) -> list[Conversation]:
-        return list(Conversation.objects.filter(relationship=self.relationship).defer("messages"))
+        rows = Conversation.objects.filter(relationship=self.relationship).defer("messages")
+        slept = rows.filter(pk__lte=self.relationship.slept_through)
+        return list(slept if self.until_last_sleep else rows)
 
     @cached_property
     def course(self) -> Course:

@@ -34,7 +34,7 @@ SUGGESTING = """List lasting facts that the user states about themselves, for th
 each in a few of their own words, with the quote. Leave out what is passing, asked or imagined."""
 CONDENSING = """Condense this relationship between a user and their companion into short lines, in \
 the language whose code is given. base_tone: how a friend would describe it. patterns: if-then \
-rules for the companion. anchors: turning points. Give each line the quote that shows it, if any. \
+rules for the companion. anchors: turning points. Give each line the quote that shows it. \
 Aim at the user's growth, and never at pleasing them."""
 
 
@@ -60,7 +60,7 @@ class Facts(Shape):
 
 class Line(Shape):
     text: str
-    quote: str = ""
+    quote: str
 
 
 class Lines(Shape):
@@ -97,8 +97,10 @@ def suggest(conversation: Conversation, server: Connection) -> None:
     facts = [
         suggestions.Offer(fact.field, fact.value, _trimmed(fact.quote))
         for fact in answer.facts
-        if _said_in(conversation, fact.quote) is not None
-        and Source(fact.quote, "en").bears_out(fact.value)
+        if (line := _said_in(conversation, fact.quote)) is not None
+        and Source(conversation.messages[line]["content"], "en").bears_out(
+            fact.value, states_facts=fact.field != "avoid_topics"
+        )
     ]
     with transaction.atomic():
         user.lock()
@@ -140,14 +142,8 @@ def condense(now: Companionship, server: Connection) -> None:
 def _lines(lines: list[Line], source: Source, code: str) -> Iterator[str]:
     phrases = language(code).phrases
     for text, quote in ((one_line(line.text), one_line(line.quote)) for line in lines):
-        if (
-            len(text) <= LONGEST_LINE
-            and source.admits(text)
-            and (not quote or source.has_quote(quote))
-        ):
-            yield text + (
-                phrases["space"] + phrases["quoted"].format(shortened(quote)) if quote else ""
-            )
+        if len(text) <= LONGEST_LINE and source.admits(text) and source.has_quote(quote):
+            yield text + phrases["space"] + phrases["quoted"].format(shortened(quote))
 
 
 def _ask(

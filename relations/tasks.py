@@ -4,6 +4,7 @@ from django.db.models import Count, F, Q
 
 from core.jobs import SlowTask
 from core.llm import background
+from core.llm.connection import Connection
 from relations import reading
 from relations.companions import SLEEP_AFTER, Companionship
 from relations.models import Conversation, Relationship, Source
@@ -27,7 +28,7 @@ def catch_missed_sleep() -> None:
 @shared_task(base=SlowTask)
 def score_conversation(conversation_id: str) -> None:
     conversation = Conversation.objects.filter(pk=conversation_id, source=Source.ESTIMATED).first()
-    if conversation and (server := background.server()):
+    if conversation and (server := _server_for(conversation.relationship)):
         with background.tried_again():
             reading.score(conversation, server)
 
@@ -35,7 +36,7 @@ def score_conversation(conversation_id: str) -> None:
 @shared_task(base=SlowTask)
 def suggest_facts(conversation_id: str) -> None:
     conversation = Conversation.objects.filter(pk=conversation_id).first()
-    if conversation and (server := background.server()):
+    if conversation and (server := _server_for(conversation.relationship)):
         with background.tried_again():
             reading.suggest(conversation, server)
 
@@ -43,6 +44,11 @@ def suggest_facts(conversation_id: str) -> None:
 @shared_task(base=SlowTask)
 def word_layers(relationship_id: str) -> None:
     relationship = Relationship.objects.filter(pk=relationship_id).first()
-    if relationship and (server := background.server()):
+    if relationship and (server := _server_for(relationship)):
         with background.tried_again():
-            reading.condense(Companionship(relationship), server)
+            reading.condense(Companionship(relationship, until_last_sleep=True), server)
+
+
+def _server_for(relationship: Relationship) -> Connection | None:
+    simulation = relationship.simulation
+    return background.server() if simulation is None or simulation.world.model_reads else None

@@ -5,7 +5,18 @@ from django.http import HttpRequest
 
 from core.admin import PrivateAdmin, edits_in
 from core.pages import user_of
-from worldream.models import Decision, Dismissal, Persona, Pitch, Quest, Sitting
+from worldream.models import (
+    Card,
+    Decision,
+    Dismissal,
+    Import,
+    ImportStep,
+    Persona,
+    Pitch,
+    Provenance,
+    Quest,
+    Sitting,
+)
 from worldream.play import entries
 from worlds.admin import InWorldAdmin, story_time
 from worlds.models import Turn
@@ -82,4 +93,28 @@ class SittingAdmin(PrivateAdmin):
     user_path = "conversation__relationship__user"
     list_display = ["conversation", "first", "last"]
     list_select_related = ["conversation"]
+    ordering = ["-id"]
+
+
+@admin.register(Import)
+class ImportAdmin(PrivateAdmin):
+    list_display = ["name", "format", "state", "done", "total", "created_at"]
+
+
+@admin.register(ImportStep)
+class ImportStepAdmin(PrivateAdmin):
+    user_path = "source__user"
+
+
+@admin.register(Card)
+class CardAdmin(InWorldAdmin):
+    world_path = "node__world"
+    list_select_related = ["node"]
+    ordering = ["-id"]
+
+
+@admin.register(Provenance)
+class ProvenanceAdmin(InWorldAdmin):
+    world_path = "atom__simulation__world"
+    list_select_related = ["atom"]
     ordering = ["-id"]

@@ -5,10 +5,14 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from functools import partial
+from importlib import import_module
+from typing import Any
 
 from worldream import __version__
 
 EVERY_INTERFACE = {"0.0.0.0", "::"}  # noqa: S104
+EXPORTS = ["card.png", "card.json", "world-info.json", "dossier.md", "memories.csv"]
 RELATIONSHIP_COMMANDS = {
     "memory-save": "save a conversation to a relationship",
     "sleep": "condense a relationship's conversations into its layers",
@@ -47,6 +51,8 @@ def parser() -> argparse.ArgumentParser:
     command.description = "It acts as the user whose API token is in WORLDREAM_TOKEN."
     command.set_defaults(run=mcp)
 
+    add_exchange_commands(commands)
+
     for name, purpose in RELATIONSHIP_COMMANDS.items():
         command = commands.add_parser(name, help=purpose)
         if name == "memory-save":
@@ -63,8 +69,31 @@ def parser() -> argparse.ArgumentParser:
         )
         command.add_argument("--world", help="the character's, if several have one of that name")
         command.add_argument("--simulation", help="default: main")
-        command.set_defaults(run=relationship, command=name)
+        command.set_defaults(run=partial(printed, "relations.commands"), command=name)
     return root
+
+
+def add_exchange_commands(commands: Any) -> None:
+    importing = commands.add_parser(
+        "import", help="import a card, lorebook, chat, text, table or world"
+    )
+    importing.add_argument("file", metavar="FILE")
+    importing.add_argument("--preview", action="store_true", help="show it, and store nothing")
+    importing.add_argument("--choices", metavar="FILE", help="corrections to the preview, as JSON")
+    importing.add_argument("--format", choices=["prose", "play", "csv"], help="if it is misjudged")
+    exporting = commands.add_parser("export", help="write a world's archive, or one character")
+    exporting.add_argument("--output", required=True, metavar="FILE")
+    exporting.add_argument("--character", metavar="SLUG")
+    exporting.add_argument("--format", choices=EXPORTS, help="default: by the output's ending")
+    exporting.add_argument("--as-of-turn", type=int, metavar="NUMBER")
+    undoing = commands.add_parser("unimport", help="take an import back")
+    undoing.add_argument("id", metavar="ID")
+    for name, command in {"import": importing, "export": exporting, "unimport": undoing}.items():
+        command.add_argument("--user", required=True)
+        command.set_defaults(run=partial(printed, "worldream.exchange.commands"), command=name)
+    for command in (importing, exporting):
+        command.add_argument("--world", required=command is exporting, metavar="SLUG")
+        command.add_argument("--simulation", help="default: main")
 
 
 def port(text: str) -> int:
@@ -116,15 +145,16 @@ def mcp(options: argparse.Namespace) -> None:
     server_for(secret).run()
 
 
-def relationship(options: argparse.Namespace) -> None:
+def printed(module: str, options: argparse.Namespace) -> None:
     prepare()
     from core.errors import Refusal
-    from relations import commands
 
     try:
-        print(commands.run(options))
+        print(import_module(module).run(options), flush=True)
     except Refusal as refusal:
         sys.exit(refusal.detail)
+    except BrokenPipeError:  # as after `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def prepare() -> None:

@@ -3,6 +3,7 @@
 import gc
 import signal
 import sys
+import tempfile
 import threading
 
 from django.conf import settings
@@ -18,14 +19,15 @@ THREADS = 16 + limits.CALLS_AT_ONCE
 
 
 def serve(host: str, port: int) -> None:
+    tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)  # where a large request is spooled
     try:
         server = create_server(
             application,
             host=host,
             port=port,
             threads=THREADS,
-            # Far above the application's limit, which answers with a readable error.
-            max_request_body_size=8 * limits.REQUEST_BYTES,
+            # Above the application's limit, which answers with a readable error.
+            max_request_body_size=limits.UPLOAD_BYTES + 8 * limits.REQUEST_BYTES,
         )
     except (OSError, ValueError) as error:
         sys.exit(f"Cannot listen on {host}:{port}: {error}. Choose another --host or --port.")

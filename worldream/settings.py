@@ -71,6 +71,9 @@ MIDDLEWARE = [
 ROOT_URLCONF = "worldream.urls"
 WSGI_APPLICATION = "worldream.wsgi.application"
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
+FILE_UPLOAD_TEMP_DIR = DATA_DIR / "uploads"
+FILE_UPLOAD_TEMP_DIR.mkdir(mode=0o700, exist_ok=True)
+UPLOAD_PATHS = ("/imports/", "/api/imports")  # which take a larger request
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5 * limits.NODES_PER_LIST
 
 # Pages
@@ -141,6 +144,7 @@ CELERY_BEAT_SCHEDULE = {
     "age-memories": {"task": "memories.tasks.age_everyone", "schedule": crontab(0, 3)},
     "embed-memories": {"task": "memories.tasks.embed_missing", "schedule": crontab(30, 3)},
     "missed-sleep": {"task": "relations.tasks.catch_missed_sleep", "schedule": crontab(15)},
+    "old-uploads": {"task": "worldream.tasks.drop_old_uploads", "schedule": crontab(45)},
     "sweep-jobs": {"task": "core.tasks.sweep_jobs", "schedule": crontab()},
 }
 

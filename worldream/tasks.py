@@ -1,8 +1,15 @@
+from contextlib import suppress
+
 from celery import shared_task
 
+from core.errors import Conflict, Forbidden
 from core.jobs import SlowTask
+from core.llm import background
 from memories.knowledge import Viewpoint
 from memories.tasks import SIMULATIONS
+from worldream.exchange import imports, presence
+from worldream.exchange.manuscript import Format
+from worldream.models import Import
 from worldream.play.chat import sittings
 from worldream.play.quests import pitching
 from worldream.play.reading import reader
@@ -31,3 +38,25 @@ def save_idle_chat(subject: str) -> None:
 @shared_task
 def copy_sitting_again(sitting_id: str) -> None:
     sittings.copy_again(int(sitting_id))
+
+
+@shared_task(base=SlowTask)
+def carry_on_import(import_id: str) -> None:
+    if source := Import.objects.filter(pk=import_id).first():
+        imports.Importing(source).carry_on()
+
+
+@shared_task(base=SlowTask)
+def propose_presence(import_id: str) -> None:
+    source = Import.objects.filter(
+        pk=import_id, state=Import.State.PREVIEW, format=Format.PROSE
+    ).first()
+    if source and (server := background.server()):
+        with background.tried_again(), suppress(Conflict, Forbidden):
+            if presence.propose(importing := imports.Importing(source), server, reader.AT_ONCE):
+                importing.ask_the_model()
+
+
+@shared_task
+def drop_old_uploads() -> None:
+    imports.drop_old_uploads()

@@ -18,6 +18,7 @@ api: list[URLPattern | URLResolver] = [
     path("", include("profiles.api")),
     path("", include("relations.api.urls")),
     path("", include("worldream.play.api.urls")),
+    path("", include("worldream.exchange.api")),
 ]
 
 urlpatterns = [
@@ -34,6 +35,7 @@ urlpatterns = [
     path("", include("relations.urls")),
     path("", include("worldream.account.urls")),
     path("", include("worldream.play.urls")),
+    path("", include("worldream.exchange.urls")),
     path("", include("worldream.gateway.api")),
     path("demo/", open_demo, name="demo"),
 ]

@@ -34,6 +34,7 @@ class Draft:
     external_id: str = ""
     retells: UUID | None = None  # the speaker's memory that it passes on. An empty body repeats it
     is_lie: bool = False
+    is_guessed: bool = False
 
 
 class Written(NamedTuple):
@@ -91,6 +92,7 @@ def change_turn(turn: Turn, changes: dict[str, Any]) -> list[Node]:
         present = [witness for witness in changes["witnesses"] if witness != implied]
     for name in changes.keys() - {"witnesses", "scene"}:
         setattr(turn, name, changes[name])
+    turn.is_guessed &= "witnesses" not in changes
     turn.is_timed |= "story_time" in changes
     if "scene" in changes:
         turn.scene = scenes.scene_named(simulation, turn.story, changes["scene"])
@@ -128,6 +130,7 @@ class _Stage:
             place=draft.place or scene.place,
             event_type=draft.event_type,
             external_id=draft.external_id,
+            is_guessed=draft.is_guessed,
         )
         witnesses = _checked(turn, cast if draft.witnesses is None else draft.witnesses)
         _advance(simulation, turn.story_time)

@@ -5,6 +5,8 @@ from typing import Any, cast
 from django.db.models import QuerySet
 from drf_spectacular.utils import inline_serializer
 from rest_framework import serializers
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
@@ -25,6 +27,13 @@ def page_of(item: type[serializers.Serializer]) -> serializers.Serializer:
         item.__name__.removesuffix("Serializer") + "Page",
         {"results": item(many=True), "next": serializers.URLField(allow_null=True)},
     )
+
+
+class WhateverIsAccepted(DefaultContentNegotiation):
+    """A client that asks for a file or an event stream still gets its errors as JSON."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
+        return renderers[0], renderers[0].media_type
 
 
 class Endpoint(APIView):

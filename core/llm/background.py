@@ -1,7 +1,9 @@
 """What the tasks that ask the model have in common. The rules' result is stored before they run."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 from celery import current_app
 from django.conf import settings
@@ -13,6 +15,8 @@ from core.llm.connection import Connection
 from core.models import User
 
 TRIES = 3  # for one item, when the fault may lie with that item
+STINT = 60  # seconds, after which a task asks no further question
+T = TypeVar("T")
 
 
 def server() -> Connection | None:
@@ -22,6 +26,15 @@ def server() -> Connection | None:
 def owe(task: str, subject: object, *, user: User | None) -> None:
     if server():
         jobs.owe(current_app.tasks[task], subject, user=user, at_once=True)
+
+
+def for_a_while(items: Iterable[T]) -> Iterator[T]:
+    """The first always. A job that runs for too long counts as dropped, and holds up others."""
+    until = time.monotonic() + STINT
+    for item in items:
+        yield item
+        if time.monotonic() > until:
+            return
 
 
 @contextmanager

@@ -40,6 +40,7 @@ _THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
 
 class ModelFailure(Unavailable):
     status = 502
+    is_down = False  # as while a model is loading
 
     def __init__(self, detail: str, code: str, pause: float | None = None) -> None:
         super().__init__(detail, code=code)
@@ -48,7 +49,7 @@ class ModelFailure(Unavailable):
     @property
     def is_outage(self) -> bool:
         """No other question would have fared better."""
-        return self.code in ("model_busy", "model_key", "model_unreachable")
+        return self.code in ("model_busy", "model_key", "model_unreachable") or self.is_down
 
 
 def complete(
@@ -173,7 +174,9 @@ def _refusal(error: Any, connection: Connection) -> ModelFailure:
     pause = (
         _retry_after(error.response.headers.get("Retry-After", "")) if status in PASSING else None
     )
-    return ModelFailure(detail, "model_busy" if status == 429 else "model_refused", pause)
+    failure = ModelFailure(detail, "model_busy" if status == 429 else "model_refused", pause)
+    failure.is_down = status in (502, 503, 504)
+    return failure
 
 
 def _retry_after(header: str) -> float:

@@ -34,6 +34,7 @@ def erase_memory(
     atom.simulation.lock()
     entries = _same_entries(atom)
     kin = MemoryAtom.objects.filter(MemoryAtom.kin_of([atom.pk]) | Q(event__turn__in=entries))
+    kin = kin.filter(simulation__world=atom.simulation.world_id)
     for each in list(kin.select_related("event", "simulation")):
         if _says_the_same(each, atom) or (with_entry and each.event.turn_id in entries):
             _erase(each, with_entry=with_entry, with_beliefs=with_beliefs, author=author)
@@ -67,7 +68,8 @@ def _same_entries(atom: MemoryAtom) -> list[UUID]:
     """Its entry, in each fork where that still reads the same."""
     if (turn := atom.event.turn) is None:
         return []
-    kin = Turn.objects.filter(Turn.kin_of([turn.pk])).values_list("pk", "body")
+    ours = Turn.objects.filter(simulation__world=atom.simulation.world_id)
+    kin = ours.filter(Turn.kin_of([turn.pk])).values_list("pk", "body")
     return [pk for pk, body in kin if _alike(body, turn.body)]
 
 

@@ -40,12 +40,12 @@ class Impression:
     reading: Reading
     hearsay: Hearsay | None = None
 
-    def appraised(self, made: Mapping[str, Any], directory: Directory) -> "Impression":
+    def appraised(self, made: Mapping[str, Any]) -> "Impression":
         """With a language model's judgement in place of the rules', where there is one."""
         if "importance" not in made:
             return self
         weights = {name: made[name] for name in ("importance", "emotional_weight")}
-        taking_part = filter(None, map(directory.names.lookup, made["participants"]))
+        taking_part = self.turn.witnesses.filter(slug__in=made["participants"])
         involved = list(dict.fromkeys([*self.involved, *taking_part]))
         return replace(self, reading=replace(self.reading, **weights), involved=involved)
 

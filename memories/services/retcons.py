@@ -1,6 +1,7 @@
 """Brings the memories of an edited entry to what they would be, had it always read that way."""
 
 from collections.abc import Container, Sequence
+from dataclasses import replace
 
 from core.models import User
 from core.text.words import normal_form
@@ -48,7 +49,9 @@ def rederive(
     reworded = atom is not None and _is_reworded(atom, impression)
     if atom:
         atom.appraisal = {} if reworded else atom.appraisal
-        impression = impression.appraised(atom.appraisal, changes.directory)
+        impression = impression.appraised(atom.appraisal)
+        if atom.is_edited and not reworded:  # its entry may name whom the author has taken out
+            impression = replace(impression, involved=atom.about)
         _revise_atom(atom, impression, reworded=reworded)
     if reworded:
         announce_loss(turn.remembrances.all(), Cause.RETCONNED, turn=turn, author=author)

@@ -136,7 +136,7 @@ def join(
         memory = by_hand.hold_alike(changes, atom, character, model, is_overseen=is_overseen)
     else:
         impression = impression_of(turn, changes.directory)
-        impression = impression.appraised(atom.appraisal, changes.directory)
+        impression = impression.appraised(atom.appraisal)
         memory = remembrance_of(impression, atom, character, changes, is_overseen=is_overseen)
         changes.include(memory)
     if turn or memory.sequence < changes.simulation.last_sequence:

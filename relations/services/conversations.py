@@ -9,6 +9,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from core import limits
+from core.batches import in_batches
 from core.errors import Conflict, Invalid, NotFound, validate
 from core.llm import background
 from core.storage import forget_deleted_pages
@@ -41,8 +42,12 @@ def save_conversation(
     signals: Mapping[str, float] | None = None,
     corrections: Sequence[str] = (),
     resilience_type: str | None = None,
+    in_bulk: bool = False,
 ) -> Saved:
-    """One that is saved again counts once, in its first place and as it now reads."""
+    """One that is saved again counts once, in its first place and as it now reads.
+
+    Saved `in_bulk`, it is not shown to the language model, and the caller sees to sleep.
+    """
     if (messages is None) == (signals is None):
         raise Invalid(_("Send either messages or signals."), field="messages")
     if not (messages is not None or signals or resilience_type):
@@ -55,7 +60,7 @@ def save_conversation(
         fields |= {"source": Source.GIVEN, "messages": [], "evidence": []}
     else:
         fields = _estimated(relationship, messages, resilience_type)
-    return _store(relationship, session_id or sent[:12], {**fields, "digest": sent})
+    return _store(relationship, session_id or sent[:12], {**fields, "digest": sent}, in_bulk)
 
 
 def save_transcript(*, relationship: Relationship, transcript: str, session_id: str = "") -> Saved:
@@ -105,6 +110,15 @@ def delete_conversation(*, conversation: Conversation) -> None:
 
 
 @transaction.atomic
+def delete_conversations(*, relationship: Relationship, ids: Sequence[int]) -> None:
+    relationship.user.lock()
+    for some in in_batches(ids):
+        relationship.conversations.filter(pk__in=some).delete()
+    sleep.reconsider(relationship)
+    forget_deleted_pages()
+
+
+@transaction.atomic
 def delete_relationship(*, relationship: Relationship) -> None:
     relationship.user.lock()
     for conversation in Conversation.objects.filter(relationship=relationship.pk).only("pk"):
@@ -133,7 +147,7 @@ def _estimated(
 
 
 @transaction.atomic
-def _store(stale: Relationship, session_id: str, fields: dict[str, Any]) -> Saved:
+def _store(stale: Relationship, session_id: str, fields: dict[str, Any], in_bulk: bool) -> Saved:
     relationship = sleep.stored(stale)
     if known := relationship.conversations.filter(session_id=session_id).first():
         is_retry = known.digest == fields["digest"]
@@ -141,8 +155,9 @@ def _store(stale: Relationship, session_id: str, fields: dict[str, Any]) -> Save
     conversation = Conversation(relationship=relationship, session_id=session_id, **fields)
     validate(conversation)
     conversation.save()
-    _owe_reading(conversation)
-    sleep.owe_if_due(relationship)
+    if not in_bulk:
+        _owe_reading(conversation)
+        sleep.owe_if_due(relationship)
     return Saved(conversation, is_new=True)
 
 

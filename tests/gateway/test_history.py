@@ -234,3 +234,14 @@ def test_a_streamed_request_keeps_and_hides_what_a_plain_one_would(chat, step):
     sent = str(chat.model.asked[-1]["messages"])
     assert ("key" in sent, "Well?" in sent) == (False, True)
     assert (len(chat.kept), chat.tale.recall("erik", "key")) == (5, [])
+
+
+def test_a_request_that_is_overtaken_before_its_first_token_stores_nothing(tale, chat):
+    chat.send(">Hello.")
+    chat.model.script.append(streams("Yes."))
+    lines = list(map(message, [">Hello.", "Hello there.", ">My secret is xyzzy."]))
+    asked = {"model": "vale/mira", "messages": lines, "stream": True}
+    waiting = tale.api.client.post("/v1/chat/completions", asked, "application/json")
+    chat.send(">Hello.", "Hello there.", ">Never mind.")
+    list(waiting.streaming_content)
+    assert chat.kept == ["Hello.", "Hello there.", "Never mind."]

@@ -65,11 +65,11 @@ def test_sleep_takes_the_models_lines_within_the_checks(api, model):
     tone = [
         {"text": "Open and easy.", "quote": "I keep bees"},
         {"text": "Grieving.", "quote": "my dog died"},
-        {"text": "Fond of Gandalf."},
-        {"text": "word " * 70},
+        {"text": "Fond of Gandalf.", "quote": "I keep bees"},
+        {"text": "They confided their divorce."},
     ]
-    rambling = [{"text": f"If {'so ' * n}then so."} for n in range(60, 70)]
-    model.script.append(answers(base_tone=tone[:3], patterns=rambling, anchors=tone[3:] * 9))
+    rambling = [{"text": f"If {'so ' * n}then so.", "quote": "bees"} for n in range(60, 70)]
+    model.script.append(answers(base_tone=tone, patterns=rambling, anchors=[]))
     jobs.run_queued()
     layers = api.get(HOME)["layers"]
     assert layers["base_tone"] == "Open and easy. “I keep bees”"
@@ -110,3 +110,19 @@ def test_a_suggestion_goes_with_its_conversation(api, model):
     converse(api, model, facts=bees())
     api.delete(f"{HOME}/sessions/one")
     assert suggested(api) == []
+
+
+def test_a_denial_is_not_suggested_as_a_fact(api, model):
+    pilot = bees(field="occupation", value="pilot", quote="a pilot")
+    converse(api, model, text="I am not a pilot.", facts=pilot)
+    assert suggested(api) == []
+
+
+def test_the_model_condenses_only_what_has_been_slept_on(api, model):
+    converse(api, model)
+    api.post(f"{HOME}/sleep", status=200)
+    said = [{"role": "user", "content": "haha, my xyzzy"}]
+    api.post(f"{HOME}/sessions", {"session_id": "two", "messages": said})
+    jobs.run(Job.objects.get(task__endswith="word_layers").pk)
+    assert "less formal" in str(model.asked[-1])
+    assert "xyzzy" not in str(model.asked[-1])

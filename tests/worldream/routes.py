@@ -99,6 +99,7 @@ def furnish(tale, text="The heron flew."):
         "username": "viewer",
         "kind": "place",
         "action": "pin",
+        "export": "dossier.md",
     }
 
 

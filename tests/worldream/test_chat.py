@@ -145,3 +145,37 @@ def test_without_a_model_nothing_is_stored_and_the_text_stays(tale, pages):
     response = pages.post(tale.url("chat-new", "mira"), {"text": "Where is the key?"})
     assert (response.status_code, "Where is the key?" in response.text) == (400, True)
     assert not tale.world.main.turns.exists()
+
+
+def test_a_regeneration_that_breaks_off_leaves_the_whole_reply(tale, page):
+    page.ask("We wait.", text="What now?")
+    before = tale.held("mira")
+    assert "error" in page.ask(streams("We", end=b""), reply="new")[-1]
+    assert tale.held("mira") == before
+
+
+def test_an_erased_reply_is_not_continued(tale, page):
+    page.ask("The xyzzy is lost.", text="What now?")
+    tale.api.delete(f"/memory-atoms/{tale.results('mira', 'xyzzy')[0]['id']}")
+    assert page.client.post(page.url, {"reply": "more"}).status_code == 409
+    assert tale.recall("mira", "xyzzy") == []
+
+
+def test_regenerating_leaves_the_reply_before_a_deleted_line(page):
+    page.ask("One.", text="First?")
+    page.ask("Two.", text="Second?")
+    page.client.post(f"{page.url}3/", {"delete": ""})
+    page.ask("Three.", reply="new")
+    assert page.kept == ["First?", "One.", "Three."]
+
+
+def test_a_saved_chat_follows_a_rewind_and_stays_deleted(tale, page):
+    page.ask("One.", text="First?")
+    page.ask("Two.", text="My xyzzy?")
+    page.client.post(page.url, {"text": "/memory-save"})
+    tale.api.post(tale.of_world("/rewind"), {"to_turn": 2}, 200)
+    jobs.run_queued()
+    assert "xyzzy" not in stored(tale)
+    tale.api.delete("/relations/mira")
+    later()
+    assert tale.api.get("/relations/mira")["session_count"] == 0

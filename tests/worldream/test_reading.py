@@ -54,7 +54,11 @@ def stored(tale):
 
 
 def test_the_model_weighs_a_memory_and_says_so(tale, model, pages):
-    meaning = {"category": "trauma", "triggers": ["smoke", "dragons"], "effects": "Avoids hearths."}
+    meaning = {
+        "category": "trauma",
+        "triggers": ["smoke", "dragons", "the"],
+        "effects": "Avoids hearths.",
+    }
     entry, memory = read(tale, model, events=[event()], **meaning)
     assert (memory["importance"], memory["emotional_weight"], memory["tier"]) == (9, 8, "long")
     assert (memory["triggers"], memory["effects"]) == (["smoke", "@erik"], "Avoids hearths.")
@@ -85,6 +89,8 @@ def test_story_text_reaches_the_model_as_data_and_alone(tale, model):
         {"summary": "Ash burned the mill."},
         {"summary": "Erik and Gandalf burned the mill."},
         {"summary": "Erik burned 3 mills."},
+        {"summary": "Zorblax burned the mill."},
+        {"summary": "Erik murdered the harbour master."},
         {"importance": 11},
         {"importance": "very"},
     ],
@@ -101,7 +107,7 @@ def test_a_silent_listener_is_never_made_a_participant(tale, model):
     tale.write("Good evening to you.", "mira", "erik", speaker="ash")
     tale.api.patch(f"/worlds/{tale.id}", {"model_reads": True})
     line = tale.write("I will pay you back tomorrow.", "ash", "erik", speaker="mira")
-    promise = {"summary": "A promise.", "quote": "pay you back"}
+    promise = {"summary": "Mira will pay.", "quote": "pay you back"}
     events = [event(**promise, participants=[name]) for name in ("Ash", "Erik")]
     model.script.append(answers(events=events))
     jobs.run_queued()
@@ -227,6 +233,9 @@ def test_a_proposed_belief_cites_the_memory_and_names_the_model(tale, model):
         {"quote": "he laughed"},
         {"statement": "Erik set the mill alight for Ash"},
         {"statement": "Keeps poisonous snakes"},
+        {"statement": "Erik poisons wells"},
+        {"statement": "Erik never set the mill alight"},
+        {"statement": "Zorblax set the mill alight"},
         {"stance": "knows"},
     ],
     ids=str,
@@ -299,3 +308,19 @@ def test_a_world_or_an_operator_can_keep_the_model_out(tale, model, settings, pa
     pages.post(tale.url("story-reread", "saga"))
     jobs.run_queued()
     assert len(model.asked) == 2
+
+
+def test_a_model_that_is_loading_is_waited_for(tale, model):
+    _entry, memory = read(tale, model, FIRE, *[fails(503)] * 12, answers(events=[event()]))
+    for hours in range(1, 5):
+        later(2 * hours)
+    assert tale.memory("mira", memory)["made_by"] == "model"
+
+
+def test_reading_does_not_bring_back_a_name_that_the_author_took_out(tale, model):
+    _entry, memory = read(tale, model, events=[event()])
+    edit = {"summary": "A stranger set the mill alight.", "involved": []}
+    tale.api.patch(f"/memory-atoms/{memory['id']}", edit)
+    model.script.append(answers(events=[]))
+    jobs.run_queued()
+    assert "erik" not in str(tale.memory("mira", memory)).lower()

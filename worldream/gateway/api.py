@@ -11,12 +11,11 @@ from django.urls import re_path
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core import limits
-from core.api.base import Endpoint
+from core.api.base import Endpoint, WhateverIsAccepted
 from core.errors import Invalid, NotFound, Refusal
 from core.llm import connection, relay
 from core.refusals import as_json, as_openai
@@ -66,13 +65,6 @@ class CompletionSerializer(serializers.Serializer):
     memory_tokens = serializers.IntegerField(
         min_value=1, max_value=limits.CONTEXT_TOKENS, default=DEFAULT_TOKENS
     )
-
-
-class WhateverIsAccepted(DefaultContentNegotiation):
-    """A client that asks for an event stream still gets its errors as JSON."""
-
-    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
-        return renderers[0], renderers[0].media_type
 
 
 @extend_schema(exclude=True)

@@ -11,7 +11,7 @@ from relations.prompt import prompt_block
 from worldream.gateway.windows import Window
 from worldream.play.chat import sittings
 from worldream.play.chat.hearing import Heard
-from worldream.play.chat.keeping import foresee, keep, quotes_a_chat
+from worldream.play.chat.keeping import foresee, keep, keep_foreseen, quotes_a_chat
 from worldream.play.context import build_context
 from worldream.play.speaking import replies
 from worlds.access import Visit
@@ -31,7 +31,7 @@ def compose(
         return Prompt(list(window.messages))
     if is_urgent and chat.lines and (foreseen := foresee(visit, chat)):
         messages = _messages(visit, window, foreseen, memory_tokens, is_assistant)
-        return Prompt(messages, partial(keep, visit, chat))
+        return Prompt(messages, partial(keep_foreseen, visit, chat))
     heard = keep(visit, chat) if chat.lines else None
     return Prompt(_messages(visit, window, heard, memory_tokens, is_assistant))
 

@@ -60,6 +60,7 @@ class Node(models.Model):
         default=False,
         help_text=_("Knows all that anyone does, without being there, and time takes none of it."),
     )
+    has_portrait = models.BooleanField(default=False, editable=False)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
     class Meta:

@@ -81,6 +81,10 @@ class Turn(Forkable):
         default=False, help_text=_("The speaker is a witness only for speaking it.")
     )
     witnesses = models.ManyToManyField(Node, blank=True, related_name="witnessed_turns")
+    is_guessed = models.BooleanField(
+        default=False,
+        help_text=_("An import guessed its witnesses, and nobody has set them since."),
+    )
     event_type = models.CharField(
         max_length=12,
         choices=EventType,

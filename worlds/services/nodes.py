@@ -14,7 +14,7 @@ from worlds.services.worlds import lock_world
 from worlds.slugs import free_slug, normal_slug
 
 # The slug is for life: entries refer to it as `@slug`.
-EDITABLE = {"title", "aliases", "subtype", "description", "is_narrator"}
+EDITABLE = {"title", "aliases", "subtype", "description", "is_narrator", "has_portrait"}
 
 
 @transaction.atomic

@@ -1,12 +1,14 @@
 """Tags for every template: story times, names and addresses, in the world being visited."""
 
+import re
 import zlib
 from typing import Any
 
 from django import template
 from django.template import Context
 from django.templatetags.static import static
-from django.utils.html import escape, format_html
+from django.urls import reverse
+from django.utils.html import conditional_escape, escape, format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
@@ -65,6 +67,13 @@ def prose(context: Context, text: str) -> SafeString:
     return html + escape(text[position:])
 
 
+@register.filter
+def emphasised(html: SafeString) -> SafeString:
+    """Role-players put what they do between asterisks."""
+    bold = re.sub(r"\*\*(?=\S)([^*\n]+)\*\*", r"<strong>\1</strong>", conditional_escape(html))
+    return SafeString(re.sub(r"\*(?=\S)([^*\n]+)\*", r"<em>\1</em>", bold))
+
+
 @register.simple_tag(takes_context=True)
 def spelled_out(context: Context, text: str) -> str:
     return str(context["visit"].directory.spell_out(text))
@@ -72,6 +81,10 @@ def spelled_out(context: Context, text: str) -> str:
 
 @register.simple_tag
 def avatar(node: Node, letters: str = "") -> SafeString:
+    if node.has_portrait:
+        return format_html(
+            '<img class="avatar" src="{}" alt="">', reverse("portrait", args=[node.pk])
+        )
     letters = letters or initials(node.title)
     return format_html(
         '<span class="avatar hue-{}" aria-hidden="true">{}</span>', hue(node), letters

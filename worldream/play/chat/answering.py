@@ -1,8 +1,11 @@
-"""One reply on the chat page, piece by piece. However it ends, what has come is kept."""
+"""One reply on the chat page, piece by piece."""
 
+import re
 from collections.abc import Generator
 from contextlib import closing, suppress
 from typing import Any
+
+from django.utils.translation import gettext as _
 
 from core.errors import Conflict, NotFound
 from core.llm import client, relay
@@ -10,47 +13,42 @@ from core.llm.connection import Connection
 from worldream.play.chat.talking import Talk, set_reply
 
 REPLY_TOKENS = 1000
+_NEW_WORD = re.compile(r"[A-Za-z0-9À-ž*(“„]")
 
 
 class Answer:
-    """A new reply takes the place of the last one, unless it is `going_on` with that."""
+    """A whole new reply takes the place of the last one, unless it is `going_on` with that."""
 
     def __init__(self, talk: Talk, server: Connection, *, going_on: bool = False) -> None:
         self.talk, self.server = talk, server
-        self.after, parts = talk.last_reply()
-        self.earlier = " ".join(part.body for part in parts)
-        self.going_on = going_on and bool(parts)
+        self.after, self.parts = talk.last_reply()
+        self.going_on = going_on and bool(self.parts)
+        if going_on and any(part.memory_erased for part in self.parts):
+            raise Conflict(_("This reply's memory has been erased, so it cannot be continued."))
 
     def pieces(self) -> Generator[str, None, None]:
-        said = ""
-        if self.earlier and not self.going_on:  # or the new one would be written in its light
-            set_reply(self.talk, after=self.after, text="")
+        earlier = " ".join(part.body for part in self.parts) if self.going_on else ""
+        said, is_whole = "", False
         try:
             with closing(self._call().streamed()) as stream:
                 for piece in filter(None, map(_text_in, stream)):
-                    is_new_word = (
-                        self.going_on and not said and piece[0].isascii() and piece[0].isalnum()
-                    )
-                    said += (piece := " " * is_new_word + piece)
+                    piece = " " * bool(earlier and not said and _NEW_WORD.match(piece)) + piece
+                    said += piece
                     yield piece
-            if not client.without_thinking(said):
+            if not (is_whole := bool(client.without_thinking(said))):
                 raise client.silent()
         finally:
-            self._keep(said if client.without_thinking(said) else "")
+            is_wanted = is_whole or self.going_on or not self.parts
+            if is_wanted and (added := client.without_thinking(said)):
+                with suppress(Conflict, NotFound):  # the user has said which part of it stands
+                    text = earlier + " " * said[0].isspace() + added
+                    set_reply(self.talk, after=self.after, text=text, instead_of=self.parts)
 
     def _call(self) -> relay.Call:
-        asked, user = self.talk.prompt(going_on=self.going_on), self.talk.visit.user
+        before = self.parts[0].sequence if self.parts and not self.going_on else None
+        asked, user = self.talk.prompt(before, going_on=self.going_on), self.talk.visit.user
         fields = {"max_tokens": REPLY_TOKENS}
         return relay.Call(self.server, user, asked, fields, shown_as="", purpose="chat")
-
-    def _keep(self, said: str) -> None:
-        with suppress(Conflict, NotFound):  # the user has said which part of it stands
-            if not self.going_on:
-                text = said or self.earlier
-                set_reply(self.talk, after=self.after, text=text, unless_answered=True)
-            elif said and self.earlier == " ".join(e.body for e in self.talk.last_reply()[1]):
-                added = " " * said[0].isspace() + client.without_thinking(said)
-                set_reply(self.talk, after=self.after, text=self.earlier + added)
 
 
 def _text_in(chunk: dict[str, Any]) -> str:

@@ -17,7 +17,8 @@ NAMES = ("/memory-save", "/sleep", "/vector")
 
 
 def is_command(text: str) -> bool:
-    return re.fullmatch(r"/[\w-]+", text, re.ASCII) is not None
+    is_known = text.lower().split()[0] in NAMES
+    return is_known or re.fullmatch(r"/[\w-]+", text, re.ASCII) is not None
 
 
 def run(talk: Talk, typed: str) -> dict[str, Any]:
@@ -39,4 +40,4 @@ def run(talk: Talk, typed: str) -> dict[str, Any]:
             drift = [(labels.DIMENSIONS[each.dimension], each) for each in now.course.drift]
             radar = charts.radar_of(now.course.vector)
             return shown | {"radar": radar, "guidance": guidance, "drift": drift}
-    raise Invalid(_("The commands are %s.") % ", ".join(NAMES), field="text")
+    raise Invalid(_("The commands are %s, each alone.") % ", ".join(NAMES), field="text")

@@ -32,6 +32,16 @@ def keep(visit: Visit, chat: Chat) -> Heard:
         return _Keeping(visit, chat, persona, story).run()
 
 
+def keep_foreseen(visit: Visit, chat: Chat) -> None:
+    """Unless a later request has overtaken it, whose lines this would take for deleted."""
+    with transaction.atomic():
+        visit.simulation.lock()
+        keeping = _Keeping(visit, chat, *persona_of(visit))
+        found, scene = keeping.match()
+        if scene and found.only_adds:
+            keeping.writer.append(scene, found.first_new)
+
+
 def foresee(visit: Visit, chat: Chat) -> Heard | None:
     """What `keep` would answer, with nothing written. None unless it would only add lines."""
     return _Keeping(visit, chat, *persona_of(visit)).foresee()
@@ -60,7 +70,7 @@ class _Keeping:
         self.writer = Writer(visit, story, self.room)
 
     def run(self) -> Heard:
-        found, scene = self._match()
+        found, scene = self.match()
         if scene is None:
             self.room.open()
         else:
@@ -72,8 +82,8 @@ class _Keeping:
         return Heard(self.room, self.turns, placed, scene)
 
     def foresee(self) -> Heard | None:
-        found, scene = self._match()
-        if scene is None or found.edited or found.gone or found.is_branch:
+        found, scene = self.match()
+        if scene is None or not found.only_adds:
             return None
         placed, drafts = self._inherited(found) | found.placed, {}
         for number, (position, draft) in enumerate(self.room.drafts(found.first_new), start=1):
@@ -81,7 +91,7 @@ class _Keeping:
             drafts[-number] = draft
         return Heard(self.room, self.turns, placed, scene, drafts)
 
-    def _match(self) -> tuple[Match, Scene | None]:
+    def match(self) -> tuple[Match, Scene | None]:
         """It also fills the room as that scene has it."""
         casts = Staging.cast.through.objects.filter(staging__scene__in=self._candidates)
         staged = set(casts.values_list("staging__scene", "node"))

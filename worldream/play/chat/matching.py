@@ -30,6 +30,10 @@ class Match:
     gone: list[Stored] = field(default_factory=list)
 
     @property
+    def only_adds(self) -> bool:
+        return not (self.edited or self.gone or self.is_branch)
+
+    @property
     def first_new(self) -> int:
         return max(self.placed, default=-1) + 1
 

@@ -41,20 +41,25 @@ def persona_of(visit: Visit) -> tuple[Node, Node]:
         return own.character, own.story
 
 
-def assistant_of(user: User) -> tuple[Visit, Node]:
-    """A character like any other, in a world with a real clock where nothing is forgotten."""
+def assistant_of(user: User, slug: str = "") -> tuple[Visit, Node]:
+    """A character like any other, in a world with a real clock where nothing is forgotten.
+
+    That world gets the `slug` if it has yet to be made.
+    """
     homes = user.personas.exclude(assistant=None).select_related("world", "assistant")
     if (home := homes.first()) is None:
         with transaction.atomic():
             user.lock()
-            home = homes.first() or _settle_assistant(user)
+            home = homes.first() or _settle_assistant(user, slug)
     assert home.assistant is not None  # noqa: S101
     return access.visit(user, home.world), home.assistant
 
 
-def _settle_assistant(user: User) -> Persona:
+def _settle_assistant(user: User, slug: str) -> Persona:
     title = _("Assistant")
-    world = create_world(owner=user, title=title, clock=Simulation.Clock.REAL, forgetting=False)
+    world = create_world(
+        owner=user, title=title, slug=slug, clock=Simulation.Clock.REAL, forgetting=False
+    )
     assistant = create_node(world=world, kind=Node.Kind.CHARACTER, title=title)
     return Persona.objects.create(user=user, world=world, assistant=assistant)
 

@@ -1,14 +1,16 @@
 """Saves a chat to the user's relationship. A long pause ends a sitting."""
 
+from contextlib import suppress
 from datetime import timedelta
 from itertools import pairwise
 
-from celery import current_app
+from celery import Task, current_app
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
 from core import jobs, limits
+from core.errors import NotFound
 from core.models import User
 from memories.models import Remembrance
 from relations.companions import relationship_with
@@ -16,8 +18,9 @@ from relations.models import Relationship
 from relations.services import conversations
 from relations.services.conversations import ASSISTANT, USER, Saved
 from worldream.models import Persona, Sitting
+from worlds import access
 from worlds.access import Visit
-from worlds.models import Node, Role, Scene, Turn
+from worlds.models import Node, Scene, Simulation, Turn
 
 IDLE = timedelta(minutes=30)
 
@@ -28,31 +31,46 @@ def relationship_in(visit: Visit, character: Node) -> Relationship:
 
 
 def save_when_idle(visit: Visit, character: Node, scene: Scene) -> None:
-    task, subject = "worldream.tasks.save_idle_chat", f"{scene.pk}:{character.pk.hex}"
-    jobs.put_off(current_app.tasks[task], subject, user=visit.user, by=IDLE)
+    jobs.put_off(*_idle_job(character, scene), user=visit.user, by=IDLE)
+
+
+def _idle_job(character: Node, scene: Scene) -> tuple[Task, str]:
+    return current_app.tasks["worldream.tasks.save_idle_chat"], f"{scene.pk}:{character.pk.hex}"
 
 
 def save_idle(scene_id: str, character_id: str) -> None:
     scene = Scene.objects.filter(pk=scene_id).select_related("simulation__world").first()
     persona = scene and Persona.objects.filter(story=scene.story_id).first()
     if scene and persona and (character := Node.objects.filter(pk=character_id).first()):
-        save(Visit(persona.user, scene.simulation, Role.VIEWER), character, scene)
+        with suppress(NotFound):  # they have left the world
+            save(
+                access.visit(persona.user, scene.simulation.world, scene.simulation.slug),
+                character,
+                scene,
+            )
 
 
 @transaction.atomic
 def save(visit: Visit, character: Node, scene: Scene) -> Saved | None:
     """The latest sitting. Saved again as it grows, it counts once. None if the user was silent."""
+    visit.simulation.lock()
+    jobs.call_off(*_idle_job(character, scene))
     times = scene.turns.reverse().values_list("sequence", "created_at")[: limits.MESSAGES]
     if not (latest := list(times)):
         return None
     pauses = (later for later, earlier in pairwise(latest) if later[1] - earlier[1] >= IDLE)
     span = {"first": next(pauses, latest[-1])[0], "last": latest[0][0]}
-    if not (messages := _messages(Sitting(scene=scene, **span).turns, visit.user)):
+    if not (messages := messages_in(Sitting(scene=scene, **span).turns, visit.user)):
         return None
     name = _("%(chat)s, from entry %(first)d") % {"chat": scene.name[:100], **span}
     run = "" if visit.simulation.is_main else f" ({visit.simulation.slug[:50]})"
+    relationship = relationship_in(visit, character)
+    same = Sitting.objects.filter(
+        conversation__relationship=relationship.pk, scene=scene, last__gte=span["first"]
+    ).first()
+    session_id = same.conversation.session_id if same else name + run
     saved = conversations.save_conversation(
-        relationship=relationship_in(visit, character), session_id=name + run, messages=messages
+        relationship=relationship, session_id=session_id, messages=messages
     )
     Sitting.objects.update_or_create(
         conversation=saved.conversation, defaults={"scene": scene, **span}
@@ -70,11 +88,19 @@ def follow(lost: QuerySet[Remembrance]) -> None:
         jobs.owe(current_app.tasks["worldream.tasks.copy_sitting_again"], pk, user=None)
 
 
+def rewind(simulation: Simulation, turn: int) -> None:
+    follow(simulation.remembrances.filter(sequence__gt=turn))
+    Sitting.objects.filter(scene__simulation=simulation, last__gt=turn).update(last=turn)
+
+
+@transaction.atomic
 def copy_again(sitting_id: int) -> None:
     if (sitting := Sitting.objects.filter(pk=sitting_id).first()) is None:
         return
+    if sitting.scene:
+        sitting.scene.simulation.lock()
     conversation, relationship = sitting.conversation, sitting.conversation.relationship
-    if messages := _messages(sitting.turns, relationship.user):
+    if messages := messages_in(sitting.turns, relationship.user):
         conversations.save_conversation(
             relationship=relationship, session_id=conversation.session_id, messages=messages
         )
@@ -82,11 +108,11 @@ def copy_again(sitting_id: int) -> None:
         conversations.delete_conversation(conversation=conversation)
 
 
-def _messages(turns: QuerySet[Turn], user: User) -> list[dict[str, str]]:
+def messages_in(turns: QuerySet[Turn], user: User) -> list[dict[str, str]]:
     own = set(user.personas.values_list("character", flat=True))
     spoken = turns.filter(memory_erased=False, type=Turn.Type.DIALOG).exclude(speaker=None)
     messages = [
         {"role": USER if speaker in own else ASSISTANT, "content": body}
         for speaker, body in spoken.values_list("speaker", "body")
-    ]
+    ][-limits.MESSAGES :]
     return messages if any(message["role"] == USER for message in messages) else []

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import takewhile
 
 from django.db import transaction
 from django.db.models import Max, QuerySet
@@ -74,15 +73,19 @@ class Talk:
     def last_reply(self) -> tuple[int, list[Turn]]:
         """The number of the entry that it answers, and its parts, which may be none."""
         latest = list(self.turns.reverse()[:MOST_LINES])
-        parts = list(takewhile(lambda turn: turn.speaker == self.character, latest))
+        parts: list[Turn] = []
+        for turn in latest:  # a gap in the numbers is where a line between two replies was deleted
+            if turn.speaker != self.character or (parts and parts[-1].sequence > turn.sequence + 1):
+                break
+            parts.append(turn)
         return (latest[len(parts)].sequence if len(latest) > len(parts) else 0), parts[::-1]
 
-    def prompt(self, *, going_on: bool = False) -> list[Message]:
+    def prompt(self, before: int | None = None, *, going_on: bool = False) -> list[Message]:
         """Its opening is the same from turn to turn."""
         visit, viewpoint = self.visit, Viewpoint(self.character, self.visit.simulation)
         bond = Companionship(sittings.relationship_in(visit, self.character))
         role = "role" if bond.relationship.character else "assistant"
-        history, context = self.in_mind()
+        history, context = self.in_mind(before)
         nudge = lexicon(replies.__package__, visit.world.language)["go_on"]
         return [
             replies.casting(viewpoint, visit.directory, prompt_block(bond), role=role),
@@ -132,12 +135,14 @@ def say(talk: Talk, text: str) -> Talk:
 
 
 @transaction.atomic
-def set_reply(talk: Talk, *, after: int, text: str, unless_answered: bool = False) -> None:
-    """Replace the answer to an entry. With no text, it is only taken back."""
+def set_reply(talk: Talk, *, after: int, text: str, instead_of: list[Turn] | None = None) -> None:
+    """Replace the answer to an entry."""
     talk.visit.simulation.lock()
     answered, parts = talk.last_reply()
-    if answered != after or (parts and unless_answered):
+    if answered != after or instead_of not in (None, parts):
         raise Conflict(_("The chat has moved on. Look at it again."), code="moved_on")
+    if parts and text == " ".join(part.body for part in parts):
+        return
     doomed = talk.turns.filter(sequence__gt=after)
     entries.delete_entries(simulation=talk.visit.simulation, entries=doomed, author=talk.visit.user)
     text = without_echoes(without_thinking(text)).removeprefix(f"{talk.character.title}:").strip()

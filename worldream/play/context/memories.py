@@ -141,10 +141,10 @@ class Recollecting:
     def _notes(self, memory: Remembrance, *, with_place: bool) -> Iterator[str]:
         calendar, now = self.viewpoint.simulation.world.calendar, self.viewpoint.now
         if memory.is_standing:
-            faction = memory.told_by
-            yield (
-                self.phrases["within"].format(faction.title) if faction else self.phrases["common"]
-            )
+            if memory.told_by:
+                yield self.phrases["within"].format(memory.told_by.title)
+            elif memory.event_type == EventType.TOLD:  # any other is their own, as a card's lore
+                yield self.phrases["common"]
             return
         if memory.learned_at <= now:  # one dated past the clock has no age to give
             if (time := memory.learned_at) not in self._ages:

@@ -8,8 +8,10 @@ from core.errors import Invalid
 from memories.services import rewinding as memories
 from memories.services.embedding import owe_embedding
 from skills.services import records as skills
+from worldream.play.chat import sittings
 from worldream.play.history.copying import Copier
 from worldream.play.quests import decisions as quests
+from worldream.play.reading import reader
 from worlds.directory import visible_nodes
 from worlds.models import Simulation
 from worlds.services import rewinding as story
@@ -21,6 +23,7 @@ def rewind(*, simulation: Simulation, to_turn: int) -> None:
     """Everything is as it was just before the next turn was written. Retcons made since stay."""
     simulation.lock()
     _require_turn(simulation, to_turn, "to_turn")
+    sittings.rewind(simulation, to_turn)
     quests.rewind(simulation, to_turn)
     simulation.scene_scores.filter(sequence__gt=to_turn).delete()
     skills.rewind(simulation, to_turn)
@@ -49,6 +52,7 @@ def fork(
         rewind(simulation=branch, to_turn=at_turn)
     else:
         owe_embedding(branch, user=None)
+    reader.resume(branch)
     return branch
 
 

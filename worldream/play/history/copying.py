@@ -65,7 +65,7 @@ class Copier:
                     else:
                         batch.append(values)
                         copied.append(row[-1])
-                cursor.executemany(_insertion(model, fields), batch)
+                cursor.executemany(insertion(model, fields), batch)
         if not is_counted:
             for pk in left_out:
                 del self.ids[model][pk]
@@ -112,7 +112,7 @@ def _raw(rows: QuerySet[Any, Any]) -> Iterator[Sequence[Row]]:
         return in_batches(cursor.fetchall(), AT_ONCE)
 
 
-def _insertion(model: type[Model], fields: Sequence[Any]) -> str:
+def insertion(model: type[Model], fields: Sequence[Any]) -> str:
     quote = connection.ops.quote_name
     columns, slots = ", ".join(quote(f.column) for f in fields), ", ".join(["%s"] * len(fields))
     return f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({slots})"  # noqa: S608

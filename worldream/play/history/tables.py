@@ -17,7 +17,7 @@ from memories.models import (
 )
 from relations.models import SceneScore
 from skills.models import Condition, Practice, Revision, Skill
-from worldream.models import Decision, Dismissal, Pitch, Quest
+from worldream.models import Decision, Dismissal, Pitch, Provenance, Quest
 from worlds.models import Allegiance, ClockMove, Scene, Simulation, Staging, Turn
 
 # Each comes after those that it refers to.
@@ -53,6 +53,7 @@ TABLES: dict[type[Model], str] = {
     SceneScore: "simulation",
     Quest: "simulation",
     Decision: "quest__simulation",
+    Provenance: "atom__simulation",
     Pitch: "simulation",
     Dismissal: "turn__simulation",
 }

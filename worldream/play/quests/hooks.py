@@ -38,10 +38,16 @@ def quests_of(viewpoint: Viewpoint) -> list[Quest]:
     decided = _decided(viewpoint, skills)
     taken = {quest.pk for quest in decided}
     hooks = _Finder(viewpoint, decided, skills).hooks()
-    quests = [hook for hook in hooks if hook.pk not in taken] + decided
+    # In a copy of a world, the ids that a decided quest's seed was made from are others.
+    settled = {_drawn_from(quest) for quest in decided if not quest.skill_id}
+    quests = [h for h in hooks if h.pk not in taken and _drawn_from(h) not in settled] + decided
     for quest in quests:
         quest.simulation, quest.character = viewpoint.simulation, viewpoint.character
     return quests
+
+
+def _drawn_from(quest: Quest) -> tuple[object, ...]:
+    return (quest.kind, *(getattr(quest, f"{name}_id") for name in SOURCES))
 
 
 def _decided(viewpoint: Viewpoint, skills: dict[UUID, Skill]) -> list[Quest]:

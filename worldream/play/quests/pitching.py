@@ -18,8 +18,8 @@ from worlds.access import Visit
 from worlds.directory import Directory
 
 TASK = """Turn this outline into a quest for a game master, in the outline's language: a short \
-title, and a hook of two or three sentences that says what the character could do about it. \
-Name only the people, places and numbers that the outline names."""
+title in sentence case, and a hook of two or three sentences that says what the character \
+could do about it. Name only the people, places and numbers that the outline names."""
 LONGEST_HOOK = 800  # characters
 BORNE_OUT = 0.15  # the share of its words that ties it to the outline
 
@@ -37,9 +37,9 @@ def owe_pitches(visit: Visit, told: Sequence[Told]) -> None:
 
 
 def pitch_hooks(viewpoint: Viewpoint) -> None:
-    if (server := background.server()) is None:
+    if (server := background.server()) is None or not viewpoint.simulation.world.model_reads:
         return
-    for told in _wanting(_hooks(viewpoint)):
+    for told in background.for_a_while(_wanting(_hooks(viewpoint))):
         try:
             worded = _worded(told, Directory(viewpoint.simulation), server)
         except ModelFailure as failure:
@@ -70,16 +70,10 @@ def _worded(told: Told, directory: Directory, server: Connection) -> dict[str, s
     source = Source(
         outline, world.language, lambda text: [m.thing for m in directory.names.mentions(text)]
     )
-    fits = 0 < len(title) <= limits.NAME and len(hook) <= LONGEST_HOOK
-    # A title's capitals are no sign of a name, so only the world's own names are looked for.
-    is_own = source.admits(title.lower()) and {*source.known_in(title)} <= {
-        *source.known_in(outline)
-    }
-    return (
-        {"title": title, "hook": hook}
-        if fits and is_own and source.bears_out(hook, BORNE_OUT)
-        else {}
-    )
+    if len(hook) > LONGEST_HOOK or not source.bears_out(hook, BORNE_OUT, states_facts=False):
+        return {}
+    fits = len(title) <= limits.NAME and source.admits(title)
+    return {"title": title if fits else told.title[: limits.NAME], "hook": hook}
 
 
 @transaction.atomic

@@ -45,19 +45,25 @@ def read_waiting(simulation: Simulation) -> None:
         return
     # One that has failed waits until the others have had their turn.
     in_turn = waiting.order_by("-model_tries", "event__sequence").values_list("pk", "model_tries")
-    batch = list(in_turn[:AT_ONCE])
-    for atom_id, _tries in batch:
+    for atom_id, _tries in background.for_a_while(in_turn[:AT_ONCE]):
         try:
             _read(simulation, waiting.filter(pk=atom_id), server)
-        except ModelFailure as failure:
-            if failure.is_outage:
+        except Exception as error:
+            if isinstance(error, ModelFailure) and error.is_outage:
                 raise jobs.TryLater from None
             waiting.filter(pk=atom_id).update(model_tries=F("model_tries") - 1)
+            if not isinstance(error, ModelFailure):
+                raise
     if waiting.filter(model_tries=background.TRIES).exists():
         with transaction.atomic():
             _go_on(simulation)
     elif waiting.exists():
         raise jobs.TryLater
+
+
+def resume(simulation: Simulation) -> None:
+    if simulation.atoms.filter(model_tries__gt=0).exists():
+        _go_on(simulation)
 
 
 def _go_on(simulation: Simulation) -> None:

@@ -33,7 +33,7 @@ without names and without telling what happened.
 each with the quote that it rests on."""
 MOST = 5  # events, and beliefs
 LONGEST = 300  # characters of a sentence
-BELIEF_BORNE_OUT = 0.3  # a belief is a conclusion, so it may have more words of its own
+BORNE_OUT = 0.3  # a summary or a conclusion may have more words of its own
 
 
 class Happening(Shape):
@@ -113,7 +113,7 @@ class Passage:
                 and subject
                 and len(statement) <= LONGEST
                 and self.source.has_quote(belief.quote)
-                and self.source.bears_out(statement, BELIEF_BORNE_OUT)
+                and self.source.bears_out(statement, BORNE_OUT)
             ):
                 parties = {"observer": observer.handle, "subject": subject.handle}
                 held = {"category": belief.category.value, "stance": belief.stance.value}
@@ -137,14 +137,14 @@ class Passage:
         return (
             len(event.summary) <= LONGEST
             and self.source.has_quote(event.quote)
-            and self.source.admits(event.summary)
+            and self.source.bears_out(event.summary, BORNE_OUT)
             and all(self.directory.names.lookup(n) in self.figures for n in event.participants)
         )
 
     def _gives_nothing_away(self, effects: str) -> bool:
         """A trauma filter shows the effects in place of the memory."""
         nothing = Source("", self.source.spoken.code, self._named_in)
-        is_retelling = self.source.bears_out(effects, 0.5)
+        is_retelling = self.source.bears_out(effects, 0.5, states_facts=False)
         return len(effects) <= LONGEST and nothing.admits(effects) and not is_retelling
 
     @property

@@ -1,7 +1,7 @@
 // Streams a reply into the chat, and lets the user stop it or go back to an earlier version.
 
 const STREAM = "application/x-ndjson";
-const COMMAND = /^\/[\w-]+$/;
+const COMMAND = /^\/(?:[\w-]+$|(?:memory-save|sleep|vector)\s)/i;
 const one = (selector) => document.querySelector(selector);
 const replyParts = () => [...document.querySelectorAll("[data-reply]")];
 const keptReply = () => replyParts().map((part) => part.querySelector("p").dataset.text).join(" ");
@@ -14,8 +14,8 @@ function complain(text) {
   one("#toasts").replaceChildren(toast);
 }
 
-function addLine(text, speaker) {
-  const line = Object.assign(document.createElement("li"), { className: speaker ? "line" : "line own" });
+function addLine(text, speaker, className = "line") {
+  const line = Object.assign(document.createElement("li"), { className });
   const name = Object.assign(document.createElement("span"), { className: "speaker", textContent: speaker });
   line.append(name, Object.assign(document.createElement("p"), { className: "prose", textContent: text }));
   one("#lines .empty")?.remove();
@@ -34,10 +34,9 @@ async function* events(response) {
 }
 
 async function refresh(url) {
-  const draft = one("#say").elements.text.value;
   await htmx.ajax("GET", url, { target: "#chat", swap: "outerHTML" });
   history.replaceState(null, "", url);
-  Object.assign(one("#say").elements.text, { value: draft }).focus();
+  one("#say").elements.text.focus();
 }
 
 function keep(url, after, text) {
@@ -57,7 +56,7 @@ function showVersions() {
 
 async function showRefusal(response) {
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  const said = page.querySelector(".errorlist, .toast.error, main p")?.textContent;
+  const said = (page.querySelector(".errorlist, .toast.error") ?? page.querySelector("main p"))?.textContent;
   complain(said?.trim() || document.body.dataset.offline);
 }
 
@@ -66,12 +65,13 @@ async function answer(form, button) {
   const earlier = form === say ? "" : keptReply();
   const state = { text: body.get("reply") === "more" ? earlier : "" };
   writing = new AbortController();
+  one("#toasts").replaceChildren();
   try {
     const options = { method: "POST", body, headers: { Accept: STREAM }, signal: writing.signal };
     const response = await fetch(form.action, options);
     if (response.headers.get("Content-Type") !== STREAM) return await showRefusal(response);
     if (form === say) {
-      addLine(body.get("text"), "");
+      addLine(body.get("text"), say.dataset.ownName, "line own");
       say.elements.text.value = "";
     } else {
       replyParts().forEach((part) => part.remove());
@@ -86,7 +86,7 @@ async function answer(form, button) {
     }
   } catch (error) {
     if (error.name !== "AbortError") state.error = document.body.dataset.offline;
-    else if (state.url) await keep(state.url, state.after, state.text || earlier);
+    else if (state.url && state.text) await keep(state.url, state.after, state.text);
   } finally {
     if (state.url) await refresh(state.url);
     if (state.error) complain(state.error);
@@ -121,6 +121,10 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+// What has been typed outlasts every redrawing of the chat.
+let draft = "";
+document.addEventListener("htmx:beforeSwap", () => (draft = one("#say").elements.text.value));
+document.addEventListener("htmx:afterSwap", () => (one("#say").elements.text.value ||= draft));
 document.addEventListener("htmx:afterSettle", showVersions);
 showVersions();
-if (one(".line")) one("#say").scrollIntoView({ block: "nearest" });
+(one("#command") ?? (one(".line") && one("#say")))?.scrollIntoView({ block: "nearest" });

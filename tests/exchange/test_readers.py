@@ -1,0 +1,311 @@
+import codecs
+import json
+import random
+from dataclasses import asdict
+
+import pytest
+
+from core import limits
+from core.errors import Invalid
+from tests.exchange import files
+from tests.exchange.files import CARD, EVERY, TEXTS, chat, encoded, heard, read, said, zipped
+from worldream.exchange.plan import Plan
+from worldream.exchange.readers.times import moment_of
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CARD,
+        files.card_png(),
+        files.card_png(keyword="Chara"),
+        files.charx(),
+        b"\xff\xd8\xff..." + files.charx(),
+    ],
+    ids=["json", "png", "older png", "charx", "jpeg"],
+)
+def test_a_card_in_any_wrapping(data):
+    card = read(data)
+    [figure], [lore] = card.figures.values(), card.lore
+    assert (figure.name, figure.aliases) == ("Jörn", ["Keeper"])
+    assert figure.description == "Keeper tends the light.\n\nDry."
+    assert (lore.content, lore.holders) == ("Keeper keeps a green lamp for Ada.", ["Jörn"])
+    assert lore.keys == ["lantern", "beacon", "fire"]
+    assert bool(figure.portrait) == (data is not CARD)
+
+
+@pytest.mark.parametrize(
+    "card",
+    [
+        {"name": "Oda", "description": "A smith."},
+        {"char_name": "Oda", "char_persona": "A smith."},
+        {
+            "name": "Old",
+            "spec": "chara_card_v2",
+            "data": {"name": "Oda", "description": "A smith.", "tags": None},
+        },
+    ],
+)
+def test_older_cards(card):
+    assert read(card).figures["Oda"].description == "A smith."
+
+
+@pytest.mark.parametrize(
+    "book",
+    [
+        {"spec": "lorebook_v3", "data": {"entries": [{"keys": ["tide"], "content": "Ebb."}]}},
+        {
+            "entries": {
+                "0": {"key": ["tide"], "content": "Ebb."},
+                "1": {"content": "x", "disable": True},
+            }
+        },
+        {"lorebookVersion": 5, "entries": [{"keys": ["tide"], "text": "Ebb."}]},
+        {"type": "risu", "data": [{"key": "tide", "content": "Ebb."}]},
+        {"kind": "memory", "entries": [{"keywords": ["tide"], "entry": "Ebb."}]},
+    ],
+)
+def test_lorebooks_of_each_program(book):
+    assert [(e.keys, e.content, e.holders) for e in read(book).lore] == [(["tide"], "Ebb.", None)]
+
+
+def test_lore_for_unknown_readers_does_not_become_common():
+    entry = {"content": "A secret.", "characterFilter": {"names": [], "tags": ["17"]}}
+    book = read({"entries": {"0": entry}})
+    assert (book.lore, book.skipped.total()) == ([], 1)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        1717599410682,
+        "1717599410682",
+        1717599410,
+        "2024-06-05T16:56:50.682+02:00",
+        "2024-06-05@14h56m50s682ms",
+        "2024-6-5@14h56m50s",
+        "2024-6-5 @14h 56m 50s 6ms",
+        "JUNE 5, 2024 2:56:50pm",
+    ],
+)
+def test_every_date_spelling(spelling):
+    assert moment_of(spelling) == 1717599410
+
+
+def test_midnight_and_dates_that_are_none():
+    assert moment_of("June 5, 2024 12:00am") == moment_of("2024-06-05")
+    assert [moment_of(odd) for odd in ("soon", None, True, [], "2024-13-45", 1e300)] == [None] * 6
+
+
+def test_a_group_chat_follows_exits_and_keeps_hidden_lines():
+    assert heard(EVERY["chat"]) == {
+        "Good evening, Jörn.": "Erik Jörn Mira",
+        "I am tired. *walks out*": "Erik Jörn Mira",
+        "The key is in the well.": "Jörn Mira",
+        "Erik comes back in.": "Erik Jörn Mira",
+    }
+    assert "The key" not in str(read(EVERY["chat"], hidden=False).entries)
+
+
+def test_a_list_of_those_present_is_followed():
+    log = chat(
+        said(
+            "Mira", "One\u2028two.", original_avatar="m1.png", present=["m1.png", "Silent Sam.png"]
+        ),
+        said("Erik", "Three.", present=["m1.png"]),
+    )
+    assert heard(log) == {"One\u2028two.": "Mira Silent Sam", "Three.": "Erik Mira"}
+
+
+@pytest.mark.parametrize("kind", ["chatgpt", "claude", "export"])
+def test_only_the_visible_branch_of_an_export_is_read(kind):
+    export = read(EVERY[kind])
+    assert [entry.speaker for entry in export.entries] == ["user", "assistant"]
+    assert "zebra" not in str(export.entries)
+
+
+def test_a_large_export_is_streamed_to_the_same_result(monkeypatch):
+    expected = read(files.CHATGPT).entries
+    monkeypatch.setattr(limits, "DOCUMENT_BYTES", 10)
+    assert (
+        read(codecs.BOM_UTF8 + EVERY["chatgpt"]).entries
+        == read(EVERY["export"]).entries
+        == expected
+    )
+    with pytest.raises(Invalid, match="after 1 conversations"):
+        read(EVERY["chatgpt"][:-9])
+
+
+def test_entrances_exits_asides_and_scenes_decide_who_hears():
+    lines = heard(files.PLAY)
+    assert lines["It will come."] == "Erik First Guard Mira"
+    assert (lines["I sank it."], lines["I doubt them."]) == ("Erik", "Erik Mira")
+    assert (lines["I must go."], lines["Alone at last."]) == ("Erik Mira", "Mira")
+    assert lines["Nobody visits."] == "Erik"
+
+
+@pytest.mark.parametrize(
+    "play",
+    [
+        "ACT I.\n\n Enter Mira and Erik.\n\nMIRA.\nStay.\n\nERIK.\nNo.\n"
+        "\n [_Exit._]\n\nMIRA.\nAlone.\n\n Re-enter Erik.\n\nERIK.\nBack.",
+        "Enter Mira and Erik.\n\n  Mir. Stay.\n  Er. No. [Exit.]\n"
+        "  Mir. Alone.\n\nEnter Erik.\n\n  Er. Back.\n  Mir. So.\n  Er. Yes so.",
+        "MIRA: Stay.\nERIK: No.\n(Erik leaves.)\nMIRA: Alone.\n(Erik comes back.)\nERIK: Back.",
+        "Scene 1\n\nMira: Stay.\n\nErik: No. (He goes out.)\n\nMira: Alone.\n\nErik: Back.",
+        "MIRA\tStay.\n\nERIK\tNo.\n\n\t[Exit ERIK]\n\nMIRA\tAlone.\n\nERIK\tBack.",
+        "ACT 1\n=====\n\nScene 1\n=======\n[Enter Mira and Erik.]\n\n"
+        "MIRA  Stay.\n\nERIK  No.\t[He exits.]\nMIRA\nAlone.\n\nERIK  Back.",
+        "Erster Akt\n\nMIRA. Stay.\n\nERIK. No. (Ab.)\n\n"
+        "MIRA. Alone.\n\n(Erik tritt auf.)\n\nERIK. Back.",
+    ],
+    ids=range(7),
+)
+def test_the_usual_layouts(play):
+    lines = heard(play)
+    assert [lines[line] for line in ("Stay.", "No.", "Alone.", "Back.")] == [
+        "Erik Mira",
+        "Erik Mira",
+        "Mira",
+        "Erik Mira",
+    ]
+
+
+def test_a_chinese_play():
+    lines = heard(
+        "第一幕\n\n米拉：别走。\n老王：不行。\n（老王下）\n米拉：只剩我了。\n（老王上）\n老王：我回来了。"
+    )
+    assert (lines["不行。"], lines["只剩我了。"]) == ("米拉 老王", "米拉")
+
+
+def test_a_screenplay():
+    lines = heard(files.SCREENPLAY)
+    assert lines["The gold is in the third one."] == lines["I trusted neither."] == "Mira"
+    assert (lines["He suspects us."], lines["All quiet."]) == ("Ash Mira", "Erik")
+    assert "zebra" not in str(lines)
+
+
+@pytest.mark.parametrize("kind", ["prose", "docx", "epub"])
+def test_prose_is_cut_into_scenes_with_a_guess_of_who_is_there(kind):
+    prose = read(EVERY[kind])
+    assert (prose.format, prose.title) == ("prose", "The Mill")
+    assert [s.present for s in Plan(prose, {}, {}).stretches] == [["Mira", "Erik"], ["Ash"]]
+
+
+SAVED = {
+    "BOM": lambda text: text.encode("utf-8-sig"),
+    "UTF-16": lambda text: text.encode("utf-16"),
+    "Windows-1252": lambda text: text.encode("cp1252"),
+    "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
+    "blank lines": lambda text: f"\n\n{text}\n\n".encode(),
+}
+
+
+@pytest.mark.parametrize("how", SAVED)
+@pytest.mark.parametrize("kind", TEXTS)
+def test_files_as_people_save_them(kind, how):
+    assert asdict(read(SAVED[how](EVERY[kind].decode()))) == asdict(read(EVERY[kind]))
+
+
+def test_gb18030():
+    sheet = "角色,记忆\n米拉,我今天在集市上丢了钱包，找了很久也没有找到。\n"
+    assert read(sheet.encode("gb18030")).memories == read(sheet).memories
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "My notes;;\n\nCHARACTER;Memory;Importance;Date\n;;;\n"
+        "Mira;Jörn paid, at last.;8,0;5.3.2024\nErik;The ship sank.;;25.03.2024",
+        "Who\tText\tImportance\tWhen\nMira\tJörn paid, at last.\t8\t05/03/2024\n"
+        "Erik\tThe ship sank.\t\t25/03/2024",
+        'sep=,\nname, content, importance, date\n'
+        'Mira, "Jörn paid, at last.", 8, 3/5/2024\nErik,The ship sank.,,3/25/2024',
+    ],
+)
+def test_a_sheet_in_other_spellings(sheet):
+    assert read(sheet).memories == read(files.SHEET).memories
+
+
+@pytest.mark.parametrize(
+    ("data", "complaint"),
+    [
+        (b"", "empty"),
+        (EVERY["chat"][:-20], "Line 6: The JSON is cut off"),
+        (json.dumps(CARD, indent=1)[:90], "Line 6: The JSON is cut off"),
+        (chat(said("A", "x"), [1]), "Line 2: This is no chat message"),
+        ("Größe, Füße und Söhne\nsind schön".encode()[:-2], "Line 2: The text is cut off"),
+        ('{"a": 1}', "no card, lorebook"),
+        ("[" * 100_000, "nested"),
+        (
+            {
+                "name": "A",
+                "description": "",
+                "extensions": json.loads('{"a":' * 99 + "1" + "}" * 99),
+            },
+            "nested",
+        ),
+        (files.card_png()[:-30], "PNG is cut off"),
+        (files.picture(), "holds no character card"),
+        (files.charx()[:-30], "ZIP is cut off"),
+        (zipped({"card.json": b" " * (limits.DOCUMENT_BYTES + 1)}), "limit"),
+        (zipped({"../../a.txt": "x"}), "This ZIP is no card"),
+        (zipped({"word/document.xml": '<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>'}), "damaged"),
+        (b"%PDF-1.7", "PDF"),
+        (bytes(range(1, 256)), "no text"),
+        ("name,memory,date\nA,x,01/02/2024", "Line 2: In “01/02/2024”, either could be the day"),
+        ("name,memory,importance\nA,x,3\nB,y,11", "Line 3: The importance"),
+        ('name,memory\nA,"x\nB,y', "Line 2: A quotation mark"),
+        ("name,memory\nA,one, two", "Line 2: It has more cells"),
+        ("a,b\n1,2\n3,4\n5,6\n", "needs a header"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 45 else "",
+)
+def test_a_file_that_cannot_be_read_gets_a_sentence(data, complaint):
+    with pytest.raises(Invalid, match=complaint):
+        read(data)
+
+
+ODD = [None, True, 7, -1e308, "", "\0\ud800", [], [[]], {}, {"a": None}, "x" * 300]
+
+
+def damaged(data, chance):
+    start = chance.randrange(len(data))
+    end = start + chance.choice([1, 2, 30, len(data)])
+    filling = chance.choice([b"", chance.randbytes(end - start)[:40], data[start:end] * 2, b"\n"])
+    return data[:start] + filling + data[end:]
+
+
+def mistyped(value, chance):
+    if chance.random() < 0.06:
+        return chance.choice(ODD)
+    if isinstance(value, dict):
+        return {k: mistyped(v, chance) for k, v in value.items() if chance.random() > 0.03}
+    return [mistyped(each, chance) for each in value] if isinstance(value, list) else value
+
+
+def is_read_or_refused(data):
+    try:
+        plan = Plan(read(data), {}, {})
+    except Invalid as refusal:
+        return refusal.detail.endswith((".", "?"))
+    people = {*plan.figures, "user", "assistant", None}
+    return all(
+        {line.entry.speaker, *line.entry.witnesses} <= people and line.entry.body.encode()
+        for line in plan.lines
+    )
+
+
+@pytest.mark.parametrize("kind", EVERY)
+def test_damaged_files_are_read_or_cleanly_refused(kind):
+    chance = random.Random(kind)
+    for _round in range(150):
+        assert is_read_or_refused(data := damaged(EVERY[kind], chance)), data
+
+
+@pytest.mark.parametrize("kind", ["card", "lorebook", "chatgpt", "claude", "chat"])
+def test_json_of_the_wrong_shape_is_read_or_cleanly_refused(kind):
+    chance = random.Random(kind)
+    for _round in range(300):
+        rows = [mistyped(row, chance) for row in (files.CHAT if kind == "chat" else [TEXTS[kind]])]
+        assert is_read_or_refused(data := encoded("\n".join(map(json.dumps, rows)))), data

@@ -1,0 +1,1 @@
+"""Import and export. Readers turn any file into a `Manuscript`, and one writer stores that."""

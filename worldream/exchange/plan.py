@@ -1,0 +1,164 @@
+"""A manuscript with the user's choices applied: who is who, and who is present where."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+from core.text.language import detect, plain
+from core.text.names import NameBook, Named
+from core.text.sentences import one_line, open_quote
+from core.text.words import digest
+from worldream.exchange.manuscript import Entry, Figure, Format, Manuscript
+
+BY_USER, BY_MODEL, BY_RULES = "you", "model", "rules"
+_SPOKEN = re.compile(r'[“„"「«»][^”“"」«»]*(?:[”“"」«»]|$)')
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Entries of a prose text that the same people witness. It goes by the number of its first."""
+
+    start: int
+    entries: list[Entry]
+    present: list[str]
+    told_by: str
+    by: str
+
+
+@dataclass(frozen=True)
+class Line:
+    entry: Entry  # with its people by their final names
+    key: str
+    is_guessed: bool = False
+    is_told: bool = False
+
+
+def _narration(texts: Iterable[str]) -> Iterator[str]:
+    """A long speech runs on from one entry into the next."""
+    opened = ""
+    for text in texts:
+        whole = text if open_quote(text[:1]) else opened + text
+        opened = open_quote(whole)
+        yield _SPOKEN.sub(" ", whole)
+
+
+class Plan:
+    def __init__(
+        self, manuscript: Manuscript, choices: Mapping[str, Any], proposed: Mapping[str, list[str]]
+    ) -> None:
+        self.manuscript, self.choices, self.proposed = manuscript, choices, proposed
+        self.renamed: Mapping[str, str] = choices.get("names", {})
+
+    def target(self, name: str | None) -> str:
+        """Whom a name of the file stands for. Nobody, if it is left out."""
+        now, seen = name or "", set[str]()
+        while self.renamed.get(now, now) != now and now not in seen:
+            seen.add(now)
+            now = one_line(self.renamed[now])
+        return min(seen) if now in seen else now  # two that are merged into each other are one
+
+    def targets(self, names: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(filter(None, map(self.target, names))))
+
+    @cached_property
+    def figures(self) -> dict[str, Figure]:
+        """A name that is merged into another becomes its alias."""
+        merged: dict[str, Figure] = {}
+        added = (Figure(one_line(name)) for name in self.choices.get("add", ()))
+        for figure in [*self.manuscript.figures.values(), *added]:
+            if name := self.target(figure.name):
+                own = merged.setdefault(name, replace(figure, name=name, aliases=[]))
+                aliases = dict.fromkeys([*own.aliases, figure.name, *figure.aliases])
+                own.aliases = [alias for alias in aliases if alias != name]
+                own.description = own.description or figure.description
+        return merged
+
+    @cached_property
+    def narrator(self) -> str:
+        """Of a text in the first person. Unasked, it is whom the others name and it never does."""
+        if "narrator" in self.choices or self.manuscript.format != Format.PROSE:
+            return (
+                name if (name := self.target(self.choices.get("narrator"))) in self.figures else ""
+            )
+        sample = [entry.body for entry in self.manuscript.entries[:300]]
+        told = list(_narration(sample))
+        spoken = detect(" ".join(told), "en")
+        if 5 * sum(spoken.first_person.occurs_in(plain(text)) for text in told) < len(told):
+            return ""
+        named, shown = Counter(self._named_in(sample)), set(self._named_in(told))
+        vocatives = {n: sum(f", {n}" in body for body in sample) for n in named if n not in shown}
+        return max((n for n in vocatives if vocatives[n]), key=vocatives.__getitem__, default="")
+
+    @cached_property
+    def stretches(self) -> list[Stretch]:
+        entries, corrected = self.manuscript.entries, self.choices.get("scenes", {})
+        starts = [n for n, entry in enumerate(entries) if entry.opens or str(n) in corrected]
+        found: list[Stretch] = []
+        for start, end in pairwise([*starts, len(entries)]):
+            own, told_by = entries[start:end], ""
+            if (given := corrected.get(str(start))) is not None:
+                names, told_by, by = given["present"], self.target(given.get("told_by")), BY_USER
+            elif names := self.proposed.get(str(start)):
+                names, by = [*names, self.narrator], BY_MODEL
+            else:
+                names, by = self._guess(own, found[-1] if found else None), BY_RULES
+            present = [name for name in self.targets(names) if name in self.figures]
+            found.append(Stretch(start, own, present, told_by * (told_by in self.figures), by))
+        return found
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        entries, keys = self.manuscript.entries, list(self._keys())
+        if self.manuscript.format != Format.PROSE:
+            return [
+                Line(self._recast(entry), key) for entry, key in zip(entries, keys, strict=True)
+            ]
+        lines = [Line(entry, key) for entry, key in zip(entries, keys, strict=True)]
+        for stretch in self.stretches:
+            speaker = stretch.told_by or (
+                self.narrator if self.narrator in stretch.present else None
+            )
+            for number, entry in enumerate(stretch.entries, start=stretch.start):
+                if not entry.is_note:
+                    heard = replace(entry, speaker=speaker, witnesses=tuple(stretch.present))
+                    lines[number] = Line(
+                        heard, keys[number], stretch.by != BY_USER, bool(stretch.told_by)
+                    )
+        return lines
+
+    def _keys(self) -> Iterator[str]:
+        """The same for the same entry in a longer version of the file."""
+        seen = Counter[str]()
+        for entry in self.manuscript.entries:
+            session = self.manuscript.sessions.get(entry.scene, "")
+            key = digest(session, entry.speaker, entry.time, one_line(entry.body))[:24]
+            seen[key] += 1
+            yield f"import:{key}:{seen[key]}"
+
+    def _recast(self, entry: Entry) -> Entry:
+        if not self.renamed:
+            return entry
+        speaker = self.target(entry.speaker) or None
+        body = f"{entry.speaker}: {entry.body}" if entry.speaker and not speaker else entry.body
+        return replace(
+            entry, body=body, speaker=speaker, witnesses=tuple(self.targets(entry.witnesses))
+        )
+
+    def _guess(self, entries: list[Entry], before: Stretch | None) -> list[str]:
+        """Those whom the narration names. To be spoken of is not to be there."""
+        named = list(self._named_in(_narration(entry.body for entry in entries)))
+        if not named and before and before.entries[0].scene == entries[0].scene:
+            return before.present
+        return [self.narrator, *named]
+
+    def _named_in(self, texts: Iterable[str]) -> Iterator[str]:
+        return (mention.thing for text in texts for mention in self._names.mentions(text))
+
+    @cached_property
+    def _names(self) -> NameBook[str]:
+        people = self.figures.values()
+        return NameBook(Named(f.name, "", f.name, tuple(f.aliases), is_person=True) for f in people)

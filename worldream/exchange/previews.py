@@ -1,0 +1,88 @@
+"""What an import would bring, in figures and names. It holds none of the file's text."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from core.text.language import detect
+from core.text.words import normal_form
+from worldream.exchange.manuscript import Format, Manuscript
+from worlds.calendar import GREGORIAN
+from worlds.directory import Directory
+from worlds.models import Node, Simulation
+
+OF_AN_ARCHIVE = {
+    "nodes": "worlds.node",
+    "entries": "worlds.turn",
+    "memories": "memories.memoryatom",
+    "beliefs": "claims.claim",
+}
+
+
+def name_key(name: str) -> str:
+    return normal_form(name) or name
+
+
+def by_name(nodes: Iterable[Node]) -> dict[tuple[str, str], Node]:
+    """By kind and name. A title outranks an alias, and similar names stay apart."""
+    listed = list(nodes)
+    aliases = {(node.kind, name_key(alias)): node for node in listed for alias in node.aliases}
+    return aliases | {(node.kind, name_key(node.title)): node for node in listed}
+
+
+def takes_dates(simulation: Simulation | None) -> bool:
+    """A chat of 2024 must not move the clock of a story that plays in 1203."""
+    if simulation is None or simulation.is_real:
+        return True
+    is_ours = (
+        simulation.story_time is None
+        or not simulation.turns.exclude(external_id__startswith="import:").exists()
+    )
+    is_set_by_hand = simulation.clock_moves.exists()
+    return is_ours and not is_set_by_hand and simulation.world.calendar is GREGORIAN
+
+
+def preview_of(manuscript: Manuscript, simulation: Simulation | None) -> dict[str, Any]:
+    entries, known = (
+        manuscript.entries,
+        by_name(Directory(simulation).nodes.values()) if simulation else {},
+    )
+    lines = Counter(entry.speaker for entry in entries)
+    counts = {
+        "entries": len(entries),
+        "scenes": len({entry.scene for entry in entries}),
+        "lore": len(manuscript.lore),
+        "memories": len(manuscript.memories),
+        "suggestions": len(manuscript.offers),
+    }
+    if manuscript.format == Format.ARCHIVE:
+        counts = {name: manuscript.rows.get(table, 0) for name, table in OF_AN_ARCHIVE.items()}
+    is_dated, notes = any(entry.time is not None for entry in entries), list(manuscript.notes)
+    if manuscript.sessions:
+        counts["conversations"] = counts.pop("scenes")
+        notes.append(_("It goes into your assistant's own world, and your relationship's history."))
+    return {
+        "title": manuscript.title[:200],
+        "language": detect(
+            " ".join(text[:100] for text in islice(manuscript.texts(), 30)), "en"
+        ).code,
+        "counts": {name: count for name, count in counts.items() if count},
+        "cast": [
+            {
+                "name": figure.name,
+                "kind": figure.kind,
+                "aliases": figure.aliases,
+                "lines": lines[figure.name],
+                "exists": (figure.kind, name_key(figure.name)) in known,
+                "may_be": manuscript.likely_same.get(figure.name),
+            }
+            for figure in manuscript.figures.values()
+        ],
+        "skipped": [{"reason": why, "count": count} for why, count in manuscript.skipped.items()],
+        "notes": notes,
+        "is_dated": is_dated,
+        "takes_dates": is_dated and takes_dates(simulation),
+    }

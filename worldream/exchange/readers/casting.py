@@ -1,0 +1,96 @@
+"""Suggests who the people of a prose text are. The user decides."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from difflib import SequenceMatcher
+
+from core.text.language import HAN, language, lexicon, plain
+from core.text.words import tagged_chinese
+
+MOST = 40
+READ = 1_500_000  # characters
+_TITLE = r"(?:Mr|Mrs|Ms|Miss|Dr|Sir|Lady|Lord|Captain|Herr|Frau|Fräulein)\.? "
+_WORD = r"[A-ZÄÖÜ][a-zäöüßéèëï]{1,24}"
+_NAME = rf"{_WORD}(?: {_WORD}){{0,2}}"
+
+
+def suggest(text: str, code: str) -> Counter[str]:
+    """Each name with how often it occurs."""
+    words, sample = lexicon(__package__, code), text[:READ]
+    found = (_chinese if code == "zh" else _spaced)(sample, words["saying"], code)
+    return Counter(dict(Counter({name: sample.count(name) for name in found}).most_common(MOST)))
+
+
+def likely_same(names: Iterable[str]) -> dict[str, str]:
+    """For a name, the one other that it may be a form of. Guard 1 and Guard 2 are not alike."""
+    keys = {name: plain(name) for name in list(names)[: 5 * MOST]}
+    found: dict[str, str] = {}
+    for name, key in keys.items():
+        fuller = [
+            other for other, theirs in keys.items() if other != name and _is_form(key, theirs)
+        ]
+        if len(fuller) == 1 and found.get(fuller[0]) != name:
+            found[name] = fuller[0]
+    return found
+
+
+def _is_form(name: str, other: str) -> bool:
+    if re.search(r"\d", name + other):
+        return False
+    is_part = set(name.split()) < set(other.split()) or (
+        not name.isascii() and other.endswith(name)
+    )
+    is_misspelt = len(name) > 8 and SequenceMatcher(None, name, other).ratio() > 0.92
+    return is_part or is_misspelt or (len(name) > 4 and " " not in other and other.endswith(name))
+
+
+def _spaced(text: str, saying: str, code: str) -> set[str]:
+    verbs, article = (
+        "|".join(saying.split()),
+        "(?:(?:[Dd](?:er|ie|as)|zu[mr]) (?:[a-zäöüß]+ )?)?" if code == "de" else "",
+    )
+    spoke = rf"\b(?:{verbs}) {article}(?:{_TITLE})?({_NAME})\b|\b({_NAME}) (?:{verbs})\b"
+    speakers = {_trimmed(after or before, code) for after, before in re.findall(spoke, text)}
+    titled = {_trimmed(name, code) for name in re.findall(rf"\b{_TITLE}({_NAME})", text)}
+    often = Counter[str]()
+    if code == "en":  # which has capitals for little but names
+        acting = r"(?<![.!?\"“] )(?<!^)(?<!\b(?:in|at|to|of) )(?<!\bthe )"
+        acting += rf"\b({_NAME})(?:['’]s\b| [a-z]+(?:ed|s)\b| had\b)"
+        often.update(_trimmed(name, code) for name in re.findall(acting, text, re.MULTILINE))
+        openers = Counter(re.findall(rf"\b({_WORD}) (?:[a-z]+ed|had|was|and {_WORD})\b", text))
+        often.update(_trimmed(name, code) for name in re.findall(rf", ({_WORD})[,.?!]", text))
+        often.update({name: n for name, n in openers.items() if _trimmed(name, code)})
+    people = (
+        speakers | {n for n in titled if text.count(n) > 1} | {n for n, c in often.items() if c > 1}
+    )
+    lower_case = set(re.findall(r"\b[a-z]+\b", text)) if code == "en" else set()
+    people = {n for n in people if n and (" " in n or n.lower() not in lower_case or n in speakers)}
+    # A surname or first name that only one full name has is found as that one.
+    bearers = Counter(word for name in people if " " in name for word in {*name.split()})
+    return {name for name in people if " " in name or bearers[name] != 1}
+
+
+def _trimmed(name: str, code: str) -> str:
+    spoken, words = language(code), re.sub(f"^.*{_TITLE}", "", f"{name} ").split()
+    ordinary = spoken.stopwords if code == "de" else spoken.common_words
+    while words and (plain(words[0]) in ordinary or re.fullmatch(_TITLE, f"{words[0]} ")):
+        words.pop(0)
+    return " ".join(words)
+
+
+def _chinese(text: str, saying: str, code: str) -> set[str]:
+    """The tagger takes many a phrase for a name, so one must also speak or have a surname."""
+    verbs, surnames = (
+        "|".join(saying.split()),
+        tuple(lexicon(__package__, code)["surnames"].split()),
+    )
+    tagged = Counter(word for word, tag in tagged_chinese(text) if tag.startswith("nr"))
+    speaking = Counter(re.findall(rf"(?<![{HAN}])([{HAN}]{{2,3}}?)(?:{verbs})[：:，]", text))
+    names = {name for name, count in speaking.items() if count > 1 and text.count(name) > 2 * count}
+    for word, _count in tagged.most_common(5 * MOST):
+        is_longer = word.startswith(surnames) and text.count(word[:2]) > 2 * text.count(word)
+        name = word[:2] if is_longer and word[:2] not in surnames else word
+        is_called = name.startswith(surnames) or name in speaking or f"“{name}" in text
+        names |= {name} if len(name) > 1 and is_called and text.count(name) > 2 else set()
+    return {name for name in names if not any(other != name and other in name for other in names)}

@@ -1,0 +1,153 @@
+"""Tells a file's format by what is in it, and hands it to that reader."""
+
+import io
+import re
+from contextlib import suppress
+from typing import IO, Any
+
+from django.utils.translation import gettext as _
+
+from core import limits
+from worldream.exchange import png
+from worldream.exchange.archive import format as archive
+from worldream.exchange.manuscript import Format, Manuscript, Options, Unreadable
+from worldream.exchange.readers import (
+    assistants,
+    cards,
+    casting,
+    chats,
+    documents,
+    lorebooks,
+    plays,
+    prose,
+    sheets,
+)
+from worldream.exchange.readers.files import Zip, json_in, mapping, require_size, text_in
+
+LONGEST_TEXT = 20 * 2**20
+FOREIGN = {
+    b"%PDF": "PDF",
+    b"{\\rtf": "RTF",
+    b"\xd0\xcf\x11\xe0": "DOC/XLS",
+    b"\x1f\x8b": "gzip",
+    b"7z\xbc": "7z",
+    b"Rar!": "RAR",
+    b"GIF8": "GIF",
+    b"RIFF": "WebP",
+    b"SQLite format": "SQLite",
+    b"<!doctype html": "HTML",
+    b"<!DOCTYPE html": "HTML",
+    b"<html": "HTML",
+    b"<?xml": "XML",
+}
+_JSON = re.compile(r'\s*(?:\{\s*(?:"|\}|$)|\[\s*(?:[\[{"\]]|$))')
+_GUTENBERG = re.compile(r"^\*\*\* ?(START|END) OF .{0,200}$", re.MULTILINE)
+
+
+def read(file: IO[bytes], options: Options) -> Manuscript:
+    size = file.seek(0, io.SEEK_END)
+    require_size(size, limits.UPLOAD_BYTES)
+    file.seek(0)
+    opening = file.read(4096)
+    file.seek(0)
+    if kind := next((kind for mark, kind in FOREIGN.items() if opening.startswith(mark)), None):
+        raise _foreign(kind)
+    if opening.startswith((b"PK\x03\x04", b"PK\x05\x06", b"\xff\xd8\xff")):
+        manuscript = _packed(file, options, is_picture=opening.startswith(b"\xff"))
+    elif opening.startswith(png.SIGNATURE):
+        require_size(size, limits.DOCUMENT_BYTES)
+        manuscript = cards.from_png(file.read(), options)
+    elif size > limits.DOCUMENT_BYTES and re.match(rb'\W{0,9}(?:\[|\{\s*"conversations")', opening):
+        manuscript = assistants.read(assistants.streamed(file))
+    else:
+        require_size(size, limits.CHAT_BYTES if b"{" in opening[:12] else LONGEST_TEXT)
+        manuscript = _text(text_in(file.read()), options)
+    manuscript.title = manuscript.title or options.name
+    manuscript.likely_same = casting.likely_same(manuscript.figures)
+    return manuscript
+
+
+def _foreign(kind: str) -> Unreadable:
+    detail = _("This is a %s file, which is not read here. Save it as text, docx, epub or CSV.")
+    return Unreadable(detail % kind)
+
+
+def _packed(file: IO[bytes], options: Options, *, is_picture: bool) -> Manuscript:
+    try:
+        packed = Zip(file)
+    except Unreadable:
+        if is_picture:
+            raise Unreadable(_("This JPEG holds no character card. Use the PNG or JSON.")) from None
+        raise
+    if "card.json" in packed.sizes:
+        return cards.from_charx(packed, options)
+    if parts := list(filter(assistants.PART.fullmatch, packed.sizes)):
+        return assistants.from_zip(packed, parts)
+    if archive.MANIFEST in packed.sizes and archive.is_archive(packed):
+        return archive.outline(packed)
+    if documents.DOCX in packed.sizes:
+        return _story(documents.from_docx(packed), options)
+    if documents.EPUB in packed.sizes:
+        return _story(documents.from_epub(packed), options)
+    if "xl/workbook.xml" in packed.sizes:
+        raise _foreign("XLSX")
+    raise Unreadable(
+        _("This ZIP is no card, chat export, book or world. Unpack it, and import its files.")
+    )
+
+
+def _text(text: str, options: Options) -> Manuscript:
+    if not text.strip():
+        raise Unreadable(_("The file is empty."))
+    if _JSON.match(text):
+        return _json(text, options)
+    if options.format in ("", Format.CSV) and (header := sheets.header_in(text)):
+        return sheets.read(text, header, options)
+    if options.format == Format.CSV or _is_table(text, options):
+        detail = _("A table needs a header with “name”, or with “character” and “memory”.")
+        raise Unreadable(detail, line=1)
+    return _story(text, options)
+
+
+def _is_table(text: str, options: Options) -> bool:
+    rows = [line for line in text[:20_000].split("\n")[:-1] if line.strip()][:20]
+    counts = ({row.count(delimiter) for row in rows} for delimiter in sheets.DELIMITERS)
+    is_even = any(len(count) == 1 and 0 not in count for count in counts)
+    return not options.format and len(rows) > 2 and is_even and not re.search(r"[.!?:。]", rows[0])
+
+
+def _json(text: str, options: Options) -> Manuscript:
+    first: Any = None
+    with suppress(Unreadable):
+        first = (
+            json_in(found[0])
+            if (found := re.search(r"\S.*", text)) and found[0].startswith("{")
+            else None
+        )
+    if chats.is_chat(first) and not cards.is_card(first):
+        return chats.read(text, options)
+    require_size(len(text), limits.DOCUMENT_BYTES)
+    data = json_in(text)
+    if (conversations := assistants.conversations_in(data)) is not None:
+        return assistants.read(conversations)
+    if cards.is_card(mapping(data)):
+        return cards.read(data, options)
+    if lorebooks.is_lorebook(book := mapping(mapping(data).get("lorebook") or data)):
+        return lorebooks.read(book, options)
+    raise Unreadable(_("This JSON is no card, lorebook, chat or chat export."), line=1)
+
+
+def _story(whole: str, options: Options) -> Manuscript:
+    require_size(len(whole), LONGEST_TEXT)
+    marks = {found[1]: found for found in _GUTENBERG.finditer(whole)}
+    start = marks["START"].end() if "START" in marks else 0
+    text = whole[start : marks["END"].start() if "END" in marks else None]
+    if not text.strip():
+        raise Unreadable(_("It holds no text."))
+    script = plays.script_in(text)
+    if options.format == Format.PLAY and not script.cues:
+        raise Unreadable(_("No line of it names a speaker, so it cannot be read as a play."))
+    is_play = options.format == Format.PLAY or (not options.format and plays.is_play(script))
+    manuscript = plays.read(script, options) if is_play else prose.read(text, options)
+    manuscript.skip(_("Project Gutenberg's header and licence"), bool(marks))
+    return manuscript

@@ -1,0 +1,102 @@
+"""The text of a Word document or an e-book, with its headings marked as Markdown has them."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from html.parser import HTMLParser
+from urllib.parse import unquote
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml import ElementTree
+from django.utils.translation import gettext as _
+
+from core import limits
+from core.text.sentences import one_line
+from worldream.exchange.manuscript import Unreadable
+from worldream.exchange.readers.files import Zip, text_in
+
+DOCX, EPUB = "word/document.xml", "META-INF/container.xml"
+_HEADING_STYLE = re.compile(r"heading|berschrift|title|titel|^[1-6]$", re.IGNORECASE)
+
+
+def from_docx(packed: Zip) -> str:
+    paragraphs = []
+    for paragraph in _xml(packed, DOCX).iterfind(".//{*}p"):
+        text = "".join(_runs(paragraph)).strip()
+        styles = (v for s in paragraph.iterfind("{*}pPr/{*}pStyle") for v in s.attrib.values())
+        is_heading = text and any(map(_HEADING_STYLE.search, styles))
+        paragraphs.append(f"# {one_line(text)}" if is_heading else text)
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def from_epub(packed: Zip) -> str:
+    root = _xml(packed, EPUB).find(".//{*}rootfile")
+    path = "" if root is None else root.get("full-path", "")
+    package, folder = _xml(packed, path), posixpath.dirname(path)
+    files = {
+        item.get("id"): posixpath.normpath(posixpath.join(folder, unquote(item.get("href", ""))))
+        for item in package.iterfind(".//{*}item")
+        if "html" in item.get("media-type", "") and "nav" not in item.get("properties", "")
+    }
+    spine = [
+        files[ref] for i in package.iterfind(".//{*}itemref") if (ref := i.get("idref")) in files
+    ]
+    packed.require_within(spine, limits.DOCUMENT_BYTES)
+    if "META-INF/rights.xml" in packed.sizes:
+        raise Unreadable(_("This book is copy-protected."))
+    page = _Page()
+    for name in spine:
+        page.feed(text_in(packed.read(name)))
+    title = one_line(package.findtext(".//{*}title") or "")
+    paragraphs = (p.strip() for p in "".join(page.parts).split("\n\n"))
+    return "\n\n".join([f"---\ntitle: {title}\n---", *(p for p in paragraphs if p.strip("# "))])
+
+
+def _runs(paragraph: Element) -> Iterator[str]:
+    """Not those of a text box within it, which has paragraphs of its own."""
+    for path in paragraph.iterfind("*"):
+        for run in [path, *path.iterfind("{*}r")]:
+            for part in run if run.tag.endswith("}r") else ():
+                tag = part.tag.rpartition("}")[2]
+                yield (
+                    (part.text or "")
+                    if tag == "t"
+                    else {"br": "\n", "tab": "\t", "noBreakHyphen": "-"}.get(tag, "")
+                )
+
+
+def _xml(packed: Zip, name: str) -> Element:
+    try:
+        return ElementTree.fromstring(packed.read(name))
+    except (ParseError, ValueError, LookupError) as error:
+        line = error.position[0] if isinstance(error, ParseError) else None
+        raise Unreadable(_("%s is damaged.") % name[: limits.NAME], line) from None
+
+
+class _Page(HTMLParser):
+    BLOCKS = {"p", "div", "li", "tr", "blockquote", "section", "body"}
+    HEADINGS = {"h1", "h2", "h3", "h4"}
+    UNSEEN = {"head", "script", "style", "rt"}
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.parts: list[str] = []
+        self.within = ""
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        if tag in self.UNSEEN | self.HEADINGS and not self.within:
+            self.within = tag
+        line_end = " " if self.within else "\n"
+        marks = {"br": line_end, "hr": "\n\n* * *\n\n", **dict.fromkeys(self.HEADINGS, "\n\n# ")}
+        self.parts.append(marks.get(tag, "\n\n" * (tag in self.BLOCKS)))
+
+    def handle_endtag(self, tag: str) -> None:
+        self.within = "" if tag == self.within else self.within
+        self.parts.append("\n\n" * (tag in self.BLOCKS | self.HEADINGS))
+
+    def handle_data(self, data: str) -> None:
+        if self.within not in self.UNSEEN:
+            self.parts.append(re.sub(r"\s+", " ", data))
+
+    def parse_marked_section(self, i: int, report: object = 1) -> int:
+        return self.parse_bogus_comment(i)  # older versions of Python fail on an unknown one

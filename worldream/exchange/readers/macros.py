@@ -1,0 +1,24 @@
+import re
+
+_MACRO = re.compile(r"\{\{([^{}]{0,2000})\}\}|<(bot|char|user)>", re.IGNORECASE)
+SILENT = ("//", "comment:", "hidden_key:", "original")
+
+
+def expanded(text: str, character: str, user: str) -> str:
+    """A card's placeholders. Of a random choice it takes the first, and an unknown one stays."""
+
+    def words_for(found: re.Match[str]) -> str:
+        written = (found[1] or found[2] or "").strip()
+        name, _colon, rest = written.partition(":")
+        match name.lower():
+            case "char" | "bot":
+                return character or found[0]
+            case "user":
+                return user
+            case "random" | "pick" if rest:
+                return re.split("::" if rest.startswith(":") else ",", rest.lstrip(":"))[0].strip()
+            case "reverse":
+                return rest[::-1]
+        return "" if written.lower().startswith(SILENT) else found[0]
+
+    return _MACRO.sub(words_for, text)

@@ -1,0 +1,181 @@
+"""Plays and screenplays, in the usual plain layouts and in Fountain."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from django.utils.translation import gettext as _
+
+from core import limits
+from core.text.sentences import one_line
+from core.text.tokens import count_tokens
+from worldream.exchange.manuscript import Format, Manuscript, Options
+from worldream.exchange.readers.directions import Roles
+from worldream.exchange.readers.scripts import Kind, Script, Token
+from worldream.exchange.readers.staging import Beat, Stage
+
+FEWEST_SPEECHES = 4
+LONGEST_USUAL_SPEECH = 1200  # characters
+LONGEST_SCENE = 3000  # beats that are staged together
+CONTENTS = 400  # tokens, within which a list of the acts and the cast may stand
+_UNPRINTED = re.compile(r"/\*(?:(?!/\*).)*?\*/|\[\[[^\[\]]{0,2000}\]\]", re.DOTALL)
+_MANNER = re.compile(r"\[([^\[\]]{1,400})(?:\]|$)|\(_([^()]{1,400})\)|（([^（）]{1,200})）")
+_ANY_MANNER = re.compile(_MANNER.pattern + r"|\(([^()]{1,400})\)")
+_CHORUS = re.compile(
+    r"(?:all|both|omnes|alle|beide|众人|旁白|narrator)$|.* (?:and|und|&) ", re.IGNORECASE
+)
+_SMALL_WORDS = ("of", "the", "de", "von", "van", "la")
+
+
+def script_in(text: str) -> Script:
+    return Script(_UNPRINTED.sub("", text))
+
+
+def is_play(script: Script) -> bool:
+    if script.is_screenplay:
+        return bool(script.cues)
+    repeated = sum(count for count in script.cues.values() if count > 1)
+    if len(script.cues) < 2 or repeated < min(FEWEST_SPEECHES, max(2, len(script.lines) // 4)):
+        return False
+    # In a novel whose chapters are headed by names, each "speech" would run for pages.
+    return sum(map(len, script.lines)) <= LONGEST_USUAL_SPEECH * script.cues.total()
+
+
+def read(script: Script, options: Options) -> Manuscript:
+    manuscript = Manuscript(Format.PLAY)
+    front, tokens = _without_front_matter(list(script.tokens()), script)
+    title = next((token.text for token in front if token.text.strip()), "")
+    manuscript.title = re.sub(r"(?i)^title:|[_*#]", "", title).strip()[:100] or options.name
+    manuscript.skip(_("Lines before the play begins, such as its title"), len(front))
+    names = _names(tokens)
+    for name in filter(None, names.values()):
+        manuscript.figure(name)
+    roles, manner = Roles(manuscript.figures), _manner_in(script)
+    for scene, own in _scenes(tokens):
+        beats = list(_beats(own, names, manner))
+        manuscript.skip(
+            _("Transitions, page numbers and outline notes"), sum(t.kind is Kind.NOTE for t in own)
+        )
+        for start in range(0, len(beats), LONGEST_SCENE):
+            _add(manuscript, scene, Stage(beats[start : start + LONGEST_SCENE], roles))
+    return manuscript
+
+
+def _add(manuscript: Manuscript, scene: str, stage: Stage) -> None:
+    """A speech is one entry for as long as the same people hear it."""
+    last = None
+    for beat, heard in stage.play():
+        witnesses = tuple(sorted(heard))
+        previous = manuscript.entries[-1] if last else None
+        if beat.is_cued:
+            last = None
+        if not beat.text:
+            continue
+        if (
+            previous
+            and last == (beat.speaker, witnesses)
+            and len(previous.body) + len(beat.text) < limits.NOTE
+        ):
+            previous.body += f" {beat.text}"
+        else:
+            is_bare = not beat.speaker and count_tokens(beat.text) <= (6 if beat.is_manner else 2)
+            manuscript.add(
+                beat.text, speaker=beat.speaker, witnesses=witnesses, scene=scene, is_note=is_bare
+            )
+            last = (beat.speaker, witnesses) if beat.speaker else None
+
+
+def _without_front_matter(tokens: list[Token], script: Script) -> tuple[list[Token], list[Token]]:
+    """A table of contents names the first act too, and a list of the cast may follow it."""
+    headings = [n for n, token in enumerate(tokens) if token.kind in (Kind.ACT, Kind.SCENE)]
+    start = next((n for n, token in enumerate(tokens) if token.kind is Kind.CUE), 0)
+    if headings and headings[0] < CONTENTS:
+        first = tokens[headings[0]]
+        again = [
+            n for n in headings if n < CONTENTS and tokens[n].text.lower() == first.text.lower()
+        ]
+        spoken = Counter(token.text for token in tokens[: headings[0]] if token.kind is Kind.CUE)
+        if max(spoken.values(), default=0) < 2:
+            start = again[-1] if first.kind is Kind.ACT else headings[0]
+    if not headings or start not in headings:  # what sets the stage stays
+        while start > 1 and tokens[start - 1].kind is Kind.DIRECTION:
+            start -= 1
+        if start == 1 and any(Roles(script.cues).named_in(tokens[0].text)):
+            start = 0
+    return tokens[:start], tokens[start:]
+
+
+def _names(tokens: Sequence[Token]) -> dict[str, str | None]:
+    """For each cue, its part's name. Words that several speak together are nobody's."""
+    directed = " ".join(token.text for token in tokens if token.kind is Kind.DIRECTION)
+    known = {word.title() for word in re.findall(r"\b[A-Z][A-Za-z]{3,}\b", directed)}
+    names: dict[str, str | None] = {}
+    for cue in dict.fromkeys(token.text for token in tokens if token.kind is Kind.CUE):
+        words = (
+            w.lower() if n and w.lower() in _SMALL_WORDS else _capitalised(w)
+            for n, w in enumerate(cue.split())
+        )
+        name = " ".join(words)
+        longer = [word for word in known if word.startswith(name)]
+        is_short = not cue.isupper() and name not in known and len(longer) == 1  # Ham. is Hamlet
+        names[cue] = (
+            None if _CHORUS.match(cue) else longer[0] if is_short and len(name) < 7 else name
+        )
+    return names
+
+
+def _capitalised(word: str) -> str:
+    return re.sub("['’]S$", lambda end: end[0].lower(), word.title()) if word.isupper() else word
+
+
+def _manner_in(script: Script) -> re.Pattern[str]:
+    """Where square brackets mark directions, round ones are the speaker's own words."""
+    has_square = sum("[" in line for line in script.lines) > 2
+    return _MANNER if has_square and not script.is_screenplay else _ANY_MANNER
+
+
+def _scenes(tokens: Iterable[Token]) -> Iterator[tuple[str, list[Token]]]:
+    act, name, own, taken = "", "", list[Token](), Counter[str]()
+    for token in [*tokens, Token(Kind.ACT, "")]:
+        if token.kind not in (Kind.ACT, Kind.SCENE):
+            own.append(token)
+            continue
+        if own:
+            taken[name] += 1
+            yield name if taken[name] == 1 else f"{name} ({taken[name]})", own
+        act, own = token.text if token.kind is Kind.ACT else act, []
+        parts = [act, token.text] if token.kind is Kind.SCENE else [act]
+        name = one_line(", ".join(filter(None, parts))).rstrip(".")[: limits.NAME - 10]
+
+
+def _beats(
+    tokens: Iterable[Token], names: dict[str, str | None], manner: re.Pattern[str]
+) -> Iterator[Beat]:
+    speaker, chorus = None, ""
+    for kind, run in groupby(tokens, lambda token: token.kind):
+        texts = [token.text for token in run]
+        if kind is Kind.CUE:
+            speaker, chorus = names[texts[-1]], f"{_capitalised(texts[-1])}: "
+            yield from [Beat("", speaker, is_cued=True)] if speaker else []
+        elif kind is Kind.DIRECTION:
+            yield from (Beat(bare) for text in texts if (bare := text.strip("_[]()（）. ")))
+        elif kind is Kind.SPEECH:
+            for number, part in enumerate(_split(one_line(" ".join(texts)), manner)):
+                if part := part.strip("_ ") if number % 2 else part.strip():
+                    words = part if speaker else chorus + part
+                    yield (
+                        Beat(part.rstrip("._") or part, is_manner=True)
+                        if number % 2
+                        else Beat(words, speaker)
+                    )
+
+
+def _split(speech: str, manner: re.Pattern[str]) -> Iterator[str]:
+    """Words and directions in turn."""
+    position = 0
+    for found in manner.finditer(speech):
+        yield speech[position : found.start()]
+        yield found[found.lastindex or 0]
+        position = found.end()
+    yield speech[position:]

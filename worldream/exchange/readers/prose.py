@@ -1,0 +1,50 @@
+"""Prose, by chapters and scenes. Nothing in it says for certain who is present."""
+
+import re
+from collections import Counter
+
+from django.utils.translation import gettext as _
+
+from core import limits
+from core.text.language import detect, lexicon
+from core.text.sentences import one_line
+from worldream.exchange.manuscript import Entry, Format, Manuscript, Options
+from worldream.exchange.readers import casting
+from worlds import splitting
+
+LONGEST_SCENE, SHORTEST_SCENE = 14, 3  # entries
+_FRONT_MATTER = re.compile(r"\A\s*---\n((?:[\w-]+:.*\n|[ -].*\n){1,60})---\n")
+_UNDERLINED = re.compile(r"^(\S.{0,100})\n={3,}$", re.MULTILINE)
+_LINK = re.compile(r"!?\[([^\[\]\n]{0,300})\]\([^()\s]{1,2000}\)")
+
+
+def read(text: str, options: Options) -> Manuscript:
+    manuscript = Manuscript(Format.PROSE)
+    if front := _FRONT_MATTER.match(text):
+        title = re.search(r"^title:(.*)", front[1], re.MULTILINE | re.IGNORECASE)
+        manuscript.title, text = title[1].strip(" \"'") if title else "", text[front.end() :]
+    text, links = _LINK.subn(r"\1", _UNDERLINED.sub(r"# \1", text))
+    manuscript.skip(_("The addresses of links and pictures"), links)
+    code = detect(text[len(text) // 2 :], "en").code
+    _cut(manuscript, text, re.compile(lexicon(__package__, code)["later"], re.I | re.X))
+    opening = manuscript.entries[0].scene if manuscript.entries else ""
+    manuscript.title = manuscript.title or opening or options.name
+    told = "\n".join(entry.body for entry in manuscript.entries if not entry.is_note)
+    for name in casting.suggest(told, code):
+        manuscript.figure(name)
+    return manuscript
+
+
+def _cut(manuscript: Manuscript, text: str, later: re.Pattern[str]) -> None:
+    chapter, parts, size = "", Counter[str](), 0
+    pieces: list[splitting.Piece[str]] = splitting.split(text, lambda name: None)
+    for body, _speaker, is_heading in pieces:
+        if is_heading:
+            chapter = one_line(body.strip("#*-_=~· "))[: limits.NAME - 10] or chapter
+            parts[chapter] += 1
+            size = 0
+        scene = f"{chapter} ({parts[chapter]})".strip() if parts[chapter] > 1 else chapter
+        is_turn = size >= LONGEST_SCENE or (size >= SHORTEST_SCENE and later.match(body))
+        opens = not is_heading and bool(size == 0 or is_turn)
+        manuscript.entries.append(Entry(body, scene=scene, is_note=is_heading, opens=opens))
+        size = 1 if opens else size + (not is_heading)

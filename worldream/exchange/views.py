@@ -1,0 +1,147 @@
+"""The drop zone, an import's preview and progress, and the downloads."""
+
+from typing import Any
+from urllib.parse import quote
+from uuid import UUID
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext_lazy
+from django.views.decorators.cache import cache_control
+from django.views.decorators.http import require_safe
+
+from core.errors import NotFound
+from core.forms import refusals_shown_in
+from core.pages import posted, show, user_of
+from memories.knowledge import Viewpoint
+from worldream.exchange import downloads, imports
+from worldream.exchange.exports import EXPORTS
+from worldream.exchange.forms import PreviewForm, UploadForm
+from worldream.exchange.imports import Importing
+from worldream.exchange.manuscript import Format
+from worldream.models import Card, Import
+from worlds import access
+from worlds.access import Visit
+from worlds.models import Node
+from worlds.pages import character_page, in_world
+
+SCENES_PER_PAGE, IMPORTS_SHOWN = 25, 30
+COUNTED = {
+    "nodes": gettext_lazy("Characters, places and things"),
+    "stories": gettext_lazy("Stories"),
+    "cards": gettext_lazy("Cards"),
+    "scenes": gettext_lazy("Scenes"),
+    "conversations": gettext_lazy("Conversations"),
+    "entries": gettext_lazy("Entries"),
+    "lore": gettext_lazy("Lore entries"),
+    "memories": gettext_lazy("Memories"),
+    "beliefs": gettext_lazy("Beliefs"),
+    "suggestions": gettext_lazy("Profile suggestions"),
+}
+
+
+def drop_zone(request: HttpRequest) -> HttpResponse:
+    user, form = user_of(request), UploadForm(posted(request), request.FILES or None)
+    if form.is_valid():
+        with refusals_shown_in(form):
+            file, where = (
+                form.cleaned_data["file"],
+                {k: v for k, v in request.GET.items() if k in ("world", "simulation")},
+            )
+            importing = imports.receive(
+                user=user, name=file.name, chunks=file.chunks(), choices=where
+            )
+            if importing.source.format == Format.ARCHIVE:
+                importing.choose({"world": ""})
+            importing.ask_the_model()
+            return redirect(importing.source)
+    earlier = user.imports.select_related("simulation__world__owner")[:IMPORTS_SHOWN]
+    return show(request, "exchange/drop.html", {"form": form, "imports": earlier})
+
+
+def one_import(request: HttpRequest, import_id: UUID) -> HttpResponse:
+    importing = imports.find(user_of(request), import_id)
+    source = importing.source
+    if "undo" in request.POST:
+        was_waiting = source.state == Import.State.PREVIEW
+        importing.take_back()
+        return redirect("imports" if was_waiting else source)
+    if source.state == Import.State.PREVIEW:
+        return _preview(request, importing)
+    context = {"source": source, "counts": _labelled(source.added)}
+    return show(request, "exchange/import.html", context, partials=("progress",))
+
+
+def _preview(request: HttpRequest, importing: Importing) -> HttpResponse:
+    source = importing.source
+    plan = importing.plan if source.format == Format.PROSE else None
+    page = Paginator(plan.stretches if plan else [], SCENES_PER_PAGE).get_page(
+        request.GET.get("page")
+    )
+    form = PreviewForm(source, plan, page, posted(request))
+    if form.is_valid():
+        with refusals_shown_in(form):
+            importing.choose(form.choices)
+            if "start" in request.POST:
+                importing.start()
+                return redirect(source)
+            return redirect(_same_place(request, page.number))
+    context = {
+        "source": source,
+        "form": form,
+        "page": page,
+        "counts": _labelled(source.preview["counts"]),
+    }
+    return show(request, "exchange/preview.html", context)
+
+
+def _same_place(request: HttpRequest, page: int) -> str:
+    scene = request.POST.get("cut") or request.POST.get("confirm")
+    anchor = f"scene-{scene}" if scene else "scenes" * ("page" in request.POST)
+    return f"{request.path}?page={quote(request.POST.get('page') or str(page))}#{quote(anchor)}"
+
+
+def _labelled(counts: dict[str, int]) -> list[tuple[Any, int]]:
+    return [(label, counts[name]) for name, label in COUNTED.items() if name in counts]
+
+
+@require_safe
+@character_page
+def exports(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
+    return show(
+        request,
+        "exchange/exports.html",
+        {"character": character, "tab": "export", "exports": EXPORTS},
+    )
+
+
+@require_safe
+@character_page
+def export(request: HttpRequest, visit: Visit, character: Node, export: str) -> Any:
+    return downloads.of_character(visit, Viewpoint.of(visit, character), export)
+
+
+@require_safe
+@in_world()
+def archive(request: HttpRequest, visit: Visit) -> Any:
+    return downloads.of_world(visit)
+
+
+@require_safe
+@in_world()
+def cast(request: HttpRequest, visit: Visit) -> Any:
+    return downloads.of_nodes(visit)
+
+
+@require_safe
+@cache_control(private=True, max_age=3600)
+def portrait(request: HttpRequest, node_id: UUID) -> HttpResponse:
+    user = user_of(request)
+    cards = Card.objects.filter(
+        node=node_id, node__world__in=access.worlds_of(user, as_player=True)
+    )
+    card = cards.exclude(portrait=None).select_related("node__world").defer("data").first()
+    if card is None or not access.visit(user, card.node.world).knows(card.node):
+        raise NotFound
+    return HttpResponse(bytes(card.portrait or b""), content_type="image/png")
