@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: run test lint format bench bench-history bench-gateway
+.PHONY: run test lint format bench bench-history bench-gateway bench-import
 
 run: .venv/.run
 	$(BIN)/worldream serve $(ARGS)
@@ -36,6 +36,9 @@ bench-history: .venv/.dev
 
 bench-gateway: .venv/.dev
 	$(BIN)/python -m benchmarks.gateway $(LOCOMO)
+
+bench-import: .venv/.dev
+	$(BIN)/python -m benchmarks.imports $(LOCOMO) $(OTHELLO)
 
 $(MEM0)/.ready:
 	micromamba create --yes --quiet --prefix $(abspath $(MEM0)) --channel conda-forge \

@@ -61,7 +61,9 @@ class Api:
         if described := operation(method, f"/api{urlsplit(path).path}"):
             status = response.status_code
             answer = described["responses"]["4XX" if 400 <= status < 500 else str(status)]
-            if response.content or "content" in answer:
+            if response.streaming:
+                assert "application/octet-stream" in answer["content"]
+            elif response.content or "content" in answer:
                 shape = answer["content"]["application/json"]["schema"]
                 validator(json.dumps(shape)).validate(response.json())
         return response

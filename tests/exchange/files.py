@@ -116,8 +116,10 @@ PROSE = """# The Mill
 
 Ash walked home by the river. "What a day," said Ash.
 """
-SHEET = ('character,memory,importance,date\n'
-'Mira,"Jörn paid, at last.",8,2024-03-05\nErik,The ship sank.,,2024-03-25\n')
+SHEET = (
+    "character,memory,importance,date\n"
+    'Mira,"Jörn paid, at last.",8,2024-03-05\nErik,The ship sank.,,2024-03-25\n'
+)
 
 
 def said(name, text, minute=0, **fields):

@@ -84,7 +84,7 @@ def test_an_archive_never_replaces_a_world(tale, stranger):
 def test_an_archive_of_the_first_version_opens(api):
     bring(api, FIRST_VERSION.read_bytes(), "old")
     old = tale_of(api, "old")
-    assert old.texts("ash", "as_of=1203-05-08") == ["Mira: The heron flew.", "The heron flew."]
+    assert old.texts("ash", "as_of=1203-05-08") == ["Mira: The heron flew."]
     now, then = members(archive_of(old)), members(FIRST_VERSION.read_bytes())
     for name in then.keys() - {archive.MANIFEST, "tables/worlds.world.jsonl"}:
         for earlier, later in zip(then[name].splitlines(), now[name].splitlines(), strict=True):

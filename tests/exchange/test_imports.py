@@ -206,3 +206,9 @@ def test_a_form_with_a_file_is_taken_too(api, tmp_path):
     with file.open("rb") as opened:
         made = api.client.post("/api/imports", {"file": opened, "world": "fresh"}).json()
     assert (made["title"], made["world"], made["counts"]["entries"]) == ("Saga", "fresh", 4)
+
+
+def test_a_misspelt_name_in_a_correction_is_refused(api):
+    address = f"/imports/{upload(api, files.PROSE, 'preview=true')['id']}"
+    refusal = api.patch(address, {"scenes": {"1": {"present": ["Mirra"]}}}, 400)
+    assert "Mirra is not in the cast" in refusal["detail"]

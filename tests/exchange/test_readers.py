@@ -219,7 +219,7 @@ def test_gb18030():
         "Mira;Jörn paid, at last.;8,0;5.3.2024\nErik;The ship sank.;;25.03.2024",
         "Who\tText\tImportance\tWhen\nMira\tJörn paid, at last.\t8\t05/03/2024\n"
         "Erik\tThe ship sank.\t\t25/03/2024",
-        'sep=,\nname, content, importance, date\n'
+        "sep=,\nname, content, importance, date\n"
         'Mira, "Jörn paid, at last.", 8, 3/5/2024\nErik,The ship sank.,,3/25/2024',
     ],
 )

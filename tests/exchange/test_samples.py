@@ -84,7 +84,7 @@ def test_the_queen_hears_the_name_from_the_messenger(api):
     name = "texts/de-rumpelstilzchen.txt"
     names = {"Müllerstochter": "Königin", "Mädchen": "Königin", "Männlein": "Männchen"}
     scenes = {start_of(name, "Den dritten Tag"): {"present": ["Königin"], "told_by": "Bote"}}
-    bring(api, sample(name), "märchen", names=names, scenes=scenes)
+    bring(api, sample(name), "märchen", add=["Bote"], names=names, scenes=scenes)
     tale = tale_of(api, "märchen")
     first = min(
         tale.results("königin", "Rumpelstilzchen heiß"), key=lambda found: found["told_by"] is None

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from benchmarks.server import COMMAND, running_server
+from tests.exchange import files
 
 
 @pytest.fixture
@@ -89,3 +90,15 @@ def test_memory_save_sleep_and_vector(env, tmp_path):
     assert re.search(r"Humour +0\.53", run(env, "vector", "--user", "ada").stdout)
     missing = run(env, "vector", "--user", "ada", "--with", "nobody")
     assert (missing.returncode, "Traceback" in missing.stderr) == (1, False)
+
+
+def test_import_export_and_unimport(env, tmp_path):
+    (play := tmp_path / "harbour.txt").write_text(files.PLAY)
+    run(env, "token", "ada", "--create")
+    made = run(env, "import", str(play), "--user", "ada", "--world", "quay")
+    assert ("Added to quay" in made.stdout, "Importing [####" in made.stderr) == (True, True)
+    whose, dossier = ["--user", "ada", "--world", "quay", "--output"], tmp_path / "mira.md"
+    run(env, "export", *whose, str(dossier), "--character", "mira")
+    assert ("Alone at last" in dossier.read_text(), "sank" in dossier.read_text()) == (True, False)
+    assert run(env, *made.stdout.split("worldream ")[-1].split()).returncode == 0
+    assert run(env, "export", *whose, str(tmp_path / "gone.zip")).returncode == 1

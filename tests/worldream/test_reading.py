@@ -290,9 +290,9 @@ def test_a_quest_is_worded_by_the_model_from_its_sources(tale, model, hook, pass
     tale.remember("mira", FIRE, tier="long", tags=["#trauma"])
     jobs.run_queued()
     [by_rules] = tale.quests("mira")
-    model.script.append(answers(title="The Burning", hook=hook))
+    model.script.append(answers(title="The burning", hook=hook))
     jobs.run_queued()
-    expected = {"title": "The Burning", "hook": hook, "model": "tiny"} if passes else {}
+    expected = {"title": "The burning", "hook": hook, "model": "tiny"} if passes else {}
     assert by_rules["model"] is None
     assert tale.quests("mira") == [by_rules | expected]
 

@@ -106,6 +106,8 @@ class PreviewForm(forms.Form):
                 scenes[str(stretch.start)] = own
             if cut in numbers:
                 scenes[cut] = own
+        if "format" in chosen:  # the rest was said of the text as it was read before
+            return {name: chosen[name] for name in chosen.keys() & {"format", "world"}}
         return chosen | {"names": names, "scenes": scenes}
 
 

@@ -264,6 +264,7 @@ class Importing:
             "simulation", Simulation.MAIN if "world" in checked else source.run
         )
         source.world = checked.pop("world", source.world)
+        given = dict(checked)
         for name in checked.keys() & {"names", "scenes"}:
             checked[name] = source.choices.get(name, {}) | checked[name]
         source.choices = source.choices | checked
@@ -275,6 +276,10 @@ class Importing:
             visit, source.format = self._target(), self.manuscript.format
             home = None if self.manuscript.sessions or not visit else visit.simulation
             source.preview = preview_of(self.manuscript, home)
+        if given.get("scenes") or given.get("narrator"):
+            if source.format != Format.PROSE:
+                raise Invalid(_("Only prose has scenes and a narrator to choose."), field="scenes")
+            self.plan.require_known(given)
 
     def _target(self) -> Visit | None:
         """None while the world is yet to be made."""

@@ -8,6 +8,9 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
+from django.utils.translation import gettext as _
+
+from core.errors import Invalid
 from core.text.language import detect, plain
 from core.text.names import NameBook, Named
 from core.text.sentences import one_line, open_quote
@@ -68,7 +71,7 @@ class Plan:
     def figures(self) -> dict[str, Figure]:
         """A name that is merged into another becomes its alias."""
         merged: dict[str, Figure] = {}
-        added = (Figure(one_line(name)) for name in self.choices.get("add", ()))
+        added = (Figure(one_line(name)) for name in [*self.choices.get("add", ()), *self.renamed])
         for figure in [*self.manuscript.figures.values(), *added]:
             if name := self.target(figure.name):
                 own = merged.setdefault(name, replace(figure, name=name, aliases=[]))
@@ -76,6 +79,16 @@ class Plan:
                 own.aliases = [alias for alias in aliases if alias != name]
                 own.description = own.description or figure.description
         return merged
+
+    def require_known(self, chosen: Mapping[str, Any]) -> None:
+        """A misspelt name would otherwise just not be there."""
+        scenes = chosen.get("scenes", {})
+        named = [n for s in scenes.values() for n in (*s["present"], s.get("told_by", ""))]
+        for name in self.targets([*named, chosen.get("narrator", "")]):
+            if name not in self.figures:
+                raise Invalid(_("%s is not in the cast. Add them first.") % name, field="scenes")
+        if any(int(start) >= len(self.manuscript.entries) for start in scenes):
+            raise Invalid(_("The text has no entry of this number."), field="scenes")
 
     @cached_property
     def narrator(self) -> str:

@@ -53,7 +53,7 @@ def preview_of(manuscript: Manuscript, simulation: Simulation | None) -> dict[st
     lines = Counter(entry.speaker for entry in entries)
     counts = {
         "entries": len(entries),
-        "scenes": len({entry.scene for entry in entries}),
+        "scenes": sum(e.opens for e in entries) or len({entry.scene for entry in entries}),
         "lore": len(manuscript.lore),
         "memories": len(manuscript.memories),
         "suggestions": len(manuscript.offers),

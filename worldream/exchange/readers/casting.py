@@ -93,4 +93,5 @@ def _chinese(text: str, saying: str, code: str) -> set[str]:
         name = word[:2] if is_longer and word[:2] not in surnames else word
         is_called = name.startswith(surnames) or name in speaking or f"“{name}" in text
         names |= {name} if len(name) > 1 and is_called and text.count(name) > 2 else set()
+    names = {name for name in names if not re.search("[一二三两众诸]|[军士人们]$", name[-2:])}
     return {name for name in names if not any(other != name and other in name for other in names)}

@@ -11,7 +11,7 @@ from core import limits
 from core.text.sentences import one_line
 from core.text.tokens import count_tokens
 from worldream.exchange.manuscript import Format, Manuscript, Options
-from worldream.exchange.readers.directions import Roles
+from worldream.exchange.readers.directions import Act, Roles
 from worldream.exchange.readers.scripts import Kind, Script, Token
 from worldream.exchange.readers.staging import Beat, Stage
 
@@ -101,7 +101,8 @@ def _without_front_matter(tokens: list[Token], script: Script) -> tuple[list[Tok
     if not headings or start not in headings:  # what sets the stage stays
         while start > 1 and tokens[start - 1].kind is Kind.DIRECTION:
             start -= 1
-        if start == 1 and any(Roles(script.cues).named_in(tokens[0].text)):
+        moves = Roles(script.cues).moves(tokens[0].text) if start == 1 else ()
+        if any(move.who or move.act is Act.ENTER for move in moves):
             start = 0
     return tokens[:start], tokens[start:]
 

@@ -24,7 +24,9 @@ _TRANSITION = re.compile(
     r"[A-Z ]{1,30} TO:|FADE (?:IN|OUT|TO BLACK)[.:]?|\(?CONTINUED\)?:?|\(MORE\)"
     r"|THE END\.?|\d{1,3}\.|>[^<]*|=+"
 )
-_NAME = r"[^\W_][\w'’.&-]{0,24}(?: [\w'’.&-]{1,24}){0,3}?"
+_NAME = (
+    r"(?:(?i:mrs?|ms|dr|st|mme|prof|capt|\d)\. )?[^\W_][\w'’&#-]{0,24}(?: [\w'’&#-]{1,24}){0,3}?"
+)
 _MANNER = r"(?:,? ?(?P<manner>(?:[(\[（][^()\[\]（）]{1,200}[)\]）] ?){1,3}))?"
 _ALONE = re.compile(rf"[@_*]{{0,2}}(?P<name>{_NAME}){_MANNER}[.:：]?[_*]{{0,2}}(?: ?\^)?")
 _INLINE = re.compile(

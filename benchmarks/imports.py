@@ -1,0 +1,101 @@
+"""What importing costs, and the continuity check on a play, as docs/import.md describes."""
+
+import argparse
+import json
+import os
+import subprocess
+import tempfile
+import time
+import tomllib
+from collections.abc import Sequence
+from itertools import cycle, islice
+from pathlib import Path
+
+from benchmarks.conversations import Conversation
+from benchmarks.recall import table
+from benchmarks.server import COMMAND, running_server
+
+SIZES = (5_000, 50_000)
+SPEAKERS = ("Mira", "Ada", "Erik", "Ada")
+PAGE = 1000
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("locomo", type=Path, help="a folder with a JSON file for each conversation")
+    parser.add_argument("othello", type=Path, help="the play, as plain text")
+    options = parser.parse_args()
+    if not (files := sorted(options.locomo.glob("*.json"))):
+        parser.error("There is no conversation in this folder.")
+    continuity(options.othello)
+    texts = [entry["body"] for file in files for entry in Conversation.read(file).entries]
+    costs = [cost(texts, size) for size in SIZES]
+    rows = (
+        [f"{size:,}", f"{seconds:.1f}", f"{seconds / costs[0][0]:.1f}", f"{megabytes:.0f} MB"]
+        for size, (seconds, megabytes) in zip(SIZES, costs, strict=True)
+    )
+    table(["Messages", "Seconds", "Times the first", "Peak memory"], rows)
+
+
+def cost(texts: Sequence[str], size: int) -> tuple[float, float]:
+    """Of the whole command, on a data folder that has been set up. It takes Linux."""
+    with tempfile.TemporaryDirectory() as folder:
+        env = {
+            **os.environ,
+            "WORLDREAM_DATA_DIR": folder,
+            "DATABASE_URL": "",
+            "CELERY_BROKER_URL": "",
+        }
+        subprocess.check_output([*COMMAND, "token", "bench", "--create"], env=env)
+        with (file := Path(folder, "chat.jsonl")).open("w") as log:
+            for n, text in enumerate(islice(cycle(texts), size)):
+                name, sent = SPEAKERS[n % len(SPEAKERS)], 1_700_000_000 + 600 * n
+                print(
+                    json.dumps(
+                        {"name": name, "is_user": name == "Ada", "send_date": sent, "mes": text}
+                    ),
+                    file=log,
+                )
+        command, start = [*COMMAND, "import", str(file), "--user", "bench"], time.perf_counter()
+        with subprocess.Popen(
+            command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as process:
+            _pid, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise RuntimeError("The import failed.")
+        return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def continuity(play: Path) -> None:
+    """Shakespeare is taken to have made no slip, so any warning on his own lines is false."""
+    slips = tomllib.loads((Path(__file__).parent / "stories/othello.toml").read_text())["slips"]
+    with running_server() as client:
+        command = [*COMMAND, "import", str(play), "--user", "bench", "--world", "venice"]
+        subprocess.run(command, env=client.env, check=True, capture_output=True)
+        [story] = client.call("GET", "/api/nodes?kind=story")["results"]
+        client.post("/api/nodes", {"world": "venice", "kind": "story", "title": "Slips"})
+        client.post(
+            "/api/nodes/slips/entries", [{"speaker": who, "body": text} for who, text in slips]
+        )
+
+        def everything(route: str) -> list[dict[str, str]]:
+            pages = (
+                client.call("GET", f"/api/nodes/{route}?limit={PAGE}&offset={n}") for n in (0, PAGE)
+            )
+            return [row for page in pages for row in page["results"]]
+
+        speeches = sum(
+            entry["type"] == "dialog" for entry in everything(f"{story['slug']}/entries")
+        )
+        rows = [
+            ("The play's own speeches", speeches, len(everything(f"{story['slug']}/continuity"))),
+            ("Planted slips", len(slips), len(everything("slips/continuity"))),
+        ]
+    table(
+        ["", "Lines", "Warned of", "Share"],
+        ([n, f"{of:,}", str(hit), f"{hit / of:.1%}"] for n, of, hit in rows),
+    )
+
+
+if __name__ == "__main__":
+    main()
