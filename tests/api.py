@@ -63,6 +63,7 @@ class Api:
             answer = described["responses"]["4XX" if 400 <= status < 500 else str(status)]
             if response.streaming:
                 assert "application/octet-stream" in answer["content"]
+                response.getvalue()  # which closes its file
             elif response.content or "content" in answer:
                 shape = answer["content"]["application/json"]["schema"]
                 validator(json.dumps(shape)).validate(response.json())

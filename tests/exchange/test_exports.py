@@ -184,3 +184,11 @@ def test_no_cell_is_a_formula_and_each_comes_back_as_it_was(tale):
 def test_markup_stays_text_in_a_dossier(tale):
     tale.remember("mira", "<img src=x> [a](b)\n# Heading")
     assert "\\<img src=x\\> \\[a\\](b) # Heading" in exported(tale, "mira", "dossier.md").decode()
+
+
+@pytest.mark.parametrize("kind", ["world-info.json", "card.json", "memories.csv"])
+def test_an_export_that_is_imported_again_tells_nobody_else_and_adds_nothing(tale, kind):
+    tale.add("character", "Erik, Junior", slug="junior")
+    tale.write("I poisoned the well.", "junior")
+    assert bring(tale.api, exported(tale, "junior", kind))["added"].keys() <= {"cards"}
+    assert (tale.texts("erik"), len(tale.texts("junior"))) == ([], 1)

@@ -212,3 +212,44 @@ def test_a_misspelt_name_in_a_correction_is_refused(api):
     address = f"/imports/{upload(api, files.PROSE, 'preview=true')['id']}"
     refusal = api.patch(address, {"scenes": {"1": {"present": ["Mirra"]}}}, 400)
     assert "Mirra is not in the cast" in refusal["detail"]
+
+
+def test_undo_leaves_what_has_been_used_or_edited_since(tale, member):
+    sheet = "name,kind\nOda,\nPim,\nRue,\nInn,place\nGuild,faction\nIdle,object"
+    made = bring(tale.api, sheet)
+    tale.api.patch(tale.at("oda"), {"description": "Mine now."})
+    tale.traits("pim", memory_quality="poor")
+    member("viewer")
+    tale.api.put("/worlds/vale/members/viewer", {"role": "player", "character": "rue"})
+    tale.write("It rained.", "mira", location="inn")
+    tale.api.put(tale.at("guild", "/members"), {"members": ["mira"]})
+    before = set(tale.world.nodes.values_list("slug", flat=True))
+    tale.api.post(f"/imports/{made['id']}/undo", status=200)
+    jobs.run_queued()
+    assert before - set(tale.world.nodes.values_list("slug", flat=True)) == {"idle"}
+
+
+def test_lore_that_is_kept_from_an_unknown_name_reaches_nobody(tale):
+    entry = {"content": "She is adopted.", "characterFilter": {"names": ["m_1"], "isExclude": True}}
+    assert bring(tale.api, {"entries": {"0": entry}}, names={"m_1": ""})["skipped"][0]["count"] == 1
+    assert tale.texts("erik") == []
+    bring(tale.api, {"entries": {"0": entry}}, names={"m_1": "Mira"})
+    assert (tale.texts("mira"), tale.texts("erik")) == ([], ["She is adopted."])
+
+
+def test_a_renamed_conversation_goes_on_where_it_was(api):
+    [longer] = copy.deepcopy(files.CLAUDE)
+    longer["chat_messages"].append({"sender": "human", "text": "And wasps."})
+    bring(api, files.CLAUDE)
+    assert bring(api, [longer | {"name": "Insects"}])["added"] == {"entries": 1}
+    assert len(api.user.relationships.get().conversations.get().messages) == 3
+
+
+@pytest.mark.parametrize("kind", ["card", "prose", "chat"])
+def test_markup_in_a_file_stays_text_on_the_pages(api, pages, kind):
+    marked = EVERY[kind].replace(b"Mira", b"<x-y>Mira").replace("Jörn".encode(), b"<x-y>")
+    made = upload(api, marked, "preview=true&name=<x-y>")
+    shown = [pages.get(f"/imports/{made['id']}/").text, pages.get("/imports/").text]
+    pages.post(f"/imports/{made['id']}/", {"start": "", "format": "prose"})
+    shown.append(pages.get(f"/imports/{made['id']}/").text)
+    assert all("&lt;x-y&gt;" in page and "<x-y>" not in page for page in shown)

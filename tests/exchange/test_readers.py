@@ -197,6 +197,7 @@ SAVED = {
     "UTF-16": lambda text: text.encode("utf-16"),
     "Windows-1252": lambda text: text.encode("cp1252"),
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
+    "fenced": lambda text: f"```text\n{text}\n```\n".encode(),
     "blank lines": lambda text: f"\n\n{text}\n\n".encode(),
 }
 
@@ -205,6 +206,11 @@ SAVED = {
 @pytest.mark.parametrize("kind", TEXTS)
 def test_files_as_people_save_them(kind, how):
     assert asdict(read(SAVED[how](EVERY[kind].decode()))) == asdict(read(EVERY[kind]))
+
+
+def test_json_below_a_comment_and_a_chat_as_one_list():
+    assert read(b"// Saved today\n" + EVERY["card"]).format == "card"
+    assert read(files.CHAT).entries == read(EVERY["chat"]).entries
 
 
 def test_gb18030():
@@ -309,3 +315,80 @@ def test_json_of_the_wrong_shape_is_read_or_cleanly_refused(kind):
     for _round in range(300):
         rows = [mistyped(row, chance) for row in (files.CHAT if kind == "chat" else [TEXTS[kind]])]
         assert is_read_or_refused(data := encoded("\n".join(map(json.dumps, rows)))), data
+
+
+@pytest.mark.parametrize(
+    "aside",
+    [
+        "[Aside] Well. [To the audience]",
+        "[Aside, looking at Mira]",
+        f"[Aside, {'very ' * 20}low]",
+        "[a] [b]\n[c]\n[d] (Aside)",
+    ],
+)
+def test_an_aside_in_any_spelling_is_not_overheard(aside):
+    lines = heard(files.PLAY.replace("[Aside] I", f"{aside} I"))
+    assert [who for text, who in lines.items() if "I sank it" in text] == ["Erik"]
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("---\n" + "-a: b\n" * 40 + "Hello there.\n", "Hello there."),
+        ("---\n- Come here, she said.\n---\nHe came.", "Come here"),
+        ("Head\n*** START OF A\nOne.\n*** END OF A\nx\n*** START OF B\nTwo.\n*** END OF B", "One."),
+        (files.PLAY.replace("The ship", "[[The Gull]]"), "The Gull"),
+        ("It was old.\n\nTHE SIGN\nIt hung there.\n\nEST. 1901\n\nSo it said.", "It was old."),
+        (
+            zipped(
+                {
+                    "word/document.xml": "<d><p><sdt><c><r><t>Not</t></r></c></sdt><moveFrom>"
+                    "<r><t>x</t></r></moveFrom>"
+                    "<r><t> here.</t></r></p></d>"
+                }
+            ),
+            "Not here.",
+        ),
+    ],
+    ids=range(6),
+)
+def test_no_text_is_dropped(text, kept):
+    assert kept in " ".join(entry.body for entry in read(text).entries)
+
+
+@pytest.mark.parametrize(
+    ("play", "line", "listeners"),
+    [
+        (
+            "Enter Mira and the Witches.\n\nFIRST WITCH.\nHail.\n\nSECOND WITCH.\nHail too.\n\n"
+            "MIRA.\nSpeak.\n\n[Witches vanish.]\n\nMIRA.\nGone.\n\nFIRST WITCH.\nBoo.",
+            "Gone.",
+            "Mira",
+        ),
+        (
+            "ACT I\n\nMRS HOLM.\nSit.\n\nDR. VIK.\nThanks.\n\nMRS HOLM.\nTea?\n\nDR. VIK.\nNo.",
+            "Tea?",
+            "Dr. Vik Mrs Holm",
+        ),
+        (
+            "Enter Mira and Erik.\n\nMIRA. Stay.\nERIK. I will not. Exit.\nMIRA. So.\nERIK. Back.",
+            "So.",
+            "Mira",
+        ),
+        (
+            "ACT I\n\nMIRA. Stay.\n\nERIK. No.\n\n(He goes into Mira's study.)\n\n"
+            "MIRA. So.\n\nERIK. Back.",
+            "So.",
+            "Mira",
+        ),
+        (
+            "ACT I\n\nMIRA. Stay.\n\nERIK. No.\n\n[Erik strikes Mira, and exit.]\n\n"
+            "MIRA. So.\n\nERIK. Back.",
+            "So.",
+            "Mira",
+        ),
+    ],
+    ids=["plural", "titles", "bare exit", "her room", "and exit"],
+)
+def test_a_direction_moves_those_it_means(play, line, listeners):
+    assert heard(play)[line] == listeners

@@ -6,7 +6,7 @@ from django.test import Client
 
 from tests.api import Api
 from tests.conftest import logged_in
-from tests.worldream.routes import API, PAGES, filled, furnish
+from tests.worldream.routes import API, DOWNLOADS, PAGES, filled, furnish
 
 READING_POSTS = {
     "recall": {"query": "heron"},
@@ -80,3 +80,14 @@ def test_another_worlds_things_cannot_be_named_in_a_request(tale, stranger):
     tale.api.get(tale.at("mira", f"/memories/{theirs['id']}"), 404)
     tale.api.post("/nodes", {"world": stranger.id, "kind": "place", "title": "Inn"}, 404)
     assert tale.entries() == tale.held("mira") == []
+
+
+def test_a_download_takes_one_who_may_read_the_whole_world(tale, stranger, member):
+    values, player = furnish(tale), member("editor").user
+    tale.api.put("/worlds/vale/members/editor", {"role": "player", "character": "mira"})
+    users = [stranger.api.user, player, member("viewer").user]
+    assert len(DOWNLOADS) == 3
+    for route, _view in DOWNLOADS:
+        answers = [v.get(filled(route, values, tale)) for v in (Client(), *map(logged_in, users))]
+        assert [answer.status_code for answer in answers] == [302, 404, 403, 200]
+        assert answers[-1].getvalue()

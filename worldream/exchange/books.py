@@ -63,6 +63,14 @@ def to_world_info(entry: dict[str, Any]) -> dict[str, Any]:
 
 def completed(entry: dict[str, Any], number: int) -> dict[str, Any]:
     """With every field that the format requires, or that SillyTavern misreads when missing."""
-    usual = {"enabled": True, "insertion_order": 100, "use_regex": False, "position": "after_char"}
-    own = {"keys": strings(entry.get("keys")), "extensions": mapping(entry.get("extensions"))}
+    usual = {"use_regex": False, "position": "after_char"}
+    own: dict[str, Any] = {
+        "keys": strings(entry.get("keys")),
+        "extensions": mapping(entry.get("extensions")),
+    }
+    order = string(entry.get("insertion_order"))
+    own |= {
+        "enabled": bool(entry.get("enabled", True)),
+        "insertion_order": int(order) if re.fullmatch(r"-?\d{1,9}", order) else 100,
+    }
     return usual | entry | own | {"id": number, "content": string(entry.get("content"))}

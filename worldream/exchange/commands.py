@@ -71,7 +71,9 @@ def _import(user: User, options: Namespace) -> Iterator[str]:
             importing.take_back()
     if source.error:
         raise Refusal(source.error)
-    if source.simulation:
+    if source.format == Format.ARCHIVE and not source.added:
+        yield from source.preview["notes"]
+    elif source.simulation:
         added = _listing(source.added) or _("nothing, as all of it was there")
         yield _("Added to %(world)s: %(added)s.") % {
             "world": source.simulation.world.slug,

@@ -23,9 +23,9 @@ from core.text.sentences import one_line
 from worldream.exchange import choices as choosing
 from worldream.exchange import undoing
 from worldream.exchange.archive import unpacking
-from worldream.exchange.manuscript import Format, Manuscript, Options
+from worldream.exchange.manuscript import Format, Knowledge, Manuscript, Options
 from worldream.exchange.plan import Plan
-from worldream.exchange.previews import preview_of
+from worldream.exchange.previews import by_name, name_key, preview_of
 from worldream.exchange.readers import detection
 from worldream.exchange.readers.files import Zip, string
 from worldream.exchange.writing import Writer
@@ -109,6 +109,8 @@ class Importing:
             ) from None
         if visit and manuscript.format == Format.PROSE:
             _meet_the_known(manuscript, Directory(visit.simulation))
+        if manuscript.format == Format.LOREBOOK:
+            _drop_blind_exclusions(Plan(manuscript, source.choices, {}), visit)
         return manuscript
 
     @property
@@ -214,6 +216,8 @@ class Importing:
             packed, existing = Zip(file), self._target()
             if existing and self._is_copy(existing.world, unpacking.world_id_in(packed)):
                 world = existing.world
+                left = _("That world is here, and stays as it is. To restore it, use another name.")
+                source.preview["notes"].append(left)
             else:
                 slug = self._make_room(existing)
                 step = (lambda done: report(done, total)) if report else (lambda done: None)
@@ -222,7 +226,9 @@ class Importing:
                 source.added = source.preview["counts"]
             source.simulation, source.done, source.total = world.main, total, total
             source.world, source.run = str(world.pk), world.main.slug
+            source.state = State.DONE
             source.save()
+        source.path.unlink()
         return True
 
     def _is_copy(self, world: World, original: object) -> bool:
@@ -271,6 +277,7 @@ class Importing:
         rereading = any(
             source.choices.get(name) != before[2].get(name) for name in ("format", "hidden")
         )
+        rereading |= source.format == Format.LOREBOOK and "names" in given
         if is_new or rereading or (source.world, source.run) != before[:2]:
             self.__dict__.pop("manuscript", None)
             visit, source.format = self._target(), self.manuscript.format
@@ -335,6 +342,24 @@ class Importing:
 
     def _too_late(self) -> Conflict:
         return Conflict(_("This import has moved on. Look at it again."), code="moved_on")
+
+
+def _drop_blind_exclusions(plan: Plan, visit: Visit | None) -> None:
+    """Lore that is kept from someone who cannot be found might reach just that one."""
+    known, manuscript = (
+        by_name(Directory(visit.simulation).nodes.values()) if visit else {},
+        plan.manuscript,
+    )
+
+    def is_blind(entry: Knowledge) -> bool:
+        shut_out = (plan.target(name) for name in entry.holders or ())
+        return entry.is_for_others and any(
+            ("character", name_key(n)) not in known for n in shut_out
+        )
+
+    reason = _("Lore that is kept from someone whom this world lacks. Give them their name here")
+    manuscript.skip(reason, sum(map(is_blind, manuscript.lore)))
+    manuscript.lore = [entry for entry in manuscript.lore if not is_blind(entry)]
 
 
 def _meet_the_known(manuscript: Manuscript, directory: Directory) -> None:

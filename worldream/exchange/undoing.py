@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from django.db import transaction
+from django.db.models import ManyToOneRel, Q
 
 from core.storage import forget_deleted_pages
 from core.text.words import digest
-from memories.models import Remembrance
+from memories.models import Mind, Remembrance
 from memories.recall import cache
 from memories.services.erasure import announce_removal
 from memories.signals import Cause
@@ -18,6 +19,11 @@ from worldream.play import entries
 from worlds.models import Node, Simulation, Turn
 from worlds.services.nodes import delete_node, update_node
 from worlds.services.worlds import delete_world
+
+USUAL = {
+    (Mind, "character"): Q(situation="", place=None),
+    (Remembrance, "character"): Q(atom__lore__isnull=False, atom__lore__faction=None),
+}
 
 
 def undo(source: Import) -> Iterator[None]:
@@ -61,8 +67,8 @@ def _take_back(step: ImportStep, source: Import, simulation: Simulation) -> None
         case "details":
             _strip(nodes.filter(pk=step.ids[0]).first(), *step.ids[1:])
         case "nodes" | "stories":
-            for node in filter(_is_unused, nodes.filter(pk__in=step.ids)):
-                delete_node(node=node, author=user)
+            if (made := nodes.filter(pk__in=step.ids).first()) and _is_untouched(made, step.look):
+                delete_node(node=made, author=user)
         case kind if kind == "archive" or not (nodes.exists() or simulation.atoms.exists()):
             source.simulation = None
             source.save(update_fields=["simulation"])
@@ -76,14 +82,16 @@ def _strip(node: Node | None, aliases: list[str], described: str) -> None:
         update_node(node=node, aliases=kept, description=description)
 
 
-def _is_unused(node: Node) -> bool:
-    own = node.remembrances.exclude(is_standing=True, atom__lore__isnull=False)
-    uses = [
-        node.turns,
-        node.witnessed_turns,
-        node.claims,
-        node.claims_about,
-        node.skills,
-        node.involving_atoms,
-    ]
-    return not (own.exists() or any(rows.exists() for rows in uses))
+def look_of(node: Node) -> str:
+    return digest(node.title, node.aliases, node.description, node.subtype, node.is_narrator)
+
+
+def _is_untouched(node: Node, look: str) -> bool:
+    """Nothing refers to it but what every character has: a mind, and common knowledge."""
+    for relation in Node._meta.get_fields(include_hidden=True):
+        if isinstance(relation, ManyToOneRel):
+            rows = relation.field.model._default_manager.filter(**{relation.field.name: node})
+            usual = USUAL.get((relation.field.model, relation.field.name))
+            if (rows.exclude(usual) if usual else rows).exists():
+                return False
+    return look_of(node) == look

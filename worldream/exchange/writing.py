@@ -17,6 +17,7 @@ from memories.vocabulary import Tier
 from profiles import suggestions
 from relations.companions import relationship_with
 from relations.services import conversations, sleep
+from worldream.exchange import undoing
 from worldream.exchange.books import OURS
 from worldream.exchange.manuscript import Figure, Format, Knowledge, Memory
 from worldream.exchange.plan import Line, Plan
@@ -89,7 +90,9 @@ class Writer:
         node = create_node(
             world=self.visit.world, kind=kind, title=title, simulation=own, **details
         )
-        self._made("stories" if kind == Node.Kind.STORY else "nodes", [node.pk])
+        self._made(
+            "stories" if kind == Node.Kind.STORY else "nodes", [node.pk], undoing.look_of(node)
+        )
         return node
 
     def _enrich(self, node: Node, figure: Figure) -> Node:
@@ -136,6 +139,13 @@ class Writer:
                 times[line.key] = time = line.entry.time or time or 0
         return times
 
+    @cached_property
+    def _scenes(self) -> dict[str, str]:
+        """A conversation that has been renamed since an earlier export goes on in its scene."""
+        saved = Sitting.objects.filter(scene__story=self.story, scene__simulation=self.simulation)
+        names = dict(saved.values_list("conversation__session_id", "scene__name"))
+        return {new: names[pk] for new, pk in self.manuscript.sessions.items() if pk in names}
+
     def _entries(self, lines: Sequence[Line]) -> None:
         drafts = list(map(self._draft, lines))
         written = entries.write_entries(
@@ -154,7 +164,7 @@ class Writer:
             speaker=self.nodes[entry.speaker] if entry.speaker else None,
             witnesses=list(dict.fromkeys(self.nodes[name] for name in entry.witnesses)),
             story_time=self._times.get(line.key),
-            scene=entry.scene,
+            scene=self._scenes.get(entry.scene, entry.scene),
             event_type=EventType.TOLD if line.is_told else "",
             external_id=line.key,
             is_guessed=line.is_guessed,
@@ -204,7 +214,13 @@ class Writer:
             key = digest(
                 memory.content, sorted(n.slug for n in holders), memory.fields.get("story_time")
             )
-            if holders and not self._has(key):
+            held = self.simulation.remembrances.filter(
+                character__in=holders, learned_at=memory.fields.get("story_time", 0)
+            )
+            had = {
+                m.character_id for m in held.select_related("atom") if m.full_text == memory.content
+            }
+            if (holders := [node for node in holders if node.pk not in had]) and not self._has(key):
                 atom = self._share(
                     memory.content, holders, memory.fields | {"place": next(iter(places), None)}
                 )
@@ -221,7 +237,7 @@ class Writer:
 
     def _conversations(self, sessions: Sequence[tuple[str, str]]) -> None:
         relationship, user = relationship_with(self.visit.user), self.visit.user
-        names = dict(sessions)
+        names = {self._scenes.get(scene, scene): session for scene, session in sessions}
         for scene in self.simulation.scenes.filter(story=self.story, name__in=names):
             if not (messages := sittings.messages_in(scene.turns.all(), user)):
                 continue
@@ -251,7 +267,7 @@ class Writer:
     def _has(self, key: str) -> bool:
         return Provenance.objects.filter(key=key, atom__simulation=self.simulation).exists()
 
-    def _made(self, kind: str, ids: Sequence[object]) -> None:
+    def _made(self, kind: str, ids: Sequence[object], look: str = "") -> None:
         if ids:
-            self.source.steps.create(kind=kind, ids=list(map(str, ids)))
+            self.source.steps.create(kind=kind, ids=list(map(str, ids)), look=look)
             self.source.added[kind] = self.source.added.get(kind, 0) + len(ids)

@@ -69,6 +69,7 @@ class ImportStep(models.Model):
     source = models.ForeignKey(Import, models.CASCADE, related_name="steps")
     kind = models.CharField(_("kind"), max_length=20)
     ids = models.JSONField(default=list)
+    look = models.CharField(max_length=64, blank=True)  # a digest of a node as it was made
 
     class Meta:
         ordering = ["id"]

@@ -17,6 +17,7 @@ from django.utils.translation import gettext as _
 from core import limits
 from core.batches import in_batches
 from core.models import User
+from memories.models.dispositions import TRAITS
 from memories.services.embedding import owe_embedding
 from worldream.exchange import png
 from worldream.exchange.archive import format as archive
@@ -139,6 +140,7 @@ class _Unpacker:
         line: int,
         row: dict[str, Any],
     ) -> list[Any]:
+        row = row | {"slug": self.slug} if model is World else row
         if unknown := row.keys() - given:
             raise self._fault(model, min(unknown)[:100], line)
         values = []
@@ -147,7 +149,7 @@ class _Unpacker:
                 # A field that an earlier version lacked has its default.
                 value = row[field.name] if field.name in row else field.get_default()
                 value = read(value) if row.get(field.name) is not None else value
-                if value is None and not field.null:
+                if (value is None and not field.null) or (field.name == "slug" and not value):
                     raise ValueError
                 values.append(field.get_db_prep_save(value, connection))
             except FAULTS:
@@ -157,8 +159,6 @@ class _Unpacker:
     def _reader(self, field: Any) -> Callable[[Any], Any]:
         if field.related_model is User:
             return lambda value: self.user and self.user.pk
-        if field.model is World and field.name == "slug":
-            return lambda value: self.slug
         if field.is_relation or field.primary_key:
             return lambda value: self.ids[field.related_model or field.model][str(value)]
         if isinstance(field, models.UUIDField):
@@ -170,6 +170,8 @@ class _Unpacker:
     def _checked(self, field: Any, given: Any) -> Any:
         if isinstance(field, models.JSONField):
             if not isinstance(given, type(field.get_default()) if field.has_default() else dict):
+                raise TypeError
+            if isinstance(given, list) and not all(_fits(field.name, item) for item in given):
                 raise TypeError
             return json.loads(_ID.sub(self._renew, json.dumps(given))) if self.renewed else given
         value = field.to_python(given)
@@ -209,6 +211,13 @@ class _Unpacker:
         return Unreadable(
             _("In %(table)s, “%(field)s” is missing, unknown or wrong.") % names, line
         )
+
+
+def _fits(name: str, item: Any) -> bool:
+    """Every list holds texts, except that of the traits which touched a memory."""
+    if name == "marks":
+        return item["trait"] in TRAITS and isinstance(item["cause"], str)
+    return isinstance(item, str)
 
 
 def _is_taken(model: type[Model], ids: list[uuid.UUID]) -> bool:

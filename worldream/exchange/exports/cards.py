@@ -15,7 +15,7 @@ from memories.services.by_hand import keywords_of
 from worldream.exchange import books, png
 from worldream.exchange.exports.knowing import Knowing
 from worldream.exchange.readers.cards import DESCRIBED_AS, V1
-from worldream.exchange.readers.files import items, mapping, string
+from worldream.exchange.readers.files import items, mapping, string, strings
 from worldream.models import Card, Provenance
 from worlds.initials import initials
 from worlds.templatetags.story import HUES, hue
@@ -29,7 +29,7 @@ TEXTS = (
     "character_version",
 )
 LISTS = ("alternate_greetings", "tags", "group_only_greetings")
-KEYS = 8
+KEYS = 5
 BLANK = (400, 600)
 
 
@@ -47,6 +47,9 @@ def as_png(knowing: Knowing) -> bytes:
 
 def as_world_info(knowing: Knowing) -> bytes:
     book = _book(knowing, with_decorators=True)
+    for entry in book["entries"]:  # or importing it here would tell everyone
+        own = mapping(entry["extensions"].get(books.OURS))
+        entry["extensions"][books.OURS] = own | {"holder": knowing.viewpoint.character.title}
     entries = {str(entry["id"]): books.to_world_info(entry) for entry in book["entries"]}
     return _encoded(book | {"entries": entries})
 
@@ -58,8 +61,10 @@ def _card(knowing: Knowing, *, with_decorators: bool = True) -> dict[str, Any]:
             "description": knowing.directory.spell_out(character.description),
             "personality": "",
         }
+    tags = strings(data.get("tags"))
     data |= {name: string(data.get(name)) for name in TEXTS}
     data |= {name: list(map(string, items(data.get(name)))) for name in LISTS}
+    data["tags"] = data["tags"] or tags
     data |= {"name": character.title, "extensions": mapping(data.get("extensions"))}
     data["character_book"] = _book(knowing, with_decorators=with_decorators)
     return {"spec": "chara_card_v3", "spec_version": "3.0", "data": data} | {
@@ -105,7 +110,12 @@ def _entry(
     veil, entry = knowing.veil(memory), dict(came.fields if came and not memory.wording else {})
     text, decorators = veil or knowing.marked(memory), items(entry.pop("decorators", None))
     named = [] if veil else [n.title for n in memory.involved if n.pk != memory.character_id]
-    keys = list(dict.fromkeys([*named, *keywords_of(veil or memory.full_text, knowing.directory)]))
+    words = keywords_of(veil or memory.full_text, knowing.directory)
+    # SillyTavern sends an entry whenever a key occurs, so an everyday word would always send it.
+    rare = [
+        w for w in words if w not in knowing.spoken.common_words and (len(w) > 4 or not w.isascii())
+    ]
+    keys = list(dict.fromkeys([*named, *(sorted(rare, key=len, reverse=True) or words[:2])]))
     usual = {"keys": keys[:KEYS], "comment": one_line(text)[:60], "constant": memory.pinned}
     ours = {
         books.OURS: {

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 
 from worldream.exchange.exports.knowing import Knowing
@@ -26,14 +27,14 @@ def memories(knowing: Knowing) -> bytes:
     ]
     rows = (
         [
-            viewpoint.character.title,
+            _listing([viewpoint.character.title]),
             memory.full_text,
             viewpoint.simulation.world.calendar.format(memory.learned_at),
             memory.tier,
             memory.importance,
             memory.emotional_weight,
             memory.place.title if memory.place else "",
-            ", ".join(memory.tags),
+            _listing(memory.tags),
             memory.event_type,
             "yes" if memory.pinned else "no",
         ]
@@ -44,8 +45,12 @@ def memories(knowing: Knowing) -> bytes:
 
 def nodes(directory: Directory) -> bytes:
     listed = (node for node in directory.nodes.values() if node.kind != Node.Kind.STORY)
-    rows = ([node.title, node.kind, ", ".join(node.aliases), node.description] for node in listed)
+    rows = ([node.title, node.kind, _listing(node.aliases), node.description] for node in listed)
     return _written(["name", "kind", "aliases", "description"], rows)
+
+
+def _listing(items: Iterable[str]) -> str:
+    return ", ".join(f'"{item}"' if re.search("[,;|，、；]", item) else item for item in items)
 
 
 def _written(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:

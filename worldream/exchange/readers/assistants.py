@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from core import limits
 from core.text.sentences import one_line, sentences
+from core.text.words import normal_form
 from profiles.suggestions import Offer
 from worldream.exchange.manuscript import Format, Manuscript, Unreadable
 from worldream.exchange.readers.files import Zip, items, json_in, mapping, string, text_in
@@ -136,7 +137,8 @@ def _chatgpt(given: dict[str, Any], manuscript: Manuscript) -> Talk:
 
 
 def _visible(message: dict[str, Any], manuscript: Manuscript) -> Said | None:
-    content, role = mapping(message.get("content")), mapping(message.get("author")).get("role")
+    content = mapping(message.get("content"))
+    role = normal_form(string(mapping(message.get("author")).get("role")))
     parts = (
         mapping(p).get("text") if isinstance(p, dict) else p for p in items(content.get("parts"))
     )
@@ -150,7 +152,7 @@ def _visible(message: dict[str, Any], manuscript: Manuscript) -> Said | None:
     is_hidden = mapping(message.get("metadata")).get("is_visually_hidden_from_conversation")
     is_dialogue = role in (USER, ASSISTANT) and kind in ("text", "multimodal_text")
     if is_dialogue and text and recipient == "all" and not is_hidden:
-        return Said(str(role), text, moment_of(message.get("create_time")))
+        return Said(role, text, moment_of(message.get("create_time")))
     manuscript.skip(_("Messages that are hidden, empty, thinking or the work of tools"))
     return None
 
@@ -180,7 +182,9 @@ def _claude(given: dict[str, Any], manuscript: Manuscript) -> Talk:
         attached = len(items(message.get("attachments"))) or len(items(message.get("files")))
         manuscript.skip(_("Attached files"), attached)
         if text := ("\n\n".join(texts) if texts else string(message.get("text"))).strip():
-            role = USER if message.get("sender") == "human" else ASSISTANT
+            role = (
+                USER if normal_form(string(message.get("sender"))) in ("human", USER) else ASSISTANT
+            )
             lines.append(Said(role, text, moment_of(message.get("created_at"))))
         else:
             manuscript.skip(_("Messages with no text"))

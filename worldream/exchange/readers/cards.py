@@ -72,18 +72,23 @@ def read(
     picture: bytes | None = None,
 ) -> Manuscript:
     data = _fields(storable(given))
-    if not (name := one_line(string(data.get("name")))):
+    if not (name := one_line(string(data.get("name")))[: limits.NAME]):
         raise Unreadable(_("This card has no name."))
     manuscript = Manuscript(Format.CARD, name)
-    figure, nickname = manuscript.figure(name), one_line(string(data.get("nickname")))
+    figure, nickname = (
+        manuscript.figure(name),
+        one_line(string(data.get("nickname")))[: limits.NAME],
+    )
     expand = partial(expanded, character=nickname or name, user=options.user)
     about = (expand(string(data.get(part))).strip() for part in ("description", "personality"))
     figure.description = "\n\n".join(filter(None, about))
-    figure.aliases = [nickname[: limits.NAME]] if nickname not in ("", name) else []
+    figure.aliases = [nickname] if nickname not in ("", name) else []
     if book := mapping(data.get("character_book")):
         # The text of the entries in force is kept once, as memories, where erasing finds it.
         unused = lorebooks.take(manuscript, book, expand, figure.name)
-        data["character_book"] = book | {"entries": unused}
+        data["character_book"] = {k: v for k, v in book.items() if k != "originalData"} | {
+            "entries": unused
+        }
     figure.portrait = _portrait(manuscript, data, assets, picture)
     figure.card = {name: value for name, value in data.items() if name != "assets"}
     figure.card[DESCRIBED_AS] = digest(figure.description)

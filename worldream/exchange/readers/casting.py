@@ -9,6 +9,7 @@ from core.text.language import HAN, language, lexicon, plain
 from core.text.words import tagged_chinese
 
 MOST = 40
+MANNERS = "笑喜怒惊问答又大地乃遂叹"  # what stands between a Chinese name and its verb
 READ = 1_500_000  # characters
 _TITLE = r"(?:Mr|Mrs|Ms|Miss|Dr|Sir|Lady|Lord|Captain|Herr|Frau|Fräulein)\.? "
 _WORD = r"[A-ZÄÖÜ][a-zäöüßéèëï]{1,24}"
@@ -38,11 +39,12 @@ def likely_same(names: Iterable[str]) -> dict[str, str]:
 def _is_form(name: str, other: str) -> bool:
     if re.search(r"\d", name + other):
         return False
-    is_part = set(name.split()) < set(other.split()) or (
+    is_titled = re.match(r"(?:lady|lord|mrs?|miss|frau|herr|young|old)\b", other)  # another person
+    is_part = (set(name.split()) < set(other.split()) and not is_titled) or (
         not name.isascii() and other.endswith(name)
     )
     is_misspelt = len(name) > 8 and SequenceMatcher(None, name, other).ratio() > 0.92
-    return is_part or is_misspelt or (len(name) > 4 and " " not in other and other.endswith(name))
+    return is_part or is_misspelt
 
 
 def _spaced(text: str, saying: str, code: str) -> set[str]:
@@ -87,7 +89,9 @@ def _chinese(text: str, saying: str, code: str) -> set[str]:
     )
     tagged = Counter(word for word, tag in tagged_chinese(text) if tag.startswith("nr"))
     speaking = Counter(re.findall(rf"(?<![{HAN}])([{HAN}]{{2,3}}?)(?:{verbs})[：:，]", text))
-    names = {name for name, count in speaking.items() if count > 1 and text.count(name) > 2 * count}
+    names = {
+        name for name, count in speaking.items() if count > 1 and not name.endswith(tuple(MANNERS))
+    }
     for word, _count in tagged.most_common(5 * MOST):
         is_longer = word.startswith(surnames) and text.count(word[:2]) > 2 * text.count(word)
         name = word[:2] if is_longer and word[:2] not in surnames else word

@@ -16,6 +16,11 @@ from worldream.exchange.readers.macros import expanded
 from worldream.exchange.readers.times import moment_of
 from worldream.play.chat.movements import Piece, pieces
 
+_MARKUP = re.compile(
+    r"<(think|thinking|style)>(?:(?!<\1>).)*?</\1>"
+    r"|</?(?:div|span|p|b|i|em|strong|font|details|summary|img|center)\b[^<>]{0,500}>",
+    re.DOTALL | re.IGNORECASE,
+)
 HEADER_KEYS = {"user_name", "character_name", "chat_metadata"}
 
 
@@ -63,7 +68,9 @@ class _Log:
             self._take_header(row)
             return None
         kind = mapping(row.get("extra")).get("type")
-        text = string(mapping(row["mes"]).get("message") or row["mes"]).strip()
+        text, marks = _MARKUP.subn("", string(mapping(row["mes"]).get("message") or row["mes"]))
+        self.manuscript.skip(_("Thinking and HTML tags within messages"), marks)
+        text = text.strip()
         if reason := self._objection(row, kind, text):
             self.manuscript.skip(reason)
             return None

@@ -1,8 +1,10 @@
 """Tells a file's format by what is in it, and hands it to that reader."""
 
 import io
+import json
 import re
 from contextlib import suppress
+from itertools import compress
 from typing import IO, Any
 
 from django.utils.translation import gettext as _
@@ -41,6 +43,8 @@ FOREIGN = {
     b"<?xml": "XML",
 }
 _JSON = re.compile(r'\s*(?:\{\s*(?:"|\}|$)|\[\s*(?:[\[{"\]]|$))')
+_FENCED = re.compile(r"\s*```\w*(\n(?:(?!```).*\n)*+)```\s*")
+_COMMENTS = re.compile(r'\s*+(?:(?://|#).*\n\s*+){1,20}(?=[\[{]\s*["{])')
 _GUTENBERG = re.compile(r"^\*\*\* ?(START|END) OF .{0,200}$", re.MULTILINE)
 
 
@@ -97,6 +101,10 @@ def _packed(file: IO[bytes], options: Options, *, is_picture: bool) -> Manuscrip
 
 
 def _text(text: str, options: Options) -> Manuscript:
+    if fenced := _FENCED.fullmatch(text):  # as when it was copied from a chat with a model
+        text = fenced[1]
+    if comments := _COMMENTS.match(text):
+        text = "\n" * comments[0].count("\n") + text[comments.end() :]
     if not text.strip():
         raise Unreadable(_("The file is empty."))
     if _JSON.match(text):
@@ -130,6 +138,8 @@ def _json(text: str, options: Options) -> Manuscript:
     data = json_in(text)
     if (conversations := assistants.conversations_in(data)) is not None:
         return assistants.read(conversations)
+    if isinstance(data, list) and data and all(map(chats.is_chat, data)):
+        return chats.read("\n".join(map(json.dumps, data)), options)
     if cards.is_card(mapping(data)):
         return cards.read(data, options)
     if lorebooks.is_lorebook(book := mapping(mapping(data).get("lorebook") or data)):
@@ -139,9 +149,10 @@ def _json(text: str, options: Options) -> Manuscript:
 
 def _story(whole: str, options: Options) -> Manuscript:
     require_size(len(whole), LONGEST_TEXT)
-    marks = {found[1]: found for found in _GUTENBERG.finditer(whole)}
-    start = marks["START"].end() if "START" in marks else 0
-    text = whole[start : marks["END"].start() if "END" in marks else None]
+    parts = _GUTENBERG.split(whole)  # texts, and between them the word START or END
+    marks = parts[1::2]
+    is_body = [marks[:1] != ["START"], *(mark == "START" for mark in marks)]
+    text = "\n".join(compress(parts[::2], is_body))
     if not text.strip():
         raise Unreadable(_("It holds no text."))
     script = plays.script_in(text)

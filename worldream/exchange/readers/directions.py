@@ -1,6 +1,7 @@
 """What a stage direction says of who comes, who goes and who can hear."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
@@ -11,13 +12,13 @@ from core.text.sentences import sentences
 _LEAVES = re.compile(
     r"\b(?:exit|exits|exeunt|dies|withdraws?|retires?|(?:borne|led|carried|taken) (?:off|out|away)"
     r"|(?:go(?:es)?|walks?|runs?|storms?|rush(?:es)?|hurr(?:y|ies)|steps?|slips?)"
-    r" (?:out|off|away|outside|upstairs|into)"
+    r"(?: \w+ly| back)? (?:out|off|away|outside|upstairs|downstairs|into|home|to bed)|vanish(?:es)?"
     r"|leaves?(?= *(?:$|[^\w ])| (?:the room|with|by|through|and|\w+ly)\b)"
     r"|ab(?= *(?:$|[^\w ])| mit)|stirbt|geh(?:t|en) hinaus)\b|[下死][。.]?$|退场"
 )
 _ENTERS = re.compile(
     r"\b(?:(?:re-?)?enters?|appears?(?! to)|arrives?|returns?(?! (?:to|it|the)\b)"
-    r"|(?:comes?|walks?|steps?|bursts?) (?:back|in)"
+    r"|(?:comes?|walks?|steps?|bursts?|ushers?|shows?|shown)(?: \w+ly)? (?:back|in|out of)"
     r"|(?:tritt|treten) (?:\w+ ){0,4}(?:auf|ein|herein)|komm(?:t|en)|auftritt)\b|上[。.]?$|上场"
 )
 _ALL_BUT = re.compile(
@@ -29,8 +30,17 @@ _ASIDE = re.compile(
     r"\b(?:aside|apart|whispers?|whispering|sotto voce|to (?:him|her|them)sel(?:f|ves)"
     r"|v\.? ?o\b|voice[- ]over|für sich|beiseite?|flüstert|flüsternd|leise zu)|旁白|独白|耳语"
 )
-_ALOUD = re.compile(r"^(?:aloud|laut|to|zu[mr]?)\b|^对")
+_ALOUD = re.compile(r"^(?:aloud|laut)\b")
+_TO = re.compile(r"(?:\b(?:to|zu[mr]?) |对)([^,;]*)")
+_CLAUSE = re.compile(
+    r"\b(?:as|then|while|but)\b(?<!all but)(?<!omnes but)"
+    r"|[,;](?=[^,;]{1,40} (?:remains?|stays?)\b)",
+    re.I,
+)
+_ALONE = re.compile(r"^(?:\w+ )?(?:alone|solus|sola|allein)\W*$")
 _OFFSTAGE = re.compile(r"^(?:within|offstage|off|without|o\.? ?s\.?|draußen)$")
+LONGEST = 3000  # characters of a direction that are read
+_ORDINARY = re.compile(r"first|second|third|fourth|the|old|young|mrs|miss|sir|lady|lord|der|die")
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 
 
@@ -53,57 +63,73 @@ class Roles:
 
     def __init__(self, names: Collection[str]) -> None:
         self.words = {name: _WORD.findall(plain(name)) for name in names}
+        self._by_word: dict[str, list[str]] = defaultdict(list)  # by its first and by its last
+        for name, words in self.words.items():
+            for word in {*words[:1], *words[-1:]}:
+                self._by_word[word].append(name)
 
     def named_in(self, text: str) -> list[str]:
-        rest, found = f" {' '.join(_WORD.findall(plain(text)))} ", {}
-        for name, words in sorted(self.words.items(), key=lambda pair: -len(pair[1])):
-            if words and (at := rest.find(whole := f" {' '.join(words)} ")) >= 0:
-                if not rest.startswith("s ", at + len(whole)):  # only something of theirs is meant
-                    found[name] = at
-                rest = rest.replace(whole, " " + "-" * (len(whole) - 2) + " ")
-        for word in re.finditer(r"[^\W\d]{3,}", rest):
-            one = re.sub("men$", "man", word[0]).removesuffix("s")
-            bearers = [
-                n for n, w in self.words.items() if w and (word[0] in (w[0], w[-1]) or w[-1] == one)
-            ]
-            is_ordinal = word[0] in ("first", "second", "third", "fourth", "the", "old", "young")
-            found |= {n: word.start() for n in bearers if n not in found and not is_ordinal}
-        return sorted(found, key=found.__getitem__)
+        words, found, at = _WORD.findall(plain(text)), list[str](), 0
+        while at < len(words):
+            bearers = self._by_word.get(word := words[at], [])
+            whole = [n for n in bearers if self.words[n] == words[at : at + len(self.words[n])]]
+            name = max(whole, key=lambda n: len(self.words[n]), default=None)
+            at += len(self.words[name]) if name else 1
+            if words[at : at + 1] == ["s"]:  # only something of theirs is meant
+                continue
+            if name:
+                found.append(name)
+            elif len(word) > 2 and not _ORDINARY.fullmatch(word):
+                one = re.sub(r"(?<=[cs]h)es$|s$", "", re.sub("men$", "man", word))
+                found += bearers + [
+                    n for n in self._by_word.get(one, ()) if self.words[n][-1] == one
+                ]
+        return list(dict.fromkeys(found))
 
     def moves(self, direction: str) -> Iterator[Move]:
         """In "Enter A. B", the second sentence goes on with the first."""
         act = Act.NOTHING
-        for clause in (
-            c for s in sentences(direction) for c in re.split(r"(?i)\b(?:as|then|while)\b", s)
-        ):
+        for clause in (c for s in sentences(direction[:LONGEST]) for c in _CLAUSE.split(s)):
             wording, who = plain(clause).strip(" _[]()（）"), self.named_in(clause)
             is_list = act is not Act.NOTHING and not re.search(
                 r"\b\w+s\b(?<!ers)(?<!ants)", wording
             )
             if but := _ALL_BUT.search(wording):
                 act, who = Act.STAY, self.named_in(wording[but.end() :])
+            elif _ALONE.match(wording):
+                act = Act.STAY
             elif leaves := _LEAVES.search(wording):
                 act, who = Act.LEAVE, self._leaving(wording, leaves, who)
-            else:
-                act = (
-                    Act.ENTER
-                    if _ENTERS.search(wording)
-                    else act
-                    if is_list and who
-                    else Act.NOTHING
-                )
+            elif _ENTERS.search(wording):
+                act = Act.ENTER
+            elif not (is_list and who):
+                act = Act.NOTHING
             yield Move(act, who, bool(_MANY.search(wording)), bool(_OTHERS.search(wording)))
 
     def _leaving(self, wording: str, verb: re.Match[str], who: list[str]) -> list[str]:
         """In "A wounds B, and exit", B stays."""
         before = wording[: verb.start()]
         if re.search(r"\b(?:and|und) $", before):
-            return self.named_in(before)[:1]
+            return (
+                []
+                if re.match(r"s?he\b|\w+s\b(?<!ss) (?:to|at) ", before)
+                else self.named_in(before)[:1]
+            )
+        if before.strip() and not re.search(r"\b(?:with|mit|followed)\b", wording):
+            return self.named_in(before)  # whose room they go into stays
         return who
 
 
 def is_aside(direction: str) -> bool:
-    return _ASIDE.search(plain(direction)) is not None
+    """Far into a long direction, such a word is about something else."""
+    found = _ASIDE.search(plain(direction))
+    return found is not None and (len(direction) < 60 or found.start() < 3)
+
+
+def addressees(direction: str, *, at_start: bool = False) -> str:
+    """What follows its "to"."""
+    search = _TO.match if at_start else _TO.search
+    return found[1] if (found := search(plain(direction))) else ""
 
 
 def is_aloud(direction: str) -> bool:

@@ -16,6 +16,7 @@ from worldream.exchange.manuscript import Unreadable
 from worldream.exchange.readers.files import Zip, text_in
 
 DOCX, EPUB = "word/document.xml", "META-INF/container.xml"
+_SIGNS = {"br": "\n", "tab": "\t", "noBreakHyphen": "-"}
 _HEADING_STYLE = re.compile(r"heading|berschrift|title|titel|^[1-6]$", re.IGNORECASE)
 
 
@@ -44,25 +45,22 @@ def from_epub(packed: Zip) -> str:
     packed.require_within(spine, limits.DOCUMENT_BYTES)
     if "META-INF/rights.xml" in packed.sizes:
         raise Unreadable(_("This book is copy-protected."))
-    page = _Page()
-    for name in spine:
-        page.feed(text_in(packed.read(name)))
+    parts = []
+    for name in dict.fromkeys(spine):
+        (page := _Page()).feed(text_in(packed.read(name)))
+        parts += [*page.parts, "\n\n"]
     title = one_line(package.findtext(".//{*}title") or "")
-    paragraphs = (p.strip() for p in "".join(page.parts).split("\n\n"))
+    paragraphs = (p.strip() for p in "".join(parts).split("\n\n"))
     return "\n\n".join([f"---\ntitle: {title}\n---", *(p for p in paragraphs if p.strip("# "))])
 
 
 def _runs(paragraph: Element) -> Iterator[str]:
-    """Not those of a text box within it, which has paragraphs of its own."""
-    for path in paragraph.iterfind("*"):
-        for run in [path, *path.iterfind("{*}r")]:
-            for part in run if run.tag.endswith("}r") else ():
-                tag = part.tag.rpartition("}")[2]
-                yield (
-                    (part.text or "")
-                    if tag == "t"
-                    else {"br": "\n", "tab": "\t", "noBreakHyphen": "-"}.get(tag, "")
-                )
+    """As it reads with all changes accepted. A text box within it has paragraphs of its own."""
+    waiting = list(reversed(paragraph))
+    while waiting:
+        tag = (part := waiting.pop()).tag.rpartition("}")[2]
+        yield (part.text or "") if tag == "t" else _SIGNS.get(tag, "")
+        waiting += reversed(part) if tag not in ("p", "pPr", "del", "moveFrom") else ()
 
 
 def _xml(packed: Zip, name: str) -> Element:

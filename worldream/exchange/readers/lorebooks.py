@@ -12,6 +12,7 @@ from worldream.exchange.manuscript import Format, Knowledge, Manuscript, Options
 from worldream.exchange.readers.files import items, mapping, storable, string, strings
 from worldream.exchange.readers.macros import expanded
 
+COPIES = 10  # of a book's own fields, where those are large
 _PATTERN = re.compile(r"/(.+)/[a-z]*", re.DOTALL)
 _DECORATOR = re.compile(r"^[ \t]*@@.*\n?", re.MULTILINE)
 # For each other program, our name of each field and theirs.
@@ -66,7 +67,7 @@ def take(
     """Adds the entries that are in force, and returns those that are turned off."""
     listed = book.get("entries")
     about = {name: value for name, value in book.items() if name not in ("entries", "originalData")}
-    unused = []
+    unused, is_large = [], len(str(about)) > limits.STATEMENT
     for given in listed.values() if isinstance(listed, dict) else items(listed):
         entry = mapping(given)
         is_world_info = isinstance(listed, dict) or ("key" in entry and "keys" not in entry)
@@ -77,7 +78,7 @@ def take(
         is_blocked = "@@dont_activate" in decorators and "@@activate" not in decorators
         if not (content := expand(_DECORATOR.sub("", written)).strip()):
             manuscript.skip(_("Lore entries with no text"))
-        elif entry.get("enabled") is False or is_blocked:
+        elif entry.get("enabled") in (False, 0) or is_blocked:
             manuscript.skip(_("Lore entries that are turned off"))
             unused.append(entry)
         elif items(audience.get("tags")) and (
@@ -85,7 +86,13 @@ def take(
         ):
             manuscript.skip(_("Lore entries whose readers are chosen by SillyTavern's own tags"))
         else:
-            named = [manuscript.figure(n).name for n in strings(items(audience.get("names")))]
+            ours = mapping(mapping(entry.get("extensions")).get(books.OURS))
+            names = (
+                strings(items(audience.get("names")) or [ours.get("holder")]) if not owner else []
+            )
+            named = [
+                manuscript.figure(name.removeprefix("default_") or name).name for name in names
+            ]
             del entry["content"]
             manuscript.lore += (
                 Knowledge(
@@ -95,7 +102,7 @@ def take(
                     is_for_others=bool(named and audience.get("isExclude") and not owner),
                     is_constant=entry.get("constant") is True or "@@activate" in decorators,
                     fields=entry | {"decorators": decorators},
-                    book=about,
+                    book={} if is_large and len(manuscript.lore) > COPIES else about,
                 )
                 for part in parts_of(content)
             )

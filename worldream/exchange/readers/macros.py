@@ -1,6 +1,7 @@
 import re
 
 _MACRO = re.compile(r"\{\{([^{}]{0,2000})\}\}|<(bot|char|user)>", re.IGNORECASE)
+MOST = 2000  # in one text. More would only be there to blow it up
 SILENT = ("//", "comment:", "hidden_key:", "original")
 
 
@@ -21,4 +22,4 @@ def expanded(text: str, character: str, user: str) -> str:
                 return rest[::-1]
         return "" if written.lower().startswith(SILENT) else found[0]
 
-    return _MACRO.sub(words_for, text)
+    return _MACRO.sub(words_for, text, count=MOST)

@@ -12,47 +12,64 @@ from core.text.sentences import one_line
 from core.text.tokens import count_tokens
 from worldream.exchange.manuscript import Format, Manuscript, Options
 from worldream.exchange.readers.directions import Act, Roles
-from worldream.exchange.readers.scripts import Kind, Script, Token
+from worldream.exchange.readers.scripts import LONGEST_USUAL_SPEECH, Kind, Script, Token
 from worldream.exchange.readers.staging import Beat, Stage
 
 FEWEST_SPEECHES = 4
-LONGEST_USUAL_SPEECH = 1200  # characters
+CUED = 0.6  # the share of paragraphs, from which a text with no acts or entrances is a play
 LONGEST_SCENE = 3000  # beats that are staged together
 CONTENTS = 400  # tokens, within which a list of the acts and the cast may stand
 _UNPRINTED = re.compile(r"/\*(?:(?!/\*).)*?\*/|\[\[[^\[\]]{0,2000}\]\]", re.DOTALL)
-_MANNER = re.compile(r"\[([^\[\]]{1,400})(?:\]|$)|\(_([^()]{1,400})\)|（([^（）]{1,200})）")
+_MANNER = re.compile(
+    r"\[([^\[\]]{1,400})(?:\]|$)|\(_([^()]{1,400})\)|（([^（）]{1,200})）"
+    r"|\(((?i:aside|whisper|beiseite|für sich|exit|exeunt)[^()]{0,200})\)"
+    r"|(?<=[.!?] )(Exit|Exeunt)\.$"
+)
 _ANY_MANNER = re.compile(_MANNER.pattern + r"|\(([^()]{1,400})\)")
 _CHORUS = re.compile(
     r"(?:all|both|omnes|alle|beide|众人|旁白|narrator)$|.* (?:and|und|&) ", re.IGNORECASE
 )
+_CONTINUED = re.compile(r"cont(?:['’]d|inued|inuing)|more", re.IGNORECASE)
+_BY_DIRECTION = re.compile(r"^_?[.:](?=\s|$)|^_(?=\s|$)|(?<!\S)_$")  # left over from around one
+_AROUND_TITLE = re.compile(r"(?i)^title:|[_*#]| (?:credit|authors?|source|draft date):.*")
 _SMALL_WORDS = ("of", "the", "de", "von", "van", "la")
 
 
 def script_in(text: str) -> Script:
-    return Script(_UNPRINTED.sub("", text))
+    """Only in a screenplay do those marks mean what is not to be printed."""
+    script = Script(text)
+    printed, count = _UNPRINTED.subn("", text) if script.is_screenplay else (text, 0)
+    script = Script(printed) if count else script
+    script.unprinted = count
+    return script
 
 
 def is_play(script: Script) -> bool:
     if script.is_screenplay:
-        return bool(script.cues)
+        return True
     repeated = sum(count for count in script.cues.values() if count > 1)
     if len(script.cues) < 2 or repeated < min(FEWEST_SPEECHES, max(2, len(script.lines) // 4)):
         return False
     # In a novel whose chapters are headed by names, each "speech" would run for pages.
-    return sum(map(len, script.lines)) <= LONGEST_USUAL_SPEECH * script.cues.total()
+    speech = sum(map(len, script.lines)) / script.cues.total()
+    if script.is_staged:
+        return speech <= LONGEST_USUAL_SPEECH
+    return speech <= LONGEST_USUAL_SPEECH / 5 and script.cued_share >= CUED
 
 
 def read(script: Script, options: Options) -> Manuscript:
     manuscript = Manuscript(Format.PLAY)
     front, tokens = _without_front_matter(list(script.tokens()), script)
     title = next((token.text for token in front if token.text.strip()), "")
-    manuscript.title = re.sub(r"(?i)^title:|[_*#]", "", title).strip()[:100] or options.name
+    manuscript.title = _AROUND_TITLE.sub("", title).strip()[:100] or options.name
     manuscript.skip(_("Lines before the play begins, such as its title"), len(front))
+    manuscript.skip(_("Notes and cut passages"), script.unprinted)
     names = _names(tokens)
     for name in filter(None, names.values()):
         manuscript.figure(name)
     roles, manner = Roles(manuscript.figures), _manner_in(script)
     for scene, own in _scenes(tokens):
+        own[:2] = _without_false_cue(own[:2], roles) if "auftritt" in scene.lower() else own[:2]
         beats = list(_beats(own, names, manner))
         manuscript.skip(
             _("Transitions, page numbers and outline notes"), sum(t.kind is Kind.NOTE for t in own)
@@ -60,6 +77,16 @@ def read(script: Script, options: Options) -> Manuscript:
         for start in range(0, len(beats), LONGEST_SCENE):
             _add(manuscript, scene, Stage(beats[start : start + LONGEST_SCENE], roles))
     return manuscript
+
+
+def _without_false_cue(opening: list[Token], roles: Roles) -> list[Token]:
+    """It opens with a list of those in it, which looks like one saying another's name."""
+    listed = ". ".join(token.text for token in opening)
+    if [token.kind for token in opening] == [Kind.CUE, Kind.SPEECH] and listed.endswith("."):
+        names = list(filter(str.strip, re.split(r"[.,]| und ", listed)))
+        if len(names) > 1 and all(len(n.split()) < 3 and roles.named_in(n) for n in names):
+            return [Token(Kind.DIRECTION, listed)]
+    return opening
 
 
 def _add(manuscript: Manuscript, scene: str, stage: Stage) -> None:
@@ -79,7 +106,8 @@ def _add(manuscript: Manuscript, scene: str, stage: Stage) -> None:
         ):
             previous.body += f" {beat.text}"
         else:
-            is_bare = not beat.speaker and count_tokens(beat.text) <= (6 if beat.is_manner else 2)
+            is_manner = beat.is_manner or beat.text.startswith("To ")
+            is_bare = not beat.speaker and count_tokens(beat.text) <= (6 if is_manner else 2)
             manuscript.add(
                 beat.text, speaker=beat.speaker, witnesses=witnesses, scene=scene, is_note=is_bare
             )
@@ -95,9 +123,9 @@ def _without_front_matter(tokens: list[Token], script: Script) -> tuple[list[Tok
         again = [
             n for n in headings if n < CONTENTS and tokens[n].text.lower() == first.text.lower()
         ]
-        spoken = Counter(token.text for token in tokens[: headings[0]] if token.kind is Kind.CUE)
-        if max(spoken.values(), default=0) < 2:
-            start = again[-1] if first.kind is Kind.ACT else headings[0]
+        for heading in again[:2] if first.kind is Kind.ACT else headings[:1]:
+            spoken = Counter(token.text for token in tokens[:heading] if token.kind is Kind.CUE)
+            start = heading if max(spoken.values(), default=0) < 2 else start
     if not headings or start not in headings:  # what sets the stage stays
         while start > 1 and tokens[start - 1].kind is Kind.DIRECTION:
             start -= 1
@@ -163,13 +191,10 @@ def _beats(
             yield from (Beat(bare) for text in texts if (bare := text.strip("_[]()（）. ")))
         elif kind is Kind.SPEECH:
             for number, part in enumerate(_split(one_line(" ".join(texts)), manner)):
-                if part := part.strip("_ ") if number % 2 else part.strip():
-                    words = part if speaker else chorus + part
-                    yield (
-                        Beat(part.rstrip("._") or part, is_manner=True)
-                        if number % 2
-                        else Beat(words, speaker)
-                    )
+                if number % 2 and not _CONTINUED.fullmatch(part.strip("_. ")):
+                    yield Beat(part.strip("_. ") or part, is_manner=True)
+                elif not number % 2 and (words := _BY_DIRECTION.sub("", part).strip()):
+                    yield Beat(words if speaker else chorus + words, speaker)
 
 
 def _split(speech: str, manner: re.Pattern[str]) -> Iterator[str]:

@@ -13,16 +13,23 @@ from worldream.exchange.readers import casting
 from worlds import splitting
 
 LONGEST_SCENE, SHORTEST_SCENE = 14, 3  # entries
-_FRONT_MATTER = re.compile(r"\A\s*---\n((?:[\w-]+:.*\n|[ -].*\n){1,60})---\n")
+_FRONT_MATTER = re.compile(r"\A\s*---\n([a-z][\w-]*:.*\n(?:\w[\w-]*:.*\n|[ -].*\n){0,60}?)---\n")
 _UNDERLINED = re.compile(r"^(\S.{0,100})\n={3,}$", re.MULTILINE)
+_BARE_HEADING = re.compile(
+    r"(?:\A|(?<=\n\n))([IVXLC]{1,7}\.?|\d{1,3}\.?|[A-Z][A-Z' ]{2,30})$", re.M
+)
+_UNPRINTED = re.compile(r"<!--(?:(?!<!--).){0,5000}?-->|^\|[ :|-]+\|$", re.DOTALL | re.MULTILINE)
 _LINK = re.compile(r"!?\[([^\[\]\n]{0,300})\]\([^()\s]{1,2000}\)")
 
 
 def read(text: str, options: Options) -> Manuscript:
     manuscript = Manuscript(Format.PROSE)
     if front := _FRONT_MATTER.match(text):
+        manuscript.skip(_("Lines of front matter, besides the title"), front[1].count("\n") - 1)
         title = re.search(r"^title:(.*)", front[1], re.MULTILINE | re.IGNORECASE)
         manuscript.title, text = title[1].strip(" \"'") if title else "", text[front.end() :]
+    text, unprinted = _UNPRINTED.subn("", _BARE_HEADING.sub(r"# \1", text))
+    manuscript.skip(_("Comments, and the rules of tables"), unprinted)
     text, links = _LINK.subn(r"\1", _UNDERLINED.sub(r"# \1", text))
     manuscript.skip(_("The addresses of links and pictures"), links)
     code = detect(text[len(text) // 2 :], "en").code

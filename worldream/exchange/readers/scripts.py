@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from core.text.language import HAN
+from core.text.language import HAN, language
 
 _NTH = "first|second|third|fourth|fifth"
 _COUNT = rf"(?:[IVXLC]+|\d+|(?:the )?(?:one|two|three|four|five|six|seven|eight|nine|{_NTH}))\b"
@@ -19,19 +19,23 @@ _ACT = re.compile(
 _SCENE = re.compile(
     rf"(?:scene|szene) {_COUNT}|{_ORDINAL} (?:szene|auftritt|bild)\b|第.{{1,4}}场", re.IGNORECASE
 )
-SLUGLINE = re.compile(r"(?:\d{1,4}\w?\s+)?(?:INT|EXT|EST|I/E|INNEN|AUSSEN)[./ ]|[内外]景|\.[^\W_]")
+SLUGLINE = re.compile(
+    r"(?:\d{1,4}\w?\s+)?(?:INT|EXT|EST(?!\.? \d)|I/E|INNEN|AUSSEN)[./ ]|[内外]景|\.[^\W_]"
+)
 _TRANSITION = re.compile(
     r"[A-Z ]{1,30} TO:|FADE (?:IN|OUT|TO BLACK)[.:]?|\(?CONTINUED\)?:?|\(MORE\)"
-    r"|THE END\.?|\d{1,3}\.|>[^<]*|=+"
+    r"|THE END\.?|\d{1,3}\.|>.*"
 )
-_NAME = (
-    r"(?:(?i:mrs?|ms|dr|st|mme|prof|capt|\d)\. )?[^\W_][\w'’&#-]{0,24}(?: [\w'’&#-]{1,24}){0,3}?"
-)
+_TITLE = r"(?i:mrs?|ms|dr|st|mme|prof|capt|sgt|lt|col|rev|\d)"
+_NAME = rf"(?:{_TITLE}\. )?[^\W_][\w'’&#-]{{0,24}}(?: [\w'’&#-]{{1,24}}){{0,3}}?"
 _MANNER = r"(?:,? ?(?P<manner>(?:[(\[（][^()\[\]（）]{1,200}[)\]）] ?){1,3}))?"
 _ALONE = re.compile(rf"[@_*]{{0,2}}(?P<name>{_NAME}){_MANNER}[.:：]?[_*]{{0,2}}(?: ?\^)?")
+# A screenplay's cue
+_SHOUTED = re.compile(rf"@?(?P<name>[^\W_][\w'’#. -]{{0,40}}?){_MANNER}(?: ?\^)?")
+_UNDERLINE = re.compile(r"[=-]{3,}")
 _INLINE = re.compile(
     rf"[_*]{{0,2}}(?P<name>{_NAME}){_MANNER}"
-    r"(?P<mark>[:.][_*]{0,2}\s|[_*]{1,2}:\s|：|\t|  |\u3000)\s*(?P<text>\S.*)"
+    r"(?P<mark>[:.][_*]{0,2}\s|\s(?=_?[\[(])|[_*]{1,2}:\s|：|\t|  |\u3000)\s*(?P<text>\S.*)"
 )
 _MOVE = re.compile(
     r"(?:Re-?)?[Ee]nter,? "
@@ -41,10 +45,11 @@ _MOVE = re.compile(
 _WRAPPED = re.compile(r"[\[(（].*[\])）]\.?|_[^_]+_\.?|\[[^\]]*", re.DOTALL)
 _HAN = re.compile(f"[{HAN}]+")
 _NO_NAMES = re.compile(
-    r"exit|exeunt|enter|aside|curtain|vorhang|chapter|kapitel|part|scene|act|end|finis|note|title",
-    re.I,
+    r"szene|personen|exit|exeunt|enter|aside|curtain|vorhang|chapter|kapitel|part|scene|act"
+    r"|end|finis|note|title",
+    re.IGNORECASE,
 )
-LONGEST_HEADING = 200
+LONGEST_HEADING, LONGEST_USUAL_SPEECH = 200, 1200  # characters
 
 
 class Kind(Enum):
@@ -64,7 +69,11 @@ class Token(NamedTuple):
 class Script:
     def __init__(self, text: str) -> None:
         self.lines = [line.strip(" \t\xa0\u3000\f") for line in text.split("\n")]
+        self.lines = [line for line in self.lines if not _UNDERLINE.fullmatch(line)]
+        self.unprinted = 0
         self.is_screenplay = any(map(self._is_slugline, range(len(self.lines))))
+        if self.is_screenplay and not self._has_dialogue():
+            self.is_screenplay = False
         alone, inline = self._cues_alone(), self._cues_inline()
         self.is_inline = not self.is_screenplay and inline.total() > alone.total()
         self.cues = inline + alone if self.is_inline else alone
@@ -73,6 +82,20 @@ class Script:
         self.is_tight = not self.is_inline and 2 * sum(bool(self.lines[n - 1]) for n in at) > len(
             at
         )
+
+    @property
+    def is_staged(self) -> bool:
+        lines = range(len(self.lines))
+        return any(self._heading(n) or _MOVE.match(self.lines[n].lstrip("[_(")) for n in lines)
+
+    @property
+    def cued_share(self) -> float:
+        """Of its paragraphs, those that begin with a cue or are a direction."""
+        filled = [n for n, line in enumerate(self.lines) if line]
+        opening = [n for n in filled if not self._line(n - 1)]
+        starts = opening if 8 * len(opening) > len(filled) or not self.is_inline else filled
+        marked = sum(bool(self._cue_at(n)) or self.lines[n][0] in "[(（_" for n in starts)
+        return marked / max(1, len(starts))
 
     def tokens(self) -> Iterator[Token]:
         state, number = Kind.DIRECTION, 0
@@ -115,7 +138,7 @@ class Script:
         if len(line) > LONGEST_HEADING:
             return []
         if self.is_screenplay:
-            name = re.sub(r"#[\w.-]+$", "", line).strip(". ")
+            name = re.sub(r"#[\w.-]+#?$|^\d+\w?\s+|\s{2,}\d+\w?$", "", line).strip(". ")
             return [Token(Kind.SCENE, name)] if self._is_slugline(number) else []
         if (act := _ACT.match(line)) and (line[0].isupper() or not line.isascii()):
             rest = line[act.end() :].strip(" .,:-—")
@@ -131,6 +154,16 @@ class Script:
         is_lower = is_apart and line[:4].lower() in ("int.", "ext.")
         is_marked = SLUGLINE.match(line) and (line.isupper() or is_apart or not line.isascii())
         return bool(is_marked or is_lower) and len(line) <= LONGEST_HEADING
+
+    def _has_dialogue(self) -> bool:
+        """One line such as "EST. 1901" in a novel makes no screenplay of it."""
+        first = next(n for n in range(len(self.lines)) if self._is_slugline(n))
+        cues, size = self._cues_alone(), sum(map(len, self.lines))
+        is_spoken = any(
+            _bare(c["name"]) in cues for n in range(first, len(self.lines)) if (c := self._alone(n))
+        )
+        is_early = sum(map(len, self.lines[:first])) < max(1500, size // 5)
+        return is_spoken and is_early and size < LONGEST_USUAL_SPEECH * cues.total()
 
     def _cue_at(self, number: int) -> re.Match[str] | None:
         line = self.lines[number]
@@ -153,39 +186,42 @@ class Script:
         is_followed = self._line(number + 1) or (
             line.isupper() and not self.is_screenplay and line[-1] in ".:"
         )
-        return _ALONE.fullmatch(line) if is_followed else None
+        return (_SHOUTED if self.is_screenplay else _ALONE).fullmatch(line) if is_followed else None
 
     def _cues_alone(self) -> Counter[str]:
         found = [(n, cue) for n in range(len(self.lines)) if (cue := self._alone(n))]
-        entering = " ".join(line for line in self.lines if _MOVE.match(line.lstrip("[_"))).lower()
-        roles = {word[:5] for word in re.findall(r"\w+", entering)} | {"all", "both"}
+        roles = {word[:5] for word in self._entering()} | {"all", "both"}
         cues = Counter[str]()
         for number, cue in found:
             name, line = _bare(cue["name"]), self.lines[number]
             is_role = name.istitle() and line == name and name.split()[-1].lower()[:5] in roles
             is_marked = line.startswith("@") or (name.istitle() and line.endswith(":"))
-            if (_is_capitals(name) or is_role or is_marked) and not _NO_NAMES.fullmatch(
-                name.split()[0]
-            ):
+            if (_is_capitals(name) or is_role or is_marked) and _may_be_name(name):
                 cues[name] += 1
         return cues
 
     def _cues_inline(self) -> Counter[str]:
-        counts, needed = Counter[str](), {}
+        sure, likely, roles = Counter[str](), Counter[str](), self._entering()
         for cue in filter(None, map(_INLINE.fullmatch, self.lines)):
             name, is_colon = _bare(cue["name"]), ":" in cue["mark"] or "：" in cue["mark"]
             is_chinese = _HAN.fullmatch(name) and len(name) <= 5 and name[-1] not in "曰说道问"
-            if _NO_NAMES.fullmatch(name.split()[0]) or name.isdigit():
+            if not _may_be_name(name):
                 continue
-            if (
-                _is_capitals(name)
-                or is_chinese
-                or (name.istitle() and (is_colon or "." in cue["mark"]))
-            ):
-                counts[name] += 1
-                needed[name] = 1 if _is_capitals(name) or is_colon else 3
-        titles = ("Mr", "Mrs", "Dr", "St", "Yes", "No")
-        return Counter({n: c for n, c in counts.items() if c >= needed[n] and n not in titles})
+            if _is_capitals(name) or (is_colon and (is_chinese or name.istitle())):
+                sure[name] += 1
+            elif name.istitle() and "." in cue["mark"] and not _is_ordinary(name):
+                likely[name] += 1
+        # "Jack. Well…" may be a sentence's end. It is a cue if others are spelled so, or he enters.
+        is_usual = likely.total() > sure.total() and max(likely.values()) > 1
+        for name, count in likely.items() if is_usual else ():
+            word = name.split()[-1].lower()
+            if count > 1 or len(word) < 5 or any(role.startswith(word) for role in roles):
+                sure[name] += count
+        return sure
+
+    def _entering(self) -> set[str]:
+        lines = (line for line in self.lines if _MOVE.match(line.lstrip("[_(")))
+        return set(re.findall(r"\w+", " ".join(lines).lower()))
 
     def _begins_with_name(self, line: str) -> bool:
         """As a direction with no brackets does."""
@@ -207,14 +243,18 @@ def _bare(name: str) -> str:
     return name.strip("._*") or name
 
 
+def _may_be_name(cue: str) -> bool:
+    words = cue.split()
+    return not (re.fullmatch(_TITLE, cue) or any(map(_NO_NAMES.fullmatch, (words[0], words[-1]))))
+
+
 def _is_capitals(name: str) -> bool:
-    words = [word for word in name.split() if word not in ("and", "of")]
-    return (
-        bool(words)
-        and all(word.isupper() or word.isdigit() or word == "&" for word in words)
-        and name.upper() != name.lower()
-        and len(name) > 1
-    )
+    bare = re.sub(r" (?:and|of) ", " ", name)
+    return len(bare) > 1 and bare.isupper() and len(bare.split()) <= 4
+
+
+def _is_ordinary(name: str) -> bool:
+    return name.lower() in {*language("en").common_words, "yes", "well", "ja", "nein", "sir"}
 
 
 def _is_wrapped(text: str) -> bool:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -41,6 +42,7 @@ YES, NO = (
     {"", "no", "n", "false", "0", "nein", "falsch", "否"},
 )
 _NAMED = {word: column for column, words in COLUMNS.items() for word in words.split()}
+_ITEM = re.compile(r'\s*+"([^"]+)"|((?:[^,;|，、；]|, (?=(?:the|der|die|Jr|Sr)\b))+)')
 _SLASHED = re.compile(r"(\d\d?)[/-](\d\d?)[/-](\d{4})(.*)")
 csv.field_size_limit(limits.DOCUMENT_BYTES)
 
@@ -52,7 +54,13 @@ class Header(NamedTuple):
 
     @property
     def columns(self) -> list[str | None]:
-        return [_NAMED.get(re.sub(r"[\W_]", "", plain(cell))) for cell in self.cells]
+        words = (
+            re.sub(
+                r"^(?:npc|pc|full|character)(?=name)|\(.*", "", re.sub(r"[^\w(]|_", "", plain(c))
+            )
+            for c in self.cells
+        )
+        return list(map(_NAMED.get, words))
 
 
 def header_in(text: str) -> Header | None:
@@ -62,7 +70,7 @@ def header_in(text: str) -> Header | None:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
             known = set((header := Header(delimiter, number, cells)).columns) - {None}
             is_lone = len(cells) == 1 and number == 1 and plain(line.strip()) == "name"
-            is_table = len(cells) > 1 and all(len(cell) < 40 for cell in cells)
+            is_table = len(cells) > 1 and all(len(cell) < 40 for cell in cells) and line[-1] != "."
             if is_lone or (
                 is_table and known & {"name", "content"} and (len(known) > 1 or number == 1)
             ):
@@ -75,7 +83,7 @@ def read(text: str, header: Header, options: Options) -> Manuscript:
     if "name" not in columns:
         raise Unreadable(_("Add a column “character”, to say who remembers."), header.line)
     for position, (cell, column) in enumerate(zip(header.cells, columns, strict=True)):
-        if cell.strip() and (column is None or column in columns[:position]):
+        if cell.strip() and (column in columns[:position] if column else "content" in columns):
             manuscript.skip(_("The column “%s”") % one_line(cell))
     above = sum(
         bool(line.strip(" ,;\t")) for line in text.split("\n", header.line)[: header.line - 1]
@@ -105,7 +113,12 @@ def _rows(text: str, header: Header) -> Iterator[tuple[int, dict[str, str]]]:
                 raise Unreadable(detail % header.delimiter, line)
             if any(map(str.strip, cells)) and cells != header.cells:
                 pairs = reversed(list(zip(columns, cells, strict=False)))
-                yield line, {column: _unguarded(cell) for column, cell in pairs if column}
+                row = {column: _unguarded(cell) for column, cell in pairs if column}
+                named = zip(header.cells, columns, map(_unguarded, cells), strict=False)
+                others = (
+                    f"{name.strip()}: {cell}" for name, column, cell in named if cell and not column
+                )
+                yield line, row | {"others": "\n".join(others)}
             line = header.line + reader.line_num + 1
     except csv.Error:
         raise Unreadable(
@@ -120,7 +133,8 @@ def _unguarded(cell: str) -> str:
 
 
 def _listed(cell: str) -> list[str]:
-    return [item for each in re.split("[,;|，、；]", cell) if (item := one_line(each))]
+    """An item in quotes may hold a comma, and so may "Erik, the Younger"."""
+    return [item for quoted, bare in _ITEM.findall(cell) if (item := one_line(quoted or bare))]
 
 
 def _figure(row: dict[str, str], manuscript: Manuscript) -> None:
@@ -129,7 +143,9 @@ def _figure(row: dict[str, str], manuscript: Manuscript) -> None:
     figure = manuscript.figure(row["name"])
     figure.kind = _choice(row, "kind", [k for k in Node.Kind.values if k != "story"]) or figure.kind
     figure.aliases += _words(row, "aliases", limits.NAME)
-    figure.description = row.get("description") or figure.description
+    figure.description = (
+        "\n".join(filter(None, [row.get("description"), row["others"]])) or figure.description
+    )
 
 
 def _memory(
@@ -154,9 +170,14 @@ def _memory(
         "event_type": _choice(row, "event_type", EventType.values),
         "pinned": _choice(row, "pinned", sorted(YES | NO)) in YES or None,
     }
+    is_new = one_line(row.get("place", "")) not in manuscript.figures
     place = manuscript.figure(row["place"]) if row.get("place") else None
     if place:
-        place.kind = Node.Kind.PLACE
+        place.kind = Node.Kind.PLACE if is_new or place.kind == Node.Kind.PLACE else ""
+    if any(manuscript.figures[name].kind != "character" for name in holders) or (
+        place and not place.kind
+    ):
+        raise Unreadable(_("A character and a place have the same name. Rename one."))
     given = {name: value for name, value in fields.items() if value is not None}
     return Memory(row["content"], holders, given, place.name if place else "")
 
@@ -183,10 +204,11 @@ def _choice(row: dict[str, str], column: str, choices: list[str]) -> str | None:
 def _scale(row: dict[str, str], column: str) -> int | None:
     if not (given := plain(row.get(column, ""))):
         return None
-    if not (found := re.fullmatch(r"\+?0*(10|[1-9])(?:[.,]0+)?", given)):
-        names = {"given": given[:50], "column": column}
-        raise Unreadable(_("The %(column)s “%(given)s” is no whole number from 1 to 10.") % names)
-    return int(found[1])
+    with suppress(ValueError):
+        if (number := float(given.replace(",", "."))) in range(1, 11):
+            return int(number)
+    names = {"given": given[:50], "column": column}
+    raise Unreadable(_("The %(column)s “%(given)s” is no whole number from 1 to 10.") % names)
 
 
 def _is_day_first(rows: list[tuple[int, dict[str, str]]]) -> bool | None:
@@ -197,7 +219,7 @@ def _is_day_first(rows: list[tuple[int, dict[str, str]]]) -> bool | None:
 
 
 def _time(given: str, options: Options, day_first: bool | None) -> int:
-    written = given
+    written = re.sub(r"^(\d\d?)-([^\W\d]+)-(?=\d{4})", r"\1 \2 ", given)
     if found := _SLASHED.fullmatch(given):
         first, second, year, rest = found.groups()
         if day_first is None and int(first) != int(second):

@@ -1,6 +1,9 @@
 """Plays one scene through, to tell who hears each line."""
 
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from worldream.exchange.readers import directions
@@ -37,11 +40,12 @@ class Stage:
                 if beat.text and not is_offstage:
                     self.present.add(beat.speaker)
                 yield beat, {beat.speaker, *(self.present if private is None else private)}
-            elif directions.is_aside(beat.text) and len(beat.text) < 60 and self.voices:
+            elif directions.is_aside(beat.text) and self.voices:
                 private = self._confidants(beat.text)
                 yield beat, {*private, self.voices[-1]}
             else:
-                private = None if directions.is_aloud(beat.text) else private
+                is_to_someone = self.roles.named_in(directions.addressees(beat.text, at_start=True))
+                private = None if is_to_someone or directions.is_aloud(beat.text) else private
                 is_offstage |= directions.is_offstage(beat.text)
                 yield beat, self._move(number)
 
@@ -56,7 +60,8 @@ class Stage:
             if beat.speaker and beat.text and not self._is_unseen(number):
                 first.setdefault(beat.speaker, Act.NOTHING)
         if any(move.act is Act.ENTER for moves in self.moves[:opening] for move in moves):
-            return set()
+            shown = (move for moves in self.moves[:opening] for move in moves)
+            return {name for move in shown if move.act is Act.NOTHING for name in self._meant(move)}
         return {name for name, act in first.items() if act is not Act.ENTER}
 
     def _is_unseen(self, number: int) -> bool:
@@ -73,7 +78,7 @@ class Stage:
         ]
 
     def _confidants(self, direction: str) -> set[str]:
-        if named := self.roles.named_in(direction):
+        if named := self.roles.named_in(directions.addressees(direction)):
             return set(named)
         if not directions.has_listener(direction):
             return set()
@@ -87,7 +92,7 @@ class Stage:
                 self.present.update(arrivals := self._meant(move))
                 self._newcomer = next(iter(arrivals), "")
             elif move.act is Act.STAY:
-                self.present = set(move.who)
+                self.present = set(move.who or self.voices[-1:])
             elif move.act is Act.LEAVE:
                 self.present -= self._leaving(move, number)
             witnesses |= self.present
@@ -114,9 +119,15 @@ class Stage:
 
     def _is_gone(self, name: str, number: int, move: Move) -> bool:
         """One who next comes in has left by now. So has any of "the others" who is not seen."""
-        for beat, moves in zip(self.beats[number + 1 :], self.moves[number + 1 :], strict=True):
-            if beat.speaker == name:
-                return False
-            if act := next((later.act for later in moves if name in later.who), None):
-                return act is Act.ENTER
-        return move.has_others
+        later = self._appearances[name]
+        place = bisect_right(later, number, key=lambda appearance: appearance[0])
+        return later[place][1] is Act.ENTER if place < len(later) else move.has_others
+
+    @cached_property
+    def _appearances(self) -> dict[str, list[tuple[int, Act]]]:
+        found = defaultdict(list)
+        for number, (beat, moves) in enumerate(zip(self.beats, self.moves, strict=True)):
+            own = [(name, move.act) for move in moves for name in move.who]
+            for name, act in [(beat.speaker, Act.NOTHING)] if beat.speaker else own:
+                found[name].append((number, act))
+        return found

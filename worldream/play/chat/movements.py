@@ -1,6 +1,7 @@
 """Finds where a text has someone leave or come in, so that each part has its own witnesses."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import groupby
@@ -64,7 +65,10 @@ def _movements(
             who, first, last = waiting.pop()
             if is_question:
                 continue
-            before, after = told[max(start, first - REACH) : first], told[last:end][:REACH]
+            before, after = (
+                told[max(start, first - REACH) : first],
+                told[last : min(end, last + REACH)],
+            )
             before = "" if told[first] == "*" else before
             if patterns["before_exit"].search(before) and (way := patterns["exit"].match(after)):
                 yield Movement(_after_exit(told, last + way.end(), people), who, False)
@@ -75,7 +79,8 @@ def _movements(
 def _after_exit(told: str, position: int, people: Sequence[Mention[T]]) -> int:
     """The end of its clause or, if that goes on to someone else, their name."""
     stop = next(_CLAUSE_END.finditer(told, position)).end()
-    return min(stop, next((p.start for p in people if p.start >= position), stop))
+    following = bisect_left(people, position, key=lambda person: person.start)
+    return min(stop, people[following].start) if following < len(people) else stop
 
 
 @cache
