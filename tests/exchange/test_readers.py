@@ -10,6 +10,7 @@ from core.errors import Invalid
 from tests.exchange import files
 from tests.exchange.files import CARD, EVERY, TEXTS, chat, encoded, heard, read, said, zipped
 from worldream.exchange.plan import Plan
+from worldream.exchange.readers import casting
 from worldream.exchange.readers.times import moment_of
 
 
@@ -392,3 +393,8 @@ def test_no_text_is_dropped(text, kept):
 )
 def test_a_direction_moves_those_it_means(play, line, listeners):
     assert heard(play)[line] == listeners
+
+
+def test_a_date_is_no_member_of_the_cast_unless_it_speaks():
+    letter = 'Langford, Dec.\n\nIt rained, and Monday passed slowly. "Come in," said Friday.\n\n'
+    assert set(casting.suggest(letter * 3, "en")) == {"Friday"}

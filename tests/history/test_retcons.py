@@ -78,7 +78,7 @@ def test_chapter_3_shows_nothing_of_chapter_20(tale, pages):
         waiting, seen = [past], {}
         while waiting:
             if (address := waiting.pop()) not in seen:
-                seen[address] = pages.get(address).text
+                seen[address] = pages.get(address).getvalue().decode(errors="replace")
                 links = (part.split('"')[0] for part in seen[address].split('href="')[1:])
                 waiting += [link for link in links if "@" in link and "/mira/" in link]
         assert len(seen) > 12

@@ -140,9 +140,7 @@ API = routes_under(
         "api/proposals/",
     )
 )
-DOWNLOADS = [
-    (r, view) for r, view in routes_under("w/") if re.search(r"(archive/|\.csv|export>)$", r)
-]
+DOWNLOADS = [(r, v) for r, v in routes_under("w/") if re.search(r"(>/archive/|\.csv|export>)$", r)]
 PAGES = [each for each in routes_under("w/") if each not in DOWNLOADS]
 # What is a user's own, whatever their role in any world.
 OWN_API = routes_under(("api/v1/", "api/relations", "api/account/"))

@@ -66,8 +66,10 @@ def _spaced(text: str, saying: str, code: str) -> set[str]:
     people = (
         speakers | {n for n in titled if text.count(n) > 1} | {n for n, c in often.items() if c > 1}
     )
-    lower_case = set(re.findall(r"\b[a-z]+\b", text)) if code == "en" else set()
-    people = {n for n in people if n and (" " in n or n.lower() not in lower_case or n in speakers)}
+    ordinary = set[str]()
+    if code == "en":
+        ordinary = {*re.findall(r"\b[a-z]+\b", text), *lexicon(__package__, code)["dates"].split()}
+    people = {n for n in people if n and (" " in n or n.lower() not in ordinary or n in speakers)}
     # A surname or first name that only one full name has is found as that one.
     bearers = Counter(word for name in people if " " in name for word in {*name.split()})
     return {name for name in people if " " in name or bearers[name] != 1}
