@@ -1,4 +1,9 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from django.db import connection, transaction
+
+BULK_CACHE_KILOBYTES = 128 * 1024
 
 
 def forget_deleted_pages() -> None:
@@ -10,3 +15,18 @@ def _empty_write_ahead_log() -> None:
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
         with connection.cursor() as cursor:
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+@contextmanager
+def roomy_cache() -> Iterator[None]:
+    """For writing in bulk. Random keys touch more of each index than SQLite keeps by default."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    with connection.cursor() as cursor:
+        [usual] = cursor.execute("PRAGMA cache_size").fetchone()
+        cursor.execute(f"PRAGMA cache_size=-{BULK_CACHE_KILOBYTES}")
+        try:
+            yield
+        finally:
+            cursor.execute(f"PRAGMA cache_size={usual}")

@@ -19,6 +19,7 @@ from core import jobs, limits
 from core.errors import Conflict, Invalid, NotFound, Refusal, TooLarge
 from core.llm import background
 from core.models import User
+from core.storage import roomy_cache
 from core.text.sentences import one_line
 from worldream.exchange import choices as choosing
 from worldream.exchange import undoing
@@ -164,6 +165,7 @@ class Importing:
             if in_background:
                 self._owe()
 
+    @roomy_cache()
     def carry_on(self, report: Report | None = None) -> None:
         """With a `report`, to the end. Otherwise for one stint, and then the rest is owed again."""
         source, until = self.source, None if report else time.monotonic() + STINT
