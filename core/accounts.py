@@ -1,6 +1,9 @@
 import secrets
 
+from django.contrib.auth.tokens import default_token_generator
 from django.db import transaction
+from django.urls import reverse
+from django.utils.http import urlsafe_base64_encode
 from django.utils.translation import gettext as _
 
 from core.errors import Conflict, NotFound, validate
@@ -10,6 +13,12 @@ from core.tokens import digest_of
 
 def find_user(username: str) -> User | None:
     return User.objects.filter(username=User.normalize_username(username)).first()
+
+
+def user_named(username: str, hint: str = "") -> User:
+    if (user := find_user(username)) is None:
+        raise NotFound(f"{_('There is no account named %s.') % username} {hint}".strip())
+    return user
 
 
 @transaction.atomic
@@ -22,6 +31,12 @@ def create_user(*, username: str, password: str | None = None, admin: bool = Fal
         raise Conflict(_("This name is taken."), code="name_taken", field="username")
     user.save()
     return user
+
+
+def password_reset_path(user: User) -> str:
+    """It works until the password changes or the user logs in, and for a day at most."""
+    whose = urlsafe_base64_encode(str(user.pk).encode())
+    return reverse("password-reset", args=[whose, default_token_generator.make_token(user)])
 
 
 def needs_administrator() -> bool:

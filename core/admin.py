@@ -14,7 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from core import jobs
 from core.errors import Conflict, Invalid
 from core.forms import refusals_shown_in
-from core.models import ApiToken, Job, ModelCall, ModelServer, Notification, SetupKey, User
+from core.models import ApiToken, Job, ModelCall, ModelServer, Notification, Receipt, SetupKey, User
 from core.pages import user_of
 
 admin.site.site_header = admin.site.site_title = "Worldream"
@@ -114,7 +114,7 @@ def edits_in(form: forms.ModelForm) -> dict[str, Any]:
 class ApiTokenAdmin(RecordAdmin):
     deletable = True
     exclude = ["digest"]
-    list_display = ["name", "user", "prefix", "created_at", "last_used_at"]
+    list_display = ["name", "user", "prefix", "read_only", "expires_at", "last_used_at"]
     list_select_related = ["user"]
     search_fields = ["name", "user__username"]
 
@@ -123,6 +123,11 @@ class ApiTokenAdmin(RecordAdmin):
 class SetupKeyAdmin(RecordAdmin):
     deletable = True
     fields = ["created_at"]
+
+
+@admin.register(Receipt)
+class ReceiptAdmin(RecordAdmin):
+    fields = ["created_at", "status"]
 
 
 @admin.register(Notification)

@@ -8,7 +8,7 @@ from core import embedder
 from core.llm.connection import is_address, is_key
 
 
-@checks.register()
+@checks.register("worldream")
 def embedder_is_known(**kwargs: Any) -> list[checks.CheckMessage]:
     choices = [embedder.OFF, *embedder.MODELS]
     if settings.EMBEDDER_URL and not re.match(r"https?://\S+$", settings.EMBEDDER_URL):
@@ -25,7 +25,7 @@ def embedder_is_known(**kwargs: Any) -> list[checks.CheckMessage]:
     ]
 
 
-@checks.register()
+@checks.register("worldream")
 def language_model_is_named(**kwargs: Any) -> list[checks.CheckMessage]:
     faults = {
         "WORLDREAM_LLM_URL is no plain address.": not is_address(settings.LLM_URL),

@@ -1,6 +1,6 @@
 """How a service says no. Pages, API, admin and commands each show these in their own way."""
 
-from collections.abc import Collection, Iterable, Iterator, Set
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 class Refusal(Exception):
     status = 400
     code = "refused"
+    headers: Mapping[str, str] = {}
 
     def __init__(self, detail: "Text", *, code: str | None = None, field: str = "") -> None:
         super().__init__(detail)
@@ -66,6 +67,10 @@ class TooLarge(Refusal):
 class Throttled(Refusal):
     status = 429
     code = "throttled"
+
+    def __init__(self, detail: "Text", seconds: int) -> None:
+        super().__init__(detail)
+        self.headers = {"Retry-After": str(seconds)}
 
 
 class Unavailable(Refusal):

@@ -6,7 +6,6 @@ from typing import Any
 from django import forms
 from django.contrib.auth.forms import UserCreationForm
 from django.forms.renderers import TemplatesSetting
-from django.utils.translation import gettext_lazy as _
 
 from core import limits
 from core.errors import Conflict, Invalid
@@ -83,7 +82,3 @@ class AccountForm(UserCreationForm):
     class Meta:
         model = User
         fields = ["username"]
-
-
-class TokenForm(forms.Form):
-    name = forms.CharField(label=_("What is it for?"), max_length=limits.NAME)

@@ -1,24 +1,29 @@
 """The ledger of owed work.
 
 A job is written in the transaction that causes it and announced after the commit. Celery, or the
-local worker, only carries the announcement: if that is lost, the sweep makes it again.
+local worker, only carries the announcement: if that is lost, the sweep makes it again. A
+running job renews its lease, so one whose lease has run out has lost its worker.
 """
 
 import logging
 import threading
-from datetime import timedelta
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from datetime import datetime, timedelta
 
 from celery import Task, current_app
 from django.conf import settings
-from django.db import transaction
-from django.db.models import F
+from django.db import DatabaseError, connection, transaction
+from django.db.models import F, QuerySet
 from django.utils import timezone
+from kombu.exceptions import OperationalError as BrokerError
 
 from core.models import Job, User
 
 logger = logging.getLogger(__name__)
 
-PATIENCE = timedelta(minutes=10)  # a job queued or running for longer counts as dropped
+SLOW_QUEUE = "worldream-slow"
+RENEWALS_PER_LEASE = 3
 FIRST_RETRY = timedelta(seconds=30)
 LONGEST_RETRY = timedelta(hours=1)
 
@@ -26,7 +31,7 @@ announced = {False: threading.Event(), True: threading.Event()}  # to the quick 
 
 
 class SlowTask(Task):
-    """The local worker runs these in a lane of their own, so that they hold up no others."""
+    """These have a lane or a queue of their own, so that they hold up no others."""
 
 
 class TryLater(Exception):
@@ -48,8 +53,8 @@ def owe(task: Task, subject: object, *, user: User | None, at_once: bool = False
     # Updating locks the row, so no worker starts it before this transaction's work is visible.
     if Job.objects.filter(**identity).exclude(state=Job.State.RUNNING).update(error=F("error")):
         return
-    job = Job.objects.create(**identity, reissue_at=timezone.now() + PATIENCE)
-    transaction.on_commit(lambda: _announce(job.pk), robust=True)
+    job = Job.objects.create(**identity, reissue_at=_lease_end())
+    transaction.on_commit(lambda: _announce(job.pk, job.task), robust=True)
 
 
 def put_off(task: Task, subject: object, *, user: User | None, by: timedelta) -> None:
@@ -68,12 +73,15 @@ def run(job_id: int) -> None:
     """Do one job, unless another worker has taken it."""
     row = Job.objects.filter(pk=job_id)
     claimed = row.filter(state=Job.State.QUEUED).update(
-        state=Job.State.RUNNING, attempts=F("attempts") + 1, reissue_at=timezone.now() + PATIENCE
+        state=Job.State.RUNNING, attempts=F("attempts") + 1, reissue_at=_lease_end()
     )
     if not claimed or (job := row.first()) is None:
         return
+    # If it is issued again meanwhile, more work may have merged into it, and it must stay.
+    row = row.filter(state=Job.State.RUNNING, attempts=job.attempts)
     try:
-        current_app.tasks[job.task].run(job.subject)
+        with _lease_renewed(row):
+            current_app.tasks[job.task].run(job.subject)
     except Exception as error:
         if not isinstance(error, TryLater):
             logger.exception("%s failed and will be tried again", job)
@@ -86,6 +94,19 @@ def run(job_id: int) -> None:
             state=Job.State.WAITING, reissue_at=timezone.now() + delay, error=type(error).__name__
         )
     else:
+        row.delete()
+
+
+@contextmanager
+def doing(task: Task, subject: object, *, user: User | None) -> Iterator[None]:
+    """For a command that does a task's work itself. If it is killed, the sweep takes over."""
+    identity = {"task": task.name, "subject": str(subject), "user": user}
+    job = Job.objects.create(**identity, state=Job.State.RUNNING, reissue_at=_lease_end())
+    row = Job.objects.filter(pk=job.pk, state=Job.State.RUNNING, attempts=0)
+    try:
+        with _lease_renewed(row):
+            yield
+    finally:
         row.delete()
 
 
@@ -102,18 +123,42 @@ def sweep(*, everything: bool = False) -> None:
     """Queue again what was dropped, and what has waited long enough."""
     now = timezone.now()
     overdue = Job.objects.all() if everything else Job.objects.filter(reissue_at__lte=now)
-    for job_id in list(overdue.values_list("pk", flat=True)):
-        if overdue.filter(pk=job_id).update(state=Job.State.QUEUED, reissue_at=now + PATIENCE):
-            _announce(job_id)
+    for job_id, task in list(overdue.values_list("pk", "task")):
+        if overdue.filter(pk=job_id).update(state=Job.State.QUEUED, reissue_at=_lease_end()):
+            _announce(job_id, task)
 
 
 def pending_count(user: User) -> int:
     return user.jobs.exclude(state=Job.State.WAITING).count()
 
 
-def _announce(job_id: int) -> None:
-    if settings.CELERY_BROKER_URL:
-        current_app.send_task("core.tasks.run_job", args=[job_id], retry=False)
-    else:
+def _lease_end() -> datetime:
+    return timezone.now() + timedelta(seconds=settings.JOB_LEASE)
+
+
+@contextmanager
+def _lease_renewed(row: QuerySet[Job]) -> Iterator[None]:
+    ended = threading.Event()
+
+    def renew() -> None:
+        while not ended.wait(settings.JOB_LEASE / RENEWALS_PER_LEASE):
+            with suppress(DatabaseError), closing(connection):
+                row.update(reissue_at=_lease_end())
+
+    threading.Thread(target=renew, name="lease", daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
+
+
+def _announce(job_id: int, task: str) -> None:
+    if not settings.CELERY_BROKER_URL:
         for lane in announced.values():
             lane.set()
+        return
+    queue = SLOW_QUEUE if isinstance(current_app.tasks.get(task), SlowTask) else None
+    try:
+        current_app.send_task("core.tasks.run_job", args=[job_id], queue=queue, retry=False)
+    except BrokerError as error:
+        logger.warning("The broker is away, so a job waits for the sweep: %s", error)

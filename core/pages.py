@@ -1,7 +1,10 @@
 """What the pages of every app share."""
 
+from collections.abc import Callable
+from functools import wraps
 from typing import Any, cast
 
+from django.conf import settings
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -10,6 +13,7 @@ from django.utils.functional import SimpleLazyObject
 from django.utils.translation import gettext
 
 from core import embedder
+from core.errors import Forbidden
 from core.models import User
 
 
@@ -56,3 +60,20 @@ def confirm(request: HttpRequest, question: str, consequence: str, back: str) ->
     """Ask before deleting. The answer is a POST to the same address."""
     context = {"heading": question, "intro": consequence, "back": back, "destructive": True}
     return show(request, "core/form_page.html", {**context, "action": gettext("Delete")})
+
+
+def link_to(path: str, request: HttpRequest | None = None) -> str:
+    """An address to pass on. The public one is preferred to the one that this user came by."""
+    if request and not settings.PUBLIC_URL:
+        return request.build_absolute_uri(path)
+    return f"{settings.PUBLIC_URL or 'http://127.0.0.1:8000'}{path}"
+
+
+def administrators_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    @wraps(view)
+    def guarded(request: HttpRequest, **path: Any) -> HttpResponse:
+        if not user_of(request).is_superuser:
+            raise Forbidden(gettext("This page is for administrators."))
+        return view(request, **path)
+
+    return guarded

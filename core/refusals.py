@@ -25,6 +25,13 @@ def as_openai(status: int, refusal: dict[str, Any]) -> dict[str, Any]:
 
 
 def respond(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    response = _shown(request, refusal)
+    for name, value in refusal.headers.items():
+        response[name] = value
+    return response
+
+
+def _shown(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     if request.path.startswith("/api/"):
         return JsonResponse(as_json(refusal), status=refusal.status)
     if request.path.startswith("/v1/"):
@@ -65,6 +72,4 @@ def server_error(request: HttpRequest) -> HttpResponse:
 def locked_out(request: HttpRequest, *args: Any) -> HttpResponse:
     seconds = int(settings.AXES_COOLOFF_TIME.total_seconds())
     detail = _("Too many wrong passwords. Try again in %(minutes)d minutes.")
-    response = respond(request, Throttled(detail % {"minutes": seconds // 60}))
-    response["Retry-After"] = str(seconds)
-    return response
+    return respond(request, Throttled(detail % {"minutes": seconds // 60}, seconds))

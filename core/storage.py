@@ -1,7 +1,9 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from django.db import connection, transaction
+from django.db.models import Model
 
 BULK_CACHE_KILOBYTES = 128 * 1024
 
@@ -30,3 +32,16 @@ def roomy_cache() -> Iterator[None]:
             yield
         finally:
             cursor.execute(f"PRAGMA cache_size={usual}")
+
+
+def release_connection() -> None:
+    """Before a long wait, give the pool's connection back. The next query takes another."""
+    if getattr(connection, "pool", None) and not connection.in_atomic_block:
+        connection.close()
+
+
+def insertion(model: type[Model], fields: Sequence[Any]) -> str:
+    """For `executemany`, where making model objects would take longer than all the rest."""
+    quote = connection.ops.quote_name
+    columns, slots = ", ".join(quote(f.column) for f in fields), ", ".join(["%s"] * len(fields))
+    return f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({slots})"  # noqa: S608

@@ -1,6 +1,8 @@
 from celery import shared_task
+from django.core.management import call_command
 
 from core import jobs
+from core.api import idempotency
 
 
 @shared_task
@@ -11,3 +13,9 @@ def run_job(job_id: int) -> None:
 @shared_task
 def sweep_jobs() -> None:
     jobs.sweep()
+
+
+@shared_task
+def drop_old_records() -> None:
+    idempotency.drop_old_receipts()
+    call_command("clearsessions")

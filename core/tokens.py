@@ -1,12 +1,14 @@
 import hashlib
 import secrets
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
+from uuid import UUID
 
 from django.db.models import QuerySet, TextField
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
-from core.errors import NotFound, validate
+from core.errors import Invalid, NotFound, validate
 from core.models import ApiToken, User
 from core.prepared import Prepared, Slot
 
@@ -24,16 +26,33 @@ def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def issue_token(*, user: User, name: str) -> Issued:
+def issue_token(
+    *,
+    user: User,
+    name: str,
+    read_only: bool = False,
+    world_id: UUID | None = None,
+    expires_at: datetime | None = None,
+) -> Issued:
     secret = PREFIX + secrets.token_urlsafe(32)
-    token = ApiToken(user=user, name=name.strip(), prefix=secret[:8], digest=digest_of(secret))
+    token = ApiToken(
+        user=user,
+        name=name.strip(),
+        prefix=secret[:8],
+        digest=digest_of(secret),
+        read_only=read_only,
+        world_id=world_id,
+        expires_at=expires_at,
+    )
+    if token.has_expired:
+        raise Invalid(_("This is in the past."), field="expires_at")
     validate(token)
     token.save()
     return Issued(token, secret)
 
 
 def revoke_token(*, user: User, token_id: int) -> None:
-    deleted, _ = user.tokens.filter(pk=token_id).delete()
+    deleted, _by_model = user.tokens.filter(pk=token_id).delete()
     if not deleted:
         raise NotFound
 
@@ -46,8 +65,11 @@ def _valid_token() -> QuerySet[ApiToken]:
 
 def authenticate_token(secret: str) -> ApiToken | None:
     token: ApiToken | None = next(iter(_valid_token(digest=digest_of(secret))), None)
+    if token is None or token.has_expired:
+        return None
     now = timezone.now()
     # Noting every use would turn each read into a write.
-    if token and (token.last_used_at is None or now - token.last_used_at > USE_RESOLUTION):
+    if token.last_used_at is None or now - token.last_used_at > USE_RESOLUTION:
         ApiToken.objects.filter(pk=token.pk).update(last_used_at=now)
+    token.user.confined_to = token.world_id
     return token

@@ -1,5 +1,7 @@
+from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LogoutView
 from django.urls import path
+from django.views.i18n import set_language
 
 from core import views
 from core.llm.views import model_settings
@@ -11,8 +13,8 @@ urlpatterns = [
     path("login/", views.Login.as_view(), name="login"),
     path("logout/", LogoutView.as_view(), name="logout"),
     path("account/password/", views.PasswordChange.as_view(), name="password"),
-    path("account/tokens/", views.token_list, name="tokens"),
-    path("account/tokens/<int:token_id>/revoke/", views.token_revoke, name="token-revoke"),
+    path("reset/<uidb64>/<token>/", views.PasswordReset.as_view(), name="password-reset"),
+    path("language/", login_not_required(set_language), name="language"),
     path("language-model/", model_settings, name="llm"),
     path("progress/<uuid:watch>/", views.progress_report, name="progress"),
     path("notifications/", views.notification_list, name="notifications"),

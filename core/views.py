@@ -3,8 +3,9 @@ from functools import partial
 from typing import Any
 from uuid import UUID
 
+from axes.utils import reset as forget_login_attempts
 from django.conf import settings
-from django.contrib import auth, messages
+from django.contrib import auth
 from django.contrib.auth import views as auth_views
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.messages.views import SuccessMessageMixin
@@ -15,12 +16,11 @@ from django.shortcuts import redirect
 from django.urls import reverse_lazy
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
-from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_safe
 
-from core import accounts, notifications, progress, tokens
+from core import accounts, notifications, progress
 from core.errors import NotFound
-from core.forms import AccountForm, TokenForm, refusals_shown_in
+from core.forms import AccountForm, refusals_shown_in
 from core.models import User
 from core.pages import posted, show, user_of
 
@@ -50,21 +50,41 @@ class PasswordChange(SuccessMessageMixin, auth_views.PasswordChangeView):
     success_message = gettext_lazy("Your password has been changed.")
 
 
+class PasswordReset(SuccessMessageMixin, auth_views.PasswordResetConfirmView):
+    """Where the link leads that an administrator passes on."""
+
+    template_name = "core/password.html"
+    success_url = reverse_lazy("login")
+    success_message = gettext_lazy("Your password has been changed.")
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        forget_login_attempts(username=form.user.username)
+        return super().form_valid(form)
+
+    def render_to_response(self, context: dict[str, Any], **options: Any) -> HttpResponse:
+        if not self.validlink:
+            raise NotFound(_("This link has been used or has expired. Ask for a new one."))
+        return super().render_to_response(context, **options)
+
+
 @login_not_required
 def setup(request: HttpRequest, key: str) -> HttpResponse:
     accounts.require_setup_key(key)
     create = partial(accounts.create_administrator, key=key)
-    return _sign_up(request, _("Create the administrator"), create)
+    return sign_up(request, create, "core/sign_up.html", {"heading": _("Create the administrator")})
 
 
 @login_not_required
 def register(request: HttpRequest) -> HttpResponse:
     if not settings.OPEN_REGISTRATION:
         raise NotFound(_("Registration is closed. Ask the administrator for an account."))
-    return _sign_up(request, _("Create an account"), accounts.create_user)
+    context = {"heading": _("Create an account")}
+    return sign_up(request, accounts.create_user, "core/sign_up.html", context)
 
 
-def _sign_up(request: HttpRequest, heading: str, create: Callable[..., User]) -> HttpResponse:
+def sign_up(
+    request: HttpRequest, create: Callable[..., User], template: str, context: dict[str, Any]
+) -> HttpResponse:
     form = AccountForm(posted(request))
     if form.is_valid():
         with refusals_shown_in(form):
@@ -72,25 +92,7 @@ def _sign_up(request: HttpRequest, heading: str, create: Callable[..., User]) ->
             user = create(username=given["username"], password=given["password1"])
             auth.login(request, user, "django.contrib.auth.backends.ModelBackend")
             return redirect("home")
-    return show(request, "core/sign_up.html", {"form": form, "heading": heading})
-
-
-@never_cache
-def token_list(request: HttpRequest) -> HttpResponse:
-    user, issued = user_of(request), None
-    form = TokenForm(posted(request))
-    if form.is_valid():
-        issued = tokens.issue_token(user=user, name=form.cleaned_data["name"])
-        form = TokenForm()
-    context = {"form": form, "issued": issued, "tokens": user.tokens.all()}
-    return show(request, "core/tokens.html", context, partials=("tokens",))
-
-
-@require_POST
-def token_revoke(request: HttpRequest, token_id: int) -> HttpResponse:
-    tokens.revoke_token(user=user_of(request), token_id=token_id)
-    messages.success(request, _("The token no longer works."))
-    return redirect("tokens")
+    return show(request, template, {"form": form, **context})
 
 
 def notification_list(request: HttpRequest) -> HttpResponse:

@@ -2,18 +2,20 @@ from celery import shared_task
 from django.db import transaction
 
 from core import embedder, jobs
+from core.batches import in_batches
 from memories.services import embedding, processing
 from worlds.models import Simulation
 
+FAN_OUT = 100  # jobs to a transaction
 SIMULATIONS = Simulation.objects.select_related("world__owner")
 
 
 @shared_task
 def age_everyone() -> None:
     """The daily run. It goes by each simulation's own clock, so a resting story loses nothing."""
-    for simulation in SIMULATIONS.all():
-        if (now := simulation.now) is not None and processing.due(simulation, now).exists():
-            with transaction.atomic():
+    for some in in_batches(processing.simulations_with_something_due(), FAN_OUT):
+        with transaction.atomic():
+            for simulation in SIMULATIONS.filter(pk__in=some):
                 jobs.owe(age_simulation, simulation.pk, user=simulation.world.owner)
 
 

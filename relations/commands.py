@@ -8,7 +8,7 @@ from pathlib import Path
 from django.utils.translation import gettext as _
 
 from core import accounts
-from core.errors import Invalid, NotFound
+from core.errors import Invalid
 from core.text.decoding import decode
 from relations import labels
 from relations.companions import Companionship, find_relationship
@@ -19,8 +19,7 @@ BAR = 20  # characters
 
 
 def run(options: Namespace) -> str:
-    if (user := accounts.find_user(options.user)) is None:
-        raise NotFound(_("There is no account named %s.") % options.user)
+    user = accounts.user_named(options.user)
     where = {"world": options.world, "simulation": options.simulation}
     relationship = find_relationship(user, options.counterpart, **where)
     if options.command == "memory-save":

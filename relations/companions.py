@@ -50,7 +50,8 @@ def find_relationship(
 
 
 def relationships_of(user: User) -> QuerySet[Relationship]:
-    return user.relationships.select_related("character", "simulation__world__owner")
+    rows = user.relationships.select_related("character", "simulation__world__owner")
+    return rows.filter(simulation__world=user.confined_to) if user.confined_to else rows
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,14 @@
 """What the settings read from the machine: folders, the secret key and switches."""
 
 import os
+import re
 import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+import dj_database_url
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
@@ -47,3 +50,29 @@ def switch(name: str) -> bool:
 
 def listed(name: str) -> list[str]:
     return os.environ.get(name, "").replace(",", " ").split()
+
+
+def number(name: str, default: int, *, least: int = 0) -> int:
+    given = os.environ.get(name, "").strip() or str(default)
+    if not (given.isdecimal() and int(given) >= least):
+        raise ImproperlyConfigured(f"{name} must be a whole number from {least}, not {given}.")
+    return int(given)
+
+
+def public_url() -> str:
+    url = os.environ.get("WORLDREAM_URL", "").strip().rstrip("/").lower()
+    if url and not re.fullmatch(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?", url):
+        raise ImproperlyConfigured(
+            "WORLDREAM_URL must be an address with no path, such as https://stories.example.org."
+        )
+    return url
+
+
+def database(url: str) -> dict[str, Any]:
+    with suppress(ValueError):
+        found = dict(dj_database_url.parse(url, conn_health_checks=True))
+        if str(found["ENGINE"]).endswith(("postgresql", "sqlite3")):
+            return found
+    raise ImproperlyConfigured(
+        "DATABASE_URL must be like postgres://user:password@host/name, with signs percent-encoded."
+    )

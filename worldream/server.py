@@ -5,6 +5,7 @@ import signal
 import sys
 import tempfile
 import threading
+from typing import Any
 
 from django.conf import settings
 from django.urls import reverse
@@ -28,6 +29,7 @@ def serve(host: str, port: int) -> None:
             threads=THREADS,
             # Above the application's limit, which answers with a readable error.
             max_request_body_size=limits.UPLOAD_BYTES + 8 * limits.REQUEST_BYTES,
+            **_proxy_options(),
         )
     except (OSError, ValueError) as error:
         sys.exit(f"Cannot listen on {host}:{port}: {error}. Choose another --host or --port.")
@@ -42,10 +44,19 @@ def serve(host: str, port: int) -> None:
     server.run()
 
 
+def _proxy_options() -> dict[str, Any]:
+    # A proxy that does not name the scheme would otherwise be redirected to HTTPS for ever.
+    options: dict[str, Any] = {"url_scheme": "https" if settings.SECURE_SSL_REDIRECT else "http"}
+    if settings.TRUSTED_PROXY:
+        options["trusted_proxy"] = settings.TRUSTED_PROXY
+        options["trusted_proxy_headers"] = {"x-forwarded-for", "x-forwarded-proto"}
+    return options
+
+
 def _greet(host: str, port: int) -> None:
     address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     print(f"Worldream is at {address}/ and keeps its data in {settings.DATA_DIR}")
     if key := accounts.issue_setup_key():
-        print(f"Create the administrator with this one-time link:\n\n    {address}", end="")
-        print(reverse("setup", args=[key]), end="\n\n")
+        link = (settings.PUBLIC_URL or address) + reverse("setup", args=[key])
+        print(f"Create the administrator with this one-time link:\n\n    {link}\n")
     sys.stdout.flush()

@@ -2,11 +2,12 @@ import os
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
-import dj_database_url
 import platformdirs
-from celery.schedules import crontab
+from celery.schedules import crontab, schedule
 from csp.constants import NONE, SELF
+from django.http.request import split_domain_port
 
 from core import limits
 from worldream import __version__, environment
@@ -17,7 +18,6 @@ MODELS_DIR = platformdirs.user_cache_path("worldream") / "models"
 
 SECRET_KEY = environment.secret_key(DATA_DIR)
 DEBUG = environment.switch("WORLDREAM_DEBUG")
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *environment.listed("WORLDREAM_HOSTS")]
 OPEN_REGISTRATION = environment.switch("WORLDREAM_OPEN_REGISTRATION")
 EMBEDDER = os.environ.get("WORLDREAM_EMBEDDER") or "Xenova/all-MiniLM-L6-v2"
 EMBEDDER_URL = os.environ.get("WORLDREAM_EMBEDDER_URL", "")
@@ -49,6 +49,7 @@ INSTALLED_APPS = [
     "csp",
     "django_htmx",
     "drf_spectacular",
+    "drf_spectacular_sidecar",
     "rest_framework",
 ]
 
@@ -57,6 +58,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
@@ -65,6 +67,7 @@ MIDDLEWARE = [
     "core.progress.ProgressMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "core.throttling.SignInThrottleMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 
@@ -75,6 +78,23 @@ FILE_UPLOAD_TEMP_DIR = DATA_DIR / "uploads"
 FILE_UPLOAD_TEMP_DIR.mkdir(mode=0o700, exist_ok=True)
 UPLOAD_PATHS = ("/imports/", "/api/imports")  # which take a larger request
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5 * limits.NODES_PER_LIST
+
+# Being reached
+
+PUBLIC_URL = environment.public_url()
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *environment.listed("WORLDREAM_HOSTS")]
+# Whose X-Forwarded-For is believed. Anyone else could name any address, and escape the throttles.
+TRUSTED_PROXY = os.environ.get("WORLDREAM_PROXY", "127.0.0.1" if PUBLIC_URL else "")
+if PUBLIC_URL:
+    ALLOWED_HOSTS.append(split_domain_port(urlsplit(PUBLIC_URL).netloc)[0])
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SECURE_SSL_REDIRECT else 0
+SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+# Extending HSTS to subdomains, or preloading it, binds hosts that are not Worldream's.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+REQUESTS_PER_MINUTE = environment.number("WORLDREAM_REQUESTS_PER_MINUTE", 12_000)
+SIGN_INS_PER_MINUTE = environment.number("WORLDREAM_SIGN_INS_PER_MINUTE", 60)
 
 # Pages
 
@@ -116,15 +136,18 @@ CONTENT_SECURITY_POLICY = {
 }
 
 LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("de", "Deutsch"), ("zh-hans", "简体中文")]
+LANGUAGE_COOKIE_AGE = 10 * 365 * 24 * 3600
+LOCALE_PATHS = [PACKAGE_DIR / "locale"]
 TIME_ZONE = "UTC"
 
 # Storage
 
 DATABASES: dict[str, Any] = {"default": {"ENGINE": "django.db.backends.sqlite3"}}
 if database_url := os.environ.get("DATABASE_URL"):
-    DATABASES["default"] = dict(dj_database_url.parse(database_url, conn_health_checks=True))
-DATABASES["default"]["CONN_MAX_AGE"] = 600
+    DATABASES["default"] = environment.database(database_url)
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    DATABASES["default"]["CONN_MAX_AGE"] = 600
     DATABASES["default"].setdefault("NAME", DATA_DIR / "worldream.sqlite3")
     DATABASES["default"]["OPTIONS"] = {
         # A writer takes the lock when it begins, and so waits instead of failing halfway.
@@ -133,27 +156,45 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         # secure_delete overwrites erased text instead of leaving it in free pages.
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
     }
+else:
+    # A connection for each of the server's threads would use up PostgreSQL's 100 in two processes.
+    pool = {"min_size": 1, "max_size": environment.number("WORLDREAM_CONNECTIONS", 20)}
+    DATABASES["default"].setdefault("OPTIONS", {})["pool"] = pool
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # Background work
 
 CELERY_BROKER_URL = os.environ.get("CELERY_BROKER_URL", "")
+JOB_LEASE = environment.number("WORLDREAM_JOB_LEASE", 60, least=1)  # seconds
 CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_DEFAULT_QUEUE = "worldream"
+CELERY_TASK_QUEUES = {"worldream": {}, "worldream-slow": {"routing_key": "worldream-slow"}}
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1  # or quick jobs would wait behind a slow one
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+# A write must not wait for a broker that is away. The sweep announces its job later.
+CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_connect_timeout": 1}
 CELERY_BEAT_SCHEDULE_FILENAME = str(DATA_DIR / "beat-schedule")
 CELERY_BEAT_SCHEDULE = {
     "age-memories": {"task": "memories.tasks.age_everyone", "schedule": crontab(0, 3)},
     "embed-memories": {"task": "memories.tasks.embed_missing", "schedule": crontab(30, 3)},
     "missed-sleep": {"task": "relations.tasks.catch_missed_sleep", "schedule": crontab(15)},
     "old-uploads": {"task": "worldream.tasks.drop_old_uploads", "schedule": crontab(45)},
-    "sweep-jobs": {"task": "core.tasks.sweep_jobs", "schedule": crontab()},
+    "old-records": {"task": "core.tasks.drop_old_records", "schedule": crontab(50)},
+    "sweep-jobs": {"task": "core.tasks.sweep_jobs", "schedule": schedule(JOB_LEASE / 2)},
 }
 
-CACHES = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}}
+CACHES: dict[str, Any] = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+        "OPTIONS": {"MAX_ENTRIES": 2000},
+    }
+}
 if CELERY_BROKER_URL.startswith("redis"):
     CACHES["default"] = {
-        "BACKEND": "django.core.cache.backends.redis.RedisCache",
+        "BACKEND": "django_redis.cache.RedisCache",  # Django's own fails while Redis is away
         "LOCATION": CELERY_BROKER_URL,
         "KEY_PREFIX": "worldream",
+        "OPTIONS": {"IGNORE_EXCEPTIONS": True, "SOCKET_CONNECT_TIMEOUT": 1, "SOCKET_TIMEOUT": 1},
     }
 
 # Accounts
@@ -167,6 +208,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("MinimumLength", "CommonPassword", "NumericPassword")
 ]
+PASSWORD_RESET_TIMEOUT = 24 * 3600
 CSRF_FAILURE_VIEW = "core.refusals.stale_form"
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "home"
@@ -187,6 +229,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["core.api.parsers.ShallowJSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "core.api.schema.Schema",
+    "DEFAULT_THROTTLE_CLASSES": ["core.throttling.ApiThrottle"],
     "EXCEPTION_HANDLER": "core.api.errors.handle",
     "LIST_SERIALIZER_ERRORS_AS_DICT": True,
     "URL_FORMAT_OVERRIDE": None,

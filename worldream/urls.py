@@ -1,5 +1,7 @@
 from django.contrib import admin
+from django.contrib.auth.decorators import login_not_required
 from django.urls import URLPattern, URLResolver, include, path, re_path
+from django.views.generic import TemplateView
 from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2
 from drf_spectacular.views import SpectacularAPIView
 
@@ -7,9 +9,11 @@ from core import refusals
 from worldream.demo.views import open_demo
 
 schema = SpectacularAPIView.as_view(renderer_classes=[OpenApiJsonRenderer2, OpenApiJsonRenderer])
+reference = login_not_required(TemplateView.as_view(template_name="core/api_docs.html"))
 
 api: list[URLPattern | URLResolver] = [
-    path("schema", schema),
+    path("schema", schema, name="api-schema"),
+    path("docs", reference, name="api-docs"),
     path("", include("core.api.urls")),
     path("", include("worlds.api.urls")),
     path("", include("memories.api.urls")),

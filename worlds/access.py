@@ -127,15 +127,13 @@ class Visit:
 
 def worlds_of(user: User, *, as_player: bool = False) -> QuerySet[World]:
     """Those in which they may read everything and, on request, those in which they play."""
-    joined = Membership.objects.filter(user=user)
-    joined = joined if as_player else joined.exclude(role=Role.PLAYER)
-    mine = Q(owner=user) | Q(pk__in=joined.values("world"))
-    return World.objects.filter(mine).select_related("owner")
+    rows = _owned_or_joined(user, as_player=as_player)
+    return rows.filter(pk=user.confined_to) if user.confined_to else rows
 
 
 def plays_of(user: User) -> list[Visit]:
     rows = user.memberships.filter(role=Role.PLAYER).select_related("world__owner")
-    return [visit(user, membership.world) for membership in rows]
+    return [visit(user, membership.world) for membership in rows if _opens(user, membership.world)]
 
 
 def editors_of(world: World) -> QuerySet[User]:
@@ -144,6 +142,8 @@ def editors_of(world: World) -> QuerySet[User]:
 
 
 def visit(user: User, world: World, simulation: str = Simulation.MAIN) -> Visit:
+    if not _opens(user, world):
+        raise NotFound
     if world.owner_id == user.pk:
         role = Role.OWNER
     elif membership := world.memberships.filter(user=user).first():
@@ -166,7 +166,8 @@ def find_world(user: User, reference: str) -> World:
     world_id = None
     with suppress(ValueError):
         world_id = UUID(reference)
-    found = _worlds_called(user=user.pk, slug=normal_slug(reference), id=world_id)
+    called = _worlds_called(user=user.pk, slug=normal_slug(reference), id=world_id)
+    found = [world for world in called if _opens(user, world)]
     return _only([world for world in found if world.owner_id == user.pk] or found)
 
 
@@ -237,8 +238,19 @@ def _only(worlds: list[World]) -> World:
     return worlds[0]
 
 
+def _opens(user: User, world: World) -> bool:
+    return user.confined_to in (None, world.pk)
+
+
+def _owned_or_joined(user: User, *, as_player: bool) -> QuerySet[World]:
+    joined = Membership.objects.filter(user=user)
+    joined = joined if as_player else joined.exclude(role=Role.PLAYER)
+    mine = Q(owner=user) | Q(pk__in=joined.values("world"))
+    return World.objects.filter(mine).select_related("owner")
+
+
 def _their_worlds() -> QuerySet[World]:
-    return worlds_of(cast(User, Slot("user", BigIntegerField)), as_player=True)
+    return _owned_or_joined(cast(User, Slot("user", BigIntegerField)), as_player=True)
 
 
 @Prepared

@@ -16,6 +16,7 @@ from worlds.access import worlds_of
 from worlds.models import (
     Allegiance,
     ClockMove,
+    Invitation,
     Membership,
     Node,
     Role,
@@ -24,7 +25,7 @@ from worlds.models import (
     Staging,
     World,
 )
-from worlds.services import nodes, worlds
+from worlds.services import members, nodes, worlds
 
 
 class InWorldAdmin(RecordAdmin):
@@ -114,6 +115,18 @@ class WorldAdmin(InWorldAdmin):
         worlds.delete_world(world=obj)
 
 
+@admin.register(Invitation)
+class InvitationAdmin(InWorldAdmin):
+    world_path, role_to_write = "world", Role.OWNER
+    deletable = True
+    exclude = ["digest"]
+    list_display = ["__str__", "role", "invited_by"]
+    list_select_related = ["world", "invited_by"]
+
+    def may_write(self, request: HttpRequest, row: Model | None) -> bool:
+        return request.user.is_superuser or super().may_write(request, row)  # some have no world
+
+
 @admin.register(Membership)
 class MembershipAdmin(InWorldAdmin):
     world_path, role_to_write = "world", Role.OWNER
@@ -129,12 +142,12 @@ class MembershipAdmin(InWorldAdmin):
 
     def save_model(self, request: HttpRequest, obj: Membership, form: Any, change: bool) -> None:
         part: dict[str, Any] = {"character": obj.character, "simulation": obj.simulation}
-        obj.pk = worlds.set_member(
+        obj.pk = members.set_member(
             world=obj.world, username=obj.user.username, role=obj.role, **part
         ).pk
 
     def delete_model(self, request: HttpRequest, obj: Membership) -> None:
-        worlds.remove_member(membership=obj)
+        members.remove_member(membership=obj)
 
 
 class NodeAdminForm(forms.ModelForm):

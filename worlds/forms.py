@@ -7,7 +7,8 @@ from core import limits
 from core.forms import TextField, WordsField
 from worlds.calendar_forms import KINDS
 from worlds.fields import NodeField, WorldForm
-from worlds.models import Membership, Node, Simulation, World
+from worlds.models import Node, Simulation, World
+from worlds.models.members import MEMBERS_ROLES
 
 
 class WorldSettingsForm(forms.Form):
@@ -32,10 +33,13 @@ class NewWorldForm(WorldSettingsForm):
 
 
 class MemberForm(WorldForm):
-    username = forms.CharField(label=_("Account name"), max_length=150)
-    role = forms.ChoiceField(
-        label=_("Role"), choices=Membership._meta.get_field("role").choices or ()
+    username = forms.CharField(
+        label=_("Account name"),
+        max_length=150,
+        required=False,
+        help_text=_("Leave it empty to get an invitation link."),
     )
+    role = forms.ChoiceField(label=_("Role"), choices=MEMBERS_ROLES)
     character = NodeField(Node.Kind.CHARACTER, label=_("A player's character"))
 
 

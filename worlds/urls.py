@@ -1,14 +1,19 @@
 from django.urls import include, path
 
 from worlds.pages import WORLD
-from worlds.views import nodes, simulations, viewpoints, worlds
+from worlds.views import members, nodes, simulations, viewpoints, worlds
 
 in_world = [
     path("settings/", worlds.settings, name="settings"),
     path("calendar/", worlds.calendar, name="calendar"),
     path("delete/", worlds.world_delete, name="world-delete"),
-    path("members/", worlds.members, name="members"),
-    path("members/<int:member_id>/remove/", worlds.member_remove, name="member-remove"),
+    path("members/", members.member_list, name="members"),
+    path("members/<int:member_id>/remove/", members.member_remove, name="member-remove"),
+    path(
+        "invitations/<int:invitation_id>/withdraw/",
+        members.invitation_withdraw,
+        name="invitation-withdraw",
+    ),
     path("simulations/", simulations.simulation_list, name="simulations"),
     path("simulations/delete/", simulations.simulation_delete, name="simulation-delete"),
     path("moment/", viewpoints.go_to_moment, name="moment"),
@@ -22,5 +27,6 @@ in_world = [
 urlpatterns = [
     path("", worlds.home, name="home"),
     path("new/", worlds.world_new, name="world-new"),
+    path("join/<str:key>/", members.join, name="join"),
     path(WORLD, include(in_world)),
 ]

@@ -11,5 +11,5 @@ class BearerAuthentication(TokenAuthentication):
 
     def authenticate_credentials(self, key: str) -> tuple[User, ApiToken]:
         if (token := tokens.authenticate_token(key)) is None:
-            raise AuthenticationFailed(_("This token is unknown or has been revoked."))
+            raise AuthenticationFailed(_("This token is unknown, has expired or has been revoked."))
         return token.user, token

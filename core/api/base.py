@@ -1,18 +1,23 @@
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, cast
 
 from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils.translation import gettext as _
 from drf_spectacular.utils import inline_serializer
 from rest_framework import serializers
 from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
 from core import limits
-from core.models import User
+from core.api import idempotency
+from core.errors import Forbidden
+from core.models import ApiToken, User
 
 
 class PageQuery(serializers.Serializer):
@@ -38,6 +43,45 @@ class WhateverIsAccepted(DefaultContentNegotiation):
 
 class Endpoint(APIView):
     """A route: it reads its input, calls one service or query, and shapes the answer."""
+
+    changes_nothing = False  # though it is posted to, so a read-only token may ask
+    keeps_receipts = True  # for `Idempotency-Key`, which puts a POST in one transaction
+    is_within_worlds = False  # so a route is closed to one world's token until it says otherwise
+
+    def setup(self, request: HttpRequest, *args: Any, **kwargs: Any) -> None:
+        super().setup(request, *args, **kwargs)
+        if idempotency.HEADER in request.headers and self.honours_keys():
+            self.post: Callable[..., Any] = partial(self._post_once, self.post)
+
+    @classmethod
+    def honours_keys(cls) -> bool:
+        return hasattr(cls, "post") and cls.keeps_receipts and not cls.changes_nothing
+
+    def _post_once(self, post: Callable[..., Response], request: Request, **path: Any) -> Response:
+        return idempotency.once(
+            partial(post, request, **path),
+            user=self.user,
+            key=request.headers[idempotency.HEADER],
+            asked=self.what_is_asked(),
+        )
+
+    def what_is_asked(self) -> Any:
+        """What tells a repeated request from another."""
+        query = {name: value for name, value in self.request.GET.lists() if name != "progress"}
+        return [self.request.path, query, self.request.data]
+
+    def check_permissions(self, request: Request) -> None:
+        super().check_permissions(request)
+        if not isinstance(token := request.auth, ApiToken):
+            return
+        if token.read_only and not (request.method in SAFE_METHODS or self.changes_nothing):
+            raise Forbidden(_("This token is read-only."), code="read_only_token")
+        if not self.is_within_worlds:
+            self.require_whole_account()
+
+    def require_whole_account(self) -> None:
+        if self.user.confined_to:
+            raise Forbidden(_("This token opens one world only."), code="confined_token")
 
     @property
     def user(self) -> User:

@@ -18,7 +18,7 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     elif isinstance(error, Http404):
         error = NotFound()
     if isinstance(error, Refusal):
-        return Response(as_json(error), status=error.status)
+        return Response(as_json(error), status=error.status, headers=error.headers)
     response = exception_handler(error, context)
     if response is not None and isinstance(error, exceptions.APIException):
         response.data = as_json(Refusal(str(error.detail), code=error.default_code))

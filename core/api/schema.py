@@ -2,8 +2,19 @@ from typing import Any
 
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.openapi import AutoSchema
-from drf_spectacular.utils import OpenApiResponse
+from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 from rest_framework import serializers
+
+from core import limits
+from core.api import idempotency
+from core.api.base import Endpoint
+
+IDEMPOTENCY_KEY = OpenApiParameter(
+    idempotency.HEADER,
+    {"type": "string", "minLength": 1, "maxLength": limits.IDEMPOTENCY_KEY},
+    OpenApiParameter.HEADER,
+    description="For a day, the same request with this key gets the first answer again.",
+)
 
 
 class ErrorSerializer(serializers.Serializer):
@@ -23,7 +34,9 @@ class Schema(AutoSchema):
     """Adds the error shape, and the query parameters that all of a view's methods share."""
 
     def get_override_parameters(self) -> list[Any]:
-        return list(getattr(self.view, "shared_parameters", []))
+        shared = list(getattr(self.view, "shared_parameters", []))
+        is_keyed = isinstance(self.view, Endpoint) and self.view.honours_keys()
+        return [*shared, IDEMPOTENCY_KEY] if is_keyed and self.method == "POST" else shared
 
     def get_operation(self, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
         operation = super().get_operation(*args, **kwargs)

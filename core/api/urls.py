@@ -5,8 +5,6 @@ from core.api import views
 urlpatterns = [
     path("status", views.Status.as_view()),
     path("progress/<uuid:watch>", views.Progress.as_view()),
-    path("tokens", views.Tokens.as_view()),
-    path("tokens/<int:token_id>", views.Token.as_view()),
     path("notifications", views.Notifications.as_view()),
     path("notifications/read", views.NotificationsRead.as_view()),
 ]

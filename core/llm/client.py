@@ -18,6 +18,7 @@ from django.utils.translation import gettext as _
 from core.errors import Unavailable
 from core.llm.connection import Connection, required
 from core.models import ModelCall, User
+from core.storage import release_connection
 from core.text.messages import text_of
 from core.text.sentences import one_line
 from core.text.tokens import count_tokens
@@ -108,6 +109,7 @@ def open_answer(
 
 
 def _persistently(connection: Connection, ask: Callable[[], T]) -> T:
+    release_connection()
     for attempt in range(ATTEMPTS - 1):
         try:
             with failures_of(connection):

@@ -64,7 +64,7 @@ class Call:
     def _line(self) -> ExitStack:
         """Each call holds one of the server's threads, and the pages need some."""
         if not _lines.acquire(blocking=False):
-            raise Throttled(_("Too many replies are being written at once. Try again soon."))
+            raise Throttled(_("Too many replies are being written at once. Try again soon."), 5)
         open_things = ExitStack()
         open_things.callback(_lines.release)
         open_things.push(self._note)

@@ -15,12 +15,12 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.debug import sensitive_post_parameters
 
 from core import limits
-from core.errors import Forbidden, Unavailable
+from core.errors import Unavailable
 from core.forms import refusals_shown_in
 from core.llm import client, connection
 from core.llm.connection import Connection
 from core.models import ModelCall, User
-from core.pages import posted, show, user_of
+from core.pages import administrators_page, posted, show, user_of
 
 DAYS_SHOWN = 30
 
@@ -43,9 +43,9 @@ class ServerForm(forms.Form):
 
 
 @sensitive_post_parameters("key")
+@administrators_page
 def model_settings(request: HttpRequest) -> HttpResponse:
-    if not (user := user_of(request)).is_superuser:
-        raise Forbidden(_("Only an administrator can choose the language model."))
+    user = user_of(request)
     if "disconnect" in request.POST:
         connection.connect(None)
         return redirect("llm")

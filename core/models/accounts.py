@@ -1,7 +1,10 @@
+from uuid import UUID
+
 from django.contrib.auth.models import AbstractUser
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.core.validators import RegexValidator
 from django.db import models
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from core import limits
@@ -22,6 +25,8 @@ class User(AbstractUser):
         error_messages={"unique": _("This name is taken.")},
     )
 
+    confined_to: UUID | None = None  # the one world that this request's token opens
+
     def lock(self) -> None:
         """Wait for this account's other writers. Every write of its private data begins here."""
         if not User.objects.select_for_update(no_key=True).filter(pk=self.pk).values_list("pk"):
@@ -35,6 +40,10 @@ class ApiToken(models.Model):
     name = models.CharField(_("name"), max_length=limits.NAME)
     prefix = models.CharField(_("begins with"), max_length=12)
     digest = models.CharField(max_length=64, unique=True)
+    read_only = models.BooleanField(_("read-only"), default=False)
+    # No reference: this package knows nothing of worlds. Deleting one deletes its tokens.
+    world_id = models.UUIDField(_("world"), null=True, blank=True)
+    expires_at = models.DateTimeField(_("expires"), null=True, blank=True)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
     last_used_at = models.DateTimeField(_("last used"), null=True, blank=True)
 
@@ -45,6 +54,10 @@ class ApiToken(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
 
 
 class SetupKey(models.Model):

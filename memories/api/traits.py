@@ -83,7 +83,7 @@ class States(DispositionEndpoint):
 
 
 class Reactions(CharacterEndpoint):
-    role_to_write = Role.PLAYER
+    role_to_write, changes_nothing = Role.PLAYER, True
 
     @extend_schema(request=SceneAskSerializer, responses=ReactionsSerializer)
     def post(self, request: Request, slug: str) -> Response:

@@ -154,7 +154,7 @@ class Process(CharacterEndpoint):
 
 
 class Recall(CharacterEndpoint):
-    role_to_write = Role.PLAYER
+    role_to_write, changes_nothing = Role.PLAYER, True
 
     @extend_schema(request=inputs.RecallSerializer, responses=outputs.RecalledSerializer)
     def post(self, request: Request, slug: str) -> Response:

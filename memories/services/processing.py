@@ -1,5 +1,6 @@
 """Runs the aging rules: for a whole simulation, for one character, or as a preview."""
 
+import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from uuid import UUID
 
 from django.core.cache import cache
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import BigIntegerField, Case, Exists, OuterRef, QuerySet, When
 from django.utils.translation import ngettext
 
 from core import notifications
@@ -24,6 +25,7 @@ from worlds.access import editors_of
 from worlds.clock import ClockHistory
 from worlds.models import Node, Simulation
 
+CHARACTERS_AT_ONCE = 10
 NOTABLE = 6  # the importance from which forgetting is worth a notification
 
 
@@ -67,14 +69,15 @@ def process_memories(
     until = simulation.present if until is None else until
     if not force and cache.get(_last_run(viewpoint, target)):
         return Report(until, cached=True)
-    report = age(Changes(simulation), until, character=character)
+    report = age(Changes(simulation), until, characters=[character.pk])
     cache.set(_last_run(viewpoint, target), True, CACHE_SECONDS)
     return report
 
 
 def preview(*, simulation: Simulation, until: int, character: Node | None = None) -> Report:
     """What aging would do, with nothing stored."""
-    return age(Changes(simulation), until, character=character, store=False)
+    whose = [character.pk] if character else None
+    return age(Changes(simulation), until, characters=whose, store=False)
 
 
 @transaction.atomic
@@ -87,11 +90,27 @@ def move_clock(*, simulation: Simulation, to: int, undo_aging: bool = False) -> 
     return age(Changes(simulation), to)
 
 
-@transaction.atomic
-def catch_up(*, simulation: Simulation) -> Report | None:
-    """Age everyone to the clock's time, if it has one."""
-    simulation.lock()
-    return None if (now := simulation.now) is None else age(Changes(simulation), now)
+def catch_up(*, simulation: Simulation) -> None:
+    """Age to the clock's time whoever has something due. Writers get a turn between batches."""
+    if (now := simulation.now) is None:
+        return
+    behind = due(simulation, now).values_list("character", flat=True).distinct()
+    for some in in_batches(list(behind), CHARACTERS_AT_ONCE):
+        with transaction.atomic():
+            simulation.lock()
+            if (now := simulation.now) is not None:
+                age(Changes(simulation), now, characters=some)
+
+
+def simulations_with_something_due() -> list[UUID]:
+    now = Case(
+        When(clock=Simulation.Clock.REAL, then=int(time.time())),
+        default="story_time",
+        output_field=BigIntegerField(),
+    )
+    behind = Remembrance.objects.filter(simulation=OuterRef("pk"), due_at__lt=OuterRef("until"))
+    rows = Simulation.objects.alias(until=now).filter(Exists(behind))
+    return list(rows.values_list("pk", flat=True))
 
 
 def due(simulation: Simulation, until: int) -> QuerySet[Remembrance]:
@@ -102,16 +121,15 @@ def age(
     changes: Changes,
     until: int,
     *,
-    character: Node | None = None,
+    characters: Sequence[UUID] | None = None,
     history: ClockHistory | None = None,
     store: bool = True,
     unsaved: Sequence[Remembrance] = (),
 ) -> Report:
     """New memories are aged before they are first saved, which spares writing each twice."""
     rows = due(changes.simulation, until)
-    ids = list(
-        (rows.filter(character=character) if character else rows).values_list("pk", flat=True)
-    )
+    rows = rows if characters is None else rows.filter(character__in=characters)
+    ids = list(rows.values_list("pk", flat=True))
     for memory in unsaved:
         changes.include(memory)
         changes.age(memory, until, history)

@@ -16,6 +16,8 @@ from worlds.api.base import SIMULATION, WORLD
 
 
 class Relationships(Endpoint):
+    is_within_worlds = True
+
     @extend_schema(
         operation_id="relations_list",
         parameters=[PageQuery],
@@ -33,10 +35,13 @@ class RelationshipEndpoint(Endpoint):
     """It is the caller's own, so a viewer of the character's world may write to it too."""
 
     shared_parameters = [WORLD, SIMULATION]
+    is_within_worlds = True
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         self.relationship = self.find()
+        if self.relationship.character is None:
+            self.require_whole_account()
 
     def find(self) -> Relationship:
         where = {name: self.request.query_params.get(name) for name in ("world", "simulation")}

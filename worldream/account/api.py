@@ -27,6 +27,8 @@ class PersonalData(Endpoint):
 
 
 class DeleteAccount(Endpoint):
+    keeps_receipts = False  # a refusal would take the count of wrong passwords back with it
+
     @extend_schema(request=ConsentSerializer, responses={204: None})
     def post(self, request: Request) -> Response:
         """Delete your account and all of its data, for good."""

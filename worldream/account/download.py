@@ -21,6 +21,7 @@ FORMAT = 1
 
 def personal_data(user: User) -> dict[str, Any]:
     account = ("username", "first_name", "last_name", "email", "date_joined", "last_login")
+    token = ("name", "prefix", "read_only", "world_id", "expires_at", "created_at", "last_used_at")
     return {
         "format": FORMAT,
         "exported_at": timezone.now(),
@@ -28,7 +29,7 @@ def personal_data(user: User) -> dict[str, Any]:
         "profiles": profiles_of(user),
         "suggestions": list(suggestions.waiting(user).values("field", "value", "quote", "made_by")),
         "relationships": [_relationship(row) for row in user.relationships.all()],
-        "tokens": list(user.tokens.values("name", "prefix", "created_at", "last_used_at")),
+        "tokens": list(user.tokens.values(*token)),
         "notifications": list(user.notifications.values("text", "is_read", "created_at")),
         "memberships": list(user.memberships.values("role", title=models.F("world__title"))),
         "worlds": [dict(_tables(world)) for world in user.worlds.all()],

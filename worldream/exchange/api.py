@@ -1,3 +1,4 @@
+import hashlib
 from collections.abc import Iterable
 from typing import Any
 from uuid import UUID
@@ -88,6 +89,33 @@ class StretchSerializer(serializers.Serializer):
 class Imports(Endpoint):
     parser_classes = [MultiPartParser]
 
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if request.method == "POST":
+            self._examine()  # here, as reading may take minutes, for which no transaction may wait
+
+    def _examine(self) -> None:
+        request = self.request
+        is_form = request.content_type.startswith("multipart/")
+        self.given = given = self.read(
+            UploadQuery, request.query_params.dict() | (request.POST.dict() if is_form else {})
+        )
+        name, chunks = self._file(is_form=is_form)
+        where = {key: given[key] for key in ("world", "simulation") if key in given}
+        self.importing = imports.examine(
+            user=self.user, name=given.get("name", name), chunks=chunks, choices=where
+        )
+
+    def what_is_asked(self) -> Any:
+        with self.importing.source.path.open("rb") as file:
+            return [self.given, hashlib.file_digest(file, "sha256").hexdigest()]
+
+    def finalize_response(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        importing = getattr(self, "importing", None)
+        if importing and not self.user.imports.filter(pk=importing.source.pk).exists():
+            importing.source.path.unlink(missing_ok=True)  # it was a repeat, or was refused
+        return super().finalize_response(request, *args, **kwargs)
+
     @extend_schema(
         operation_id="imports_list", parameters=[PageQuery], responses=page_of(ImportSerializer)
     )
@@ -104,20 +132,12 @@ class Imports(Endpoint):
     )
     def post(self, request: Request) -> Response:
         """The file is the body, or the part `file` of a form. Its format is told by its content."""
-        is_form = request.content_type.startswith("multipart/")
-        given = self.read(
-            UploadQuery, request.query_params.dict() | (request.POST.dict() if is_form else {})
-        )
-        name, chunks = self._file(is_form=is_form)
-        where = {key: given[key] for key in ("world", "simulation") if key in given}
-        importing = imports.receive(
-            user=self.user, name=given.get("name", name), chunks=chunks, choices=where
-        )
-        if given["preview"]:
-            importing.ask_the_model()
+        self.importing.source.save()
+        if self.given["preview"]:
+            self.importing.ask_the_model()
         else:
-            importing.start()
-        return self.answer(ImportSerializer, importing.source, 201)
+            self.importing.start()
+        return self.answer(ImportSerializer, self.importing.source, 201)
 
     def _file(self, *, is_form: bool) -> tuple[str, Iterable[bytes]]:
         if is_form and (file := self.request.FILES.get("file")):

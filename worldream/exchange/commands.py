@@ -34,8 +34,7 @@ CHUNK, BAR = 2**20, 30
 
 
 def run(options: Namespace) -> str:
-    if (user := accounts.find_user(options.user)) is None:
-        raise NotFound(_("There is no account named %s.") % options.user)
+    user = accounts.user_named(options.user)
     try:
         command = {"import": _import, "unimport": _unimport, "export": _export}[options.command]
         return "\n".join(command(user, options))
@@ -61,8 +60,9 @@ def _import(user: User, options: Namespace) -> Iterator[str]:
                 )
         yield from _preview(importing, with_scenes=options.preview)
         if not options.preview:
-            importing.start(in_background=False)
-            importing.carry_on(partial(_progress, _("Importing")))
+            with importing.in_hand():
+                importing.start(in_background=False)
+                importing.carry_on(partial(_progress, _("Importing")))
     except KeyboardInterrupt:
         _take_back(importing)
         raise Refusal(_("Cancelled. Nothing of it is left.")) from None
@@ -116,8 +116,9 @@ def _unimport(user: User, options: Namespace) -> Iterator[str]:
 
 
 def _take_back(importing: Importing) -> None:
-    importing.take_back(in_background=False)
-    importing.carry_on(lambda done, total: None)
+    with importing.in_hand():
+        importing.take_back(in_background=False)
+        importing.carry_on(lambda done, total: None)
 
 
 def _export(user: User, options: Namespace) -> Iterator[str]:

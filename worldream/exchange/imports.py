@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from datetime import timedelta
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -40,8 +40,9 @@ from worlds.services.worlds import create_world, delete_world
 from worlds.slugs import PATTERN, free_slug, normal_slug, validate_slug
 
 State = Import.State
-STINT = 240  # seconds, well within which a job counts as dropped
+STINT = 240  # seconds, after which other slow jobs get their turn
 BREATH = 0.06  # seconds between two transactions, in which other writers get their turn
+TASK = "worldream.tasks.carry_on_import"
 KEPT = timedelta(days=1)
 Report = Callable[[int, int], None]
 
@@ -55,7 +56,15 @@ def find(user: User, import_id: object) -> "Importing":
 def receive(
     *, user: User, name: str, chunks: Iterable[bytes], choices: Mapping[str, Any]
 ) -> "Importing":
-    """Nothing is stored of a file that cannot be read."""
+    importing = examine(user=user, name=name, chunks=chunks, choices=choices)
+    importing.source.save()
+    return importing
+
+
+def examine(
+    *, user: User, name: str, chunks: Iterable[bytes], choices: Mapping[str, Any]
+) -> "Importing":
+    """Reads the file, and leaves saving to the caller. Nothing stays of one that is unreadable."""
     name = one_line(string(PurePosixPath(name.replace("\\", "/")).name))[-limits.NAME :]
     importing = Importing(Import(user=user, name=name or _("Upload")))
     path, checked = importing.source.path, choosing.checked(choices)
@@ -67,7 +76,6 @@ def receive(
                         _("A file can be at most %d MB.") % (limits.UPLOAD_BYTES // 2**20)
                     )
         importing._apply(checked, is_new=True)
-        importing.source.save()
     except BaseException:
         path.unlink(missing_ok=True)
         raise
@@ -326,13 +334,12 @@ class Importing:
         source.steps.create(kind="world")
         return access.visit(self.user, world)
 
+    def in_hand(self) -> AbstractContextManager[None]:
+        """While a command carries it on. If that is killed, a server or a worker finishes it."""
+        return jobs.doing(current_app.tasks[TASK], self.source.pk, user=self.user)
+
     def _owe(self) -> None:
-        jobs.owe(
-            current_app.tasks["worldream.tasks.carry_on_import"],
-            self.source.pk,
-            user=self.user,
-            at_once=True,
-        )
+        jobs.owe(current_app.tasks[TASK], self.source.pk, user=self.user, at_once=True)
 
     @property
     def _rows(self) -> Any:

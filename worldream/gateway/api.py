@@ -19,6 +19,7 @@ from core.api.base import Endpoint, WhateverIsAccepted
 from core.errors import Invalid, NotFound, Refusal
 from core.llm import connection, relay
 from core.refusals import as_json, as_openai
+from core.storage import release_connection
 from core.text.messages import text_of
 from relations.models import ASSISTANT
 from worldream.gateway import prompts, windows
@@ -70,6 +71,8 @@ class CompletionSerializer(serializers.Serializer):
 @extend_schema(exclude=True)
 class GatewayEndpoint(Endpoint):
     content_negotiation_class = WhateverIsAccepted
+    is_within_worlds = True
+    keeps_receipts = False  # no transaction may span a model's call. Lines are matched instead
 
     def handle_exception(self, exc: Exception) -> Response:
         response = super().handle_exception(exc)
@@ -87,11 +90,13 @@ class Models(GatewayEndpoint):
         return Response({"object": "list", "data": list(map(_model, self._ids()))})
 
     def _ids(self) -> Iterator[str]:
-        yield ASSISTANT
+        if not self.user.confined_to:
+            yield ASSISTANT
         everywhere = list(access.worlds_of(self.user, as_player=True))
         namesakes = Counter(world.slug for world in everywhere)
         editing = self.user.memberships.filter(role=Role.EDITOR).values_list("world", flat=True)
-        joined, own = set(editing), {w.pk for w in everywhere if w.owner_id == self.user.pk}
+        joined = set(editing.filter(world__in=everywhere))
+        own = {world.pk for world in everywhere if world.owner_id == self.user.pk}
         names = {
             world.pk: world.slug if world.pk in own or namesakes[world.slug] == 1 else world.pk
             for world in everywhere
@@ -109,7 +114,7 @@ class Completions(GatewayEndpoint):
         asked = self.body(CompletionSerializer)
         _require_text(request.data)
         server, model = connection.required(), asked["model"]
-        visit, character = assistant_of(self.user) if model == ASSISTANT else self._find(model)
+        visit, character = self._find(model)
         given: Any = request.data
         window = windows.read(asked["messages"], character, visit.directory)
         messages, store = prompts.compose(
@@ -130,6 +135,9 @@ class Completions(GatewayEndpoint):
         return StreamingHttpResponse(events, content_type="text/event-stream", headers=headers)
 
     def _find(self, model: str) -> tuple[Visit, Node]:
+        if model == ASSISTANT:
+            self.require_whole_account()  # it reads the profiles
+            return assistant_of(self.user)
         home, _slash, slug = model.partition("/")
         world, _tilde, run = home.partition("~")
         try:
@@ -162,6 +170,7 @@ class _Events:
                 for chunk in self.stream:
                     yield _event(chunk)
                     self.owed.close()
+                    release_connection()
             except Refusal as failure:
                 yield _event(as_openai(failure.status, as_json(failure)))
         yield "data: [DONE]\n\n"

@@ -12,7 +12,7 @@ class LocalApi:
     def __init__(self, token: str) -> None:
         self.client = httpx2.Client(
             transport=httpx2.WSGITransport(application),
-            base_url="http://localhost/api",
+            base_url="https://localhost/api",  # as plain HTTP may be redirected
             headers={"Authorization": f"Bearer {token}"},
             trust_env=False,
         )

@@ -21,6 +21,7 @@ BRANCH = OpenApiParameter(
 
 class VisitEndpoint(Endpoint):
     visit: Visit
+    is_within_worlds = True
     role_to_read = Role.VIEWER  # so a route is closed to players until it says otherwise
     role_to_write = Role.EDITOR
     shared_parameters = [BRANCH]

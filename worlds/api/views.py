@@ -10,7 +10,7 @@ from worlds import access
 from worlds.api import serializers as shapes
 from worlds.api.base import NodeEndpoint, WorldEndpoint
 from worlds.models import Node, Role, Simulation
-from worlds.services import calendars, nodes, scenes, simulations, worlds
+from worlds.services import calendars, members, nodes, scenes, simulations, worlds
 
 
 def without_notes(node: Node) -> Node:
@@ -20,6 +20,8 @@ def without_notes(node: Node) -> Node:
 
 
 class Worlds(Endpoint):
+    is_within_worlds = True
+
     @extend_schema(
         operation_id="worlds_list",
         parameters=[PageQuery],
@@ -31,6 +33,7 @@ class Worlds(Endpoint):
 
     @extend_schema(request=shapes.NewWorldSerializer, responses={201: shapes.WorldSerializer})
     def post(self, request: Request) -> Response:
+        self.require_whole_account()
         world = worlds.create_world(owner=self.user, **self.body(shapes.NewWorldSerializer))
         return self.answer(shapes.WorldSerializer, world, 201)
 
@@ -96,18 +99,20 @@ class Member(WorldEndpoint):
     @extend_schema(request=shapes.RoleSerializer, responses=shapes.MemberSerializer)
     def put(self, request: Request, slug: str, username: str) -> Response:
         given = self.body(shapes.RoleSerializer) | {"simulation": self.visit.simulation}
-        member = worlds.set_member(world=self.visit.world, username=username, **given)
+        member = members.set_member(world=self.visit.world, username=username, **given)
         return self.answer(shapes.MemberSerializer, member)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, slug: str, username: str) -> Response:
         if (member := self.visit.world.memberships.filter(user__username=username).first()) is None:
             raise NotFound
-        worlds.remove_member(membership=member)
+        members.remove_member(membership=member)
         return Response(status=204)
 
 
 class Nodes(Endpoint):
+    is_within_worlds = True
+
     @extend_schema(
         operation_id="nodes_list",
         parameters=[shapes.NodeQuery],

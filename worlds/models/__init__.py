@@ -1,4 +1,4 @@
-from worlds.models.members import Membership, Role
+from worlds.models.members import Invitation, Membership, Role
 from worlds.models.nodes import Allegiance, Node
 from worlds.models.simulations import ClockMove, Dated, Forkable, Simulation
 from worlds.models.stories import EventType, Scene, Staging, Turn
@@ -10,6 +10,7 @@ __all__ = [
     "Dated",
     "EventType",
     "Forkable",
+    "Invitation",
     "Membership",
     "Node",
     "Role",

@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
@@ -15,16 +16,15 @@ class Role(models.TextChoices):
     OWNER = "owner", _("Owner")
 
 
+MEMBERS_ROLES = [(role.value, role.label) for role in (Role.EDITOR, Role.VIEWER, Role.PLAYER)]
+
+
 class Membership(models.Model):
     """Someone other than the owner who has a part in a world."""
 
     world = models.ForeignKey(World, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
-    role = models.CharField(
-        _("role"),
-        max_length=10,
-        choices=[(role.value, role.label) for role in (Role.EDITOR, Role.VIEWER, Role.PLAYER)],
-    )
+    role = models.CharField(_("role"), max_length=10, choices=MEMBERS_ROLES)
     # A player's. In another simulation, the same character may know what this one must not.
     character = models.ForeignKey(Node, models.CASCADE, null=True, blank=True, related_name="+")
     simulation = models.ForeignKey(
@@ -45,3 +45,33 @@ class Membership(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user} ({self.get_role_display()})"
+
+
+class Invitation(models.Model):
+    """A link that works once: for an account, for a part in a world, or for both."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    invited_by = models.ForeignKey(
+        User, models.CASCADE, null=True, blank=True, related_name="invitations"
+    )  # nobody, if the operator made it on the command line
+    world = models.ForeignKey(
+        World, models.CASCADE, null=True, blank=True, related_name="invitations"
+    )
+    role = models.CharField(_("role"), max_length=10, choices=MEMBERS_ROLES, blank=True)
+    character = models.ForeignKey(Node, models.CASCADE, null=True, blank=True, related_name="+")
+    simulation = models.ForeignKey(
+        Simulation, models.CASCADE, null=True, blank=True, related_name="+"
+    )
+    expires_at = models.DateTimeField(_("expires"))
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.world or _('Account')} ({self.expires_at:%Y-%m-%d})"
+
+    @property
+    def makes_account(self) -> bool:
+        """Where registration is closed, a world's owner cannot open it by inviting."""
+        inviter = self.invited_by
+        return settings.OPEN_REGISTRATION or inviter is None or inviter.is_superuser

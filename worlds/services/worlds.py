@@ -3,12 +3,11 @@ from typing import Any
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from core import accounts, notifications
-from core.errors import Conflict, Invalid, require_editable, validate
-from core.models import User
+from core import notifications
+from core.errors import Conflict, require_editable, validate
+from core.models import ApiToken, User
 from worlds import signals
-from worlds.directory import require_visible
-from worlds.models import Membership, Node, Role, Simulation, World
+from worlds.models import Simulation, World
 from worlds.slugs import free_slug, normal_slug
 
 EDITABLE = {"title", "description", "language", "forgetting", "review_proposals", "model_reads"}
@@ -48,6 +47,7 @@ def delete_world(*, world: World) -> None:
     lock_world(world)
     signals.simulations_deleting.send(Simulation, simulations=list(world.simulations.all()))
     notifications.withdraw(subjects=world.nodes.values_list("pk", flat=True))
+    ApiToken.objects.filter(world_id=world.pk).delete()
     world.delete()
 
 
@@ -56,35 +56,3 @@ def lock_world(world: World) -> None:
     runs = world.simulations.values_list("pk")
     while set(runs.select_for_update(no_key=True)) != set(runs.all()):
         continue  # one of them was making a fork
-
-
-@transaction.atomic
-def set_member(
-    *,
-    world: World,
-    username: str,
-    role: str,
-    character: Node | None = None,
-    simulation: Simulation | None = None,
-) -> Membership:
-    """A player plays a character in one simulation, which is `main` unless another is given."""
-    if (user := accounts.find_user(username)) is None:
-        raise Invalid(_("There is no account with this name."), field="username")
-    if user.pk == world.owner_id:
-        raise Invalid(_("This is the world's owner."), field="username")
-    validate(Membership(role=role))
-    if (role == Role.PLAYER) != (character is not None):
-        raise Invalid(_("A player plays a character, and nobody else does."), field="character")
-    simulation = (simulation or world.main) if character else None
-    if simulation:
-        require_visible(simulation, [character], field="character", kind=Node.Kind.CHARACTER)
-        notifications.withdraw(subjects=world.nodes.values_list("pk", flat=True), user=user)
-    part = {"role": role, "character": character, "simulation": simulation}
-    return Membership.objects.update_or_create(world=world, user=user, defaults=part)[0]
-
-
-@transaction.atomic
-def remove_member(*, membership: Membership) -> None:
-    subjects = membership.world.nodes.values_list("pk", flat=True)
-    notifications.withdraw(subjects=subjects, user=membership.user)
-    membership.delete()

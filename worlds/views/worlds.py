@@ -4,14 +4,12 @@ from django.forms import model_to_dict
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST
 
-from core.errors import NotFound
 from core.forms import refusals_shown_in
 from core.pages import confirm, posted, show, user_of
 from worlds.access import Visit, plays_of, worlds_of
 from worlds.calendar_forms import CalendarForm
-from worlds.forms import MemberForm, NewWorldForm, WorldSettingsForm
+from worlds.forms import NewWorldForm, WorldSettingsForm
 from worlds.models import Node, Role
 from worlds.pages import in_world
 from worlds.services import calendars, worlds
@@ -62,29 +60,6 @@ def calendar(request: HttpRequest, visit: Visit) -> HttpResponse:
             messages.success(request, _("Saved."))
             return redirect(visit.simulation)
     return show(request, "worlds/calendar.html", {"form": form})
-
-
-@in_world(Role.OWNER)
-def members(request: HttpRequest, visit: Visit) -> HttpResponse:
-    form = MemberForm(visit, posted(request))
-    if form.is_valid():
-        with refusals_shown_in(form):
-            worlds.set_member(world=visit.world, simulation=visit.simulation, **form.cleaned_data)
-            return redirect(visit.url("members"))
-    context = {
-        "form": form,
-        "members": visit.world.memberships.select_related("user", "character", "simulation"),
-    }
-    return show(request, "worlds/members.html", context, partials=("members",))
-
-
-@require_POST
-@in_world(Role.OWNER)
-def member_remove(request: HttpRequest, visit: Visit, member_id: int) -> HttpResponse:
-    if (member := visit.world.memberships.filter(pk=member_id).first()) is None:
-        raise NotFound
-    worlds.remove_member(membership=member)
-    return redirect(visit.url("members"))
 
 
 @in_world(Role.OWNER)

@@ -17,6 +17,7 @@ from django.utils.translation import gettext as _
 from core import limits
 from core.batches import in_batches
 from core.models import User
+from core.storage import insertion
 from memories.models.dispositions import TRAITS
 from memories.services.embedding import owe_embedding
 from worldream.exchange import png
@@ -24,7 +25,6 @@ from worldream.exchange.archive import format as archive
 from worldream.exchange.manuscript import Unreadable
 from worldream.exchange.readers.files import Zip, json_in, mapping, portrait_in, storable
 from worldream.models import Persona, Quest
-from worldream.play.history.copying import insertion
 from worlds.models import Forkable, Simulation, World
 
 AT_ONCE = 2000

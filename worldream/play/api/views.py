@@ -93,6 +93,7 @@ class Tell(CharacterEndpoint):
 
 
 class Reread(NodeEndpoint):
+    keeps_receipts = False  # it goes in stretches, and twice is the same as once
     kind = Node.Kind.STORY
 
     @extend_schema(request=None, responses={204: None})
@@ -125,7 +126,7 @@ class Clock(WorldEndpoint):
 
 
 class Context(CharacterEndpoint):
-    role_to_write = Role.PLAYER
+    role_to_write, changes_nothing = Role.PLAYER, True
 
     @extend_schema(request=shapes.ContextAskSerializer, responses=shapes.ContextSerializer)
     def post(self, request: Request, slug: str) -> Response:

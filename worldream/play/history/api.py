@@ -113,6 +113,8 @@ class Rewind(WorldEndpoint):
 
 
 class RewindPreview(WorldEndpoint):
+    keeps_receipts = False  # it stores nothing
+
     @extend_schema(parameters=[PROGRESS], request=RewindSerializer, responses=PreviewSerializer)
     def post(self, request: Request, slug: str) -> Response:
         simulation, given = self.visit.simulation, self.body(RewindSerializer)
@@ -121,6 +123,8 @@ class RewindPreview(WorldEndpoint):
 
 
 class RetconPreview(EntryEndpoint):
+    keeps_receipts = False  # it stores nothing
+
     @extend_schema(parameters=[PROGRESS], request=RetconSerializer, responses=PreviewSerializer)
     def post(self, request: Request, entry_id: UUID) -> Response:
         """What editing the entry so, or deleting it, would change. Changes nothing."""

@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from claims.models import Audit, Proposal
 from core import progress
 from core.batches import in_batches
+from core.storage import insertion
 from memories.models import Event, MemoryAtom, Remembrance, Transition
 from worldream.models import Quest
 from worldream.play.history.tables import TABLES, rows_in
@@ -110,9 +111,3 @@ def _raw(rows: QuerySet[Any, Any]) -> Iterator[Sequence[Row]]:
     with connection.cursor() as cursor:
         cursor.execute(*rows.query.sql_with_params())
         return in_batches(cursor.fetchall(), AT_ONCE)
-
-
-def insertion(model: type[Model], fields: Sequence[Any]) -> str:
-    quote = connection.ops.quote_name
-    columns, slots = ", ".join(quote(f.column) for f in fields), ", ".join(["%s"] * len(fields))
-    return f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({slots})"  # noqa: S608

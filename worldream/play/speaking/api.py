@@ -26,6 +26,8 @@ class ReplySerializer(serializers.Serializer):
 
 
 class Generate(CharacterEndpoint):
+    changes_nothing = True
+
     @extend_schema(
         request=PromptSerializer,
         responses={

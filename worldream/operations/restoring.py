@@ -1,0 +1,80 @@
+"""Puts a backup in place of all that the database holds, in one transaction."""
+
+import shutil
+import sqlite3
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from django.conf import settings
+from django.db import DEFAULT_DB_ALIAS, OperationalError, connections, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import F, Max
+from django.utils import timezone
+
+from core.errors import Conflict, Invalid
+from core.models import Job, User
+from core.storage import forget_deleted_pages, roomy_cache
+from memories.models import Mind, Remembrance
+from worldream.operations import snapshots, upgrades
+from worldream.operations.tables import replace_rows
+
+DEADLOCK, TRIES = "40P01", 5
+
+
+def restore(path: Path, *, replace: bool) -> Path | None:
+    """Returns the backup of what it replaced."""
+    is_in_use = User.objects.exists()
+    if is_in_use and not replace:
+        raise Conflict("This database has accounts. Add --replace to put the backup in its place.")
+    with _up_to_date(path) as backup:
+        kept = snapshots.keep("before-restore") if is_in_use else None
+        for tries_left in reversed(range(TRIES)):
+            try:
+                _swap(backup)
+                break
+            except OperationalError as error:  # a request may lock the tables in another order
+                if not tries_left or getattr(error.__cause__, "sqlstate", None) != DEADLOCK:
+                    raise
+    return kept
+
+
+@contextmanager
+def _up_to_date(path: Path) -> Iterator[BaseDatabaseWrapper]:
+    """A migrated copy, so that the backup itself is never written to."""
+    with tempfile.TemporaryDirectory(dir=settings.DATA_DIR) as folder:
+        copy = Path(shutil.copyfile(path, Path(folder, "backup")))
+        if (log := path.with_name(f"{path.name}-wal")).exists():  # it is a data folder's database
+            shutil.copyfile(log, Path(folder, "backup-wal"))
+        _require_whole(copy, shown_as=path)
+        with snapshots.opened(copy) as backup:
+            if upgrades.is_from_a_newer_release(backup):
+                raise Invalid(f"{path} is from a newer Worldream. Upgrade this one first.")
+            if upgrades.missing_migrations(backup):
+                snapshots.migrate(backup)
+            yield backup
+
+
+def _require_whole(path: Path, shown_as: Path) -> None:
+    try:
+        with closing(sqlite3.connect(path)) as database:
+            [verdict] = database.execute("PRAGMA quick_check(1)").fetchone()
+            database.execute("SELECT 1 FROM worlds_world, django_migrations LIMIT 1")
+    except sqlite3.DatabaseError as error:
+        verdict = str(error)
+    if verdict != "ok":
+        raise Invalid(f"{shown_as} is no backup of Worldream, or is damaged: {verdict}")
+
+
+@roomy_cache()
+@transaction.atomic
+def _swap(backup: BaseDatabaseWrapper) -> None:
+    latest = Remembrance.objects.aggregate(revision=Max("revision"))["revision"]
+    replace_rows(source=backup, target=connections[DEFAULT_DB_ALIAS])
+    if latest:  # so that running processes take every memory as changed, and read it again
+        Remembrance.objects.update(revision=F("revision") + latest)
+        Mind.objects.update(version=uuid.uuid4(), epoch=uuid.uuid4())
+    Job.objects.exclude(state=Job.State.WAITING).update(reissue_at=timezone.now())
+    forget_deleted_pages()

@@ -1,0 +1,72 @@
+"""Writes backups. A backup is one SQLite file, whichever database it is of."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection, connections, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.backends.sqlite3.base import DatabaseWrapper
+from django.utils import timezone
+
+from core.errors import Conflict
+from worldream.operations.tables import replace_rows
+
+ALIAS = "backup"
+KEPT = 3  # of each kind that is made unasked
+
+
+def back_up(path: Path) -> None:
+    """Of one instant, while others go on writing. The file appears once it is whole."""
+    if path.exists():
+        raise Conflict(f"{path} exists. Choose another name.")
+    with tempfile.TemporaryDirectory(dir=path.parent) as drafts:
+        draft = Path(drafts, "backup")
+        draft.touch(mode=0o600)
+        if connection.vendor == "sqlite":
+            with connection.cursor() as cursor:
+                cursor.execute("VACUUM INTO %s", [str(draft)])
+        else:
+            _copy_from_postgresql(draft)
+        draft.replace(path)
+
+
+def new_path(kind: str) -> Path:
+    (folder := settings.DATA_DIR / "backups").mkdir(mode=0o700, exist_ok=True)
+    return Path(folder / f"{kind}-{timezone.now():%Y%m%d-%H%M%S-%f}.sqlite3")
+
+
+def keep(kind: str) -> Path:
+    """A backup in the data folder, in place of the oldest of its kind."""
+    back_up(path := new_path(kind))
+    for old in sorted(path.parent.glob(f"{kind}-*.sqlite3"))[:-KEPT]:
+        old.unlink()
+    return path
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[BaseDatabaseWrapper]:
+    described = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": path}}
+    connections[ALIAS] = DatabaseWrapper(
+        connections.configure_settings(described)["default"], ALIAS
+    )
+    try:
+        with closing(connections[ALIAS]) as database:
+            yield database
+    finally:
+        del connections[ALIAS]
+
+
+def migrate(database: BaseDatabaseWrapper) -> None:
+    call_command("migrate", database=database.alias, verbosity=0, interactive=False)
+
+
+def _copy_from_postgresql(path: Path) -> None:
+    with opened(path) as copy:
+        migrate(copy)
+        with transaction.atomic(), transaction.atomic(using=ALIAS), connection.cursor() as cursor:
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+            replace_rows(source=connection, target=copy)

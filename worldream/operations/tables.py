@@ -1,0 +1,46 @@
+"""Copies every table from one database to another of the same schema, of either make."""
+
+from itertools import islice
+
+from django.apps import apps
+from django.core.management.color import no_style
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import Model
+
+from core.storage import insertion
+
+AT_ONCE = 2000
+
+
+def replace_rows(*, source: BaseDatabaseWrapper, target: BaseDatabaseWrapper) -> None:
+    """The caller holds a transaction on the target, at whose end the references are checked."""
+    models = [m for m in apps.get_models(include_auto_created=True) if not m._meta.proxy]
+    tables = [model._meta.db_table for model in models]
+    # The counters are not reset: caches in running processes count on an id never coming twice.
+    target.ops.execute_sql_flush(target.ops.sql_flush(no_style(), tables))
+    for model in models:
+        _copy(model, source, target)
+        if target.vendor == "postgresql" and model._meta.auto_field:
+            _count_on(model, target)
+
+
+def _copy(model: type[Model], source: BaseDatabaseWrapper, target: BaseDatabaseWrapper) -> None:
+    fields = model._meta.concrete_fields
+    table = model._base_manager.using(source.alias).order_by()
+    rows = table.values_list(*(field.attname for field in fields)).iterator(AT_ONCE)
+    with target.cursor() as cursor:
+        while some := list(islice(rows, AT_ONCE)):
+            stored = [
+                [f.get_db_prep_save(value, target) for f, value in zip(fields, row, strict=True)]
+                for row in some
+            ]
+            cursor.executemany(insertion(model, fields), stored)
+
+
+def _count_on(model: type[Model], target: BaseDatabaseWrapper) -> None:
+    highest = model._base_manager.using(target.alias).order_by("-pk").values_list("pk", flat=True)
+    with target.cursor() as cursor:
+        cursor.execute(
+            "SELECT setval(s, GREATEST(nextval(s), %s)) FROM pg_get_serial_sequence(%s, %s) s",
+            [highest.first(), model._meta.db_table, model._meta.pk.column],
+        )

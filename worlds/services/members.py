@@ -1,0 +1,110 @@
+"""Who has a part in a world, and the invitations that give one."""
+
+import secrets
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from core import accounts, notifications
+from core.errors import Forbidden, Invalid, NotFound, validate
+from core.models import User
+from core.tokens import digest_of
+from worlds.directory import require_visible
+from worlds.models import Invitation, Membership, Node, Role, Simulation, World
+
+INVITATION_LASTS = timedelta(days=7)
+
+
+class Invited(NamedTuple):
+    invitation: Invitation
+    path: str  # which holds the secret
+
+
+@transaction.atomic
+def set_member(*, world: World, username: str, **part: Any) -> Membership:
+    if (user := accounts.find_user(username)) is None:
+        raise Invalid(_("There is no account with this name."), field="username")
+    if user.pk == world.owner_id:
+        raise Invalid(_("This is the world's owner."), field="username")
+    part = _checked(world, **part)
+    if part["character"]:
+        notifications.withdraw(subjects=world.nodes.values_list("pk", flat=True), user=user)
+    return Membership.objects.update_or_create(world=world, user=user, defaults=part)[0]
+
+
+@transaction.atomic
+def remove_member(*, membership: Membership) -> None:
+    subjects = membership.world.nodes.values_list("pk", flat=True)
+    notifications.withdraw(subjects=subjects, user=membership.user)
+    membership.delete()
+
+
+@transaction.atomic
+def invite(*, by: User | None, world: World | None = None, **part: Any) -> Invited:
+    """Without a world, it is for an account alone."""
+    Invitation.objects.filter(expires_at__lte=timezone.now()).delete()
+    key = secrets.token_urlsafe(24)
+    invitation = Invitation.objects.create(
+        digest=digest_of(key),
+        invited_by=by,
+        world=world,
+        expires_at=timezone.now() + INVITATION_LASTS,
+        **(_checked(world, **part) if world else {}),
+    )
+    return Invited(invitation, reverse("join", args=[key]))
+
+
+def open_invitations() -> QuerySet[Invitation]:
+    rows = Invitation.objects.filter(expires_at__gt=timezone.now())
+    return rows.exclude(invited_by__is_active=False).select_related("character", "simulation")
+
+
+def find_invitation(key: str) -> Invitation:
+    if (invitation := open_invitations().filter(digest=digest_of(key)).first()) is None:
+        raise _spent()
+    return invitation
+
+
+def withdraw_invitation(*, world: World | None, invitation_id: int) -> None:
+    if not Invitation.objects.filter(world=world, pk=invitation_id).delete()[0]:
+        raise NotFound
+
+
+@transaction.atomic
+def accept_invitation(*, invitation: Invitation, user: User) -> None:
+    if not open_invitations().filter(pk=invitation.pk).delete()[0]:
+        raise _spent()
+    if invitation.world:
+        part = {name: getattr(invitation, name) for name in ("role", "character", "simulation")}
+        set_member(world=invitation.world, username=user.username, **part)
+
+
+@transaction.atomic
+def sign_up_by_invitation(*, invitation: Invitation, username: str, password: str) -> User:
+    if not invitation.makes_account:
+        raise Forbidden(_("Registration is closed. Ask the administrator for an account."))
+    user = accounts.create_user(username=username, password=password)
+    accept_invitation(invitation=invitation, user=user)
+    return user
+
+
+def _checked(
+    world: World, role: str, character: Node | None = None, simulation: Simulation | None = None
+) -> dict[str, Any]:
+    """A player plays a character in one simulation, which is `main` unless another is given."""
+    validate(Membership(role=role))
+    if (role == Role.PLAYER) != (character is not None):
+        raise Invalid(_("A player plays a character, and nobody else does."), field="character")
+    simulation = (simulation or world.main) if character else None
+    if simulation:
+        require_visible(simulation, [character], field="character", kind=Node.Kind.CHARACTER)
+    return {"role": role, "character": character, "simulation": simulation}
+
+
+def _spent() -> NotFound:
+    return NotFound(_("This invitation has been used or withdrawn, or has expired."))
