@@ -46,28 +46,8 @@ def validator(shape_as_json):
     return Draft202012Validator({**shape, "components": schema()["components"]})
 
 
-class Api:
-    def __init__(self, user=None):
-        self.user = user
-        secret = user and tokens.issue_token(user=user, name="tests").secret
-        self.headers = {"Authorization": f"Bearer {secret}"} if user else {}
-        self.client = Client(headers=self.headers)
-
-    def send(self, method, path, body=None, **headers):
-        payload = "" if body is None else body if isinstance(body, bytes) else json.dumps(body)
-        response = self.client.generic(
-            method, f"/api{path}", payload, "application/json", headers=headers
-        )
-        if described := operation(method, f"/api{urlsplit(path).path}"):
-            status = response.status_code
-            answer = described["responses"]["4XX" if 400 <= status < 500 else str(status)]
-            if response.streaming:
-                assert "application/octet-stream" in answer["content"]
-                response.getvalue()  # which closes its file
-            elif response.content or "content" in answer:
-                shape = answer["content"]["application/json"]["schema"]
-                validator(json.dumps(shape)).validate(response.json())
-        return response
+class Calls:
+    """Whatever has a `send` gets these, each of which asserts the status."""
 
     def expect(self, status, method, path, body=None):
         response = self.send(method, path, body)
@@ -88,3 +68,27 @@ class Api:
 
     def delete(self, path, body=None, status=204):
         return self.expect(status, "DELETE", path, body)
+
+
+class Api(Calls):
+    def __init__(self, user=None, **scope):
+        self.user = user
+        secret = user and tokens.issue_token(user=user, name="tests", **scope).secret
+        self.headers = {"Authorization": f"Bearer {secret}"} if user else {}
+        self.client = Client(headers=self.headers)
+
+    def send(self, method, path, body=None, **headers):
+        payload = "" if body is None else body if isinstance(body, bytes) else json.dumps(body)
+        response = self.client.generic(
+            method, f"/api{path}", payload, "application/json", headers=headers
+        )
+        if described := operation(method, f"/api{urlsplit(path).path}"):
+            status = response.status_code
+            answer = described["responses"]["4XX" if 400 <= status < 500 else str(status)]
+            if response.streaming:
+                assert "application/octet-stream" in answer["content"]
+                response.getvalue()  # which closes its file
+            elif response.content or "content" in answer:
+                shape = answer["content"]["application/json"]["schema"]
+                validator(json.dumps(shape)).validate(response.json())
+        return response

@@ -1,4 +1,5 @@
 import gc
+import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -118,6 +119,11 @@ def migrated_folder(db, tmp_path):
         ):
             source.backup(target)
     return str(folder)
+
+
+def needed(program, advice):
+    """Its absence skips a test, except in CI."""
+    return program or (pytest.fail if os.environ.get("CI") else pytest.skip)(advice)
 
 
 def shared_file(name):

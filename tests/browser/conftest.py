@@ -4,7 +4,7 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.conftest import PASSWORD
+from tests.conftest import PASSWORD, needed
 
 NAMES = ["chromium", "chromium-browser", "google-chrome", "chrome"]
 
@@ -12,8 +12,7 @@ NAMES = ["chromium", "chromium-browser", "google-chrome", "chrome"]
 @pytest.fixture(scope="package")
 def chromium():
     path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, NAMES)), None)
-    if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Install Chromium, or set CHROMIUM.")
+    needed(path, "Install Chromium, or set CHROMIUM.")
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         # Playwright runs an event loop, which Django would mistake for asynchronous code.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")

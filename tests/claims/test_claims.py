@@ -5,8 +5,8 @@ from django.db import IntegrityError, connection, transaction
 
 from claims.models import Claim
 from tests.api import Api
+from tests.database import everything
 from tests.tale import citing
-from tests.worldream.test_access import everything
 from tests.worldream.test_pages import hidden_fields
 
 

@@ -8,6 +8,9 @@ from django.utils import timezone
 
 from core import jobs
 from core.models import Job
+from memories.models import Mind
+from memories.tasks import age_everyone
+from tests.operations.conftest import until
 
 calls = []
 
@@ -72,3 +75,41 @@ def test_work_caused_while_a_job_runs_gets_a_job_of_its_own(owner):
     Job.objects.update(state=Job.State.RUNNING)
     jobs.owe(note_down, "a", user=owner)
     assert Job.objects.filter(state=Job.State.QUEUED).count() == 1
+
+
+@shared_task
+def outlive_lease(subject):
+    """The sweep takes it for dropped, and new work merges into it, while it is still running."""
+    calls.append(subject)
+    if len(calls) == 1:
+        jobs.sweep(everything=True)
+        jobs.owe(outlive_lease, subject, user=None)
+
+
+def test_work_that_merges_into_a_reissued_job_is_not_lost(db):
+    jobs.owe(outlive_lease, "a", user=None)
+    jobs.run_queued()
+    assert (calls, Job.objects.count()) == (["a", "a"], 0)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_running_job_renews_its_lease(settings):
+    settings.JOB_LEASE = 0.03
+    with jobs.doing(note_down, "a", user=None):
+        first = Job.objects.get().reissue_at
+        assert until(lambda: Job.objects.get().reissue_at > first)
+    assert not Job.objects.exists()
+
+
+def test_the_nightly_run_touches_only_those_with_something_due(tale, stranger):
+    tale.remember("mira", "A heron.")
+    tale.remember("erik", "A vow.", tier="long")
+    tale.world.simulations.update(story_time=tale.node("mira").remembrances.get().due_at + 1)
+    before = set(Mind.objects.values_list("character", "version"))
+    age_everyone()
+    assert [job.subject for job in Job.objects.all()] == [str(tale.world.main.pk)]
+    jobs.run_queued()
+    changed = set(Mind.objects.values_list("character", "version")) - before
+    assert [who for who, _version in changed] == [tale.node("mira").pk]
+    age_everyone()
+    assert not Job.objects.exists()

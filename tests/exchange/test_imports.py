@@ -4,12 +4,12 @@ import pytest
 
 from core import jobs
 from core.errors import Invalid
+from tests.database import everything
 from tests.exchange import files
 from tests.exchange.conftest import bring, tale_of, upload
 from tests.exchange.files import CARD, CHAT, EVERY, chat, said
 from tests.memories.test_curation import tables_holding
 from tests.model_server import answers
-from tests.worldream.test_access import everything
 from worldream.exchange import imports, writing
 from worldream.models import Import
 from worlds.models import World

@@ -6,7 +6,9 @@ import sys
 import pytest
 from mcp import Client, StdioServerParameters
 
-from tests.worldream.test_access import everything
+from core import accounts
+from tests.api import Api
+from tests.database import everything
 from worldream.gateway.tools import server_for
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -54,18 +56,50 @@ def test_the_profile_and_the_three_relationship_commands(api):
     assert api.get("/relations/assistant")["session_count"] == 1
 
 
-def test_a_tool_can_do_only_what_its_user_can(tale, stranger, member):
-    viewer, before = member("viewer"), everything()
-    refused = [
-        call(stranger.api, "recall", character="mira", query="key", world=tale.id),
-        call(stranger.api, "who_knows", world=tale.id, query="key"),
-        call(viewer, "write_entry", story="saga", text="Boo."),
-        call(viewer, "remember", character="mira", text="Boo."),
-        call(tale.api, "beliefs", character="../tokens?"),
-        call(tale.api, "write_entry", story="saga", text="Boo.", witnesses=["nobody"]),
-    ]
-    reasons = ["not_found", "not_found", "forbidden", "forbidden", "is no slug", "called nobody"]
-    for result, reason in zip(refused, reasons, strict=True):
+def test_each_tool_opens_to_just_the_roles_that_it_should(tale, stranger, member):
+    tale.write("The key is in the chapel.", "mira")
+    mira, hers = {"world": tale.id, "character": "mira"}, {"world": tale.id, "counterpart": "mira"}
+    said = [{"role": "user", "content": "Hello."}]
+    least = {
+        "list_worlds": ("stranger", {}),
+        "profile": ("stranger", {}),
+        "recall": ("player", mira | {"query": "key"}),
+        "context": ("player", mira | {"situation": "key"}),
+        "beliefs": ("player", mira),
+        "memory_save": ("player", hers | {"messages": said}),
+        "sleep": ("player", hers),
+        "vector": ("player", hers),
+        "who_knows": ("viewer", {"world": tale.id, "query": "key"}),
+        "remember": ("editor", mira | {"text": "Boo."}),
+        "write_entry": ("editor", {"world": tale.id, "story": "saga", "text": "Boo."}),
+    }
+    player = Api(accounts.create_user(username="player"))
+    tale.api.put("/worlds/vale/members/player", {"role": "player", "character": "mira"})
+    callers = {"anonymous": Api(), "stranger": stranger.api, "player": player}
+    callers |= {role: member(role) for role in ("viewer", "editor")}
+
+    async def opened(api):
+        token = api.headers.get("Authorization", "Bearer wrong").removeprefix("Bearer ")
+        async with Client(server_for(token)) as client:
+            assert {tool.name for tool in (await client.list_tools()).tools} == least.keys()
+            return [t for t in least if not (await client.call_tool(t, least[t][1])).is_error]
+
+    ranks = list(callers)
+    for rank, api in enumerate(callers.values()):
+        assert len(tale.held("mira")) == 1
+        expected = [tool for tool, (role, _given) in least.items() if ranks.index(role) <= rank]
+        assert asyncio.run(opened(api)) == expected, ranks[rank]
+
+
+def test_a_refusal_says_why(tale):
+    before = everything()
+    refused = {
+        "is no slug": call(tale.api, "beliefs", character="../tokens?"),
+        "called nobody": call(
+            tale.api, "write_entry", story="saga", text="Boo.", witnesses=["nobody"]
+        ),
+    }
+    for reason, result in refused.items():
         assert (result.is_error, reason in result.content[0].text) == (True, True), result
     assert everything() == before
 

@@ -7,9 +7,9 @@ from django.test import Client
 from core.llm import relay
 from core.models import ModelCall
 from tests.api import Api
+from tests.database import everything
 from tests.gateway.conftest import message, official_client
 from tests.model_server import HANG_UP, KEY, fails, says, streams
-from tests.worldream.test_access import everything
 
 HELLO = [message(">Hello.")]
 

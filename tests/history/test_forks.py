@@ -6,8 +6,8 @@ from django.apps import apps
 from core import jobs, progress
 from core.errors import Refusal
 from memories.models import MemoryAtom
+from tests.database import everything
 from tests.worldream.routes import furnish
-from tests.worldream.test_access import everything
 from worldream.account.download import _path_to_world
 from worldream.play.history.tables import TABLES, rows_in
 

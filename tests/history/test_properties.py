@@ -7,6 +7,7 @@ import random
 import pytest
 
 from tests.history.scripts import NOTE, Play, line, script, split
+from worldream.operations import invariants
 from worldream.play import entries
 from worldream.play.history import branching
 from worlds.moments import Moment
@@ -52,6 +53,7 @@ def test_a_fork_and_a_rewind_are_such_a_world_and_go_on_as_it_would(owner, seed)
     branching.rewind(simulation=whole.simulation, to_turn=turn)
     assert (whole.state(), whole.stage_now()) == (expected.state(), expected.stage_now())
     assert fork.state() == ending
+    assert list(invariants.breaches()) == []
 
 
 @pytest.mark.parametrize("seed", SEEDS)

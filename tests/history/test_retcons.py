@@ -1,6 +1,6 @@
 import pytest
 
-from tests.worldream.test_access import everything
+from tests.database import everything
 
 
 def test_a_ruby_ten_turns_back_becomes_a_sapphire(tale):

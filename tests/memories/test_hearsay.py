@@ -1,7 +1,7 @@
 import pytest
 
+from tests.database import everything
 from tests.tale import Tale
-from tests.worldream.test_access import everything
 
 
 @pytest.fixture

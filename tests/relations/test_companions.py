@@ -6,10 +6,10 @@ from core.text.tokens import count_tokens
 from relations import tasks
 from relations.layers import BUDGETS
 from tests.conftest import logged_in
+from tests.database import everything
 from tests.memories.test_curation import tables_holding
 from tests.relations.test_estimates import COLD, WARM
 from tests.worldream.routes import OWN_API, OWN_PAGES, filled, furnish
-from tests.worldream.test_access import everything
 
 AT = "/relations/assistant"
 

@@ -9,6 +9,7 @@ from profiles.suggestions import Offer
 from worldream.play.chat import talking
 from worldream.play.chat.talking import Talk
 from worlds import access
+from worlds.services import members
 
 
 def patterns(resolver=None, prefix=""):
@@ -96,6 +97,7 @@ def furnish(tale, text="The heron flew."):
         "entry_id": entry["id"],
         "memory_id": entry["memories"][0]["id"],
         "member_id": membership,
+        "invitation_id": members.invite(by=user, world=tale.world, role="viewer").invitation.pk,
         "username": "viewer",
         "kind": "place",
         "action": "pin",
@@ -145,3 +147,9 @@ PAGES = [each for each in routes_under("w/") if each not in DOWNLOADS]
 # What is a user's own, whatever their role in any world.
 OWN_API = routes_under(("api/v1/", "api/relations", "api/account/"))
 OWN_PAGES = routes_under(("companions/", "profiles/"))
+READING_POSTS = {
+    "recall": {"query": "heron"},
+    "context": {"situation": ""},
+    "reactions": {"situation": ""},
+    "check": {},
+}

@@ -5,8 +5,8 @@ from django.db import transaction
 
 from core import limits
 from tests.api import operation, schema
+from tests.database import everything
 from tests.worldream.routes import API, OWN_API, OWN_PAGES, PAGES, filled, furnish
-from tests.worldream.test_access import everything
 
 GROUPS = 6
 NONSENSE = [

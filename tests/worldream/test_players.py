@@ -7,9 +7,9 @@ import pytest
 from core import accounts
 from tests.api import Api
 from tests.conftest import PASSWORD, logged_in
+from tests.database import everything
 from tests.tale import Tale
-from tests.worldream.routes import API, PAGES, filled, furnish
-from tests.worldream.test_access import READING_POSTS, everything
+from tests.worldream.routes import API, PAGES, READING_POSTS, filled, furnish
 
 SECRET = "zorblax"
 
