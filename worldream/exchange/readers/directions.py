@@ -1,6 +1,7 @@
 """What a stage direction says of who comes, who goes and who can hear."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from enum import Enum, auto
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 from core.text.language import UNSPACED, plain
 from core.text.sentences import sentences
+from worldream.exchange.readers import extras
 
 _LEAVES = re.compile(
     r"\b(?:exit|exits|exeunt|dies|withdraws?|retires?|(?:borne|led|carried|taken) (?:off|out|away)"
@@ -16,6 +18,8 @@ _LEAVES = re.compile(
     r"|leaves?(?= *(?:$|[^\w ])| (?:the room|with|by|through|and|\w+ly)\b)"
     r"|ab(?= *(?:$|[^\w ])| mit)|stirbt|geh(?:t|en) hinaus)\b|[下死][。.]?$|退场"
 )
+_VERB_FIRST = re.compile(r"exit|exeunt")
+_GERMAN = re.compile(r"ab|stirbt|geh\w+ hinaus")
 _ENTERS = re.compile(
     r"\b(?:(?:re-?)?enters?|appears?(?! to)|arrives?|returns?(?! (?:to|it|the)\b)"
     r"|(?:comes?|walks?|steps?|bursts?|ushers?|shows?|shown)(?: \w+ly)? (?:back|in|out of)"
@@ -56,6 +60,7 @@ class Move(NamedTuple):
     who: list[str]
     is_many: bool = False
     has_others: bool = False  # more go than it names
+    is_extra: bool = False  # it is about someone who has no lines
 
 
 class Roles:
@@ -87,37 +92,52 @@ class Roles:
         return list(dict.fromkeys(found))
 
     def moves(self, direction: str) -> Iterator[Move]:
-        """In "Enter A. B", the second sentence goes on with the first."""
-        act = Act.NOTHING
+        move = Move(Act.NOTHING, [])
         for clause in (c for s in sentences(direction[:LONGEST]) for c in _CLAUSE.split(s)):
-            wording, who = plain(clause).strip(" _[]()（）"), self.named_in(clause)
-            is_list = act is not Act.NOTHING and not re.search(
-                r"\b\w+s\b(?<!ers)(?<!ants)", wording
-            )
-            if but := _ALL_BUT.search(wording):
-                act, who = Act.STAY, self.named_in(wording[but.end() :])
-            elif _ALONE.match(wording):
-                act = Act.STAY
-            elif leaves := _LEAVES.search(wording):
-                act, who = Act.LEAVE, self._leaving(wording, leaves, who)
-            elif _ENTERS.search(wording):
-                act = Act.ENTER
-            elif not (is_list and who):
-                act = Act.NOTHING
-            yield Move(act, who, bool(_MANY.search(wording)), bool(_OTHERS.search(wording)))
+            yield (move := self._move(unicodedata.normalize("NFKC", clause).strip(" _[]()"), move))
 
-    def _leaving(self, wording: str, verb: re.Match[str], who: list[str]) -> list[str]:
-        """In "A wounds B, and exit", B stays."""
-        before = wording[: verb.start()]
-        if re.search(r"\b(?:and|und) $", before):
-            return (
-                []
-                if re.match(r"s?he\b|\w+s\b(?<!ss) (?:to|at) ", before)
-                else self.named_in(before)[:1]
+    def _move(self, clause: str, last: Move) -> Move:
+        """In "Enter A. B", the second sentence goes on with the first."""
+        wording, who, is_extra = plain(clause), self.named_in(clause), False
+        if but := _ALL_BUT.search(wording):
+            act, who = Act.STAY, self.named_in(wording[but.end() :])
+            is_extra = extras.follows(clause[but.end() :])
+        elif _ALONE.match(wording):
+            act = Act.STAY
+        elif leaves := _LEAVES.search(wording):
+            act, who = Act.LEAVE, self._leaving(clause, leaves)
+            has_just_come = last.act is Act.ENTER and last.is_extra
+            is_extra = has_just_come or _is_extras_exit(clause, leaves)
+        elif enters := _ENTERS.search(wording):
+            act = Act.ENTER
+            is_extra = extras.follows(clause[enters.end() :]) or extras.precedes(
+                clause[: enters.start()], is_german=False
             )
-        if before.strip() and not re.search(r"\b(?:with|mit|followed)\b", wording):
+        else:
+            is_list = who and not re.search(r"\b\w+s\b(?<!ers)(?<!ants)", wording)
+            act = last.act if is_list else Act.NOTHING
+        is_many, has_others = bool(_MANY.search(wording)), bool(_OTHERS.search(wording))
+        return Move(act, who, is_many, has_others, is_extra and not who)
+
+    def _leaving(self, clause: str, verb: re.Match[str]) -> list[str]:
+        """In "A wounds B, and exit", B stays."""
+        before = clause[: verb.start()]
+        if re.search(r"\b(?:and|und) $", plain(before)):
+            verb_first = re.match(r"\w{3,}s\b(?<!ss)", plain(before))
+            if re.match(r"s?he\b", plain(before)) or (
+                verb_first and not self.named_in(verb_first[0])
+            ):
+                return []
+            return self.named_in(extras.subject_in(before))[:1]
+        if before.strip() and not re.search(r"\b(?:with|mit|followed)\b", plain(clause)):
             return self.named_in(before)  # whose room they go into stays
-        return who
+        return self.named_in(clause)
+
+
+def _is_extras_exit(clause: str, verb: re.Match[str]) -> bool:
+    if _VERB_FIRST.fullmatch(verb[0]) and extras.follows(clause[verb.end() :]):
+        return True
+    return extras.precedes(clause[: verb.start()], is_german=bool(_GERMAN.fullmatch(verb[0])))
 
 
 def is_aside(direction: str) -> bool:

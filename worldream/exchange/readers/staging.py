@@ -92,13 +92,15 @@ class Stage:
                 self.present.update(arrivals := self._meant(move))
                 self._newcomer = next(iter(arrivals), "")
             elif move.act is Act.STAY:
-                self.present = set(move.who or self.voices[-1:])
+                self.present = set() if move.is_extra else set(move.who or self.voices[-1:])
             elif move.act is Act.LEAVE:
                 self.present -= self._leaving(move, number)
             witnesses |= self.present
         return witnesses
 
     def _leaving(self, move: Move, number: int) -> set[str]:
+        if move.is_extra:  # or a part by another name, which shows if they next come in
+            return {name for name in self.voices[-1:] if self._is_gone(name, number)}
         if not move.who and move.is_many:
             return set(self.present)
         leaving = set(move.who)
@@ -114,14 +116,16 @@ class Stage:
                 [v for v in self.voices[-20:] if v != staying and v in self.present][-1:]
             )
         if move.has_others or move.is_many:
-            leaving |= {name for name in self.present if self._is_gone(name, number, move)}
+            leaving |= {
+                n for n in self.present if self._is_gone(n, number, if_unseen=move.has_others)
+            }
         return leaving
 
-    def _is_gone(self, name: str, number: int, move: Move) -> bool:
+    def _is_gone(self, name: str, number: int, *, if_unseen: bool = False) -> bool:
         """One who next comes in has left by now. So has any of "the others" who is not seen."""
         later = self._appearances[name]
         place = bisect_right(later, number, key=lambda appearance: appearance[0])
-        return later[place][1] is Act.ENTER if place < len(later) else move.has_others
+        return later[place][1] is Act.ENTER if place < len(later) else if_unseen
 
     @cached_property
     def _appearances(self) -> dict[str, list[tuple[int, Act]]]:
