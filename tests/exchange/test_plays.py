@@ -1,6 +1,6 @@
 import pytest
 
-from tests.exchange.files import heard
+from tests.exchange.files import heard, read
 
 OPENING = "ACT I\n\n[Enter Mira, Oda and Erik.]\n\nMIRA. Sit.\n\nODA. Gladly.\n\nERIK. No.\n\n"
 
@@ -77,3 +77,51 @@ def test_all_can_go_without_being_named(direction):
 def test_one_who_goes_by_a_title_and_comes_back_was_away():
     play = f"{OPENING}[Exit Captain.]\n\nMIRA. Listen.\n\n[Enter Erik.]\n\nERIK. Well?"
     assert heard(play)["Listen."] == "Mira Oda"
+
+
+@pytest.mark.parametrize(
+    ("heading", "name"),
+    [
+        ("SCENE. A street.", "SCENE. A street"),
+        ("Scene: A street", "Scene: A street"),
+        ("SCENE.--A street. It rains.", "SCENE.--A street"),
+        ("**Scene:** A street", "Scene: A street"),
+        ("[Scene: A street.]", "Scene: A street"),
+        ("SCENE: A street with " + "very " * 50 + "old houses.", "SCENE"),
+        ("The scene changes to a street.", "The scene changes to a street"),
+        ("Szene: Eine Gasse.", "Szene: Eine Gasse"),
+        ("Verwandlung.", "Verwandlung"),
+        ("Zweite Scene", "Zweite Scene"),
+        ("场景：街上。", "场景：街上"),
+        ("【地点：街上】", "地点：街上"),
+        ("场景二", "场景二"),
+    ],
+    ids=range(13),
+)
+def test_a_scene_needs_no_number(heading, name):
+    play = read(f"{OPENING}{heading}\n\nMIRA. Wet.\n\nODA. Very.")
+    last = play.entries[-1]
+    assert (last.scene, last.witnesses) == (f"ACT I, {name}", ("Mira", "Oda"))
+    assert list(play.figures) == ["Mira", "Oda", "Erik"]
+
+
+def test_what_follows_the_place_in_a_heading_sets_the_stage():
+    lines = heard(
+        f"{OPENING}SCENE: A yard. Erik is on a bench,\nasleep.\n\nMIRA. Wet.\n\nMIRA. So.\n\nMIRA. Hm."
+    )
+    assert (lines["No."], lines["Wet."]) == ("Erik Mira Oda", "Erik Mira")
+
+
+def test_the_setting_of_a_play_or_of_a_numbered_scene_opens_no_other():
+    opening = OPENING.replace("ACT I", "ACT I\n\nSCENE II\n\nScene: A hall.")
+    play = read(f"The Ferry\n\nSCENE: An island.\n\n{opening}MIRA. So.\n\nODA. Yes.")
+    assert (play.title, {entry.scene for entry in play.entries}) == (
+        "The Ferry",
+        {"ACT I, SCENE II"},
+    )
+    assert play.entries[0].body == "Scene: A hall"
+
+
+def test_the_word_scene_in_a_speech_is_no_heading():
+    play = read(f"{OPENING}MIRA. Do not make a\nscene. Sit down.\n\nODA. Yes.")
+    assert {entry.scene for entry in play.entries} == {"ACT I"}

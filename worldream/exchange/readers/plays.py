@@ -59,7 +59,7 @@ def is_play(script: Script) -> bool:
 
 def read(script: Script, options: Options) -> Manuscript:
     manuscript = Manuscript(Format.PLAY)
-    front, tokens = _without_front_matter(list(script.tokens()), script)
+    front, tokens = _without_front_matter(list(_settled(list(script.tokens()))), script)
     title = next((token.text for token in front if token.text.strip()), "")
     manuscript.title = _AROUND_TITLE.sub("", title).strip()[:100] or options.name
     manuscript.skip(_("Lines before the play begins, such as its title"), len(front))
@@ -77,6 +77,21 @@ def read(script: Script, options: Options) -> Manuscript:
         for start in range(0, len(beats), LONGEST_SCENE):
             _add(manuscript, scene, Stage(beats[start : start + LONGEST_SCENE], roles))
     return manuscript
+
+
+def _settled(tokens: Sequence[Token]) -> Iterator[Token]:
+    """A setting opens a scene, unless it describes the whole play or a scene just opened."""
+    first = next((n for n, t in enumerate(tokens) if t.kind in (Kind.ACT, Kind.SCENE)), 0)
+    spoken = Counter(token.text for token in tokens[:first] if token.kind is Kind.CUE)
+    front = first if max(spoken.values(), default=0) < 2 else 0
+    has_just_opened = False
+    for number, token in enumerate(tokens):
+        if token.kind is Kind.SETTING:
+            is_description = has_just_opened or number < front
+            token = token._replace(kind=Kind.DIRECTION if is_description else Kind.SCENE)
+        if token.kind in (Kind.ACT, Kind.SCENE, Kind.CUE):
+            has_just_opened = token.kind is Kind.SCENE
+        yield token
 
 
 def _without_false_cue(opening: list[Token], roles: Roles) -> list[Token]:

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from core.text.language import HAN, language
+from core.text.sentences import sentences
 
 _NTH = "first|second|third|fourth|fifth"
 _COUNT = rf"(?:[IVXLC]+|\d+|(?:the )?(?:one|two|three|four|five|six|seven|eight|nine|{_NTH}))\b"
@@ -17,7 +18,15 @@ _ACT = re.compile(
     re.IGNORECASE,
 )
 _SCENE = re.compile(
-    rf"(?:scene|szene) {_COUNT}|{_ORDINAL} (?:szene|auftritt|bild)\b|第.{{1,4}}场", re.IGNORECASE
+    rf"(?:scene|szene) {_COUNT}|{_ORDINAL} (?:s[zc]ene|auftritt|bild)\b|第.{{1,4}}[场景]"
+    r"|场景 ?[\d一二三四五六七八九十]",
+    re.IGNORECASE,
+)
+_SETTING = re.compile(
+    r"(?:(?:the |another |last |final |new |neue )?s[cz]ene|schauplatz|verwandlung|[场布]?景|地点)"
+    r"[*_]{0,2}(?: ?[.:：—–][-—– *_]*| ?--+ ?| - |$)"
+    r"|(?:the )?scene (?:changes|shifts|continues)\b",
+    re.IGNORECASE,
 )
 SLUGLINE = re.compile(
     r"(?:\d{1,4}\w?\s+)?(?:INT|EXT|EST(?!\.? \d)|I/E|INNEN|AUSSEN)[./ ]|[内外]景|\.[^\W_]"
@@ -46,15 +55,16 @@ _WRAPPED = re.compile(r"[\[(（].*[\])）]\.?|_[^_]+_\.?|\[[^\]]*", re.DOTALL)
 _HAN = re.compile(f"[{HAN}]+")
 _NO_NAMES = re.compile(
     r"szene|personen|exit|exeunt|enter|aside|curtain|vorhang|chapter|kapitel|part|scene|act"
-    r"|end|finis|note|title",
+    r"|end|finis|note|title|时间|地点|人物",
     re.IGNORECASE,
 )
-LONGEST_HEADING, LONGEST_USUAL_SPEECH = 200, 1200  # characters
+LONGEST_HEADING, LONGEST_PLACE, LONGEST_USUAL_SPEECH = 200, 80, 1200  # characters
 
 
 class Kind(Enum):
     ACT = auto()
     SCENE = auto()
+    SETTING = auto()  # a scene's heading with no number
     CUE = auto()
     SPEECH = auto()
     DIRECTION = auto()
@@ -104,7 +114,7 @@ class Script:
             found, size = self._marked(number, opens)
             if found:
                 yield from found
-                if found[-1].kind is not Kind.DIRECTION:
+                if found[0].kind is not Kind.DIRECTION:
                     state = Kind.SPEECH if found[0].kind is Kind.CUE else Kind.DIRECTION
             elif line:
                 if opens and (self.is_screenplay or self._begins_with_name(line)):
@@ -135,6 +145,8 @@ class Script:
 
     def _heading(self, number: int) -> list[Token]:
         line = self.lines[number].strip("#*_ ")
+        if not self.is_screenplay and (setting := self._setting(number)):
+            return setting
         if len(line) > LONGEST_HEADING:
             return []
         if self.is_screenplay:
@@ -147,6 +159,21 @@ class Script:
             if not rest or line.isupper() or line[act.end()] in ".:":
                 return [Token(Kind.ACT, line.rstrip("."))]
         return [Token(Kind.SCENE, line)] if _SCENE.match(line) and not line[0].islower() else []
+
+    def _setting(self, number: int) -> list[Token]:
+        """Its first sentence names the scene. The rest may say who is there."""
+        line = self.lines[number].strip("#*_ ")
+        if line.startswith(("[", "(", "（", "【")):
+            line = line[1:].strip("])）】_ ")
+        if not (mark := _SETTING.match(line)) or line[0].islower():
+            return []
+        is_set_off = not self._line(number - 1) or mark[0].isupper() or not line.isascii()
+        if not (is_set_off or re.match(r"\w+ ?[:.] ?\S", line)):  # a speech may begin a line so
+            return []
+        place = next(iter(sentences(line[mark.end() :])), "")
+        end = mark.end() + (len(place) if len(place) <= LONGEST_PLACE else 0)
+        name, rest = re.sub("[*_]", "", line[:end]).strip(" :：。—–-"), line[end:].strip()
+        return [Token(Kind.SETTING, name), *([Token(Kind.DIRECTION, rest)] if rest else [])]
 
     def _is_slugline(self, number: int) -> bool:
         line = self.lines[number]
