@@ -8,7 +8,7 @@ OPENING = "ACT I\n\n[Enter Mira, Oda and Erik.]\n\nMIRA. Sit.\n\nODA. Gladly.\n\
 def left_after(*directions):
     """Erik has spoken last, and Mira speaks next."""
     between = "".join(f"[{direction}]\n\n" for direction in directions)
-    return heard(f"{OPENING}{between}MIRA. Listen.\n\nMIRA. That is all.")["Listen."]
+    return heard(f"{OPENING}{between}MIRA. Listen.\n\nMIRA. So.\n\nMIRA. Hm.")["Listen."]
 
 
 @pytest.mark.parametrize(
@@ -125,3 +125,55 @@ def test_the_setting_of_a_play_or_of_a_numbered_scene_opens_no_other():
 def test_the_word_scene_in_a_speech_is_no_heading():
     play = read(f"{OPENING}MIRA. Do not make a\nscene. Sit down.\n\nODA. Yes.")
     assert {entry.scene for entry in play.entries} == {"ACT I"}
+
+
+@pytest.mark.parametrize(
+    "directions",
+    [
+        ["Erik hides behind the arras."],
+        ["Exit Erik behind the curtain."],
+        ["Erik slips into the closet and hides."],
+        ["Withdraws and listens."],
+        ["Erik withdraws, but listens."],
+        ["He goes out. He listens at the door."],
+        ["Erik retires"],
+        ["Retires."],
+        ["Stands aside."],
+        ["Exit Erik.", "Enter Erik, unseen."],
+        ["Exit Erik.", "Enter Erik, behind."],
+        ["Exit Erik.", "Enter Erik apart."],
+        ["Exit Erik.", "Erik listens at the keyhole."],
+        ["Erik versteckt sich."],
+        ["Geht hinaus und lauscht."],
+        ["躲到屏风后"],
+    ],
+    ids=" ".join,
+)
+def test_a_hidden_listener_goes_on_hearing(directions):
+    assert left_after(*directions) == "Erik Mira Oda"
+    assert left_after(*directions, "Exeunt all but Mira.") == "Erik Mira"
+    assert left_after(*directions, "Exit Erik.") == "Mira Oda"
+
+
+@pytest.mark.parametrize(
+    "direction",
+    [
+        "Erik withdraws.",
+        "Erik retires to bed.",
+        "Exit Erik, unseen.",
+        "Exit Erik, hiding his face.",
+        "Erik hides the key and goes out.",
+        "Erik listens at the door and goes out.",
+        "Exit Erik; Oda hides.",
+        "Oda retires; exit Erik.",
+        "Exit Erik. Oda listens.",
+    ],
+)
+def test_not_everyone_who_goes_quietly_stays_to_listen(direction):
+    assert left_after(direction) == "Mira Oda"
+
+
+def test_a_hidden_listener_hears_no_aside_and_no_later_scene():
+    later = "SCENE II\n\nMIRA. So.\n\nMIRA. Hm."
+    lines = heard(f"{OPENING}[Erik hides.]\n\nMIRA. [Aside to her] Hush.\n\n{later}")
+    assert (lines["Hush."], lines["So."]) == ("Mira Oda", "Mira")

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -25,6 +25,27 @@ _ENTERS = re.compile(
     r"|(?:comes?|walks?|steps?|bursts?|ushers?|shows?|shown)(?: \w+ly)? (?:back|in|out of)"
     r"|(?:tritt|treten) (?:\w+ ){0,4}(?:auf|ein|herein)|komm(?:t|en)|auftritt)\b|上[。.]?$|上场"
 )
+_COVER = r"(?:arras|curtain|screen|hanging|tapestry|pillar|column|tree|bush|hedge|sofa|door)"
+_HIDES = re.compile(
+    r"\b(?:hides?|hiding|conceals?|concealing)"
+    r"(?= *(?:$|[^\w ])| (?:\w+sel(?:f|ves)|behind|in|inside|under|among|and|again)\b)"
+    r"(?<!of hiding)(?<!from hiding)"
+    rf"|(?<!from )\bbehind (?:the|an?) (?:\w+ )?{_COVER}|\beavesdrop|\boverhear"
+    r"|\blisten\w* (?:at|behind|from|unseen)\b|\b(?:stands?|steps?) (?:aside|apart|close)\b"
+    r"|\b(?:withdraws?|retires?) (?:up|aside|apart|behind|to (?:the back|one side|a corner))\b"
+    r"|\bretires?\b(?! (?:to|into|for|from|with|through|within)\b)"
+    r"|\b(?:versteck|verb[ie]rg)(?:t|en) sich|\b(?:be)?lausch(?:t|en)|\bhinter (?:den|die|einen) "
+    r"(?:vorhang|schirm|tapete|baum|säule)|[躲藏][在到进入身起于]|[偷窃]听"
+)
+# These say so only of someone who comes or goes.
+_LISTENS = re.compile(r"\b(?:listens?|listening|horch(?:t|en|end))\b")
+_UNSEEN = re.compile(
+    r"\b(?:un(?:seen|observed|noticed|perceived|bemerkt|gesehen)|hidden|concealed|invisible"
+    r"|(?:behind|apart|aside|at a distance)(?= *(?:$|[^\w ]))|im hintergrunde?)|[暗潜]上"
+)
+_ENTERS_ASIDE = re.compile(
+    r"\b(?:enters?\b[^.;]{0,80}|stands? |steps? |retires? )(?:aside|apart)\b"
+)
 _ALL_BUT = re.compile(
     r"\b(?:all (?:but|except|save)|omnes (?:but|except)|manet|manent|bis auf|außer)\b"
 )
@@ -38,7 +59,8 @@ _ALOUD = re.compile(r"^(?:aloud|laut)\b")
 _TO = re.compile(r"(?:\b(?:to|zu[mr]?) |对)([^,;]*)")
 _CLAUSE = re.compile(
     r"\b(?:as|then|while|but)\b(?<!all but)(?<!omnes but)"
-    r"|[,;](?=[^,;]{1,40} (?:remains?|stays?)\b)",
+    r"|[,;](?=[^,;]{1,40} (?:remains?|stays?|(?<!and )(?:hides?|retires?))\b)"
+    r"|;(?= ?(?:exit|exeunt)\b)",
     re.I,
 )
 _ALONE = re.compile(r"^(?:\w+ )?(?:alone|solus|sola|allein)\W*$")
@@ -51,6 +73,7 @@ _WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 class Act(Enum):
     ENTER = auto()
     LEAVE = auto()
+    HIDE = auto()  # and go on hearing
     STAY = auto()  # and all others leave
     NOTHING = auto()
 
@@ -61,6 +84,7 @@ class Move(NamedTuple):
     is_many: bool = False
     has_others: bool = False  # more go than it names
     is_extra: bool = False  # it is about someone who has no lines
+    is_unseen: bool = False  # of an entrance
 
 
 class Roles:
@@ -91,20 +115,32 @@ class Roles:
                 ]
         return list(dict.fromkeys(found))
 
-    def moves(self, direction: str) -> Iterator[Move]:
-        move = Move(Act.NOTHING, [])
+    def moves(self, direction: str) -> list[Move]:
+        moves = [Move(Act.NOTHING, [])]
         for clause in (c for s in sentences(direction[:LONGEST]) for c in _CLAUSE.split(s)):
-            yield (move := self._move(unicodedata.normalize("NFKC", clause).strip(" _[]()"), move))
+            written, last = unicodedata.normalize("NFKC", clause).strip(" _[]()"), moves[-1]
+            move = self._move(written, last)
+            is_same_one = not move.is_extra and set(move.who) <= set(last.who)
+            if last.act is Act.LEAVE and is_same_one and _LISTENS.search(plain(written)):
+                moves[-1] = last._replace(act=Act.HIDE)  # "Withdraws, but listens"
+            else:
+                moves.append(move)
+        return moves[1:]
 
     def _move(self, clause: str, last: Move) -> Move:
         """In "Enter A. B", the second sentence goes on with the first."""
         wording, who, is_extra = plain(clause), self.named_in(clause), False
+        hides = _hiding_in(wording)
         if but := _ALL_BUT.search(wording):
             act, who = Act.STAY, self.named_in(wording[but.end() :])
             is_extra = extras.follows(clause[but.end() :])
         elif _ALONE.match(wording):
             act = Act.STAY
-        elif leaves := _LEAVES.search(wording):
+        elif hides and not _ENTERS.search(wording):
+            before = clause[: hides.start()]
+            act, who = Act.HIDE, self.named_in(before)
+            is_extra = extras.precedes(before, is_german=False)
+        elif not hides and (leaves := _LEAVES.search(wording)):
             act, who = Act.LEAVE, self._leaving(clause, leaves)
             has_just_come = last.act is Act.ENTER and last.is_extra
             is_extra = has_just_come or _is_extras_exit(clause, leaves)
@@ -115,9 +151,10 @@ class Roles:
             )
         else:
             is_list = who and not re.search(r"\b\w+s\b(?<!ers)(?<!ants)", wording)
-            act = last.act if is_list else Act.NOTHING
+            act = last.act if is_list and last.act is not Act.HIDE else Act.NOTHING
         is_many, has_others = bool(_MANY.search(wording)), bool(_OTHERS.search(wording))
-        return Move(act, who, is_many, has_others, is_extra and not who)
+        is_unseen = act is Act.ENTER and bool(hides or _UNSEEN.search(wording))
+        return Move(act, who, is_many, has_others, is_extra and not who, is_unseen)
 
     def _leaving(self, clause: str, verb: re.Match[str]) -> list[str]:
         """In "A wounds B, and exit", B stays."""
@@ -134,6 +171,14 @@ class Roles:
         return self.named_in(clause)
 
 
+def _hiding_in(wording: str) -> re.Match[str] | None:
+    """The later verb decides: "withdraws and listens", but "listens at the door and goes out"."""
+    start = max((verb.start() for verb in _LEAVES.finditer(wording)), default=None)
+    if start is None:
+        return _HIDES.search(wording)
+    return _HIDES.search(wording, start) or _LISTENS.search(wording, start)
+
+
 def _is_extras_exit(clause: str, verb: re.Match[str]) -> bool:
     if _VERB_FIRST.fullmatch(verb[0]) and extras.follows(clause[verb.end() :]):
         return True
@@ -142,7 +187,7 @@ def _is_extras_exit(clause: str, verb: re.Match[str]) -> bool:
 
 def is_aside(direction: str) -> bool:
     """Far into a long direction, such a word is about something else."""
-    found = _ASIDE.search(plain(direction))
+    found = _ASIDE.search(_ENTERS_ASIDE.sub("…", plain(direction)))
     return found is not None and (len(direction) < 60 or found.start() < 3)
 
 

@@ -26,6 +26,7 @@ class Stage:
         self.speaking = {beat.speaker for beat in beats if beat.speaker}
         self.voices: list[str] = []  # the latest last
         self._newcomer = ""
+        self.hidden: set[str] = set()  # present, but not among "all" who go
         self.present = self._there_from_the_start()
 
     def play(self) -> Iterator[tuple[Beat, set[str]]]:
@@ -39,6 +40,7 @@ class Stage:
             if beat.speaker:
                 if beat.text and not is_offstage:
                     self.present.add(beat.speaker)
+                    self.hidden -= {beat.speaker} if private is None else set()
                 yield beat, {beat.speaker, *(self.present if private is None else private)}
             elif directions.is_aside(beat.text) and self.voices:
                 private = self._confidants(beat.text)
@@ -82,7 +84,7 @@ class Stage:
             return set(named)
         if not directions.has_listener(direction):
             return set()
-        others = self.present - {self.voices[-1]}
+        others = self.present - self.hidden - {self.voices[-1]}
         return others if len(others) == 1 else others & {self._newcomer}
 
     def _move(self, number: int) -> set[str]:
@@ -91,10 +93,20 @@ class Stage:
             if move.act is Act.ENTER:
                 self.present.update(arrivals := self._meant(move))
                 self._newcomer = next(iter(arrivals), "")
+                self.hidden -= set(arrivals)
+                # Of several who enter, it does not say which one is unseen.
+                self.hidden.update(arrivals if move.is_unseen and len(arrivals) == 1 else ())
+            elif move.act is Act.HIDE and not move.is_extra:
+                self.hidden.update(self._meant(move) or self.present.intersection(self.voices[-1:]))
+                self.present |= self.hidden
             elif move.act is Act.STAY:
-                self.present = set() if move.is_extra else set(move.who or self.voices[-1:])
+                self.hidden = {n for n in self.hidden if not self._is_gone(n, number)}
+                self.present = self.hidden.union(
+                    () if move.is_extra else move.who or self.voices[-1:]
+                )
             elif move.act is Act.LEAVE:
                 self.present -= self._leaving(move, number)
+                self.hidden &= self.present
             witnesses |= self.present
         return witnesses
 
@@ -102,7 +114,9 @@ class Stage:
         if move.is_extra:  # or a part by another name, which shows if they next come in
             return {name for name in self.voices[-1:] if self._is_gone(name, number)}
         if not move.who and move.is_many:
-            return set(self.present)
+            return self.present - {
+                n for n in self.hidden if not self._is_gone(n, number, if_unseen=True)
+            }
         leaving = set(move.who)
         if not move.who or self.beats[number].text.lower().lstrip("[_ ").startswith("exit with"):
             # If the speech goes on after it, then it is the one spoken to who has left.
@@ -117,7 +131,9 @@ class Stage:
             )
         if move.has_others or move.is_many:
             leaving |= {
-                n for n in self.present if self._is_gone(n, number, if_unseen=move.has_others)
+                n
+                for n in self.present - self.hidden
+                if self._is_gone(n, number, if_unseen=move.has_others)
             }
         return leaving
 
