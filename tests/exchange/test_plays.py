@@ -107,7 +107,8 @@ def test_a_scene_needs_no_number(heading, name):
 
 def test_what_follows_the_place_in_a_heading_sets_the_stage():
     lines = heard(
-        f"{OPENING}SCENE: A yard. Erik is on a bench,\nasleep.\n\nMIRA. Wet.\n\nMIRA. So.\n\nMIRA. Hm."
+        f"{OPENING}SCENE: A yard. Erik is on a bench,\nasleep.\n\n"
+        "MIRA. Wet.\n\nMIRA. So.\n\nMIRA. Hm."
     )
     assert (lines["No."], lines["Wet."]) == ("Erik Mira Oda", "Erik Mira")
 
@@ -177,3 +178,28 @@ def test_a_hidden_listener_hears_no_aside_and_no_later_scene():
     later = "SCENE II\n\nMIRA. So.\n\nMIRA. Hm."
     lines = heard(f"{OPENING}[Erik hides.]\n\nMIRA. [Aside to her] Hush.\n\n{later}")
     assert (lines["Hush."], lines["So."]) == ("Mira Oda", "Mira")
+
+
+WALK = "I walked down to the ferry, and the water was as grey as the sky above it.\n"
+
+
+@pytest.mark.parametrize("gap", ["", "\n"], ids=["no empty lines", "one above each name"])
+@pytest.mark.parametrize(
+    ("opening", "chapter"),
+    [
+        ("", WALK + '"You are late," the ferryman said.\n'),
+        ("", "Ich ging zur Fähre.\n„Du kommst spät“, sagte der Fährmann.\n"),
+        ("PROLOGUE\nIt began in May.\n", WALK * 6),
+        ("", WALK * 6 + "Thunder rolled. Mira counted.\nExit signs glowed on the deck.\n"),
+    ],
+    ids=["dialogue", "german", "prologue", "words of the stage"],
+)
+def test_chapters_that_are_headed_by_names_make_no_play(opening, chapter, gap):
+    novel = read(opening + "".join(f"{gap}{name}\n{chapter}" for name in ["MIRA", "ERIK"] * 3))
+    assert novel.format == "prose"
+    assert [entry.scene for entry in novel.entries if entry.opens][-2:] == ["MIRA (3)", "ERIK (3)"]
+
+
+def test_a_play_may_quote_someone_and_have_long_speeches():
+    speeches = "".join(f"{name}\n{WALK * 6}" for name in ["MIRA", "ERIK"] * 3)
+    assert read(f'Enter Mira and Erik\n{speeches}MIRA\n"Go," he said.\n').format == "play"

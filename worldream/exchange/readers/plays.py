@@ -17,6 +17,7 @@ from worldream.exchange.readers.staging import Beat, Stage
 
 FEWEST_SPEECHES = 4
 CUED = 0.6  # the share of paragraphs, from which a text with no acts or entrances is a play
+NARRATED = 0.4  # the share of speeches with reported dialogue, from which they are chapters
 LONGEST_SCENE = 3000  # beats that are staged together
 CONTENTS = 400  # tokens, within which a list of the acts and the cast may stand
 _UNPRINTED = re.compile(r"/\*(?:(?!/\*).)*?\*/|\[\[[^\[\]]{0,2000}\]\]", re.DOTALL)
@@ -49,6 +50,8 @@ def is_play(script: Script) -> bool:
         return True
     repeated = sum(count for count in script.cues.values() if count > 1)
     if len(script.cues) < 2 or repeated < min(FEWEST_SPEECHES, max(2, len(script.lines) // 4)):
+        return False
+    if script.narrated_share >= NARRATED:
         return False
     # In a novel whose chapters are headed by names, each "speech" would run for pages.
     speech = sum(map(len, script.lines)) / script.cues.total()

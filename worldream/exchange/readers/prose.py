@@ -16,7 +16,9 @@ LONGEST_SCENE, SHORTEST_SCENE = 14, 3  # entries
 _FRONT_MATTER = re.compile(r"\A\s*---\n([a-z][\w-]*:.*\n(?:\w[\w-]*:.*\n|[ -].*\n){0,60}?)---\n")
 _UNDERLINED = re.compile(r"^(\S.{0,100})\n={3,}$", re.MULTILINE)
 _BARE_HEADING = re.compile(
-    r"(?:\A|(?<=\n\n))([IVXLC]{1,7}\.?|\d{1,3}\.?|[A-Z][A-Z' ]{2,30})$", re.M
+    r"((?:\A|(?<=\n\n))(?:[IVXLC]{1,7}|\d{1,3})\.?"
+    r"""|(?:\A|(?<=[\n.!?"”“]\n))[A-ZÄÖÜ][A-ZÄÖÜ' ]{2,30})$""",
+    re.M,
 )
 _UNPRINTED = re.compile(r"<!--(?:(?!<!--).){0,5000}?-->|^\|[ :|-]+\|$", re.DOTALL | re.MULTILINE)
 _LINK = re.compile(r"!?\[([^\[\]\n]{0,300})\]\([^()\s]{1,2000}\)")

@@ -4,17 +4,19 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from enum import Enum, auto
+from functools import cache
 from typing import NamedTuple
 
-from core.text.language import HAN, language
+from core.text.language import HAN, language, lexicon
 from core.text.sentences import sentences
 
 _NTH = "first|second|third|fourth|fifth"
 _COUNT = rf"(?:[IVXLC]+|\d+|(?:the )?(?:one|two|three|four|five|six|seven|eight|nine|{_NTH}))\b"
 _ORDINAL = r"(?:(?:erste|zweite|dritte|\w{3,14}te)[rs]?|\d+\.)"
+_FRAME = re.compile(r"(?:prologue|epilogue|induction)\.?$", re.IGNORECASE)
 _ACT = re.compile(
     rf"(?:act|akt|aufzug) {_COUNT}|(?:{_ORDINAL}|{_NTH}) (?:akt|aufzug|act)\b|第.{{1,4}}幕"
-    r"|(?:prologue|epilogue|induction)\.?$",
+    rf"|{_FRAME.pattern}",
     re.IGNORECASE,
 )
 _SCENE = re.compile(
@@ -95,8 +97,23 @@ class Script:
 
     @property
     def is_staged(self) -> bool:
-        lines = range(len(self.lines))
-        return any(self._heading(n) or _MOVE.match(self.lines[n].lstrip("[_(")) for n in lines)
+        """A novel has a prologue too, and may begin a line with "Thunder" or "Exit"."""
+        headings = (token for n in range(len(self.lines)) for token in self._heading(n)[:1])
+        if any(not _FRAME.match(token.text) for token in headings):
+            return True
+        names = tuple(cue.split()[-1].lower() for cue in self.cues)
+        moves = (re.findall(r"\w+", line.lower()) for line in self.lines if _is_move(line))
+        return any(len(words) < 3 or any(w.startswith(names) for w in words) for words in moves)
+
+    @property
+    def narrated_share(self) -> float:
+        """Of its speeches, those that quote someone and say who spoke, as a novel's chapters do."""
+        speeches: list[list[str]] = []
+        for number, line in enumerate(self.lines):
+            speeches += [[]] if self._cue_at(number) else []
+            if speeches:
+                speeches[-1].append(line)
+        return sum(bool(_reported().search(" ".join(s))) for s in speeches) / max(1, len(speeches))
 
     @property
     def cued_share(self) -> float:
@@ -268,6 +285,24 @@ class Script:
 
 def _bare(name: str) -> str:
     return name.strip("._*") or name
+
+
+def _is_move(line: str) -> bool:
+    """A line that is no more than an entrance or an exit."""
+    is_short = len(line) <= LONGEST_HEADING and bool(_MOVE.match(line.lstrip("[_(")))
+    return is_short and re.search(r"(?i)\b(?:enter|exit|exeunt|manen?t)\b", line) is not None
+
+
+@cache
+def _reported() -> re.Pattern[str]:
+    spaced = "|".join(
+        v for code in ("en", "de") for v in lexicon(__package__, code)["saying"].split()
+    )
+    chinese = "|".join(lexicon(__package__, "zh")["saying"].split())
+    return re.compile(
+        rf"""[,.!?]["”“«»’'],? (?:\w+ ){{0,2}}(?:{spaced})\b|["“«»], (?:{spaced})\b"""
+        rf"""|\b(?:{spaced})[,:] ["“„«»‘]|(?:{chinese})[：，][“「]"""
+    )
 
 
 def _may_be_name(cue: str) -> bool:
