@@ -398,3 +398,41 @@ def test_a_direction_moves_those_it_means(play, line, listeners):
 def test_a_date_is_no_member_of_the_cast_unless_it_speaks():
     letter = 'Langford, Dec.\n\nIt rained, and Monday passed slowly. "Come in," said Friday.\n\n'
     assert set(casting.suggest(letter * 3, "en")) == {"Friday"}
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Am dritten Tag sagte sie nichts.",
+        "Den ganzen Weg lachte Oda.",
+        "Eines Abends fragte Oda danach.",
+        "Drei Tage lachte das ganze Jahr.",
+        "Mit schwerer Zunge sprach Oda.",
+        "Vor Wut schrie Oda.",
+        "Oda erzählte das Abenteuer.",
+        "Er sagte Lebewohl.",
+        "Sie nickte zum Abschied.",
+        "Alle schwiegen, als er das Rätsel erzählte.",
+        "Die Hoffnung flüsterte weiter.",
+    ],
+)
+def test_a_german_noun_beside_a_verb_of_saying_is_not_yet_a_person(sentence):
+    told = f"„Komm“, sagte Oda. Der alte Fährmann sprach zum Wirt. {sentence} "
+    assert set(casting.suggest(told * 2, "de")) == {"Oda", "Fährmann", "Wirt"}
+
+
+@pytest.mark.parametrize(
+    ("code", "text", "cast"),
+    [
+        ("de", "„Schlaf“, sprach die Nacht. Am Morgen fragte die Magd.", {"Nacht", "Magd"}),
+        (
+            "en",
+            "Rain continued, cold rain. Morning called. Hazel said that hazel bends.",
+            {"Hazel"},
+        ),
+        ("zh", "王芳说：“走吧。”忽然说：“等等。”次日说：“好。”", {"王芳"}),
+    ],
+    ids=["de", "en", "zh"],
+)
+def test_a_common_word_is_in_the_cast_only_if_it_speaks(code, text, cast):
+    assert set(casting.suggest(f"{text} " * 3, code)) == cast

@@ -7,19 +7,17 @@ from difflib import SequenceMatcher
 
 from core.text.language import HAN, language, lexicon, plain
 from core.text.words import tagged_chinese
+from worldream.exchange.readers.speakers import NAME, TITLE, WORD, named
 
 MOST = 40
 MANNERS = "笑喜怒惊问答又大地乃遂叹"  # what stands between a Chinese name and its verb
 READ = 1_500_000  # characters
-_TITLE = r"(?:Mr|Mrs|Ms|Miss|Dr|Sir|Lady|Lord|Captain|Herr|Frau|Fräulein)\.? "
-_WORD = r"[A-ZÄÖÜ][a-zäöüßéèëï]{1,24}"
-_NAME = rf"{_WORD}(?: {_WORD}){{0,2}}"
 
 
 def suggest(text: str, code: str) -> Counter[str]:
     """Each name with how often it occurs."""
-    words, sample = lexicon(__package__, code), text[:READ]
-    found = (_chinese if code == "zh" else _spaced)(sample, words["saying"], code)
+    sample = text[:READ]
+    found = (_chinese if code == "zh" else _spaced)(sample, code)
     return Counter(dict(Counter({name: sample.count(name) for name in found}).most_common(MOST)))
 
 
@@ -47,48 +45,54 @@ def _is_form(name: str, other: str) -> bool:
     return is_part or is_misspelt
 
 
-def _spaced(text: str, saying: str, code: str) -> set[str]:
-    verbs, article = (
-        "|".join(saying.split()),
-        "(?:(?:[Dd](?:er|ie|as)|zu[mr]) (?:[a-zäöüß]+ )?)?" if code == "de" else "",
-    )
-    spoke = rf"\b(?:{verbs}) {article}(?:{_TITLE})?({_NAME})\b|\b({_NAME}) (?:{verbs})\b"
-    speakers = {_trimmed(after or before, code) for after, before in re.findall(spoke, text)}
-    titled = {_trimmed(name, code) for name in re.findall(rf"\b{_TITLE}({_NAME})", text)}
+def _spaced(text: str, code: str) -> set[str]:
+    spoke = {(_trimmed(name, code), verb) for name, verb in named(text, code)}
+    speakers = {name for name, _verb in spoke}
+    titled = {_trimmed(name, code) for name in re.findall(rf"\b{TITLE}({NAME})", text)}
     often = Counter[str]()
     if code == "en":  # which has capitals for little but names
         acting = r"(?<![.!?\"“] )(?<!^)(?<!\b(?:in|at|to|of) )(?<!\bthe )"
-        acting += rf"\b({_NAME})(?:['’]s\b| [a-z]+(?:ed|s)\b| had\b)"
+        acting += rf"\b({NAME})(?:['’]s\b| [a-z]+(?:ed|s)\b| had\b)"
         often.update(_trimmed(name, code) for name in re.findall(acting, text, re.MULTILINE))
-        openers = Counter(re.findall(rf"\b({_WORD}) (?:[a-z]+ed|had|was|and {_WORD})\b", text))
-        often.update(_trimmed(name, code) for name in re.findall(rf", ({_WORD})[,.?!]", text))
+        openers = Counter(re.findall(rf"\b({WORD}) (?:[a-z]+ed|had|was|and {WORD})\b", text))
+        often.update(_trimmed(name, code) for name in re.findall(rf", ({WORD})[,.?!]", text))
         often.update({name: n for name, n in openers.items() if _trimmed(name, code)})
     people = (
         speakers | {n for n in titled if text.count(n) > 1} | {n for n, c in often.items() if c > 1}
     )
-    ordinary = set[str]()
     if code == "en":
-        ordinary = {*re.findall(r"\b[a-z]+\b", text), *lexicon(__package__, code)["dates"].split()}
-    people = {n for n in people if n and (" " in n or n.lower() not in ordinary or n in speakers)}
+        people -= _ordinary(people, text, spoke)
+    people -= {""}
     # A surname or first name that only one full name has is found as that one.
     bearers = Counter(word for name in people if " " in name for word in {*name.split()})
     return {name for name in people if " " in name or bearers[name] != 1}
 
 
+def _ordinary(names: set[str], text: str, spoke: set[tuple[str, str]]) -> set[str]:
+    """English words that have a capital only as a date does, or at the start of a sentence."""
+    words = lexicon(__package__, "en")
+    speaking = {name for name, verb in spoke if verb in words["speaking"].split()}
+    within = {name for name, _verb in spoke}.intersection(re.findall(rf"[a-z,] ({WORD})\b", text))
+    small, dates = set(re.findall(r"\b[a-z]+\b", text)), words["dates"].split()
+    return {
+        name
+        for name in names - speaking
+        if name.lower() in dates or (name.lower() in small and name not in within)
+    }
+
+
 def _trimmed(name: str, code: str) -> str:
-    spoken, words = language(code), re.sub(f"^.*{_TITLE}", "", f"{name} ").split()
+    spoken, words = language(code), re.sub(f"^.*{TITLE}", "", f"{name} ").split()
     ordinary = spoken.stopwords if code == "de" else spoken.common_words
-    while words and (plain(words[0]) in ordinary or re.fullmatch(_TITLE, f"{words[0]} ")):
+    while words and (plain(words[0]) in ordinary or re.fullmatch(TITLE, f"{words[0]} ")):
         words.pop(0)
     return " ".join(words)
 
 
-def _chinese(text: str, saying: str, code: str) -> set[str]:
+def _chinese(text: str, code: str) -> set[str]:
     """The tagger takes many a phrase for a name, so one must also speak or have a surname."""
-    verbs, surnames = (
-        "|".join(saying.split()),
-        tuple(lexicon(__package__, code)["surnames"].split()),
-    )
+    words = lexicon(__package__, code)
+    verbs, surnames = "|".join(words["saying"].split()), tuple(words["surnames"].split())
     tagged = Counter(word for word, tag in tagged_chinese(text) if tag.startswith("nr"))
     speaking = Counter(re.findall(rf"(?<![{HAN}])([{HAN}]{{2,3}}?)(?:{verbs})[：:，]", text))
     names = {
@@ -100,4 +104,5 @@ def _chinese(text: str, saying: str, code: str) -> set[str]:
         is_called = name.startswith(surnames) or name in speaking or f"“{name}" in text
         names |= {name} if len(name) > 1 and is_called and text.count(name) > 2 else set()
     names = {name for name in names if not re.search("[一二三两众诸]|[军士人们]$", name[-2:])}
+    names = {name for name in names if not re.match(words["times"], name)}
     return {name for name in names if not any(other != name and other in name for other in names)}
