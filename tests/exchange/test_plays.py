@@ -203,3 +203,32 @@ def test_chapters_that_are_headed_by_names_make_no_play(opening, chapter, gap):
 def test_a_play_may_quote_someone_and_have_long_speeches():
     speeches = "".join(f"{name}\n{WALK * 6}" for name in ["MIRA", "ERIK"] * 3)
     assert read(f'Enter Mira and Erik\n{speeches}MIRA\n"Go," he said.\n').format == "play"
+
+
+@pytest.mark.parametrize("contents", ["", "ACT I\nACT II\n\n"], ids=["plain", "with contents"])
+def test_two_plays_in_one_file_are_both_kept_and_apart(contents):
+    first = f"The Ferry\n\n{contents}{OPENING}MIRA. Farewell.\n\n"
+    second = "ACT I\n\n[Enter Pim and Rue.]\n\nPIM. Snow.\n\nRUE. Again?\n\nPIM. Again."
+    lines = {e.body: (e.scene, " ".join(e.witnesses)) for e in read(first + second).entries}
+    assert lines["Sit."] == lines["Farewell."] == ("ACT I", "Erik Mira Oda")
+    assert lines["Snow."] == ("ACT I (2)", "Pim Rue")
+
+
+@pytest.mark.parametrize(
+    "letter",
+    [
+        "[Reads.] 'The mill is sold. Come home.' So he writes.",
+        "He writes:\n\n    The mill is sold.\n    Come home.\n\nSo he writes.",
+        "[Reads.]\n\n_The mill is sold. Come home._\n\nSo he writes.",
+        "He writes:\nSir: The mill is sold.\nPostscript. Come home.\nSo he writes.",
+        "He writes:\n\n'The mill is sold. Come home.\nYOUR UNCLE.'\n\nSo he writes.",
+        "He writes:\n\nThe mill is sold. Come home.\n\nUNCLE TOM.\n\nSo he writes.",
+    ],
+    ids=["in the line", "set off", "in italics", "with labels", "quoted", "signed"],
+)
+def test_a_letter_that_is_read_aloud_is_its_readers_speech(letter):
+    play = read(f"{OPENING}MIRA. {letter}\n\nODA. Sold!\n\nERIK. Good.")
+    assert list(play.figures) == ["Mira", "Oda", "Erik"]
+    for words in ("mill is sold", "Come home", "So he writes"):
+        [entry] = [entry for entry in play.entries if words in entry.body]
+        assert (entry.speaker, entry.witnesses) == ("Mira", ("Erik", "Mira", "Oda"))

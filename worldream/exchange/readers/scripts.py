@@ -54,6 +54,10 @@ _MOVE = re.compile(
     r"|Exit\b|Exeunt\b|Man(?:et|ent)\b|(?:Flourish|Alarums?|Sennet|Thunder)[^.]{0,20}\. "
 )
 _WRAPPED = re.compile(r"[\[(（].*[\])）]\.?|_[^_]+_\.?|\[[^\]]*", re.DOTALL)
+_READS = re.compile(
+    r"(?i)[\[(]_?(?:s?he |er |sie )?(?:reads|reading|liest)\b[^\])]{0,40}[\])][_.:]{0,2}$"
+)
+_SALUTATION = re.compile(r"(?i)sir|madam|postscript(?:um)?|ps|(?:my )?dear .*")
 _HAN = re.compile(f"[{HAN}]+")
 _NO_NAMES = re.compile(
     r"szene|personen|exit|exeunt|enter|aside|curtain|vorhang|chapter|kapitel|part|scene|act"
@@ -89,6 +93,8 @@ class Script:
         alone, inline = self._cues_alone(), self._cues_inline()
         self.is_inline = not self.is_screenplay and inline.total() > alone.total()
         self.cues = inline + alone if self.is_inline else alone
+        for name in self._of_letters(inline):
+            del self.cues[name]
         at = [n for n in range(1, len(self.lines)) if self._cue_at(n)]
         # With no empty lines between speeches, an empty line marks the direction above it.
         self.is_tight = not self.is_inline and 2 * sum(bool(self.lines[n - 1]) for n in at) > len(
@@ -158,6 +164,8 @@ class Script:
         ends = not self._line(number + 1) and not re.search(r"[.,;:!?—-]$", line)
         if _MOVE.match(text.lstrip("_")) or (self.is_tight and ends):
             return [Token(Kind.DIRECTION, text)], size
+        if line.startswith("_") and _READS.search(self._line(number - 1) or self._line(number - 2)):
+            return [], 1  # a letter in italics
         return ([Token(Kind.DIRECTION, text)], size) if opens and _is_wrapped(text) else ([], 1)
 
     def _heading(self, number: int) -> list[Token]:
@@ -262,6 +270,21 @@ class Script:
             if count > 1 or len(word) < 5 or any(role.startswith(word) for role in roles):
                 sure[name] += count
         return sure
+
+    def _of_letters(self, inline: Counter[str]) -> set[str]:
+        """Where cues begin the line, a letter's greeting looks like one, as does its signature."""
+        if not self.is_inline:
+            return set()
+        apart = (self._alone(n) for n in range(len(self.lines)) if not self._line(n + 1))
+        signed = {_bare(cue["name"]) for cue in apart if cue} - inline.keys()
+        roles = self._entering()
+        return {
+            name
+            for name, count in self.cues.items()
+            if count == 1
+            and (name in signed or _SALUTATION.fullmatch(name))
+            and name.split()[-1].lower() not in roles
+        }
 
     def _entering(self) -> set[str]:
         lines = (line for line in self.lines if _MOVE.match(line.lstrip("[_(")))
