@@ -55,6 +55,28 @@ def test_a_longer_chat_adds_only_its_new_lines(tale):
     assert (len(tale.recall("mira", "well")) > 0, tale.recall("erik", "well")) == (True, [])
 
 
+@pytest.mark.parametrize("dates", [True, False])
+def test_an_edited_message_is_skipped_with_a_reason(api, dates):
+    log = [said(name, f"Line {n}.", n) for n, name in enumerate(["Mira", "Erik"] * 3)]
+    bring(api, chat(*log), "quay", dates=dates)
+    log[2] = said("Mira", "Quite other words.", 2)
+    log += [said("Erik", "In the same minute.", 5)]
+    again = bring(api, chat(*log), "quay", dates=dates)
+    [skipped] = again["skipped"]
+    assert ("edited" in skipped["reason"], skipped["count"]) == (True, 1)
+    turns = tale_of(api, "quay").world.main.turns
+    assert [turn.body for turn in turns.all()] == [*(f"Line {n}." for n in range(6)), log[6]["mes"]]
+    api.patch(f"/entries/{turns.get(body='Line 2.').pk}", {"body": log[2]["mes"]})
+    assert bring(api, chat(*log), "quay", dates=dates)["added"] == {}
+
+
+def test_a_message_of_another_speaker_or_date_is_no_edit(api):
+    log = [said(name, f"Line {n}.", n) for n, name in enumerate(["Mira", "Erik"] * 3)]
+    bring(api, chat(*log), "quay")
+    again = bring(api, chat(*log[:4], said("Erik", "Mine.", 4), said("Erik", "Later.", 9)), "quay")
+    assert (again["added"], again["skipped"]) == ({"entries": 2}, [])
+
+
 def test_a_chats_dates_do_not_move_the_clock_of_a_story_in_progress(tale):
     tale.write("The heron flew.", "mira")
     bring(tale.api, EVERY["chat"])

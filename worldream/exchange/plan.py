@@ -40,6 +40,10 @@ class Line:
     is_told: bool = False
 
 
+def fingerprint(session: str, speaker: str | None, time: int | None, body: str) -> str:
+    return digest(session, speaker, time, one_line(body))[:24]
+
+
 def _narration(texts: Iterable[str]) -> Iterator[str]:
     """A long speech runs on from one entry into the next."""
     opened = ""
@@ -125,7 +129,7 @@ class Plan:
 
     @cached_property
     def lines(self) -> list[Line]:
-        entries, keys = self.manuscript.entries, list(self._keys())
+        entries, keys = self.manuscript.entries, self.keys
         if self.manuscript.format != Format.PROSE:
             return [
                 Line(self._recast(entry), key) for entry, key in zip(entries, keys, strict=True)
@@ -143,14 +147,16 @@ class Plan:
                     )
         return lines
 
-    def _keys(self) -> Iterator[str]:
+    @cached_property
+    def keys(self) -> list[str]:
         """The same for the same entry in a longer version of the file."""
-        seen = Counter[str]()
+        keys, seen = [], Counter[str]()
         for entry in self.manuscript.entries:
             session = self.manuscript.sessions.get(entry.scene, "")
-            key = digest(session, entry.speaker, entry.time, one_line(entry.body))[:24]
+            key = fingerprint(session, entry.speaker, entry.time, entry.body)
             seen[key] += 1
-            yield f"import:{key}:{seen[key]}"
+            keys.append(f"import:{key}:{seen[key]}")
+        return keys
 
     def _recast(self, entry: Entry) -> Entry:
         if not self.renamed:

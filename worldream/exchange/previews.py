@@ -9,7 +9,9 @@ from django.utils.translation import gettext as _
 
 from core.text.language import detect
 from core.text.words import normal_form
+from worldream.exchange import versions
 from worldream.exchange.manuscript import Format, Manuscript
+from worldream.exchange.plan import Plan
 from worlds.calendar import GREGORIAN
 from worlds.directory import Directory
 from worlds.models import Node, Simulation
@@ -43,6 +45,15 @@ def takes_dates(simulation: Simulation | None) -> bool:
     )
     is_set_by_hand = simulation.clock_moves.exists()
     return is_ours and not is_set_by_hand and simulation.world.calendar is GREGORIAN
+
+
+def _skipped(manuscript: Manuscript, simulation: Simulation | None) -> Counter[str]:
+    if simulation is None or manuscript.format != Format.CHAT:
+        return manuscript.skipped
+    plan = Plan(manuscript, {}, {})
+    edited = versions.edited(plan, simulation, versions.story_of(plan, simulation))
+    reason = _("Messages edited since an earlier import. The story keeps its own wording")
+    return manuscript.skipped + Counter({reason: len(edited)})
 
 
 def preview_of(manuscript: Manuscript, simulation: Simulation | None) -> dict[str, Any]:
@@ -81,7 +92,10 @@ def preview_of(manuscript: Manuscript, simulation: Simulation | None) -> dict[st
             }
             for figure in manuscript.figures.values()
         ],
-        "skipped": [{"reason": why, "count": count} for why, count in manuscript.skipped.items()],
+        "skipped": [
+            {"reason": why, "count": count}
+            for why, count in _skipped(manuscript, simulation).items()
+        ],
         "notes": notes,
         "is_dated": is_dated,
         "takes_dates": is_dated and takes_dates(simulation),

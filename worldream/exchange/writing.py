@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count, Max, Min
+from django.db.models import Max, Min
 
 from core import limits
 from core.batches import in_batches
@@ -17,7 +17,7 @@ from memories.vocabulary import Tier
 from profiles import suggestions
 from relations.companions import relationship_with
 from relations.services import conversations, sleep
-from worldream.exchange import undoing
+from worldream.exchange import undoing, versions
 from worldream.exchange.books import OURS
 from worldream.exchange.manuscript import Figure, Format, Knowledge, Memory
 from worldream.exchange.plan import Line, Plan
@@ -35,7 +35,6 @@ from worlds.services.nodes import create_node, update_node
 from worlds.turns import Draft
 
 ENTRIES_AT_ONCE, OTHERS_AT_ONCE = 500, 20
-TELLING_ENTRIES = 10  # by which a story is known again
 Step = tuple[int, Callable[[], object]]  # how many items it covers
 
 
@@ -116,18 +115,14 @@ class Writer:
         title = (self.manuscript.title.strip() or str(Format(self.manuscript.format).label))[
             : limits.NAME
         ]
-        stories = {node.pk: node for node in Directory(self.simulation).of_kind(Node.Kind.STORY)}
-        if self.manuscript.sessions and (own := [s for s in stories.values() if s.title == title]):
+        stories = Directory(self.simulation).of_kind(Node.Kind.STORY)
+        if self.manuscript.sessions and (own := [s for s in stories if s.title == title]):
             return own[0]
-        keys, turns = (
-            [line.key for line in self.plan.lines[:TELLING_ENTRIES]],
-            self.simulation.turns,
-        )
-        sharing_any = turns.filter(story__in=stories, external_id__in=keys).order_by()
-        for story, shared in sharing_any.values_list("story").annotate(Count("pk")):
-            if 2 * shared > min(len(keys), turns.filter(story=story).count()):
-                return stories[story]
-        return self._create(Node.Kind.STORY, title)
+        return versions.story_of(self.plan, self.simulation) or self._create(Node.Kind.STORY, title)
+
+    @cached_property
+    def _edited(self) -> set[str]:
+        return versions.edited(self.plan, self.simulation, self.story)
 
     @cached_property
     def _times(self) -> dict[str, int]:
@@ -147,7 +142,8 @@ class Writer:
         return {new: names[pk] for new, pk in self.manuscript.sessions.items() if pk in names}
 
     def _entries(self, lines: Sequence[Line]) -> None:
-        drafts = list(map(self._draft, lines))
+        if not (drafts := [self._draft(line) for line in lines if line.key not in self._edited]):
+            return
         written = entries.write_entries(
             simulation=self.simulation, story=self.story, drafts=drafts, author=self.visit.user
         )
