@@ -232,3 +232,43 @@ def test_a_letter_that_is_read_aloud_is_its_readers_speech(letter):
     for words in ("mill is sold", "Come home", "So he writes"):
         [entry] = [entry for entry in play.entries if words in entry.body]
         assert (entry.speaker, entry.witnesses) == ("Mira", ("Erik", "Mira", "Oda"))
+
+
+def spoken(speech):
+    entries = read(f"{OPENING}MIRA.\n{speech}\n\nODA. Yes.").entries
+    return [entry.body for entry in entries if entry.speaker == "Mira"][1:]
+
+
+@pytest.mark.parametrize(
+    "verse",
+    [
+        "The ferry waits beneath the hill,\nAnd all the oars are lying still.",
+        "Die Fähre liegt am dunklen Strand,\nUnd keiner rudert uns an Land.",
+        "Rain falls.\nRopes creak.\nGulls wheel.\nNight comes.\nNobody rows.",
+    ],
+    ids=["english", "german", "whole sentences"],
+)
+def test_verse_keeps_its_lines(verse):
+    assert spoken(verse) == [verse]
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "I told the ferryman that we would\ncome at noon, and he said that\nErik had paid.",
+        "There is nobody here whom\nI would trust.",
+        "We sail at noon.\nThe tide is right.",
+        "Am Ufer liegt seit gestern eine\nFähre, und ich glaube, dass\nSie uns rudern.",
+    ],
+    ids=range(4),
+)
+def test_wrapped_prose_is_joined(prose):
+    assert spoken(prose) == [prose.replace("\n", " ")]
+
+
+def test_a_wrapped_verse_is_joined_and_a_direction_in_verse_is_found():
+    speech = "The ferry waits beneath\nthe hill,\nAnd all is still,\nAnd all is grey,\nAnd cold.\n"
+    assert spoken(f"{speech}[Aside, to\nOda] But not for long,\nOr so I hope.") == [
+        "The ferry waits beneath the hill,\nAnd all is still,\nAnd all is grey,\nAnd cold.",
+        "But not for long,\nOr so I hope.",
+    ]
