@@ -192,3 +192,12 @@ def test_an_export_that_is_imported_again_tells_nobody_else_and_adds_nothing(tal
     tale.write("I poisoned the well.", "junior")
     assert bring(tale.api, exported(tale, "junior", kind))["added"].keys() <= {"cards"}
     assert (tale.texts("erik"), len(tale.texts("junior"))) == ([], 1)
+
+
+def test_the_export_tab_speaks_of_the_slider_only_beside_one(tale, pages):
+    address = tale.url("exports", "mira")
+    page = pages.get(address).text
+    assert ("time-slider" in page, "on the slider" in page) == (False, False)
+    tale.write("The heron flew.", "mira")
+    page = pages.get(address).text
+    assert ("time-slider" in page, "on the slider" in page) == (True, True)

@@ -1,4 +1,6 @@
 import copy
+from argparse import Namespace
+from base64 import b64encode
 
 import pytest
 
@@ -10,7 +12,7 @@ from tests.exchange.conftest import bring, tale_of, upload
 from tests.exchange.files import CARD, CHAT, EVERY, chat, said
 from tests.memories.test_curation import tables_holding
 from tests.model_server import answers
-from worldream.exchange import imports, writing
+from worldream.exchange import commands, imports, writing
 from worldream.models import Import
 from worlds.models import World
 
@@ -275,3 +277,25 @@ def test_markup_in_a_file_stays_text_on_the_pages(api, pages, kind):
     pages.post(f"/imports/{made['id']}/", {"start": "", "format": "prose"})
     shown.append(pages.get(f"/imports/{made['id']}/").text)
     assert all("&lt;x-y&gt;" in page and "<x-y>" not in page for page in shown)
+
+
+def test_counts_are_worded_by_their_number(api, pages, tmp_path):
+    page = pages.get(f"/imports/{upload(api, EVERY['chat'], 'preview=true')['id']}/").text
+    assert "<dt>scene</dt><dd>1</dd>" in page
+    assert "<dt>entries</dt><dd>4</dd>" in page
+    (file := tmp_path / "Saga.jsonl").write_bytes(EVERY["chat"])
+    unset = dict.fromkeys(["choices", "simulation", "format", "preview"])
+    told = commands.run(
+        Namespace(command="import", user=api.user.username, file=str(file), world="quay", **unset)
+    )
+    assert "Saga (1 scene; 4 entries)" in told
+    assert "3 characters, places and things; 1 story; 4 entries." in told
+
+
+def test_a_cards_preview_shows_its_portrait(api, pages):
+    [figure] = files.read(EVERY["png"]).figures.values()
+    drawn, bare = (upload(api, EVERY[kind], "preview=true")["id"] for kind in ("png", "card"))
+    assert f'base64,{b64encode(figure.portrait).decode()}"' in pages.get(f"/imports/{drawn}/").text
+    assert "card-portrait" not in pages.get(f"/imports/{bare}/").text
+    Import.objects.get(pk=drawn).path.unlink()
+    assert "Cancel" in pages.get(f"/imports/{drawn}/").text

@@ -19,6 +19,7 @@ from core.models import User
 from memories.knowledge import Viewpoint
 from worldream.exchange import imports, presence
 from worldream.exchange.archive.packing import pack
+from worldream.exchange.counts import labelled
 from worldream.exchange.exports import EXPORTS
 from worldream.exchange.exports.knowing import Knowing
 from worldream.exchange.imports import Importing
@@ -98,7 +99,7 @@ def _preview(importing: Importing, *, with_scenes: bool) -> Iterator[str]:
 
 
 def _listing(counts: dict[str, Any]) -> str:
-    return ", ".join(f"{name} {count}" for name, count in counts.items())
+    return "; ".join(f"{count} {noun}" for noun, count in labelled(counts))
 
 
 def _progress(step: str, done: int, total: int) -> None:

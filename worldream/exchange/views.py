@@ -1,5 +1,7 @@
 """The drop zone, an import's preview and progress, and the downloads."""
 
+from base64 import b64encode
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 from uuid import UUID
@@ -7,15 +9,15 @@ from uuid import UUID
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.utils.translation import gettext_lazy
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
-from core.errors import NotFound
+from core.errors import Conflict, NotFound
 from core.forms import refusals_shown_in
 from core.pages import posted, show, user_of
 from memories.knowledge import Viewpoint
 from worldream.exchange import downloads, imports
+from worldream.exchange.counts import labelled
 from worldream.exchange.exports import EXPORTS
 from worldream.exchange.forms import PreviewForm, UploadForm
 from worldream.exchange.imports import Importing
@@ -27,18 +29,6 @@ from worlds.models import Node
 from worlds.pages import character_page, in_world
 
 SCENES_PER_PAGE, IMPORTS_SHOWN = 25, 30
-COUNTED = {
-    "nodes": gettext_lazy("Characters, places and things"),
-    "stories": gettext_lazy("Stories"),
-    "cards": gettext_lazy("Cards"),
-    "scenes": gettext_lazy("Scenes"),
-    "conversations": gettext_lazy("Conversations"),
-    "entries": gettext_lazy("Entries"),
-    "lore": gettext_lazy("Lore entries"),
-    "memories": gettext_lazy("Memories"),
-    "beliefs": gettext_lazy("Beliefs"),
-    "suggestions": gettext_lazy("Profile suggestions"),
-}
 
 
 def drop_zone(request: HttpRequest) -> HttpResponse:
@@ -69,7 +59,7 @@ def one_import(request: HttpRequest, import_id: UUID) -> HttpResponse:
         return redirect("imports" if was_waiting else source)
     if source.state == Import.State.PREVIEW:
         return _preview(request, importing)
-    context = {"source": source, "counts": _labelled(source.added)}
+    context = {"source": source, "counts": labelled(source.added)}
     return show(request, "exchange/import.html", context, partials=("progress",))
 
 
@@ -91,7 +81,8 @@ def _preview(request: HttpRequest, importing: Importing) -> HttpResponse:
         "source": source,
         "form": form,
         "page": page,
-        "counts": _labelled(source.preview["counts"]),
+        "counts": labelled(source.preview["counts"]),
+        "portrait": _portrait_in(importing),
     }
     return show(request, "exchange/preview.html", context)
 
@@ -102,8 +93,13 @@ def _same_place(request: HttpRequest, page: int) -> str:
     return f"{request.path}?page={quote(request.POST.get('page') or str(page))}#{quote(anchor)}"
 
 
-def _labelled(counts: dict[str, int]) -> list[tuple[Any, int]]:
-    return [(label, counts[name]) for name, label in COUNTED.items() if name in counts]
+def _portrait_in(importing: Importing) -> str:
+    """As base64, since a card that is not imported yet has no address for it."""
+    if importing.source.format == Format.CARD:
+        with suppress(Conflict):  # the file is gone, but the import can still be cancelled
+            for figure in importing.manuscript.figures.values():
+                return b64encode(figure.portrait or b"").decode()
+    return ""
 
 
 @require_safe
