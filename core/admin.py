@@ -131,15 +131,11 @@ class ReceiptAdmin(RecordAdmin):
 
 
 @admin.register(Notification)
-class NotificationAdmin(RecordAdmin):
+class NotificationAdmin(PrivateAdmin):
     deletable = True
     list_display = ["text", "user", "is_read", "created_at"]
     list_filter = ["is_read"]
     list_select_related = ["user"]
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet:
-        rows = super().get_queryset(request)
-        return rows if request.user.is_superuser else rows.filter(user=request.user)
 
 
 @admin.register(Job)

@@ -80,6 +80,8 @@ def address_of(route, values, tale):
         return members.invite(by=None).path
     if route.startswith("people/invitations/"):
         values = values | {"invitation_id": members.invite(by=None).invitation.pk}
+    if "continuity/<" in route:
+        values = values | {"entry_id": tale.world.main.turns.exclude(speaker=None).first().pk}
     if "beliefs/" in route:
         values = values | {"action": "give-up"}
     return "/" + route if "<" not in route and "atoms" not in route else filled(route, values, tale)

@@ -55,7 +55,7 @@ def test_only_iago_can_recall_his_soliloquies(api):
     assert bring(api, sample("texts/en-othello.txt"), "venice")["counts"]["scenes"] == 15
     venice = tale_of(api, "venice")
     for words in (
-        "I hate the Moor:\nAnd it is thought abroad",
+        "I hate the Moor: And it is thought abroad",
         "Divinity of hell",
         "lose this napkin",
     ):

@@ -11,7 +11,6 @@ from core import limits
 from core.text.sentences import one_line
 from core.text.tokens import count_tokens
 from worldream.exchange.manuscript import Format, Manuscript, Options
-from worldream.exchange.readers import verse
 from worldream.exchange.readers.directions import Act, Roles
 from worldream.exchange.readers.scripts import LONGEST_USUAL_SPEECH, Kind, Script, Token
 from worldream.exchange.readers.staging import Beat, Stage
@@ -209,7 +208,7 @@ def _beats(
         elif kind is Kind.DIRECTION:
             yield from (Beat(bare) for text in texts if (bare := text.strip("_[]()（）. ")))
         elif kind is Kind.SPEECH:
-            for number, part in enumerate(_split(verse.joined(texts), manner)):
+            for number, part in enumerate(_split(one_line(" ".join(texts)), manner)):
                 if number % 2 and not _CONTINUED.fullmatch(part.strip("_. ")):
                     yield Beat(part.strip("_. ") or part, is_manner=True)
                 elif not number % 2 and (words := _BY_DIRECTION.sub("", part).strip()):
@@ -219,7 +218,7 @@ def _beats(
 def _split(speech: str, manner: re.Pattern[str]) -> Iterator[str]:
     """Words and directions in turn."""
     position = 0
-    for found in manner.finditer(speech.replace("\n", " ")):
+    for found in manner.finditer(speech):
         yield speech[position : found.start()]
         yield found[found.lastindex or 0]
         position = found.end()
