@@ -11,9 +11,9 @@ from collections.abc import Sequence
 from itertools import cycle, islice
 from pathlib import Path
 
-from benchmarks.conversations import Conversation
+from benchmarks.populous import texts_in
 from benchmarks.recall import table
-from benchmarks.server import COMMAND, running_server
+from benchmarks.server import COMMAND, running_server, scratch_environment
 
 SIZES = (5_000, 50_000)
 SPEAKERS = ("Mira", "Ada", "Erik", "Ada")
@@ -25,10 +25,9 @@ def main() -> None:
     parser.add_argument("locomo", type=Path, help="a folder with a JSON file for each conversation")
     parser.add_argument("othello", type=Path, help="the play, as plain text")
     options = parser.parse_args()
-    if not (files := sorted(options.locomo.glob("*.json"))):
+    if not (texts := texts_in(options.locomo)):
         parser.error("There is no conversation in this folder.")
     continuity(options.othello)
-    texts = [entry["body"] for file in files for entry in Conversation.read(file).entries]
     costs = [cost(texts, size) for size in SIZES]
     rows = (
         [f"{size:,}", f"{seconds:.1f}", f"{seconds / costs[0][0]:.1f}", f"{megabytes:.0f} MB"]
@@ -40,12 +39,7 @@ def main() -> None:
 def cost(texts: Sequence[str], size: int) -> tuple[float, float]:
     """Of the whole command, on a data folder that has been set up. It takes Linux."""
     with tempfile.TemporaryDirectory() as folder:
-        env = {
-            **os.environ,
-            "WORLDREAM_DATA_DIR": folder,
-            "DATABASE_URL": "",
-            "CELERY_BROKER_URL": "",
-        }
+        env = scratch_environment(WORLDREAM_DATA_DIR=folder)
         subprocess.check_output([*COMMAND, "token", "bench", "--create"], env=env)
         with (file := Path(folder, "chat.jsonl")).open("w") as log:
             for n, text in enumerate(islice(cycle(texts), size)):

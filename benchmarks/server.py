@@ -32,6 +32,11 @@ class Client:
         self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=600)
         self.headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
 
+    def another(self) -> "Client":
+        """With a connection of its own, for another thread."""
+        token = self.headers["Authorization"].removeprefix("Bearer ")
+        return Client(self.connection.port, token, self.pid, self.env)
+
     def call(self, method: str, path: str, body: Any = None) -> Any:
         payload = None if body is None else json.dumps(body).encode()
         self.connection.request(method, quote(path, safe="/?=&"), payload, self.headers)
@@ -72,12 +77,16 @@ class Client:
         return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
 
 
+def scratch_environment(**variables: str) -> dict[str, str]:
+    """It never leads to a real installation by accident, and no limit slows a measurement."""
+    own = {"DATABASE_URL": "", "CELERY_BROKER_URL": "", "WORLDREAM_REQUESTS_PER_MINUTE": "0"}
+    return {**os.environ, **own, **variables}
+
+
 @contextmanager
 def running_server(**variables: str) -> Iterator[Client]:
     with tempfile.TemporaryDirectory() as folder:
-        env = {**os.environ, "WORLDREAM_DATA_DIR": folder, **variables}
-        for name in {"DATABASE_URL", "CELERY_BROKER_URL"} - variables.keys():
-            env.pop(name, None)  # never write to a real installation by accident
+        env = scratch_environment(**{"WORLDREAM_DATA_DIR": folder, **variables})
         token = subprocess.check_output(
             [*COMMAND, "token", "bench", "--create"], env=env, text=True
         )

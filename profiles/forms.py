@@ -89,7 +89,8 @@ class ProfileForm(forms.Form):
         for name, lines in briefing.readable({name: theirs[name] for name in clashes}):
             notice = gettext("Changed elsewhere to: %s. Save again to replace that with yours.")
             self.add_error(name, notice % ("; ".join(lines) or gettext("nothing")))
-            self.data["seen"] += f" {name}:{_tag(theirs[name])}"  # type: ignore[index]
+            tags = f"{self.data.get('seen', '')} {name}:{_tag(theirs[name])}"
+            self.data["seen"] = tags  # type: ignore[index]
         if not clashes:
             content = schema.nested(self.kind, theirs | mine)
             services.save_profile(user=self.user, kind=self.kind, content=content)

@@ -50,7 +50,7 @@ def test_whoever_is_not_staff_is_sent_to_its_login(tale, who):
     plain = (r for r, _view in patterns() if re.fullmatch(r"admin/[^^(]*", r))
     for route in {*plain, "admin/worlds/"} - {"admin/login/", "admin/logout/"}:
         answer = client.get("/" + re.sub("<.*?>", "1", route))
-        is_turned_away = answer.status_code == 404 or answer.url.startswith("/admin/login/")
+        is_turned_away = answer.status_code == 404 or "/login/?next=" in answer.url
         assert is_turned_away, route
 
 
@@ -73,7 +73,8 @@ def test_staff_with_every_right_have_only_their_role(tale, stranger, who):
                 assert staff.get(f"{listing}{row.pk}/{action}/").status_code in (302, 403), listing
         if row := page.context["cl"].queryset.first():
             opened.add(model._meta.model_name)
-            if who == "viewer" or view.role_to_write == "owner":
+            is_curated = model._meta.app_label == "claims"  # which a viewer with the right may
+            if (who == "viewer" and not is_curated) or view.role_to_write == "owner":
                 for action in ("change", "delete"):
                     answer = staff.post(f"{listing}{row.pk}/{action}/", {"post": "yes"})
                     assert answer.status_code == 403, listing

@@ -133,7 +133,7 @@ def walk(tale, values, caller_for, expected):
         with transaction.atomic():
             address = address_of(route, values, tale)
             outcome = outcome_of(send(caller_for(view), view, method, address, tale))
-            transaction.set_rollback(outcome == "in" or route.startswith("people/inv"))
+            transaction.set_rollback(outcome == "in" or route.startswith(("people/inv", "join/")))
         if outcome not in outcomes:
             wrong.append((method, name_of(route), outcome))
     assert wrong == []

@@ -117,7 +117,9 @@ def test_moving_from_sqlite_to_postgresql(new_postgresql, tmp_path, cleanup):
     api.put("/v1/memories/user", {"occupation": "Glasbläserin"})
 
     def known():
-        return tale.api.get("/account/data") | {"exported_at": None}, tale.context("mira", "key")
+        [world] = (stored := tale.api.get("/account/data"))["worlds"]
+        rows = {(table, row["id"]): row for table in world for row in world[table]}
+        return rows, stored["profiles"], tale.context("mira", "key")
 
     before = known()
     server.terminate()

@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from uuid import uuid4
 
 from django.conf import settings
 from django.core.management import call_command
@@ -15,7 +16,6 @@ from django.utils import timezone
 from core.errors import Conflict
 from worldream.operations.tables import replace_rows
 
-ALIAS = "backup"
 KEPT = 3  # of each kind that is made unasked
 
 
@@ -49,15 +49,14 @@ def keep(kind: str) -> Path:
 
 @contextmanager
 def opened(path: Path) -> Iterator[BaseDatabaseWrapper]:
-    described = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": path}}
-    connections[ALIAS] = DatabaseWrapper(
-        connections.configure_settings(described)["default"], ALIAS
-    )
+    alias, described = uuid4().hex, {"ENGINE": "django.db.backends.sqlite3", "NAME": path}
+    whole = connections.configure_settings({"default": described})["default"]
+    connections[alias] = DatabaseWrapper(whole, alias)
     try:
-        with closing(connections[ALIAS]) as database:
+        with closing(connections[alias]) as database:
             yield database
     finally:
-        del connections[ALIAS]
+        del connections[alias]
 
 
 def migrate(database: BaseDatabaseWrapper) -> None:
@@ -67,6 +66,6 @@ def migrate(database: BaseDatabaseWrapper) -> None:
 def _copy_from_postgresql(path: Path) -> None:
     with opened(path) as copy:
         migrate(copy)
-        with transaction.atomic(), transaction.atomic(using=ALIAS), connection.cursor() as cursor:
+        with transaction.atomic(), transaction.atomic(copy.alias), connection.cursor() as cursor:
             cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
             replace_rows(source=connection, target=copy)
