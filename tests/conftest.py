@@ -9,6 +9,7 @@ from django.contrib.auth.models import Group
 from django.core.cache import cache
 from django.db import connection
 from django.test import Client
+from django.utils import translation
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
@@ -37,8 +38,9 @@ def pytest_collection_finish():
 
 
 @pytest.fixture(autouse=True)
-def _empty_cache():
+def _fresh_process():
     cache.clear()
+    translation.deactivate()  # a request leaves its language on
 
 
 @pytest.fixture

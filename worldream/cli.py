@@ -1,6 +1,7 @@
 """The `worldream` command. Django is loaded only once a command needs it."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -148,7 +149,8 @@ def between(least: int, most: int) -> Callable[[str], int]:
 
 def serve(options: argparse.Namespace) -> None:
     answers_to = "*" if options.host in EVERY_INTERFACE else options.host
-    os.environ.setdefault("WORLDREAM_HOSTS", answers_to)
+    if not os.environ.get("WORLDREAM_URL"):
+        os.environ.setdefault("WORLDREAM_HOSTS", answers_to)
     prepare(thorough=True)
     from worldream import server
 
@@ -216,6 +218,7 @@ def load_django() -> None:
     import django
     from django.core.exceptions import ImproperlyConfigured
 
+    gc.set_threshold(50_000, 20, 20)  # by default, it looks for cycles many times in each request
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "worldream.settings")
     try:
         django.setup()

@@ -1,6 +1,8 @@
 """Story times as people read them on a page, and why one that they typed is refused."""
 
-from django.utils.dates import MONTHS
+from datetime import date
+
+from django.utils.formats import date_format
 from django.utils.translation import get_language, pgettext
 from django.utils.translation import gettext as _
 
@@ -41,7 +43,7 @@ def written_day(time: int, calendar: Calendar) -> str:
         return _("Day %d") % calendar.day_of(time)
     at = calendar.date(time)
     year, era = calendar.in_era(at.year) if isinstance(calendar, Invented) else (at.year, "")
-    month = calendar.month_name(at.month) or MONTHS[at.month]
+    month = calendar.month_name(at.month) or _gregorian_month(at.month)
     parts = {"day": at.day, "month": month, "year": year, "era": era}
     return (pgettext("story date", "%(day)d %(month)s %(year)d %(era)s") % parts).strip()
 
@@ -71,6 +73,10 @@ def ago(time: int, now: int, calendar: Calendar) -> str:
 
 def length(seconds: int, calendar: Calendar) -> str:
     return duration(calendar.span(0, seconds), _interface_language())
+
+
+def _gregorian_month(number: int) -> str:
+    return date_format(date(2000, number, 1), pgettext("a month in a date, as a date format", "F"))
 
 
 def _interface_language() -> Language:

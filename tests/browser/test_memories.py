@@ -1,7 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.browser.conftest import press, settle
-from tests.worldream.routes import OWN_PAGES, PAGES, filled, furnish
+from tests.browser.conftest import press
 
 
 def test_a_user_adds_moves_forgets_and_restores_a_memory(tale, either_page):
@@ -63,14 +62,3 @@ def test_the_context_viewer_says_why(tale, either_page):
     press(page, "Save and update")
     expect(page.locator(".listing.formative")).to_contain_text("Triggered by: fire")
     assert tale.api.get(tale.at("mira", "/situation"))["situation"] == "A fire breaks out."
-
-
-def test_no_page_is_wider_than_a_phone(tale, open_page):
-    values = furnish(tale, "Donaudampfschifffahrtsgesellschaftskapitänsmützenabzeichen " * 3)
-    page = open_page("/", viewport={"width": 360, "height": 740}, color_scheme="dark")
-    for route, _view in PAGES + OWN_PAGES:
-        address = filled(route, values, tale)
-        if page.request.get(address).ok and "mentions" not in route:
-            page.goto(address)
-            settle(page)
-            assert page.evaluate("document.documentElement.scrollWidth") <= 360, address

@@ -65,7 +65,7 @@ def test_behind_https_the_deployment_checks_are_clean(migrated_folder, cleanup):
     installation = Installation(migrated_folder, "", cleanup)
     installation.env["WORLDREAM_URL"] = "https://stories.example"
     assert "The settings pass every check." in installation.run("doctor")
-    client = installation.serve("")[1].client
+    client = installation.serve("none")[1].client
     page = client.get("/login/", headers={"Host": "stories.example"})
     assert "Secure" in page.headers["Set-Cookie"]
     assert "max-age" in page.headers["Strict-Transport-Security"]

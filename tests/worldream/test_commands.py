@@ -102,3 +102,10 @@ def test_import_export_and_unimport(env, tmp_path):
     assert ("Alone at last" in dossier.read_text(), "sank" in dossier.read_text()) == (True, False)
     assert run(env, *made.stdout.split("worldream ")[-1].split()).returncode == 0
     assert run(env, "export", *whose, str(tmp_path / "gone.zip")).returncode == 1
+
+
+@pytest.mark.parametrize("option", ["--help", "--version"])
+def test_help_and_version_load_no_django(new_env, option):
+    done = run(new_env | {"PYTHONPROFILEIMPORTTIME": "1"}, option)
+    assert ("worldream" in done.stdout, "argparse" in done.stderr) == (True, True)
+    assert "django" not in done.stderr

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from django.utils.translation import ngettext
+from django.utils.translation import npgettext
 
 
 def labelled(counts: Mapping[str, int]) -> list[tuple[str, int]]:
@@ -12,17 +12,19 @@ def labelled(counts: Mapping[str, int]) -> list[tuple[str, int]]:
         return counts.get(name, 0)
 
     nouns = {
-        "nodes": ngettext(
-            "character, place or thing", "characters, places and things", of("nodes")
+        "nodes": npgettext(
+            "counted", "character, place or thing", "characters, places and things", of("nodes")
         ),
-        "stories": ngettext("story", "stories", of("stories")),
-        "cards": ngettext("card", "cards", of("cards")),
-        "scenes": ngettext("scene", "scenes", of("scenes")),
-        "conversations": ngettext("conversation", "conversations", of("conversations")),
-        "entries": ngettext("entry", "entries", of("entries")),
-        "lore": ngettext("lore entry", "lore entries", of("lore")),
-        "memories": ngettext("memory", "memories", of("memories")),
-        "beliefs": ngettext("belief", "beliefs", of("beliefs")),
-        "suggestions": ngettext("profile suggestion", "profile suggestions", of("suggestions")),
+        "stories": npgettext("counted", "story", "stories", of("stories")),
+        "cards": npgettext("counted", "card", "cards", of("cards")),
+        "scenes": npgettext("counted", "scene", "scenes", of("scenes")),
+        "conversations": npgettext("counted", "conversation", "conversations", of("conversations")),
+        "entries": npgettext("counted", "entry", "entries", of("entries")),
+        "lore": npgettext("counted", "lore entry", "lore entries", of("lore")),
+        "memories": npgettext("counted", "memory", "memories", of("memories")),
+        "beliefs": npgettext("counted", "belief", "beliefs", of("beliefs")),
+        "suggestions": npgettext(
+            "counted", "profile suggestion", "profile suggestions", of("suggestions")
+        ),
     }
     return [(noun, counts[name]) for name, noun in nouns.items() if name in counts]
