@@ -92,7 +92,7 @@ def _links(viewpoint: Viewpoint, memories: Sequence[Remembrance]) -> dict[int, l
     targets = known(viewpoint).filter(atom__in={pk for memory in memories for pk in memory.linked})
     held = list(targets.order_by("pk").values_list("atom", flat=True))
     by_hand = {m.pk: [pk for pk in held if str(pk) in m.linked] for m in memories}
-    reader = Reader(viewpoint, Directory(viewpoint.simulation))
+    reader = Reader(viewpoint, Directory.for_reading(viewpoint.simulation))
     with index_of(viewpoint, reader.directory) as index:
         akin = {m.pk: associations(index, m.pk, reader.names(m)) for m in memories}
     wanted = Remembrance.objects.only("atom").in_bulk({pk for ids in akin.values() for pk in ids})

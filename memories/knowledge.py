@@ -147,7 +147,8 @@ def as_it_seems(memory: Remembrance) -> None:
 
 def holders_of(viewpoint: Viewpoint, memory_ids: Collection[UUID]) -> QuerySet[Any]:
     """The others who had these memories by then, with `state_then`. Not for a player."""
-    rows = stood(viewpoint.simulation.remembrances.filter(atom__in=memory_ids), viewpoint.moment)
+    # An atom is of one simulation. Told which, SQLite would walk all of that one's rows instead.
+    rows = stood(Remembrance.objects.filter(atom__in=memory_ids), viewpoint.moment)
     others = rows.exclude(character=viewpoint.character).exclude(is_overseen=True)
     return others.none() if viewpoint.is_players else others
 

@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from django.db.models import Max
+from django.db.models import OuterRef, Subquery
+from django.utils.html import format_html_join
 
 from worlds.access import Visit
+from worlds.models import Turn
 
 MOST_CHAPTERS = 300
 
@@ -12,8 +14,20 @@ MOST_CHAPTERS = 300
 def slider_of(visit: Visit) -> dict[str, Any]:
     simulation, moment = visit.simulation, visit.moment
     turn = simulation.turns.filter(moment.passed).select_related("story", "scene").last()
-    scenes = simulation.scenes.annotate(end=Max("turns__sequence")).filter(end__isnull=False)
-    chapters = list(scenes.select_related("story").order_by("-end")[:MOST_CHAPTERS])[::-1]
+    last = Turn.objects.filter(scene=OuterRef("pk")).order_by("-sequence").values("sequence")[:1]
+    scenes = simulation.scenes.annotate(end=Subquery(last)).filter(end__isnull=False)
+    latest = scenes.order_by("-end").values_list("pk", "end", "name", "story__title")[
+        :MOST_CHAPTERS
+    ]
+    # Not in the template, which would take longer over them than over the rest of most pages.
+    chapters = format_html_join(
+        "",
+        '<option value="{}"{}>{}</option>',
+        (
+            (end, " selected" if turn and pk == turn.scene_id else "", name or story)
+            for pk, end, name, story in reversed(list(latest))
+        ),
+    )
     position = moment.turn if moment.turn is not None else turn.sequence if turn else 0
     return {
         "last": simulation.last_sequence,

@@ -126,7 +126,11 @@ class Nodes(Endpoint):
             rows = rows.filter(world=access.find_world(self.user, wanted["world"]))
         if "kind" in wanted:
             rows = rows.filter(kind=wanted["kind"])
-        rows = rows.select_related("world__owner", "simulation").order_by("title", "id")
+        rows = (
+            rows.prefetch_related("world__owner")
+            .select_related("simulation")
+            .order_by("title", "id")
+        )
         return self.page(
             shapes.NodeSerializer,
             rows,

@@ -113,6 +113,7 @@ class Turn(Forkable):
         ]
         indexes = [
             models.Index(fields=["simulation", "story", "sequence"]),
+            models.Index(fields=["scene", "sequence"]),
             models.Index(
                 fields=["origin"], condition=models.Q(origin__isnull=False), name="turn_copies"
             ),

@@ -20,11 +20,9 @@ RADIUS, CLEARANCE, BEND = 140, 24, 14
 
 def graph_of(visit: Visit, character: Node, own: list[Bond]) -> dict[str, Any]:
     """The character, those closest to them, and then those who have witnessed the most."""
-    cast = [] if visit.is_player else visit.directory.of_kind(Node.Kind.CHARACTER)
-    witnessed = stood(visit.simulation.remembrances.filter(is_overseen=False), visit.moment)
-    busy = Counter(dict(witnessed.values_list("character").annotate(Count("pk"))))
-    others = sorted((node for node in cast if busy[node.pk]), key=lambda node: -busy[node.pk])
-    chosen = list(dict.fromkeys([character, *(bond.other for bond in own), *others]))
+    chosen = [character, *(bond.other for bond in own)]
+    if not visit.is_player:
+        chosen = list(dict.fromkeys([*chosen, *_witnesses(visit, MOST_CHARACTERS - len(chosen))]))
     shown = sorted(chosen[:MOST_CHARACTERS], key=lambda node: node.slug)  # the same on every tab
     spots = {node: on_circle(n, len(shown), RADIUS) for n, node in enumerate(shown)}
     edges = [
@@ -41,6 +39,16 @@ def graph_of(visit: Visit, character: Node, own: list[Bond]) -> dict[str, Any]:
         "edges": sorted(edges, key=lambda edge: edge["from"] == character),
         "left_out": len(chosen) - len(shown),
     }
+
+
+def _witnesses(visit: Visit, room: int) -> list[Node]:
+    """Counting what each has witnessed is spared when there is no room to draw them anyway."""
+    cast = visit.directory.of_kind(Node.Kind.CHARACTER)
+    if room <= 0:
+        return cast
+    witnessed = stood(visit.simulation.remembrances.filter(is_overseen=False), visit.moment)
+    busy = Counter(dict(witnessed.values_list("character").annotate(Count("pk"))))
+    return sorted((node for node in cast if busy[node.pk]), key=lambda node: -busy[node.pk])
 
 
 def _look(bond: Bond) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The Relationships tab."""
 
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
@@ -22,7 +23,7 @@ from worlds.access import Visit
 from worlds.models import Node
 from worlds.pages import character_editors_page, players_page
 
-MEMORIES_SHOWN = 12
+MEMORIES_SHOWN, BONDS_PER_PAGE = 12, 20
 
 
 @require_safe
@@ -30,11 +31,14 @@ MEMORIES_SHOWN = 12
 def bond_list(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
     bonds = bonds_of(Viewpoint.of(visit, character), visit.directory)
     met = {character, *(bond.other for bond in bonds)}
+    cast = filter(visit.knows, visit.directory.of_kind(Node.Kind.CHARACTER))
+    page = Paginator(bonds, BONDS_PER_PAGE).get_page(request.GET.get("page"))
     context = {
         "character": character,
         "tab": "relationships",
-        "tiles": [(b, charts.radar_of(b.course.vector), manner(b.course, "en")) for b in bonds],
-        "strangers": [n for n in visit.nodes().filter(kind=Node.Kind.CHARACTER) if n not in met],
+        "page": page,
+        "tiles": [(b, charts.radar_of(b.course.vector), manner(b.course, "en")) for b in page],
+        "strangers": [] if page.has_next() else [node for node in cast if node not in met],
         "graph": graph_of(visit, character, bonds),
     }
     return show(request, "play/bonds.html", context)

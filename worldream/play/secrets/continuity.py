@@ -1,11 +1,11 @@
 """Finds the lines whose speaker relies on something that only others know."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db import transaction
@@ -33,6 +33,8 @@ EXPLAINED = 0.7  # the share of the words in common that one memory of the speak
 PLAIN = 3  # uncommon words, or two and a name
 GUARDED = ("#secret", "#crime", "#betrayal", "#death", "#disaster", "#debt")
 FAMILIAR = 0.01  # the share of all memories with a word, beyond which it gives nothing away
+
+Scenes = Callable[[UUID | None], set[int]]  # those in which a character witnessed anything
 
 
 @dataclass(frozen=True)
@@ -65,12 +67,13 @@ def slips_in(turns: Iterable[Turn], directory: Directory) -> list[Slip]:
     # A line that is rewritten to rely on something else is warned of again.
     dismissed = {s.turn.pk for s in suspicions if any((s.turn.pk, a) in waived for a in s.sources)}
     slips: dict[UUID, Slip] = {}
+    scenes_of = cache(_scenes_of)
     for suspicion in _unexplained(suspicions, directory):
         line = suspicion.turn.pk
         if (
             line not in dismissed
             and line not in slips
-            and (slip := _confirmed(suspicion, directory))
+            and (slip := _confirmed(suspicion, directory, scenes_of))
         ):
             slips[line] = slip
     return list(slips.values())
@@ -162,43 +165,48 @@ def _unexplained(suspicions: Sequence[Suspicion], directory: Directory) -> Itera
             yield suspicion
 
 
-def _confirmed(suspicion: Suspicion, directory: Directory) -> Slip | None:
+def _confirmed(suspicion: Suspicion, directory: Directory, scenes_of: Scenes) -> Slip | None:
     line = suspicion.turn
     # What was added by hand, or written as a flashback, counts from its own time on.
     before = Q(sequence__lt=line.sequence) | Q(turn=None) | Q(learned_at__lt=line.story_time)
-    wanted = Remembrance.objects.filter(before, atom__in=suspicion.alibis, is_overseen=False)
-    rows = list(
-        stood(wanted, Moment(time=line.story_time))
-        .select_related("atom", "turn")
-        .order_by("sequence")
+    wanted = Remembrance.objects.filter(before, is_overseen=False).order_by("sequence")
+    rows = stood(wanted, Moment(time=line.story_time))
+    others = list(
+        rows.filter(atom__in=suspicion.alibis.intersection(suspicion.sources))
+        .exclude(state_then=State.FORGOTTEN)
+        .exclude(character=line.speaker_id)
+        .values_list("atom", "character", "turn__scene", "tags", named=True)
     )
-    held = [m for m in rows if m.state_then != State.FORGOTTEN]
-    others = [
-        m for m in held if m.atom_id in suspicion.sources and m.character_id != line.speaker_id
-    ]
-    source = next((m for m in others if suspicion.is_plain or _is_private(m, suspicion)), None)
-    own = [m.full_text for m in held if m.character_id == line.speaker_id]
-    if source is None or _is_explained(suspicion, own, directory):
+    private = (m.atom for m in others if suspicion.is_plain or _is_private(m, suspicion, scenes_of))
+    source = next(private, None)
+    if source is None:
+        return None
+    own = rows.filter(atom__in=suspicion.alibis, character=line.speaker_id).select_related("atom")
+    remembered = [m.full_text for m in own if m.state_then != State.FORGOTTEN]
+    if _is_explained(suspicion, remembered, directory):
         return None
     words = words_in(line.body, directory)
     return Slip(
         line,
-        source.atom,
+        MemoryAtom.objects.get(pk=source),
         [word for term, word in words.items() if term in suspicion.terms],
-        sorted({directory.nodes[m.character_id] for m in others}, key=lambda node: node.title),
-        any(m.atom_id == source.atom_id and m.character_id == line.speaker_id for m in rows),
+        sorted({directory.nodes[m.character] for m in others}, key=lambda node: node.title),
+        any(m.atom_id == source for m in own),
     )
 
 
-def _is_private(memory: Remembrance, suspicion: Suspicion) -> bool:
+def _is_private(hold: Any, suspicion: Suspicion, scenes_of: Scenes) -> bool:
     """By what it is about, or because the speaker was in its scene and yet did not hear it."""
     if len(suspicion.terms) == 1:
-        return has_tag(memory.tags, GUARDED[0])
-    if memory.turn is None or any(has_tag(memory.tags, tag) for tag in GUARDED):
+        return has_tag(hold.tags, GUARDED[0])
+    if hold.turn__scene is None or any(has_tag(hold.tags, tag) for tag in GUARDED):
         return True
-    return Turn.objects.filter(
-        scene=memory.turn.scene_id, witnesses=suspicion.turn.speaker_id
-    ).exists()
+    return hold.turn__scene in scenes_of(suspicion.turn.speaker_id)
+
+
+def _scenes_of(character_id: UUID | None) -> set[int]:
+    witnessed = Turn.objects.filter(witnesses=character_id).order_by()
+    return set(witnessed.values_list("scene", flat=True).distinct())
 
 
 def _is_explained(suspicion: Suspicion, remembered: list[str], directory: Directory) -> bool:

@@ -1,12 +1,17 @@
 """Which memories to offer for the knowledge map."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from uuid import UUID
 
-from django.db.models import Count, Exists, Max, OuterRef, Q
+from django.core.cache import cache
+from django.db.models import Count, Max, Q, QuerySet
+from django.db.models.functions import Least
 
+from core.text.words import digest
 from memories.knowledge import stood
-from memories.models import MemoryAtom, Telling
+from memories.models import MemoryAtom, Remembrance, Telling
 from memories.recall.chronicle import chronicle_of, words_in
+from memories.shelves import CACHE_SECONDS
 from memories.vocabulary import State
 from worlds.directory import Directory
 from worlds.models import Node
@@ -22,38 +27,47 @@ class Secret(NamedTuple):
 
 def secrets_in(directory: Directory, moment: Moment, query: str = "") -> list[Secret]:
     """Those with the query's words or, without one, the weightiest that not everyone knows."""
+    ids = _matching(query, directory, moment) if query.strip() else _weightiest(directory, moment)
+    atoms = MemoryAtom.objects.select_related("event").defer("embedding").in_bulk(ids)
+    knowing = _holds_on(ids, moment).exclude(state_then=State.FORGOTTEN)
+    pairs = list(knowing.order_by("character__title").values_list("atom", "character"))
+    return [
+        Secret(atoms[pk], [directory.nodes[who] for atom, who in pairs if atom == pk]) for pk in ids
+    ]
+
+
+def _holds_on(ids: list[UUID], moment: Moment) -> QuerySet[Any]:
+    return stood(Remembrance.objects.filter(atom__in=ids, is_overseen=False), moment)
+
+
+def _matching(query: str, directory: Directory, moment: Moment) -> list[UUID]:
+    terms = frozenset(words_in(query, directory))
+    with chronicle_of(directory) as chronicle:
+        near = chronicle.near(terms, least=(len(terms) + 1) // 2)[: 20 * MOST]
+    existing = set(_holds_on(near, moment).values_list("atom", flat=True))
+    return [pk for pk in near if pk in existing][:MOST]
+
+
+def _weightiest(directory: Directory, moment: Moment) -> list[UUID]:
+    """It weighs every memory in the simulation, so the answer is kept until a mind changes."""
     simulation = directory.simulation
-    held = stood(simulation.remembrances.filter(is_overseen=False), moment)
-    if query.strip():
-        terms = frozenset(words_in(query, directory))
-        with chronicle_of(directory) as chronicle:
-            near = chronicle.near(terms, least=(len(terms) + 1) // 2)[: 20 * MOST]
-        existing = set(held.filter(atom__in=near).values_list("atom", flat=True))
-        ids = [pk for pk in near if pk in existing][:MOST]
-    else:
-        retold = Telling.objects.filter(turn=OuterRef("turn"), source__isnull=False)
+    cast = len(directory.of_kind(Node.Kind.CHARACTER)) - len(directory.narrators)
+    versions = simulation.minds.order_by("pk").values_list("version", flat=True)
+    key = f"secrets:{digest(simulation.pk, moment, cast, *versions)}"
+    if (ids := cache.get(key)) is None:
+        held = stood(simulation.remembrances.filter(is_overseen=False), moment)
+        retold = Telling.objects.filter(turn__simulation=simulation, source__isnull=False)
         rows = (
-            held.filter(~Exists(retold))
+            held.filter(Q(turn=None) | ~Q(turn__in=retold.values("turn")))
             .values("atom")
             .annotate(
                 holders=Count("pk"),
                 weight=Max("importance"),
                 turn_number=Max("sequence"),
-                tagged=Count("pk", filter=Q(tags__icontains='"#secret"')),
+                tagged=Least(Count("pk", filter=Q(tags__icontains='"#secret"')), 1),
             )
         )
-        cast = len(directory.of_kind(Node.Kind.CHARACTER)) - len(directory.narrators)
-        unshared = rows.filter(holders__lt=cast).order_by("-weight", "holders", "turn_number")
-        ids = [
-            row["atom"]
-            for part in (Q(tagged__gt=0), Q(tagged=0))
-            for row in unshared.filter(part)[:MOST]
-        ][:MOST]
-    atoms = simulation.atoms.select_related("event").defer("embedding").in_bulk(ids)
-    knowing = (
-        held.filter(atom__in=ids).exclude(state_then=State.FORGOTTEN).order_by("character__title")
-    )
-    pairs = list(knowing.values_list("atom", "character"))
-    return [
-        Secret(atoms[pk], [directory.nodes[who] for atom, who in pairs if atom == pk]) for pk in ids
-    ]
+        unshared = rows.filter(holders__lt=cast)
+        in_order = unshared.order_by("-tagged", "-weight", "holders", "turn_number")
+        cache.set(key, ids := [row["atom"] for row in in_order[:MOST]], CACHE_SECONDS)
+    return list(ids)

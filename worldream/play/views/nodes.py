@@ -30,6 +30,8 @@ from worlds.access import Visit
 from worlds.models import Node, Role
 from worlds.pages import in_world, players_page
 
+CAST_PER_PAGE = 30
+
 
 @require_safe
 @in_world(Role.PLAYER)
@@ -39,11 +41,14 @@ def overview(request: HttpRequest, visit: Visit) -> HttpResponse:
         simulation.conflicts.filter(choice=""),
         simulation.proposals.filter(state=Proposal.State.HELD),
     ]
+    nodes = {k: list(filter(visit.knows, visit.directory.of_kind(k))) for k in Node.Kind.values}
+    cast, query = nodes[Node.Kind.CHARACTER], request.GET.get("q", "").strip()[: limits.NAME]
+    if query:
+        cast = [n for n in visit.directory.complete(query) if n.is_character and visit.knows(n)]
     context = {
-        "nodes": {
-            kind: list(filter(visit.knows, visit.directory.of_kind(kind)))
-            for kind in Node.Kind.values
-        },
+        "nodes": nodes,
+        "query": query,
+        "page": Paginator(cast, CAST_PER_PAGE).get_page(request.GET.get("page")),
         "waiting": sum(rows.count() for rows in waiting),
     }
     return show(request, "play/world.html", context)
