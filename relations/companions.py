@@ -1,11 +1,13 @@
 """The one door to a user's relationships."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 
 from core.models import User
 from core.text.language import CODES, language_named
@@ -94,3 +96,18 @@ class Companionship:
         if simulation := self.relationship.simulation:
             return simulation.world.language
         return language_named(self.facts["language"] or "") or CODES[0]
+
+
+def companionships(relationships: Iterable[Relationship]) -> list[Companionship]:
+    """For a list: the conversations and layers of all of them are fetched together."""
+    found = [Companionship(relationship) for relationship in relationships]
+    ids = [now.relationship.pk for now in found]
+    saved = defaultdict(list)
+    for conversation in Conversation.objects.filter(relationship__in=ids).defer("messages"):
+        saved[conversation.relationship_id].append(conversation)
+    versions = Layers.objects.filter(relationship__in=ids).values("relationship")
+    newest = versions.annotate(newest=Max("pk")).values("newest")
+    layers = {row.relationship_id: row for row in Layers.objects.filter(pk__in=newest)}
+    for now, pk in zip(found, ids, strict=True):
+        now.__dict__.update(conversations=saved[pk], layers=layers.get(pk) or Layers())
+    return found

@@ -18,6 +18,7 @@ from core.pages import confirm, posted, show, user_of
 from relations import charts, showing
 from relations.companions import (
     Companionship,
+    companionships,
     find_relationship,
     relationship_with,
     relationships_of,
@@ -63,7 +64,7 @@ def companions(request: HttpRequest) -> HttpResponse:
             "radar": charts.radar_of(now.course.vector),
             "manner": manner(now.course, "en"),
         }
-        for now in map(Companionship, [relationship_with(user), *others.order_by("-met")])
+        for now in companionships([relationship_with(user), *others.order_by("-met")])
     ]
     return show(request, "relations/companions.html", {"tiles": tiles, "left": left})
 

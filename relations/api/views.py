@@ -8,7 +8,7 @@ from core.api.base import Endpoint, PageQuery, page_of
 from core.errors import NotFound
 from core.text.tokens import count_tokens
 from relations.api import serializers as shapes
-from relations.companions import Companionship, find_relationship, relationships_of
+from relations.companions import Companionship, companionships, find_relationship, relationships_of
 from relations.models import Conversation, Relationship
 from relations.prompt import prompt_block
 from relations.services import conversations, sleep
@@ -26,9 +26,7 @@ class Relationships(Endpoint):
     def get(self, request: Request) -> Response:
         """Yours, with the assistant and with characters."""
         rows = relationships_of(self.user)
-        return self.page(
-            shapes.CompanionshipSerializer, rows, lambda r: list(map(Companionship, r))
-        )
+        return self.page(shapes.CompanionshipSerializer, rows, companionships)
 
 
 class RelationshipEndpoint(Endpoint):
