@@ -1,3 +1,6 @@
+from collections.abc import Callable
+from typing import TypeVar
+
 from celery import shared_task
 from django.db import transaction
 from django.db.models import Count, F, Q
@@ -9,6 +12,8 @@ from relations import reading
 from relations.companions import SLEEP_AFTER, Companionship
 from relations.models import Conversation, Relationship, Source
 from relations.services import sleep
+
+T = TypeVar("T")
 
 
 @shared_task
@@ -28,27 +33,25 @@ def catch_missed_sleep() -> None:
 @shared_task(base=SlowTask)
 def score_conversation(conversation_id: str) -> None:
     conversation = Conversation.objects.filter(pk=conversation_id, source=Source.ESTIMATED).first()
-    if conversation and (server := _server_for(conversation.relationship)):
-        with background.tried_again():
-            reading.score(conversation, server)
+    if conversation:
+        _ask(reading.score, conversation, conversation.relationship)
 
 
 @shared_task(base=SlowTask)
 def suggest_facts(conversation_id: str) -> None:
-    conversation = Conversation.objects.filter(pk=conversation_id).first()
-    if conversation and (server := _server_for(conversation.relationship)):
-        with background.tried_again():
-            reading.suggest(conversation, server)
+    if conversation := Conversation.objects.filter(pk=conversation_id).first():
+        _ask(reading.suggest, conversation, conversation.relationship)
 
 
 @shared_task(base=SlowTask)
 def word_layers(relationship_id: str) -> None:
-    relationship = Relationship.objects.filter(pk=relationship_id).first()
-    if relationship and (server := _server_for(relationship)):
-        with background.tried_again():
-            reading.condense(Companionship(relationship, until_last_sleep=True), server)
+    if relationship := Relationship.objects.filter(pk=relationship_id).first():
+        _ask(reading.condense, Companionship(relationship, until_last_sleep=True), relationship)
 
 
-def _server_for(relationship: Relationship) -> Connection | None:
+def _ask(read: Callable[[T, Connection], None], subject: T, relationship: Relationship) -> None:
+    """Unless there is no model, or the character's world does not let it read along."""
     simulation = relationship.simulation
-    return background.server() if simulation is None or simulation.world.model_reads else None
+    if (simulation is None or simulation.world.model_reads) and (server := background.server()):
+        with background.tried_again():
+            read(subject, server)
