@@ -12,8 +12,7 @@ from django.db.models.fields.json import KT
 from claims import past
 from claims.models import Audit, Claim, Conflict, Evidence, Proposal
 from claims.models.audits import SIDES, STATE
-from core.prepared import Prepared, Slot
-from memories.knowledge import Viewpoint, as_it_seems
+from memories.knowledge import Viewpoint, as_it_seems, ever_had
 from memories.models import Remembrance
 from worlds.directory import Directory
 from worlds.models import Node, Simulation
@@ -63,15 +62,7 @@ def claims_of(viewpoint: Viewpoint) -> QuerySet[Any]:
     return as_of(rows.annotate(is_players=Value(viewpoint.is_players)), viewpoint.moment)
 
 
-def has_any(viewpoint: Viewpoint) -> bool:
-    """At any moment. It takes a fraction of the time that finding none would."""
-    return bool(_any_claim(simulation=viewpoint.simulation.pk, observer=viewpoint.character.pk))
-
-
-@Prepared
-def _any_claim() -> QuerySet[Any, Any]:
-    theirs = Claim.objects.filter(simulation=Slot("simulation"), observer=Slot("observer"))
-    return theirs.values_list("pk")[:1]
+has_any = ever_had(Claim.objects.all(), "observer")
 
 
 def load(rows: QuerySet[Any]) -> list[Belief]:

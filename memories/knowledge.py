@@ -1,7 +1,7 @@
 """The one door to what a character knows. Recall, context, lists and pages all come through it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -74,14 +74,18 @@ def _latest_disposition() -> QuerySet[Disposition]:
     return rows.reverse()[:1]
 
 
-def has_had_conditions(viewpoint: Viewpoint) -> bool:
-    return bool(_conditions(simulation=viewpoint.simulation.pk, character=viewpoint.character.pk))
+def ever_had(rows: QuerySet[Any], whose: str = "character") -> Callable[[Viewpoint], bool]:
+    """A test for any such row, at any moment. It is far quicker than a search that finds none."""
+    theirs = {"simulation": Slot("simulation"), whose: Slot("who")}
+    first = Prepared(lambda: rows.filter(**theirs).values_list("pk")[:1])
+
+    def has_had(viewpoint: Viewpoint) -> bool:
+        return bool(first(simulation=viewpoint.simulation.pk, who=viewpoint.character.pk))
+
+    return has_had
 
 
-@Prepared
-def _conditions() -> QuerySet[Any, Any]:
-    rows = Disposition.objects.filter(simulation=Slot("simulation"), character=Slot("character"))
-    return rows.exclude(memory_conditions={}).values_list("pk")[:1]
+has_had_conditions = ever_had(Disposition.objects.exclude(memory_conditions={}))
 
 
 def forgotten_count(viewpoint: Viewpoint) -> int:

@@ -11,9 +11,8 @@ from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 
 from core.errors import NotFound
-from core.prepared import Prepared, Slot
 from core.text.concepts import concept, name_key
-from memories.knowledge import NEWEST_FIRST, Viewpoint, known
+from memories.knowledge import NEWEST_FIRST, Viewpoint, ever_had, known
 from skills import checks
 from skills.checks import Check, Subject
 from skills.effects import read_effect
@@ -118,15 +117,7 @@ def abilities_of(viewpoint: Viewpoint) -> Abilities:
     return Abilities(had, [condition for condition in conditions if not condition.is_removed])
 
 
-def has_skills(viewpoint: Viewpoint) -> bool:
-    """At any moment. It takes a fraction of the time that finding none would."""
-    return bool(_any_skill(simulation=viewpoint.simulation.pk, character=viewpoint.character.pk))
-
-
-@Prepared
-def _any_skill() -> QuerySet[Any, Any]:
-    theirs = Skill.objects.filter(simulation=Slot("simulation"), character=Slot("character"))
-    return theirs.values_list("pk")[:1]
+has_skills = ever_had(Skill.objects.all())
 
 
 def memories_of(viewpoint: Viewpoint, skill: Skill) -> QuerySet[Any]:
