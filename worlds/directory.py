@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from core import limits
@@ -20,15 +20,10 @@ def visible_nodes(simulation: Simulation) -> QuerySet[Node]:
     return Node.objects.filter(simulation.sees, world_id=simulation.world_id)
 
 
-def _visible() -> QuerySet[Node]:
-    """`visible_nodes`, for the prepared queries that nearly every request needs."""
-    run = Slot("simulation")
-    inherited = Node.objects.filter(forks=run).values("pk")
-    seen = Q(simulation=None) | Q(simulation=run) | Q(pk__in=inherited)
-    return Node.objects.filter(seen, world=Slot("world"))
-
-
-_all_visible = Prepared(_visible)
+@Prepared
+def _all_visible() -> QuerySet[Node]:
+    """`visible_nodes`, which nearly every request needs."""
+    return Node.objects.filter(Simulation.seen_by(Slot("simulation")), world=Slot("world"))
 
 
 def require_visible(

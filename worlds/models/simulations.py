@@ -105,8 +105,13 @@ class Simulation(models.Model):
     @property
     def sees(self) -> models.Q:
         """Of its world's nodes: the common ones, its own, and those of what it was forked from."""
-        inherited = models.Q(pk__in=self.inherited_nodes.values("pk"))
-        return models.Q(simulation=None) | models.Q(simulation=self) | inherited
+        return self.seen_by(self.pk)
+
+    @classmethod
+    def seen_by(cls, simulation_id: uuid.UUID | models.Expression) -> models.Q:
+        links = cls.inherited_nodes.through.objects.filter(simulation=simulation_id)
+        inherited = models.Q(pk__in=links.values("node"))
+        return models.Q(simulation=None) | models.Q(simulation=simulation_id) | inherited
 
 
 class Dated(models.Model):
