@@ -56,12 +56,7 @@ def quotes_a_chat(visit: Visit, text: str) -> bool:
 
 class _Keeping:
     def __init__(self, visit: Visit, chat: Chat, persona: Node, story: Node) -> None:
-        self.simulation, self.author, self.chat, self.story = (
-            visit.simulation,
-            visit.user,
-            chat,
-            story,
-        )
+        self.simulation, self.author, self.chat = visit.simulation, visit.user, chat
         self.directory = visit.directory
         if persona.pk not in self.directory.nodes:
             self.directory = Directory(self.simulation)
@@ -132,21 +127,16 @@ class _Keeping:
         """Edits are retcons. If one changes who is there, all that follows is heard anew."""
         if not (found.edited or found.gone):
             return
-        old = self._load([*found.edited.values(), *found.gone])
+        touched = self._turns_of([*found.edited.values(), *found.gone])
+        old = {turn.sequence: turn for turn in touched.select_related("speaker")}
         doomed = self._taken_back(found, old)
-        moves = [n for line in doomed for n in line.turns if self._moves(old[n])]
-        moves += self._moving_edits(found, old)
-        lines, found.placed = sorted((found.placed | found.edited).items()), {}
-        for position, stored in lines:
-            if moves and stored.turns[-1] >= min(moves):
-                doomed.append(stored)
-            else:
-                found.placed[position] = stored
+        first_move = self._first_move(found, doomed, old)
+        doomed += _keep_before(found, first_move)
         for position in sorted(found.edited.keys() & found.placed.keys()):
             self._reword(old[found.edited[position].turns[0]], position)
-        rows = self.turns.filter(sequence__in=[n for line in doomed for n in line.turns])
+        rows = self._turns_of(doomed)
         entries.delete_entries(simulation=self.simulation, entries=rows, author=self.author)
-        if moves:
+        if first_move is not None:
             self._restore_cast(found)
 
     def _taken_back(self, found: Match, old: dict[int, Turn]) -> list[Stored]:
@@ -157,6 +147,11 @@ class _Keeping:
             for line in found.gone
             if line.turns[0] >= end or not any(self._moves(old[n]) for n in line.turns)
         ]
+
+    def _first_move(self, found: Match, deleted: list[Stored], old: dict[int, Turn]) -> int | None:
+        """The earliest entry whose deletion or edit changes who is there."""
+        moves = [n for line in deleted for n in line.turns if self._moves(old[n])]
+        return min([*moves, *self._moving_edits(found, old)], default=None)
 
     def _moving_edits(self, found: Match, old: dict[int, Turn]) -> Iterator[int]:
         for position, stored in found.edited.items():
@@ -189,9 +184,15 @@ class _Keeping:
             stored.turns.append(turn.sequence)
         return placed
 
-    def _load(self, lines: Iterable[Stored]) -> dict[int, Turn]:
-        rows = self.turns.filter(sequence__in=[n for line in lines for n in line.turns])
-        return {turn.sequence: turn for turn in rows.select_related("speaker")}
+    def _turns_of(self, lines: Iterable[Stored]) -> QuerySet[Turn]:
+        return self.turns.filter(sequence__in=[n for line in lines for n in line.turns])
+
+
+def _keep_before(found: Match, turn: int | None) -> list[Stored]:
+    """Leaves placed the lines, edited or not, that end before a turn. Returns the others."""
+    lines = sorted((found.placed | found.edited).items())
+    found.placed = {n: line for n, line in lines if turn is None or line.turns[-1] < turn}
+    return [line for n, line in lines if n not in found.placed]
 
 
 @Prepared
