@@ -80,7 +80,8 @@ class Reworder:
         words = unicodedata.normalize("NFC", words).strip()
         if (left := blur(words, detect(words, self.language), self._subjects_in)) == words:
             return {}
-        gone = set(self._named_in(words)) - set(self._named_in(prefix + left))
+        named_in = self.directory.names.things_in
+        gone = set(named_in(words)) - set(named_in(prefix + left))
         return {"wording": prefix + left, "unnamed": sorted(node.pk.hex for node in gone)}
 
     def _subjects_in(self, text: str) -> list[tuple[int, int]]:
@@ -96,12 +97,10 @@ class Reworder:
         if key not in self._gists:
             prefix, words = self._parts(memory)
             share = GIST if tier is Tier.MEDIUM else CORE
-            kept = compress(words, detect(words, self.language), share, self._named_in)
+            spoken = detect(words, self.language)
+            kept = compress(words, spoken, share, self.directory.names.things_in)
             self._gists[key] = prefix + kept if len(kept) < len(words.strip()) else ""
         return self._gists[key]
-
-    def _named_in(self, text: str) -> list[Node]:
-        return [mention.thing for mention in self.directory.names.mentions(text)]
 
     def _parts(self, memory: Remembrance) -> tuple[str, str]:
         speaker = self._node(memory.atom.speaker_id)

@@ -102,6 +102,10 @@ class NameBook(Generic[T]):
             position += size
         return sorted(found, key=lambda mention: mention.start)
 
+    def things_in(self, text: str) -> list[T]:
+        """What each mention stands for."""
+        return [mention.thing for mention in self.mentions(text)]
+
     def _longest_at(
         self, text: str, tokens: list[re.Match[str]], start: int
     ) -> tuple[int, _Entry[T] | None]:

@@ -110,8 +110,7 @@ def keywords_of(text: str, directory: Directory) -> list[str]:
 
 
 def named_in(text: str, directory: Directory) -> list[Node]:
-    named = (mention.thing for mention in directory.names.mentions(text))
-    return [node for node in named if node.kind != Node.Kind.PLACE]
+    return [node for node in directory.names.things_in(text) if node.kind != Node.Kind.PLACE]
 
 
 def tidied(fields: dict[str, Any]) -> dict[str, Any]:

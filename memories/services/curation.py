@@ -156,7 +156,7 @@ def _edited(memory: Remembrance, edits: dict[str, Any], changes: Changes) -> dic
     if edits.get("content", memory.text) != memory.text:
         require_text(edits["content"], "content")
         texts, names = (memory.atom.summary, edits["content"]), changes.directory.names
-        before, now = ({mention.thing for mention in names.mentions(text)} for text in texts)
+        before, now = (set(names.things_in(text)) for text in texts)
         values |= {
             "wording": edits["content"],
             "gist": "",

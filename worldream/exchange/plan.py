@@ -175,7 +175,7 @@ class Plan:
         return [self.narrator, *named]
 
     def _named_in(self, texts: Iterable[str]) -> Iterator[str]:
-        return (mention.thing for text in texts for mention in self._names.mentions(text))
+        return (name for text in texts for name in self._names.things_in(text))
 
     @cached_property
     def _names(self) -> NameBook[str]:

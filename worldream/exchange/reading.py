@@ -49,9 +49,7 @@ def _drop_blind_exclusions(plan: Plan, visit: Visit | None) -> None:
 
 def _meet_the_known(manuscript: Manuscript, directory: Directory) -> None:
     """The world's own characters need no guessing."""
-    found = (
-        mention.thing for text in manuscript.texts() for mention in directory.names.mentions(text)
-    )
+    found = (node for text in manuscript.texts() for node in directory.names.things_in(text))
     for node in dict.fromkeys(node for node in found if node.is_character):
         for name in [name for name in manuscript.figures if directory.names.lookup(name) == node]:
             del manuscript.figures[name]

@@ -87,7 +87,7 @@ def _with_next_speaker(chat: Chat, told: str, directory: Directory) -> Chat:
         return chat
     if last and _CONTINUE in told:
         return replace(chat, addressed=last)
-    named = {found.thing for found in directory.names.mentions(told)}.intersection(chat.group)
+    named = set(directory.names.things_in(told)).intersection(chat.group)
     return (
         replace(chat, addressed=named.pop()) if len(named) == 1 else replace(chat, is_for_all=True)
     )

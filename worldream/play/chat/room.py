@@ -103,7 +103,7 @@ class Room:
     def _welcome(self, asked: Sequence[Line]) -> None:
         """A new member hears what is being asked now. So does the one partner of a solo chat."""
         self.cast |= set(self.chat.members) - self.known
-        named = {m.thing for line in asked for m in self.directory.names.mentions(line.text)}
+        named = {node for line in asked for node in self.directory.names.things_in(line.text)}
         others = {node for node in named if node.is_character} - {self.persona}
         is_of_others = others and self.chat.addressed not in others
         if asked and not self.chat.is_group and not is_of_others:

@@ -67,9 +67,7 @@ def _worded(told: Told, directory: Directory, server: Connection) -> dict[str, s
         Wording, TASK, {"outline": outline}, purpose="quest", user=world.owner, connection=server
     )
     title, hook = one_line(answer.title), one_line(answer.hook)
-    source = Source(
-        outline, world.language, lambda text: [m.thing for m in directory.names.mentions(text)]
-    )
+    source = Source(outline, world.language, directory.names.things_in)
     if len(hook) > LONGEST_HOOK or not source.bears_out(hook, BORNE_OUT, states_facts=False):
         return {}
     fits = len(title) <= limits.NAME and source.admits(title)

@@ -101,7 +101,7 @@ def _take_in(atom: MemoryAtom, verdict: Verdict, changes: Changes, model: str) -
 def _passage(atom: MemoryAtom, directory: Directory) -> Passage:
     speaker, turn = atom.speaker, atom.event.turn
     words = split_speech(atom.summary, speaker.title if speaker else None)[1]
-    named = [mention.thing for mention in directory.names.mentions(words)]
+    named = directory.names.things_in(words)
     figures = filter(None, [speaker, *named, *(_in_plain_view(turn, directory) if turn else ())])
     clear = atom.remembrances.filter(wording="", reason="", is_overseen=False)
     clear = clear.exclude(event_type=EventType.DREAMED).exclude(stance=Remembrance.Stance.DENY)

@@ -86,7 +86,8 @@ class Passage:
     @cached_property
     def source(self) -> Source:
         text, code = self.directory.spell_out(self.words), self.directory.simulation.world.language
-        return Source(text, code, self._named_in, [node.title for node in self.figures])
+        titles = [node.title for node in self.figures]
+        return Source(text, code, self.directory.names.things_in, titles)
 
     def appraisal(self, verdict: Verdict, *, with_events: bool) -> dict[str, Any]:
         """Each part stands or falls alone. For one that is missing, the rules' result holds."""
@@ -143,13 +144,10 @@ class Passage:
 
     def _gives_nothing_away(self, effects: str) -> bool:
         """A trauma filter shows the effects in place of the memory."""
-        nothing = Source("", self.source.spoken.code, self._named_in)
+        nothing = Source("", self.source.spoken.code, self.directory.names.things_in)
         is_retelling = self.source.bears_out(effects, 0.5, states_facts=False)
         return len(effects) <= LONGEST and nothing.admits(effects) and not is_retelling
 
     @property
     def _is_long(self) -> bool:
         return count_tokens(self.words) > SHORT_ENOUGH
-
-    def _named_in(self, text: str) -> list[Node]:
-        return [mention.thing for mention in self.directory.names.mentions(text)]
