@@ -38,8 +38,8 @@ NEEDS: dict[str, Needs] = {
 
 def facts_of(user: User) -> Content:
     """Every field of both profiles that is no section. A missing profile has its defaults."""
-    filled = ((k, content or schema.checked(k, {})) for k, content in profiles_of(user).items())
-    return {name: value for pair in filled for name, value in schema.flattened(*pair).items()}
+    pairs = profiles_of(user).items()
+    return {name: value for pair in pairs for name, value in schema.flattened(*pair).items()}
 
 
 def task_context(facts: Content, task: str) -> dict[str, Content]:

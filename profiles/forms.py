@@ -98,7 +98,7 @@ class ProfileForm(forms.Form):
 
     def _stored(self) -> tuple[bool, Content]:
         content = services.profiles_of(self.user)[self.kind]
-        return bool(content), schema.flattened(self.kind, content or schema.checked(self.kind, {}))
+        return bool(content), schema.flattened(self.kind, content)
 
     def _show(self, path: list[str], text: str) -> None:
         name = next(part for part in path if part in self.fields)

@@ -172,7 +172,9 @@ def leaves(kind: str) -> Iterator[tuple[str, str, serializers.Field]]:
             yield "", name, field
 
 
-def flattened(kind: str, content: Content) -> Content:
+def flattened(kind: str, stored: Content | None) -> Content:
+    """A missing profile has its defaults."""
+    content = stored or checked(kind, {})
     return {name: content.get(section, content)[name] for section, name, _field in leaves(kind)}
 
 

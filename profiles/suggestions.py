@@ -77,4 +77,4 @@ def withdraw(*, user: User, origin: str) -> None:
 
 
 def _flat(user: User, kind: str) -> Content:
-    return schema.flattened(kind, services.profiles_of(user)[kind] or schema.checked(kind, {}))
+    return schema.flattened(kind, services.profiles_of(user)[kind])

@@ -16,6 +16,7 @@ from worlds.models import Node, Scene, Simulation, Turn
 from worlds.moments import Moment
 from worlds.services import factions, scenes
 
+HEARERS = (Node.Kind.CHARACTER, Node.Kind.FACTION)  # a faction stands for its members
 EDITABLE = {"body", "type", "speaker", "witnesses", "story_time", "place", "event_type", "scene"}
 
 

@@ -15,9 +15,9 @@ from worlds import dates
 from worlds.calendar import DAY
 from worlds.fields import NodeField, NodesField, StoryTimeField, WorldForm
 from worlds.models import EventType, Node, Turn
+from worlds.turns import HEARERS
 
 LEAP = 31 * DAY
-HEARERS = (Node.Kind.CHARACTER, Node.Kind.FACTION)  # a faction stands for its members
 
 HOW = [
     ("", _("They were there")),

@@ -8,10 +8,9 @@ from core.text.language import Language, language
 from memories.knowledge import Viewpoint, known, load
 from memories.models import Remembrance
 from memories.reactions import Reacting
+from worldream.play.context.memories import DOUBTING
 from worlds.directory import Directory
 from worlds.models import EventType
-
-DOUBTING = (Remembrance.Stance.DOUBT, Remembrance.Stance.DENY, Remembrance.Stance.INFER)
 
 
 @dataclass(frozen=True)

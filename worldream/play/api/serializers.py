@@ -10,8 +10,7 @@ from memories.models import Remembrance
 from worldream.play.context import DEFAULT_TOKENS, Part
 from worlds.api.fields import Blankable, NodeRef, NodeRefs, StoryTime
 from worlds.models import EventType, Node, Simulation, Turn
-
-HEARERS = (Node.Kind.CHARACTER, Node.Kind.FACTION)  # a faction stands for its members
+from worlds.turns import HEARERS
 
 
 class EntryChangeSerializer(Input):

@@ -24,6 +24,7 @@ from worlds.models import EventType
 MATCHES = 20
 DETAILED_MATCHES = 3
 BACKGROUND = 5
+DOUBTING = (Remembrance.Stance.DOUBT, Remembrance.Stance.DENY, Remembrance.Stance.INFER)
 
 
 class Recollecting:
@@ -157,9 +158,5 @@ class Recollecting:
         elif memory.event_type in (EventType.TOLD, EventType.DREAMED):
             yield self.phrases[memory.event_type]
         # A mistake goes unmarked: the character does not know that it is one.
-        if memory.stance in (
-            Remembrance.Stance.DOUBT,
-            Remembrance.Stance.DENY,
-            Remembrance.Stance.INFER,
-        ):
+        if memory.stance in DOUBTING:
             yield self.phrases[memory.stance]
