@@ -14,12 +14,10 @@ from worlds.models import Turn
 remembrances_lost = Signal()  # losses, whose remembrances still exist
 forgetting_undone = Signal()  # memories that time did not take after all, or not then
 beliefs_to_erase = Signal()  # atom, being erased along with whatever was concluded from it
-remembrances_worded = (
-    Signal()
-)  # memories that are new, restored or reworded; the ids of the new; directory
-skills_wanted = (
-    Signal()
-)  # viewpoint, memories; by_memory, a list for each id, for the receiver to fill
+# memories that are new, restored or reworded; the ids of the new; directory
+remembrances_worded = Signal()
+# viewpoint, memories; by_memory, a list for each id, for the receiver to fill
+skills_wanted = Signal()
 
 
 class Cause(StrEnum):

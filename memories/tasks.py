@@ -32,9 +32,8 @@ def embed_missing() -> None:
         lacking = (
             rows.values_list("simulation", flat=True) for rows in embedding.unembedded(engine)
         )
-        for simulation in SIMULATIONS.filter(
-            pk__in={pk for ids in lacking for pk in ids.distinct()}
-        ):
+        ids = {pk for some in lacking for pk in some.distinct()}
+        for simulation in SIMULATIONS.filter(pk__in=ids):
             with transaction.atomic():
                 embedding.owe_embedding(simulation, user=None)
 

@@ -50,9 +50,9 @@ def offer(*, user: User, offers: Iterable[Offer], origin: str, by: str) -> None:
         if normal_form(value) not in map(normal_form, held):
             fields = {"field": field, "value": value, "quote": quote, "origin": origin}
             mark = digest(field, normal_form(value))
-            room -= user.suggestions.get_or_create(digest=mark, defaults=fields | {"made_by": by})[
-                1
-            ]
+            fields["made_by"] = by
+            _row, is_new = user.suggestions.get_or_create(digest=mark, defaults=fields)
+            room -= is_new
 
 
 @transaction.atomic

@@ -61,12 +61,9 @@ class ProjectRows(forms.Widget):
             elif typed.strip() and milestones:
                 milestones[-1].append(typed)
         texts = (data.getlist(f"{name}-{part}") for part in ("name", "status", "description"))
-        return [
-            dict(
-                zip(
-                    NO_PROJECT, (title, status, about.replace("\r\n", "\n"), its or []), strict=True
-                )
-            )
+        rows = (
+            (title, status, about.replace("\r\n", "\n"), its or [])
             for title, status, about, its in zip_longest(*texts, milestones, fillvalue="")
             if (title + status + about).strip() or its
-        ]
+        )
+        return [dict(zip(NO_PROJECT, row, strict=True)) for row in rows]

@@ -90,10 +90,8 @@ def score(conversation: Conversation, server: Connection) -> None:
 
 
 def suggest(conversation: Conversation, server: Connection) -> None:
-    answer, user = (
-        _ask(Facts, SUGGESTING, conversation, "profile", server),
-        conversation.relationship.user,
-    )
+    answer = _ask(Facts, SUGGESTING, conversation, "profile", server)
+    user = conversation.relationship.user
     facts = [
         suggestions.Offer(fact.field, fact.value, _trimmed(fact.quote))
         for fact in answer.facts

@@ -164,10 +164,8 @@ def rescore(request: HttpRequest, relationship: Relationship, conversation_id: i
 def delete_conversation(
     request: HttpRequest, relationship: Relationship, conversation_id: int
 ) -> HttpResponse:
-    conversation, back = (
-        _conversation(relationship, conversation_id),
-        relationship.get_absolute_url(),
-    )
+    conversation = _conversation(relationship, conversation_id)
+    back = relationship.get_absolute_url()
     if request.method != "POST":
         consequence = _("The relationship is worked out again, as if it had never taken place.")
         return confirm(request, _("Delete this conversation?"), consequence, back)

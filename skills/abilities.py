@@ -134,9 +134,7 @@ def _named(rows: Iterable[Row], reference: str | UUID, refusal: str) -> Row:
 
 def _wind_back(rows: list[Skill | Condition], viewpoint: Viewpoint) -> None:
     by_id, nodes = {row.pk: row for row in rows}, Directory(viewpoint.simulation).nodes
-    revisions = Revision.objects.filter(skill__in=by_id) | Revision.objects.filter(
-        condition__in=by_id
-    )
+    revisions = Revision.objects.filter(Q(skill__in=by_id) | Q(condition__in=by_id))
     for revision in revisions.exclude(viewpoint.moment.passed).reverse():
         undo(revision, by_id[revision.skill_id or revision.condition_id], nodes)  # type: ignore[index]
 

@@ -78,10 +78,8 @@ def _subject(clause: str, joint: str, spoken: Language) -> str:
         return ""
     if joint in ("and", "und", ",") and position and not _is_adverbial(lead_in, subject, spoken):
         return "same"
-    is_leading = len(lead_in.split()) <= _LEADING_WORDS + 2 * _is_adverbial(
-        lead_in, subject, spoken
-    )
-    return subject if is_leading else ""
+    most = _LEADING_WORDS + 2 * _is_adverbial(lead_in, subject, spoken)
+    return subject if len(lead_in.split()) <= most else ""
 
 
 def _is_adverbial(lead_in: str, subject: str, spoken: Language) -> bool:

@@ -77,10 +77,8 @@ class ClockHistory:
     @classmethod
     def since(cls, simulation: Simulation, sequence: int) -> "ClockHistory":
         later = simulation.turns.filter(sequence__gte=sequence)
-        times, moves = (
-            dict(later.values_list("sequence", "story_time")),
-            moves_since(simulation, sequence),
-        )
+        times = dict(later.values_list("sequence", "story_time"))
+        moves = moves_since(simulation, sequence)
         readings: list[tuple[int, int]] = []
         now = time_at_turn(simulation, sequence - 1)
         for turn in range(sequence, simulation.last_sequence + 1):

@@ -46,9 +46,8 @@ class Audit(models.Model):
     version = models.PositiveIntegerField(_("version"))
     before = models.JSONField(_("before"), null=True, blank=True)
     after = models.JSONField(_("after"))
-    evidence_memory_ids = models.JSONField(
-        default=list, blank=True
-    )  # those added, moved or removed
+    # Those added, moved or removed.
+    evidence_memory_ids = models.JSONField(default=list, blank=True)
     story_time = models.BigIntegerField(
         null=True, blank=True, help_text=_("Empty before the clock was set.")
     )

@@ -65,9 +65,8 @@ class Claim(Forkable):
     merged_into = models.ForeignKey(
         "self", models.SET_NULL, null=True, blank=True, related_name="+"
     )
-    model = models.CharField(
-        max_length=limits.NAME, blank=True, editable=False
-    )  # the language model that proposed it
+    # The language model that proposed it.
+    model = models.CharField(max_length=limits.NAME, blank=True, editable=False)
     version = models.PositiveIntegerField(_("version"), default=0)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
     updated_at = models.DateTimeField(_("updated"), auto_now=True)

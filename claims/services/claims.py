@@ -156,9 +156,8 @@ def merge_claims(
     for other in map(ledger.locked, others):
         # What spoke for a rival speaks against the claim, unless new words take in both.
         opposed = "statement" not in edits and bool(clash_of_claims(into, other, directory))
-        evidence = {
-            pk: side != opposed for pk, side in ledger.evidence_of(other).items()
-        } | evidence
+        theirs = {pk: side != opposed for pk, side in ledger.evidence_of(other).items()}
+        evidence = theirs | evidence
         between = conflicts_of(into) & conflicts_of(other)
         between.filter(choice="").update(
             choice=Conflict.Choice.MERGE,

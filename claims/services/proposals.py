@@ -58,10 +58,8 @@ def review(*, proposal: Proposal, approve: bool, author: User | None = None) -> 
     try:
         if approve:
             with transaction.atomic():
-                waiting.claim, waiting.state = (
-                    _carry_out(waiting, author, Directory(simulation)),
-                    State.COMMITTED,
-                )
+                waiting.claim = _carry_out(waiting, author, Directory(simulation))
+                waiting.state = State.COMMITTED
     except Refusal as refusal:
         waiting.state, waiting.code, waiting.detail = State.REFUSED, refusal.code, refusal.detail
     waiting.reviewed_after = simulation.last_sequence

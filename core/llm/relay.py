@@ -52,9 +52,8 @@ class Call:
             said = error.get("message") if isinstance(error, dict) else error
             detail = _("The model's server said: %s") % one_line(str(said))[: client.QUOTED]
             raise ModelFailure(client.printable(detail), "model_refused")
-        if not isinstance(
-            choices := answer.get("choices", [] if "usage" in answer else None), list
-        ):
+        choices = answer.get("choices", [] if "usage" in answer else None)
+        if not isinstance(choices, list):
             raise client.garbled()
         self.usage = answer.get("usage") or self.usage
         with suppress(LookupError, TypeError):

@@ -5,30 +5,8 @@ _END = re.compile(rf"(?<![.!?…])[.!?…]+[{_CLOSERS}]*\s+|[。！？]+[”’�
 _LAST_WORD = re.compile(r"\w+$")
 _ABBREVIATIONS = frozenset(
     [
-        "mr",
-        "mrs",
-        "ms",
-        "dr",
-        "st",
-        "prof",
-        "sr",
-        "jr",
-        "capt",
-        "col",
-        "gen",
-        "lt",
-        "sgt",
-        "rev",
-        "mt",
-        "vs",
-        "no",
-        "nr",
-        "hr",
-        "fr",
-        "bzw",
-        "ca",
-        "vgl",
-        "ggf",
+        *("mr", "mrs", "ms", "dr", "st", "prof", "sr", "jr", "capt", "col", "gen", "lt"),
+        *("sgt", "rev", "mt", "vs", "no", "nr", "hr", "fr", "bzw", "ca", "vgl", "ggf"),
     ]
 )
 _QUOTES = {"„": '“”"', "“": '”"', "‚": "‘’", "»": "«", "«": "»", "「": "」", "『": "』", '"': '"”'}

@@ -27,9 +27,8 @@ def moment_asked(endpoint: VisitEndpoint, body: dict[str, Any] | None = None) ->
     given = {**(endpoint.query(MomentQuery) if is_asked else {}), **(body or {})}
     moment = Moment(given.get("as_of"), given.get("as_of_turn"))
     if moment != LATEST:
-        endpoint.visit.require(
-            Role.VIEWER
-        )  # the past holds what a player's character has forgotten
+        # The past holds what a player's character has forgotten.
+        endpoint.visit.require(Role.VIEWER)
     return moment
 
 

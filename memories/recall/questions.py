@@ -34,10 +34,8 @@ MAIN_VOICE = 0.1  # the share of all lines beyond which a speaker's name tells n
 def understand(
     text: str, index: Index, directory: Directory, present: Sequence[Node], now: int
 ) -> Question:
-    text, world = (
-        directory.spell_out(unicodedata.normalize("NFC", text)),
-        directory.simulation.world,
-    )
+    text = directory.spell_out(unicodedata.normalize("NFC", text))
+    world = directory.simulation.world
     spoken = detect(text, world.language)
     mentions = directory.names.mentions(text, any_case=text.islower())
     named = list(dict.fromkeys([*(mention.thing for mention in mentions), *present]))

@@ -48,9 +48,8 @@ def recall(
     present: Sequence[Node] = (),
     directory: Directory | None = None,
 ) -> list[Recollection]:
-    return begin(Reacting(viewpoint, query, present, directory or Directory(viewpoint.simulation)))(
-        limit
-    )
+    reacting = Reacting(viewpoint, query, present, directory or Directory(viewpoint.simulation))
+    return begin(reacting)(limit)
 
 
 def begin(reacting: Reacting) -> Callable[..., list[Recollection]]:

@@ -23,9 +23,8 @@ class Ranking:
             if (scores := signal(asking)) is not None:
                 self.scores += np.float32(weight) * scores
         is_dated = asking.is_from_then | asking.speaks_of_then
-        self.is_direct = ((asking.by_keywords > 0) | asking.is_akin | is_dated) & self.index[
-            "is_held"
-        ]
+        is_match = (asking.by_keywords > 0) | asking.is_akin | is_dated
+        self.is_direct = is_match & self.index["is_held"]
         self.is_beside_match = self._beside_match()
         self.superseding: set[int] = set()
 

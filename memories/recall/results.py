@@ -52,9 +52,8 @@ def fetch_often(
         found = {memory.pk: memory for memory in fetch(viewpoint, about, directory)}
         return {pk: found[pk] for pk in about if pk in found}
     world = viewpoint.simulation.world
-    if (basis := (world.nodes_version, world.owner.username)) != index.basis or len(
-        index.rows
-    ) > MOST_KEPT:
+    basis = (world.nodes_version, world.owner.username)
+    if basis != index.basis or len(index.rows) > MOST_KEPT:
         index.rows, index.basis = {}, basis
     missing = {pk: nodes for pk, nodes in about.items() if pk not in index.rows}
     index.rows |= {memory.pk: memory for memory in fetch(viewpoint, missing, directory)}

@@ -42,9 +42,8 @@ def retime(retiming: Retiming) -> None:
             undone += later
         delete_transitions(undone)
         changes.save()
-    if (
-        until := latest(simulation.now, clock.highest(first, simulation.last_sequence))
-    ) is not None:
+    until = latest(simulation.now, clock.highest(first, simulation.last_sequence))
+    if until is not None:
         _catch_up(changes, until, clock)
 
 

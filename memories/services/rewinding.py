@@ -30,9 +30,8 @@ def rewind(simulation: Simulation, turn: int) -> None:
     wanted = rows.filter(has_changed) | rows.filter(pinned=True, character__in=unsettled)
     for ids in in_steps(list(wanted.values_list("pk", flat=True)), _("Taking back aging")):
         undone = []
-        for memory in for_change(
-            Remembrance.objects.filter(pk__in=ids).prefetch_related("transitions")
-        ):
+        changed = Remembrance.objects.filter(pk__in=ids).prefetch_related("transitions")
+        for memory in for_change(changed):
             own = [step for step in memory.transitions.all() if step.sequence > turn]
             changes.wind_back(memory, own)
             undone += own

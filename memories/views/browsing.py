@@ -96,9 +96,8 @@ def timeline(request: HttpRequest, visit: Visit, character: Node) -> HttpRespons
 def history(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
     viewpoint = Viewpoint.of(visit, character)
     rows = knowledge.history(viewpoint).select_related("remembrance__atom", "author")
-    page = Paginator(rows.order_by("-story_time", "-pk"), PER_PAGE).get_page(
-        request.GET.get("page")
-    )
+    newest_first = rows.order_by("-story_time", "-pk")
+    page = Paginator(newest_first, PER_PAGE).get_page(request.GET.get("page"))
     earlier = knowledge.earlier_values(viewpoint.moment, [step.remembrance_id for step in page])
     for step in page:
         step.remembrance.__dict__.update(earlier[step.remembrance_id])

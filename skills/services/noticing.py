@@ -30,9 +30,8 @@ class Noticing:
             removed = Revision.objects.filter(
                 before__has_key="is_removed", sequence__lt=retconned.sequence
             )
-            had = Q(sequence__lt=retconned.sequence) & ~Q(
-                pk__in=removed.exclude(skill=None).values("skill")
-            )
+            gone = Q(pk__in=removed.exclude(skill=None).values("skill"))
+            had = Q(sequence__lt=retconned.sequence) & ~gone
             skills = rows.filter(had | shown)
         for skill in skills:
             self.skills[skill.character_id].append(skill)

@@ -91,9 +91,8 @@ def change(row: Row, edits: Mapping[str, Any]) -> Row:
 def _add(model: type[Row], character: Node, simulation: Simulation, fields: dict[str, Any]) -> Row:
     require_visible(simulation, [character], field="character", kind=Node.Kind.CHARACTER)
     row = model(simulation=simulation, character=character, **simulation.stamp)
-    if model.objects.filter(simulation=simulation, character=character, is_removed=False)[
-        limits.SKILLS - 1 :
-    ]:
+    theirs = model.objects.filter(simulation=simulation, character=character, is_removed=False)
+    if theirs[limits.SKILLS - 1 :]:
         raise Invalid(_("A character has at most %d of these.") % limits.SKILLS, field="name")
     _fill(row, fields)
     row.save()

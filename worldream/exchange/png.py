@@ -31,9 +31,8 @@ def _chunks(data: bytes) -> Iterator[tuple[bytes, bytes]]:
         kind = data[position + 4 : position + 8]
         if kind == b"IEND":
             return
-        if kind == b"tEXt" and zlib.crc32(data[position + 4 : end - 4]) != int.from_bytes(
-            data[end - 4 : end]
-        ):
+        checksum = int.from_bytes(data[end - 4 : end])
+        if kind == b"tEXt" and zlib.crc32(data[position + 4 : end - 4]) != checksum:
             break
         yield kind, data[position + 8 : end - 4]
         position = end

@@ -57,10 +57,8 @@ def _skipped(manuscript: Manuscript, simulation: Simulation | None) -> Counter[s
 
 
 def preview_of(manuscript: Manuscript, simulation: Simulation | None) -> dict[str, Any]:
-    entries, known = (
-        manuscript.entries,
-        by_name(Directory(simulation).nodes.values()) if simulation else {},
-    )
+    entries = manuscript.entries
+    known = by_name(Directory(simulation).nodes.values()) if simulation else {}
     lines = Counter(entry.speaker for entry in entries)
     counts = {
         "entries": len(entries),

@@ -35,10 +35,8 @@ def drop_zone(request: HttpRequest) -> HttpResponse:
     user, form = user_of(request), UploadForm(posted(request), request.FILES or None)
     if form.is_valid():
         with refusals_shown_in(form):
-            file, where = (
-                form.cleaned_data["file"],
-                {k: v for k, v in request.GET.items() if k in ("world", "simulation")},
-            )
+            file = form.cleaned_data["file"]
+            where = {k: v for k, v in request.GET.items() if k in ("world", "simulation")}
             importing = imports.receive(
                 user=user, name=file.name, chunks=file.chunks(), choices=where
             )
@@ -66,9 +64,8 @@ def one_import(request: HttpRequest, import_id: UUID) -> HttpResponse:
 def _preview(request: HttpRequest, importing: Importing) -> HttpResponse:
     source = importing.source
     plan = importing.plan if source.format == Format.PROSE else None
-    page = Paginator(plan.stretches if plan else [], SCENES_PER_PAGE).get_page(
-        request.GET.get("page")
-    )
+    stretches = plan.stretches if plan else []
+    page = Paginator(stretches, SCENES_PER_PAGE).get_page(request.GET.get("page"))
     form = PreviewForm(source, plan, page, posted(request))
     if form.is_valid():
         with refusals_shown_in(form):

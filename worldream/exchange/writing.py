@@ -98,10 +98,8 @@ class Writer:
         """What it has already stays."""
         had = {name_key(name) for name in (node.title, *node.aliases)}
         new = [alias for alias in figure.aliases if name_key(alias) not in had]
-        new, described = (
-            new[: limits.WORDS_PER_LIST - len(node.aliases)],
-            "" if node.description else figure.description,
-        )
+        new = new[: limits.WORDS_PER_LIST - len(node.aliases)]
+        described = "" if node.description else figure.description
         if new or described:
             self.source.steps.create(kind="details", ids=[str(node.pk), new, digest(described)])
             update_node(
@@ -112,9 +110,8 @@ class Writer:
     @cached_property
     def story(self) -> Node:
         """The one that an earlier version of the file went into, or a new one."""
-        title = (self.manuscript.title.strip() or str(Format(self.manuscript.format).label))[
-            : limits.NAME
-        ]
+        usual = str(Format(self.manuscript.format).label)
+        title = (self.manuscript.title.strip() or usual)[: limits.NAME]
         stories = Directory(self.simulation).of_kind(Node.Kind.STORY)
         if self.manuscript.sessions and (own := [s for s in stories if s.title == title]):
             return own[0]
@@ -148,9 +145,8 @@ class Writer:
             simulation=self.simulation, story=self.story, drafts=drafts, author=self.visit.user
         )
         self._made("entries", ids := [each.turn.pk for each in written.new])
-        MemoryAtom.objects.filter(event__turn__in=ids).update(
-            model_tries=0
-        )  # a call each is too dear
+        # A call each is too dear.
+        MemoryAtom.objects.filter(event__turn__in=ids).update(model_tries=0)
 
     def _draft(self, line: Line) -> Draft:
         entry, is_prose = line.entry, self.manuscript.format == Format.PROSE
@@ -203,10 +199,8 @@ class Writer:
 
     def _memories(self, memories: Sequence[Memory]) -> None:
         for memory in memories:
-            holders, places = (
-                self._nodes(memory.holders),
-                self._nodes([memory.place], Node.Kind.PLACE),
-            )
+            holders = self._nodes(memory.holders)
+            places = self._nodes([memory.place], Node.Kind.PLACE)
             key = digest(
                 memory.content, sorted(n.slug for n in holders), memory.fields.get("story_time")
             )

@@ -43,14 +43,9 @@ class Messages(serializers.Field):
         for position, message in enumerate(data):
             if not isinstance(message, dict) or message.get("role") not in ROLES:
                 fault = {"role": [_("Use one of: %s.") % ", ".join(ROLES)]}
-            elif (
-                (text := text_of(message.get("content"))) is None
-                or "\0" in text
-                or len(text) > limits.TEXT
-            ):
-                fault = {
-                    "content": [_("Send up to %d characters of text, or its parts.") % limits.TEXT]
-                }
+            elif not _is_fit(text_of(message.get("content"))):
+                detail = _("Send up to %d characters of text, or its parts.") % limits.TEXT
+                fault = {"content": [detail]}
             else:
                 continue
             raise serializers.ValidationError({str(position): fault})
@@ -174,6 +169,10 @@ class _Events:
             except Refusal as failure:
                 yield _event(as_openai(failure.status, as_json(failure)))
         yield "data: [DONE]\n\n"
+
+
+def _is_fit(text: str | None) -> bool:
+    return text is not None and "\0" not in text and len(text) <= limits.TEXT
 
 
 def _require_text(given: Any) -> None:

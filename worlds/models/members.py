@@ -51,9 +51,10 @@ class Invitation(models.Model):
     """A link that works once: for an account, for a part in a world, or for both."""
 
     digest = models.CharField(max_length=64, unique=True)
+    # Nobody, if the operator made it on the command line.
     invited_by = models.ForeignKey(
         User, models.CASCADE, null=True, blank=True, related_name="invitations"
-    )  # nobody, if the operator made it on the command line
+    )
     world = models.ForeignKey(
         World, models.CASCADE, null=True, blank=True, related_name="invitations"
     )

@@ -41,10 +41,8 @@ def world_id_in(packed: Zip) -> uuid.UUID:
 def unpack(*, packed: Zip, user: User, slug: str, report: Callable[[int], None]) -> World:
     """Ids are kept, unless this installation has one of them already. Then all are new."""
     packed.require_within(map(archive.member_for, archive.PATHS), limits.ARCHIVE_BYTES)
-    counts, known = (
-        mapping(archive.manifest_of(packed).get("rows")),
-        {m._meta.label_lower for m in archive.PATHS},
-    )
+    counts = mapping(archive.manifest_of(packed).get("rows"))
+    known = {m._meta.label_lower for m in archive.PATHS}
     if unknown := sorted(counts.keys() - known):
         raise Unreadable(
             _("The archive has a table that is not known here: %s.") % unknown[0][:100]
@@ -121,12 +119,8 @@ class _Unpacker:
             raise Unreadable(
                 _("The archive has no main simulation, or no usable calendar.")
             ) from None
-        if (
-            Persona.objects.filter(user=self.user)
-            .exclude(assistant=None)
-            .exclude(world=world)
-            .exists()
-        ):
+        homes = Persona.objects.filter(user=self.user).exclude(assistant=None)
+        if homes.exclude(world=world).exists():
             world.personas.update(assistant=None)
         for simulation in world.simulations.all():
             owe_embedding(simulation, user=self.user)
@@ -197,9 +191,8 @@ class _Unpacker:
         if (name := archive.member_for(model)) not in self.packed.sizes:
             return
         with self.packed.open(name) as member:
-            for line, written in enumerate(
-                iter(lambda: member.readline(LONGEST_ROW), b""), start=1
-            ):
+            lines = iter(lambda: member.readline(LONGEST_ROW), b"")
+            for line, written in enumerate(lines, start=1):
                 try:
                     row = json_in(written.decode(), line)
                 except (Unreadable, UnicodeError):

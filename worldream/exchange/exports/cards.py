@@ -67,9 +67,8 @@ def _card(knowing: Knowing, *, with_decorators: bool = True) -> dict[str, Any]:
     data["tags"] = data["tags"] or tags
     data |= {"name": character.title, "extensions": mapping(data.get("extensions"))}
     data["character_book"] = _book(knowing, with_decorators=with_decorators)
-    return {"spec": "chara_card_v3", "spec_version": "3.0", "data": data} | {
-        name: data[name] for name in V1
-    }
+    first_version = {name: data[name] for name in V1}
+    return {"spec": "chara_card_v3", "spec_version": "3.0", "data": data} | first_version
 
 
 def _stored(knowing: Knowing) -> Card:
@@ -77,10 +76,8 @@ def _stored(knowing: Knowing) -> Card:
 
 
 def _book(knowing: Knowing, *, with_decorators: bool) -> dict[str, Any]:
-    rows = Provenance.objects.filter(atom__simulation=knowing.viewpoint.simulation).exclude(
-        fields={}
-    )
-    came = {row.atom_id: row for row in rows}
+    rows = Provenance.objects.filter(atom__simulation=knowing.viewpoint.simulation)
+    came = {row.atom_id: row for row in rows.exclude(fields={})}
     own = mapping(_stored(knowing).data.get("character_book"))
     theirs = [came[memory.atom_id].book for memory in knowing.memories if memory.atom_id in came]
     extensions = {

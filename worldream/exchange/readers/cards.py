@@ -75,10 +75,8 @@ def read(
     if not (name := one_line(string(data.get("name")))[: limits.NAME]):
         raise Unreadable(_("This card has no name."))
     manuscript = Manuscript(Format.CARD, name)
-    figure, nickname = (
-        manuscript.figure(name),
-        one_line(string(data.get("nickname")))[: limits.NAME],
-    )
+    figure = manuscript.figure(name)
+    nickname = one_line(string(data.get("nickname")))[: limits.NAME]
     expand = partial(expanded, character=nickname or name, user=options.user)
     about = (expand(string(data.get(part))).strip() for part in ("description", "personality"))
     figure.description = "\n\n".join(filter(None, about))
@@ -86,9 +84,8 @@ def read(
     if book := mapping(data.get("character_book")):
         # The text of the entries in force is kept once, as memories, where erasing finds it.
         unused = lorebooks.take(manuscript, book, expand, figure.name)
-        data["character_book"] = {k: v for k, v in book.items() if k != "originalData"} | {
-            "entries": unused
-        }
+        kept = {name: value for name, value in book.items() if name != "originalData"}
+        data["character_book"] = kept | {"entries": unused}
     figure.portrait = _portrait(manuscript, data, assets, picture)
     figure.card = {name: value for name, value in data.items() if name != "assets"}
     figure.card[DESCRIBED_AS] = digest(figure.description)

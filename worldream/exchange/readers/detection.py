@@ -126,12 +126,9 @@ def _is_table(text: str, options: Options) -> bool:
 
 def _json(text: str, options: Options) -> Manuscript:
     first: Any = None
-    with suppress(Unreadable):
-        first = (
-            json_in(found[0])
-            if (found := re.search(r"\S.*", text)) and found[0].startswith("{")
-            else None
-        )
+    if (found := re.search(r"\S.*", text)) and found[0].startswith("{"):
+        with suppress(Unreadable):
+            first = json_in(found[0])
     if chats.is_chat(first) and not cards.is_card(first):
         return chats.read(text, options)
     require_size(len(text), limits.DOCUMENT_BYTES)

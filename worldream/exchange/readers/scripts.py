@@ -97,9 +97,8 @@ class Script:
             del self.cues[name]
         at = [n for n in range(1, len(self.lines)) if self._cue_at(n)]
         # With no empty lines between speeches, an empty line marks the direction above it.
-        self.is_tight = not self.is_inline and 2 * sum(bool(self.lines[n - 1]) for n in at) > len(
-            at
-        )
+        crowded = sum(bool(self.lines[n - 1]) for n in at)
+        self.is_tight = not self.is_inline and 2 * crowded > len(at)
 
     @property
     def is_staged(self) -> bool:

@@ -37,10 +37,8 @@ COLUMNS = {
 DELIMITERS = ",;\t|"
 ROWS_ABOVE = 12  # the header
 FORMULA = tuple("=+-@\t\r＝＋－＠")
-YES, NO = (
-    {"yes", "y", "true", "1", "x", "ja", "wahr", "是"},
-    {"", "no", "n", "false", "0", "nein", "falsch", "否"},
-)
+YES = {"yes", "y", "true", "1", "x", "ja", "wahr", "是"}
+NO = {"", "no", "n", "false", "0", "nein", "falsch", "否"}
 _NAMED = {word: column for column, words in COLUMNS.items() for word in words.split()}
 _ITEM = re.compile(r'\s*+"([^"]+)"|((?:[^,;|，、；]|, (?=(?:the|der|die|Jr|Sr)\b))+)')
 _SLASHED = re.compile(r"(\d\d?)[/-](\d\d?)[/-](\d{4})(.*)")
@@ -162,10 +160,7 @@ def _memory(
         "importance": _scale(row, "importance"),
         "emotional_weight": _scale(row, "emotional_weight"),
         "story_time": _time(row["date"], options, day_first) if row.get("date") else None,
-        "tags": [
-            tag for each in _words(row, "tags", limits.TAG) for tag in re.split(" (?=#)", each)
-        ]
-        or None,
+        "tags": _tags(row) or None,
         "tier": _choice(row, "tier", list(Tier)),
         "event_type": _choice(row, "event_type", EventType.values),
         "pinned": _choice(row, "pinned", sorted(YES | NO)) in YES or None,
@@ -174,12 +169,15 @@ def _memory(
     place = manuscript.figure(row["place"]) if row.get("place") else None
     if place:
         place.kind = Node.Kind.PLACE if is_new or place.kind == Node.Kind.PLACE else ""
-    if any(manuscript.figures[name].kind != "character" for name in holders) or (
-        place and not place.kind
-    ):
+    are_characters = all(manuscript.figures[name].kind == "character" for name in holders)
+    if not are_characters or (place and not place.kind):
         raise Unreadable(_("A character and a place have the same name. Rename one."))
     given = {name: value for name, value in fields.items() if value is not None}
     return Memory(row["content"], holders, given, place.name if place else "")
+
+
+def _tags(row: dict[str, str]) -> list[str]:
+    return [tag for each in _words(row, "tags", limits.TAG) for tag in re.split(" (?=#)", each)]
 
 
 def _words(row: dict[str, str], column: str, length: int) -> list[str]:

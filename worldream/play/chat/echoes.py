@@ -20,10 +20,8 @@ def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
     """What only a context says, and each of its headings with the lines below it."""
     titles, usual, others = [], [], []
     for code in CODES:
-        own, bond = (
-            language(code).phrases["context"],
-            lexicon("relations", code)["phrases"]["prompt"],
-        )
+        own = language(code).phrases["context"]
+        bond = lexicon("relations", code)["phrases"]["prompt"]
         titles += [f"=== {own['title']} ===", f"=== {bond['title']} ==="]
         usual += [own[part] for part in ALWAYS]
         others += [own[part] for part in Part]

@@ -65,10 +65,8 @@ def _movements(
             who, first, last = waiting.pop()
             if is_question:
                 continue
-            before, after = (
-                told[max(start, first - REACH) : first],
-                told[last : min(end, last + REACH)],
-            )
+            before = told[max(start, first - REACH) : first]
+            after = told[last : min(end, last + REACH)]
             before = "" if told[first] == "*" else before
             if patterns["before_exit"].search(before) and (way := patterns["exit"].match(after)):
                 yield Movement(_after_exit(told, last + way.end(), people), who, False)

@@ -97,9 +97,8 @@ class Talk:
         """The latest lines that the character heard, and what those call up."""
         moment = LATEST if before is None else Moment(turn=before - 1)
         heard = self.turns.filter(moment.passed, witnesses=self.character, memory_erased=False)
-        lines = list(_within_window(heard.exclude(type=Turn.Type.NOTE).reverse()[:MOST_LINES]))[
-            ::-1
-        ]
+        newest_first = heard.exclude(type=Turn.Type.NOTE).reverse()[:MOST_LINES]
+        lines = list(_within_window(newest_first))[::-1]
         history = list(map(self._message, lines))
         company = set(lines[-1].witnesses.all()) - {self.character} if lines else ()
         context = build_context(

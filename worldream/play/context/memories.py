@@ -94,23 +94,20 @@ class Recollecting:
 
     def _item(self, memory: Remembrance, *reasons: str) -> Item:
         if memory.pk not in self.items:
-            is_recent = (
-                self.recent[0] <= memory.learned_at <= self.recent[1] and not memory.is_standing
-            )
-            part = (
-                Part.FORMATIVE
-                if memory.tier == Tier.LONG
-                else Part.RECENT
-                if is_recent
-                else Part.RELEVANT
-            )
             order = (memory.learned_at, memory.sequence, memory.pk)
-            item = self.items[memory.pk] = Item(memory.atom_id, part, memory, order)
+            item = self.items[memory.pk] = Item(memory.atom_id, self._part(memory), memory, order)
             veil = self.request.reacting.veil(memory)
             item.is_veiled = veil is not None
             item.wordings = [self._line(item, veil or memory.content)]
         self.items[memory.pk].reasons += reasons
         return self.items[memory.pk]
+
+    def _part(self, memory: Remembrance) -> Part:
+        if memory.tier == Tier.LONG:
+            return Part.FORMATIVE
+        start, end = self.recent
+        is_recent = start <= memory.learned_at <= end and not memory.is_standing
+        return Part.RECENT if is_recent else Part.RELEVANT
 
     def _listed(self, index: Index, ids: Sequence[int], reason: str) -> list[Item]:
         missing = [pk for pk in ids if pk not in self.items]

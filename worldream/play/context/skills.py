@@ -31,9 +31,9 @@ def relevant_skills(request: Request, matches: Sequence[Item]) -> list[Item]:
     ranked = []
     for skill in abilities.skills:
         check = abilities.check(skill.subjects[0], given)
+        is_called_for = Signs(skill.names, spoken).first_in(wording) is not None
         signs = {
-            _("The situation calls for it"): Signs(skill.names, spoken).first_in(wording)
-            is not None,
+            _("The situation calls for it"): is_called_for,
             _("Used in a memory that came to mind"): skill.pk in recalled,
             _("Its teacher is present"): not request.around.isdisjoint(
                 [skill.teacher, skill.learned_from]

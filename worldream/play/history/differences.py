@@ -104,7 +104,6 @@ def _skills(viewpoint: Viewpoint) -> Iterator[tuple[UUID, Fact]]:
 def _bonds(viewpoint: Viewpoint, directory: Directory) -> Iterator[tuple[UUID, Fact]]:
     for bond in bonds_of(viewpoint, directory):
         vector = bond.course.vector.items()
-        if marked := [
-            f"{DIMENSIONS[name]} {value:.2f}" for name, value in vector if value != START
-        ]:
+        marked = [f"{DIMENSIONS[name]} {value:.2f}" for name, value in vector if value != START]
+        if marked:
             yield bond.other.pk, Fact(_("Towards %s") % bond.other.title, " · ".join(marked))

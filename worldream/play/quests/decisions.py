@@ -65,11 +65,9 @@ def rewind(simulation: Simulation, turn: int) -> None:
     Decision.objects.filter(quest__simulation=simulation, sequence__gt=turn).delete()
     for quest in simulation.quests.filter(sequence__gt=turn):
         if last := quest.earlier.last():
-            quest.status, quest.sequence, quest.story_time = (
-                last.status,
-                last.sequence,
-                last.story_time,
-            )
+            quest.status = last.status
+            quest.sequence = last.sequence
+            quest.story_time = last.story_time
             quest.outcome = None
             quest.save()
             last.delete()

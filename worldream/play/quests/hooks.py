@@ -58,11 +58,9 @@ def _decided(viewpoint: Viewpoint, skills: dict[UUID, Skill]) -> list[Quest]:
         steps: list[Any] = [*quest.earlier.all(), quest]
         passed = [s for s in steps if viewpoint.moment.includes(s.sequence, s.story_time)]
         if passed and passed[-1] is not quest:
-            quest.status, quest.sequence, quest.outcome = (
-                passed[-1].status,
-                passed[-1].sequence,
-                None,
-            )
+            quest.status = passed[-1].status
+            quest.sequence = passed[-1].sequence
+            quest.outcome = None
         quests += [quest] if passed else []
     held = known(viewpoint, with_forgotten=True).filter(
         Q(pk__in=rows.values("memory")) | Q(pk__in=rows.values("rival_memory"))

@@ -217,10 +217,8 @@ def _links(
         steps[step.remembrance_id].append(step)
     for memory in memories:
         memory.__dict__.update(earlier[memory.pk])
-        memory.character, memory.simulation = (
-            directory.nodes[memory.character_id],
-            directory.simulation,
-        )
+        memory.character = directory.nodes[memory.character_id]
+        memory.simulation = directory.simulation
         teller = memory.told_by_id or memory.atom.speaker_id
         source = directory.nodes.get(teller) if teller != memory.character_id else None
         is_false, own = versions[memory.atom_id], steps[memory.pk]
