@@ -108,7 +108,8 @@ class Simulation(models.Model):
         return self.seen_by(self.pk)
 
     @classmethod
-    def seen_by(cls, simulation_id: uuid.UUID | models.Expression) -> models.Q:
+    def seen_by(cls, simulation_id: Any) -> models.Q:
+        """`sees`, for an id or for the slot that stands for one in a prepared query."""
         links = cls.inherited_nodes.through.objects.filter(simulation=simulation_id)
         inherited = models.Q(pk__in=links.values("node"))
         return models.Q(simulation=None) | models.Q(simulation=simulation_id) | inherited
