@@ -1,19 +1,29 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+CATALOGUES := $(wildcard worldream/locale/*/LC_MESSAGES/django.po)
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: run test lint format bench bench-history bench-gateway bench-import
+.PHONY: run test test-postgresql test-installation lint format messages
+.PHONY: bench bench-history bench-gateway bench-import bench-scale
 
 run: .venv/.run
 	$(BIN)/worldream serve $(ARGS)
 
 # With bytecode kept, the commands that tests start need not compile the project each time.
-test: export PYTHONDONTWRITEBYTECODE :=
+test test-postgresql test-installation: export PYTHONDONTWRITEBYTECODE :=
 test: .venv/.dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+	$(PYTEST) $(ARGS)
+
+TEST_POSTGRESQL ?= postgres:///postgres
+test-postgresql: .venv/.dev
+	TEST_DATABASE_URL='$(TEST_POSTGRESQL)' $(PYTEST) $(ARGS)
+
+test-installation: .venv/.dev
+	$(BIN)/pytest -m installation tests/test_installation.py
 
 # The checks load the settings, which must not touch anyone's real data folder.
-lint: export WORLDREAM_DATA_DIR := $(CURDIR)/.scratch
+lint messages: export WORLDREAM_DATA_DIR := $(CURDIR)/.scratch
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -25,6 +35,12 @@ lint: .venv/.dev
 format: .venv/.dev
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+
+# It takes GNU gettext. Run it again once the new messages are translated.
+messages: .venv/.dev
+	$(BIN)/python manage.py makemessages --all --ignore tests --no-wrap --add-location file --no-obsolete
+	sed -i.old '/^"POT-Creation-Date/d' $(CATALOGUES) && rm $(CATALOGUES:=.old)
+	cd worldream && ../$(BIN)/django-admin compilemessages --verbosity 0
 
 # LOCOMO is a folder of conversations. mem0 takes micromamba, for its PostgreSQL with pgvector.
 MEM0 ?= .venv/mem0
@@ -39,6 +55,9 @@ bench-gateway: .venv/.dev
 
 bench-import: .venv/.dev
 	$(BIN)/python -m benchmarks.imports $(LOCOMO) $(OTHELLO)
+
+bench-scale: .venv/.dev
+	$(BIN)/python -m benchmarks.scale $(LOCOMO) $(ARGS)
 
 $(MEM0)/.ready:
 	micromamba create --yes --quiet --prefix $(abspath $(MEM0)) --channel conda-forge \

@@ -53,8 +53,8 @@ class ProfileForm(forms.Form):
     def __init__(self, user: User, kind: str, data: Any) -> None:
         self.user, self.kind = user, kind
         self.exists, shown = self._stored()
-        super().__init__(data and data.copy(), initial=shown | {"seen": _tags(shown, self.exists)})
-        self.is_bound = data is not None
+        own = None if data is None else data.copy()  # saving may write to it
+        super().__init__(own, initial=shown | {"seen": _tags(shown, self.exists)})
         for _section, name, field in schema.leaves(kind):
             self.fields[name] = _control(field, label=field.label, help_text=EXAMPLES.get(name, ""))
 

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from core import limits
 from core.errors import NotFound
+from core.interface import in_sentence
 from core.pages import confirm, posted, show, user_of
 from profiles import briefing, schema, services, suggestions
 from profiles.briefing import Task
@@ -69,7 +70,7 @@ def delete(request: HttpRequest, kind: str) -> HttpResponse:
         return redirect("profiles")
     if "seen" not in request.GET:
         return redirect(f"{request.path}?seen={tag_of(services.profiles_of(user)[kind])}")
-    question, back = _("Delete your %s?") % label.lower(), reverse("profile", args=[kind])
+    question, back = _("Delete your %s?") % in_sentence(label), reverse("profile", args=[kind])
     return confirm(request, question, _("The assistant will no longer know any of it."), back)
 
 

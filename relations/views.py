@@ -14,6 +14,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from core.errors import NotFound
 from core.forms import refusals_shown_in
+from core.interface import interface_code
 from core.pages import confirm, posted, show, user_of
 from relations import charts, showing
 from relations.companions import (
@@ -62,7 +63,7 @@ def companions(request: HttpRequest) -> HttpResponse:
         {
             "now": now,
             "radar": charts.radar_of(now.course.vector),
-            "manner": manner(now.course, "en"),
+            "manner": manner(now.course, interface_code()),
         }
         for now in companionships([relationship_with(user), *others.order_by("-met")])
     ]

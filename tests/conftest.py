@@ -31,6 +31,13 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "chromium" in item.fixturenames:
+            item.add_marker("one_database")
+
+
 def pytest_collection_finish():
     # Modules and tests stay to the end, so the collector need not walk them again and again.
     gc.collect()

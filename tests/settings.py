@@ -25,3 +25,5 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
     DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
     DATABASES["default"]["OPTIONS"]["cached_statements"] = 2000  # tests repeat far more than 128
+else:
+    DATABASES["default"]["OPTIONS"]["options"] = "-c synchronous_commit=off"

@@ -13,7 +13,7 @@ from core.errors import Conflict, Forbidden, NotFound
 from core.models import User
 from core.prepared import Prepared, Slot
 from worlds.clock import time_at
-from worlds.directory import Directory, visible_nodes
+from worlds.directory import Directory, not_of_kind, visible_nodes
 from worlds.models import Forkable, Membership, Node, Role, Simulation, World
 from worlds.moments import LATEST, Moment
 from worlds.services.factions import factions_of
@@ -223,8 +223,7 @@ def find_row(
 
 def of_kind(node: Node, kind: str | None) -> Node:
     if kind and node.kind != kind:
-        names = {"handle": node.handle, "kind": Node.Kind(kind).label.lower()}
-        raise NotFound(_("%(handle)s is not a %(kind)s.") % names)
+        raise NotFound(not_of_kind(node, kind))
     return node
 
 

@@ -3,10 +3,11 @@
 from datetime import date
 
 from django.utils.formats import date_format
-from django.utils.translation import get_language, pgettext
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
-from core.text.language import CODES, Language, language
+from core.interface import interface_code
+from core.text.language import language
 from core.text.phrases import duration, relative
 from worlds.calendar import HOUR, Calendar, Date, DayCount, ImpossibleTime
 from worlds.invented import Invented
@@ -68,17 +69,12 @@ def typeable(time: int, calendar: Calendar) -> str:
 
 
 def ago(time: int, now: int, calendar: Calendar) -> str:
-    return relative(calendar.span(time, now), _interface_language())
+    return relative(calendar.span(time, now), language(interface_code()))
 
 
 def length(seconds: int, calendar: Calendar) -> str:
-    return duration(calendar.span(0, seconds), _interface_language())
+    return duration(calendar.span(0, seconds), language(interface_code()))
 
 
 def _gregorian_month(number: int) -> str:
     return date_format(date(2000, number, 1), pgettext("a month in a date, as a date format", "F"))
-
-
-def _interface_language() -> Language:
-    code = (get_language() or "")[:2]
-    return language(code if code in CODES else "en")

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from core import limits
 from core.errors import Invalid
+from core.interface import in_sentence
 from core.prepared import Prepared, Slot
 from core.text.language import plain
 from core.text.names import NameBook, Named, replacing
@@ -33,11 +34,11 @@ def require_visible(
         if not simulation.has_node(node.pk):
             raise Invalid(_("This is not part of this simulation."), field=field)
         if kind and node.kind != kind:
-            raise Invalid(_not_of_kind(node, kind), field=field)
+            raise Invalid(not_of_kind(node, kind), field=field)
 
 
-def _not_of_kind(node: Node, kind: str) -> str:
-    names = {"handle": node.handle, "kind": Node.Kind(kind).label.lower()}
+def not_of_kind(node: Node, kind: str) -> str:
+    names = {"handle": node.handle, "kind": in_sentence(Node.Kind(kind).label)}
     return _("%(handle)s is not a %(kind)s.") % names
 
 
@@ -96,7 +97,7 @@ class Directory:
         if (node := self.names.lookup(reference)) is None or not admits(node):
             raise Invalid(_("Nothing in this world is called %s.") % reference[: limits.NAME])
         if kind and node.kind not in (kind, *also):
-            raise Invalid(_not_of_kind(node, kind))
+            raise Invalid(not_of_kind(node, kind))
         return node
 
     def character_named(self, name: str) -> Node | None:

@@ -1,6 +1,7 @@
 from django.db import models
 from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from claims.stances import Stance, leaning
 from core import limits
@@ -38,7 +39,7 @@ class Claim(Forkable):
         CONDITION = "condition", _("Condition")
         OWNERSHIP = "ownership", _("Ownership")
         RISK = "risk", _("Risk")
-        HISTORY = "history", _("History")
+        HISTORY = "history", pgettext_lazy("a kind of belief", "History")
         OTHER = "other", _("Other")
 
     simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="claims")

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 from django.views.decorators.http import require_POST, require_safe
 
 from claims import beliefs, chart
@@ -58,7 +59,7 @@ def find(visit: Visit, character: Node, claim_id: UUID) -> Belief:
 def belief_list(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
     view, viewpoint = request.GET.get("show"), Viewpoint.of(visit, character)
     views = {
-        "held": (_("Held"), beliefs.held(viewpoint)),
+        "held": (pgettext("beliefs", "Held"), beliefs.held(viewpoint)),
         "former": (_("Given up"), beliefs.held(viewpoint, active=False)),
     }
     if not visit.is_player:

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from email.utils import parsedate_to_datetime
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from django.conf import settings
@@ -163,7 +163,17 @@ def _client(connection: Connection, patience: float) -> "OpenAI":
     import openai  # takes a second, which an installation without a model never needs
 
     timeout, key = openai.Timeout(patience, connect=CONNECTING), connection.key or "none"
-    return openai.OpenAI(base_url=connection.url, api_key=key, timeout=timeout, max_retries=0)
+    return openai.OpenAI(
+        base_url=connection.url, api_key=key, timeout=timeout, max_retries=0, http_client=_http()
+    )
+
+
+@cache
+def _http() -> Any:
+    """One for all, as reading the certificates takes a tenth of a second."""
+    import openai
+
+    return openai.DefaultHttpxClient()
 
 
 def _refusal(error: Any, connection: Connection) -> ModelFailure:

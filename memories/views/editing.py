@@ -7,10 +7,12 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 from django.views.decorators.http import require_POST
 
 from core.errors import NotFound
 from core.forms import refusals_shown_in
+from core.interface import in_sentence
 from core.pages import posted, show
 from memories import knowledge
 from memories.forms import EditMemoryForm, EraseForm, ForgetForm, HoldersForm, NewMemoryForm
@@ -118,7 +120,7 @@ def erase(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID) 
 @character_editors_page
 def share(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID) -> HttpResponse:
     memory = knowledge.find(Viewpoint(character, visit.simulation), memory_id)
-    holders = Node.objects.filter(remembrances__atom=memory_id)
+    holders = Node.objects.filter(remembrances__atom=memory.atom, remembrances__is_overseen=False)
     form = HoldersForm(visit, posted(request), initial={"holders": holders})
     if form.is_valid():
         with refusals_shown_in(form):
@@ -143,7 +145,10 @@ def act(
     elif action in ACTIONS:
         revised = curation.revise_memory(memory=memory, author=visit.user, **ACTIONS[action])
         if revised.tier != memory.tier:
-            messages.success(request, _("It is now %s.") % revised.get_tier_display().lower())
+            messages.success(
+                request,
+                pgettext("a tier", "It is now %s.") % in_sentence(revised.get_tier_display()),
+            )
     else:
         raise NotFound
     return go_back(request, tier_url(memory))

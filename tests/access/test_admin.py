@@ -45,6 +45,7 @@ def test_every_model_is_guarded_by_its_world_or_its_user():
 
 
 @pytest.mark.parametrize("who", ["anonymous", "stranger", "player", "viewer", "editor"])
+@pytest.mark.one_database
 def test_whoever_is_not_staff_is_sent_to_its_login(tale, who):
     client = Client() if who == "anonymous" else logged_in(visitor(tale, who))
     plain = (r for r, _view in patterns() if re.fullmatch(r"admin/[^^(]*", r))
@@ -55,6 +56,7 @@ def test_whoever_is_not_staff_is_sent_to_its_login(tale, who):
 
 
 @pytest.mark.parametrize("who", ["stranger", "player", "viewer", "editor"])
+@pytest.mark.one_database
 def test_staff_with_every_right_have_only_their_role(tale, stranger, who):
     furnish(tale, WORD)
     user = visitor(tale, who)

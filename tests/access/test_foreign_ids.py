@@ -12,7 +12,7 @@ from tests.database import everything
 from tests.tale import Tale
 
 CLAIM = {"subject": "ash", "category": "other", "statement": "He sings", "stance": "believes"}
-PROPOSAL = {"action": "revise", "observer": "mira", "subject": "erik", "confidence": 0.9}
+PROPOSAL = {"action": "revise", "observer": "mira", "subject": "erik", "stance": "doubts"}
 SIDES = ("supporting_memory_ids", "contradicting_memory_ids")
 # By method, route and field: a body in which $memory or $claim stands for the id.
 BODIES = {

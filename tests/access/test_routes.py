@@ -147,6 +147,7 @@ def test_every_route_has_an_expectation_for_each_of_its_methods():
 
 
 @pytest.mark.parametrize("who", RANKS[:-1])
+@pytest.mark.one_database
 def test_each_role_gets_as_far_as_the_table_says(tale, stranger, values, model, who):
     user = {"anonymous": None, "stranger": stranger.api.user, "owner": tale.api.user}.get(who)
     if who in ("player", "viewer", "editor"):

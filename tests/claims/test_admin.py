@@ -149,6 +149,7 @@ def test_the_queue_of_held_proposals(desk, tale):
 @pytest.mark.parametrize(
     "page", ["claim/", "claim/add/", "conflict/", "audit/", "claim/{}/change/"]
 )
+@pytest.mark.one_database
 def test_pages_take_as_many_queries_for_many_rows_as_for_one(desk, tale, page):
     counts = []
     for rows in (1, 6):

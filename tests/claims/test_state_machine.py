@@ -3,6 +3,7 @@
 import itertools
 from contextlib import suppress
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -223,6 +224,7 @@ class Minds(RuleBasedStateMachine):
         }
 
 
+@pytest.mark.one_database
 def test_no_sequence_of_changes_breaks_a_claim(owner):
     seen = set()
 

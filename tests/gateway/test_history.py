@@ -118,6 +118,7 @@ def test_a_note_that_floats_in_the_history_does_not_pile_up(chat):
 
 
 @pytest.mark.parametrize("language", ["en", "de", "zh"])
+@pytest.mark.one_database
 def test_a_context_that_is_sent_back_makes_no_memory(chat, language):
     tale = chat.tale
     tale.api.patch(f"/worlds/{tale.id}", {"language": language})
@@ -171,6 +172,7 @@ def test_a_line_that_ends_every_request_does_not_hold_up_the_others(chat, last):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.one_database
 def test_any_run_of_sends_swipes_edits_and_deletions_leaves_what_the_client_shows(chat, seed):
     dice, numbers = random.Random(seed), count()
     size, shown = dice.randint(8, 14), [GREETING, ">Good evening.", "Sit down.", ">Thank you."]
@@ -199,6 +201,7 @@ def test_any_run_of_sends_swipes_edits_and_deletions_leaves_what_the_client_show
         ("zh", "第{}把黄铜钥匙藏在老井里。", "黄铜钥匙在哪里，{}？"),
     ],
 )
+@pytest.mark.one_database
 def test_the_budget_holds_among_5000_memories(tale, chat, code, fact, line):
     tale.api.patch(f"/worlds/{tale.id}", {"language": code})
     for start in range(0, 5000, 1000):

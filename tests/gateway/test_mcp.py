@@ -104,6 +104,7 @@ def test_a_refusal_says_why(tale):
     assert everything() == before
 
 
+@pytest.mark.one_database
 def test_the_command_serves_over_standard_input_and_needs_a_token(migrated_folder):
     env = os.environ | {"WORLDREAM_DATA_DIR": migrated_folder, "DATABASE_URL": ""}
     env["DJANGO_SETTINGS_MODULE"] = "worldream.settings"

@@ -4,6 +4,8 @@ import random
 import re
 from collections import defaultdict
 
+import pytest
+
 from tests.conftest import logged_in
 from tests.tale import Tale
 from worlds.calendar import DAY, GREGORIAN
@@ -94,6 +96,7 @@ def outputs(tale, who, asked, pages, turn=None):
         yield pages.get(tale.url(page, who)).text
 
 
+@pytest.mark.one_database
 def test_no_word_reaches_one_who_never_learned_it_and_each_reaches_who_remembers(api):
     rng, pages, found_in_all = random.Random(7), logged_in(api.user), defaultdict(int)
     everything = [word(number) for number in range(1000)]

@@ -3,6 +3,7 @@
 import itertools
 from contextlib import suppress
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -98,6 +99,7 @@ class Run:
     st.lists(hours, min_size=2, max_size=12),
     st.booleans(),
 )
+@pytest.mark.one_database
 def test_one_jump_equals_many_steps_and_a_second_run_changes_nothing(
     owner, specs, steps, forgetting
 ):
@@ -162,6 +164,7 @@ HAND_CHANGES = [
     st.lists(st.sampled_from([*HAND_CHANGES, 4, 100]), max_size=6),
     st.integers(-120, 5),
 )
+@pytest.mark.one_database
 def test_changes_by_hand_outlast_rereading_and_any_retcon(owner, text, forgetting, doings, day):
     run = Run(owner, forgetting)
     [turn] = run.write([(text, 0, {0})])

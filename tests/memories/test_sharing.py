@@ -92,3 +92,11 @@ def test_a_memory_taken_from_everyone_does_not_come_back_unasked(tale):
     for body in ("I did that.", "I did this."):
         tale.api.patch(f"/entries/{entry['id']}", {"body": body})
     assert tale.held("erik") == []
+
+
+def test_the_form_ticks_this_runs_holders_and_no_narrator(tale, pages):
+    tale.add("character", "Voice", is_narrator=True)
+    memory, fork = tale.write("A heron.", "mira", "erik")["memories"][0], tale.fork()
+    tale.api.put(f"/memory-atoms/{memory['id']}/characters", {"characters": [{"character": "ash"}]})
+    form = pages.get(fork.url("memory-share", "mira", memory["id"])).context["form"]
+    assert sorted(form["holders"].value()) == ["erik", "mira"]

@@ -61,6 +61,7 @@ def test_a_model_that_fails_is_a_fault(db, model):
     assert faults() == []
 
 
+@pytest.mark.one_database
 def test_behind_https_the_deployment_checks_are_clean(migrated_folder, cleanup):
     installation = Installation(migrated_folder, "", cleanup)
     installation.env["WORLDREAM_URL"] = "https://stories.example"

@@ -89,6 +89,7 @@ def each_in_turn(routes, group, tale):
 
 
 @pytest.mark.parametrize("group", range(GROUPS))
+@pytest.mark.one_database
 def test_no_value_in_any_field_is_a_server_error(tale, model, group):
     routes = ["api/worlds", "api/nodes", "api/tokens", *(r for r, _ in API + OWN_API)]
     with closing(each_in_turn(routes, group, tale)) as addresses:
@@ -112,6 +113,7 @@ def try_fields(tale, address):
 
 
 @pytest.mark.parametrize("group", range(GROUPS))
+@pytest.mark.one_database
 def test_no_value_in_any_form_is_a_server_error(tale, pages, group):
     routes = [route for route, _ in PAGES + OWN_PAGES if "delete" not in route]
     with closing(each_in_turn(routes, group, tale)) as addresses:

@@ -12,6 +12,8 @@ import pytest
 from benchmarks.server import COMMAND, running_server
 from tests.exchange import files
 
+pytestmark = pytest.mark.one_database
+
 
 @pytest.fixture
 def new_env(tmp_path, monkeypatch):

@@ -8,6 +8,7 @@ from django.test.utils import CaptureQueriesContext
 
 from tests.worldream.routes import OWN_PAGES, PAGES, filled, furnish
 from worlds.models import World
+from worlds.services.nodes import create_node
 
 MARKUP = '<script>alert("x")</script>{{ 7|add:7 }}'
 
@@ -131,6 +132,7 @@ def queries(fetch):
         "review",
     ],
 )
+@pytest.mark.one_database
 def test_a_list_takes_as_many_queries_for_many_rows_as_for_one(tale, pages, where):
     tale.add("place", "Mill")
     name, *slug = where.split()
@@ -179,3 +181,13 @@ def test_the_demo_world_has_a_false_belief_that_rests_on_planted_evidence(pages,
         assert (
             "slipped a purse" in str(api.post(f"/nodes/{who}/recall", {"query": "purse"}, 200))
         ) is knows
+
+
+def test_a_large_cast_comes_in_pages_and_can_be_searched(tale, pages):
+    for number in range(30):
+        create_node(world=tale.world, kind="character", title=f"Guard {number}")
+    shown = [
+        pages.get(tale.url("world"), q).context["page"] for q in ({}, {"page": 2}, {"q": "mi"})
+    ]
+    assert [len(page) for page in shown] == [30, 3, 1]
+    assert shown[-1][0].title == "Mira"

@@ -56,6 +56,7 @@ def addresses(routes, values, tale, memories):
                 yield route, view, variant
 
 
+@pytest.mark.one_database
 def test_no_route_shows_a_player_what_their_character_does_not_know(tale, player):
     values, api = furnish(tale), Api(player)
     memories, before, answers = hide(tale), everything(), {}
@@ -76,6 +77,7 @@ def test_no_route_shows_a_player_what_their_character_does_not_know(tale, player
 
 
 @pytest.mark.parametrize("is_trial", [False, True], ids=["player", "view-as"])
+@pytest.mark.one_database
 def test_no_page_shows_it_and_no_link_leads_nowhere(tale, player, pages, is_trial):
     values = furnish(tale)
     memories, client = hide(tale), pages if is_trial else logged_in(player)

@@ -110,9 +110,10 @@ def _progress(step: str, done: int, total: int) -> None:
 
 def _unimport(user: User, options: Namespace) -> Iterator[str]:
     try:
-        _take_back(imports.find(user, UUID(options.id)))
+        import_id = UUID(options.id)
     except ValueError:
         raise NotFound from None
+    _take_back(imports.find(user, import_id))
     yield _("Taken back.")
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import Count
 
+from core.interface import interface_code
 from memories.knowledge import Viewpoint, stood
 from relations.bonds import Bond, bonds_of
 from relations.charts import on_circle, point
@@ -57,7 +58,7 @@ def _look(bond: Bond) -> dict[str, Any]:
     return {
         "tone": "even" if abs(lean) < MARKED / 3 else "warm" if lean > 0 else "cool",
         "width": min(5, 1 + len(bond.meetings).bit_length()),
-        "manner": manner(bond.course, "en"),
+        "manner": manner(bond.course, interface_code()),
     }
 
 

@@ -10,6 +10,7 @@ from claims import beliefs
 from core import limits
 from core.errors import NotFound
 from core.forms import refusals_shown_in
+from core.interface import interface_code
 from core.pages import posted, show
 from memories import knowledge
 from memories.knowledge import Viewpoint
@@ -37,7 +38,9 @@ def bond_list(request: HttpRequest, visit: Visit, character: Node) -> HttpRespon
         "character": character,
         "tab": "relationships",
         "page": page,
-        "tiles": [(b, charts.radar_of(b.course.vector), manner(b.course, "en")) for b in page],
+        "tiles": [
+            (b, charts.radar_of(b.course.vector), manner(b.course, interface_code())) for b in page
+        ],
         "strangers": [] if page.has_next() else [node for node in cast if node not in met],
         "graph": graph_of(visit, character, bonds),
     }
@@ -47,10 +50,7 @@ def bond_list(request: HttpRequest, visit: Visit, character: Node) -> HttpRespon
 @require_safe
 @players_page
 def detail(request: HttpRequest, visit: Visit, character: Node, other: str) -> HttpResponse:
-    viewpoint, towards = (
-        Viewpoint.of(visit, character),
-        visit.node(other, Node.Kind.CHARACTER),
-    )
+    viewpoint, towards = Viewpoint.of(visit, character), visit.node(other, Node.Kind.CHARACTER)
     bond = bond_with(viewpoint, towards, visit.directory)
     scenes = visit.simulation.scenes.in_bulk([meeting.scene_id for meeting in bond.meetings])
     entries = (
@@ -81,10 +81,8 @@ def detail(request: HttpRequest, visit: Visit, character: Node, other: str) -> H
 def rescore(
     request: HttpRequest, visit: Visit, character: Node, other: str, scene_id: int
 ) -> HttpResponse:
-    towards, back = (
-        visit.node(other, Node.Kind.CHARACTER),
-        visit.url("relationship", character.slug, other),
-    )
+    towards = visit.node(other, Node.Kind.CHARACTER)
+    back = visit.url("relationship", character.slug, other)
     bond = bond_with(Viewpoint.of(visit, character), towards, visit.directory)
     if (meeting := next((m for m in bond.meetings if m.scene_id == scene_id), None)) is None:
         raise NotFound
