@@ -1,6 +1,7 @@
 x-worldream: &worldream
   build: .
   restart: unless-stopped
+  env_file: .env # any other setting
   environment:
     DATABASE_URL: postgres://worldream:${POSTGRES_PASSWORD:?Put it in .env}@database/worldream
     CELERY_BROKER_URL: redis://broker/0

@@ -14,7 +14,7 @@ from datetime import datetime, timedelta
 from celery import Task, current_app
 from django.conf import settings
 from django.db import DatabaseError, connection, transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from kombu.exceptions import OperationalError as BrokerError
 
@@ -24,6 +24,7 @@ logger = logging.getLogger(__name__)
 
 SLOW_QUEUE = "worldream-slow"
 RENEWALS_PER_LEASE = 3
+SUSPECT_AFTER = 3  # attempts, after which it may be the job that kills its workers
 FIRST_RETRY = timedelta(seconds=30)
 LONGEST_RETRY = timedelta(hours=1)
 
@@ -88,26 +89,21 @@ def run(job_id: int) -> None:
         elif error.at_most is not None and job.attempts >= error.at_most:
             row.delete()
             return
-        delay = min(FIRST_RETRY * 2 ** min(job.attempts - 1, 10), LONGEST_RETRY)
         # Only the kind of error is kept, as its message could quote a user's text.
-        row.update(
-            state=Job.State.WAITING, reissue_at=timezone.now() + delay, error=type(error).__name__
-        )
+        _set_aside(row, job.attempts, type(error).__name__)
     else:
         row.delete()
 
 
 @contextmanager
 def doing(task: Task, subject: object, *, user: User | None) -> Iterator[None]:
-    """For a command that does a task's work itself. If it is killed, the sweep takes over."""
+    """For a command that does a task's work itself. If it fails or dies, the sweep takes over."""
     identity = {"task": task.name, "subject": str(subject), "user": user}
     job = Job.objects.create(**identity, state=Job.State.RUNNING, reissue_at=_lease_end())
     row = Job.objects.filter(pk=job.pk, state=Job.State.RUNNING, attempts=0)
-    try:
-        with _lease_renewed(row):
-            yield
-    finally:
-        row.delete()
+    with _lease_renewed(row):
+        yield
+    row.delete()
 
 
 def run_queued(*, slow: bool | None = None) -> None:
@@ -120,16 +116,28 @@ def run_queued(*, slow: bool | None = None) -> None:
 
 
 def sweep(*, everything: bool = False) -> None:
-    """Queue again what was dropped, and what has waited long enough."""
-    now = timezone.now()
-    overdue = Job.objects.all() if everything else Job.objects.filter(reissue_at__lte=now)
-    for job_id, task in list(overdue.values_list("pk", "task")):
-        if overdue.filter(pk=job_id).update(state=Job.State.QUEUED, reissue_at=_lease_end()):
-            _announce(job_id, task)
+    """Queue again what was dropped, and what has waited long enough.
+
+    `everything` is for the only worker, as it starts. That leaves what a command is `doing`.
+    """
+    is_due = Q(reissue_at__lte=timezone.now())
+    is_a_workers = ~Q(state=Job.State.RUNNING, attempts=0)
+    overdue = Job.objects.filter(is_due | is_a_workers if everything else is_due)
+    for job in list(overdue):
+        row = overdue.filter(pk=job.pk)
+        if job.state == Job.State.RUNNING and job.attempts >= SUSPECT_AFTER:
+            _set_aside(row, job.attempts, "WorkerLost")
+        elif row.update(state=Job.State.QUEUED, reissue_at=_lease_end()):
+            _announce(job.pk, job.task)
 
 
 def pending_count(user: User) -> int:
     return user.jobs.exclude(state=Job.State.WAITING).count()
+
+
+def _set_aside(row: QuerySet[Job], attempts: int, error: str) -> None:
+    delay = min(FIRST_RETRY * 2 ** min(attempts - 1, 10), LONGEST_RETRY)
+    row.update(state=Job.State.WAITING, reissue_at=timezone.now() + delay, error=error)
 
 
 def _lease_end() -> datetime:

@@ -1,13 +1,15 @@
 """A refusal as an HTTP response: JSON under /api, OpenAI's under /v1, and elsewhere a page."""
 
+import sys
 from typing import Any
 
 from django.conf import settings
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
-from core.errors import Forbidden, NotFound, Refusal, Throttled
+from core.errors import Forbidden, NotFound, Refusal, Throttled, Unavailable
 
 OPENAI_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
@@ -64,6 +66,10 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if isinstance(sys.exception(), OperationalError):
+        busy = Unavailable(_("The database is busy or away. Try again soon."))
+        busy.headers = {"Retry-After": "30"}
+        return respond(request, busy)
     fault = Refusal(_("Something went wrong. The server's log has details."), code="server_error")
     fault.status = 500
     return respond(request, fault)

@@ -37,8 +37,11 @@ NEEDS: dict[str, Needs] = {
 
 
 def facts_of(user: User) -> Content:
-    """Every field of both profiles that is no section. A missing profile has its defaults."""
-    pairs = profiles_of(user).items()
+    """Every field of both profiles that is no section. A missing profile has its defaults.
+
+    So has each for one world's token, which must not learn them through a companion's prompt.
+    """
+    pairs = [(kind, None if user.confined_to else own) for kind, own in profiles_of(user).items()]
     return {name: value for pair in pairs for name, value in schema.flattened(*pair).items()}
 
 

@@ -86,7 +86,7 @@ class Api(Calls):
             status = response.status_code
             answer = described["responses"]["4XX" if 400 <= status < 500 else str(status)]
             if response.streaming:
-                assert "application/octet-stream" in answer["content"]
+                assert response["Content-Type"].partition(";")[0] in answer["content"]
                 response.getvalue()  # which closes its file
             elif response.content or "content" in answer:
                 shape = answer["content"]["application/json"]["schema"]

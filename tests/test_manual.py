@@ -49,7 +49,7 @@ def serving(programs, folder, model):
 def follow(pages, programs, folder):
     """With the `worldream` that is among these programs, far from the source."""
     folder.mkdir(exist_ok=True)
-    (folder / "othello.txt").write_text(files.PLAY)
+    (folder / "othello.txt").write_text(files.PLAY.replace("MIRA", "IAGO").replace("Mira", "Iago"))
     blocks = [block for page in pages for block in examples(page)]
     script = PRELUDE + "\nprintf '\\0'\n".join(blocks).replace(".venv/bin/", "")
     with scripted_server() as model, serving(programs, folder, model) as (address, env):

@@ -158,8 +158,8 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     }
 else:
     # A connection for each of the server's threads would use up PostgreSQL's 100 in two processes.
-    pool = {"min_size": 1, "max_size": environment.number("WORLDREAM_CONNECTIONS", 20)}
-    DATABASES["default"].setdefault("OPTIONS", {})["pool"] = pool
+    pool = {"min_size": 1, "max_size": environment.number("WORLDREAM_CONNECTIONS", 20, least=2)}
+    DATABASES["default"].setdefault("OPTIONS", {})["pool"] = pool | {"timeout": 120}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # Background work

@@ -72,12 +72,16 @@ class Endpoint(APIView):
 
     def check_permissions(self, request: Request) -> None:
         super().check_permissions(request)
-        if not isinstance(token := request.auth, ApiToken):
+        if not request.auth:
             return
-        if token.read_only and not (request.method in SAFE_METHODS or self.changes_nothing):
+        if self.is_read_only and not (request.method in SAFE_METHODS or self.changes_nothing):
             raise Forbidden(_("This token is read-only."), code="read_only_token")
         if not self.is_within_worlds:
             self.require_whole_account()
+
+    @property
+    def is_read_only(self) -> bool:
+        return isinstance(token := self.request.auth, ApiToken) and token.read_only
 
     def require_whole_account(self) -> None:
         if self.user.confined_to:

@@ -31,7 +31,7 @@ def once(write: Callable[[], Response], *, user: User, key: str, asked: Any) -> 
     """A second request waits at the unique index until the first has ended."""
     if not 0 < len(key) <= limits.IDEMPOTENCY_KEY:
         raise Invalid(_("Write from 1 to %d characters.") % limits.IDEMPOTENCY_KEY, field=HEADER)
-    seal = Fernet(base64.urlsafe_b64encode(_keyed("seal", user.pk, key, asked)))
+    seal = Fernet(base64.urlsafe_b64encode(_keyed("seal", user.pk, user.confined_to, key, asked)))
     receipt, is_new = Receipt.objects.get_or_create(digest=_keyed("name", user.pk, key).hex())
     if not is_new:
         return _replay(receipt, seal)

@@ -33,6 +33,7 @@ BODIES = {
         "memory_id": "$memory",
     },
     ("POST", "/nodes/{slug}/entries", "retells"): {
+        "body": "A heron.",
         "speaker": "mira",
         "witnesses": ["ash"],
         "retells": "$memory",

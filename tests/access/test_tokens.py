@@ -89,3 +89,19 @@ def test_one_address_cannot_try_name_after_name(owner, settings, route):
         answers = [attempt(number, "192.0.2.100") for number in range(4)]
         assert [answer.get("Retry-After") for answer in answers] == [None, None, None, "60"]
         assert attempt(5, "192.0.2.200").status_code != 429
+
+
+def test_no_companion_tells_one_worlds_token_of_the_profiles(tale, owner, model):
+    tale.api.put("/v1/memories/user", {"occupation": "zorblax", "avoid_topics": ["zorblax"]})
+    said = {"session_id": "one", "messages": [{"role": "user", "content": "What is my job?"}]}
+    tale.api.post("/relations/mira/sessions", said)
+
+    def learned(api):
+        api.client.post("/v1/chat/completions", said | {"model": "vale/mira"}, "application/json")
+        names = ("mira", owner.relationships.get().pk)
+        parts = ("", "/context", "/vector", "/layers", "/sessions")
+        answers = [api.get(f"/relations/{name}{part}") for name in names for part in parts]
+        return ["zorblax" in str(each) for each in (answers, model.asked[-1])]
+
+    assert learned(Api(owner, world_id=tale.world.pk)) == [False, False]
+    assert learned(tale.api) == [True, True]

@@ -113,3 +113,26 @@ def test_the_nightly_run_touches_only_those_with_something_due(tale, stranger):
     assert [who for who, _version in changed] == [tale.node("mira").pk]
     age_everyone()
     assert not Job.objects.exists()
+
+
+def test_a_commands_job_is_left_to_it_until_it_fails(db):
+    def fail():
+        with jobs.doing(note_down, "a", user=None):
+            jobs.sweep(everything=True)
+            jobs.run_queued()
+            raise MemoryError
+
+    with pytest.raises(MemoryError):
+        fail()
+    assert calls == []
+    with later(minutes=2):
+        jobs.sweep()
+        jobs.run_queued()
+    assert calls == ["a"]
+
+
+def test_a_job_that_keeps_losing_its_worker_waits(owner):
+    jobs.owe(note_down, "a", user=owner)
+    Job.objects.update(state=Job.State.RUNNING, attempts=3)
+    jobs.sweep(everything=True)
+    assert list(Job.objects.values_list("state", "error")) == [("waiting", "WorkerLost")]

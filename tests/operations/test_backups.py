@@ -1,5 +1,6 @@
 import sqlite3
 from contextlib import closing
+from unittest import mock
 
 import pytest
 from django.apps import apps
@@ -77,18 +78,20 @@ def test_an_older_backup_is_migrated_on_its_way_in(tale, tmp_path):
     assert (tale.api.get("/worlds/vale")["id"], file.read_bytes()) == (tale.id, untouched)
 
 
-def test_sqlite_is_backed_up_before_a_migration_and_the_last_three_are_kept(owner, tmp_path):
+def test_sqlite_is_backed_up_before_a_migration_however_often_that_fails(owner, tmp_path):
     if connection.vendor != "sqlite":
-        pytest.skip("PostgreSQL migrates in a transaction, and is the operator's to back up.")
+        pytest.skip("PostgreSQL is the operator's to back up.")
     upgrades.migrate()
     assert not (tmp_path / "backups").exists()
-    for _ in range(4):
-        make_older(connection.settings_dict["NAME"])
-        upgrades.migrate()
-    kept = list((tmp_path / "backups").iterdir())
-    with snapshots.opened(kept[0]) as backup:
-        assert (len(kept), upgrades.missing_migrations(backup)) == (3, 1)
-    assert upgrades.missing_migrations(connection) == 0
+    make_older(connection.settings_dict["NAME"])
+    with mock.patch.object(upgrades, "call_command", side_effect=OSError):
+        for _ in range(snapshots.KEPT + 1):
+            with pytest.raises(OSError):  # noqa: PT011
+                upgrades.migrate()
+    upgrades.migrate()
+    [kept] = (tmp_path / "backups").iterdir()
+    with snapshots.opened(kept) as backup:
+        assert [upgrades.missing_migrations(each) for each in (backup, connection)] == [1, 0]
 
 
 def test_both_commands_work_while_it_serves(installation):

@@ -83,3 +83,9 @@ def test_a_bad_setting_is_named(tmp_path, cleanup, name, value):
     installation = Installation(tmp_path, "", cleanup)
     installation.env[name] = value
     assert installation.run("doctor", status=1).startswith(f"{name} must be")
+
+
+def test_a_memory_taken_from_its_speaker_is_no_fault(tale):
+    memory = tale.write("A heron.", "mira", speaker="erik")["memories"][0]
+    tale.api.put(f"/memory-atoms/{memory['id']}/characters", {"characters": [{"character": "ash"}]})
+    assert list(invariants.breaches()) == []

@@ -1,7 +1,7 @@
 from contextlib import closing
 
 import pytest
-from django.db import transaction
+from django.db import OperationalError, connection, transaction
 
 from core import limits
 from tests.api import operation, schema
@@ -141,3 +141,13 @@ def try_form(pages, address):
             response = send(address, dict.fromkeys(names, value))
             assert response.status_code < 500
             assert "evil" not in response.headers.get("Location", "").partition("/w/")[0]
+
+
+def test_a_database_that_is_away_is_a_503(api):
+    def refuse(*args):
+        raise OperationalError
+
+    api.client.raise_request_exception = False
+    with connection.execute_wrapper(refuse):
+        answer = api.client.get("/api/worlds")
+    assert (answer.status_code, answer["Retry-After"]) == (503, "30")

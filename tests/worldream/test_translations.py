@@ -55,3 +55,13 @@ def test_a_prompt_follows_the_world_and_not_the_reader(tale):
         for code in ("zh-hans", "de", "en")
     }
     assert len(texts) == 1
+
+
+def test_so_do_a_dossier_and_the_titles_that_are_made_up(tale, model):
+    tale.api.patch("/worlds/vale", {"language": "zh"})
+    asked = {"model": "vale/mira", "messages": [{"role": "user", "content": "Hello."}]}
+    german = {"headers": {"Accept-Language": "de"}}
+    tale.api.client.post("/v1/chat/completions", asked, "application/json", **german)
+    dossier = tale.api.client.get("/api/nodes/mira/export/dossier.md", **german).getvalue()
+    assert "短期" in dossier.decode()
+    assert re.search("聊天|对话", tale.world.personas.get().story.title)

@@ -1,5 +1,6 @@
 import hashlib
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 from uuid import UUID
 
@@ -28,7 +29,10 @@ from worlds.api.base import WorldEndpoint
 from worlds.api.fields import Blankable
 
 CHUNK = 2**20
-FILE = {(200, "application/octet-stream"): OpenApiTypes.BINARY}
+
+
+def file_of(*media_types: str) -> dict[Any, Any]:
+    return {(200, kind.partition(";")[0]): OpenApiTypes.BINARY for kind in media_types}
 
 
 class UploadQuery(serializers.Serializer):
@@ -148,9 +152,10 @@ class Imports(Endpoint):
 
 
 class ImportEndpoint(Endpoint):
-    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        super().initial(request, *args, **kwargs)
-        self.importing = imports.find(self.user, kwargs["import_id"])
+    @cached_property
+    def importing(self) -> imports.Importing:
+        """Not looked for beforehand: a repeated request to cancel finds it gone."""
+        return imports.find(self.user, self.kwargs["import_id"])
 
     def state(self) -> Response:
         return self.answer(ImportSerializer, self.importing.source)
@@ -193,7 +198,7 @@ class Undo(ImportEndpoint):
 class Archive(WorldEndpoint):
     content_negotiation_class = WhateverIsAccepted
 
-    @extend_schema(responses=FILE)
+    @extend_schema(responses=file_of("application/zip"))
     def get(self, request: Request, slug: str) -> FileResponse:
         """The whole world, with all of its simulations."""
         return downloads.of_world(self.visit)
@@ -202,7 +207,7 @@ class Archive(WorldEndpoint):
 class Cast(WorldEndpoint):
     content_negotiation_class = WhateverIsAccepted
 
-    @extend_schema(responses=FILE)
+    @extend_schema(responses=file_of("text/csv"))
     def get(self, request: Request, slug: str) -> FileResponse:
         return downloads.of_nodes(self.visit)
 
@@ -212,7 +217,8 @@ class CharacterExport(CharacterEndpoint):
 
     @extend_schema(
         parameters=[MomentQuery, OpenApiParameter("export", location="path", enum=list(EXPORTS))],
-        responses=FILE,
+        responses=file_of(*(export.media_type for export in EXPORTS.values()))
+        | {(200, "application/json"): OpenApiTypes.OBJECT},
     )
     def get(self, request: Request, slug: str, export: str) -> FileResponse:
         return downloads.of_character(self.visit, self.viewpoint(), export)

@@ -33,4 +33,5 @@ def of_world(visit: Visit) -> FileResponse:
     file = tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR)  # noqa: SIM115 (the response closes it)
     pack(world=visit.world, user=visit.user, file=file)
     file.seek(0)
-    return FileResponse(file, as_attachment=True, filename=f"{visit.world.slug}.worldream.zip")
+    name = f"{visit.world.slug}.worldream.zip"
+    return FileResponse(file, as_attachment=True, filename=name, content_type="application/zip")

@@ -33,7 +33,8 @@ def write(
         if number and reached <= source.done:
             continue
         with transaction.atomic():
-            if not _running(source).update(total=source.total):
+            # Another worker may have gone on with it, or a restore taken it back.
+            if not _running(source).filter(done=source.done).update(total=source.total):
                 return False
             step()
             source.done = max(source.done, reached)

@@ -12,6 +12,8 @@ from worldream.operations import restoring, snapshots
 
 def backup(options: Namespace) -> str:
     path = Path(options.file or snapshots.new_path("backup"))
+    if path.exists():
+        raise Invalid(f"{path} exists. Choose another name.")
     try:
         snapshots.back_up(path)
     except (OSError, DatabaseError) as error:

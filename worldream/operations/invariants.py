@@ -46,6 +46,8 @@ def _of_memories() -> Iterator[Breach]:
     yield "Someone remembers an entry that they did not witness", from_entries.exclude(Exists(saw))
     holds = held.filter(turn=OuterRef("turn"), character=OuterRef("node"))
     owed = witnesses.filter(turn__memory_erased=False).exclude(turn__type=Turn.Type.NOTE)
+    # The author may take a memory from its speaker, who stays a witness.
+    owed = owed.exclude(Exists(Turn.objects.filter(pk=OuterRef("turn"), speaker=OuterRef("node"))))
     yield "A witness has no memory of the entry", owed.exclude(Exists(holds))
     erased = held.filter(turn__memory_erased=True)
     yield "An erased memory is still held", erased

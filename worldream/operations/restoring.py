@@ -21,6 +21,7 @@ from memories.models import Mind, Remembrance
 from worldream.operations import snapshots, upgrades
 from worldream.operations.tables import replace_rows
 
+BEFORE = "before-restore"
 DEADLOCK, TRIES = "40P01", 5
 
 
@@ -30,7 +31,8 @@ def restore(path: Path, *, replace: bool) -> Path | None:
     if is_in_use and not replace:
         raise Conflict("This database has accounts. Add --replace to put the backup in its place.")
     with _up_to_date(path) as backup:
-        kept = snapshots.keep("before-restore") if is_in_use else None
+        if kept := snapshots.new_path(BEFORE) if is_in_use else None:
+            snapshots.back_up(kept)
         for tries_left in reversed(range(TRIES)):
             try:
                 _swap(backup)
@@ -38,6 +40,7 @@ def restore(path: Path, *, replace: bool) -> Path | None:
             except OperationalError as error:  # a request may lock the tables in another order
                 if not tries_left or getattr(error.__cause__, "sqlstate", None) != DEADLOCK:
                     raise
+    snapshots.prune(BEFORE)
     return kept
 
 

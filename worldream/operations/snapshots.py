@@ -13,7 +13,6 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.sqlite3.base import DatabaseWrapper
 from django.utils import timezone
 
-from core.errors import Conflict
 from worldream.operations.tables import replace_rows
 
 KEPT = 3  # of each kind that is made unasked
@@ -21,8 +20,6 @@ KEPT = 3  # of each kind that is made unasked
 
 def back_up(path: Path) -> None:
     """Of one instant, while others go on writing. The file appears once it is whole."""
-    if path.exists():
-        raise Conflict(f"{path} exists. Choose another name.")
     with tempfile.TemporaryDirectory(dir=path.parent) as drafts:
         draft = Path(drafts, "backup")
         draft.touch(mode=0o600)
@@ -34,17 +31,14 @@ def back_up(path: Path) -> None:
         draft.replace(path)
 
 
-def new_path(kind: str) -> Path:
+def new_path(kind: str, mark: str = "") -> Path:
     (folder := settings.DATA_DIR / "backups").mkdir(mode=0o700, exist_ok=True)
-    return Path(folder / f"{kind}-{timezone.now():%Y%m%d-%H%M%S-%f}.sqlite3")
+    return Path(folder / f"{kind}-{mark or f'{timezone.now():%Y%m%d-%H%M%S-%f}'}.sqlite3")
 
 
-def keep(kind: str) -> Path:
-    """A backup in the data folder, in place of the oldest of its kind."""
-    back_up(path := new_path(kind))
-    for old in sorted(path.parent.glob(f"{kind}-*.sqlite3"))[:-KEPT]:
+def prune(kind: str) -> None:
+    for old in sorted(new_path(kind).parent.glob(f"{kind}-*.sqlite3"))[:-KEPT]:
         old.unlink()
-    return path
 
 
 @contextmanager

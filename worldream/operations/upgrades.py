@@ -9,10 +9,12 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.recorder import MigrationRecorder
 from filelock import FileLock
 
 from worldream.operations import snapshots
 
+BEFORE = "before-upgrade"
 ADVISORY_LOCK = 0x576F726C64  # any number that nothing else in the database locks
 
 
@@ -29,12 +31,16 @@ def is_from_a_newer_release(database: BaseDatabaseWrapper) -> bool:
 def migrate(*, thorough: bool = False) -> None:
     """If `thorough`, also makes the permissions that an interrupted migration did not get to."""
     with _alone():
-        is_behind = missing_migrations(connection) > 0
+        is_behind, kept = missing_migrations(connection) > 0, None
         if is_behind and connection.vendor == "sqlite" and connection.introspection.table_names():
-            kept = snapshots.keep("before-upgrade")
+            # Named by its schema, so that retrying a failed upgrade cannot push the good one out.
+            applied = MigrationRecorder(connection).applied_migrations()
+            snapshots.back_up(kept := snapshots.new_path(BEFORE, f"{len(applied):04}"))
             print(f"Upgrading the database. As it was, it is in {kept}", file=sys.stderr)
         if is_behind or thorough:
             call_command("migrate", verbosity=0, interactive=False)
+        if kept:
+            snapshots.prune(BEFORE)
 
 
 @contextmanager

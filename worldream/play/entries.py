@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from core import limits
 from core.errors import Invalid, NotFound, at_position
+from core.interface import written_in
 from core.models import User
 from core.progress import in_steps
 from core.text.sentences import one_line
@@ -176,7 +177,10 @@ def _story_in_play(simulation: Simulation) -> Node:
     if last := simulation.turns.last():
         return last.story
     story = visible_nodes(simulation).filter(kind=Node.Kind.STORY).first()
-    return story or create_node(world=simulation.world, kind=Node.Kind.STORY, title=_("Hearsay"))
+    with written_in(simulation.world.language):
+        return story or create_node(
+            world=simulation.world, kind=Node.Kind.STORY, title=_("Hearsay")
+        )
 
 
 @transaction.atomic

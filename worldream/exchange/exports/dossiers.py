@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from django.utils.translation import gettext as _
 
+from core.interface import written_in
 from core.text.phrases import listing
 from core.text.sentences import one_line
 from memories.models.remembrances import TIERS
@@ -18,6 +19,11 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>&|~]|^[#+=-]|(?<=^\d)[.)]")
 
 
 def as_markdown(knowing: Knowing) -> bytes:
+    with written_in(knowing.viewpoint.simulation.world.language):
+        return _dossier(knowing)
+
+
+def _dossier(knowing: Knowing) -> bytes:
     viewpoint, character = knowing.viewpoint, knowing.viewpoint.character
     world = viewpoint.simulation.world
     when = [] if viewpoint.clock is None else [dates.written_day(viewpoint.clock, world.calendar)]

@@ -7,6 +7,7 @@ from django.db.models import BigIntegerField, QuerySet
 from django.utils.translation import gettext as _
 
 from core import limits
+from core.interface import written_in
 from core.models import User
 from core.prepared import Prepared, Slot
 from worldream.models import Persona
@@ -25,7 +26,7 @@ def persona_of(visit: Visit) -> tuple[Node, Node]:
     if character and story:
         return character, story
     rows = Persona.objects.filter(user=visit.user, world=visit.world)
-    with transaction.atomic():
+    with transaction.atomic(), written_in(visit.world.language):
         lock_world(visit.world)
         own = rows.first() or Persona(user=visit.user, world=visit.world)
         name = (visit.user.get_full_name() or visit.user.username)[: limits.NAME // 2]

@@ -6,6 +6,7 @@ from itertools import count
 
 from django.utils.translation import gettext as _
 
+from core.interface import written_in
 from worldream.play import entries
 from worldream.play.chat.room import Room
 from worlds.access import Visit
@@ -23,7 +24,9 @@ class Writer:
     def new_scene(self) -> Scene:
         rows = scenes.scenes_of(self.visit.simulation, self.story)
         taken = set(rows.values_list("name", flat=True))
-        names = (_("Chat %d") % number for number in count(len(taken) + 1))
+        with written_in(self.visit.world.language):
+            pattern = _("Chat %d")
+        names = (pattern % number for number in count(len(taken) + 1))
         return self._stage(next(name for name in names if name not in taken), self.room.known)
 
     def append(self, scene: Scene, start: int = 0) -> list[tuple[int, Turn]]:

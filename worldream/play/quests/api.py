@@ -60,7 +60,7 @@ class Quests(QuestEndpoint):
         wanted, viewpoint = self.query(QuestQuery).get("status"), self.viewpoint()
         quests = [quest for quest in quests_of(viewpoint) if wanted in (None, quest.status)]
         told = Teller(self.visit.directory, viewpoint.moment).tell(quests)
-        if viewpoint.moment == LATEST:
+        if viewpoint.moment == LATEST and not self.is_read_only:
             owe_pitches(self.visit, told)
         return self.page(QuestSerializer, told)
 
