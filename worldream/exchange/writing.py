@@ -50,13 +50,19 @@ class Writer:
         work: list[tuple[Callable[[Any], object], Sequence[Any], int]] = [
             (self._lore, manuscript.lore, OTHERS_AT_ONCE),
             (self._memories, manuscript.memories, OTHERS_AT_ONCE),
-            (self._entries, self.plan.lines, ENTRIES_AT_ONCE),
+            (self._entries, self.plan.lines, self._entries_at_once()),
             (self._conversations, list(manuscript.sessions.items()), OTHERS_AT_ONCE),
         ]
         for write, items, size in work:
             yield from ((len(some), partial(write, some)) for some in in_batches(items, size))
         if manuscript.sessions:
             yield 1, self._settle_relationship
+
+    def _entries_at_once(self) -> int:
+        """Fewer of an assistant's long answers, or other writers would wait many seconds."""
+        lines = self.plan.lines
+        length = sum(len(line.entry.body) for line in lines) or 1
+        return max(1, min(ENTRIES_AT_ONCE, CHARACTERS_AT_ONCE * len(lines) // length))
 
     def cast(self) -> None:
         if self.manuscript.sessions:
