@@ -89,12 +89,7 @@ def review_memories(
     """Hold new or reworded memories against what their characters already remember."""
     close_memory_conflicts([memory.pk for memory in memories if memory.pk not in new])
     reader = _Reader(directory, new)
-    entries = {(m.atom_id, p.key, p.variant) for m in memories for p in reader.stated_in(m)}
-    Assertion.objects.bulk_create(
-        (Assertion(atom_id=atom, key=key, variant=variant) for atom, key, variant in entries),
-        ignore_conflicts=True,
-    )
-    disputed = _disputed(list({key for _atom, key, _variant in entries}), directory)
+    disputed = _disputed(list(_index(memories, reader)), directory)
     _open(
         [
             conflict
@@ -103,6 +98,25 @@ def review_memories(
             if stated.key in disputed and (conflict := reader.conflict_of(memory, stated))
         ]
     )
+
+
+def index_again(directory: Directory) -> None:
+    """The keys hash the ids of nodes, so a copy with other ids needs its own."""
+    simulation = directory.simulation
+    Assertion.objects.filter(atom__simulation=simulation).delete()
+    for some in in_batches(list(simulation.remembrances.values_list("pk", flat=True))):
+        rows = Remembrance.objects.filter(pk__in=some).select_related("atom")
+        _index(list(rows), _Reader(directory))
+
+
+def _index(memories: Sequence[Remembrance], reader: "_Reader") -> set[int]:
+    """Returns the keys of what they state."""
+    entries = {(m.atom_id, p.key, p.variant) for m in memories for p in reader.stated_in(m)}
+    Assertion.objects.bulk_create(
+        (Assertion(atom_id=atom, key=key, variant=variant) for atom, key, variant in entries),
+        ignore_conflicts=True,
+    )
+    return {key for _atom, key, _variant in entries}
 
 
 def _disputed(keys: list[int], directory: Directory) -> set[int]:

@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any, cast
 
 from django.conf import settings
+from django.core.paginator import Page, Paginator
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -25,6 +26,10 @@ def user_of(request: HttpRequest) -> User:
 def posted(request: HttpRequest) -> Any:
     """The data to bind a form to. An empty POST is still a submission."""
     return request.POST if request.method == "POST" else None
+
+
+def paged(request: HttpRequest, rows: Any, size: int) -> "Page[Any]":
+    return Paginator(rows, size).get_page(request.GET.get("page"))
 
 
 def show(

@@ -9,7 +9,6 @@ from django.contrib import auth
 from django.contrib.auth import views as auth_views
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.messages.views import SuccessMessageMixin
-from django.core.paginator import Paginator
 from django.db import connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
@@ -22,7 +21,7 @@ from core import accounts, notifications, progress
 from core.errors import NotFound
 from core.forms import AccountForm, refusals_shown_in
 from core.models import User
-from core.pages import posted, show, user_of
+from core.pages import paged, posted, show, user_of
 
 
 @login_not_required
@@ -100,7 +99,7 @@ def notification_list(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         notifications.mark_read(user=user)
         return redirect("notifications")
-    page = Paginator(user.notifications.all(), 50).get_page(request.GET.get("page"))
+    page = paged(request, user.notifications.all(), 50)
     return show(request, "core/notifications.html", {"page": page})
 
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.http import HttpRequest
 
+from core.pages import paged
 from relations import charts, labels
 from relations.layers import BUDGETS
 from relations.models import RESILIENCE_TYPES, Source
@@ -20,7 +20,7 @@ def course_context(
 ) -> dict[str, Any]:
     """Each entry has the `title`, `address` and `source` of one step."""
     pairs = list(zip(entries, course.steps, strict=True))
-    page = Paginator(pairs[::-1], PER_PAGE).get_page(request.GET.get("page"))
+    page = paged(request, pairs[::-1], PER_PAGE)
     return {
         "course": course,
         "radar": charts.radar_of(course.vector),

@@ -4,7 +4,6 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -21,7 +20,7 @@ from claims.services import claims
 from claims.similar import similar_claims
 from core.errors import NotFound
 from core.forms import refusals_shown_in
-from core.pages import confirm, posted, show
+from core.pages import confirm, paged, posted, show
 from memories.knowledge import Viewpoint
 from worlds.access import Visit
 from worlds.models import Node
@@ -32,7 +31,7 @@ CONFLICTS_SHOWN = 5
 
 
 def page_of_beliefs(request: HttpRequest, rows: QuerySet[Any]) -> dict[str, Any]:
-    page: Page[Any] = Paginator(rows, PER_PAGE).get_page(request.GET.get("page"))
+    page = paged(request, rows, PER_PAGE)
     return {"page": page, "beliefs": beliefs.load(page.object_list)}  # type: ignore[arg-type]
 
 

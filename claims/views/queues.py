@@ -3,7 +3,6 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
@@ -16,7 +15,7 @@ from claims.services import conflicts, proposals
 from claims.views.beliefs import show_tab
 from core.errors import NotFound
 from core.forms import refusals_shown_in
-from core.pages import posted, show
+from core.pages import paged, posted, show
 from memories.knowledge import Viewpoint, known, load
 from worlds.access import Visit
 from worlds.models import Node
@@ -61,7 +60,7 @@ def review_page(request: HttpRequest, visit: Visit) -> HttpResponse:
     held = visit.simulation.proposals.filter(state=Proposal.State.HELD)
     held = held.select_related("observer", "subject", "claim", "turn__story")
     waiting = beliefs.with_sides(visit.simulation.conflicts.filter(choice=""))
-    page = Paginator(waiting, PER_PAGE).get_page(request.GET.get("page"))
+    page = paged(request, waiting, PER_PAGE)
     context = {
         "page": page,
         "proposals": beliefs.proposed(list(held[:PER_PAGE])),

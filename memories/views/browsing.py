@@ -3,13 +3,12 @@
 from typing import Any
 from uuid import UUID
 
-from django.core.paginator import Page, Paginator
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 from core import limits
-from core.pages import show
+from core.pages import paged, show
 from memories import knowledge, shelves
 from memories.cards import cards_of
 from memories.knowledge import NEWEST_FIRST, Viewpoint
@@ -44,7 +43,7 @@ def show_tab(
 def page_of_cards(
     request: HttpRequest, viewpoint: Viewpoint, rows: QuerySet[Any]
 ) -> dict[str, Any]:
-    page: Page[Any] = Paginator(rows, PER_PAGE).get_page(request.GET.get("page"))
+    page = paged(request, rows, PER_PAGE)
     memories = knowledge.load(viewpoint, page.object_list)  # type: ignore[arg-type]
     return {"page": page, "cards": cards_of(viewpoint, memories, with_links=False)}
 
@@ -97,7 +96,7 @@ def history(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse
     viewpoint = Viewpoint.of(visit, character)
     rows = knowledge.history(viewpoint).select_related("remembrance__atom", "author")
     newest_first = rows.order_by("-story_time", "-pk")
-    page = Paginator(newest_first, PER_PAGE).get_page(request.GET.get("page"))
+    page = paged(request, newest_first, PER_PAGE)
     earlier = knowledge.earlier_values(viewpoint.moment, [step.remembrance_id for step in page])
     for step in page:
         step.remembrance.__dict__.update(earlier[step.remembrance_id])

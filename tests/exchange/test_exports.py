@@ -201,3 +201,11 @@ def test_the_export_tab_speaks_of_the_slider_only_beside_one(tale, pages):
     tale.write("The heron flew.", "mira")
     page = pages.get(address).text
     assert ("time-slider" in page, "on the slider" in page) == (True, True)
+
+
+def test_a_copy_beside_its_original_notices_a_contradiction_with_what_was_copied(tale):
+    tale.write("I love figs.", "mira", speaker="erik")
+    bring(tale.api, download(tale.api, "/worlds/vale/archive"), "copy")
+    copy = tale_of(tale.api, "copy")
+    copy.write("I hate figs.", "mira", speaker="erik")
+    assert (len(copy.conflicts()), tale.conflicts()) == (2, [])  # hers, and his own

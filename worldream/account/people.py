@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
@@ -11,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from core import accounts
 from core.models import User
-from core.pages import administrators_page, link_to, show, user_of
+from core.pages import administrators_page, link_to, paged, show, user_of
 from worlds.services import members
 
 PER_PAGE = 100
@@ -45,9 +44,8 @@ def invitation_withdraw(request: HttpRequest, invitation_id: int) -> HttpRespons
 
 
 def _page(request: HttpRequest, **shown: Any) -> HttpResponse:
-    pages = Paginator(User.objects.order_by("username"), PER_PAGE)
     context = {
-        "page": pages.get_page(request.GET.get("page")),
+        "page": paged(request, User.objects.order_by("username"), PER_PAGE),
         "invitations": members.open_invitations().filter(world=None),
     }
     return show(request, "core/people.html", context | shown)

@@ -6,7 +6,6 @@ from typing import Any
 from urllib.parse import quote
 from uuid import UUID
 
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.cache import cache_control
@@ -14,7 +13,7 @@ from django.views.decorators.http import require_safe
 
 from core.errors import Conflict, NotFound
 from core.forms import refusals_shown_in
-from core.pages import posted, show, user_of
+from core.pages import paged, posted, show, user_of
 from memories.knowledge import Viewpoint
 from worldream.exchange import downloads, imports
 from worldream.exchange.counts import labelled
@@ -65,7 +64,7 @@ def _preview(request: HttpRequest, importing: Importing) -> HttpResponse:
     source = importing.source
     plan = importing.plan if source.format == Format.PROSE else None
     stretches = plan.stretches if plan else []
-    page = Paginator(stretches, SCENES_PER_PAGE).get_page(request.GET.get("page"))
+    page = paged(request, stretches, SCENES_PER_PAGE)
     form = PreviewForm(source, plan, page, posted(request))
     if form.is_valid():
         with refusals_shown_in(form):

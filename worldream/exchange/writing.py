@@ -34,7 +34,7 @@ from worlds.models import EventType, Node, Turn
 from worlds.services.nodes import create_node, update_node
 from worlds.turns import Draft
 
-ENTRIES_AT_ONCE, OTHERS_AT_ONCE = 500, 20
+ENTRIES_AT_ONCE, OTHERS_AT_ONCE, CHARACTERS_AT_ONCE = 500, 20, 100_000
 Step = tuple[int, Callable[[], object]]  # how many items it covers
 
 

@@ -14,6 +14,7 @@ from django.db.models import Model, Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from claims.detection import index_again
 from core import limits
 from core.batches import in_batches
 from core.models import User
@@ -25,6 +26,7 @@ from worldream.exchange.archive import format as archive
 from worldream.exchange.manuscript import Unreadable
 from worldream.exchange.readers.files import Zip, json_in, mapping, portrait_in, storable
 from worldream.models import Persona, Quest
+from worlds.directory import Directory
 from worlds.models import Forkable, Simulation, World
 
 AT_ONCE = 2000
@@ -59,7 +61,10 @@ def unpack(*, packed: Zip, user: User, slug: str, report: Callable[[int], None])
                     _("%s does not have the rows that it should.") % archive.member_for(model)
                 )
             done += stored
-        return unpacker.finish()
+        world = unpacker.finish()
+        for simulation in world.simulations.all() if unpacker.renewed else ():
+            index_again(Directory(simulation))
+        return world
     except (IntegrityError, DataError):
         raise Unreadable(_("The rows of this archive contradict each other.")) from None
 

@@ -1,6 +1,5 @@
 """The Relationships tab."""
 
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
@@ -11,7 +10,7 @@ from core import limits
 from core.errors import NotFound
 from core.forms import refusals_shown_in
 from core.interface import interface_code
-from core.pages import posted, show
+from core.pages import paged, posted, show
 from memories import knowledge
 from memories.knowledge import Viewpoint
 from relations import charts, showing
@@ -33,7 +32,7 @@ def bond_list(request: HttpRequest, visit: Visit, character: Node) -> HttpRespon
     bonds = bonds_of(Viewpoint.of(visit, character), visit.directory)
     met = {character, *(bond.other for bond in bonds)}
     cast = filter(visit.knows, visit.directory.of_kind(Node.Kind.CHARACTER))
-    page = Paginator(bonds, BONDS_PER_PAGE).get_page(request.GET.get("page"))
+    page = paged(request, bonds, BONDS_PER_PAGE)
     context = {
         "character": character,
         "tab": "relationships",

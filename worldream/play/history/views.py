@@ -4,7 +4,6 @@ from functools import partial
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
@@ -14,7 +13,7 @@ from django.views.decorators.http import require_POST, require_safe
 from core import limits
 from core.errors import NotFound
 from core.forms import refusals_shown_in
-from core.pages import posted, show
+from core.pages import paged, posted, show
 from memories.knowledge import Viewpoint
 from worldream.play.history import branching
 from worldream.play.history.differences import compare
@@ -80,6 +79,6 @@ def comparison(request: HttpRequest, visit: Visit, character: Node) -> HttpRespo
         others, key=lambda run: (run.slug == wanted, run.pk == here.parent_id), default=None
     )
     sides = (Viewpoint(character, run, visit.moment) for run in (here, other) if run)
-    page = Paginator(compare(*sides) if other else [], PER_PAGE).get_page(request.GET.get("page"))
+    page = paged(request, compare(*sides) if other else [], PER_PAGE)
     context = {"character": character, "tab": "compare", "others": others, "other": other}
     return show(request, "play/compare.html", context | {"page": page})

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db import transaction
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
@@ -15,7 +14,7 @@ from claims import beliefs
 from claims.models import Proposal
 from core import limits
 from core.forms import refusals_shown_in
-from core.pages import posted, show
+from core.pages import paged, posted, show
 from memories.knowledge import NEWEST_FIRST, Viewpoint, known
 from memories.services import situations
 from memories.services.traits import set_traits
@@ -48,7 +47,7 @@ def overview(request: HttpRequest, visit: Visit) -> HttpResponse:
     context = {
         "nodes": nodes,
         "query": query,
-        "page": Paginator(cast, CAST_PER_PAGE).get_page(request.GET.get("page")),
+        "page": paged(request, cast, CAST_PER_PAGE),
         "waiting": sum(rows.count() for rows in waiting),
     }
     return show(request, "play/world.html", context)
@@ -116,7 +115,7 @@ def node_page(request: HttpRequest, visit: Visit, node: Node) -> HttpResponse:
     about = visit.simulation.atoms.filter(Q(place=node) | Q(pk__in=node.involving_atoms.all()))
     atoms = about.select_related("event").prefetch_related("remembrances__character")
     newest_first = atoms.defer("embedding").order_by("-event__story_time", "-event__created_at")
-    page = Paginator(newest_first, 30).get_page(request.GET.get("page"))
+    page = paged(request, newest_first, 30)
     held = beliefs.load(beliefs.about(node, visit.simulation)[: limits.PAGE_SIZE])
     context = {"node": node, "page": page, "beliefs": held}
     if node.kind == Node.Kind.FACTION:
