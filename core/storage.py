@@ -2,7 +2,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 from django.db.models import Model
 
 BULK_CACHE_KILOBYTES = 128 * 1024
@@ -31,7 +31,8 @@ def roomy_cache() -> Iterator[None]:
         try:
             yield
         finally:
-            cursor.execute(f"PRAGMA cache_size={usual}")
+            if not connection.needs_rollback:
+                cursor.execute(f"PRAGMA cache_size={usual}")
 
 
 def release_connection() -> None:
@@ -45,3 +46,17 @@ def insertion(model: type[Model], fields: Sequence[Any]) -> str:
     quote = connection.ops.quote_name
     columns, slots = ", ".join(quote(f.column) for f in fields), ", ".join(["%s"] * len(fields))
     return f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({slots})"  # noqa: S608
+
+
+def update_each(model: type[Model], rows: Sequence[Model], names: Sequence[str]) -> None:
+    """As `bulk_update` does, whose CASE expressions take many times longer to build."""
+    database = connections[DEFAULT_DB_ALIAS]  # `connection` would look it up for each value
+    fields: list[Any] = [*map(model._meta.get_field, names), model._meta.pk]
+    *columns, key = (f"{database.ops.quote_name(field.column)} = %s" for field in fields)
+    table = database.ops.quote_name(model._meta.db_table)
+    values = [
+        [f.get_db_prep_save(getattr(row, f.attname), database) for f in fields] for row in rows
+    ]
+    if values:
+        with database.cursor() as cursor:
+            cursor.executemany(f"UPDATE {table} SET {', '.join(columns)} WHERE {key}", values)  # noqa: S608

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 
 from core.batches import in_batches
 from core.models import User
+from core.storage import update_each
 from memories import signals
 from memories.aging import Fate, Rules, Step, next_step
 from memories.dispositions import Dispositions
@@ -174,13 +175,7 @@ class Changes:
         stored = [memory for memory in memories if memory.pk]
         reread = [m for m in memories if not m.pk or id(m) in self._reworded]
         Remembrance.objects.bulk_create(memory for memory in memories if not memory.pk)
-        # An upsert is many times faster than bulk_update's CASE expressions.
-        created = [memory.created_at for memory in stored]
-        Remembrance.objects.bulk_create(
-            stored, update_conflicts=True, unique_fields=["id"], update_fields=CHANGING
-        )
-        for memory, created_at in zip(stored, created, strict=True):
-            memory.created_at = created_at  # bulk_create stamps the object, though not the row
+        update_each(Remembrance, stored, CHANGING)
         Transition.objects.bulk_create(self.transitions)
         touch((self.simulation.pk, memory.character_id) for memory in memories)
         self._announce(reread, {m.pk for m in memories} - {m.pk for m in stored})

@@ -11,6 +11,7 @@ from django.db.models import Q, QuerySet
 from core import embedder, jobs
 from core.embedder import Embedder
 from core.models import User
+from core.storage import update_each
 from core.text.language import detect
 from memories.changes import touch_holders
 from memories.models import MemoryAtom, Remembrance
@@ -90,7 +91,5 @@ def _store(
     ]
     for row in rows:
         row.embedding, row.embedder = vectors[row], engine.name
-    table.bulk_create(
-        rows, update_conflicts=True, unique_fields=["id"], update_fields=["embedding", "embedder"]
-    )
+    update_each(table.model, rows, ["embedding", "embedder"])
     touch_holders(holders)

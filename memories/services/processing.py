@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import NamedTuple
@@ -14,7 +15,8 @@ from django.db.models import BigIntegerField, Case, Exists, OuterRef, QuerySet, 
 from django.utils.translation import ngettext
 
 from core import notifications
-from core.batches import in_batches
+from core.batches import IDS_PER_QUERY, in_batches
+from core.storage import roomy_cache
 from memories.aging import Fate
 from memories.changes import Changes, delete_transitions, for_change
 from memories.knowledge import Viewpoint
@@ -136,11 +138,12 @@ def age(
     report = Report(until, list(map(Change.of, changes.transitions)))
     if unsaved:
         changes.save()
-    for some in in_batches(ids):
-        for memory in for_change(Remembrance.objects.filter(pk__in=some)):
-            changes.age(memory, until, history)
-        report.changes += map(Change.of, changes.transitions)
-        (changes.save if store else changes.discard)()
+    with roomy_cache() if len(ids) > IDS_PER_QUERY else nullcontext():
+        for some in in_batches(ids):
+            for memory in for_change(Remembrance.objects.filter(pk__in=some)):
+                changes.age(memory, until, history)
+            report.changes += map(Change.of, changes.transitions)
+            (changes.save if store else changes.discard)()
     if store:
         _notify(changes, report)
     return report
