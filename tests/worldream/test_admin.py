@@ -17,11 +17,11 @@ def root(db):
     return logged_in(accounts.create_user(username="root", admin=True))
 
 
-def test_every_model_has_working_pages(tale, owner):
+def test_every_model_has_working_pages_on_which_markup_stays_text(tale, owner):
     owner.is_staff = owner.is_superuser = True  # as private rows show to their own user alone
     owner.save()
     root = logged_in(owner)
-    furnish(tale)
+    furnish(tale, "<script>alert(1)</script>")
     assistant_of(owner)
     tale.remember("mira", "A thing.", importance=9)
     tale.move_clock("1210-01-01")
@@ -29,9 +29,12 @@ def test_every_model_has_working_pages(tale, owner):
     assert set(ours) <= set(admin.site._registry)
     for model in ours:
         listing = f"/admin/{model._meta.app_label}/{model._meta.model_name}/"
-        assert root.get(listing, {"q": "a"}).status_code == 200
+        shown = [root.get(listing, {"q": "a"})]
         if row := model.objects.first():
-            assert root.get(f"{listing}{row.pk}/change/").status_code == 200
+            shown.append(root.get(f"{listing}{row.pk}/change/"))
+        assert {(page.status_code, "<script>alert" in page.text) for page in shown} == {
+            (200, False)
+        }
 
 
 def test_an_edit_is_a_retcon(root, tale):

@@ -1,13 +1,16 @@
 import html
 import re
+from urllib.parse import quote
 
 import pytest
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
+from core import tokens
 from tests.worldream.routes import OWN_PAGES, PAGES, filled, furnish
 from worlds.models import World
+from worlds.services import members
 from worlds.services.nodes import create_node
 
 MARKUP = '<script>alert("x")</script>{{ 7|add:7 }}'
@@ -23,9 +26,16 @@ def test_markup_stays_text_on_every_page(tale, pages):
     everywhere = {"tags": [MARKUP], "triggers": [MARKUP], "effects": MARKUP, "add_details": MARKUP}
     tale.revise("mira", {"id": values["memory_id"]}, importance=9, **everywhere)
     tale.move_clock("1210-01-01")
+    user = tale.api.user
+    tokens.issue_token(user=user, name=MARKUP, world_id=tale.world.pk)
+    tale.api.post(f"/imports?preview=true&name={quote(MARKUP.replace('/', ''))}", b"name\nOda")
     addresses = [
         "/",
         "/notifications/",
+        "/account/",
+        "/account/tokens/",
+        "/imports/",
+        members.invite(by=user, world=tale.world, role="player", character=tale.node("mira")).path,
         *(filled(route, values, tale) for route, _ in PAGES + OWN_PAGES),
     ]
     shown = [
