@@ -48,3 +48,17 @@ def test_the_api_reference_asks_no_other_host_and_can_make_a_call(api, open_page
     page.get_by_role("button", name="Execute").click()
     expect(page.locator(".live-responses-table")).to_contain_text("The embedder is turned off")
     assert [url for url in asked if not url.startswith((live_server.url, "data:"))] == []
+
+
+def test_a_menu_closes_on_escape_and_when_the_focus_leaves_it(open_page):
+    page = open_page("/")
+    menu, opener = page.locator(".menu[open]"), page.locator(".menu summary")
+    opener.press("Enter")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Escape")
+    expect(menu).to_have_count(0)
+    expect(opener).to_be_focused()
+    opener.press("Enter")
+    expect(menu).to_have_count(1)
+    page.keyboard.press("Shift+Tab")
+    expect(menu).to_have_count(0)
