@@ -141,3 +141,10 @@ def test_a_dismissed_line_that_is_rewritten_to_give_away_something_else_is_warne
     assert slips(tale) == []
     tale.api.patch(f"/entries/{line['id']}", {"body": other["body"]})
     assert len(slips(tale)) == 1
+
+
+def test_the_drawing_begins_with_the_speaker_whoever_is_listed_first(api, pages):
+    tale = Tale(api, cast=["Erik", "Mira"])
+    line = tale.write("The ledger is under the stairs.", "erik", speaker="@mira")
+    edges = pages.get(tale.url("secret", line["memories"][0]["id"])).context["graph"]["edges"]
+    assert [edge["label"] for edge in edges] == ["Said it", "Heard Mira say it"]

@@ -127,7 +127,9 @@ class Spread:
 
     @property
     def links(self) -> list[Link]:
-        return sorted((link for k in self.knowers for link in k.links), key=lambda link: link.since)
+        """In order of time, and within one entry the speaker before those who heard it."""
+        links = (link for knower in self.knowers for link in knower.links)
+        return sorted(links, key=lambda link: (link.since, link.source is not None))
 
     @property
     def moments(self) -> list[When]:
