@@ -30,6 +30,7 @@ class RecordAdmin(admin.ModelAdmin):
 
     class Media:
         css = {"all": ["worldream/admin.css"]}
+        js = ["worldream/admin.js"]
 
     def get_view_on_site_url(self, obj: Any = None) -> str | None:
         return obj.get_absolute_url() if hasattr(obj, "get_absolute_url") else None
