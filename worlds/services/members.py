@@ -98,8 +98,10 @@ def _checked(
 ) -> dict[str, Any]:
     """A player plays a character in one simulation, which is `main` unless another is given."""
     validate(Membership(role=role))
-    if (role == Role.PLAYER) != (character is not None):
-        raise Invalid(_("A player plays a character, and nobody else does."), field="character")
+    if role == Role.PLAYER and character is None:
+        raise Invalid(_("Choose the character that this player plays."), field="character")
+    if role != Role.PLAYER and character is not None:
+        raise Invalid(_("Only a player has a character."), field="character")
     simulation = (simulation or world.main) if character else None
     if simulation:
         require_visible(simulation, [character], field="character", kind=Node.Kind.CHARACTER)
