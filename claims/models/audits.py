@@ -37,9 +37,11 @@ class Audit(models.Model):
         REASSIGNED = "reassigned", _("a memory was given to others")
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
-    claim = models.ForeignKey(Claim, models.CASCADE, related_name="audits")
-    simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="audits")
-    observer = models.ForeignKey(Node, models.CASCADE, related_name="+")
+    claim = models.ForeignKey(Claim, models.CASCADE, related_name="audits", verbose_name=_("claim"))
+    simulation = models.ForeignKey(
+        Simulation, models.CASCADE, related_name="audits", verbose_name=_("simulation")
+    )
+    observer = models.ForeignKey(Node, models.CASCADE, related_name="+", verbose_name=_("observer"))
     turn = models.ForeignKey(Turn, models.SET_NULL, null=True, blank=True, related_name="audits")
     change_type = models.CharField(_("change"), max_length=20, choices=Change)
     cause = models.CharField(_("cause"), max_length=12, choices=Cause)
@@ -57,6 +59,8 @@ class Audit(models.Model):
 
     class Meta:
         ordering = ["version"]
+        verbose_name = _("audit")
+        verbose_name_plural = _("audits")
         constraints = [models.UniqueConstraint("claim", "version", name="one_audit_per_version")]
         indexes = [models.Index(fields=["-created_at", "-id"])]
 

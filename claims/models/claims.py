@@ -42,11 +42,19 @@ class Claim(Forkable):
         HISTORY = "history", pgettext_lazy("a kind of belief", "History")
         OTHER = "other", _("Other")
 
-    simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="claims")
-    observer = models.ForeignKey(
-        Node, models.CASCADE, related_name="claims", limit_choices_to={"kind": "character"}
+    simulation = models.ForeignKey(
+        Simulation, models.CASCADE, related_name="claims", verbose_name=_("simulation")
     )
-    subject = models.ForeignKey(Node, models.CASCADE, related_name="claims_about")
+    observer = models.ForeignKey(
+        Node,
+        models.CASCADE,
+        related_name="claims",
+        limit_choices_to={"kind": "character"},
+        verbose_name=_("observer"),
+    )
+    subject = models.ForeignKey(
+        Node, models.CASCADE, related_name="claims_about", verbose_name=_("subject")
+    )
     category = models.CharField(_("category"), max_length=30, choices=Category)
     statement = models.TextField(_("statement"))
     normalized_statement = models.TextField(_("normal form"), blank=True)
@@ -115,7 +123,9 @@ class Claim(Forkable):
 class Evidence(models.Model):
     """A memory that speaks for a claim's stance, or against it. It cannot do both."""
 
-    claim = models.ForeignKey(Claim, models.CASCADE, related_name="citations")
+    claim = models.ForeignKey(
+        Claim, models.CASCADE, related_name="citations", verbose_name=_("claim")
+    )
     remembrance = models.ForeignKey(Remembrance, models.CASCADE, related_name="citations")
     supports = models.BooleanField(_("supports"))
 

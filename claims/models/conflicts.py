@@ -31,9 +31,13 @@ class Conflict(Dated):
         DISMISS = "dismiss", _("They do not conflict")
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
-    simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="conflicts")
+    simulation = models.ForeignKey(
+        Simulation, models.CASCADE, related_name="conflicts", verbose_name=_("simulation")
+    )
     sequence = models.PositiveIntegerField(_("after turn"), default=0)
-    observer = models.ForeignKey(Node, models.CASCADE, related_name="conflicts")
+    observer = models.ForeignKey(
+        Node, models.CASCADE, related_name="conflicts", verbose_name=_("observer")
+    )
     first_claim = models.ForeignKey(Claim, models.CASCADE, null=True, blank=True, related_name="+")
     second_claim = models.ForeignKey(Claim, models.CASCADE, null=True, blank=True, related_name="+")
     first_memory = models.ForeignKey(

@@ -24,14 +24,21 @@ class Proposal(models.Model):
         REJECTED = "rejected", _("Rejected in review")
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
-    simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="proposals")
+    simulation = models.ForeignKey(
+        Simulation, models.CASCADE, related_name="proposals", verbose_name=_("simulation")
+    )
     turn = models.ForeignKey(Turn, models.CASCADE, related_name="proposals")
     action = models.CharField(_("action"), max_length=10, choices=Action, default=Action.ASSERT)
 
-    observer = models.ForeignKey(Node, models.CASCADE, related_name="+")
-    subject = models.ForeignKey(Node, models.CASCADE, related_name="+")
+    observer = models.ForeignKey(Node, models.CASCADE, related_name="+", verbose_name=_("observer"))
+    subject = models.ForeignKey(Node, models.CASCADE, related_name="+", verbose_name=_("subject"))
     claim = models.ForeignKey(
-        Claim, models.CASCADE, null=True, blank=True, related_name="proposals"
+        Claim,
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="proposals",
+        verbose_name=_("claim"),
     )
     version = models.PositiveIntegerField(null=True, blank=True)
     category = models.CharField(_("category"), max_length=30, choices=Claim.Category, blank=True)

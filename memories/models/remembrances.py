@@ -109,6 +109,8 @@ class Remembrance(Embedded):
     revision = models.PositiveIntegerField(default=0)
 
     class Meta:
+        verbose_name = _("remembrance")
+        verbose_name_plural = _("remembrances")
         constraints = [
             models.UniqueConstraint("simulation", "character", "atom", name="one_hold_per_atom"),
             models.CheckConstraint(

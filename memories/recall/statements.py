@@ -24,6 +24,7 @@ class Statement(NamedTuple):
     denied: frozenset[str]  # those in a clause with a negation
     asks: bool
     speaker: str | None
+    doer: str | None  # the person with whose name it begins
 
 
 def read(
@@ -40,7 +41,9 @@ def read(
     for clause in _CLAUSE.findall(wording):
         if sum(1 for _found in spoken.negations.find(clause)) % 2:
             denied |= {term for term, _word in terms_in(clause, (), spoken)}
-    return Statement(frozenset(terms), frozenset(own), frozenset(denied), "?" in wording, speaker)
+    doer = next((term for term, start, _end in names if start == 0 and term[0] == PERSON), None)
+    asks = "?" in wording
+    return Statement(frozenset(terms), frozenset(own), frozenset(denied), asks, speaker, doer)
 
 
 def terms_in(text: str, names: Sequence[Name], spoken: Language) -> Iterator[tuple[str, str]]:
@@ -70,6 +73,12 @@ def shared(later: Statement, earlier: Statement) -> frozenset[str]:
     is_much = telling >= PLENTY or (telling and worth >= LEAST_COVERED * weight(said))
     says_it = not earlier.asks and len(common) > 1 and worth >= LEAST_SHARED
     return common if says_it and is_much else frozenset()
+
+
+def are_two_deeds(one: Statement, other: Statement) -> bool:
+    """Whoever finds the purse has many words in common with whoever hid it."""
+    doers = {one.doer, other.doer}
+    return None not in doers and doers.isdisjoint(one.terms & other.terms)
 
 
 def disagree(one: Statement, other: Statement) -> bool:

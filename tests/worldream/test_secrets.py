@@ -148,3 +148,17 @@ def test_the_drawing_begins_with_the_speaker_whoever_is_listed_first(api, pages)
     line = tale.write("The ledger is under the stairs.", "erik", speaker="@mira")
     edges = pages.get(tale.url("secret", line["memories"][0]["id"])).context["graph"]["edges"]
     assert [edge["label"] for edge in edges] == ["Said it", "Heard Mira say it"]
+
+
+@pytest.mark.parametrize(
+    ("seen", "standing"),
+    [
+        ("Mira found a purse of 30 silver crowns in the oilskin coat.", "unaware"),
+        ("Mira saw Ash slip a purse of 30 silver crowns into the oilskin coat.", "knows"),
+    ],
+)
+def test_to_find_a_thing_is_not_to_know_who_hid_it(tale, seen, standing):
+    entry = tale.write("Ash slipped a purse of 30 silver crowns into the oilskin coat.", "ash")
+    tale.write(seen, "mira")
+    spread = tale.api.get(f"/memory-atoms/{entry['memories'][0]['id']}/spread")
+    assert {c["character"]: c["standing"] for c in spread["characters"]}["@mira"] == standing

@@ -65,6 +65,8 @@ class Node(models.Model):
 
     class Meta:
         ordering = ["title", "slug"]
+        verbose_name = _("node")
+        verbose_name_plural = _("nodes")
         constraints = [models.UniqueConstraint("world", "slug", name="node_slug_per_world")]
         indexes = [models.Index(fields=["slug"])]
 

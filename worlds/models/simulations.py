@@ -39,6 +39,8 @@ class Simulation(models.Model):
 
     class Meta:
         ordering = ["created_at", "id"]
+        verbose_name = _("simulation")
+        verbose_name_plural = _("simulations")
         constraints = [models.UniqueConstraint("world", "slug", name="simulation_slug_per_world")]
 
     def __str__(self) -> str:

@@ -185,7 +185,8 @@ def _versions(atom: MemoryAtom, secret: list[Statement], directory: Directory) -
         for told in secret:
             for pk in chronicle.near(told.terms)[:MOST_VERSIONS]:
                 for said in chronicle.records[pk].statements:
-                    if statements.shared(said, told) and not said.asks:
+                    is_alike = statements.shared(said, told) and not said.asks
+                    if is_alike and not statements.are_two_deeds(said, told):
                         is_false.setdefault(pk, statements.disagree(said, told))
     lies = Telling.objects.filter(turn__events__atoms__in=is_false, kind=Telling.Kind.LIE)
     is_false |= dict.fromkeys(
