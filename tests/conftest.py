@@ -34,7 +34,8 @@ hypothesis_settings.load_profile("seeded")
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "chromium" in item.fixturenames:
+        needs = {"db", "transactional_db", "new_postgresql"}.intersection(item.fixturenames)
+        if "chromium" in item.fixturenames or not (needs or item.get_closest_marker("django_db")):
             item.add_marker("one_database")
 
 

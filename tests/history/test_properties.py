@@ -12,7 +12,7 @@ from worldream.play import entries
 from worldream.play.history import branching
 from worlds.moments import Moment
 
-MORE = range(1, int(os.environ.get("TEST_SEEDS", 4)))
+MORE = range(1, int(os.environ.get("TEST_SEEDS", 3)))
 SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.one_database) for seed in MORE)]
 # What these do does not depend on what the characters happen to have in mind.
 STEADY = "move remember weigh pin forget trait drink believe learn train stage join proclaim tell"

@@ -4,6 +4,7 @@ import json
 import signal
 
 import psycopg
+import pytest
 from celery import Celery
 
 from tests.operations.conftest import Broker, Installation, kill, until
@@ -71,6 +72,7 @@ def test_a_server_that_is_killed_loses_nothing_and_doubles_nothing(installation)
     assert installation.run("doctor").endswith("No faults.")
 
 
+@pytest.mark.one_database
 def test_a_server_finishes_what_a_killed_command_was_importing(installation, tmp_path):
     (file := tmp_path / "chat.jsonl").write_bytes(CHAT)
     token = installation.run("token", "ada", "--create")

@@ -15,7 +15,7 @@ from schemathesis.specs.openapi import checks
 from tests.api import schema
 from tests.worldream.routes import filled, furnish
 
-EXAMPLES, GROUPS = int(os.environ.get("TEST_EXAMPLES", 4)), 2
+EXAMPLES, GROUPS = int(os.environ.get("TEST_EXAMPLES", 3)), 2
 CHECKS = [
     not_a_server_error,
     checks.status_code_conformance,

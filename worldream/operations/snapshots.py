@@ -6,11 +6,13 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from uuid import uuid4
 
+from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection, connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.sqlite3.base import DatabaseWrapper
+from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
 from worldream.operations.tables import replace_rows
@@ -59,7 +61,17 @@ def migrate(database: BaseDatabaseWrapper) -> None:
 
 def _copy_from_postgresql(path: Path) -> None:
     with opened(path) as copy:
-        migrate(copy)
+        _create_tables(copy)
         with transaction.atomic(), transaction.atomic(copy.alias), connection.cursor() as cursor:
             cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
             replace_rows(source=connection, target=copy)
+
+
+def _create_tables(copy: BaseDatabaseWrapper) -> None:
+    """As migrating would leave them, in a fraction of its time."""
+    with copy.schema_editor() as editor:
+        for model in apps.get_models():
+            if not model._meta.proxy:
+                editor.create_model(model)
+    for app, name in MigrationRecorder(connection).applied_migrations():
+        MigrationRecorder(copy).record_applied(app, name)
