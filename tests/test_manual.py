@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import urllib.request
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.conftest import needed
 from tests.exchange import files
 from tests.model_server import KEY, scripted_server
 
@@ -48,6 +50,7 @@ def serving(programs, folder, model):
 
 def follow(pages, programs, folder):
     """With the `worldream` that is among these programs, far from the source."""
+    needed(shutil.which("curl") and shutil.which("bash"), "Install curl and bash.")
     folder.mkdir(exist_ok=True)
     (folder / "othello.txt").write_text(files.PLAY.replace("MIRA", "IAGO").replace("Mira", "Iago"))
     blocks = [block for page in pages for block in examples(page)]

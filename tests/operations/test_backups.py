@@ -4,7 +4,9 @@ from unittest import mock
 
 import pytest
 from django.apps import apps
+from django.core.management import CommandError
 from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
 
 from core import accounts
 from core.errors import Invalid
@@ -133,3 +135,12 @@ def test_moving_from_sqlite_to_postgresql(new_postgresql, tmp_path, cleanup):
     assert known() == before
     assert tale.write("Life goes on.", "mira")["sequence"] == 2
     assert "--replace" in installation.run("restore", file, status=1)
+
+
+def test_a_database_from_a_newer_release_is_not_opened(db):
+    (recorder := MigrationRecorder(connection)).record_applied("core", "9999_future")
+    try:
+        with pytest.raises(CommandError, match="newer release"):
+            upgrades.migrate()
+    finally:
+        recorder.record_unapplied("core", "9999_future")

@@ -98,7 +98,7 @@ def _embedder() -> Iterator[Finding]:
 
 def _schema() -> Finding:
     if upgrades.is_from_a_newer_release(connection):
-        return Finding(Verdict.FAULT, "The database is from a newer Worldream. Upgrade this one.")
+        return Finding(Verdict.FAULT, upgrades.NEWER)
     if missing := upgrades.missing_migrations(connection):
         return Finding(Verdict.WARNING, f"Migrations to come: {missing}. `serve` applies them.")
     return Finding(Verdict.FINE, f"The {connection.display_name} database is up to date.")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.conf import settings
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 from django.db import connection
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
@@ -15,6 +15,7 @@ from filelock import FileLock
 from worldream.operations import snapshots
 
 BEFORE = "before-upgrade"
+NEWER = "The database has migrations that this Worldream does not know. Is it from a newer release?"
 ADVISORY_LOCK = 0x576F726C64  # any number that nothing else in the database locks
 
 
@@ -31,6 +32,8 @@ def is_from_a_newer_release(database: BaseDatabaseWrapper) -> bool:
 def migrate(*, thorough: bool = False) -> None:
     """If `thorough`, also makes the permissions that an interrupted migration did not get to."""
     with _alone():
+        if is_from_a_newer_release(connection):
+            raise CommandError(NEWER)
         is_behind, kept = missing_migrations(connection) > 0, None
         if is_behind and connection.vendor == "sqlite" and connection.introspection.table_names():
             # Named by its schema, so that retrying a failed upgrade cannot push the good one out.
