@@ -10,12 +10,15 @@ import tomllib
 from collections.abc import Sequence
 from itertools import cycle, islice
 from pathlib import Path
+from statistics import fmean
 
 from benchmarks.populous import texts_in
 from benchmarks.recall import table
 from benchmarks.server import COMMAND, running_server, scratch_environment
 
-SIZES = (5_000, 50_000)
+SHORT, LONG = 5_000, 50_000
+# A shared machine's speed drifts, which one short run would take for growth or its absence.
+RUNS = (SHORT, SHORT, SHORT, LONG, SHORT, SHORT, SHORT)
 SPEAKERS = ("Mira", "Ada", "Erik", "Ada")
 PAGE = 1000
 
@@ -28,12 +31,21 @@ def main() -> None:
     if not (texts := texts_in(options.locomo)):
         parser.error("There is no conversation in this folder.")
     continuity(options.othello)
-    costs = [cost(texts, size) for size in SIZES]
-    rows = (
-        [f"{size:,}", f"{seconds:.1f}", f"{seconds / costs[0][0]:.1f}", f"{megabytes:.0f} MB"]
-        for size, (seconds, megabytes) in zip(SIZES, costs, strict=True)
-    )
-    table(["Messages", "Seconds", "Times the first", "Peak memory"], rows)
+    growth(texts)
+
+
+def growth(texts: Sequence[str]) -> None:
+    runs: dict[int, list[tuple[float, float]]] = {SHORT: [], LONG: []}
+    for size in RUNS:
+        runs[size].append(cost(texts, size))
+    rows, first = [], fmean(seconds for seconds, _megabytes in runs[SHORT])
+    for size, costs in runs.items():
+        seconds, megabytes = zip(*costs, strict=True)
+        each, mean = ", ".join(f"{one:.1f}" for one in seconds), fmean(seconds)
+        rows.append(
+            [f"{size:,}", each, f"{mean:.1f}", f"{mean / first:.1f}", f"{max(megabytes):.0f} MB"]
+        )
+    table(["Messages", "Seconds", "Mean", "Times the first", "Peak memory"], rows)
 
 
 def cost(texts: Sequence[str], size: int) -> tuple[float, float]:

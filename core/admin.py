@@ -73,7 +73,7 @@ class RecordAdmin(admin.ModelAdmin):
             user=user_of(request),
             content_type=ContentType.objects.get_for_model(row),
             object_id=str(row.pk),
-            object_repr=f"{self.opts.verbose_name} {str(row.pk)[:8]}",
+            object_repr=f"{self.opts.verbose_name} {str(row.pk)[-8:]}",
             action_flag=action,
             change_message=json.dumps(message) if isinstance(message, list) else message,
         )

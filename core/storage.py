@@ -21,7 +21,7 @@ def _empty_write_ahead_log() -> None:
 
 @contextmanager
 def roomy_cache() -> Iterator[None]:
-    """For writing in bulk. Random keys touch more of each index than SQLite keeps by default."""
+    """For writing in bulk. It touches more of each index than SQLite keeps by default."""
     if connection.vendor != "sqlite":
         yield
         return

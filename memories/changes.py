@@ -14,7 +14,7 @@ from core.storage import update_each
 from memories import signals
 from memories.aging import Fate, Rules, Step, next_step
 from memories.dispositions import Dispositions
-from memories.knowledge import rules_of
+from memories.knowledge import about_atoms, rules_of
 from memories.models import Disposition, Mind, Remembrance, Transition
 from memories.rewording import Reworder
 from memories.signals import Loss
@@ -227,7 +227,7 @@ def pinned() -> dict[str, Any]:
 
 def for_change(rows: QuerySet[Remembrance]) -> Sequence[Remembrance]:
     rows = rows.select_related("atom").defer("atom__embedding")
-    return list(rows.prefetch_related("atom__involved").order_by("pk"))
+    return list(rows.prefetch_related(about_atoms()).order_by("pk"))
 
 
 def delete_transitions(steps: Sequence[Transition]) -> None:

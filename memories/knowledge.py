@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count, F, Min, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, F, Min, OuterRef, Prefetch, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from core.errors import NotFound
@@ -123,10 +123,15 @@ def stood(rows: QuerySet[Remembrance], moment: Moment) -> QuerySet[Any]:
     )
 
 
+def about_atoms() -> "Prefetch[Any, Any, Any]":
+    """As lists. A plain prefetch makes a queryset for each atom, which costs more than its row."""
+    return Prefetch("atom__involved", to_attr="about")
+
+
 def load(viewpoint: Viewpoint, rows: QuerySet[Any], *, vectors: bool = False) -> list[Remembrance]:
     """Fetch rows of `known` as they were at the moment. They are for reading only."""
     rows = rows.select_related("atom__place", "atom__speaker", "told_by", "turn__story")
-    rows = rows.prefetch_related("atom__involved").defer("turn__body")
+    rows = rows.prefetch_related(about_atoms()).defer("turn__body")
     memories: list[Remembrance] = list(
         rows if vectors else rows.defer("embedding", "atom__embedding")
     )

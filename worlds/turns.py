@@ -166,6 +166,7 @@ def _checked(turn: Turn, witnesses: Sequence[Node]) -> list[Node]:
 
 def by_external_id(simulation: Simulation, story: Node, drafts: Sequence[Draft]) -> dict[str, Turn]:
     turns = Turn.objects.filter(simulation=simulation, story=story).exclude(external_id="")
+    turns = turns.order_by()  # or SQLite reads the whole story, for the sake of its order
     wanted = (draft.external_id for draft in drafts if draft.external_id)
     known: dict[str, Turn] = {}
     while some := list(islice(wanted, limits.ENTRIES_PER_BATCH)):

@@ -1,9 +1,8 @@
-import uuid
-from functools import cached_property
-
 from django.db import models
+from django.utils.functional import cached_property  # the one that a prefetch can fill
 from django.utils.translation import gettext_lazy as _
 
+from core.ids import ordered_id
 from worlds.models import Forkable, Node, Simulation, Turn
 
 
@@ -18,7 +17,7 @@ class Embedded(models.Model):
 class Event(models.Model):
     """What happened: a turn's doing, or entered by hand."""
 
-    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    id = models.UUIDField(primary_key=True, default=ordered_id, editable=False)
     simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="events")
     turn = models.ForeignKey(Turn, models.CASCADE, null=True, blank=True, related_name="events")
     sequence = models.PositiveIntegerField(

@@ -283,8 +283,8 @@ def node_term(node_id: UUID) -> str:
 
 
 def turn_key(turn_id: UUID) -> int:
-    """Enough of an entry's id to tell it from the others, in one column."""
-    return turn_id.int >> 65
+    """Enough of an entry's id to tell it from the others, in one column. It begins with a time."""
+    return turn_id.int % 2**63
 
 
 def rarity(holders: int, among: int) -> float:

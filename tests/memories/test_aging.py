@@ -2,6 +2,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 import time_machine
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from core.worker import LocalWorker
 from tests.tale import START, Tale
@@ -204,3 +206,15 @@ def test_important_transitions_notify_those_who_write(tale, member, stranger):
         True,
         False,
     ]
+
+
+def test_aging_more_memories_takes_no_more_reading(api):
+    def reads(memories):
+        tale = Tale(api, f"vale-{memories}")
+        for n in range(memories):
+            tale.remember("mira", f"Thing {n}.", involved=["erik"])
+        with CaptureQueriesContext(connection) as captured:
+            assert len(tale.process("mira", JUST_AFTER_SHORT)["medium_term"]) == memories
+        return sum(query["sql"].startswith("SELECT") for query in captured)
+
+    assert reads(2) >= reads(12)

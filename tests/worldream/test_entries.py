@@ -1,10 +1,13 @@
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from core.errors import Invalid
+from memories.recall.index import turn_key
 from tests.memories.test_aging import A_YEAR_ON, LONG_TEXT
 from tests.tale import START
 from worldream.play.entries import write_entries
-from worlds.turns import Draft
+from worlds.turns import Draft, by_external_id
 
 
 def test_an_entry_becomes_an_event_and_a_memory_for_each_witness(tale):
@@ -214,3 +217,21 @@ def test_a_witness_deleted_meanwhile_is_a_refusal(tale):
         write_entries(
             simulation=tale.world.main, story=story, drafts=[Draft(body="Hi.", witnesses=[witness])]
         )
+
+
+def test_entries_written_at_once_have_rising_ids_that_recall_tells_apart(tale):
+    drafts = [Draft(body=f"Line {n}.", witnesses=[], story_time=n) for n in range(200)]
+    written = write_entries(simulation=tale.world.main, story=tale.node("saga"), drafts=drafts)
+    ids = [turn.pk for turn in written.turns]
+    assert ids == sorted(ids)
+    assert len(set(map(turn_key, ids))) == 200
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="It reads SQLite's plan.")
+def test_finding_resent_entries_does_not_read_the_whole_story(tale):
+    simulation, story = tale.world.main, tale.node("saga")
+    drafts = [Draft(body="A line.", external_id=f"line-{n}") for n in range(500)]
+    with CaptureQueriesContext(connection) as captured:
+        by_external_id(simulation, story, drafts)
+    plan = connection.connection.execute(f"EXPLAIN QUERY PLAN {captured[0]['sql']}").fetchall()
+    assert "external_id=?" in str(plan)

@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from core import limits
 from core.errors import NotFound
+from core.ids import ordered_id
 from worlds.models.worlds import World
 from worlds.slugs import validate_slug
 
@@ -130,7 +131,7 @@ class Dated(models.Model):
 class Forkable(models.Model):
     """A fork has a copy of its own, which still answers to the id that the first one had."""
 
-    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    id = models.UUIDField(primary_key=True, default=ordered_id, editable=False)
     origin = models.UUIDField(null=True, blank=True, editable=False)
 
     class Meta:

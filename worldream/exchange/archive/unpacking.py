@@ -17,6 +17,7 @@ from django.utils.translation import gettext as _
 from claims.detection import index_again
 from core import limits
 from core.batches import in_batches
+from core.ids import ordered_id
 from core.models import User
 from core.storage import insertion
 from memories.models.dispositions import TRAITS
@@ -94,7 +95,7 @@ class _Unpacker:
         if any(_is_taken(model, ids + origins.get(model, [])) for model, ids in own.items()):
             for ids in [*own.values(), *origins.values()]:
                 old = sorted(set(ids) - self.renewed.keys())  # ties are broken by id, as before
-                self.renewed |= zip(old, sorted(uuid.uuid4() for _id in old), strict=True)
+                self.renewed |= zip(old, sorted(ordered_id() for _id in old), strict=True)
         self.ids = {m: {str(pk): self.renewed.get(pk, pk) for pk in ids} for m, ids in own.items()}
         if self.renewed:
             self._renew_quests()

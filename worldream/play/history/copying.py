@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from claims.models import Audit, Proposal
 from core import progress
 from core.batches import in_batches
+from core.ids import ordered_id
 from core.storage import insertion
 from memories.models import Event, MemoryAtom, Remembrance, Transition
 from worldream.models import Quest
@@ -79,7 +80,7 @@ class Copier:
             seeds = rows.values_list("pk", "seed")
             return {_stored(pk): _stored(uuid.uuid5(self.target.pk, seed)) for pk, seed in seeds}
         old = [pk for some in _raw(rows.values_list("pk")) for (pk,) in some]
-        new = sorted(_stored(uuid.uuid4()) for _pk in old)  # ties are broken by id, as before
+        new = sorted(_stored(ordered_id()) for _pk in old)  # ties are broken by id, as before
         return dict(zip(old, new, strict=True))
 
     def _renewal(self, field: Any) -> Callable[[Any, Any], Any] | None:
