@@ -51,6 +51,22 @@ def test_the_map_shows_who_knows_since_when_how_and_who_has_it_wrong(api, pages)
     )
 
 
+def test_the_list_counts_those_who_were_told_but_not_those_who_were_lied_to(api):
+    tale = Tale(api, cast=["Mira", "Erik", "Ash", "Oda", "Jon", "Ulf"])
+    [secret] = tale.write("Somebody hid the brass key in the crypt.", "mira")["memories"]
+    tale.tell("mira", secret, "erik")
+    tale.tell("erik", tale.held("erik")[0], "ash")
+    tale.tell("ash", tale.held("ash")[0], "oda", content="It went down with the ship.")
+    tale.tell("oda", tale.held("oda")[0], "jon")
+
+    def knowers(query):
+        listed = api.get(tale.of_world("/secrets") + query)["results"]
+        return {row["id"]: row["known_by"] for row in listed}[secret["id"]]
+
+    assert knowers("") == knowers("&query=brass key") == ["@ash", "@erik", "@mira"]
+    assert knowers("&as_of_turn=2") == ["@erik", "@mira"]
+
+
 @pytest.mark.parametrize(
     ("secret", "line"),
     [

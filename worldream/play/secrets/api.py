@@ -28,7 +28,7 @@ class SecretSerializer(serializers.Serializer):
     id = serializers.UUIDField(source="atom.pk")
     content = serializers.CharField(source="atom.summary")
     timestamp = StoryTime(source="atom.event.story_time")
-    known_by = NodeRefs(source="knowers", help_text="Those who hold this very memory.")
+    known_by = NodeRefs(source="knowers", help_text="Who holds it, or a true retelling of it.")
 
 
 class LinkSerializer(serializers.Serializer):

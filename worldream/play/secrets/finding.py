@@ -1,5 +1,6 @@
 """Which memories to offer for the knowledge map."""
 
+from collections import defaultdict
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -29,11 +30,26 @@ def secrets_in(directory: Directory, moment: Moment, query: str = "") -> list[Se
     """Those with the query's words or, without one, the weightiest that not everyone knows."""
     ids = _matching(query, directory, moment) if query.strip() else _weightiest(directory, moment)
     atoms = MemoryAtom.objects.select_related("event").defer("embedding").in_bulk(ids)
-    knowing = _holds_on(ids, moment).exclude(state_then=State.FORGOTTEN)
-    pairs = list(knowing.order_by("character__title").values_list("atom", "character"))
-    return [
-        Secret(atoms[pk], [directory.nodes[who] for atom, who in pairs if atom == pk]) for pk in ids
-    ]
+    versions = _with_retellings(ids)
+    knowing = _holds_on(list(versions), moment).exclude(state_then=State.FORGOTTEN)
+    knowers: dict[UUID, dict[Node, None]] = {pk: {} for pk in ids}
+    for version, who in knowing.order_by("character__title").values_list("atom", "character"):
+        for pk in versions[version]:
+            knowers[pk][directory.nodes[who]] = None
+    return [Secret(atoms[pk], list(knowers[pk])) for pk in ids]
+
+
+def _with_retellings(ids: list[UUID]) -> dict[UUID, set[UUID]]:
+    """These memories and their true retellings at any remove, each with those that it conveys."""
+    conveys = defaultdict(set, {pk: {pk} for pk in ids})
+    true = Telling.objects.filter(turn__events__isnull=False).exclude(kind=Telling.Kind.LIE)
+    true = true.order_by("turn__sequence")
+    while ids:
+        rows = true.filter(source__atom__in=ids).values_list("turn__events__atoms", "source__atom")
+        for pk, source in rows:
+            conveys[pk] |= conveys[source]
+        ids = [pk for pk, _source in rows]
+    return conveys
 
 
 def _holds_on(ids: list[UUID], moment: Moment) -> QuerySet[Any]:
