@@ -20,7 +20,7 @@ from worlds.calendar import DAY, HOUR, Calendar
 SLOTS = 22
 LANE_HEIGHT = 58
 LEFT, RIGHT = 6.0, 94.0  # per cent of the width
-TICK_GAP = 19  # per cent, enough for a label on a phone
+TICK_GAP = 24  # per cent, enough for a label on a phone
 
 
 class Dot(NamedTuple):
@@ -66,7 +66,7 @@ def timeline_of(viewpoint: Viewpoint) -> Timeline:
     ticks, last = [(_x(0), _("now"))], 0.0
     for age in _ticks(calendar):
         if age <= reach and ((depth := _depth(age, reach)) - last) * (RIGHT - LEFT) >= TICK_GAP:
-            ticks.append((_x(depth), dates.length(age, calendar)))
+            ticks.append((_x(depth), dates.ago(0, age, calendar)))
             last = depth
     lanes = [(lane, str(label), heights[lane]) for lane, label in labels.items()]
     return Timeline(lanes, ticks, dots, len(lanes) * LANE_HEIGHT + 30)

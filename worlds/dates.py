@@ -8,7 +8,7 @@ from django.utils.translation import pgettext
 
 from core.interface import interface_code
 from core.text.language import language
-from core.text.phrases import duration, relative
+from core.text.phrases import relative
 from worlds.calendar import HOUR, Calendar, Date, DayCount, ImpossibleTime
 from worlds.invented import Invented
 
@@ -70,10 +70,6 @@ def typeable(time: int, calendar: Calendar) -> str:
 
 def ago(time: int, now: int, calendar: Calendar) -> str:
     return relative(calendar.span(time, now), language(interface_code()))
-
-
-def length(seconds: int, calendar: Calendar) -> str:
-    return duration(calendar.span(0, seconds), language(interface_code()))
 
 
 def _gregorian_month(number: int) -> str:
