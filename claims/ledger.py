@@ -16,6 +16,7 @@ from worlds.directory import Directory
 from worlds.models import Turn
 
 Change, Cause = Audit.Change, Audit.Cause
+REVERSIBLE = (Cause.FORGOTTEN, Cause.SET_ASIDE)  # losses of evidence that can be undone
 
 
 @dataclass(frozen=True)
@@ -96,12 +97,12 @@ def note_losses(claim: Claim, occasion: Occasion) -> None:
 
 
 def return_evidence(memory: Remembrance) -> None:
-    """Time did not take this memory after all. So each claim has had it all along."""
+    """The memory was not lost after all. So each claim has had it all along."""
     memory_id = str(memory.atom_id)
     losses = Audit.objects.filter(
         simulation=memory.simulation_id,
         observer=memory.character_id,
-        cause=Cause.FORGOTTEN,
+        cause__in=REVERSIBLE,
         evidence_memory_ids__icontains=memory_id,
     )
     # What cited it before a retcon cited other words.

@@ -21,7 +21,7 @@ from worlds.directory import Directory
 from worlds.models import Node, Simulation, Turn
 from worlds.signals import acquaintances_wanted, turn_reworded
 
-NEVER_WAS = (Cause.ERASED, Cause.RETCONNED, Cause.REASSIGNED)
+NEVER_WAS = (Cause.ERASED, Cause.RETCONNED, Cause.REASSIGNED, Cause.SET_ASIDE)
 BY_AN_AUTHOR = (Audit.Cause.AUTHOR, Audit.Cause.MERGE, Audit.Cause.RESOLUTION)
 
 
@@ -83,7 +83,7 @@ def refuse_proposals_on_changed_evidence(losses: list[Loss], **kwargs: Any) -> N
 
 @receiver(signals.forgetting_undone)
 def return_evidence(memories: list[Remembrance], **kwargs: Any) -> None:
-    losses = Audit.objects.filter(simulation=memories[0].simulation_id, cause=Cause.FORGOTTEN)
+    losses = Audit.objects.filter(simulation=memories[0].simulation_id, cause__in=ledger.REVERSIBLE)
     cited = {pk for ids in losses.values_list("evidence_memory_ids", flat=True) for pk in ids}
     for memory in memories:
         if str(memory.atom_id) in cited:

@@ -4,7 +4,6 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.contrib.admin.models import ADDITION, CHANGE, DELETION, LogEntry
-from django.contrib.auth.admin import UserAdmin
 from django.contrib.contenttypes.models import ContentType
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -14,12 +13,11 @@ from django.utils.translation import gettext_lazy as _
 from core import jobs
 from core.errors import Conflict, Invalid
 from core.forms import refusals_shown_in
-from core.models import ApiToken, Job, ModelCall, ModelServer, Notification, Receipt, SetupKey, User
+from core.models import ApiToken, Job, ModelCall, ModelServer, Notification, Receipt, SetupKey
 from core.pages import user_of
 
 admin.site.site_header = admin.site.site_title = "Worldream"
 admin.site.enable_nav_sidebar = False  # the lists need the width
-admin.site.register(User, UserAdmin)
 
 
 class RecordAdmin(admin.ModelAdmin):

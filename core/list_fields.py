@@ -106,8 +106,9 @@ class PairsField(forms.Field):
         return {key: int(its) if re.fullmatch(r"-?[0-9]{1,2}", its) else its for key, its in value}
 
     def has_changed(self, initial: Any, data: Any) -> bool:
-        return _as_pairs(initial if isinstance(initial, Mapping) else None) != _as_pairs(data)
+        return _as_pairs(initial) != _as_pairs(data)
 
 
 def _as_pairs(value: Any) -> list[tuple[str, str]]:
-    return [(k, str(v)) for k, v in (value.items() if isinstance(value, Mapping) else value or ())]
+    rows = value.items() if isinstance(value, Mapping) else value or ()
+    return [(row[0], str(row[1])) for row in rows if isinstance(row, list | tuple) and row[1:]]

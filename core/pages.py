@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any, cast
 
 from django.conf import settings
+from django.contrib import messages
 from django.core.paginator import Page, Paginator
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
@@ -61,10 +62,19 @@ def site(request: HttpRequest) -> dict[str, Any]:
     }
 
 
-def confirm(request: HttpRequest, question: str, consequence: str, back: str) -> HttpResponse:
+def confirm(
+    request: HttpRequest, form: BaseForm, question: str, consequence: str, back: str
+) -> HttpResponse:
     """Ask before deleting. The answer is a POST to the same address."""
-    context = {"heading": question, "intro": consequence, "back": back, "destructive": True}
-    return show(request, "core/form_page.html", {**context, "action": gettext("Delete")})
+    texts = {"heading": question, "intro": consequence, "action": gettext("Delete")}
+    context = {**texts, "form": form, "back": back, "destructive": True}
+    return show(request, "core/form_page.html", context)
+
+
+def errors_as_messages(request: HttpRequest, form: BaseForm) -> None:
+    """For a form whose page is drawn anew, and not with the form's errors."""
+    for texts in form.errors.values():
+        messages.error(request, " ".join(map(str, texts)))
 
 
 def link_to(path: str, request: HttpRequest | None = None) -> str:

@@ -1,8 +1,7 @@
 from celery import shared_task
 from django.core.management import call_command
 
-from core import jobs
-from core.api import idempotency
+from core import jobs, receipts
 
 
 @shared_task
@@ -17,5 +16,5 @@ def sweep_jobs() -> None:
 
 @shared_task
 def drop_old_records() -> None:
-    idempotency.drop_old_receipts()
+    receipts.drop_old_receipts()
     call_command("clearsessions")

@@ -190,15 +190,17 @@ class Changes:
         return rules_of(self.simulation, disposition.traits, character)
 
     def _announce(self, reread: list[Remembrance], new: set[int]) -> None:
-        if self.regained:
-            signals.forgetting_undone.send(Remembrance, memories=self.regained)
+        if regained := [memory for memory in self.regained if not memory.is_set_aside]:
+            signals.forgetting_undone.send(Remembrance, memories=regained)
         # A replayed history may pass through a forgetting that a later restore undid.
         steps = [
             t for t in self.transitions if t.kind == Fate.FORGET and t.remembrance.is_forgotten
         ]
         if losses := [Loss.by(step, self.turns.get(step.sequence)) for step in steps]:
             signals.remembrances_lost.send(Remembrance, losses=losses)
-        if held := [memory for memory in reread if not memory.is_forgotten]:
+        if held := [
+            memory for memory in reread if not (memory.is_forgotten or memory.is_set_aside)
+        ]:
             signals.remembrances_worded.send(
                 Remembrance, memories=held, new=new, directory=self.directory
             )

@@ -112,6 +112,7 @@ def known(viewpoint: Viewpoint, *, with_forgotten: bool = False) -> QuerySet[Any
 
 def stood(rows: QuerySet[Remembrance], moment: Moment) -> QuerySet[Any]:
     """Those that had been learned by a moment, marked as `known` marks them."""
+    rows = rows.filter(is_set_aside=False)
     if moment.time is not None:
         rows = rows.filter(learned_at__lte=moment.time)
     if moment.turn is not None:

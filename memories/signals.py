@@ -25,6 +25,7 @@ class Cause(StrEnum):
     ERASED = "erased"
     RETCONNED = "retconned"
     REASSIGNED = "reassigned"
+    SET_ASIDE = "set_aside"  # until its entry comes back
     REWORDED = "reworded"  # by hand, from now on
 
 

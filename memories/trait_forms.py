@@ -68,7 +68,6 @@ class TraitsForm(WorldForm):
                 label=_("When %s") % state,
                 choices={**self.EFFECTS, **note},
                 initial=effect,
-                show_hidden_initial=True,
                 required=False,
             )
         self.order_fields([name for name in self.fields if not name.startswith("other_")])

@@ -12,6 +12,7 @@ from core import limits
 from core.errors import NotFound
 from core.interface import in_sentence
 from core.pages import confirm, posted, show, user_of
+from core.versions import Confirmation
 from profiles import briefing, schema, services, suggestions
 from profiles.briefing import Task
 from profiles.forms import ProfileForm
@@ -63,15 +64,13 @@ def edit(request: HttpRequest, kind: str) -> HttpResponse:
 
 def delete(request: HttpRequest, kind: str) -> HttpResponse:
     user, label = user_of(request), _label(kind)
-    if request.method == "POST":
-        seen = Expectation([request.GET["seen"]] if "seen" in request.GET else None)
-        services.delete_profile(user=user, kind=kind, expecting=seen)
+    tag = tag_of(services.profiles_of(user)[kind])
+    if (form := Confirmation(posted(request), tag)).is_valid():
+        services.delete_profile(user=user, kind=kind, expecting=Expectation([tag]))
         messages.success(request, _("Deleted."))
         return redirect("profiles")
-    if "seen" not in request.GET:
-        return redirect(f"{request.path}?seen={tag_of(services.profiles_of(user)[kind])}")
     question, back = _("Delete your %s?") % in_sentence(label), reverse("profile", args=[kind])
-    return confirm(request, question, _("The assistant will no longer know any of it."), back)
+    return confirm(request, form, question, _("The assistant will no longer know any of it."), back)
 
 
 @require_POST

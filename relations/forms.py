@@ -5,10 +5,12 @@ from django.utils.translation import gettext_lazy as _
 
 from core import limits
 from core.forms import PercentField, TextField
+from core.versions import Confirmation, EditForm
 from relations import labels
 from relations.layers import BUDGETS
-from relations.models import RESILIENCE_TYPES
+from relations.models import RESILIENCE_TYPES, Relationship
 from relations.vector import Resilience, Scoring
+from worlds.access import editors_of
 
 
 class TranscriptForm(forms.Form):
@@ -26,19 +28,20 @@ class TranscriptForm(forms.Form):
     )
 
 
-class LayersForm(forms.Form):
+class LayersForm(EditForm):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         for layer, budget in BUDGETS.items():
             self.fields[layer] = TextField(
                 label=labels.LAYERS[layer],
                 required=False,
-                show_hidden_initial=True,
                 help_text=_("Up to %d tokens.") % budget,
             )
 
 
-class ScoringForm(forms.Form):
+class ScoringForm(EditForm):
+    saves_every_field = True
+
     corrections = forms.MultipleChoiceField(
         label=_("A change was asked for in"),
         choices=labels.DIMENSIONS,
@@ -74,3 +77,29 @@ class ScoringForm(forms.Form):
             if given[name] is not None
         }
         return {"signals": signals, **{n: given[n] for n in ("corrections", "resilience_type")}}
+
+
+class DeletionForm(Confirmation):
+    """The assistant's chats always go along. A character's are part of a story, so it asks."""
+
+    def __init__(self, relationship: Relationship, data: Any, *shown: object) -> None:
+        super().__init__(data, *shown)
+        self.relationship = relationship
+        world = relationship.simulation.world if relationship.simulation else None
+        if world and editors_of(world).contains(relationship.user):
+            label = _("Delete the chat from the story too, so that %s forgets it") % relationship
+            self.fields["with_chats"] = forms.BooleanField(
+                label=label, required=False, initial=True
+            )
+
+    @property
+    def with_chats(self) -> bool:
+        return self.relationship.character is None or self.cleaned_data.get("with_chats", False)
+
+    @property
+    def about_chats(self) -> str:
+        if self.relationship.character is None:
+            return str(_("The assistant forgets what was said."))
+        if "with_chats" in self.fields:
+            return ""
+        return str(_("What is part of the world's story stays, and the character remembers it."))

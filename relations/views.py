@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any
 
 from django.contrib import messages
+from django.db import transaction
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -24,7 +25,7 @@ from relations.companions import (
     relationship_with,
     relationships_of,
 )
-from relations.forms import LayersForm, ScoringForm, TranscriptForm
+from relations.forms import DeletionForm, LayersForm, ScoringForm, TranscriptForm
 from relations.layers import manner
 from relations.models import Conversation, Relationship
 from relations.prompt import guidance_text, prompt_block
@@ -51,6 +52,22 @@ def relationship_page(view: Callable[..., HttpResponse]) -> View:
         return view(request, relationship_with(user_of(request), *parties), **path)
 
     return enter
+
+
+def under_lock(view: View) -> View:
+    """Have a POST check its form and save it with no other writer in between."""
+
+    @wraps(view)
+    def locked(request: HttpRequest, relationship: Relationship, **path: Any) -> HttpResponse:
+        if request.method != "POST":
+            return view(request, relationship, **path)
+        with transaction.atomic():
+            if relationship.simulation:
+                relationship.simulation.lock()
+            relationship.user.lock()
+            return view(request, relationship, **path)
+
+    return locked
 
 
 @require_safe
@@ -120,12 +137,12 @@ def condense(request: HttpRequest, relationship: Relationship) -> HttpResponse:
 
 
 @relationship_page
+@under_lock
 def edit_layers(request: HttpRequest, relationship: Relationship) -> HttpResponse:
     form = LayersForm(posted(request), initial=Companionship(relationship).layers.texts)
     if form.is_valid():
         with refusals_shown_in(form):
-            edited = {layer: form.cleaned_data[layer] for layer in form.changed_data}
-            sleep.edit_layers(relationship=relationship, **edited)
+            sleep.edit_layers(relationship=relationship, **form.changes)
             return redirect(f"{relationship.get_absolute_url()}#layers")
     intro = _("Sleep rewrites what it condensed, and keeps the lines that you write.")
     return _show_form(request, relationship, form, heading=_("Edit the layers"), intro=intro)
@@ -140,6 +157,7 @@ def restore(request: HttpRequest, relationship: Relationship, version: int) -> H
 
 
 @relationship_page
+@under_lock
 def rescore(request: HttpRequest, relationship: Relationship, conversation_id: int) -> HttpResponse:
     conversation = _conversation(relationship, conversation_id)
     if "estimate" in request.POST:
@@ -166,21 +184,25 @@ def delete_conversation(
     request: HttpRequest, relationship: Relationship, conversation_id: int
 ) -> HttpResponse:
     conversation = _conversation(relationship, conversation_id)
-    back = relationship.get_absolute_url()
-    if request.method != "POST":
-        consequence = _("The relationship is worked out again, as if it had never taken place.")
-        return confirm(request, _("Delete this conversation?"), consequence, back)
-    conversations.delete_conversation(conversation=conversation)
-    return redirect(back)
+    form = DeletionForm(relationship, posted(request), conversation.digest)
+    if form.is_valid():
+        conversations.delete_conversation(conversation=conversation, with_chat=form.with_chats)
+        return redirect(relationship.get_absolute_url())
+    consequence = _("The relationship is worked out again, as if it had never taken place.")
+    question, back = _("Delete this conversation?"), relationship.get_absolute_url()
+    return confirm(request, form, question, f"{consequence} {form.about_chats}", back)
 
 
 @relationship_page
 def delete(request: HttpRequest, relationship: Relationship) -> HttpResponse:
-    if request.method != "POST":
-        consequence = _("All of its conversations and layers are deleted. This cannot be undone.")
-        return confirm(request, _("Start afresh?"), consequence, reverse("companions"))
-    conversations.delete_relationship(relationship=relationship)
-    return redirect("companions")
+    saved = Conversation.objects.filter(relationship=relationship.pk)
+    form = DeletionForm(relationship, posted(request), *saved.values_list("digest", flat=True))
+    if form.is_valid():
+        conversations.delete_relationship(relationship=relationship, with_chats=form.with_chats)
+        return redirect("companions")
+    consequence = _("All of its conversations and layers are deleted. This cannot be undone.")
+    consequence = f"{consequence} {form.about_chats}"
+    return confirm(request, form, _("Start afresh?"), consequence, reverse("companions"))
 
 
 def _conversation(relationship: Relationship, conversation_id: int) -> Conversation:

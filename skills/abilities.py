@@ -95,10 +95,10 @@ class Abilities:
         return (test for trigger in triggers for test in read_trigger(trigger) or ())
 
 
-def abilities_of(viewpoint: Viewpoint) -> Abilities:
+def abilities_of(viewpoint: Viewpoint, *, with_removed: bool = False) -> Abilities:
     moment = viewpoint.moment
     theirs = {"simulation": viewpoint.simulation, "character": viewpoint.character}
-    kept = Q(is_removed=False) if moment == LATEST else moment.passed
+    kept = Q(is_removed=False) if moment == LATEST and not with_removed else moment.passed
     practised = Practice.objects.filter(moment.passed, skill=OuterRef("pk")).values("skill")
     # A practice from before the clock was set has no place in the story's time, once it has one.
     undated = viewpoint.now if viewpoint.clock is None else None
@@ -113,7 +113,7 @@ def abilities_of(viewpoint: Viewpoint) -> Abilities:
         skill.simulation, skill.character = viewpoint.simulation, viewpoint.character
         times = (time for time in (skill.last_used, skill.last_practice) if time is not None)
         skill.last_used = max(times, default=None)
-    had = [skill for skill in skills if not skill.is_removed]
+    had = [skill for skill in skills if with_removed or not skill.is_removed]
     return Abilities(had, [condition for condition in conditions if not condition.is_removed])
 
 

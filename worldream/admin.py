@@ -16,6 +16,8 @@ from worldream.models import (
     Provenance,
     Quest,
     Sitting,
+    Transcript,
+    TranscriptLine,
 )
 from worldream.play import entries
 from worlds.admin import InWorldAdmin, story_time
@@ -77,6 +79,21 @@ class PersonaAdmin(InWorldAdmin):
     world_path = "world"
     list_display = ["user", "world", "character"]
     list_select_related = ["user", "world", "character"]
+    ordering = ["-id"]
+
+
+@admin.register(Transcript)
+class TranscriptAdmin(InWorldAdmin):
+    deletable = True  # after which a client's history is stored anew
+    list_display = ["__str__", "persona", "simulation"]
+    list_select_related = ["scene", "persona__user", "persona__world", "simulation__world"]
+    ordering = ["-id"]
+
+
+@admin.register(TranscriptLine)
+class TranscriptLineAdmin(InWorldAdmin):
+    world_path = "transcript__simulation__world"
+    list_display = ["number", "parts", "follows"]
     ordering = ["-id"]
 
 

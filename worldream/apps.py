@@ -12,4 +12,5 @@ class WorldreamConfig(AppConfig):
     def ready(self) -> None:
         # Loaded here, not in __init__, so that `worldream --help` answers at once.
         import_module("worldream.celery")
+        import_module("worldream.account.admin")
         autodiscover_modules("tasks", "receivers")

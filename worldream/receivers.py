@@ -1,15 +1,20 @@
-"""Keeps what the language model wrote, and copies of chats, in step with the memories."""
+"""Keeps what the language model wrote, copies of chats and uploads in step with their sources."""
 
+from functools import partial
 from typing import Any
 
+from django.db import transaction
 from django.db.models import Q
+from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
 from core.batches import in_batches
 from memories import signals
 from memories.models import Remembrance
 from memories.signals import Cause, Loss
-from worldream.models import Pitch
+from relations.models import Relationship
+from relations.signals import conversations_deleting
+from worldream.models import Import, Pitch
 from worldream.play.chat import sittings
 from worldream.play.reading.reader import owe_reading
 from worlds.directory import Directory
@@ -26,3 +31,14 @@ def take_back_copies(losses: list[Loss], **kwargs: Any) -> None:
     for some in in_batches([e.remembrance_id for e in losses if e.cause != Cause.FORGOTTEN]):
         Pitch.objects.filter(Q(memory__in=some) | Q(rival_memory__in=some)).delete()
         sittings.follow(Remembrance.objects.filter(pk__in=some))
+
+
+@receiver(conversations_deleting)
+def delete_their_chats(relationship: Relationship, conversation: Any, **kwargs: Any) -> None:
+    sittings.delete_chats(relationship, conversation)
+
+
+@receiver(post_delete, sender=Import)
+def delete_upload(instance: Import, **kwargs: Any) -> None:
+    """However an import goes, such as with its user or its world, its file goes too."""
+    transaction.on_commit(partial(instance.path.unlink, missing_ok=True))

@@ -27,6 +27,7 @@ def serve(host: str, port: int) -> None:
             host=host,
             port=port,
             threads=THREADS,
+            channel_request_lookahead=1,  # so that it notices when a client hangs up
             # Above the application's limit, which answers with a readable error.
             max_request_body_size=limits.UPLOAD_BYTES + 8 * limits.REQUEST_BYTES,
             **_proxy_options(),

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from core import limits
 from core.forms import WordsField
 from core.list_fields import Pairs, PairsField
+from core.versions import EditForm
 from worlds.models import World
 
 KINDS = {
@@ -27,7 +28,9 @@ class NumberedNames(PairsField):
         return [{"name": name.clean(text), self.key: number.clean(its)} for text, its in value]
 
 
-class CalendarForm(forms.Form):
+class CalendarForm(EditForm):
+    saves_every_field = True
+
     kind = forms.ChoiceField(
         label=_("How is time told?"),
         widget=forms.RadioSelect,

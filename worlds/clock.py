@@ -48,6 +48,23 @@ def time_at_turn(simulation: Simulation, sequence: int) -> int | None:
     )
 
 
+def time_before_skip(simulation: Simulation, sequence: int) -> int | None:
+    """Return what the clock showed at this turn, if the author moved it on before the next."""
+    move = simulation.clock_moves.filter(sequence=sequence).first()
+    if move is None or move.previous_time is None or move.story_time <= move.previous_time:
+        return None
+    return move.previous_time
+
+
+def moment_at_turn(simulation: Simulation, sequence: int) -> Moment:
+    """Return the moment of an entry as its reader means it: before any time skip that follows."""
+    time = time_before_skip(simulation, sequence)
+    earlier = simulation.turns.filter(sequence__lte=sequence)
+    if time is not None and earlier.filter(story_time__gt=time).exists():
+        time = None  # the clock had been set back, and this time would hide entries
+    return Moment(time, sequence)
+
+
 def moves_since(simulation: Simulation, sequence: int) -> dict[int, list[ClockMove]]:
     by_turn = defaultdict(list)
     for move in simulation.clock_moves.filter(sequence__gte=sequence):

@@ -64,7 +64,8 @@ def typeable(time: int, calendar: Calendar) -> str:
     elif isinstance(calendar, Invented):
         at = calendar.date(time)
         year, era = calendar.in_era(at.year)
-        day = f"{at.day} {calendar.month_name(at.month)} {year} {era}".strip()
+        if era or not calendar.eras:  # or the year would be read as one of the clock's era
+            day = f"{at.day} {calendar.month_name(at.month)} {year} {era}".strip()
     return f"{day} {clock}"
 
 

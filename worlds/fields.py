@@ -7,6 +7,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from core import limits
+from core.versions import EditForm
 from worlds import dates, spellings
 from worlds.access import Visit
 from worlds.calendar import ImpossibleTime, UnreadableTime
@@ -15,6 +16,7 @@ from worlds.models import Node
 
 class StoryTimeField(forms.CharField):
     visit: Visit
+    origin: int | None = None  # what a step counts from, if not from the clock
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**{"max_length": limits.NAME, **options})
@@ -38,9 +40,8 @@ class StoryTimeField(forms.CharField):
         if not (text := super().clean(value)):
             return None
         try:
-            return spellings.read_typed(
-                text, self.visit.world.calendar, self.visit.simulation.present
-            )
+            origin = self.visit.simulation.present if self.origin is None else self.origin
+            return spellings.read_typed(text, self.visit.world.calendar, origin)
         except ImpossibleTime as error:
             raise forms.ValidationError(dates.explain(error)) from error
         except UnreadableTime as error:
@@ -71,26 +72,23 @@ class NodesField(forms.ModelMultipleChoiceField):
         return list(super().clean(value))
 
 
-class WorldForm(forms.Form):
+class WorldForm(EditForm):
     """A form inside a world."""
 
     def __init__(self, visit: Visit, *args: Any, edits: bool = False, **options: Any) -> None:
-        """With `edits`, the page carries the values that it showed, for `changes` to go by."""
         super().__init__(*args, **options)
-        self.visit = visit
+        self.visit, self.edits = visit, edits
         for field in self.fields.values():
-            field.show_hidden_initial = edits or field.show_hidden_initial
             if isinstance(field, StoryTimeField):
                 field.enter(visit)
             elif isinstance(field, NodeField | NodesField):
                 field.queryset = visit.nodes().filter(kind__in=field.kinds)
 
+    def is_step(self, name: str) -> bool:
+        """Whether a time was typed as a step, such as +3 days, and not as a date."""
+        return spellings.is_step(self[name].data or "")
+
     def leave_out(self, name: str, node: Node) -> None:
         field = self.fields[name]
         if isinstance(field, forms.ModelChoiceField) and field.queryset is not None:
             field.queryset = field.queryset.exclude(pk=node.pk)
-
-    @property
-    def changes(self) -> dict[str, Any]:
-        """Only what was edited, so that saving does not undo what others changed in the rest."""
-        return {name: self.cleaned_data[name] for name in self.changed_data}

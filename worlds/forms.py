@@ -5,13 +5,14 @@ from django.utils.translation import gettext_lazy as _
 
 from core import limits
 from core.forms import TextField, WordsField
+from core.versions import EditForm
 from worlds.calendar_forms import KINDS
 from worlds.fields import NodeField, WorldForm
 from worlds.models import Node, Simulation, World
 from worlds.models.members import MEMBERS_ROLES
 
 
-class WorldSettingsForm(forms.Form):
+class WorldSettingsForm(EditForm):
     title = World._meta.get_field("title").formfield()
     description = TextField(label=_("Description"), required=False)
     language = World._meta.get_field("language").formfield()
@@ -21,6 +22,7 @@ class WorldSettingsForm(forms.Form):
 
 
 class NewWorldForm(WorldSettingsForm):
+    edits = False
     review_proposals = model_reads = None
     clock = Simulation._meta.get_field("clock").formfield(widget=forms.RadioSelect)
     calendar = forms.ChoiceField(
@@ -43,7 +45,7 @@ class MemberForm(WorldForm):
     character = NodeField(Node.Kind.CHARACTER, label=_("A player's character"))
 
 
-class NodeForm(forms.Form):
+class NodeForm(EditForm):
     title = forms.CharField(label=_("Name"), max_length=limits.NAME)
     aliases = WordsField(
         label=_("Also known as"),
@@ -55,6 +57,7 @@ class NodeForm(forms.Form):
 
     def __init__(self, kind: str, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
+        self.edits = bool(self.initial)
         self.fields["title"].widget.attrs["autofocus"] = True
         if subtypes := Node.SUBTYPES.get(kind):
             choices = [("", Node.Kind(kind).label), *((s.value, s.label) for s in subtypes)]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import wraps
 from typing import Any
 
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -14,9 +15,11 @@ from core.errors import NotFound
 from core.pages import user_of
 from worlds import access
 from worlds.access import Visit
+from worlds.clock import moment_at_turn
 from worlds.models import Node, Role, Simulation
 from worlds.models.simulations import PAGES_WITH_A_PAST
 from worlds.moments import Moment
+from worlds.services.worlds import lock_world
 from worlds.slugs import normal_slug
 
 View = Callable[..., HttpResponse]
@@ -24,6 +27,7 @@ View = Callable[..., HttpResponse]
 WORLD = "w/<str:owner>/<str:world>/"
 
 
+READING = ("GET", "HEAD")
 _MOMENT = re.compile(r"(?P<turn>[0-9]{1,9})|t(?P<time>-?[0-9]{1,18})")
 
 
@@ -39,7 +43,10 @@ def enter_world(request: HttpRequest, owner: str, world: str, *, as_oneself: boo
     if when and not visit.is_player:  # the past holds what a player's character has forgotten
         if not (parts := _MOMENT.fullmatch(when)):
             raise NotFound
-        moment = Moment(*(int(parts[name]) if parts[name] else None for name in ("time", "turn")))
+        if parts["turn"]:
+            moment = moment_at_turn(visit.simulation, int(parts["turn"]))
+        else:
+            moment = Moment(time=int(parts["time"]))
         visit.simulation.viewed_at = when
         request.visit = visit = replace(visit, moment=moment)  # type: ignore[attr-defined]
     return visit
@@ -50,26 +57,42 @@ def trial_key(visit: Visit) -> str:
 
 
 def in_world(
-    role: Role = Role.VIEWER, *, kind: str | None = None, as_oneself: bool = False
+    role: Role = Role.VIEWER,
+    *,
+    kind: str | None = None,
+    as_oneself: bool = False,
+    is_atomic: bool = True,
 ) -> Callable[[View], View]:
     """The view gets the visit and, if the address names one, the node. Posting takes an editor.
 
-    A page is closed to players unless it names their role.
+    A page is closed to players unless it names their role. A POST reads and writes under the
+    world's lock. A view that calls a model, or works in steps, turns `is_atomic` off.
     """
 
+    def admit(request: HttpRequest, owner: str, world: str) -> Visit:
+        visit = enter_world(request, owner, world, as_oneself=as_oneself)
+        visit.require(role)
+        if request.method not in READING:
+            visit.require(Role.EDITOR)
+        return visit
+
     def decorate(view: View) -> View:
-        @wraps(view)
-        def enter(request: HttpRequest, owner: str, world: str, **path: Any) -> HttpResponse:
-            visit = enter_world(request, owner, world, as_oneself=as_oneself)
-            visit.require(role)
-            if request.method not in ("GET", "HEAD"):
-                visit.require(Role.EDITOR)
-            elif visit.is_past and request.path.split("/")[4] not in PAGES_WITH_A_PAST:
-                return redirect(at_moment(request, ""))
+        def run(request: HttpRequest, visit: Visit, path: dict[str, Any]) -> HttpResponse:
             nodes = [visit.node(path.pop("slug"), kind)] if "slug" in path else []
             if kind == Node.Kind.CHARACTER:
                 visit.require_mind(nodes[0])
             return view(request, visit, *nodes, **path)
+
+        @wraps(view)
+        def enter(request: HttpRequest, owner: str, world: str, **path: Any) -> HttpResponse:
+            visit = admit(request, owner, world)
+            if visit.is_past and request.path.split("/")[4] not in PAGES_WITH_A_PAST:
+                return redirect(at_moment(request, ""))
+            if request.method in READING or not is_atomic:
+                return run(request, visit, path)
+            with transaction.atomic():
+                lock_world(visit.world)
+                return run(request, admit(request, owner, world), path)
 
         return enter
 
@@ -79,6 +102,7 @@ def in_world(
 character_page = in_world(kind=Node.Kind.CHARACTER)
 players_page = in_world(Role.PLAYER, kind=Node.Kind.CHARACTER)
 character_editors_page = in_world(Role.EDITOR, kind=Node.Kind.CHARACTER)
+model_page = in_world(Role.EDITOR, kind=Node.Kind.CHARACTER, is_atomic=False)
 
 
 def at_moment(request: HttpRequest, when: str, address: str = "") -> str:

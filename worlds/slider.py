@@ -6,9 +6,16 @@ from django.db.models import OuterRef, Subquery
 from django.utils.html import format_html_join
 
 from worlds.access import Visit
-from worlds.models import Turn
+from worlds.clock import time_before_skip
+from worlds.models import Simulation, Turn
 
 MOST_CHAPTERS = 300
+
+
+def present_position(simulation: Simulation) -> int:
+    """The present is one step past the last entry, if time has been skipped since that."""
+    last = simulation.last_sequence
+    return last + (time_before_skip(simulation, last) is not None)
 
 
 def slider_of(visit: Visit) -> dict[str, Any]:
@@ -29,11 +36,10 @@ def slider_of(visit: Visit) -> dict[str, Any]:
         ),
     )
     position = moment.turn if moment.turn is not None else turn.sequence if turn else 0
+    present = present_position(simulation)
     return {
-        "last": simulation.last_sequence,
-        "position": min(position, simulation.last_sequence)
-        if visit.is_past
-        else simulation.last_sequence,
+        "last": present,
+        "position": min(position, simulation.last_sequence) if visit.is_past else present,
         "turn": turn,
         "chapters": chapters,
     }

@@ -23,39 +23,50 @@ _GREGORIAN = (
     rf"(?P<month>[^\W\d]+)\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? {_YEAR}(?!\d)",
 )
 _COUNTED = re.compile(rf"(?:day |tag |第)(?P<day>-?\d{{1,11}})(?!\d)天?{_CLOCK}")
+_ISO = re.compile(r"[+-]?\d{4,}-|[+-]\d+[-/]")
 _STEP = re.compile(r"(?P<amount>[+-] ?\d{1,9}) ?(?P<unit>[^\W\d]+)")
 
 
+def is_step(text: str) -> bool:
+    return _STEP.fullmatch(tidied(text)) is not None
+
+
 def read_typed(text: str, calendar: Calendar, now: int) -> int:
-    """A date in any usual spelling, or a step from now such as "+3 days"."""
+    """Read a date in any usual spelling, or a step from `now` such as "+3 days"."""
     if step := _STEP.fullmatch(tidied(text)):
         amount = int(step["amount"].replace(" ", ""))
         for names, (seconds, months) in _units(calendar).items():
             if step["unit"] in names.split():
                 time = calendar.add_months(now, amount * months) + amount * seconds
                 return calendar.seconds(calendar.date(time))  # checks the range
-    return read_date(text, calendar)
+    return read_date(text, calendar, now)
 
 
-def read_date(text: str, calendar: Calendar) -> int:
+def read_date(text: str, calendar: Calendar, now: int | None = None) -> int:
+    """A year that is written without its era is in the era of `now`.
+
+    The exception is the API's own spelling, 1203-05-07, which counts years straight through.
+    """
     typed = tidied(text)
     if isinstance(calendar, DayCount) and (found := _COUNTED.fullmatch(typed)):
         at = calendar.date((calendar.zero + int(found["day"]) - 1) * DAY)
         return calendar.seconds(Date(*at[:3], *_time_of_day(found)))
     for spelling in _spellings(calendar):
         if found := spelling.fullmatch(typed):
-            year, month, day = _parts(found, calendar)
+            year, month, day = _parts(found, calendar, None if _ISO.match(typed) else now)
             if year is not None and day is not None:
                 return calendar.seconds(Date(year, month, day, *_time_of_day(found)))
     return calendar.parse(text)
 
 
-def dates_in(text: str, calendar: Invented) -> Iterator[tuple[int | None, int, int | None]]:
+def dates_in(
+    text: str, calendar: Invented, now: int | None = None
+) -> Iterator[tuple[int | None, int, int | None]]:
     """The year, month and day wherever a text names one of the calendar's months."""
     rest = tidied(text)
     for frame in _named_frames(calendar):
         pattern = re.compile(rf"(?<!{LETTER}){frame}(?!{LETTER})")
-        yield from (_parts(found, calendar) for found in pattern.finditer(rest))
+        yield from (_parts(found, calendar, now) for found in pattern.finditer(rest))
         rest = pattern.sub(" ", rest)
 
 
@@ -100,12 +111,17 @@ def _any(names: Iterable[str]) -> str:
     return "|".join(sorted((re.escape(tidied(n)) for n in names), key=len, reverse=True)) or "(?!)"
 
 
-def _parts(found: re.Match[str], calendar: Calendar) -> tuple[int | None, int, int | None]:
+def _parts(
+    found: re.Match[str], calendar: Calendar, now: int | None
+) -> tuple[int | None, int, int | None]:
     given = found.groupdict()
     year, day = (int(given[part]) if given.get(part) else None for part in ("year", "day"))
-    if year is not None and given.get("era") and isinstance(calendar, Invented):
-        era = next(era for era in calendar.eras if tidied(era.name) == given["era"])
-        year = calendar.year_of(year, era)
+    if year is not None and isinstance(calendar, Invented):
+        name = given.get("era")
+        if not name and now is not None and year > 0:
+            name = tidied(calendar.in_era(calendar.date(now).year)[1])
+        if era := next((era for era in calendar.eras if tidied(era.name) == name), None):
+            year = calendar.year_of(year, era)
     return year, _month(found["month"], calendar), day
 
 

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 
 from core import limits
 from core.errors import at_position, require_editable, require_text, validate
+from core.text.words import digest
 from worlds import signals
 from worlds.directory import require_visible
 from worlds.models import Node, Scene, Simulation, Turn
@@ -17,7 +18,10 @@ from worlds.moments import Moment
 from worlds.services import factions, scenes
 
 HEARERS = (Node.Kind.CHARACTER, Node.Kind.FACTION)  # a faction stands for its members
-EDITABLE = {"body", "type", "speaker", "witnesses", "story_time", "place", "event_type", "scene"}
+EDITABLE = {
+    *("body", "type", "speaker", "witnesses", "place", "event_type", "scene"),
+    *("story_time", "is_relative"),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +33,7 @@ class Draft:
     speaker: Node | None = None
     witnesses: Sequence[Node] | None = None
     story_time: int | None = None
+    is_relative: bool = False  # its time was given as a step from the clock
     scene: str | None = None
     place: Node | None = None
     event_type: str = ""
@@ -36,6 +41,10 @@ class Draft:
     retells: UUID | None = None  # the speaker's memory that it passes on. An empty body repeats it
     is_lie: bool = False
     is_guessed: bool = False
+
+    @property
+    def is_dated(self) -> bool:
+        return self.story_time is not None and not self.is_relative
 
 
 class Written(NamedTuple):
@@ -55,6 +64,12 @@ def turns_of(simulation: Simulation, story: Node) -> QuerySet[Turn]:
 
 def with_people(turns: QuerySet[Turn]) -> QuerySet[Turn]:
     return turns.select_related("scene", "speaker", "place", "story").prefetch_related("witnesses")
+
+
+def version_of_entries(turns: QuerySet[Turn]) -> str:
+    """Return a digest that changes when one of these entries is edited, deleted or replaced."""
+    rows = turns.order_by("sequence", "witnesses__id")
+    return digest(*rows.values_list("pk", "body", "speaker", "story_time", "witnesses"))
 
 
 def append_turns(
@@ -125,6 +140,7 @@ class _Stage:
             sequence=simulation.last_sequence,
             story_time=simulation.present if draft.story_time is None else draft.story_time,
             is_timed=draft.story_time is not None or simulation.is_real,
+            is_relative=draft.is_relative,
             type=draft.type or (Turn.Type.DIALOG if draft.speaker else Turn.Type.NARRATION),
             body=draft.body,
             speaker=draft.speaker,

@@ -35,6 +35,7 @@ class Audit(models.Model):
         RETCONNED = "retconned", _("a memory or its entry was changed")
         REWORDED = "reworded", _("a memory was put in other words")
         REASSIGNED = "reassigned", _("a memory was given to others")
+        SET_ASIDE = "set_aside", _("a line of a chat was set aside")
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     claim = models.ForeignKey(Claim, models.CASCADE, related_name="audits", verbose_name=_("claim"))

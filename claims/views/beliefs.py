@@ -21,6 +21,7 @@ from claims.similar import similar_claims
 from core.errors import NotFound
 from core.forms import refusals_shown_in
 from core.pages import confirm, paged, posted, show
+from core.versions import Confirmation
 from memories.knowledge import Viewpoint
 from worlds.access import Visit
 from worlds.models import Node
@@ -127,12 +128,14 @@ def edit(request: HttpRequest, visit: Visit, character: Node, claim_id: UUID) ->
     belief = find(visit, character, claim_id)
     form = ClaimForm(visit, character, posted(request), belief)
     if "suggest" not in request.POST and form.is_valid():
+        form.was_overtaken = form.cleaned_data["version"] != belief.claim.version
         with refusals_shown_in(form):
             edits = {"turn_evidence": True, **form.changes}
             return redirect(claims.revise_claim(claim=belief.claim, author=visit.user, **edits))
-        if form.cleaned_data["version"] != belief.claim.version:
-            # They have been told. Saving again applies just what they changed.
-            form.data = {**form.data.dict(), "version": belief.claim.version}
+    if form.is_bound and "suggest" not in request.POST and form.was_overtaken:
+        # Saving again applies just what they changed.
+        form.data = form.data.copy()
+        form.data["version"] = belief.claim.version
     return _show_form(request, character, form, heading=_("Revise belief"), action=_("Save"))
 
 
@@ -147,11 +150,12 @@ def _show_form(
 @character_editors_page
 def erase(request: HttpRequest, visit: Visit, character: Node, claim_id: UUID) -> HttpResponse:
     claim = find(visit, character, claim_id).claim
-    if request.method == "POST":
+    form = Confirmation(posted(request), claim.version)
+    if form.is_valid():
         claims.erase_claim(claim=claim)
         return redirect(visit.url("beliefs", character.slug))
     consequence = _("“%s” and its whole history go for good. Giving it up would keep them.") % claim
-    return confirm(request, _("Erase this belief?"), consequence, claim.get_absolute_url())
+    return confirm(request, form, _("Erase this belief?"), consequence, claim.get_absolute_url())
 
 
 @require_POST

@@ -45,7 +45,7 @@ class Endpoint(APIView):
     """A route: it reads its input, calls one service or query, and shapes the answer."""
 
     changes_nothing = False  # though it is posted to, so a read-only token may ask
-    keeps_receipts = True  # for `Idempotency-Key`, which puts a POST in one transaction
+    is_atomic = True  # a write fits in one transaction, which `Idempotency-Key` needs
     is_within_worlds = False  # so a route is closed to one world's token until it says otherwise
 
     def setup(self, request: HttpRequest, *args: Any, **kwargs: Any) -> None:
@@ -55,7 +55,7 @@ class Endpoint(APIView):
 
     @classmethod
     def honours_keys(cls) -> bool:
-        return hasattr(cls, "post") and cls.keeps_receipts and not cls.changes_nothing
+        return hasattr(cls, "post") and cls.is_atomic and not cls.changes_nothing
 
     def _post_once(self, post: Callable[..., Response], request: Request, **path: Any) -> Response:
         return idempotency.once(

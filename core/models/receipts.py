@@ -3,7 +3,7 @@ from django.utils.translation import gettext_lazy as _
 
 
 class Receipt(models.Model):
-    """The answer to a request that had an `Idempotency-Key`. Only that request can read it."""
+    """The answer to a form or to a request with an `Idempotency-Key`. Only a repeat can read it."""
 
     digest = models.CharField(max_length=64, unique=True, help_text=_("Of the user and the key."))
     status = models.PositiveSmallIntegerField(_("status"), default=0)

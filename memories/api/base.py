@@ -33,6 +33,7 @@ def moment_asked(endpoint: VisitEndpoint, body: dict[str, Any] | None = None) ->
 
 
 class CharacterEndpoint(NodeEndpoint):
+    writes_one_simulation = True
     kind = Node.Kind.CHARACTER
 
     def find(self, **path: Any) -> Visit:

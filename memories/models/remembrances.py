@@ -71,6 +71,9 @@ class Remembrance(Embedded):
     is_overseen = models.BooleanField(
         default=False, help_text=_("Held only for being an all-knowing narrator.")
     )
+    is_set_aside = models.BooleanField(
+        default=False, help_text=_("Its entry is set aside, so nobody knows it for now.")
+    )
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
     retconned_at = models.DateTimeField(null=True, blank=True, editable=False)
 

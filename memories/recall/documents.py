@@ -134,7 +134,7 @@ def _changes(code: str) -> WordList:
 @Prepared
 def _one_row() -> QuerySet[Any, Any]:
     held: QuerySet[Any] = Remembrance.objects.exclude(state=State.FORGOTTEN)
-    return held.filter(pk=Slot("id", BigIntegerField)).values(*FIELDS)
+    return held.filter(is_set_aside=False, pk=Slot("id", BigIntegerField)).values(*FIELDS)
 
 
 @Prepared

@@ -107,7 +107,7 @@ def _periods(
     if isinstance(calendar, Invented):
         found = [date for date in found if date.year is not None]  # it has no May
         with suppress(ImpossibleTime):
-            found = [dates.Named(*date) for date in dates_in(text, calendar)] or found
+            found = [dates.Named(*date) for date in dates_in(text, calendar, now)] or found
     named = list(dict.fromkeys(found))[:MOST_PERIODS]
     if not named:  # in "the week before 3 May", the week does not count from now
         yield from dates.relative_periods(text, spoken, calendar, now)

@@ -10,6 +10,7 @@ from core.models import User
 from core.progress import in_steps
 from core.storage import forget_deleted_pages
 from core.text.words import normal_form
+from core.transactions import reload
 from memories.changes import touch_holders
 from memories.models import Event, MemoryAtom, Remembrance, Telling
 from memories.recall import cache
@@ -32,6 +33,7 @@ def erase_memory(
     """
     lock_world(atom.simulation.world)
     atom.simulation.lock()
+    reload(atom, "summary", "is_edited", "event")
     entries = _same_entries(atom)
     kin = MemoryAtom.objects.filter(MemoryAtom.kin_of([atom.pk]) | Q(event__turn__in=entries))
     kin = kin.filter(simulation__world=atom.simulation.world_id)
@@ -58,18 +60,20 @@ def _erase(atom: MemoryAtom, *, with_entry: bool, with_beliefs: bool, author: Us
     source = Turn.objects.filter(events=atom.event_id)
     if with_entry:
         source.delete()
-    source.update(memory_erased=True)
+    source.update(memory_erased=True, earlier_wordings=[])
     Event.objects.filter(pk=atom.event_id).delete()
     # An index would keep its words until it is next asked.
     transaction.on_commit(lambda: cache.drop({atom.simulation_id}))
 
 
 def _same_entries(atom: MemoryAtom) -> list[UUID]:
-    """Its entry, in each fork where that still reads the same."""
+    """Return its entry and any set-aside twin, in each fork where that still reads the same."""
     if (turn := atom.event.turn) is None:
         return []
     ours = Turn.objects.filter(simulation__world=atom.simulation.world_id)
-    kin = ours.filter(Turn.kin_of([turn.pk])).values_list("pk", "body")
+    scenes = ours.filter(Turn.kin_of([turn.pk])).values("scene")
+    is_twin = Q(scene__in=scenes, set_aside_at__isnull=False)
+    kin = ours.filter(Turn.kin_of([turn.pk]) | is_twin).values_list("pk", "body")
     return [pk for pk, body in kin if _alike(body, turn.body)]
 
 
@@ -87,7 +91,7 @@ def _copies(atom: MemoryAtom) -> list[UUID]:
     return _along(Telling.objects.all(), Q(repeats=atom), "repeats__event__turn")
 
 
-def _repetitions(rows: QuerySet[Remembrance]) -> list[UUID]:
+def repetitions_of(rows: QuerySet[Remembrance]) -> list[UUID]:
     """The entries that pass these memories on word for word, and those that pass them on."""
     verbatim = Telling.objects.filter(kind=Telling.Kind.VERBATIM)
     return _along(verbatim, Q(source__in=rows), "source__turn")
@@ -122,7 +126,7 @@ def announce_removal(
 
     Nobody can have told what they never knew, so it deletes those entries.
     """
-    if with_tellings and (told := _repetitions(rows)):
+    if with_tellings and (told := repetitions_of(rows)):
         heard = Remembrance.objects.filter(turn__in=told)
         announce_removal(heard, cause, turn=turn, author=author, with_tellings=False)
         Turn.objects.filter(pk__in=told).delete()

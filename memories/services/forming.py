@@ -156,6 +156,7 @@ def remembrance_of(
         learned_at=turn.story_time,
         told_by=turn.speaker if event_type == EventType.TOLD else None,
         is_overseen=is_overseen,
+        is_set_aside=turn.is_set_aside,
         tags=list(reading.tags),
         **hold(event_type, reading.importance, reading.emotional_weight),
     )

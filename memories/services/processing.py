@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import NamedTuple
 from uuid import UUID
@@ -53,6 +53,7 @@ class Report:
     until: int
     changes: list[Change] = field(default_factory=list)
     cached: bool = False
+    rejuvenated: int = 0  # memories whose aging was undone
 
     @property
     def counts(self) -> dict[str, int]:
@@ -87,9 +88,8 @@ def move_clock(*, simulation: Simulation, to: int, undo_aging: bool = False) -> 
     """Set the clock and age everyone. Going back brings nothing back, unless `undo_aging`."""
     simulation.lock()
     clock.set_clock(simulation, to, undoes_aging=undo_aging)
-    if undo_aging:
-        _undo_aging(simulation, to)
-    return age(Changes(simulation), to)
+    rejuvenated = _undo_aging(simulation, to) if undo_aging else 0
+    return replace(age(Changes(simulation), to), rejuvenated=rejuvenated)
 
 
 def catch_up(*, simulation: Simulation) -> None:
@@ -110,13 +110,15 @@ def simulations_with_something_due() -> list[UUID]:
         default="story_time",
         output_field=BigIntegerField(),
     )
-    behind = Remembrance.objects.filter(simulation=OuterRef("pk"), due_at__lt=OuterRef("until"))
+    behind = Remembrance.objects.filter(
+        simulation=OuterRef("pk"), due_at__lt=OuterRef("until"), is_set_aside=False
+    )
     rows = Simulation.objects.alias(until=now).filter(Exists(behind))
     return list(rows.values_list("pk", flat=True))
 
 
 def due(simulation: Simulation, until: int) -> QuerySet[Remembrance]:
-    return simulation.remembrances.filter(due_at__lt=until)
+    return simulation.remembrances.filter(due_at__lt=until, is_set_aside=False)
 
 
 def age(
@@ -149,9 +151,12 @@ def age(
     return report
 
 
-def _undo_aging(simulation: Simulation, since: int) -> None:
-    """Take back what time did from a moment on, as far as no change by hand has built on it."""
-    changes = Changes(simulation)
+def _undo_aging(simulation: Simulation, since: int) -> int:
+    """Take back what time did from a moment on, and return how many memories that changed.
+
+    It stops at a change by hand, which has built on what came before.
+    """
+    changes, changed = Changes(simulation), set[UUID]()
     steps = Transition.objects.filter(
         remembrance__simulation=simulation, by_hand=False, story_time__gte=since
     )
@@ -165,8 +170,10 @@ def _undo_aging(simulation: Simulation, since: int) -> None:
             changes.regained += [memory] if own and own[0].kind == Fate.FORGET else []
             changes.wind_back(memory, own[::-1])
             undone += own
+        changed.update(step.remembrance.atom_id for step in undone)
         delete_transitions(undone)
         changes.save()
+    return len(changed)
 
 
 def _last_run(viewpoint: Viewpoint, target: int | None) -> str:

@@ -9,8 +9,6 @@ from memories.models import Remembrance, Transition
 from memories.vocabulary import State, Tier
 from worlds.clock import ClockHistory, latest
 
-OF_THE_OLD_TEXT = {"wording", "unnamed", "details", "gist", "context", "triggers", "effects"}
-
 
 def replay(
     memory: Remembrance,
@@ -36,7 +34,7 @@ def replay(
         if past.by_hand:
             age(latest(past.story_time, clock.highest(since, past.sequence - 1)))
             origin: dict[str, Any] = {"author_id": past.author_id, "override": past.override}
-            values = _redone(memory, past, changes, reworded=reworded)
+            values = _redone(memory, past, changes)
             when = (past.story_time, past.sequence)
             changes.record(memory, past.kind, values, *when, by_hand=True, **origin)
             since = past.sequence + 1
@@ -53,9 +51,7 @@ def _forgettings(steps: Sequence[Transition]) -> list[tuple[int, int]]:
     return [(step.story_time, step.sequence) for step in steps if step.kind == Fate.FORGET]
 
 
-def _redone(
-    memory: Remembrance, past: Transition, changes: Changes, *, reworded: bool
-) -> dict[str, Any]:
+def _redone(memory: Remembrance, past: Transition, changes: Changes) -> dict[str, Any]:
     """What the author's change does to the memory as it now is."""
     if past.kind in (Transition.Kind.PINNED, Transition.Kind.RESTORED):
         return pinned()
@@ -68,6 +64,5 @@ def _redone(
         tier = Tier(past.after["tier"])
         is_ahead = tier.depth > Tier(memory.tier).depth
         return changes.reworder.entering(memory, tier) | revived if is_ahead else {}
-    dropped = {"state", *(OF_THE_OLD_TEXT if reworded else ())}
-    values = {name: value for name, value in past.after.items() if name not in dropped}
+    values = {name: value for name, value in past.after.items() if name != "state"}
     return values | revived | ({"gist": ""} if "wording" in values else {})

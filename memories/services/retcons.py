@@ -9,6 +9,7 @@ from memories.changes import Changes, for_change
 from memories.models import Event, MemoryAtom, Remembrance, Transition
 from memories.services.erasure import announce_removal
 from memories.services.forming import Impression, impression_of, remembrance_of, store_atoms
+from memories.services.own_words import OwnWords
 from memories.services.replaying import replay
 from memories.signals import Cause, announce_loss
 from worlds.clock import ClockHistory
@@ -47,6 +48,8 @@ def rederive(
     leaving.delete()
     impression, old_summary = impression_of(turn, changes.directory), atom and atom.summary
     reworded = atom is not None and _is_reworded(atom, impression)
+    rows = turn.remembrances.prefetch_related("transitions")
+    own = {m.character_id: OwnWords.of(m, changes) for m in (for_change(rows) if reworded else ())}
     if atom:
         atom.appraisal = {} if reworded else atom.appraisal
         impression = impression.appraised(atom.appraisal)
@@ -56,10 +59,10 @@ def rederive(
     if reworded:
         announce_loss(turn.remembrances.all(), Cause.RETCONNED, turn=turn, author=author)
     atom = atom or store_atoms([impression])[0]
-    existing = {
-        memory.character_id: memory
-        for memory in for_change(turn.remembrances.prefetch_related("transitions"))
-    }
+    existing = {memory.character_id: memory for memory in for_change(rows)}
+    for holder, words in own.items():
+        for step in existing[holder].transitions.all():
+            step.after = words.carried(step.after, atom.summary, changes)
     for witness in holders:
         memory = remembrance_of(
             impression, atom, witness, changes, is_overseen=witness in onlookers

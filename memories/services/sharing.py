@@ -15,7 +15,8 @@ from memories.services import by_hand, tellings
 from memories.services.embedding import owe_embedding
 from memories.services.erasure import announce_removal
 from memories.services.forming import impression_of, lose_details, remembrance_of
-from memories.services.replaying import OF_THE_OLD_TEXT, replay
+from memories.services.own_words import OwnWords
+from memories.services.replaying import replay
 from memories.signals import Cause, announce_loss
 from memories.traits import Trait
 from memories.vocabulary import Tier
@@ -82,6 +83,9 @@ def revise_atom(*, atom: MemoryAtom, author: User | None = None, **edits: Any) -
     atom, changes = _locked(atom)
     require_editable(edits, {"summary", "keywords", "place", "involved"})
     old, new = atom.summary, edits.get("summary", atom.summary)
+    is_reworded = normal_form(new) != normal_form(old)
+    held = for_change(atom.remembrances.prefetch_related("transitions")) if is_reworded else []
+    own = {memory.pk: OwnWords.of(memory, changes) for memory in held}
     if new != old:
         require_text(new, "summary")
         edits.setdefault("keywords", by_hand.keywords_of(new, changes.directory))
@@ -89,14 +93,14 @@ def revise_atom(*, atom: MemoryAtom, author: User | None = None, **edits: Any) -
         edits.setdefault("involved", set(atom.involved.all()) - gone | named)
         atom.summary, atom.embedding, atom.embedder = new, None, ""
         Event.objects.filter(pk=atom.event_id, turn=None, text=old).update(text=new)
-    atom.appraisal = atom.appraisal if normal_form(new) == normal_form(old) else {}
+    atom.appraisal = {} if is_reworded else atom.appraisal
     atom.keywords, atom.is_edited = edits.get("keywords", atom.keywords), True
     atom.save()
     by_hand.set_circumstances(atom, edits)
     touch_holders(atom.remembrances.all())
-    if normal_form(new) != normal_form(old):
+    if is_reworded:
         announce_loss(atom.remembrances.all(), Cause.RETCONNED, author=author)
-        _reword_holders(atom, changes)
+        _reword_holders(atom, own, changes)
         tellings.follow(atom.remembrances.all(), changes, author)
     elif new != old:
         for memory in for_change(atom.remembrances.filter(wording="").exclude(gist="")):
@@ -146,13 +150,16 @@ def join(
     return memory
 
 
-def _reword_holders(atom: MemoryAtom, changes: Changes) -> None:
-    """Leave no trace of the old text, in the memories or in their history."""
+def _reword_holders(atom: MemoryAtom, own: Mapping[int, OwnWords], changes: Changes) -> None:
+    """Leave nothing that was derived from the old text, in the memories or in their history."""
     for memory in for_change(atom.remembrances.all()):
-        memory.wording = memory.details = memory.context = memory.effects = memory.embedder = ""
-        memory.triggers, memory.unnamed, memory.embedding = [], [], None
+        blank = {"wording": "", "unnamed": [], "context": "", "triggers": [], "effects": ""}
+        texts = {name: getattr(memory, name) for name in blank}
+        for name, value in (blank | own[memory.pk].carried(texts, atom.summary, changes)).items():
+            setattr(memory, name, value)
+        memory.embedding, memory.embedder = None, ""
         memory.marks = [mark for mark in memory.marks if mark["trait"] != Trait.DETAIL_LOSS]
-        if memory.turn_id:
+        if memory.turn_id and not memory.wording:
             then = changes.dispositions.during(memory.character_id, memory.sequence)
             lose_details(memory, then.traits, changes.reworder)
         for name, value in changes.reworder.entering(memory, Tier(memory.tier)).items():
@@ -160,7 +167,7 @@ def _reword_holders(atom: MemoryAtom, changes: Changes) -> None:
         changes.include(memory, reworded=True)
     changes.save()
     for step in Transition.objects.filter(remembrance__atom=atom):
-        for values in (step.before, step.after):
-            for name in [name for name in OF_THE_OLD_TEXT if values.get(name)]:
-                del values[name]
+        words = own[step.remembrance_id]
+        step.before = words.carried(step.before, atom.summary, changes)
+        step.after = words.carried(step.after, atom.summary, changes)
         step.save(update_fields=["before", "after"])

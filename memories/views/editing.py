@@ -14,6 +14,7 @@ from core.errors import NotFound
 from core.forms import refusals_shown_in
 from core.interface import in_sentence
 from core.pages import posted, show
+from core.versions import Confirmation
 from memories import knowledge
 from memories.forms import EditMemoryForm, EraseForm, ForgetForm, HoldersForm, NewMemoryForm
 from memories.knowledge import Viewpoint
@@ -99,16 +100,18 @@ def erase(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID) 
     form = EraseForm(posted(request))
     if not memory.turn_id:
         del form.fields["with_entry"]
-    if form.is_valid():
+    holders = ", ".join(sorted(memory.atom.remembrances.values_list("character__title", flat=True)))
+    confirmation = Confirmation(posted(request), memory.atom.summary, memory.full_text, holders)
+    if form.is_valid() and confirmation.is_valid():
         erasure.erase_memory(atom=memory.atom, author=visit.user, **form.cleaned_data)
         messages.success(request, _("The memory has been erased."))
         return redirect(tier_url(memory))
-    holders = ", ".join(memory.atom.remembrances.values_list("character__title", flat=True))
     return show_form(
         request,
         visit,
         character,
         form=form,
+        confirmation=confirmation,
         memory=memory,
         heading=_("Erase this memory for good?"),
         intro=_("It is taken from everyone who holds it (%s). This cannot be undone.") % holders,
@@ -121,11 +124,12 @@ def erase(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID) 
 def share(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID) -> HttpResponse:
     memory = knowledge.find(Viewpoint(character, visit.simulation), memory_id)
     holders = Node.objects.filter(remembrances__atom=memory.atom, remembrances__is_overseen=False)
-    form = HoldersForm(visit, posted(request), initial={"holders": holders})
+    form = HoldersForm(visit, posted(request), edits=True, initial={"holders": holders})
     if form.is_valid():
         with refusals_shown_in(form):
             chosen = [{"character": holder} for holder in form.cleaned_data["holders"]]
-            sharing.reassign_memory(atom=memory.atom, holders=chosen, author=visit.user)
+            if form.has_changed():
+                sharing.reassign_memory(atom=memory.atom, holders=chosen, author=visit.user)
             messages.success(request, _("Saved."))
             return redirect(tier_url(memory))
     intro = _("Whoever you take off never knew it, and loses it as evidence for their beliefs.")

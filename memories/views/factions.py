@@ -3,7 +3,6 @@
 from typing import Any
 from uuid import UUID
 
-from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -12,9 +11,10 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from core import limits
-from core.errors import Invalid, NotFound
+from core.errors import NotFound
 from core.forms import TextField, refusals_shown_in
 from core.pages import posted, show
+from core.versions import Confirmation
 from memories.models import Lore
 from memories.services import lore, sharing
 from memories.services.erasure import erase_memory
@@ -29,7 +29,7 @@ class MembersForm(WorldForm):
     members = NodesField(label=gettext_lazy("Members"))
 
 
-class LoreForm(forms.Form):
+class LoreForm(WorldForm):
     content = TextField(
         label=gettext_lazy("What do they all know?"), mentions=True, max_length=limits.TEXT
     )
@@ -39,28 +39,31 @@ def faction_context(visit: Visit, faction: Node) -> dict[str, Any]:
     members = factions.members_of(visit.simulation, faction)
     return {
         "members": members,
-        "members_form": MembersForm(visit, initial={"members": members}),
+        "members_form": MembersForm(visit, edits=True, initial={"members": members}),
         "lore": lore.lore_of(visit.simulation, faction),
-        "lore_form": LoreForm(),
+        "lore_form": LoreForm(visit),
     }
 
 
 @require_POST
 @in_world(Role.EDITOR, kind=Node.Kind.FACTION)
 def members(request: HttpRequest, visit: Visit, faction: Node) -> HttpResponse:
-    if not (form := MembersForm(visit, request.POST)).is_valid():
-        raise Invalid(_("Someone whom you chose no longer exists. Reload the page."))
-    chosen = form.cleaned_data["members"]
-    factions.change_members(
-        simulation=visit.simulation, faction=faction, joining=chosen, leaving=None
-    )
-    messages.success(request, _("Saved."))
+    current = {"members": factions.members_of(visit.simulation, faction)}
+    form = MembersForm(visit, request.POST, edits=True, initial=current)
+    if form.is_valid():
+        chosen = form.changes.get("members", current["members"])
+        factions.change_members(
+            simulation=visit.simulation, faction=faction, joining=chosen, leaving=None
+        )
+        messages.success(request, _("Saved."))
+    else:
+        messages.error(request, _("The members have changed since you saw them. Choose again."))
     return redirect(visit.url_of(faction))
 
 
 @in_world(kind=Node.Kind.FACTION)
 def knowledge(request: HttpRequest, visit: Visit, faction: Node | None = None) -> HttpResponse:
-    form = LoreForm(posted(request))
+    form = LoreForm(visit, posted(request))
     if form.is_valid():
         with refusals_shown_in(form):
             given = form.cleaned_data | {"faction": faction, "author": visit.user}
@@ -73,17 +76,22 @@ def knowledge(request: HttpRequest, visit: Visit, faction: Node | None = None) -
 def edit(request: HttpRequest, visit: Visit, memory_id: UUID) -> HttpResponse:
     if (row := visit.simulation.lore.filter(atom=memory_id).first()) is None:
         raise NotFound
-    form, home = LoreForm(posted(request), initial={"content": row.atom.summary}), _home(visit, row)
+    text, home, is_erasing = row.atom.summary, _home(visit, row), "erase" in request.POST
+    given = None if is_erasing else posted(request)
+    form = LoreForm(visit, given, edits=True, initial={"content": text})
+    confirmation = Confirmation(request.POST if is_erasing else None, text)
     if "withdraw" in request.POST:
         lore.withdraw(lore=row)
         messages.success(request, _("Those who know it keep it. Newcomers will not learn it."))
-    elif "erase" in request.POST:
+    elif confirmation.is_valid():
         erase_memory(atom=row.atom, author=visit.user)
         messages.success(request, _("The memory has been erased."))
     elif form.is_valid():
-        sharing.revise_atom(atom=row.atom, summary=form.cleaned_data["content"], author=visit.user)
+        summary = form.changes.get("content", text)
+        sharing.revise_atom(atom=row.atom, summary=summary, author=visit.user)
     else:
-        return show(request, "memories/lore_edit.html", {"form": form, "back": home})
+        context = {"form": form, "confirmation": confirmation, "back": home}
+        return show(request, "memories/lore_edit.html", context)
     return redirect(home)
 
 

@@ -81,8 +81,9 @@ class Vector(RelationshipEndpoint):
 class OneRelationship(Vector):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, counterpart: str) -> Response:
-        """Start afresh, with no conversations and no layers."""
-        conversations.delete_relationship(relationship=self.relationship)
+        """Start afresh, with no conversations and no layers. The assistant's chats go too."""
+        is_assistant = self.relationship.character is None
+        conversations.delete_relationship(relationship=self.relationship, with_chats=is_assistant)
         return Response(status=204)
 
 
@@ -127,8 +128,14 @@ class OneConversation(RelationshipEndpoint):
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, counterpart: str, session_id: str) -> Response:
-        """The vector is replayed without it, and its quotes leave the layers."""
-        conversations.delete_conversation(conversation=self.conversation(session_id))
+        """The vector is replayed without it, and its quotes leave the layers.
+
+        A chat with the assistant that it is a copy of goes too.
+        """
+        conversations.delete_conversation(
+            conversation=self.conversation(session_id),
+            with_chat=self.relationship.character is None,
+        )
         return Response(status=204)
 
 

@@ -20,6 +20,7 @@ from relations.estimating import Line, estimate
 from relations.models import Conversation, Relationship, Source
 from relations.services import sleep
 from relations.services.scoring import checked_scoring
+from relations.signals import conversations_deleting
 from relations.transcripts import read_transcript
 from relations.vector import Resilience, Scoring
 
@@ -99,7 +100,12 @@ def take_scoring(*, conversation: Conversation, scoring: Scoring) -> None:
 
 
 @transaction.atomic
-def delete_conversation(*, conversation: Conversation) -> None:
+def delete_conversation(*, conversation: Conversation, with_chat: bool = False) -> None:
+    if with_chat:
+        relationship = conversation.relationship
+        conversations_deleting.send(
+            Relationship, relationship=relationship, conversation=conversation
+        )
     conversation = _locked(conversation)
     was_condensed = conversation.pk <= conversation.relationship.slept_through
     _withdraw_suggestions(conversation)
@@ -119,7 +125,9 @@ def delete_conversations(*, relationship: Relationship, ids: Sequence[int]) -> N
 
 
 @transaction.atomic
-def delete_relationship(*, relationship: Relationship) -> None:
+def delete_relationship(*, relationship: Relationship, with_chats: bool = False) -> None:
+    if with_chats:
+        conversations_deleting.send(Relationship, relationship=relationship, conversation=None)
     relationship.user.lock()
     for conversation in Conversation.objects.filter(relationship=relationship.pk).only("pk"):
         suggestions.withdraw(user=relationship.user, origin=conversation.origin)

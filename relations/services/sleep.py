@@ -15,7 +15,6 @@ from relations.companions import Companionship
 from relations.layers import BUDGETS, condense, quote_ending, shortened
 from relations.models import Layers, Relationship
 from relations.vector import Course
-from worlds.directory import require_visible
 
 Origin = Layers.Origin
 
@@ -73,10 +72,12 @@ def restore_layers(*, relationship: Relationship, version: int) -> Layers:
 
 
 def stored(relationship: Relationship) -> Relationship:
-    """Take the user's lock, and give the row as it now is, made if need be."""
-    relationship.user.lock()
+    """Take the locks, and return the row as it now is. It is created if it is missing."""
     if simulation := relationship.simulation:
-        require_visible(simulation, [relationship.character], field="counterpart")
+        simulation.lock()
+        if not (relationship.character_id and simulation.has_node(relationship.character_id)):
+            raise NotFound
+    relationship.user.lock()
     parties = {name: getattr(relationship, name) for name in ("user", "simulation", "character")}
     return Relationship.objects.get_or_create(**parties)[0]
 

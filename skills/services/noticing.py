@@ -61,7 +61,8 @@ class Noticing:
 
     def _used_in(self, turn: Turn, witnesses: Sequence[Node]) -> Iterator[Skill]:
         skilled = [witness for witness in witnesses if witness.pk in self.skills]
-        if not skilled or turn.type == Turn.Type.NOTE or turn.event_type in SECOND_HAND:
+        is_no_deed = turn.type == Turn.Type.NOTE or turn.event_type in SECOND_HAND
+        if not skilled or is_no_deed or turn.is_set_aside:
             return
         body = unicodedata.normalize("NFC", turn.body)
         spoken = detect(self.directory.spell_out(body), self.directory.simulation.world.language)

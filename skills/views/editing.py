@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 
 from core.forms import refusals_shown_in
 from core.pages import confirm, posted, show
+from core.versions import Confirmation
 from memories.knowledge import Viewpoint
 from skills.abilities import Abilities, abilities_of
 from skills.forms import ConditionForm, SkillForm, TrainingForm, UseForm
@@ -66,8 +67,9 @@ def edit(request: HttpRequest, visit: Visit, character: Node, **path: UUID) -> H
 @character_editors_page
 def delete(request: HttpRequest, visit: Visit, character: Node, **path: UUID) -> HttpResponse:
     row, back = _find(visit, character, **path), visit.url("skills", character.slug)
-    if request.method != "POST":
-        return confirm(request, _("Delete %s?") % row.name, _("Memories of it stay."), back)
+    form = Confirmation(posted(request), row.name, row.revisions.count())
+    if not form.is_valid():
+        return confirm(request, form, _("Delete %s?") % row.name, _("Memories of it stay."), back)
     records.remove(row=row)
     return redirect(back)
 

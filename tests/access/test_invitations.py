@@ -8,6 +8,7 @@ from django.utils import timezone
 from core import accounts
 from core.models import User
 from tests.conftest import PASSWORD, logged_in
+from worlds.services import members
 
 SIGN_UP = {"username": "ada", "password1": PASSWORD, "password2": PASSWORD}
 NEW_PASSWORD = {"new_password1": "another-one-9", "new_password2": "another-one-9"}
@@ -73,3 +74,13 @@ def test_a_reset_link_works_once_and_ends_a_lockout_and_other_logins(root, owner
     assert client.post("/login/", {"username": "owner", "password": "another-one-9"}).url == "/"
     assert Client().get(link).status_code == 404
     assert pages.get("/").url.startswith("/login/")
+
+
+def test_an_invitation_lowers_no_role_and_stays_usable(tale, member):
+    editor, viewer = logged_in(member("editor").user), logged_in(member("viewer").user)
+    lower = members.invite(by=tale.api.user, world=tale.world, role="viewer").path
+    assert "higher role" in editor.get(lower).text
+    assert editor.post(lower).status_code == 409
+    assert Client().get(lower).status_code == 200
+    viewer.post(members.invite(by=tale.api.user, world=tale.world, role="editor").path)
+    assert list(tale.world.memberships.values_list("role", flat=True)) == ["editor", "editor"]

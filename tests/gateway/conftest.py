@@ -49,7 +49,15 @@ class Chatting:
 
     @property
     def turns(self):
+        return self.all_turns.filter(set_aside_at=None)
+
+    @property
+    def all_turns(self):
         return self.tale.world.main.turns.filter(story__slug="chats-with-owner")
+
+    @property
+    def set_aside(self):
+        return [turn.body for turn in self.all_turns if turn.is_set_aside]
 
     @property
     def kept(self):

@@ -83,22 +83,22 @@ def test_an_edit_is_a_retcon_in_its_place(chat, position):
     assert chat.kept == [*bare(lines), "And so on.", "Indeed."]
 
 
-def test_a_few_missing_lines_were_deleted_and_many_were_hidden(chat):
+def test_lines_that_are_missing_from_the_middle_stay(chat):
     lines = talk(21)
     chat.send(*lines)
     chat.send(*lines[:2], *lines[14:])
     assert chat.kept == bare(lines)
     chat.send(*lines[:16], *lines[18:])
-    assert chat.kept == bare(lines[:16] + lines[18:])
+    assert chat.kept == bare(lines)
 
 
-def test_a_branch_from_far_back_leaves_the_old_chat_whole(chat):
+def test_a_branch_from_far_back_sets_the_old_one_aside_whole(chat):
     lines = talk(21)
     chat.send(*lines)
     branch = [*lines[:4], ">I take the other road.", "It is steep.", ">I climb."]
     chat.send(*branch[:5])
     chat.send(*branch)
-    assert chat.kept == bare(lines + branch[4:])
+    assert (chat.kept, chat.set_aside) == (bare(branch), bare(lines[4:]))
 
 
 def test_a_new_chat_with_the_same_first_words_takes_nothing_back(chat):

@@ -4,6 +4,7 @@ import pytest
 
 from core import jobs
 from tests.conftest import logged_in
+from tests.forms import open_form
 from tests.model_server import fails, streams
 from tests.worldream.test_reading import later, stored
 from worldream.play.chat.views import STREAM
@@ -17,16 +18,26 @@ class Page:
         self.model.script += [streams(step) if isinstance(step, str) else step for step in script]
         response = self.client.post(self.url, fields, headers={"Accept": STREAM})
         events = list(map(json.loads, response.streaming_content))
-        self.url, self.after = events[0]["url"], events[0]["after"]
+        self.url, self.attempt = events[0]["url"], events[0]["attempt"]
         return events[1:]
 
     @property
     def kept(self):
-        return list(
-            self.tale.world.main.turns.filter(story__slug="chats-with-owner").values_list(
-                "body", flat=True
-            )
-        )
+        return [entry["body"] for entry in self.entries()]
+
+    def entries(self, query=""):
+        return self.tale.api.get(self.tale.at("chats-with-owner", "/entries", query))["results"]
+
+    def stop(self, text, attempt=None):
+        return self.client.post(f"{self.url}reply/", {**(attempt or self.attempt), "text": text})
+
+    def begin(self, *pieces, **fields):
+        """Start a reply, and return its events unread."""
+        self.model.script.append(streams(*pieces))
+        response = self.client.post(self.url, fields, headers={"Accept": STREAM})
+        first = json.loads(next(events := iter(response.streaming_content)))
+        self.url, self.attempt = first["url"], first["attempt"]
+        return events
 
     @property
     def sent(self):
@@ -59,8 +70,8 @@ def test_a_reply_streams_and_draws_on_her_own_mind_and_the_profile(tale, page):
 def test_only_the_version_that_is_kept_is_remembered(tale, page):
     page.ask("I kill the innkeeper.", text="What now?")
     page.ask("I spare the innkeeper.", reply="new")
-    assert "I kill" not in str(page.sent) + stored(tale)
-    page.client.post(f"{page.url}reply/", {"after": page.after, "text": "I kill the innkeeper."})
+    assert "I kill" not in str([page.sent, tale.held("mira"), tale.recall("mira", "kill")])
+    open_form(page.client, page.url, "2 / 2").send(show=2)
     assert page.kept == ["What now?", "I kill the innkeeper."]
     assert tale.recall("mira", "spare") == []
 
@@ -89,9 +100,10 @@ def test_a_stopped_reply_that_is_continued_is_one_memory(tale, page):
 
 def test_a_stale_page_cannot_replace_a_later_reply(page):
     page.ask("One.", text="First?")
-    after = page.after
+    attempt, again = page.attempt, open_form(page.client, page.url, "Regenerate")
     page.ask("Two.", text="Second?")
-    assert page.client.post(f"{page.url}reply/", {"after": after, "text": "X"}).status_code == 409
+    assert page.stop("X", attempt).status_code == 409
+    assert "has changed since you saw it" in again.send(reply="new", follow=True).text
     assert page.kept == ["First?", "One.", "Second?", "Two."]
 
 
@@ -179,3 +191,43 @@ def test_a_saved_chat_follows_a_rewind_and_stays_deleted(tale, page):
     tale.api.delete("/relations/mira")
     later()
     assert tale.api.get("/relations/mira")["session_count"] == 0
+
+
+@pytest.mark.parametrize("is_over", [False, True], ids=["while writing", "once written"])
+@pytest.mark.parametrize("seen", ["", "We"])
+def test_a_stopped_regeneration_keeps_the_old_reply_and_nothing_unseen(tale, page, is_over, seen):
+    page.ask("We wait.", text="What now?")
+    before, events = tale.held("mira"), page.begin("We", " run.", reply="new")
+    if is_over:
+        list(events)
+    page.stop(seen)
+    list(events)
+    assert page.kept == ["What now?", seen or "We wait."]
+    assert "run" not in str(page.entries("set_aside=true"))
+    page.client.post(f"{page.url}reply/", {"show": 2})
+    assert tale.held("mira") == before
+
+
+@pytest.mark.parametrize("is_over", [False, True], ids=["while writing", "once written"])
+def test_a_reply_that_is_stopped_before_its_first_word_is_not_stored(page, is_over):
+    events = page.begin("Unseen.", text="What now?")
+    if is_over:
+        list(events)
+    page.stop("")
+    list(events)
+    assert (page.kept, page.entries("set_aside=true")) == (["What now?"], [])
+
+
+def test_nothing_that_comes_after_the_page_has_hung_up_is_stored(page):
+    page.client.defaults["waitress.client_disconnected"] = lambda: True
+    list(page.begin("Unseen.", text="What now?"))
+    assert page.kept == ["What now?"]
+
+
+def test_an_old_tab_neither_edits_nor_deletes_a_line_that_has_changed(page):
+    page.ask("One.", text="First?")
+    old = open_form(page.client, page.url, "Delete")
+    page.client.post(f"{page.url}1/", {"text": "An hour of work."})
+    old.send(text="Second?")
+    old.send(delete="")
+    assert page.kept == ["An hour of work.", "One."]

@@ -127,7 +127,9 @@ def test_one_bad_entry_stores_none_of_its_batch(tale):
 
 def test_editing_an_entry_leaves_no_trace_of_the_old_text(tale):
     entry = tale.write(f"She swore on the ruby. {LONG_TEXT}", "mira", "erik")
-    tale.revise("erik", entry["memories"][0], add_details="A red ruby.", pinned=True, override=True)
+    tale.revise(
+        "erik", entry["memories"][0], add_details="It was cold.", pinned=True, override=True
+    )
     tale.move_clock(A_YEAR_ON)
     assert tale.recall("mira", "ruby")
     tale.api.patch(f"/entries/{entry['id']}", {"body": f"She swore on the sapphire. {LONG_TEXT}"})
@@ -135,6 +137,7 @@ def test_editing_an_entry_leaves_no_trace_of_the_old_text(tale):
         [memory] = tale.held(who)
         assert (memory["tier"], memory["pinned"]) == ("long", who == "erik")
         assert "sapphire" in memory["original_details"]
+        assert memory["original_details"].endswith("It was cold.") is (who == "erik")
         assert "ruby" not in str([memory, tale.transitions(who, memory), tale.recall(who, "ruby")])
 
 

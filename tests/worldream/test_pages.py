@@ -8,6 +8,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from core import tokens
+from tests.forms import open_form
 from tests.worldream.routes import OWN_PAGES, PAGES, filled, furnish
 from worlds.models import World
 from worlds.services import members
@@ -71,8 +72,18 @@ def test_a_paste_is_split_and_can_be_undone(tale, pages):
     assert "first=2&last=4" in landing.url
     assert [entry["type"] for entry in tale.entries()[1:]] == ["note", "narration", "dialog"]
     assert tale.texts("mira") == ["Earlier.", "Erik: Who is there?", "The door opened."]
-    pages.post(tale.url("paste-undo", "saga"), {"first": 2, "last": 4})
+    open_form(pages, landing.url, "Undo").send()
     assert tale.texts("mira") == ["Earlier."]
+
+
+@pytest.mark.parametrize(
+    ("typed", "stays"), [({}, False), ({"is_whisper": "on"}, True), ({"type": "note"}, True)]
+)
+def test_whoever_is_unticked_has_left_unless_it_is_a_whisper(tale, pages, typed, stays):
+    tale.api.put(tale.at("saga", "/scene"), {"cast": ["mira", "erik"]})
+    for fields in ({"body": "Psst.", "witnesses": "mira", **typed}, {"body": "The key is here."}):
+        open_form(pages, tale.url("story", "saga"), "Add to the story").send(**fields)
+    assert tale.texts("erik") == ["The key is here."] * stays
 
 
 def hidden_fields(page):

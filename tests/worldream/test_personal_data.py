@@ -1,9 +1,14 @@
 import json
 
+import pytest
 from django.test import Client
 
+from core import accounts
 from core.models import User
+from tests.api import Api
 from tests.conftest import PASSWORD, logged_in
+from tests.forms import open_form
+from tests.gateway.conftest import Chatting, official_client
 from tests.memories.test_curation import tables_holding
 from tests.worldream.routes import furnish
 
@@ -47,3 +52,58 @@ def test_the_page_deletes_it_too(pages):
     assert "not your password" in pages.post("/account/", {"password": "guess"}).text
     assert "has been deleted" in pages.post("/account/", {"password": PASSWORD}, follow=True).text
     assert not User.objects.exists()
+
+
+@pytest.fixture
+def guest(tale, model):
+    """An editor who has chatted in the owner's world, long enough ago for it to have aged."""
+    user = accounts.create_user(username="quillon", password=PASSWORD)
+    tale.api.put(f"/worlds/{tale.id}/members/quillon", {"role": "editor"})
+    tale.write("It begins.", "mira")
+    chat = Chatting(tale, model)
+    chat.client = official_client(api := Api(user))
+    chat.send(">My brother was murdered, and I swore revenge.", "I am sorry.", ">Thank you.")
+    tale.write("Erik has never trusted @quillon, who killed his father.", "erik")
+    tale.move_clock("1205-01-01")
+    tale.fork()
+    return api
+
+
+def test_the_download_has_ones_chats_in_another_world_and_nothing_else_of_it(tale, guest):
+    tale.api.post(tale.at("chats-with-quillon", "/entries"), {"body": "Plot.", "type": "note"})
+    data = guest.get("/account/data")
+    lines = [(line["speaker"], line["text"]) for line in data["chats"][0]["lines"]]
+    assert lines[1:] == [("Mira", "I am sorry."), ("quillon", "Thank you.")]
+    assert "trusted" not in str(data)
+
+
+@pytest.mark.parametrize("door", ["own", "admin"])
+def test_a_deleted_accounts_name_and_upload_are_nowhere(
+    tale, guest, door, django_capture_on_commit_callbacks
+):
+    guest.post("/imports?preview=true&name=cast.csv", b"name\nOda")
+    upload = guest.user.imports.get().path
+    assert upload.exists()
+    with django_capture_on_commit_callbacks(execute=True):
+        if door == "own":
+            guest.post("/account/delete", {"password": PASSWORD}, 204)
+        else:
+            admin = logged_in(accounts.create_user(username="root", admin=True))
+            admin.post(f"/admin/core/user/{guest.user.pk}/delete/", {"post": "yes"})
+    assert (list(tables_holding("quillon")), upload.exists()) == ([], False)
+    assert tale.recall("mira", "revenge")[0].startswith("Former member: My brother")
+    assert "@former-member" in tale.held("erik")[0]["involved"]
+
+
+def test_the_only_administrator_can_neither_leave_nor_step_down(db):
+    root = accounts.create_user(username="root", password=PASSWORD, admin=True)
+    pages, row = logged_in(root), f"/admin/core/user/{root.pk}"
+    refusals = [
+        pages.post("/account/", {"password": PASSWORD}).text,
+        pages.post(f"{row}/delete/", {"post": "yes"}).text,
+        open_form(pages, f"{row}/change/", "Superuser").send(is_superuser=None).text,
+        Api(root).post("/account/delete", {"password": PASSWORD}, 409)["detail"],
+    ]
+    assert all("the only administrator" in text for text in refusals)
+    accounts.create_user(username="second", admin=True)
+    Api(root).post("/account/delete", {"password": PASSWORD}, 204)

@@ -96,3 +96,16 @@ def test_hooks_are_in_the_worlds_language(api, language, text, hook):
     tale = Tale(api, language=language)
     tale.remember("mira", text, tags=["trauma"])
     assert hook in tale.quests("mira")[0]["hook"]
+
+
+def test_quests_outlast_the_skill_that_they_came_from(tale, pages):
+    tale.learn("mira", "Riding", blocked_by="fear")
+    tale.decide("mira", tale.quests("mira")[0], "complete")
+    tale.api.patch(tale.at_skill("mira", "Riding"), {"blocked_by": "a lame horse"})
+    [hook] = [quest for quest in tale.quests("mira") if quest["status"] == "open"]
+    tale.decide("mira", hook, "accept")
+    tale.api.delete(tale.at_skill("mira", "Riding"))
+    assert sorted(quest["status"] for quest in tale.quests("mira")) == ["accepted", "completed"]
+    assert "Riding" in pages.get(tale.url("quests", "mira"), {"show": "accepted"}).text
+    tale.decide("mira", hook, "complete")
+    assert [quest["status"] for quest in tale.quests("mira")] == ["completed"] * 2

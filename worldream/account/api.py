@@ -7,7 +7,7 @@ from rest_framework.response import Response
 from core import limits
 from core.api.base import Endpoint
 from core.api.fields import Input
-from worldream.account.closing import delete_account, require_consent
+from worldream.account.closing import close_account, require_consent
 from worldream.account.download import personal_data
 
 
@@ -27,11 +27,11 @@ class PersonalData(Endpoint):
 
 
 class DeleteAccount(Endpoint):
-    keeps_receipts = False  # a refusal would take the count of wrong passwords back with it
+    is_atomic = False  # a refusal would take the count of wrong passwords back with it
 
     @extend_schema(request=ConsentSerializer, responses={204: None})
     def post(self, request: Request) -> Response:
         """Delete your account and all of its data, for good."""
         require_consent(request._request, self.user, self.body(ConsentSerializer)["password"])
-        delete_account(user=self.user)
+        close_account(user=self.user)
         return Response(status=204)

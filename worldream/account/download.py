@@ -1,11 +1,13 @@
 """Everything that is stored about one user, as data for JSON."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 from django.apps import apps
 from django.core import serializers
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
 
 from core.models import User
@@ -14,7 +16,8 @@ from profiles.services import profiles_of
 from relations.companions import Companionship
 from relations.models import Relationship
 from relations.vector import Evidence
-from worlds.models import World
+from worldream.models import Persona, TranscriptLine
+from worlds.models import Turn, World
 
 FORMAT = 1
 
@@ -32,6 +35,8 @@ def personal_data(user: User) -> dict[str, Any]:
         "tokens": list(user.tokens.values(*token)),
         "notifications": list(user.notifications.values("text", "is_read", "created_at")),
         "memberships": list(user.memberships.values("role", title=models.F("world__title"))),
+        "imports": list(user.imports.values("name", "format", "state", "created_at")),
+        "chats": [chat for persona in user.personas.all() for chat in _chats(persona)],
         "worlds": [dict(_tables(world)) for world in user.worlds.all()],
     }
 
@@ -52,6 +57,32 @@ def _relationship(relationship: Relationship) -> dict[str, Any]:
             for version in relationship.versions.all()
         ],
     }
+
+
+def _chats(persona: Persona) -> Iterator[dict[str, Any]]:
+    """Yield their chats in another's world, as far as they took part. Their own come whole."""
+    if persona.world.owner_id == persona.user_id or persona.story is None:
+        return
+    theirs = persona.story.turns.exclude(type=Turn.Type.NOTE)
+    sent = TranscriptLine.objects.filter(transcript__persona=persona).values("turns")
+    heard = Q(witnesses=persona.character) if persona.character else Q()
+    theirs = theirs.filter(Q(pk__in=sent) | heard)
+    rows = theirs.distinct().select_related("scene__simulation", "speaker")
+    for scene, lines in groupby(rows.order_by("scene_id", "sequence"), lambda turn: turn.scene):
+        yield {
+            "world": persona.world.title,
+            "simulation": scene.simulation.slug,
+            "name": scene.name,
+            "lines": [
+                {
+                    "speaker": turn.speaker.title if turn.speaker else turn.former_speaker,
+                    "text": turn.body,
+                    "set_aside": turn.is_set_aside,
+                    "created_at": turn.created_at,
+                }
+                for turn in lines
+            ],
+        }
 
 
 def _tables(world: World) -> Iterator[tuple[str, list[dict[str, Any]]]]:

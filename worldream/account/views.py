@@ -10,7 +10,7 @@ from django.views.decorators.http import require_safe
 
 from core.forms import refusals_shown_in
 from core.pages import posted, show, user_of
-from worldream.account.closing import delete_account, require_consent
+from worldream.account.closing import close_account, require_consent
 from worldream.account.download import personal_data
 
 
@@ -25,7 +25,7 @@ def account(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with refusals_shown_in(form):
             require_consent(request, user, form.cleaned_data["password"])
-            delete_account(user=user)
+            close_account(user=user)
             auth.logout(request)
             messages.success(request, _("Your account has been deleted."))
             return redirect("login")

@@ -15,6 +15,7 @@ from worldream.exchange.writing import Writer
 from worldream.models import Import, ImportStep
 from worlds.access import Visit
 from worlds.models import World
+from worlds.services.worlds import lock_world
 
 State = Import.State
 BREATH = 0.06  # seconds between two transactions, in which other writers get their turn
@@ -33,6 +34,7 @@ def write(
         if number and reached <= source.done:
             continue
         with transaction.atomic():
+            lock_world(visit.world)  # before the import's row, as a deletion of the world does
             # Another worker may have gone on with it, or a restore taken it back.
             if not _running(source).filter(done=source.done).update(total=source.total):
                 return False

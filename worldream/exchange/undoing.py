@@ -18,7 +18,7 @@ from worldream.models import Card, Import, ImportStep
 from worldream.play import entries
 from worlds.models import Node, Simulation, Turn
 from worlds.services.nodes import delete_node, update_node
-from worlds.services.worlds import delete_world
+from worlds.services.worlds import delete_world, lock_world
 
 USUAL = {
     (Mind, "character"): Q(situation="", place=None),
@@ -36,6 +36,7 @@ def undo(source: Import) -> Iterator[None]:
         saved.delete()
     while (simulation := source.simulation) is not None:
         with transaction.atomic():
+            lock_world(simulation.world)
             simulation.lock()
             if (step := source.steps.last()) is None:
                 break

@@ -67,7 +67,7 @@ class CompletionSerializer(serializers.Serializer):
 class GatewayEndpoint(Endpoint):
     content_negotiation_class = WhateverIsAccepted
     is_within_worlds = True
-    keeps_receipts = False  # no transaction may span a model's call. Lines are matched instead
+    is_atomic = False  # no transaction may span a model's call. Lines are matched instead
 
     def handle_exception(self, exc: Exception) -> Response:
         response = super().handle_exception(exc)

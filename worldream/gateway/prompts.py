@@ -11,7 +11,7 @@ from relations.prompt import prompt_block
 from worldream.gateway.windows import Window
 from worldream.play.chat import sittings
 from worldream.play.chat.hearing import Heard
-from worldream.play.chat.keeping import foresee, keep, keep_foreseen, quotes_a_chat
+from worldream.play.chat.sync import dry_run, finish_dry_run, quotes_a_chat, sync_history
 from worldream.play.context import build_context
 from worldream.play.speaking import replies
 from worlds.access import Visit
@@ -29,10 +29,10 @@ def compose(
     chat = window.chat
     if window.is_one_question and (window.is_chore or quotes_a_chat(visit, chat.lines[0].text)):
         return Prompt(list(window.messages))
-    if is_urgent and chat.lines and (foreseen := foresee(visit, chat)):
+    if is_urgent and chat.lines and (foreseen := dry_run(visit, chat)):
         messages = _messages(visit, window, foreseen, memory_tokens, is_assistant)
-        return Prompt(messages, partial(keep_foreseen, visit, chat))
-    heard = keep(visit, chat) if chat.lines else None
+        return Prompt(messages, partial(finish_dry_run, visit, chat))
+    heard = sync_history(visit, chat) if chat.lines else None
     return Prompt(_messages(visit, window, heard, memory_tokens, is_assistant))
 
 
@@ -42,14 +42,12 @@ def _messages(
     chat, character = window.chat, window.chat.addressed
     if heard and is_assistant:
         sittings.save_when_idle(visit, character, heard.scene)
-    if window.is_draft:  # the user has read the whole chat, and nobody's mind
-        return list(window.messages)
     opening = list(window.messages[: window.history.start])
     history = (
         list(_history(window, heard)) if heard else [window.messages[n] for n in window.history]
     )
     closing = list(window.messages[window.history.stop :])
-    if chat.is_for_all:
+    if chat.is_for_all or window.is_draft:  # the user has read the chat, and nobody's mind
         return [*opening, *history, *closing]
     if heard and chat.is_group and not heard.is_there:  # it may be narration that they miss
         closing = window.nudges
@@ -78,11 +76,12 @@ def _history(window: Window, heard: Heard) -> Iterator[Message]:
     for place in window.history:
         message = window.messages[place]
         if place not in positions:  # such as a picture or a tool call
-            if heard.was_there_after(last):
+            if window.is_draft or heard.was_there_after(last):
                 yield message
             continue
         last = positions[place]
-        line, text = window.chat.lines[last], heard.text_of(last)
+        line = window.chat.lines[last]
+        text = heard.text_for_user(last) if window.is_draft else heard.text_of(last)
         if text == line.text:
             yield message
         elif text:

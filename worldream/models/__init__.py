@@ -1,4 +1,4 @@
-from worldream.models.chats import Persona, Sitting
+from worldream.models.chats import Persona, Sitting, Transcript, TranscriptLine
 from worldream.models.dismissals import Dismissal
 from worldream.models.exchange import Card, Import, ImportStep, Provenance
 from worldream.models.quests import Decision, Pitch, Quest
@@ -14,4 +14,6 @@ __all__ = [
     "Provenance",
     "Quest",
     "Sitting",
+    "Transcript",
+    "TranscriptLine",
 ]

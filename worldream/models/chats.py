@@ -3,7 +3,7 @@ from django.utils.translation import gettext_lazy as _
 
 from core.models import User
 from relations.models import Conversation
-from worlds.models import Node, Scene, Turn, World
+from worlds.models import Node, Scene, Simulation, Turn, World
 
 
 class Persona(models.Model):
@@ -27,6 +27,39 @@ class Persona(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user} in {self.world}"
+
+
+class Transcript(models.Model):
+    """One chat of a client that keeps its own history, and sends it with each request."""
+
+    simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="transcripts")
+    persona = models.ForeignKey(Persona, models.CASCADE, related_name="transcripts")
+    scene = models.ForeignKey(Scene, models.SET_NULL, null=True, blank=True, related_name="+")
+
+    def __str__(self) -> str:
+        return str(self.scene or self.persona)
+
+
+class TranscriptLine(models.Model):
+    """A line that the client has sent, by a hash of its text.
+
+    It outlasts its entries, so that what the author deletes is not stored again.
+    """
+
+    transcript = models.ForeignKey(Transcript, models.CASCADE, related_name="lines")
+    number = models.PositiveIntegerField(_("number"))
+    mark = models.CharField(max_length=21, db_index=True, help_text=_("Its role, and the hash."))
+    turns = models.ManyToManyField(Turn, blank=True, related_name="+")
+    parts = models.PositiveIntegerField(default=1, help_text=_("How many entries it became."))
+    follows = models.PositiveIntegerField(
+        null=True, blank=True, help_text=_("While it is set aside, the line that it came after.")
+    )
+
+    class Meta:
+        constraints = [models.UniqueConstraint("transcript", "number", name="one_line_per_number")]
+
+    def __str__(self) -> str:
+        return str(self.number)
 
 
 class Sitting(models.Model):

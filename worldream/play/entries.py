@@ -26,6 +26,7 @@ from memories.services.forming import form_memories
 from memories.services.retcons import rederive
 from memories.services.tellings import Prepared
 from skills.services.noticing import Noticing
+from worldream.play.history import rebasing
 from worldream.play.history.retiming import keeping_time
 from worldream.play.reading.reader import owe_reading
 from worlds import splitting, turns
@@ -60,7 +61,9 @@ def write_entries(
     simulation.lock()
     appended = Appended([], [])
     # A teller has what the entries before theirs have left them, so those are written first.
-    starts = [n for n, draft in enumerate(drafts) if n == 0 or draft.retells]
+    # The same goes for the first date, which moves the entries before it.
+    dated = next((n for n, draft in enumerate(drafts) if draft.is_dated), 0)
+    starts = [n for n, draft in enumerate(drafts) if n in (0, dated) or draft.retells]
     for start, end in pairwise([*starts, len(drafts)]):
         positions = range(start, end) if len(drafts) > 1 else [None]
         run = _write(simulation, story, drafts[start:end], positions)
@@ -74,7 +77,9 @@ def write_entries(
 def _write(
     simulation: Simulation, story: Node, drafts: Sequence[Draft], positions: Sequence[int | None]
 ) -> Appended:
-    resent = turns.by_external_id(simulation, story, [d for d in drafts if d.retells])
+    resent = turns.by_external_id(simulation, story, [drafts[0]])
+    if drafts[0].external_id not in resent:
+        _set_the_date(simulation, drafts[0])
     prepared = []
     for position, draft in zip(positions, drafts, strict=True):
         with at_position(position):
@@ -90,6 +95,15 @@ def _write(
         processing.age(changes, simulation.present, history=history, unsaved=formed)
         Noticing(changes.directory).read([(entry.turn, entry.witnesses) for entry in appended.new])
     return appended
+
+
+def _set_the_date(simulation: Simulation, draft: Draft) -> None:
+    """Before the first entry, and before the first with a date, so that neither ages anything."""
+    if (now := simulation.now) is None:
+        start = simulation.opening if draft.story_time is None else draft.story_time
+        rebasing.begin_at(simulation, start)
+    elif draft.story_time is not None and draft.is_dated and rebasing.awaits_a_date(simulation):
+        rebasing.rebase(simulation, draft.story_time - now)
 
 
 def split_draft(draft: Draft, directory: Directory) -> list[Draft]:
@@ -112,15 +126,18 @@ def split_draft(draft: Draft, directory: Directory) -> list[Draft]:
 
 @transaction.atomic
 def revise_entry(
-    *, turn: Turn, author: User | None = None, is_lie: bool | None = None, **edits: Any
+    *,
+    turn: Turn,
+    author: User | None = None,
+    is_lie: bool | None = None,
+    is_relative: bool = False,
+    **edits: Any,
 ) -> Turn:
     """A retcon: all is as it would be had the entry always been this way."""
     turn = _locked(turn)
     simulation = turn.simulation
     if "story_time" in edits:
-        with keeping_time(simulation, turn.sequence):
-            turns.change_turn(turn, {"story_time": edits.pop("story_time")})
-        tellings.require_in_order(simulation, turn.sequence)
+        _move_entry(turn, edits.pop("story_time"), is_relative=is_relative)
     if is_lie:
         edits.setdefault("event_type", EventType.TOLD)
     edits = {
@@ -139,6 +156,15 @@ def revise_entry(
     return turn
 
 
+def _move_entry(turn: Turn, time: int, *, is_relative: bool) -> None:
+    simulation, had_date = turn.simulation, turn.is_timed and not turn.is_relative
+    if not is_relative and rebasing.awaits_a_date(simulation):
+        rebasing.rebase(simulation, time - turn.story_time)
+    with keeping_time(simulation, turn.sequence):
+        turns.change_turn(turn, {"story_time": time, "is_relative": is_relative and not had_date})
+    tellings.require_in_order(simulation, turn.sequence)
+
+
 @transaction.atomic
 def tell(
     *,
@@ -148,6 +174,7 @@ def tell(
     is_lie: bool | None = None,
     story: Node | None = None,
     story_time: int | None = None,
+    is_relative: bool = False,
     author: User | None = None,
 ) -> Turn:
     """A character passes a memory on, as a line in a story. Altered, it is a lie by default."""
@@ -166,6 +193,7 @@ def tell(
         speaker=teller,
         witnesses=listeners,
         story_time=story_time,
+        is_relative=is_relative,
         retells=memory.atom_id,
         is_lie=is_altered if is_lie is None else is_lie,
     )

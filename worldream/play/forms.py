@@ -1,6 +1,7 @@
-from typing import Any
+from typing import Any, cast
 
 from django import forms
+from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
 from core import limits
@@ -11,10 +12,13 @@ from memories.forms import SituationForm
 from memories.services import processing
 from memories.trait_forms import StatesField
 from worldream.play.context import DEFAULT_TOKENS
+from worldream.play.history.rebasing import awaits_a_date
 from worlds import dates
+from worlds.access import Visit
 from worlds.calendar import DAY
 from worlds.fields import NodeField, NodesField, StoryTimeField, WorldForm
 from worlds.models import EventType, Node, Turn
+from worlds.spellings import read_typed
 from worlds.turns import HEARERS
 
 LEAP = 31 * DAY
@@ -73,7 +77,8 @@ class EntryForm(WorldForm):
         simulation, calendar = self.visit.simulation, self.visit.world.calendar
         if simulation.is_real or simulation.now is None or time - simulation.now < LEAP:
             return
-        if self.data.get("leap") == str(time):
+        is_first_date = not self.is_step("story_time") and awaits_a_date(simulation)
+        if is_first_date or self.data.get("leap") == str(time):
             return
         if lost := processing.preview(simulation=simulation, until=time).counts[Fate.FORGET]:
             self.leap = time
@@ -86,8 +91,29 @@ class EntryForm(WorldForm):
             )
 
 
+class EntryEditForm(EntryForm):
+    def __init__(self, visit: Visit, turn: Turn, data: Any) -> None:
+        initial = {name: getattr(turn, name, None) for name in self.base_fields}
+        initial["is_lie"] = hasattr(turn, "telling") and turn.telling.is_lie
+        initial["witnesses"] = list(turn.witnesses.all())
+        super().__init__(
+            visit, data, initial=initial, edits=True, auto_id=f"turn{turn.sequence}_%s"
+        )
+        cast(StoryTimeField, self.fields["story_time"]).origin = turn.story_time
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        return super().changes | {"is_relative": self.is_step("story_time")}
+
+
 class NewEntryForm(EntryForm):
     body = TextField(label=_("What happens next?"), rows=4, mentions=True, max_length=limits.PASTE)
+    witnesses = NodesField(HEARERS, label=_("Who witnesses it?"), show_hidden_initial=True)
+    is_whisper = forms.BooleanField(
+        label=_("Only for this entry, as in a whisper"),
+        required=False,
+        help_text=_("Otherwise, whoever you untick has left the scene."),
+    )
     story_time = StoryTimeField(label=_("When"), required=False)
     place = None  # type: ignore[assignment]
     keep_whole = forms.BooleanField(label=_("Keep a long text as one entry"), required=False)
@@ -96,7 +122,19 @@ class NewEntryForm(EntryForm):
         given = super().clean()
         if given.get("type") != Turn.Type.DIALOG:
             given["speaker"] = None  # the field is hidden, and may hold an earlier choice
-        return given
+        self._stop_for_those_who_left(given.get("witnesses", []))
+        return given | {"is_relative": self.is_step("story_time")}
+
+    def _stop_for_those_who_left(self, ticked: list[Node]) -> None:
+        """They are ticked only because the page is older than their exit."""
+        name, present = self["witnesses"].html_initial_name, self.initial["witnesses"]
+        data = cast(QueryDict, self.data).copy()
+        if gone := [n for n in ticked if n.slug in data.getlist(name) and n not in present]:
+            data.setlist("witnesses", [node.slug for node in ticked if node not in gone])
+            data.setlist(name, [node.slug for node in present])
+            self.data = data
+            notice = _("%s left the scene meanwhile. Check who is ticked, and send it again.")
+            self.add_error("witnesses", notice % ", ".join(node.title for node in gone))
 
 
 class SceneForm(WorldForm):
@@ -109,6 +147,12 @@ class NewSceneForm(SceneForm):
 
     later = forms.ChoiceField(label=_("It takes place"), choices=PAUSES, required=False)
     field_order = ["name", "later"]
+
+    @property
+    def begins_at(self) -> int | None:
+        if not (later := self.cleaned_data.get("later")):
+            return None
+        return read_typed(later, self.visit.world.calendar, self.visit.simulation.present)
 
 
 class TellForm(WorldForm):
@@ -124,14 +168,18 @@ class TellForm(WorldForm):
     )
     story_time = StoryTimeField(label=_("When"), required=False)
 
+    def clean(self) -> dict[str, Any]:
+        return self.cleaned_data | {"is_relative": self.is_step("story_time")}
+
 
 class RangeForm(forms.Form):
     first = forms.IntegerField(min_value=1, max_value=2**31 - 1)
     last = forms.IntegerField(min_value=1, max_value=2**31 - 1)
+    version = forms.CharField()
 
 
 class ContextForm(SituationForm):
-    states = StatesField(show_hidden_initial=True)
+    states = StatesField()
     max_tokens = forms.IntegerField(
         label=_("Token budget"),
         min_value=1,

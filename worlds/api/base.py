@@ -1,16 +1,21 @@
 """Routes that act inside a world. They settle who may do what before a handler runs."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 from uuid import UUID
 
+from django.db import transaction
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
+from rest_framework.response import Response
 
 from core.api.base import Endpoint
 from worlds import access
 from worlds.access import Row, Visit
 from worlds.models import Node, Role, Simulation, Turn
+from worlds.services.worlds import lock_world
 
 WORLD = OpenApiParameter("world", description="Its slug or id, if the slug is in several worlds.")
 SIMULATION = OpenApiParameter("simulation", default=Simulation.MAIN)
@@ -24,14 +29,36 @@ class VisitEndpoint(Endpoint):
     is_within_worlds = True
     role_to_read = Role.VIEWER  # so a route is closed to players until it says otherwise
     role_to_write = Role.EDITOR
+    writes_one_simulation = False  # so a write waits for the whole world until it says otherwise
     shared_parameters = [BRANCH]
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        self.visit = self.find(**kwargs)
-        self.visit.require(
-            self.role_to_read if request.method in SAFE_METHODS else self.role_to_write
-        )
+        self._enter()
+        method = str(request.method).lower()
+        is_write = request.method not in SAFE_METHODS and not self.changes_nothing
+        if is_write and self.is_atomic and hasattr(self, method):
+            setattr(self, method, partial(self._under_lock, getattr(self, method)))
+
+    def _enter(self) -> None:
+        self.visit = self.find(**self.kwargs)
+        is_read = self.request.method in SAFE_METHODS
+        self.visit.require(self.role_to_read if is_read else self.role_to_write)
+
+    def _under_lock(
+        self, write: Callable[..., Response], request: Request, **path: Any
+    ) -> Response:
+        """Run a write and shape its answer in one transaction.
+
+        Its rows and the caller's role are read again, as they may change while it waits.
+        """
+        with transaction.atomic():
+            if self.writes_one_simulation:
+                self.visit.simulation.lock()
+            else:
+                lock_world(self.visit.world)
+            self._enter()
+            return write(request, **path)
 
     def find(self, **path: Any) -> Visit:
         raise NotImplementedError
@@ -72,6 +99,8 @@ class NodeEndpoint(VisitEndpoint):
 
 
 class EntryEndpoint(VisitEndpoint):
+    writes_one_simulation = True
+
     def find(self, **path: Any) -> Visit:
         visit, self.turn = self.find_row(Turn, path["entry_id"])
         return visit

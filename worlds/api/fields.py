@@ -49,10 +49,12 @@ class StoryTime(serializers.Field):
     """ISO 8601, with a sign for years before 0 and after 9999. Months are the world's."""
 
     def to_internal_value(self, data: Any) -> int:
-        calendar, text = self.context["visit"].world.calendar, str(data)[: limits.NAME]
+        visit, text = self.context["visit"], str(data)[: limits.NAME]
+        calendar = visit.world.calendar
         try:
-            is_gregorian = calendar is GREGORIAN
-            return GREGORIAN.parse(text) if is_gregorian else spellings.read_date(text, calendar)
+            if calendar is GREGORIAN:
+                return GREGORIAN.parse(text)
+            return spellings.read_date(text, calendar, visit.simulation.present)
         except ImpossibleTime as error:
             raise serializers.ValidationError(dates.explain(error)) from error
         except UnreadableTime as error:

@@ -68,6 +68,9 @@ class Turn(Forkable):
     is_timed = models.BooleanField(
         default=True, help_text=_("Its time was given. Otherwise it goes by the clock.")
     )
+    is_relative = models.BooleanField(
+        default=False, help_text=_("Its time was given as a step, such as +3 days.")
+    )
     type = models.CharField(_("type"), max_length=10, choices=Type, default=Type.NARRATION)
     body = models.TextField(_("text"))
     speaker = models.ForeignKey(Node, models.SET_NULL, null=True, blank=True, related_name="+")
@@ -94,6 +97,12 @@ class Turn(Forkable):
     external_id = models.CharField(max_length=limits.NAME, blank=True)
     memory_erased = models.BooleanField(
         default=False, help_text=_("Its memory was erased, and is never derived again.")
+    )
+    set_aside_at = models.DateTimeField(
+        null=True, blank=True, help_text=_("When another line took its place in a chat.")
+    )
+    earlier_wordings = models.JSONField(
+        default=list, blank=True, help_text=_("What it said before a chat client changed it.")
     )
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
@@ -125,6 +134,10 @@ class Turn(Forkable):
     def get_absolute_url(self) -> str:
         page = self.simulation.url("story", self.story.slug)
         return f"{page}?turn={self.sequence}#turn-{self.sequence}"
+
+    @property
+    def is_set_aside(self) -> bool:
+        return self.set_aside_at is not None
 
     @property
     def makes_memory(self) -> bool:

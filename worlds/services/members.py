@@ -11,11 +11,13 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from core import accounts, notifications
-from core.errors import Forbidden, Invalid, NotFound, validate
+from core.errors import Conflict, Forbidden, Invalid, NotFound, validate
 from core.models import User
 from core.tokens import digest_of
+from worlds.access import RANKS
 from worlds.directory import require_visible
 from worlds.models import Invitation, Membership, Node, Role, Simulation, World
+from worlds.services.worlds import lock_world
 
 INVITATION_LASTS = timedelta(days=7)
 
@@ -27,8 +29,10 @@ class Invited(NamedTuple):
 
 @transaction.atomic
 def set_member(*, world: World, username: str, **part: Any) -> Membership:
+    lock_world(world)
     if (user := accounts.find_user(username)) is None:
         raise Invalid(_("There is no account with this name."), field="username")
+    user.lock()
     if user.pk == world.owner_id:
         raise Invalid(_("This is the world's owner."), field="username")
     part = _checked(world, **part)
@@ -39,6 +43,7 @@ def set_member(*, world: World, username: str, **part: Any) -> Membership:
 
 @transaction.atomic
 def remove_member(*, membership: Membership) -> None:
+    lock_world(membership.world)
     subjects = membership.world.nodes.values_list("pk", flat=True)
     notifications.withdraw(subjects=subjects, user=membership.user)
     membership.delete()
@@ -47,6 +52,8 @@ def remove_member(*, membership: Membership) -> None:
 @transaction.atomic
 def invite(*, by: User | None, world: World | None = None, **part: Any) -> Invited:
     """Without a world, it is for an account alone."""
+    if world:
+        lock_world(world)
     Invitation.objects.filter(expires_at__lte=timezone.now()).delete()
     key = secrets.token_urlsafe(24)
     invitation = Invitation.objects.create(
@@ -77,11 +84,24 @@ def withdraw_invitation(*, world: World | None, invitation_id: int) -> None:
 
 @transaction.atomic
 def accept_invitation(*, invitation: Invitation, user: User) -> None:
+    """Spend an invitation. One that would lower the user's role is refused, and stays usable."""
+    if world := invitation.world:
+        lock_world(world)
+    if would_demote(invitation, user):
+        raise Conflict(_("You have a higher role in this world already."), code="higher_role")
     if not open_invitations().filter(pk=invitation.pk).delete()[0]:
         raise _spent()
-    if invitation.world:
+    if world:
         part = {name: getattr(invitation, name) for name in ("role", "character", "simulation")}
-        set_member(world=invitation.world, username=user.username, **part)
+        set_member(world=world, username=user.username, **part)
+
+
+def would_demote(invitation: Invitation, user: User) -> bool:
+    if invitation.world is None:
+        return False
+    higher = RANKS[RANKS.index(Role(invitation.role)) + 1 :]
+    is_above = invitation.world.memberships.filter(user=user, role__in=higher).exists()
+    return is_above or invitation.world.owner_id == user.pk
 
 
 @transaction.atomic

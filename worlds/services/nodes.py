@@ -8,6 +8,7 @@ from core import limits, notifications
 from core.errors import Conflict, Invalid, require_editable, require_words, validate
 from core.models import User
 from core.text.sentences import one_line
+from core.transactions import reload
 from worlds import signals
 from worlds.models import Node, Simulation, Turn, World
 from worlds.services.worlds import lock_world
@@ -30,6 +31,8 @@ def create_node(
     if simulation and simulation.world_id != world.pk:
         raise Invalid(_("This world has no such simulation."), field="simulation")
     _lock_nodes(world)
+    if simulation:
+        simulation.lock()
     if not (slug := normal_slug(slug)):
         slug = free_slug(title, set(world.nodes.values_list("slug", flat=True)), fallback=kind)
     node = Node(world=world, simulation=simulation, kind=kind, slug=slug, title=title, **details)
@@ -46,7 +49,7 @@ def create_node(
 def update_node(*, node: Node, **changes: Any) -> Node:
     require_editable(changes, EDITABLE)
     _lock_nodes(node.world)
-    node.refresh_from_db(fields=list(EDITABLE))
+    reload(node, *EDITABLE)
     old_title, was_narrator = node.title, node.is_narrator
     for name, value in changes.items():
         setattr(node, name, value)
@@ -65,6 +68,7 @@ def delete_node(
 ) -> None:
     """From every simulation. So a fork cannot delete one that its source has too."""
     _lock_nodes(node.world)
+    reload(node, *EDITABLE)
     if within and within.parent and within.parent.has_node(node.pk):
         detail = _("%(node)s is part of %(source)s too. Delete it from there, for all its forks.")
         raise Conflict(detail % {"node": node, "source": within.parent.slug}, code="shared_node")

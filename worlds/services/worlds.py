@@ -4,8 +4,9 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from core import notifications
-from core.errors import Conflict, require_editable, validate
+from core.errors import Conflict, NotFound, require_editable, validate
 from core.models import ApiToken, User
+from core.transactions import reload
 from worlds import signals
 from worlds.models import Simulation, World
 from worlds.slugs import free_slug, normal_slug
@@ -35,6 +36,8 @@ def create_world(
 @transaction.atomic
 def update_world(*, world: World, **changes: Any) -> World:
     require_editable(changes, EDITABLE)
+    lock_world(world)
+    reload(world, *EDITABLE)
     for name, value in changes.items():
         setattr(world, name, value)
     validate(world)
@@ -54,5 +57,7 @@ def delete_world(*, world: World) -> None:
 def lock_world(world: World) -> None:
     """Wait for the writers of every simulation, before changing what they all share."""
     runs = world.simulations.values_list("pk")
-    while set(runs.select_for_update(no_key=True)) != set(runs.all()):
+    while (locked := set(runs.select_for_update(no_key=True))) != set(runs.all()):
         continue  # one of them was making a fork
+    if not locked:
+        raise NotFound

@@ -69,4 +69,7 @@ def join(request: HttpRequest, key: str) -> HttpResponse:
         members.accept_invitation(invitation=invitation, user=user_of(request))
         messages.success(request, _("Welcome to %s.") % world)
         return redirect(access.visit(user_of(request), world).simulation)
-    return show(request, "worlds/join.html", context)
+    is_demotion = request.user.is_authenticated and members.would_demote(
+        invitation, user_of(request)
+    )
+    return show(request, "worlds/join.html", {**context, "is_demotion": is_demotion})

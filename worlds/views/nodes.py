@@ -8,6 +8,7 @@ from core import limits
 from core.errors import Invalid, NotFound
 from core.forms import refusals_shown_in
 from core.pages import confirm, posted, show
+from core.versions import Confirmation, extent_of
 from worlds.access import Visit
 from worlds.forms import NodeForm
 from worlds.models import Node, Role
@@ -51,7 +52,7 @@ def node_edit(request: HttpRequest, visit: Visit, node: Node) -> HttpResponse:
     form = NodeForm(node.kind, posted(request), initial=model_to_dict(node, nodes.EDITABLE))
     if form.is_valid():
         with refusals_shown_in(form):
-            return redirect(visit.url_of(nodes.update_node(node=node, **form.cleaned_data)))
+            return redirect(visit.url_of(nodes.update_node(node=node, **form.changes)))
     context = {
         "form": form,
         "heading": _("Edit %s") % form.initial["title"],
@@ -64,7 +65,9 @@ def node_edit(request: HttpRequest, visit: Visit, node: Node) -> HttpResponse:
 
 @in_world(Role.EDITOR)
 def node_delete(request: HttpRequest, visit: Visit, node: Node) -> HttpResponse:
-    if request.method == "POST":
+    held = (node.turns, node.remembrances)
+    form = Confirmation(posted(request), node.pk, node.title, *map(extent_of, held))
+    if form.is_valid():
         nodes.delete_node(node=node, author=visit.user, within=visit.simulation)
         messages.success(request, _("%s has been deleted.") % node)
         return redirect(visit.simulation)
@@ -74,7 +77,7 @@ def node_delete(request: HttpRequest, visit: Visit, node: Node) -> HttpResponse:
     }.get(node.kind, _("Memories that mention it keep their text."))
     if node.simulation_id is None and visit.world.simulations.count() > 1:
         consequence += " " + _("This holds for every simulation of the world.")
-    return confirm(request, _("Delete %s?") % node, consequence, visit.url_of(node))
+    return confirm(request, form, _("Delete %s?") % node, consequence, visit.url_of(node))
 
 
 @in_world(Role.PLAYER)

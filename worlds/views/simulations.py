@@ -5,6 +5,7 @@ from django.utils.translation import gettext as _
 
 from core.forms import refusals_shown_in
 from core.pages import confirm, posted, show
+from core.versions import Confirmation, extent_of
 from worlds.access import Visit
 from worlds.forms import SimulationForm
 from worlds.models import Role
@@ -30,9 +31,10 @@ def simulation_list(request: HttpRequest, visit: Visit) -> HttpResponse:
 @in_world(Role.OWNER)
 def simulation_delete(request: HttpRequest, visit: Visit) -> HttpResponse:
     name = visit.simulation.slug
-    if request.method == "POST":
+    form = Confirmation(posted(request), visit.simulation.pk, extent_of(visit.simulation.turns))
+    if form.is_valid():
         simulations.delete_simulation(simulation=visit.simulation)
         messages.success(request, _("%s has been deleted.") % name)
         return redirect(visit.world)
     consequence = _("Its entries, memories and beliefs go with it. This cannot be undone.")
-    return confirm(request, _("Delete %s?") % name, consequence, visit.url("simulations"))
+    return confirm(request, form, _("Delete %s?") % name, consequence, visit.url("simulations"))

@@ -10,6 +10,7 @@ from worlds.access import Visit
 from worlds.fields import StoryTimeField, WorldForm
 from worlds.models import Node, Role
 from worlds.pages import at_moment, in_world, trial_key, way_back
+from worlds.slider import present_position
 
 
 class MomentForm(WorldForm):
@@ -27,7 +28,7 @@ def go_to_moment(request: HttpRequest, visit: Visit) -> HttpResponse:
         messages.error(request, " ".join(str(t) for texts in form.errors.values() for t in texts))
         return redirect(page)
     turn, time = form.cleaned_data["turn"], form.cleaned_data["time"]
-    when = "" if turn is None or turn >= visit.simulation.last_sequence else str(turn)
+    when = "" if turn is None or turn >= present_position(visit.simulation) else str(turn)
     return redirect(at_moment(request, when if time is None else f"t{time}", page))
 
 

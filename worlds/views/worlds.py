@@ -7,10 +7,11 @@ from django.utils.translation import gettext as _
 
 from core.forms import refusals_shown_in
 from core.pages import confirm, posted, show, user_of
+from core.versions import Confirmation, extent_of
 from worlds.access import Visit, plays_of, worlds_of
 from worlds.calendar_forms import CalendarForm
 from worlds.forms import NewWorldForm, WorldSettingsForm
-from worlds.models import Node, Role
+from worlds.models import Node, Role, Turn
 from worlds.pages import in_world
 from worlds.services import calendars, worlds
 
@@ -43,7 +44,7 @@ def settings(request: HttpRequest, visit: Visit) -> HttpResponse:
     form = WorldSettingsForm(posted(request), initial=initial)
     if form.is_valid():
         with refusals_shown_in(form):
-            worlds.update_world(world=visit.world, **form.cleaned_data)
+            worlds.update_world(world=visit.world, **form.changes)
             messages.success(request, _("Saved."))
             return redirect(visit.simulation)
     return show(request, "worlds/settings.html", {"form": form})
@@ -64,9 +65,12 @@ def calendar(request: HttpRequest, visit: Visit) -> HttpResponse:
 
 @in_world(Role.OWNER)
 def world_delete(request: HttpRequest, visit: Visit) -> HttpResponse:
-    if request.method == "POST":
-        worlds.delete_world(world=visit.world)
-        messages.success(request, _("%s has been deleted.") % visit.world)
+    world = visit.world
+    entries = Turn.objects.filter(simulation__world=world)
+    form = Confirmation(posted(request), world.pk, extent_of(world.nodes), extent_of(entries))
+    if form.is_valid():
+        worlds.delete_world(world=world)
+        messages.success(request, _("%s has been deleted.") % world)
         return redirect("home")
     consequence = _("Its characters, stories and memories go with it. This cannot be undone.")
-    return confirm(request, _("Delete %s?") % visit.world, consequence, visit.url("settings"))
+    return confirm(request, form, _("Delete %s?") % world, consequence, visit.url("settings"))

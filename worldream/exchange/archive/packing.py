@@ -9,11 +9,18 @@ from django.db.models import Model
 
 from core.models import User
 from worldream.exchange.archive import format as archive
-from worldream.models import Persona
+from worldream.models import Persona, Transcript, TranscriptLine
 from worlds.models import World
 from worlds.services.worlds import lock_world
 
 AT_ONCE = 2000
+# Of these tables, an archive has only the rows of the user who makes it.
+OF_ONE_USER: dict[type[Model], str] = {
+    Persona: "user",
+    Transcript: "persona__user",
+    TranscriptLine: "transcript__persona__user",
+    TranscriptLine.turns.through: "transcriptline__transcript__persona__user",
+}
 
 
 @transaction.atomic
@@ -43,7 +50,7 @@ class _Packer:
 
     def lines(self, model: type[Model]) -> Iterator[bytes]:
         rows, fields = archive.rows_of(self.world, model), archive.fields_of(model)
-        rows = rows.filter(user=self.user) if model is Persona else rows
+        rows = rows.filter(**{OF_ONE_USER[model]: self.user}) if model in OF_ONE_USER else rows
         if archive.is_counted(model):
             ids = rows.values_list("pk", flat=True).iterator()
             self.numbers[model] = {pk: number for number, pk in enumerate(ids, start=1)}

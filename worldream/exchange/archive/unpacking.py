@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
+from django.apps import apps
 from django.core.exceptions import ValidationError
 from django.db import DataError, IntegrityError, connection, models, transaction
 from django.db.models import Model, Q
@@ -26,7 +27,8 @@ from worldream.exchange import png
 from worldream.exchange.archive import format as archive
 from worldream.exchange.manuscript import Unreadable
 from worldream.exchange.readers.files import Zip, json_in, mapping, portrait_in, storable
-from worldream.models import Persona, Quest
+from worldream.models import Persona, Quest, Transcript
+from worldream.play.chat.indexing import index_chats
 from worlds.directory import Directory
 from worlds.models import Forkable, Simulation, World
 
@@ -63,6 +65,8 @@ def unpack(*, packed: Zip, user: User, slug: str, report: Callable[[int], None])
                 )
             done += stored
         world = unpacker.finish()
+        if Transcript._meta.label_lower not in counts:
+            index_chats(apps, world.personas.all())
         for simulation in world.simulations.all() if unpacker.renewed else ():
             index_again(Directory(simulation))
         return world

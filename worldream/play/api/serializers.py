@@ -3,6 +3,7 @@ from typing import Any
 from rest_framework import serializers
 
 from core import limits
+from core.api.base import PageQuery
 from core.api.fields import Choice, Input, words
 from memories.api.outputs import HolderSerializer, texts
 from memories.api.traits import SceneAskSerializer
@@ -64,6 +65,12 @@ class TellSerializer(Input):
     timestamp = StoryTime(source="story_time", required=False, allow_null=True)
 
 
+class EntryQuery(PageQuery):
+    set_aside = serializers.BooleanField(
+        default=False, help_text="List the lines of a chat that others have replaced instead."
+    )
+
+
 class EntrySerializer(serializers.Serializer):
     id = serializers.UUIDField()
     origin_id = serializers.UUIDField(help_text="The same in every fork.")
@@ -80,6 +87,7 @@ class EntrySerializer(serializers.Serializer):
     external_id = Blankable()
     retells = serializers.UUIDField(source="telling.source.atom_id", allow_null=True)
     lie = serializers.SerializerMethodField()
+    set_aside = serializers.BooleanField(source="is_set_aside")
     memories = HolderSerializer(many=True, source="remembrances")
 
     def get_lie(self, turn: Turn) -> bool:
@@ -102,6 +110,7 @@ class RecalledEntrySerializer(EntrySerializer):
             "story_time": memory.learned_at,
             "place": memory.place,
             "event_type": memory.event_type,
+            "is_set_aside": False,
             "remembrances": [memory],
         }
         return super().to_representation(entry)
@@ -120,6 +129,9 @@ class ClockSerializer(serializers.Serializer):
     turn = serializers.IntegerField(help_text="For a player, the latest that they remember.")
     counts = serializers.DictField(
         child=serializers.IntegerField(), required=False, help_text="What a move did to memories."
+    )
+    rejuvenated = serializers.IntegerField(
+        required=False, help_text="How many memories had their aging undone by a move."
     )
 
 

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core import limits
-from core.api.base import PageQuery, page_of
+from core.api.base import page_of
 from memories.api.base import CharacterEndpoint
 from memories.knowledge import Viewpoint, find, known, load
 from memories.services import processing
@@ -26,16 +26,18 @@ def one_or_many(name: str, shape: Any) -> PolymorphicProxySerializer:
 
 
 class Entries(NodeEndpoint):
+    writes_one_simulation = True
     role_to_read = Role.PLAYER
     kind = Node.Kind.STORY
 
-    @extend_schema(parameters=[PageQuery], responses=page_of(shapes.EntrySerializer))
+    @extend_schema(parameters=[shapes.EntryQuery], responses=page_of(shapes.EntrySerializer))
     def get(self, request: Request, slug: str) -> Response:
         if character := self.visit.character:
             viewpoint = Viewpoint.of(self.visit, character)
             rows = known(viewpoint).filter(turn__story=self.node).order_by("sequence")
             return self.page(shapes.RecalledEntrySerializer, rows, partial(load, viewpoint))
-        return self.page(shapes.EntrySerializer, self.rows())
+        is_live = not self.query(shapes.EntryQuery)["set_aside"]
+        return self.page(shapes.EntrySerializer, self.rows().filter(set_aside_at__isnull=is_live))
 
     @extend_schema(
         request=one_or_many("NewEntries", shapes.NewEntrySerializer),
@@ -83,6 +85,8 @@ class Entry(EntryEndpoint):
 
 
 class Tell(CharacterEndpoint):
+    writes_one_simulation = False  # it may create a story
+
     @extend_schema(request=shapes.TellSerializer, responses={201: shapes.EntrySerializer})
     def post(self, request: Request, slug: str, memory_id: UUID) -> Response:
         """Have the character pass a memory on. It becomes an entry that the listeners are told."""
@@ -93,7 +97,7 @@ class Tell(CharacterEndpoint):
 
 
 class Reread(NodeEndpoint):
-    keeps_receipts = False  # it goes in stretches, and twice is the same as once
+    is_atomic = False  # it goes in stretches, and twice is the same as once
     kind = Node.Kind.STORY
 
     @extend_schema(request=None, responses={204: None})
@@ -104,6 +108,7 @@ class Reread(NodeEndpoint):
 
 
 class Clock(WorldEndpoint):
+    writes_one_simulation = True
     role_to_read = Role.PLAYER
 
     @extend_schema(responses=shapes.ClockSerializer)
@@ -119,10 +124,9 @@ class Clock(WorldEndpoint):
         """Move the story clock, which ages every character."""
         simulation, given = self.visit.simulation, self.body(shapes.ClockMoveSerializer)
         report = processing.move_clock(simulation=simulation, to=given.pop("now"), **given)
-        return self.answer(
-            shapes.ClockSerializer,
-            {"simulation": simulation, "turn": simulation.last_sequence, "counts": report.counts},
-        )
+        moved = {"counts": report.counts, "rejuvenated": report.rejuvenated}
+        clock = {"simulation": simulation, "turn": simulation.last_sequence}
+        return self.answer(shapes.ClockSerializer, clock | moved)
 
 
 class Context(CharacterEndpoint):

@@ -34,6 +34,8 @@ class Heard:
         everyone = chat.members if chat.is_for_all else [chat.addressed]
         self.hearers = {node for node in everyone if not node.is_narrator}
         rows = turns.filter(sequence__in=[n for line in placed.values() for n in line.turns])
+        rows = rows.filter(memory_erased=False)
+        self.standing = rows.values_list("sequence", "body")
         for hearer in self.hearers:
             rows = rows.filter(witnesses=hearer)
         found = rows.values_list("sequence", "pk", "body", "speaker")
@@ -59,21 +61,27 @@ class Heard:
         return sorted(others, key=lambda node: node.slug)
 
     def text_of(self, position: int) -> str:
-        """All of it, some of it or nothing."""
+        """Return the parts of a line that the character witnessed."""
         line = self.room.chat.lines[position]
         if (stored := self.placed.get(position)) is None:
             # Nothing says who heard it. A note that the client slips in is for those who are there.
             is_note = line.role == NARRATOR and self.was_there_after(position)
             return line.text if self.is_alone or is_note else ""
         bodies = [self.parts[n].body for n in stored.turns if n in self.parts]
-        return (
-            line.text if stored.is_whole and len(bodies) == len(stored.turns) else " ".join(bodies)
-        )
+        is_all = stored.is_whole and len(bodies) == len(stored.turns)
+        return line.text if is_all else " ".join(bodies)
+
+    def text_for_user(self, position: int) -> str:
+        """Return a line without the parts that the author has deleted or erased."""
+        if (stored := self.placed.get(position)) is None or stored.is_whole:
+            return self.room.chat.lines[position].text
+        return " ".join(body for _number, body in self.standing.filter(sequence__in=stored.turns))
 
     def was_there_after(self, position: int) -> bool:
-        if self.is_alone or not self.placed:
+        placed = [n for n, line in self.placed.items() if line.turns]
+        if self.is_alone or not placed:
             return self.is_there
-        nearest = max((n for n in self.placed if n <= position), default=min(self.placed))
+        nearest = max((n for n in placed if n <= position), default=min(placed))
         if (last := self.parts.get(self.placed[nearest].turns[-1])) is None:
             return False
         directory = self.room.directory

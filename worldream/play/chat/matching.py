@@ -1,58 +1,130 @@
-"""Places a client's window of history in the chats that are stored, by its lines alone."""
+"""Places a client's window of history in the stored chats, by its lines alone.
 
-from collections import defaultdict
-from collections.abc import Container, Mapping, Sequence
+A stored chat is a tree. Its live lines form one path, and each line that was set aside names the
+line that it followed. The window is held against every path, and the one that fits best wins.
+"""
+
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
-USER, CHARACTER, NARRATOR = "u", "a", "s"  # how a line's mark begins
-MOST_TAKEN_BACK = 8  # lines. More than that are missing because they were hidden, or left behind
-MOST_FLOATING = 2  # lines that a client puts at the end of every request
+from worldream.play.chat.alignment import Pairs, aligned
 
-Pairs = list[tuple[int, int]]  # a line's position in the window, and in the stored chat
+USER, CHARACTER, NARRATOR = "u", "a", "s"  # how a line's mark begins
+MOST_FLOATING = 2  # lines that a client puts at the end of every request
+LEAST_SHARED = 4  # lines that show another opening to be an edit, and not a new chat
+REVISION_COST = 2  # to doubt what is stored weighs as much as two new lines
 
 
 class Stored(NamedTuple):
+    id: int
+    number: int
     mark: str
-    turns: list[int]
-    is_whole: bool = True  # the author has deleted no part of it
+    turns: list[int]  # the numbers of its entries, as far as the author has left them
+    is_whole: bool = True  # the author has deleted and erased no part of it
+    follows: int | None = None  # only a line that is set aside has this
 
 
 @dataclass
 class Match:
-    """Lines of the window are given by position."""
+    """How a window differs from its chat. Lines of the window are given by position."""
 
-    scene: int | None = None
-    is_branch: bool = False  # it leaves a stored chat at an earlier line, and that chat stays
+    chat: int | None = None
+    live: list[Stored] = field(default_factory=list)  # the path that was live before
+    path: list[Stored] = field(default_factory=list)  # what is to be live, before the new lines
     placed: dict[int, Stored] = field(default_factory=dict)
     edited: dict[int, Stored] = field(default_factory=dict)
-    gone: list[Stored] = field(default_factory=list)
+    moved: list[Stored] = field(default_factory=list)  # they come again among the new lines
+    removed: set[int] = field(default_factory=set)  # new lines that the author has taken out
+
+    @property
+    def set_aside(self) -> list[Stored]:
+        staying = {line.id for line in (*self.path, *self.moved)}
+        return [line for line in self.live if line.id not in staying]
+
+    @property
+    def brought_back(self) -> list[Stored]:
+        return [line for line in self.path if line.follows is not None]
 
     @property
     def only_adds(self) -> bool:
-        return not (self.edited or self.gone or self.is_branch)
+        return not (self.edited or self.moved or self.set_aside or self.brought_back)
 
     @property
     def first_new(self) -> int:
         return max(self.placed, default=-1) + 1
 
+    def write_anew_from(self, start: int) -> None:
+        """Treat the window's lines from this one on as new. Their stored ones leave the path."""
+        later = {n: line for n, line in (self.placed | self.edited).items() if n >= start}
+        self.placed = {n: line for n, line in (self.placed | self.edited).items() if n < start}
+        self.edited = {n: line for n, line in self.edited.items() if n < start}
+        self.path = [line for line in self.path if line not in later.values()]
+        self.removed |= {n for n, line in later.items() if not line.is_whole}
+
 
 def match(
-    marks: Sequence[str], chats: Mapping[int, Sequence[Stored]], theirs: Container[int]
+    marks: Sequence[str],
+    chats: Mapping[int, Sequence[Stored]],
+    theirs: Container[int],
+    *,
+    is_group: bool,
 ) -> Match:
     """`theirs` are the chats that the character who is to answer has been in."""
-    ranked, latest = [], max((lines[-1].turns[-1] for lines in chats.values()), default=0)
-    for scene, lines in chats.items():
-        stored, last_turn = [line.mark for line in lines], lines[-1].turns[-1]
-        pairs = _without_floating(_aligned(marks, stored), marks, len(stored))
-        if _is_same_chat(marks, stored, pairs, last_turn == latest, scene in theirs):
-            reach = max((n for n, _there in pairs if marks[n][0] == USER), default=-1)
-            ranked.append((reach, scene in theirs, last_turn, scene, pairs))
-    if not ranked:
-        return Match()
-    *_rank, scene, pairs = max(ranked)
-    return _differences(scene, marks, chats[scene], pairs)
+    ranked, latest = [], max((lines[-1].id for lines in chats.values()), default=0)
+    for chat, lines in chats.items():
+        live = [line for line in lines if line.follows is None]
+        for path in (live, *_branches(lines, set(marks))):
+            stored = [line.mark for line in path]
+            pairs = aligned(marks, stored)
+            sure = _without_chance(_without_replay(pairs, marks, path), marks, stored)
+            if not _is_same_chat(marks, stored, sure, lines[-1].id == latest, chat in theirs):
+                continue
+            found = _differences(Match(chat, live), marks, path, sure, is_group=is_group)
+            _find_moved(found, marks, path, sure, pairs[len(sure) :])
+            if (path is live or found.brought_back) and not _opens_otherwise(found, marks):
+                rank = (-_cost(found, marks), chat in theirs, lines[-1].id, path is live, len(sure))
+                ranked.append((rank, found))
+    return max(ranked, key=lambda each: each[0])[1] if ranked else Match()
+
+
+def _branches(lines: Sequence[Stored], shown: Container[str]) -> Iterator[list[Stored]]:
+    """Yield the whole path to the end of each branch of which the window shows a line."""
+    aside = {line.number: line for line in lines if line.follows is not None}
+    for number in aside.keys() - {line.follows for line in aside.values()}:
+        branch: list[Stored] = []
+        while number in aside:
+            branch.insert(0, aside[number])
+            number = min(aside[number].follows or 0, number - 1)
+        if any(line.mark in shown for line in branch):
+            trunk = [line for line in lines if line.follows is None and line.number <= number]
+            yield trunk + branch
+
+
+def _without_replay(pairs: Pairs, window: Sequence[str], path: Sequence[Stored]) -> Pairs:
+    """A client that has gone back as far as a rewind did, and says the same again, means it."""
+    if pairs and pairs[-1][0] == len(window) - 1 and window[-1][0] == USER:
+        rest, before = path[pairs[-1][1] :], path[: pairs[-1][1]]
+        if len(rest) > 1 and not any(line.turns for line in rest) and before and before[-1].turns:
+            return pairs[:-1]
+    return pairs
+
+
+def _without_chance(pairs: Pairs, window: Sequence[str], stored: Sequence[str]) -> Pairs:
+    """Drop a last line or two that match although new lines come before them.
+
+    Those could not be stored in mid-chat. It is a line that ends every request, or a coincidence.
+    """
+    for size in range(1, min(MOST_FLOATING + 1, len(pairs))):
+        (here, there), (next_here, next_there) = pairs[-size - 1], pairs[-size]
+        new = _speakers(window[here + 1 : next_here])
+        missing = _speakers(stored[there + 1 : next_there])
+        is_last, is_outnumbered = next_here + size == len(window), len(new) > size
+        is_edit = new == missing and not is_outnumbered
+        if new and not is_edit and (is_last or (is_outnumbered and not missing)):
+            return pairs[:-size]
+    return pairs
 
 
 def _is_same_chat(
@@ -76,61 +148,65 @@ def _is_same_chat(
     return len(spoken) > 1 or is_at_an_end or (is_latest and len(pairs) == len(stored))
 
 
-def _first_question(marks: Sequence[str]) -> int:
-    return next((n for n, mark in enumerate(marks) if mark[0] == USER), len(marks))
-
-
-def _without_floating(pairs: Pairs, window: Sequence[str], count: int) -> Pairs:
-    """New lines cannot be stored before one that always comes last, so it is stored anew."""
-    for size in range(1, min(MOST_FLOATING + 1, len(pairs))):
-        (here, there), (next_here, next_there) = pairs[-size - 1], pairs[-size]
-        new = sum(mark[0] != NARRATOR for mark in window[here + 1 : next_here])
-        is_last = (next_here + size, next_there + size) == (len(window), count)
-        if is_last and new > next_there - there - 1:
-            return pairs[:-size]
-    return pairs
-
-
-def _differences(scene: int, marks: Sequence[str], lines: Sequence[Stored], pairs: Pairs) -> Match:
-    found = Match(scene, placed={here: lines[there] for here, there in pairs})
-    tail = lines[pairs[-1][1] + 1 :]
-    if tail and max(len(tail), len(marks) - found.first_new) > MOST_TAKEN_BACK:
-        found.is_branch = True
-        return found
+def _differences(
+    found: Match, marks: Sequence[str], path: Sequence[Stored], pairs: Pairs, *, is_group: bool
+) -> Match:
+    """Lines that are missing before the last match were trimmed, and stay on the path."""
+    found.placed = {here: path[there] for here, there in pairs}
     # A window that begins later than the chat has only slid.
     start = [(-1, -1)] if pairs[0][0] == pairs[0][1] else []
     for (here, there), (next_here, next_there) in pairwise([*start, *pairs]):
-        if len(missing := lines[there + 1 : next_there]) > MOST_TAKEN_BACK:
-            continue
-        fresh = list(range(here + 1, next_here))
-        for line in missing:
-            if (edit := next((n for n in fresh if marks[n][0] == line.mark[0]), None)) is not None:
-                found.edited[edit], fresh = line, [n for n in fresh if n > edit]
-            elif there >= 0:
-                found.gone.append(line)
-    found.gone += tail
+        for roles in (USER + CHARACTER, NARRATOR):
+            new = [n for n in range(here + 1, next_here) if marks[n][0] in roles]
+            missing = [line for line in path[there + 1 : next_there] if line.mark[0] in roles]
+            if [marks[n][0] for n in new] == [line.mark[0] for line in missing]:
+                found.edited |= zip(new, missing, strict=True)
+    end = pairs[-1][1] + 1
+    later, new_speakers = [line.mark for line in path[end:]], _speakers(marks[found.first_new :])
+    is_trimmed = not is_group and _goes_on_from(_speakers(later), new_speakers)
+    found.path = list(path if is_trimmed else path[:end])
     return found
 
 
-def _aligned(window: Sequence[str], stored: Sequence[str]) -> Pairs:
-    """As difflib would, except that of two equal runs the one that was stored later wins."""
-    places, wanted = defaultdict(list), set(window)
-    for there, mark in enumerate(stored):
-        if mark in wanted:
-            places[mark].append(there)
-    pairs, waiting = [], [(range(len(window)), range(len(stored)))]
-    while waiting:
-        mine, others = waiting.pop()
-        best, runs = (0, 0, 0), dict[int, int]()
-        for here in mine:
-            near = places[window[here]][-len(window) - MOST_TAKEN_BACK :]
-            runs = {there: runs.get(there - 1, 0) + 1 for there in near if there in others}
-            best = max([best, *((size, there, -here) for there, size in runs.items())])
-        if size := best[0]:
-            here, there = -best[2], best[1]
-            pairs += [(here - n, there - n) for n in range(size)]
-            waiting += [
-                (range(mine.start, here - size + 1), range(others.start, there - size + 1)),
-                (range(here + 1, mine.stop), range(there + 1, others.stop)),
-            ]
-    return sorted(pairs)
+def _goes_on_from(later: str, new: str) -> bool:
+    """Two take turns. A reply cannot have replaced a question, but it can answer the last one."""
+    return later[:1] == later[-1:] == USER and new[:1] == CHARACTER
+
+
+def _find_moved(
+    found: Match, marks: Sequence[str], path: Sequence[Stored], pairs: Pairs, unsure: Pairs
+) -> None:
+    """Find the notes and closing lines that a client moves along. Only one copy is kept."""
+    new = {marks[n]: n for n in range(found.first_new, len(marks))}
+    for (_here, there), (_next_here, next_there) in pairwise(pairs):
+        if not _speakers([line.mark for line in path[there + 1 : next_there]]):
+            found.moved += [line for line in path[there + 1 : next_there] if line.mark in new]
+    if unsure and unsure[0][0] > found.first_new and unsure[0][1] == pairs[-1][1] + 1:
+        found.moved += [path[there] for _here, there in unsure]
+    found.moved = [line for line in found.moved if line not in found.edited.values()]
+    found.path = [line for line in found.path if line not in found.moved]
+    found.removed = {new[line.mark] for line in found.moved if not line.is_whole}
+
+
+def _opens_otherwise(found: Match, marks: Sequence[str]) -> bool:
+    """Whether it parts from the chat at or before the user's first line, and shares little."""
+    opening = range(min(_first_question(marks) + 1, found.first_new))
+    differs = any(n not in found.placed and marks[n][0] != NARRATOR for n in opening)
+    shared = [line for line in found.placed.values() if line.mark[0] != NARRATOR]
+    return differs and len(shared) < LEAST_SHARED and all(line.is_whole for line in shared)
+
+
+def _cost(found: Match, marks: Sequence[str]) -> int:
+    """How much has to be assumed for the window to be this chat's."""
+    unplaced = [marks[n] for n in range(found.first_new) if n not in found.placed]
+    revisions = bool(_speakers(unplaced)) + bool(found.set_aside)
+    return len(marks) - found.first_new + REVISION_COST * revisions
+
+
+def _speakers(marks: Sequence[str]) -> str:
+    """Return a letter for each spoken line, which says whose it is."""
+    return "".join(mark[0] for mark in marks if mark[0] != NARRATOR)
+
+
+def _first_question(marks: Sequence[str]) -> int:
+    return next((n for n, mark in enumerate(marks) if mark[0] == USER), len(marks))

@@ -1,7 +1,6 @@
 """Follows who is in the room through the lines of a chat, and drafts an entry for each part."""
 
 import unicodedata
-import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -27,11 +26,6 @@ class Line:
     @cached_property
     def mark(self) -> str:
         return (self.role + digest(one_line(self.text)))[:MARK]
-
-    def external_ids(self, count: int) -> list[str]:
-        """They tie its entries to what the client sends, whatever an author makes of them."""
-        once = uuid.uuid4().hex[:12]
-        return [f"{self.mark}.{once}.{n + 1}/{count}" for n in range(count)]
 
 
 @dataclass(frozen=True)
@@ -114,13 +108,11 @@ class Room:
         speaker = line.speaker or self._likely_speaker(line)
         if speaker and speaker not in self.known:
             self.cast.add(speaker)
-        parts = parts_of(line.text, speaker, self.directory)
-        for part, external_id in zip(parts, line.external_ids(len(parts)), strict=True):
+        for part in parts_of(line.text, speaker, self.directory):
             self.cast |= {self.persona, *part.entering}
             self.known |= self.cast
             witnesses = sorted(self.cast, key=lambda node: node.slug)
-            body = part.text.strip()
-            yield Draft(body=body, speaker=speaker, witnesses=witnesses, external_id=external_id)
+            yield Draft(body=part.text.strip(), speaker=speaker, witnesses=witnesses)
             self.cast -= set(part.leaving) - {self.persona}
 
     def _likely_speaker(self, line: Line) -> Node | None:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from celery import Task, current_app
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from core import jobs, limits
@@ -14,13 +14,15 @@ from core.errors import NotFound
 from core.models import User
 from memories.models import Remembrance
 from relations.companions import relationship_with
-from relations.models import Relationship
+from relations.models import Conversation, Relationship
 from relations.services import conversations
 from relations.services.conversations import ASSISTANT, USER, Saved
 from worldream.models import Persona, Sitting
+from worldream.play.entries import delete_entries
 from worlds import access
 from worlds.access import Visit
-from worlds.models import Node, Scene, Simulation, Turn
+from worlds.models import Node, Role, Scene, Simulation, Turn
+from worlds.services.worlds import lock_world
 
 IDLE = timedelta(minutes=30)
 
@@ -110,9 +112,44 @@ def copy_again(sitting_id: int) -> None:
 
 def messages_in(turns: QuerySet[Turn], user: User) -> list[dict[str, str]]:
     own = set(user.personas.values_list("character", flat=True))
-    spoken = turns.filter(memory_erased=False, type=Turn.Type.DIALOG).exclude(speaker=None)
+    spoken = turns.filter(memory_erased=False, set_aside_at=None, type=Turn.Type.DIALOG)
     messages = [
         {"role": USER if speaker in own else ASSISTANT, "content": body}
-        for speaker, body in spoken.values_list("speaker", "body")
+        for speaker, body in spoken.exclude(speaker=None).values_list("speaker", "body")
     ][-limits.MESSAGES :]
     return messages if any(message["role"] == USER for message in messages) else []
+
+
+def delete_chats(relationship: Relationship, conversation: Conversation | None) -> None:
+    """Delete the entries that one conversation is a copy of or, with None, all chats of the two."""
+    user = relationship.user
+    if (simulation := relationship.simulation) and (character := relationship.character):
+        access.visit(user, simulation.world, simulation.slug).require(Role.EDITOR)
+        world, simulations = simulation.world, [simulation]
+    elif (home := user.personas.exclude(assistant=None).first()) and home.assistant:
+        world, simulations, character = (
+            home.world,
+            list(home.world.simulations.all()),
+            home.assistant,
+        )
+    else:
+        return
+    lock_world(world)
+    copied = Sitting.objects.filter(conversation__relationship=relationship.pk)
+    if conversation is None:
+        doomed = _chats_of_two(user, character, copied)
+    elif sitting := copied.filter(conversation=conversation).first():
+        doomed = sitting.turns
+    else:
+        return
+    for each in simulations:
+        delete_entries(simulation=each, entries=doomed, author=user)
+
+
+def _chats_of_two(user: User, character: Node, copied: QuerySet[Sitting]) -> QuerySet[Turn]:
+    """A group's chat is left out, as it is other characters' too."""
+    own = Q(story__in=user.personas.values("story")) | Q(pk__in=copied.values("scene"))
+    personas = user.personas.exclude(character=None).values("character")
+    others = character.world.nodes.exclude(pk=character.pk).exclude(pk__in=personas)
+    scenes = Scene.objects.filter(own, turns__witnesses=character)
+    return Turn.objects.filter(scene__in=scenes.exclude(stagings__cast__in=others))

@@ -8,17 +8,16 @@ from django.db import transaction
 from django.db.models import Max, QuerySet
 from django.utils.translation import gettext as _
 
-from core.errors import Conflict, Invalid, NotFound, require_text
-from core.llm.client import Message, without_thinking
+from core.errors import Invalid, NotFound, require_text
+from core.llm.client import Message
 from core.text.language import lexicon
 from core.text.tokens import count_tokens
 from memories.knowledge import Viewpoint
 from relations.companions import Companionship
 from relations.prompt import prompt_block
-from worldream.play import entries
 from worldream.play.chat import sittings
 from worldream.play.chat.echoes import without_echoes
-from worldream.play.chat.matching import CHARACTER, USER
+from worldream.play.chat.matching import USER
 from worldream.play.chat.personas import persona_of
 from worldream.play.chat.room import Chat, Line, Room
 from worldream.play.chat.writing import Writer
@@ -63,6 +62,10 @@ class Talk:
 
     @property
     def turns(self) -> QuerySet[Turn]:
+        return self.all_turns.filter(set_aside_at=None)
+
+    @property
+    def all_turns(self) -> QuerySet[Turn]:
         return self.visit.simulation.turns.filter(scene=self.scene).select_related("speaker")
 
     @cached_property
@@ -130,26 +133,10 @@ def say(talk: Talk, text: str) -> Talk:
     require_text(text, "text")
     if not (text := without_echoes(text)):
         raise Invalid(_("This is what the character has in mind already."), field="text")
-    return _write(talk, Line(USER, text))
+    return write(talk, Line(USER, text))
 
 
-@transaction.atomic
-def set_reply(talk: Talk, *, after: int, text: str, instead_of: list[Turn] | None = None) -> None:
-    """Replace the answer to an entry."""
-    talk.visit.simulation.lock()
-    answered, parts = talk.last_reply()
-    if answered != after or instead_of not in (None, parts):
-        raise Conflict(_("The chat has moved on. Look at it again."), code="moved_on")
-    if parts and text == " ".join(part.body for part in parts):
-        return
-    doomed = talk.turns.filter(sequence__gt=after)
-    entries.delete_entries(simulation=talk.visit.simulation, entries=doomed, author=talk.visit.user)
-    text = without_echoes(without_thinking(text)).removeprefix(f"{talk.character.title}:").strip()
-    said = [Line(CHARACTER, text, talk.character)] if text else []
-    _write(talk, *said, resuming=talk.turns.last() if parts else None)
-
-
-def _write(talk: Talk, *lines: Line, resuming: Turn | None = None) -> Talk:
+def write(talk: Talk, *lines: Line, resuming: Turn | None = None) -> Talk:
     persona, story = persona_of(talk.visit)
     if persona == talk.character:
         raise Invalid(_("This is the character who speaks for you."), field="text")
@@ -157,7 +144,7 @@ def _write(talk: Talk, *lines: Line, resuming: Turn | None = None) -> Talk:
         talk.visit.simulation.lock()
         chat, directory = Chat(lines, talk.character), Directory(talk.visit.simulation)
         room = Room(chat, persona, directory, set(), set())
-        writer = Writer(talk.visit, story, room, is_matched=False)
+        writer = Writer(talk.visit, story, room)
         if talk.scene:
             room.cast = set(talk.scene.cast.all())
             room.known = {persona, talk.character, *room.cast}

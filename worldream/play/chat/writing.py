@@ -1,6 +1,6 @@
 """Writes a room's lines into a scene, and keeps the scene's cast in step."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -19,7 +19,6 @@ class Writer:
     visit: Visit
     story: Node
     room: Room
-    is_matched: bool = True  # against what a client sends later
 
     def new_scene(self) -> Scene:
         rows = scenes.scenes_of(self.visit.simulation, self.story)
@@ -29,14 +28,16 @@ class Writer:
         names = (pattern % number for number in count(len(taken) + 1))
         return self._stage(next(name for name in names if name not in taken), self.room.known)
 
-    def append(self, scene: Scene, start: int = 0) -> list[tuple[int, Turn]]:
-        """The room's lines from this one on. Each entry comes with its line's position."""
-        room, unmarked = self.room, {} if self.is_matched else {"external_id": ""}
-        known, drafted = set(room.known), list(room.drafts(start))
+    def append(
+        self, scene: Scene, start: int = 0, skipped: Container[int] = ()
+    ) -> list[tuple[int, Turn]]:
+        """Write the room's lines from this one on. Each entry comes with its line's position."""
+        room, known = self.room, set(self.room.known)
+        drafted = [(n, draft) for n, draft in room.drafts(start) if n not in skipped]
         written = entries.write_entries(
             simulation=self.visit.simulation,
             story=self.story,
-            drafts=[replace(draft, scene=scene.name, **unmarked) for _position, draft in drafted],  # type: ignore[arg-type]
+            drafts=[replace(draft, scene=scene.name) for _position, draft in drafted],
             author=self.visit.user,
         )
         if room.known - known - room.cast:  # one who came and went

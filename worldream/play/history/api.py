@@ -105,6 +105,8 @@ class Simulations(WorldEndpoint):
 
 
 class Rewind(WorldEndpoint):
+    writes_one_simulation = True
+
     @extend_schema(parameters=[PROGRESS], request=RewindSerializer, responses=SimulationSerializer)
     def post(self, request: Request, slug: str) -> Response:
         """Take back, for good, all that came after a turn."""
@@ -113,7 +115,7 @@ class Rewind(WorldEndpoint):
 
 
 class RewindPreview(WorldEndpoint):
-    keeps_receipts = False  # it stores nothing
+    is_atomic = False  # it stores nothing
 
     @extend_schema(parameters=[PROGRESS], request=RewindSerializer, responses=PreviewSerializer)
     def post(self, request: Request, slug: str) -> Response:
@@ -123,7 +125,7 @@ class RewindPreview(WorldEndpoint):
 
 
 class RetconPreview(EntryEndpoint):
-    keeps_receipts = False  # it stores nothing
+    is_atomic = False  # it stores nothing
 
     @extend_schema(parameters=[PROGRESS], request=RetconSerializer, responses=PreviewSerializer)
     def post(self, request: Request, entry_id: UUID) -> Response:

@@ -18,7 +18,8 @@ from core.batches import in_batches
 from core.ids import ordered_id
 from core.storage import insertion
 from memories.models import Event, MemoryAtom, Remembrance, Transition
-from worldream.models import Quest
+from worldream.models import Quest, TranscriptLine
+from worldream.play.chat.transcripts import lines_after
 from worldream.play.history.tables import TABLES, rows_in
 from worlds.models import Forkable, Simulation, Turn
 
@@ -44,9 +45,11 @@ class Copier:
         for done, model in enumerate(TABLES):
             progress.report(_("Copying the story so far"), done, len(TABLES))
             rows = rows_in(self.source, model).order_by("pk")
-            self._copy(
-                model, rows.filter(sequence__lte=self.last_turn) if model in CUT_OFF else rows
-            )
+            if model in CUT_OFF:
+                rows = rows.filter(sequence__lte=self.last_turn)
+            elif model is TranscriptLine:
+                rows = rows.exclude(pk__in=lines_after(self.source, self.last_turn))
+            self._copy(model, rows)
 
     def _copy(self, model: type[Model], rows: QuerySet[Any]) -> None:
         is_counted = not isinstance(model._meta.pk, models.UUIDField)  # the database numbers it

@@ -17,7 +17,15 @@ from memories.models import (
 )
 from relations.models import SceneScore
 from skills.models import Condition, Practice, Revision, Skill
-from worldream.models import Decision, Dismissal, Pitch, Provenance, Quest
+from worldream.models import (
+    Decision,
+    Dismissal,
+    Pitch,
+    Provenance,
+    Quest,
+    Transcript,
+    TranscriptLine,
+)
 from worlds.models import Allegiance, ClockMove, Scene, Simulation, Staging, Turn
 
 # Each comes after those that it refers to.
@@ -56,6 +64,9 @@ TABLES: dict[type[Model], str] = {
     Provenance: "atom__simulation",
     Pitch: "simulation",
     Dismissal: "turn__simulation",
+    Transcript: "simulation",
+    TranscriptLine: "transcript__simulation",
+    TranscriptLine.turns.through: "turn__simulation",
 }
 
 

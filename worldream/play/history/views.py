@@ -14,6 +14,7 @@ from core import limits
 from core.errors import NotFound
 from core.forms import refusals_shown_in
 from core.pages import paged, posted, show
+from core.versions import Confirmation
 from memories.knowledge import Viewpoint
 from worldream.play.history import branching
 from worldream.play.history.differences import compare
@@ -52,8 +53,10 @@ def branch(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
 @in_world(Role.EDITOR)
 def rewind(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
     simulation = visit.simulation
-    action = partial(branching.rewind, simulation=simulation, to_turn=number)
-    if "previewed" in request.POST:
+    action = partial(branching.rewind, simulation=simulation, to_turn=number, with_skip=True)
+    outlook = preview(simulation, action)
+    form = Confirmation(request.POST if "previewed" in request.POST else None, outlook.version)
+    if form.is_valid():
         action()
         messages.success(request, _("The story is back at entry %d.") % number)
         return redirect(simulation.turns.last() or simulation)
@@ -62,7 +65,8 @@ def rewind(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
         "intro": _("This cannot be undone. To keep what came later, fork instead."),
         "action": _("Rewind"),
         "back": visit.url("branch", number),
-        "preview": preview(simulation, action),
+        "preview": outlook,
+        "confirmation": form,
     }
     return show(request, "play/confirm.html", context)
 

@@ -47,7 +47,7 @@ def complete(
     """Leave a memory of how it ended, and lift a skill's block. Beliefs stay as they are."""
     quest = _unfinished(character, simulation, quest_id)
     quest.outcome = _remember(quest, outcome, author)
-    if quest.skill:
+    if quest.skill and not quest.skill.is_removed:
         quest.skill = records.revise(row=quest.skill, blocked_by="")
     return _store(quest, Status.COMPLETED)
 

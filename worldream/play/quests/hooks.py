@@ -34,7 +34,7 @@ Kind = Quest.Kind
 
 def quests_of(viewpoint: Viewpoint) -> list[Quest]:
     """The hooks that are open, and then those that have been decided on."""
-    skills = {skill.pk: skill for skill in abilities_of(viewpoint).skills}
+    skills = {skill.pk: skill for skill in abilities_of(viewpoint, with_removed=True).skills}
     decided = _decided(viewpoint, skills)
     taken = {quest.pk for quest in decided}
     hooks = _Finder(viewpoint, decided, skills).hooks()
@@ -169,7 +169,8 @@ class _Finder:
 
     def _from_skills(self) -> Iterator[Quest]:
         under_way = [q.skill_id for q in self.decided if q.status == Quest.Status.ACCEPTED]
-        blocked = [s for s in self.skills.values() if s.blocked_by and s.pk not in under_way]
+        had = (skill for skill in self.skills.values() if not skill.is_removed)
+        blocked = [s for s in had if s.blocked_by and s.pk not in under_way]
         # Each time that it is blocked anew is another quest.
         changes = Revision.objects.filter(self.viewpoint.moment.passed, skill__in=blocked)
         blockings = Counter(

@@ -91,7 +91,7 @@ class Teller:
             for m in dict.fromkeys([*quest.memories, *grounds])
             if not m.is_forgotten
         ]
-        if skill := quest.skill:
+        if (skill := quest.skill) and not skill.is_removed:
             sources.append(Source("skill", skill.pk, skill.name, url("skill", who, skill.pk)))
         return Told(
             quest, phrases["title"].format(**facts), phrases["hook"].format(**facts), sources

@@ -103,7 +103,7 @@ def _passage(atom: MemoryAtom, directory: Directory) -> Passage:
     words = split_speech(atom.summary, speaker.title if speaker else None)[1]
     named = directory.names.things_in(words)
     figures = filter(None, [speaker, *named, *(_in_plain_view(turn, directory) if turn else ())])
-    clear = atom.remembrances.filter(wording="", reason="", is_overseen=False)
+    clear = atom.remembrances.filter(wording="", reason="", is_overseen=False, is_set_aside=False)
     clear = clear.exclude(event_type=EventType.DREAMED).exclude(stance=Remembrance.Stance.DENY)
     witnesses = [
         directory.nodes[pk] for pk in clear.order_by("pk").values_list("character", flat=True)
@@ -117,6 +117,10 @@ def _in_plain_view(turn: Turn, directory: Directory) -> list[Node]:
     earlier = Turn.objects.filter(
         scene=turn.scene_id, sequence__range=(turn.sequence - LOOKING_BACK, turn.sequence)
     )
-    lines = earlier.filter(speaker__in=present).only("speaker").prefetch_related("witnesses")
+    lines = (
+        earlier.filter(speaker__in=present, set_aside_at=None)
+        .only("speaker")
+        .prefetch_related("witnesses")
+    )
     heard = (line.speaker_id for line in lines if present <= set(line.witnesses.all()))
     return [directory.nodes[pk] for pk in heard if pk]

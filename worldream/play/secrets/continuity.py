@@ -56,9 +56,8 @@ class Suspicion(NamedTuple):
 
 def slips_in(turns: Iterable[Turn], directory: Directory) -> list[Slip]:
     """At most one for each line."""
-    lines = [
-        t for t in turns if t.type == Turn.Type.DIALOG and t.speaker and not t.speaker.is_narrator
-    ]
+    spoken = (turn for turn in turns if turn.type == Turn.Type.DIALOG and not turn.is_set_aside)
+    lines = [turn for turn in spoken if turn.speaker and not turn.speaker.is_narrator]
     if not lines or not _has_blind_spots(lines, directory):
         return []
     with chronicle_of(directory) as chronicle:
@@ -151,7 +150,7 @@ def _unexplained(suspicions: Sequence[Suspicion], directory: Directory) -> Itera
     lapses = Transition.objects.filter(remembrance=OuterRef("pk"), from_state=State.FORGOTTEN)
     rows = directory.simulation.remembrances.filter(
         ~Exists(lapses), character__in={s.turn.speaker_id for s in suspicions}, wording=""
-    ).exclude(state=State.FORGOTTEN)
+    ).exclude(Q(state=State.FORGOTTEN) | Q(is_set_aside=True))
     heard: dict[object, dict[UUID, list[int]]] = defaultdict(dict)
     for some in in_batches(list({pk for s in suspicions for pk in s.alibis})):
         for who, atom, *when in rows.filter(atom__in=some).values_list(

@@ -13,7 +13,7 @@ from worldream.play.speaking.replies import briefing, reply_to
 from worlds.access import Visit
 from worlds.fields import NodesField, WorldForm
 from worlds.models import Node
-from worlds.pages import character_editors_page
+from worlds.pages import model_page
 
 
 class PromptForm(WorldForm):
@@ -21,7 +21,7 @@ class PromptForm(WorldForm):
     involved = NodesField(label=_("Who is there?"))
 
 
-@character_editors_page
+@model_page
 def ask(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
     """When no model answers, the page offers what it would have been sent."""
     form, viewpoint = PromptForm(visit, posted(request)), Viewpoint.of(visit, character)

@@ -15,11 +15,13 @@ from django_htmx.http import HttpResponseClientRefresh, reswap, retarget
 from core.errors import NotFound
 from core.forms import refusals_shown_in
 from core.pages import posted, show
+from core.text.words import digest
+from core.versions import Confirmation
 from memories import knowledge
 from memories.hearsay import retold
 from memories.knowledge import Viewpoint
 from worldream.play import entries
-from worldream.play.forms import EntryForm, TellForm
+from worldream.play.forms import EntryEditForm, TellForm
 from worldream.play.history.previews import Preview, preview
 from worldream.play.views.rows import rows_of
 from worlds import turns
@@ -55,28 +57,21 @@ def entry(request: HttpRequest, visit: Visit, entry_id: UUID) -> HttpResponse:
 
 @in_world(Role.EDITOR)
 def edit(request: HttpRequest, visit: Visit, entry_id: UUID) -> HttpResponse:
+    """An edit that reaches beyond its entry is saved only after its preview has been seen."""
     turn = find(visit, entry_id)
-    initial = {name: getattr(turn, name, None) for name in EntryForm.base_fields}
-    initial["is_lie"] = hasattr(turn, "telling") and turn.telling.is_lie
-    initial["witnesses"] = list(turn.witnesses.all())
-    form = EntryForm(
-        visit, posted(request), initial=initial, edits=True, auto_id=f"turn{turn.sequence}_%s"
-    )
-    outlook = None
+    form, context = EntryEditForm(visit, turn, posted(request)), dict[str, Any]()
     if form.is_valid():
         with refusals_shown_in(form):
             action = partial(entries.revise_entry, turn=turn, author=visit.user, **form.changes)
-            is_seen = request.POST.get("previewed") == form.digest
-            outlook = (
-                None
-                if is_seen and "preview" not in request.POST
-                else preview(visit.simulation, action)
-            )
-            if outlook is None or not ("preview" in request.POST or outlook.reaches_beyond(turn)):
+            outlook = preview(visit.simulation, action)
+            version, is_wide = digest(form.digest, outlook.version), outlook.reaches_beyond(turn)
+            is_unseen = is_wide and request.POST.get("previewed") != version
+            if not (is_unseen or "preview" in request.POST):
                 action()
-                return show_entry(request, visit, entry_id, alone=not is_seen)
+                return show_entry(request, visit, entry_id, alone=not is_wide)
+            context = {"preview": outlook, "version": version}
     template = "play/entry_edit.html" + ("#editor" if "HX-Request" in request.headers else "")
-    return show(request, template, {"form": form, "turn": turn, "preview": outlook})
+    return show(request, template, {"form": form, "turn": turn, **context})
 
 
 @require_POST
@@ -92,16 +87,17 @@ def witness(request: HttpRequest, visit: Visit, entry_id: UUID) -> HttpResponse:
         present=change == "add",
         author=visit.user,
     )
-    if change == "remove" and "previewed" not in request.POST:
+    if change == "remove":
         outlook = preview(visit.simulation, action)
-        if outlook.reaches_beyond(turn):
+        form = Confirmation(request.POST if "previewed" in request.POST else None, outlook.version)
+        if outlook.reaches_beyond(turn) and not form.is_valid():
             context = {
                 "heading": _("Was %s never there?") % character,
                 "intro": _("More rests on this than their memory of it."),
                 "action": _("Take them out"),
                 "hidden": {change: character.slug},
             }
-            return _confirm(request, turn, outlook, context)
+            return _confirm(request, turn, outlook, form, context)
     action()
     return show_entry(request, visit, entry_id)
 
@@ -111,7 +107,8 @@ def delete(request: HttpRequest, visit: Visit, entry_id: UUID) -> HttpResponse:
     turn, simulation = find(visit, entry_id), visit.simulation
     rows = Turn.objects.filter(pk=entry_id)
     action = partial(entries.delete_entries, simulation=simulation, entries=rows, author=visit.user)
-    if request.method == "POST":
+    outlook = preview(simulation, action)
+    if (form := Confirmation(posted(request), outlook.version)).is_valid():
         action()
         messages.success(request, _("The entry is gone, and its memories with it."))
         return redirect(turn)
@@ -121,13 +118,13 @@ def delete(request: HttpRequest, visit: Visit, entry_id: UUID) -> HttpResponse:
         "intro": _("“%s” will never have happened. Nobody keeps a memory of it.") % excerpt,
         "action": _("Delete"),
     }
-    return _confirm(request, turn, preview(simulation, action), context)
+    return _confirm(request, turn, outlook, form, context)
 
 
 def _confirm(
-    request: HttpRequest, turn: Turn, outlook: Preview, texts: dict[str, Any]
+    request: HttpRequest, turn: Turn, outlook: Preview, form: Confirmation, texts: dict[str, Any]
 ) -> HttpResponse:
-    context = {"preview": outlook, "back": turn.get_absolute_url(), **texts}
+    context = {"preview": outlook, "confirmation": form, "back": turn.get_absolute_url(), **texts}
     return reswap(retarget(show(request, "play/confirm.html", context), "body"), "innerHTML")
 
 

@@ -1,8 +1,10 @@
 """A world's overview, a character's situation with the context viewer, and any other node."""
 
+from contextlib import suppress
 from typing import Any
 
 from django.contrib import messages
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
@@ -58,15 +60,19 @@ def situation(request: HttpRequest, visit: Visit, character: Node) -> HttpRespon
     """Posting saves the situation. A viewer's form only tries one out."""
     viewpoint = Viewpoint.of(visit, character)
     given = _saved_situation(visit, character) | {"states": viewpoint.traits.states}
+    with suppress(ValidationError):
+        given["max_tokens"] = ContextForm.base_fields["max_tokens"].clean(
+            (request.POST or request.GET).get("max_tokens")
+        )
     trial = request.GET if "situation" in request.GET else None
-    form = ContextForm(visit, posted(request) or trial, initial=given)
+    form = ContextForm(visit, posted(request) or trial, edits=visit.can_edit, initial=given)
     if form.is_valid():
-        given = form.cleaned_data
         if request.method == "POST":
             with refusals_shown_in(form):
-                given = _save_situation(visit, character, form)
-                form = ContextForm(visit, initial=given)
+                _save_situation(visit, character, given, form.changes)
                 messages.success(request, _("Saved."))
+                return redirect(f"{request.path}?max_tokens={form.cleaned_data['max_tokens']}")
+        given = form.cleaned_data
     form.leave_out("company", character)
     modifying = abilities.abilities_of(viewpoint).states
     conditions = {} if visit.is_player else viewpoint.traits.memory_conditions
@@ -84,12 +90,13 @@ def situation(request: HttpRequest, visit: Visit, character: Node) -> HttpRespon
 
 
 @transaction.atomic
-def _save_situation(visit: Visit, character: Node, form: ContextForm) -> dict[str, Any]:
-    kept = {name: form.cleaned_data[name] for name in ("situation", "place", "company")}
+def _save_situation(
+    visit: Visit, character: Node, stored: dict[str, Any], edits: dict[str, Any]
+) -> None:
+    kept = {name: (stored | edits)[name] for name in ("situation", "place", "company")}
     situations.set_situation(character=character, simulation=visit.simulation, **kept)
-    edited = {name: value for name, value in form.changes.items() if name == "states"}
-    traits = set_traits(character=character, simulation=visit.simulation, **edited)
-    return form.cleaned_data | {"states": traits.states}
+    if "states" in edits:
+        set_traits(character=character, simulation=visit.simulation, states=edits["states"])
 
 
 def _saved_situation(visit: Visit, character: Node) -> dict[str, Any]:
@@ -113,6 +120,7 @@ def node_page(request: HttpRequest, visit: Visit, node: Node) -> HttpResponse:
     if visit.character:
         return _as_known(request, Viewpoint.of(visit, visit.character), node)
     about = visit.simulation.atoms.filter(Q(place=node) | Q(pk__in=node.involving_atoms.all()))
+    about = about.filter(event__turn__set_aside_at=None)
     atoms = about.select_related("event").prefetch_related("remembrances__character")
     newest_first = atoms.defer("embedding").order_by("-event__story_time", "-event__created_at")
     page = paged(request, newest_first, 30)

@@ -1,4 +1,4 @@
-// Streams a reply into the chat, and lets the user stop it or go back to an earlier version.
+// Streams a reply into the chat, and lets the user stop it.
 
 const STREAM = "application/x-ndjson";
 const COMMAND = /^\/(?:[\w-]+$|(?:memory-save|sleep|vector)\s)/i;
@@ -7,7 +7,6 @@ const replyParts = () => [...document.querySelectorAll("[data-reply]")];
 const keptReply = () => replyParts().map((part) => part.querySelector("p").dataset.text).join(" ");
 
 let writing = null; // ends the reply that is on its way
-let versions = { after: null, texts: [] }; // only the one that shows is stored
 
 function complain(text) {
   const toast = Object.assign(document.createElement("p"), { className: "toast error", textContent: text });
@@ -39,19 +38,11 @@ async function refresh(url) {
   one("#say").elements.text.focus();
 }
 
-function keep(url, after, text) {
+// Tells the server how much of the reply was seen, which may be nothing.
+function stop({ url, attempt, text }) {
   const token = one("#say").elements.csrfmiddlewaretoken.value;
-  const body = new URLSearchParams({ after, text, csrfmiddlewaretoken: token });
+  const body = new URLSearchParams({ ...attempt, text, csrfmiddlewaretoken: token });
   return fetch(`${url}reply/`, { method: "POST", body, redirect: "manual" });
-}
-
-function showVersions() {
-  const [{ after }, text, pager] = [one("#chat").dataset, keptReply(), one(".versions")];
-  if (versions.after !== after) versions = { after, texts: [] };
-  if (text && !versions.texts.includes(text)) versions.texts.push(text);
-  if (!pager) return;
-  pager.hidden = !text || versions.texts.length < 2;
-  pager.querySelector("span").textContent = `${versions.texts.indexOf(text) + 1} / ${versions.texts.length}`;
 }
 
 async function showRefusal(response) {
@@ -67,26 +58,28 @@ async function answer(form, button) {
   writing = new AbortController();
   one("#toasts").replaceChildren();
   try {
-    const options = { method: "POST", body, headers: { Accept: STREAM }, signal: writing.signal };
+    const options = { method: "POST", body, headers: { Accept: STREAM }, signal: writing.signal, redirect: "manual" };
     const response = await fetch(form.action, options);
+    // The page was out of date. Drawing it anew also shows the server's message.
+    if (response.type === "opaqueredirect") return void (state.url = one("#chat").dataset.url);
     if (response.headers.get("Content-Type") !== STREAM) return await showRefusal(response);
     if (form === say) {
       addLine(body.get("text"), say.dataset.ownName, "line own");
-      say.elements.text.value = "";
+      say.elements.text.value = say.elements.text.value.replace(body.get("text"), "").trimStart();
     } else {
       replyParts().forEach((part) => part.remove());
     }
     const line = Object.assign(addLine(state.text, say.dataset.name), { ariaBusy: "true" });
-    one("[data-stop]").hidden = false;
     one("#say .primary").hidden = true;
     for await (const { text = "", error, ...where } of events(response)) {
       Object.assign(state, where, { text: state.text + text, error });
       line.querySelector("p").textContent = state.text;
+      one("[data-stop]").hidden = false;
       if (say.getBoundingClientRect().top < innerHeight + 100) say.scrollIntoView({ block: "nearest" });
     }
   } catch (error) {
     if (error.name !== "AbortError") state.error = document.body.dataset.offline;
-    else if (state.url && state.text) await keep(state.url, state.after, state.text);
+    else if (state.url) await stop(state);
   } finally {
     if (state.url) await refresh(state.url);
     if (state.error) complain(state.error);
@@ -101,15 +94,9 @@ document.addEventListener("submit", (event) => {
   if (!writing) answer(form, event.submitter);
 });
 
-document.addEventListener("click", async ({ target }) => {
+document.addEventListener("click", ({ target }) => {
   if (target.closest("[data-stop]")) writing?.abort();
   if (target.closest("[hx-target='#mind']")) one("#mind").scrollIntoView({ block: "nearest" });
-  const step = Number(target.closest("[data-step]")?.dataset.step);
-  if (!step || writing) return;
-  const { url, after } = one("#chat").dataset;
-  const { texts } = versions;
-  await keep(url, after, texts.at((texts.indexOf(keptReply()) + step) % texts.length));
-  await refresh(url);
 });
 
 // On a phone, Enter is the only way to begin a new line.
@@ -121,10 +108,4 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-// What has been typed outlasts every redrawing of the chat.
-let draft = "";
-document.addEventListener("htmx:beforeSwap", () => (draft = one("#say").elements.text.value));
-document.addEventListener("htmx:afterSwap", () => (one("#say").elements.text.value ||= draft));
-document.addEventListener("htmx:afterSettle", showVersions);
-showVersions();
 (one("#command") ?? (one(".line") && one("#say")))?.scrollIntoView({ block: "nearest" });

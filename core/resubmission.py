@@ -1,0 +1,103 @@
+"""Makes every form act once. One that is sent again gets the answer of its first sending.
+
+Django masks the CSRF token anew for each page that it renders. So the token, the address and the
+values together tell a repeat from a second, deliberate use of the form.
+"""
+
+import json
+import time
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+from django.conf import settings
+from django.db import DatabaseError
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
+from django.middleware.csrf import CSRF_TOKEN_LENGTH
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from core import receipts, refusals
+from core.errors import Conflict
+from core.models import Receipt
+
+PATIENCE = timedelta(minutes=2)  # for the first sending to end
+POLL_SECONDS = 0.05
+
+
+class Claim(NamedTuple):
+    receipt: Receipt
+    submission: list[Any]
+
+
+class ResubmissionMiddleware:
+    """It stands outside the session's middleware, so that a repeat gets the cookies too."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        response = self.get_response(request)
+        if claim := getattr(request, "form_claim", None):
+            with suppress(DatabaseError):  # the user must still get the view's answer
+                _record(claim, request, response)
+        return response
+
+    def process_view(self, request: HttpRequest, view: Any, *args: Any) -> HttpResponse | None:
+        if request.method != "POST" or getattr(view, "csrf_exempt", False):
+            return None
+        if len(request.POST.get("csrfmiddlewaretoken", "")) != CSRF_TOKEN_LENGTH:
+            return None
+        files = [(name, file.name, file.size) for name, file in request.FILES.items()]
+        submission = [request.path, list(request.POST.lists()), files]
+        while True:
+            receipt, is_new = Receipt.objects.get_or_create(digest=receipts.name_for(*submission))
+            if is_new:
+                request.form_claim = Claim(receipt, submission)  # type: ignore[attr-defined]
+                return None
+            if receipt.status or timezone.now() - receipt.created_at > PATIENCE:
+                return _replay(Claim(receipt, submission), request)
+            time.sleep(POLL_SECONDS)
+
+
+def _record(claim: Claim, request: HttpRequest, response: HttpResponseBase) -> None:
+    """Keep the answer. A form that was refused has done nothing, and may be sent again."""
+    row = Receipt.objects.filter(pk=claim.receipt.pk)
+    if response.status_code >= 400:
+        row.delete()
+        return
+    if response.streaming:
+        response = HttpResponseRedirect(response.get("Content-Location", request.path))
+    begun = response.cookies.get(settings.SESSION_COOKIE_NAME)
+    answer = {
+        "content": response.text,  # type: ignore[attr-defined]
+        "headers": dict(response.headers),
+        "cookies": [cookie.OutputString() for cookie in response.cookies.values()],
+        "sessions": [_session_of(request), begun.value if begun else None],
+    }
+    packed = zlib.compress(json.dumps(answer).encode())
+    sealed = receipts.seal_for(*claim.submission).encrypt(packed)
+    row.update(status=response.status_code, sealed=sealed)
+
+
+def _replay(claim: Claim, request: HttpRequest) -> HttpResponse:
+    if claim.receipt.status:
+        opened = receipts.seal_for(*claim.submission).decrypt(bytes(claim.receipt.sealed))
+        answer = json.loads(zlib.decompress(opened))
+        if _session_of(request) in answer["sessions"]:  # and not the browser's next user
+            given = {"status": claim.receipt.status, "headers": answer["headers"]}
+            if location := answer["headers"].get("Location"):
+                response: HttpResponse = HttpResponseRedirect(location, **given)
+            else:
+                response = HttpResponse(answer["content"], **given)
+            for cookie in answer["cookies"]:
+                response.cookies.load(cookie)
+            return response
+    detail = _("This form has been sent already. Reload the page to see what came of it.")
+    return refusals.respond(request, Conflict(detail, code="already_sent"))
+
+
+def _session_of(request: HttpRequest) -> str:
+    return request.COOKIES.get(settings.SESSION_COOKIE_NAME, "")

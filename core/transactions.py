@@ -1,0 +1,22 @@
+"""Keeps writers from acting on rows that changed while they waited.
+
+Every write takes its lock first, and then reads the rows that it will change. The locks are always
+taken in one order: a world's simulations, and then a user.
+"""
+
+from typing import TypeVar
+
+from django.db.models import Model
+
+from core.errors import NotFound
+
+Row = TypeVar("Row", bound=Model)
+
+
+def reload(row: Row, *fields: str) -> Row:
+    """Read a row again, or only some of its fields. One that was deleted meanwhile is not found."""
+    try:
+        row.refresh_from_db(fields=fields or None)
+    except row.DoesNotExist as error:
+        raise NotFound from error
+    return row
