@@ -15,6 +15,7 @@ from core.errors import Conflict, Invalid
 from core.forms import refusals_shown_in
 from core.models import ApiToken, Job, ModelCall, ModelServer, Notification, Receipt, SetupKey
 from core.pages import user_of
+from core.versions import EditMixin
 
 admin.site.site_header = admin.site.site_title = "Worldream"
 admin.site.enable_nav_sidebar = False  # the lists need the width
@@ -24,6 +25,7 @@ class RecordAdmin(admin.ModelAdmin):
     """Rows that services write. The admin shows them, and changes them only where told how."""
 
     addable = changeable = deletable = False
+    has_own_version = False  # otherwise its form is guarded as any page's is
     show_full_result_count = False
 
     class Media:
@@ -84,8 +86,12 @@ class RecordAdmin(admin.ModelAdmin):
             request.refusal = refusal  # type: ignore[attr-defined]
             return super().changeform_view(request, *args, **kwargs)
 
-    def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> type[forms.ModelForm]:
-        form_class = super().get_form(request, *args, **kwargs)
+    def get_form(
+        self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any
+    ) -> type[forms.ModelForm]:
+        form_class = super().get_form(request, obj, change, **kwargs)
+        if change and not self.has_own_version:
+            form_class = type(form_class.__name__, (form_class, EditMixin), {})
         if (refusal := getattr(request, "refusal", None)) is None:
             return form_class
 

@@ -50,7 +50,7 @@ class ResubmissionMiddleware:
             return None
         if len(request.POST.get("csrfmiddlewaretoken", "")) != CSRF_TOKEN_LENGTH:
             return None
-        files = [(name, file.name, file.size) for name, file in request.FILES.items()]
+        files = [(file.name, file.size) for _name, some in request.FILES.lists() for file in some]
         submission = [request.path, list(request.POST.lists()), files]
         while True:
             receipt, is_new = Receipt.objects.get_or_create(digest=receipts.name_for(*submission))

@@ -6,6 +6,7 @@ taken in one order: a world's simulations, and then a user.
 
 from typing import TypeVar
 
+from django.core.exceptions import ObjectDoesNotExist
 from django.db.models import Model
 
 from core.errors import NotFound
@@ -17,6 +18,6 @@ def reload(row: Row, *fields: str) -> Row:
     """Read a row again, or only some of its fields. One that was deleted meanwhile is not found."""
     try:
         row.refresh_from_db(fields=fields or None)
-    except row.DoesNotExist as error:
+    except ObjectDoesNotExist as error:
         raise NotFound from error
     return row

@@ -39,7 +39,7 @@ def extent_of(rows: QuerySet[Any] | Manager[Any]) -> dict[str, Any]:
     return rows.aggregate(count=Count("pk"), newest=Max("created_at"))
 
 
-class EditForm(forms.Form):
+class EditMixin(forms.BaseForm):
     """Saves only the fields that were edited, and stops at one that was edited elsewhere too.
 
     The user then sees the other value beside their own, and saving again replaces it.
@@ -51,11 +51,17 @@ class EditForm(forms.Form):
 
     def __getitem__(self, name: str) -> forms.BoundField:
         bound = super().__getitem__(name)
-        if self.edits and not bound.is_hidden:
+        if self._knows_what_was_shown and not bound.is_hidden:
             bound.field.show_hidden_initial = True
             # After Back, a browser would put what was typed earlier over the current values.
             bound.field.widget.attrs["autocomplete"] = "off"
         return bound
+
+    @property
+    def _knows_what_was_shown(self) -> bool:
+        """A post that came from no page is compared with what is stored."""
+        has_shown = any(name.startswith(self.add_initial_prefix("")) for name in self.data)
+        return self.edits and (has_shown or not self.is_bound)
 
     @property
     def changes(self) -> dict[str, Any]:
@@ -63,7 +69,7 @@ class EditForm(forms.Form):
 
     def full_clean(self) -> None:
         super().full_clean()
-        if not (self.is_bound and self.edits):
+        if not (self.is_bound and self._knows_what_was_shown):
             return
         saving = self.fields if self.saves_every_field else self.changed_data
         for field in [self[name] for name in saving if _is_overtaken(self[name])]:
@@ -72,14 +78,18 @@ class EditForm(forms.Form):
             self.data, self.was_overtaken = _having_seen(self.data, field), True
 
 
+class EditForm(EditMixin, forms.Form):
+    pass
+
+
 def _is_overtaken(bound: forms.BoundField) -> bool:
     """Whether the stored value differs both from the one that was shown and from the one sent."""
-    field, data, name = bound.field, bound.form.data, bound.html_initial_name
-    widget = field.hidden_widget()
-    # An empty list leaves no hidden input.
-    if name not in data and not isinstance(widget, forms.MultipleHiddenInput):
+    field, form = bound.field, bound.form
+    if not field.show_hidden_initial:
         return False
-    shown = widget.value_from_datadict(data, {}, name)
+    shown = field.hidden_widget().value_from_datadict(
+        form.data, form.files, bound.html_initial_name
+    )
     return field.has_changed(bound.initial, shown) and field.has_changed(bound.initial, bound.data)
 
 

@@ -40,7 +40,10 @@ class Reader(HTMLParser):
         elif tag == "textarea" and name:
             self.area = self.add(name, "")
         elif tag == "select":
-            self.select = [name, None]
+            self.select = [name, None, "multiple" in given]
+        elif tag == "option" and self.select and self.select[2]:
+            if "selected" in given:
+                self.add(self.select[0], given["value"])
         elif tag == "option" and self.select and (self.select[1] is None or "selected" in given):
             self.select[1] = given["value"]
 
@@ -55,8 +58,8 @@ class Reader(HTMLParser):
             self.form.text += data
 
     def handle_endtag(self, tag):
-        if tag == "select" and self.form and self.select[0]:
-            self.add(*self.select)
+        if tag == "select" and self.form and self.select[0] and not self.select[2]:
+            self.add(*self.select[:2])
         self.area = None
         self.select = None if tag == "select" else self.select
         self.form = None if tag == "form" else self.form

@@ -61,8 +61,18 @@ class AvatarPicker(forms.CheckboxSelectMultiple):
     template_name = "worlds/avatar_picker.html"
 
 
+class ShownNodes(forms.MultipleHiddenInput):
+    """Carries the nodes that a page showed as ticked, and says so even if there were none."""
+
+    def format_value(self, value: Any) -> Any:
+        return value or [""]
+
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> list[str]:
+        return list(filter(None, super().value_from_datadict(data, files, name) or ()))
+
+
 class NodesField(forms.ModelMultipleChoiceField):
-    widget = AvatarPicker
+    widget, hidden_widget = AvatarPicker, ShownNodes
 
     def __init__(self, kinds: Iterable[str] = (Node.Kind.CHARACTER,), **options: Any) -> None:
         self.kinds = list(kinds)

@@ -134,8 +134,7 @@ def edit(request: HttpRequest, visit: Visit, character: Node, claim_id: UUID) ->
             return redirect(claims.revise_claim(claim=belief.claim, author=visit.user, **edits))
     if form.is_bound and "suggest" not in request.POST and form.was_overtaken:
         # Saving again applies just what they changed.
-        form.data = form.data.copy()
-        form.data["version"] = belief.claim.version
+        form.data = {**dict(form.data.items()), "version": belief.claim.version}
     return _show_form(request, character, form, heading=_("Revise belief"), action=_("Save"))
 
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from memories.aging import Tier
 from memories.changes import Changes
 from memories.merging import merged
 from memories.models import Remembrance, Transition
+from memories.vocabulary import Tier
 
 MEANINGS = ("context", "triggers", "effects")  # derived from the text, unless the author sets them
 

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_safe
 
 from core.forms import refusals_shown_in
 from core.pages import posted, show
+from core.versions import Confirmation
 from memories.knowledge import Viewpoint
 from memories.services.traits import set_traits
 from memories.views.browsing import page_of_cards
@@ -45,15 +46,18 @@ def skill_list(request: HttpRequest, visit: Visit, character: Node) -> HttpRespo
     trial = request.GET if "states-more" in request.GET else None
     current = {"states": viewpoint.traits.states}
     form = CircumstancesForm(visit, abilities, posted(request) or trial, initial=current)
-    if request.method == "POST" and form.is_valid():
+    shown = Confirmation(posted(request), viewpoint.traits.states)
+    if form.is_valid() and shown.is_valid():
         with refusals_shown_in(form):
             states = form.cleaned_data["states"]
-            set_traits(character=character, simulation=visit.simulation, states=states)
+            saved = set_traits(character=character, simulation=visit.simulation, states=states)
+            shown = Confirmation(None, saved.states)
             messages.success(request, _("These are now the states of %s.") % character)
     given = form.circumstances
     triggers = ((c, c.is_computed and read_trigger(c.trigger)) for c in abilities.conditions)
     context = {
         "form": form,
+        "shown": shown,
         "abilities": abilities,
         "primary": [branch_of(skill, abilities, given) for skill in abilities.primary],
         "learning": [branch_of(skill, abilities, given) for skill in abilities.learning],

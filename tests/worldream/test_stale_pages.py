@@ -2,6 +2,7 @@
 
 import pytest
 
+from core.models import User
 from tests.forms import form_in, open_form
 from tests.tale import START
 
@@ -123,6 +124,7 @@ def edits(tale):
     of_memory = tale.at("mira", f"/memories/{memory}")
     return {
         "layers": ("/companions/assistant/layers/", "anchors", "/relations/assistant/layers"),
+        "admin": (f"/admin/worlds/turn/{entry['id']}/change/", "body", f"/entries/{entry['id']}"),
         "world": (tale.url("settings"), "description", f"/worlds/{tale.id}"),
         "node": (tale.url("node-edit", "mira"), "description", tale.at("mira")),
         "entry": (tale.url("entry-edit", entry["id"]), "body", f"/entries/{entry['id']}"),
@@ -149,18 +151,21 @@ def edits(tale):
 
 
 @pytest.mark.parametrize(
-    "what", ["layers", "world", "node", "entry", "memory", "situation", "skill", "lore"]
+    "what", ["layers", "admin", "world", "node", "entry", "memory", "situation", "skill", "lore"]
 )
 def test_a_field_that_was_changed_elsewhere_is_shown_before_it_is_replaced(tale, pages, what):
+    User.objects.update(is_staff=True, is_superuser=True)
+
     def scene(page, field, route, method="PATCH", key=None):
-        form, untouched = open_form(pages, page, "Save"), open_form(pages, page, "Save")
+        button = "Witnesses" if what == "admin" else "Save"
+        form, untouched = open_form(pages, page, button), open_form(pages, page, button)
         tale.api.expect(200, method, route, {key or field: "Theirs"})
         assert untouched.send().status_code == 302
         again = form.send(**{field: "Mine"})
         assert ("Changed elsewhere to: Theirs" in again.text, "Mine" in again.text) == (True, True)
         assert "Mine" not in str(stored := tale.api.get(route))
         assert "Theirs" in str(stored)
-        form_in(again, "Save").send()
+        form_in(again, button).send()
         assert "Mine" in str(tale.api.get(route))
 
     scene(*edits(tale)[what])
@@ -214,3 +219,12 @@ def test_the_clock_goes_to_the_date_that_stands_in_its_box(tale, pages, retyped,
         assert (tale.clock, "By 7 May 1205" in answer.text) == (START, True)
         form_in(answer, "Move the clock").send()
     assert tale.clock[:10] == ("1205-05-07" if is_asked_again else "1203-05-08")
+
+
+def test_an_old_skills_tab_ends_no_state_that_it_never_showed(tale, pages):
+    tab = pages.get(tale.url("skills", "mira"))
+    tale.states("mira", "injured")
+    version = tab.context["shown"].current
+    again = pages.post(tale.url("skills", "mira"), {"states": "drunk", "version": version})
+    assert STALE in again.text
+    assert tale.api.get(tale.at("mira", "/states"))["states"] == ["injured"]

@@ -10,8 +10,7 @@ from django.utils.translation import gettext as _
 
 from core import notifications
 from core.interface import written_in
-from core.text.language import LETTER
-from core.text.words import plain
+from core.text.language import LETTER, plain
 from memories.changes import touch_holders
 from memories.models import MemoryAtom, Remembrance, Transition
 from memories.services.embedding import owe_embedding

@@ -12,11 +12,11 @@ from django.utils import timezone
 from core.llm import background
 from core.models import User
 from memories import signals
-from memories.aging import State
 from memories.changes import Changes, for_change, touch_holders
 from memories.models import Remembrance
 from memories.services import processing
 from memories.services.erasure import repetitions_of
+from memories.vocabulary import State
 from skills.services.noticing import Noticing
 from worldream.play.chat import sittings
 from worldream.play.reading import reader

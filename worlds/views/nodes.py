@@ -65,8 +65,8 @@ def node_edit(request: HttpRequest, visit: Visit, node: Node) -> HttpResponse:
 
 @in_world(Role.EDITOR)
 def node_delete(request: HttpRequest, visit: Visit, node: Node) -> HttpResponse:
-    held = (node.turns, node.remembrances)
-    form = Confirmation(posted(request), node.pk, node.title, *map(extent_of, held))
+    held = (extent_of(node.turns), extent_of(node.remembrances))
+    form = Confirmation(posted(request), node.pk, node.title, held)
     if form.is_valid():
         nodes.delete_node(node=node, author=visit.user, within=visit.simulation)
         messages.success(request, _("%s has been deleted.") % node)

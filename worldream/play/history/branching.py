@@ -4,7 +4,6 @@ from django.db import transaction
 from django.db.models import Model, Q
 from django.utils.translation import gettext as _
 
-from claims.models import Audit
 from claims.services import rewinding as claims
 from core.errors import Invalid
 from memories.models import Event, Remembrance, Transition
@@ -13,12 +12,12 @@ from memories.services.embedding import owe_embedding
 from skills.services import records as skills
 from worldream.play.chat import sittings
 from worldream.play.history.copying import Copier
-from worldream.play.history.tables import TABLES, rows_in
+from worldream.play.history.tables import DATED, rows_in
 from worldream.play.quests import decisions as quests
 from worldream.play.reading import reader
 from worlds.clock import time_before_skip
 from worlds.directory import visible_nodes
-from worlds.models import ClockMove, Dated, Simulation
+from worlds.models import ClockMove, Simulation
 from worlds.services import rewinding as story
 from worlds.services.simulations import create_simulation
 from worlds.slider import present_position
@@ -72,7 +71,7 @@ def _hand_to_next_turn(simulation: Simulation, turn: int, time: int) -> None:
     """Count a skip from `time`, and all that was done after it, as part of the next turn."""
     later = Q(story_time__gt=time)
     after_skip: dict[type[Model], Q] = {
-        **{model: later for model in TABLES if model is Audit or issubclass(model, Dated)},
+        **dict.fromkeys(DATED, later),
         ClockMove: Q(),
         Event: later & Q(turn=None),
         Remembrance: Q(learned_at__gt=time, turn=None),

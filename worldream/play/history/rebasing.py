@@ -5,13 +5,12 @@ from typing import Any
 
 from django.db.models import F, Q, Value
 
-from claims.models import Audit
 from core.batches import in_batches
 from memories.changes import Changes, for_change
 from memories.models import Remembrance, Transition
-from worldream.play.history.tables import TABLES, rows_in
+from worldream.play.history.tables import DATED, rows_in
 from worlds.calendar import DayCount
-from worlds.models import Dated, Simulation
+from worlds.models import ClockMove, Simulation, Turn
 
 
 def awaits_a_date(simulation: Simulation) -> bool:
@@ -36,9 +35,8 @@ def rebase(simulation: Simulation, seconds: int) -> None:
     simulation.save(update_fields=["story_time"])
     simulation.skills.filter(started=F("story_time")).update(started=F("started") + seconds)
     simulation.clock_moves.update(previous_time=F("previous_time") + seconds)
-    dated = (rows_in(simulation, m) for m in TABLES if m is Audit or issubclass(m, Dated))
-    for rows in (simulation.turns, simulation.clock_moves, *dated):
-        rows.update(story_time=F("story_time") + seconds)
+    for model in (Turn, ClockMove, *DATED):
+        rows_in(simulation, model).update(story_time=F("story_time") + seconds)
     _move_memories(simulation, lambda column: F(column) + seconds)
 
 

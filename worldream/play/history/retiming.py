@@ -5,11 +5,10 @@ from contextlib import contextmanager
 
 from django.db.models import OuterRef, Subquery
 
-from claims.models import Audit
 from memories.services.retiming import retime
 from skills.models import Practice, Skill
-from worldream.play.history.tables import TABLES, rows_in
-from worlds.models import Dated, Simulation, Turn
+from worldream.play.history.tables import DATED, rows_in
+from worlds.models import Simulation, Turn
 from worlds.retiming import Retiming
 
 
@@ -21,9 +20,8 @@ def keeping_time(simulation: Simulation, first_turn: int) -> Iterator[None]:
     if not retiming.settle():
         return
     retiming.restamp(rows_in(simulation, Skill), "started")
-    for model in TABLES:
-        if model is Audit or issubclass(model, Dated):
-            retiming.restamp(rows_in(simulation, model), or_unset=True)
+    for model in DATED:
+        retiming.restamp(rows_in(simulation, model), or_unset=True)
     times = Turn.objects.filter(pk=OuterRef("turn")).values("story_time")
     shown = rows_in(simulation, Practice).filter(turn__isnull=False, sequence__gte=first_turn)
     shown.update(story_time=Subquery(times))

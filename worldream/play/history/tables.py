@@ -26,7 +26,7 @@ from worldream.models import (
     Transcript,
     TranscriptLine,
 )
-from worlds.models import Allegiance, ClockMove, Scene, Simulation, Staging, Turn
+from worlds.models import Allegiance, ClockMove, Dated, Scene, Simulation, Staging, Turn
 
 # Each comes after those that it refers to.
 TABLES: dict[type[Model], str] = {
@@ -68,6 +68,8 @@ TABLES: dict[type[Model], str] = {
     TranscriptLine: "transcript__simulation",
     TranscriptLine.turns.through: "turn__simulation",
 }
+# The changes by hand that record the latest turn and the clock.
+DATED = [model for model in TABLES if model is Audit or issubclass(model, Dated)]
 
 
 def rows_in(simulation: Simulation, model: type[Model]) -> QuerySet[Any]:
