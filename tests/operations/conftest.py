@@ -16,10 +16,16 @@ import httpx2
 import psycopg
 import pytest
 import redis
+import time_machine
+from django.conf import global_settings
+from django.contrib.contenttypes.models import ContentType
+from django.db import connection
 
 from benchmarks.server import COMMAND
 from tests.api import Calls
 from tests.conftest import needed
+from tests.operations.released import Release
+from worldream.operations import snapshots
 
 POSTGRESQL = os.environ.get("TEST_DATABASE_URL", "")
 PATIENCE = 120  # seconds, after which something counts as never
@@ -118,6 +124,27 @@ def new_postgresql(cleanup):
 def installation(request, migrated_folder, cleanup):
     database = request.getfixturevalue("new_postgresql") if POSTGRESQL else ""
     return Installation(migrated_folder, database, cleanup)
+
+
+@pytest.fixture
+def release(transactional_db, settings, tmp_path):
+    """The release's files, with its secret key, on the day when it wrote them."""
+    release = Release(tmp_path / "release")
+    settings.DATA_DIR = release.data_folder
+    settings.FILE_UPLOAD_TEMP_DIR = release.data_folder / "uploads"
+    settings.SECRET_KEY = (release.data_folder / "secret-key").read_text()
+    settings.PASSWORD_HASHERS = global_settings.PASSWORD_HASHERS
+    with time_machine.travel(release.facts["written_at"]):
+        yield release
+    ContentType.objects.clear_cache()
+
+
+@pytest.fixture
+def released_installation(release):
+    """The test database is the release's, and has not been upgraded yet."""
+    release.install()
+    yield release
+    snapshots.migrate(connection)  # The tests that follow need today's schema.
 
 
 class Broker:

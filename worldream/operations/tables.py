@@ -3,6 +3,7 @@
 from itertools import islice
 
 from django.apps import apps
+from django.apps.registry import Apps
 from django.core.management.color import no_style
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Model
@@ -12,9 +13,11 @@ from core.storage import insertion
 AT_ONCE = 2000
 
 
-def replace_rows(*, source: BaseDatabaseWrapper, target: BaseDatabaseWrapper) -> None:
+def replace_rows(
+    *, source: BaseDatabaseWrapper, target: BaseDatabaseWrapper, registry: Apps = apps
+) -> None:
     """The caller holds a transaction on the target, at whose end the references are checked."""
-    models = [m for m in apps.get_models(include_auto_created=True) if not m._meta.proxy]
+    models = [m for m in registry.get_models(include_auto_created=True) if not m._meta.proxy]
     tables = [model._meta.db_table for model in models]
     # The counters are not reset: caches in running processes count on an id never coming twice.
     target.ops.execute_sql_flush(target.ops.sql_flush(no_style(), tables))
