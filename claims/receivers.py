@@ -13,6 +13,7 @@ from claims import detection, ledger
 from claims.ledger import Occasion
 from claims.models import Audit, Claim, Evidence, Proposal
 from claims.models.audits import SIDES
+from core import removals
 from core.batches import in_batches
 from memories import signals
 from memories.models import MemoryAtom, Remembrance
@@ -94,7 +95,9 @@ def return_evidence(memories: list[Remembrance], **kwargs: Any) -> None:
 def erase_conclusions(atom: MemoryAtom, **kwargs: Any) -> None:
     simulation, memory_id = atom.simulation, str(atom.pk)
     citing = simulation.audits.filter(evidence_memory_ids__icontains=memory_id)
-    simulation.claims.filter(pk__in=list(citing.values_list("claim", flat=True))).delete()
+    claim_ids = set(citing.values_list("claim", flat=True))
+    removals.record(removals.Kind.CLAIM, *claim_ids, owner=simulation.world.owner)
+    simulation.claims.filter(pk__in=claim_ids).delete()
     for side in SIDES:
         simulation.proposals.filter(**{f"{side}__icontains": memory_id}).delete()
 

@@ -11,15 +11,29 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from core import jobs
+from core import jobs, tokens
 from core.errors import Conflict, Invalid
 from core.forms import refusals_shown_in
-from core.models import ApiToken, Job, ModelCall, ModelServer, Notification, Receipt, SetupKey, User
+from core.models import (
+    ApiToken,
+    Job,
+    ModelCall,
+    ModelServer,
+    Notification,
+    Receipt,
+    Removal,
+    SetupKey,
+    User,
+)
 from core.pages import user_of
 
 admin.site.site_header = admin.site.site_title = "Worldream"
 admin.site.enable_nav_sidebar = False  # the lists need the width
-admin.site.register(User, UserAdmin)
+
+
+@admin.register(User)
+class AccountAdmin(UserAdmin):
+    readonly_fields = ["date_joined"]  # A restore recognises an account by it.
 
 
 class RecordAdmin(admin.ModelAdmin):
@@ -119,6 +133,9 @@ class ApiTokenAdmin(RecordAdmin):
     list_select_related = ["user"]
     search_fields = ["name", "user__username"]
 
+    def delete_model(self, request: HttpRequest, obj: ApiToken) -> None:
+        tokens.revoke_token(user=obj.user, token_id=obj.pk)
+
 
 @admin.register(SetupKey)
 class SetupKeyAdmin(RecordAdmin):
@@ -129,6 +146,11 @@ class SetupKeyAdmin(RecordAdmin):
 @admin.register(Receipt)
 class ReceiptAdmin(RecordAdmin):
     fields = ["created_at", "status"]
+
+
+@admin.register(Removal)
+class RemovalAdmin(RecordAdmin):
+    fields = list_display = ["kind", "created_at"]
 
 
 @admin.register(Notification)

@@ -4,10 +4,12 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 from uuid import UUID
 
+from django.db import transaction
 from django.db.models import QuerySet, TextField
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from core import removals
 from core.errors import Invalid, NotFound, validate
 from core.models import ApiToken, User
 from core.prepared import Prepared, Slot
@@ -51,8 +53,11 @@ def issue_token(
     return Issued(token, secret)
 
 
+@transaction.atomic
 def revoke_token(*, user: User, token_id: int) -> None:
-    deleted, _by_model = user.tokens.filter(pk=token_id).delete()
+    token = user.tokens.filter(pk=token_id)
+    removals.record(removals.Kind.SECRET, *token.values_list("digest", flat=True), owner=None)
+    deleted, _by_model = token.delete()
     if not deleted:
         raise NotFound
 

@@ -5,6 +5,7 @@ from typing import Any
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from core import removals
 from core.errors import Outdated
 from core.models import User
 from core.storage import forget_deleted_pages
@@ -56,6 +57,7 @@ def delete_profile(*, user: User, kind: str, expecting: Expectation = UNCONDITIO
     if (rows := user.profiles.filter(kind=kind)).exists():
         _current(user, kind, expecting)
         rows.delete()
+        removals.record(removals.Kind.PROFILE, kind, owner=user)
         forget_deleted_pages()
 
 

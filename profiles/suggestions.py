@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.db import transaction
 from django.db.models import QuerySet
 
-from core import limits
+from core import limits, removals
 from core.errors import NotFound
 from core.models import User
 from core.storage import forget_deleted_pages
@@ -68,6 +68,8 @@ def decide(*, user: User, suggestion_id: int, accept: bool) -> None:
             [*dict.fromkeys([*flat[name], value])] if isinstance(flat[name], list) else value
         )
         services.save_profile(user=user, kind=kind, content=schema.nested(kind, flat))
+    else:
+        removals.record(removals.Kind.SUGGESTION, suggestion.digest, owner=user)
     user.suggestions.filter(pk=suggestion_id).update(value="", quote="")
     forget_deleted_pages()
 

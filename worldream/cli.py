@@ -6,6 +6,7 @@ import io
 import os
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from worldream import __version__
@@ -89,7 +90,9 @@ def add_operating_commands(commands: Any) -> None:
     command = commands.add_parser("restore", help="put a backup in place of the database")
     command.add_argument("file", metavar="FILE")
     command.add_argument("--replace", action="store_true", help="even if it has accounts")
-    command.set_defaults(run=printed("worldream.operations.commands.restore"))
+    # The backup that it is given may be one that is due to expire.
+    keeping_backups = partial(prepare, expire_backups=False)
+    command.set_defaults(run=printed("worldream.operations.commands.restore", keeping_backups))
 
     command = commands.add_parser("doctor", help="check the settings, services and data")
     command.set_defaults(run=printed("worldream.operations.commands.doctor", load_django))
@@ -226,13 +229,13 @@ def load_django() -> None:
         sys.exit(str(error))
 
 
-def prepare(*, thorough: bool = False) -> None:
+def prepare(*, thorough: bool = False, expire_backups: bool = True) -> None:
     """Load Django and bring the database up to date."""
     load_django()
     from django.core.management import CommandError, call_command
     from django.db import DatabaseError
 
-    from worldream.operations import upgrades
+    from worldream.operations import expiry, upgrades
 
     try:
         call_command("check", tags=["worldream"], stdout=io.StringIO())
@@ -241,3 +244,5 @@ def prepare(*, thorough: bool = False) -> None:
         sys.exit(str(error))
     except DatabaseError as error:
         sys.exit(f"Cannot open the database: {error}")
+    if expire_backups:
+        expiry.expire_backups()

@@ -179,6 +179,7 @@ CELERY_BEAT_SCHEDULE = {
     "embed-memories": {"task": "memories.tasks.embed_missing", "schedule": crontab(30, 3)},
     "missed-sleep": {"task": "relations.tasks.catch_missed_sleep", "schedule": crontab(15)},
     "old-uploads": {"task": "worldream.tasks.drop_old_uploads", "schedule": crontab(45)},
+    "old-backups": {"task": "worldream.tasks.expire_backups", "schedule": crontab(55)},
     "old-records": {"task": "core.tasks.drop_old_records", "schedule": crontab(50)},
     "sweep-jobs": {"task": "core.tasks.sweep_jobs", "schedule": schedule(JOB_LEASE / 2)},
 }

@@ -10,6 +10,7 @@ from memories.tasks import SIMULATIONS
 from worldream.exchange import imports, presence
 from worldream.exchange.manuscript import Format
 from worldream.models import Import
+from worldream.operations import expiry
 from worldream.play.chat import sittings
 from worldream.play.quests import pitching
 from worldream.play.reading import reader
@@ -60,3 +61,8 @@ def propose_presence(import_id: str) -> None:
 @shared_task
 def drop_old_uploads() -> None:
     imports.drop_old_uploads()
+
+
+@shared_task
+def expire_backups() -> None:
+    expiry.expire_backups()

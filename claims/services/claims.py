@@ -13,6 +13,7 @@ from claims.detection import clash_of_claims, conflicts_of
 from claims.ledger import Cause, Occasion
 from claims.models import Claim, Conflict
 from claims.stances import STARTING_CONFIDENCE, Stance, compatible
+from core import removals
 from core.errors import Invalid, require_editable
 from core.models import User
 from core.storage import forget_deleted_pages
@@ -134,6 +135,7 @@ def set_active(
 def erase_claim(*, claim: Claim) -> None:
     """For words that must not be kept. Its audits, conflicts and proposals go with it."""
     ledger.locked(claim).delete()
+    removals.record(removals.Kind.CLAIM, claim.pk, owner=claim.simulation.world.owner)
     forget_deleted_pages()
 
 

@@ -16,7 +16,7 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 from core.errors import Unavailable
-from core.llm.connection import Connection, required
+from core.llm.connection import Connection, lost_key_advice, required
 from core.models import ModelCall, User
 from core.storage import release_connection
 from core.text.messages import text_of
@@ -109,6 +109,8 @@ def open_answer(
 
 
 def _persistently(connection: Connection, ask: Callable[[], T]) -> T:
+    if connection.is_key_lost:
+        raise ModelFailure(lost_key_advice(), "model_key")
     release_connection()
     for attempt in range(ATTEMPTS - 1):
         try:

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from core import limits
+from core import encryption, limits
 from core.errors import Conflict, Invalid, Unavailable, validate
 from core.models import ModelServer
 from core.storage import forget_deleted_pages
@@ -19,6 +19,7 @@ class Connection:
     url: str
     model: str
     key: str = field(default="", repr=False)
+    is_key_lost: bool = False  # The stored key was encrypted under another SECRET_KEY.
 
     @property
     def label(self) -> str:
@@ -30,8 +31,17 @@ def current() -> Connection | None:
     """The environment outranks the settings page."""
     if settings.LLM_URL:
         return Connection(settings.LLM_URL, settings.LLM_MODEL, settings.LLM_KEY)
-    row = ModelServer.objects.first()
-    return Connection(row.url, row.model, row.key) if row else None
+    if (row := ModelServer.objects.first()) is None:
+        return None
+    key = encryption.decrypt(row.key)
+    return Connection(row.url, row.model, key or "", is_key_lost=key is None)
+
+
+def lost_key_advice() -> str:
+    return _(
+        "The model's key cannot be decrypted, because it was stored with another secret key. "
+        "The administrator must enter the key again on the page “Language model”."
+    )
 
 
 def required() -> Connection:
@@ -54,10 +64,15 @@ def checked(*, url: str, model: str, key: str = "") -> Connection:
         raise Invalid(detail, field="url")
     if not is_key(key):
         raise Invalid(_("A key has only plain letters, digits and signs."), field="key")
-    validate(ModelServer(url=url, model=model, key=key))
+    if len(key) > limits.STATEMENT:
+        raise Invalid(_("Write from 1 to %d characters.") % limits.STATEMENT, field="key")
+    validate(ModelServer(url=url, model=model))
     stored = current()
-    is_same_server = stored is not None and urlsplit(stored.url)[:2] == urlsplit(url)[:2]
-    return Connection(url, model, key or (stored.key if stored and is_same_server else ""))
+    if key or stored is None or urlsplit(stored.url)[:2] != urlsplit(url)[:2]:
+        return Connection(url, model, key)
+    if stored.is_key_lost:
+        raise Invalid(_("Enter the key again, or disconnect the model."), field="key")
+    return Connection(url, model, stored.key)
 
 
 def is_address(url: str) -> bool:
@@ -82,7 +97,6 @@ def is_key(key: str) -> bool:
 def connect(connection: Connection | None) -> None:
     ModelServer.objects.all().delete()
     if connection:
-        ModelServer.objects.create(
-            pk=1, url=connection.url, model=connection.model, key=connection.key
-        )
+        key = encryption.encrypt(connection.key)
+        ModelServer.objects.create(pk=1, url=connection.url, model=connection.model, key=key)
     forget_deleted_pages()

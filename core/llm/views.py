@@ -61,6 +61,8 @@ def model_settings(request: HttpRequest) -> HttpResponse:
             connection.connect(current := connection.checked(**form.cleaned_data))
             messages.success(request, _("Saved."))
             trial = _trial(current, user)
+    if current and current.is_key_lost:
+        trial = {"failure": connection.lost_key_advice()}
     context = {
         "form": form,
         "model": current and current.model,

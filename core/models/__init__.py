@@ -3,6 +3,7 @@ from core.models.jobs import Job
 from core.models.llm import ModelCall, ModelServer
 from core.models.notifications import Notification
 from core.models.receipts import Receipt
+from core.models.removals import Removal
 
 __all__ = [
     "ApiToken",
@@ -11,6 +12,7 @@ __all__ = [
     "ModelServer",
     "Notification",
     "Receipt",
+    "Removal",
     "SetupKey",
     "User",
 ]

@@ -10,7 +10,7 @@ class ModelServer(models.Model):
 
     url = models.CharField(_("address"), max_length=limits.STATEMENT)
     model = models.CharField(_("model"), max_length=limits.NAME)
-    key = models.CharField(_("key"), max_length=limits.STATEMENT, blank=True)
+    key = models.TextField(_("key"), blank=True)  # It is stored as `core.encryption` returns it.
 
     class Meta:
         constraints = [models.CheckConstraint(condition=models.Q(pk=1), name="one_model_server")]

@@ -13,6 +13,7 @@ from core.text.words import normal_form
 from memories.changes import touch_holders
 from memories.models import Event, MemoryAtom, Remembrance, Telling
 from memories.recall import cache
+from memories.services.erasure_records import record_erasure
 from memories.signals import Cause, announce_loss, beliefs_to_erase
 from worlds.models import Turn
 from worlds.services.worlds import lock_world
@@ -24,6 +25,7 @@ def erase_memory(
     atom: MemoryAtom,
     with_entry: bool = False,
     with_beliefs: bool = False,
+    in_forks: bool = True,
     author: User | None = None,
 ) -> None:
     """Take a memory from everyone, in every fork that has the same words.
@@ -32,10 +34,10 @@ def erase_memory(
     """
     lock_world(atom.simulation.world)
     atom.simulation.lock()
-    entries = _same_entries(atom)
+    entries = _same_entries(atom) if in_forks else []
     kin = MemoryAtom.objects.filter(MemoryAtom.kin_of([atom.pk]) | Q(event__turn__in=entries))
     kin = kin.filter(simulation__world=atom.simulation.world_id)
-    for each in list(kin.select_related("event", "simulation")):
+    for each in list(kin.select_related("event", "simulation")) if in_forks else [atom]:
         if _says_the_same(each, atom) or (with_entry and each.event.turn_id in entries):
             _erase(each, with_entry=with_entry, with_beliefs=with_beliefs, author=author)
         elif each.event.turn_id is None and _alike(each.event.text, atom.event.text):
@@ -48,6 +50,7 @@ def erase_memory(
 
 
 def _erase(atom: MemoryAtom, *, with_entry: bool, with_beliefs: bool, author: User | None) -> None:
+    record_erasure(atom, with_entry=with_entry, with_beliefs=with_beliefs)
     copies = Turn.objects.filter(pk__in=_copies(atom))
     if with_beliefs:
         for cited in [atom, *MemoryAtom.objects.filter(event__turn__in=copies)]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from core import limits
+from core import limits, removals
 from core.batches import in_batches
 from core.errors import Conflict, Invalid, NotFound, validate
 from core.llm import background
@@ -99,8 +99,12 @@ def take_scoring(*, conversation: Conversation, scoring: Scoring) -> None:
 
 
 @transaction.atomic
-def delete_conversation(*, conversation: Conversation) -> None:
+def delete_conversation(*, conversation: Conversation, for_good: bool = True) -> None:
+    """Unless it is deleted `for_good`, restoring a backup brings it back."""
     conversation = _locked(conversation)
+    if for_good:
+        key = f"{conversation.relationship_id}:{conversation.pk}"
+        removals.record(removals.Kind.CONVERSATION, key, owner=conversation.relationship.user)
     was_condensed = conversation.pk <= conversation.relationship.slept_through
     _withdraw_suggestions(conversation)
     conversation.delete()
@@ -124,6 +128,7 @@ def delete_relationship(*, relationship: Relationship) -> None:
     for conversation in Conversation.objects.filter(relationship=relationship.pk).only("pk"):
         suggestions.withdraw(user=relationship.user, origin=conversation.origin)
     Relationship.objects.filter(pk=relationship.pk).delete()
+    removals.record(removals.Kind.RELATIONSHIP, relationship.pk, owner=relationship.user)
     forget_deleted_pages()
 
 

@@ -25,7 +25,7 @@ from benchmarks.server import COMMAND
 from tests.api import Calls
 from tests.conftest import needed
 from tests.operations.released import Release
-from worldream.operations import snapshots
+from worldream.operations import snapshots, upgrades
 
 POSTGRESQL = os.environ.get("TEST_DATABASE_URL", "")
 PATIENCE = 120  # seconds, after which something counts as never
@@ -144,7 +144,8 @@ def released_installation(release):
     """The test database is the release's, and has not been upgraded yet."""
     release.install()
     yield release
-    snapshots.migrate(connection)  # The tests that follow need today's schema.
+    if upgrades.missing_migrations(connection):  # The tests that follow need today's schema.
+        snapshots.migrate(connection)
 
 
 class Broker:

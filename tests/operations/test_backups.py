@@ -87,7 +87,7 @@ def test_sqlite_is_backed_up_before_a_migration_however_often_that_fails(owner, 
     assert not (tmp_path / "backups").exists()
     make_older(connection.settings_dict["NAME"])
     with mock.patch.object(upgrades, "call_command", side_effect=OSError):
-        for _ in range(snapshots.KEPT + 1):
+        for _ in range(2):
             with pytest.raises(OSError):  # noqa: PT011
                 upgrades.migrate()
     upgrades.migrate()

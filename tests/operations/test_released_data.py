@@ -22,7 +22,7 @@ from worldream.operations import invariants, restoring, snapshots, upgrades
 pytestmark = pytest.mark.django_db(transaction=True)
 
 # The columns that a migration or a restore changes on purpose.
-CHANGED_BY_MIGRATIONS = set()
+CHANGED_BY_MIGRATIONS = {"core_modelserver.key"}
 CHANGED_BY_RESTORE = CHANGED_BY_MIGRATIONS | {"core_job.reissue_at"}
 SECRET = "Erik hid the silver key in the well."
 

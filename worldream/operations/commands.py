@@ -7,13 +7,15 @@ from django.db import DatabaseError
 
 from core.errors import Invalid, Refusal
 from worldream.operations import doctor as doctoring
-from worldream.operations import restoring, snapshots
+from worldream.operations import expiry, restoring, snapshots
 
 
 def backup(options: Namespace) -> str:
     path = Path(options.file or snapshots.new_path("backup"))
     if path.exists():
         raise Invalid(f"{path} exists. Choose another name.")
+    if expiry.is_unasked(path):
+        raise Invalid(f"A backup named {path.name} would expire. Choose another name.")
     try:
         snapshots.back_up(path)
     except (OSError, DatabaseError) as error:

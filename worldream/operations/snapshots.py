@@ -1,5 +1,6 @@
 """Writes backups. A backup is one SQLite file, whichever database it is of."""
 
+import sqlite3
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -15,9 +16,11 @@ from django.db.backends.sqlite3.base import DatabaseWrapper
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
+from core.encryption import encrypt_if_plain
 from worldream.operations.tables import replace_rows
 
-KEPT = 3  # of each kind that is made unasked
+# The kinds of backup that are made unasked.
+BEFORE_UPGRADE, BEFORE_RESTORE = "before-upgrade", "before-restore"
 
 
 def back_up(path: Path) -> None:
@@ -28,19 +31,19 @@ def back_up(path: Path) -> None:
         if connection.vendor == "sqlite":
             with connection.cursor() as cursor:
                 cursor.execute("VACUUM INTO %s", [str(draft)])
+            _encrypt_model_key(draft)
         else:
             _copy_from_postgresql(draft)
         draft.replace(path)
 
 
+def folder() -> Path:
+    return Path(settings.DATA_DIR / "backups")
+
+
 def new_path(kind: str, mark: str = "") -> Path:
-    (folder := settings.DATA_DIR / "backups").mkdir(mode=0o700, exist_ok=True)
-    return Path(folder / f"{kind}-{mark or f'{timezone.now():%Y%m%d-%H%M%S-%f}'}.sqlite3")
-
-
-def prune(kind: str) -> None:
-    for old in sorted(new_path(kind).parent.glob(f"{kind}-*.sqlite3"))[:-KEPT]:
-        old.unlink()
+    folder().mkdir(mode=0o700, exist_ok=True)
+    return folder() / f"{kind}-{mark or f'{timezone.now():%Y%m%d-%H%M%S-%f}'}.sqlite3"
 
 
 @contextmanager
@@ -57,6 +60,20 @@ def opened(path: Path) -> Iterator[BaseDatabaseWrapper]:
 
 def migrate(database: BaseDatabaseWrapper) -> None:
     call_command("migrate", database=database.alias, verbosity=0, interactive=False)
+
+
+def _encrypt_model_key(path: Path) -> None:
+    """Before its first upgrade, a database still has the key as plain text.
+
+    The schema stays as it is, so that the earlier release can restore this backup.
+    """
+    with closing(sqlite3.connect(path, isolation_level=None)) as backup:
+        if backup.execute("PRAGMA table_info(core_modelserver)").fetchall():
+            backup.create_function("encrypt", 1, encrypt_if_plain)
+            backup.executescript(
+                "PRAGMA secure_delete=ON; PRAGMA journal_mode=MEMORY;"
+                "UPDATE core_modelserver SET key = encrypt(key)"
+            )
 
 
 def _copy_from_postgresql(path: Path) -> None:

@@ -13,6 +13,14 @@ from core.storage import insertion
 AT_ONCE = 2000
 
 
+def lock_tables(database: BaseDatabaseWrapper) -> None:
+    """Keep others out until the transaction ends. On SQLite, beginning it has done that."""
+    if database.vendor == "postgresql":
+        tables = database.introspection.django_table_names()
+        with database.cursor() as cursor:
+            cursor.execute(f"LOCK TABLE {', '.join(map(database.ops.quote_name, sorted(tables)))}")
+
+
 def replace_rows(
     *, source: BaseDatabaseWrapper, target: BaseDatabaseWrapper, registry: Apps = apps
 ) -> None:

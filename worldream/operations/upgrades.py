@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from django.conf import settings
 from django.core.management import CommandError, call_command
@@ -12,9 +13,9 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
 from filelock import FileLock
 
+from core.storage import forget_deleted_pages
 from worldream.operations import snapshots
 
-BEFORE = "before-upgrade"
 NEWER = "The database has migrations that this Worldream does not know. Is it from a newer release?"
 ADVISORY_LOCK = 0x576F726C64  # any number that nothing else in the database locks
 
@@ -34,16 +35,34 @@ def migrate(*, thorough: bool = False) -> None:
     with _alone():
         if is_from_a_newer_release(connection):
             raise CommandError(NEWER)
-        is_behind, kept = missing_migrations(connection) > 0, None
+        is_behind = missing_migrations(connection) > 0
         if is_behind and connection.vendor == "sqlite" and connection.introspection.table_names():
-            # Named by its schema, so that retrying a failed upgrade cannot push the good one out.
-            applied = MigrationRecorder(connection).applied_migrations()
-            snapshots.back_up(kept := snapshots.new_path(BEFORE, f"{len(applied):04}"))
-            print(f"Upgrading the database. As it was, it is in {kept}", file=sys.stderr)
+            print(f"Upgrading the database. As it was, it is in {_back_up()}", file=sys.stderr)
         if is_behind or thorough:
             call_command("migrate", verbosity=0, interactive=False)
-        if kept:
-            snapshots.prune(BEFORE)
+        if is_behind:
+            forget_deleted_pages()
+        _unfinished_upgrade().unlink(missing_ok=True)
+
+
+def _back_up() -> Path:
+    """Return the backup from before this upgrade, which is named by its number of migrations.
+
+    An upgrade that failed halfway keeps its first backup, as no release could use a later one.
+    """
+    applied = MigrationRecorder(connection).applied_migrations()
+    path = snapshots.new_path(snapshots.BEFORE_UPGRADE, f"{len(applied):04}")
+    marker = _unfinished_upgrade()
+    if marker.exists() and (first := path.parent / marker.read_text()).is_file() and first < path:
+        return first
+    snapshots.back_up(path)
+    marker.write_text(path.name)
+    return path
+
+
+def _unfinished_upgrade() -> Path:
+    """While an upgrade has begun and not ended, this file holds the name of its backup."""
+    return Path(settings.DATA_DIR / "unfinished-upgrade")
 
 
 @contextmanager

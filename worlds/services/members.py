@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from core import accounts, notifications
+from core import accounts, notifications, removals
 from core.errors import Forbidden, Invalid, NotFound, validate
 from core.models import User
 from core.tokens import digest_of
@@ -41,6 +41,7 @@ def set_member(*, world: World, username: str, **part: Any) -> Membership:
 def remove_member(*, membership: Membership) -> None:
     subjects = membership.world.nodes.values_list("pk", flat=True)
     notifications.withdraw(subjects=subjects, user=membership.user)
+    removals.record(removals.Kind.MEMBERSHIP, membership.world_id, owner=membership.user)
     membership.delete()
 
 

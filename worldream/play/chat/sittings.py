@@ -105,7 +105,7 @@ def copy_again(sitting_id: int) -> None:
             relationship=relationship, session_id=conversation.session_id, messages=messages
         )
     else:
-        conversations.delete_conversation(conversation=conversation)
+        conversations.delete_conversation(conversation=conversation, for_good=False)
 
 
 def messages_in(turns: QuerySet[Turn], user: User) -> list[dict[str, str]]:

@@ -1,0 +1,16 @@
+"""Records that an invitation is gone, whether it was accepted or withdrawn."""
+
+from typing import Any
+
+from django.db.models.signals import pre_delete
+from django.dispatch import receiver
+
+from core import removals
+from worlds.models import Invitation
+
+
+@receiver(pre_delete, sender=Invitation)
+def record_spent_invitation(instance: Invitation, origin: Any, **kwargs: Any) -> None:
+    """One that only goes along with its world comes back if the world is restored."""
+    if origin is instance or getattr(origin, "model", None) is Invitation:
+        removals.record(removals.Kind.SECRET, instance.digest, owner=None)
