@@ -80,6 +80,14 @@ class Unavailable(Refusal):
     code = "unavailable"
 
 
+class DiskFull(Refusal):
+    status = 507
+    code = "disk_full"
+
+    def __init__(self) -> None:
+        super().__init__(_("The disk is full. Try again once the administrator has made room."))
+
+
 def validate(row: models.Model, *, exclude: Iterable[str] = ()) -> None:
     """Run a row's field validators. References are left to the service that resolved them."""
     references = [field.name for field in row._meta.fields if field.is_relation]

@@ -3,6 +3,9 @@
 A job is written in the transaction that causes it and announced after the commit. Celery, or the
 local worker, only carries the announcement: if that is lost, the sweep makes it again. A
 running job renews its lease, so one whose lease has run out has lost its worker.
+
+A job waits for as long as something that it needs is away. One that goes wrong in any other way
+is given up after a few tries.
 """
 
 import logging
@@ -15,9 +18,11 @@ from celery import Task, current_app
 from django.conf import settings
 from django.db import DatabaseError, connection, transaction
 from django.db.models import F, Q, QuerySet
+from django.dispatch import Signal
 from django.utils import timezone
 from kombu.exceptions import OperationalError as BrokerError
 
+from core import health, outages
 from core.models import Job, User
 
 logger = logging.getLogger(__name__)
@@ -25,10 +30,15 @@ logger = logging.getLogger(__name__)
 SLOW_QUEUE = "worldream-slow"
 RENEWALS_PER_LEASE = 3
 SUSPECT_AFTER = 3  # attempts, after which it may be the job that kills its workers
+MOST_FAILURES = 3
+FAILED_KEPT = timedelta(days=7)
 FIRST_RETRY = timedelta(seconds=30)
 LONGEST_RETRY = timedelta(hours=1)
 
 announced = {False: threading.Event(), True: threading.Event()}  # to the quick lane, and the slow
+
+# Sent in the transaction that gives a job up. `is_repeat` says that the same work failed before.
+job_failed = Signal()
 
 
 class SlowTask(Task):
@@ -37,10 +47,6 @@ class SlowTask(Task):
 
 class TryLater(Exception):
     """A task cannot be done now, for a reason that is expected to pass."""
-
-    def __init__(self, *args: object, at_most: int | None = None) -> None:
-        super().__init__(*args)
-        self.at_most = at_most  # attempts in all
 
 
 def owe(task: Task, subject: object, *, user: User | None, at_once: bool = False) -> None:
@@ -52,7 +58,8 @@ def owe(task: Task, subject: object, *, user: User | None, at_once: bool = False
     if at_once:
         Job.objects.filter(**identity, state=Job.State.WAITING).delete()
     # Updating locks the row, so no worker starts it before this transaction's work is visible.
-    if Job.objects.filter(**identity).exclude(state=Job.State.RUNNING).update(error=F("error")):
+    unstarted = Job.objects.filter(**identity, state__in=[Job.State.QUEUED, Job.State.WAITING])
+    if unstarted.update(error=F("error")):
         return
     job = Job.objects.create(**identity, reissue_at=_lease_end())
     transaction.on_commit(lambda: _announce(job.pk, job.task), robust=True)
@@ -84,15 +91,22 @@ def run(job_id: int) -> None:
         with _lease_renewed(row):
             current_app.tasks[job.task].run(job.subject)
     except Exception as error:
-        if not isinstance(error, TryLater):
-            logger.exception("%s failed and will be tried again", job)
-        elif error.at_most is not None and job.attempts >= error.at_most:
-            row.delete()
-            return
+        if outages.is_disk_full(error):
+            health.note_full_disk()
         # Only the kind of error is kept, as its message could quote a user's text.
-        _set_aside(row, job.attempts, type(error).__name__)
+        kind = type(error).__name__
+        if isinstance(error, TryLater):
+            _retry_later(row, job, kind)
+        elif outages.refusal_for(error):
+            logger.warning("%s waits for the disk or the database: %s", job, error)
+            _retry_later(row, job, kind)
+        else:
+            logger.exception("%s failed", job)
+            _count_failure(row, job, kind)
     else:
-        row.delete()
+        with transaction.atomic():
+            row.delete()
+            _earlier_failures(job).delete()
 
 
 @contextmanager
@@ -122,22 +136,61 @@ def sweep(*, everything: bool = False) -> None:
     """
     is_due = Q(reissue_at__lte=timezone.now())
     is_a_workers = ~Q(state=Job.State.RUNNING, attempts=0)
-    overdue = Job.objects.filter(is_due | is_a_workers if everything else is_due)
+    owed = Job.objects.exclude(state=Job.State.FAILED)
+    overdue = owed.filter(is_due | is_a_workers if everything else is_due)
     for job in list(overdue):
         row = overdue.filter(pk=job.pk)
         if job.state == Job.State.RUNNING and job.attempts >= SUSPECT_AFTER:
-            _set_aside(row, job.attempts, "WorkerLost")
+            _count_failure(row, job, "WorkerLost")
         elif row.update(state=Job.State.QUEUED, reissue_at=_lease_end()):
             _announce(job.pk, job.task)
 
 
+def retry_now(rows: QuerySet[Job]) -> None:
+    """Queue jobs that wait or have failed, with all of their tries ahead of them."""
+    stopped = rows.filter(state__in=[Job.State.WAITING, Job.State.FAILED])
+    stopped.update(state=Job.State.WAITING, failures=0, reissue_at=timezone.now())
+    sweep()
+
+
+def drop_old_failures() -> None:
+    long_ago = timezone.now() - FAILED_KEPT
+    Job.objects.filter(state=Job.State.FAILED, reissue_at__lt=long_ago).delete()
+
+
 def pending_count(user: User) -> int:
-    return user.jobs.exclude(state=Job.State.WAITING).count()
+    return user.jobs.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING]).count()
 
 
-def _set_aside(row: QuerySet[Job], attempts: int, error: str) -> None:
-    delay = min(FIRST_RETRY * 2 ** min(attempts - 1, 10), LONGEST_RETRY)
-    row.update(state=Job.State.WAITING, reissue_at=timezone.now() + delay, error=error)
+def failed_count(user: User) -> int:
+    return user.jobs.filter(state=Job.State.FAILED).count()
+
+
+def _retry_later(row: QuerySet[Job], job: Job, error: str) -> None:
+    delay = min(FIRST_RETRY * 2 ** min(job.attempts - 1, 10), LONGEST_RETRY)
+    row.update(
+        state=Job.State.WAITING,
+        reissue_at=timezone.now() + delay,
+        error=error,
+        failures=job.failures,
+    )
+
+
+@transaction.atomic
+def _count_failure(row: QuerySet[Job], job: Job, error: str) -> None:
+    job.failures += 1
+    if job.failures < MOST_FAILURES:
+        _retry_later(row, job, error)
+    elif row.update(
+        state=Job.State.FAILED, reissue_at=timezone.now(), error=error, failures=job.failures
+    ):
+        replaced, _by_model = _earlier_failures(job).delete()
+        job_failed.send(Job, job=job, is_repeat=bool(replaced))
+
+
+def _earlier_failures(job: Job) -> QuerySet[Job]:
+    same = Job.objects.filter(task=job.task, subject=job.subject, user=job.user_id)
+    return same.filter(state=Job.State.FAILED).exclude(pk=job.pk)
 
 
 def _lease_end() -> datetime:

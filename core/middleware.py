@@ -1,3 +1,4 @@
+import io
 from collections.abc import Callable
 
 from django.conf import settings
@@ -5,7 +6,11 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
 from core import limits, refusals
-from core.errors import Forbidden, Refusal, TooLarge
+from core.errors import DiskFull, Forbidden, Refusal, TooLarge
+
+
+class LostBody(io.BytesIO):
+    """The server passes this in place of a request's body that the disk had no room for."""
 
 
 class RefusalMiddleware:
@@ -34,6 +39,8 @@ def _objection(request: HttpRequest) -> Refusal | None:
     most = limits.UPLOAD_BYTES if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
     if length.isdecimal() and int(length) > most:
         return TooLarge(_("A request can be at most %(size)d MB.") % {"size": most // 2**20})
+    if isinstance(request.META.get("wsgi.input"), LostBody):
+        return DiskFull()
     if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
         return Refusal(_("An address cannot contain null characters."), code="bad_request")
     return None

@@ -4,12 +4,12 @@ import sys
 from typing import Any
 
 from django.conf import settings
-from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
-from core.errors import Forbidden, NotFound, Refusal, Throttled, Unavailable
+from core import health, outages
+from core.errors import DiskFull, Forbidden, NotFound, Refusal, Throttled
 
 OPENAI_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
@@ -27,6 +27,8 @@ def as_openai(status: int, refusal: dict[str, Any]) -> dict[str, Any]:
 
 
 def respond(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    if isinstance(refusal, DiskFull):
+        health.note_full_disk()
     response = _shown(request, refusal)
     for name, value in refusal.headers.items():
         response[name] = value
@@ -66,10 +68,8 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    if isinstance(sys.exception(), OperationalError):
-        busy = Unavailable(_("The database is busy or away. Try again soon."))
-        busy.headers = {"Retry-After": "30"}
-        return respond(request, busy)
+    if outage := outages.refusal_for(sys.exception()):
+        return respond(request, outage)
     fault = Refusal(_("Something went wrong. The server's log has details."), code="server_error")
     fault.status = 500
     return respond(request, fault)

@@ -18,4 +18,5 @@ def sweep_jobs() -> None:
 @shared_task
 def drop_old_records() -> None:
     idempotency.drop_old_receipts()
+    jobs.drop_old_failures()
     call_command("clearsessions")

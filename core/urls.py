@@ -7,7 +7,7 @@ from core import views
 from core.llm.views import model_settings
 
 urlpatterns = [
-    path("healthz", views.health),
+    path("healthz", views.health_check),
     path("setup/<str:key>/", views.setup, name="setup"),
     path("register/", views.register, name="register"),
     path("login/", views.Login.as_view(), name="login"),

@@ -9,7 +9,6 @@ from django.contrib import auth
 from django.contrib.auth import views as auth_views
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.messages.views import SuccessMessageMixin
-from django.db import connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.urls import reverse_lazy
@@ -17,7 +16,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_safe
 
-from core import accounts, notifications, progress
+from core import accounts, health, notifications, progress
 from core.errors import NotFound
 from core.forms import AccountForm, refusals_shown_in
 from core.models import User
@@ -26,10 +25,9 @@ from core.pages import paged, posted, show, user_of
 
 @login_not_required
 @require_safe
-def health(request: HttpRequest) -> HttpResponse:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT 1")
-    return JsonResponse({"status": "ok"})
+def health_check(request: HttpRequest) -> HttpResponse:
+    status = health.check()
+    return JsonResponse({"status": status}, status=200 if status is health.Health.OK else 503)
 
 
 class Login(auth_views.LoginView):

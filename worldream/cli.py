@@ -24,7 +24,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options = parser().parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that knows only ASCII
-    options.run(options)
+    try:
+        options.run(options)
+    except Exception as error:
+        from core import outages
+
+        if outages.is_disk_full(error):
+            sys.exit(f"The disk is full. Make room, and try again. ({error})")
+        if outages.is_database_unavailable(error):
+            sys.exit(f"The database is busy or away. Try again soon. ({error})")
+        raise
 
 
 def parser() -> argparse.ArgumentParser:
@@ -235,6 +244,7 @@ def prepare(*, thorough: bool = False, expire_backups: bool = True) -> None:
     from django.core.management import CommandError, call_command
     from django.db import DatabaseError
 
+    from core import outages
     from worldream.operations import expiry, upgrades
 
     try:
@@ -243,6 +253,8 @@ def prepare(*, thorough: bool = False, expire_backups: bool = True) -> None:
     except CommandError as error:
         sys.exit(str(error))
     except DatabaseError as error:
+        if outages.is_disk_full(error):
+            raise
         sys.exit(f"Cannot open the database: {error}")
     if expire_backups:
         expiry.expire_backups()

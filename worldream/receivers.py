@@ -1,15 +1,18 @@
-"""Keeps what the language model wrote, and copies of chats, in step with the memories."""
+"""Keeps the model's texts and copies of chats in step with memories, and reports failed jobs."""
 
 from typing import Any
 
 from django.db.models import Q
 from django.dispatch import receiver
 
+from core import jobs
 from core.batches import in_batches
+from core.models import Job
 from memories import signals
 from memories.models import Remembrance
 from memories.signals import Cause, Loss
 from worldream.models import Pitch
+from worldream.operations import failed_jobs
 from worldream.play.chat import sittings
 from worldream.play.reading.reader import owe_reading
 from worlds.directory import Directory
@@ -26,3 +29,10 @@ def take_back_copies(losses: list[Loss], **kwargs: Any) -> None:
     for some in in_batches([e.remembrance_id for e in losses if e.cause != Cause.FORGOTTEN]):
         Pitch.objects.filter(Q(memory__in=some) | Q(rival_memory__in=some)).delete()
         sittings.follow(Remembrance.objects.filter(pk__in=some))
+
+
+@receiver(jobs.job_failed)
+def report_failed_job(job: Job, is_repeat: bool, **kwargs: Any) -> None:
+    failed_jobs.end_import(job)
+    if not is_repeat:
+        failed_jobs.notify_owner(job)

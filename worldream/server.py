@@ -14,6 +14,7 @@ from waitress.server import create_server
 from core import accounts, embedder, limits
 from core.worker import LocalWorker
 from memories.tasks import embed_missing
+from worldream.waitress_outages import Channel, Dispatcher
 from worldream.wsgi import application
 
 THREADS = 16 + limits.CALLS_AT_ONCE
@@ -22,15 +23,7 @@ THREADS = 16 + limits.CALLS_AT_ONCE
 def serve(host: str, port: int) -> None:
     tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)  # where a large request is spooled
     try:
-        server = create_server(
-            application,
-            host=host,
-            port=port,
-            threads=THREADS,
-            # Above the application's limit, which answers with a readable error.
-            max_request_body_size=limits.UPLOAD_BYTES + 8 * limits.REQUEST_BYTES,
-            **_proxy_options(),
-        )
+        server = create(host, port)
     except (OSError, ValueError) as error:
         sys.exit(f"Cannot listen on {host}:{port}: {error}. Choose another --host or --port.")
     _greet(host, getattr(server, "effective_port", port))
@@ -42,6 +35,23 @@ def serve(host: str, port: int) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # waitress then finishes its requests
     gc.freeze()  # what was loaded at the start stays, and need not be looked through again
     server.run()
+
+
+def create(host: str, port: int) -> Any:
+    listeners: dict[int, Any] = {}  # A host's name may stand for several addresses.
+    server = create_server(
+        application,
+        map=listeners,
+        _dispatcher=Dispatcher(THREADS),
+        host=host,
+        port=port,
+        # Above the application's limit, which answers with a readable error.
+        max_request_body_size=limits.UPLOAD_BYTES + 8 * limits.REQUEST_BYTES,
+        **_proxy_options(),
+    )
+    for listener in listeners.values():
+        listener.channel_class = Channel
+    return server
 
 
 def _proxy_options() -> dict[str, Any]:

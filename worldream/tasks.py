@@ -48,6 +48,12 @@ def carry_on_import(import_id: str) -> None:
 
 
 @shared_task(base=SlowTask)
+def take_back_failed_import(import_id: str) -> None:
+    """This is a task of its own, so that its success does not count as the import's."""
+    carry_on_import(import_id)
+
+
+@shared_task(base=SlowTask)
 def propose_presence(import_id: str) -> None:
     source = Import.objects.filter(
         pk=import_id, state=Import.State.PREVIEW, format=Format.PROSE

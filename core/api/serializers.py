@@ -12,6 +12,9 @@ class NotificationSerializer(serializers.ModelSerializer):
 
 class StatusSerializer(serializers.Serializer):
     pending_jobs = serializers.IntegerField(help_text="The caller's, queued or running.")
+    failed_jobs = serializers.IntegerField(
+        help_text="The caller's that were given up in the last week, and not made good since."
+    )
     embedder = serializers.CharField(allow_null=True, help_text="Null when off or unavailable.")
     embedder_state = serializers.ChoiceField([state.value for state in State])
     embedder_detail = serializers.CharField()

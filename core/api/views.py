@@ -25,6 +25,7 @@ class Status(Endpoint):
         usable = state in {embedder.State.LOADING, embedder.State.READY}
         status = {
             "pending_jobs": jobs.pending_count(self.user),
+            "failed_jobs": jobs.failed_count(self.user),
             "embedder": settings.EMBEDDER if usable else None,
             "embedder_state": state,
             "embedder_detail": embedder.explain(state),

@@ -39,7 +39,10 @@ def for_a_while(items: Iterable[T]) -> Iterator[T]:
 
 @contextmanager
 def tried_again() -> Iterator[None]:
+    """Have the job wait while the model is away. Any other failure uses up one of its tries."""
     try:
         yield
     except ModelFailure as failure:
-        raise jobs.TryLater(at_most=None if failure.is_outage else TRIES) from None
+        if failure.is_outage:
+            raise jobs.TryLater from None
+        raise

@@ -48,7 +48,7 @@ def test_a_failure_leaves_the_estimate_and_is_tried_three_times(api, model):
     assert converse(api, model, signals=says("Hm."))["scored_by"] == "estimated"
     for hours in range(1, 5):
         later(2 * hours)
-    assert (len(model.asked), Job.objects.count()) == (4, 0)
+    assert (len(model.asked), Job.objects.get().state) == (4, "failed")
 
 
 def test_a_scoring_by_hand_outranks_an_answer_that_comes_later(api, model):

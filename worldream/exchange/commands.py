@@ -11,7 +11,7 @@ from uuid import UUID
 
 from django.utils.translation import gettext as _
 
-from core import accounts
+from core import accounts, outages
 from core.errors import Invalid, NotFound, Refusal
 from core.llm import background
 from core.llm.client import ModelFailure
@@ -40,6 +40,8 @@ def run(options: Namespace) -> str:
         command = {"import": _import, "unimport": _unimport, "export": _export}[options.command]
         return "\n".join(command(user, options))
     except OSError as error:
+        if outages.is_disk_full(error):
+            raise
         raise Invalid(f"{error.filename}: {error.strerror}") from error
 
 

@@ -13,7 +13,7 @@ from django.db import DatabaseError, connection
 from django.utils import timezone
 from kombu.exceptions import OperationalError as BrokerError
 
-from core import accounts, embedder
+from core import accounts, embedder, health
 from core.errors import Unavailable
 from core.llm import client
 from core.llm import connection as model_server
@@ -60,6 +60,9 @@ def _settings() -> Iterator[Finding]:
 
 def _disk() -> Iterator[Finding]:
     free = shutil.disk_usage(settings.DATA_DIR).free
+    if free < health.LEAST_FREE_BYTES:
+        yield Finding(Verdict.FAULT, f"The disk of {settings.DATA_DIR} is full.")
+        return
     verdict = Verdict.FINE if free >= LEAST_FREE_BYTES else Verdict.WARNING
     yield Finding(verdict, f"{settings.DATA_DIR} has {free / 2**30:.1f} GB free.")
 
@@ -111,15 +114,24 @@ def _administrator() -> Iterator[Finding]:
 
 def _jobs() -> Iterator[Finding]:
     long_ago = timezone.now() - timedelta(seconds=2 * settings.JOB_LEASE)
-    overdue = Job.objects.filter(reissue_at__lt=long_ago).count()
+    owed = Job.objects.exclude(state=Job.State.FAILED)
+    overdue = owed.filter(reissue_at__lt=long_ago).count()
     if overdue and settings.CELERY_BROKER_URL:
         yield Finding(Verdict.FAULT, f"Overdue jobs: {overdue}. Is `worldream beat` running?")
     elif overdue:
         yield Finding(Verdict.WARNING, f"Jobs that wait for `worldream serve`: {overdue}.")
-    failures = Job.objects.exclude(error="").order_by().values_list("task", "error").distinct()
-    for task, error in failures:
-        yield Finding(Verdict.WARNING, f"{task} has failed with {error}, and will be tried again.")
-    if not (overdue or failures):
+    failing = Job.objects.exclude(error="").order_by().values_list("task", "error", "state")
+    for task, error, state in failing.distinct():
+        if state == Job.State.FAILED:
+            advice = "It can be tried again under Jobs in the admin."
+            yield Finding(
+                Verdict.FAULT, f"{task} has failed with {error}, and was given up. {advice}"
+            )
+        else:
+            yield Finding(
+                Verdict.WARNING, f"{task} has failed with {error}, and will be tried again."
+            )
+    if not (overdue or failing.exists()):
         yield Finding(Verdict.FINE, "No job is overdue or failing.")
 
 
