@@ -117,9 +117,13 @@ def pages(owner):
 @pytest.fixture
 def real_embedder(settings):
     settings.EMBEDDER = next(iter(embedder.MODELS))
-    if not embedder.current().load(download=True):
-        pytest.skip("The embedder could not be downloaded.")
-    return embedder.current()
+    return loaded(embedder.current())
+
+
+def loaded(engine):
+    """Offline, a test of a local model is skipped. In CI it fails, as the model may be broken."""
+    needed(engine.load(download=True), f"{engine.name} could not be downloaded or loaded.")
+    return engine
 
 
 @pytest.fixture

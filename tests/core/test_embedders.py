@@ -7,6 +7,7 @@ import pytest
 from core import embedder, jobs
 from core.embedder import Embedder, Model
 from core.worker import LocalWorker
+from tests.conftest import loaded
 
 TOPICS = [("puppy", "dog"), ("barge", "boat")]
 
@@ -68,10 +69,16 @@ def test_when_the_server_fails_keywords_answer_and_the_work_is_retried(server, t
     assert tale.recall("mira", "boat") == ["A barge sank."]
 
 
+def test_in_ci_a_broken_embedder_fails_its_tests_instead_of_skipping_them(request, monkeypatch):
+    monkeypatch.setenv("CI", "true")
+    monkeypatch.setattr(Embedder, "load", lambda self, download: False)
+    with pytest.raises((pytest.fail.Exception, pytest.skip.Exception)) as outcome:
+        request.getfixturevalue("real_embedder")
+    assert outcome.type is pytest.fail.Exception
+
+
 def test_the_numpy_network_agrees_with_onnxruntime_on_the_same_model(real_embedder):
-    ours = Embedder(Model("sentence-transformers/all-MiniLM-L6-v2", "model.safetensors"))
-    if not ours.load(download=True):
-        pytest.skip("The model could not be downloaded.")
+    ours = loaded(Embedder(Model("sentence-transformers/all-MiniLM-L6-v2", "model.safetensors")))
     texts = ["The physician bandaged her leg.", "Soup."]
     cosines = ours.embed(texts) @ real_embedder.embed(texts).T
     assert (cosines.diagonal().min() > 0.98, cosines[0, 1] < 0.3) == (True, True)
