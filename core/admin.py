@@ -149,7 +149,8 @@ class ReceiptAdmin(RecordAdmin):
 
 @admin.register(Removal)
 class RemovalAdmin(RecordAdmin):
-    fields = list_display = ["kind", "created_at"]
+    fields = ["kind", "created_at"]
+    list_display = ["kind", "created_at"]
 
 
 @admin.register(Notification)

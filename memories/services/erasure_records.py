@@ -1,6 +1,5 @@
 """Records an erasure, so that it can be repeated on the rows of a restored backup."""
 
-from functools import partial
 
 from django.utils.crypto import salted_hmac
 
@@ -12,13 +11,14 @@ from memories.models import MemoryAtom
 
 def record_erasure(atom: MemoryAtom, **options: bool) -> None:
     """Record the memory in each of the ways in which a backup may hold it."""
-    record = partial(removals.record, owner=atom.simulation.world.owner, **options)
+    owner, alone = atom.simulation.world.owner, options | {"in_forks": False}
     # A fork that has been deleted since may have a copy with the same words.
-    record(Kind.MEMORY_TEXT, *{text_key(atom, text) for text in (atom.summary, atom.event.text)})
+    texts = {text_key(atom, text) for text in (atom.summary, atom.event.text)}
+    removals.record(Kind.MEMORY_TEXT, *texts, owner=owner, **options)
     # If the backup has it in other words, those words were not erased from any other fork.
-    record(Kind.MEMORY, atom.pk, in_forks=False)
+    removals.record(Kind.MEMORY, atom.pk, owner=owner, **alone)
     if atom.event.turn_id:
-        record(Kind.MEMORY_OF_ENTRY, atom.event.turn_id, in_forks=False)
+        removals.record(Kind.MEMORY_OF_ENTRY, atom.event.turn_id, owner=owner, **alone)
 
 
 def text_key(atom: MemoryAtom, text: str) -> str:

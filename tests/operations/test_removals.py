@@ -121,6 +121,7 @@ def test_erased_text_stays_erased(tale):
     assert tale.texts("mira") == fork.texts("mira") == ["It is a heron."]
 
 
+@pytest.mark.one_database
 def test_erasing_a_rewritten_entry_spares_the_fork_that_kept_the_old_words(tale):
     entry, fork = tale.write("It is a heron.", "mira"), tale.fork()
     file = back_up()
@@ -163,6 +164,7 @@ def test_deleted_private_records_stay_deleted(tale):
     assert list(tables_holding("heron")) == ["profiles_profile"]
 
 
+@pytest.mark.one_database
 def test_what_was_deleted_by_mistake_comes_back(tale, member):
     viewer, confined = member("viewer"), Api(tale.api.user, world_id=tale.world.pk)
     line = save_chat(tale, "I saw a heron.").turns.get()
@@ -177,6 +179,7 @@ def test_what_was_deleted_by_mistake_comes_back(tale, member):
     assert [api.get(f"/worlds/{tale.id}")["slug"] for api in (viewer, confined)] == ["vale"] * 2
 
 
+@pytest.mark.one_database
 def test_what_was_made_again_or_made_later_is_no_removal(tale, member):
     member("viewer")
     tale.api.put("/v1/memories/user", {"occupation": "Baker"})
@@ -195,6 +198,7 @@ def test_what_was_made_again_or_made_later_is_no_removal(tale, member):
     assert newcomer.get("/worlds")["results"] == []
 
 
+@pytest.mark.one_database
 def test_the_last_administrator_of_a_backup_stays_deleted(db):
     first = accounts.create_user(username="first", admin=True)
     file = back_up()
@@ -204,6 +208,7 @@ def test_the_last_administrator_of_a_backup_stays_deleted(db):
     assert usernames() == set()
 
 
+@pytest.mark.one_database
 def test_the_removals_of_another_installation_destroy_nothing(release):
     """This installation has the backup's names, account numbers and, from an archive, its ids."""
     api = Api(User.objects.create(pk=1, username="owner"))

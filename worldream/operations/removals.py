@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from typing import Any
+from uuid import UUID
 
 from django.apps import apps
 from django.db.models import Q, QuerySet
@@ -77,7 +78,7 @@ def _delete_account(owner: User, key: str = "") -> None:
 
 
 def _remove_membership(owner: User, world_id: str) -> None:
-    for membership in owner.memberships.filter(world=world_id):
+    for membership in owner.memberships.filter(world=UUID(world_id)):
         remove_member(membership=membership)
 
 
@@ -97,8 +98,8 @@ def _delete_relationship(owner: User, relationship_id: str) -> None:
 
 def _delete_conversation(owner: User, key: str) -> None:
     relationship_id, conversation_id = key.split(":")
-    theirs = Conversation.objects.filter(relationship__user=owner, relationship=relationship_id)
-    for conversation in theirs.filter(pk=conversation_id):
+    theirs = Conversation.objects.filter(relationship__user=owner)
+    for conversation in theirs.filter(relationship=UUID(relationship_id), pk=conversation_id):
         delete_conversation(conversation=conversation)
 
 
@@ -125,7 +126,7 @@ def _erase_memory_text(owner: User, key: str, **options: Any) -> None:
 
 
 def _erase_memory_of_entry(owner: User, entry_id: str, **options: Any) -> None:
-    for atom in _atoms_of(owner).filter(event__turn=entry_id):
+    for atom in _atoms_of(owner).filter(event__turn=UUID(entry_id)):
         _erase_memory(owner, str(atom.pk), **options)
     # An entry that nobody had witnessed yet has no memory in the backup.
     entry = Turn.objects.filter(simulation__world__owner=owner, pk=entry_id)

@@ -59,6 +59,12 @@ class Release:
         executor.migrate(None, plan=[(graph.nodes[key], False) for key in order])
         with snapshots.opened(self.database) as source, transaction.atomic():
             replace_rows(source=source, target=connection, registry=self.registry)
+            # A PostgreSQL that the release had used would remember the ids of deleted rows too.
+            with source.cursor() as counters, connection.cursor() as cursor:
+                counters.execute("SELECT name, seq FROM sqlite_sequence WHERE seq > 0")
+                cursor.executemany(
+                    "SELECT setval(pg_get_serial_sequence(%s, 'id'), %s)", counters.fetchall()
+                )
 
 
 @cache
