@@ -1,6 +1,8 @@
 """A refusal as an HTTP response: JSON under /api, OpenAI's under /v1, and elsewhere a page."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
@@ -33,6 +35,19 @@ def respond(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     for name, value in refusal.headers.items():
         response[name] = value
     return response
+
+
+@contextmanager
+def outages_as_refusals() -> Iterator[None]:
+    """Let a streamed response report an outage, which the handler of 500s is too late for."""
+    try:
+        yield
+    except Exception as error:
+        if (outage := outages.refusal_for(error)) is None:
+            raise
+        if isinstance(outage, DiskFull):
+            health.note_full_disk()
+        raise outage from error
 
 
 def _shown(request: HttpRequest, refusal: Refusal) -> HttpResponse:

@@ -1,6 +1,5 @@
 """Records an erasure, so that it can be repeated on the rows of a restored backup."""
 
-
 from django.utils.crypto import salted_hmac
 
 from core import removals

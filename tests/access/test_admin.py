@@ -20,7 +20,7 @@ WORD = "zorblax"
 OF_THE_INSTALLATION = {
     *("auth.group", "axes.accessattempt", "axes.accessfailurelog", "axes.accesslog"),
     *("core.user", "core.apitoken", "core.setupkey", "core.receipt", "core.job"),
-    *("core.modelserver", "core.modelcall"),
+    *("core.modelserver", "core.modelcall", "core.removal"),
 }
 GUARDED = {
     model: view

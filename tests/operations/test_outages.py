@@ -17,13 +17,18 @@ import psycopg
 import pytest
 import time_machine
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 from django.test import Client
 from django.utils import timezone
 from waitress import wasyncore
 
 from core import tokens
+from core.models import ModelCall
+from tests.model_server import streams
 from worldream import cli, server
+from worldream.play.chat import talking
+from worldream.play.chat.views import STREAM
+from worlds import access
 
 NO_SPACE = OSError(errno.ENOSPC, "No space left on device")
 
@@ -92,6 +97,29 @@ def test_an_upload_to_a_full_disk_says_so(api, pages):
             cli.main(["import", __file__, "--user", "owner"])
     assert (answer.status_code, answer.json()["code"]) == (507, "disk_full")
     assert (page.status_code, "disk is full" in page.text) == (507, True)
+
+
+def test_a_streamed_reply_that_cannot_be_stored_says_so(tale, pages, model):
+    chat = talking.say(
+        talking.Talk(access.visit(tale.api.user, tale.world), tale.node("mira")), "Hi."
+    )
+    model.script.append(streams("Hello."))
+    with mock.patch.object(ModelCall, "save", side_effect=NO_SPACE):
+        answer = pages.post(chat.url, {"reply": "again"}, headers={"Accept": STREAM})
+        assert b"disk is full" in answer.getvalue()
+
+
+def test_a_gateway_stream_whose_lines_cannot_be_stored_says_so(tale, model):
+    def fill_disk(execute, sql, *rest):
+        if sql.startswith('INSERT INTO "worlds_turn"'):
+            raise OperationalError("database or disk is full")
+        return execute(sql, *rest)
+
+    model.script.append(streams("Hello."))
+    chat = {"model": "vale/mira", "messages": [{"role": "user", "content": "Hi."}], "stream": True}
+    with connection.execute_wrapper(fill_disk):
+        answer = lenient(tale.api.client).post("/v1/chat/completions", chat, "application/json")
+        assert b'"code": "disk_full"' in answer.getvalue()
 
 
 def test_the_health_check_notices_a_full_disk_before_any_write_fails(db):

@@ -18,7 +18,7 @@ from core import limits
 from core.api.base import Endpoint, WhateverIsAccepted
 from core.errors import Invalid, NotFound, Refusal
 from core.llm import connection, relay
-from core.refusals import as_json, as_openai
+from core.refusals import as_json, as_openai, outages_as_refusals
 from core.storage import release_connection
 from core.text.messages import text_of
 from relations.models import ASSISTANT
@@ -162,10 +162,11 @@ class _Events:
     def __iter__(self) -> Iterator[str]:
         with closing(self):
             try:
-                for chunk in self.stream:
-                    yield _event(chunk)
-                    self.owed.close()
-                    release_connection()
+                with outages_as_refusals():
+                    for chunk in self.stream:
+                        yield _event(chunk)
+                        self.owed.close()
+                        release_connection()
             except Refusal as failure:
                 yield _event(as_openai(failure.status, as_json(failure)))
         yield "data: [DONE]\n\n"

@@ -17,6 +17,7 @@ from core.errors import Invalid, NotFound, Refusal
 from core.forms import TextField, refusals_shown_in
 from core.llm import connection
 from core.pages import posted, show, user_of
+from core.refusals import outages_as_refusals
 from worldream.play import entries
 from worldream.play.chat import commands, talking
 from worldream.play.chat.answering import Answer
@@ -130,7 +131,7 @@ def _answer(request: HttpRequest, answer: Answer) -> Any:
 def _events(answer: Answer) -> Iterator[dict[str, Any]]:
     yield {"url": answer.talk.url, "after": answer.after}
     try:
-        with closing(answer.pieces()) as pieces:
+        with outages_as_refusals(), closing(answer.pieces()) as pieces:
             yield from ({"text": piece} for piece in pieces)
     except Refusal as failure:
         yield {"error": failure.detail}
