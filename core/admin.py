@@ -7,13 +7,21 @@ from django.contrib.admin.models import ADDITION, CHANGE, DELETION, LogEntry
 from django.contrib.contenttypes.models import ContentType
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from core import jobs
+from core import jobs, tokens
 from core.errors import Conflict, Invalid
 from core.forms import refusals_shown_in
-from core.models import ApiToken, Job, ModelCall, ModelServer, Notification, Receipt, SetupKey
+from core.models import (
+    ApiToken,
+    Job,
+    ModelCall,
+    ModelServer,
+    Notification,
+    Receipt,
+    Removal,
+    SetupKey,
+)
 from core.pages import user_of
 from core.versions import EditMixin
 
@@ -123,6 +131,9 @@ class ApiTokenAdmin(RecordAdmin):
     list_select_related = ["user"]
     search_fields = ["name", "user__username"]
 
+    def delete_model(self, request: HttpRequest, obj: ApiToken) -> None:
+        tokens.revoke_token(user=obj.user, token_id=obj.pk)
+
 
 @admin.register(SetupKey)
 class SetupKeyAdmin(RecordAdmin):
@@ -133,6 +144,12 @@ class SetupKeyAdmin(RecordAdmin):
 @admin.register(Receipt)
 class ReceiptAdmin(RecordAdmin):
     fields = ["created_at", "status"]
+
+
+@admin.register(Removal)
+class RemovalAdmin(RecordAdmin):
+    fields = ["kind", "created_at"]
+    list_display = ["kind", "created_at"]
 
 
 @admin.register(Notification)
@@ -151,8 +168,7 @@ class JobAdmin(RecordAdmin):
 
     @admin.action(description=_("Try again now"), permissions=["retry"])
     def retry(self, request: HttpRequest, queryset: QuerySet[Job]) -> None:
-        queryset.filter(state=Job.State.WAITING).update(reissue_at=timezone.now())
-        jobs.sweep()
+        jobs.retry_now(queryset)
 
     def has_retry_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("core.change_job")

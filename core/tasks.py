@@ -17,4 +17,5 @@ def sweep_jobs() -> None:
 @shared_task
 def drop_old_records() -> None:
     receipts.drop_old_receipts()
+    jobs.drop_old_failures()
     call_command("clearsessions")

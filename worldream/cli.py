@@ -6,6 +6,7 @@ import io
 import os
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from worldream import __version__
@@ -23,7 +24,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options = parser().parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that knows only ASCII
-    options.run(options)
+    try:
+        options.run(options)
+    except Exception as error:
+        from core import outages
+
+        if outages.is_disk_full(error):
+            sys.exit(f"The disk is full. Make room, and try again. ({error})")
+        if outages.is_database_unavailable(error):
+            sys.exit(f"The database is busy or away. Try again soon. ({error})")
+        raise
 
 
 def parser() -> argparse.ArgumentParser:
@@ -89,7 +99,9 @@ def add_operating_commands(commands: Any) -> None:
     command = commands.add_parser("restore", help="put a backup in place of the database")
     command.add_argument("file", metavar="FILE")
     command.add_argument("--replace", action="store_true", help="even if it has accounts")
-    command.set_defaults(run=printed("worldream.operations.commands.restore"))
+    # The backup that it is given may be one that is due to expire.
+    keeping_backups = partial(prepare, expire_backups=False)
+    command.set_defaults(run=printed("worldream.operations.commands.restore", keeping_backups))
 
     command = commands.add_parser("doctor", help="check the settings, services and data")
     command.set_defaults(run=printed("worldream.operations.commands.doctor", load_django))
@@ -226,13 +238,14 @@ def load_django() -> None:
         sys.exit(str(error))
 
 
-def prepare(*, thorough: bool = False) -> None:
+def prepare(*, thorough: bool = False, expire_backups: bool = True) -> None:
     """Load Django and bring the database up to date."""
     load_django()
     from django.core.management import CommandError, call_command
     from django.db import DatabaseError
 
-    from worldream.operations import upgrades
+    from core import outages
+    from worldream.operations import expiry, upgrades
 
     try:
         call_command("check", tags=["worldream"], stdout=io.StringIO())
@@ -240,4 +253,8 @@ def prepare(*, thorough: bool = False) -> None:
     except CommandError as error:
         sys.exit(str(error))
     except DatabaseError as error:
+        if outages.is_disk_full(error):
+            raise
         sys.exit(f"Cannot open the database: {error}")
+    if expire_backups:
+        expiry.expire_backups()

@@ -1,4 +1,4 @@
-"""Keeps what the language model wrote, copies of chats and uploads in step with their sources."""
+"""Keeps the model's texts, copies of chats and uploads in step, and reports failed jobs."""
 
 from functools import partial
 from typing import Any
@@ -8,13 +8,16 @@ from django.db.models import Q
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
+from core import jobs
 from core.batches import in_batches
+from core.models import Job
 from memories import signals
 from memories.models import Remembrance
 from memories.signals import Cause, Loss
 from relations.models import Relationship
 from relations.signals import conversations_deleting
 from worldream.models import Import, Pitch
+from worldream.operations import failed_jobs
 from worldream.play.chat import sittings
 from worldream.play.reading.reader import owe_reading
 from worlds.directory import Directory
@@ -42,3 +45,10 @@ def delete_their_chats(relationship: Relationship, conversation: Any, **kwargs: 
 def delete_upload(instance: Import, **kwargs: Any) -> None:
     """However an import goes, such as with its user or its world, its file goes too."""
     transaction.on_commit(partial(instance.path.unlink, missing_ok=True))
+
+
+@receiver(jobs.job_failed)
+def report_failed_job(job: Job, is_repeat: bool, **kwargs: Any) -> None:
+    failed_jobs.end_import(job)
+    if not is_repeat:
+        failed_jobs.notify_owner(job)

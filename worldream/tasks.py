@@ -10,6 +10,7 @@ from memories.tasks import SIMULATIONS
 from worldream.exchange import imports, presence
 from worldream.exchange.manuscript import Format
 from worldream.models import Import
+from worldream.operations import expiry
 from worldream.play.chat import sittings
 from worldream.play.quests import pitching
 from worldream.play.reading import reader
@@ -47,6 +48,12 @@ def carry_on_import(import_id: str) -> None:
 
 
 @shared_task(base=SlowTask)
+def take_back_failed_import(import_id: str) -> None:
+    """This is a task of its own, so that its success does not count as the import's."""
+    carry_on_import(import_id)
+
+
+@shared_task(base=SlowTask)
 def propose_presence(import_id: str) -> None:
     source = Import.objects.filter(
         pk=import_id, state=Import.State.PREVIEW, format=Format.PROSE
@@ -60,3 +67,8 @@ def propose_presence(import_id: str) -> None:
 @shared_task
 def drop_old_uploads() -> None:
     imports.drop_old_uploads()
+
+
+@shared_task
+def expire_backups() -> None:
+    expiry.expire_backups()

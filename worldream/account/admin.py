@@ -28,6 +28,7 @@ class AccountChangeForm(UserChangeForm):
 @admin.register(User)
 class AccountAdmin(UserAdmin):
     form = AccountChangeForm
+    readonly_fields = ["date_joined"]  # A restore recognises an account by it.
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> tuple[Any, Any, Any, Any]:
         """An owner of worlds is still protected. What is private to the account is not listed."""

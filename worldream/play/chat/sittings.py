@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
-from core import jobs, limits
+from core import jobs, limits, removals
 from core.errors import NotFound
 from core.models import User
 from memories.models import Remembrance
@@ -107,7 +107,7 @@ def copy_again(sitting_id: int) -> None:
             relationship=relationship, session_id=conversation.session_id, messages=messages
         )
     else:
-        conversations.delete_conversation(conversation=conversation)
+        conversations.delete_conversation(conversation=conversation, for_good=False)
 
 
 def messages_in(turns: QuerySet[Turn], user: User) -> list[dict[str, str]]:
@@ -142,6 +142,8 @@ def delete_chats(relationship: Relationship, conversation: Conversation | None) 
         doomed = sitting.turns
     else:
         return
+    ids, for_good = doomed.values_list("pk", flat=True), {"with_entry": True, "in_forks": False}
+    removals.record(removals.Kind.MEMORY_OF_ENTRY, *ids, owner=world.owner, **for_good)
     for each in simulations:
         delete_entries(simulation=each, entries=doomed, author=user)
 

@@ -18,6 +18,7 @@ from core.errors import Invalid, NotFound, Refusal
 from core.forms import TextField, refusals_shown_in
 from core.llm import connection
 from core.pages import errors_as_messages, posted, show, user_of
+from core.refusals import outages_as_refusals
 from core.versions import Confirmation
 from worldream.play import entries
 from worldream.play.chat import commands, reply_versions, talking
@@ -170,7 +171,7 @@ def _events(request: HttpRequest, answer: Answer) -> Iterator[dict[str, Any]]:
     has_hung_up = request.META.get("waitress.client_disconnected", lambda: False)
     yield {"url": answer.talk.url, "attempt": asdict(answer.attempt)}
     try:
-        with closing(answer.pieces(has_hung_up)) as pieces:
+        with outages_as_refusals(), closing(answer.pieces(has_hung_up)) as pieces:
             yield from ({"text": piece} for piece in pieces)
     except Refusal as failure:
         yield {"error": failure.detail}
