@@ -45,6 +45,7 @@ def create(host: str, port: int) -> Any:
         _dispatcher=Dispatcher(THREADS),
         host=host,
         port=port,
+        channel_request_lookahead=1,  # so that it notices when a client hangs up
         # Above the application's limit, which answers with a readable error.
         max_request_body_size=limits.UPLOAD_BYTES + 8 * limits.REQUEST_BYTES,
         **_proxy_options(),

@@ -17,6 +17,7 @@ from core.llm import connection as model_server
 from core.models import Job
 from tests.api import Api
 from tests.exchange.conftest import bring, download, tale_of
+from tests.gateway.conftest import Chatting, official_client
 from worldream.operations import invariants, restoring, snapshots, upgrades
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -93,10 +94,19 @@ def test_the_data_folder_is_upgraded_whole(released_installation, settings):
     assert list(Job.objects.exclude(error="")) == []
 
 
-def test_the_backup_is_restored_whole(release):
+def assert_the_chat_goes_on(tale, model):
+    """Its stored lines are recognised, and one that is deleted now does not come back."""
+    chat, lines = Chatting(tale, model), [">My sister keeps bees.", "How many hives?", ">Seven."]
+    chat.client = official_client(Api(tale.api.user))
+    tale.api.delete(f"/entries/{chat.turns.get(body='Seven.').pk}")
+    assert "Seven" not in chat.send(*lines, "That is a lot.", ">It is.")
+    assert chat.kept[1:] == ["My sister keeps bees.", "How many hives?", "That is a lot.", "It is."]
+
+
+def test_the_backup_is_restored_whole(release, request):
     restoring.restore(release.backup, replace=False)
     assert_nothing_is_lost(release, release.backup, CHANGED_BY_RESTORE)
-    assert_it_works(release)
+    assert_the_chat_goes_on(assert_it_works(release), request.getfixturevalue("model"))
 
 
 def tables_in(archive):
@@ -110,7 +120,7 @@ def tables_in(archive):
         }
 
 
-def test_the_archive_is_imported_whole(release, api):
+def test_the_archive_is_imported_whole(release, api, request):
     assert bring(api, release.archive.read_bytes())["state"] == "done"
     tale = tale_of(api, "vale")
     current = tables_in(BytesIO(download(api, f"/worlds/{tale.id}/archive")))
@@ -126,6 +136,7 @@ def test_the_archive_is_imported_whole(release, api):
         assert not counted(rows, columns) - counted(current[label], columns), label
     assert list(invariants.breaches()) == []
     assert SECRET in tale.recall("erik", "silver key")
+    assert_the_chat_goes_on(tale, request.getfixturevalue("model"))
 
 
 def is_renumbered(field):

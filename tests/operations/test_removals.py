@@ -20,6 +20,7 @@ from tests.memories.test_curation import tables_holding
 from worldream.account.closing import delete_account
 from worldream.operations import invariants, restoring, snapshots, upgrades
 from worldream.play.chat import sittings, talking
+from worldream.play.chat.personas import assistant_of
 from worlds import access
 from worlds.services import members
 
@@ -246,3 +247,13 @@ def test_an_account_that_a_restore_by_the_release_displaced_is_not_deleted(relea
     upgrades.migrate()
     restore(displaced)
     assert "leaver" in usernames()
+
+
+@pytest.mark.one_database
+def test_the_chats_that_starting_afresh_deleted_stay_deleted(api):
+    visit, assistant = assistant_of(api.user)
+    talking.say(talking.Talk(visit, assistant), "I own a dingo.")
+    file = back_up()
+    api.delete("/relations/assistant")
+    restore(file)
+    assert list(tables_holding("dingo")) == []
