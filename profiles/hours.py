@@ -10,6 +10,7 @@ OFF = "off"
 WHOLE_DAY = 24 * 60
 NOON = 12 * 60
 DAWN = 5 * 60  # a plain hour before it is in the afternoon
+LATE_EVENING = 21 * 60  # a plain hour is read as later only if its morning is taken
 
 _GERMAN_DAYS = ("montag", "dienstag", "mittwoch", "donnerstag", "freitag", "samstag", "sonntag")
 _DAY_GROUPS = {
@@ -54,13 +55,14 @@ def read_hours(text: str) -> str | None:
         return OFF
     if wording in _ALL_DAY:
         return "00:00-24:00"
-    stretches, since = [], 0
+    has_24_hours = any(int(found["hour"]) > 12 for found in _TIME.finditer(wording))
+    stretches: list[tuple[int, int]] = []
     for part in _AND.split(wording):
-        if (stretch := _stretch(part, since)) is None:
+        # Whoever writes 14 or 18 means the morning by 10, wherever in the list it stands.
+        if (stretch := _stretch(part, [] if has_24_hours else stretches)) is None:
             return None
-        stretches.append("-".join(f"{time // 60:02}:{time % 60:02}" for time in stretch))
-        since = stretch[1]
-    return ",".join(stretches)
+        stretches.append(stretch)
+    return ",".join("-".join(f"{t // 60:02}:{t % 60:02}" for t in each) for each in stretches)
 
 
 def spans(hours: str) -> list[tuple[int, int]]:
@@ -83,13 +85,13 @@ def _day_number(word: str) -> int | None:
     return None
 
 
-def _stretch(text: str, since: int) -> tuple[int, int] | None:
+def _stretch(text: str, earlier: list[tuple[int, int]]) -> tuple[int, int] | None:
     ends = _TO.split(text)
     if len(ends) != 2 or not (first := _time(ends[0])) or not (last := _time(ends[1])):
         return None
     start, end = first.minutes, last.minutes
-    if first.is_plain and last.is_plain and (start < since or start < min(end, DAWN)):
-        start = start % NOON + NOON  # 1-5
+    if first.is_plain and last.is_plain and _is_after_noon(start, end, earlier):
+        start = start % NOON + NOON
     if first.is_plain and not last.is_plain and _has_meridiem(ends[1]):
         # It takes whichever half of the day makes the shorter stretch: 1-5pm, 9-6pm, 10-2am.
         start = min((start % NOON, start % NOON + NOON), key=lambda s: (end - s - 1) % WHOLE_DAY)
@@ -97,6 +99,18 @@ def _stretch(text: str, since: int) -> tuple[int, int] | None:
         end = min((end % NOON, end % NOON + NOON), key=lambda e: (e - start - 1) % WHOLE_DAY)
     start, end = start % WHOLE_DAY, end or WHOLE_DAY
     return None if start == end else (start, end)
+
+
+def _is_after_noon(start: int, end: int, earlier: list[tuple[int, int]]) -> bool:
+    """Tell whether plain hours such as 1-5 or 6-8 mean the second half of the day."""
+    if start < min(end, DAWN):
+        return True
+    if not earlier or not start < earlier[-1][1] <= start + NOON:
+        return False
+    # It follows a later stretch. Either it goes on from there, or the list is out of order.
+    morning_end = end if end > start else end + NOON
+    is_morning_taken = any(begins < morning_end and start < ends for begins, ends in earlier)
+    return is_morning_taken or (start < LATE_EVENING - NOON and morning_end < NOON)
 
 
 def _has_meridiem(text: str) -> bool:
