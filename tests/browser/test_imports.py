@@ -1,8 +1,11 @@
+from collections import Counter
+
 from playwright.sync_api import expect
 
 from core import jobs
 from tests.browser.conftest import press
 from tests.exchange import files
+from tests.exchange.conftest import download
 
 
 def drop(page, name, data):
@@ -34,3 +37,41 @@ def test_a_story_is_dropped_corrected_imported_and_undone(either_page, owner):
     press(page, "Undo")
     jobs.run_queued()
     assert not owner.worlds.exists()
+
+
+def test_the_narrator_and_the_ticks_follow_two_renames(open_page, owner):
+    page = open_page("/imports/")
+    drop(page, "lodger.md", files.MEMOIR)
+    narrator, first_scene = page.get_by_label("Who is “I”?"), page.locator("#scene-1")
+
+    def update(**names):
+        for old, new in names.items():
+            page.get_by_role("combobox", name=old, exact=True).fill(new)
+        press(page, "Update the preview")
+
+    page.get_by_label("Further characters").fill("Oda")
+    update(Pell="Tom Pell")
+    expect(narrator).to_have_value("Tom Pell")
+    first_scene.get_by_label("Oda", exact=True).check()
+    update(Oda="Oda Voss")
+    update(Pell="Doctor Pell", Oda="Mrs Voss")
+    expect(narrator).to_have_value("Doctor Pell")
+    ticked = [box.input_value() for box in first_scene.locator("input:checked").all()]
+    assert sorted(ticked) == ["Crane", "Doctor Pell", "Mrs Voss"]
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.locator("progress")).to_be_visible()
+    jobs.run_queued()
+    holders = owner.worlds.get().main.remembrances.values_list("character__title", flat=True)
+    assert Counter(holders) == {"Doctor Pell": 4, "Crane": 3, "Mrs Voss": 3}
+
+
+def test_an_archive_is_given_a_name(open_page, tale, owner):
+    page = open_page("/imports/")
+    drop(page, "vale.zip", download(tale.api, "/worlds/vale/archive"))
+    expect(page.get_by_label("Name of the new world")).to_have_value("Vale")
+    page.get_by_label("Name of the new world").fill("Vale, second draft")
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.locator("progress")).to_be_visible()
+    jobs.run_queued()
+    worlds = dict(owner.worlds.values_list("slug", "title"))
+    assert worlds == {"vale": "Vale", "vale-second-draft": "Vale, second draft"}

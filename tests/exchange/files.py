@@ -116,6 +116,18 @@ PROSE = """# The Mill
 
 Ash walked home by the river. "What a day," said Ash.
 """
+MEMOIR = """# The Lodger
+
+I found Crane at the window. "You are late, Pell," said Crane.
+
+"Sit down, Pell, and listen. Fetch the lamp, Hobb."
+
+"Be quick, Hobb. And you, Pell, keep still," said Crane, and I obeyed.
+
+* * *
+
+I walked home alone, past the inn they call Old Tom, and I slept badly.
+"""
 SHEET = (
     "character,memory,importance,date\n"
     'Mira,"Jörn paid, at last.",8,2024-03-05\nErik,The ship sank.,,2024-03-25\n'

@@ -30,6 +30,7 @@ class ChoicesSerializer(Input):
     world = _name(
         required=False, allow_blank=True, help_text="Its slug. It is made if there is none."
     )
+    title = _name(required=False, allow_blank=True, help_text="The name of a world that is made.")
     simulation = serializers.CharField(max_length=limits.SLUG, required=False)
     format = Choice(
         [Format.PROSE.value, Format.PLAY.value, Format.CSV.value], required=False, allow_blank=True
@@ -39,7 +40,7 @@ class ChoicesSerializer(Input):
     names = serializers.DictField(
         child=_name(allow_blank=True),
         required=False,
-        help_text="For a name of the file, the one that it stands for. Empty leaves it out.",
+        help_text="For a name of the file or of a rename, the new one. Empty leaves it out.",
     )
     add = _names(required=False, help_text="Characters that were not suggested.")
     narrator = _name(required=False, allow_blank=True, help_text="Who “I” is.")

@@ -8,7 +8,8 @@ from core import limits
 from core.forms import WordsField
 from core.models import User
 from worldream.exchange.manuscript import Format
-from worldream.exchange.plan import BY_USER, Plan, Stretch
+from worldream.exchange.plan import Plan, Stretch
+from worldream.exchange.renames import final_name, original_names
 from worldream.models import Import
 from worlds import access
 from worlds.models import Role
@@ -24,6 +25,9 @@ class PreviewForm(forms.Form):
     """It has the fields that fit the file, one for each name and two for each scene shown."""
 
     world = forms.ChoiceField(label=_("Into"), required=False)
+    title = forms.CharField(
+        label=_("Name of the new world"), required=False, max_length=limits.NAME
+    )
     format = forms.ChoiceField(label=_("Read it as"), choices=[(f.value, f.label) for f in TEXTS])
     hidden = forms.BooleanField(label=_("Hidden messages are part of the story"), required=False)
     dates = forms.BooleanField(
@@ -37,14 +41,21 @@ class PreviewForm(forms.Form):
     ) -> None:
         usual = {
             "world": source.world,
-            "format": source.format,
+            "title": source.preview["title"],
             "hidden": True,
             "dates": source.preview["takes_dates"],
         }
-        super().__init__(data, initial=usual | source.choices | {"format": source.format})
+        # A name that was added has a row in the cast, so the field for more is always empty.
+        super().__init__(
+            data, initial=usual | source.choices | {"format": source.format, "add": []}
+        )
         self.source, self.shown = source, shown
+        suggested = {figure["name"]: figure for figure in source.preview["cast"]}
+        originals = original_names(source.preview, source.choices)
+        self.figures = [suggested.get(name, {"name": name}) for name in originals]
         fits = {
             "world": source.format not in (Format.CHATGPT, Format.CLAUDE, Format.ARCHIVE),
+            "title": source.format == Format.ARCHIVE,
             "format": source.format in TEXTS,
             "hidden": source.format == Format.CHAT,
             "dates": source.format == Format.CHAT and source.preview["is_dated"],
@@ -54,8 +65,8 @@ class PreviewForm(forms.Form):
         self.fields = {name: field for name, field in self.fields.items() if fits[name]}
         if "world" in self.fields:
             self.fields["world"].choices = [("", _("A new world")), *_worlds(source.user)]  # type: ignore[attr-defined]
-        for number, figure in enumerate(source.preview["cast"]):
-            name = source.choices.get("names", {}).get(figure["name"], figure["name"])
+        for number, figure in enumerate(self.figures):
+            name = final_name(source.choices.get("names", {}), figure["name"])
             attrs = {"list": "names", "aria-label": figure["name"], "placeholder": _("Left out")}
             self.fields[f"name-{number}"] = forms.CharField(
                 initial=name, required=False, max_length=limits.NAME, widget=forms.TextInput(attrs)
@@ -83,10 +94,11 @@ class PreviewForm(forms.Form):
             )
 
     def settings(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name in ("world", "format", "hidden", "dates")]
+        names = ("world", "title", "format", "hidden", "dates")
+        return [field for field in self if field.name in names]
 
     def cast(self) -> list[tuple[dict[str, Any], forms.BoundField]]:
-        return [(figure, self[f"name-{n}"]) for n, figure in enumerate(self.source.preview["cast"])]
+        return [(figure, self[f"name-{n}"]) for n, figure in enumerate(self.figures)]
 
     def scenes(self) -> list[tuple[Stretch, forms.BoundField, forms.BoundField]]:
         return [(s, self[f"present-{s.start}"], self[f"told-{s.start}"]) for s in self.shown]
@@ -96,13 +108,17 @@ class PreviewForm(forms.Form):
         """A scene that was left as it was stays a guess, unless it was confirmed or cut."""
         given, changed = self.cleaned_data, set(self.changed_data)
         chosen = {name: given[name] for name in changed & self.base_fields.keys()}
+        if "add" in chosen:
+            chosen["add"] = [*self.source.choices.get("add", ()), *chosen["add"]]
+        if "title" in chosen:  # The new world's slug follows from its name.
+            chosen["world"] = ""
         names = {f["name"]: given[field.name] for f, field in self.cast() if field.name in changed}
         scenes, cut = {}, self.data.get("cut", "")
         for stretch, present, told in self.scenes():
             own = {"present": given[present.name], "told_by": given[told.name]}
             numbers = map(str, range(stretch.start + 1, stretch.start + len(stretch.entries)))
-            is_settled = stretch.by == BY_USER or self.data.get("confirm") == str(stretch.start)
-            if is_settled or changed & {present.name, told.name}:
+            is_confirmed = self.data.get("confirm") == str(stretch.start)
+            if is_confirmed or changed & {present.name, told.name}:
                 scenes[str(stretch.start)] = own
             if cut in numbers:
                 scenes[cut] = own

@@ -22,10 +22,10 @@ from core.models import User
 from core.storage import roomy_cache
 from core.text.sentences import one_line
 from worldream.exchange import choices as choosing
-from worldream.exchange import reading, running, targets
+from worldream.exchange import reading, renames, running, targets
 from worldream.exchange.manuscript import Format, Manuscript
 from worldream.exchange.plan import Plan
-from worldream.exchange.previews import preview_of
+from worldream.exchange.previews import mark_existing, preview_of
 from worldream.exchange.readers.files import string
 from worldream.exchange.running import Report
 from worldream.models import Import
@@ -173,18 +173,48 @@ class Importing:
 
     def _apply(self, given: dict[str, Any], *, is_new: bool = False) -> None:
         source, basis = self.source, self._basis
+        casting = {key: given.pop(key) for key in given.keys() & {"scenes", "narrator"}}
+        before = self.plan if any(casting.values()) and not is_new else None
         source.run = given.pop("simulation", Simulation.MAIN if "world" in given else source.run)
         source.world = given.pop("world", source.world)
-        growing = given.keys() & {"names", "scenes"}
-        grown = {name: source.choices.get(name, {}) | given[name] for name in growing}
-        source.choices = source.choices | given | grown
+        if "names" in given:
+            originals = renames.original_names(source.preview, source.choices)
+            earlier = source.choices.get("names", {})
+            given["names"] = renames.with_renames(earlier, given["names"], originals)
+        source.choices = source.choices | given
         renames_readers = source.format == Format.LOREBOOK and "names" in given
         if is_new or renames_readers or self._basis != basis:
             self._preview_anew()
-        if given.get("scenes") or given.get("narrator"):
-            if source.format != Format.PROSE:
-                raise Invalid(_("Only prose has scenes and a narrator to choose."), field="scenes")
-            self.plan.require_known(given)
+        visit, renamed = targets.target_of(source), source.choices.get("names", {})
+        mark_existing(source.preview, renamed, visit.simulation if visit else None)
+        if any(casting.values()):
+            self._choose_casting(casting, before or self.plan)
+        elif "narrator" in casting:
+            source.choices["narrator"] = ""
+
+    def _choose_casting(self, given: dict[str, Any], before: Plan) -> None:
+        """Store the narrator and the scenes by original names, which later renames leave alone.
+
+        They may name people as the preview showed them `before` this change, or as it does after.
+        """
+        source, after = self.source, self.plan
+        if source.format != Format.PROSE:
+            raise Invalid(_("Only prose has scenes and a narrator to choose."), field="scenes")
+
+        def original(name: str) -> str:
+            return (before if name in before.figures else after).original(name)
+
+        scenes = {
+            start: {
+                "present": list(map(original, scene["present"])),
+                "told_by": original(scene.get("told_by", "")),
+            }
+            for start, scene in given.get("scenes", {}).items()
+        }
+        narrator = {"narrator": original(given["narrator"])} if "narrator" in given else {}
+        after.require_known({"scenes": scenes, **narrator})
+        earlier = source.choices.get("scenes", {})
+        source.choices = source.choices | narrator | {"scenes": earlier | scenes}
 
     @property
     def _basis(self) -> tuple[object, ...]:

@@ -97,6 +97,7 @@ class Manuscript:
     offers: list[Offer] = field(default_factory=list)
     sessions: dict[str, str] = field(default_factory=dict)  # the id of each scene's conversation
     rows: dict[str, int] = field(default_factory=dict)  # of each table of an archive
+    known_as: dict[str, str] = field(default_factory=dict)  # the world's title for a name
     likely_same: dict[str, str] = field(default_factory=dict)
     skipped: Counter[str] = field(default_factory=Counter)  # by reason
     notes: list[str] = field(default_factory=list)

@@ -1,6 +1,7 @@
 """A manuscript with the user's choices applied: who is who, and who is present where."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ from core.text.names import NameBook, Named
 from core.text.sentences import one_line, open_quote
 from core.text.words import digest
 from worldream.exchange.manuscript import Entry, Figure, Format, Manuscript
+from worldream.exchange.renames import added_names, final_name
 
 BY_USER, BY_MODEL, BY_RULES = "you", "model", "rules"
 _SPOKEN = re.compile(r'[“„"「«»][^”“"」«»]*(?:[”“"」«»]|$)')
@@ -53,6 +55,26 @@ def _narration(texts: Iterable[str]) -> Iterator[str]:
         yield _SPOKEN.sub(" ", whole)
 
 
+def _named(figure: Figure, stands_for: str) -> Named[str]:
+    return Named(stands_for, "", figure.name, tuple(figure.aliases), is_person=True)
+
+
+def _guess_narrator(entries: list[Entry], people: Iterable[Figure]) -> str:
+    """Guess who "I" is: the person whom others address most, and the narration never names."""
+    sample = [unicodedata.normalize("NFC", entry.body) for entry in entries[:300]]
+    told = list(_narration(sample))
+    spoken = detect(" ".join(told), "en")
+    if 5 * sum(spoken.first_person.occurs_in(plain(text)) for text in told) < len(told):
+        return ""
+    names = NameBook(_named(figure, figure.name) for figure in people)
+    narrated = {name for text in told for name in names.things_in(text)}
+    addressed = Counter[str]()
+    for text in sample:
+        called = (m.thing for m in names.mentions(text) if text.endswith(", ", 0, m.start))
+        addressed.update(name for name in dict.fromkeys(called) if name not in narrated)
+    return max(addressed, key=addressed.__getitem__, default="")
+
+
 class Plan:
     def __init__(
         self, manuscript: Manuscript, choices: Mapping[str, Any], proposed: Mapping[str, list[str]]
@@ -61,12 +83,28 @@ class Plan:
         self.renamed: Mapping[str, str] = choices.get("names", {})
 
     def target(self, name: str | None) -> str:
-        """Whom a name of the file stands for. Nobody, if it is left out."""
-        now, seen = name or "", set[str]()
-        while self.renamed.get(now, now) != now and now not in seen:
-            seen.add(now)
-            now = one_line(self.renamed[now])
-        return min(seen) if now in seen else now  # two that are merged into each other are one
+        """Return the final name for a name of the file. It is empty for someone left out."""
+        name = name or ""
+        if name not in self.renamed:
+            name = self.manuscript.known_as.get(name, name)
+        return final_name(self.renamed, name)
+
+    def original(self, name: str) -> str:
+        """Return the name by which to store a choice, so that it follows later renames."""
+        is_original = name in self._originals and name not in self.manuscript.known_as.values()
+        return name if is_original else self._first_bearers.get(name, name)
+
+    @cached_property
+    def _first_bearers(self) -> dict[str, str]:
+        """For each final name, the first original name that leads to it."""
+        names = reversed([*self.manuscript.known_as, *self._originals])
+        return {final: name for name in names if (final := self.target(name))}
+
+    @cached_property
+    def _originals(self) -> dict[str, Figure]:
+        """Everyone under their original name, which is the one that the text uses."""
+        own = self.manuscript.figures
+        return own | {name: Figure(name) for name in added_names(self.choices) if name not in own}
 
     def targets(self, names: Iterable[str]) -> list[str]:
         return list(dict.fromkeys(filter(None, map(self.target, names))))
@@ -75,8 +113,7 @@ class Plan:
     def figures(self) -> dict[str, Figure]:
         """A name that is merged into another becomes its alias."""
         merged: dict[str, Figure] = {}
-        added = (Figure(one_line(name)) for name in [*self.choices.get("add", ()), *self.renamed])
-        for figure in [*self.manuscript.figures.values(), *added]:
+        for figure in self._originals.values():
             if name := self.target(figure.name):
                 own = merged.setdefault(name, replace(figure, name=name, aliases=[]))
                 aliases = dict.fromkeys([*own.aliases, figure.name, *figure.aliases])
@@ -96,19 +133,11 @@ class Plan:
 
     @cached_property
     def narrator(self) -> str:
-        """Of a text in the first person. Unasked, it is whom the others name and it never does."""
-        if "narrator" in self.choices or self.manuscript.format != Format.PROSE:
-            return (
-                name if (name := self.target(self.choices.get("narrator"))) in self.figures else ""
-            )
-        sample = [entry.body for entry in self.manuscript.entries[:300]]
-        told = list(_narration(sample))
-        spoken = detect(" ".join(told), "en")
-        if 5 * sum(spoken.first_person.occurs_in(plain(text)) for text in told) < len(told):
-            return ""
-        named, shown = Counter(self._named_in(sample)), set(self._named_in(told))
-        vocatives = {n: sum(f", {n}" in body for body in sample) for n in named if n not in shown}
-        return max((n for n in vocatives if vocatives[n]), key=vocatives.__getitem__, default="")
+        """The final name of whoever says "I" in a prose text, as chosen or else as guessed."""
+        name = self.choices.get("narrator")
+        if name is None and self.manuscript.format == Format.PROSE:
+            name = _guess_narrator(self.manuscript.entries, self._originals.values())
+        return final if (final := self.target(name)) in self.figures else ""
 
     @cached_property
     def stretches(self) -> list[Stretch]:
@@ -179,5 +208,6 @@ class Plan:
 
     @cached_property
     def _names(self) -> NameBook[str]:
-        people = self.figures.values()
-        return NameBook(Named(f.name, "", f.name, tuple(f.aliases), is_person=True) for f in people)
+        """Finds people by their original names, and gives their final ones."""
+        people = ((figure, self.target(name)) for name, figure in self._originals.items())
+        return NameBook(_named(figure, final) for figure, final in people if final)

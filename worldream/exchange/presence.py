@@ -40,7 +40,8 @@ def propose(
     rows = Import.objects.filter(pk=source.pk, state=Import.State.PREVIEW)
     for done, stretch in enumerate(waiting[:most] if cast else (), start=1):
         try:
-            scenes[str(stretch.start)] = _present_in(stretch, cast, importing, server)
+            present = _present_in(stretch, cast, importing, server)
+            scenes[str(stretch.start)] = list(map(plan.original, present))
         except ModelFailure as failure:
             if failure.is_outage:
                 raise

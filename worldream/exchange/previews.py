@@ -1,7 +1,7 @@
 """What an import would bring, in figures and names. It holds none of the file's text."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Any
 
@@ -12,6 +12,7 @@ from core.text.words import normal_form
 from worldream.exchange import versions
 from worldream.exchange.manuscript import Format, Manuscript
 from worldream.exchange.plan import Plan
+from worldream.exchange.renames import final_name
 from worlds.calendar import GREGORIAN
 from worlds.directory import Directory
 from worlds.models import Node, Simulation
@@ -56,9 +57,17 @@ def _skipped(manuscript: Manuscript, simulation: Simulation | None) -> Counter[s
     return manuscript.skipped + Counter({reason: len(edited)})
 
 
+def mark_existing(
+    preview: dict[str, Any], renames: Mapping[str, str], simulation: Simulation | None
+) -> None:
+    """Note for each member of the cast whether the world has someone of their final name."""
+    known = by_name(Directory(simulation).nodes.values()) if simulation else {}
+    for figure in preview["cast"]:
+        figure["exists"] = (figure["kind"], name_key(final_name(renames, figure["name"]))) in known
+
+
 def preview_of(manuscript: Manuscript, simulation: Simulation | None) -> dict[str, Any]:
     entries = manuscript.entries
-    known = by_name(Directory(simulation).nodes.values()) if simulation else {}
     lines = Counter(entry.speaker for entry in entries)
     counts = {
         "entries": len(entries),
@@ -85,7 +94,6 @@ def preview_of(manuscript: Manuscript, simulation: Simulation | None) -> dict[st
                 "kind": figure.kind,
                 "aliases": figure.aliases,
                 "lines": lines[figure.name],
-                "exists": (figure.kind, name_key(figure.name)) in known,
                 "may_be": manuscript.likely_same.get(figure.name),
             }
             for figure in manuscript.figures.values()

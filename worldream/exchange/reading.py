@@ -53,4 +53,5 @@ def _meet_the_known(manuscript: Manuscript, directory: Directory) -> None:
     for node in dict.fromkeys(node for node in found if node.is_character):
         for name in [name for name in manuscript.figures if directory.names.lookup(name) == node]:
             del manuscript.figures[name]
+            manuscript.known_as[name] = node.title
         manuscript.figure(node.title).aliases = list(node.aliases)

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from core.text.sentences import one_line
 from worldream.exchange import targets, undoing
 from worldream.exchange.archive import unpacking
 from worldream.exchange.plan import Plan
@@ -15,6 +16,7 @@ from worldream.exchange.writing import Writer
 from worldream.models import Import, ImportStep
 from worlds.access import Visit
 from worlds.models import World
+from worlds.services.worlds import update_world
 
 State = Import.State
 BREATH = 0.06  # seconds between two transactions, in which other writers get their turn
@@ -61,6 +63,8 @@ def unpack(source: Import, total: int, report: Report | None) -> bool:
             slug = targets.make_room(source, existing)
             step = (lambda done: report(done, total)) if report else (lambda done: None)
             world = unpacking.unpack(packed=packed, user=source.user, slug=slug, report=step)
+            if title := one_line(source.choices.get("title", "")):
+                update_world(world=world, title=title)
             source.steps.create(kind="archive", ids=[str(unpacking.world_id_in(packed))])
             source.added = source.preview["counts"]
         source.simulation, source.done, source.total = world.main, total, total

@@ -42,7 +42,7 @@ def settle(source: Import) -> Visit:
     world = create_world(
         owner=source.user,
         slug=slug,
-        title=one_line(source.preview["title"]) or slug,
+        title=_new_title(source) or slug,
         language=source.preview["language"],
         forgetting=False,
     )
@@ -62,10 +62,14 @@ def make_room(source: Import, existing: Visit | None) -> str:
     return world.slug
 
 
+def _new_title(source: Import) -> str:
+    return one_line(source.choices.get("title") or source.preview.get("title", ""))
+
+
 def _new_slug(source: Import) -> str:
     if slug := normal_slug(source.world):
         if not (re.fullmatch(PATTERN, slug) and len(slug) <= limits.SLUG):
             raise Invalid(validate_slug.message, field="world")
         return slug
     taken = set(source.user.worlds.values_list("slug", flat=True))
-    return free_slug(source.preview.get("title", ""), taken, fallback="world")
+    return free_slug(_new_title(source), taken, fallback="world")
