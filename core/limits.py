@@ -1,6 +1,8 @@
 """The most that one request may carry. docs/api.md lists these for users."""
 
 REQUEST_BYTES = 32 * 1024 * 1024
+REQUEST_ITEMS = 2_000_000  # keys and values of its JSON
+JSON_DEPTH = 200
 
 # Lengths, in characters
 NAME = 200
@@ -32,6 +34,14 @@ UPLOAD_BYTES = 2 * 2**30
 CHAT_BYTES = 512 * 2**20  # a chat log, which is read whole
 DOCUMENT_BYTES = 64 * 2**20  # any other file that is, unpacked
 ARCHIVE_BYTES = 8 * 2**30  # all that is read of a ZIP piece by piece, unpacked
+ZIP_DIRECTORY_BYTES = 64 * 2**20
 ZIP_MEMBERS = 200_000
-NESTING = 64
+DOCUMENT_ITEMS = 4_000_000  # JSON keys and values, XML tags and attributes, or CSV cells
+LINES = 1_000_000  # of a text or a chat log; also its sentences, and the entries of any file
+RECORDS = 200_000  # lore entries, CSV rows or conversations
+IMPORT_WITNESSES = 20_000_000  # of all entries together
+ARCHIVE_ROWS = 10_000_000  # of one table
+XML_NAMES = 10_000  # different names of tags and attributes
+PICTURE_PARTS = 100_000  # chunks of a PNG, or segments of a JPEG
+NESTING = 64  # of JSON that is stored
 PIXELS = 40_000_000

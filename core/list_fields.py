@@ -10,6 +10,7 @@ from django import forms
 from django.core.validators import ProhibitNullCharactersValidator
 from django.utils.translation import gettext_lazy as _
 
+from core.parsing import OverLimit, load_json
 from core.text.concepts import concept
 
 
@@ -20,8 +21,8 @@ class Shown(forms.HiddenInput):
         return json.dumps(value or [])
 
     def value_from_datadict(self, data: Any, files: Any, name: str) -> Any:
-        with suppress(ValueError, RecursionError):
-            if isinstance(shown := json.loads(data.get(name, "")), list | dict):
+        with suppress(ValueError, OverLimit):
+            if isinstance(shown := load_json(data.get(name, "")), list | dict):
                 return shown
         return None
 

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from core.api.base import Endpoint, PageQuery, page_of
 from core.api.fields import Choice
-from core.api.parsers import ShallowJSONParser
+from core.api.parsers import BoundedJSONParser
 from core.errors import Invalid, NotFound
 from profiles import briefing, schema, services, suggestions
 from profiles.briefing import Task
@@ -31,7 +31,7 @@ HEADERS = [
 ]
 
 
-class MergePatchParser(ShallowJSONParser):
+class MergePatchParser(BoundedJSONParser):
     media_type = "application/merge-patch+json"
 
 
@@ -80,7 +80,7 @@ class Profiles(TaggedEndpoint):
 
 class OneProfile(TaggedEndpoint):
     kind: str
-    parser_classes = [ShallowJSONParser, MergePatchParser]
+    parser_classes = [BoundedJSONParser, MergePatchParser]
 
     @property
     def target(self) -> dict[str, Any]:

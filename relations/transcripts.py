@@ -1,12 +1,12 @@
 """Reads a transcript that was pasted or saved to a file."""
 
-import json
 import re
 from collections.abc import Iterable
 
 from django.utils.translation import gettext as _
 
 from core.errors import Invalid
+from core.parsing import load_json
 from core.text.concepts import name_key
 from core.text.messages import text_of
 
@@ -49,10 +49,10 @@ def _from_json(text: str, roles: dict[str, str]) -> list[dict[str, str]]:
         _("This JSON is no list of messages with role and content."), field="transcript"
     )
     try:
-        data = json.loads(text)
+        data = load_json(text)
         listed = data["messages"] if isinstance(data, dict) else data
         pairs = [(roles[name_key(str(item["role"]))], text_of(item["content"])) for item in listed]
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
+    except (ValueError, KeyError, TypeError) as error:
         raise refusal from error
     if any(content is None for _role, content in pairs):
         raise refusal

@@ -1,13 +1,28 @@
-from typing import Any
+from collections.abc import Mapping
+from typing import IO, Any
 
+from django.conf import settings
 from django.utils.translation import gettext as _
 from rest_framework.exceptions import ParseError
 from rest_framework.parsers import JSONParser
+from rest_framework.utils.json import strict_constant
+
+from core.parsing import TooDeep, load_json
 
 
-class ShallowJSONParser(JSONParser):
-    def parse(self, *args: Any, **kwargs: Any) -> Any:
+class BoundedJSONParser(JSONParser):
+    """Refuses a body with too many items, before they are built."""
+
+    def parse(
+        self,
+        stream: IO[Any],
+        media_type: str | None = None,
+        parser_context: Mapping[str, Any] | None = None,
+    ) -> Any:
+        encoding = (parser_context or {}).get("encoding", settings.DEFAULT_CHARSET)
         try:
-            return super().parse(*args, **kwargs)
-        except RecursionError as error:
-            raise ParseError(_("The JSON is nested too deeply.")) from error
+            return load_json(stream.read().decode(encoding), parse_constant=strict_constant)
+        except TooDeep as refusal:
+            raise ParseError(refusal.detail) from refusal
+        except (ValueError, LookupError) as error:
+            raise ParseError(_("The JSON cannot be read: %s") % error) from error

@@ -3,7 +3,6 @@
 Never call this inside a transaction: every other writer would wait for the model too.
 """
 
-import json
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -18,6 +17,7 @@ from django.utils.translation import gettext as _
 from core.errors import Unavailable
 from core.llm.connection import Connection, required
 from core.models import ModelCall, User
+from core.parsing import OverLimit, load_json
 from core.storage import release_connection
 from core.text.messages import text_of
 from core.text.sentences import one_line
@@ -133,7 +133,7 @@ def _asking(
 
 
 def parse(payload: str, connection: Connection) -> dict[str, Any]:
-    if not isinstance(answer := json.loads(without_key(payload, connection)), dict):
+    if not isinstance(answer := load_json(without_key(payload, connection)), dict):
         raise garbled()
     return answer
 
@@ -154,7 +154,7 @@ def failures_of(connection: Connection) -> Iterator[None]:
         raise ModelFailure(detail, "model_unreachable", pause=0) from None
     except openai.APIStatusError as error:
         raise _refusal(error, connection) from None
-    except (ValueError, RecursionError):
+    except (ValueError, RecursionError, OverLimit):
         raise garbled() from None
 
 

@@ -15,6 +15,7 @@ from core.llm import client
 from core.llm.client import Message, ModelFailure
 from core.llm.connection import Connection
 from core.models import User
+from core.parsing import OverLimit, require_small_json
 from core.text.words import digest
 
 MOST_TOKENS = 2000  # with room for a model that thinks aloud
@@ -75,7 +76,8 @@ def _read(shape: type[S], reply: str) -> S:
     """Models put fences and remarks around it."""
     decoder = json.JSONDecoder()
     for brace, _count in zip(re.finditer("{", reply), range(MOST_BRACES), strict=False):
-        with suppress(ValueError, RecursionError):
+        with suppress(ValueError, RecursionError, OverLimit):
+            require_small_json(reply[brace.start() :])
             found = decoder.raw_decode(reply, brace.start())[0]
             if not found.keys().isdisjoint(shape.model_fields):
                 return shape.model_validate(_printable(found))

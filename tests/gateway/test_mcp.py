@@ -4,9 +4,9 @@ import subprocess
 import sys
 
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters
 
-from core import accounts
+from core import accounts, limits
 from tests.api import Api
 from tests.database import everything
 from worldream.gateway.tools import server_for
@@ -120,6 +120,9 @@ def test_the_command_serves_over_standard_input_and_needs_a_token(migrated_folde
             env=env | {"WORLDREAM_TOKEN": token},
         )
         async with Client(server) as client:
+            flood = {"messages": [0] * limits.REQUEST_ITEMS}
+            with pytest.raises(MCPError, match="The limit is 2,000,000"):
+                await client.call_tool("memory_save", flood)
             return len((await client.list_tools()).tools), await client.call_tool("vector", {})
 
     count, result = asyncio.run(ask(run("token", "ada", "--create").stdout))

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from core import limits
 from core.errors import Invalid
+from core.parsing import require_at_most
 from core.text.sentences import one_line
 from profiles.suggestions import Offer
 from worlds.calendar import GREGORIAN, Calendar
@@ -101,9 +102,10 @@ class Manuscript:
     likely_same: dict[str, str] = field(default_factory=dict)
     skipped: Counter[str] = field(default_factory=Counter)  # by reason
     notes: list[str] = field(default_factory=list)
+    witness_count: int = 0  # of all entries together
 
     def figure(self, written: str) -> Figure:
-        name = one_line(written)[: limits.NAME]
+        name = one_line(written[: limits.TEXT])[: limits.NAME]
         if name not in self.figures and len(self.figures) >= limits.NODES_PER_LIST:
             raise Unreadable(_("It has more than %d names.") % limits.NODES_PER_LIST)
         return self.figures.setdefault(name, Figure(name))
@@ -113,7 +115,11 @@ class Manuscript:
             self.skipped[reason] += count
 
     def add(self, body: str, **fields: Any) -> None:
-        self.entries += (Entry(part, **fields) for part in parts_of(body))
+        for part in parts_of(body):
+            self.entries.append(entry := Entry(part, **fields))
+            self.witness_count += len(entry.witnesses)
+            require_at_most(len(self.entries), limits.LINES, _("entries"))
+            require_at_most(self.witness_count, limits.IMPORT_WITNESSES, _("witnesses"))
 
     def texts(self) -> Iterator[str]:
         yield from (entry.body for entry in self.entries)

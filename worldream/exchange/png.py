@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from django.utils.translation import gettext as _
 
 from worldream.exchange.manuscript import Unreadable
+from worldream.exchange.readers.files import require_picture_parts
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 END = 12  # bytes of the last chunk
@@ -26,8 +27,9 @@ def with_texts(picture: bytes, texts: Mapping[str, bytes]) -> bytes:
 
 
 def _chunks(data: bytes) -> Iterator[tuple[bytes, bytes]]:
-    position = len(SIGNATURE)
+    position, count = len(SIGNATURE), 0
     while (end := position + END + int.from_bytes(data[position : position + 4])) <= len(data):
+        require_picture_parts(count := count + 1)
         kind = data[position + 4 : position + 8]
         if kind == b"IEND":
             return

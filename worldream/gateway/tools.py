@@ -12,6 +12,7 @@ from typing_extensions import TypedDict
 from core.text.words import digest
 from worldream import __version__
 from worldream.gateway.local_api import LocalApi
+from worldream.gateway.stdio import BoundedServer
 from worlds.slugs import PATTERN, normal_slug
 
 Answer = dict[str, Any]
@@ -164,7 +165,7 @@ class Tools:
 
 def server_for(token: str) -> MCPServer[None]:
     tools = Tools(LocalApi(token))
-    server = MCPServer[None](
+    server = BoundedServer(
         "worldream", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING"
     )
     reading = (tools.list_worlds, tools.recall, tools.context, tools.beliefs, tools.who_knows)

@@ -4,6 +4,8 @@ from django.db import models
 from django.db.models import Model, QuerySet
 from django.utils.translation import gettext as _
 
+from core import limits
+from core.parsing import require_at_most
 from worldream.exchange.manuscript import Format, Manuscript, Unreadable
 from worldream.exchange.readers.files import Zip, json_in, mapping, string, text_in
 from worldream.models import Card, Persona
@@ -63,4 +65,9 @@ def outline(packed: Zip) -> Manuscript:
         for table, count in mapping(manifest.get("rows")).items()
         if isinstance(count, int)
     }
+    require_few_rows(max(manuscript.rows.values(), default=0))
     return manuscript
+
+
+def require_few_rows(count: int) -> None:
+    require_at_most(count, limits.ARCHIVE_ROWS, _("rows in one table"))

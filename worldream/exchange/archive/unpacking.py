@@ -5,6 +5,7 @@ import json
 import re
 import uuid
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -30,7 +31,8 @@ from worldream.models import Persona, Quest
 from worlds.directory import Directory
 from worlds.models import Forkable, Simulation, World
 
-AT_ONCE = 2000
+AT_ONCE, BYTES_AT_ONCE = 2000, 2**21
+Row = tuple[int, dict[str, Any]]  # with the number of its line
 LONGEST_ROW = 2 * limits.DOCUMENT_BYTES
 FAULTS = (ValidationError, ValueError, TypeError, LookupError, AttributeError, OverflowError)
 _ID = re.compile(r"[0-9a-f]{8}(-?)(?:[0-9a-f]{4}\1){3}[0-9a-f]{12}")
@@ -44,13 +46,13 @@ def world_id_in(packed: Zip) -> uuid.UUID:
 def unpack(*, packed: Zip, user: User, slug: str, report: Callable[[int], None]) -> World:
     """Ids are kept, unless this installation has one of them already. Then all are new."""
     packed.require_within(map(archive.member_for, archive.PATHS), limits.ARCHIVE_BYTES)
-    counts = mapping(archive.manifest_of(packed).get("rows"))
+    unpacker, done = _Unpacker(packed, user, slug), 0
+    counts = unpacker.counts
     known = {m._meta.label_lower for m in archive.PATHS}
     if unknown := sorted(counts.keys() - known):
         raise Unreadable(
             _("The archive has a table that is not known here: %s.") % unknown[0][:100]
         )
-    unpacker, done = _Unpacker(packed, user, slug), 0
     unpacker.choose_ids()
     try:
         for model in archive.PATHS:
@@ -58,9 +60,7 @@ def unpack(*, packed: Zip, user: User, slug: str, report: Callable[[int], None])
             for size in unpacker.store(model):
                 report(done + (stored := stored + size))
             if stored != counts.get(model._meta.label_lower, 0):
-                raise Unreadable(
-                    _("%s does not have the rows that it should.") % archive.member_for(model)
-                )
+                raise _miscounted(model)
             done += stored
         world = unpacker.finish()
         for simulation in world.simulations.all() if unpacker.renewed else ():
@@ -75,6 +75,12 @@ class _Unpacker:
         self.packed, self.user, self.slug = packed, user, slug
         self.ids: dict[type[Model], dict[Any, Any]] = {}
         self.renewed: dict[uuid.UUID, uuid.UUID] = {}
+        self.bytes_read = 0
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """How many rows each table has, according to the manifest."""
+        return archive.outline(self.packed).rows
 
     def ids_in(self, model: type[Model], column: str = "id") -> list[uuid.UUID]:
         found = []
@@ -108,7 +114,7 @@ class _Unpacker:
         given = {field.name for field in archive.fields_of(model)}
         rows, readers = self._rows(model), [(field, self._reader(field)) for field in fields]
         with connection.cursor() as cursor:
-            while batch := list(islice(rows, AT_ONCE)):
+            while batch := self._batch_of(rows):
                 values = [self._values(model, readers, given, *each) for each in batch]
                 cursor.executemany(insertion(model, fields), values)
                 numbers += [str(row.get("id")) for _line, row in batch] if is_counted else []
@@ -116,6 +122,15 @@ class _Unpacker:
         if is_counted:
             new = archive.rows_of(World(pk=self.world_id), model).values_list("pk", flat=True)
             self.ids[model] = dict(zip(numbers, new, strict=True))
+
+    def _batch_of(self, rows: Iterator[Row]) -> list[Row]:
+        """Take the next rows. There are fewer if they are long, as each may be a whole card."""
+        batch, start = [], self.bytes_read
+        for row in islice(rows, AT_ONCE):
+            batch.append(row)
+            if self.bytes_read - start > BYTES_AT_ONCE:
+                break
+        return batch
 
     def finish(self) -> World:
         world = World.objects.get(pk=self.world_id)
@@ -193,12 +208,15 @@ class _Unpacker:
             if run := self.ids[Simulation].get(str(row.get("simulation"))):
                 self.ids[Quest][row["id"]] = uuid.uuid5(run, str(row.get("seed")))
 
-    def _rows(self, model: type[Model]) -> Iterator[tuple[int, dict[str, Any]]]:
+    def _rows(self, model: type[Model]) -> Iterator[Row]:
         if (name := archive.member_for(model)) not in self.packed.sizes:
             return
         with self.packed.open(name) as member:
             lines = iter(lambda: member.readline(LONGEST_ROW), b"")
             for line, written in enumerate(lines, start=1):
+                if line > self.counts.get(model._meta.label_lower, 0):
+                    raise _miscounted(model)
+                self.bytes_read += len(written)
                 try:
                     row = json_in(written.decode(), line)
                 except (Unreadable, UnicodeError):
@@ -210,6 +228,10 @@ class _Unpacker:
         return Unreadable(
             _("In %(table)s, “%(field)s” is missing, unknown or wrong.") % names, line
         )
+
+
+def _miscounted(model: type[Model]) -> Unreadable:
+    return Unreadable(_("%s does not have the rows that it should.") % archive.member_for(model))
 
 
 def _fits(name: str, item: Any) -> bool:

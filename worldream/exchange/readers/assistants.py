@@ -1,6 +1,6 @@
 """The data exports of ChatGPT and Claude. They are read one conversation at a time."""
 
-import codecs
+import io
 import re
 from collections.abc import Iterable, Iterator
 from typing import IO, Any, NamedTuple
@@ -9,11 +9,13 @@ import ijson
 from django.utils.translation import gettext as _
 
 from core import limits
+from core.parsing import OverLimit, require_at_most, require_small_json
 from core.text.sentences import one_line, sentences
 from core.text.words import normal_form
 from profiles.suggestions import Offer
 from worldream.exchange.manuscript import Format, Manuscript, Unreadable
 from worldream.exchange.readers.files import Zip, items, json_in, mapping, string, text_in
+from worldream.exchange.readers.streaming import elements_in
 from worldream.exchange.readers.times import moment_of
 
 USER, ASSISTANT = "user", "assistant"
@@ -48,7 +50,11 @@ def from_zip(packed: Zip, names: list[str]) -> Manuscript:
     def conversations() -> Iterator[Any]:
         for name in sorted(names):
             if packed.sizes[name] <= limits.DOCUMENT_BYTES:
-                yield from conversations_in(json_in(text_in(packed.read(name)))) or ()
+                text = text_in(packed.read(name))
+                if needs_streaming(text):
+                    yield from streamed(io.BytesIO(text.encode()))
+                else:
+                    yield from conversations_in(json_in(text)) or ()
             else:
                 with packed.open(name) as member:
                     yield from streamed(member)
@@ -59,15 +65,19 @@ def from_zip(packed: Zip, names: list[str]) -> Manuscript:
     return manuscript
 
 
+def needs_streaming(text: str) -> bool:
+    """Tell whether this is an export with too many short messages to be parsed at once."""
+    try:
+        require_small_json(text, limits.DOCUMENT_ITEMS)
+    except OverLimit:
+        return any(f'"{key}"' in text for key in MARKERS)
+    return False
+
+
 def streamed(file: IO[bytes]) -> Iterator[Any]:
-    opening = file.read(100)
-    file.seek(len(codecs.BOM_UTF8) * opening.startswith(codecs.BOM_UTF8))
-    is_list = opening.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"[")
     count = 0
     try:
-        for conversation in ijson.items(
-            file, "item" if is_list else "conversations.item", use_float=True
-        ):
+        for conversation in elements_in(file, "conversations"):
             count += 1
             yield conversation
     except (ijson.JSONError, UnicodeError):
@@ -77,7 +87,9 @@ def streamed(file: IO[bytes]) -> Iterator[Any]:
 
 def read(conversations: Iterable[Any]) -> Manuscript:
     manuscript, talks = Manuscript(""), dict[str, Talk]()
-    for given in map(mapping, conversations):
+    messages = characters = 0
+    for number, given in enumerate(map(mapping, conversations), start=1):
+        require_at_most(number, limits.RECORDS, _("conversations"))
         kind = next((kind for key, kind in MARKERS.items() if key in given), None)
         manuscript.format = manuscript.format or kind or ""
         if given.get("is_do_not_remember"):
@@ -87,6 +99,10 @@ def read(conversations: Iterable[Any]) -> Manuscript:
             and (talk := (_chatgpt if kind == Format.CHATGPT else _claude)(given, manuscript)).lines
         ):
             talks[talk.id or f"{talk.time}-{len(talks)}"] = talk
+            messages += len(talk.lines)
+            characters += sum(len(line.text) for line in talk.lines)
+            require_at_most(messages, limits.LINES, _("messages"))
+            require_at_most(characters, limits.CHAT_BYTES, _("characters of text"))
         else:
             manuscript.skip(_("Conversations with no text"))
     if not manuscript.format:
@@ -98,7 +114,7 @@ def read(conversations: Iterable[Any]) -> Manuscript:
 
 
 def _add(manuscript: Manuscript, name: str, talk: Talk) -> None:
-    scene = f"{one_line(talk.title)[:80] or _('Untitled')} ({name[-6:]})"
+    scene = f"{talk.title[:80]} ({name[-6:]})"
     scene = f"{scene} {name}" if scene in manuscript.sessions else scene
     manuscript.sessions[scene], time = name, talk.time or None
     for role, text, sent in talk.lines:
@@ -108,7 +124,11 @@ def _add(manuscript: Manuscript, name: str, talk: Talk) -> None:
 
 def _identity(given: dict[str, Any], *keys: str) -> str:
     name = next(filter(None, (string(given.get(key)) for key in keys)), "")
-    return "".join(filter(str.isprintable, name)).strip()
+    return "".join(filter(str.isprintable, name[-limits.STATEMENT :])).strip()
+
+
+def _title(given: Any) -> str:
+    return one_line(string(given)[: limits.STATEMENT])[: limits.NAME] or _("Untitled")
 
 
 def _path(parents: dict[str, str], leaf: str) -> list[str]:
@@ -120,6 +140,7 @@ def _path(parents: dict[str, str], leaf: str) -> list[str]:
 
 
 def _chatgpt(given: dict[str, Any], manuscript: Manuscript) -> Talk:
+    require_at_most(len(mapping(given["mapping"])), limits.RECORDS, _("messages in a conversation"))
     nodes = {key: mapping(node) for key, node in mapping(given["mapping"]).items()}
     messages = {key: mapping(node.get("message")) for key, node in nodes.items()}
     parents = {key: string(node.get("parent")) for key, node in nodes.items()}
@@ -133,7 +154,7 @@ def _chatgpt(given: dict[str, Any], manuscript: Manuscript) -> Talk:
         said for key in path if messages[key] and (said := _visible(messages[key], manuscript))
     ]
     time = moment_of(given.get("create_time")) or 0
-    return Talk(_identity(given, "conversation_id", "id"), string(given.get("title")), time, lines)
+    return Talk(_identity(given, "conversation_id", "id"), _title(given.get("title")), time, lines)
 
 
 def _visible(message: dict[str, Any], manuscript: Manuscript) -> Said | None:
@@ -167,6 +188,7 @@ def _offer(manuscript: Manuscript, field: str, text: str) -> None:
 
 def _claude(given: dict[str, Any], manuscript: Manuscript) -> Talk:
     messages = list(map(mapping, items(given["chat_messages"])))
+    require_at_most(len(messages), limits.RECORDS, _("messages in a conversation"))
     by_id = {string(message.get("uuid")): message for message in messages}
     parents = {key: string(message.get("parent_message_uuid")) for key, message in by_id.items()}
     if len(by_id) == len(messages) and any(key and key in by_id for key in parents.values()):
@@ -189,4 +211,4 @@ def _claude(given: dict[str, Any], manuscript: Manuscript) -> Talk:
         else:
             manuscript.skip(_("Messages with no text"))
     time = moment_of(given.get("created_at")) or 0
-    return Talk(_identity(given, "uuid"), string(given.get("name")), time, lines)
+    return Talk(_identity(given, "uuid"), _title(given.get("name")), time, lines)

@@ -72,11 +72,11 @@ def read(
     picture: bytes | None = None,
 ) -> Manuscript:
     data = _fields(storable(given))
-    if not (name := one_line(string(data.get("name")))[: limits.NAME]):
+    if not (name := one_line(string(data.get("name"))[: limits.TEXT])[: limits.NAME]):
         raise Unreadable(_("This card has no name."))
     manuscript = Manuscript(Format.CARD, name)
     figure = manuscript.figure(name)
-    nickname = one_line(string(data.get("nickname")))[: limits.NAME]
+    nickname = one_line(string(data.get("nickname"))[: limits.TEXT])[: limits.NAME]
     expand = partial(expanded, character=nickname or name, user=options.user)
     about = (expand(string(data.get(part))).strip() for part in ("description", "personality"))
     figure.description = "\n\n".join(filter(None, about))

@@ -1,6 +1,7 @@
 """SillyTavern's chat logs, solo and group."""
 
 import re
+import sys
 import unicodedata
 from collections.abc import Iterator
 from pathlib import PurePosixPath
@@ -8,6 +9,8 @@ from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
+from core import limits
+from core.parsing import require_at_most
 from core.text.language import detect
 from core.text.names import NameBook, Named
 from worldream.exchange.manuscript import Format, Manuscript, Options, Unreadable
@@ -50,6 +53,7 @@ def read(text: str, options: Options) -> Manuscript:
 
 
 def _rows(text: str) -> Iterator[tuple[int, Any]]:
+    require_at_most(text.count("\n"), limits.LINES, _("lines"))
     for number, line in enumerate(re.finditer(r".*\n?", text), start=1):
         if line[0].strip():
             yield number, json_in(line[0].rstrip(), number)
@@ -60,6 +64,7 @@ class _Log:
         self.options, self.manuscript = options, Manuscript(Format.CHAT, options.name)
         self.users: set[str] = set()
         self.by_avatar: dict[str, str] = {}
+        self.listed = 0  # names in the `present` lists so far
 
     def message(self, row: Any, number: int) -> Message | None:
         if not is_chat(row):
@@ -77,7 +82,7 @@ class _Log:
         self.manuscript.skip(_("Swipes that were not chosen"), len(items(row.get("swipes"))[1:]))
         if (time := moment_of(row.get("send_date"))) is None:
             self.manuscript.skip(_("Dates that are missing or unreadable. Their messages are kept"))
-        present = strings(row["present"]) if isinstance(row.get("present"), list) else None
+        present = self._present(row["present"]) if isinstance(row.get("present"), list) else None
         return Message(None if kind == "narrator" else self._speaker(row), text, time, present)
 
     def named(self, avatar: str) -> str | None:
@@ -86,6 +91,12 @@ class _Log:
             return None
         name = self.by_avatar.get(avatar) or PurePosixPath(avatar).stem.strip()
         return self.manuscript.figure(name).name if name else None
+
+    def _present(self, avatars: list[Any]) -> list[str]:
+        """The same few names fill every message's list, so each is kept in memory only once."""
+        self.listed += len(avatars)
+        require_at_most(self.listed, limits.IMPORT_WITNESSES, _("witnesses"))
+        return list(map(sys.intern, strings(avatars)))
 
     def _objection(self, row: dict[str, Any], kind: Any, text: str) -> str:
         if kind == "comment":

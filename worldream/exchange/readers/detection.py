@@ -10,6 +10,7 @@ from typing import IO, Any
 from django.utils.translation import gettext as _
 
 from core import limits
+from core.parsing import OverLimit, require_at_most, require_few_lines
 from worldream.exchange import png
 from worldream.exchange.archive import format as archive
 from worldream.exchange.manuscript import Format, Manuscript, Options, Unreadable
@@ -49,6 +50,16 @@ _GUTENBERG = re.compile(r"^\*\*\* ?(START|END) OF .{0,200}$", re.MULTILINE)
 
 
 def read(file: IO[bytes], options: Options) -> Manuscript:
+    try:
+        manuscript = _read(file, options)
+    except OverLimit as refusal:
+        raise Unreadable(refusal.detail) from None
+    manuscript.title = manuscript.title or options.name
+    manuscript.likely_same = casting.likely_same(manuscript.figures)
+    return manuscript
+
+
+def _read(file: IO[bytes], options: Options) -> Manuscript:
     size = file.seek(0, io.SEEK_END)
     require_size(size, limits.UPLOAD_BYTES)
     file.seek(0)
@@ -57,18 +68,14 @@ def read(file: IO[bytes], options: Options) -> Manuscript:
     if kind := next((kind for mark, kind in FOREIGN.items() if opening.startswith(mark)), None):
         raise _foreign(kind)
     if opening.startswith((b"PK\x03\x04", b"PK\x05\x06", b"\xff\xd8\xff")):
-        manuscript = _packed(file, options, is_picture=opening.startswith(b"\xff"))
-    elif opening.startswith(png.SIGNATURE):
+        return _packed(file, options, is_picture=opening.startswith(b"\xff"))
+    if opening.startswith(png.SIGNATURE):
         require_size(size, limits.DOCUMENT_BYTES)
-        manuscript = cards.from_png(file.read(), options)
-    elif size > limits.DOCUMENT_BYTES and re.match(rb'\W{0,9}(?:\[|\{\s*"conversations")', opening):
-        manuscript = assistants.read(assistants.streamed(file))
-    else:
-        require_size(size, limits.CHAT_BYTES if b"{" in opening[:12] else LONGEST_TEXT)
-        manuscript = _text(text_in(file.read()), options)
-    manuscript.title = manuscript.title or options.name
-    manuscript.likely_same = casting.likely_same(manuscript.figures)
-    return manuscript
+        return cards.from_png(file.read(), options)
+    if size > limits.DOCUMENT_BYTES and re.match(rb'\W{0,9}(?:\[|\{\s*"conversations")', opening):
+        return assistants.read(assistants.streamed(file))
+    require_size(size, limits.CHAT_BYTES if b"{" in opening[:12] else LONGEST_TEXT)
+    return _text(text_in(file.read()), options)
 
 
 def _foreign(kind: str) -> Unreadable:
@@ -124,14 +131,20 @@ def _is_table(text: str, options: Options) -> bool:
     return not options.format and len(rows) > 2 and is_even and not re.search(r"[.!?:。]", rows[0])
 
 
-def _json(text: str, options: Options) -> Manuscript:
+def _begins_as_chat(text: str) -> bool:
     first: Any = None
     if (found := re.search(r"\S.*", text)) and found[0].startswith("{"):
-        with suppress(Unreadable):
+        with suppress(Unreadable, OverLimit):
             first = json_in(found[0])
-    if chats.is_chat(first) and not cards.is_card(first):
+    return chats.is_chat(first) and not cards.is_card(first)
+
+
+def _json(text: str, options: Options) -> Manuscript:
+    if _begins_as_chat(text):
         return chats.read(text, options)
     require_size(len(text), limits.DOCUMENT_BYTES)
+    if assistants.needs_streaming(text):
+        return assistants.read(assistants.streamed(io.BytesIO(text.encode())))
     data = json_in(text)
     if (conversations := assistants.conversations_in(data)) is not None:
         return assistants.read(conversations)
@@ -146,6 +159,8 @@ def _json(text: str, options: Options) -> Manuscript:
 
 def _story(whole: str, options: Options) -> Manuscript:
     require_size(len(whole), LONGEST_TEXT)
+    require_few_lines(whole)
+    require_at_most(sum(map(whole.count, ".!?…。！？")), limits.LINES, _("sentences"))
     parts = _GUTENBERG.split(whole)  # texts, and between them the word START or END
     marks = parts[1::2]
     is_body = [marks[:1] != ["START"], *(mark == "START" for mark in marks)]

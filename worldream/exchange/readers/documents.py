@@ -4,13 +4,15 @@ import posixpath
 import re
 from collections.abc import Iterator
 from html.parser import HTMLParser
+from typing import cast
 from urllib.parse import unquote
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 
 from defusedxml import ElementTree
 from django.utils.translation import gettext as _
 
 from core import limits
+from core.parsing import require_at_most
 from core.text.sentences import one_line
 from worldream.exchange.manuscript import Unreadable
 from worldream.exchange.readers.files import Zip, text_in
@@ -45,9 +47,10 @@ def from_epub(packed: Zip) -> str:
     packed.require_within(spine, limits.DOCUMENT_BYTES)
     if "META-INF/rights.xml" in packed.sizes:
         raise Unreadable(_("This book is copy-protected."))
-    parts = []
+    parts, markup = [], 0
     for name in dict.fromkeys(spine):
-        (page := _Page()).feed(text_in(packed.read(name)))
+        _require_little_markup(markup := markup + _markup_in(data := packed.read(name)))
+        (page := _Page()).feed(text_in(data))
         parts += [*page.parts, "\n\n"]
     title = one_line(package.findtext(".//{*}title") or "")
     paragraphs = (p.strip() for p in "".join(parts).split("\n\n"))
@@ -63,9 +66,40 @@ def _runs(paragraph: Element) -> Iterator[str]:
         waiting += reversed(part) if tag not in ("p", "pPr", "del", "moveFrom") else ()
 
 
+def _markup_in(data: bytes) -> int:
+    """Count the tags and attributes of XML or HTML, without parsing it."""
+    return data.count(b"<") + data.count(b"=")
+
+
+def _require_little_markup(count: int) -> None:
+    require_at_most(count, limits.DOCUMENT_ITEMS, _("tags and attributes"))
+
+
+class _BoundedTree(TreeBuilder):
+    """The parser keeps each different name, and joins a copy of its namespace to it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.names: set[str] = set()
+
+    def start(self, tag: str, attributes: dict[str, str], /) -> Element:
+        known = len(self.names)
+        self.names.update([tag], attributes)
+        if len(self.names) > known:
+            require_at_most(len(self.names), limits.XML_NAMES, _("kinds of tags and attributes"))
+        return super().start(tag, attributes)
+
+    def start_ns(self, prefix: str, uri: str) -> None:
+        require_at_most(len(uri), limits.NAME, _("characters in an XML namespace"))
+
+
 def _xml(packed: Zip, name: str) -> Element:
+    _require_little_markup(_markup_in(data := packed.read(name)))
+    parser = ElementTree.XMLParser(target=_BoundedTree())
+    parser.parser.specified_attributes = True  # A DTD's defaults would be copied into every tag.
     try:
-        return ElementTree.fromstring(packed.read(name))
+        parser.feed(data)
+        return cast(Element, parser.close())
     except (ParseError, ValueError, LookupError) as error:
         line = error.position[0] if isinstance(error, ParseError) else None
         raise Unreadable(_("%s is damaged.") % name[: limits.NAME], line) from None

@@ -11,13 +11,14 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from django.template.defaultfilters import filesizeformat
 from django.utils.translation import gettext as _
 from PIL import Image
 
 from core import limits
+from core.parsing import load_json, require_at_most
 from core.text.decoding import decode
 from worldream.exchange.manuscript import Unreadable
 
@@ -53,24 +54,26 @@ def text_in(data: bytes) -> str:
 
 def json_in(text: str, first_line: int = 1) -> Any:
     try:
-        return json.loads(text, strict=False)
+        return load_json(text, limits.DOCUMENT_ITEMS, strict=False)
     except json.JSONDecodeError as error:
         is_cut = not text[error.pos :].strip() or error.msg.startswith("Unterminated")
         broken = _("The JSON is not valid at column %d.") % error.colno
         detail = _("The JSON is cut off.") if is_cut else broken
         raise Unreadable(detail, first_line + error.lineno - 1) from None
-    except (RecursionError, ValueError):
+    except ValueError:
         raise _too_deep(first_line) from None
 
 
 def storable(value: Any, depth: int = 0) -> Any:
-    """JSON as either database takes it."""
+    """Make JSON fit for either database. It is changed in place, as a copy may be large."""
     if depth > limits.NESTING:
         raise _too_deep(None)
     if isinstance(value, dict):
-        return {string(key): storable(each, depth + 1) for key, each in value.items()}
-    if isinstance(value, list):
-        return [storable(each, depth + 1) for each in value]
+        pairs = [(string(key), storable(each, depth + 1)) for key, each in value.items()]
+        value.clear()
+        value.update(pairs)
+    elif isinstance(value, list):
+        value[:] = [storable(each, depth + 1) for each in value]
     if isinstance(value, float) and not math.isfinite(value):
         return None
     return string(value) if isinstance(value, str) else value
@@ -91,6 +94,8 @@ def string(value: Any) -> str:
 
 
 def strings(value: Any) -> list[str]:
+    count = value.count(",") if isinstance(value, str) else len(items(value))
+    require_at_most(count, limits.RECORDS, _("words in one list"))
     listed = value.split(",") if isinstance(value, str) else items(value)
     return [text for each in listed if (text := string(each).strip())]
 
@@ -103,12 +108,29 @@ def mapping(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
+class _PictureFile(io.BytesIO):
+    """Counts reads, as Pillow keeps an object for each chunk or segment that it comes across."""
+
+    READS_PER_PART = 4
+    reads = 0
+
+    def read(self, size: int | None = -1) -> bytes:
+        self.reads += 1
+        require_picture_parts(self.reads // self.READS_PER_PART)
+        return super().read(size)
+
+
+def require_picture_parts(count: int) -> None:
+    if count > limits.PICTURE_PARTS:
+        require_at_most(count, limits.PICTURE_PARTS, _("parts of a picture"))
+
+
 def portrait_in(data: bytes) -> bytes | None:
     """Drawn anew as a PNG, so that nothing but the picture is kept. None if it is no picture."""
     written = io.BytesIO()
     try:
         with warnings.catch_warnings(action="ignore"):
-            picture = Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "WEBP", "GIF"])
+            picture = Image.open(_PictureFile(data), formats=["PNG", "JPEG", "WEBP", "GIF"])
             if picture.width * picture.height > limits.PIXELS:
                 return None
             drawn = picture.convert("RGBA")
@@ -120,15 +142,36 @@ def portrait_in(data: bytes) -> bytes | None:
     return written.getvalue()
 
 
+class _ZipSource:
+    """Checks a ZIP's directory as it is read, before `zipfile` builds an object for each member.
+
+    The count that a ZIP states cannot be trusted, and `zipfile` does not go by it.
+    """
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file, self.is_in_directory = file, True
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.file, name)
+
+    def read(self, size: int = -1) -> bytes:
+        if not self.is_in_directory:
+            return self.file.read(size)
+        data = self.file.read(min(size, limits.ZIP_DIRECTORY_BYTES + 1))
+        require_at_most(data.count(b"PK\x01\x02"), limits.ZIP_MEMBERS, _("files"))
+        require_size(max(size, 0), limits.ZIP_DIRECTORY_BYTES)
+        return data
+
+
 class Zip:
     """Members are read in memory, and never written out under their own names."""
 
     def __init__(self, file: IO[bytes]) -> None:
+        source = _ZipSource(file)
         with self._faults():
-            self.zip = zipfile.ZipFile(file)
+            self.zip = zipfile.ZipFile(cast(IO[bytes], source))
+        source.is_in_directory = False
         self.sizes = {member.filename: member.file_size for member in self.zip.infolist()}
-        if len(self.sizes) > limits.ZIP_MEMBERS:
-            raise Unreadable(_("The ZIP holds more than %d files.") % limits.ZIP_MEMBERS)
 
     def require_within(self, names: Iterable[str], limit: int) -> None:
         """No member is unpacked beyond the size that it states."""

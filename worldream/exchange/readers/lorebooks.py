@@ -7,6 +7,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from core import limits
+from core.parsing import require_at_most, require_few_lines
 from worldream.exchange import books
 from worldream.exchange.manuscript import Format, Knowledge, Manuscript, Options, parts_of
 from worldream.exchange.readers.files import items, mapping, storable, string, strings
@@ -66,6 +67,7 @@ def take(
 ) -> list[dict[str, Any]]:
     """Adds the entries that are in force, and returns those that are turned off."""
     listed = book.get("entries")
+    _require_few(listed)
     about = {name: value for name, value in book.items() if name not in ("entries", "originalData")}
     unused, is_large = [], len(str(about)) > limits.STATEMENT
     for given in listed.values() if isinstance(listed, dict) else items(listed):
@@ -74,6 +76,7 @@ def take(
         audience = mapping(entry.get("characterFilter"))
         entry = books.from_world_info(entry) if is_world_info else dict(entry)
         written = string(entry.get("content"))
+        require_few_lines(written)
         decorators = [line.strip() for line in _DECORATOR.findall(written)]
         is_blocked = "@@dont_activate" in decorators and "@@activate" not in decorators
         if not (content := expand(_DECORATOR.sub("", written)).strip()):
@@ -109,7 +112,12 @@ def take(
     return unused
 
 
+def _require_few(entries: Any) -> None:
+    require_at_most(len(mapping(entries) or items(entries)), limits.RECORDS, _("lore entries"))
+
+
 def _translated(entries: Any, names: dict[str, str]) -> Iterator[dict[str, Any]]:
+    _require_few(entries)
     for entry in map(mapping, items(entries)):
         yield {ours: entry[theirs] for ours, theirs in names.items() if theirs in entry}
 

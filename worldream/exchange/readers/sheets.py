@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from django.utils.translation import gettext as _
 
 from core import limits
+from core.parsing import require_at_most, require_few_lines
 from core.text.language import plain
 from core.text.sentences import one_line
 from memories.vocabulary import Tier
@@ -87,7 +88,12 @@ def read(text: str, header: Header, options: Options) -> Manuscript:
         bool(line.strip(" ,;\t")) for line in text.split("\n", header.line)[: header.line - 1]
     )
     manuscript.skip(_("Lines above the header"), above)
-    rows = list(_rows(text, header))
+    # A spreadsheet may save a million empty rows below the last one that is used.
+    text = text.rstrip(f"{header.delimiter}\n")
+    require_few_lines(text)
+    require_at_most(text.count(header.delimiter), limits.DOCUMENT_ITEMS, _("cells"))
+    rows = list(islice(_rows(text, header), limits.RECORDS + 1))
+    require_at_most(len(rows), limits.RECORDS, _("rows"))
     day_first = _is_day_first(rows)
     for line, row in rows:
         try:
@@ -132,6 +138,7 @@ def _unguarded(cell: str) -> str:
 
 def _listed(cell: str) -> list[str]:
     """An item in quotes may hold a comma, and so may "Erik, the Younger"."""
+    require_at_most(len(cell), limits.TEXT, _("characters in one cell"))
     return [item for quoted, bare in _ITEM.findall(cell) if (item := one_line(quoted or bare))]
 
 
