@@ -24,10 +24,11 @@ from memories.models import (
 from memories.services import curation, erasure
 from memories.vocabulary import State
 from worlds.admin import InWorldAdmin, story_time
+from worlds.search import MentionSearch
 
 
 @admin.register(Event)
-class EventAdmin(InWorldAdmin):
+class EventAdmin(MentionSearch, InWorldAdmin):
     list_display = ["__str__", "simulation", story_time]
     list_select_related = ["simulation__world"]
     ordering = ["-created_at"]
@@ -35,7 +36,7 @@ class EventAdmin(InWorldAdmin):
 
 
 @admin.register(MemoryAtom)
-class MemoryAtomAdmin(InWorldAdmin):
+class MemoryAtomAdmin(MentionSearch, InWorldAdmin):
     deletable = True
     list_display = ["__str__", "simulation", "place", "embedder"]
     list_select_related = ["simulation__world", "place"]
@@ -52,7 +53,7 @@ class RemembranceAdminForm(forms.ModelForm):
 
 
 @admin.register(Remembrance)
-class RemembranceAdmin(InWorldAdmin):
+class RemembranceAdmin(MentionSearch, InWorldAdmin):
     changeable = True
     form = RemembranceAdminForm
     actions = ["forget", "restore"]
@@ -70,12 +71,12 @@ class RemembranceAdmin(InWorldAdmin):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet, search_term: str
     ) -> tuple[QuerySet, bool]:
-        """A picker can ask for what one character still remembers."""
+        """A picker can ask for what one character still remembers, in one simulation or in any."""
+        character, _colon, simulation = request.GET.get("holder", "").partition(":")
         with suppress(ValueError):
-            character, simulation = map(UUID, request.GET.get("holder", "").split(":"))
-            queryset = queryset.filter(character=character, simulation=simulation).exclude(
-                state=State.FORGOTTEN
-            )
+            queryset = queryset.filter(character=UUID(character)).exclude(state=State.FORGOTTEN)
+        with suppress(ValueError):
+            queryset = queryset.filter(simulation=UUID(simulation))
         return super().get_search_results(request, queryset, search_term)
 
     def save_model(self, request: HttpRequest, obj: Remembrance, form: Any, change: bool) -> None:
@@ -136,7 +137,7 @@ class TellingAdmin(InWorldAdmin):
 
 
 @admin.register(Lore)
-class LoreAdmin(InWorldAdmin):
+class LoreAdmin(MentionSearch, InWorldAdmin):
     list_display = ["__str__", "faction", "simulation", "withdrawn_after"]
     list_select_related = ["atom", "faction", "simulation__world"]
     search_fields = ["atom__summary"]

@@ -20,10 +20,11 @@ from worldream.models import (
 from worldream.play import entries
 from worlds.admin import InWorldAdmin, story_time
 from worlds.models import Turn
+from worlds.search import MentionSearch
 
 
 @admin.register(Turn)
-class TurnAdmin(InWorldAdmin):
+class TurnAdmin(MentionSearch, InWorldAdmin):
     """An edit here is a retcon, as it is anywhere else."""
 
     changeable = deletable = True

@@ -110,7 +110,7 @@ class Directory:
 
     def complete(self, typed: str) -> list[Node]:
         """What someone who typed `@` and these letters may mean, likeliest first."""
-        wanted = plain(typed)
+        wanted = plain(typed).removeprefix("@")
         ranked: list[tuple[bool, bool, int, Node]] = []
         for node in self.nodes.values():
             names = [plain(name) for name in (node.slug, node.title, *node.aliases)]

@@ -10,6 +10,7 @@ from core.pages import user_of
 from worlds.access import worlds_of
 from worlds.admin import InWorldAdmin
 from worlds.models import Node, World
+from worlds.search import MentionSearch
 
 MOST_CHOICES = 100
 
@@ -19,7 +20,7 @@ def worlds_in_reach(request: HttpRequest) -> QuerySet[World]:
     return World.objects.all() if user.is_superuser else worlds_of(user)
 
 
-class CuratorAdmin(InWorldAdmin):
+class CuratorAdmin(MentionSearch, InWorldAdmin):
     """The right to curate holds in every world that its bearer belongs to."""
 
     def writable_worlds(self, request: HttpRequest) -> QuerySet[World]:

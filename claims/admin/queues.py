@@ -56,7 +56,15 @@ class ConflictAdmin(CuratorAdmin):
     list_display = ["__str__", "observer", "simulation", "clash", "choice", "created_at"]
     list_filter = [OpenFilter, WorldFilter, ObserverFilter]
     readonly_fields = ["observer", "clash", "sides", "choice", "resolved_by", "resolved_at"]
-    search_fields = ["first_claim__statement", "first_memory__atom__summary", "observer__title"]
+    search_fields = [
+        "first_claim__statement",
+        "second_claim__statement",
+        "first_memory__atom__summary",
+        "second_memory__atom__summary",
+        "first_memory__wording",
+        "second_memory__wording",
+        "observer__title",
+    ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         return beliefs.with_sides(super().get_queryset(request))

@@ -1,9 +1,10 @@
 """The Memories tab: the tiers, the timeline, the archive, the history and the search."""
 
+from collections.abc import Callable
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
@@ -20,6 +21,7 @@ from memories.vocabulary import Tier
 from worlds.access import Visit
 from worlds.models import Node
 from worlds.pages import character_page, players_page
+from worlds.search import text_matcher
 
 PER_PAGE = 50
 RESULTS = 20
@@ -70,12 +72,21 @@ def archive(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse
     viewpoint, only = Viewpoint.of(visit, character), request.GET.get("only")
     rows = shelves.archive(viewpoint, shelves.shelves_of(viewpoint), only)
     if words := request.GET.get("words", "").strip()[: limits.NAME]:
-        # Whoever has it in words of their own must not find it by the ones that they lost.
-        rows = rows.filter(
-            Q(wording="", atom__summary__icontains=words) | Q(wording__icontains=words)
-        )
-    context = page_of_cards(request, viewpoint, rows) | {"only": only, "words": words}
+        context = _page_of_matches(request, viewpoint, rows, text_matcher(words, visit.directory))
+    else:
+        context = page_of_cards(request, viewpoint, rows)
+    context |= {"only": only, "words": words}
     return show_tab(request, viewpoint, "archive", context)
+
+
+def _page_of_matches(
+    request: HttpRequest, viewpoint: Viewpoint, rows: QuerySet[Any], matches: Callable[[str], bool]
+) -> dict[str, Any]:
+    # Whoever has it in words of their own must not find it by the ones that they lost.
+    texts = rows.values_list("pk", "wording", "atom__summary").iterator()
+    page = paged(request, [pk for pk, own, shared in texts if matches(own or shared)], PER_PAGE)
+    memories = knowledge.load(viewpoint, rows.filter(pk__in=page.object_list))
+    return {"page": page, "cards": cards_of(viewpoint, memories, with_links=False)}
 
 
 @require_safe

@@ -68,3 +68,17 @@ def test_the_admins_evidence_picker_offers_the_observers_memories_alone(tale, cu
     page.get_by_role("button", name="Save", exact=True).click()
     expect(page.get_by_text("changed successfully")).to_be_visible()
     assert not tale.claim(claim)["unsupported"]
+
+
+def test_the_admins_evidence_picker_follows_the_chosen_observer(tale, curator, open_page):
+    tale.remember("mira", "A heron flew.")
+    tale.remember("ash", "A bell rang.")
+    page = open_page("/admin/claims/claim/add/", curator)
+    offered = page.locator(".select2-results__option[aria-selected]")
+    for observer, memory in [("Mira", "Mira: A heron flew."), ("Ash", "Ash: A bell rang.")]:
+        page.locator(".field-observer .select2-selection").click()
+        offered.filter(has_text=observer).click()
+        expect(page.locator(".select2-selection__choice")).to_have_count(0)
+        page.locator(".field-supporting .select2-selection").click()
+        expect(offered).to_have_text([memory])
+        offered.click()

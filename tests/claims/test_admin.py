@@ -194,3 +194,12 @@ def test_conflicts_are_dismissed_in_bulk(desk, tale):
             tale.believe(who, "He did it.", stance=stance)
     act(desk, "dismiss", *tale.conflicts(), address="/admin/claims/conflict/")
     assert [conflict["choice"] for conflict in tale.conflicts("state=resolved")] == ["dismiss"] * 2
+
+
+@pytest.mark.parametrize("word", ["loves", "hates"])
+def test_a_conflict_is_found_by_either_side(desk, tale, word):
+    for statement in ("Erik loves figs.", "Erik hates figs."):
+        tale.believe("mira", statement)
+        tale.remember("ash", statement)
+    found = desk.get("/admin/claims/conflict/", {"q": word}).context["cl"].result_list
+    assert sorted(conflict.observer.title for conflict in found) == ["Ash", "Mira"]

@@ -12,3 +12,17 @@ function nameWidgets() {
 
 // jQuery builds them when it is ready, which can be after the page has loaded.
 window.addEventListener("load", () => window.django?.jQuery?.(nameWidgets));
+
+// On a new claim, the evidence pickers offer the memories of whoever is chosen as the observer.
+function followObserver($) {
+  const holder = $("#claim_form").find("#id_observer, #id_simulation");
+  if (!holder.length) return;
+  $.ajaxPrefilter((request) => {
+    if (new URLSearchParams(request.data).get("field_name") !== "evidence") return;
+    const chosen = ["observer", "simulation"].map((name) => $(`#id_${name}`).val() ?? "");
+    request.data += `&${new URLSearchParams({ holder: chosen.join(":") })}`;
+  });
+  holder.on("change", () => $("#id_supporting, #id_contradicting").empty().trigger("change"));
+}
+
+window.addEventListener("load", () => window.django?.jQuery?.(followObserver));
