@@ -436,3 +436,22 @@ def test_a_german_noun_beside_a_verb_of_saying_is_not_yet_a_person(sentence):
 )
 def test_a_common_word_is_in_the_cast_only_if_it_speaks(code, text, cast):
     assert set(casting.suggest(f"{text} " * 3, code)) == cast
+
+
+@pytest.mark.parametrize(
+    ("serial", "date"),
+    [
+        ("45365", "2024-03-14"),
+        ("45365.75", "2024-03-14 18:00"),
+        ("45365,4375", "2024-03-14 10:30"),
+        ("45365.3333333333", "2024-03-14 08:00"),
+    ],
+)
+def test_a_spreadsheets_day_number_is_a_date(serial, date):
+    counted, written = read(f"name;memory;date\nA;x;{serial}\nA;y;{date}").memories
+    assert counted.fields["story_time"] == written.fields["story_time"]
+
+
+def test_a_bare_year_is_not_taken_for_a_day_number():
+    with pytest.raises(Invalid, match="“1850” is no date"):
+        read("name,memory,date\nA,x,1850")

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from core.text.sentences import one_line
 from memories.vocabulary import Tier
 from worldream.exchange.manuscript import Format, Manuscript, Memory, Options, Unreadable
 from worlds import dates, spellings
-from worlds.calendar import ImpossibleTime, UnreadableTime
+from worlds.calendar import DAY, DayCount, ImpossibleTime, UnreadableTime
 from worlds.models import EventType, Node
 
 COLUMNS = {
@@ -43,6 +44,9 @@ NO = {"", "no", "n", "false", "0", "nein", "falsch", "否"}
 _NAMED = {word: column for column, words in COLUMNS.items() for word in words.split()}
 _ITEM = re.compile(r'\s*+"([^"]+)"|((?:[^,;|，、；]|, (?=(?:the|der|die|Jr|Sr)\b))+)')
 _SLASHED = re.compile(r"(\d\d?)[/-](\d\d?)[/-](\d{4})(.*)")
+# A date that has lost its format is a count of days. Fewer than five digits could be a year.
+_DAY_NUMBER = re.compile(r"([1-9]\d{4})(?:[.,](\d+))?", re.ASCII)
+DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
 csv.field_size_limit(limits.DOCUMENT_BYTES)
 
 
@@ -225,7 +229,10 @@ def _is_day_first(rows: list[tuple[int, dict[str, str]]]) -> bool | None:
 
 def _time(given: str, options: Options, day_first: bool | None) -> int:
     written = re.sub(r"^(\d\d?)-([^\W\d]+)-(?=\d{4})", r"\1 \2 ", given)
-    if found := _SLASHED.fullmatch(given):
+    if (found := _DAY_NUMBER.fullmatch(given)) and not isinstance(options.calendar, DayCount):
+        seconds = round(float(f"{found[1]}.{found[2] or 0}") * DAY)
+        written = f"{DAY_ZERO + timedelta(seconds=seconds):%Y-%m-%d %H:%M:%S}"
+    elif found := _SLASHED.fullmatch(given):
         first, second, year, rest = found.groups()
         if day_first is None and int(first) != int(second):
             detail = _("In “%s”, either could be the day. Write it as year-month-day.")
