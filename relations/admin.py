@@ -14,7 +14,7 @@ class RelationshipAdmin(PrivateAdmin):
 @admin.register(Conversation)
 class ConversationAdmin(PrivateAdmin):
     user_path = "relationship__user"
-    list_display = ["session_id", "relationship", "source", "resilience_type", "created_at"]
+    list_display = ["__str__", "relationship", "source", "resilience_type", "created_at"]
     list_select_related = ["relationship__character"]
 
 

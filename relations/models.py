@@ -3,6 +3,7 @@ import uuid
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from core import limits
@@ -85,18 +86,20 @@ class Conversation(Scored):
 
     relationship = models.ForeignKey(Relationship, models.CASCADE, related_name="conversations")
     session_id = models.CharField(max_length=limits.NAME)
+    title = models.CharField(_("title"), max_length=limits.NAME, blank=True)
     source = models.CharField(_("source"), max_length=10, choices=Source)
     messages = models.JSONField(_("messages"), default=list, blank=True)
     evidence = models.JSONField(_("evidence"), default=list, blank=True)
     digest = models.CharField(max_length=64, editable=False)  # of what was sent, to know a retry
-    created_at = models.DateTimeField(_("created"), auto_now_add=True)
+    # An imported conversation keeps its own date, and with it its place in the history.
+    created_at = models.DateTimeField(_("created"), default=timezone.now)
 
     class Meta:
-        ordering = ["id"]
+        ordering = ["created_at", "id"]
         constraints = [models.UniqueConstraint("relationship", "session_id", name="saved_once")]
 
     def __str__(self) -> str:
-        return self.session_id
+        return self.title or self.session_id
 
     @property
     def origin(self) -> str:

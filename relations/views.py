@@ -76,7 +76,7 @@ def detail(request: HttpRequest, relationship: Relationship) -> HttpResponse:
     now, here = Companionship(relationship), relationship.get_absolute_url()
     entries = (
         {
-            "title": row.session_id,
+            "title": str(row),
             "saved": row.created_at,
             "source": row.source,
             "address": f"{here}conversations/{row.pk}/",
@@ -152,7 +152,7 @@ def rescore(request: HttpRequest, relationship: Relationship, conversation_id: i
             return redirect(relationship.get_absolute_url())
     context = {
         "form": form,
-        "heading": conversation.session_id,
+        "heading": str(conversation),
         "transcript": conversation.messages,
         "can_estimate": bool(conversation.messages),
         "back": relationship.get_absolute_url(),

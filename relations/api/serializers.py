@@ -95,8 +95,11 @@ class StepSerializer(serializers.Serializer):
 
 class ConversationSerializer(StepSerializer):
     session_id = serializers.CharField(source="conversation.session_id")
+    title = Blankable(source="conversation.title", help_text="An imported conversation has one.")
     session_count = serializers.IntegerField()
-    created_at = serializers.DateTimeField(source="conversation.created_at")
+    created_at = serializers.DateTimeField(
+        source="conversation.created_at", help_text="When it was saved or, if imported, began."
+    )
 
 
 class LayersSerializer(Input):

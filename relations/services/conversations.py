@@ -3,9 +3,11 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.db import transaction
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from core import limits
@@ -61,6 +63,32 @@ def save_conversation(
     else:
         fields = _estimated(relationship, messages, resilience_type)
     return _store(relationship, session_id or sent[:12], {**fields, "digest": sent}, in_bulk)
+
+
+@transaction.atomic
+def save_imported(
+    *,
+    relationship: Relationship,
+    session_id: str,
+    messages: Sequence[Message],
+    title: str,
+    began_at: datetime | None,
+) -> Saved:
+    """Save a conversation of an export, which takes its place in the history by its own date.
+
+    One without a date goes before all that were saved here, so it never counts as the latest.
+    """
+    saved = save_conversation(
+        relationship=relationship, session_id=session_id, messages=messages, in_bulk=True
+    )
+    conversation = saved.conversation
+    conversation.title = title
+    if began_at is None:
+        conversation.created_at = min(conversation.created_at, conversation.relationship.created_at)
+    elif began_at < timezone.now():
+        conversation.created_at = began_at
+    conversation.save(update_fields=["title", "created_at"])
+    return saved
 
 
 def save_transcript(*, relationship: Relationship, transcript: str, session_id: str = "") -> Saved:

@@ -27,7 +27,7 @@ def sleep(*, relationship: Relationship, only_if_due: bool = False) -> Layers:
     if only_if_due and now.until_sleep:
         return now.layers
     if now.conversations:
-        now.relationship.slept_through = now.conversations[-1].pk
+        now.relationship.slept_through = max(c.pk for c in now.conversations)
         now.relationship.save(update_fields=["slept_through"])
         _owe_wording(now.relationship)
     own = now.layers.own_lines

@@ -37,7 +37,7 @@ def personal_data(user: User) -> dict[str, Any]:
 
 
 def _relationship(relationship: Relationship) -> dict[str, Any]:
-    fields = ("session_id", "created_at", "source", "messages", "signals", "corrections")
+    fields = ("session_id", "title", "created_at", "source", "messages", "signals", "corrections")
     conversations = list(relationship.conversations.values(*fields, "resilience_type", "evidence"))
     return {
         "counterpart": relationship.counterpart,

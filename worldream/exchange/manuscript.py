@@ -87,6 +87,15 @@ class Memory:
     place: str = ""
 
 
+@dataclass(frozen=True)
+class Session:
+    """A conversation of an assistant's export."""
+
+    id: str
+    title: str
+    time: int | None
+
+
 @dataclass
 class Manuscript:
     format: str
@@ -96,7 +105,7 @@ class Manuscript:
     lore: list[Knowledge] = field(default_factory=list)
     memories: list[Memory] = field(default_factory=list)
     offers: list[Offer] = field(default_factory=list)
-    sessions: dict[str, str] = field(default_factory=dict)  # the id of each scene's conversation
+    sessions: dict[str, Session] = field(default_factory=dict)  # by the name of its scene
     rows: dict[str, int] = field(default_factory=dict)  # of each table of an archive
     known_as: dict[str, str] = field(default_factory=dict)  # the world's title for a name
     likely_same: dict[str, str] = field(default_factory=dict)

@@ -181,8 +181,8 @@ class Plan:
         """The same for the same entry in a longer version of the file."""
         keys, seen = [], Counter[str]()
         for entry in self.manuscript.entries:
-            session = self.manuscript.sessions.get(entry.scene, "")
-            key = fingerprint(session, entry.speaker, entry.time, entry.body)
+            session = self.manuscript.sessions.get(entry.scene)
+            key = fingerprint(session.id if session else "", entry.speaker, entry.time, entry.body)
             seen[key] += 1
             keys.append(f"import:{key}:{seen[key]}")
         return keys

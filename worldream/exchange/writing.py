@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import cached_property, partial
 from typing import Any
 from uuid import UUID
@@ -19,7 +20,7 @@ from relations.companions import relationship_with
 from relations.services import conversations, sleep
 from worldream.exchange import undoing, versions
 from worldream.exchange.books import OURS
-from worldream.exchange.manuscript import Figure, Format, Knowledge, Memory
+from worldream.exchange.manuscript import Figure, Format, Knowledge, Memory, Session
 from worldream.exchange.plan import Line, Plan
 from worldream.exchange.previews import by_name, name_key
 from worldream.exchange.readers.assistants import ASSISTANT, USER
@@ -142,7 +143,7 @@ class Writer:
         """A conversation that has been renamed since an earlier export goes on in its scene."""
         saved = Sitting.objects.filter(scene__story=self.story, scene__simulation=self.simulation)
         names = dict(saved.values_list("conversation__session_id", "scene__name"))
-        return {new: names[pk] for new, pk in self.manuscript.sessions.items() if pk in names}
+        return {new: names[s.id] for new, s in self.manuscript.sessions.items() if s.id in names}
 
     def _entries(self, lines: Sequence[Line]) -> None:
         if not (drafts := [self._draft(line) for line in lines if line.key not in self._edited]):
@@ -231,17 +232,19 @@ class Writer:
         MemoryAtom.objects.filter(pk=atom.pk).update(model_tries=0)
         return atom
 
-    def _conversations(self, sessions: Sequence[tuple[str, str]]) -> None:
+    def _conversations(self, sessions: Sequence[tuple[str, Session]]) -> None:
         relationship, user = relationship_with(self.visit.user), self.visit.user
         names = {self._scenes.get(scene, scene): session for scene, session in sessions}
         for scene in self.simulation.scenes.filter(story=self.story, name__in=names):
             if not (messages := sittings.messages_in(scene.turns.all(), user)):
                 continue
-            conversation, is_new = conversations.save_conversation(
+            session = names[scene.name]
+            conversation, is_new = conversations.save_imported(
                 relationship=relationship,
-                session_id=names[scene.name],
+                session_id=session.id,
                 messages=messages,
-                in_bulk=True,
+                title=session.title,
+                began_at=datetime.fromtimestamp(session.time, UTC) if session.time else None,
             )
             span = scene.turns.aggregate(first=Min("sequence"), last=Max("sequence"))
             Sitting.objects.update_or_create(

@@ -13,10 +13,10 @@ from core.parsing import OverLimit, require_at_most, require_small_json
 from core.text.sentences import one_line, sentences
 from core.text.words import normal_form
 from profiles.suggestions import Offer
-from worldream.exchange.manuscript import Format, Manuscript, Unreadable
+from worldream.exchange.manuscript import Format, Manuscript, Session, Unreadable
 from worldream.exchange.readers.files import Zip, items, json_in, mapping, string, text_in
 from worldream.exchange.readers.streaming import elements_in
-from worldream.exchange.readers.times import moment_of
+from worldream.exchange.readers.times import LATEST, moment_of
 
 USER, ASSISTANT = "user", "assistant"
 PART = re.compile(r"(?:.*/)?conversations(?:-\d+)?\.json")
@@ -116,7 +116,11 @@ def read(conversations: Iterable[Any]) -> Manuscript:
 def _add(manuscript: Manuscript, name: str, talk: Talk) -> None:
     scene = f"{talk.title[:80]} ({name[-6:]})"
     scene = f"{scene} {name}" if scene in manuscript.sessions else scene
-    manuscript.sessions[scene], time = name, talk.time or None
+    time = talk.time or None
+    began = time or next((line.time for line in talk.lines if line.time), None)
+    manuscript.sessions[scene] = Session(
+        name, talk.title, began if began and 0 < began < LATEST else None
+    )
     for role, text, sent in talk.lines:
         time = sent or time
         manuscript.add(text, speaker=role, witnesses=(USER, ASSISTANT), scene=scene, time=time)

@@ -128,7 +128,11 @@ class _Page(HTMLParser):
 
     def handle_data(self, data: str) -> None:
         if self.within not in self.UNSEEN:
-            self.parts.append(re.sub(r"\s+", " ", data))
+            # Substituting makes an object of every word, so a long text is taken in slices.
+            slices = (
+                data[start : start + limits.TEXT] for start in range(0, len(data), limits.TEXT)
+            )
+            self.parts += (re.sub(r"\s+", " ", part) for part in slices)
 
     def parse_marked_section(self, i: int, report: object = 1) -> int:
         return self.parse_bogus_comment(i)  # older versions of Python fail on an unknown one
