@@ -455,3 +455,8 @@ def test_a_spreadsheets_day_number_is_a_date(serial, date):
 def test_a_bare_year_is_not_taken_for_a_day_number():
     with pytest.raises(Invalid, match="“1850” is no date"):
         read("name,memory,date\nA,x,1850")
+
+
+@pytest.mark.parametrize("text", [files.PLAY, files.MEMOIR], ids=["play", "prose"])
+def test_no_break_spaces_do_not_change_who_hears_a_story(text):
+    assert Plan(read(text.replace(" ", "\xa0")), {}, {}).lines == Plan(read(text), {}, {}).lines

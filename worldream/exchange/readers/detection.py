@@ -165,6 +165,8 @@ def _story(whole: str, options: Options) -> Manuscript:
     marks = parts[1::2]
     is_body = [marks[:1] != ["START"], *(mark == "START" for mark in marks)]
     text = "\n".join(compress(parts[::2], is_body))
+    # Word processors and web pages put no-break spaces into names and stage directions.
+    text = text.replace("\xa0", " ").replace("\u202f", " ")
     if not text.strip():
         raise Unreadable(_("It holds no text."))
     script = plays.script_in(text)
