@@ -8,12 +8,15 @@ import json
 from array import array
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.utils.translation import gettext as _
 
 from core import limits
 from core.errors import TooLarge
+
+if TYPE_CHECKING:
+    from django.utils.functional import _StrOrPromise as Text
 
 _CHUNK = 2**18  # characters
 _LINE_ENDS = "\n\v\f\x85\u2028\u2029"  # those of `str.splitlines` that a decoded text can have
@@ -29,7 +32,7 @@ class TooDeep(OverLimit):
     """The input nests its items too deeply."""
 
 
-def require_at_most(count: int, limit: int, items: str) -> None:
+def require_at_most(count: int, limit: int, items: "Text") -> None:
     """Refuse a count above the limit. `items` says what was counted, such as "lines"."""
     if count > limit:
         detail = _("It holds too many %(items)s. The limit is %(limit)s.")

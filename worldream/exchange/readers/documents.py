@@ -4,7 +4,6 @@ import posixpath
 import re
 from collections.abc import Iterator
 from html.parser import HTMLParser
-from typing import cast
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 
@@ -99,7 +98,7 @@ def _xml(packed: Zip, name: str) -> Element:
     parser.parser.specified_attributes = True  # A DTD's defaults would be copied into every tag.
     try:
         parser.feed(data)
-        return cast(Element, parser.close())
+        return parser.close()
     except (ParseError, ValueError, LookupError) as error:
         line = error.position[0] if isinstance(error, ParseError) else None
         raise Unreadable(_("%s is damaged.") % name[: limits.NAME], line) from None
