@@ -29,6 +29,21 @@ class BoundedList(serializers.ListField):
             self.fail("max_length", max_length=self.max_length)
         return super().to_internal_value(data)
 
+    def run_child_validation(self, data: Any) -> list[Any]:
+        """Stop after a few wrong items, as each error takes far more memory than its item."""
+        valid: list[Any] = []
+        errors: dict[Any, Any] = {}
+        for position, item in enumerate(data):
+            try:
+                valid.append(self.child.run_validation(item))
+            except serializers.ValidationError as error:
+                errors[position] = error.detail
+                if len(errors) == limits.ERRORS_PER_LIST:
+                    break
+        if errors:
+            raise serializers.ValidationError(errors)
+        return valid
+
 
 class BoundedDict(serializers.DictField):
     """Keyed by names that a user chooses."""

@@ -101,3 +101,15 @@ def test_a_row_of_an_archive_has_the_limit_of_a_document(tale):
     made = upload(tale.api, zipped(members), "world=copy")
     jobs.run_queued()
     assert tale.api.get(f"/imports/{made['id']}")["error"].endswith(VALUES)
+
+
+def test_a_list_of_wrong_items_is_refused_by_its_first_few(tale):
+    entry = {"body": "Hello.", "witnesses": ["mira", *[[]] * 900]}
+    refusal = tale.api.post(tale.at("saga", "/entries"), entry, 400)
+    assert list(refusal["fields"]) == [f"witnesses.{n}" for n in range(1, 11)]
+
+
+def test_too_many_renames_are_refused_unread(api):
+    address = f"/imports/{upload(api, files.PROSE, 'preview=true')['id']}"
+    refusal = api.patch(address, {"names": {str(n): [] for n in range(1001)}}, 400)
+    assert refusal["fields"] == {"names": ["Send at most 1000."]}

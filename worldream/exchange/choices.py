@@ -1,5 +1,6 @@
 """What a user may decide in the preview. The page, the API and the command all go by this."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -9,8 +10,9 @@ from core import limits
 from core.api.errors import invalid
 from core.api.fields import BoundedList, Choice, Input
 from worldream.exchange.manuscript import Format
+from worldream.exchange.readers.files import mapping
 
-MOST_SCENES = 100_000
+MOST_SCENES = 10_000  # in one correction
 
 
 def _name(**options: Any) -> serializers.CharField:
@@ -50,14 +52,18 @@ class ChoicesSerializer(Input):
         help_text="By the number of its first entry. Any other number begins a new scene there.",
     )
 
+    def to_internal_value(self, data: Any) -> Any:
+        for key, limit in (("names", limits.NODES_PER_LIST), ("scenes", MOST_SCENES)):
+            if isinstance(data, Mapping) and len(mapping(data.get(key))) > limit:
+                raise serializers.ValidationError({key: [_("Send at most %d.") % limit]})
+        return super().to_internal_value(data)
+
     def validate_names(self, names: dict[str, str]) -> dict[str, str]:
         _names().run_validation(list(names))
         return names
 
     def validate_scenes(self, scenes: dict[str, Any]) -> dict[str, Any]:
-        if len(scenes) > MOST_SCENES or not all(
-            k.isascii() and k.isdecimal() and len(k) < 9 for k in scenes
-        ):
+        if not all(k.isascii() and k.isdecimal() and len(k) < 9 for k in scenes):
             raise serializers.ValidationError(
                 _("Name each scene by the number of its first entry.")
             )
