@@ -39,7 +39,7 @@ class ConflictFilter(admin.SimpleListFilter):
 @admin.register(Claim)
 class ClaimAdmin(CuratorAdmin):
     addable = changeable = True
-    form = ClaimAdminForm
+    form, has_own_version = ClaimAdminForm, True
     actions = ["deactivate", "reactivate", "merge"]
     autocomplete_fields = ["simulation", "observer", "subject"]
     list_display = [

@@ -51,12 +51,20 @@ class ConflictAdminForm(forms.ModelForm):
 @admin.register(Conflict)
 class ConflictAdmin(CuratorAdmin):
     changeable = True
-    form = ConflictAdminForm
+    form, has_own_version = ConflictAdminForm, True  # a conflict is resolved only once
     actions = ["dismiss"]
     list_display = ["__str__", "observer", "simulation", "clash", "choice", "created_at"]
     list_filter = [OpenFilter, WorldFilter, ObserverFilter]
     readonly_fields = ["observer", "clash", "sides", "choice", "resolved_by", "resolved_at"]
-    search_fields = ["first_claim__statement", "first_memory__atom__summary", "observer__title"]
+    search_fields = [
+        "first_claim__statement",
+        "second_claim__statement",
+        "first_memory__atom__summary",
+        "second_memory__atom__summary",
+        "first_memory__wording",
+        "second_memory__wording",
+        "observer__title",
+    ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         return beliefs.with_sides(super().get_queryset(request))

@@ -1,5 +1,6 @@
 """What a user may decide in the preview. The page, the API and the command all go by this."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -9,8 +10,9 @@ from core import limits
 from core.api.errors import invalid
 from core.api.fields import BoundedList, Choice, Input
 from worldream.exchange.manuscript import Format
+from worldream.exchange.readers.files import mapping
 
-MOST_SCENES = 100_000
+MOST_SCENES = 10_000  # in one correction
 
 
 def _name(**options: Any) -> serializers.CharField:
@@ -30,6 +32,7 @@ class ChoicesSerializer(Input):
     world = _name(
         required=False, allow_blank=True, help_text="Its slug. It is made if there is none."
     )
+    title = _name(required=False, allow_blank=True, help_text="The name of a world that is made.")
     simulation = serializers.CharField(max_length=limits.SLUG, required=False)
     format = Choice(
         [Format.PROSE.value, Format.PLAY.value, Format.CSV.value], required=False, allow_blank=True
@@ -39,7 +42,7 @@ class ChoicesSerializer(Input):
     names = serializers.DictField(
         child=_name(allow_blank=True),
         required=False,
-        help_text="For a name of the file, the one that it stands for. Empty leaves it out.",
+        help_text="For a name of the file or of a rename, the new one. Empty leaves it out.",
     )
     add = _names(required=False, help_text="Characters that were not suggested.")
     narrator = _name(required=False, allow_blank=True, help_text="Who “I” is.")
@@ -49,14 +52,18 @@ class ChoicesSerializer(Input):
         help_text="By the number of its first entry. Any other number begins a new scene there.",
     )
 
+    def to_internal_value(self, data: Any) -> Any:
+        for key, limit in (("names", limits.NODES_PER_LIST), ("scenes", MOST_SCENES)):
+            if isinstance(data, Mapping) and len(mapping(data.get(key))) > limit:
+                raise serializers.ValidationError({key: [_("Send at most %d.") % limit]})
+        return super().to_internal_value(data)
+
     def validate_names(self, names: dict[str, str]) -> dict[str, str]:
         _names().run_validation(list(names))
         return names
 
     def validate_scenes(self, scenes: dict[str, Any]) -> dict[str, Any]:
-        if len(scenes) > MOST_SCENES or not all(
-            k.isascii() and k.isdecimal() and len(k) < 9 for k in scenes
-        ):
+        if not all(k.isascii() and k.isdecimal() and len(k) < 9 for k in scenes):
             raise serializers.ValidationError(
                 _("Name each scene by the number of its first entry.")
             )

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from core import limits
 from core.errors import Invalid
+from core.parsing import require_at_most
 from core.text.sentences import one_line
 from profiles.suggestions import Offer
 from worlds.calendar import GREGORIAN, Calendar
@@ -86,6 +87,15 @@ class Memory:
     place: str = ""
 
 
+@dataclass(frozen=True)
+class Session:
+    """A conversation of an assistant's export."""
+
+    id: str
+    title: str
+    time: int | None
+
+
 @dataclass
 class Manuscript:
     format: str
@@ -95,14 +105,16 @@ class Manuscript:
     lore: list[Knowledge] = field(default_factory=list)
     memories: list[Memory] = field(default_factory=list)
     offers: list[Offer] = field(default_factory=list)
-    sessions: dict[str, str] = field(default_factory=dict)  # the id of each scene's conversation
+    sessions: dict[str, Session] = field(default_factory=dict)  # by the name of its scene
     rows: dict[str, int] = field(default_factory=dict)  # of each table of an archive
+    known_as: dict[str, str] = field(default_factory=dict)  # the world's title for a name
     likely_same: dict[str, str] = field(default_factory=dict)
     skipped: Counter[str] = field(default_factory=Counter)  # by reason
     notes: list[str] = field(default_factory=list)
+    witness_count: int = 0  # of all entries together
 
     def figure(self, written: str) -> Figure:
-        name = one_line(written)[: limits.NAME]
+        name = one_line(written[: limits.TEXT])[: limits.NAME]
         if name not in self.figures and len(self.figures) >= limits.NODES_PER_LIST:
             raise Unreadable(_("It has more than %d names.") % limits.NODES_PER_LIST)
         return self.figures.setdefault(name, Figure(name))
@@ -112,7 +124,11 @@ class Manuscript:
             self.skipped[reason] += count
 
     def add(self, body: str, **fields: Any) -> None:
-        self.entries += (Entry(part, **fields) for part in parts_of(body))
+        for part in parts_of(body):
+            self.entries.append(entry := Entry(part, **fields))
+            self.witness_count += len(entry.witnesses)
+            require_at_most(len(self.entries), limits.LINES, _("entries"))
+            require_at_most(self.witness_count, limits.IMPORT_WITNESSES, _("witnesses"))
 
     def texts(self) -> Iterator[str]:
         yield from (entry.body for entry in self.entries)

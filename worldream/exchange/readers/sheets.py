@@ -5,18 +5,20 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
 from core import limits
+from core.parsing import require_at_most, require_few_lines
 from core.text.language import plain
 from core.text.sentences import one_line
 from memories.vocabulary import Tier
 from worldream.exchange.manuscript import Format, Manuscript, Memory, Options, Unreadable
 from worlds import dates, spellings
-from worlds.calendar import ImpossibleTime, UnreadableTime
+from worlds.calendar import DAY, DayCount, ImpossibleTime, UnreadableTime
 from worlds.models import EventType, Node
 
 COLUMNS = {
@@ -42,6 +44,9 @@ NO = {"", "no", "n", "false", "0", "nein", "falsch", "否"}
 _NAMED = {word: column for column, words in COLUMNS.items() for word in words.split()}
 _ITEM = re.compile(r'\s*+"([^"]+)"|((?:[^,;|，、；]|, (?=(?:the|der|die|Jr|Sr)\b))+)')
 _SLASHED = re.compile(r"(\d\d?)[/-](\d\d?)[/-](\d{4})(.*)")
+# A date that has lost its format is a count of days. Fewer than five digits could be a year.
+_DAY_NUMBER = re.compile(r"([1-9]\d{4})(?:[.,](\d+))?", re.ASCII)
+DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
 csv.field_size_limit(limits.DOCUMENT_BYTES)
 
 
@@ -87,7 +92,12 @@ def read(text: str, header: Header, options: Options) -> Manuscript:
         bool(line.strip(" ,;\t")) for line in text.split("\n", header.line)[: header.line - 1]
     )
     manuscript.skip(_("Lines above the header"), above)
-    rows = list(_rows(text, header))
+    # A spreadsheet may save a million empty rows below the last one that is used.
+    text = text.rstrip(f"{header.delimiter}\n")
+    require_few_lines(text)
+    require_at_most(text.count(header.delimiter), limits.DOCUMENT_ITEMS, _("cells"))
+    rows = list(islice(_rows(text, header), limits.RECORDS + 1))
+    require_at_most(len(rows), limits.RECORDS, _("rows"))
     day_first = _is_day_first(rows)
     for line, row in rows:
         try:
@@ -132,6 +142,7 @@ def _unguarded(cell: str) -> str:
 
 def _listed(cell: str) -> list[str]:
     """An item in quotes may hold a comma, and so may "Erik, the Younger"."""
+    require_at_most(len(cell), limits.TEXT, _("characters in one cell"))
     return [item for quoted, bare in _ITEM.findall(cell) if (item := one_line(quoted or bare))]
 
 
@@ -218,7 +229,10 @@ def _is_day_first(rows: list[tuple[int, dict[str, str]]]) -> bool | None:
 
 def _time(given: str, options: Options, day_first: bool | None) -> int:
     written = re.sub(r"^(\d\d?)-([^\W\d]+)-(?=\d{4})", r"\1 \2 ", given)
-    if found := _SLASHED.fullmatch(given):
+    if (found := _DAY_NUMBER.fullmatch(given)) and not isinstance(options.calendar, DayCount):
+        seconds = round(float(f"{found[1]}.{found[2] or 0}") * DAY)
+        written = f"{DAY_ZERO + timedelta(seconds=seconds):%Y-%m-%d %H:%M:%S}"
+    elif found := _SLASHED.fullmatch(given):
         first, second, year, rest = found.groups()
         if day_first is None and int(first) != int(second):
             detail = _("In “%s”, either could be the day. Write it as year-month-day.")
