@@ -77,10 +77,9 @@ def held_as(claim: Claim, directory: Directory) -> Proposition:
 
 
 def close_memory_conflicts(remembrance_ids: Sequence[int]) -> None:
-    for some in in_batches(remembrance_ids):
-        Conflict.objects.filter(
-            Q(first_memory__in=some) | Q(second_memory__in=some), choice=""
-        ).delete()
+    if remembrance_ids:
+        either = Q(first_memory__in=remembrance_ids) | Q(second_memory__in=remembrance_ids)
+        Conflict.objects.filter(either, choice="").delete()
 
 
 def review_memories(
@@ -123,10 +122,8 @@ def _disputed(keys: list[int], directory: Directory) -> set[int]:
     """The keys that this simulation has in more than one variant. Most have one."""
     variants = defaultdict(set)
     here = Assertion.objects.filter(atom__simulation=directory.simulation)
-    for some in in_batches(keys):
-        rows = here.filter(key__in=some).values_list("key", "variant")
-        for key, variant in rows.distinct():
-            variants[key].add(variant)
+    for key, variant in here.filter(key__in=keys).values_list("key", "variant").distinct():
+        variants[key].add(variant)
     return {key for key, seen in variants.items() if len(seen) > 1}
 
 

@@ -1,7 +1,7 @@
 """Keeps beliefs in step with the memories that they rest on."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Any
 from uuid import UUID
 
@@ -116,9 +116,9 @@ def _refuse(proposals: QuerySet[Proposal], code: str, detail: str) -> None:
     proposals.update(state=Proposal.State.REFUSED, code=code, detail=detail)
 
 
-def _citing(remembrance_ids: list[int]) -> Iterator[Evidence]:
-    for some in in_batches(remembrance_ids):
-        yield from Evidence.objects.filter(remembrance__in=some).select_related("claim__simulation")
+def _citing(remembrance_ids: list[int]) -> Iterable[Evidence]:
+    cited = Evidence.objects.filter(remembrance__in=remembrance_ids)
+    return cited.select_related("claim__simulation")
 
 
 @receiver(acquaintances_wanted)

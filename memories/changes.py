@@ -8,7 +8,6 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from core.batches import in_batches
 from core.models import User
 from core.storage import update_each
 from memories import signals
@@ -231,8 +230,8 @@ def for_change(rows: QuerySet[Remembrance]) -> Sequence[Remembrance]:
 
 
 def delete_transitions(steps: Sequence[Transition]) -> None:
-    for some in in_batches([step.pk for step in steps]):
-        Transition.objects.filter(pk__in=some).delete()
+    if steps:
+        Transition.objects.filter(pk__in=[step.pk for step in steps]).delete()
 
 
 def next_revision(simulation_id: UUID) -> int:

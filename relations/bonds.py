@@ -16,7 +16,6 @@ from django.db import transaction
 from django.db.models import Count, Max, Min, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
-from core.batches import in_batches
 from core.errors import NotFound
 from core.prepared import Prepared, Slot
 from core.text.words import digest
@@ -183,8 +182,7 @@ def _heard(
 
 def _witnesses(turn_ids: Sequence[UUID]) -> dict[UUID, list[UUID]]:
     by_turn = defaultdict(list)
-    for some in in_batches(turn_ids):
-        links = Turn.witnesses.through.objects.filter(turn__in=some)
-        for turn, witness in links.values_list("turn", "node"):
-            by_turn[turn].append(witness)
+    links = Turn.witnesses.through.objects.filter(turn__in=turn_ids)
+    for turn, witness in links.values_list("turn", "node"):
+        by_turn[turn].append(witness)
     return by_turn

@@ -2,7 +2,11 @@ import atexit
 import gc
 import os
 import shutil
+import sqlite3
 import tempfile
+
+from django.db.backends.signals import connection_created
+from django.dispatch import receiver
 
 gc.set_threshold(50_000, 20, 20)  # by default, it looks for cycles many times in each request
 
@@ -27,3 +31,11 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
     DATABASES["default"]["OPTIONS"]["cached_statements"] = 2000  # tests repeat far more than 128
 else:
     DATABASES["default"]["OPTIONS"]["options"] = "-c synchronous_commit=off"
+
+
+@receiver(connection_created)
+def use_stock_limits(connection, **kwargs):
+    """Some builds of SQLite allow more than the stock one, which would hide a failure."""
+    if connection.vendor == "sqlite":
+        connection.connection.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, 32_766)
+        connection.connection.setlimit(sqlite3.SQLITE_LIMIT_EXPR_DEPTH, 1_000)

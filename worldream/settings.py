@@ -147,6 +147,7 @@ DATABASES: dict[str, Any] = {"default": {"ENGINE": "django.db.backends.sqlite3"}
 if database_url := os.environ.get("DATABASE_URL"):
     DATABASES["default"] = environment.database(database_url)
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    DATABASES["default"]["ENGINE"] = "core.sqlite3"
     DATABASES["default"]["CONN_MAX_AGE"] = 600
     DATABASES["default"].setdefault("NAME", DATA_DIR / "worldream.sqlite3")
     DATABASES["default"]["OPTIONS"] = {

@@ -7,7 +7,6 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from core.batches import in_batches
 from worlds.clock import ClockHistory, latest, moves_since, time_at_turn
 from worlds.models import Simulation
 
@@ -77,5 +76,4 @@ def _set_times(rows: QuerySet[Any], key: str, field: str, times: Mapping[Any, in
     for which, time in times.items():
         by_time[time].append(which)
     for time, keys in by_time.items():
-        for some in in_batches(keys):
-            rows.filter(**{f"{key}__in": some}).update(**{field: time})
+        rows.filter(**{f"{key}__in": keys}).update(**{field: time})

@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db.models import QuerySet
 
-from core import limits
 from core.errors import at_position, require_editable, require_text, validate
 from worlds import signals
 from worlds.directory import require_visible
@@ -167,11 +165,8 @@ def _checked(turn: Turn, witnesses: Sequence[Node]) -> list[Node]:
 def by_external_id(simulation: Simulation, story: Node, drafts: Sequence[Draft]) -> dict[str, Turn]:
     turns = Turn.objects.filter(simulation=simulation, story=story).exclude(external_id="")
     turns = turns.order_by()  # or SQLite reads the whole story, for the sake of its order
-    wanted = (draft.external_id for draft in drafts if draft.external_id)
-    known: dict[str, Turn] = {}
-    while some := list(islice(wanted, limits.ENTRIES_PER_BATCH)):
-        known |= {turn.external_id: turn for turn in turns.filter(external_id__in=some)}
-    return known
+    wanted = [draft.external_id for draft in drafts if draft.external_id]
+    return {turn.external_id: turn for turn in turns.filter(external_id__in=wanted)}
 
 
 def _store(written: Sequence[Written]) -> None:

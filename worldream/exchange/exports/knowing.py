@@ -3,7 +3,6 @@ from functools import cached_property
 
 from claims import beliefs
 from claims.beliefs import Belief
-from core.batches import in_batches
 from core.text.language import Language, language
 from memories.knowledge import Viewpoint, known, load
 from memories.models import Remembrance
@@ -23,10 +22,7 @@ class Knowing:
     @cached_property
     def memories(self) -> list[Remembrance]:
         rows = known(self.viewpoint).order_by("learned_at", "sequence", "pk")
-        ids = list(rows.values_list("pk", flat=True))
-        return [
-            m for some in in_batches(ids) for m in load(self.viewpoint, rows.filter(pk__in=some))
-        ]
+        return load(self.viewpoint, rows)
 
     @cached_property
     def beliefs(self) -> list[Belief]:

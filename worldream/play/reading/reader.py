@@ -9,7 +9,6 @@ from django.db.models import F, QuerySet
 
 from claims.services.proposals import propose
 from core import jobs
-from core.batches import in_batches
 from core.llm import background, structured
 from core.llm.client import ModelFailure
 from core.llm.connection import Connection
@@ -31,10 +30,8 @@ LOOKING_BACK = 20  # entries
 def owe_reading(simulation: Simulation, atom_ids: Collection[UUID]) -> None:
     """Those that the model has read already are not read again."""
     if atom_ids and simulation.world.model_reads and background.server():
-        for some in in_batches(list(atom_ids)):
-            MemoryAtom.objects.filter(pk__in=some, appraisal={}).update(
-                model_tries=background.TRIES
-            )
+        unread = MemoryAtom.objects.filter(pk__in=atom_ids, appraisal={})
+        unread.update(model_tries=background.TRIES)
         _go_on(simulation)
 
 

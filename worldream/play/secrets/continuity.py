@@ -12,7 +12,6 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 from django.utils.translation import gettext as _
 
-from core.batches import in_batches
 from core.errors import Conflict, NotFound
 from core.models import User
 from memories.knowledge import stood
@@ -153,11 +152,9 @@ def _unexplained(suspicions: Sequence[Suspicion], directory: Directory) -> Itera
         ~Exists(lapses), character__in={s.turn.speaker_id for s in suspicions}, wording=""
     ).exclude(state=State.FORGOTTEN)
     heard: dict[object, dict[UUID, list[int]]] = defaultdict(dict)
-    for some in in_batches(list({pk for s in suspicions for pk in s.alibis})):
-        for who, atom, *when in rows.filter(atom__in=some).values_list(
-            "character", "atom", "sequence", "learned_at"
-        ):
-            heard[who][atom] = when
+    alibis = rows.filter(atom__in={pk for s in suspicions for pk in s.alibis})
+    for who, atom, *when in alibis.values_list("character", "atom", "sequence", "learned_at"):
+        heard[who][atom] = when
     for suspicion in suspicions:
         line = suspicion.turn
         times = filter(None, map(heard[line.speaker_id].get, suspicion.alibis))
