@@ -2,17 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import BigIntegerField, Exists, OuterRef, Prefetch, Q, QuerySet, Value
+from django.db.models import (
+    BigIntegerField,
+    Exists,
+    OuterRef,
+    Prefetch,
+    Q,
+    QuerySet,
+    Value,
+    prefetch_related_objects,
+)
 from django.db.models.fields.json import KT
 
 from claims import past
+from claims.masking import withheld
 from claims.models import Audit, Claim, Conflict, Evidence, Proposal
 from claims.models.audits import SIDES, STATE
-from memories.knowledge import Viewpoint, as_it_seems, ever_had
+from memories.knowledge import Viewpoint, about_atoms, ever_had
+from memories.masking import mask
 from memories.models import Remembrance
 from worlds.directory import Directory
 from worlds.models import Node, Simulation
@@ -59,6 +70,8 @@ class Proposed(NamedTuple):
 def claims_of(viewpoint: Viewpoint) -> QuerySet[Any]:
     """Every claim that the character had made by then. `load` gives them as they stood."""
     rows = Claim.objects.filter(simulation=viewpoint.simulation, observer=viewpoint.character)
+    if viewpoint.is_players:
+        rows = rows.exclude(pk__in=withheld(viewpoint, rows).claims)
     return as_of(rows.annotate(is_players=Value(viewpoint.is_players)), viewpoint.moment)
 
 
@@ -79,12 +92,24 @@ def load(rows: QuerySet[Any]) -> list[Belief]:
         has_doubt=in_conflict(Conflict.Choice.KEEP_BOTH),
         has_loss=Exists(losses),
     )
-    for claim in claims:
-        for citation in claim.citations.all() if getattr(claim, "is_players", False) else ():
-            as_it_seems(citation.remembrance)
-    return [
+    found = [
         Belief(c, list(c.citations.all()), c.has_conflict, c.has_doubt, c.has_loss) for c in claims
     ]
+    return _for_player(found) if found and getattr(found[0].claim, "is_players", False) else found
+
+
+def _for_player(found: list[Belief]) -> list[Belief]:
+    """Leave out the evidence that a player must not see, and mask the rest."""
+    first = found[0].claim
+    viewpoint = Viewpoint(first.observer, first.simulation, is_players=True)
+    claims = Claim.objects.filter(pk__in=[belief.claim.pk for belief in found])
+    hidden = withheld(viewpoint, claims).citations
+    shown = [replace(b, citations=[c for c in b.citations if c.pk not in hidden]) for b in found]
+    memories = [cited.remembrance for belief in shown for cited in belief.citations]
+    prefetch_related_objects(memories, about_atoms())
+    for memory in memories:
+        mask(memory, viewpoint.names)
+    return shown
 
 
 def held(viewpoint: Viewpoint, *, active: bool | None = True, **wanted: Any) -> QuerySet[Any]:

@@ -10,16 +10,19 @@ from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
 from claims import detection, ledger
+from claims.beliefs import claims_of
 from claims.ledger import Occasion
 from claims.models import Audit, Claim, Evidence, Proposal
 from claims.models.audits import SIDES
+from claims.stances import Stance
 from core.batches import in_batches
 from memories import signals
+from memories.knowledge import Viewpoint
 from memories.models import MemoryAtom, Remembrance
 from memories.signals import Cause, Loss
 from worlds.directory import Directory
 from worlds.models import Node, Simulation, Turn
-from worlds.signals import acquaintances_wanted, turn_reworded
+from worlds.signals import acquaintances_wanted, believed_statements_wanted, turn_reworded
 
 NEVER_WAS = (Cause.ERASED, Cause.RETCONNED, Cause.REASSIGNED)
 BY_AN_AUTHOR = (Audit.Cause.AUTHOR, Audit.Cause.MERGE, Audit.Cause.RESOLUTION)
@@ -123,4 +126,18 @@ def _citing(remembrance_ids: list[int]) -> Iterable[Evidence]:
 
 @receiver(acquaintances_wanted)
 def name_subjects(simulation: Simulation, character: Node, ids: set[UUID], **kwargs: Any) -> None:
-    ids.update(simulation.claims.filter(observer=character).values_list("subject", flat=True))
+    viewpoint = Viewpoint(character, simulation, is_players=True)
+    for subject, statement in claims_of(viewpoint).values_list("subject", "statement"):
+        ids.update({subject}, viewpoint.names.handles_in(statement))
+
+
+@receiver(believed_statements_wanted)
+def list_believed_statements(
+    simulation: Simulation, character: Node, by_subject: dict[UUID, list[str]], **kwargs: Any
+) -> None:
+    """A language model's are left out, since it may know more than the character does."""
+    believed = simulation.claims.filter(
+        observer=character, subject__in=by_subject, active=True, stance=Stance.BELIEVES, model=""
+    )
+    for subject, statement in believed.values_list("subject", "statement"):
+        by_subject[subject].append(statement)

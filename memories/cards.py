@@ -68,11 +68,7 @@ def cards_of(
     shared = set(others.values_list("atom", flat=True).distinct())
     skills: dict[UUID, list[Any]] = defaultdict(list)
     skills_wanted.send(Card, viewpoint=viewpoint, memories=memories, by_memory=skills)
-    veiled = (
-        [mark(Trait.TRAUMA_FILTER, "")]
-        if rules.traits.trauma_filter and not viewpoint.is_players
-        else []
-    )
+    veiled = [mark(Trait.TRAUMA_FILTER, "")] if viewpoint.traits.trauma_filter else []
     return [
         Card(
             memory,

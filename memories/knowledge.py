@@ -7,21 +7,26 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
+from django.core.cache import cache
 from django.db.models import Count, F, Min, OuterRef, Prefetch, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from core.errors import NotFound
 from core.prepared import Prepared, Slot
 from memories.aging import Rules
+from memories.masking import MASKED_BY, mask, mask_row
 from memories.models import Disposition, MemoryAtom, Mind, Remembrance, Transition
 from memories.traits import Traits
-from memories.vocabulary import State, Tier
+from memories.vocabulary import TRAUMA, Category, State, Tier
 from worlds.access import Visit
 from worlds.clock import time_at
+from worlds.known_names import KnownNames
 from worlds.models import EventType, Node, Simulation
 from worlds.moments import LATEST, Moment
 
 NEWEST_FIRST = ("-learned_at", "-sequence", "-id")
+IS_TRAUMA = Q(category=Category.TRAUMA) | Q(tags__icontains=f'"{TRAUMA}"')
+CACHE_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,25 @@ class Viewpoint:
 
     @cached_property
     def traits(self) -> Traits:
+        """A player is shown the character's states, and none of the traits."""
+        return Traits(states=self._true_traits.states) if self.is_players else self._true_traits
+
+    @property
+    def hides_traumas(self) -> bool:
+        return self.is_players and self._true_traits.trauma_filter
+
+    @cached_property
+    def names(self) -> KnownNames:
+        """The names that the character can place, against which a player's reading is masked."""
+        return KnownNames(self.simulation, self.character)
+
+    @property
+    def mask_key(self) -> str:
+        """For caches. It changes when the same memories would look different to the reader."""
+        return f"{self.hides_traumas}:{self.names.version}" if self.is_players else ""
+
+    @cached_property
+    def _true_traits(self) -> Traits:
         if self.moment == LATEST:
             found = _latest_disposition(simulation=self.simulation.pk, character=self.character.pk)
         else:
@@ -56,7 +80,7 @@ class Viewpoint:
 
     @property
     def rules(self) -> Rules:
-        return rules_of(self.simulation, self.traits, self.character)
+        return rules_of(self.simulation, self._true_traits, self.character)
 
     @property
     def key(self) -> str:
@@ -107,7 +131,14 @@ def known(viewpoint: Viewpoint, *, with_forgotten: bool = False) -> QuerySet[Any
     rows = stood(theirs, viewpoint.moment)
     if with_forgotten and not viewpoint.is_players:
         return rows
-    return rows.exclude(state_then=State.FORGOTTEN)
+    rows = rows.exclude(state_then=State.FORGOTTEN)
+    return rows.exclude(IS_TRAUMA) if viewpoint.hides_traumas else rows
+
+
+def shut_out(viewpoint: Viewpoint) -> QuerySet[Remembrance]:
+    """Return the memories that the trauma filter keeps from a player."""
+    rows = viewpoint.simulation.remembrances.filter(IS_TRAUMA, character=viewpoint.character)
+    return rows if viewpoint.hides_traumas else rows.none()
 
 
 def stood(rows: QuerySet[Remembrance], moment: Moment) -> QuerySet[Any]:
@@ -141,17 +172,8 @@ def load(viewpoint: Viewpoint, rows: QuerySet[Any], *, vectors: bool = False) ->
         for field, value in earlier[memory.pk].items():
             setattr(memory, field, value)
         if viewpoint.is_players:
-            as_it_seems(memory)
+            mask(memory, viewpoint.names)
     return memories
-
-
-def as_it_seems(memory: Remembrance) -> None:
-    """Take from a loaded memory every sign that it was ever otherwise, or is wrong."""
-    memory.atom.appraisal = {}
-    memory.atom.summary, memory.wording, memory.marks = memory.text, "", []
-    memory.external_id = None
-    if memory.stance == Remembrance.Stance.MISTAKE:
-        memory.stance = Remembrance.Stance.REMEMBER
 
 
 def holders_of(viewpoint: Viewpoint, memory_ids: Collection[UUID]) -> QuerySet[Any]:
@@ -181,12 +203,44 @@ def find(viewpoint: Viewpoint, memory_id: UUID) -> Remembrance:
 
 
 def heard_of(viewpoint: Viewpoint) -> set[UUID]:
-    """The nodes that figure in the character's memories. To have listened in is not to figure."""
-    rows, ids = known(viewpoint).order_by(), set[UUID]()
-    for field in ("atom__involved", "atom__place", "told_by", "turn__story"):
-        named = rows.values_list(field, "unnamed").distinct()
-        ids.update(pk for pk, unnamed in named if pk and pk.hex not in unnamed)
+    """Return the nodes that a player finds in the character's memories.
+
+    Someone who only listened in is not among them, nor is someone known only by an alias.
+    """
+    key = f"heard-of:{viewpoint.key}:{viewpoint.mask_key}:{viewpoint.version()}"
+    ids: set[UUID] | None = cache.get(key)
+    if ids is None:
+        rows = known(viewpoint).order_by()
+        ids = {node for _character, node in appearances(viewpoint, rows, "character")}
+        for field in ("told_by", "turn__story"):
+            named = rows.values_list(field, "unnamed").distinct()
+            ids.update(pk for pk, unnamed in named if pk and pk.hex not in unnamed)
+        with_handles = rows.filter(Q(wording__contains="@") | Q(details__contains="@"))
+        for own_words in with_handles.values_list("wording", "details"):
+            ids.update(*map(viewpoint.names.handles_in, own_words))
+        cache.set(key, ids, CACHE_SECONDS)
     return ids
+
+
+def appearances(viewpoint: Viewpoint, rows: QuerySet[Any], by: str) -> set[tuple[Any, UUID]]:
+    """Pair each node that a player finds in these memories with the memory's value of `by`."""
+    found = set()
+    for field in ("atom__involved", "atom__place"):
+        linked = rows.filter(**{f"{field}__isnull": False}).order_by()
+        for row in linked.values(by, field, *MASKED_BY):
+            node, involved = row[field], [row[field]] if field == "atom__involved" else []
+            is_new = (row[by], node) not in found
+            if is_new and node.hex not in mask_row(row, involved, viewpoint.names)["unnamed"]:
+                found.add((row[by], node))
+    return found
+
+
+def featuring(viewpoint: Viewpoint, node: Node) -> QuerySet[Any]:
+    """Return the memories in which a player finds the node."""
+    linked = Q(atom__place=node) | Q(atom__in=node.involving_atoms.all())
+    found = appearances(viewpoint, known(viewpoint).filter(linked), "pk")
+    told = Q(told_by=node) & ~Q(unnamed__icontains=node.pk.hex)
+    return known(viewpoint).filter(Q(pk__in=[pk for pk, who in found if who == node.pk]) | told)
 
 
 def shared_with(viewpoint: Viewpoint, other: Node) -> QuerySet[Any]:

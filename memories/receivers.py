@@ -90,7 +90,7 @@ def initiate(simulation: Simulation, faction: Node, characters: list[Node], **kw
 def name_the_remembered(
     simulation: Simulation, character: Node, ids: set[UUID], **kwargs: Any
 ) -> None:
-    ids.update(heard_of(Viewpoint(character, simulation)))
+    ids.update(heard_of(Viewpoint(character, simulation, is_players=True)))
 
 
 @receiver(signals.calendar_changed)

@@ -11,11 +11,9 @@ from django.core.cache import cache
 from django.db.models import Count, Min, Q, QuerySet
 
 from memories.aging import CAPS
-from memories.knowledge import NEWEST_FIRST, Viewpoint, known
+from memories.knowledge import CACHE_SECONDS, NEWEST_FIRST, Viewpoint, known
 from memories.models import Remembrance
 from memories.vocabulary import State, Tier
-
-CACHE_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,8 @@ class Shelves:
 
 
 def shelves_of(viewpoint: Viewpoint) -> Shelves:
-    key = f"shelves:{viewpoint.key}:{viewpoint.is_players}:{viewpoint.version()}"
+    reader = f"{viewpoint.is_players}:{viewpoint.hides_traumas}"
+    key = f"shelves:{viewpoint.key}:{reader}:{viewpoint.version()}"
     if (shelves := cache.get(key)) is None:
         cache.set(key, shelves := _count(viewpoint), CACHE_SECONDS)
     return shelves  # type: ignore[no-any-return]

@@ -19,10 +19,16 @@ from django.db.models.functions import Coalesce
 from core.errors import NotFound
 from core.prepared import Prepared, Slot
 from core.text.words import digest
-from memories.knowledge import Viewpoint, earlier_values, heard_of, known
+from memories.knowledge import (
+    CACHE_SECONDS,
+    Viewpoint,
+    appearances,
+    earlier_values,
+    heard_of,
+    known,
+)
 from memories.models import Telling, Transition
 from memories.rewording import split_speech
-from memories.shelves import CACHE_SECONDS
 from memories.stamps import Stamp
 from memories.vocabulary import State
 from relations.encounters import Exchange, Heard, exchanges
@@ -69,7 +75,7 @@ def bonds_of(
     meetings = defaultdict(list)
     noticed = None
     if viewpoint.is_players:
-        noticed = set(_witnessed(viewpoint).values_list("turn__scene", "atom__involved").distinct())
+        noticed = appearances(viewpoint, _witnessed(viewpoint), "turn__scene")
     for scene_id, time, scores in _scored_scenes(viewpoint, directory, in_view):
         for other, scoring in scores.items():
             if noticed is not None and (scene_id, other) not in noticed:

@@ -1,5 +1,6 @@
 """The one way from a user to a world and what is in it. A stranger's things do not exist."""
 
+import copy
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +15,7 @@ from core.models import User
 from core.prepared import Prepared, Slot
 from worlds.clock import time_at
 from worlds.directory import Directory, not_of_kind, visible_nodes
+from worlds.known_names import KnownNames
 from worlds.models import Forkable, Membership, Node, Role, Simulation, World
 from worlds.moments import LATEST, Moment
 from worlds.services.factions import factions_of
@@ -28,7 +30,10 @@ SLUG = Slot("slug", TextField)
 
 @dataclass(frozen=True)
 class Visit:
-    """A user in one simulation of a world."""
+    """A user in one simulation of a world.
+
+    For a player, `world`, `directory` and `node` give copies without what only the author may know.
+    """
 
     user: User
     simulation: Simulation
@@ -39,7 +44,7 @@ class Visit:
 
     @property
     def world(self) -> World:
-        return self.simulation.world
+        return without_notes(self.simulation.world) if self.is_player else self.simulation.world
 
     @property
     def can_edit(self) -> bool:
@@ -71,7 +76,17 @@ class Visit:
 
     @cached_property
     def directory(self) -> Directory:
+        if self._known_names:
+            return self._known_names.directory_of(self.acquaintances)
         return Directory.for_reading(self.simulation)
+
+    @cached_property
+    def _known_names(self) -> KnownNames | None:
+        return KnownNames(self.simulation, self.character) if self.character else None
+
+    def as_known(self, node: Node) -> Node:
+        """Return the node as this user may read it."""
+        return self._known_names.as_known(node) if self._known_names else node
 
     def url(self, name: str, *args: object) -> str:
         return self.simulation.url(name, *args)
@@ -122,7 +137,14 @@ class Visit:
         if node is None or not self.sees(node):
             raise NotFound
         node.world = self.world
-        return of_kind(node, kind)
+        return of_kind(self.as_known(node), kind)
+
+
+def without_notes(world: World) -> World:
+    """Return a copy of the world for a player. Its description may give the plot away."""
+    shown = copy.copy(world)
+    shown.description = ""
+    return shown
 
 
 def worlds_of(user: User, *, as_player: bool = False) -> QuerySet[World]:
@@ -199,7 +221,7 @@ def find_node(user: User, slug: str, *, world: str | None, simulation: str) -> t
                 raise
             continue
         if entered.sees(node):
-            found[home] = (entered, node)
+            found[home] = (entered, entered.as_known(node))
     return found[_only(list(found))]
 
 

@@ -1,6 +1,6 @@
 """The nodes that a simulation can see, by every name that they go by."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from uuid import UUID
 
@@ -86,15 +86,9 @@ class Directory:
     def narrators(self) -> list[Node]:
         return [node for node in self.nodes.values() if node.is_narrator]
 
-    def resolve(
-        self,
-        reference: str,
-        kind: str | None = None,
-        *also: str,
-        admits: Callable[[Node], bool] = bool,
-    ) -> Node:
+    def resolve(self, reference: str, kind: str | None = None, *also: str) -> Node:
         """The node that `@slug`, `slug`, a title or an alias stands for."""
-        if (node := self.names.lookup(reference)) is None or not admits(node):
+        if (node := self.names.lookup(reference)) is None:
             raise Invalid(_("Nothing in this world is called %s.") % reference[: limits.NAME])
         if kind and node.kind not in (kind, *also):
             raise Invalid(not_of_kind(node, kind))

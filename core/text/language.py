@@ -88,6 +88,8 @@ class Language:
         self.intensifiers = lists["intensifiers"]
         self.first_person = lists["first_person"]
         self.second_person = lists["second_person"]
+        self.third_person = lists["third_person"]
+        self.sameness = lists["sameness"]
         self.small_talk = lists["small_talk"]
         self.numbers = lists["numbers"]
         self.times = lists["times"]

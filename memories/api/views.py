@@ -15,7 +15,6 @@ from memories.cards import Card, cards_of
 from memories.knowledge import Viewpoint
 from memories.recall.ranker import recall
 from memories.services import curation, processing, situations
-from memories.traits import Traits
 from memories.vocabulary import Tier
 from worlds.models import Role
 
@@ -29,7 +28,7 @@ def tiers_of(viewpoint: Viewpoint, tiers: Sequence[Tier] = tuple(Tier)) -> dict[
         **lists,
         "stats": {
             "shelves": shelved,
-            "traits": Traits() if viewpoint.is_players else viewpoint.traits,
+            "traits": viewpoint.traits,
         },
     }
 

@@ -32,6 +32,7 @@ UNREAD = object()
 @dataclass
 class _Kept:
     simulation: UUID
+    mask_key: str
     index: Index = field(default_factory=Index)
     version: UUID | None = None
     epoch: UUID | None = None
@@ -49,14 +50,18 @@ _lock = threading.Lock()
 def index_of(viewpoint: Viewpoint, directory: Directory) -> Iterator[Index]:
     """With every write so far, by any process. Nobody changes it while the caller reads.
 
-    A character has one index of the present, and one that is moved about in the past.
+    A character has one index of the present, and one that is moved about in the past. Their
+    player has a third, which holds only what a player may read.
     """
     simulation, moment, engine = viewpoint.simulation, viewpoint.moment, embedder.current()
     world = simulation.world
-    whose = (simulation.pk, viewpoint.character.pk, moment == LATEST)
+    whose = (simulation.pk, viewpoint.character.pk, moment == LATEST, viewpoint.is_players)
+    mask_key = viewpoint.mask_key
     key = (*whose, world.language, world.calendar, engine and engine.name)
     with _lock:
-        kept = _kept[key] = _kept.get(key) or _Kept(simulation.pk)
+        if key not in _kept or _kept[key].mask_key != mask_key:
+            _kept[key] = _Kept(simulation.pk, mask_key)
+        kept = _kept[key]
         _kept.move_to_end(key)
     with kept.lock:
         # Read first: a write in between then only costs another refresh.

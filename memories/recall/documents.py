@@ -14,6 +14,7 @@ from core.prepared import Prepared, Slot
 from core.text.language import Language, WordList, detect, lexicon, plain
 from core.text.words import WORD, proper_names, root, unspaced_terms
 from memories.knowledge import Viewpoint, earlier_values, known
+from memories.masking import mask_row
 from memories.models import Remembrance
 from memories.recall.dates import Period, relative_periods
 from memories.recall.index import Document, Facts, Scores, node_term, turn_key
@@ -27,7 +28,7 @@ FIELDS = [
     *("turn", "emotional_weight", "tier", "pinned", "is_standing", "gist", "category", "triggers"),
     *("wording", "details", "unnamed", "embedding", "embedder"),
     *("atom__summary", "atom__keywords", "atom__speaker", "atom__place"),
-    *("atom__embedding", "atom__embedder"),
+    *("atom__embedding", "atom__embedder", "atom__is_edited"),
 ]
 LINK = ("pk", "atom__involved")
 
@@ -38,7 +39,9 @@ class Reader:
     """Lives for one refresh of one index."""
 
     def __init__(self, viewpoint: Viewpoint, directory: Directory) -> None:
-        self.viewpoint, self.directory = viewpoint, directory
+        self.viewpoint = viewpoint
+        # A player's directory grows with each acquaintance, and an index has to outlast that.
+        self.directory = viewpoint.names.directory if viewpoint.is_players else directory
         self.world = viewpoint.simulation.world
         self.embedder = engine.name if (engine := embedder.current()) else None
         self._roots: dict[str, dict[str, str]] = defaultdict(dict)
@@ -46,7 +49,8 @@ class Reader:
     def documents(self, ids: Sequence[int]) -> Iterator[Document]:
         """Of those that the character knows, in the order of their ids."""
         moment, about = self.viewpoint.moment, defaultdict(list)
-        if len(ids) == 1 and moment == LATEST:  # as after most writes
+        is_one = len(ids) == 1 and moment == LATEST  # as after most writes
+        if is_one and not self.viewpoint.hides_traumas:
             rows, links = _one_row(id=ids[0]), _its_links(id=ids[0])
         else:
             rows = list(known(self.viewpoint).filter(pk__in=ids).order_by("pk").values(*FIELDS))
@@ -54,6 +58,8 @@ class Reader:
         for pk, node in links:
             about[pk].append(node)
         earlier = earlier_values(moment, ids)
+        if self.viewpoint.is_players:
+            rows = [mask_row(row, about[row["id"]], self.viewpoint.names) for row in rows]
         return (self._document(row | earlier[row["id"]], about[row["id"]]) for row in rows)
 
     def terms(self, text: str, spoken: Language) -> list[str]:

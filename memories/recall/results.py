@@ -8,7 +8,7 @@ from django.db.models import BigIntegerField, F, QuerySet
 
 from core.batches import in_batches
 from core.prepared import Prepared, Slot
-from memories.knowledge import Viewpoint, as_it_seems, earlier_values
+from memories.knowledge import Viewpoint, earlier_values, known, load
 from memories.models import Remembrance
 from memories.recall.index import Index
 from worlds.directory import Directory
@@ -28,6 +28,9 @@ def fetch(
     viewpoint: Viewpoint, about: Mapping[int, Sequence[UUID]], directory: Directory
 ) -> Iterator[Remembrance]:
     """For reading only. `about` is from the character's index: for each id, who is involved."""
+    if viewpoint.is_players:  # Masking needs all who are involved, which their index leaves out.
+        yield from load(viewpoint, known(viewpoint).filter(pk__in=about))
+        return
     earlier, nodes = earlier_values(viewpoint.moment, about), directory.nodes
     for memory in _rows(viewpoint, list(about)):
         memory.__dict__.update(earlier[memory.pk])
@@ -37,8 +40,6 @@ def fetch(
         for row, field in [(memory.atom, "place"), (memory, "told_by")]:
             if node := nodes.get(getattr(row, f"{field}_id")):
                 setattr(row, field, node)
-        if viewpoint.is_players:
-            as_it_seems(memory)
         if not memory.is_forgotten:
             yield memory
 

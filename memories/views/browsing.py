@@ -15,7 +15,6 @@ from memories.knowledge import NEWEST_FIRST, Viewpoint
 from memories.models.remembrances import TIERS
 from memories.recall.ranker import recall
 from memories.timeline import timeline_of
-from memories.traits import Traits
 from memories.vocabulary import Tier
 from worlds.access import Visit
 from worlds.models import Node
@@ -34,7 +33,7 @@ def show_tab(
         "tab": "memories",
         "view": view,
         "shelves": shelved,
-        "traits": Traits() if viewpoint.is_players else viewpoint.traits,
+        "traits": viewpoint.traits,
         "tiers": [(tier, label, shelved.counts[tier]) for tier, label in TIERS.items()],
     }
     return show(request, "memories/memories.html", frame | context, partials=("memories",))

@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from core import accounts
 from tests.api import Api
-from tests.conftest import PASSWORD, logged_in
+from tests.conftest import logged_in
 from tests.database import everything
 from tests.tale import Tale
+from tests.worldream.players import add_player
 from tests.worldream.routes import API, PAGES, READING_POSTS, filled, furnish
 
 SECRET = "zorblax"
@@ -16,9 +16,7 @@ SECRET = "zorblax"
 
 @pytest.fixture
 def player(tale):
-    user = accounts.create_user(username="player", password=PASSWORD)
-    tale.api.put("/worlds/vale/members/player", {"role": "player", "character": "mira"})
-    return user
+    return add_player(tale)
 
 
 def hide(tale):

@@ -26,8 +26,7 @@ class NodeRef(serializers.Field):
     def to_internal_value(self, data: Any) -> Node:
         reference = serializers.CharField(max_length=limits.NAME).run_validation(data)
         try:
-            visit = self.context["visit"]
-            node: Node = visit.directory.resolve(reference, *self.kinds, admits=visit.knows)
+            node: Node = self.context["visit"].directory.resolve(reference, *self.kinds)
         except Invalid as refusal:
             raise serializers.ValidationError(refusal.detail) from refusal
         return node

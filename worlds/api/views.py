@@ -13,12 +13,6 @@ from worlds.models import Node, Role, Simulation
 from worlds.services import calendars, members, nodes, scenes, simulations, worlds
 
 
-def without_notes(node: Node) -> Node:
-    """For a player. A description is the author's note, and no character's knowledge."""
-    node.description = ""
-    return node
-
-
 class Worlds(Endpoint):
     is_within_worlds = True
 
@@ -29,7 +23,12 @@ class Worlds(Endpoint):
     )
     def get(self, request: Request) -> Response:
         rows = access.worlds_of(self.user, as_player=True).prefetch_related("simulations")
-        return self.page(shapes.WorldSerializer, rows)
+        played = {play.world.pk for play in access.plays_of(self.user)}
+        return self.page(
+            shapes.WorldSerializer,
+            rows,
+            lambda some: [access.without_notes(w) if w.pk in played else w for w in some],
+        )
 
     @extend_schema(request=shapes.NewWorldSerializer, responses={201: shapes.WorldSerializer})
     def post(self, request: Request) -> Response:
@@ -120,7 +119,7 @@ class Nodes(Endpoint):
     )
     def get(self, request: Request) -> Response:
         wanted = self.query(shapes.NodeQuery)
-        met = {pk for play in access.plays_of(self.user) for pk in play.acquaintances}
+        met = {pk: play for play in access.plays_of(self.user) for pk in play.acquaintances}
         rows = Node.objects.filter(Q(world__in=access.worlds_of(self.user)) | Q(pk__in=met))
         if "world" in wanted:
             rows = rows.filter(world=access.find_world(self.user, wanted["world"]))
@@ -134,7 +133,7 @@ class Nodes(Endpoint):
         return self.page(
             shapes.NodeSerializer,
             rows,
-            lambda some: [without_notes(n) if n.pk in met else n for n in some],
+            lambda some: [met[n.pk].as_known(n) if n.pk in met else n for n in some],
         )
 
     @extend_schema(request=shapes.NewNodeSerializer, responses={201: shapes.NodeSerializer})
@@ -152,8 +151,7 @@ class OneNode(NodeEndpoint):
 
     @extend_schema(responses=shapes.NodeSerializer)
     def get(self, request: Request, slug: str) -> Response:
-        node = without_notes(self.node) if self.visit.is_player else self.node
-        return self.answer(shapes.NodeSerializer, node)
+        return self.answer(shapes.NodeSerializer, self.node)
 
     @extend_schema(request=shapes.NodeChangeSerializer, responses=shapes.NodeSerializer)
     def patch(self, request: Request, slug: str) -> Response:

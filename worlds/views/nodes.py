@@ -87,7 +87,7 @@ def mentions(request: HttpRequest, visit: Visit) -> HttpResponse:
         node = nodes.create_node(world=visit.world, kind=request.POST.get("kind", ""), title=title)
         return JsonResponse({"handle": node.handle}, status=201)
     typed = request.GET.get("q", "")[: limits.SLUG]
-    found = list(filter(visit.knows, visit.directory.complete(typed)))[:SUGGESTIONS]
+    found = visit.directory.complete(typed)[:SUGGESTIONS]
     is_new = visit.can_edit and len(typed) > 1 and not visit.directory.names.lookup(typed)
     title = typed[:1].upper() + typed[1:].replace("_", " ") if is_new else ""
     return show(request, "worlds/mentions.html", {"nodes": found, "new_title": title})

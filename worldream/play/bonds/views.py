@@ -31,7 +31,7 @@ MEMORIES_SHOWN, BONDS_PER_PAGE = 12, 20
 def bond_list(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
     bonds = bonds_of(Viewpoint.of(visit, character), visit.directory)
     met = {character, *(bond.other for bond in bonds)}
-    cast = filter(visit.knows, visit.directory.of_kind(Node.Kind.CHARACTER))
+    cast = visit.directory.of_kind(Node.Kind.CHARACTER)
     page = paged(request, bonds, BONDS_PER_PAGE)
     context = {
         "character": character,

@@ -44,7 +44,7 @@ def _by_nature(request: Request) -> Iterator[str]:
 
 
 def _by_conditions(request: Request) -> Iterator[str]:
-    if not has_had_conditions(request.viewpoint):
+    if request.viewpoint.is_players or not has_had_conditions(request.viewpoint):
         return
     marked = known(request.viewpoint, with_forgotten=True).exclude(marks=[])
     counts = Counter(

@@ -15,7 +15,7 @@ from claims.models import Proposal
 from core import limits
 from core.forms import refusals_shown_in
 from core.pages import paged, posted, show
-from memories.knowledge import NEWEST_FIRST, Viewpoint, known
+from memories.knowledge import NEWEST_FIRST, Viewpoint, featuring
 from memories.services import situations
 from memories.services.traits import set_traits
 from memories.trait_forms import offer_states
@@ -40,10 +40,10 @@ def overview(request: HttpRequest, visit: Visit) -> HttpResponse:
         simulation.conflicts.filter(choice=""),
         simulation.proposals.filter(state=Proposal.State.HELD),
     ]
-    nodes = {k: list(filter(visit.knows, visit.directory.of_kind(k))) for k in Node.Kind.values}
+    nodes = {kind: visit.directory.of_kind(kind) for kind in Node.Kind.values}
     cast, query = nodes[Node.Kind.CHARACTER], request.GET.get("q", "").strip()[: limits.NAME]
     if query:
-        cast = [n for n in visit.directory.complete(query) if n.is_character and visit.knows(n)]
+        cast = [n for n in visit.directory.complete(query) if n.is_character]
     context = {
         "nodes": nodes,
         "query": query,
@@ -69,8 +69,7 @@ def situation(request: HttpRequest, visit: Visit, character: Node) -> HttpRespon
                 messages.success(request, _("Saved."))
     form.leave_out("company", character)
     modifying = abilities.abilities_of(viewpoint).states
-    conditions = {} if visit.is_player else viewpoint.traits.memory_conditions
-    offer_states(form.fields["states"], visit, conditions, modifying)
+    offer_states(form.fields["states"], visit, viewpoint.traits.memory_conditions, modifying)
     built = build_context(
         viewpoint,
         given["situation"],
@@ -124,8 +123,7 @@ def node_page(request: HttpRequest, visit: Visit, node: Node) -> HttpResponse:
 
 
 def _as_known(request: HttpRequest, viewpoint: Viewpoint, node: Node) -> HttpResponse:
-    naming = Q(atom__place=node) | Q(atom__in=node.involving_atoms.all()) | Q(told_by=node)
-    rows = known(viewpoint).filter(naming).exclude(unnamed__icontains=node.pk.hex)
+    rows = featuring(viewpoint, node)
     context = {
         "node": node,
         "character": viewpoint.character,

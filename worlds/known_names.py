@@ -1,0 +1,125 @@
+"""The names by which one character knows the world's nodes.
+
+Aliases resolve for the author. A player learns that two names are one person only when their
+character does, so all that a player reads is matched against these names instead.
+"""
+
+import copy
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from uuid import UUID
+
+from core.text.language import CODES, language, plain
+from core.text.names import NameBook, Named, replacing
+from core.text.words import digest
+from worlds.directory import Directory
+from worlds.models import Node, Simulation
+from worlds.signals import believed_statements_wanted
+
+Aliases = tuple[tuple[UUID, tuple[str, ...]], ...]
+
+
+class KnownNames:
+    def __init__(self, simulation: Simulation, character: Node) -> None:
+        self.character = character
+        self.directory = Directory.for_reading(simulation)
+        bearers = {pk: node for pk, node in self.directory.nodes.items() if node.aliases}
+        self.aliases = _known_aliases(simulation, character, bearers)
+        self.has_secrets = any(self.aliases.get(pk) != n.aliases for pk, n in bearers.items())
+        known = tuple((pk, tuple(aliases)) for pk, aliases in self.aliases.items())
+        nodes_version = simulation.world.nodes_version
+        self._book = _name_book(simulation, nodes_version, known)
+        # This changes whenever a text could come to name something else to the character.
+        self.version = digest(nodes_version, known)
+
+    def named_in(self, text: str, *, any_case: bool = False) -> set[UUID]:
+        """Return the nodes that the text calls by a name that the character knows for theirs."""
+        mentions = self._book.mentions(text, any_case=any_case)
+        return self.handles_in(text) | {mention.thing for mention in mentions}
+
+    def handles_in(self, text: str) -> set[UUID]:
+        return {mention.thing.pk for mention in self.directory.names.handles(text)}
+
+    def disguised_in(self, text: str) -> set[UUID]:
+        """Return the nodes that the text calls only by aliases that the character cannot place."""
+        if not self.has_secrets:
+            return set()
+        return {node.pk for node in self.directory.names.things_in(text)} - self.named_in(text)
+
+    def named_twice_in(self, text: str) -> set[UUID]:
+        """Return the nodes that the text calls both by a known name and by an unknown alias."""
+        text = unicodedata.normalize("NFC", text)
+        rest = replacing(text, self._book.mentions(text), lambda _node: " ")
+        return self.named_in(text) & self.disguised_in(rest)
+
+    def as_known(self, node: Node) -> Node:
+        """Return a copy of the node without the author's notes. It must never be saved."""
+        shown = copy.copy(node)
+        shown.description, shown.aliases = "", self.aliases.get(node.pk, [])
+        return shown
+
+    def directory_of(self, acquaintances: Iterable[UUID]) -> Directory:
+        """Return a directory in which only these nodes, and only their known names, exist."""
+        wanted, limited = set(acquaintances), Directory(self.directory.simulation)
+        nodes = self.directory.nodes
+        limited.nodes = {pk: self.as_known(node) for pk, node in nodes.items() if pk in wanted}
+        return limited
+
+
+def equates(statement: str, node: Node, alias: str) -> bool:
+    """Say whether a statement about a node is that it and the alias are one, and no more.
+
+    "Erik is the Grey Fox" is, and so is "He is the Grey Fox". "Erik hunts the Grey Fox" is not.
+    """
+    text = unicodedata.normalize("NFC", statement)
+    without_alias = _without(text, Named(node, "", alias))
+    if without_alias == text or "?" in plain(text):
+        return False
+    rest = _without(without_alias, Named(node, node.slug, node.title, (), node.is_character))
+    for spoken in map(language, CODES):
+        has_subject = rest != without_alias or spoken.third_person.occurs_in(plain(rest))
+        other_words = spoken.sameness.blank_out(spoken.third_person.blank_out(plain(rest)))
+        if has_subject and not re.search(r"\w", other_words):
+            return True
+    return False
+
+
+def _without(text: str, named: Named[Node]) -> str:
+    return replacing(text, NameBook([named]).mentions(text), lambda _node: " ")
+
+
+def _known_aliases(
+    simulation: Simulation, character: Node, bearers: Mapping[UUID, Node]
+) -> dict[UUID, list[str]]:
+    """A character knows their own aliases, and those that they believe to be someone's."""
+    statements: dict[UUID, list[str]] = {pk: [] for pk in bearers}
+    believed_statements_wanted.send(
+        Node, simulation=simulation, character=character, by_subject=statements
+    )
+    known = {
+        pk: [
+            alias
+            for alias in node.aliases
+            if node == character or any(equates(said, node, alias) for said in statements[pk])
+        ]
+        for pk, node in bearers.items()
+    }
+    return {pk: aliases for pk, aliases in known.items() if aliases}
+
+
+@lru_cache(maxsize=64)
+def _name_book(simulation: Simulation, nodes_version: UUID, known: Aliases) -> NameBook[UUID]:
+    aliases = dict(known)
+    return NameBook(
+        Named(pk, _slug_as_name(node), node.title, aliases.get(pk, ()), node.is_character)
+        for pk, node in Directory.for_reading(simulation).nodes.items()
+        if node.kind != Node.Kind.STORY
+    )
+
+
+def _slug_as_name(node: Node) -> str:
+    """A slug counts as a name, unless it is left over from a name that is now an alias."""
+    in_alias = any(node.slug in plain(alias).split() for alias in node.aliases)
+    return "" if in_alias and node.slug not in plain(node.title).split() else node.slug
