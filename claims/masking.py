@@ -37,9 +37,8 @@ def withheld(viewpoint: Viewpoint, claims: QuerySet[Claim]) -> Withheld:
         found.citations.update(unmasking | veiled)
         support = {each.pk for each in cited[claim.pk] if each.supports}
         has_hidden_source = support <= (unmasking | veiled if claim.model else unmasking)
-        if (support and has_hidden_source) or claim.subject_id in names.disguised_in(
-            claim.statement
-        ):
+        is_about_an_alias = claim.subject_id in names.disguised_in(claim.statement)
+        if is_about_an_alias or (support and has_hidden_source):
             found.claims.add(claim.pk)
     # A merged claim's page quotes the one that it became.
     found.claims.update([claim.pk for claim in rows if claim.merged_into_id in found.claims])

@@ -16,6 +16,12 @@ WORD = re.compile("zq[a-z]{2}qz")
 
 # These make up the addresses that a test visits, so they are public and cannot be changed.
 ADDRESSES = {"worlds.World.slug", "worlds.Node.slug", "core.User.username"}
+# These hold only ids, or figures for the program's own dimensions. Reading a word there fails.
+WORDLESS = {
+    "memories.Remembrance.linked",
+    "relations.SceneScore.signals",
+    "relations.SceneScore.corrections",
+}
 # These replace another field when they are filled in, so a blank one stays blank.
 REPLACEMENTS = {"memories.Remembrance.wording", "memories.Remembrance.gist"}
 # JSON that is read with a fixed shape. Any other list gains an item, and any other object a key.
@@ -26,7 +32,7 @@ SHAPES = {
     "skills.Skill.modifiers": lambda word: {word: 1},
     "worlds.World.calendar_rules": lambda word: {
         "kind": "invented",
-        **{"weekdays": [], "eras": [], "leap": None},
+        **{"weekdays": [], "eras": [], "leap": None, "zero": 0},
         "months": [{"name": f"{word}{n}", "days": 30} for n in range(12)],
     },
 }
@@ -37,7 +43,8 @@ def text_fields():
     kinds = (models.CharField, models.TextField, models.JSONField)
     for model in apps.get_models():
         for field in model._meta.concrete_fields:
-            if isinstance(field, kinds) and not field.choices and str(field) not in ADDRESSES:
+            is_free = not field.choices and str(field) not in ADDRESSES | WORDLESS
+            if isinstance(field, kinds) and is_free:
                 yield field
 
 

@@ -43,6 +43,7 @@ def read_pages(client, tale, values, question, also=()):
             assert page.status_code < 500, address
             texts[address] = page.getvalue().decode(errors="replace")
             links = re.findall('href="(/(?:w|companions)/[^"#]*)', texts[address])
+            links = [link.partition("?turn=")[0] for link in links]  # They are all one page.
             waiting += [html.unescape(link) for link in links if also or link.startswith("/w/")]
     return texts
 

@@ -26,8 +26,8 @@ ALLOWED = {f"{m}.{name}" for m, names in A_PLAYER_MAY_SEE.items() for name in na
 def fill_every_table(tale):
     """Give the world a row of each model. Return the values for the routes' parameters."""
     values = furnish(tale)
-    story = "Erik lit the lantern at the mill. The evening was long. Nothing else happened there."
-    tale.remember("mira", story, tier="long", location="mill")
+    old = tale.remember("mira", "Erik lit the lantern at dusk.", tier="long", location="mill")
+    tale.node("mira").remembrances.filter(atom=old["id"]).update(gist="Erik lit it.")
     altered = tale.write("The heron ate a fish.", "mira", "erik")["memories"][0]
     tale.revise("mira", altered, content="The heron ate.")
     told = tale.tell("erik", altered, "mira")
