@@ -26,7 +26,7 @@ from worlds.moments import LATEST, Moment
 
 NEWEST_FIRST = ("-learned_at", "-sequence", "-id")
 IS_TRAUMA = Q(category=Category.TRAUMA) | Q(tags__icontains=f'"{TRAUMA}"')
-CACHE_SECONDS = 3600
+HEARD_OF_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -218,7 +218,7 @@ def heard_of(viewpoint: Viewpoint) -> set[UUID]:
         with_handles = rows.filter(Q(wording__contains="@") | Q(details__contains="@"))
         for own_words in with_handles.values_list("wording", "details"):
             ids.update(*map(viewpoint.names.handles_in, own_words))
-        cache.set(key, ids, CACHE_SECONDS)
+        cache.set(key, ids, HEARD_OF_SECONDS)
     return ids
 
 

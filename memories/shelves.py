@@ -11,9 +11,11 @@ from django.core.cache import cache
 from django.db.models import Count, Min, Q, QuerySet
 
 from memories.aging import CAPS
-from memories.knowledge import CACHE_SECONDS, NEWEST_FIRST, Viewpoint, known
+from memories.knowledge import NEWEST_FIRST, Viewpoint, known
 from memories.models import Remembrance
 from memories.vocabulary import State, Tier
+
+CACHE_SECONDS = 3600
 
 
 @dataclass(frozen=True)

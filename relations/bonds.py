@@ -19,16 +19,10 @@ from django.db.models.functions import Coalesce
 from core.errors import NotFound
 from core.prepared import Prepared, Slot
 from core.text.words import digest
-from memories.knowledge import (
-    CACHE_SECONDS,
-    Viewpoint,
-    appearances,
-    earlier_values,
-    heard_of,
-    known,
-)
+from memories.knowledge import Viewpoint, appearances, earlier_values, heard_of, known
 from memories.models import Telling, Transition
 from memories.rewording import split_speech
+from memories.shelves import CACHE_SECONDS
 from memories.stamps import Stamp
 from memories.vocabulary import State
 from relations.encounters import Exchange, Heard, exchanges

@@ -8,8 +8,8 @@ a deletion cascades. Every query passes through here, so no caller has to split 
 import json
 from typing import Any
 
-from django.db.models.expressions import ColPairs
-from django.db.models.fields.tuple_lookups import TupleIn
+from django.db.models.expressions import ColPairs  # type: ignore[attr-defined]
+from django.db.models.fields.tuple_lookups import TupleIn  # type: ignore[import-untyped]
 from django.db.models.lookups import In
 from django.db.models.sql import compiler
 from django.db.models.sql.where import WhereNode
