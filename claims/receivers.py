@@ -1,7 +1,7 @@
 """Keeps beliefs in step with the memories that they rest on."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Any
 from uuid import UUID
 
@@ -10,17 +10,20 @@ from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
 from claims import detection, ledger
+from claims.beliefs import claims_of
 from claims.ledger import Occasion
 from claims.models import Audit, Claim, Evidence, Proposal
 from claims.models.audits import SIDES
+from claims.stances import Stance
 from core import removals
 from core.batches import in_batches
 from memories import signals
+from memories.knowledge import Viewpoint
 from memories.models import MemoryAtom, Remembrance
 from memories.signals import Cause, Loss
 from worlds.directory import Directory
 from worlds.models import Node, Simulation, Turn
-from worlds.signals import acquaintances_wanted, turn_reworded
+from worlds.signals import acquaintances_wanted, believed_statements_wanted, turn_reworded
 
 NEVER_WAS = (Cause.ERASED, Cause.RETCONNED, Cause.REASSIGNED, Cause.SET_ASIDE)
 BY_AN_AUTHOR = (Audit.Cause.AUTHOR, Audit.Cause.MERGE, Audit.Cause.RESOLUTION)
@@ -119,11 +122,25 @@ def _refuse(proposals: QuerySet[Proposal], code: str, detail: str) -> None:
     proposals.update(state=Proposal.State.REFUSED, code=code, detail=detail)
 
 
-def _citing(remembrance_ids: list[int]) -> Iterator[Evidence]:
-    for some in in_batches(remembrance_ids):
-        yield from Evidence.objects.filter(remembrance__in=some).select_related("claim__simulation")
+def _citing(remembrance_ids: list[int]) -> Iterable[Evidence]:
+    cited = Evidence.objects.filter(remembrance__in=remembrance_ids)
+    return cited.select_related("claim__simulation")
 
 
 @receiver(acquaintances_wanted)
 def name_subjects(simulation: Simulation, character: Node, ids: set[UUID], **kwargs: Any) -> None:
-    ids.update(simulation.claims.filter(observer=character).values_list("subject", flat=True))
+    viewpoint = Viewpoint(character, simulation, is_players=True)
+    for subject, statement in claims_of(viewpoint).values_list("subject", "statement"):
+        ids.update({subject}, viewpoint.names.handles_in(statement))
+
+
+@receiver(believed_statements_wanted)
+def list_believed_statements(
+    simulation: Simulation, character: Node, by_subject: dict[UUID, list[str]], **kwargs: Any
+) -> None:
+    """A language model's are left out, since it may know more than the character does."""
+    believed = simulation.claims.filter(
+        observer=character, subject__in=by_subject, active=True, stance=Stance.BELIEVES, model=""
+    )
+    for subject, statement in believed.values_list("subject", "statement"):
+        by_subject[subject].append(statement)

@@ -40,7 +40,8 @@ class Shelves:
 
 
 def shelves_of(viewpoint: Viewpoint) -> Shelves:
-    key = f"shelves:{viewpoint.key}:{viewpoint.is_players}:{viewpoint.version()}"
+    reader = f"{viewpoint.is_players}:{viewpoint.hides_traumas}"
+    key = f"shelves:{viewpoint.key}:{reader}:{viewpoint.version()}"
     if (shelves := cache.get(key)) is None:
         cache.set(key, shelves := _count(viewpoint), CACHE_SECONDS)
     return shelves  # type: ignore[no-any-return]

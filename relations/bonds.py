@@ -16,11 +16,10 @@ from django.db import transaction
 from django.db.models import Count, Max, Min, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
-from core.batches import in_batches
 from core.errors import NotFound
 from core.prepared import Prepared, Slot
 from core.text.words import digest
-from memories.knowledge import Viewpoint, earlier_values, heard_of, known
+from memories.knowledge import Viewpoint, appearances, earlier_values, heard_of, known
 from memories.models import Telling, Transition
 from memories.rewording import split_speech
 from memories.shelves import CACHE_SECONDS
@@ -70,7 +69,7 @@ def bonds_of(
     meetings = defaultdict(list)
     noticed = None
     if viewpoint.is_players:
-        noticed = set(_witnessed(viewpoint).values_list("turn__scene", "atom__involved").distinct())
+        noticed = appearances(viewpoint, _witnessed(viewpoint), "turn__scene")
     for scene_id, time, scores in _scored_scenes(viewpoint, directory, in_view):
         for other, scoring in scores.items():
             if noticed is not None and (scene_id, other) not in noticed:
@@ -183,8 +182,7 @@ def _heard(
 
 def _witnesses(turn_ids: Sequence[UUID]) -> dict[UUID, list[UUID]]:
     by_turn = defaultdict(list)
-    for some in in_batches(turn_ids):
-        links = Turn.witnesses.through.objects.filter(turn__in=some)
-        for turn, witness in links.values_list("turn", "node"):
-            by_turn[turn].append(witness)
+    links = Turn.witnesses.through.objects.filter(turn__in=turn_ids)
+    for turn, witness in links.values_list("turn", "node"):
+        by_turn[turn].append(witness)
     return by_turn

@@ -41,6 +41,7 @@ class Options:
     name: str = ""  # the file's, without its ending
     user: str = "User"  # who stands in for {{user}}
     calendar: Calendar = GREGORIAN
+    now: int | None = None  # a year without an era is in the era of this time
     format: str = ""  # for a text that could be read in several ways
     hidden: bool = True  # a chat's hidden lines are story too
 

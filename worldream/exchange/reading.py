@@ -17,7 +17,7 @@ from worlds.directory import Directory
 def manuscript_of(source: Import, visit: Visit | None) -> Manuscript:
     chosen, user = source.choices, source.user
     given = {name: chosen[name] for name in ("format", "hidden") if name in chosen}
-    given |= {"calendar": visit.world.calendar} if visit else {}
+    given |= {"calendar": visit.world.calendar, "now": visit.now} if visit else {}
     name = PurePosixPath(source.name).stem
     options = Options(name, user.get_full_name() or user.username, **given)
     try:

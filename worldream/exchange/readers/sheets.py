@@ -241,7 +241,7 @@ def _time(given: str, options: Options, day_first: bool | None) -> int:
             f"{year}-{second}-{first}{rest}" if day_first else f"{year}-{first}-{second}{rest}"
         )
     try:
-        return spellings.read_date(written[: limits.NAME], options.calendar)
+        return spellings.read_date(written[: limits.NAME], options.calendar, options.now)
     except ImpossibleTime as error:
         raise Unreadable(f"“{given[:50]}”: {dates.explain(error)}") from None
     except UnreadableTime:
