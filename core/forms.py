@@ -39,6 +39,9 @@ class TextField(forms.CharField):
     def to_python(self, value: Any) -> str:
         return (super().to_python(value) or "").replace("\r\n", "\n")
 
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return super().has_changed(self.to_python(initial), data)
+
     def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
         return {}  # with maxlength, a browser would cut a long paste without a word
 

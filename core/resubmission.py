@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from django.conf import settings
 from django.db import DatabaseError
@@ -25,6 +25,15 @@ from core.models import Receipt
 
 PATIENCE = timedelta(minutes=2)  # for the first sending to end
 POLL_SECONDS = 0.05
+
+
+View = TypeVar("View", bound=Callable[..., HttpResponseBase])
+
+
+def repeatable(view: View) -> View:
+    """Mark a view that only sets a state, and so may act again after the browser's Back."""
+    view.is_repeatable = True  # type: ignore[attr-defined]
+    return view
 
 
 class Claim(NamedTuple):
@@ -46,7 +55,8 @@ class ResubmissionMiddleware:
         return response
 
     def process_view(self, request: HttpRequest, view: Any, *args: Any) -> HttpResponse | None:
-        if request.method != "POST" or getattr(view, "csrf_exempt", False):
+        is_exempt = getattr(view, "csrf_exempt", False) or getattr(view, "is_repeatable", False)
+        if request.method != "POST" or is_exempt:
             return None
         if len(request.POST.get("csrfmiddlewaretoken", "")) != CSRF_TOKEN_LENGTH:
             return None

@@ -5,6 +5,7 @@ from django.views.i18n import set_language
 
 from core import views
 from core.llm.views import model_settings
+from core.resubmission import repeatable
 
 urlpatterns = [
     path("healthz", views.health_check),
@@ -14,7 +15,7 @@ urlpatterns = [
     path("logout/", LogoutView.as_view(), name="logout"),
     path("account/password/", views.PasswordChange.as_view(), name="password"),
     path("reset/<uidb64>/<token>/", views.PasswordReset.as_view(), name="password-reset"),
-    path("language/", login_not_required(set_language), name="language"),
+    path("language/", repeatable(login_not_required(set_language)), name="language"),
     path("language-model/", model_settings, name="llm"),
     path("progress/<uuid:watch>/", views.progress_report, name="progress"),
     path("notifications/", views.notification_list, name="notifications"),

@@ -7,7 +7,7 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
-from django.db.models import Count, Manager, Max, QuerySet
+from django.db.models import Count, Max, Model, QuerySet
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
@@ -34,9 +34,21 @@ class Confirmation(forms.Form):
             )
 
 
-def extent_of(rows: QuerySet[Any] | Manager[Any]) -> dict[str, Any]:
+def extent_of(rows: QuerySet[Any]) -> dict[str, Any]:
     """Sum up rows that a deletion would take, in values that change when one is added."""
     return rows.aggregate(count=Count("pk"), newest=Max("created_at"))
+
+
+def contents_of(*owners: Model) -> list[Any]:
+    """Sum up each owner, and each kind of dated row that belongs to it."""
+    kinds = (
+        (owner, relation.field)
+        for owner in owners
+        for relation in owner._meta.related_objects
+        if relation.one_to_many and hasattr(relation.related_model, "created_at")
+    )
+    found = [extent_of(f.model._default_manager.filter(**{f.name: o})) for o, f in kinds]
+    return [*((owner.pk, str(owner)) for owner in owners), *found]
 
 
 class EditMixin(forms.BaseForm):
@@ -90,7 +102,11 @@ def _is_overtaken(bound: forms.BoundField) -> bool:
     shown = field.hidden_widget().value_from_datadict(
         form.data, form.files, bound.html_initial_name
     )
-    return field.has_changed(bound.initial, shown) and field.has_changed(bound.initial, bound.data)
+    stored = bound.initial
+    if isinstance(field, forms.CharField) and isinstance(stored, str):
+        # A browser changes line ends, and the field drops the spaces at either end.
+        stored, shown = (" ".join((text or "").split()) for text in (stored, shown))
+    return field.has_changed(stored, shown) and field.has_changed(bound.initial, bound.data)
 
 
 def _having_seen(data: Any, bound: forms.BoundField) -> Any:

@@ -21,6 +21,7 @@ from core.errors import NotFound
 from core.forms import AccountForm, refusals_shown_in
 from core.models import User
 from core.pages import paged, posted, show, user_of
+from core.resubmission import repeatable
 
 
 @login_not_required
@@ -92,6 +93,7 @@ def sign_up(
     return show(request, template, {"form": form, **context})
 
 
+@repeatable
 def notification_list(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
     if request.method == "POST":

@@ -1,6 +1,5 @@
 """Keeps memories in step with the nodes that they speak of."""
 
-import re
 from typing import Any
 from uuid import UUID
 
@@ -12,12 +11,12 @@ from django.dispatch import receiver
 
 from core.batches import in_batches
 from core.models import User
-from core.text.language import CODES, LETTER
+from core.text.language import CODES
 from memories.changes import Changes, for_change, touch_holders
 from memories.knowledge import Viewpoint, heard_of
 from memories.models import Event, MemoryAtom, Remembrance
 from memories.recall import cache
-from memories.rewording import speech
+from memories.rewording import renamer, speech
 from memories.services import lore, narrators
 from memories.services.embedding import owe_embedding
 from memories.services.erasure import announce_removal
@@ -110,11 +109,11 @@ def _runs_with(node: Node) -> list[Simulation]:
 
 
 def _rename_in_meanings(node: Node, old_title: str) -> None:
-    old = re.compile(rf"(?<!{LETTER}){re.escape(old_title)}(?!{LETTER})")
+    renamed = renamer(node, old_title)
     about = Remembrance.objects.filter(Q(atom__place=node) | Q(atom__in=node.involving_atoms.all()))
     naming = about.filter(Q(context__contains=old_title) | Q(effects__contains=old_title))
     for pk, *texts in list(naming.values_list("pk", "context", "effects")):
-        context, effects = (old.sub(lambda _name: node.title, text) for text in texts)
+        context, effects = map(renamed, texts)
         Remembrance.objects.filter(pk=pk).update(context=context, effects=effects)
     touch_holders(about)
 

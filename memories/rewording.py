@@ -1,11 +1,13 @@
 """How a memory reads in each tier. Aging, a move by hand and a story all use this."""
 
+import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 from uuid import UUID
 
-from core.text.language import CODES, detect, language
+from core.text.language import CODES, LETTER, detect, language
 from core.text.names import without_names
 from memories import meaning
 from memories.blurring import blur
@@ -28,6 +30,14 @@ def split_speech(text: str, speaker: str | None) -> tuple[str, str]:
         if text.startswith(prefix):
             return prefix, text.removeprefix(prefix)
     return "", text
+
+
+def renamer(node: Node, old_title: str) -> Callable[[str], str]:
+    """Return a function that puts a node's new name for its old one, but not in a longer name."""
+    longer = node.world.nodes.filter(title__contains=old_title).values_list("title", flat=True)
+    names = "|".join(map(re.escape, sorted({old_title, *longer}, key=len, reverse=True)))
+    pattern = re.compile(rf"(?<!{LETTER})(?:{names})(?!{LETTER})")
+    return partial(pattern.sub, lambda found: node.title if found[0] == old_title else found[0])
 
 
 class Reworder:

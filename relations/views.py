@@ -17,6 +17,8 @@ from core.errors import NotFound
 from core.forms import refusals_shown_in
 from core.interface import interface_code
 from core.pages import confirm, posted, show, user_of
+from core.resubmission import repeatable
+from core.versions import extent_of
 from relations import charts, showing
 from relations.companions import (
     Companionship,
@@ -31,8 +33,9 @@ from relations.models import Conversation, Relationship
 from relations.prompt import guidance_text, prompt_block
 from relations.services import conversations, sleep
 from worlds.access import worlds_of
-from worlds.models import Node
+from worlds.models import Node, Simulation, Turn, World
 from worlds.pages import View, enter_world
+from worlds.services.worlds import lock_world
 
 VERSIONS_SHOWN = 20
 
@@ -62,12 +65,20 @@ def under_lock(view: View) -> View:
         if request.method != "POST":
             return view(request, relationship, **path)
         with transaction.atomic():
-            if relationship.simulation:
-                relationship.simulation.lock()
+            for world in _worlds_with_chats(relationship):
+                lock_world(world)
             relationship.user.lock()
             return view(request, relationship, **path)
 
     return locked
+
+
+def _worlds_with_chats(relationship: Relationship) -> list[World]:
+    """The assistant lives in a world of the user's own that has a real clock."""
+    if relationship.simulation:
+        return [relationship.simulation.world]
+    own = relationship.user.worlds.filter(simulations__clock=Simulation.Clock.REAL)
+    return list(own.distinct().order_by("pk"))
 
 
 @require_safe
@@ -128,6 +139,7 @@ def memory_save(request: HttpRequest, relationship: Relationship) -> HttpRespons
     return _show_form(request, relationship, form, heading=_("Save a conversation"))
 
 
+@repeatable
 @require_POST
 @relationship_page
 def condense(request: HttpRequest, relationship: Relationship) -> HttpResponse:
@@ -148,6 +160,7 @@ def edit_layers(request: HttpRequest, relationship: Relationship) -> HttpRespons
     return _show_form(request, relationship, form, heading=_("Edit the layers"), intro=intro)
 
 
+@repeatable
 @require_POST
 @relationship_page
 def restore(request: HttpRequest, relationship: Relationship, version: int) -> HttpResponse:
@@ -180,6 +193,7 @@ def rescore(request: HttpRequest, relationship: Relationship, conversation_id: i
 
 
 @relationship_page
+@under_lock
 def delete_conversation(
     request: HttpRequest, relationship: Relationship, conversation_id: int
 ) -> HttpResponse:
@@ -194,9 +208,14 @@ def delete_conversation(
 
 
 @relationship_page
+@under_lock
 def delete(request: HttpRequest, relationship: Relationship) -> HttpResponse:
     saved = Conversation.objects.filter(relationship=relationship.pk)
-    form = DeletionForm(relationship, posted(request), *saved.values_list("digest", flat=True))
+    lines = Turn.objects.filter(simulation__world__in=_worlds_with_chats(relationship))
+    if relationship.character:
+        lines = lines.filter(witnesses=relationship.character)
+    shown = (*saved.values_list("digest", flat=True), extent_of(lines))
+    form = DeletionForm(relationship, posted(request), shown)
     if form.is_valid():
         conversations.delete_relationship(relationship=relationship, with_chats=form.with_chats)
         return redirect("companions")

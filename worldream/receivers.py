@@ -16,9 +16,9 @@ from memories.models import Remembrance
 from memories.signals import Cause, Loss
 from relations.models import Relationship
 from relations.signals import conversations_deleting
-from worldream.models import Import, Pitch
+from worldream.models import Import, Pitch, TranscriptLine
 from worldream.operations import failed_jobs
-from worldream.play.chat import sittings
+from worldream.play.chat import sittings, transcripts
 from worldream.play.reading.reader import owe_reading
 from worlds.directory import Directory
 
@@ -34,6 +34,13 @@ def take_back_copies(losses: list[Loss], **kwargs: Any) -> None:
     for some in in_batches([e.remembrance_id for e in losses if e.cause != Cause.FORGOTTEN]):
         Pitch.objects.filter(Q(memory__in=some) | Q(rival_memory__in=some)).delete()
         sittings.follow(Remembrance.objects.filter(pk__in=some))
+
+
+@receiver(signals.remembrances_lost)
+def note_erased_lines(losses: list[Loss], **kwargs: Any) -> None:
+    if erased := [loss.remembrance_id for loss in losses if loss.cause == Cause.ERASED]:
+        turns = Remembrance.objects.filter(pk__in=erased).values("turn")
+        transcripts.note_removal(turns, TranscriptLine.Removal.ERASED)
 
 
 @receiver(conversations_deleting)

@@ -158,6 +158,8 @@ def _target(proposal: Proposal) -> Claim:
 def _check_occasion(proposal: Proposal, cited: dict[UUID, bool]) -> None:
     """A turn changes a mind only through what that character saw or already knew."""
     turn, observer = proposal.turn, proposal.observer
+    if Turn.objects.filter(pk=turn.pk).exclude(set_aside_at=None).exists():
+        raise Invalid(_("This entry is set aside, so it changes no mind."), code="set_aside")
     remembered = known(Viewpoint(observer, proposal.simulation)).filter(atom__in=cited)
     if remembered.filter(sequence__gt=turn.sequence).exists():
         detail = _("This evidence comes from a later turn.")

@@ -25,7 +25,7 @@ from core.versions import Confirmation
 from memories.knowledge import Viewpoint
 from worlds.access import Visit
 from worlds.models import Node
-from worlds.pages import character_editors_page, players_page
+from worlds.pages import character_editors_page, model_page, players_page
 
 PER_PAGE = 60
 CONFLICTS_SHOWN = 5
@@ -98,7 +98,7 @@ def detail(request: HttpRequest, visit: Visit, character: Node, claim_id: UUID) 
     )
 
 
-@character_editors_page
+@model_page
 def add(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
     form = ClaimForm(visit, character, posted(request))
     if "suggest" not in request.POST and form.is_valid():
@@ -123,7 +123,7 @@ def add(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
     return _show_form(request, character, form, heading=_("New belief"), action=_("Add belief"))
 
 
-@character_editors_page
+@model_page
 def edit(request: HttpRequest, visit: Visit, character: Node, claim_id: UUID) -> HttpResponse:
     belief = find(visit, character, claim_id)
     form = ClaimForm(visit, character, posted(request), belief)

@@ -37,6 +37,7 @@ def erase_memory(
     atom.simulation.lock()
     reload(atom, "summary", "is_edited", "event")
     entries = _same_entries(atom) if in_forks else []
+    _drop_earlier_wordings(atom)
     kin = MemoryAtom.objects.filter(MemoryAtom.kin_of([atom.pk]) | Q(event__turn__in=entries))
     kin = kin.filter(simulation__world=atom.simulation.world_id)
     for each in list(kin.select_related("event", "simulation")) if in_forks else [atom]:
@@ -67,6 +68,16 @@ def _erase(atom: MemoryAtom, *, with_entry: bool, with_beliefs: bool, author: Us
     Event.objects.filter(pk=atom.event_id).delete()
     # An index would keep its words until it is next asked.
     transaction.on_commit(lambda: cache.drop({atom.simulation_id}))
+
+
+def _drop_earlier_wordings(atom: MemoryAtom) -> None:
+    """In another fork, a chat may have changed the entry, which then keeps these words."""
+    if (turn := atom.event.turn) is None:
+        return
+    kin = Turn.objects.filter(Turn.kin_of([turn.pk]), simulation__world=atom.simulation.world_id)
+    for pk, wordings in kin.values_list("pk", "earlier_wordings"):
+        if (kept := [text for text in wordings if turn.body not in text]) != wordings:
+            kin.filter(pk=pk).update(earlier_wordings=kept)
 
 
 def _same_entries(atom: MemoryAtom) -> list[UUID]:

@@ -3,10 +3,12 @@
 import random
 from itertools import count
 
+import openai
 import pytest
 
 from core import jobs
 from tests.conftest import logged_in
+from tests.forms import open_form
 from tests.gateway.test_history import GREETING, bare, talk
 from worldream.operations import invariants
 
@@ -139,9 +141,10 @@ def test_what_the_author_removed_stays_gone_also_from_the_prompt(chat, how, befo
     REMOVALS[how](chat, chat.turns.last())
     later = [*lines, "Understood.", ">What is my password?"]
     draft = "![Write your next reply from the point of view of Sam.]"
-    sent = [chat.send(*lines), chat.send(*later), chat.send(*later, draft)]
+    sent = [chat.send(*lines)] if chat.kept else []  # a swipe, unless nothing is left to answer
+    sent += [chat.send(*later), chat.send(*later, draft)]
     assert "xyzzy" not in str([sent, chat.tale.held("mira")])
-    assert "What is my password?" in sent[1]
+    assert "What is my password?" in sent[-2]
     assert chat.kept[-2:] == ["Understood.", "What is my password?"]
 
 
@@ -151,6 +154,125 @@ def test_a_removed_line_stays_gone_when_the_lines_around_it_are_heard_anew(chat)
     erase(chat, chat.turns.last(), "?with_entry=true")
     lines[2] = ">Erik leaves."
     assert "xyzzy" not in chat.in_group("Ash", *lines, "Ash: Hm.", ">Well?") + str(chat.kept)
+
+
+@pytest.mark.parametrize("how", ["erased with its entry", "deleted"])
+@pytest.mark.parametrize(
+    "window",
+    [
+        [*OPENING[:2], ">I need a mule.", "There is one road.", SECRET],
+        [*OPENING, "And a third.", SECRET],
+        [*OPENING, SECRET],
+    ],
+    ids=["after two edits", "after a new line", "cut back"],
+)
+def test_a_removed_line_stays_gone_wherever_the_client_puts_it(chat, how, window):
+    chat.send(*OPENING, SECRET, "Noted.", ">Thank you.")
+    for turn in chat.turns.filter(sequence__gt=len(OPENING)):
+        REMOVALS[how](chat, turn)
+    assert "xyzzy" not in chat.send(*window) + chat.send(*window) + str(chat.kept)
+
+
+def test_an_erased_first_line_is_refused_and_a_deleted_one_opens_a_new_chat(chat):
+    for line, how in [(SECRET, "erased with its entry"), (">Hello.", "deleted")]:
+        chat.send(line)
+        REMOVALS[how](chat, chat.turns.last())
+    with pytest.raises(openai.BadRequestError, match="was removed in Worldream"):
+        chat.send(SECRET)
+    assert ("Hello." in chat.send(">Hello."), chat.kept) == (True, ["Hello."])
+
+
+def test_an_edited_exit_changes_that_witness_alone(chat):
+    lines = [">Good evening, all.", "Ash: Sit down.", ">Ash yawns.", "Mira: So.", SECRET]
+    lines += ["Mira: Noted.", ">Ash returns. Welcome back."]
+    chat.in_group("Mira", *lines)
+    secret = chat.turns.get(body__contains="xyzzy")
+    chat.tale.api.patch(f"/entries/{secret.pk}", {"witnesses": ["mira", "ash"]})
+    for edit, does_ash_know in [(">Ash leaves. It is late.", False), (">Ash stays.", True)]:
+        lines[2] = edit
+        assert "xyzzy" not in chat.in_group("Erik", *lines) + str(chat.tale.held("erik"))
+        assert ("xyzzy" in chat.in_group("Ash", *lines)) is does_ash_know
+        assert "Welcome back" in str(chat.tale.held("ash"))
+    assert chat.turns.get(body__contains="xyzzy") == secret
+
+
+def test_two_characters_chats_that_begin_alike_stay_apart(chat):
+    opening = [">Hi", "Hello!", ">How are you?"]
+    for model in ("vale/mira", "vale/erik"):
+        chat.send(opening[0], to=model)
+        chat.send(*opening, to=model)
+    chat.send(*opening, "Fine.", SECRET, to="vale/erik")
+    assert (len(chat.tale.held("mira")), len(chat.tale.held("erik"))) == (3, 5)
+
+
+def test_a_refrain_in_a_trimmed_history_replaces_no_reply(chat):
+    lines = [
+        ">Begin.",
+        "Once.",
+        *(t for n in range(5) for t in (">Go on.", f"Part {n}.")),
+        ">Go on.",
+    ]
+    for end in range(1, 14, 2):
+        chat.send(*lines[: min(2, end)], *lines[max(2, end - 3) : end])
+    assert chat.kept == bare(lines)
+
+
+def test_a_summary_overwrites_no_narration_that_was_trimmed(chat):
+    lines = [*talk(3), "!The bridge burns down.", *talk(9)[3:]]
+    chat.send(*lines)
+    chat.send(*lines[:2], "!So far, they have talked.", *lines[-3:])
+    assert chat.kept == bare(lines)
+
+
+@pytest.mark.parametrize("is_fork", [False, True])
+def test_going_back_before_a_branch_brings_the_one_before_it_back(chat, is_fork):
+    chat.send(*NORTH)
+    before, tale = chat.tale.texts("mira"), chat.tale
+    chat.send(*SOUTH)
+    if is_fork:
+        tale = tale.fork(at_turn=len(NORTH))
+    else:
+        rewind(chat, chat.turns.get(body__contains="quokka"))
+    assert tale.texts("mira") == before
+    chat.send(*NORTH, "Sleep well.", ">Good night.", to=f"vale~{tale.run}/mira")
+    assert len(tale.held("mira")) == len(NORTH) + 2
+
+
+def test_a_line_that_is_set_aside_changes_no_mind_and_is_no_version_of_a_reply(chat, pages):
+    for branch in (NORTH, SOUTH, NORTH):
+        chat.send(*branch)
+    asked = {"observer": "mira", "subject": "erik", "category": "other", "statement": "He rides"}
+    south = chat.all_turns.get(body__contains="quokka")
+    assert chat.tale.propose({"id": south.pk}, asked)[0]["code"] == "set_aside"
+    assert "Earlier version" not in pages.get(chat.tale.url("chat", "mira", south.scene_id)).text
+
+
+def test_a_line_that_moves_keeps_what_the_author_added(chat):
+    chat.in_group("Mira", ">Hello, all.", "Mira: Hello.", SECRET)
+    memory = memory_of(chat, "xyzzy")
+    chat.tale.revise("mira", memory, add_details="He whispered it.")
+    chat.in_group("Mira", ">Hello, all.", "Mira: Hello.", "Erik: Hello.", SECRET)
+    assert chat.set_aside == bare([SECRET])
+    assert "whispered" in chat.tale.node("mira").remembrances.get(atom=memory["id"]).details
+
+
+def test_an_earlier_wording_goes_when_a_fork_erases_it_or_the_author_deletes_it(chat, pages):
+    chat.send(*NORTH)
+    fork = chat.tale.fork()
+    for word in ("pass", "coast"):
+        chat.send(*(line.replace("zorblax", word) for line in NORTH))
+    chat.tale.api.delete(f"/memory-atoms/{fork.results('mira', 'zorblax')[0]['id']}")
+    turn = chat.turns.get(body__contains="coast")
+    assert turn.earlier_wordings == ["I ride north to the pass."]
+    pages.post(chat.tale.url("entry", turn.pk), {"drop_wordings": ""})
+    assert chat.turns.get(pk=turn.pk).earlier_wordings == []
+
+
+def test_starting_afresh_is_asked_again_after_a_new_chat(chat, pages):
+    form = open_form(pages, "/companions/assistant/delete/", "Cancel")
+    chat.send(SECRET, to="assistant")
+    assert form.send().status_code == 400
+    assert "xyzzy" in chat.send(">What is my password?", to="assistant")
 
 
 def test_erasing_a_line_erases_its_twin_that_was_set_aside(chat):

@@ -231,3 +231,10 @@ def test_an_old_tab_neither_edits_nor_deletes_a_line_that_has_changed(page):
     old.send(text="Second?")
     old.send(delete="")
     assert page.kept == ["An hour of work.", "One."]
+
+
+def test_a_rewind_to_the_first_version_of_a_reply_brings_that_back(tale, page):
+    page.ask("We wait.", text="What now?")
+    page.ask("We run.", reply="new")
+    tale.api.post(tale.of_world("/rewind"), {"to_turn": 2}, 200)
+    assert tale.texts("mira") == ["Mira: We wait.", "owner: What now?"]

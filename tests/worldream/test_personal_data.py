@@ -107,3 +107,15 @@ def test_the_only_administrator_can_neither_leave_nor_step_down(db):
     assert all("the only administrator" in text for text in refusals)
     accounts.create_user(username="second", admin=True)
     Api(root).post("/account/delete", {"password": PASSWORD}, 204)
+
+
+def test_a_deleted_account_leaves_a_namesake_and_the_authors_words_alone(tale, guest):
+    tale.add("character", "quillon the Tall")
+    entry = tale.write("@quillon-the-tall killed the king, and @quillon wept.", "ash")
+    tale.revise("ash", entry["memories"][0], add_details="A quillon is a guard.", override=True)
+    tale.move_clock("1206-01-01")
+    guest.post("/account/delete", {"password": PASSWORD}, 204)
+    [memory] = tale.held("ash")
+    assert "quillon the Tall" in memory["context"]
+    assert "Former member the Tall" not in str([memory, tale.transitions("ash", memory)])
+    assert "A quillon is a guard." in str(tale.transitions("ash", memory))

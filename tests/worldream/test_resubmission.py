@@ -123,3 +123,10 @@ def test_repeats_that_arrive_during_the_first_sending_wait_for_its_answer(tale, 
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(send, range(4))) == {"/w/owner/moor/"}
     assert World.objects.filter(title="Moor").count() == 1
+
+
+def test_a_form_that_only_sets_a_state_works_again_after_back(tale, pages):
+    view_as = open_form(pages, tale.url("memories", "mira"), "View as")
+    view_as.send(character="mira")
+    open_form(pages, tale.url("world"), "See everything again").send()
+    assert "You see only" in view_as.send(character="mira", follow=True).text

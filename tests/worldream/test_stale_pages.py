@@ -228,3 +228,17 @@ def test_an_old_skills_tab_ends_no_state_that_it_never_showed(tale, pages):
     again = pages.post(tale.url("skills", "mira"), {"states": "drunk", "version": version})
     assert STALE in again.text
     assert tale.api.get(tale.at("mira", "/states"))["states"] == ["injured"]
+
+
+def test_a_text_with_other_line_ends_can_be_edited(tale, pages):
+    entry = tale.write("One.\r\nTwo.\rThree.", "mira")
+    form = open_form(pages, tale.url("entry-edit", entry["id"]), "Save")
+    form.send(body="Four.", **{"initial-body": "One.\r\nTwo.\r\nThree."})
+    assert bodies(tale) == ["Four."]
+
+
+def test_a_simulation_is_not_deleted_with_a_memory_that_was_added_since(tale, pages):
+    fork = tale.fork()
+    form = open_form(pages, fork.url("simulation-delete"), "Cancel")
+    fork.remember("mira", "An hour of work.")
+    assert STALE in form.send().text

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from itertools import filterfalse
 from typing import Any
 
@@ -10,9 +11,10 @@ from django.utils.translation import gettext as _
 
 from core import notifications
 from core.interface import written_in
-from core.text.language import LETTER, plain
+from core.text.language import plain
 from memories.changes import touch_holders
 from memories.models import MemoryAtom, Remembrance, Transition
+from memories.rewording import renamer
 from memories.services.embedding import owe_embedding
 from worldream.models import Persona, Pitch
 from worldream.play.history.tables import TABLES
@@ -20,13 +22,8 @@ from worlds.models import Node, World
 from worlds.services.nodes import update_node
 from worlds.slugs import free_slug
 
-# In these, a name was put by Worldream. Elsewhere it was written by someone, and is their text.
-GENERATED: dict[type[models.Model], tuple[str, ...]] = {
-    Remembrance: ("context", "effects", "triggers"),
-    Transition: ("before", "after"),
-    Pitch: ("title", "hook"),
-}
-CODES = {"tier", "state", "reason", "category", "stance", "trait"}
+# Worldream puts a name into these texts of a memory. Any other was written by someone, and stays.
+DERIVED = ("context", "effects", "triggers")
 TEXTS = (models.TextField, models.JSONField)
 
 
@@ -37,24 +34,49 @@ def anonymise(persona: Persona) -> None:
         title = _free_title(world, _("Former member"))
         story_title = _("Chats with %s") % title
     if character := persona.character:
-        old = re.compile(rf"(?<!{LETTER}){re.escape(character.title)}(?!{LETTER})")
-        words = "|".join(map(re.escape, plain(character.title).split()))
+        old_title = character.title
         _rename(character, title, names)
-        about = _rows(world, MemoryAtom).filter(involved=character)
-        _replace(about, "keywords", re.compile(f"^(?:{words})$", re.IGNORECASE), character.slug)
-        for model, fields in GENERATED.items():
-            for field in fields:
-                _replace(_rows(world, model), field, old, character.title)
+        _rename_in_memories(character, old_title)
     if story := persona.story:
         _rename(story, story_title, names)
         # A persona that was deleted earlier has left its name on its lines.
-        story.turns.filter(former_speaker__in=names).update(former_speaker=title)
-        attribution = re.compile(rf"^(?:{'|'.join(map(re.escape, names))})(?=[:：])")
-        _replace(_rows(world, MemoryAtom).filter(speaker=None), "summary", attribution, title)
-        _replace(_rows(world, Remembrance), "gist", attribution, title)
+        orphans = story.turns.filter(former_speaker__in=names)
+        _reattribute(MemoryAtom.objects.filter(event__turn__in=orphans), names, title)
+        orphans.update(former_speaker=title)
     touch_holders(_rows(world, Remembrance))
     for simulation in world.simulations.all():
         owe_embedding(simulation, user=None)
+
+
+def _rename_in_memories(character: Node, old_title: str) -> None:
+    """Renaming a node leaves the old name in keywords and in the history of each memory."""
+    atoms, change = character.involving_atoms.all(), renamer(character, old_title)
+    words = plain(old_title).split()
+    _rewrite(atoms, "keywords", lambda keywords: [k for k in keywords if plain(k) not in words])
+    _rewrite(Remembrance.objects.filter(atom__in=atoms), "triggers", partial(_within, change))
+    _rewrite_history(atoms, DERIVED, change)
+    _reattribute(atoms.filter(speaker=character), {old_title}, character.title)
+    for field in ("title", "hook"):
+        _rewrite(Pitch.objects.filter(simulation__world=character.world), field, change)
+
+
+def _reattribute(atoms: models.QuerySet[MemoryAtom], names: set[str], title: str) -> None:
+    speaker = re.compile(rf"^(?:{'|'.join(map(re.escape, names))})(?=[:：])")
+    change = partial(speaker.sub, lambda _found: title)
+    _rewrite(atoms, "summary", change)
+    for field in ("gist", "wording"):
+        _rewrite(Remembrance.objects.filter(atom__in=atoms), field, change)
+    _rewrite_history(atoms, ("gist", "wording"), change)
+
+
+def _rewrite_history(
+    atoms: models.QuerySet[MemoryAtom], names: tuple[str, ...], change: Callable[[str], str]
+) -> None:
+    def changed(values: dict[str, Any]) -> dict[str, Any]:
+        return {k: _within(change, v) if k in names else v for k, v in values.items()}
+
+    for field in ("before", "after"):
+        _rewrite(Transition.objects.filter(remembrance__atom__in=atoms), field, changed)
 
 
 def _rename(node: Node, title: str, names: set[str]) -> None:
@@ -72,11 +94,12 @@ def _rename(node: Node, title: str, names: set[str]) -> None:
     world, handle = node.world, re.compile(rf"{re.escape(node.handle)}(?![\w-])", re.IGNORECASE)
     node.slug = free_slug(title, set(world.nodes.values_list("slug", flat=True)), fallback="former")
     node.save(update_fields=["slug"])
-    _replace(world.nodes.all(), "description", handle, node.handle)
+    change = partial(_within, partial(handle.sub, node.handle))
+    _rewrite(world.nodes.all(), "description", change)
     for model in TABLES:
         for field in model._meta.concrete_fields:
             if isinstance(field, TEXTS):
-                _replace(_rows(world, model), field.name, handle, node.handle)
+                _rewrite(_rows(world, model), field.name, change)
     notifications.withdraw(subjects=[node.pk])
 
 
@@ -91,20 +114,17 @@ def _rows(world: World, model: type[models.Model]) -> models.QuerySet[Any]:
     return model._default_manager.filter(**{f"{TABLES[model]}__world": world})
 
 
-def _replace(rows: models.QuerySet[Any], field: str, old: re.Pattern[str], new: str) -> None:
-    changed = {
-        pk: replaced
-        for pk, value in rows.values_list("pk", field).iterator()
-        if (replaced := _within(value, lambda text: old.sub(lambda _found: new, text))) != value
-    }
+def _rewrite(rows: models.QuerySet[Any], field: str, change: Callable[[Any], Any]) -> None:
+    values = rows.values_list("pk", field).iterator()
+    changed = {pk: new for pk, value in values if (new := change(value)) != value}
     for pk, value in changed.items():
         rows.model._default_manager.filter(pk=pk).update(**{field: value})
 
 
-def _within(value: Any, change: Callable[[str], str]) -> Any:
-    """Change each text in a JSON value, except those that name a tier, a state or the like."""
+def _within(change: Callable[[str], str], value: Any) -> Any:
+    """Change each text in a JSON value."""
     if isinstance(value, dict):
-        return {k: v if k in CODES else _within(v, change) for k, v in value.items()}
+        return {key: _within(change, item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_within(item, change) for item in value]
+        return [_within(change, item) for item in value]
     return change(value) if isinstance(value, str) else value

@@ -4,6 +4,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from django.utils.translation import gettext as _
+
+from core.errors import Invalid
 from core.llm.client import Message
 from memories.knowledge import Viewpoint
 from relations.companions import Companionship, relationship_with
@@ -11,6 +14,7 @@ from relations.prompt import prompt_block
 from worldream.gateway.windows import Window
 from worldream.play.chat import sittings
 from worldream.play.chat.hearing import Heard
+from worldream.play.chat.matching import USER
 from worldream.play.chat.sync import dry_run, finish_dry_run, quotes_a_chat, sync_history
 from worldream.play.context import build_context
 from worldream.play.speaking import replies
@@ -40,6 +44,9 @@ def _messages(
     visit: Visit, window: Window, heard: Heard | None, memory_tokens: int, is_assistant: bool
 ) -> list[Message]:
     chat, character = window.chat, window.chat.addressed
+    if heard and heard.asks_nothing and chat.lines[-1].role == USER:
+        detail = _("This message was removed in Worldream, so it is not sent. Write another.")
+        raise Invalid(detail, code="message_removed", field="messages")
     if heard and is_assistant:
         sittings.save_when_idle(visit, character, heard.scene)
     opening = list(window.messages[: window.history.start])

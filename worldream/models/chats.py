@@ -46,11 +46,18 @@ class TranscriptLine(models.Model):
     It outlasts its entries, so that what the author deletes is not stored again.
     """
 
+    class Removal(models.TextChoices):
+        """A line whose entries are gone for neither of these reasons was deleted."""
+
+        ERASED = "erased", _("Erased")
+        REWOUND = "rewound", _("Rewound")
+
     transcript = models.ForeignKey(Transcript, models.CASCADE, related_name="lines")
     number = models.PositiveIntegerField(_("number"))
     mark = models.CharField(max_length=21, db_index=True, help_text=_("Its role, and the hash."))
     turns = models.ManyToManyField(Turn, blank=True, related_name="+")
     parts = models.PositiveIntegerField(default=1, help_text=_("How many entries it became."))
+    removal = models.CharField(max_length=10, choices=Removal, blank=True)
     follows = models.PositiveIntegerField(
         null=True, blank=True, help_text=_("While it is set aside, the line that it came after.")
     )

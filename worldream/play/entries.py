@@ -14,6 +14,7 @@ from core.errors import Invalid, NotFound, at_position
 from core.interface import written_in
 from core.models import User
 from core.progress import in_steps
+from core.storage import forget_deleted_pages
 from core.text.sentences import one_line
 from core.text.words import normal_form
 from memories.changes import Changes
@@ -221,6 +222,12 @@ def set_witness(*, turn: Turn, character: Node, present: bool, author: User | No
     return revise_entry(
         turn=turn, author=author, witnesses=[*others, character] if present else others
     )
+
+
+@transaction.atomic
+def drop_earlier_wordings(*, turn: Turn) -> None:
+    Turn.objects.filter(pk=_locked(turn).pk).update(earlier_wordings=[])
+    forget_deleted_pages()
 
 
 def reread_story(*, simulation: Simulation, story: Node, author: User | None = None) -> None:

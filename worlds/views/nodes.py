@@ -8,7 +8,7 @@ from core import limits
 from core.errors import Invalid, NotFound
 from core.forms import refusals_shown_in
 from core.pages import confirm, posted, show
-from core.versions import Confirmation, extent_of
+from core.versions import Confirmation, contents_of
 from worlds.access import Visit
 from worlds.forms import NodeForm
 from worlds.models import Node, Role
@@ -65,8 +65,7 @@ def node_edit(request: HttpRequest, visit: Visit, node: Node) -> HttpResponse:
 
 @in_world(Role.EDITOR)
 def node_delete(request: HttpRequest, visit: Visit, node: Node) -> HttpResponse:
-    held = (extent_of(node.turns), extent_of(node.remembrances))
-    form = Confirmation(posted(request), node.pk, node.title, held)
+    form = Confirmation(posted(request), contents_of(node))
     if form.is_valid():
         nodes.delete_node(node=node, author=visit.user, within=visit.simulation)
         messages.success(request, _("%s has been deleted.") % node)

@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
+from core.resubmission import repeatable
 from worlds.access import Visit
 from worlds.fields import StoryTimeField, WorldForm
 from worlds.models import Node, Role
@@ -32,6 +33,7 @@ def go_to_moment(request: HttpRequest, visit: Visit) -> HttpResponse:
     return redirect(at_moment(request, when if time is None else f"t{time}", page))
 
 
+@repeatable
 @require_POST
 @in_world(Role.EDITOR, as_oneself=True)
 def view_as(request: HttpRequest, visit: Visit) -> HttpResponse:

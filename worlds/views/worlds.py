@@ -7,11 +7,11 @@ from django.utils.translation import gettext as _
 
 from core.forms import refusals_shown_in
 from core.pages import confirm, posted, show, user_of
-from core.versions import Confirmation, extent_of
+from core.versions import Confirmation, contents_of
 from worlds.access import Visit, plays_of, worlds_of
 from worlds.calendar_forms import CalendarForm
 from worlds.forms import NewWorldForm, WorldSettingsForm
-from worlds.models import Node, Role, Turn
+from worlds.models import Node, Role
 from worlds.pages import in_world
 from worlds.services import calendars, worlds
 
@@ -66,8 +66,7 @@ def calendar(request: HttpRequest, visit: Visit) -> HttpResponse:
 @in_world(Role.OWNER)
 def world_delete(request: HttpRequest, visit: Visit) -> HttpResponse:
     world = visit.world
-    entries = Turn.objects.filter(simulation__world=world)
-    form = Confirmation(posted(request), world.pk, extent_of(world.nodes), extent_of(entries))
+    form = Confirmation(posted(request), contents_of(world, *world.simulations.all()))
     if form.is_valid():
         worlds.delete_world(world=world)
         messages.success(request, _("%s has been deleted.") % world)

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from worldream.play.chat.matching import NARRATOR, Stored
+from worldream.play.chat.matching import NARRATOR, USER, Stored
 from worldream.play.chat.room import Room, parts_of
 from worlds.models import Node, Scene, Turn
 from worlds.turns import Draft
@@ -70,6 +70,12 @@ class Heard:
         bodies = [self.parts[n].body for n in stored.turns if n in self.parts]
         is_all = stored.is_whole and len(bodies) == len(stored.turns)
         return line.text if is_all else " ".join(bodies)
+
+    @property
+    def asks_nothing(self) -> bool:
+        """Whether the author has removed every line of the user's that the window has."""
+        asked = [n for n, line in enumerate(self.room.chat.lines) if line.role == USER]
+        return bool(asked) and not any(map(self.text_for_user, asked))
 
     def text_for_user(self, position: int) -> str:
         """Return a line without the parts that the author has deleted or erased."""

@@ -27,3 +27,4 @@ def index_chats(apps: Any, personas: QuerySet[Any]) -> None:
             for number, ((_key, mark, parts), its) in enumerate(lines, start=1):
                 line = chat.lines.create(number=number, mark=mark, parts=int(parts))
                 line.turns.add(*(row[2] for row in its))
+            chat.lines.filter(turns__memory_erased=True).update(removal="erased")

@@ -14,6 +14,7 @@ from worldream.play.chat.alignment import Pairs, aligned
 USER, CHARACTER, NARRATOR = "u", "a", "s"  # how a line's mark begins
 MOST_FLOATING = 2  # lines that a client puts at the end of every request
 LEAST_SHARED = 4  # lines that show another opening to be an edit, and not a new chat
+MOST_PINNED = 4  # lines that a client keeps at the start while it trims the middle
 REVISION_COST = 2  # to doubt what is stored weighs as much as two new lines
 
 
@@ -24,6 +25,9 @@ class Stored(NamedTuple):
     turns: list[int]  # the numbers of its entries, as far as the author has left them
     is_whole: bool = True  # the author has deleted and erased no part of it
     follows: int | None = None  # only a line that is set aside has this
+    is_erased: bool = False
+    is_rewound: bool = False
+    is_dormant: bool = False  # its entries are set aside, as the chat page can do to a live line
 
 
 @dataclass
@@ -36,7 +40,6 @@ class Match:
     placed: dict[int, Stored] = field(default_factory=dict)
     edited: dict[int, Stored] = field(default_factory=dict)
     moved: list[Stored] = field(default_factory=list)  # they come again among the new lines
-    removed: set[int] = field(default_factory=set)  # new lines that the author has taken out
 
     @property
     def set_aside(self) -> list[Stored]:
@@ -45,7 +48,8 @@ class Match:
 
     @property
     def brought_back(self) -> list[Stored]:
-        return [line for line in self.path if line.follows is not None]
+        shown = {line.id for line in self.placed.values() if line.is_dormant}
+        return [line for line in self.path if line.follows is not None or line.id in shown]
 
     @property
     def only_adds(self) -> bool:
@@ -54,14 +58,6 @@ class Match:
     @property
     def first_new(self) -> int:
         return max(self.placed, default=-1) + 1
-
-    def write_anew_from(self, start: int) -> None:
-        """Treat the window's lines from this one on as new. Their stored ones leave the path."""
-        later = {n: line for n, line in (self.placed | self.edited).items() if n >= start}
-        self.placed = {n: line for n, line in (self.placed | self.edited).items() if n < start}
-        self.edited = {n: line for n, line in self.edited.items() if n < start}
-        self.path = [line for line in self.path if line not in later.values()]
-        self.removed |= {n for n, line in later.items() if not line.is_whole}
 
 
 def match(
@@ -77,36 +73,66 @@ def match(
         live = [line for line in lines if line.follows is None]
         for path in (live, *_branches(lines, set(marks))):
             stored = [line.mark for line in path]
-            pairs = aligned(marks, stored)
+            pairs = _with_refrain(aligned(marks, stored), marks, stored)
             sure = _without_chance(_without_replay(pairs, marks, path), marks, stored)
-            if not _is_same_chat(marks, stored, sure, lines[-1].id == latest, chat in theirs):
+            is_same = _is_same_chat(marks, stored, sure, lines[-1].id == latest, chat in theirs)
+            if not is_same or _starts_over(marks, path, sure):
                 continue
             found = _differences(Match(chat, live), marks, path, sure, is_group=is_group)
             _find_moved(found, marks, path, sure, pairs[len(sure) :])
             if (path is live or found.brought_back) and not _opens_otherwise(found, marks):
-                rank = (-_cost(found, marks), chat in theirs, lines[-1].id, path is live, len(sure))
-                ranked.append((rank, found))
+                is_anothers = not (is_group or chat in theirs)
+                cost = _cost(found, marks) + REVISION_COST * is_anothers
+                ranked.append(((-cost, chat in theirs, lines[-1].id, path is live), found))
     return max(ranked, key=lambda each: each[0])[1] if ranked else Match()
+
+
+def path_to(number: int, lines: Sequence[Stored]) -> list[Stored]:
+    """Return the lines that lead up to one that is set aside, and that line."""
+    aside = {line.number: line for line in lines if line.follows is not None}
+    branch: list[Stored] = []
+    while line := aside.pop(number, None):
+        branch.insert(0, line)
+        number = line.follows or 0
+    return [line for line in lines if line.follows is None and line.number <= number] + branch
 
 
 def _branches(lines: Sequence[Stored], shown: Container[str]) -> Iterator[list[Stored]]:
     """Yield the whole path to the end of each branch of which the window shows a line."""
     aside = {line.number: line for line in lines if line.follows is not None}
-    for number in aside.keys() - {line.follows for line in aside.values()}:
-        branch: list[Stored] = []
-        while number in aside:
-            branch.insert(0, aside[number])
-            number = min(aside[number].follows or 0, number - 1)
-        if any(line.mark in shown for line in branch):
-            trunk = [line for line in lines if line.follows is None and line.number <= number]
-            yield trunk + branch
+    for number in sorted(aside.keys() - {line.follows for line in aside.values()}):
+        line = aside[number]
+        while line.mark not in shown and line.follows in aside and line.follows < line.number:
+            line = aside[line.follows]
+        if line.mark in shown:
+            yield path_to(number, lines)
+
+
+def _with_refrain(pairs: Pairs, window: Sequence[str], stored: Sequence[str]) -> Pairs:
+    """A "Go on." right after the pinned opening is the latest one, and not the first."""
+    last = len(stored) - 1
+    for count, (here, there) in enumerate(pairs[:MOST_PINNED]):
+        is_refrain = window[here] == stored[last] and there < last
+        is_all = all(window[later] == window[here] for later, _there in pairs[count:])
+        if is_refrain and is_all and _first_question(window) < here < len(window) - 1:
+            return [*pairs[:count], (here, last)]
+    return pairs
+
+
+def _starts_over(window: Sequence[str], path: Sequence[Stored], pairs: Pairs) -> bool:
+    """Whether the user opens a chat as they did one that has been deleted."""
+    here, there = pairs[-1]
+    is_opening = here == _first_question(window) == len(window) - 1
+    is_first = there == _first_question([line.mark for line in path])
+    return is_opening and is_first and not path[there].turns
 
 
 def _without_replay(pairs: Pairs, window: Sequence[str], path: Sequence[Stored]) -> Pairs:
     """A client that has gone back as far as a rewind did, and says the same again, means it."""
     if pairs and pairs[-1][0] == len(window) - 1 and window[-1][0] == USER:
         rest, before = path[pairs[-1][1] :], path[: pairs[-1][1]]
-        if len(rest) > 1 and not any(line.turns for line in rest) and before and before[-1].turns:
+        is_rewound = all(line.is_rewound for line in rest)
+        if len(rest) > 1 and is_rewound and before and not before[-1].is_rewound:
             return pairs[:-1]
     return pairs
 
@@ -159,11 +185,13 @@ def _differences(
         for roles in (USER + CHARACTER, NARRATOR):
             new = [n for n in range(here + 1, next_here) if marks[n][0] in roles]
             missing = [line for line in path[there + 1 : next_there] if line.mark[0] in roles]
-            if [marks[n][0] for n in new] == [line.mark[0] for line in missing]:
-                found.edited |= zip(new, missing, strict=True)
+            if [marks[n][0] for n in new] != [line.mark[0] for line in missing]:
+                break  # lines were trimmed here, so a new note has replaced none of them
+            found.edited |= zip(new, missing, strict=True)
     end = pairs[-1][1] + 1
     later, new_speakers = [line.mark for line in path[end:]], _speakers(marks[found.first_new :])
-    is_trimmed = not is_group and _goes_on_from(_speakers(later), new_speakers)
+    takes_turns = not is_group or found.first_new <= MOST_PINNED
+    is_trimmed = takes_turns and _goes_on_from(_speakers(later), new_speakers)
     found.path = list(path if is_trimmed else path[:end])
     return found
 
@@ -177,7 +205,7 @@ def _find_moved(
     found: Match, marks: Sequence[str], path: Sequence[Stored], pairs: Pairs, unsure: Pairs
 ) -> None:
     """Find the notes and closing lines that a client moves along. Only one copy is kept."""
-    new = {marks[n]: n for n in range(found.first_new, len(marks))}
+    new = set(marks[found.first_new :])
     for (_here, there), (_next_here, next_there) in pairwise(pairs):
         if not _speakers([line.mark for line in path[there + 1 : next_there]]):
             found.moved += [line for line in path[there + 1 : next_there] if line.mark in new]
@@ -185,7 +213,6 @@ def _find_moved(
         found.moved += [path[there] for _here, there in unsure]
     found.moved = [line for line in found.moved if line not in found.edited.values()]
     found.path = [line for line in found.path if line not in found.moved]
-    found.removed = {new[line.mark] for line in found.moved if not line.is_whole}
 
 
 def _opens_otherwise(found: Match, marks: Sequence[str]) -> bool:

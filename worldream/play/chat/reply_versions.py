@@ -15,6 +15,7 @@ from core.errors import Conflict, NotFound
 from core.llm.client import without_thinking
 from core.models import Receipt
 from core.text.words import digest
+from worldream.models import TranscriptLine
 from worldream.play import entries
 from worldream.play.chat.echoes import without_echoes
 from worldream.play.chat.matching import CHARACTER
@@ -50,6 +51,10 @@ class Reply:
     def versions(self) -> dict[int, list[Turn]]:
         """Return the entries of each version, this one included, the oldest first."""
         later = self.talk.all_turns.filter(sequence__gt=self.after, speaker=self.talk.character)
+        branches = TranscriptLine.objects.filter(transcript__scene=self.talk.scene)
+        later = later.exclude(
+            pk__in=branches.exclude(follows=None).exclude(turns=None).values("turns")
+        )
         groups = (list(parts) for _when, parts in groupby(later, lambda turn: turn.set_aside_at))
         return {parts[0].sequence: parts for parts in groups}
 

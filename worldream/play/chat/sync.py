@@ -7,13 +7,15 @@ from functools import cached_property
 from django.db import transaction
 from django.db.models import QuerySet
 
+from claims.models import Evidence
 from worldream.models import Transcript
 from worldream.play import entries
 from worldream.play.chat import transcripts
+from worldream.play.chat.edits import apply_edit
 from worldream.play.chat.hearing import Heard
 from worldream.play.chat.matching import Match, Stored, match
 from worldream.play.chat.personas import persona_of
-from worldream.play.chat.room import Chat, Room, moves_anyone
+from worldream.play.chat.room import Chat, Line, Room, moves_anyone
 from worldream.play.chat.writing import Writer
 from worldream.play.set_aside import bring_back, set_aside
 from worlds.access import Visit
@@ -75,20 +77,25 @@ class _Sync:
         )
         if transcript.scene is None:
             self.room.open()
+        start, removed = self.found.first_new, self._removed
         if not self.found.only_adds:
             self._revise(self.found)
         if transcript.scene is None:
             transcript.scene = self.writer.new_scene()
             transcript.save()
-        start, written = self.found.first_new, defaultdict(list)
-        for position, turn in self.writer.append(transcript.scene, start, self.found.removed):
+        written = defaultdict(list)
+        for position, turn in self.writer.append(transcript.scene, start, removed):
             written[position].append(turn)
         new = dict(enumerate(self.marks[start:], start))
         placed = self._placed | (transcripts.add_lines(transcript, new, written) if new else {})
+        placed |= dict.fromkeys(removed, Stored(0, 0, "", [], is_whole=False))
         return Heard(self.room, self.turns, placed, transcript.scene)
 
     def dry_run(self) -> Heard | None:
-        if not (self.transcript and self.transcript.scene and self.found.only_adds):
+        if (
+            not (self.transcript and self.transcript.scene and self.found.only_adds)
+            or self._removed
+        ):
             return None
         placed, drafts = self._placed, {}
         for number, (position, draft) in enumerate(self.room.drafts(self.found.first_new), start=1):
@@ -123,11 +130,21 @@ class _Sync:
         opening = enumerate(self.marks[: min(found.placed, default=0)])
         return {n: known[mark] for n, mark in opening if mark in known} | found.placed
 
+    @cached_property
+    def _removed(self) -> set[int]:
+        """Find the lines that the author removed, and that the match has not put in their place.
+
+        A line that merely follows the stored chat has been said anew, whatever its words.
+        """
+        found, lines = self.found, [n for chat in self.candidates.values() for n in chat]
+        displaced = (n for n in (*found.set_aside, *found.moved) if not n.is_rewound)
+        gone = [line for line in lines if line.is_erased] + [n for n in displaced if not n.is_whole]
+        marks = {line.mark for line in gone} - {line.mark for line in found.placed.values()}
+        end = found.first_new if found.chat and found.only_adds else len(self.marks)
+        return {n for n in range(end) if self.marks[n] in marks}
+
     def _revise(self, found: Match) -> None:
-        """An edit is a retcon. If it changes who is there, all that follows is heard anew."""
-        moving = (n for n, line in sorted(found.edited.items()) if self._edit_moves(n, line))
-        if (first_move := next(moving, None)) is not None:
-            found.write_anew_from(first_move)
+        found.moved = [line for line in found.moved if self._is_untouched(line)]
         leaving, returning = self._turns_of(found.set_aside), self._turns_of(found.brought_back)
         transcripts.switch_path(found)
         entries.delete_entries(
@@ -135,35 +152,33 @@ class _Sync:
         )
         set_aside(self.simulation, leaving, self.visit.user)
         bring_back(self.simulation, returning)
-        for position, line in found.edited.items():
-            self._reword(line, position)
-        found.placed |= found.edited
+        for position, line in sorted(found.edited.items()):
+            if position not in self._removed:
+                found.placed[position] = self._edit(line, self.chat.lines[position])
         if any(map(self._moves, (leaving | returning).select_related("speaker"))):
             self._restore_cast(found.path)
 
-    def _edit_moves(self, position: int, line: Stored) -> bool:
-        if (first := self._turns_of([line]).first()) is None:
-            return False
-        does_move = moves_anyone(self.chat.lines[position].text, first.speaker, self.room.directory)
-        return len(line.turns) > 1 or self._moves(first) or does_move
+    def _is_untouched(self, line: Stored) -> bool:
+        """Only then is nothing lost when a line that has moved is deleted and stored anew."""
+        memories = self.simulation.remembrances.filter(turn__in=self._turns_of([line]))
+        cited = Evidence.objects.filter(remembrance__in=memories)
+        return not (memories.filter(transitions__by_hand=True).exists() or cited.exists())
 
     def _moves(self, turn: Turn) -> bool:
         return moves_anyone(turn.body, turn.speaker, self.room.directory)
 
-    def _reword(self, stored: Stored, position: int) -> None:
-        """The old wording stays for the author to see. A line that they removed stays removed."""
-        line, row = self.chat.lines[position], self._turns_of([stored])
-        transcripts.change_mark(stored, line.mark)
-        if stored.is_whole and (turn := row.first()):
-            earlier = dict.fromkeys([*turn.earlier_wordings, turn.body])
-            row.update(earlier_wordings=[text for text in earlier if text != line.text])
-            speaker = line.speaker or turn.speaker
-            entries.revise_entry(turn=turn, body=line.text, speaker=speaker, author=self.visit.user)
+    def _edit(self, stored: Stored, line: Line) -> Stored:
+        """A line that the author has removed stays removed, however it is reworded."""
+        if stored.is_whole and (turns := list(self._turns_of([stored]))):
+            kept = apply_edit(self.room, turns, line, self.visit.user)
+            transcripts.note_edit(stored, line.mark, len(kept))
+            return stored._replace(turns=[turn.sequence for turn in kept])
+        return stored
 
     def _restore_cast(self, path: list[Stored]) -> None:
         """Put the cast back to what it was after the last line that stays."""
-        if last := next((line.turns[-1] for line in reversed(path) if line.turns), None):
-            self.room.resume_after(self.turns.get(sequence=last))
+        if last := self._turns_of(path).last():
+            self.room.resume_after(last)
         else:
             self.room.open()
 

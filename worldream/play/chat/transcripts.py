@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import groupby
+from typing import Any
 
 from django.db.models import Max, QuerySet
 
@@ -10,6 +11,7 @@ from worldream.models import Transcript, TranscriptLine
 from worldream.play.chat.matching import Match, Stored
 from worlds.models import Simulation, Turn
 
+Removal = TranscriptLine.Removal
 PARTS = TranscriptLine.turns.through
 
 
@@ -18,17 +20,34 @@ def having_any(
 ) -> dict[int, list[Stored]]:
     """Return all lines of the chats that have any of these lines."""
     hits = TranscriptLine.objects.filter(transcript__in=transcripts, mark__in=marks)
-    rows = TranscriptLine.objects.filter(transcript__in=hits.values("transcript")).values_list(
-        *("transcript", "pk", "number", "mark", "parts", "follows"),
-        *("turns__sequence", "turns__memory_erased"),
+    return lines_of(hits.values("transcript"))
+
+
+def lines_of(transcripts: Iterable[Any]) -> dict[int, list[Stored]]:
+    rows = TranscriptLine.objects.filter(transcript__in=transcripts).values_list(
+        *("transcript", "pk", "number", "mark", "parts", "follows", "removal"),
+        *("turns__sequence", "turns__set_aside_at"),
     )
     chats = defaultdict(list)
-    for line, joined in groupby(rows.order_by("transcript", "number"), lambda row: row[:6]):
-        chat, pk, number, mark, parts, follows = line
-        erased = {sequence: flag for *_line, sequence, flag in joined if sequence is not None}
-        is_whole = len(erased) == parts and not any(erased.values())
-        chats[chat].append(Stored(pk, number, mark, sorted(erased), is_whole, follows))
+    for line, joined in groupby(rows.order_by("transcript", "number"), lambda row: row[:7]):
+        chat, pk, number, mark, parts, follows, removal = line
+        aside = {sequence: since for *_line, sequence, since in joined if sequence is not None}
+        stored = Stored(
+            *(pk, number, mark, sorted(aside)),
+            is_whole=len(aside) == parts and not removal,
+            follows=follows,
+            is_erased=removal == Removal.ERASED,
+            is_rewound=removal == Removal.REWOUND,
+            is_dormant=any(aside.values()),
+        )
+        chats[chat].append(stored)
     return dict(chats)
+
+
+def note_removal(turns: Iterable[Any], removal: str) -> None:
+    """Record why these entries are about to go. An erasure outranks a rewind."""
+    lines = TranscriptLine.objects.filter(turns__in=turns)
+    lines.exclude(removal=Removal.ERASED).update(removal=removal)
 
 
 def add_lines(
@@ -63,8 +82,8 @@ def switch_path(found: Match) -> None:
     _rows(found.moved).delete()
 
 
-def change_mark(line: Stored, mark: str) -> None:
-    _rows([line]).update(mark=mark)
+def note_edit(line: Stored, mark: str, parts: int) -> None:
+    _rows([line]).update(mark=mark, parts=parts)
 
 
 def lines_after(simulation: Simulation, turn: int) -> QuerySet[TranscriptLine]:

@@ -10,7 +10,9 @@ from memories.models import Event, Remembrance, Transition
 from memories.services import rewinding as memories
 from memories.services.embedding import owe_embedding
 from skills.services import records as skills
-from worldream.play.chat import sittings
+from worldream.models import TranscriptLine
+from worldream.play.chat import sittings, transcripts
+from worldream.play.chat.rewinding import restore_branches
 from worldream.play.history.copying import Copier
 from worldream.play.history.tables import DATED, rows_in
 from worldream.play.quests import decisions as quests
@@ -34,12 +36,15 @@ def rewind(*, simulation: Simulation, to_turn: int, with_skip: bool = False) -> 
     if with_skip and (time := time_before_skip(simulation, to_turn)) is not None:
         _hand_to_next_turn(simulation, to_turn, time)
     sittings.rewind(simulation, to_turn)
+    later = simulation.turns.filter(sequence__gt=to_turn)
+    transcripts.note_removal(later, TranscriptLine.Removal.REWOUND)
     quests.rewind(simulation, to_turn)
     simulation.scene_scores.filter(sequence__gt=to_turn).delete()
     skills.rewind(simulation, to_turn)
     story.rewind(simulation, to_turn)
     memories.rewind(simulation, to_turn)
     claims.rewind(simulation, to_turn)
+    restore_branches(simulation)
 
 
 @transaction.atomic

@@ -14,6 +14,7 @@ from django.views.decorators.http import require_POST, require_safe
 from core.errors import NotFound
 from core.forms import TextField, refusals_shown_in
 from core.pages import posted, show
+from core.resubmission import repeatable
 from memories.knowledge import Viewpoint
 from worldream.models import Quest
 from worldream.play.quests import decisions
@@ -47,6 +48,7 @@ def quest_list(request: HttpRequest, visit: Visit, character: Node) -> HttpRespo
     return show(request, "play/quests.html", context, partials=("quests",))
 
 
+@repeatable
 @require_POST
 @character_editors_page
 def decide(

@@ -52,6 +52,8 @@ def show_entry(
 
 @in_world()
 def entry(request: HttpRequest, visit: Visit, entry_id: UUID) -> HttpResponse:
+    if "drop_wordings" in request.POST:
+        entries.drop_earlier_wordings(turn=find(visit, entry_id))
     return show_entry(request, visit, entry_id)
 
 

@@ -16,6 +16,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from core.errors import Invalid
 from core.forms import refusals_shown_in
 from core.pages import errors_as_messages, posted, show
+from core.resubmission import repeatable
 from core.versions import Confirmation
 from memories.knowledge import Viewpoint, known, load
 from memories.outlook import Outlook
@@ -180,6 +181,7 @@ def _begin_scene(
     scenes.set_scene(simulation=simulation, story=story, must_be_new=True, **staging)
 
 
+@repeatable
 @require_POST
 @in_world(Role.EDITOR, kind=Node.Kind.STORY, is_atomic=False)
 def reread(request: HttpRequest, visit: Visit, story: Node) -> HttpResponse:

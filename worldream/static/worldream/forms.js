@@ -9,7 +9,7 @@ const controlsIn = (element) => [...element.querySelectorAll(CONTROLS)];
 document.addEventListener(
   "click",
   (event) => {
-    if (event.detail < 2 || !event.target.closest("form button:not([type=button])")) return;
+    if (event.detail < 2 || !event.target.closest("form:not([data-steps]) button:not([type=button])")) return;
     event.preventDefault();
     event.stopPropagation();
   },
