@@ -85,7 +85,7 @@ class EditMixin(forms.BaseForm):
             return
         saving = self.fields if self.saves_every_field else self.changed_data
         for field in [self[name] for name in saving if _is_overtaken(self[name])]:
-            notice = _("Changed elsewhere to: %s. Save again to replace that with yours.")
+            notice = _("Changed elsewhere to “%s”. Save again to replace that with yours.")
             self.add_error(field.name, notice % (_in_words(field) or _("nothing")))
             self.data, self.was_overtaken = _having_seen(self.data, field), True
 

@@ -22,7 +22,9 @@ class Outlook:
         final = {(change.character_id, change.memory_id): change for change in report.changes}
         groups: dict[str, dict[str, list[Node]]] = defaultdict(lambda: defaultdict(list))
         for change in sorted(final.values(), key=lambda change: -change.importance):
-            groups[change.kind][change.content].append(visit.directory.nodes[change.character_id])
+            holders = groups[change.kind][change.content]
+            if (holder := visit.directory.nodes[change.character_id]) not in holders:
+                holders.append(holder)
         self.until = until
         self.forgets = Fate.FORGET in groups
         self.version = digest(until, sorted((*key, change.kind) for key, change in final.items()))

@@ -87,7 +87,7 @@ class ProfileForm(forms.Form):
         mine = {n: self.cleaned_data[n] for n in theirs if _tag(self.cleaned_data[n]) != seen[n]}
         clashes = [n for n in mine if _tag(theirs[n]) != seen[n] and theirs[n] != mine[n]]
         for name, lines in briefing.readable({name: theirs[name] for name in clashes}):
-            notice = gettext("Changed elsewhere to: %s. Save again to replace that with yours.")
+            notice = gettext("Changed elsewhere to “%s”. Save again to replace that with yours.")
             self.add_error(name, notice % ("; ".join(lines) or gettext("nothing")))
             tags = f"{self.data.get('seen', '')} {name}:{_tag(theirs[name])}"
             self.data["seen"] = tags  # type: ignore[index]

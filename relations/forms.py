@@ -99,7 +99,7 @@ class DeletionForm(Confirmation):
     @property
     def about_chats(self) -> str:
         if self.relationship.character is None:
-            return str(_("The assistant forgets what was said."))
+            return str(_("The assistant forgets what was said, also in imported conversations."))
         if "with_chats" in self.fields:
             return ""
         return str(_("What is part of the world's story stays, and the character remembers it."))

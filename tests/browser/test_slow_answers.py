@@ -154,6 +154,23 @@ def test_the_composer_keeps_the_next_words_an_open_editor_and_who_left(open_page
     assert (tale.texts("erik"), len(tale.entries())) == (["One, revised."], 3)
 
 
+def test_words_typed_ahead_of_a_whisper_are_whispered_too(open_page, tale, network):
+    tale.api.put(tale.at("saga", "/scene"), {"cast": ["mira", "erik"]})
+    page = open_page(tale.url("story", "saga"))
+    body = page.get_by_label("What happens next?")
+    page.locator("#composer .pick", has_text="Erik").click()
+    page.get_by_label("Only for this entry").check()
+    body.fill("Psst.")
+    network.hold()
+    page.get_by_role("button", name="Add to the story").click()
+    network.await_requests(page)
+    body.fill("The key is in the well.")
+    network.release(page)
+    press(page, "Add to the story")
+    assert (len(tale.held("mira")), tale.held("erik")) == (2, [])
+    expect(page.locator("#composer [name=witnesses][value=erik]")).to_be_checked()
+
+
 def test_the_cast_can_be_changed_back_and_forth_while_answers_are_late(open_page, tale, network):
     page = open_page(tale.url("story", "saga"))
     mira, erik = (page.locator(".stage .pick", has_text=name) for name in ("Mira", "Erik"))

@@ -141,7 +141,8 @@ def test_what_the_author_removed_stays_gone_also_from_the_prompt(chat, how, befo
     REMOVALS[how](chat, chat.turns.last())
     later = [*lines, "Understood.", ">What is my password?"]
     draft = "![Write your next reply from the point of view of Sam.]"
-    sent = [chat.send(*lines)] if chat.kept else []  # a swipe, unless nothing is left to answer
+    can_swipe = before and how != "its story deleted"  # or nothing is left to answer
+    sent = [chat.send(*lines)] if can_swipe else []
     sent += [chat.send(*later), chat.send(*later, draft)]
     assert "xyzzy" not in str([sent, chat.tale.held("mira")])
     assert "What is my password?" in sent[-2]
@@ -215,6 +216,21 @@ def test_a_refrain_in_a_trimmed_history_replaces_no_reply(chat):
     for end in range(1, 14, 2):
         chat.send(*lines[: min(2, end)], *lines[max(2, end - 3) : end])
     assert chat.kept == bare(lines)
+
+
+@pytest.mark.parametrize("depth", [1, 2])
+def test_a_note_in_the_users_role_that_moves_along_is_kept_once(chat, depth):
+    lines = talk(13)
+    for end in range(3, 14, 2):
+        chat.send(*lines[: end - depth], ">[Style: terse]", *lines[end - depth : end])
+    assert (sorted(chat.kept), chat.set_aside) == (sorted([*bare(lines), "[Style: terse]"]), [])
+
+
+def test_what_replaces_a_deleted_line_in_the_client_reaches_the_model(chat):
+    lines = talk(5)
+    chat.send(*lines)
+    REMOVALS["deleted"](chat, chat.turns.get(sequence=4))
+    assert "Quite other" in chat.send(*lines[:3], "Quite other words.", lines[4], "So.", ">Yes.")
 
 
 def test_a_summary_overwrites_no_narration_that_was_trimmed(chat):

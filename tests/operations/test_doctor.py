@@ -89,3 +89,9 @@ def test_a_memory_taken_from_its_speaker_is_no_fault(tale):
     memory = tale.write("A heron.", "mira", speaker="erik")["memories"][0]
     tale.api.put(f"/memory-atoms/{memory['id']}/characters", {"characters": [{"character": "ash"}]})
     assert list(invariants.breaches()) == []
+
+
+def test_the_demo_keeps_every_invariant(pages):
+    pages.post("/demo/")
+    assert Remembrance.objects.filter(reason="trait", transitions=None).exists()
+    assert list(invariants.breaches()) == []

@@ -161,7 +161,7 @@ def test_the_form_keeps_what_a_phone_changed_and_asks_before_replacing_it(api, p
     typed = hidden_fields(pages.get("/profiles/user/")) | {"occupation": "Miller", "people": "Lin"}
     api.patch("/v1/memories/user", {"occupation": "Brewer", "people": ["Oda"]})
     asked = pages.post("/profiles/user/", typed)
-    assert all(part in asked.text for part in ("Changed elsewhere to: Brewer", 'value="Miller"'))
+    assert all(part in asked.text for part in ("Changed elsewhere to “Brewer", 'value="Miller"'))
     assert api.get("/v1/memories/user")["occupation"] == "Brewer"
     pages.post("/profiles/user/", typed | hidden_fields(asked))
     saved = api.get("/v1/memories/user")

@@ -62,7 +62,7 @@ def guest(tale, model):
     tale.write("It begins.", "mira")
     chat = Chatting(tale, model)
     chat.client = official_client(api := Api(user))
-    chat.send(">My brother was murdered, and I swore revenge.", "I am sorry.", ">Thank you.")
+    chat.send(">My brother was murdered, and I swore revenge.", "Poor quillon.", ">Thank you.")
     tale.write("Erik has never trusted @quillon, who killed his father.", "erik")
     tale.move_clock("1205-01-01")
     tale.fork()
@@ -73,7 +73,7 @@ def test_the_download_has_ones_chats_in_another_world_and_nothing_else_of_it(tal
     tale.api.post(tale.at("chats-with-quillon", "/entries"), {"body": "Plot.", "type": "note"})
     data = guest.get("/account/data")
     lines = [(line["speaker"], line["text"]) for line in data["chats"][0]["lines"]]
-    assert lines[1:] == [("Mira", "I am sorry."), ("quillon", "Thank you.")]
+    assert lines[1:] == [("Mira", "Poor quillon."), ("quillon", "Thank you.")]
     assert "trusted" not in str(data)
 
 

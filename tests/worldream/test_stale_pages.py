@@ -162,7 +162,7 @@ def test_a_field_that_was_changed_elsewhere_is_shown_before_it_is_replaced(tale,
         tale.api.expect(200, method, route, {key or field: "Theirs"})
         assert untouched.send().status_code == 302
         again = form.send(**{field: "Mine"})
-        assert ("Changed elsewhere to: Theirs" in again.text, "Mine" in again.text) == (True, True)
+        assert ("Changed elsewhere to “Theirs" in again.text, "Mine" in again.text) == (True, True)
         assert "Mine" not in str(stored := tale.api.get(route))
         assert "Theirs" in str(stored)
         form_in(again, button).send()

@@ -11,9 +11,9 @@ from django.utils.translation import gettext as _
 
 from core import notifications
 from core.interface import written_in
-from core.text.language import plain
+from core.text.language import language, plain
 from memories.changes import touch_holders
-from memories.models import MemoryAtom, Remembrance, Transition
+from memories.models import Event, MemoryAtom, Remembrance, Transition
 from memories.rewording import renamer
 from memories.services.embedding import owe_embedding
 from worldream.models import Persona, Pitch
@@ -37,6 +37,9 @@ def anonymise(persona: Persona) -> None:
         old_title = character.title
         _rename(character, title, names)
         _rename_in_memories(character, old_title)
+        # A name that is also an ordinary word, such as Will, cannot be told from that word.
+        if persona.story and plain(old_title) not in language(world.language).common_words:
+            _rename_in_chats(persona.story, character, old_title)
     if story := persona.story:
         _rename(story, story_title, names)
         # A persona that was deleted earlier has left its name on its lines.
@@ -51,13 +54,35 @@ def anonymise(persona: Persona) -> None:
 def _rename_in_memories(character: Node, old_title: str) -> None:
     """Renaming a node leaves the old name in keywords and in the history of each memory."""
     atoms, change = character.involving_atoms.all(), renamer(character, old_title)
-    words = plain(old_title).split()
-    _rewrite(atoms, "keywords", lambda keywords: [k for k in keywords if plain(k) not in words])
+    _drop_keywords(atoms, old_title)
     _rewrite(Remembrance.objects.filter(atom__in=atoms), "triggers", partial(_within, change))
     _rewrite_history(atoms, DERIVED, change)
     _reattribute(atoms.filter(speaker=character), {old_title}, character.title)
     for field in ("title", "hook"):
         _rewrite(Pitch.objects.filter(simulation__world=character.world), field, change)
+
+
+def _rename_in_chats(story: Node, character: Node, old_title: str) -> None:
+    """A character's replies call the user by their persona's name."""
+    change = partial(_within, renamer(character, old_title))
+    atoms = MemoryAtom.objects.filter(event__turn__story=story)
+    atoms.filter(summary__contains=old_title).update(embedding=None, embedder="")
+    texts: list[tuple[models.QuerySet[Any], tuple[str, ...]]] = [
+        (story.turns.all(), ("body", "earlier_wordings")),
+        (Event.objects.filter(turn__story=story), ("text",)),
+        (atoms, ("summary", "appraisal")),
+        (Remembrance.objects.filter(atom__in=atoms), ("gist", "wording", *DERIVED)),
+    ]
+    for rows, fields in texts:
+        for field in fields:
+            _rewrite(rows, field, change)
+    _rewrite_history(atoms, ("gist", "wording", *DERIVED), change)
+    _drop_keywords(atoms, old_title)
+
+
+def _drop_keywords(atoms: models.QuerySet[MemoryAtom], name: str) -> None:
+    words = plain(name).split()
+    _rewrite(atoms, "keywords", lambda keywords: [k for k in keywords if plain(k) not in words])
 
 
 def _reattribute(atoms: models.QuerySet[MemoryAtom], names: set[str], title: str) -> None:

@@ -54,7 +54,9 @@ def _of_memories() -> Iterator[Breach]:
     aging = held.filter(state=State.HELD, pinned=False, is_standing=False, tier=Tier.SHORT)
     yield "A short-term memory has no deadline", aging.filter(due_at=None)
     steps = Transition.objects.filter(remembrance=OuterRef("pk"))
-    untold = held.filter(state=State.FORGOTTEN).exclude(Exists(steps))
+    # What a blackout takes is forgotten as it forms, and so has no record of a change.
+    lost = held.filter(state=State.FORGOTTEN).exclude(reason=Remembrance.Reason.TRAIT)
+    untold = lost.exclude(Exists(steps))
     yield "A memory was forgotten without a record", untold
 
 

@@ -3,6 +3,7 @@ from typing import Any, cast
 from django import forms
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
 
 from core import limits
 from core.forms import TextField
@@ -82,9 +83,12 @@ class EntryForm(WorldForm):
             return
         if lost := processing.preview(simulation=simulation, until=time).counts[Fate.FORGET]:
             self.leap = time
-            question = _(
+            question = ngettext(
+                "This moves the clock to %(time)s, and %(count)d memory will be forgotten. "
+                "Send it again to go ahead.",
                 "This moves the clock to %(time)s, and %(count)d memories will be forgotten. "
-                "Send it again to go ahead."
+                "Send it again to go ahead.",
+                lost,
             )
             self.add_error(
                 "story_time", question % {"time": dates.written(time, calendar), "count": lost}

@@ -5,7 +5,7 @@ the author has corrected stays corrected. The caller holds the lock.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from core.models import User
 from worldream.play import entries
@@ -40,8 +40,10 @@ def apply_edit(room: Room, turns: Sequence[Turn], line: Line, author: User) -> l
         own = slice(number, None if turn is kept[-1] else number + 1)
         body = "".join(part.text for part in new_parts[own]).strip()
         hearers = set.intersection(*new.of_parts[own]) - taken_out
-        edits = {} if hearers == _hearers(turn) else {"witnesses": list(hearers)}
-        entries.revise_entry(turn=turn, body=body, speaker=speaker, author=author, **edits)
+        edits: dict[str, Any] = {"body": body, "speaker": speaker}
+        if hearers != _hearers(turn):
+            edits["witnesses"] = list(hearers)
+        entries.revise_entry(turn=turn, author=author, **edits)
     spare = Turn.objects.filter(pk__in=[turn.pk for turn in turns[len(kept) :]])
     entries.delete_entries(simulation=first.simulation, entries=spare, author=author)
     joining, leaving = new.afterwards - old.afterwards, old.afterwards - new.afterwards

@@ -207,8 +207,10 @@ def _find_moved(
     """Find the notes and closing lines that a client moves along. Only one copy is kept."""
     new = set(marks[found.first_new :])
     for (_here, there), (_next_here, next_there) in pairwise(pairs):
-        if not _speakers([line.mark for line in path[there + 1 : next_there]]):
-            found.moved += [line for line in path[there + 1 : next_there] if line.mark in new]
+        missing = path[there + 1 : next_there]
+        spoken = [line.mark for line in missing if line.mark[0] != NARRATOR]
+        if len(spoken) <= 1 and new.issuperset(spoken):  # more than that was trimmed
+            found.moved += [line for line in missing if line.mark in new]
     if unsure and unsure[0][0] > found.first_new and unsure[0][1] == pairs[-1][1] + 1:
         found.moved += [path[there] for _here, there in unsure]
     found.moved = [line for line in found.moved if line not in found.edited.values()]

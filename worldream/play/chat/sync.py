@@ -153,7 +153,8 @@ class _Sync:
         set_aside(self.simulation, leaving, self.visit.user)
         bring_back(self.simulation, returning)
         for position, line in sorted(found.edited.items()):
-            if position not in self._removed:
+            # What replaces a deleted line has no entry to go into, like any line in mid-chat.
+            if position not in self._removed and (line.turns or line.is_erased):
                 found.placed[position] = self._edit(line, self.chat.lines[position])
         if any(map(self._moves, (leaving | returning).select_related("speaker"))):
             self._restore_cast(found.path)
@@ -168,7 +169,7 @@ class _Sync:
         return moves_anyone(turn.body, turn.speaker, self.room.directory)
 
     def _edit(self, stored: Stored, line: Line) -> Stored:
-        """A line that the author has removed stays removed, however it is reworded."""
+        """A line that the author has erased or cut stays that way, however it is reworded."""
         if stored.is_whole and (turns := list(self._turns_of([stored]))):
             kept = apply_edit(self.room, turns, line, self.visit.user)
             transcripts.note_edit(stored, line.mark, len(kept))

@@ -69,7 +69,7 @@ TABLES: dict[type[Model], str] = {
     TranscriptLine.turns.through: "turn__simulation",
 }
 # The changes by hand that record the latest turn and the clock.
-DATED = [model for model in TABLES if model is Audit or issubclass(model, Dated)]
+DATED: list[type[Model]] = [model for model in TABLES if model is Audit or issubclass(model, Dated)]
 
 
 def rows_in(simulation: Simulation, model: type[Model]) -> QuerySet[Any]:

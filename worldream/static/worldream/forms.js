@@ -44,6 +44,9 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   const asker = detail.requestConfig.elt;
   const leaving = asker.matches("a") ? asker.closest("form") : null; // such as by its Cancel
   const unsent = controlsIn(detail.target).filter((c) => isUnsent(c) && !leaving?.contains(c));
+  // Words that are typed ahead go with the ticks beside them, such as who is to hear them.
+  const typedIn = new Set(unsent.filter((c) => c.matches("textarea") && sent.has(c)).map((c) => c.form));
+  unsent.push(...controlsIn(detail.target).filter((c) => isBox(c) && typedIn.has(c.form)));
   detail.xhr.unsent = unsent.map((control) => ({ control, key: keyOf(control), wasFocused: control === document.activeElement }));
   // An editor that is open in place of an entry stays open, unless it asked for the refresh.
   detail.xhr.editors = unsent.map((c) => c.closest("form[data-stays]")).filter((form) => form && !form.contains(asker));
