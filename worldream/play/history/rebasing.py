@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from django.db.models import F, Q, Value
+from django.db.models import F, Model, Q, Value
 
 from core.batches import in_batches
 from memories.changes import Changes, for_change
@@ -35,7 +35,8 @@ def rebase(simulation: Simulation, seconds: int) -> None:
     simulation.save(update_fields=["story_time"])
     simulation.skills.filter(started=F("story_time")).update(started=F("started") + seconds)
     simulation.clock_moves.update(previous_time=F("previous_time") + seconds)
-    for model in (Turn, ClockMove, *DATED):
+    dated: list[type[Model]] = [Turn, ClockMove, *DATED]
+    for model in dated:
         rows_in(simulation, model).update(story_time=F("story_time") + seconds)
     _move_memories(simulation, lambda column: F(column) + seconds)
 
