@@ -1,5 +1,7 @@
 import pytest
 
+pytestmark = pytest.mark.one_database
+
 
 @pytest.fixture
 def torn(tale):

@@ -10,6 +10,8 @@ from core.models import ModelCall
 from tests.conftest import logged_in
 from tests.model_server import HANG_UP, KEY, STALL, fails, says, scripted_server
 
+pytestmark = pytest.mark.one_database
+
 NOW = 1_800_000_000
 
 

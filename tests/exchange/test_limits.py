@@ -17,6 +17,8 @@ from tests.exchange.conftest import download, upload
 from tests.exchange.files import chat, read, said, zipped
 from tests.exchange.floods import repeated
 
+pytestmark = pytest.mark.one_database
+
 VALUES = "JSON keys and values. The limit is 4,000,000."
 LINES = "lines. The limit is 1,000,000."
 MARKUP = "tags and attributes. The limit is 4,000,000."

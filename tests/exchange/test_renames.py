@@ -7,6 +7,8 @@ from tests.exchange.conftest import tale_of, upload
 from tests.exchange.files import MEMOIR
 from tests.model_server import answers
 
+pytestmark = pytest.mark.one_database
+
 
 class Preview:
     def __init__(self, api):

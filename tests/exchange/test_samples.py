@@ -6,6 +6,8 @@ from tests.conftest import shared_file
 from tests.exchange.conftest import bring, tale_of
 from tests.exchange.files import heard, read
 
+pytestmark = pytest.mark.one_database
+
 
 def sample(name):
     return shared_file(f"samples/{name}").read_bytes()

@@ -5,6 +5,8 @@ from core.text.names import NameBook, Named
 from tests.gateway.conftest import Chatting, message
 from worldream.play.chat.movements import pieces
 
+pytestmark = pytest.mark.one_database
+
 SECRET = "The key is under the zorblax."
 
 

@@ -11,6 +11,8 @@ from tests.database import everything
 from tests.gateway.conftest import message, official_client
 from tests.model_server import HANG_UP, KEY, fails, says, streams
 
+pytestmark = pytest.mark.one_database
+
 HELLO = [message(">Hello.")]
 
 

@@ -17,6 +17,8 @@ from tests.conftest import shared_file
 from tests.tale import Tale
 from worlds.directory import Directory
 
+pytestmark = pytest.mark.one_database
+
 
 def test_a_character_without_memories_recalls_nothing_in_a_world_full_of_them(tale):
     for number in range(5):
@@ -149,7 +151,6 @@ def quality(api, conversation):
 
 
 @pytest.mark.parametrize(("with_embedder", "floor"), [(False, 0.79), (True, 0.83)])
-@pytest.mark.one_database
 def test_the_floor_on_a_real_conversation(api, request, with_embedder, floor):
     conversation = Conversation.read(shared_file("locomo/26.json"))
     if with_embedder:
@@ -158,7 +159,6 @@ def test_the_floor_on_a_real_conversation(api, request, with_embedder, floor):
 
 
 @pytest.mark.parametrize("language", ["de", "zh"])
-@pytest.mark.one_database
 def test_the_floor_in_german_and_chinese_which_an_english_embedder_does_not_lower(
     api, request, language
 ):

@@ -4,6 +4,8 @@ from core.text.language import detect
 from memories.blurring import blur
 from tests.tale import Tale
 
+pytestmark = pytest.mark.one_database
+
 FOUR_DAYS_ON, A_YEAR_ON = "1203-05-11T12:00", "1204-06-01"
 FIRE = "The fire killed her sister in the mill."
 FEAST = [

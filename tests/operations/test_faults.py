@@ -33,6 +33,7 @@ def require_whole_chat(api, world):
     assert imported(api, world) == [f"Tide {number}." for number in range(MESSAGES)]
 
 
+@pytest.mark.one_database
 def test_a_server_that_is_killed_loses_nothing_and_doubles_nothing(installation):
     token = installation.run("token", "ada", "--create")
     server, api = installation.serve(token)

@@ -11,6 +11,8 @@ from tests.memories.test_curation import tables_holding
 from tests.relations.test_estimates import COLD, WARM
 from tests.worldream.routes import OWN_API, OWN_PAGES, filled, furnish
 
+pytestmark = pytest.mark.one_database
+
 AT = "/relations/assistant"
 
 

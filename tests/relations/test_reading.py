@@ -5,6 +5,8 @@ from core.models import Job
 from tests.model_server import answers, says
 from tests.worldream.test_reading import later
 
+pytestmark = pytest.mark.one_database
+
 SAID = "I keep bees on the roof. Please be less formal."
 HOME = "/relations/assistant"
 NOTHING = {"signals": answers(signals=[]), "facts": answers(facts=[])}

@@ -13,6 +13,8 @@ from core.models import Job, ModelCall
 from tests.model_server import HANG_UP, answers, fails, says
 from worldream.account.download import personal_data
 
+pytestmark = pytest.mark.one_database
+
 FIRE = "Erik set the mill alight, and smoke filled the yard."
 DEBT = (
     "The rain had been falling on the roofs since early morning, and the gutters ran over. "

@@ -4,6 +4,8 @@ import pytest
 
 from tests.tale import Tale
 
+pytestmark = pytest.mark.one_database
+
 
 def slips(tale):
     return tale.api.get(tale.at("saga", "/continuity"))["results"]

@@ -1,5 +1,9 @@
+import pytest
+
 from tests.model_server import fails, says
 from tests.tale import Tale
+
+pytestmark = pytest.mark.one_database
 
 
 def generate(tale, who, prompt, status=200, **fields):

@@ -10,6 +10,8 @@ from tests.worldream.routes import furnish
 from worlds import dates, spellings
 from worlds.calendar import GREGORIAN, Date
 
+pytestmark = pytest.mark.one_database
+
 PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[sd%]|</?\w+")
 
 

@@ -8,6 +8,8 @@ from worlds import dates, spellings
 from worlds.calendar import DAY, Date, DayCount
 from worlds.invented import Era, Invented, Leap, Month
 
+pytestmark = pytest.mark.one_database
+
 NAMES = "Frost Thaw Seed Rain Bloom Sun Hay Harvest Vine Mist Leaf Dusk Long_Night"
 MOONS = {
     "months": [{"name": name.replace("_", " "), "days": 28} for name in NAMES.split()],
