@@ -14,6 +14,8 @@ from relations.models import Conversation
 from tests.exchange.conftest import bring
 from tests.exchange.files import node
 
+pytestmark = pytest.mark.one_database
+
 SESSIONS = "/relations/assistant/sessions"
 
 

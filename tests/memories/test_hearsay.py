@@ -3,6 +3,8 @@ import pytest
 from tests.database import everything
 from tests.tale import Tale
 
+pytestmark = pytest.mark.one_database
+
 
 @pytest.fixture
 def whisper(tale):

@@ -4,6 +4,8 @@ from profiles import schema
 from profiles.forms import TABS
 from tests.worldream.test_pages import hidden_fields
 
+pytestmark = pytest.mark.one_database
+
 USER = {
     "occupation": "Cartographer",
     "timezone": "Asia/Shanghai",

@@ -2,6 +2,8 @@ import pytest
 
 from tests.tale import Tale
 
+pytestmark = pytest.mark.one_database
+
 
 def bond(tale, who, other, query=""):
     return tale.api.get(tale.at(who, f"/relationships/{other}", query))

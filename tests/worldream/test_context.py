@@ -3,6 +3,8 @@ import pytest
 from core.text.tokens import count_tokens
 from tests.tale import Tale
 
+pytestmark = pytest.mark.one_database
+
 FIRE = "The fire killed her sister."
 
 

@@ -158,7 +158,6 @@ def outcome(tale, first, second, *, is_raced):
     return result
 
 
-@pytest.mark.one_database
 @pytest.mark.parametrize(
     "what", ["atom", "memory", "node", "world", "simulation", "claim", "skill", "quest"]
 )
