@@ -3,7 +3,6 @@
 from django.contrib.auth.models import Permission
 from django.contrib.sessions.models import Session
 
-from core.batches import in_batches
 from core.models import User
 from core.removals import accounts_by_fingerprint, fingerprint
 from worlds.directory import visible_nodes
@@ -35,9 +34,7 @@ class Credentials:
             for membership in current.memberships.all():
                 _keep_role(membership, user)
         if shared:
-            ended = set(Session.objects.values_list("pk", flat=True)) - self.session_keys
-            for some in in_batches(list(ended)):
-                Session.objects.filter(pk__in=some).delete()
+            Session.objects.exclude(pk__in=self.session_keys).delete()
 
 
 def _keep_rights(current: User, user: User) -> None:

@@ -9,7 +9,6 @@ from django.db.models import Q, QuerySet
 
 from claims.models import Claim
 from claims.services.claims import erase_claim
-from core.batches import in_batches
 from core.models import ApiToken, Job, Removal, SetupKey, User
 from core.removals import Kind, accounts_by_fingerprint
 from memories.models import MemoryAtom
@@ -47,9 +46,7 @@ def apply_removals(current: Sequence[Removal], *, backup_has_records: bool) -> N
             _HANDLERS[removal.kind](owner, removal.key, **removal.options)
     _update_copies_of_chats()
     # The services have recorded the same removals once more. Only the first records are kept.
-    repeated = set(Removal.objects.values_list("pk", flat=True)) - restored
-    for some in in_batches(list(repeated)):
-        Removal.objects.filter(pk__in=some).delete()
+    Removal.objects.exclude(pk__in=restored).delete()
     Removal.objects.bulk_create(newer)
 
 
