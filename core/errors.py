@@ -80,6 +80,12 @@ class Unavailable(Refusal):
     code = "unavailable"
 
 
+class RequestTooLarge(TooLarge):
+    def __init__(self, most_bytes: int) -> None:
+        size = most_bytes // 2**20
+        super().__init__(_("A request can be at most %(size)d MB.") % {"size": size})
+
+
 class DiskFull(Refusal):
     status = 507
     code = "disk_full"

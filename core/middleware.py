@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
 from core import limits, refusals
-from core.errors import DiskFull, Forbidden, Refusal, TooLarge
+from core.errors import DiskFull, Forbidden, Refusal, RequestTooLarge
 
 
 class LostBody(io.BytesIO):
@@ -38,7 +38,7 @@ def _objection(request: HttpRequest) -> Refusal | None:
     is_upload = request.path in settings.UPLOAD_PATHS
     most = limits.UPLOAD_BYTES if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
     if length.isdecimal() and int(length) > most:
-        return TooLarge(_("A request can be at most %(size)d MB.") % {"size": most // 2**20})
+        return RequestTooLarge(most)
     if isinstance(request.META.get("wsgi.input"), LostBody):
         return DiskFull()
     if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):

@@ -7,14 +7,13 @@ from collections.abc import AsyncIterator
 from typing import Any, cast
 
 import anyio
-from django.utils.translation import gettext as _
 from mcp.server.mcpserver import MCPServer
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 from mcp.types import INVALID_REQUEST, ErrorData, JSONRPCError
 
 from core import limits
-from core.errors import TooLarge
+from core.errors import RequestTooLarge, TooLarge
 from core.parsing import require_small_json
 
 # A refused message is never parsed. Clients write its id either first or last.
@@ -47,8 +46,7 @@ def _read_line() -> str | JSONRPCError:
     line = data.decode(errors="replace")
     try:
         if len(data) > limits.REQUEST_BYTES:
-            megabytes = limits.REQUEST_BYTES // 2**20
-            raise TooLarge(_("A request can be at most %(size)d MB.") % {"size": megabytes})
+            raise RequestTooLarge(limits.REQUEST_BYTES)
         require_small_json(line)
     except TooLarge as refusal:
         ending = last[-_EDGE:].decode(errors="replace")
