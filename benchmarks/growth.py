@@ -18,10 +18,12 @@ from benchmarks.server import Client, running_server
 from benchmarks.systems import timed
 from core import accounts, embedder
 from core.batches import in_batches
+from memories import analyses
 from memories.changes import touch
 from memories.models import Event, MemoryAtom, Remembrance
-from memories.services.forming import hold
+from memories.services.ingest import hold
 from worlds.calendar import HOUR
+from worlds.directory import Directory
 from worlds.models import Node, Scene, Turn
 from worlds.services import nodes, worlds
 
@@ -101,6 +103,7 @@ def _fill(size: int, lines: list[tuple[str, str, bytes]], embedder_name: str) ->
             whose = {"simulation": run, "character": cast["Listener"], "atom": atoms[-1]}
             dated = {"turn": turns[-1], "sequence": number, "learned_at": number * HOUR}
             held.append(Remembrance(state="faded", **whose, **dated, **hold("observed", 4, 4)))
+        analyses.attach(atoms, Directory(run))
         link = MemoryAtom.involved.through
         links = [link(memoryatom_id=atom.pk, node_id=atom.speaker_id) for atom in atoms]
         tables: list[list[Any]] = [turns, events, atoms, held, links]

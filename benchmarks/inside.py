@@ -12,11 +12,11 @@ from django.test import Client
 from benchmarks.conversations import Conversation
 from core import accounts, jobs, tokens
 from memories.knowledge import Viewpoint, known
-from memories.recall.asking import Asking
 from memories.recall.cache import index_of
-from memories.recall.questions import understand
+from memories.recall.query import Asking
+from memories.recall.query_parser import understand
 from memories.recall.ranking import Ranking
-from memories.recall.signals import WEIGHTS
+from memories.recall.scores import WEIGHTS
 from worlds.directory import Directory
 from worlds.models import World
 

@@ -20,8 +20,8 @@ def fill(characters: int, texts: list[str]) -> None:
     """Each scene has ten of them, and all is told within a day, so that nothing has aged."""
     from claims.services.claims import hold_claim
     from core import accounts
-    from core.storage import roomy_cache
-    from worldream.play.entries import write_entries
+    from core.database import roomy_cache
+    from stories.entries import write_entries
     from worlds.services.nodes import create_node
     from worlds.services.worlds import create_world
     from worlds.turns import Draft

@@ -15,11 +15,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from worldream.cli import prepare
+from worldream.cli import load_django
 
 COMMAND = [sys.executable, "-m", "worldream"]
 LOG_IN = """
-from worldream.cli import prepare; prepare()
+from worldream.cli import load_django; load_django()
 from django.test import Client; from core.models import User
 (browser := Client()).force_login(User.objects.get(), "django.contrib.auth.backends.ModelBackend")
 print(f"sessionid={browser.session.session_key}")
@@ -106,4 +106,7 @@ def running_server(**variables: str) -> Iterator[Client]:
 def set_up_django(folder: str, **variables: str) -> None:
     """In this process, on a scratch data folder."""
     os.environ.update(WORLDREAM_DATA_DIR=folder, DATABASE_URL="", CELERY_BROKER_URL="", **variables)
-    prepare()
+    load_django()
+    from worldream.operations.upgrades import prepare_database
+
+    prepare_database()

@@ -11,10 +11,10 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+from analysis.text.language import language
+from analysis.text.words import terms
 from benchmarks.conversations import Conversation
 from benchmarks.server import running_server
-from core.text.language import language
-from core.text.words import terms
 
 T = TypeVar("T")
 

@@ -18,13 +18,13 @@ from django.db.models import (
 )
 from django.db.models.fields.json import KT
 
-from claims import past
-from claims.masking import withheld
+from claims import history
 from claims.models import Audit, Claim, Conflict, Evidence, Proposal
 from claims.models.audits import SIDES, STATE
+from claims.redaction import withheld
 from memories.knowledge import Viewpoint, about_atoms, ever_had
-from memories.masking import mask
 from memories.models import Remembrance
+from memories.redaction import mask
 from worlds.directory import Directory
 from worlds.models import Node, Simulation
 from worlds.moments import LATEST, Moment
@@ -218,13 +218,16 @@ def as_of(rows: QuerySet[Claim], moment: Moment) -> QuerySet[Any]:
     if moment == LATEST:
         return rows
     time, turn = (Value(part, BigIntegerField()) for part in (moment.time, moment.turn))
-    return past.with_states(rows.annotate(then_time=time, then_turn=turn), moment)
+    return history.with_states(rows.annotate(then_time=time, then_turn=turn), moment)
 
 
 def _as_they_stood(rows: list[Any], losses: QuerySet[Audit]) -> list[Belief]:
     if not rows:
         return []
-    claims, moment = list(map(past.as_it_stood, rows)), Moment(rows[0].then_time, rows[0].then_turn)
+    claims, moment = (
+        list(map(history.as_it_stood, rows)),
+        Moment(rows[0].then_time, rows[0].then_turn),
+    )
     simulation, found = claims[0].simulation, {}
     directory = Directory(simulation)
     loaded = Claim.objects.filter(pk__in=[claim.pk for claim in claims])
@@ -232,9 +235,9 @@ def _as_they_stood(rows: list[Any], losses: QuerySet[Audit]) -> list[Belief]:
     for observer in {claim.observer for claim in claims}:
         viewpoint = Viewpoint(observer, simulation, moment)
         theirs = [claim for claim in claims if claim.observer == observer]
-        citations, choices = past.citations_then(theirs, viewpoint), defaultdict(set)
+        citations, choices = history.citations_then(theirs, viewpoint), defaultdict(set)
         subjects = {claim.subject_id for claim in theirs}
-        for *sides, choice in past.clashes_then(viewpoint, directory, subject__in=subjects):
+        for *sides, choice in history.clashes_then(viewpoint, directory, subject__in=subjects):
             for side in sides:
                 choices[side].add(choice)
         for claim in theirs:

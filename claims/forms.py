@@ -6,16 +6,16 @@ from uuid import UUID
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from analysis.text.words import digest
 from claims.beliefs import Belief
 from claims.models import Claim, Conflict
 from claims.models.claims import STANCES
 from claims.stances import Stance
 from core import limits
 from core.forms import PercentField, TextField
-from core.text.words import digest
 from memories.knowledge import Viewpoint, known, load
 from memories.models import Remembrance
-from memories.recall.ranker import recall
+from memories.recall.search import recall
 from worlds.access import Visit
 from worlds.fields import NodeField, WorldForm
 from worlds.models import Node

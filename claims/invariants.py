@@ -6,12 +6,12 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
+from analysis.text.words import normal_form
 from claims.models import Claim
 from claims.models.claims import STANCES
 from claims.stances import compatible
 from core import limits
 from core.errors import Conflict, Invalid
-from core.text.words import normal_form
 from memories.knowledge import Viewpoint, known
 from worlds.models import Node, Simulation
 

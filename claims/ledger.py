@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from claims import detection, invariants
+from analysis.text.words import normal_form
+from claims import conflict_detection, invariants
 from claims.beliefs import snapshot
 from claims.models import Audit, Claim, Evidence
 from claims.models.audits import SIDES
 from core.errors import NotFound
 from core.models import User
-from core.text.words import normal_form
 from memories.models import Remembrance
 from worlds.directory import Directory
 from worlds.models import Turn
@@ -73,7 +73,7 @@ def commit(
             for memory_id, supports in evidence.items()
         )
     _audit(claim, _kind_of_change(before, claim), before, evidence, occasion)
-    detection.review_claim(claim, directory or Directory(claim.simulation))
+    conflict_detection.review_claim(claim, directory or Directory(claim.simulation))
 
 
 def withdraw_evidence(claim: Claim, remembrance_ids: list[int], occasion: Occasion) -> None:

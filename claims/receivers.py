@@ -3,27 +3,23 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
-from uuid import UUID
 
 from django.db.models import Exists, OuterRef, QuerySet
 from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
-from claims import detection, ledger
-from claims.beliefs import claims_of
+from claims import conflict_detection, ledger
 from claims.ledger import Occasion
 from claims.models import Audit, Claim, Evidence, Proposal
 from claims.models.audits import SIDES
-from claims.stances import Stance
 from core import removals
 from core.batches import in_batches
 from memories import signals
-from memories.knowledge import Viewpoint
 from memories.models import MemoryAtom, Remembrance
 from memories.signals import Cause, Loss
 from worlds.directory import Directory
-from worlds.models import Node, Simulation, Turn
-from worlds.signals import acquaintances_wanted, believed_statements_wanted, turn_reworded
+from worlds.models import Turn
+from worlds.signals import turn_reworded
 
 NEVER_WAS = (Cause.ERASED, Cause.RETCONNED, Cause.REASSIGNED, Cause.SET_ASIDE)
 BY_AN_AUTHOR = (Audit.Cause.AUTHOR, Audit.Cause.MERGE, Audit.Cause.RESOLUTION)
@@ -48,7 +44,7 @@ def drop_the_models_conclusions(losses: list[Loss], **kwargs: Any) -> None:
 @receiver(signals.remembrances_lost)
 def withdraw_evidence(losses: list[Loss], **kwargs: Any) -> None:
     by_id = {loss.remembrance_id: loss for loss in losses}
-    detection.close_memory_conflicts(list(by_id))
+    conflict_detection.close_memory_conflicts(list(by_id))
     gone: dict[tuple[Claim, Occasion], list[int]] = defaultdict(list)
     for cited in _citing(list(by_id)):
         loss = by_id[cited.remembrance_id]
@@ -109,7 +105,7 @@ def erase_conclusions(atom: MemoryAtom, **kwargs: Any) -> None:
 def look_for_conflicts(
     memories: list[Remembrance], new: set[int], directory: Directory, **kwargs: Any
 ) -> None:
-    detection.review_memories(memories, new, directory)
+    conflict_detection.review_memories(memories, new, directory)
 
 
 @receiver(turn_reworded)
@@ -125,22 +121,3 @@ def _refuse(proposals: QuerySet[Proposal], code: str, detail: str) -> None:
 def _citing(remembrance_ids: list[int]) -> Iterable[Evidence]:
     cited = Evidence.objects.filter(remembrance__in=remembrance_ids)
     return cited.select_related("claim__simulation")
-
-
-@receiver(acquaintances_wanted)
-def name_subjects(simulation: Simulation, character: Node, ids: set[UUID], **kwargs: Any) -> None:
-    viewpoint = Viewpoint(character, simulation, is_players=True)
-    for subject, statement in claims_of(viewpoint).values_list("subject", "statement"):
-        ids.update({subject}, viewpoint.names.handles_in(statement))
-
-
-@receiver(believed_statements_wanted)
-def list_believed_statements(
-    simulation: Simulation, character: Node, by_subject: dict[UUID, list[str]], **kwargs: Any
-) -> None:
-    """A language model's are left out, since it may know more than the character does."""
-    believed = simulation.claims.filter(
-        observer=character, subject__in=by_subject, active=True, stance=Stance.BELIEVES, model=""
-    )
-    for subject, statement in believed.values_list("subject", "statement"):
-        by_subject[subject].append(statement)

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from claims.detection import clash_of_claims
+from analysis.text.language_detection import detect
+from analysis.text.words import terms
+from claims.conflict_detection import clash_of_claims
 from claims.invariants import siblings_of
 from claims.models import Claim
 from claims.stances import compatible
 from core import embedder
-from core.text.language import detect
-from core.text.words import terms
 from worlds.directory import Directory
 
 COSINE, OVERLAP = 0.8, 0.6

@@ -14,16 +14,16 @@ from core.errors import Conflict, Invalid
 from core.forms import refusals_shown_in
 from core.models import (
     ApiToken,
+    IdempotencyRecord,
     Job,
     ModelCall,
     ModelServer,
     Notification,
-    Receipt,
     Removal,
     SetupKey,
 )
 from core.pages import user_of
-from core.versions import EditMixin
+from core.stale_forms import EditMixin
 
 admin.site.site_header = admin.site.site_title = "Worldream"
 admin.site.enable_nav_sidebar = False  # the lists need the width
@@ -141,8 +141,8 @@ class SetupKeyAdmin(RecordAdmin):
     fields = ["created_at"]
 
 
-@admin.register(Receipt)
-class ReceiptAdmin(RecordAdmin):
+@admin.register(IdempotencyRecord)
+class IdempotencyRecordAdmin(RecordAdmin):
     fields = ["created_at", "status"]
 
 

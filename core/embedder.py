@@ -16,8 +16,8 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
-from core.text.language import CODES
-from core.text.words import digest
+from analysis.text.language import CODES
+from analysis.text.words import digest
 
 logger = logging.getLogger(__name__)
 
@@ -187,10 +187,10 @@ def _embedder_named(name: str, url: str) -> Embedder:
 def _open(model: Model, *, download: bool) -> Encoder:
     # Imported late: each takes half a second, and most commands need neither.
     if model.url:
-        from core.encoders.remote import RemoteEncoder
+        from analysis.encoders.remote import RemoteEncoder
 
         return RemoteEncoder(model.name, model.url, settings.EMBEDDER_KEY)
-    from core.encoders.local import LocalEncoder
+    from analysis.encoders.local import LocalEncoder
 
     return LocalEncoder(model.name, model.file, settings.MODELS_DIR, download=download)
 

@@ -10,11 +10,12 @@ is given up after a few tries.
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime, timedelta
+from typing import Any, cast
 
-from celery import Task, current_app
+from celery import Task, current_app, shared_task
 from django.conf import settings
 from django.db import DatabaseError, connection, transaction
 from django.db.models import F, Q, QuerySet
@@ -45,11 +46,17 @@ class SlowTask(Task):
     """These have a lane or a queue of their own, so that they hold up no others."""
 
 
+def job_task(label: object, *, slow: bool = False) -> Callable[[Callable[[str], None]], Task]:
+    """Declare a task that is enqueued as a job. Its owner reads the label if the job fails."""
+    options: dict[str, Any] = {"label": label, "base": SlowTask if slow else Task}
+    return cast(Callable[..., Task], shared_task(**options))
+
+
 class TryLater(Exception):
     """A task cannot be done now, for a reason that is expected to pass."""
 
 
-def owe(task: Task, subject: object, *, user: User | None, at_once: bool = False) -> None:
+def enqueue(task: Task, subject: object, *, user: User | None, at_once: bool = False) -> None:
     """Record that `task(subject)` must run. Tasks are idempotent, so equal jobs merge.
 
     With `at_once`, it does not share the wait of one that has failed.
@@ -65,7 +72,7 @@ def owe(task: Task, subject: object, *, user: User | None, at_once: bool = False
     transaction.on_commit(lambda: _announce(job.pk, job.task), robust=True)
 
 
-def put_off(task: Task, subject: object, *, user: User | None, by: timedelta) -> None:
+def debounce(task: Task, subject: object, *, user: User | None, by: timedelta) -> None:
     """Owe it once so much time has gone by without another such call."""
     identity = {"task": task.name, "subject": str(subject), "user": user}
     later = {"state": Job.State.WAITING, "reissue_at": timezone.now() + by}
@@ -73,7 +80,7 @@ def put_off(task: Task, subject: object, *, user: User | None, by: timedelta) ->
         Job.objects.create(**identity, **later)
 
 
-def call_off(task: Task, subject: object) -> None:
+def cancel(task: Task, subject: object) -> None:
     Job.objects.filter(task=task.name, subject=str(subject), state=Job.State.WAITING).delete()
 
 
@@ -214,12 +221,15 @@ def _lease_renewed(row: QuerySet[Job]) -> Iterator[None]:
 
 
 def _announce(job_id: int, task: str) -> None:
+    from core.tasks import run_job
+
     if not settings.CELERY_BROKER_URL:
         for lane in announced.values():
             lane.set()
         return
-    queue = SLOW_QUEUE if isinstance(current_app.tasks.get(task), SlowTask) else None
+    is_slow = isinstance(current_app.tasks.get(task), SlowTask)
+    queue = SLOW_QUEUE if is_slow else settings.CELERY_TASK_DEFAULT_QUEUE
     try:
-        current_app.send_task("core.tasks.run_job", args=[job_id], queue=queue, retry=False)
+        run_job.apply_async((job_id,), queue=queue, retry=False)
     except BrokerError as error:
         logger.warning("The broker is away, so a job waits for the sweep: %s", error)

@@ -10,8 +10,8 @@ from django import forms
 from django.core.validators import ProhibitNullCharactersValidator
 from django.utils.translation import gettext_lazy as _
 
-from core.parsing import OverLimit, load_json
-from core.text.concepts import concept
+from analysis.text.concepts import concept
+from core.input_limits import OverLimit, load_json
 
 
 class Shown(forms.HiddenInput):

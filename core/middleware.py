@@ -5,7 +5,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
-from core import limits, refusals
+from core import error_responses, limits
 from core.errors import DiskFull, Forbidden, Refusal, RequestTooLarge
 
 
@@ -21,16 +21,16 @@ class RefusalMiddleware:
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         if refusal := _objection(request):
-            return refusals.respond(request, refusal)
+            return error_responses.respond(request, refusal)
         response = self.get_response(request)
         if response.status_code == 302 and _logged_out_meanwhile(request):
             # Redirecting would put the login page inside a panel, and reloading would lose a draft.
             detail = _("You have been logged out. Log in again in another tab, then retry.")
-            return refusals.respond(request, Forbidden(detail))
+            return error_responses.respond(request, Forbidden(detail))
         return response
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        return refusals.respond(request, error) if isinstance(error, Refusal) else None
+        return error_responses.respond(request, error) if isinstance(error, Refusal) else None
 
 
 def _objection(request: HttpRequest) -> Refusal | None:

@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime
 
+from analysis.text.words import digest
 from core.models import Removal, User
-from core.text.words import digest
 
 Kind = Removal.Kind
 

@@ -19,9 +19,9 @@ from django.middleware.csrf import CSRF_TOKEN_LENGTH
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from core import receipts, refusals
+from core import error_responses, idempotency
 from core.errors import Conflict
-from core.models import Receipt
+from core.models import IdempotencyRecord
 
 PATIENCE = timedelta(minutes=2)  # for the first sending to end
 POLL_SECONDS = 0.05
@@ -37,7 +37,7 @@ def repeatable(view: View) -> View:
 
 
 class Claim(NamedTuple):
-    receipt: Receipt
+    receipt: IdempotencyRecord
     submission: list[Any]
 
 
@@ -63,7 +63,9 @@ class ResubmissionMiddleware:
         files = [(file.name, file.size) for _name, some in request.FILES.lists() for file in some]
         submission = [request.path, list(request.POST.lists()), files]
         while True:
-            receipt, is_new = Receipt.objects.get_or_create(digest=receipts.name_for(*submission))
+            receipt, is_new = IdempotencyRecord.objects.get_or_create(
+                digest=idempotency.name_for(*submission)
+            )
             if is_new:
                 request.form_claim = Claim(receipt, submission)  # type: ignore[attr-defined]
                 return None
@@ -74,7 +76,7 @@ class ResubmissionMiddleware:
 
 def _record(claim: Claim, request: HttpRequest, response: HttpResponseBase) -> None:
     """Keep the answer. A form that was refused has done nothing, and may be sent again."""
-    row = Receipt.objects.filter(pk=claim.receipt.pk)
+    row = IdempotencyRecord.objects.filter(pk=claim.receipt.pk)
     if response.status_code >= 400:
         row.delete()
         return
@@ -88,13 +90,13 @@ def _record(claim: Claim, request: HttpRequest, response: HttpResponseBase) -> N
         "sessions": [_session_of(request), begun.value if begun else None],
     }
     packed = zlib.compress(json.dumps(answer).encode())
-    sealed = receipts.seal_for(*claim.submission).encrypt(packed)
+    sealed = idempotency.seal_for(*claim.submission).encrypt(packed)
     row.update(status=response.status_code, sealed=sealed)
 
 
 def _replay(claim: Claim, request: HttpRequest) -> HttpResponse:
     if claim.receipt.status:
-        opened = receipts.seal_for(*claim.submission).decrypt(bytes(claim.receipt.sealed))
+        opened = idempotency.seal_for(*claim.submission).decrypt(bytes(claim.receipt.sealed))
         answer = json.loads(zlib.decompress(opened))
         if _session_of(request) in answer["sessions"]:  # and not the browser's next user
             given = {"status": claim.receipt.status, "headers": answer["headers"]}
@@ -106,7 +108,7 @@ def _replay(claim: Claim, request: HttpRequest) -> HttpResponse:
                 response.cookies.load(cookie)
             return response
     detail = _("This form has been sent already. Reload the page to see what came of it.")
-    return refusals.respond(request, Conflict(detail, code="already_sent"))
+    return error_responses.respond(request, Conflict(detail, code="already_sent"))
 
 
 def _session_of(request: HttpRequest) -> str:

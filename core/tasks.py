@@ -1,7 +1,7 @@
 from celery import shared_task
 from django.core.management import call_command
 
-from core import jobs, receipts
+from core import idempotency, jobs
 
 
 @shared_task
@@ -16,6 +16,6 @@ def sweep_jobs() -> None:
 
 @shared_task
 def drop_old_records() -> None:
-    receipts.drop_old_receipts()
+    idempotency.drop_old_receipts()
     jobs.drop_old_failures()
     call_command("clearsessions")

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
-from core import refusals
+from core import error_responses
 from core.errors import Throttled
 
 MINUTE = 60
@@ -53,5 +53,5 @@ class SignInThrottleMiddleware:
             if is_open_page and request.method == "POST":
                 count(request, is_signing_in=True)
         except Throttled as refusal:
-            return refusals.respond(request, refusal)
+            return error_responses.respond(request, refusal)
         return None

@@ -5,14 +5,12 @@ from typing import NamedTuple
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet, TextField
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from core import removals
 from core.errors import Invalid, NotFound, validate
 from core.models import ApiToken, User
-from core.prepared import Prepared, Slot
 
 PREFIX = "wd_"
 USE_RESOLUTION = timedelta(minutes=5)
@@ -62,14 +60,9 @@ def revoke_token(*, user: User, token_id: int) -> None:
         raise NotFound
 
 
-@Prepared
-def _valid_token() -> QuerySet[ApiToken]:
-    tokens = ApiToken.objects.select_related("user").filter(user__is_active=True)
-    return tokens.filter(digest=Slot("digest", TextField))
-
-
 def authenticate_token(secret: str) -> ApiToken | None:
-    token: ApiToken | None = next(iter(_valid_token(digest=digest_of(secret))), None)
+    tokens = ApiToken.objects.select_related("user").filter(user__is_active=True)
+    token = next(iter(tokens.filter(digest=digest_of(secret))), None)
     if token is None or token.has_expired:
         return None
     now = timezone.now()

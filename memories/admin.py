@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from core.admin import edits_in
 from core.forms import WordsField
 from core.pages import user_of
+from memories.constants import State
 from memories.models import (
     Disposition,
     Event,
@@ -22,7 +23,6 @@ from memories.models import (
     Transition,
 )
 from memories.services import curation, erasure
-from memories.vocabulary import State
 from worlds.admin import InWorldAdmin, story_time
 from worlds.search import MentionSearch
 

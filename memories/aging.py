@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
+from analysis.tags import TRAUMA, has_tag
+from memories.constants import State, Tier
 from memories.traits import Mark, Trait, Traits, mark
-from memories.vocabulary import TRAUMA, State, Tier, has_tag
 from worlds.calendar import HOUR, Calendar
 
 SHORT_TERM_SECONDS = 72 * HOUR

@@ -8,17 +8,17 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
+from core.database import update_each
 from core.models import User
-from core.storage import update_each
 from memories import signals
 from memories.aging import Fate, Rules, Step, next_step
+from memories.constants import State, Tier
 from memories.dispositions import Dispositions
 from memories.knowledge import about_atoms, rules_of
 from memories.models import Disposition, Mind, Remembrance, Transition
-from memories.rewording import Reworder
 from memories.signals import Loss
+from memories.tier_text import Reworder
 from memories.traits import Trait
-from memories.vocabulary import State, Tier
 from worlds.clock import ClockHistory
 from worlds.directory import Directory
 from worlds.models import Simulation, Turn

@@ -5,9 +5,9 @@ from django.utils.translation import gettext_lazy as _
 
 from core import limits
 from core.forms import PercentField, TextField, WordsField
+from memories.constants import Tier
 from memories.models import Remembrance
 from memories.models.remembrances import CATEGORIES, TIERS
-from memories.vocabulary import Tier
 from worlds.access import Visit
 from worlds.fields import NodeField, NodesField, StoryTimeField, WorldForm
 from worlds.models import EventType, Node

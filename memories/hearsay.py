@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
-from core.text.language import CODES, detect, language
+from analysis.text.language import CODES, language
+from analysis.text.language_detection import detect
+from memories.attribution import split_speech
 from memories.knowledge import Viewpoint, known, load
 from memories.models import Remembrance, Telling
-from memories.rewording import split_speech
 from worlds.models import Turn
 from worlds.moments import Moment
 

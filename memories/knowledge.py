@@ -11,13 +11,13 @@ from django.core.cache import cache
 from django.db.models import Count, F, Min, OuterRef, Prefetch, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
+from analysis.tags import TRAUMA, Category
 from core.errors import NotFound
-from core.prepared import Prepared, Slot
 from memories.aging import Rules
-from memories.masking import MASKED_BY, mask, mask_row
+from memories.constants import State, Tier
 from memories.models import Disposition, MemoryAtom, Mind, Remembrance, Transition
+from memories.redaction import MASKED_BY, mask, mask_row
 from memories.traits import Traits
-from memories.vocabulary import TRAUMA, Category, State, Tier
 from worlds.access import Visit
 from worlds.clock import time_at
 from worlds.known_names import KnownNames
@@ -70,13 +70,9 @@ class Viewpoint:
 
     @cached_property
     def _true_traits(self) -> Traits:
-        if self.moment == LATEST:
-            found = _latest_disposition(simulation=self.simulation.pk, character=self.character.pk)
-        else:
-            rows = Disposition.objects.filter(simulation=self.simulation, character=self.character)
-            found = list(rows.filter(self.moment.passed).reverse()[:1])
-        traits: Traits = found[0].traits if found else Traits()
-        return traits
+        rows = Disposition.objects.filter(simulation=self.simulation, character=self.character)
+        latest = rows.filter(self.moment.passed).last()
+        return latest.traits if latest else Traits()
 
     @property
     def rules(self) -> Rules:
@@ -92,19 +88,11 @@ class Viewpoint:
         return mind.values_list("version", flat=True).first()
 
 
-@Prepared
-def _latest_disposition() -> QuerySet[Disposition]:
-    rows = Disposition.objects.filter(simulation=Slot("simulation"), character=Slot("character"))
-    return rows.reverse()[:1]
-
-
 def ever_had(rows: QuerySet[Any], whose: str = "character") -> Callable[[Viewpoint], bool]:
     """A test for any such row, at any moment. It is far quicker than a search that finds none."""
-    theirs = {"simulation": Slot("simulation"), whose: Slot("who")}
-    first = Prepared(lambda: rows.filter(**theirs).values_list("pk")[:1])
 
     def has_had(viewpoint: Viewpoint) -> bool:
-        return bool(first(simulation=viewpoint.simulation.pk, who=viewpoint.character.pk))
+        return rows.filter(simulation=viewpoint.simulation, **{whose: viewpoint.character}).exists()
 
     return has_had
 
@@ -181,7 +169,7 @@ def holders_of(viewpoint: Viewpoint, memory_ids: Collection[UUID]) -> QuerySet[A
     """The others who had these memories by then, with `state_then`. Not for a player."""
     # An atom is of one simulation. Told which, SQLite would walk all of that one's rows instead.
     rows = stood(Remembrance.objects.filter(atom__in=memory_ids), viewpoint.moment)
-    others = rows.exclude(character=viewpoint.character).exclude(is_overseen=True)
+    others = rows.exclude(character=viewpoint.character).exclude(via_narrator=True)
     return others.none() if viewpoint.is_players else others
 
 
@@ -248,7 +236,7 @@ def shared_with(viewpoint: Viewpoint, other: Node) -> QuerySet[Any]:
     """What the character remembers that the other was there for too, weightiest first."""
     theirs = known(replace(viewpoint, character=other), with_forgotten=True)
     theirs = theirs.exclude(event_type=EventType.DREAMED).filter(
-        is_overseen=False, is_standing=False
+        via_narrator=False, is_standing=False
     )
     rows = known(viewpoint).filter(atom__in=theirs.values("atom"))
     if viewpoint.is_players:  # who else was listening is not theirs to know

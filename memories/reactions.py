@@ -7,14 +7,16 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from core.text.language import detect, language
+from analysis.significance import Situation
+from analysis.tags import TRAUMA, Category
+from analysis.text.language import language
+from analysis.text.language_detection import detect
+from memories.constants import Tier
 from memories.knowledge import NEWEST_FIRST, Viewpoint, known
-from memories.meaning import Situation
 from memories.models import Remembrance
 from memories.recall.cache import index_of
 from memories.recall.results import fetch_often
-from memories.rewording import Reworder
-from memories.vocabulary import TRAUMA, Category, Tier
+from memories.tier_text import Reworder
 from worlds.directory import Directory
 from worlds.models import Node
 

@@ -1,7 +1,6 @@
 """Keeps memories in step with the nodes that they speak of."""
 
 from typing import Any
-from uuid import UUID
 
 from django.db import transaction
 from django.db.models import F, Q, QuerySet, TextField, Value
@@ -9,19 +8,18 @@ from django.db.models.functions import Concat, Left, Substr
 from django.db.models.lookups import Exact
 from django.dispatch import receiver
 
+from analysis.text.language import CODES
 from core.batches import in_batches
 from core.models import User
-from core.text.language import CODES
+from memories.attribution import renamer, speech
 from memories.changes import Changes, for_change, touch_holders
-from memories.knowledge import Viewpoint, heard_of
+from memories.constants import Tier
 from memories.models import Event, MemoryAtom, Remembrance
 from memories.recall import cache
-from memories.rewording import renamer, speech
 from memories.services import lore, narrators
-from memories.services.embedding import owe_embedding
+from memories.services.embeddings import owe_embedding
 from memories.services.erasure import announce_removal
 from memories.signals import Cause
-from memories.vocabulary import Tier
 from worlds import signals
 from worlds.models import Node, Simulation, World
 
@@ -53,9 +51,9 @@ def let_go_of_node(node: Node, author: User | None, **kwargs: Any) -> None:
     touch_holders(Remembrance.objects.filter(about))
     # What only this character remembered goes too.
     others = Remembrance.objects.filter(simulation__world=node.world).exclude(character=node)
-    theirs = Remembrance.objects.filter(character=node, is_overseen=False, is_standing=False)
+    theirs = Remembrance.objects.filter(character=node, via_narrator=False, is_standing=False)
     held = Event.objects.filter(pk__in=theirs.values("atom__event"))
-    alone = held.exclude(pk__in=others.filter(is_overseen=False).values("atom__event"))
+    alone = held.exclude(pk__in=others.filter(via_narrator=False).values("atom__event"))
     announce_removal(others.filter(atom__event__in=alone), Cause.RETCONNED, author=author)
     alone.delete()
 
@@ -83,13 +81,6 @@ def change_outlook(node: Node, **kwargs: Any) -> None:
 @receiver(signals.faction_joined)
 def initiate(simulation: Simulation, faction: Node, characters: list[Node], **kwargs: Any) -> None:
     lore.initiate(simulation, faction, characters)
-
-
-@receiver(signals.acquaintances_wanted)
-def name_the_remembered(
-    simulation: Simulation, character: Node, ids: set[UUID], **kwargs: Any
-) -> None:
-    ids.update(heard_of(Viewpoint(character, simulation, is_players=True)))
 
 
 @receiver(signals.calendar_changed)

@@ -16,8 +16,6 @@ forgetting_undone = Signal()  # memories that time did not take after all, or no
 beliefs_to_erase = Signal()  # atom, being erased along with whatever was concluded from it
 # memories that are new, restored or reworded; the ids of the new; directory
 remembrances_worded = Signal()
-# viewpoint, memories; by_memory, a list for each id, for the receiver to fill
-skills_wanted = Signal()
 
 
 class Cause(StrEnum):

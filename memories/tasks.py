@@ -1,9 +1,11 @@
 from celery import shared_task
 from django.db import transaction
+from django.utils.translation import gettext_lazy as _
 
 from core import embedder, jobs
 from core.batches import in_batches
-from memories.services import embedding, processing
+from core.jobs import job_task
+from memories.services import aging_runs
 from worlds.models import Simulation
 
 FAN_OUT = 100  # jobs to a transaction
@@ -13,32 +15,56 @@ SIMULATIONS = Simulation.objects.select_related("world__owner")
 @shared_task
 def age_everyone() -> None:
     """The daily run. It goes by each simulation's own clock, so a resting story loses nothing."""
-    for some in in_batches(processing.simulations_with_something_due(), FAN_OUT):
+    for some in in_batches(aging_runs.simulations_with_something_due(), FAN_OUT):
         with transaction.atomic():
             for simulation in SIMULATIONS.filter(pk__in=some):
-                jobs.owe(age_simulation, simulation.pk, user=simulation.world.owner)
+                jobs.enqueue(age_simulation, simulation.pk, user=simulation.world.owner)
 
 
-@shared_task
+@job_task(_("aging memories"))
 def age_simulation(simulation_id: str) -> None:
     if simulation := SIMULATIONS.filter(pk=simulation_id).first():
-        processing.catch_up(simulation=simulation)
+        aging_runs.catch_up(simulation=simulation)
 
 
 @shared_task
 def embed_missing() -> None:
     """Catches what was stored while the embedder was turned off."""
+    from memories.services import embeddings
+
     if engine := embedder.current():
         lacking = (
-            rows.values_list("simulation", flat=True) for rows in embedding.unembedded(engine)
+            rows.values_list("simulation", flat=True) for rows in embeddings.unembedded(engine)
         )
         ids = {pk for some in lacking for pk in some.distinct()}
         for simulation in SIMULATIONS.filter(pk__in=ids):
             with transaction.atomic():
-                embedding.owe_embedding(simulation, user=None)
+                embeddings.owe_embedding(simulation, user=None)
+
+
+@job_task(_("indexing memories by their meaning"))
+def embed_simulation(simulation_id: str) -> None:
+    from memories.services import embeddings
+
+    if simulation := SIMULATIONS.filter(pk=simulation_id).first():
+        embeddings.embed_missing(simulation)
 
 
 @shared_task
-def embed_simulation(simulation_id: str) -> None:
+def analyse_missing() -> None:
+    """Find the simulations that have memories from an earlier release or analyser."""
+    from memories.services import analysis_backfill
+
+    for simulation in SIMULATIONS.filter(
+        pk__in=analysis_backfill.unanalysed().values("simulation")
+    ):
+        with transaction.atomic():
+            analysis_backfill.enqueue_analysis(simulation)
+
+
+@job_task(_("analysing memories"), slow=True)
+def analyse_simulation(simulation_id: str) -> None:
+    from memories.services import analysis_backfill
+
     if simulation := SIMULATIONS.filter(pk=simulation_id).first():
-        embedding.embed_missing(simulation)
+        analysis_backfill.analyse_missing(simulation=simulation)

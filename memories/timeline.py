@@ -11,9 +11,9 @@ from typing import NamedTuple
 from django.utils.translation import gettext as _
 
 from memories.aging import MEDIUM_TERM_MONTHS
+from memories.constants import State
 from memories.knowledge import NEWEST_FIRST, Viewpoint, known
 from memories.models.remembrances import STATES, TIERS
-from memories.vocabulary import State
 from worlds import dates
 from worlds.calendar import DAY, HOUR, Calendar
 

@@ -6,10 +6,10 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from analysis.text.concepts import concept
+from analysis.text.language import language
 from core import limits
 from core.list_fields import ChipsField
-from core.text.concepts import concept
-from core.text.language import language
 from memories.models.dispositions import QUALITIES
 from memories.traits import Trait, Traits
 from worlds.access import Visit

@@ -7,17 +7,18 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TypedDict
 
-from core.text.concepts import concept
-from core.text.language import detect, plain
-from memories import extraction
-from memories.extraction import Reading
-from memories.meaning import Situation
-from memories.vocabulary import TRAUMA, has_tag
+from analysis import importance
+from analysis.importance import Reading
+from analysis.significance import Situation
+from analysis.tags import TRAUMA, has_tag
+from analysis.text.concepts import concept
+from analysis.text.language import plain
+from analysis.text.language_detection import detect
 
 QUALITY_SHIFT = {"excellent": -2, "good": -1, "average": 0, "poor": 1}
 GLOW = 2  # what `enhanced_positive` adds to a good memory's importance
 JOYS = frozenset({"triumph", "wedding", "birth"})
-SORROWS = extraction.HARMS | {"embarrassment", "threat", "illness", "loss", "parting"}
+SORROWS = importance.HARMS | {"embarrassment", "threat", "illness", "loss", "parting"}
 PLEASANT = frozenset({"happy", "loving", "proud", "grateful", "hopeful"})
 GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
 
@@ -75,7 +76,7 @@ class Traits:
         if not self.selective_memory or has_tag(tags, TRAUMA):
             return None
         spoken = detect(text, language)
-        reading, words = extraction.read(text, spoken), Situation(text, spoken, ())
+        reading, words = importance.read(text, spoken), Situation(text, spoken, ())
         labels = [tag.removeprefix("#").rpartition(":")[2] for tag in tags]
         about = {*map(concept, labels), *reading.themes, *reading.emotions}
         if "death" in about and spoken.killing.occurs_in(plain(text)):

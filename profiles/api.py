@@ -13,10 +13,10 @@ from core.api.base import Endpoint, PageQuery, page_of
 from core.api.fields import Choice
 from core.api.parsers import BoundedJSONParser
 from core.errors import Invalid, NotFound
-from profiles import briefing, schema, services, suggestions
-from profiles.briefing import Task
+from profiles import schema, services, suggestions, task_context
 from profiles.models import tag_of
 from profiles.services import ANY, Expectation
+from profiles.task_context import Task
 
 HEADERS = [
     OpenApiParameter(
@@ -135,7 +135,7 @@ class TaskContext(Endpoint):
     def get(self, request: Request) -> Response:
         """The fields of both profiles that one type of task needs."""
         task = self.query(TaskQuery)["task_type"]
-        return Response(briefing.task_context(briefing.facts_of(self.user), task))
+        return Response(task_context.task_context(task_context.facts_of(self.user), task))
 
 
 class SuggestionSerializer(serializers.Serializer):

@@ -14,7 +14,7 @@ from core.errors import Invalid
 from core.forms import TextField
 from core.list_fields import ChipsField
 from core.models import User
-from profiles import briefing, schema, services
+from profiles import schema, services, task_context
 from profiles.models import tag_of
 from profiles.schema import Content
 from profiles.widgets import ProjectRows, Week
@@ -86,7 +86,7 @@ class ProfileForm(forms.Form):
             return False
         mine = {n: self.cleaned_data[n] for n in theirs if _tag(self.cleaned_data[n]) != seen[n]}
         clashes = [n for n in mine if _tag(theirs[n]) != seen[n] and theirs[n] != mine[n]]
-        for name, lines in briefing.readable({name: theirs[name] for name in clashes}):
+        for name, lines in task_context.readable({name: theirs[name] for name in clashes}):
             notice = gettext("Changed elsewhere to “%s”. Save again to replace that with yours.")
             self.add_error(name, notice % ("; ".join(lines) or gettext("nothing")))
             tags = f"{self.data.get('seen', '')} {name}:{_tag(theirs[name])}"

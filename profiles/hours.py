@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from core.text.language import plain
+from analysis.text.language import plain
 
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 OFF = "off"

@@ -4,9 +4,9 @@ from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
+from analysis.text.words import digest
 from core import limits
 from core.models import User
-from core.text.words import digest
 
 
 def tag_of(content: object) -> str:

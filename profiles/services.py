@@ -6,9 +6,9 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from core import removals
+from core.database import forget_deleted_pages
 from core.errors import Outdated
 from core.models import User
-from core.storage import forget_deleted_pages
 from profiles import hours, schema
 from profiles.models import Profile, tag_of
 from profiles.schema import Content

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from django.db import transaction
 from django.db.models import QuerySet
 
+from analysis.text.sentences import one_line
+from analysis.text.words import digest, normal_form
 from core import limits, removals
+from core.database import forget_deleted_pages
 from core.errors import NotFound
 from core.models import User
-from core.storage import forget_deleted_pages
-from core.text.sentences import one_line
-from core.text.words import digest, normal_form
 from profiles import schema, services
 from profiles.models import Suggestion
 from profiles.schema import Content

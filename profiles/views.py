@@ -10,14 +10,14 @@ from django.views.decorators.http import require_POST, require_safe
 
 from core import limits
 from core.errors import NotFound
-from core.interface import in_sentence
 from core.pages import confirm, posted, show, user_of
-from core.versions import Confirmation
-from profiles import briefing, schema, services, suggestions
-from profiles.briefing import Task
+from core.stale_forms import Confirmation
+from core.ui_language import in_sentence
+from profiles import schema, services, suggestions, task_context
 from profiles.forms import ProfileForm
 from profiles.models import Profile, tag_of
 from profiles.services import Expectation
+from profiles.task_context import Task
 from profiles.widgets import bars
 
 FIELDS_ON_A_CARD = 5
@@ -37,10 +37,10 @@ def overview(request: HttpRequest) -> HttpResponse:
             card | {"rows": filled[:FIELDS_ON_A_CARD], "more": len(filled[FIELDS_ON_A_CARD:])}
         )
     task = asked if (asked := request.GET.get("task")) in Task.values else Task.SCHEDULING
-    blocks = briefing.task_context(briefing.facts_of(user), str(task))
+    blocks = task_context.task_context(task_context.facts_of(user), str(task))
     context = {
         "cards": cards,
-        "suggestions": [(briefing.labels()[s.field], s) for s in suggestions.waiting(user)],
+        "suggestions": [(task_context.labels()[s.field], s) for s in suggestions.waiting(user)],
         "task": task,
         "tasks": Task.choices,
         "blocks": [
@@ -94,5 +94,5 @@ def _label(kind: str) -> str:
 
 
 def _rows(facts: dict[str, Any]) -> list[tuple[str, list[str]]]:
-    labels = briefing.labels()
-    return [(labels[name], lines) for name, lines in dict(briefing.readable(facts)).items()]
+    labels = task_context.labels()
+    return [(labels[name], lines) for name, lines in dict(task_context.readable(facts)).items()]

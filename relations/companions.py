@@ -9,10 +9,10 @@ from uuid import UUID
 
 from django.db.models import Max, QuerySet
 
+from analysis.text.language import CODES, language_named
 from core.models import User
-from core.text.language import CODES, language_named
-from profiles.briefing import facts_of
 from profiles.schema import Content
+from profiles.task_context import facts_of
 from relations.models import ASSISTANT, Conversation, Layers, Relationship
 from relations.vector import Course
 from worlds import access

@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from core import limits
 from core.forms import PercentField, TextField
-from core.versions import Confirmation, EditForm
+from core.stale_forms import Confirmation, EditForm
 from relations import labels
 from relations.layers import BUDGETS
 from relations.models import RESILIENCE_TYPES, Relationship

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from core.text.language import language, lexicon
+from analysis.text.language import language, lexicon
 from core.text.phrases import listing
 from core.text.tokens import count_tokens
 from relations.vector import DIMENSIONS, START, Course, Evidence, Resilience, Step

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from core.text.language import detect, language, lexicon
+from analysis.significance import Situation
+from analysis.text.language import language, lexicon
+from analysis.text.language_detection import detect
+from analysis.text.sentences import one_line
 from core.text.phrases import listing
-from core.text.sentences import one_line
-from memories.meaning import Situation
-from profiles import briefing
+from profiles import task_context
 from relations.companions import Companionship
 from relations.layers import quote_ending
 from relations.vector import Course, Resilience
@@ -57,7 +58,9 @@ def _parts(
     yield "drift", [*drifted, prompt["openly"]] if drifted else []
     quoting = [prompt["quotes"]] if any(texts.values()) else []
     yield "guidance", [phrases["guidance"]["honest"], guidance_text(course, code), *quoting]
-    known = briefing.readable({name: value for name, value in facts.items() if name not in RULES})
+    known = task_context.readable(
+        {name: value for name, value in facts.items() if name not in RULES}
+    )
     yield "profile", [f"{name}: {'; '.join(lines)}" for name, lines in known if lines]
     avoided = listing(facts["avoid_topics"], language(code))
     yield "rules", [*facts["custom_rules"], prompt["avoid"].format(avoided) if avoided else ""]

@@ -4,49 +4,58 @@ from typing import TypeVar
 from celery import shared_task
 from django.db import transaction
 from django.db.models import Count, F, Q
+from django.utils.translation import gettext_lazy as _
 
-from core.jobs import SlowTask
+from core.jobs import job_task
 from core.llm import background
 from core.llm.connection import Connection
-from relations import reading
 from relations.companions import SLEEP_AFTER, Companionship
 from relations.models import Conversation, Relationship, Source
-from relations.services import sleep
 
 T = TypeVar("T")
 
 
-@shared_task
+@job_task(_("condensing a relationship"))
 def sleep_if_due(relationship_id: str) -> None:
+    from relations.services import sleep
+
     if relationship := Relationship.objects.filter(pk=relationship_id).first():
         sleep.sleep(relationship=relationship, only_if_due=True)
 
 
 @shared_task
 def catch_missed_sleep() -> None:
+    from relations.services import sleep
+
     awake = Count("conversations", filter=Q(conversations__gt=F("slept_through")))
     for relationship in Relationship.objects.annotate(awake=awake).filter(awake__gte=SLEEP_AFTER):
         with transaction.atomic():
             sleep.owe_if_due(relationship)
 
 
-@shared_task(base=SlowTask)
+@job_task(_("the language model's scoring of a conversation"), slow=True)
 def score_conversation(conversation_id: str) -> None:
+    from relations import llm_prompts
+
     conversation = Conversation.objects.filter(pk=conversation_id, source=Source.ESTIMATED).first()
     if conversation:
-        _ask(reading.score, conversation, conversation.relationship)
+        _ask(llm_prompts.score, conversation, conversation.relationship)
 
 
-@shared_task(base=SlowTask)
+@job_task(_("the language model's suggestions for your profile"), slow=True)
 def suggest_facts(conversation_id: str) -> None:
+    from relations import llm_prompts
+
     if conversation := Conversation.objects.filter(pk=conversation_id).first():
-        _ask(reading.suggest, conversation, conversation.relationship)
+        _ask(llm_prompts.suggest, conversation, conversation.relationship)
 
 
-@shared_task(base=SlowTask)
+@job_task(_("the language model's wording of a relationship"), slow=True)
 def word_layers(relationship_id: str) -> None:
+    from relations import llm_prompts
+
     if relationship := Relationship.objects.filter(pk=relationship_id).first():
-        _ask(reading.condense, Companionship(relationship, until_last_sleep=True), relationship)
+        _ask(llm_prompts.condense, Companionship(relationship, until_last_sleep=True), relationship)
 
 
 def _ask(read: Callable[[T, Connection], None], subject: T, relationship: Relationship) -> None:

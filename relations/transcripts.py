@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from django.utils.translation import gettext as _
 
+from analysis.text.concepts import name_key
 from core.errors import Invalid
-from core.parsing import load_json
-from core.text.concepts import name_key
+from core.input_limits import load_json
 from core.text.messages import text_of
 
 ROLES = {

@@ -15,11 +15,11 @@ from django.views.decorators.http import require_POST, require_safe
 
 from core.errors import NotFound
 from core.forms import refusals_shown_in
-from core.interface import interface_code
 from core.pages import confirm, posted, show, user_of
 from core.resubmission import repeatable
-from core.versions import extent_of
-from relations import charts, showing
+from core.stale_forms import extent_of
+from core.ui_language import interface_code
+from relations import charts, page_context
 from relations.companions import (
     Companionship,
     companionships,
@@ -116,12 +116,12 @@ def detail(request: HttpRequest, relationship: Relationship) -> HttpResponse:
         "here": here,
         "can_score": True,
         "guidance": guidance_text(now.course, now.language),
-        "layers": showing.layer_rows(now.layers.texts),
+        "layers": page_context.layer_rows(now.layers.texts),
         "versions": [
-            (v, showing.layer_rows(v.texts)) for v in now.versions[1 : VERSIONS_SHOWN + 1]
+            (v, page_context.layer_rows(v.texts)) for v in now.versions[1 : VERSIONS_SHOWN + 1]
         ],
         "prompt": prompt_block(now),
-        **showing.course_context(request, now.course, entries),
+        **page_context.course_context(request, now.course, entries),
     }
     return show(request, "relations/companion.html", context)
 

@@ -10,8 +10,8 @@ from django.db.models import BigIntegerField, Max, OuterRef, Q, QuerySet, Subque
 from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 
+from analysis.text.concepts import concept, name_key
 from core.errors import NotFound
-from core.text.concepts import concept, name_key
 from memories.knowledge import NEWEST_FIRST, Viewpoint, ever_had, known
 from skills import checks
 from skills.checks import Check, Subject

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple, Protocol
 
-from core.text.concepts import name_key
-from core.text.language import CODES, lexicon
+from analysis.text.concepts import name_key
+from analysis.text.language import CODES, lexicon
 from skills.effects import Shift, read_effect
 from skills.levels import TOP
 from skills.triggers import Circumstances, State, read_trigger

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from core.text.concepts import name_key
-from core.text.language import CODES, lexicon
+from analysis.text.concepts import name_key
+from analysis.text.language import CODES, lexicon
 
 TOP = 10
 FULL = 100  # the progress that makes a level

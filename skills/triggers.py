@@ -8,8 +8,8 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from core.text.concepts import concept
-from core.text.language import HAN, plain
+from analysis.text.concepts import concept
+from analysis.text.language import HAN, plain
 
 Fact = bool | int | float | str
 

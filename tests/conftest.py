@@ -45,17 +45,6 @@ def pytest_collection_finish():
     gc.freeze()
 
 
-def pytest_runtest_protocol(item, nextitem):
-    """Runs each test beneath one huge frame, which leaves room for all that it calls.
-
-    CPython otherwise maps and unmaps memory whenever a call crosses a 16 kB block of frames.
-    """
-    return item.config.pluginmanager.get_plugin("runner").pytest_runtest_protocol(item, nextitem)
-
-
-pytest_runtest_protocol.__code__ = pytest_runtest_protocol.__code__.replace(co_stacksize=2**16)
-
-
 @pytest.fixture(autouse=True)
 def _fresh_process():
     cache.clear()

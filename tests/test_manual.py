@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from tests.conftest import needed
-from tests.exchange import files
 from tests.model_server import KEY, scripted_server
+from tests.transfer import files
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

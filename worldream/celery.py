@@ -7,4 +7,3 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "worldream.settings")
 app = Celery("worldream")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.set_default()  # the web server's threads must find this app too
-app.autodiscover_tasks()

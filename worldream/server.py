@@ -13,7 +13,7 @@ from waitress.server import create_server
 
 from core import accounts, embedder, limits
 from core.worker import LocalWorker
-from memories.tasks import embed_missing
+from memories.tasks import analyse_missing, embed_missing
 from worldream.waitress_outages import Channel, Dispatcher
 from worldream.wsgi import application
 
@@ -29,7 +29,9 @@ def serve(host: str, port: int) -> None:
     _greet(host, getattr(server, "effective_port", port))
     threading.Thread(target=embedder.warm_up, name="embedder", daemon=True).start()
     if settings.CELERY_BROKER_URL:
-        embed_missing()  # the embedder may be another than at the last start
+        # The analyser and the embedder may be others than at the last start.
+        analyse_missing()
+        embed_missing()
     else:
         LocalWorker().start()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # waitress then finishes its requests

@@ -5,7 +5,6 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import platformdirs
-from celery.schedules import crontab, schedule
 from csp.constants import NONE, SELF
 from django.http.request import split_domain_port
 
@@ -17,6 +16,7 @@ DATA_DIR = environment.data_folder()
 MODELS_DIR = platformdirs.user_cache_path("worldream") / "models"
 
 SECRET_KEY = environment.secret_key(DATA_DIR)
+VERSION = __version__
 DEBUG = environment.switch("WORLDREAM_DEBUG")
 OPEN_REGISTRATION = environment.switch("WORLDREAM_OPEN_REGISTRATION")
 EMBEDDER = os.environ.get("WORLDREAM_EMBEDDER") or "Xenova/all-MiniLM-L6-v2"
@@ -30,6 +30,10 @@ LLM_PATIENCE = 120  # seconds of silence from the model's server
 
 INSTALLED_APPS = [
     "worldream",
+    "transfer",
+    "chats",
+    "characters",
+    "stories",
     "claims",
     "skills",
     "relations",
@@ -176,15 +180,6 @@ CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 # A write must not wait for a broker that is away. The sweep announces its job later.
 CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_connect_timeout": 1}
 CELERY_BEAT_SCHEDULE_FILENAME = str(DATA_DIR / "beat-schedule")
-CELERY_BEAT_SCHEDULE = {
-    "age-memories": {"task": "memories.tasks.age_everyone", "schedule": crontab(0, 3)},
-    "embed-memories": {"task": "memories.tasks.embed_missing", "schedule": crontab(30, 3)},
-    "missed-sleep": {"task": "relations.tasks.catch_missed_sleep", "schedule": crontab(15)},
-    "old-uploads": {"task": "worldream.tasks.drop_old_uploads", "schedule": crontab(45)},
-    "old-backups": {"task": "worldream.tasks.expire_backups", "schedule": crontab(55)},
-    "old-records": {"task": "core.tasks.drop_old_records", "schedule": crontab(50)},
-    "sweep-jobs": {"task": "core.tasks.sweep_jobs", "schedule": schedule(JOB_LEASE / 2)},
-}
 
 CACHES: dict[str, Any] = {
     "default": {
@@ -212,7 +207,7 @@ AUTH_PASSWORD_VALIDATORS = [
     for name in ("MinimumLength", "CommonPassword", "NumericPassword")
 ]
 PASSWORD_RESET_TIMEOUT = 24 * 3600
-CSRF_FAILURE_VIEW = "core.refusals.stale_form"
+CSRF_FAILURE_VIEW = "core.error_responses.stale_form"
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "home"
 LOGOUT_REDIRECT_URL = "login"
@@ -220,7 +215,7 @@ LOGOUT_REDIRECT_URL = "login"
 AXES_FAILURE_LIMIT = 10
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
-AXES_LOCKOUT_CALLABLE = "core.refusals.locked_out"
+AXES_LOCKOUT_CALLABLE = "core.error_responses.locked_out"
 AXES_RESET_ON_SUCCESS = True
 AXES_DISABLE_ACCESS_LOG = True
 
@@ -240,7 +235,7 @@ REST_FRAMEWORK = {
 SPECTACULAR_SETTINGS = {
     "TITLE": "Worldream",
     "DESCRIPTION": "What does this character know, believe and feel at this moment, and why?",
-    "VERSION": __version__,
+    "VERSION": VERSION,
     "OAS_VERSION": "3.1.0",
     "COMPONENT_SPLIT_REQUEST": True,
     "SCHEMA_PATH_PREFIX": "/api",

@@ -5,7 +5,7 @@ from django.views.generic import TemplateView
 from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2
 from drf_spectacular.views import SpectacularAPIView
 
-from core import refusals
+from core import error_responses
 from worldream.demo.views import open_demo
 
 schema = SpectacularAPIView.as_view(renderer_classes=[OpenApiJsonRenderer2, OpenApiJsonRenderer])
@@ -21,14 +21,15 @@ api: list[URLPattern | URLResolver] = [
     path("", include("skills.api.urls")),
     path("", include("profiles.api")),
     path("", include("relations.api.urls")),
-    path("", include("worldream.play.api.urls")),
-    path("", include("worldream.exchange.api")),
+    path("", include("stories.api.urls")),
+    path("", include("characters.api_urls")),
+    path("", include("transfer.api")),
 ]
 
 urlpatterns = [
     path("api/", include(api)),
     # Django's "view on site" redirect would tell any staff member the address of any row.
-    re_path(r"^admin/r/", refusals.not_found, {"exception": None}),
+    re_path(r"^admin/r/", error_responses.not_found, {"exception": None}),
     path("admin/", admin.site.urls),
     path("", include("core.urls")),
     path("", include("worlds.urls")),
@@ -38,13 +39,14 @@ urlpatterns = [
     path("", include("profiles.urls")),
     path("", include("relations.urls")),
     path("", include("worldream.account.urls")),
-    path("", include("worldream.play.urls")),
-    path("", include("worldream.exchange.urls")),
-    path("", include("worldream.gateway.api")),
+    path("", include("stories.urls")),
+    path("", include("characters.urls")),
+    path("", include("transfer.urls")),
+    path("", include("chats.urls")),
     path("demo/", open_demo, name="demo"),
 ]
 
-handler400 = "core.refusals.bad_request"
-handler403 = "core.refusals.forbidden"
-handler404 = "core.refusals.not_found"
-handler500 = "core.refusals.server_error"
+handler400 = "core.error_responses.bad_request"
+handler403 = "core.error_responses.forbidden"
+handler404 = "core.error_responses.not_found"
+handler500 = "core.error_responses.server_error"

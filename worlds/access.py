@@ -4,28 +4,24 @@ import copy
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 from uuid import UUID
 
-from django.db.models import BigIntegerField, Model, Q, QuerySet, TextField
+from django.db.models import Model, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from core.errors import Conflict, Forbidden, NotFound
 from core.models import User
-from core.prepared import Prepared, Slot
 from worlds.clock import time_at
 from worlds.directory import Directory, not_of_kind, visible_nodes
 from worlds.known_names import KnownNames
 from worlds.models import Forkable, Membership, Node, Role, Simulation, World
 from worlds.moments import LATEST, Moment
-from worlds.services.factions import factions_of
-from worlds.signals import acquaintances_wanted
 from worlds.slugs import normal_slug
 
 Row = TypeVar("Row", bound=Model)
 
 RANKS = [Role.PLAYER, Role.VIEWER, Role.EDITOR, Role.OWNER]
-SLUG = Slot("slug", TextField)
 
 
 @dataclass(frozen=True)
@@ -99,13 +95,7 @@ class Visit:
     @cached_property
     def acquaintances(self) -> set[UUID]:
         """The nodes that a player's character knows of."""
-        if self.character is None:
-            return set()
-        ids = {self.character.pk, *(f.pk for f in factions_of(self.simulation, self.character))}
-        acquaintances_wanted.send(
-            Node, simulation=self.simulation, character=self.character, ids=ids
-        )
-        return ids
+        return self._known_names.acquaintances() if self._known_names else set()
 
     def knows(self, node: Node) -> bool:
         return not self.is_player or node.pk in self.acquaintances
@@ -133,7 +123,7 @@ class Visit:
             raise Forbidden(only_owner if self.can_edit else _("You can view this world only."))
 
     def node(self, slug: str, kind: str | None = None) -> Node:
-        node = next(iter(_node_in(world=self.world.pk, slug=slug)), None)
+        node = next(iter(Node.objects.filter(world=self.world.pk, slug=slug)), None)
         if node is None or not self.sees(node):
             raise NotFound
         node.world = self.world
@@ -177,7 +167,7 @@ def visit(user: User, world: World, simulation: str = Simulation.MAIN) -> Visit:
             return Visit(user, own, role, membership.character)
     else:
         raise NotFound
-    if not (runs := _simulation(world=world.pk, slug=normal_slug(simulation))):
+    if not (runs := Simulation.objects.filter(world=world, slug=normal_slug(simulation))):
         raise NotFound(_("This world has no such simulation."))
     runs[0].world = world
     return Visit(user, runs[0], role)
@@ -188,16 +178,20 @@ def find_world(user: User, reference: str) -> World:
     world_id = None
     with suppress(ValueError):
         world_id = UUID(reference)
-    called = _worlds_called(user=user.pk, slug=normal_slug(reference), id=world_id)
+    called = _owned_or_joined(user, as_player=True).filter(
+        Q(slug=normal_slug(reference)) | Q(pk=world_id)
+    )
     found = [world for world in called if _opens(user, world)]
     return _only([world for world in found if world.owner_id == user.pk] or found)
 
 
 def world_at(user: User, owner: str, slug: str) -> World:
     """The one that a page's address names."""
-    if not (found := _world_at(user=user.pk, owner=owner, slug=slug)):
+    if not (
+        found := _owned_or_joined(user, as_player=True).filter(owner__username=owner, slug=slug)
+    ):
         raise NotFound
-    return cast(World, found[0])
+    return found[0]
 
 
 def only_world(user: User) -> World:
@@ -207,10 +201,11 @@ def only_world(user: User) -> World:
 def find_node(user: User, slug: str, *, world: str | None, simulation: str) -> tuple[Visit, Node]:
     """What a player's character has not heard of does not exist, nor make a slug ambiguous."""
     if world:
-        nodes = _node_in(world=(home := find_world(user, world)).pk, slug=slug)
-        homes = dict.fromkeys(nodes, home)
+        home = find_world(user, world)
+        homes = dict.fromkeys(Node.objects.filter(world=home, slug=slug), home)
     else:
-        homes = {node: node.world for node in _nodes_of(user=user.pk, slug=slug)}
+        nodes = Node.objects.filter(slug=slug, world__in=_owned_or_joined(user, as_player=True))
+        homes = {node: node.world for node in nodes.select_related("world__owner")}
     found = {}
     for node, home in homes.items():
         node.world = home
@@ -268,32 +263,3 @@ def _owned_or_joined(user: User, *, as_player: bool) -> QuerySet[World]:
     joined = joined if as_player else joined.exclude(role=Role.PLAYER)
     mine = Q(owner=user) | Q(pk__in=joined.values("world"))
     return World.objects.filter(mine).select_related("owner")
-
-
-def _their_worlds() -> QuerySet[World]:
-    return _owned_or_joined(cast(User, Slot("user", BigIntegerField)), as_player=True)
-
-
-@Prepared
-def _node_in() -> QuerySet[Node]:
-    return Node.objects.filter(slug=SLUG, world=Slot("world"))
-
-
-@Prepared
-def _nodes_of() -> QuerySet[Node]:
-    return Node.objects.filter(slug=SLUG, world__in=_their_worlds()).select_related("world__owner")
-
-
-@Prepared
-def _worlds_called() -> QuerySet[World]:
-    return _their_worlds().filter(Q(slug=SLUG) | Q(pk=Slot("id")))
-
-
-@Prepared
-def _world_at() -> QuerySet[World]:
-    return _their_worlds().filter(owner__username=Slot("owner", TextField), slug=SLUG)
-
-
-@Prepared
-def _simulation() -> QuerySet[Simulation]:
-    return Simulation.objects.filter(world=Slot("world"), slug=SLUG)

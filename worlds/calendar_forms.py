@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from core import limits
 from core.forms import WordsField
 from core.list_fields import Pairs, PairsField
-from core.versions import EditForm
+from core.stale_forms import EditForm
 from worlds.models import World
 
 KINDS = {

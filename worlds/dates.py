@@ -6,11 +6,11 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
-from core.interface import interface_code
-from core.text.language import language
+from analysis.text.language import language
 from core.text.phrases import relative
+from core.ui_language import interface_code
 from worlds.calendar import HOUR, Calendar, Date, DayCount, ImpossibleTime
-from worlds.invented import Invented
+from worlds.custom_calendar import Invented
 
 
 def explain(error: ImpossibleTime) -> str:

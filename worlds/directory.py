@@ -7,24 +7,17 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from analysis.text.language import plain
+from analysis.text.names import NameBook, Named, replacing
+from analysis.text.words import digest
 from core import limits
 from core.errors import Invalid
-from core.interface import in_sentence
-from core.prepared import Prepared, Slot
-from core.text.language import plain
-from core.text.names import NameBook, Named, replacing
-from core.text.words import digest
+from core.ui_language import in_sentence
 from worlds.models import Node, Simulation
 
 
 def visible_nodes(simulation: Simulation) -> QuerySet[Node]:
     return Node.objects.filter(simulation.sees, world_id=simulation.world_id)
-
-
-@Prepared
-def _all_visible() -> QuerySet[Node]:
-    """`visible_nodes`, which nearly every request needs."""
-    return Node.objects.filter(Simulation.seen_by(Slot("simulation")), world=Slot("world"))
 
 
 def require_visible(
@@ -56,8 +49,7 @@ class Directory:
 
     @cached_property
     def nodes(self) -> dict[UUID, Node]:
-        rows = _all_visible(simulation=self.simulation.pk, world=self.simulation.world_id)
-        nodes = {node.pk: node for node in rows}
+        nodes = {node.pk: node for node in visible_nodes(self.simulation)}
         for node in nodes.values():
             node.world = self.simulation.world
         return nodes
@@ -78,6 +70,10 @@ class Directory:
             self.simulation.world.language,
             *((n.pk, n.title, n.aliases) for n in self.nodes.values()),
         )
+
+    @property
+    def language(self) -> str:
+        return self.simulation.world.language
 
     def of_kind(self, *kinds: str) -> list[Node]:
         return [node for node in self.nodes.values() if node.kind in kinds]

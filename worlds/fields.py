@@ -7,8 +7,8 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from core import limits
-from core.versions import EditForm
-from worlds import dates, spellings
+from core.stale_forms import EditForm
+from worlds import date_formats, dates
 from worlds.access import Visit
 from worlds.calendar import ImpossibleTime, UnreadableTime
 from worlds.models import Node
@@ -41,7 +41,7 @@ class StoryTimeField(forms.CharField):
             return None
         try:
             origin = self.visit.simulation.present if self.origin is None else self.origin
-            return spellings.read_typed(text, self.visit.world.calendar, origin)
+            return date_formats.read_typed(text, self.visit.world.calendar, origin)
         except ImpossibleTime as error:
             raise forms.ValidationError(dates.explain(error)) from error
         except UnreadableTime as error:
@@ -96,7 +96,7 @@ class WorldForm(EditForm):
 
     def is_step(self, name: str) -> bool:
         """Whether a time was typed as a step, such as +3 days, and not as a date."""
-        return spellings.is_step(self[name].data or "")
+        return date_formats.is_step(self[name].data or "")
 
     def leave_out(self, name: str, node: Node) -> None:
         field = self.fields[name]

@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from core import limits
 from core.forms import TextField, WordsField
-from core.versions import EditForm
+from core.stale_forms import EditForm
 from worlds.calendar_forms import KINDS
 from worlds.fields import NodeField, WorldForm
 from worlds.models import Node, Simulation, World

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from core.text.words import UNSPACED_RUN
+from analysis.text.words import UNSPACED_RUN
 
 _ARTICLES = ("the", "der", "die", "das")
 

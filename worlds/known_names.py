@@ -7,18 +7,36 @@ character does, so all that a player reads is matched against these names instea
 import copy
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
+from typing import Protocol
 from uuid import UUID
 
-from core.text.language import CODES, language, plain
-from core.text.names import NameBook, Named, replacing
-from core.text.words import digest
+from analysis.text.language import CODES, language, plain
+from analysis.text.names import NameBook, Named, replacing
+from analysis.text.words import digest
 from worlds.directory import Directory
 from worlds.models import Node, Simulation
-from worlds.signals import believed_statements_wanted
 
 Aliases = tuple[tuple[UUID, tuple[str, ...]], ...]
+
+
+class PlayerKnowledge(Protocol):
+    """What only the apps above can tell. `characters.player_knowledge` implements it."""
+
+    def acquaintances(self, simulation: Simulation, character: Node) -> set[UUID]: ...
+
+    def believed_statements(
+        self, simulation: Simulation, character: Node, subjects: Collection[UUID]
+    ) -> Mapping[UUID, list[str]]: ...
+
+
+_knowledge: PlayerKnowledge
+
+
+def use_player_knowledge(knowledge: PlayerKnowledge) -> None:
+    global _knowledge
+    _knowledge = knowledge
 
 
 class KnownNames:
@@ -33,6 +51,9 @@ class KnownNames:
         self._book = _name_book(simulation, nodes_version, known)
         # This changes whenever a text could come to name something else to the character.
         self.version = digest(nodes_version, known)
+
+    def acquaintances(self) -> set[UUID]:
+        return _knowledge.acquaintances(self.directory.simulation, self.character)
 
     def named_in(self, text: str, *, any_case: bool = False) -> set[UUID]:
         """Return the nodes that the text calls by a name that the character knows for theirs."""
@@ -94,10 +115,7 @@ def _known_aliases(
     simulation: Simulation, character: Node, bearers: Mapping[UUID, Node]
 ) -> dict[UUID, list[str]]:
     """A character knows their own aliases, and those that they believe to be someone's."""
-    statements: dict[UUID, list[str]] = {pk: [] for pk in bearers}
-    believed_statements_wanted.send(
-        Node, simulation=simulation, character=character, by_subject=statements
-    )
+    statements = _knowledge.believed_statements(simulation, character, list(bearers))
     known = {
         pk: [
             alias

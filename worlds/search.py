@@ -10,8 +10,8 @@ from django.db.models.functions import Length
 from django.http import HttpRequest
 from django.utils.text import smart_split
 
+from analysis.text.language import plain
 from core.pages import user_of
-from core.text.language import plain
 from worlds.access import worlds_of
 from worlds.directory import Directory
 from worlds.models import Node

@@ -10,6 +10,3 @@ calendar_changed = Signal()  # world
 node_created = Signal()  # node
 narrator_changed = Signal()  # node, which has become one or ceased to be
 faction_joined = Signal()  # simulation, faction, characters
-acquaintances_wanted = Signal()  # simulation, character; ids, a set for the receiver to add to
-# simulation, character; by_subject, a list for each node that the receiver adds statements to
-believed_statements_wanted = Signal()

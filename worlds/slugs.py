@@ -8,8 +8,8 @@ from django.core.validators import RegexValidator
 from django.utils.text import slugify
 from django.utils.translation import gettext_lazy as _
 
+from analysis.text.language import plain
 from core import limits
-from core.text.language import plain
 
 PATTERN = r"[-\w]+"
 

@@ -1,4 +1,4 @@
-"""Stores story entries. `worldream.play.entries` wraps these and derives the memories."""
+"""Stores story entries. `stories.entries` wraps these and derives the memories."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,8 +7,8 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
+from analysis.text.words import digest
 from core.errors import at_position, require_editable, require_text, validate
-from core.text.words import digest
 from worlds import signals
 from worlds.directory import require_visible
 from worlds.models import Node, Scene, Simulation, Turn

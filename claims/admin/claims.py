@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from claims import beliefs
 from claims.admin.base import CuratorAdmin, ObserverFilter, WorldFilter, worlds_in_reach
 from claims.admin.forms import PICKERS, ClaimAdminForm
-from claims.detection import conflicts_of
+from claims.conflict_detection import conflicts_of
 from claims.models import Claim
 from claims.services import claims
 from core.admin import edits_in

@@ -14,8 +14,8 @@ from claims.models import Conflict, Proposal
 from claims.services import conflicts, proposals
 from core.api.base import page_of
 from core.api.errors import invalid
+from core.error_responses import as_json
 from core.errors import Refusal
-from core.refusals import as_json
 from worlds.access import Visit
 from worlds.api.base import EntryEndpoint, VisitEndpoint, WorldEndpoint
 

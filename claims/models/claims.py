@@ -3,9 +3,9 @@ from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
+from analysis.text.words import digest, normal_form
 from claims.stances import Stance, leaning
 from core import limits
-from core.text.words import digest, normal_form
 from memories.models import Remembrance
 from worlds.models import Forkable, Node, Simulation
 

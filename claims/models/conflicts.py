@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
-from claims.contradictions import Clash
+from analysis.contradictions import Clash
 from claims.models.claims import Claim
 from core.models import User
 from memories.models import MemoryAtom, Remembrance

@@ -9,14 +9,14 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from claims import invariants, ledger
-from claims.detection import clash_of_claims, conflicts_of
+from claims.conflict_detection import clash_of_claims, conflicts_of
 from claims.ledger import Cause, Occasion
 from claims.models import Claim, Conflict
 from claims.stances import STARTING_CONFIDENCE, Stance, compatible
 from core import removals
+from core.database import forget_deleted_pages
 from core.errors import Invalid, require_editable
 from core.models import User
-from core.storage import forget_deleted_pages
 from memories.knowledge import in_this_run
 from worlds.directory import Directory
 from worlds.models import Node, Simulation

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from claims import invariants, ledger
-from claims.detection import clash_of_claims
+from claims.conflict_detection import clash_of_claims
 from claims.ledger import Cause, Occasion
 from claims.models import Claim, Proposal
 from claims.models.audits import SIDES

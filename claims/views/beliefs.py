@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from claims import beliefs, chart
 from claims.beliefs import Belief
-from claims.detection import conflicts_of
+from claims.conflict_detection import conflicts_of
 from claims.forms import ClaimForm
 from claims.models import Conflict
 from claims.services import claims
@@ -21,7 +21,7 @@ from claims.similar import similar_claims
 from core.errors import NotFound
 from core.forms import refusals_shown_in
 from core.pages import confirm, paged, posted, show
-from core.versions import Confirmation
+from core.stale_forms import Confirmation
 from memories.knowledge import Viewpoint
 from worlds.access import Visit
 from worlds.models import Node

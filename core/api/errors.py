@@ -7,8 +7,8 @@ from rest_framework.response import Response
 from rest_framework.settings import api_settings
 from rest_framework.views import exception_handler
 
+from core.error_responses import as_json
 from core.errors import Invalid, NotFound, Refusal
-from core.refusals import as_json
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:

@@ -13,9 +13,9 @@ from django.utils.translation import gettext as _
 from rest_framework.response import Response
 from rest_framework.utils.encoders import JSONEncoder
 
-from core import limits, receipts
+from core import idempotency, limits
 from core.errors import Conflict, Invalid
-from core.models import Receipt, User
+from core.models import IdempotencyRecord, User
 
 HEADER = "Idempotency-Key"
 
@@ -25,8 +25,10 @@ def once(write: Callable[[], Response], *, user: User, key: str, asked: Any) -> 
     """A second request waits at the unique index until the first has ended."""
     if not 0 < len(key) <= limits.IDEMPOTENCY_KEY:
         raise Invalid(_("Write from 1 to %d characters.") % limits.IDEMPOTENCY_KEY, field=HEADER)
-    seal = receipts.seal_for(user.pk, user.confined_to, key, asked)
-    receipt, is_new = Receipt.objects.get_or_create(digest=receipts.name_for(user.pk, key))
+    seal = idempotency.seal_for(user.pk, user.confined_to, key, asked)
+    receipt, is_new = IdempotencyRecord.objects.get_or_create(
+        digest=idempotency.name_for(user.pk, key)
+    )
     if not is_new:
         return _replay(receipt, seal)
     response = write()
@@ -36,7 +38,7 @@ def once(write: Callable[[], Response], *, user: User, key: str, asked: Any) -> 
     return response
 
 
-def _replay(receipt: Receipt, seal: Fernet) -> Response:
+def _replay(receipt: IdempotencyRecord, seal: Fernet) -> Response:
     try:
         answer = json.loads(seal.decrypt(bytes(receipt.sealed)))
     except InvalidToken:

@@ -7,7 +7,7 @@ from rest_framework.exceptions import ParseError
 from rest_framework.parsers import JSONParser
 from rest_framework.utils.json import strict_constant
 
-from core.parsing import TooDeep, load_json
+from core.input_limits import TooDeep, load_json
 
 
 class BoundedJSONParser(JSONParser):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from celery import current_app
+from celery import Task
 from django.conf import settings
 
 from core import jobs
@@ -23,9 +23,9 @@ def server() -> Connection | None:
     return None if settings.LLM_REPLIES_ONLY else connection.current()
 
 
-def owe(task: str, subject: object, *, user: User | None) -> None:
+def enqueue(task: Task, subject: object, *, user: User | None) -> None:
     if server():
-        jobs.owe(current_app.tasks[task], subject, user=user, at_once=True)
+        jobs.enqueue(task, subject, user=user, at_once=True)
 
 
 def for_a_while(items: Iterable[T]) -> Iterator[T]:

@@ -9,9 +9,9 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from core import encryption, limits
+from core.database import forget_deleted_pages
 from core.errors import Conflict, Invalid, Unavailable, validate
 from core.models import ModelServer
-from core.storage import forget_deleted_pages
 
 
 @dataclass(frozen=True)

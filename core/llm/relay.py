@@ -7,13 +7,13 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from analysis.text.sentences import one_line
 from core import limits
 from core.errors import Throttled
 from core.llm import client
 from core.llm.client import Message, ModelFailure
 from core.llm.connection import Connection
 from core.models import ModelCall, User
-from core.text.sentences import one_line
 
 _lines = threading.BoundedSemaphore(limits.CALLS_AT_ONCE)
 

@@ -11,12 +11,12 @@ from django.core.cache import cache
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, ConfigDict
 
+from analysis.text.words import digest
+from core.input_limits import OverLimit, require_small_json
 from core.llm import client
 from core.llm.client import Message, ModelFailure
 from core.llm.connection import Connection
 from core.models import User
-from core.parsing import OverLimit, require_small_json
-from core.text.words import digest
 
 MOST_TOKENS = 2000  # with room for a model that thinks aloud
 MOST_BRACES = 20  # at which an answer's JSON is looked for

@@ -1,41 +1,16 @@
-"""Reads a text file in whatever encoding it was saved in."""
-
-import codecs
+"""Reads a text file in whichever of the documented encodings it was saved in."""
 
 import charset_normalizer
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-_LIKELY = ["cp1252", "gb18030", "utf_16_le", "utf_16_be"]
-SAMPLE = 2**20  # bytes
+ENCODINGS = ["utf_8", "utf_16", "utf_16_be", "utf_16_le", "utf_32", "cp1252", "gb18030"]
 
 
 def decode(data: bytes) -> str:
-    """With plain line ends. Raises `UnicodeError` for what is no text."""
-    return _decoded(data).replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _decoded(data: bytes) -> str:
-    if encoding := next((name for mark, name in _MARKS.items() if data.startswith(mark)), None):
-        return data.decode(encoding)
-    if b"\0" not in data:
-        try:
-            return data.decode()
-        except UnicodeDecodeError as error:
-            if _is_damaged_utf8(data, error.start):  # any guess would garble the rest of it
-                raise
-    guess = charset_normalizer.from_bytes(data, cp_isolation=_LIKELY).best()
-    if guess is None or "\0" in str(guess):
+    """Return the text, with plain line ends. Raise `UnicodeError` if it is in none of them."""
+    # A charset that the text itself names may be only quoted, so it is no evidence.
+    match = charset_normalizer.from_bytes(
+        data, cp_isolation=ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if match is None:
         raise UnicodeError("This is no text in a known encoding.")
-    return str(guess)
-
-
-def _is_damaged_utf8(data: bytes, position: int) -> bool:
-    near = data[max(0, position - SAMPLE) : position + SAMPLE].decode(errors="replace")
-    broken = near.count("\ufffd")
-    return len(near) - len(near.encode("ascii", "ignore")) - broken > 3 * broken
+    return str(match).replace("\r\n", "\n").replace("\r", "\n")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from core.text.language import Language
+from analysis.text.language import Language
 
 
 class Span(NamedTuple):

@@ -4,7 +4,7 @@ import math
 import re
 from functools import lru_cache
 
-from core.text.language import UNSPACED
+from analysis.text.language import UNSPACED
 
 _WORD, _CHINESE = re.compile("[A-Za-z]+"), re.compile(f"[{UNSPACED}]")
 _SIGN = re.compile(rf"[^A-Za-z{UNSPACED}\s]|\n")  # a digit is one too

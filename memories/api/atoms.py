@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from memories.api import inputs
 from memories.api.outputs import AtomSerializer
 from memories.models import MemoryAtom
-from memories.services import erasure, sharing
+from memories.services import erasure, shared_memories
 from worlds import access
 from worlds.access import Visit
 from worlds.api.base import SIMULATION, WORLD, VisitEndpoint
@@ -45,7 +45,9 @@ class Atoms(AtomEndpoint):
         fields = {
             name: value for name, value in given.items() if name not in ("world", "simulation")
         }
-        atom = sharing.share_memory(simulation=self.visit.simulation, author=self.user, **fields)
+        atom = shared_memories.share_memory(
+            simulation=self.visit.simulation, author=self.user, **fields
+        )
         return self.with_holders(atom.pk, 201)
 
 
@@ -58,7 +60,7 @@ class Atom(AtomEndpoint):
     @extend_schema(request=inputs.AtomChangeSerializer, responses=AtomSerializer)
     def patch(self, request: Request, memory_id: UUID) -> Response:
         """Change it for everyone. With other words, it stops being evidence."""
-        sharing.revise_atom(
+        shared_memories.revise_atom(
             atom=self.atom, author=self.user, **self.body(inputs.AtomChangeSerializer)
         )
         return self.with_holders(self.atom.pk)
@@ -74,7 +76,7 @@ class Holders(AtomEndpoint):
     @extend_schema(request=inputs.HoldersSerializer, responses=AtomSerializer)
     def put(self, request: Request, memory_id: UUID) -> Response:
         """Replace who holds it. One who stays keeps the values that are left out."""
-        sharing.reassign_memory(
+        shared_memories.reassign_memory(
             atom=self.atom, author=self.user, **self.body(inputs.HoldersSerializer)
         )
         return self.with_holders(self.atom.pk)

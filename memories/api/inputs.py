@@ -6,9 +6,9 @@ from core import limits
 from core.api.base import PageQuery
 from core.api.fields import BoundedList, Choice, Fraction, Input, note, words
 from memories.api.base import MomentQuery
+from memories.constants import Tier
 from memories.models import Remembrance
 from memories.models.remembrances import CATEGORIES, TIERS
-from memories.vocabulary import Tier
 from worlds.api.fields import NodeRef, NodeRefs, StoryTime
 from worlds.models import EventType, Node
 

@@ -3,14 +3,14 @@ from typing import Any
 
 from rest_framework import serializers
 
+from analysis.tags import TRAUMA
 from core.api.fields import Choice
 from memories.aging import Fate
-from memories.cards import Card
+from memories.details import Card
 from memories.models import Remembrance, Transition
 from memories.models.dispositions import TRAITS
 from memories.models.remembrances import TIERS
-from memories.recall.ranker import Recollection
-from memories.vocabulary import TRAUMA
+from memories.recall.search import Recollection
 from worlds.api.fields import Blankable, NodeRef, NodeRefs, StoryTime
 from worlds.models import EventType
 

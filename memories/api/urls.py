@@ -1,20 +1,11 @@
 from django.urls import include, path
 
-from memories.api import atoms, factions, traits, views
+from memories.api import atoms, factions, traits
 
 of_character = [
-    path("memories", views.Memories.as_view()),
-    path("memories/archive", views.Archive.as_view()),
-    path("memories/process", views.Process.as_view()),
-    path("memories/<uuid:memory_id>", views.OneMemory.as_view()),
-    path("memories/<uuid:memory_id>/restore", views.Restore.as_view()),
-    path("memories/<uuid:memory_id>/transitions", views.Transitions.as_view()),
-    path("memory-events", views.MemoryEvents.as_view()),
     path("memory-traits", traits.MemoryTraits.as_view()),
     path("states", traits.States.as_view()),
     path("reactions", traits.Reactions.as_view()),
-    path("recall", views.Recall.as_view()),
-    path("situation", views.Situation.as_view()),
 ]
 
 urlpatterns = [

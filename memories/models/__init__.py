@@ -2,7 +2,7 @@ from memories.models.atoms import Event, MemoryAtom
 from memories.models.dispositions import Disposition
 from memories.models.minds import Mind
 from memories.models.remembrances import Remembrance
-from memories.models.spreading import Lore, Telling
+from memories.models.shared_knowledge import Lore, Telling
 from memories.models.transitions import Transition
 
 __all__ = [

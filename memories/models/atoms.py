@@ -47,6 +47,9 @@ class MemoryAtom(Forkable, Embedded):
     is_edited = models.BooleanField(
         default=False, help_text=_("The author changed it, so reading its entry again leaves it.")
     )
+    # This is JSON, kept as bytes so that it is parsed only where `memories.analyses` reads it.
+    analysis = models.BinaryField(null=True)
+    analysis_version = models.PositiveSmallIntegerField(default=0, editable=False)
     appraisal = models.JSONField(
         default=dict,
         blank=True,

@@ -6,9 +6,10 @@ from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
+from analysis.tags import TRAUMA, Category, has_tag
+from memories.constants import State, Tier
 from memories.models.atoms import Embedded, MemoryAtom
 from memories.traits import Trait
-from memories.vocabulary import TRAUMA, Category, State, Tier, has_tag
 from worlds.models import EventType, Node, Simulation, Turn
 
 TIERS = {
@@ -68,7 +69,7 @@ class Remembrance(Embedded):
     is_standing = models.BooleanField(
         default=False, help_text=_("Common knowledge, or a faction's. It does not age.")
     )
-    is_overseen = models.BooleanField(
+    via_narrator = models.BooleanField(
         default=False, help_text=_("Held only for being an all-knowing narrator.")
     )
     is_set_aside = models.BooleanField(

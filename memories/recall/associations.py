@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from core.text.words import UNSPACED_RUN, unspaced_terms
+from analysis.text.words import UNSPACED_RUN, unspaced_terms
 from memories.recall.index import Index
 
 LINKS = 3

@@ -8,17 +8,15 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
-from django.db.models import BigIntegerField, QuerySet
+from django.db.models import QuerySet
 
 from core import embedder
 from core.batches import in_batches
-from core.prepared import Prepared, Slot
+from memories.cache_keys import mind_state
 from memories.knowledge import Viewpoint, wound_back
-from memories.models import Remembrance
-from memories.recall import chronicle
+from memories.recall import statement_index
 from memories.recall.documents import Reader
 from memories.recall.index import Index
-from memories.stamps import mind_state
 from worlds.directory import Directory
 from worlds.models import World
 from worlds.moments import LATEST, Moment
@@ -65,14 +63,13 @@ def index_of(viewpoint: Viewpoint, directory: Directory) -> Iterator[Index]:
         _kept.move_to_end(key)
     with kept.lock:
         # Read first: a write in between then only costs another refresh.
-        mind = mind_state(simulation=simulation.pk, character=viewpoint.character.pk)
-        version, epoch = mind[0] if mind else (None, None)
+        version, epoch = mind_state(viewpoint)
         if (version, moment) != (kept.version, kept.moment):
             is_whole = epoch == kept.epoch and moment == LATEST
             kept.version = kept.epoch = None  # so that a refresh which fails halfway is begun again
             marks = _revised(kept, viewpoint) if is_whole else _surveyed(kept, viewpoint)
             _read(kept, marks, Reader(viewpoint, directory))
-            if list(_nodes_version(world=world.pk)) != [(world.nodes_version,)]:
+            if not World.objects.filter(pk=world.pk, nodes_version=world.nodes_version).exists():
                 # The memories just read may name a node that is newer than the directory.
                 _read(kept, marks, Reader(viewpoint, Directory(simulation)))
             kept.version, kept.epoch, kept.moment = version, epoch, moment
@@ -81,7 +78,7 @@ def index_of(viewpoint: Viewpoint, directory: Directory) -> Iterator[Index]:
 
 
 def drop(simulations: Container[UUID]) -> None:
-    chronicle.drop(simulations)
+    statement_index.drop(simulations)
     with _lock:
         for key in [key for key, kept in _kept.items() if kept.simulation in simulations]:
             del _kept[key]
@@ -89,7 +86,8 @@ def drop(simulations: Container[UUID]) -> None:
 
 def _revised(kept: _Kept, viewpoint: Viewpoint) -> dict[int, object]:
     """What has been written since. It takes that nothing was deleted."""
-    rows = _changed(simulation=viewpoint.simulation.pk, since=kept.revision)
+    # Asked for one character's rows, SQLite would walk all of them to find the new ones.
+    rows = _revisions(viewpoint).filter(revision__gt=kept.revision)
     revisions = {pk: revision for pk, revision, who in rows if who == viewpoint.character.pk}
     if not kept.index.make_room(revisions):
         return _surveyed(kept, viewpoint)
@@ -99,7 +97,7 @@ def _revised(kept: _Kept, viewpoint: Viewpoint) -> dict[int, object]:
 
 def _surveyed(kept: _Kept, viewpoint: Viewpoint) -> dict[int, object]:
     """Takes out what is gone or yet to come, and returns what is new or stands otherwise."""
-    rows = _everything(simulation=viewpoint.simulation.pk, character=viewpoint.character.pk)
+    rows = _revisions(viewpoint).filter(character=viewpoint.character)
     revisions = {pk: revision for pk, revision, _who in rows}
     is_hollow = kept.index.slots > 2 * len(revisions) + SPARE_SLOTS
     if is_hollow or not kept.index.make_room(revisions):
@@ -131,22 +129,5 @@ def _evict() -> None:
             documents -= _kept.popitem(last=False)[1].index.slots
 
 
-@Prepared
-def _nodes_version() -> QuerySet[Any, Any]:
-    return World.objects.filter(pk=Slot("world")).values_list("nodes_version")
-
-
-def _revisions() -> QuerySet[Any, Any]:
-    rows = Remembrance.objects.filter(simulation=Slot("simulation"))
-    return rows.values_list("pk", "revision", "character")
-
-
-@Prepared
-def _everything() -> QuerySet[Any, Any]:
-    return _revisions().filter(character=Slot("character"))
-
-
-@Prepared
-def _changed() -> QuerySet[Any, Any]:
-    """Of every character: asked for one's, SQLite would walk all of theirs to find the new."""
-    return _revisions().filter(revision__gt=Slot("since", BigIntegerField))
+def _revisions(viewpoint: Viewpoint) -> QuerySet[Any, Any]:
+    return viewpoint.simulation.remembrances.values_list("pk", "revision", "character")

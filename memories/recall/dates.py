@@ -1,15 +1,11 @@
-"""The times that a text speaks of: "yesterday" in a memory, "6 May 1203" in a question."""
+"""Turns the dates that a text speaks of into periods of story time, by a world's calendar."""
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from core.text.language import Language, lexicon, plain
+from analysis.dates import NamedDate, RelativeDate
 from worlds.calendar import DAY, Calendar, Date, Gregorian, ImpossibleTime
-
-FURTHEST = 1_000_000  # units back or ahead
 
 
 class Period(NamedTuple):
@@ -17,77 +13,32 @@ class Period(NamedTuple):
     end: int  # the first second after it
 
 
-class Named(NamedTuple):
-    """A date as it was written. What is left out can be any."""
-
-    year: int | None
-    month: int | None
-    day: int | None
-
-
-def relative_periods(text: str, spoken: Language, calendar: Calendar, now: int) -> Iterator[Period]:
-    words, wording = _words(spoken.code), plain(text)
-    for found in words["relative"].finditer(wording):
+def relative_periods(
+    dates: Iterable[RelativeDate], calendar: Calendar, now: int
+) -> Iterator[Period]:
+    """An invented calendar has neither our weekdays nor a weekend, so those dates are skipped."""
+    for unit, amount, slack in dates:
+        if unit in ("weekday", "weekend") and not isinstance(calendar, Gregorian):
+            continue
         with suppress(ImpossibleTime):
-            if _is_spelled_plainly(found) and (period := _resolved(found, words, calendar, now)):
-                yield period
+            if unit == "weekday":
+                yield _stretch(
+                    "day", -((calendar.weekday(now) - amount) % 7 or 7), 0, calendar, now
+                )
+            elif unit == "weekend":
+                start = now // DAY - calendar.weekday(now) + 5 + 7 * amount
+                yield Period(start * DAY, (start + 2) * DAY)
+            else:
+                yield _stretch(unit, amount, slack, calendar, now)
 
 
-def relative_words(text: str, spoken: Language) -> list[str]:
-    return [found[0] for found in _words(spoken.code)["relative"].finditer(plain(text))]
-
-
-def named_dates(text: str, spoken: Language) -> Iterator[Named]:
-    """A bare number is no date: cell 9077 is a cell. "In 1203" is a year."""
-    words = _words(spoken.code)
-    for found in words["absolute"].finditer(text.translate(_NARROW)):
-        if not _is_spelled_plainly(found):
-            continue
-        parts = {name[:-1]: value for name, value in found.groupdict().items() if value}
-        month = parts.get("month", "")
-        is_alone = parts.keys() == {"month"}
-        if (
-            is_alone
-            and month.lower() in words["also_verbs"]
-            and not (month.istitle() and found.start())
-        ):
-            continue
-        numbers = {name: _number(value.lower(), words) for name, value in parts.items()}
-        yield Named(numbers.get("year"), numbers.get("month"), numbers.get("day"))
-
-
-def periods_of(named: Named, calendar: Calendar, years: Iterable[int]) -> Iterator[Period]:
+def periods_of(named: NamedDate, calendar: Calendar, years: Iterable[int]) -> Iterator[Period]:
     """A date without a year is taken in each of `years`."""
     for year in years if named.year is None else [named.year]:
         with suppress(ImpossibleTime):
             start = calendar.seconds(Date(year, named.month or 1, named.day or 1, 0, 0, 0))
             months = 1 if named.month else calendar.months_per_year
             yield Period(start, start + DAY if named.day else calendar.add_months(start, months))
-
-
-def _is_spelled_plainly(found: re.Match[str]) -> bool:
-    """Ignoring case, a pattern takes these for i and s, though no word list does."""
-    return not set(found[0]) & set("\u0130\u0131\u017f")
-
-
-def _resolved(
-    found: re.Match[str], words: dict[str, Any], calendar: Calendar, now: int
-) -> Period | None:
-    today, parts = now // DAY, {name[:-1]: v for name, v in found.groupdict().items() if v}
-    weekday, has_our_week = calendar.weekday(now), isinstance(calendar, Gregorian)
-    if "weekday" in parts:
-        back = (weekday - words["weekdays"][parts["weekday"]]) % 7 or 7
-        return _stretch("day", -back, 0, calendar, now) if has_our_week else None
-    if "phrase" in parts:
-        unit, amount = words["phrases"][parts["phrase"]]
-        if unit == "weekend":
-            start = today - weekday + 5 + 7 * amount
-            return Period(start * DAY, (start + 2) * DAY) if has_our_week else None
-        return _stretch(unit, amount, 0, calendar, now)
-    amount = _number(parts["amount"], words)
-    slack = parts["amount"] in words["vague"]
-    unit = words["units"][parts["unit"]]
-    return _stretch(unit, -amount, slack, calendar, now) if amount <= FURTHEST else None
 
 
 def _stretch(unit: str, amount: int, slack: int, calendar: Calendar, now: int) -> Period:
@@ -101,78 +52,3 @@ def _stretch(unit: str, amount: int, slack: int, calendar: Calendar, now: int) -
     return Period(
         *(calendar.add_months(first, size * n) for n in (amount - slack, amount + slack + 1))
     )
-
-
-def _number(text: str, words: dict[str, Any]) -> int:
-    if text in words["numbers"]:
-        return int(words["numbers"][text])
-    return int(text) if text.lstrip("-").isdecimal() else _chinese_number(text)
-
-
-def _chinese_number(text: str) -> int:
-    if not set(text) & set("十百千万"):  # 一八八七
-        return int("".join(str(_DIGITS[digit]) for digit in text))
-    total = group = digit = 0
-    for sign in text:
-        if sign in _DIGITS:
-            digit = _DIGITS[sign]
-        elif sign == "万":
-            total, group, digit = (total + group + digit) * 10_000, 0, 0
-        else:
-            group, digit = group + (digit or 1) * 10 ** ("十百千".index(sign) + 1), 0
-    return total + group + digit
-
-
-_NARROW = str.maketrans("０１２３４５６７８９", "0123456789")
-_DIGITS = {sign: n for n, sign in enumerate("零一二三四五六七八九")} | {"两": 2, "〇": 0}
-
-
-@cache
-def _words(code: str) -> dict[str, Any]:
-    data = lexicon("memories.recall", code)["dates"]
-    months = lexicon("core.text", code)["months"].split()
-    numbered = {name: n for n, names in enumerate(data["numbers"], 1) for name in names.split("|")}
-    if code != "zh":
-        numbered |= {name[:size]: n for n, name in enumerate(months, 1) for size in (3, None)}
-    words = {
-        "phrases": {
-            name: (unit, n) for unit, n, names in data["phrases"] for name in names.split("|")
-        },
-        "units": {name: unit for unit, names in data["units"].items() for name in names.split("|")},
-        "weekdays": {
-            name: n for n, names in enumerate(data["weekdays"]) for name in names.split("|")
-        },
-        "vague": data["vague"],
-        "numbers": numbered | data["vague"],
-        "also_verbs": data["also_verbs"].split(),
-    }
-    counted = [name for names in data["numbers"] for name in names.split("|")]
-    slots = {
-        "phrase": _any(words["phrases"]),
-        "unit": _any(words["units"]),
-        "weekday": _any(words["weekdays"]),
-        "amount": _any([*counted, *data["vague"]]) + "|" + data["figure"],
-        "year": data["year"],
-        "day": data["day"],
-        "month": data.get("month") or _any([*months, *(name[:3] for name in months)]),
-        "month:full": data.get("month") or _any(months),
-        "month:number": "[0-9]{1,2}",
-    }
-    return words | {kind: _pattern(data[kind], slots) for kind in ("relative", "absolute")}
-
-
-def _any(names: Iterable[str]) -> str:
-    return "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-
-
-def _pattern(frames: list[str], slots: dict[str, str]) -> re.Pattern[str]:
-    """Each `<slot>` becomes a group, named for the slot and for the frame that it is in."""
-
-    def filled(position: int, frame: str) -> str:
-        return re.sub(
-            r"<([a-z]+)(:[a-z]+)?>",
-            lambda slot: f"(?P<{slot[1]}{position}>{slots[slot[0][1:-1]]})",
-            frame,
-        )
-
-    return re.compile("|".join(filled(*pair) for pair in enumerate(frames)), re.IGNORECASE)

@@ -1,27 +1,23 @@
 """Reads remembrances into what an index holds. It takes bare rows, since there may be 100,000."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import Any
 from uuid import UUID
 
-from django.db.models import BigIntegerField, QuerySet
-
+from analysis import Analysis
+from analysis.tags import TRAUMA, has_tag
+from analysis.text.words import search_terms
 from core import embedder
-from core.prepared import Prepared, Slot
-from core.text.language import Language, WordList, detect, lexicon, plain
-from core.text.words import WORD, proper_names, root, unspaced_terms
+from memories.analyses import StoredText, analyses_of, language_of
+from memories.constants import Tier
 from memories.knowledge import Viewpoint, earlier_values, known
-from memories.masking import mask_row
 from memories.models import Remembrance
 from memories.recall.dates import Period, relative_periods
 from memories.recall.index import Document, Facts, Scores, node_term, turn_key
-from memories.vocabulary import TRAUMA, State, Tier, has_tag
+from memories.redaction import mask_row
 from worlds.directory import Directory
 from worlds.models import Node
-from worlds.moments import LATEST
 
 FIELDS = [
     *("id", "sequence", "learned_at", "importance", "salience", "tags", "turn__scene"),
@@ -29,10 +25,8 @@ FIELDS = [
     *("wording", "details", "unnamed", "embedding", "embedder"),
     *("atom__summary", "atom__keywords", "atom__speaker", "atom__place"),
     *("atom__embedding", "atom__embedder", "atom__is_edited"),
+    *("atom__analysis", "atom__analysis_version"),
 ]
-LINK = ("pk", "atom__involved")
-
-_ENDS_ASKING = re.compile(r"[?？][\W]{0,5}(?:\[[^\]]{0,300}\])?$")
 
 
 class Reader:
@@ -44,59 +38,50 @@ class Reader:
         self.directory = viewpoint.names.directory if viewpoint.is_players else directory
         self.world = viewpoint.simulation.world
         self.embedder = engine.name if (engine := embedder.current()) else None
-        self._roots: dict[str, dict[str, str]] = defaultdict(dict)
 
     def documents(self, ids: Sequence[int]) -> Iterator[Document]:
         """Of those that the character knows, in the order of their ids."""
         moment, about = self.viewpoint.moment, defaultdict(list)
-        is_one = len(ids) == 1 and moment == LATEST  # as after most writes
-        if is_one and not self.viewpoint.hides_traumas:
-            rows, links = _one_row(id=ids[0]), _its_links(id=ids[0])
-        else:
-            rows = list(known(self.viewpoint).filter(pk__in=ids).order_by("pk").values(*FIELDS))
-            links = list(Remembrance.objects.filter(pk__in=ids).values_list(*LINK))
-        for pk, node in links:
+        rows = list(known(self.viewpoint).filter(pk__in=ids).order_by("pk").values(*FIELDS))
+        for pk, node in Remembrance.objects.filter(pk__in=ids).values_list("pk", "atom__involved"):
             about[pk].append(node)
         earlier = earlier_values(moment, ids)
         if self.viewpoint.is_players:
             rows = [mask_row(row, about[row["id"]], self.viewpoint.names) for row in rows]
-        return (self._document(row | earlier[row["id"]], about[row["id"]]) for row in rows)
-
-    def terms(self, text: str, spoken: Language) -> list[str]:
-        roots, found = self._roots[spoken.code], []
-        for word in WORD.findall(plain(text)):
-            if word not in roots:
-                roots[word] = "" if word in spoken.stopwords else term_of(word, spoken)
-            found.append(roots[word])
-        return [*filter(None, found), *(() if text.isascii() else unspaced_terms(text))]
+        rows = [row | earlier[row["id"]] for row in rows]
+        texts = list(map(_text_of, rows))
+        analyses = analyses_of(texts, self.directory, with_names=False)
+        for row, text, analysis in zip(rows, texts, analyses, strict=True):
+            yield self._document(row, text, analysis, about[row["id"]])
 
     def names(self, memory: Remembrance) -> set[str]:
         """Those of a memory's terms that only name someone or something."""
         nodes = [node for node in (*memory.involved, memory.place) if node]
         titles = " ".join(node.title for node in nodes if node.is_character)
-        spoken = detect(memory.full_text, self.world.language)
-        return {*(node_term(node.pk) for node in nodes), *self.terms(titles, spoken)}
+        spoken = language_of(StoredText.of(memory.atom, memory.full_text), self.directory)
+        return {*(node_term(node.pk) for node in nodes), *search_terms(titles, spoken)}
 
-    def _document(self, row: dict[str, Any], about: list[UUID]) -> Document:
-        text = "\n".join(filter(None, [row["wording"] or row["atom__summary"], row["details"]]))
-        spoken = detect(text, self.world.language)
+    def _document(
+        self, row: dict[str, Any], text: StoredText, analysis: Analysis, about: list[UUID]
+    ) -> Document:
+        spoken, attribution = analysis.spoken, text.split(self.directory)[0]
         named = (self.directory.nodes.get(pk) for pk in [*about, row["atom__place"]] if pk)
         nodes = [node for node in named if node and node.pk.hex not in row["unnamed"]]
         cues = [tag.rpartition(":")[2] for tag in row["tags"]]
-        cues += [node.title for node in nodes if node.handle in text]
+        cues += [node.title for node in nodes if node.handle in text.text]
         cues += [] if row["wording"] else row["atom__keywords"]
-        terms = Counter(self.terms(text, spoken))
-        terms.update({term for term in self.terms(" ".join(cues), spoken) if term not in terms})
+        terms = Counter([*search_terms(attribution, spoken), *analysis.terms])
+        terms.update({term for term in search_terms(" ".join(cues), spoken) if term not in terms})
         terms.update(node_term(node.pk) for node in nodes)
         speaker = row["atom__speaker"] if row["atom__speaker"] in {n.pk for n in nodes} else None
-        facts = self._facts(row, text, spoken, nodes)
+        facts = self._facts(row, analysis, nodes)
         involved = tuple(node.pk for node in nodes if node.pk in about)
         vector, is_german = self._vector(row), spoken.code == "de"
         triggers = tuple(row["triggers"] if facts.is_long_term else ())
         return Document(row["id"], facts, terms, speaker, is_german, vector, involved, triggers)
 
-    def _facts(self, row: dict[str, Any], text: str, spoken: Language, nodes: list[Node]) -> Facts:
-        periods = list(relative_periods(text, spoken, self.world.calendar, row["learned_at"]))
+    def _facts(self, row: dict[str, Any], analysis: Analysis, nodes: list[Node]) -> Facts:
+        periods = list(relative_periods(analysis.dates, self.world.calendar, row["learned_at"]))
         # "Today" says no more than the memory's own date.
         other_times = (p for p in periods if not p.start <= row["learned_at"] < p.end)
         people = " ".join(node.title for node in nodes if node.is_character)
@@ -107,11 +92,11 @@ class Reader:
             *next(other_times, Period(0, 0)),
             importance=row["importance"],
             salience=row["salience"],
-            proper_names=sum(word not in people for word in proper_names(text, spoken)),
-            tells_time=bool(periods) or spoken.times.occurs_in(text.lower()),
-            asks="?" in text or "？" in text,
-            ends_asking=_ENDS_ASKING.search(text[-320:]) is not None,
-            tells_change=_changes(spoken.code).occurs_in(plain(text)),
+            proper_names=sum(word not in people for word in analysis.proper_names),
+            tells_time=bool(periods) or analysis.tells_time,
+            asks=analysis.asks,
+            ends_asking=analysis.ends_asking,
+            tells_change=analysis.tells_change,
             turn=turn_key(row["turn"]) if row["turn"] else 0,
             emotional_weight=row["emotional_weight"],
             is_long_term=row["tier"] == Tier.LONG,
@@ -128,21 +113,8 @@ class Reader:
         return embedder.from_bytes(bytes(stored)) if stored else None
 
 
-def term_of(word: str, spoken: Language) -> str:
-    return root(word.removesuffix("'s").replace("'", ""), spoken)
-
-
-@cache
-def _changes(code: str) -> WordList:
-    return WordList(lexicon("memories.recall", code)["changes"])
-
-
-@Prepared
-def _one_row() -> QuerySet[Any, Any]:
-    held: QuerySet[Any] = Remembrance.objects.exclude(state=State.FORGOTTEN)
-    return held.filter(is_set_aside=False, pk=Slot("id", BigIntegerField)).values(*FIELDS)
-
-
-@Prepared
-def _its_links() -> QuerySet[Any, Any]:
-    return Remembrance.objects.filter(pk=Slot("id", BigIntegerField)).values_list(*LINK)
+def _text_of(row: dict[str, Any]) -> StoredText:
+    text = "\n".join(filter(None, [row["wording"] or row["atom__summary"], row["details"]]))
+    return StoredText(
+        text, row["atom__speaker"], row["atom__analysis"], row["atom__analysis_version"]
+    )

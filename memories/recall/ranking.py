@@ -5,10 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
-from memories.recall.asking import Asking, Mask
 from memories.recall.associations import restates, unpaired
 from memories.recall.index import NOBODY, REACH
-from memories.recall.signals import WEIGHTS, Signal
+from memories.recall.query import Asking, Mask
+from memories.recall.scores import WEIGHTS, Signal
 from worlds.calendar import DAY
 
 COMPARED = 10

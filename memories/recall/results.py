@@ -1,13 +1,10 @@
 """Fetches the few memories that a recall found, with as little work as it can."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
 from uuid import UUID
 
-from django.db.models import BigIntegerField, F, QuerySet
+from django.db.models import F
 
-from core.batches import in_batches
-from core.prepared import Prepared, Slot
 from memories.knowledge import Viewpoint, earlier_values, known, load
 from memories.models import Remembrance
 from memories.recall.index import Index
@@ -15,8 +12,6 @@ from worlds.directory import Directory
 from worlds.moments import LATEST
 
 MOST_KEPT = 250  # for each index
-FEW, MANY = 10, 20  # to a query
-SLOTS = [Slot(f"id{number}", BigIntegerField) for number in range(MANY)]
 UNUSED = [
     *("embedding", "embedder", "created_at", "due_at", "changed_at", "revision"),
     *("retconned_at", "atom__origin", "atom__model_tries"),
@@ -62,18 +57,9 @@ def fetch_often(
 
 
 def _rows(viewpoint: Viewpoint, ids: Sequence[int]) -> Iterator[Remembrance]:
+    rows = Remembrance.objects.filter(pk__in=ids).select_related("atom").defer(*UNUSED)
     whose = (viewpoint.simulation.pk, viewpoint.character.pk)
-    for some in in_batches(ids, MANY):
-        given = {slot.name: some[number % len(some)] for number, slot in enumerate(SLOTS)}
-        for memory in (_few if len(some) <= FEW else _many)(**given):
-            # SQLite gives an id out again after a rollback.
-            if (memory.simulation_id, memory.character_id) == whose:
-                yield memory
-
-
-def _remembrances(count: int) -> QuerySet[Remembrance]:
-    rows = Remembrance.objects.filter(pk__in=SLOTS[:count]).select_related("atom")
-    return rows.annotate(external_id=F("turn__external_id")).defer(*UNUSED)  # type: ignore[no-redef]
-
-
-_few, _many = (Prepared(partial(_remembrances, count)) for count in (FEW, MANY))
+    for memory in rows.annotate(external_id=F("turn__external_id")):  # type: ignore[no-redef]
+        # SQLite gives an id out again after a rollback.
+        if (memory.simulation_id, memory.character_id) == whose:
+            yield memory

@@ -3,10 +3,10 @@
 from typing import Any
 
 from memories.changes import Changes, delete_transitions, for_change
+from memories.constants import Tier
 from memories.models import MemoryAtom
-from memories.services.replaying import replay
+from memories.services.replay import replay
 from memories.services.retcons import rederive
-from memories.vocabulary import Tier
 from worlds.clock import ClockHistory
 
 

@@ -8,22 +8,22 @@ from uuid import UUID
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from analysis.text.words import normal_form
 from core.errors import Conflict, Invalid, NotFound, require_editable, require_text, validate
 from core.models import User
-from core.text.words import normal_form
 from memories.changes import Changes, for_change, forgotten, pinned, touch_holders
+from memories.constants import State, Tier
 from memories.knowledge import Viewpoint, in_this_run, known
 from memories.models import Remembrance, Transition
-from memories.services.by_hand import (
+from memories.services.embeddings import owe_embedding
+from memories.services.manual import (
     let_narrators_know,
     new_atom,
     new_hold,
     set_circumstances,
     tidied,
 )
-from memories.services.embedding import owe_embedding
 from memories.signals import Cause, announce_loss
-from memories.vocabulary import State, Tier
 from worlds.models import Node, Simulation
 
 Kind = Transition.Kind
@@ -207,7 +207,7 @@ def _link(
 
 
 def _revise_circumstances(memory: Remembrance, circumstances: dict[str, Any]) -> None:
-    if memory.turn_id or memory.atom.remembrances.filter(is_overseen=False).count() > 1:
+    if memory.turn_id or memory.atom.remembrances.filter(via_narrator=False).count() > 1:
         detail = _("The place and the people are the same for all who remember it. Edit the entry.")
         raise Conflict(detail, code="shared_memory")
     set_circumstances(memory.atom, circumstances)

@@ -6,10 +6,10 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
+from analysis.text.words import normal_form
+from core.database import forget_deleted_pages
 from core.models import User
 from core.progress import in_steps
-from core.storage import forget_deleted_pages
-from core.text.words import normal_form
 from core.transactions import reload
 from memories.changes import touch_holders
 from memories.models import Event, MemoryAtom, Remembrance, Telling

@@ -2,9 +2,9 @@
 
 from django.utils.crypto import salted_hmac
 
+from analysis.text.words import normal_form
 from core import removals
 from core.removals import Kind
-from core.text.words import normal_form
 from memories.models import MemoryAtom
 
 

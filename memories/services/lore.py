@@ -9,10 +9,10 @@ from django.db.models import QuerySet
 from core.errors import require_text, validate
 from core.models import User
 from memories.changes import Changes, touch_holders
+from memories.constants import Tier
 from memories.models import Lore, Remembrance
-from memories.services import by_hand
-from memories.services.embedding import owe_embedding
-from memories.vocabulary import Tier
+from memories.services import manual
+from memories.services.embeddings import owe_embedding
 from worlds.directory import require_visible
 from worlds.models import EventType, Node, Simulation
 from worlds.services.factions import members_of
@@ -39,7 +39,7 @@ def make_known(
     require_text(content, "content")
     require_visible(simulation, [faction], field="faction", kind=Node.Kind.FACTION)
     changes = Changes(simulation)
-    atom = by_hand.new_atom(changes, content, keywords=keywords)
+    atom = manual.new_atom(changes, content, keywords=keywords)
     lore = Lore(
         simulation=simulation, faction=faction, atom=atom, importance=importance, **simulation.stamp
     )
@@ -50,7 +50,7 @@ def make_known(
     for character in knowing:
         _hold(changes, lore, character)
     for narrator in set(changes.directory.narrators) - set(knowing):
-        _hold(changes, lore, narrator).is_overseen = True
+        _hold(changes, lore, narrator).via_narrator = True
     changes.save()
     owe_embedding(simulation, user=author)
     return lore
@@ -72,7 +72,7 @@ def initiate(simulation: Simulation, faction: Node | None, characters: Iterable[
         theirs = simulation.remembrances.filter(character=character, atom__lore__faction=faction)
         theirs = theirs.filter(atom__lore__isnull=False)
         held = set(theirs.values_list("atom", flat=True))
-        theirs.update(is_overseen=False)
+        theirs.update(via_narrator=False)
         touch_holders(theirs)
         for lore in (lore for lore in standing if lore.atom_id not in held):
             memory = _hold(changes, lore, character)
@@ -83,7 +83,7 @@ def initiate(simulation: Simulation, faction: Node | None, characters: Iterable[
 
 def _hold(changes: Changes, lore: Lore, character: Node) -> Remembrance:
     fields: dict[str, Any] = {"tier": Tier.MEDIUM, "is_standing": True, "confidence": CONFIDENCE}
-    memory = by_hand.new_hold(
+    memory = manual.new_hold(
         changes,
         lore.atom,
         character,

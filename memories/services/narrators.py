@@ -4,10 +4,10 @@ from django.utils.translation import gettext as _
 
 from core.progress import in_steps
 from memories.changes import Changes
-from memories.services.embedding import owe_embedding
+from memories.services.embeddings import owe_embedding
 from memories.services.erasure import announce_removal
-from memories.services.forming import impression_of, store_atoms
-from memories.services.sharing import join
+from memories.services.ingest import impressions_of, store_atoms
+from memories.services.shared_memories import join
 from memories.signals import Cause
 from worlds.clock import ClockHistory
 from worlds.models import Node, Simulation
@@ -18,7 +18,7 @@ def open_eyes(narrator: Node, simulation: Simulation) -> None:
     """As if they had always been one. The caller holds the lock."""
     changes, clock = Changes(simulation), ClockHistory.since(simulation, 0)
     unseen = with_people(simulation.turns.filter(events=None))
-    store_atoms([impression_of(turn, changes.directory) for turn in unseen if turn.makes_memory])
+    store_atoms(impressions_of([t for t in unseen if t.makes_memory], changes.directory))
     atoms = simulation.atoms.exclude(remembrances__character=narrator)
     atoms = atoms.order_by("event__sequence", "event__created_at")
     for some in in_steps(list(atoms.values_list("pk", flat=True)), _("Telling the narrator")):
@@ -29,14 +29,14 @@ def open_eyes(narrator: Node, simulation: Simulation) -> None:
             if turn := atom.event.turn:
                 turn.simulation = simulation
             others = [] if turn else list(atom.remembrances.order_by("pk")[:1])
-            join(atom, narrator, others, changes, clock, is_overseen=True)
+            join(atom, narrator, others, changes, clock, via_narrator=True)
         changes.save()
     owe_embedding(simulation, user=None)
 
 
 def close_eyes(character: Node, simulation: Simulation) -> None:
     """They keep what they were there for, or were told."""
-    overseen = simulation.remembrances.filter(character=character, is_overseen=True)
+    overseen = simulation.remembrances.filter(character=character, via_narrator=True)
     announce_removal(overseen, Cause.REASSIGNED, with_tellings=False)
     overseen.delete()
     simulation.events.filter(

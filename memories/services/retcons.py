@@ -3,14 +3,14 @@
 from collections.abc import Container, Sequence
 from dataclasses import replace
 
+from analysis.text.words import normal_form
 from core.models import User
-from core.text.words import normal_form
 from memories.changes import Changes, for_change
 from memories.models import Event, MemoryAtom, Remembrance, Transition
+from memories.services.author_edits import OwnWords
 from memories.services.erasure import announce_removal
-from memories.services.forming import Impression, impression_of, remembrance_of, store_atoms
-from memories.services.own_words import OwnWords
-from memories.services.replaying import replay
+from memories.services.ingest import Impression, impressions_of, remembrance_of, store_atoms
+from memories.services.replay import replay
 from memories.signals import Cause, announce_loss
 from worlds.clock import ClockHistory
 from worlds.models import Node, Turn
@@ -18,7 +18,7 @@ from worlds.models import Node, Turn
 FORMED = [
     *("learned_at", "event_type", "told_by_id", "importance", "emotional_weight", "tags"),
     *("tier", "gist", "context", "category", "triggers", "effects", "wording", "marks"),
-    *("confidence", "stance", "is_overseen"),
+    *("confidence", "stance", "via_narrator"),
 ]
 
 
@@ -46,7 +46,7 @@ def rederive(
     leaving = turn.remembrances.exclude(character__in=holders)
     announce_removal(leaving, Cause.RETCONNED, turn=turn, author=author)
     leaving.delete()
-    impression, old_summary = impression_of(turn, changes.directory), atom and atom.summary
+    [impression], old_summary = impressions_of([turn], changes.directory), atom and atom.summary
     reworded = atom is not None and _is_reworded(atom, impression)
     rows = turn.remembrances.prefetch_related("transitions")
     own = {m.character_id: OwnWords.of(m, changes) for m in (for_change(rows) if reworded else ())}
@@ -65,7 +65,7 @@ def rederive(
             step.after = words.carried(step.after, atom.summary, changes)
     for witness in holders:
         memory = remembrance_of(
-            impression, atom, witness, changes, is_overseen=witness in onlookers
+            impression, atom, witness, changes, via_narrator=witness in onlookers
         )
         earlier = existing.get(witness.pk)
         if (

@@ -5,10 +5,10 @@ from typing import Any
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from analysis.text.concepts import concept, name_key
+from analysis.text.sentences import one_line
 from core import limits
 from core.errors import Invalid, require_editable, require_words, validate
-from core.text.concepts import concept, name_key
-from core.text.sentences import one_line
 from memories.changes import Changes, for_change, touch
 from memories.knowledge import Viewpoint
 from memories.models import Disposition

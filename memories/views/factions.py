@@ -14,9 +14,9 @@ from core import limits
 from core.errors import NotFound
 from core.forms import TextField, refusals_shown_in
 from core.pages import posted, show
-from core.versions import Confirmation
+from core.stale_forms import Confirmation
 from memories.models import Lore
-from memories.services import lore, sharing
+from memories.services import lore, shared_memories
 from memories.services.erasure import erase_memory
 from worlds.access import Visit
 from worlds.fields import NodesField, WorldForm
@@ -88,7 +88,7 @@ def edit(request: HttpRequest, visit: Visit, memory_id: UUID) -> HttpResponse:
         messages.success(request, _("The memory has been erased."))
     elif form.is_valid():
         summary = form.changes.get("content", text)
-        sharing.revise_atom(atom=row.atom, summary=summary, author=visit.user)
+        shared_memories.revise_atom(atom=row.atom, summary=summary, author=visit.user)
     else:
         context = {"form": form, "confirmation": confirmation, "back": home}
         return show(request, "memories/lore_edit.html", context)

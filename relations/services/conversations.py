@@ -10,18 +10,19 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from analysis.text.words import digest
 from core import limits, removals
 from core.batches import in_batches
+from core.database import forget_deleted_pages
 from core.errors import Conflict, Invalid, NotFound, validate
 from core.llm import background
-from core.storage import forget_deleted_pages
-from core.text.words import digest
 from profiles import suggestions
+from relations import tasks
 from relations.companions import Companionship
-from relations.estimating import Line, estimate
+from relations.estimates import Line, estimate
 from relations.models import Conversation, Relationship, Source
 from relations.services import sleep
-from relations.services.scoring import checked_scoring
+from relations.services.scores import checked_scoring
 from relations.signals import conversations_deleting
 from relations.transcripts import read_transcript
 from relations.vector import Resilience, Scoring
@@ -219,9 +220,9 @@ def _change(conversation: Conversation, fields: dict[str, Any]) -> Conversation:
 def _owe_reading(conversation: Conversation) -> None:
     if conversation.source == Source.ESTIMATED:
         user = conversation.relationship.user
-        background.owe("relations.tasks.score_conversation", conversation.pk, user=user)
+        background.enqueue(tasks.score_conversation, conversation.pk, user=user)
         if conversation.relationship.character_id is None:  # what is said in a role is no fact
-            background.owe("relations.tasks.suggest_facts", conversation.pk, user=user)
+            background.enqueue(tasks.suggest_facts, conversation.pk, user=user)
 
 
 def _withdraw_suggestions(conversation: Conversation) -> None:

@@ -5,9 +5,9 @@ from django.utils.translation import gettext as _
 
 from core.errors import NotFound
 from memories.knowledge import Viewpoint
-from relations.bonds import bonds_of
+from relations.between_characters import bonds_of
 from relations.models import SceneScore
-from relations.services.scoring import checked_scoring
+from relations.services.scores import checked_scoring
 from worlds.models import Node, Simulation
 
 

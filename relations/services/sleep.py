@@ -2,15 +2,15 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from celery import current_app
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from analysis.text.sentences import one_line
 from core import jobs
 from core.errors import Invalid, NotFound, require_editable
 from core.llm import background
-from core.text.sentences import one_line
 from core.text.tokens import count_tokens
+from relations import tasks
 from relations.companions import Companionship
 from relations.layers import BUDGETS, condense, quote_ending, shortened
 from relations.models import Layers, Relationship
@@ -84,8 +84,7 @@ def stored(relationship: Relationship) -> Relationship:
 
 def owe_if_due(relationship: Relationship) -> None:
     if not Companionship(relationship).until_sleep:
-        task = current_app.tasks["relations.tasks.sleep_if_due"]
-        jobs.owe(task, relationship.pk, user=relationship.user)
+        jobs.enqueue(tasks.sleep_if_due, relationship.pk, user=relationship.user)
 
 
 def reconsider(relationship: Relationship) -> None:
@@ -112,7 +111,7 @@ def reconsider(relationship: Relationship) -> None:
 
 
 def _owe_wording(relationship: Relationship) -> None:
-    background.owe("relations.tasks.word_layers", relationship.pk, user=relationship.user)
+    background.enqueue(tasks.word_layers, relationship.pk, user=relationship.user)
 
 
 def _quotes_in(version: Layers) -> Iterator[str]:

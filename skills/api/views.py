@@ -7,9 +7,10 @@ from core.api.base import PageQuery, page_of
 from core.errors import Invalid
 from memories.api.base import CharacterEndpoint, MomentQuery
 from memories.api.outputs import MemorySerializer
-from memories.api.views import MemoryEndpoint
+from memories.knowledge import load
 from skills.abilities import Abilities, abilities_of, memories_of
 from skills.api import serializers as shapes
+from skills.memory_details import cards_of
 from skills.models import Skill
 from skills.services import practice, records
 from skills.triggers import Circumstances
@@ -106,7 +107,7 @@ class SkillCheck(SkillEndpoint):
         return self.answer(shapes.CheckSerializer, result)
 
 
-class SkillMemories(MemoryEndpoint):
+class SkillMemories(CharacterEndpoint):
     role_to_read = Role.PLAYER
 
     @extend_schema(parameters=[MomentQuery, PageQuery], responses=page_of(MemorySerializer))
@@ -114,7 +115,9 @@ class SkillMemories(MemoryEndpoint):
         """The memories of learning and using it, newest first."""
         viewpoint = self.viewpoint()
         rows = memories_of(viewpoint, abilities_of(viewpoint).skill(name))
-        return self.cards(MemorySerializer, viewpoint, rows)
+        return self.page(
+            MemorySerializer, rows, lambda some: cards_of(viewpoint, load(viewpoint, some))
+        )
 
 
 class Conditions(SkillEndpoint):

@@ -7,12 +7,12 @@ from typing import Any
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from analysis.text.language import language, lexicon
 from core.errors import Conflict, Invalid
 from core.models import User
-from core.text.language import language, lexicon
 from memories.models import MemoryAtom
 from memories.services import curation
-from memories.services.by_hand import named_in
+from memories.services.manual import named_in
 from skills import levels
 from skills.levels import Standing
 from skills.models import Practice, Skill

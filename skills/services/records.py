@@ -7,10 +7,10 @@ from typing import Any, cast
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from analysis.text.concepts import name_key
+from analysis.text.sentences import one_line
 from core import limits
 from core.errors import Conflict, Invalid, NotFound, require_editable, require_words, validate
-from core.text.concepts import name_key
-from core.text.sentences import one_line
 from skills import levels
 from skills.abilities import Row, undo
 from skills.models import Condition, Practice, Revision, Skill

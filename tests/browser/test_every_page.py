@@ -4,8 +4,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.access.test_routes import TABLE, name_of
 from tests.browser.conftest import settle
+from tests.worldream.access.test_routes import TABLE, name_of
 from tests.worldream.routes import OWN_PAGES, PAGES, filled, furnish
 
 WIDTH = 360

@@ -4,8 +4,8 @@ from playwright.sync_api import expect
 
 from core import jobs
 from tests.browser.conftest import press
-from tests.exchange import files
-from tests.exchange.conftest import download
+from tests.transfer import files
+from tests.transfer.conftest import download
 
 
 def drop(page, name, data):

@@ -2,7 +2,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from claims import contradictions
+from analysis import contradictions
 from tests.tale import citing
 
 HONEST = {

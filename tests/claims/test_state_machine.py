@@ -14,15 +14,15 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from claims.detection import clash_of_claims
+from analysis.text.words import normal_form
+from claims.conflict_detection import clash_of_claims
 from claims.models import Conflict, Evidence
 from claims.services import claims, conflicts, proposals
 from claims.stances import Stance, compatible
 from core.errors import Refusal
-from core.text.words import normal_form
-from memories.services import curation, erasure, sharing
+from memories.services import curation, erasure, shared_memories
+from stories import entries
 from tests.memories.test_properties import START, Run
-from worldream.play import entries
 from worlds.calendar import DAY
 from worlds.directory import Directory
 from worlds.services import nodes
@@ -150,7 +150,7 @@ class Minds(RuleBasedStateMachine):
 
     @attempt(pick=picks, cast=casts)
     def reassign(self, pick, cast):
-        sharing.reassign_memory(
+        shared_memories.reassign_memory(
             atom=self.atom(pick), holders=[{"character": self.run.cast[n]} for n in cast]
         )
 
@@ -164,7 +164,7 @@ class Minds(RuleBasedStateMachine):
 
     @attempt(pick=picks, summary=statements)
     def reword_for_all(self, pick, summary):
-        sharing.revise_atom(atom=self.atom(pick), summary=summary)
+        shared_memories.revise_atom(atom=self.atom(pick), summary=summary)
 
     @attempt(pick=picks, content=statements)
     def reword_for_one(self, pick, content):

@@ -10,7 +10,7 @@ from core import jobs
 from core.models import Job
 from memories.models import Mind
 from memories.tasks import age_everyone
-from tests.operations.conftest import until
+from tests.worldream.operations.conftest import until
 
 calls = []
 
@@ -33,7 +33,7 @@ def later(**delay):
 
 def test_equal_jobs_run_once_and_count_for_their_user_alone(api, stranger):
     for _ in range(2):
-        jobs.owe(note_down, "a", user=api.user)
+        jobs.enqueue(note_down, "a", user=api.user)
     assert api.get("/status")["pending_jobs"] == 1
     assert stranger.api.get("/status")["pending_jobs"] == 0
     jobs.run_queued()
@@ -42,13 +42,13 @@ def test_equal_jobs_run_once_and_count_for_their_user_alone(api, stranger):
 
 def test_a_job_is_rolled_back_with_its_cause(owner):
     with transaction.atomic():
-        jobs.owe(note_down, "a", user=owner)
+        jobs.enqueue(note_down, "a", user=owner)
         transaction.set_rollback(True)
     assert not Job.objects.exists()
 
 
 def test_a_failed_job_waits_and_is_tried_again(owner):
-    jobs.owe(note_down, "fails", user=owner)
+    jobs.enqueue(note_down, "fails", user=owner)
     jobs.run_queued()
     jobs.sweep()
     jobs.run_queued()
@@ -60,7 +60,7 @@ def test_a_failed_job_waits_and_is_tried_again(owner):
 
 
 def test_a_job_whose_worker_died_is_issued_again(owner):
-    jobs.owe(note_down, "a", user=owner)
+    jobs.enqueue(note_down, "a", user=owner)
     Job.objects.update(state=Job.State.RUNNING)
     jobs.run(Job.objects.get().pk)  # delivered twice
     assert calls == []
@@ -71,9 +71,9 @@ def test_a_job_whose_worker_died_is_issued_again(owner):
 
 
 def test_work_caused_while_a_job_runs_gets_a_job_of_its_own(owner):
-    jobs.owe(note_down, "a", user=owner)
+    jobs.enqueue(note_down, "a", user=owner)
     Job.objects.update(state=Job.State.RUNNING)
-    jobs.owe(note_down, "a", user=owner)
+    jobs.enqueue(note_down, "a", user=owner)
     assert Job.objects.filter(state=Job.State.QUEUED).count() == 1
 
 
@@ -83,11 +83,11 @@ def outlive_lease(subject):
     calls.append(subject)
     if len(calls) == 1:
         jobs.sweep(everything=True)
-        jobs.owe(outlive_lease, subject, user=None)
+        jobs.enqueue(outlive_lease, subject, user=None)
 
 
 def test_work_that_merges_into_a_reissued_job_is_not_lost(db):
-    jobs.owe(outlive_lease, "a", user=None)
+    jobs.enqueue(outlive_lease, "a", user=None)
     jobs.run_queued()
     assert (calls, Job.objects.count()) == (["a", "a"], 0)
 
@@ -132,7 +132,7 @@ def test_a_commands_job_is_left_to_it_until_it_fails(db):
 
 
 def test_a_job_that_keeps_losing_its_worker_waits(owner):
-    jobs.owe(note_down, "a", user=owner)
+    jobs.enqueue(note_down, "a", user=owner)
     Job.objects.update(state=Job.State.RUNNING, attempts=3)
     jobs.sweep(everything=True)
     assert list(Job.objects.values_list("state", "error")) == [("waiting", "WorkerLost")]

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core import parsing
+from core import input_limits
 
 TEXTS = st.text('"\\[]{},:aö')
 VALUES = st.recursive(
@@ -24,7 +24,7 @@ def items_in(value):
 @given(st.lists(VALUES, min_size=1, max_size=3), st.integers(1, 9))
 def test_items_are_counted_exactly_wherever_the_text_is_cut(value, size):
     text, count = json.dumps(value, ensure_ascii=False), items_in(value)
-    with patch.object(parsing, "_CHUNK", size):
-        assert parsing.load_json(text, count) == value
-        with pytest.raises(parsing.OverLimit):
-            parsing.load_json(text, count - 1)
+    with patch.object(input_limits, "_CHUNK", size):
+        assert input_limits.load_json(text, count) == value
+        with pytest.raises(input_limits.OverLimit):
+            input_limits.load_json(text, count - 1)

@@ -1,7 +1,8 @@
 import pytest
 
-from core.text.language import detect
-from memories.recall.dates import named_dates, relative_periods
+from analysis.dates import named_dates, relative_dates
+from analysis.text.language_detection import detect
+from memories.recall.dates import relative_periods
 from worlds.calendar import GREGORIAN
 
 A_WEDNESDAY = GREGORIAN.parse("2023-05-10T15:00")
@@ -23,7 +24,9 @@ A_WEDNESDAY = GREGORIAN.parse("2023-05-10T15:00")
     ],
 )
 def test_a_relative_date_counts_from_its_own_time(text, first, last):
-    [(start, end)] = relative_periods(text, detect(text, "en"), GREGORIAN, A_WEDNESDAY)
+    [(start, end)] = relative_periods(
+        relative_dates(text, detect(text, "en")), GREGORIAN, A_WEDNESDAY
+    )
     assert [GREGORIAN.format(time)[:10] for time in (start, end - 1)] == [
         f"2023-{first}",
         f"2023-{last}",

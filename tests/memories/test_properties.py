@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from core.errors import Refusal
 from memories.knowledge import Viewpoint, known, load
 from memories.models import Transition
-from memories.services import curation, processing
-from worldream.play import entries
+from memories.services import aging_runs, curation
+from stories import entries
 from worlds.calendar import DAY, GREGORIAN, HOUR
 from worlds.moments import Moment
 from worlds.services import nodes, worlds
@@ -73,7 +73,7 @@ class Run:
 
     def move(self, *times):
         for time in times:
-            processing.move_clock(simulation=self.simulation, to=time)
+            aging_runs.move_clock(simulation=self.simulation, to=time)
         return self
 
     def state(self, moment=None):
@@ -108,7 +108,7 @@ def test_one_jump_equals_many_steps_and_a_second_run_changes_nothing(
     stepped = Run(owner, forgetting).remember(specs).move(*times)
     assert (jumped.state(), jumped.history()) == (stepped.state(), stepped.history())
 
-    again = processing.process_memories(
+    again = aging_runs.process_memories(
         character=jumped.cast[0], simulation=jumped.simulation, force=True
     )
     assert again.changes == []

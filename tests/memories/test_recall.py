@@ -11,8 +11,8 @@ from memories.knowledge import Viewpoint
 from memories.models import MemoryAtom, Remembrance
 from memories.recall import cache
 from memories.recall.documents import Reader
-from memories.recall.ranker import recall
 from memories.recall.results import fetch
+from memories.recall.search import recall
 from tests.conftest import shared_file
 from tests.tale import Tale
 from worlds.directory import Directory
@@ -117,7 +117,7 @@ def test_without_a_download_recall_goes_by_keywords_and_embedding_waits(
     unloaded = embedder.Embedder(real_embedder.model)
     monkeypatch.setattr(embedder, "current", lambda: unloaded)
     with monkeypatch.context() as patch:
-        patch.setattr("core.encoders.local.fetch", offline)
+        patch.setattr("analysis.encoders.local.fetch", offline)
         tale.remember("mira", "A puppy barked.")
         jobs.run_queued()
         status = tale.api.get("/status")

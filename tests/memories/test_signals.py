@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memories.recall import signals
-from memories.recall.asking import Asking, Keyword, Question
+from memories.recall import scores as signals
 from memories.recall.dates import Period
 from memories.recall.index import Document, Facts, Index, node_term
+from memories.recall.query import Asking, Keyword, Question
 from memories.recall.ranking import Ranking
 from worlds.calendar import DAY
 

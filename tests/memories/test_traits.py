@@ -1,7 +1,7 @@
 import pytest
 
-from core.text.language import detect
-from memories.blurring import blur
+from analysis.blur import blur
+from analysis.text.language_detection import detect
 from tests.tale import Tale
 
 pytestmark = pytest.mark.one_database

@@ -2,7 +2,7 @@ import pytest
 
 from core.errors import Invalid
 from core.text.decoding import decode
-from relations.estimating import Line, estimate
+from relations.estimates import Line, estimate
 from relations.transcripts import read_transcript
 
 COLD = {

@@ -3,7 +3,7 @@ import pytest
 from core import jobs
 from core.models import Job
 from tests.model_server import answers, says
-from tests.worldream.test_reading import later
+from tests.stories.test_appraisals import later
 
 pytestmark = pytest.mark.one_database
 

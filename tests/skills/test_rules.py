@@ -2,12 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.text.language import detect
+from analysis.skills.usage import OTHER, SELF, Signs, shows_use
+from analysis.text.language_detection import detect
 from skills import levels
 from skills.effects import read_effect
 from skills.levels import Standing
 from skills.triggers import Circumstances, read_trigger
-from skills.usage import OTHER, SELF, Signs, shows_use
 
 
 def test_ranks():

@@ -6,10 +6,10 @@ import re
 
 from mcp import Client
 
+from chats.mcp.tools import server_for
 from core import accounts
 from tests.conftest import PASSWORD
 from tests.worldream.routes import API, PAGES, filled, patterns
-from worldream.gateway.tools import server_for
 
 
 def add_player(tale):

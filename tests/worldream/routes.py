@@ -4,10 +4,10 @@ import re
 
 from django.urls import URLResolver, get_resolver
 
+from chats.page import local_chat
+from chats.page.local_chat import Talk
 from profiles import suggestions
 from profiles.suggestions import Offer
-from worldream.play.chat import talking
-from worldream.play.chat.talking import Talk
 from worlds import access
 from worlds.services import members
 
@@ -71,7 +71,7 @@ def furnish(tale, text="The heron flew."):
     user = tale.api.user
     suggestions.offer(user=user, offers=[Offer("interests", name, name)], origin="", by=name)
     visit = access.visit(user, tale.world)
-    chat = talking.say(Talk(visit, tale.node("mira")), text)
+    chat = local_chat.say(Talk(visit, tale.node("mira")), text)
     return {
         "chat": {"scene_id": chat.scene.pk, "number": chat.turns.first().sequence},
         "suggestion_id": user.suggestions.last().pk,

@@ -4,12 +4,12 @@ from django.contrib import admin
 from django.contrib.auth.models import Permission
 from django.forms import model_to_dict
 
+from chats.personas import assistant_of
 from core import accounts
 from memories.services import curation
 from tests.conftest import logged_in
 from tests.memories.test_curation import tables_holding
 from tests.worldream.routes import furnish
-from worldream.play.chat.personas import assistant_of
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from benchmarks.server import COMMAND, running_server
-from tests.exchange import files
+from tests.transfer import files
 
 pytestmark = pytest.mark.one_database
 

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
-from memories.services import processing
+from memories.services import aging_runs
 from tests.api import Api
 from worldream.operations import invariants
 
@@ -25,7 +25,7 @@ def test_sixteen_writers_lose_nothing_while_their_character_ages(tale):
 
     def age():
         while not is_over.is_set():
-            processing.catch_up(simulation=tale.world.main)
+            aging_runs.catch_up(simulation=tale.world.main)
             clients[-1].post(tale.at("mira", "/memories/process"), {"force": True}, 200)
             is_over.wait(0.05)
 

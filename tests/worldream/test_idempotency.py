@@ -6,12 +6,12 @@ import time_machine
 from django.db import connection
 from django.utils import timezone
 
-from core.models import ApiToken, Receipt
+from core.models import ApiToken, IdempotencyRecord
 from core.tasks import drop_old_records
 from tests.api import Api, schema
 from tests.conftest import PASSWORD
 from tests.database import everything
-from tests.exchange import files
+from tests.transfer import files
 from tests.worldream.routes import filled, furnish
 
 SAID = {"session_id": "two", "messages": [{"role": "user", "content": "Hello."}]}
@@ -82,7 +82,7 @@ def test_a_key_is_one_users_for_one_request_and_one_day(api, stranger):
 def test_a_receipt_is_no_copy_of_the_text_and_no_way_past_the_checks(tale, member):
     editor, asked = member("editor"), (tale.at("mira", "/memories"), {"content": "A zorblax."})
     keyed(editor, *asked)
-    assert b"zorblax" not in bytes(Receipt.objects.get().sealed)
+    assert b"zorblax" not in bytes(IdempotencyRecord.objects.get().sealed)
     tale.api.delete("/worlds/vale/members/editor")
     assert keyed(editor, *asked).status_code == 404
 

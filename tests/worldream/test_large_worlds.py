@@ -11,7 +11,7 @@ from django.db import connection
 from core import accounts, limits
 from memories.models import Remembrance
 from tests.conftest import PASSWORD, logged_in
-from tests.exchange.conftest import download
+from tests.transfer.conftest import download
 from worlds.models import Node, World
 
 VARIABLES = 999  # Django's own bulk inserts need this many.

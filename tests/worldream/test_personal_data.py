@@ -6,9 +6,9 @@ from django.test import Client
 from core import accounts
 from core.models import User
 from tests.api import Api
+from tests.chats.conftest import Chatting, official_client
 from tests.conftest import PASSWORD, logged_in
 from tests.forms import open_form
-from tests.gateway.conftest import Chatting, official_client
 from tests.memories.test_curation import tables_holding
 from tests.worldream.routes import furnish
 

@@ -2,12 +2,15 @@
 
 import pytest
 
+from characters.models import QuestWording
+from chats.models import ConversationSource, Transcript
+from stories.models import Dismissal
 from tests.api import Api
 from tests.conftest import logged_in
 from tests.worldream import players
 from tests.worldream.planting import WORD, models_without_a_row_in, plant_words
 from tests.worldream.routes import furnish
-from worldream import models
+from transfer.models import Card, Import, ImportStep, Provenance
 from worlds.services import members
 
 A_PLAYER_MAY_SEE = {
@@ -43,16 +46,16 @@ def fill_every_table(tale):
 
     main, mira, owner = tale.world.main, tale.node("mira"), tale.api.user
     atom = main.atoms.get(pk=altered["id"])
-    upload = models.Import.objects.create(user=owner, simulation=main)
-    models.ImportStep.objects.create(source=upload)
-    models.Card.objects.create(node=mira)
-    models.Provenance.objects.create(atom=atom)
-    models.Pitch.objects.create(simulation=main, character=mira, skill_id=values["skill_id"])
-    transcript = models.Transcript.objects.create(simulation=main, persona=owner.personas.get())
+    upload = Import.objects.create(user=owner, simulation=main)
+    ImportStep.objects.create(source=upload)
+    Card.objects.create(node=mira)
+    Provenance.objects.create(atom=atom)
+    QuestWording.objects.create(simulation=main, character=mira, skill_id=values["skill_id"])
+    transcript = Transcript.objects.create(simulation=main, persona=owner.personas.get())
     transcript.lines.create(number=1).turns.add(told["id"])
-    models.Dismissal.objects.create(turn_id=told["id"], atom=atom)
+    Dismissal.objects.create(turn_id=told["id"], atom=atom)
     conversation = owner.relationships.get(character=mira).conversations.first()
-    models.Sitting.objects.get_or_create(
+    ConversationSource.objects.get_or_create(
         conversation=conversation, defaults={"first": 1, "last": 1}
     )
     return values | {"name": values["skill_id"]}

@@ -13,13 +13,14 @@ from threading import Barrier
 import pytest
 from django.db import connection, transaction
 
+from chats import conversations
+from chats.page import local_chat
 from core import accounts
 from tests.api import Api
 from tests.conftest import PASSWORD
 from tests.tale import Stencil, Tale
-from worldream.account.closing import delete_account
+from worldream.account.deletion import delete_account
 from worldream.operations import invariants
-from worldream.play.chat import sittings, talking
 from worlds import access
 
 BEGINS_A_WRITE = re.compile(r"SAVEPOINT|BEGIN|UPDATE|INSERT|DELETE|.* FOR (NO KEY )?UPDATE", re.S)
@@ -202,7 +203,9 @@ def test_saving_a_chat_and_closing_its_account_take_their_locks_in_one_order(tal
     if connection.vendor != "postgresql":
         pytest.skip("SQLite has one lock.")
     user = tale.api.user
-    talk = talking.say(talking.Talk(access.visit(user, tale.world), tale.node("mira")), "Hello.")
+    talk = local_chat.say(
+        local_chat.Talk(access.visit(user, tale.world), tale.node("mira")), "Hello."
+    )
     has_lock = Barrier(2)
 
     def save():
@@ -211,7 +214,7 @@ def test_saving_a_chat_and_closing_its_account_take_their_locks_in_one_order(tal
             has_lock.wait()
             while not waiting_for_a_lock():
                 continue
-            return sittings.save(talk.visit, talk.character, talk.scene)
+            return conversations.save(talk.visit, talk.character, talk.scene)
 
     def close():
         has_lock.wait()

@@ -6,12 +6,12 @@ import pytest
 from django.db import connection
 from django.test import Client
 
+from chats.page.views import STREAM
 from core import accounts
 from core.models import User
 from tests.conftest import PASSWORD, logged_in
 from tests.forms import open_form
 from tests.model_server import streams
-from worldream.play.chat.views import STREAM
 from worlds.models import World
 from worlds.services import members
 

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.utils import translation
 
 from tests.worldream.routes import furnish
-from worlds import dates, spellings
+from worlds import date_formats, dates
 from worlds.calendar import GREGORIAN, Date
 
 pytestmark = pytest.mark.one_database
@@ -39,7 +39,7 @@ def test_a_date_can_be_typed_as_it_is_shown(code, written):
     time = GREGORIAN.seconds(Date(1203, 5, 7, 14))
     with translation.override(code):
         assert dates.written(time, GREGORIAN) == written
-    assert spellings.read_date(written, GREGORIAN) == time
+    assert date_formats.read_date(written, GREGORIAN) == time
 
 
 def test_the_interface_follows_the_browser_until_one_is_chosen(pages):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from worlds import dates, spellings
+from worlds import date_formats, dates
 from worlds.calendar import DAY, GREGORIAN, ImpossibleTime, UnreadableTime
 
 parse, write = GREGORIAN.parse, GREGORIAN.format
@@ -21,7 +21,7 @@ def test_it_agrees_with_python_where_python_can_count(moment):
 @given(any_time)
 def test_what_is_written_reads_back(time):
     assert parse(write(time)) == time
-    assert spellings.read_typed(dates.typeable(time, GREGORIAN), GREGORIAN, 0) == time
+    assert date_formats.read_typed(dates.typeable(time, GREGORIAN), GREGORIAN, 0) == time
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_an_impossible_time_names_the_part(text, part):
     ],
 )
 def test_times_as_people_type_them(text):
-    assert spellings.read_typed(text, GREGORIAN, parse("1203-05-06T14:00")) == parse(
+    assert date_formats.read_typed(text, GREGORIAN, parse("1203-05-06T14:00")) == parse(
         "1203-05-07T14:00"
     )
 
@@ -77,7 +77,7 @@ def test_times_as_people_type_them(text):
 @pytest.mark.parametrize("text", ["soon", "01/02/03", "7 Smarch 1203", "+3 fortnights"])
 def test_an_ambiguous_or_unknown_spelling_is_not_guessed(text):
     with pytest.raises(UnreadableTime):
-        spellings.read_typed(text, GREGORIAN, 0)
+        date_formats.read_typed(text, GREGORIAN, 0)
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from worlds import dates, spellings
+from worlds import date_formats, dates
 from worlds.calendar import DAY, Date, DayCount
-from worlds.invented import Era, Invented, Leap, Month
+from worlds.custom_calendar import Era, Invented, Leap, Month
 
 pytestmark = pytest.mark.one_database
 
@@ -32,8 +32,8 @@ calendars = st.builds(DayCount, st.integers(-(10**5), 10**5)) | st.builds(
 @given(calendars, st.integers(-(10**13), 10**13))
 def test_any_time_reads_back_and_each_day_follows_the_last(calendar, time):
     assert calendar.parse(calendar.format(time)) == time
-    assert spellings.read_typed(dates.typeable(time, calendar), calendar, 0) == time
-    assert spellings.read_date(dates.written(time, calendar), calendar) == time - time % 60
+    assert date_formats.read_typed(dates.typeable(time, calendar), calendar, 0) == time
+    assert date_formats.read_date(dates.written(time, calendar), calendar) == time - time % 60
     (year, month, day), following = calendar.date(time)[:3], calendar.date(time + DAY)[:3]
     if day < calendar.days_in(year, month):
         assert following == (year, month, day + 1)

@@ -1,7 +1,7 @@
 import pytest
 
 from core.errors import NotFound
-from memories.services import processing
+from memories.services import aging_runs
 
 
 def second(tale):
@@ -69,4 +69,4 @@ def test_a_simulation_deleted_meanwhile_is_not_found(tale):
     stale = tale.world.simulations.get(slug="tuesday")
     tale.api.delete("/worlds/vale/simulations/tuesday")
     with pytest.raises(NotFound):
-        processing.move_clock(simulation=stale, to=0)
+        aging_runs.move_clock(simulation=stale, to=0)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from core.text.tokens import count_tokens
 from tests.conftest import shared_file
-from worlds.splitting import ENTRY, LONGEST_QUOTATION, split
+from worlds.paste_splitter import ENTRY, LONGEST_QUOTATION, split
 
 PARAGRAPH = " ".join(f"The rider passed milestone {n} and rode on." for n in range(40))
 

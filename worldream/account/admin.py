@@ -11,7 +11,7 @@ from django.http import HttpRequest
 
 from core.errors import Conflict
 from core.models import User
-from worldream.account.closing import close_account, require_another_administrator
+from worldream.account.deletion import close_account, require_another_administrator
 
 
 class AccountChangeForm(UserChangeForm):

@@ -7,7 +7,7 @@ from rest_framework.response import Response
 from core import limits
 from core.api.base import Endpoint
 from core.api.fields import Input
-from worldream.account.closing import close_account, require_consent
+from worldream.account.deletion import close_account, require_consent
 from worldream.account.download import personal_data
 
 

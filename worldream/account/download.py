@@ -10,13 +10,13 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from chats.models import Persona, TranscriptLine
 from core.models import User
 from profiles import suggestions
 from profiles.services import profiles_of
 from relations.companions import Companionship
 from relations.models import Relationship
 from relations.vector import Evidence
-from worldream.models import Persona, TranscriptLine
 from worlds.models import Turn, World
 
 FORMAT = 1

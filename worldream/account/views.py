@@ -10,7 +10,7 @@ from django.views.decorators.http import require_safe
 
 from core.forms import refusals_shown_in
 from core.pages import posted, show, user_of
-from worldream.account.closing import close_account, require_consent
+from worldream.account.deletion import close_account, require_consent
 from worldream.account.download import personal_data
 
 

@@ -11,11 +11,11 @@ from claims.services.proposals import propose
 from core.errors import Refusal
 from core.models import User
 from memories.models import MemoryAtom
-from memories.services import processing, situations
+from memories.services import aging_runs, situations
 from memories.services.traits import set_traits
 from skills.abilities import NODE_FIELDS
 from skills.services import practice, records
-from worldream.play.entries import write_entries
+from stories.entries import write_entries
 from worlds.calendar import MINUTE
 from worlds.directory import Directory
 from worlds.models import Node, Turn, World
@@ -50,7 +50,7 @@ def build_demo(*, owner: User) -> World:
                 memories[entry["key"]] = MemoryAtom.objects.get(event__turn=turn).pk
         if "beliefs" in scene:
             _conclude(scene["beliefs"], turns[-1], memories, owner)
-    processing.move_clock(simulation=simulation, to=world.calendar.parse(script["now"]))
+    aging_runs.move_clock(simulation=simulation, to=world.calendar.parse(script["now"]))
     for slug, state in script["situations"].items():
         situations.set_situation(
             character=directory.resolve(slug),

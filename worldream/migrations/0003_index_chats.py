@@ -2,12 +2,13 @@ from typing import Any
 
 from django.db import migrations
 
-from worldream.play.chat.indexing import index_chats
+from chats.sync.backfill import index_chats
 
 
 def forwards(apps: Any, schema_editor: Any) -> None:
     personas = apps.get_model("worldream.Persona").objects
-    index_chats(apps, personas.using(schema_editor.connection.alias))
+    models = apps.get_model("worlds.Turn"), apps.get_model("worldream.Transcript")
+    index_chats(personas.using(schema_editor.connection.alias), *models)
 
 
 class Migration(migrations.Migration):

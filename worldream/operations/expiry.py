@@ -13,7 +13,7 @@ from django.conf import settings
 from django.utils import timezone
 from filelock import FileLock
 
-from worldream.operations import snapshots
+from worldream.operations import backups as snapshots
 
 logger = logging.getLogger(__name__)
 

@@ -6,9 +6,9 @@ from typing import Any
 from django.db.models import Exists, F, Max, Model, OuterRef, Q, QuerySet
 
 from claims.models import Claim, Evidence
+from memories.constants import State, Tier
 from memories.models import Mind, Remembrance, Transition
-from memories.vocabulary import State, Tier
-from worldream.play.history.tables import TABLES
+from stories.branches.tables import TABLES
 from worlds.models import Membership, Node, Simulation, Turn, World
 
 Breach = tuple[str, QuerySet[Any]]  # what is wrong, and the rows that it is wrong of
@@ -42,7 +42,7 @@ def _of_memories() -> Iterator[Breach]:
     yield "A memory's holder has no mind", held.exclude(Exists(mind))
     witnesses = Turn.witnesses.through.objects
     saw = witnesses.filter(turn=OuterRef("turn"), node=OuterRef("character"))
-    from_entries = held.filter(turn__isnull=False, is_overseen=False)
+    from_entries = held.filter(turn__isnull=False, via_narrator=False)
     yield "Someone remembers an entry that they did not witness", from_entries.exclude(Exists(saw))
     holds = held.filter(turn=OuterRef("turn"), character=OuterRef("node"))
     owed = witnesses.filter(turn__memory_erased=False).exclude(turn__type=Turn.Type.NOTE)

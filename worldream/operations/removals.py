@@ -7,6 +7,7 @@ from uuid import UUID
 from django.apps import apps
 from django.db.models import Q, QuerySet
 
+from chats.tasks import update_conversation
 from claims.models import Claim
 from claims.services.claims import erase_claim
 from core.models import ApiToken, Job, Removal, SetupKey, User
@@ -18,8 +19,7 @@ from profiles import suggestions
 from profiles.services import delete_profile
 from relations.models import Conversation
 from relations.services.conversations import delete_conversation, delete_relationship
-from worldream import tasks
-from worldream.account.closing import delete_account
+from worldream.account.deletion import delete_account
 from worlds.models import Invitation, Turn
 from worlds.services.members import remove_member
 
@@ -135,8 +135,8 @@ def _erase_memory_of_entry(owner: User, entry_id: str, **options: Any) -> None:
 
 def _update_copies_of_chats() -> None:
     """Take erased lines out of saved conversations now, which a job would do only later."""
-    for job in Job.objects.filter(task=tasks.copy_sitting_again.name):
-        tasks.copy_sitting_again(job.subject)
+    for job in Job.objects.filter(task=update_conversation.name):
+        update_conversation(job.subject)
 
 
 _HANDLERS: dict[str, Callable[..., None]] = {

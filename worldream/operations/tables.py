@@ -8,7 +8,7 @@ from django.core.management.color import no_style
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Model
 
-from core.storage import insertion
+from core.database import insertion
 
 AT_ONCE = 2000
 

@@ -1,5 +1,6 @@
 """Brings the database up to date, which every command does first."""
 
+import io
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,14 +8,15 @@ from pathlib import Path
 
 from django.conf import settings
 from django.core.management import CommandError, call_command
-from django.db import connection
+from django.db import DatabaseError, connection
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
 from filelock import FileLock
 
-from core.storage import forget_deleted_pages
-from worldream.operations import snapshots
+from core import outages
+from core.database import forget_deleted_pages
+from worldream.operations import backups, expiry
 
 NEWER = "The database has migrations that this Worldream does not know. Is it from a newer release?"
 ADVISORY_LOCK = 0x576F726C64  # any number that nothing else in the database locks
@@ -28,6 +30,19 @@ def missing_migrations(database: BaseDatabaseWrapper) -> int:
 def is_from_a_newer_release(database: BaseDatabaseWrapper) -> bool:
     loader = MigrationExecutor(database).loader
     return not loader.applied_migrations.keys() <= loader.disk_migrations.keys()
+
+
+def prepare_database(*, thorough: bool = False, expire_backups: bool = True) -> None:
+    """Check the settings, bring the database up to date, and delete the backups that are due."""
+    call_command("check", tags=["worldream"], stdout=io.StringIO())
+    try:
+        migrate(thorough=thorough)
+    except DatabaseError as error:
+        if outages.is_disk_full(error):
+            raise
+        raise CommandError(f"Cannot open the database: {error}") from error
+    if expire_backups:
+        expiry.expire_backups()
 
 
 def migrate(*, thorough: bool = False) -> None:
@@ -51,11 +66,11 @@ def _back_up() -> Path:
     An upgrade that failed halfway keeps its first backup, as no release could use a later one.
     """
     applied = MigrationRecorder(connection).applied_migrations()
-    path = snapshots.new_path(snapshots.BEFORE_UPGRADE, f"{len(applied):04}")
+    path = backups.new_path(backups.BEFORE_UPGRADE, f"{len(applied):04}")
     marker = _unfinished_upgrade()
     if marker.exists() and (first := path.parent / marker.read_text()).is_file() and first < path:
         return first
-    snapshots.back_up(path)
+    backups.back_up(path)
     marker.write_text(path.name)
     return path
 

@@ -10,7 +10,7 @@ from rest_framework import serializers
 from core import limits
 from core.api.fields import BoundedList
 from core.errors import Invalid
-from worlds import dates, spellings
+from worlds import date_formats, dates
 from worlds.calendar import GREGORIAN, ImpossibleTime, UnreadableTime
 from worlds.models import Node
 
@@ -53,7 +53,7 @@ class StoryTime(serializers.Field):
         try:
             if calendar is GREGORIAN:
                 return GREGORIAN.parse(text)
-            return spellings.read_date(text, calendar, visit.simulation.present)
+            return date_formats.read_date(text, calendar, visit.simulation.present)
         except ImpossibleTime as error:
             raise serializers.ValidationError(dates.explain(error)) from error
         except UnreadableTime as error:

@@ -6,7 +6,7 @@ from core import limits
 from core.api.base import PageQuery
 from core.api.fields import BoundedList, Choice, Input, note, words
 from worlds.api.fields import Blankable, NodeRef, NodeRefs, StoryTime
-from worlds.invented import KINDS
+from worlds.custom_calendar import KINDS
 from worlds.models import Membership, Node, Role, Simulation, World
 
 

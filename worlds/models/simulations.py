@@ -108,14 +108,9 @@ class Simulation(models.Model):
     @property
     def sees(self) -> models.Q:
         """Of its world's nodes: the common ones, its own, and those of what it was forked from."""
-        return self.seen_by(self.pk)
-
-    @classmethod
-    def seen_by(cls, simulation_id: Any) -> models.Q:
-        """`sees`, for an id or for the slot that stands for one in a prepared query."""
-        links = cls.inherited_nodes.through.objects.filter(simulation=simulation_id)
+        links = Simulation.inherited_nodes.through.objects.filter(simulation=self.pk)
         inherited = models.Q(pk__in=links.values("node"))
-        return models.Q(simulation=None) | models.Q(simulation=simulation_id) | inherited
+        return models.Q(simulation=None) | models.Q(simulation=self.pk) | inherited
 
 
 class Dated(models.Model):

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from core import limits
 from core.models import User
 from worlds.calendar import Calendar
-from worlds.invented import calendar_of
+from worlds.custom_calendar import calendar_of
 from worlds.slugs import validate_slug
 
 if TYPE_CHECKING:

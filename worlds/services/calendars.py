@@ -7,11 +7,11 @@ from django.db import transaction
 from django.db.models import Max
 from django.utils.translation import gettext as _
 
+from analysis.text.sentences import one_line
 from core.errors import Invalid
-from core.text.sentences import one_line
-from worlds import dates, signals, spellings
+from worlds import date_formats, dates, signals
 from worlds.calendar import DAY, LARGEST_YEAR, Calendar, Date, ImpossibleTime, UnreadableTime
-from worlds.invented import KINDS, Invented, calendar_of
+from worlds.custom_calendar import KINDS, Invented, calendar_of
 from worlds.models import World
 from worlds.services.worlds import lock_world
 
@@ -60,7 +60,7 @@ def _zero(world: World, new: Calendar, today: str) -> int:
     month = min(was.month, new.months_per_year)
     try:
         nearest = Date(was.year, month, min(was.day, new.days_in(was.year, month)))
-        then = spellings.read_date(today, new) if today else new.seconds(nearest)
+        then = date_formats.read_date(today, new) if today else new.seconds(nearest)
     except ImpossibleTime as error:
         raise Invalid(dates.explain(error), field="today") from error
     except UnreadableTime as error:
@@ -106,7 +106,7 @@ def _eras(given: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
 
 def _names(given: Iterable[str], field: str) -> list[str]:
     names = list(map(one_line, given))
-    is_distinct = len(set(map(spellings.tidied, names))) == len(names) <= MOST_NAMES
+    is_distinct = len(set(map(date_formats.tidied, names))) == len(names) <= MOST_NAMES
     if not (is_distinct and all(n[:1].isalpha() and len(n) <= LONGEST_NAME for n in names)):
         detail = _(
             "Give at most %(count)d different names, "

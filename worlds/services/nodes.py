@@ -4,10 +4,10 @@ from typing import Any
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from analysis.text.sentences import one_line
 from core import limits, notifications
 from core.errors import Conflict, Invalid, require_editable, require_words, validate
 from core.models import User
-from core.text.sentences import one_line
 from core.transactions import reload
 from worlds import signals
 from worlds.models import Node, Simulation, Turn, World

@@ -12,7 +12,7 @@ from django.utils.html import conditional_escape, escape, format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
-from core.interface import in_sentence
+from core.ui_language import in_sentence
 from worlds import dates
 from worlds.initials import initials
 from worlds.models import Node, Simulation

@@ -8,7 +8,7 @@ from core import limits
 from core.errors import Invalid, NotFound
 from core.forms import refusals_shown_in
 from core.pages import confirm, posted, show
-from core.versions import Confirmation, contents_of
+from core.stale_forms import Confirmation, contents_of
 from worlds.access import Visit
 from worlds.forms import NodeForm
 from worlds.models import Node, Role

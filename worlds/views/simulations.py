@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 
 from core.forms import refusals_shown_in
 from core.pages import confirm, posted, show
-from core.versions import Confirmation, contents_of
+from core.stale_forms import Confirmation, contents_of
 from worlds.access import Visit
 from worlds.forms import SimulationForm
 from worlds.models import Role

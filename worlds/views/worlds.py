@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from core.forms import refusals_shown_in
 from core.pages import confirm, posted, show, user_of
-from core.versions import Confirmation, contents_of
+from core.stale_forms import Confirmation, contents_of
 from worlds.access import Visit, plays_of, worlds_of
 from worlds.calendar_forms import CalendarForm
 from worlds.forms import NewWorldForm, WorldSettingsForm

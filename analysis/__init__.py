@@ -1,0 +1,10 @@
+"""Every judgement of what a text means, and the local models. Nothing here imports Django.
+
+`analyse` reads a batch of passages and returns an `Analysis` of each, which is stored with its
+memory. The modules that it calls also serve texts that are not stored, such as a query.
+"""
+
+from analysis.analyser import analyse
+from analysis.record import VERSION, Analysis, Cast, Passage
+
+__all__ = ["VERSION", "Analysis", "Cast", "Passage", "analyse"]

@@ -1,0 +1,86 @@
+"""Reads passages once, and gathers every judgement of each into one record."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from functools import cache
+from uuid import UUID
+
+from analysis import contradictions, importance, statements
+from analysis.contradictions import Proposition
+from analysis.dates import relative_dates
+from analysis.record import Analysis, Cast, Passage
+from analysis.statements import Statement
+from analysis.text.language import Language, WordList, lexicon, plain
+from analysis.text.language_detection import identify
+from analysis.text.names import replacing, without_names
+from analysis.text.sentences import open_quote, sentences
+from analysis.text.words import proper_names, search_terms
+
+MOST_STATEMENTS, MOST_PROPOSITIONS = 60, 40  # Sentences after so many are not read for these.
+
+_ENDS_ASKING = re.compile(r"[?？][\W]{0,5}(?:\[[^\]]{0,300}\])?$")
+
+
+def analyse(passages: Iterable[Passage], cast: Cast) -> list[Analysis]:
+    """Return the analysis of each passage, in their order."""
+    return [_analyse(passage, cast) for passage in passages]
+
+
+def _analyse(passage: Passage, cast: Cast) -> Analysis:
+    text = unicodedata.normalize("NFC", passage.text)
+    mentions = cast.names.mentions(text)
+    # A name says nothing of the language around it, unless it is all there is.
+    nameless = replacing(text, mentions, lambda _thing: "")
+    code, spoken = identify(nameless if re.search(r"\w", nameless) else text, cast.language)
+    is_own = passage.is_speech or spoken.first_person.occurs_in(cast.spell_out(text).lower())
+    speaker, pieces = passage.speaker if is_own else None, sentences(text)
+    return Analysis(
+        checksum=passage.checksum,
+        speaker=speaker,
+        language=code,
+        rules=spoken.code,
+        terms=search_terms(text, spoken),
+        dates=list(relative_dates(text, spoken)),
+        proper_names=proper_names(text, spoken),
+        tells_time=spoken.times.occurs_in(text.lower()),
+        tells_change=_words_of_change(spoken.code).occurs_in(plain(text)),
+        asks="?" in text or "？" in text,
+        ends_asking=_ENDS_ASKING.search(text[-320:]) is not None,
+        cast_digest=cast.digest[:16],
+        mentions=[(thing.pk, start, end) for thing, start, end in mentions],
+        reading=importance.read(
+            without_names(text, mentions),
+            spoken,
+            names=len({mention.thing for mention in mentions}),
+            is_speech=passage.is_speech,
+        ),
+        statements=list(_statements(pieces, cast, spoken, speaker)),
+        propositions=list(_propositions(pieces, cast, spoken, speaker)),
+    )
+
+
+def _statements(
+    pieces: list[str], cast: Cast, spoken: Language, speaker: UUID | None
+) -> Iterator[Statement]:
+    who = statements.PERSON + speaker.hex if speaker else None
+    for sentence in pieces[:MOST_STATEMENTS]:
+        names = statements.named_terms(cast.names.mentions(sentence))
+        yield statements.read(sentence, names, spoken, who)
+
+
+def _propositions(
+    pieces: list[str], cast: Cast, spoken: Language, speaker: UUID | None
+) -> Iterator[Proposition]:
+    who, quote = speaker.hex if speaker else None, ""
+    for sentence in pieces[:MOST_PROPOSITIONS]:
+        # In a quotation inside a longer text, "I" is somebody else.
+        is_quoted, quote = bool(quote), open_quote(sentence, quote)
+        names = contradictions.spans_of(cast.names.mentions(sentence))
+        if not is_quoted and (stated := contradictions.asserted(sentence, names, spoken, who)):
+            yield stated
+
+
+@cache
+def _words_of_change(code: str) -> WordList:
+    return WordList(lexicon(__package__, code)["changes"])

@@ -1,0 +1,81 @@
+"""What is left of a text when only its gist is taken in. It leaves gaps, and adds no word."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from analysis.compression import units_of, weight_of
+from analysis.text.language import Language, WordList, plain
+
+GAP = "…"
+Span = tuple[int, int]
+
+_FIGURE = re.compile(r"(?<![\w@#-])\d+(?:[.,:/-]\d+)*(?:st|nd|rd|th)?(?![\w-])")
+_CHINESE_FIGURE = re.compile(
+    r"\d+(?:[.:]\d+)*|(?:星期|礼拜|周)[一二三四五六日天]"
+    r"|第?[二两三四五六七八九十百千万][零一二两三四五六七八九十百千万]{0,20}"
+    r"(?=[个枚把年月日天次人名位匹只条支块里步岁点件张艘两斤箱桶])"
+)
+_WHEREABOUTS = {
+    "en": re.compile(
+        r"\b(?:(?:believ|trust|interest|confid|laugh|look|star|glanc|shout|smil|aim)\w* \w+ \w+"
+        r"|(?:in|at|inside|under|beneath|behind|beside|near) "
+        r"((?:the|an?|his|her|their|my|your|our)(?: [\w'’-]+){1,3}?)(?=[.,;:!?]|$| and\b))"
+    ),
+    "de": re.compile(
+        r"\b(?:(?:in|unter|hinter|neben) (?=de[mnr] |eine[mr]? )|(?:im|am|beim) )"
+        r"((?:[a-zäöüß]+ ){0,3}[A-ZÄÖÜ][\w-]+)"
+    ),
+    "zh": re.compile(r"(?<![现正实存])在([^，。！？；、在]{1,16}[里下旁后前][面边]?)"),
+}
+_RUN_OF_GAPS = re.compile(f"{GAP}(?:[ ,-]*{GAP})+")
+
+
+def blur(text: str, spoken: Language, names_in: Callable[[str], Sequence[Span]]) -> str:
+    """Keep the weightier half of the sentences, less their figures, dates, looks and whereabouts.
+
+    `names_in` finds the people and things that a sentence is about. They stay.
+    """
+    units = units_of(text)
+    ranked = sorted(units, key=lambda unit: -weight_of(unit, spoken, len(names_in(unit))))
+    kept = set(ranked[: max(1, len(units) // 2)])
+    # Without the sentence that denies it, a rumour would be remembered as a fact.
+    kept.update(unit for unit in units if _denies(plain(unit), spoken))
+    gap = GAP + spoken.phrases["space"]
+    parts = (_with_gaps(unit, spoken, names_in(unit)) if unit in kept else gap for unit in units)
+    return _RUN_OF_GAPS.sub(GAP, "".join(parts)).strip()
+
+
+def _denies(wording: str, spoken: Language) -> bool:
+    wording = spoken.idioms.blank_out(wording)
+    return spoken.negations.occurs_in(wording) or spoken.retractions.occurs_in(wording)
+
+
+def _with_gaps(sentence: str, spoken: Language, names: Sequence[Span]) -> str:
+    parts, position = [], 0
+    for start, end in sorted(_details(sentence, spoken)):
+        if not any(first < end and start < last for first, last in names):
+            parts += [sentence[position:start], GAP]
+            position = max(position, end)
+    blurred = "".join([*parts, sentence[position:]])
+    return blurred.replace(f"{GAP}.", GAP) if re.search(r"\w", blurred) else sentence
+
+
+def _details(sentence: str, spoken: Language) -> Iterator[Span]:
+    for found in _WHEREABOUTS[spoken.code].finditer(sentence):
+        if found[1] and not spoken.negations.occurs_in(found[1].lower()):
+            yield found.span(1)
+    figure = _CHINESE_FIGURE if spoken.code == "zh" else _FIGURE
+    yield from (found.span() for found in figure.finditer(sentence))
+    yield from _listed(sentence, spoken.times)
+    # Mr. Brown is no colour, and who "gab acht" counted nothing.
+    looks = _listed(sentence, spoken.looks)
+    yield from (span for span in looks if not (span[0] and sentence[span[0]].isupper()))
+    if spoken.code != "zh":  # whose numerals are part of many ordinary words
+        counts = _listed(sentence, spoken.numbers)
+        yield from (s for s in counts if spoken.code != "de" or sentence[s[1] : s[1] + 1] == " ")
+
+
+def _listed(sentence: str, words: WordList) -> Iterator[Span]:
+    lowered = "".join(letter.lower()[0] for letter in sentence)  # of the same length
+    # "No one" and "long ago" hold no detail.
+    return (found.span() for found in words.find(lowered) if found[0] not in ("one", "ago"))

@@ -1,0 +1,104 @@
+"""Shortens a memory by leaving out whole sentences. It never rewrites one, so it cannot invent."""
+
+import re
+from collections.abc import Callable, Hashable, Iterable, Iterator
+
+from analysis.importance import has_number, read
+from analysis.text.language import Language, plain
+from analysis.text.sentences import open_quote, sentences
+from analysis.text.words import WORD, tagged_chinese
+from core.text.tokens import count_tokens
+
+SHORT_ENOUGH = 50  # tokens
+GIST, CORE = 0.5, 0.25  # the share to keep in medium-term and in long-term memory
+
+_INFLECTED = re.compile(r".{3,}(?:ly|ing|ed|[^aeiouy]s|lich|ig|isch|ung|keit|heit)")
+_CHINESE_NAME_TAGS = ("nr", "ns", "nt", "nz")
+
+
+def compress(
+    text: str, spoken: Language, share: float, known_names: Callable[[str], Iterable[Hashable]]
+) -> str:
+    """Keep every name, number and negation, and then the weightiest sentences up to the share."""
+    size = count_tokens(text)
+    if size <= SHORT_ENOUGH or len(units := units_of(text)) < 2:
+        return text
+    lower_case = {word for word in WORD.findall(text) if word.islower()}
+    names = [{*known_names(unit), *likely_names(unit, spoken, lower_case)} for unit in units]
+    weights = [
+        weight_of(unit, spoken, len(named)) for unit, named in zip(units, names, strict=True)
+    ]
+    ranked = sorted(range(len(units)), key=lambda n: -weights[n])
+
+    kept = {ranked[0], *(n for n, unit in enumerate(units) if _states_a_fact(unit, spoken))}
+    named = {name for n in kept for name in names[n]}
+    for n in ranked:
+        if not names[n] <= named:
+            kept.add(n)
+            named |= names[n]
+    room = share * size - sum(count_tokens(units[n]) for n in kept)
+    for n in ranked:
+        if n not in kept and (room := room - count_tokens(units[n])) >= 0:
+            kept.add(n)
+    return "".join(units[n] for n in sorted(kept)).strip()
+
+
+def weight_of(unit: str, spoken: Language, names: int) -> float:
+    """What people do comes before scenery, and a turn of events before both."""
+    reading, wording = read(unit, spoken, names=names), plain(unit)
+    actors = min(2, names + len(list(spoken.actors.find(wording))))
+    turns = bool(actors) and spoken.turns.occurs_in(wording)
+    return reading.importance + reading.emotional_weight + actors + 1.5 * turns
+
+
+def units_of(text: str) -> list[str]:
+    """Sentences, with a quotation held together so that its words keep their speaker."""
+    pieces = sentences(text)
+    units: list[str] = []
+    quote = ""
+    for piece in pieces:
+        if quote:
+            units[-1] += piece
+        else:
+            units.append(piece)
+        quote = open_quote(piece, quote)
+    return pieces if quote else units  # a mark that never closes opened no quotation
+
+
+def _states_a_fact(sentence: str, spoken: Language) -> bool:
+    wording = spoken.idioms.blank_out(plain(sentence))
+    return has_number(wording, spoken) or spoken.negations.occurs_in(wording)
+
+
+def likely_names(unit: str, spoken: Language, lower_case: set[str]) -> Iterator[str]:
+    """Names that the world has no entry for. In doubt a word counts, which only keeps more."""
+    yield from re.findall(r"@[-\w]+", unit)
+    if spoken.code == "zh":
+        tagged = tagged_chinese(unit)
+        words = (word for word, tag in tagged if tag.startswith(_CHINESE_NAME_TAGS) or tag == "eng")
+        yield from (word for word in words if word not in spoken.common_words)
+        return
+    for sentence in sentences(unit):
+        words_here = [re.sub("['’]s$", "", word) for word in WORD.findall(sentence)]
+        for position, word in enumerate(words_here):
+            if word[0].isupper() and _is_name(word, words_here[:position], spoken, lower_case):
+                yield word
+
+
+def _is_name(word: str, before: list[str], spoken: Language, lower_case: set[str]) -> bool:
+    lowered = plain(word)
+    if lowered in spoken.stopwords:
+        return False
+    if before and spoken.code == "en":
+        return True
+    if lowered in spoken.common_words or lowered in lower_case:
+        return False
+    if not before:
+        return not _INFLECTED.fullmatch(lowered)
+    # German capitalises every noun, but only a name goes without an article.
+    for earlier in reversed(before[-3:]):
+        if plain(earlier) in spoken.determiners:
+            return False
+        if earlier[0].isupper() or plain(earlier) in spoken.stopwords:
+            break
+    return True

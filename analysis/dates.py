@@ -1,0 +1,142 @@
+"""Finds the dates that a text speaks of, such as "yesterday" or "6 May 1203"."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+from analysis.text.language import Language, lexicon, plain
+
+FURTHEST = 1_000_000  # units back or ahead
+
+
+class RelativeDate(NamedTuple):
+    """A time that counts from the moment of speaking, as "three days ago" does."""
+
+    unit: str  # day, week, weekend, month, year, or weekday for the latest such day
+    amount: int  # How many units it lies ahead or, for a weekday, its number.
+    slack: int = 0  # "A few days ago" may be off by so many units.
+
+
+class NamedDate(NamedTuple):
+    """A date as it was written. What is left out can be any."""
+
+    year: int | None
+    month: int | None
+    day: int | None
+
+
+def relative_dates(text: str, spoken: Language) -> Iterator[RelativeDate]:
+    words = _words(spoken.code)
+    for found in filter(_is_spelled_plainly, words["relative"].finditer(plain(text))):
+        parts = {name[:-1]: value for name, value in found.groupdict().items() if value}
+        if "weekday" in parts:
+            yield RelativeDate("weekday", words["weekdays"][parts["weekday"]])
+        elif "phrase" in parts:
+            yield RelativeDate(*words["phrases"][parts["phrase"]])
+        elif (amount := _number(parts["amount"], words)) <= FURTHEST:
+            is_vague = parts["amount"] in words["vague"]
+            yield RelativeDate(words["units"][parts["unit"]], -amount, int(is_vague))
+
+
+def relative_words(text: str, spoken: Language) -> list[str]:
+    return [found[0] for found in _words(spoken.code)["relative"].finditer(plain(text))]
+
+
+def named_dates(text: str, spoken: Language) -> Iterator[NamedDate]:
+    """A bare number is no date: cell 9077 is a cell. "In 1203" is a year."""
+    words = _words(spoken.code)
+    for found in words["absolute"].finditer(text.translate(_NARROW)):
+        if not _is_spelled_plainly(found):
+            continue
+        parts = {name[:-1]: value for name, value in found.groupdict().items() if value}
+        month = parts.get("month", "")
+        is_alone = parts.keys() == {"month"}
+        if (
+            is_alone
+            and month.lower() in words["also_verbs"]
+            and not (month.istitle() and found.start())
+        ):
+            continue
+        numbers = {name: _number(value.lower(), words) for name, value in parts.items()}
+        yield NamedDate(numbers.get("year"), numbers.get("month"), numbers.get("day"))
+
+
+def _is_spelled_plainly(found: re.Match[str]) -> bool:
+    """Ignoring case, a pattern takes these for i and s, though no word list does."""
+    return not set(found[0]) & set("\u0130\u0131\u017f")
+
+
+def _number(text: str, words: dict[str, Any]) -> int:
+    if text in words["numbers"]:
+        return int(words["numbers"][text])
+    return int(text) if text.lstrip("-").isdecimal() else _chinese_number(text)
+
+
+def _chinese_number(text: str) -> int:
+    if not set(text) & set("十百千万"):  # 一八八七
+        return int("".join(str(_DIGITS[digit]) for digit in text))
+    total = group = digit = 0
+    for sign in text:
+        if sign in _DIGITS:
+            digit = _DIGITS[sign]
+        elif sign == "万":
+            total, group, digit = (total + group + digit) * 10_000, 0, 0
+        else:
+            group, digit = group + (digit or 1) * 10 ** ("十百千".index(sign) + 1), 0
+    return total + group + digit
+
+
+_NARROW = str.maketrans("０１２３４５６７８９", "0123456789")
+_DIGITS = {sign: n for n, sign in enumerate("零一二三四五六七八九")} | {"两": 2, "〇": 0}
+
+
+@cache
+def _words(code: str) -> dict[str, Any]:
+    data = lexicon("analysis", code)["dates"]
+    months = lexicon("analysis.text", code)["months"].split()
+    numbered = {name: n for n, names in enumerate(data["numbers"], 1) for name in names.split("|")}
+    if code != "zh":
+        numbered |= {name[:size]: n for n, name in enumerate(months, 1) for size in (3, None)}
+    words = {
+        "phrases": {
+            name: (unit, n) for unit, n, names in data["phrases"] for name in names.split("|")
+        },
+        "units": {name: unit for unit, names in data["units"].items() for name in names.split("|")},
+        "weekdays": {
+            name: n for n, names in enumerate(data["weekdays"]) for name in names.split("|")
+        },
+        "vague": data["vague"],
+        "numbers": numbered | data["vague"],
+        "also_verbs": data["also_verbs"].split(),
+    }
+    counted = [name for names in data["numbers"] for name in names.split("|")]
+    slots = {
+        "phrase": _any(words["phrases"]),
+        "unit": _any(words["units"]),
+        "weekday": _any(words["weekdays"]),
+        "amount": _any([*counted, *data["vague"]]) + "|" + data["figure"],
+        "year": data["year"],
+        "day": data["day"],
+        "month": data.get("month") or _any([*months, *(name[:3] for name in months)]),
+        "month:full": data.get("month") or _any(months),
+        "month:number": "[0-9]{1,2}",
+    }
+    return words | {kind: _pattern(data[kind], slots) for kind in ("relative", "absolute")}
+
+
+def _any(names: Iterable[str]) -> str:
+    return "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+
+
+def _pattern(frames: list[str], slots: dict[str, str]) -> re.Pattern[str]:
+    """Each `<slot>` becomes a group, named for the slot and for the frame that it is in."""
+
+    def filled(position: int, frame: str) -> str:
+        return re.sub(
+            r"<([a-z]+)(:[a-z]+)?>",
+            lambda slot: f"(?P<{slot[1]}{position}>{slots[slot[0][1:-1]]})",
+            frame,
+        )
+
+    return re.compile("|".join(filled(*pair) for pair in enumerate(frames)), re.IGNORECASE)

@@ -1,0 +1,78 @@
+"""Sentence models that run in this process, from Hugging Face."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+Network = Callable[[list[list[int]]], list[NDArray[np.float32]]]  # gives a row for each token
+
+MOST_TOKENS = 256
+BATCH = 10
+THREADS = min(4, os.cpu_count() or 1)
+
+
+class LocalEncoder:
+    def __init__(self, name: str, weights: str, folder: Path, *, download: bool) -> None:
+        config, tokens, stored = (
+            fetch(name, file, folder, download=download)
+            for file in ("config.json", "tokenizer.json", weights)
+        )
+        self.tokenizer = Tokenizer.from_file(str(tokens))
+        self.tokenizer.no_padding()
+        self.tokenizer.enable_truncation(MOST_TOKENS)
+        if stored.suffix == ".onnx":
+            self.network = _onnx(stored)
+        else:
+            from analysis.encoders.bert import Bert
+
+            self.network = Bert(config, stored)
+
+    def __call__(self, texts: Sequence[str], *, is_urgent: bool) -> list[NDArray[np.float32]]:
+        tokens = [self.tokenizer.encode(text).ids for text in texts]
+        if len(tokens) == 1:
+            return self._encode(tokens)
+        # Texts of like length go together, so that little of a batch is padding.
+        order = sorted(
+            range(len(tokens)), key=lambda position: (len(tokens[position]), texts[position])
+        )
+        groups = (order[start : start + BATCH] for start in range(0, len(order), BATCH))
+        batches = ([tokens[position] for position in some] for some in groups)
+        with ThreadPoolExecutor(THREADS) as pool:
+            vectors = dict(zip(order, chain(*pool.map(self._encode, batches)), strict=True))
+        return [vectors[position] for position in range(len(texts))]
+
+    def _encode(self, batch: list[list[int]]) -> list[NDArray[np.float32]]:
+        return [rows.mean(axis=0) for rows in self.network(batch)]
+
+
+def fetch(name: str, file: str, folder: Path, *, download: bool) -> Path:
+    if isinstance(path := try_to_load_from_cache(name, file, cache_dir=folder), str):
+        return Path(path)
+    if not download:
+        raise FileNotFoundError(file)
+    return Path(hf_hub_download(name, file, cache_dir=folder))
+
+
+def _onnx(file: Path) -> Network:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
+
+    def run(batch: list[list[int]]) -> list[NDArray[np.float32]]:
+        ids, mask = np.zeros((2, len(batch), max(map(len, batch))), np.int64)
+        for row, tokens in enumerate(batch):
+            ids[row, : len(tokens)], mask[row, : len(tokens)] = tokens, 1
+        feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids}
+        states = session.run(None, feed)[0]
+        return [rows[: len(tokens)] for rows, tokens in zip(states, batch, strict=True)]
+
+    return run

@@ -1,0 +1,202 @@
+"""Reads a text without a language model: what it is about, how it feels, how much it matters."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+from analysis.tags import TRAUMA, normal_tags
+from analysis.text.language import LETTER, Language, WordList, plain
+from analysis.text.names import Mention
+from analysis.text.sentences import QUOTATION, sentences
+from analysis.text.words import WORD, content_words, proper_names
+
+T = TypeVar("T")
+
+
+class Stakes(NamedTuple):
+    """What a theme adds to a memory's importance and to its emotional weight."""
+
+    importance: float
+    weight: float
+
+
+THEMES = {
+    "death": Stakes(5.0, 5.5),
+    "birth": Stakes(4.5, 4.5),
+    "wedding": Stakes(4.5, 4.0),
+    "betrayal": Stakes(4.5, 4.5),
+    "secret": Stakes(4.5, 2.0),
+    "disaster": Stakes(4.0, 4.0),
+    "violence": Stakes(3.5, 4.0),
+    "parting": Stakes(3.5, 4.0),
+    "triumph": Stakes(3.5, 3.0),
+    "promise": Stakes(3.5, 2.0),
+    "debt": Stakes(3.5, 1.0),
+    "relationship": Stakes(3.0, 3.0),
+    "threat": Stakes(3.0, 3.0),
+    "crime": Stakes(3.0, 2.0),
+    "illness": Stakes(2.5, 2.5),
+    "loss": Stakes(2.0, 2.0),
+    "change": Stakes(2.0, 1.0),
+    "embarrassment": Stakes(1.5, 3.0),
+    "learned": Stakes(1.5, 0.5),
+    "information": Stakes(1.5, 0.5),
+}
+HARMS = frozenset({"death", "betrayal", "disaster", "violence"})
+OBLIGATIONS = frozenset({"debt", "promise", "secret"})
+PAINFUL = frozenset({"afraid", "angry", "sad", "disgusted", "ashamed"})
+
+NEGATED, HEDGED, CERTAIN = 0.3, 0.6, 1.0
+KEYWORDS = 12
+
+_CLAUSE = re.compile(r"[^.,;:!?。，；：！？—\n]+[?？]?")
+_CONJUNCTION = re.compile(r"\b(?:and|but|und|aber|sondern)\b")
+_HASHTAG = re.compile(rf"(?<!{LETTER}|[&/#])#[^\W\d_][\w-]{{0,40}}(?::[\w-]{{1,40}})?")
+
+
+@dataclass(frozen=True)
+class Reading:
+    themes: list[str]  # weightiest first
+    emotions: list[str]  # strongest first
+    tags: list[str]
+    importance: int
+    emotional_weight: int
+
+
+def read(text: str, spoken: Language, *, names: int = 0, is_speech: bool = False) -> Reading:
+    """`names` is how many known people, places and things the text mentions."""
+    wording = spoken.idioms.blank_out(plain(text))
+    clauses = _CLAUSE.findall(wording)
+    certainty = {theme: max(hits) for theme, hits in _hits(spoken.themes, clauses, spoken).items()}
+    felt = {
+        emotion: sum(hit for hit in hits if hit > NEGATED)
+        for emotion, hits in _hits(spoken.emotions, clauses, spoken).items()
+    }
+    themes = [theme for theme in THEMES if certainty.get(theme, 0) > NEGATED]
+    themes.sort(key=lambda theme: -THEMES[theme].importance * certainty[theme])
+    emotions = sorted(filter(felt.__getitem__, felt), key=lambda emotion: -felt[emotion])
+
+    feeling = math.log2(1 + sum(felt[e] * (1 if e in PAINFUL else 0.7) for e in emotions))
+    emphasis = bool(themes or emotions) and spoken.intensifiers.occurs_in(wording)
+    counted = has_number(wording, spoken)
+    stakes = _tapered(THEMES[theme].importance * sure for theme, sure in certainty.items())
+    importance = _on_scale(
+        _substance(spoken.small_talk.blank_out(wording), spoken)
+        + stakes
+        + max(0, 1 - stakes / 6) * _news(text, wording, spoken)  # high stakes speak for themselves
+        + min(1.5, 0.8 * feeling)
+        + 0.3 * min(names, 2)
+        + 0.5 * counted
+        + 0.5 * spoken.times.occurs_in(wording)
+        + 0.3 * spoken.first_person.occurs_in(wording)
+        + 0.5 * emphasis
+        + 1.0 * (counted and not OBLIGATIONS.isdisjoint(themes))  # a sum owed, a date sworn
+        - 0.5 * all(clause.endswith("?") for clause in clauses)
+    )
+    weight = _on_scale(
+        _tapered(THEMES[theme].weight * sure for theme, sure in certainty.items())
+        + min(5.0, 2.2 * feeling)
+        + 1.0 * emphasis
+        + 0.5 * ("!" in wording and bool(themes or emotions))
+    )
+    if is_speech and emotions:
+        emotions = _own(emotions, wording, spoken)
+    scarring = importance >= 7 and weight >= 8 and is_harrowing(themes, emotions)
+    tags = [
+        *_HASHTAG.findall(text)[:20],  # the author's own come first, and so outrank the guesses
+        *([TRAUMA] if scarring else []),
+        *(f"#{theme}" for theme in themes[:3]),
+        *(f"#emotion:{emotion}" for emotion in emotions[:3]),
+    ]
+    return Reading(themes, emotions, normal_tags(tags), importance, weight)
+
+
+def _own(emotions: list[str], wording: str, spoken: Language) -> list[str]:
+    """A feeling that a speaker quotes is somebody else's. A line all in quotes is their own."""
+    bare = QUOTATION.sub(" ", wording)
+    is_reporting = re.search(r"\w", re.sub(r"\*[^*]*\*", "", bare))
+    return [e for e in emotions if not is_reporting or spoken.emotions[e].occurs_in(bare)]
+
+
+def is_harrowing(themes: list[str], emotions: list[str]) -> bool:
+    """Harm was done, and it was not a victory."""
+    if HARMS.isdisjoint(themes):
+        return False
+    return (
+        emotions[0] in PAINFUL or emotions[0] == "loving" if emotions else "triumph" not in themes
+    )
+
+
+def has_number(wording: str, spoken: Language) -> bool:
+    return any(map(str.isdigit, wording)) or spoken.numbers.occurs_in(wording)
+
+
+def keywords(text: str, spoken: Language) -> list[str]:
+    counts = Counter(plain(word) for word in content_words(text, spoken) if len(word) < 50)
+    telling = sorted(counts, key=lambda word: (word in spoken.common_words, -counts[word]))
+    return telling[:KEYWORDS]
+
+
+def setting(text: str, places: Iterable[Mention[T]], spoken: Language) -> T | None:
+    """The last place that the text puts someone in, at or into."""
+    found = None
+    for place, start, _end in places:
+        before = plain(text[max(0, start - 30) : start])
+        words = list(before[-2:]) if spoken.code == "zh" else WORD.findall(before)[-3:]
+        if not spoken.locatives.isdisjoint(words):
+            found = place
+    return found
+
+
+def _hits(
+    lists: Mapping[str, WordList], clauses: list[str], spoken: Language
+) -> dict[str, list[float]]:
+    """For each list that occurs, how certain each occurrence is."""
+    whole = "\n".join(clauses)
+    return {
+        name: [_certainty(hit, spoken) for clause in clauses for hit in words.find(clause)]
+        for name, words in lists.items()
+        if words.occurs_in(whole)
+    }
+
+
+def _certainty(hit: re.Match[str], spoken: Language) -> float:
+    clause, (before, after) = hit.string, spoken.negation_reach
+    start = max(0, hit.start() - before)
+    # "Not" stops at the next "and": she did not know, and wept.
+    leading = _CONJUNCTION.split(clause[start : hit.start()])[-1]
+    nearby = f"{leading} {_CONJUNCTION.split(clause[hit.end() : hit.end() + after])[0]}"
+    if spoken.negations.occurs_in(nearby):
+        return NEGATED
+    lead_in = clause[max(0, hit.start() - 100) : hit.start()]
+    return HEDGED if clause.endswith("?") or spoken.hedges.occurs_in(lead_in) else CERTAIN
+
+
+def _substance(wording: str, spoken: Language) -> float:
+    """From 0 for a greeting to 2.4 for a full paragraph."""
+    return min(2.4, 0.66 * math.log2(1 + len(content_words(wording, spoken))))
+
+
+def _news(text: str, wording: str, spoken: Language) -> float:
+    """From -2 for a remark on the listener's affairs to 3 for the particulars of one's own."""
+    addressing = 0.9 * math.log2(1 + len(list(spoken.second_person.find(wording))))
+    stated = (plain(s) for s in sentences(text[:2000]) if not s.rstrip().endswith(("?", "？")))
+    told = list(filter(spoken.first_person.occurs_in, stated))
+    if not told:
+        return max(-2, -addressing)
+    own_words = sum(len(content_words(sentence, spoken)) for sentence in told)
+    named = min(2, len(proper_names(text, spoken)))
+    particulars = 2 * spoken.times.occurs_in(wording) + named
+    return max(-2, min(3, 0.6 * math.log2(1 + own_words) - 1.4 + particulars - addressing))
+
+
+def _tapered(amounts: Iterable[float]) -> float:
+    """The largest counts in full and the rest for less and less, so length alone is not weight."""
+    return sum(amount / 4.0**rank for rank, amount in enumerate(sorted(amounts, reverse=True)))
+
+
+def _on_scale(points: float) -> int:
+    return max(1, min(10, round(1 + points)))

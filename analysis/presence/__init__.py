@@ -1,0 +1,1 @@
+"""Who is in a scene, who speaks, and who comes or goes."""

@@ -1,0 +1,1 @@
+"""The wording and the deeds that say something about a relationship."""

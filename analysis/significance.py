@@ -1,0 +1,179 @@
+"""What an old memory has come to mean: why it mattered, its category, triggers and effects."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from analysis.importance import Reading, is_harrowing, read
+from analysis.tags import TRAUMA, Category
+from analysis.text.language import Language, language, plain
+from analysis.text.names import SOMEONE
+from analysis.text.words import UNSPACED_RUN, WORD, content_words, nouns, root, stem
+from core.text.phrases import listing
+
+CUES = 5
+CATEGORY_OF = {
+    "triumph": Category.TRIUMPH,
+    "proud": Category.TRIUMPH,
+    "secret": Category.SECRET,
+    "crime": Category.SECRET,
+    "learned": Category.SKILL,
+    "threat": Category.TRAUMA,
+    "afraid": Category.TRAUMA,
+    **dict.fromkeys(
+        ["birth", "loving", "parting", "promise", "relationship", "wedding"], Category.RELATIONSHIP
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A memory's text, which reads the same whoever holds it."""
+
+    text: str  # with known names blanked out
+    spoken: Language
+
+    @cached_property
+    def reading(self) -> Reading:
+        return read(self.text, self.spoken)
+
+    @cached_property
+    def cues(self) -> list[str]:
+        """Its sights and sounds first, then the things that it names."""
+        sensed = [hit[0] for hit in self.spoken.cues.find(plain(self.text))]
+        if self.spoken.code == "de":
+            sensed = [word.capitalize() for word in sensed]
+        return self._distinct([*sensed, *filter(self._tells, nouns(self.text, self.spoken))])
+
+    @cached_property
+    def words(self) -> list[str]:
+        """For a text that names no thing: the words that carry what happened."""
+        wording, themes = plain(self.text), self.spoken.themes
+        charged = [hit[0] for theme in self.reading.themes for hit in themes[theme].find(wording)]
+        telling = filter(self._tells, content_words(self.text, self.spoken))
+        return self._distinct(charged or sorted(telling, key=len, reverse=True))[:2]
+
+    def _distinct(self, words: list[str]) -> list[str]:
+        by_stem: dict[str, str] = {}
+        for word in words:
+            by_stem.setdefault(stem(plain(word), self.spoken), word)
+        return [word for word in by_stem.values() if len(word) < 50][:CUES]
+
+    def _tells(self, word: str) -> bool:
+        lowered, spoken = plain(word), self.spoken
+        figures = (
+            hit[0] for words in (spoken.numbers, spoken.times) for hit in words.find(lowered)
+        )
+        is_bland = lowered in spoken.common_words or lowered in spoken.vague_nouns
+        return (
+            len(word) > 1
+            and not word.startswith(SOMEONE)
+            and not is_bland
+            and lowered not in figures
+        )
+
+
+@dataclass(frozen=True)
+class Episode:
+    """One character's memory, as these rules see it."""
+
+    passage: Passage
+    tags: Sequence[str] = ()
+    people: Sequence[str] = ()  # the names of the others in it
+    place: str = ""
+    handles: Sequence[str] = ()  # of those people, that place and any things
+
+
+def why_it_mattered(episode: Episode) -> str:
+    phrases, reading = episode.passage.spoken.phrases, episode.passage.reading
+    facts = {
+        "themes": [phrases["themes"][theme] for theme in reading.themes[:2]],
+        "topics": [] if reading.themes else episode.passage.cues[:3],
+        "emotions": [phrases["emotions"][emotion] for emotion in reading.emotions[:2]],
+        "people": episode.people[:3],
+        "place": [episode.place] if episode.place else [],
+    }
+    return _prose(episode, [(phrases["why"][key], items) for key, items in facts.items()])
+
+
+def category(episode: Episode, proposed: str | None = None) -> Category:
+    """A tag that names a category wins over any guess, and a model's guess over ours."""
+    guessed = [tag for tag in episode.passage.reading.tags if tag not in episode.passage.text]
+    tags = [tag for tag in episode.tags if tag == TRAUMA or not (proposed and tag in guessed)]
+    for name in (*(tag.casefold().removeprefix("#") for tag in tags), proposed or ""):
+        if name in list(Category):
+            return Category(name)
+    themes, emotions = episode.passage.reading.themes, episode.passage.reading.emotions
+    if is_harrowing(themes, emotions):
+        return Category.TRAUMA
+    signs = [*themes, *(tag.casefold().removeprefix("#") for tag in episode.tags), *emotions]
+    return next((CATEGORY_OF[sign] for sign in signs if sign in CATEGORY_OF), Category.OTHER)
+
+
+def triggers(episode: Episode, proposed: Sequence[str] = ()) -> list[str]:
+    return [*(proposed or episode.passage.cues or episode.passage.words), *episode.handles]
+
+
+def effects(episode: Episode, kind: str, chosen: Sequence[str] = ()) -> str:
+    """`chosen` are the triggers that an author gave it."""
+    phrases = episode.passage.spoken.phrases
+    feelings = [phrases["emotions"][emotion] for emotion in episode.passage.reading.emotions[:1]]
+    reminders = (
+        chosen[:3]
+        or episode.passage.cues[:3]
+        or [phrases["quoted"].format(word) for word in episode.passage.words]
+        or [*episode.people[:1]]
+    )
+    return _prose(
+        episode,
+        [
+            (phrases["effects"][kind], reminders),
+            (phrases["effects"]["feeling"], feelings),
+            (phrases["effects"]["people"], episode.people[:2]),
+        ],
+    )
+
+
+def _prose(episode: Episode, parts: list[tuple[str, Sequence[str]]]) -> str:
+    spoken = episode.passage.spoken
+    said = [template.format(listing(items, spoken)) for template, items in parts if items]
+    return str(spoken.phrases["space"].join(said))
+
+
+class Situation:
+    """What is going on around a character, against which triggers are tried."""
+
+    def __init__(self, text: str, spoken: Language, handles: Iterable[str]) -> None:
+        self.text, self.spoken, self.handles = plain(text), spoken, set(handles)
+        words = set(WORD.findall(self.text))
+        self._tried: dict[str, bool] = {}
+        self.stems = {root for word in words for root in _roots(word)}
+
+    def fires(self, trigger: str) -> bool:
+        if trigger not in self._tried:
+            self._tried[trigger] = self._fires(plain(trigger))
+        return self._tried[trigger]
+
+    def _fires(self, wanted: str) -> bool:
+        if wanted.startswith("@"):
+            return wanted in self.handles
+        if UNSPACED_RUN.search(wanted):
+            return wanted in self.text
+        words = WORD.findall(wanted)
+        telling = [word for word in words if word not in self.spoken.stopwords] or words
+        return bool(telling) and all(map(self._mentions, telling))
+
+    def _mentions(self, word: str) -> bool:
+        if not self.stems.isdisjoint(_roots(word)):
+            return True
+        if self.spoken.code != "de" or len(word) < 5:
+            return False
+        part = re.escape(word)  # Feuer in Lagerfeuer and in Feuerschein
+        return re.search(rf"\w{{3}}{part}(?:s|n|es)?\b|\b{part}\w{{4}}", self.text) is not None
+
+
+@lru_cache(maxsize=20_000)
+def _roots(word: str) -> frozenset[tuple[str, str]]:
+    """A trigger is too short to tell its language, so it is stemmed as each."""
+    return frozenset((code, root(word.removesuffix("'s"), language(code))) for code in ("en", "de"))

@@ -1,0 +1,123 @@
+"""Tells whether a text speaks of a skill, and whether it shows one character using it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from analysis.text.language import CODES, Language, WordList, lexicon, plain
+from analysis.text.sentences import sentences
+from analysis.text.words import UNSPACED_RUN, WORD, root
+
+SELF, OTHER = "Qself", "Qother"  # stand where the character's name stood, and anyone else's
+
+_CLAUSE_BREAK = re.compile(r"([,;:，；：—]|\b(?:and|but|while|und|aber|sondern|während)\b)")
+_QUOTATION = re.compile(r'"[^"]*"|“[^“”]*”|„[^„“”]*[“”]|»[^»«]*«|「[^「」]*」')
+_PERSON = r"q(?:self|other)(?!'s|的)"
+_GROUP = re.compile(rf"{_PERSON}(?:(?:, |、){_PERSON}){{0,20}},?(?: and | und |和|与){_PERSON}")
+_LEADING_WORDS = 3  # "At last Mira", "Dann klettert Mira"
+
+
+class Signs:
+    """What gives a skill away: its name, its subskills, the author's cues, and kindred words."""
+
+    def __init__(self, names: Iterable[str], spoken: Language) -> None:
+        self.spoken, words = spoken, lexicon(__package__, spoken.code)
+        filler = set(words["filler"].split()) | spoken.stopwords
+        self.names = names = [plain(name) for name in names]
+        self.phrases = [
+            _without(run, filler) for name in names for run in UNSPACED_RUN.findall(name)
+        ]
+        parts = ([w for w in WORD.findall(name) if w not in filler] for name in names)
+        self.roots = [[root(word, spoken) for word in part] for part in parts if part]
+        arts = {art for art, called in _art_names() if any(map(called.occurs_in, names))}
+        self.kindred = [_art_signs(art, spoken.code) for art in sorted(arts)]
+
+    def first_in(self, wording: str) -> int | None:
+        """Where a plain text first speaks of the skill."""
+        found = [wording.find(phrase) for phrase in self.phrases if phrase in wording]
+        found += [hit.start() for words in self.kindred for hit in words.find(wording)]
+        at = {
+            root(word[0], self.spoken): word.start() for word in list(WORD.finditer(wording))[::-1]
+        }
+        found += [at[roots[0]] for roots in self.roots if all(r in at for r in roots)]
+        return min(found, default=None)
+
+
+def shows_use(text: str, signs: Signs, *, is_speaker: bool) -> bool:
+    """In the text, the character's name is `SELF`, and any other character's is `OTHER`."""
+    return any(
+        _really_happens(clause, at, signs)
+        for clause in _own_clauses(_QUOTATION.sub(" ", text), signs.spoken, is_speaker)
+        if (at := signs.first_in(clause)) is not None
+    )
+
+
+def _own_clauses(text: str, spoken: Language, is_speaker: bool) -> Iterator[str]:
+    """Those whose subject is the character: by name, as "she", or left out after an "and"."""
+    is_own = False
+    for sentence in map(plain, sentences(text)):
+        if sentence.rstrip().endswith("?"):
+            continue
+        united = _GROUP.sub(lambda group: plain(SELF if "qself" in group[0] else OTHER), sentence)
+        pieces = ["", *_CLAUSE_BREAK.split(united)]
+        for joint, clause in zip(pieces[::2], pieces[1::2], strict=True):
+            if clause := clause.strip():
+                subject = _subject(clause, joint, spoken)
+                is_own = {"qself": True, "i": is_speaker, "same": is_own}.get(subject, False)
+                if is_own:
+                    yield clause
+
+
+def _subject(clause: str, joint: str, spoken: Language) -> str:
+    lists = _lists(spoken.code)
+    found = [(hit.start(), hit[0]) for hit in re.finditer(_PERSON, clause)]
+    found += [(hit.start(), kind) for kind in ("i", "same") for hit in lists[kind].find(clause)]
+    position, subject = min(found, default=(len(clause), ""))
+    lead_in = clause[:position]
+    if any(hit.start() == 0 for hit in lists["stranger"].find(clause)):
+        return ""
+    if joint in ("and", "und", ",") and position and not _is_adverbial(lead_in, subject, spoken):
+        return "same"
+    most = _LEADING_WORDS + 2 * _is_adverbial(lead_in, subject, spoken)
+    return subject if len(lead_in.split()) <= most else ""
+
+
+def _is_adverbial(lead_in: str, subject: str, spoken: Language) -> bool:
+    """Whether words such as "in the morning" come before a subject of the clause's own."""
+    first = next(iter(lead_in.split()), "")
+    return bool(subject) and (first in spoken.stopwords or spoken.turns.occurs_in(lead_in))
+
+
+def _really_happens(clause: str, position: int, signs: Signs) -> bool:
+    spoken, lists = signs.spoken, _lists(signs.spoken.code)
+    lead_in = clause if spoken.code == "de" else clause[:position]  # German's verbs come last
+    unreal = (spoken.negations, spoken.hedges, lists["talk"])
+    if any(words.occurs_in(spoken.idioms.blank_out(lead_in)) for words in unreal):
+        return False
+    word = next(iter(clause[position:].split()), "")
+    if lists["passive"].occurs_in(clause[:position]) and not word.rstrip(".!").endswith("ing"):
+        return False
+    is_a_thing = re.search(r"\b(?:an?|the) $", clause[:position])  # she thanked the cook
+    return not is_a_thing or any(clause.startswith(name, position) for name in signs.names)
+
+
+def _without(run: str, filler: set[str]) -> str:
+    """魔法基础 is found by 魔法."""
+    shorter = (run.removesuffix(word) for word in filler if len(word) > 1 and run.endswith(word))
+    return next((rest for rest in shorter if len(rest) > 1), run)
+
+
+@cache
+def _lists(code: str) -> dict[str, WordList]:
+    return {name: WordList(words) for name, words in lexicon(__package__, code)["lists"].items()}
+
+
+@cache
+def _art_names() -> list[tuple[str, WordList]]:
+    arts = (lexicon(__package__, code)["arts"] for code in CODES)
+    return [(art, WordList(names)) for table in arts for art, (names, _signs) in table.items()]
+
+
+@cache
+def _art_signs(art: str, code: str) -> WordList:
+    return WordList(lexicon(__package__, code)["arts"][art][1])

@@ -1,0 +1,118 @@
+"""Tells that one sentence says what another does, by their words alone."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+from analysis.text.language import Language, language, lexicon, plain
+from analysis.text.names import Mention
+from analysis.text.words import content_words, root
+
+Name = tuple[str, int, int]  # the term for something that is named, and where the name stands
+
+PERSON, THING, ORDINARY = "@", "#", "~"  # how a term begins, which says what it weighs
+LEAST_SHARED = 1.5
+LEAST_COVERED = 0.55  # of the earlier sentence
+PLENTY = 4  # so many uncommon words in common count, however long the earlier sentence is
+
+_CLAUSE = re.compile(r"[^,;:，；：]+")
+
+
+class Statement(NamedTuple):
+    terms: frozenset[str]
+    own: frozenset[str]  # what comes right after "I" or "my"
+    denied: frozenset[str]  # those in a clause with a negation
+    asks: bool
+    speaker: str | None
+    doer: str | None  # the person with whose name it begins
+
+
+def read(
+    sentence: str, names: Sequence[Name], spoken: Language, speaker: str | None = None
+) -> Statement:
+    wording = plain(sentence)
+    terms = {term for term, _word in terms_in(sentence, names, spoken)}
+    own = set()
+    for first_person in spoken.first_person.find(wording):
+        rest = wording[first_person.end() :][:40]
+        own |= {term for term, _word in list(terms_in(rest, (), spoken))[:1]}
+        terms |= {speaker} if speaker else set()
+    denied = set()
+    for clause in _CLAUSE.findall(wording):
+        if sum(1 for _found in spoken.negations.find(clause)) % 2:
+            denied |= {term for term, _word in terms_in(clause, (), spoken)}
+    doer = next((term for term, start, _end in names if start == 0 and term[0] == PERSON), None)
+    asks = "?" in wording
+    return Statement(frozenset(terms), frozenset(own), frozenset(denied), asks, speaker, doer)
+
+
+def terms_in(text: str, names: Sequence[Name], spoken: Language) -> Iterator[tuple[str, str]]:
+    """Each term, with its word as written."""
+    position = 0
+    for name, start, end in [*names, ("", len(text), len(text))]:
+        for word in content_words(re.sub("^['’]s\\b", "", text[position:start]), spoken):
+            if len(word) > 1 or not word.isascii() or word.isdigit():
+                yield _term(plain(word), spoken.code), word
+        if name:
+            yield name, text[start:end]
+        position = end
+
+
+def term_for(thing: Any) -> str:
+    """Return the term that stands for a member of the cast, under any of its names."""
+    return (PERSON if thing.is_character else THING) + str(thing.pk.hex)
+
+
+def named_terms(mentions: Iterable[Mention[Any]]) -> list[Name]:
+    return [(term_for(thing), start, end) for thing, start, end in mentions]
+
+
+def weight(terms: frozenset[str]) -> float:
+    return sum(0.5 if term[0] in (PERSON, ORDINARY) else 1 for term in terms)
+
+
+def shared(later: Statement, earlier: Statement) -> frozenset[str]:
+    """What they have in common, if the later one takes up most of the earlier. Else nothing."""
+    common = later.terms & earlier.terms
+    if later.speaker != earlier.speaker and later.own & earlier.own:
+        return frozenset()  # two people's "I" are not the same one
+    said = frozenset(term for term in earlier.terms if term[0] != PERSON) | common
+    worth = weight(common)
+    telling = sum(term[0] not in (PERSON, ORDINARY) for term in common)
+    is_much = telling >= PLENTY or (telling and worth >= LEAST_COVERED * weight(said))
+    says_it = not earlier.asks and len(common) > 1 and worth >= LEAST_SHARED
+    return common if says_it and is_much else frozenset()
+
+
+def are_two_deeds(one: Statement, other: Statement) -> bool:
+    """Whoever finds the purse has many words in common with whoever hid it."""
+    doers = {one.doer, other.doer}
+    return None not in doers and doers.isdisjoint(one.terms & other.terms)
+
+
+def disagree(one: Statement, other: Statement) -> bool:
+    """Whether one denies most of what they have in common, and the other does not."""
+    common = frozenset(term for term in one.terms & other.terms if term[0] not in (PERSON, THING))
+    first, second = (weight(common & side.denied) > weight(common) / 2 for side in (one, other))
+    return first != second
+
+
+@lru_cache(maxsize=50_000)
+def _term(word: str, code: str) -> str:
+    usual, ordinary = _words(code)
+    stem = root(word.removesuffix("'s").replace("'", ""), language(code))
+    stem = usual.get(stem, stem)
+    is_ordinary = stem in ordinary or (len(stem) == 1 and not stem.isdigit())
+    return ORDINARY + stem if is_ordinary else stem
+
+
+@cache
+def _words(code: str) -> tuple[dict[str, str], frozenset[str]]:
+    """One stem for each set of irregular forms, and the stems that say little."""
+    spoken, data = language(code), lexicon("analysis", code)
+    groups = ([root(form, spoken) for form in group.split(":")] for group in data["forms"].split())
+    usual = {form: group[0] for group in groups for form in group}
+    everyday = [*spoken.common_words, *spoken.vague_nouns, *data["everyday"].split()]
+    stems = (root(word, spoken) for word in everyday)
+    return usual, frozenset(usual.get(stem, stem) for stem in stems)

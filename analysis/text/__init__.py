@@ -1,0 +1,1 @@
+"""The form of a text: its language, sentences, words and names."""

@@ -1,0 +1,140 @@
+"""Words, their stems, and the terms that a search matches."""
+
+import hashlib
+import re
+import threading
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+
+import Stemmer
+
+from analysis.text.language import LETTER, UNSPACED, Language, language, plain
+
+WORD = re.compile(rf"{LETTER}+(?:['’]{LETTER}+)*")
+UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
+
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_SIGN = re.compile(r"(?<![\w-])-(?=\d)")
+_SPACE_BY_UNSPACED = re.compile(f"(?<=[{UNSPACED}]) | (?=[{UNSPACED}])")
+_CAPITALISED = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}")
+_CHINESE_NOUNS = {"n", "nr", "nrt", "ns", "nz"}
+_NOT_NOUNS = ("ed", "ly", "ing")
+_GERMAN_PARTICIPLE = re.compile(r"^ge(?=\w{4,}(?:t|en)$)")
+_GERMAN_ENDING = re.compile(r"(?<=\w{4})(?:e?te[nt]?|e?st|e?[nt]|e)$")
+_stemmers = threading.local()  # a stemmer must not be shared between threads
+
+
+def stem(word: str, spoken: Language) -> str:
+    algorithm = spoken.stemmer or "english"
+    if not (stemmer := getattr(_stemmers, algorithm, None)):
+        stemmer = Stemmer.Stemmer(algorithm, 0)
+        setattr(_stemmers, algorithm, stemmer)
+    bare: str = stemmer.stemWord(word)
+    return bare if bare.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFD", bare))
+
+
+def root(word: str, spoken: Language) -> str:
+    """A stem that is also the same for klettert and Klettern, which the stemmer keeps apart."""
+    if spoken.code == "de":
+        word = _GERMAN_ENDING.sub("", _GERMAN_PARTICIPLE.sub("", word))
+    return stem(word, spoken)
+
+
+def spaced_terms(text: str, spoken: Language) -> list[str]:
+    """The stems of the words that carry meaning. O'Brien and OBrien are one term."""
+    words = (word for word in WORD.findall(plain(text)) if word not in spoken.stopwords)
+    return [stem(word.removesuffix("'s").replace("'", ""), spoken) for word in words]
+
+
+def unspaced_terms(text: str) -> list[str]:
+    """Chinese characters, singly and in pairs: no word is missed for being cut wrongly."""
+    stopwords = language("zh").stopwords
+    found: list[str] = []
+    for run in UNSPACED_RUN.findall(plain(text)):
+        pairs = (run[start : start + 2] for start in range(len(run) - 1))
+        found.extend(term for term in (*run, *pairs) if term not in stopwords)
+    return found
+
+
+def terms(text: str, spoken: Language) -> list[str]:
+    return spaced_terms(text, spoken) + unspaced_terms(text)
+
+
+def tagged_chinese(text: str) -> list[tuple[str, str]]:
+    """Each word with its part of speech."""
+    import rjieba  # loads a dictionary of 40 MB, which most worlds never need
+
+    return rjieba.tag(text)
+
+
+def content_words(text: str, spoken: Language) -> list[str]:
+    """The words that carry meaning, as they are written."""
+    if spoken.code == "zh":
+        words = [word for word, tag in tagged_chinese(text) if tag[0] in "nvamtsil" or tag == "eng"]
+    else:
+        words = WORD.findall(text)
+    return [word for word in words if plain(word) not in spoken.stopwords]
+
+
+def proper_names(text: str, spoken: Language) -> list[str]:
+    """Only English tells a name by its capital."""
+    return _CAPITALISED.findall(text) if spoken.code == "en" else []
+
+
+def nouns(text: str, spoken: Language) -> Iterator[str]:
+    """Words that are likely to name a thing."""
+    if spoken.code == "zh":
+        yield from (
+            word for word, tag in tagged_chinese(text) if tag in _CHINESE_NOUNS and len(word) > 1
+        )
+        return
+    for clause in re.split(r"[^\w\s'’-]", text):
+        words = WORD.findall(clause)
+        if spoken.code == "de":  # which capitalises them all
+            yield from (w for w in words[1:] if w[0].isupper() and plain(w) not in spoken.stopwords)
+        else:
+            yield from _heads_of_phrases(words, spoken)
+
+
+def _heads_of_phrases(words: list[str], spoken: Language) -> Iterator[str]:
+    """The last word of each phrase that begins with a determiner, a number or an owner."""
+    head, in_phrase = "", False
+    for word in [*words, "."]:
+        lowered = plain(word)
+        is_small = word == "." or lowered in spoken.stopwords or word.isdigit()
+        if head and (is_small or word.endswith(_NOT_NOUNS) or word in spoken.common_words):
+            if len(head) < 7 or not head.endswith(_NOT_NOUNS):  # her ring, but not her breathing
+                yield head
+            head, in_phrase = "", False
+        if lowered in spoken.determiners or word.isdigit() or lowered.endswith("'s"):
+            head, in_phrase = "", True
+        elif is_small:
+            in_phrase = False
+        elif in_phrase:
+            head = word
+
+
+def normal_form(text: str) -> str:
+    """The same for two texts that differ only in case, width, punctuation or spacing."""
+    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+    signed = _SIGN.sub("−", folded)  # -5 is not 5
+    spaced = "".join(" " if unicodedata.category(mark)[0] in "PC" else mark for mark in signed)
+    return _SPACE_BY_UNSPACED.sub("", " ".join(spaced.split()))
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(" ".join(map(str, parts)).encode(errors="replace")).hexdigest()
+
+
+@lru_cache(maxsize=50_000)
+def term_of(word: str, spoken: Language) -> str:
+    """Return the term under which recall indexes a word."""
+    return root(word.removesuffix("'s").replace("'", ""), spoken)
+
+
+def search_terms(text: str, spoken: Language) -> list[str]:
+    """Return the terms by which recall finds a text, as often as each occurs in it."""
+    words = (word for word in WORD.findall(plain(text)) if word not in spoken.stopwords)
+    found = filter(None, (term_of(word, spoken) for word in words))
+    return [*found, *(() if text.isascii() else unspaced_terms(text))]

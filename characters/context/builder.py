@@ -1,0 +1,123 @@
+"""Fits what comes to mind into the budget, and writes it out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+
+from analysis.repeats import Saying
+from analysis.text.sentences import one_line
+from characters.context.beliefs import relevant_beliefs
+from characters.context.gaps import gaps
+from characters.context.items import Item, Part, Request
+from characters.context.memories import DETAILED_MATCHES, Recollecting
+from characters.context.relationships import relevant_bonds
+from characters.context.skills import relevant_skills
+from core.text.tokens import count_tokens
+from memories.knowledge import Viewpoint
+from memories.models import Remembrance
+from worlds.directory import Directory
+from worlds.models import EventType, Node
+
+DEFAULT_TOKENS = 1500
+ALWAYS = (Part.RECENT, Part.RELEVANT, Part.FORMATIVE, Part.FADED)  # even when they are empty
+
+
+@dataclass(frozen=True)
+class Context:
+    text: str
+    tokens: int
+    max_tokens: int
+    included: list[Item]
+    omitted: list[Item]  # for want of room, or as repeats
+
+
+def build_context(
+    viewpoint: Viewpoint,
+    situation: str,
+    *,
+    involved: Sequence[Node] = (),
+    states: Sequence[str] | None = None,
+    max_tokens: int = DEFAULT_TOKENS,
+    directory: Directory | None = None,
+    in_view: frozenset[UUID] = frozenset(),
+) -> Context:
+    """`states` stand in for the character's current ones. Entries `in_view` are not repeated."""
+    directory = directory or Directory(viewpoint.simulation)
+    states = viewpoint.traits.states if states is None else states
+    request = Request(viewpoint, situation, involved, directory, states, in_view)
+    recollecting = Recollecting(request)
+    bonds, faded = relevant_bonds(request), gaps(request)
+    stirred, matches, *others = recollecting.sources()
+    best = matches[:DETAILED_MATCHES]
+    sources = [stirred, matches, relevant_beliefs(request, best), relevant_skills(request, best)]
+    sources += [bonds, *others, recollecting.linked(best)]
+    # The sources take turns, so that a small budget holds the best of each.
+    in_turn = [item for row in zip_longest(*sources) for item in row if item]
+    offered = [*in_turn, *recollecting.background()]
+    updates = recollecting.updates()  # each goes before the memory that it overtakes
+    items = {i.id: i for item in offered for i in (updates.get(item.id, item), item)}
+
+    page = _Page(request, faded, max_tokens)
+    omitted = [item for item in items.values() if not page.take(item, updates.get(item.id))]
+    return Context(text := page.text(), count_tokens(text), max_tokens, page.items, omitted)
+
+
+class _Page:
+    """An item is one line, so that no text of a user's can pose as a heading."""
+
+    def __init__(self, request: Request, gaps: list[str], max_tokens: int) -> None:
+        self.request, self.gaps = request, gaps
+        self.phrases: dict[str, str] = request.spoken.phrases["context"]
+        self.items: list[Item] = []
+        self.said: list[Saying] = []
+        self.is_framed = True
+        # A tiny budget goes to memories, not to headings over nothing.
+        self.is_framed = 2 * count_tokens(self.text()) <= max_tokens
+        self.room = max_tokens - count_tokens(self.text())
+        self.headed = set(ALWAYS if self.is_framed else ())
+
+    def take(self, item: Item, update: Item | None) -> bool:
+        """Add the item, in the fullest wording that there is room for."""
+        if update and all(taken is not update for taken in self.items):
+            item.reasons.append(_("Outdated, and its update is left out"))
+            return False
+        if min(len(wording.split()) for wording in item.wordings) > self.room:
+            return False
+        saying = self._saying(item)
+        if saying and any(map(saying.repeats, self.said)):
+            item.reasons.append(_("Repeats another memory"))
+            return False
+        heading = 0 if item.part in self.headed else count_tokens(f"\n\n{self.phrases[item.part]}")
+        for wording in item.wordings:
+            item.line = one_line(f"- {self.request.directory.spell_out(wording)}")
+            item.tokens = count_tokens(item.line + "\n")
+            if heading + item.tokens <= self.room:
+                self.room -= heading + item.tokens
+                self.items.append(item)
+                self.headed.add(item.part)
+                self.said += [saying] if saying else []
+                return True
+        return False
+
+    def _saying(self, item: Item) -> Saying | None:
+        """A dream or a rumour of something is no repeat of having seen it, nor the other way."""
+        memory = item.source
+        if not isinstance(memory, Remembrance) or item.is_veiled or item.stirred_by:
+            return None
+        is_seen = memory.event_type not in (EventType.TOLD, EventType.DREAMED)
+        return Saying.of(memory.content, self.request.spoken.code) if is_seen else None
+
+    def text(self) -> str:
+        title = self.phrases["title"].format(self.request.viewpoint.character.title)
+        blocks = [f"=== {title} ==="] if self.is_framed else []
+        for part in Part:
+            here = sorted((item for item in self.items if item.part is part), key=lambda i: i.order)
+            lines = [item.line for item in here]
+            if self.is_framed and part in ALWAYS:
+                lines = (self.gaps if part is Part.FADED else lines) or [self.phrases["nothing"]]
+            if lines:
+                blocks.append("\n".join([self.phrases[part], *lines]))
+        return "\n\n".join(blocks)

@@ -1,0 +1,159 @@
+"""Which memories come to mind, and how each is put."""
+
+from collections.abc import Iterator, Sequence
+from uuid import UUID
+
+import numpy as np
+from django.utils.translation import gettext as _
+
+from characters.context.items import Item, Part, Request
+from core.text.phrases import listing, relative
+from memories.aging import CAPS, SHORT_TERM_SECONDS
+from memories.constants import Tier
+from memories.knowledge import NEWEST_FIRST, known, load
+from memories.models import Remembrance
+from memories.reactions import Reacting
+from memories.recall.associations import latest_words
+from memories.recall.cache import index_of
+from memories.recall.index import Index
+from memories.recall.query import Mask
+from memories.recall.results import fetch_often
+from memories.recall.search import begin
+from worlds.models import EventType
+
+MATCHES = 20
+DETAILED_MATCHES = 3
+BACKGROUND = 5
+DOUBTING = (Remembrance.Stance.DOUBT, Remembrance.Stance.DENY, Remembrance.Stance.INFER)
+
+
+class Recollecting:
+    def __init__(self, request: Request) -> None:
+        self.request, self.viewpoint = request, request.viewpoint
+        self.phrases: dict[str, str] = request.spoken.phrases["context"]
+        self.recent = (self.viewpoint.now - SHORT_TERM_SECONDS, self.viewpoint.now)
+        self.items: dict[int, Item] = {}
+        present = [node for node in request.involved if node != self.viewpoint.character]
+        self._recall = begin(
+            Reacting(self.viewpoint, request.situation, present, request.directory)
+        )
+        self._ages: dict[int, str] = {}
+
+    def sources(self) -> list[list[Item]]:
+        """Each with its best first. A memory that several offer is one item."""
+        called_up = [list(self._stirred()), list(self._matches())]
+        with index_of(self.viewpoint, self.request.directory) as index:
+            unseen, is_recent = self._unseen(index), self._is_recent(index)
+            lists = {
+                _("Pinned"): index.newest(unseen & index["is_pinned"], CAPS[Tier.LONG]),
+                _("Recent"): index.newest(unseen & is_recent, CAPS[Tier.SHORT]),
+                _("Formative"): index.newest(
+                    unseen & index["is_long_term"], MATCHES, by="emotional_weight"
+                ),
+            }
+            return called_up + [self._listed(index, ids, why) for why, ids in lists.items()]
+
+    def linked(self, matches: Sequence[Item]) -> list[Item]:
+        """What the author tied to these, directly or as evidence for the same belief."""
+        ids = {match.id for match in matches}
+        tied = {UUID(pk) for match in matches for pk in match.source.linked}
+        for belief in self.request.resting_on(matches):
+            tied.update(belief.memory_ids)
+        if not tied - ids:
+            return []
+        rows = known(self.viewpoint).filter(atom__in=tied - ids)
+        rows = rows.exclude(turn__in=self.request.in_view).order_by(*NEWEST_FIRST)[:BACKGROUND]
+        return [self._item(memory, _("Tied to a match")) for memory in load(self.viewpoint, rows)]
+
+    def updates(self) -> dict[UUID, Item]:
+        """For each memory on offer that a later one has overtaken, that later one."""
+        with index_of(self.viewpoint, self.request.directory) as index:
+            if not (later := latest_words(index, self.items)):
+                return {}
+            wanted = self._unseen(index) & np.isin(index["id"], list(later.values()))
+            self._listed(index, index.newest(wanted, len(later)), _("Updates another memory"))
+        return {
+            self.items[pk].id: self.items[new] for pk, new in later.items() if new in self.items
+        }
+
+    def background(self) -> list[Item]:
+        """Stands in for the past when the situation calls none of it up."""
+        if any(item.part is Part.RELEVANT for item in self.items.values()):
+            return []
+        with index_of(self.viewpoint, self.request.directory) as index:
+            others = ~(self._is_recent(index) | index["is_long_term"] | index["is_standing"])
+            ids = index.newest(others & self._unseen(index), BACKGROUND, by="importance")
+            return self._listed(index, ids, _("Among the weightiest of late"))
+
+    def _unseen(self, index: Index) -> Mask:
+        return ~index.is_from(self.request.in_view)
+
+    def _is_recent(self, index: Index) -> Mask:
+        (start, end), times = self.recent, index["learned_at"]
+        return np.asarray((start <= times) & (times <= end) & ~index["is_standing"])
+
+    def _item(self, memory: Remembrance, *reasons: str) -> Item:
+        if memory.pk not in self.items:
+            order = (memory.learned_at, memory.sequence, memory.pk)
+            item = self.items[memory.pk] = Item(memory.atom_id, self._part(memory), memory, order)
+            veil = self.request.reacting.veil(memory)
+            item.is_veiled = veil is not None
+            item.wordings = [self._line(item, veil or memory.content)]
+        self.items[memory.pk].reasons += reasons
+        return self.items[memory.pk]
+
+    def _part(self, memory: Remembrance) -> Part:
+        if memory.tier == Tier.LONG:
+            return Part.FORMATIVE
+        start, end = self.recent
+        is_recent = start <= memory.learned_at <= end and not memory.is_standing
+        return Part.RECENT if is_recent else Part.RELEVANT
+
+    def _listed(self, index: Index, ids: Sequence[int], reason: str) -> list[Item]:
+        missing = [pk for pk in ids if pk not in self.items]
+        found = fetch_often(self.viewpoint, index, missing, self.request.directory)
+        found |= {pk: item.source for pk, item in self.items.items()}
+        return [self._item(found[pk], reason) for pk in ids if pk in found]
+
+    def _matches(self) -> Iterator[Item]:
+        for rank, match in enumerate(self._recall(MATCHES, self.request.in_view)):
+            item = self._item(match.memory, *match.reasons)
+            if match.is_direct and rank < DETAILED_MATCHES and not item.is_veiled:
+                item.wordings.insert(0, self._line(item, match.memory.full_text))
+            yield item
+
+    def _stirred(self) -> Iterator[Item]:
+        for reaction in self.request.reacting.reactions():
+            item = self._item(reaction.memory, _("Triggered by: %s") % ", ".join(reaction.triggers))
+            item.stirred_by, item.effects = reaction.triggers, reaction.effects
+            item.wordings.insert(0, self._line(item, reaction.memory.content))
+            yield item
+
+    def _line(self, item: Item, text: str) -> str:
+        if item.stirred_by:
+            stirred = self.phrases["stirred"].format(listing(item.stirred_by, self.request.spoken))
+            text = f"{text} [{stirred} {item.effects}]"
+        notes = "; ".join(self._notes(item.source, with_place=not item.is_veiled))
+        return f"[{notes}] {text}" if notes else text
+
+    def _notes(self, memory: Remembrance, *, with_place: bool) -> Iterator[str]:
+        calendar, now = self.viewpoint.simulation.world.calendar, self.viewpoint.now
+        if memory.is_standing:
+            if memory.told_by:
+                yield self.phrases["within"].format(memory.told_by.title)
+            elif memory.event_type == EventType.TOLD:  # any other is their own, as a card's lore
+                yield self.phrases["common"]
+            return
+        if memory.learned_at <= now:  # one dated past the clock has no age to give
+            if (time := memory.learned_at) not in self._ages:
+                self._ages[time] = relative(calendar.span(time, now), self.request.spoken)
+            yield self._ages[time]
+        if with_place and memory.place:
+            yield self.phrases["place"].format(memory.place.title)
+        if memory.told_by:
+            yield self.phrases["told_by"].format(memory.told_by.title)
+        elif memory.event_type in (EventType.TOLD, EventType.DREAMED):
+            yield self.phrases[memory.event_type]
+        # A mistake goes unmarked: the character does not know that it is one.
+        if memory.stance in DOUBTING:
+            yield self.phrases[memory.stance]

@@ -1,0 +1,75 @@
+"""Which of a character's skills bear on the situation, and how good they are just now."""
+
+from collections.abc import Iterator, Sequence
+
+from django.utils.translation import gettext as _
+
+from analysis.skills.usage import Signs
+from analysis.text.language import lexicon, plain
+from analysis.text.language_detection import detect
+from characters.context.items import Item, Part, Request
+from core.text.phrases import listing
+from skills import levels
+from skills.abilities import abilities_of, has_skills
+from skills.checks import Check
+from skills.models import Practice, Skill
+from skills.triggers import Circumstances
+
+MOST = 8
+WHEN_IDLE = 3
+
+
+def relevant_skills(request: Request, matches: Sequence[Item]) -> list[Item]:
+    """Named by the situation or its best matches, or shifted by the character's states."""
+    if not has_skills(request.viewpoint):
+        return []
+    abilities = abilities_of(request.viewpoint)
+    given, wording = Circumstances(request.states), plain(request.text)
+    spoken = detect(request.text, request.spoken.code)
+    practised = Practice.objects.filter(atom__in=[match.id for match in matches])
+    recalled = set(practised.values_list("skill", flat=True))
+    is_idle = not (wording.strip() or request.around)
+    ranked = []
+    for skill in abilities.skills:
+        check = abilities.check(skill.subjects[0], given)
+        is_called_for = Signs(skill.names, spoken).first_in(wording) is not None
+        signs = {
+            _("The situation calls for it"): is_called_for,
+            _("Used in a memory that came to mind"): skill.pk in recalled,
+            _("Its teacher is present"): not request.around.isdisjoint(
+                [skill.teacher, skill.learned_from]
+            ),
+            _("Changed by a current state"): bool(check.modifiers),
+        }
+        if (reasons := [reason for reason, applies in signs.items() if applies]) or is_idle:
+            order = (*(not applies for applies in signs.values()), -check.level, skill.key)
+            parts = list(_parts(skill, check, request))
+            separator = lexicon("skills", request.spoken.code)["phrases"]["separator"]
+            wordings = [separator.join(parts), separator.join(parts[: 1 + bool(check.modifiers)])]
+            why = reasons or [_("Among their best")]
+            ranked.append(Item(skill.pk, Part.SKILLS, skill, order, why, wordings=wordings))
+    return sorted(ranked, key=lambda item: item.order)[: WHEN_IDLE if is_idle else MOST]
+
+
+def _parts(skill: Skill, check: Check, request: Request) -> Iterator[str]:
+    spoken = request.spoken
+    phrases = lexicon("skills", spoken.code)["phrases"]
+    yield phrases["known" if skill.level else "learning"].format(
+        skill=skill.name, rank=skill.level_text, level=skill.level, progress=skill.progress
+    )
+    if check.modifiers:
+        causes = listing([f"{m.source} ({m.amount:+})" for m in check.modifiers], spoken)
+        yield phrases["now"].format(level=check.effective_level, causes=causes)
+    if subskills := skill.subjects[1:]:
+        named = [f"{sub.name} ({levels.level_text(sub.level, spoken.code)})" for sub in subskills]
+        yield phrases["subskills"].format(listing(named, spoken))
+    for modifier in check.dormant:
+        if modifier.kind == "condition":
+            shift = phrases["dormant"].format(
+                amount=f"{modifier.amount:+}", trigger=modifier.trigger
+            )
+            yield f"{modifier.source}: {shift}"
+    if skill.blocked_by:
+        yield phrases["blocked"].format(skill.blocked_by)
+    elif skill.next_milestone:
+        yield phrases["milestone"].format(skill.next_milestone)

@@ -1,0 +1,27 @@
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from characters.context.builder import Context
+from characters.context.items import Part
+
+
+def viewer_of(built: Context) -> dict[str, Any]:
+    """The context by part, each with its stretch of the token bar."""
+    labels = {
+        Part.RECENT: _("Recent"),
+        Part.RELEVANT: _("Relevant past"),
+        Part.FORMATIVE: _("Formative"),
+        Part.BELIEFS: _("Beliefs"),
+        Part.SKILLS: _("Skills"),
+        Part.RELATIONSHIPS: _("Relationships"),
+    }
+    parts, spent = [], 0
+    for part, label in labels.items():
+        items = [item for item in built.included if item.part is part]
+        tokens = sum(item.tokens for item in items)
+        parts.append({"name": part, "label": label, "items": items, "x": spent, "tokens": tokens})
+        spent += tokens
+    rest = {"name": Part.FADED, "label": _("Headings and gaps"), "tokens": built.tokens - spent}
+    stirred = [item for item in (*built.included, *built.omitted) if item.stirred_by]
+    return {"built": built, "parts": [*parts, rest | {"x": spent, "items": []}], "stirred": stirred}

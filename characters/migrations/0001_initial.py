@@ -1,0 +1,17 @@
+from django.db import migrations
+
+from core.migration_operations import MoveModels
+
+
+class Migration(migrations.Migration):
+    dependencies = [("worldream", "0003_index_chats")]
+
+    operations = [
+        MoveModels(
+            {
+                "worldream.Quest": "Quest",
+                "worldream.Decision": "Decision",
+                "worldream.Pitch": "QuestWording",
+            }
+        )
+    ]

@@ -1,0 +1,110 @@
+from django.db import models
+from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+
+from claims.models import Claim
+from core import limits
+from memories.models import MemoryAtom, Remembrance
+from skills.models import Skill
+from worlds.models import Dated, Node, Simulation
+
+
+class Sourced(models.Model):
+    """What a hook is drawn from."""
+
+    memory = models.ForeignKey(Remembrance, models.CASCADE, null=True, blank=True, related_name="+")
+    rival_memory = models.ForeignKey(
+        Remembrance, models.CASCADE, null=True, blank=True, related_name="+"
+    )
+    claim = models.ForeignKey(Claim, models.CASCADE, null=True, blank=True, related_name="+")
+    rival_claim = models.ForeignKey(Claim, models.CASCADE, null=True, blank=True, related_name="+")
+    skill = models.ForeignKey(Skill, models.CASCADE, null=True, blank=True, related_name="+")
+
+    class Meta:
+        abstract = True
+
+    @property
+    def memories(self) -> list[Remembrance]:
+        return [memory for memory in (self.memory, self.rival_memory) if memory]
+
+    @property
+    def claims(self) -> list[Claim]:
+        return [claim for claim in (self.claim, self.rival_claim) if claim]
+
+
+class Quest(Sourced, Dated):
+    """A hook, and what the author made of it. Only one that has been decided on is stored.
+
+    It holds no text. That is drawn from its sources on reading, and so follows a retcon.
+    """
+
+    class Kind(models.TextChoices):
+        TRAUMA = "trauma", _("Unresolved trauma")
+        SECRET = "secret", _("Secret")
+        CONFLICT = "conflict", _("Conflict")
+        DOUBT = "doubt", _("Doubt")
+        SKILL = "skill", _("Blocked skill")
+
+    class Status(models.TextChoices):
+        OPEN = "open", _("Hooks")
+        ACCEPTED = "accepted", _("Accepted")
+        COMPLETED = "completed", _("Completed")
+        DISMISSED = "dismissed", _("Dismissed")
+
+    id = models.UUIDField(primary_key=True, editable=False)
+    simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="quests")
+    character = models.ForeignKey(Node, models.CASCADE, related_name="quests")
+    kind = models.CharField(_("kind"), max_length=10, choices=Kind)
+    seed = models.CharField(
+        max_length=300, editable=False, default=""
+    )  # with the simulation, gives its id
+    status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.OPEN)
+    outcome = models.ForeignKey(
+        MemoryAtom, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=~Q(memory=None, claim=None, skill=None), name="quest_has_a_source"
+            ),
+            models.CheckConstraint(
+                condition=Q(outcome=None) | Q(status="completed"), name="outcome_when_completed"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.character}: {self.get_kind_display()}"
+
+
+class QuestWording(Sourced):
+    """A hook in a language model's words. It goes when any of its sources is taken back."""
+
+    simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="pitches")
+    character = models.ForeignKey(Node, models.CASCADE, related_name="+")
+    seed = models.CharField(max_length=300, editable=False)
+    basis = models.CharField(max_length=64, editable=False)  # a digest of what the model was given
+    title = models.CharField(_("title"), max_length=limits.NAME, blank=True)
+    hook = models.TextField(_("hook"), blank=True)
+    model = models.CharField(_("language model"), max_length=limits.NAME)
+    tries = models.PositiveSmallIntegerField(default=0)
+
+    class Meta:
+        verbose_name_plural = _("pitches")
+        constraints = [models.UniqueConstraint("simulation", "seed", name="one_pitch_per_hook")]
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class Decision(Dated):
+    """A quest's status before it was last decided on, and since when it had had it."""
+
+    quest = models.ForeignKey(Quest, models.CASCADE, related_name="earlier")
+    status = models.CharField(_("status"), max_length=10, choices=Quest.Status)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.get_status_display()

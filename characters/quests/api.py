@@ -1,0 +1,88 @@
+from uuid import UUID
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from characters.models import Quest
+from characters.quests import decisions
+from characters.quests.descriptions import Teller
+from characters.quests.hooks import quests_of
+from characters.quests.llm_wordings import owe_pitches
+from core.api.base import PageQuery, page_of
+from core.api.fields import Choice, Input, note
+from memories.api.base import CharacterEndpoint, MomentQuery
+from worlds.api.fields import Blankable
+from worlds.moments import LATEST
+
+
+class QuestQuery(MomentQuery, PageQuery):
+    status = Choice(Quest.Status.values, required=False)
+
+
+class QuestEndSerializer(Input):
+    outcome = note(help_text="How it ended. It goes into the memory.")
+
+
+class SourceSerializer(serializers.Serializer):
+    kind = Choice(["memory", "claim", "skill"])
+    id = serializers.UUIDField()
+    text = serializers.CharField()
+
+
+class QuestSerializer(serializers.Serializer):
+    id = serializers.UUIDField(source="quest.pk")
+    kind = Choice(Quest.Kind.values, source="quest.kind")
+    status = Choice(Quest.Status.values, source="quest.status")
+    title = serializers.CharField(source="shown.title")
+    hook = serializers.CharField(source="shown.hook")
+    model = Blankable(help_text="The language model that worded it. Null for the rules.")
+    sources = SourceSerializer(many=True)
+    memory_id = serializers.UUIDField(
+        source="quest.outcome_id", allow_null=True, help_text="The memory that completing it left."
+    )
+
+
+class QuestEndpoint(CharacterEndpoint):
+    def quest(self, quest: Quest) -> Response:
+        return self.answer(QuestSerializer, Teller(self.visit.directory).tell([quest])[0])
+
+
+class Quests(QuestEndpoint):
+    @extend_schema(
+        operation_id="nodes_quests_list",
+        parameters=[QuestQuery],
+        responses=page_of(QuestSerializer),
+    )
+    def get(self, request: Request, slug: str) -> Response:
+        """The open hooks, then the quests that have been decided on."""
+        wanted, viewpoint = self.query(QuestQuery).get("status"), self.viewpoint()
+        quests = [quest for quest in quests_of(viewpoint) if wanted in (None, quest.status)]
+        told = Teller(self.visit.directory, viewpoint.moment).tell(quests)
+        if viewpoint.moment == LATEST and not self.is_read_only:
+            owe_pitches(self.visit, told)
+        return self.page(QuestSerializer, told)
+
+
+class OneQuest(QuestEndpoint):
+    @extend_schema(responses=QuestSerializer)
+    def get(self, request: Request, slug: str, quest_id: UUID) -> Response:
+        return self.quest(decisions.find_quest(self.latest, quest_id))
+
+
+class Decide(QuestEndpoint):
+    status = ""
+
+    @extend_schema(request=None, responses=QuestSerializer)
+    def post(self, request: Request, slug: str, quest_id: UUID) -> Response:
+        """It can be decided otherwise, until it is completed."""
+        return self.quest(decisions.decide(quest_id=quest_id, status=self.status, **self.whose))
+
+
+class Complete(QuestEndpoint):
+    @extend_schema(request=QuestEndSerializer, responses=QuestSerializer)
+    def post(self, request: Request, slug: str, quest_id: UUID) -> Response:
+        """It leaves a memory, and lifts a skill's block."""
+        given = self.whose | self.body(QuestEndSerializer)
+        return self.quest(decisions.complete(quest_id=quest_id, author=self.user, **given))

@@ -1,0 +1,99 @@
+"""Accepting, dismissing and completing quests."""
+
+from uuid import UUID
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from characters.models import Decision, Quest
+from characters.quests.descriptions import Teller
+from characters.quests.hooks import quests_of
+from core.errors import Conflict, NotFound
+from core.models import User
+from memories.knowledge import Viewpoint
+from memories.models import MemoryAtom
+from memories.services import curation
+from skills.services import records
+from worlds.directory import Directory
+from worlds.models import Node, Simulation
+
+Status = Quest.Status
+DECISIONS = {"accept": Status.ACCEPTED, "dismiss": Status.DISMISSED}
+IMPORTANCE = 7  # it lasts for life
+TAGS: dict[str, str] = {Quest.Kind.TRAUMA: "#triumph", Quest.Kind.SKILL: "#skill"}
+
+
+def find_quest(viewpoint: Viewpoint, quest_id: UUID) -> Quest:
+    if quest := next((quest for quest in quests_of(viewpoint) if quest.pk == quest_id), None):
+        return quest
+    raise NotFound
+
+
+@transaction.atomic
+def decide(*, character: Node, simulation: Simulation, quest_id: UUID, status: str) -> Quest:
+    """Accept or dismiss it. Either can be changed until it is completed."""
+    return _store(_unfinished(character, simulation, quest_id), status)
+
+
+@transaction.atomic
+def complete(
+    *,
+    character: Node,
+    simulation: Simulation,
+    quest_id: UUID,
+    outcome: str = "",
+    author: User | None = None,
+) -> Quest:
+    """Leave a memory of how it ended, and lift a skill's block. Beliefs stay as they are."""
+    quest = _unfinished(character, simulation, quest_id)
+    quest.outcome = _remember(quest, outcome, author)
+    if quest.skill and not quest.skill.is_removed:
+        quest.skill = records.revise(row=quest.skill, blocked_by="")
+    return _store(quest, Status.COMPLETED)
+
+
+def _unfinished(character: Node, simulation: Simulation, quest_id: UUID) -> Quest:
+    simulation.lock()
+    quest = find_quest(Viewpoint(character, simulation), quest_id)
+    if quest.status == Status.COMPLETED:
+        raise Conflict(_("This quest has been completed."), code="already_completed")
+    return quest
+
+
+def rewind(simulation: Simulation, turn: int) -> None:
+    """The caller holds the lock."""
+    Decision.objects.filter(quest__simulation=simulation, sequence__gt=turn).delete()
+    for quest in simulation.quests.filter(sequence__gt=turn):
+        if last := quest.earlier.last():
+            quest.status = last.status
+            quest.sequence = last.sequence
+            quest.story_time = last.story_time
+            quest.outcome = None
+            quest.save()
+            last.delete()
+        else:
+            quest.delete()
+
+
+def _store(quest: Quest, status: str) -> Quest:
+    if quest.status != Status.OPEN:
+        quest.earlier.create(
+            status=quest.status, sequence=quest.sequence, story_time=quest.story_time
+        )
+    quest.status = status
+    quest.sequence, quest.story_time = quest.simulation.last_sequence, quest.simulation.now
+    quest.save()
+    return quest
+
+
+def _remember(quest: Quest, outcome: str, author: User | None) -> MemoryAtom:
+    teller = Teller(Directory(quest.simulation))
+    return curation.add_memory(
+        character=quest.character,
+        simulation=quest.simulation,
+        content=teller.spoken.phrases["space"].join([teller.outcome(quest), outcome]).strip(),
+        importance=IMPORTANCE,
+        tags=["#quest", *([TAGS[quest.kind]] if quest.kind in TAGS else [])],
+        links=[memory.atom_id for memory in quest.memories if not memory.is_forgotten],
+        author=author,
+    ).atom

@@ -1,0 +1,134 @@
+"""Puts a quest into words, in its world's language, and cites what it is drawn from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.utils.text import Truncator
+
+from analysis.text.language import language, lexicon
+from analysis.text.sentences import one_line
+from analysis.text.words import digest
+from characters.models import Quest, QuestWording
+from claims import beliefs
+from core.text.phrases import listing
+from memories.knowledge import Viewpoint
+from memories.models import Remembrance
+from memories.tier_text import Reworder
+from worlds.directory import Directory
+from worlds.moments import LATEST, Moment
+
+QUOTED = 160  # characters
+MOST_EVIDENCE = 4
+Kind = Quest.Kind
+
+
+class Source(NamedTuple):
+    kind: str  # memory, claim or skill
+    id: UUID
+    text: str
+    url: str
+
+
+@dataclass(frozen=True)
+class Told:
+    quest: Quest
+    title: str
+    hook: str
+    sources: list[Source]
+    pitch: QuestWording | None = None  # of just this wording, whether or not the model managed one
+
+    @property
+    def basis(self) -> str:
+        return digest(self.title, self.hook)
+
+    @property
+    def model(self) -> str:
+        return self.pitch.model if self.pitch and self.pitch.hook else ""
+
+    @property
+    def shown(self) -> "Told | QuestWording":
+        return self.pitch if self.pitch and self.model else self
+
+
+class Teller:
+    def __init__(self, directory: Directory, moment: Moment = LATEST) -> None:
+        self.moment = moment
+        self.directory, self.reworder = directory, Reworder(directory)
+        code = directory.simulation.world.language
+        self.spoken, self.phrases = language(code), lexicon("characters.quests", code)
+
+    def tell(self, quests: Sequence[Quest]) -> list[Told]:
+        """They are one character's."""
+        if not quests:
+            return []
+        rows = beliefs.claims_of(Viewpoint(quests[0].character, quests[0].simulation, self.moment))
+        cited = beliefs.load(rows.filter(pk__in=[c.pk for quest in quests for c in quest.claims]))
+        evidence = {b.claim.pk: [*b.memories_against, *b.memories_for] for b in cited}
+        pitches = quests[0].simulation.pitches.filter(seed__in=[quest.seed for quest in quests])
+        by_basis = {(pitch.seed, pitch.basis): pitch for pitch in pitches}
+        told = (self._told(quest, evidence) for quest in quests)
+        return [replace(each, pitch=by_basis.get((each.quest.seed, each.basis))) for each in told]
+
+    def outcome(self, quest: Quest) -> str:
+        """What the character remembers of it. It quotes no source, which may yet be erased."""
+        return str(self.phrases[self._variant(quest)]["done"].format(**self._facts(quest)))
+
+    def _told(self, quest: Quest, evidence: dict[UUID, list[Remembrance]]) -> Told:
+        phrases, facts = self.phrases[self._variant(quest)], self._facts(quest)
+        if any(memory.is_forgotten for memory in quest.memories):
+            phrases = self.phrases["forgotten"]
+        url, who = quest.simulation.url, quest.character.slug
+        grounds = [
+            memory for claim in quest.claims for memory in evidence[claim.pk][:MOST_EVIDENCE]
+        ]
+        sources = [
+            Source("claim", c.pk, c.statement, url("belief", who, c.pk)) for c in quest.claims
+        ]
+        sources += [
+            Source("memory", m.atom_id, m.content, url("memory", who, m.atom_id))
+            for m in dict.fromkeys([*quest.memories, *grounds])
+            if not m.is_forgotten
+        ]
+        if (skill := quest.skill) and not skill.is_removed:
+            sources.append(Source("skill", skill.pk, skill.name, url("skill", who, skill.pk)))
+        return Told(
+            quest, phrases["title"].format(**facts), phrases["hook"].format(**facts), sources
+        )
+
+    def _variant(self, quest: Quest) -> str:
+        if quest.kind == Kind.CONFLICT and quest.memory:
+            return "memories"
+        if len({claim.normalized_statement for claim in quest.claims}) == 1:
+            return Kind.DOUBT  # also where one statement is both accepted and rejected
+        is_clear = quest.skill and (
+            quest.status == Quest.Status.COMPLETED or not quest.skill.blocked_by
+        )
+        return "unblocked" if is_clear else quest.kind
+
+    def _facts(self, quest: Quest) -> dict[str, Any]:
+        facts = {"name": quest.character.title}
+        texts = [claim.statement for claim in quest.claims] or [m.content for m in quest.memories]
+        facts |= dict(zip(("text", "rival"), map(self._quoted, texts), strict=False))
+        if quest.claim:
+            facts["subject"] = quest.claim.subject.title
+        if quest.skill:
+            facts |= {"skill": quest.skill.name, "blocker": self._quoted(quest.skill.blocked_by)}
+        if quest.memory:
+            facts |= self._setting(quest.memory)
+        return facts
+
+    def _setting(self, memory: Remembrance) -> dict[str, str]:
+        triggers, _effects = self.reworder.reach(memory)
+        things = [trigger for trigger in triggers if not trigger.startswith("@")][:2]
+        place = self.directory.nodes.get(memory.atom.place_id)  # type: ignore[arg-type]
+        is_placed = place and place.pk.hex not in memory.unnamed
+        return {
+            "things": listing(things, self.spoken) or self.phrases["the_past"],
+            "where": self.phrases["where"].format(place) if is_placed else "",
+        }
+
+    def _quoted(self, text: str) -> str:
+        shortened = Truncator(one_line(self.directory.spell_out(text))).chars(QUOTED)
+        return str(self.spoken.phrases["quoted"].format(shortened))

@@ -1,0 +1,181 @@
+"""Finds a character's hooks. They are computed on reading, so none outlives its cause."""
+
+import uuid
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Count, OuterRef, Q, Subquery
+
+from analysis.tags import Category
+from analysis.text.words import digest
+from characters.models import Quest
+from claims import beliefs
+from claims.history import Clashing, clashes_then
+from claims.models import Conflict, Evidence
+from claims.stances import Stance
+from memories.constants import State
+from memories.knowledge import NEWEST_FIRST, Viewpoint, known, load, stood
+from memories.models import Remembrance
+from memories.reactions import traumas
+from skills.abilities import abilities_of
+from skills.models import Revision, Skill
+from worlds.directory import Directory
+from worlds.moments import LATEST
+
+MOST_OF_A_KIND = 5
+UNSETTLED = ("", Conflict.Choice.KEEP_BOTH)
+FEW = 3  # a secret that more remember is an open one
+DOUBTING = (Stance.SUSPECTS, Stance.UNCERTAIN, Stance.DOUBTS)
+SOURCES = ("memory", "rival_memory", "claim", "rival_claim", "skill")
+Kind = Quest.Kind
+
+
+def quests_of(viewpoint: Viewpoint) -> list[Quest]:
+    """The hooks that are open, and then those that have been decided on."""
+    skills = {skill.pk: skill for skill in abilities_of(viewpoint, with_removed=True).skills}
+    decided = _decided(viewpoint, skills)
+    taken = {quest.pk for quest in decided}
+    hooks = _Finder(viewpoint, decided, skills).hooks()
+    # In a copy of a world, the ids that a decided quest's seed was made from are others.
+    settled = {_drawn_from(quest) for quest in decided if not quest.skill_id}
+    quests = [h for h in hooks if h.pk not in taken and _drawn_from(h) not in settled] + decided
+    for quest in quests:
+        quest.simulation, quest.character = viewpoint.simulation, viewpoint.character
+    return quests
+
+
+def _drawn_from(quest: Quest) -> tuple[object, ...]:
+    return (quest.kind, *(getattr(quest, f"{name}_id") for name in SOURCES))
+
+
+def _decided(viewpoint: Viewpoint, skills: dict[UUID, Skill]) -> list[Quest]:
+    """With their status and their sources as they stood."""
+    rows = viewpoint.simulation.quests.filter(character=viewpoint.character)
+    quests = []
+    for quest in rows.prefetch_related("earlier"):
+        steps: list[Any] = [*quest.earlier.all(), quest]
+        passed = [s for s in steps if viewpoint.moment.includes(s.sequence, s.story_time)]
+        if passed and passed[-1] is not quest:
+            quest.status = passed[-1].status
+            quest.sequence = passed[-1].sequence
+            quest.outcome = None
+        quests += [quest] if passed else []
+    held = known(viewpoint, with_forgotten=True).filter(
+        Q(pk__in=rows.values("memory")) | Q(pk__in=rows.values("rival_memory"))
+    )
+    claims = beliefs.claims_of(viewpoint).filter(
+        Q(pk__in=rows.values("claim")) | Q(pk__in=rows.values("rival_claim"))
+    )
+    sources: dict[object, Any] = {memory.pk: memory for memory in load(viewpoint, held)}
+    sources |= {belief.claim.pk: belief.claim for belief in beliefs.load(claims)}
+    sources.update(skills.items())
+    whole = []
+    for quest in quests:
+        ids = {name: pk for name in SOURCES if (pk := getattr(quest, f"{name}_id"))}
+        if all(pk in sources for pk in ids.values()):
+            for name, pk in ids.items():
+                setattr(quest, name, sources[pk])
+            whole.append(quest)
+    return sorted(whole, key=lambda quest: (-quest.sequence, -(quest.story_time or 0), quest.seed))
+
+
+class _Finder:
+    def __init__(
+        self, viewpoint: Viewpoint, decided: list[Quest], skills: dict[UUID, Skill]
+    ) -> None:
+        self.viewpoint, self.decided, self.skills = viewpoint, decided, skills
+        # What a quest led to must not at once be the next one.
+        self.outcomes = [quest.outcome_id for quest in decided if quest.outcome_id]
+
+    def hooks(self) -> Iterator[Quest]:
+        yield from self._from_memories(Kind.TRAUMA, traumas(self.viewpoint))
+        yield from self._from_memories(Kind.SECRET, self._secrets())
+        yield from self._from_conflicts()
+        yield from self._from_doubts()
+        yield from self._from_skills()
+
+    def _hook(self, kind: str, seed: object, **sources: Any) -> Quest:
+        """The seed holds no id that a fork would change."""
+        seed = digest(self.viewpoint.character.pk, kind, seed)
+        return Quest(
+            id=uuid.uuid5(self.viewpoint.simulation.pk, seed), seed=seed, kind=kind, **sources
+        )
+
+    def _room_for(self, kind: str) -> int:
+        return MOST_OF_A_KIND + sum(quest.kind == kind for quest in self.decided)
+
+    def _from_memories(self, kind: str, rows: Any) -> Iterator[Quest]:
+        rows = rows.exclude(atom__in=self.outcomes)[: self._room_for(kind)]
+        for memory in load(self.viewpoint, rows):
+            yield self._hook(kind, memory.atom.origin_id, memory=memory)
+
+    def _secrets(self) -> Any:
+        everyones = Remembrance.objects.filter(atom=OuterRef("atom"), via_narrator=False)
+        holding = stood(everyones, self.viewpoint.moment).exclude(state_then=State.FORGOTTEN)
+        holders = holding.values("atom").annotate(count=Count("pk")).values("count")
+        secret = Q(category=Category.SECRET) | Q(tags__icontains=f'"#{Category.SECRET}"')
+        rows = known(self.viewpoint).filter(secret).exclude(pk__in=traumas(self.viewpoint))
+        rows = rows.annotate(holders=Subquery(holders)).filter(holders__lte=FEW)
+        return rows.order_by("-importance", *NEWEST_FIRST)
+
+    def _from_conflicts(self) -> Iterator[Quest]:
+        viewpoint, room = self.viewpoint, self._room_for(Kind.CONFLICT)
+        for first, second, _choice in self._clashes[::-1][:room]:
+            seed = [first.origin_id, second.origin_id]
+            yield self._hook(Kind.CONFLICT, seed, claim=first, rival_claim=second)
+        held = known(viewpoint, with_forgotten=True)
+        settled_later = ~viewpoint.moment.passed if viewpoint.moment != LATEST else Q(pk=None)
+        theirs = viewpoint.simulation.conflicts.filter(
+            Q(choice__in=UNSETTLED) | settled_later,
+            first_memory__in=held.values("pk"),
+            second_memory__in=held.values("pk"),
+        )
+        pairs = list(
+            dict.fromkeys(theirs.reverse().values_list("first_memory", "second_memory")[:room])
+        )
+        sides = held.filter(pk__in=[pk for pair in pairs for pk in pair])
+        memories = {memory.pk: memory for memory in load(viewpoint, sides)}
+        for one, other in ((memories[a], memories[b]) for a, b in pairs):
+            origins = sorted(memory.atom.origin_id for memory in (one, other))
+            yield self._hook(Kind.CONFLICT, origins, memory=one, rival_memory=other)
+
+    @cached_property
+    def _clashes(self) -> list[Clashing]:
+        viewpoint = self.viewpoint
+        if viewpoint.moment != LATEST:
+            found = clashes_then(viewpoint, Directory(viewpoint.simulation))
+            return [clash for clash in found if clash.choice in UNSETTLED]
+        theirs = viewpoint.simulation.conflicts.filter(
+            observer=viewpoint.character, first_memory=None
+        )
+        unsettled = beliefs.with_sides(theirs.filter(choice__in=UNSETTLED, has_lapsed=False))
+        rows = unsettled.select_related("first_claim__subject")
+        return list(
+            {tuple(c.claims): Clashing(c.claims[0], c.claims[1], c.choice) for c in rows}.values()
+        )
+
+    def _from_doubts(self) -> Iterator[Quest]:
+        moment, torn = self.viewpoint.moment, [side.pk for c in self._clashes for side in c[:2]]
+        is_contradicted = ~Q(then__contradicting_memory_ids=[])
+        if moment == LATEST:
+            is_contradicted = Q(pk__in=Evidence.objects.filter(supports=False).values("claim"))
+        is_doubted = Q(**{f"{beliefs.column('stance', moment)}__in": DOUBTING}) | is_contradicted
+        alone = beliefs.held(self.viewpoint).filter(is_doubted).exclude(pk__in=torn)
+        newest = alone.order_by("-updated_at" if moment == LATEST else "-since", "created_at")
+        for belief in beliefs.load(newest[: self._room_for(Kind.DOUBT)]):
+            yield self._hook(Kind.DOUBT, belief.claim.origin_id, claim=belief.claim)
+
+    def _from_skills(self) -> Iterator[Quest]:
+        under_way = [q.skill_id for q in self.decided if q.status == Quest.Status.ACCEPTED]
+        had = (skill for skill in self.skills.values() if not skill.is_removed)
+        blocked = [s for s in had if s.blocked_by and s.pk not in under_way]
+        # Each time that it is blocked anew is another quest.
+        changes = Revision.objects.filter(self.viewpoint.moment.passed, skill__in=blocked)
+        blockings = Counter(
+            changes.filter(before__has_key="blocked_by").values_list("skill", flat=True)
+        )
+        for skill in blocked:
+            yield self._hook(Kind.SKILL, (skill.origin_id, blockings[skill.pk]), skill=skill)

@@ -1,0 +1,89 @@
+"""The Quests tab."""
+
+from collections import Counter
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views.decorators.http import require_POST, require_safe
+
+from characters.models import Quest
+from characters.quests import decisions
+from characters.quests.descriptions import Teller
+from characters.quests.hooks import quests_of
+from characters.quests.llm_wordings import owe_pitches
+from core.errors import NotFound
+from core.forms import TextField, refusals_shown_in
+from core.pages import posted, show
+from core.resubmission import repeatable
+from memories.knowledge import Viewpoint
+from worlds.access import Visit
+from worlds.models import Node
+from worlds.pages import character_editors_page, character_page
+
+
+class OutcomeForm(forms.Form):
+    outcome = TextField(label=gettext_lazy("How did it end?"), required=False, mentions=True)
+
+
+@require_safe
+@character_page
+def quest_list(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
+    quests = quests_of(Viewpoint.of(visit, character))
+    counts = Counter(quest.status for quest in quests)
+    view = asked if (asked := request.GET.get("show")) in Quest.Status.values else Quest.Status.OPEN
+    told = Teller(visit.directory, visit.moment).tell([q for q in quests if q.status == view])
+    owe_pitches(visit, told)
+    context = {
+        "character": character,
+        "tab": "quests",
+        "view": view,
+        "views": [(status, label, counts[status]) for status, label in Quest.Status.choices],
+        "quests": told,
+    }
+    return show(request, "characters/quests.html", context, partials=("quests",))
+
+
+@repeatable
+@require_POST
+@character_editors_page
+def decide(
+    request: HttpRequest, visit: Visit, character: Node, quest_id: UUID, decision: str
+) -> HttpResponse:
+    if (status := decisions.DECISIONS.get(decision)) is None:
+        raise NotFound
+    decisions.decide(
+        character=character, simulation=visit.simulation, quest_id=quest_id, status=status
+    )
+    landing = status if status == Quest.Status.ACCEPTED else Quest.Status.OPEN
+    return redirect(f"{visit.url('quests', character.slug)}?show={landing}")
+
+
+@character_editors_page
+def complete(request: HttpRequest, visit: Visit, character: Node, quest_id: UUID) -> HttpResponse:
+    quest = decisions.find_quest(Viewpoint.of(visit, character), quest_id)
+    form, back = OutcomeForm(posted(request)), visit.url("quests", character.slug)
+    if form.is_valid():
+        with refusals_shown_in(form):
+            decisions.complete(
+                character=character,
+                simulation=visit.simulation,
+                quest_id=quest_id,
+                author=visit.user,
+                **form.cleaned_data,
+            )
+            messages.success(request, _("Completed. %s will remember it.") % character)
+            return redirect(f"{back}?show={Quest.Status.COMPLETED}")
+    teller = Teller(visit.directory)
+    context = {
+        "heading": teller.tell([quest])[0].shown.title,
+        "intro": _("The memory will begin: %s") % teller.outcome(quest),
+        "action": _("Complete"),
+        "back": f"{back}?show={quest.status}",
+    }
+    frame = {"character": character, "tab": "quests", "form": form}
+    return show(request, "worlds/tab_form.html", context | frame)

@@ -1,0 +1,24 @@
+"""Keeps quests in step with the story and the memories that they are drawn from."""
+
+from typing import Any
+
+from django.db.models import Q
+from django.dispatch import receiver
+
+from characters.models import QuestWording
+from characters.quests import decisions
+from memories import signals
+from memories.signals import Cause, Loss
+from stories.signals import simulation_rewinding
+from worlds.models import Simulation
+
+
+@receiver(signals.remembrances_lost)
+def delete_quest_wordings(losses: list[Loss], **kwargs: Any) -> None:
+    if lost := [loss.remembrance_id for loss in losses if loss.cause != Cause.FORGOTTEN]:
+        QuestWording.objects.filter(Q(memory__in=lost) | Q(rival_memory__in=lost)).delete()
+
+
+@receiver(simulation_rewinding)
+def rewind_quests(simulation: Simulation, to_turn: int, **kwargs: Any) -> None:
+    decisions.rewind(simulation, to_turn)

@@ -1,0 +1,102 @@
+"""The Relationships tab."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_safe
+
+from characters.relationships.graph import graph_of
+from claims import beliefs
+from core import limits
+from core.errors import NotFound
+from core.forms import refusals_shown_in
+from core.pages import paged, posted, show
+from core.ui_language import interface_code
+from memories import knowledge
+from memories.knowledge import Viewpoint
+from relations import charts, page_context
+from relations.between_characters import bond_with, bonds_of
+from relations.forms import ScoringForm
+from relations.layers import manner, portrait
+from relations.services.scenes import rescore_scene
+from worlds.access import Visit
+from worlds.models import Node
+from worlds.pages import character_editors_page, players_page
+
+MEMORIES_SHOWN, BONDS_PER_PAGE = 12, 20
+
+
+@require_safe
+@players_page
+def bond_list(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
+    bonds = bonds_of(Viewpoint.of(visit, character), visit.directory)
+    met = {character, *(bond.other for bond in bonds)}
+    cast = visit.directory.of_kind(Node.Kind.CHARACTER)
+    page = paged(request, bonds, BONDS_PER_PAGE)
+    context = {
+        "character": character,
+        "tab": "relationships",
+        "page": page,
+        "tiles": [
+            (b, charts.radar_of(b.course.vector), manner(b.course, interface_code())) for b in page
+        ],
+        "strangers": [] if page.has_next() else [node for node in cast if node not in met],
+        "graph": graph_of(visit, character, bonds),
+    }
+    return show(request, "characters/relationships.html", context)
+
+
+@require_safe
+@players_page
+def detail(request: HttpRequest, visit: Visit, character: Node, other: str) -> HttpResponse:
+    viewpoint, towards = Viewpoint.of(visit, character), visit.node(other, Node.Kind.CHARACTER)
+    bond = bond_with(viewpoint, towards, visit.directory)
+    scenes = visit.simulation.scenes.in_bulk([meeting.scene_id for meeting in bond.meetings])
+    entries = (
+        {
+            "title": _("A meeting") if visit.is_player else scenes[pk],
+            "time": time,
+            "source": source,
+            "address": f"{request.path}{pk}/",
+        }
+        for pk, time, _scoring, source in bond.meetings
+    )
+    shared = knowledge.shared_with(viewpoint, towards)
+    context = {
+        "character": character,
+        "tab": "relationships",
+        "other": towards,
+        "can_score": visit.can_edit,
+        "layers": page_context.layer_rows(portrait(bond.course, visit.world.language)),
+        "shared": knowledge.load(viewpoint, shared[:MEMORIES_SHOWN]),
+        "shared_count": shared.count(),
+        "beliefs": beliefs.load(beliefs.held(viewpoint, subject=towards)[: limits.PAGE_SIZE]),
+        **page_context.course_context(request, bond.course, entries),
+    }
+    return show(request, "characters/relationship.html", context)
+
+
+@character_editors_page
+def rescore(
+    request: HttpRequest, visit: Visit, character: Node, other: str, scene_id: int
+) -> HttpResponse:
+    towards = visit.node(other, Node.Kind.CHARACTER)
+    back = visit.url("relationship", character.slug, other)
+    bond = bond_with(Viewpoint.of(visit, character), towards, visit.directory)
+    if (meeting := next((m for m in bond.meetings if m.scene_id == scene_id), None)) is None:
+        raise NotFound
+    form = ScoringForm(meeting.scoring, posted(request))
+    if "estimate" in request.POST or form.is_valid():
+        with refusals_shown_in(form):
+            rescore_scene(
+                character=character,
+                other=towards,
+                simulation=visit.simulation,
+                scene_id=scene_id,
+                **({} if "estimate" in request.POST else form.scoring),
+            )
+            return redirect(back)
+    names = {"name": character, "other": towards, "scene": visit.simulation.scenes.get(pk=scene_id)}
+    heading = _("%(name)s towards %(other)s, in “%(scene)s”") % names
+    context = {"form": form, "heading": heading, "can_estimate": True, "back": back}
+    return show(request, "relations/rescore.html", context)

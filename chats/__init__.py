@@ -1,0 +1,1 @@
+"""Chats as stories: the chat page, transcript sync, the OpenAI gateway and MCP."""

@@ -1,0 +1,1 @@
+"""The gateway, which gives any OpenAI client a character with a memory."""

@@ -1,0 +1,191 @@
+"""OpenAI's protocol. A model is `world/character`, `world~simulation/character` or `assistant`."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing
+from typing import Any
+
+from django.http import HttpResponseBase, JsonResponse, StreamingHttpResponse
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from characters.context import DEFAULT_TOKENS
+from chats.gateway import prompts
+from chats.gateway import window as windows
+from chats.models import Persona
+from chats.personas import assistant_of
+from core import limits
+from core.api.base import Endpoint, WhateverIsAccepted
+from core.database import release_connection
+from core.error_responses import as_json, as_openai, outages_as_refusals
+from core.errors import Invalid, NotFound, Refusal
+from core.llm import connection, relay
+from core.text.messages import text_of
+from relations.models import ASSISTANT
+from worlds import access
+from worlds.access import Visit
+from worlds.models import Node, Role, Simulation
+from worlds.slugs import normal_slug
+
+ROLES = [*windows.ROLES, "tool", "function"]
+
+
+class Messages(serializers.Field):
+    """Checked by hand: field by field, a long chat would take longer than its recall."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if not (isinstance(data, list) and 0 < len(data) <= limits.MESSAGES):
+            raise serializers.ValidationError(_("Send from 1 to %d messages.") % limits.MESSAGES)
+        for position, message in enumerate(data):
+            if not isinstance(message, dict) or message.get("role") not in ROLES:
+                fault = {"role": [_("Use one of: %s.") % ", ".join(ROLES)]}
+            elif not _is_fit(text_of(message.get("content"))):
+                detail = _("Send up to %d characters of text, or its parts.") % limits.TEXT
+                fault = {"content": [detail]}
+            else:
+                continue
+            raise serializers.ValidationError({str(position): fault})
+        return data
+
+
+class CompletionSerializer(serializers.Serializer):
+    """Every other field goes to the model's server as it is."""
+
+    model = serializers.CharField(max_length=3 * limits.NAME)
+    messages = Messages()
+    stream = serializers.BooleanField(default=False, allow_null=True)
+    memory_tokens = serializers.IntegerField(
+        min_value=1, max_value=limits.CONTEXT_TOKENS, default=DEFAULT_TOKENS
+    )
+
+
+@extend_schema(exclude=True)
+class GatewayEndpoint(Endpoint):
+    content_negotiation_class = WhateverIsAccepted
+    is_within_worlds = True
+    is_atomic = False  # no transaction may span a model's call. Lines are matched instead
+
+    def handle_exception(self, exc: Exception) -> Response:
+        response = super().handle_exception(exc)
+        refusal = response.data
+        response.data = as_openai(response.status_code, refusal)
+        if response.status_code >= 500:
+            response["X-Should-Retry"] = "false"  # it has been tried again already
+        if refusal["detail"].isascii() and refusal["detail"].isprintable():
+            response.reason_phrase = refusal["detail"][: limits.NAME]  # all that SillyTavern shows
+        return response
+
+
+class Models(GatewayEndpoint):
+    def get(self, request: Request) -> Response:
+        return Response({"object": "list", "data": list(map(_model, self._ids()))})
+
+    def _ids(self) -> Iterator[str]:
+        if not self.user.confined_to:
+            yield ASSISTANT
+        everywhere = list(access.worlds_of(self.user, as_player=True))
+        namesakes = Counter(world.slug for world in everywhere)
+        editing = self.user.memberships.filter(role=Role.EDITOR).values_list("world", flat=True)
+        joined = set(editing.filter(world__in=everywhere))
+        own = {world.pk for world in everywhere if world.owner_id == self.user.pk}
+        names = {
+            world.pk: world.slug if world.pk in own or namesakes[world.slug] == 1 else world.pk
+            for world in everywhere
+        }
+        cast = Node.objects.filter(world__in=own | joined, kind=Node.Kind.CHARACTER)
+        for role in ("character", "assistant"):
+            cast = cast.exclude(pk__in=Persona.objects.exclude(**{role: None}).values(role))
+        rows = cast.order_by("world__slug", "slug").values_list("world", "simulation__slug", "slug")
+        for world, run, slug in rows:
+            yield f"{names[world]}{'' if run in (None, Simulation.MAIN) else f'~{run}'}/{slug}"
+
+
+class Completions(GatewayEndpoint):
+    def post(self, request: Request) -> HttpResponseBase:
+        asked = self.body(CompletionSerializer)
+        _require_text(request.data)
+        server, model = connection.required(), asked["model"]
+        visit, character = self._find(model)
+        given: Any = request.data
+        window = windows.read(asked["messages"], character, visit.directory)
+        messages, store = prompts.compose(
+            visit,
+            window,
+            memory_tokens=asked["memory_tokens"],
+            is_assistant=model == ASSISTANT,
+            is_urgent=bool(asked["stream"]),
+        )
+        fields = {name: value for name, value in given.items() if name not in asked}
+        call = relay.Call(server, self.user, messages, fields, shown_as=model)
+        if not asked["stream"]:
+            return JsonResponse(call.whole())  # as ASCII, for a model may stop in mid-emoji
+        headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
+        with ExitStack() as owed:
+            owed.callback(store)
+            events = _Events(call.streamed(), owed.pop_all())
+        return StreamingHttpResponse(events, content_type="text/event-stream", headers=headers)
+
+    def _find(self, model: str) -> tuple[Visit, Node]:
+        if model == ASSISTANT:
+            self.require_whole_account()  # it reads the profiles
+            return assistant_of(self.user)
+        home, _slash, slug = model.partition("/")
+        world, _tilde, run = home.partition("~")
+        try:
+            visit = access.visit(
+                self.user, access.find_world(self.user, world), run or Simulation.MAIN
+            )
+            visit.require(Role.EDITOR)
+            cast = {node.slug: node for node in visit.directory.of_kind(Node.Kind.CHARACTER)}
+            return visit, cast[normal_slug(slug)]
+        except (NotFound, KeyError):
+            detail = _("There is no model %s. Name world/character, or assistant.") % model
+            unknown = Refusal(detail, code="model_not_found")
+            unknown.status = NotFound.status
+            raise unknown from None
+
+
+class _Events:
+    """What is `owed` is done after the first event, or on closing if none has been read."""
+
+    def __init__(self, stream: relay.Stream, owed: ExitStack) -> None:
+        self.stream, self.owed = stream, owed
+
+    def close(self) -> None:
+        with self.owed:
+            self.stream.close()
+
+    def __iter__(self) -> Iterator[str]:
+        with closing(self):
+            try:
+                with outages_as_refusals():
+                    for chunk in self.stream:
+                        yield _event(chunk)
+                        self.owed.close()
+                        release_connection()
+            except Refusal as failure:
+                yield _event(as_openai(failure.status, as_json(failure)))
+        yield "data: [DONE]\n\n"
+
+
+def _is_fit(text: str | None) -> bool:
+    return text is not None and "\0" not in text and len(text) <= limits.TEXT
+
+
+def _require_text(given: Any) -> None:
+    try:
+        json.dumps(given, ensure_ascii=False).encode()
+    except UnicodeError:
+        raise Invalid(_("The request holds half of a surrogate pair.")) from None
+
+
+def _event(payload: Mapping[str, Any]) -> str:
+    return f"data: {json.dumps(payload)}\n\n"
+
+
+def _model(name: str) -> dict[str, Any]:
+    return {"id": name, "object": "model", "created": 0, "owned_by": "worldream"}

@@ -1,0 +1,1 @@
+"""The MCP server, whose tools call the API inside this process."""

@@ -1,0 +1,1 @@
+"""The chat page, whose history Worldream keeps itself."""

@@ -1,0 +1,149 @@
+"""The last reply of a chat on the chat page, and the other versions of it.
+
+A version that is replaced is set aside, so the user can go back to it.
+"""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from analysis.text.words import digest
+from chats.echoes import without_echoes
+from chats.models import TranscriptLine
+from chats.page.local_chat import Talk, write
+from chats.presence import Line, moves_anyone
+from chats.sync.matches import CHARACTER
+from core import idempotency
+from core.errors import Conflict, NotFound
+from core.llm.client import without_thinking
+from core.models import IdempotencyRecord
+from stories import entries
+from stories.set_aside import bring_back, set_aside
+from worlds.models import Turn
+
+
+@dataclass(frozen=True)
+class Reply:
+    talk: Talk
+    after: int  # the number of the entry that it answers
+    parts: list[Turn]  # none, if that has no answer yet
+
+    @classmethod
+    def of(cls, talk: Talk) -> "Reply":
+        return cls(talk, *talk.last_reply())
+
+    @property
+    def text(self) -> str:
+        return " ".join(part.body for part in self.parts)
+
+    @property
+    def version(self) -> str:
+        return digest(self.after, [part.pk for part in self.parts], self.text)
+
+    @property
+    def number(self) -> int:
+        """A version goes by the number of its first entry."""
+        return self.parts[0].sequence if self.parts else 0
+
+    def versions(self) -> dict[int, list[Turn]]:
+        """Return the entries of each version, this one included, the oldest first."""
+        later = self.talk.all_turns.filter(sequence__gt=self.after, speaker=self.talk.character)
+        branches = TranscriptLine.objects.filter(transcript__scene=self.talk.scene)
+        later = later.exclude(
+            pk__in=branches.exclude(follows=None).exclude(turns=None).values("turns")
+        )
+        groups = (list(parts) for _when, parts in groupby(later, lambda turn: turn.set_aside_at))
+        return {parts[0].sequence: parts for parts in groups}
+
+    def rows(self, parts: list[Turn] | None = None) -> QuerySet[Turn]:
+        return Turn.objects.filter(pk__in=[part.pk for part in parts or self.parts])
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One writing of a reply by the model. The page knows of it, and may stop it."""
+
+    id: str
+    after: int
+    replaces: int  # the number of the version that was there, or 0
+    goes_on: bool  # it continues that version
+
+    @property
+    def stop_mark(self) -> str:
+        return idempotency.name_for("stopped", self.id)
+
+
+@transaction.atomic
+def finish(talk: Talk, attempt: Attempt, text: str, *, seen: str) -> None:
+    """Store what the model wrote, unless the user has stopped it or changed the chat meanwhile."""
+    reply = _locked(talk, attempt.after)
+    if reply.version != seen or IdempotencyRecord.objects.filter(digest=attempt.stop_mark).exists():
+        raise _moved_on()
+    _store(reply, attempt, text)
+
+
+@transaction.atomic
+def stop(talk: Talk, attempt: Attempt, text: str) -> None:
+    """Keep a reply as far as the user saw it, even if the server had got further."""
+    reply = _locked(talk, attempt.after)
+    IdempotencyRecord.objects.get_or_create(digest=attempt.stop_mark)
+    if reply.parts and reply.parts[0].external_id == attempt.id:
+        earlier = reply.versions().get(attempt.replaces)
+        entries.delete_entries(
+            simulation=talk.visit.simulation, entries=reply.rows(), author=talk.visit.user
+        )
+        _switch(Reply(talk, reply.after, []), earlier or [])
+        reply = Reply.of(talk)
+    if reply.number != attempt.replaces:
+        raise _moved_on()
+    _store(reply, attempt, text)
+
+
+@transaction.atomic
+def show_version(talk: Talk, number: int) -> None:
+    talk.visit.simulation.lock()
+    if (parts := (reply := Reply.of(talk)).versions().get(number)) is None:
+        raise NotFound
+    if number != reply.number:
+        _switch(reply, parts)
+
+
+def _store(reply: Reply, attempt: Attempt, text: str) -> None:
+    talk = reply.talk
+    text = without_echoes(without_thinking(text)).removeprefix(f"{talk.character.title}:").strip()
+    if text in ("", reply.text):
+        return
+    is_simple = len(reply.parts) == 1 and not moves_anyone(
+        text, talk.character, talk.visit.directory
+    )
+    if attempt.goes_on and is_simple:
+        entries.revise_entry(turn=reply.parts[0], body=text, author=talk.visit.user)
+        return
+    set_aside(talk.visit.simulation, reply.rows(), talk.visit.user)
+    resuming = talk.turns.last() if reply.parts else None
+    write(talk, Line(CHARACTER, text, talk.character), resuming=resuming)
+    first = talk.turns.filter(sequence__gt=reply.after).values("pk")[:1]
+    Turn.objects.filter(pk__in=first).update(external_id=attempt.id)
+
+
+def _switch(reply: Reply, parts: list[Turn]) -> None:
+    """Put another version in the reply's place, and have the cast follow it."""
+    talk = reply.talk
+    set_aside(talk.visit.simulation, reply.rows(), talk.visit.user)
+    if parts:
+        bring_back(talk.visit.simulation, reply.rows(parts))
+    write(talk, resuming=talk.turns.last())
+
+
+def _locked(talk: Talk, after: int) -> Reply:
+    talk.visit.simulation.lock()
+    if (reply := Reply.of(talk)).after != after:
+        raise _moved_on()
+    return reply
+
+
+def _moved_on() -> Conflict:
+    return Conflict(_("The chat has moved on. Look at it again."), code="moved_on")

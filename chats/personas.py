@@ -1,0 +1,61 @@
+"""Who speaks for a user in a world, and where their assistant lives."""
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from chats.models import Persona
+from core import limits
+from core.models import User
+from core.ui_language import written_in
+from worlds import access
+from worlds.access import Visit
+from worlds.directory import Directory
+from worlds.models import Node, Simulation
+from worlds.services.nodes import create_node
+from worlds.services.worlds import create_world, lock_world
+
+
+def persona_of(visit: Visit) -> tuple[Node, Node]:
+    """The user's character and the story of their chats. Either is made when it is missing."""
+    rows = Persona.objects.filter(user=visit.user, world=visit.world)
+    ids = next(iter(rows.values_list("character", "story")), (None, None))
+    character, story = (visit.directory.nodes.get(pk) if pk else None for pk in ids)
+    if character and story:
+        return character, story
+    with transaction.atomic(), written_in(visit.world.language):
+        lock_world(visit.world)
+        own = rows.first() or Persona(user=visit.user, world=visit.world)
+        name = (visit.user.get_full_name() or visit.user.username)[: limits.NAME // 2]
+        # A name that two characters bear would name neither.
+        title = _("%s (user)") % name if Directory(visit.simulation).names.lookup(name) else name
+        own.character = own.character or create_node(
+            world=visit.world, kind=Node.Kind.CHARACTER, title=title
+        )
+        own.story = own.story or create_node(
+            world=visit.world, kind=Node.Kind.STORY, title=_("Chats with %s") % name
+        )
+        own.save()
+        return own.character, own.story
+
+
+def assistant_of(user: User, slug: str = "") -> tuple[Visit, Node]:
+    """A character like any other, in a world with a real clock where nothing is forgotten.
+
+    That world gets the `slug` if it has yet to be made.
+    """
+    homes = user.personas.exclude(assistant=None).select_related("world", "assistant")
+    if (home := homes.first()) is None:
+        with transaction.atomic():
+            user.lock()
+            home = homes.first() or _settle_assistant(user, slug)
+    assert home.assistant is not None  # noqa: S101
+    return access.visit(user, home.world), home.assistant
+
+
+def _settle_assistant(user: User, slug: str) -> Persona:
+    title = _("Assistant")
+    world = create_world(
+        owner=user, title=title, slug=slug, clock=Simulation.Clock.REAL, forgetting=False
+    )
+    assistant = create_node(world=world, kind=Node.Kind.CHARACTER, title=title)
+    return Persona.objects.create(user=user, world=world, assistant=assistant)

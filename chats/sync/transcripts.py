@@ -1,0 +1,98 @@
+"""Reads and writes the record of which lines a chat client has sent."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from django.db.models import Max, QuerySet
+
+from chats.models import Transcript, TranscriptLine
+from chats.sync.matches import Match, Stored
+from worlds.models import Simulation, Turn
+
+Removal = TranscriptLine.Removal
+PARTS = TranscriptLine.turns.through
+
+
+def having_any(
+    transcripts: QuerySet[Transcript], marks: Collection[str]
+) -> dict[int, list[Stored]]:
+    """Return all lines of the chats that have any of these lines."""
+    hits = TranscriptLine.objects.filter(transcript__in=transcripts, mark__in=marks)
+    return lines_of(hits.values("transcript"))
+
+
+def lines_of(transcripts: Iterable[Any]) -> dict[int, list[Stored]]:
+    rows = TranscriptLine.objects.filter(transcript__in=transcripts).values_list(
+        *("transcript", "pk", "number", "mark", "parts", "follows", "removal"),
+        *("turns__sequence", "turns__set_aside_at"),
+    )
+    chats = defaultdict(list)
+    for line, joined in groupby(rows.order_by("transcript", "number"), lambda row: row[:7]):
+        chat, pk, number, mark, parts, follows, removal = line
+        aside = {sequence: since for *_line, sequence, since in joined if sequence is not None}
+        stored = Stored(
+            *(pk, number, mark, sorted(aside)),
+            is_whole=len(aside) == parts and not removal,
+            follows=follows,
+            is_erased=removal == Removal.ERASED,
+            is_rewound=removal == Removal.REWOUND,
+            is_dormant=any(aside.values()),
+        )
+        chats[chat].append(stored)
+    return dict(chats)
+
+
+def note_removal(turns: Iterable[Any], removal: str) -> None:
+    """Record why these entries are about to go. An erasure outranks a rewind."""
+    lines = TranscriptLine.objects.filter(turns__in=turns)
+    lines.exclude(removal=Removal.ERASED).update(removal=removal)
+
+
+def add_lines(
+    transcript: Transcript, marks: Mapping[int, str], turns: Mapping[int, Sequence[Turn]]
+) -> dict[int, Stored]:
+    """Both are by position in the window. A line with no entries counts as removed."""
+    last = transcript.lines.aggregate(last=Max("number", default=0))["last"]
+    rows = TranscriptLine.objects.bulk_create(
+        TranscriptLine(transcript=transcript, number=number, mark=mark, parts=len(turns[n]) or 1)
+        for number, (n, mark) in enumerate(marks.items(), start=last + 1)
+    )
+    lines = dict(zip(marks, rows, strict=True))
+    PARTS.objects.bulk_create(
+        PARTS(transcriptline_id=line.pk, turn_id=turn.pk)
+        for n, line in lines.items()
+        for turn in turns[n]
+    )
+    return {
+        n: Stored(row.pk, row.number, row.mark, [t.sequence for t in turns[n]], bool(turns[n]))
+        for n, row in lines.items()
+    }
+
+
+def switch_path(found: Match) -> None:
+    """Record which lines are live now. Each that is set aside names the one that it followed."""
+    leaving, before = {line.id for line in found.set_aside}, 0
+    changed = [TranscriptLine(pk=line.id, follows=None) for line in found.brought_back]
+    for line in (line for line in found.live if line not in found.moved):
+        changed += [TranscriptLine(pk=line.id, follows=before)] if line.id in leaving else []
+        before = line.number
+    TranscriptLine.objects.bulk_update(changed, ["follows"])
+    _rows(found.moved).delete()
+
+
+def note_edit(line: Stored, mark: str, parts: int) -> None:
+    _rows([line]).update(mark=mark, parts=parts)
+
+
+def lines_after(simulation: Simulation, turn: int) -> QuerySet[TranscriptLine]:
+    """Return the lines that a fork at this turn has never seen. What was erased stays erased."""
+    later = PARTS.objects.filter(
+        turn__simulation=simulation, turn__sequence__gt=turn, turn__memory_erased=False
+    )
+    return TranscriptLine.objects.filter(pk__in=later.values("transcriptline"))
+
+
+def _rows(lines: Iterable[Stored]) -> QuerySet[TranscriptLine]:
+    return TranscriptLine.objects.filter(pk__in=[line.id for line in lines])

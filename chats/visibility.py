@@ -1,0 +1,97 @@
+"""What the character who is to answer has heard of a chat's lines."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from chats.presence import Room, parts_of
+from chats.sync.matches import NARRATOR, USER, Stored
+from worlds.models import Node, Scene, Turn
+from worlds.turns import Draft
+
+
+class Part(NamedTuple):
+    id: UUID | None  # of its entry, if that has been written
+    body: str
+    speaker: UUID | None
+
+
+class Heard:
+    """Lines are given by their position in the window."""
+
+    def __init__(
+        self,
+        room: Room,
+        turns: QuerySet[Turn],
+        placed: Mapping[int, Stored],
+        scene: Scene,
+        unwritten: Mapping[int, Draft] | None = None,
+    ) -> None:
+        self.scene = scene
+        self.room, self.placed, chat = room, placed, room.chat
+        everyone = chat.members if chat.is_for_all else [chat.addressed]
+        self.hearers = {node for node in everyone if not node.is_narrator}
+        rows = turns.filter(sequence__in=[n for line in placed.values() for n in line.turns])
+        rows = rows.filter(memory_erased=False)
+        self.standing = rows.values_list("sequence", "body")
+        for hearer in self.hearers:
+            rows = rows.filter(witnesses=hearer)
+        found = rows.values_list("sequence", "pk", "body", "speaker")
+        self.parts = {row[0]: Part._make(row[1:]) for row in found}
+        for number, draft in (unwritten or {}).items():
+            if self.hearers <= {*(draft.witnesses or ()), draft.speaker}:
+                self.parts[number] = Part(
+                    None, draft.body, draft.speaker.pk if draft.speaker else None
+                )
+        self.is_alone = room.known <= {chat.addressed, room.persona}
+
+    @property
+    def turns(self) -> frozenset[UUID]:
+        return frozenset(part.id for part in self.parts.values() if part.id)
+
+    @property
+    def is_there(self) -> bool:
+        return self.is_alone or self.hearers <= self.room.cast
+
+    @property
+    def company(self) -> list[Node]:
+        others = self.room.cast - {self.room.chat.addressed} if self.is_there else ()
+        return sorted(others, key=lambda node: node.slug)
+
+    def text_of(self, position: int) -> str:
+        """Return the parts of a line that the character witnessed."""
+        line = self.room.chat.lines[position]
+        if (stored := self.placed.get(position)) is None:
+            # Nothing says who heard it. A note that the client slips in is for those who are there.
+            is_note = line.role == NARRATOR and self.was_there_after(position)
+            return line.text if self.is_alone or is_note else ""
+        bodies = [self.parts[n].body for n in stored.turns if n in self.parts]
+        is_all = stored.is_whole and len(bodies) == len(stored.turns)
+        return line.text if is_all else " ".join(bodies)
+
+    @property
+    def asks_nothing(self) -> bool:
+        """Whether the author has removed every line of the user's that the window has."""
+        asked = [n for n, line in enumerate(self.room.chat.lines) if line.role == USER]
+        return bool(asked) and not any(map(self.text_for_user, asked))
+
+    def text_for_user(self, position: int) -> str:
+        """Return a line without the parts that the author has deleted or erased."""
+        if (stored := self.placed.get(position)) is None or stored.is_whole:
+            return self.room.chat.lines[position].text
+        return " ".join(body for _number, body in self.standing.filter(sequence__in=stored.turns))
+
+    def was_there_after(self, position: int) -> bool:
+        placed = [n for n, line in self.placed.items() if line.turns]
+        if self.is_alone or not placed:
+            return self.is_there
+        nearest = max((n for n in placed if n <= position), default=min(placed))
+        if (last := self.parts.get(self.placed[nearest].turns[-1])) is None:
+            return False
+        directory = self.room.directory
+        speaker = directory.nodes.get(last.speaker) if last.speaker else None
+        return all(
+            self.hearers.isdisjoint(p.leaving) for p in parts_of(last.body, speaker, directory)
+        )

@@ -1,0 +1,190 @@
+"""Keeps the open conflicts in step with claims and memories. It never resolves one."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Container, Sequence
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from analysis import contradictions
+from analysis.contradictions import Clash, Proposition, clash
+from analysis.text.language_detection import detect
+from analysis.text.words import digest
+from claims.invariants import says_the_same, siblings_of, worded_like
+from claims.models import Assertion, Claim, Conflict
+from claims.stances import leaning
+from core.batches import in_batches
+from memories.analyses import StoredText, analyses_of
+from memories.knowledge import Viewpoint, known
+from memories.models import Remembrance
+from worlds.directory import Directory
+from worlds.models import EventType
+
+RIVALS = 5  # the newest memories that a new one is held against, for each of its sentences
+
+
+def conflicts_of(claim: Claim) -> QuerySet[Conflict]:
+    return Conflict.objects.filter(Q(first_claim=claim) | Q(second_claim=claim))
+
+
+def mark_of(one: Claim, other: Claim) -> str:
+    """The same in a fork."""
+    return digest(sorted((claim.origin_id, claim.fingerprint) for claim in (one, other)))
+
+
+def review_claim(claim: Claim, directory: Directory) -> None:
+    """Open the conflicts that a claim is in now, and close those that it has left."""
+    found = []
+    siblings = siblings_of(claim).filter(active=True)
+    for stale in [claim, *siblings.exclude(names_digest=directory.digest)]:
+        stale.proposition_key = held_as(stale, directory).key
+        Claim.objects.filter(pk=stale.pk).update(
+            proposition_key=stale.proposition_key, names_digest=directory.digest
+        )
+    for other in siblings.filter(worded_like(claim) | Q(proposition_key=claim.proposition_key)):
+        if claim.active and (why := clash_of_claims(claim, other, directory)):
+            first, second = sorted([claim, other], key=lambda c: (c.created_at, c.pk))
+            mark = mark_of(first, second)
+            found.append(
+                _conflict(
+                    claim.observer_id, directory, why, mark, first_claim=first, second_claim=second
+                )
+            )
+    mine, standing = conflicts_of(claim), Q(fingerprint__in=[c.fingerprint for c in found])
+    mine.filter(~standing, choice="").delete()
+    mine.filter(~standing).update(has_lapsed=True)
+    mine.filter(standing).update(has_lapsed=False)
+    _open(found)
+
+
+def clash_of_claims(one: Claim, other: Claim, directory: Directory) -> Clash | None:
+    if not (leaning(one.stance) and leaning(other.stance)):
+        return None
+    if says_the_same(one, other):
+        return Clash.STANCE if leaning(one.stance) != leaning(other.stance) else None
+    return clash(held_as(one, directory), held_as(other, directory))
+
+
+def held_as(claim: Claim, directory: Directory) -> Proposition:
+    text = unicodedata.normalize("NFC", claim.statement)
+    spoken = detect(text, directory.simulation.world.language)
+    names = contradictions.spans_of(directory.names.mentions(text))
+    stated = contradictions.about(claim.subject_id.hex, text, names, spoken)
+    return stated if leaning(claim.stance) > 0 else stated.denied()
+
+
+def close_memory_conflicts(remembrance_ids: Sequence[int]) -> None:
+    if remembrance_ids:
+        either = Q(first_memory__in=remembrance_ids) | Q(second_memory__in=remembrance_ids)
+        Conflict.objects.filter(either, choice="").delete()
+
+
+def review_memories(
+    memories: Sequence[Remembrance], new: Container[int], directory: Directory
+) -> None:
+    """Hold new or reworded memories against what their characters already remember."""
+    close_memory_conflicts([memory.pk for memory in memories if memory.pk not in new])
+    reader = _Reader(directory, new)
+    disputed = _disputed(list(_index(memories, reader)), directory)
+    _open(
+        [
+            conflict
+            for memory in memories
+            for stated in reader.stated_in(memory)
+            if stated.key in disputed and (conflict := reader.conflict_of(memory, stated))
+        ]
+    )
+
+
+def index_again(directory: Directory) -> None:
+    """The keys hash the ids of nodes, so a copy with other ids needs its own."""
+    simulation = directory.simulation
+    Assertion.objects.filter(atom__simulation=simulation).delete()
+    for some in in_batches(list(simulation.remembrances.values_list("pk", flat=True))):
+        rows = Remembrance.objects.filter(pk__in=some).select_related("atom")
+        _index(list(rows), _Reader(directory))
+
+
+def _index(memories: Sequence[Remembrance], reader: "_Reader") -> set[int]:
+    """Returns the keys of what they state."""
+    entries = {(m.atom_id, p.key, p.variant) for m in memories for p in reader.stated_in(m)}
+    Assertion.objects.bulk_create(
+        (Assertion(atom_id=atom, key=key, variant=variant) for atom, key, variant in entries),
+        ignore_conflicts=True,
+    )
+    return {key for _atom, key, _variant in entries}
+
+
+def _disputed(keys: list[int], directory: Directory) -> set[int]:
+    """The keys that this simulation has in more than one variant. Most have one."""
+    variants = defaultdict(set)
+    here = Assertion.objects.filter(atom__simulation=directory.simulation)
+    for key, variant in here.filter(key__in=keys).values_list("key", "variant").distinct():
+        variants[key].add(variant)
+    return {key for key, seen in variants.items() if len(seen) > 1}
+
+
+class _Reader:
+    def __init__(self, directory: Directory, new: Container[int] = ()) -> None:
+        self.directory, self.new = directory, new
+        self._read: dict[tuple[str, UUID | None], list[Proposition]] = {}
+
+    def stated_in(self, memory: Remembrance) -> list[Proposition]:
+        if memory.event_type == EventType.DREAMED or memory.via_narrator:
+            return []
+        said = (memory.text, memory.atom.speaker_id)
+        if said not in self._read:
+            [analysis] = analyses_of([StoredText.of(memory.atom, memory.text)], self.directory)
+            self._read[said] = analysis.propositions
+        return self._read[said]
+
+    def conflict_of(self, memory: Remembrance, stated: Proposition) -> Conflict | None:
+        """With the newest memory that says otherwise. The index only suggests; the texts decide."""
+        viewpoint = Viewpoint(self.directory.nodes[memory.character_id], self.directory.simulation)
+        otherwise = Assertion.objects.filter(key=stated.key).exclude(variant=stated.variant)
+        rivals = known(viewpoint).filter(atom__in=otherwise.values("atom")).exclude(pk=memory.pk)
+        if memory.pk in self.new:  # later ones of the same batch will look back for themselves
+            rivals = rivals.filter(pk__lt=memory.pk)
+        for rival in rivals.select_related("atom").order_by("-pk")[:RIVALS]:
+            if stated.is_gesture and all(
+                m.turn_id and not m.atom.speaker_id for m in (memory, rival)
+            ):
+                continue  # the narrator tells of two occasions
+            for other in self.stated_in(rival):
+                if why := clash(stated, other, over_time=True):
+                    first, second = sorted([memory, rival], key=lambda m: (m.learned_at, m.pk))
+                    origins = sorted(side.atom.origin_id for side in (memory, rival))
+                    mark = digest(memory.character_id, origins, stated.key)
+                    return _conflict(
+                        memory.character_id,
+                        self.directory,
+                        why,
+                        mark,
+                        first_memory=first,
+                        second_memory=second,
+                    )
+        return None
+
+
+def _conflict(
+    observer: UUID, directory: Directory, why: Clash, mark: str, **sides: Any
+) -> Conflict:
+    return Conflict(
+        simulation=directory.simulation,
+        observer_id=observer,
+        clash=why.value,
+        fingerprint=mark,
+        **sides,
+    )
+
+
+def _open(found: Sequence[Conflict]) -> None:
+    """Not those that are open already, nor those that the author chose to live with."""
+    standing = ["", Conflict.Choice.KEEP_BOTH, Conflict.Choice.DISMISS]
+    for conflict in found:
+        if not Conflict.objects.filter(
+            simulation=conflict.simulation, fingerprint=conflict.fingerprint, choice__in=standing
+        ).exists():
+            conflict.save()

@@ -1,0 +1,78 @@
+"""Claims as they stood at an earlier moment, read from their audits."""
+
+import copy
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.db.models import OuterRef, QuerySet, Subquery
+
+from claims.conflict_detection import clash_of_claims, held_as, mark_of
+from claims.models import Audit, Claim, Conflict, Evidence
+from claims.models.audits import SIDES, STATE
+from memories.knowledge import Viewpoint, known, load
+from worlds.directory import Directory
+from worlds.moments import Moment
+
+
+class Clashing(NamedTuple):
+    first: Claim
+    second: Claim
+    choice: str  # as it had been resolved by then
+
+
+def with_states(rows: QuerySet[Claim], moment: Moment) -> QuerySet[Any]:
+    """Those that had been made, each with its state as `then` and that state's age as `since`."""
+    last = Audit.objects.filter(moment.passed, claim=OuterRef("pk")).order_by("-version")[:1]
+    marked = rows.annotate(
+        then=Subquery(last.values("after")), since=Subquery(last.values("created_at"))
+    )
+    return marked.filter(since__isnull=False)
+
+
+def as_it_stood(claim: Any) -> Any:
+    earlier = copy.copy(claim)
+    for name in STATE:
+        setattr(earlier, name, claim.then[name])
+    earlier.updated_at = claim.since
+    earlier.take_fingerprints()
+    if earlier.active:
+        earlier.merged_into = None
+    return earlier
+
+
+def citations_then(claims: Sequence[Any], viewpoint: Viewpoint) -> dict[UUID, list[Evidence]]:
+    """Of one observer's claims. A retcon reaches back: what it changed was never evidence."""
+    ids = {pk for claim in claims for side in SIDES for pk in claim.then[side]}
+    rows = known(viewpoint, with_forgotten=True).filter(atom__in=ids).order_by("pk")
+    memories = load(viewpoint, rows)
+    return {
+        claim.pk: [
+            Evidence(claim=claim, remembrance=memory, supports=supports)
+            for side, supports in SIDES.items()
+            for memory in memories
+            if str(memory.atom_id) in claim.then[side]
+            and (memory.retconned_at or memory.created_at) <= claim.since
+        ]
+        for claim in claims
+    }
+
+
+def clashes_then(viewpoint: Viewpoint, directory: Directory, **wanted: Any) -> Iterator[Clashing]:
+    """An open conflict is deleted when it ends, so those of the past are found anew."""
+    simulation, moment = viewpoint.simulation, viewpoint.moment
+    theirs = simulation.claims.filter(observer=viewpoint.character, **wanted)
+    rows = with_states(theirs, moment).filter(then__active=True).select_related("subject")
+    alike: dict[tuple[UUID, object], list[Claim]] = defaultdict(list)
+    for claim in map(as_it_stood, rows.order_by("created_at", "pk")):
+        for key in {claim.normalized_statement, claim.words_digest, held_as(claim, directory).key}:
+            alike[claim.subject_id, key].append(claim)
+    settled = simulation.conflicts.filter(
+        moment.passed, choice__in=[Conflict.Choice.KEEP_BOTH, Conflict.Choice.DISMISS]
+    )
+    choices = dict(settled.values_list("fingerprint", "choice"))
+    for pair in dict.fromkeys(pair for group in alike.values() for pair in combinations(group, 2)):
+        if clash_of_claims(*pair, directory):
+            yield Clashing(*pair, choices.get(mark_of(*pair), ""))

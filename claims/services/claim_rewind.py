@@ -1,0 +1,57 @@
+from claims import beliefs, conflict_detection, ledger
+from claims.beliefs import Belief
+from claims.ledger import Cause, Occasion
+from claims.models import Claim, Evidence, Proposal
+from worlds.directory import Directory
+from worlds.models import Simulation
+from worlds.moments import Moment
+
+
+def rewind(simulation: Simulation, turn: int) -> None:
+    """Every belief as it was before the next turn. The caller has rewound the memories."""
+    later = simulation.audits.filter(sequence__gt=turn)
+    changed = list(later.order_by().values_list("claim", flat=True).distinct())
+    later.delete()
+    simulation.proposals.filter(sequence__gt=turn).delete()
+    reviewed = simulation.proposals.filter(reviewed_after__gt=turn)
+    reviewed.filter(action=Proposal.Action.ASSERT).update(claim=None)
+    reviewed.update(
+        state=Proposal.State.HELD, reviewed_by=None, reviewed_after=None, code="", detail=""
+    )
+    simulation.claims.filter(audits=None).delete()
+    _reopen_conflicts(simulation, turn)
+
+    rows = simulation.claims.filter(pk__in=changed)
+    earlier = beliefs.load(beliefs.as_of(rows, Moment(turn=turn)))
+    rows.update(active=False)  # or one could meet a duplicate that has yet to be wound back
+    for belief in earlier:
+        belief.claim.simulation = simulation
+        _restore(belief)
+    directory = Directory(simulation)
+    for claim in rows.all():
+        conflict_detection.review_claim(claim, directory)
+
+
+def _restore(belief: Belief) -> None:
+    claim = belief.claim
+    claim.save()
+    Claim.objects.filter(pk=claim.pk).update(updated_at=claim.audits.latest("version").created_at)
+    claim.citations.all().delete()
+    Evidence.objects.bulk_create(belief.citations)
+    ledger.note_losses(claim, Occasion(cause=Cause.RETCONNED))
+
+
+def _reopen_conflicts(simulation: Simulation, turn: int) -> None:
+    for conflict in simulation.conflicts.filter(sequence__gt=turn):
+        same = simulation.conflicts.filter(fingerprint=conflict.fingerprint)
+        if same.filter(choice="").exists():
+            conflict.delete()
+        else:
+            same.filter(pk=conflict.pk).update(
+                choice="",
+                resolved_by=None,
+                resolved_at=None,
+                sequence=0,
+                story_time=None,
+                has_lapsed=False,
+            )

@@ -1,0 +1,34 @@
+"""A receipt holds the answer to a request, in case the same request comes again.
+
+It is encrypted with the request itself, so it is no copy of a token or of text that is erased.
+"""
+
+import base64
+import json
+from datetime import timedelta
+from typing import Any
+
+from cryptography.fernet import Fernet
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from core.models import IdempotencyRecord
+
+KEPT = timedelta(days=1)
+
+
+def name_for(*parts: Any) -> str:
+    return _keyed("name", parts).hex()
+
+
+def seal_for(*parts: Any) -> Fernet:
+    return Fernet(base64.urlsafe_b64encode(_keyed("seal", parts)))
+
+
+def drop_old_receipts() -> None:
+    IdempotencyRecord.objects.filter(created_at__lt=timezone.now() - KEPT).delete()
+
+
+def _keyed(purpose: str, parts: Any) -> bytes:
+    text = json.dumps(parts, sort_keys=True, default=str)
+    return salted_hmac(f"receipt-{purpose}", text, algorithm="sha256").digest()

@@ -1,0 +1,11 @@
+from argparse import Namespace
+
+from core.management.base import ServiceCommand
+from core.management.celery import start_celery
+
+
+class Command(ServiceCommand):
+    help = "Start the periodic work through the broker. Run exactly one."
+
+    def run(self, options: Namespace) -> None:
+        start_celery("beat")

@@ -1,0 +1,40 @@
+"""Tells whether what was worked out from a character's memories still holds."""
+
+from collections.abc import Set
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db.models import Max
+
+from memories.knowledge import Viewpoint
+from memories.models import Mind, Remembrance
+
+
+class Stamp(NamedTuple):
+    simulation: UUID
+    character: UUID
+    version: UUID | None
+    epoch: UUID | None
+    revision: int
+
+    @classmethod
+    def of(cls, viewpoint: Viewpoint) -> "Stamp":
+        """Take it before reading: a write in between then only costs another reading."""
+        simulation, state = viewpoint.simulation, mind_state(viewpoint)
+        revision = simulation.remembrances.aggregate(last=Max("revision", default=0))["last"]
+        return cls(simulation.pk, viewpoint.character.pk, *state, revision)
+
+    def differs_only_in(self, earlier: "Stamp", turn_ids: Set[UUID]) -> bool:
+        if self.version is not None and self.version == earlier.version:
+            return True
+        if not turn_ids or self.epoch != earlier.epoch:
+            return False
+        rows = Remembrance.objects.filter(simulation=self.simulation, revision__gt=earlier.revision)
+        written = rows.values_list("character", "turn")
+        return all(turn in turn_ids for who, turn in written if who == self.character)
+
+
+def mind_state(viewpoint: Viewpoint) -> tuple[UUID | None, UUID | None]:
+    """Return the version and the epoch of a character's memories, if they have ever had any."""
+    minds = Mind.objects.filter(simulation=viewpoint.simulation, character=viewpoint.character)
+    return next(iter(minds.values_list("version", "epoch")), (None, None))

@@ -1,0 +1,19 @@
+"""The terms that the rules, the database and the API share."""
+
+from enum import StrEnum
+
+
+class Tier(StrEnum):
+    SHORT = "short"
+    MEDIUM = "medium"
+    LONG = "long"
+
+    @property
+    def depth(self) -> int:
+        return list(Tier).index(self)
+
+
+class State(StrEnum):
+    HELD = "held"
+    FADED = "faded"  # time would have taken it, but its world has forgetting off
+    FORGOTTEN = "forgotten"

@@ -1,0 +1,132 @@
+"""Takes a query apart. No character in it is an operator: it is all just words."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+
+import numpy as np
+
+from analysis.dates import NamedDate, named_dates, relative_dates, relative_words
+from analysis.text.language import Language, language, lexicon, plain
+from analysis.text.language_detection import detect
+from analysis.text.names import without_names
+from analysis.text.words import WORD, term_of, unspaced_terms
+from core import embedder
+from memories.recall import dates
+from memories.recall.dates import Period
+from memories.recall.index import Index, node_term
+from memories.recall.query import Keyword, Question
+from worlds.calendar import Calendar, ImpossibleTime
+from worlds.custom_calendar import Invented
+from worlds.date_formats import dates_in
+from worlds.directory import Directory
+from worlds.models import Node
+
+MOST_KEYWORDS = 200
+MOST_PERIODS = 100
+LONE_CHARACTER = 0.3  # a Chinese character apart from its word says little
+OTHER_NAME = 0.8
+ENDING = 0.6  # whoever moves no longer lives there
+MAIN_VOICE = 0.1  # the share of all lines beyond which a speaker's name tells nothing apart
+
+
+def understand(
+    text: str, index: Index, directory: Directory, present: Sequence[Node], now: int
+) -> Question:
+    text = directory.spell_out(unicodedata.normalize("NFC", text))
+    world = directory.simulation.world
+    spoken = detect(text, world.language)
+    mentions = directory.names.mentions(text, any_case=text.islower())
+    named = list(dict.fromkeys([*(mention.thing for mention in mentions), *present]))
+    voices = {node for node in named if _is_main_voice(node, index)}
+    rest = text
+    for node, start, end in reversed(mentions):
+        if node in voices:
+            rest = rest[:start] + " " + re.sub("^['’]s", "", rest[end:])
+    # A character called April is no month.
+    periods = list(_periods(without_names(text, mentions), spoken, index, world.calendar, now))
+    words, engine = lexicon("analysis", spoken.code), embedder.current()
+    asks_past = re.search(words["asks_past"], plain(text)) is not None
+    keywords = list(_keywords(rest, spoken, {} if asks_past else _endings(spoken.code)))
+    meant = rest if keywords else text
+    keywords += [_node_keyword(node, spoken) for node in named if not (keywords and node in voices)]
+    return Question(
+        keywords[-MOST_KEYWORDS:],
+        {node.pk: node.title for node in named if node.is_character},
+        periods[:MOST_PERIODS],
+        asks_when=re.search(words["asks_when"], plain(text)) is not None,
+        asks_name=re.search(words["asks_name"], plain(text)) is not None,
+        asks_past=asks_past,
+        vector=engine.embed_query(meant, spoken.code) if engine and keywords else lambda: None,
+        akin_from=engine.model.akin_from if engine else 1,
+    )
+
+
+def _is_main_voice(node: Node, index: Index) -> bool:
+    return index.has_lines(node.pk) > max(10, MAIN_VOICE * index.size)
+
+
+def _keywords(text: str, spoken: Language, endings: Mapping[str, list[str]]) -> Iterator[Keyword]:
+    def keyword(label: str, term: str, terms: dict[str, float]) -> Keyword:
+        return Keyword(label, dict.fromkeys(endings.get(term, ()), ENDING) | terms)
+
+    text = plain(text)
+    for time in relative_words(text, spoken):  # last year's "yesterday" is another day
+        text = text.replace(time, " ")
+    # A query is too short to be sure of its language, so each word is stemmed as either.
+    for word in dict.fromkeys(WORD.findall(text)):
+        if word not in spoken.stopwords:
+            term, terms = term_of(word, spoken), {term_of(word, language(c)) for c in ("en", "de")}
+            forms = _forms(spoken.code).get(term, ())
+            yield keyword(word, term, dict.fromkeys(sorted({*terms, *forms}), 1.0))
+    pieces = list(dict.fromkeys(unspaced_terms(text)))
+    has_pairs = any(len(piece) > 1 for piece in pieces)
+    for piece in pieces:
+        weight = LONE_CHARACTER if has_pairs and len(piece) == 1 else 1.0
+        yield keyword(piece, piece, {piece: weight})
+
+
+def _node_keyword(node: Node, spoken: Language) -> Keyword:
+    """Finds a node by its other names too, even in what was written before it had them."""
+    alternatives = {node_term(node.pk): 1.0}
+    for name in (node.title, *node.aliases):
+        pairs = [term for term in unspaced_terms(name) if len(term) > 1]
+        words = [word for word in WORD.findall(plain(name)) if word not in spoken.stopwords]
+        if pairs or len(words) == 1:
+            alternatives |= dict.fromkeys(pairs or [term_of(words[0], spoken)], OTHER_NAME)
+    return Keyword(node.title, alternatives)
+
+
+def _periods(
+    text: str, spoken: Language, index: Index, calendar: Calendar, now: int
+) -> Iterator[Period]:
+    # By its small words, "Was geschah am 6. Mai" is English. So the other language is tried too.
+    other = language("de" if spoken.code == "en" else "en")
+    found = list(named_dates(text, spoken)) or list(named_dates(text, other))
+    if isinstance(calendar, Invented):
+        found = [date for date in found if date.year is not None]  # it has no May
+        with suppress(ImpossibleTime):
+            found = [NamedDate(*date) for date in dates_in(text, calendar, now)] or found
+    named = list(dict.fromkeys(found))[:MOST_PERIODS]
+    if not named:  # in "the week before 3 May", the week does not count from now
+        yield from dates.relative_periods(relative_dates(text, spoken), calendar, now)
+    for date in named:
+        times = index["learned_at"][index["is_held"]] if date.year is None else [0]
+        first, last = (calendar.date(int(time)).year for time in (np.min(times), np.max(times)))
+        yield from dates.periods_of(date, calendar, range(last, first - 1, -1)[:MOST_PERIODS])
+
+
+@cache
+def _forms(code: str) -> dict[str, list[str]]:
+    groups = (group.split(":") for group in lexicon("analysis", code)["forms"].split())
+    stemmed = ([term_of(form, language(code)) for form in group] for group in groups)
+    return {term: group for group in stemmed for term in group}
+
+
+@cache
+def _endings(code: str) -> dict[str, list[str]]:
+    groups = (group.split(":") for group in lexicon("analysis", code)["endings"].split())
+    stemmed = ([term_of(word, language(code)) for word in group] for group in groups)
+    return {state: endings for state, *endings in stemmed}

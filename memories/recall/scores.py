@@ -1,0 +1,172 @@
+"""Each function scores every memory on one thing. The ranker adds them up by `WEIGHTS`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memories.recall.dates import Period
+from memories.recall.index import K1, NOBODY, Scores, node_term, rarity
+from memories.recall.query import Asking, standardised
+from worlds.calendar import DAY
+
+Signal = Callable[[Asking], NDArray[Any] | None]  # none where it has nothing to say
+
+LEAST_SPREAD = 0.1
+# What a word is worth to a line, by how far off in the scene it was said. An answer follows its
+# question, so the line before counts most.
+WORDS_NEARBY = {-2: 0.6, -1: 0.8, 1: 0.6, 2: 0.5}
+MEANING_NEARBY = {-2: 0.5, -1: 0.6, 1: 0.5, 2: 0.2}
+NAMED_LATER = 0.5
+TOLD_SOON = 10 * DAY
+
+
+def keywords(asking: Asking) -> Scores:
+    """BM25, in which a word that a memory lacks may be lent by a neighbour."""
+    total, neighbours = asking.index.blank(), asking.layout.neighbours
+    for match in asking.matches:
+        lent = np.zeros(len(total) + 1, np.float32)
+        lent[match.slots] = match.scores
+        for distance, share in WORDS_NEARBY.items():
+            borrowers = neighbours[-distance][match.slots]
+            lent[borrowers] = np.maximum(lent[borrowers], share * match.scores)
+        total += lent[:-1]
+    return standardised(total, asking.index["is_held"], LEAST_SPREAD)
+
+
+def coverage(asking: Asking) -> Scores:
+    """It has nearly all of the question's words itself, and so needs no neighbour and no scene."""
+    return asking.coverage * asking.coverage
+
+
+def scene_keywords(asking: Asking) -> Scores:
+    """BM25 of its scene as a whole."""
+    layout = asking.layout
+    scores = np.zeros(layout.scene_count, np.float32)
+    for match in asking.matches:
+        counts = np.bincount(layout.scenes[match.slots], match.counts, layout.scene_count)
+        worth = rarity(int(np.count_nonzero(counts)), layout.scene_count)
+        scores += worth * counts * (K1 + 1) / (counts + K1)
+    return standardised(scores[layout.scenes], asking.index["is_held"], 1.0)
+
+
+def meaning(asking: Asking) -> Scores | None:
+    return None if asking.cosines is None else asking.by_meaning
+
+
+def meaning_nearby(asking: Asking) -> Scores | None:
+    if asking.cosines is None:
+        return None
+    above, scores = np.maximum(asking.by_meaning, 0), asking.index.blank()
+    for distance, share in MEANING_NEARBY.items():
+        scores += share * asking.layout.beside(above, distance)
+    return scores
+
+
+def scene_meaning(asking: Asking) -> Scores | None:
+    """The closest in meaning in its scene."""
+    if asking.cosines is None:
+        return None
+    best = np.zeros(asking.layout.scene_count, np.float32)
+    np.maximum.at(best, asking.layout.scenes, asking.by_meaning)
+    return best[asking.layout.scenes]
+
+
+def answer(asking: Asking) -> Scores:
+    """It follows a line that asked much the same. A reply seldom repeats the question's words."""
+    by_words = standardised(asking.by_keywords, asking.index["is_held"], LEAST_SPREAD)
+    likeness = by_words if asking.cosines is None else by_words / 2 + asking.by_meaning
+    return asking.layout.beside(np.maximum(likeness, 0) * asking.index["asks"], -1)
+
+
+def speaker(asking: Asking) -> Scores | None:
+    """Said by someone who is named or present, most of all the first, or narrated of them."""
+    index, people = asking.index, asking.question.people
+    if not any(map(index.has_lines, people)):
+        return None
+    is_narrated = index["speaker"] == NOBODY
+    scores: Scores = is_narrated * np.float32(NAMED_LATER)
+    for position, pk in reversed(list(enumerate(people))):
+        if pk in index.speakers:
+            scores[index["speaker"] == index.speakers[pk]] = NAMED_LATER if position else 1
+        naming = index.postings(node_term(pk))[0]
+        scores[naming[is_narrated[naming]]] = 1
+    return scores
+
+
+def date(asking: Asking) -> Scores | None:
+    """From the time asked about, most of all if that is one day, or told soon afterwards."""
+    if not (periods := asking.question.periods):
+        return None
+    sharpness = 1.5 if any(end - start <= DAY for start, end in periods) else 1.0
+    afterwards = asking.learned_in([Period(end, end + TOLD_SOON) for _start, end in periods])
+    return np.asarray(sharpness * np.maximum(asking.is_from_then, 0.2 * afterwards), np.float32)
+
+
+def relative_date(asking: Asking) -> NDArray[Any] | None:
+    """Its "yesterday" or "last month" is the time asked about."""
+    return asking.speaks_of_then if asking.question.periods else None
+
+
+def tells_when(asking: Asking) -> NDArray[Any] | None:
+    return asking.index["tells_time"] if asking.question.asks_when else None
+
+
+def gives_names(asking: Asking) -> NDArray[Any] | None:
+    return np.log1p(asking.index["proper_names"]) if asking.question.asks_name else None
+
+
+def news(asking: Asking) -> NDArray[Any]:
+    """It is the first to use its words. What is told for the first time is told in full."""
+    return np.asarray(np.log1p(np.minimum(asking.index["new_words"], 15)))
+
+
+def opens_scene(asking: Asking) -> Scores:
+    """People begin with what has happened since they last met."""
+    return np.asarray(
+        (asking.index["speaker"] != NOBODY) / (1 + asking.layout.position), np.float32
+    )
+
+
+def states(asking: Asking) -> NDArray[Any]:
+    """It does not end in a question."""
+    return ~asking.index["ends_asking"]
+
+
+def importance(asking: Asking) -> NDArray[Any]:
+    return asking.index["importance"] / np.float32(10)
+
+
+def salience(asking: Asking) -> Scores:
+    return asking.index["salience"]
+
+
+def recency(asking: Asking) -> NDArray[Any]:
+    """1 for this moment, and a half after a month."""
+    age = np.maximum(asking.now - asking.index["learned_at"], 0).astype(np.float32)
+    return np.asarray(1 / (1 + age / (30 * DAY)))
+
+
+# Fitted on LoCoMo, and rounded. Importance, salience and recency are set by hand, and small.
+WEIGHTS: dict[Signal, float] = {
+    keywords: 0.45,
+    coverage: 2.5,
+    scene_keywords: 0.35,
+    speaker: 2.4,
+    date: 3.2,
+    relative_date: 1.5,
+    tells_when: 1.5,
+    gives_names: 1.0,
+    news: 0.4,
+    opens_scene: 0.7,
+    states: 0.5,
+    importance: 0.2,
+    salience: 0.1,
+    recency: 0.1,
+    # These come last, as they wait for the embedder.
+    meaning: 0.45,
+    meaning_nearby: 0.2,
+    scene_meaning: 0.25,
+    answer: 0.15,
+}

@@ -1,0 +1,121 @@
+"""What every memory in a simulation states, whoever holds it. It is for the author's eyes only."""
+
+import math
+import threading
+import unicodedata
+from collections import Counter, OrderedDict, defaultdict
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db.models import Max
+
+from analysis import Analysis, statements
+from analysis.statements import Statement
+from analysis.text.language_detection import detect
+from core.batches import in_batches
+from memories.analyses import COLUMNS, StoredText, analyses_of
+from worlds.directory import Directory
+
+MOST_MEMORIES = 50_000  # the latest of one simulation, and of all that are kept together
+COMMONPLACE = 300  # memories with a word, beyond which it leads to none of them
+
+
+class Record(NamedTuple):
+    sequence: int
+    speaker: UUID | None
+    statements: list[Statement]
+    terms: frozenset[str]
+
+
+class Chronicle:
+    def __init__(self) -> None:
+        self.records: dict[UUID, Record] = {}
+        self.postings: dict[str, set[UUID]] = defaultdict(set)
+        self.lock = threading.Lock()
+        self._minds: set[tuple[UUID, UUID]] = set()
+        self._revision = -1
+
+    def near(self, terms: frozenset[str], least: int = 2) -> list[UUID]:
+        """The memories that have at least so many of these terms, those with the rarest first."""
+        scores: Counter[UUID] = Counter()
+        rarest = sorted(terms & self.postings.keys(), key=lambda term: len(self.postings[term]))
+        for term in (t for t in rarest if len(self.postings[t]) <= COMMONPLACE or t == rarest[0]):
+            worth = round(100 * math.log(1 + len(self.records) / len(self.postings[term])))
+            scores.update(dict.fromkeys(self.postings[term], worth))
+        found = (pk for pk in scores if len(terms & self.records[pk].terms) >= least)
+        return sorted(found, key=lambda pk: (-scores[pk], self.records[pk].sequence))
+
+    def refresh(self, directory: Directory) -> None:
+        simulation = directory.simulation
+        minds = set(simulation.minds.values_list("version", "epoch"))
+        if minds == self._minds:
+            return
+        revision = simulation.remembrances.aggregate(last=Max("revision", default=0))["last"]
+        atoms = simulation.atoms.order_by("-event__sequence")
+        if {epoch for _version, epoch in self._minds} <= {epoch for _version, epoch in minds}:
+            revised = simulation.remembrances.filter(revision__gt=self._revision)
+            ids = list(atoms.filter(pk__in=revised.values("atom")).values_list("pk", flat=True))
+        else:  # something was deleted
+            ids = list(atoms.values_list("pk", flat=True))
+            for gone in self.records.keys() - set(ids):
+                self._remove(gone)
+        for some in in_batches(ids[:MOST_MEMORIES]):
+            rows = list(atoms.filter(pk__in=some).values_list("pk", "event__sequence", *COLUMNS))
+            analyses = analyses_of((StoredText(*row[2:]) for row in rows), directory)
+            for (pk, sequence, *_text), analysis in zip(rows, analyses, strict=True):
+                self._put(pk, sequence, analysis)
+        self._minds, self._revision = minds, revision
+
+    def _put(self, pk: UUID, sequence: int, analysis: Analysis) -> None:
+        if pk in self.records:
+            self._remove(pk)
+        terms = frozenset(term for statement in analysis.statements for term in statement.terms)
+        self.records[pk] = Record(sequence, analysis.speaker, analysis.statements, terms)
+        for term in terms:
+            self.postings[term].add(pk)
+
+    def _remove(self, pk: UUID) -> None:
+        for term in self.records.pop(pk).terms:
+            self.postings[term].discard(pk)
+            if not self.postings[term]:
+                del self.postings[term]
+
+
+_kept: OrderedDict[tuple[UUID, str], Chronicle] = OrderedDict()
+_lock = threading.Lock()
+
+
+@contextmanager
+def chronicle_of(directory: Directory) -> Iterator[Chronicle]:
+    """With every write so far. It is read anew when a name in the world has changed."""
+    key = (directory.simulation.pk, directory.digest)
+    with _lock:
+        chronicle = _kept.get(key) or Chronicle()
+        for stale in [other for other in _kept if other[0] == key[0]]:
+            del _kept[stale]
+        while sum(len(kept.records) for kept in _kept.values()) > MOST_MEMORIES:
+            _kept.popitem(last=False)
+        _kept[key] = chronicle
+    with chronicle.lock:
+        chronicle.refresh(directory)
+        yield chronicle
+
+
+def drop(simulations: Container[UUID]) -> None:
+    with _lock:
+        for key in [key for key in _kept if key[0] in simulations]:
+            del _kept[key]
+
+
+def stated_in(text: StoredText, directory: Directory) -> list[Statement]:
+    return analyses_of([text], directory)[0].statements
+
+
+def words_in(text: str, directory: Directory) -> dict[str, str]:
+    """Each term of a text, with the word for it."""
+    text = directory.spell_out(unicodedata.normalize("NFC", text))
+    spoken = detect(text, directory.simulation.world.language)
+    names = statements.named_terms(directory.names.mentions(text, any_case=text.islower()))
+    return dict(statements.terms_in(text, names, spoken))

@@ -1,0 +1,209 @@
+"""Runs the aging rules: for a whole simulation, for one character, or as a preview."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
+from typing import NamedTuple
+from uuid import UUID
+
+from django.core.cache import cache
+from django.db import transaction
+from django.db.models import BigIntegerField, Case, Exists, OuterRef, QuerySet, When
+from django.utils.translation import ngettext
+
+from core import notifications
+from core.batches import IDS_PER_QUERY, in_batches
+from core.database import roomy_cache
+from memories.aging import Fate
+from memories.changes import Changes, delete_transitions, for_change
+from memories.knowledge import Viewpoint
+from memories.models import Remembrance, Transition
+from memories.tier_lists import CACHE_SECONDS
+from worlds import clock
+from worlds.access import editors_of
+from worlds.clock import ClockHistory
+from worlds.models import Node, Simulation
+
+CHARACTERS_AT_ONCE = 10
+NOTABLE = 6  # the importance from which forgetting is worth a notification
+
+
+class Change(NamedTuple):
+    memory_id: UUID
+    character_id: UUID
+    kind: str
+    from_tier: str
+    to_tier: str
+    story_time: int
+    importance: int
+    content: str
+
+    @classmethod
+    def of(cls, step: Transition) -> "Change":
+        memory = step.remembrance
+        where = (step.kind, step.from_tier, step.to_tier, step.story_time)
+        return cls(memory.atom_id, memory.character_id, *where, memory.importance, memory.content)
+
+
+@dataclass
+class Report:
+    until: int
+    changes: list[Change] = field(default_factory=list)
+    cached: bool = False
+    rejuvenated: int = 0  # memories whose aging was undone
+
+    @property
+    def counts(self) -> dict[str, int]:
+        happened = Counter(change.kind for change in self.changes)
+        return {fate.value: happened[fate] for fate in Fate}
+
+
+@transaction.atomic
+def process_memories(
+    *, character: Node, simulation: Simulation, until: int | None = None, force: bool = False
+) -> Report:
+    """Age one character, to the clock's time or another. The clock stays where it is."""
+    simulation.lock()
+    viewpoint = Viewpoint(character, simulation)
+    target = until if until is not None else None if simulation.is_real else simulation.now
+    until = simulation.present if until is None else until
+    if not force and cache.get(_last_run(viewpoint, target)):
+        return Report(until, cached=True)
+    report = age(Changes(simulation), until, characters=[character.pk])
+    cache.set(_last_run(viewpoint, target), True, CACHE_SECONDS)
+    return report
+
+
+def preview(*, simulation: Simulation, until: int, character: Node | None = None) -> Report:
+    """What aging would do, with nothing stored."""
+    whose = [character.pk] if character else None
+    return age(Changes(simulation), until, characters=whose, store=False)
+
+
+@transaction.atomic
+def move_clock(*, simulation: Simulation, to: int, undo_aging: bool = False) -> Report:
+    """Set the clock and age everyone. Going back brings nothing back, unless `undo_aging`."""
+    simulation.lock()
+    clock.set_clock(simulation, to, undoes_aging=undo_aging)
+    rejuvenated = _undo_aging(simulation, to) if undo_aging else 0
+    return replace(age(Changes(simulation), to), rejuvenated=rejuvenated)
+
+
+def catch_up(*, simulation: Simulation) -> None:
+    """Age to the clock's time whoever has something due. Writers get a turn between batches."""
+    if (now := simulation.now) is None:
+        return
+    behind = due(simulation, now).values_list("character", flat=True).distinct()
+    for some in in_batches(list(behind), CHARACTERS_AT_ONCE):
+        with transaction.atomic():
+            simulation.lock()
+            if (now := simulation.now) is not None:
+                age(Changes(simulation), now, characters=some)
+
+
+def simulations_with_something_due() -> list[UUID]:
+    now = Case(
+        When(clock=Simulation.Clock.REAL, then=int(time.time())),
+        default="story_time",
+        output_field=BigIntegerField(),
+    )
+    behind = Remembrance.objects.filter(
+        simulation=OuterRef("pk"), due_at__lt=OuterRef("until"), is_set_aside=False
+    )
+    rows = Simulation.objects.alias(until=now).filter(Exists(behind))
+    return list(rows.values_list("pk", flat=True))
+
+
+def due(simulation: Simulation, until: int) -> QuerySet[Remembrance]:
+    return simulation.remembrances.filter(due_at__lt=until, is_set_aside=False)
+
+
+def age(
+    changes: Changes,
+    until: int,
+    *,
+    characters: Sequence[UUID] | None = None,
+    history: ClockHistory | None = None,
+    store: bool = True,
+    unsaved: Sequence[Remembrance] = (),
+) -> Report:
+    """New memories are aged before they are first saved, which spares writing each twice."""
+    rows = due(changes.simulation, until)
+    rows = rows if characters is None else rows.filter(character__in=characters)
+    ids = list(rows.values_list("pk", flat=True))
+    for memory in unsaved:
+        changes.include(memory)
+        changes.age(memory, until, history)
+    report = Report(until, list(map(Change.of, changes.transitions)))
+    if unsaved:
+        changes.save()
+    with roomy_cache() if len(ids) > IDS_PER_QUERY else nullcontext():
+        for some in in_batches(ids):
+            for memory in for_change(Remembrance.objects.filter(pk__in=some)):
+                changes.age(memory, until, history)
+            report.changes += map(Change.of, changes.transitions)
+            (changes.save if store else changes.discard)()
+    if store:
+        _notify(changes, report)
+    return report
+
+
+def _undo_aging(simulation: Simulation, since: int) -> int:
+    """Take back what time did from a moment on, and return how many memories that changed.
+
+    It stops at a change by hand, which has built on what came before.
+    """
+    changes, changed = Changes(simulation), set[UUID]()
+    steps = Transition.objects.filter(
+        remembrance__simulation=simulation, by_hand=False, story_time__gte=since
+    )
+    ids = list(steps.order_by().values_list("remembrance", flat=True).distinct())
+    for some in in_batches(ids):
+        rows = Remembrance.objects.filter(pk__in=some)
+        undone = []
+        for memory in for_change(rows.prefetch_related("transitions")):
+            newest_first = reversed(list(memory.transitions.all()))
+            own = list(takewhile(lambda t: not t.by_hand and t.story_time >= since, newest_first))
+            changes.regained += [memory] if own and own[0].kind == Fate.FORGET else []
+            changes.wind_back(memory, own[::-1])
+            undone += own
+        changed.update(step.remembrance.atom_id for step in undone)
+        delete_transitions(undone)
+        changes.save()
+    return len(changed)
+
+
+def _last_run(viewpoint: Viewpoint, target: int | None) -> str:
+    return f"processed:{viewpoint.key}:{viewpoint.version()}:{target}"
+
+
+def _notify(changes: Changes, report: Report) -> None:
+    engraved = Counter(c.character_id for c in report.changes if c.kind == Fate.ENGRAVE)
+    lost = Counter(
+        c.character_id for c in report.changes if c.kind == Fate.FORGET and c.importance >= NOTABLE
+    )
+    if not (engraved or lost):
+        return
+    simulation = changes.simulation
+    where = simulation.world if simulation.is_main else simulation
+    editors = list(editors_of(simulation.world))
+    for character_id in engraved + lost:
+        character = changes.directory.nodes[character_id]
+        news = _news(engraved[character_id], lost[character_id])
+        notifications.notify(
+            users=editors,
+            text=f"{character.title} ({where}): {news}",
+            url=simulation.url("memory-history", character.slug),
+            subject=character.pk,
+        )
+
+
+def _news(engraved: int, lost: int) -> str:
+    kept = ngettext("%d memory became long-term.", "%d memories became long-term.", engraved)
+    gone = ngettext(
+        "%d important memory was forgotten.", "%d important memories were forgotten.", lost
+    )
+    return " ".join(text % count for text, count in [(kept, engraved), (gone, lost)] if count)

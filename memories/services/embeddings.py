@@ -1,0 +1,94 @@
+"""Gives memories their vectors, in the background. Until then they are found by keywords."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from analysis.text.language_detection import detect
+from core import embedder, jobs
+from core.database import update_each
+from core.embedder import Embedder
+from core.models import User
+from memories import tasks
+from memories.changes import touch_holders
+from memories.models import MemoryAtom, Remembrance
+from worlds.directory import Directory
+from worlds.models import Simulation
+
+BATCH, LARGE_BATCH = 200, 100
+
+
+def owe_embedding(simulation: Simulation, *, user: User | None) -> None:
+    if embedder.current():
+        jobs.enqueue(tasks.embed_simulation, simulation.pk, user=user or simulation.world.owner)
+
+
+def embed_ahead(texts: Sequence[str], directory: Directory) -> None:
+    """Begin on the other cores while a large batch is written. Its job picks the vectors up."""
+    engine = embedder.current()
+    if engine and len(texts) >= LARGE_BATCH and not settings.CELERY_BROKER_URL:
+        engine.begin(_readable(engine, list(map(directory.spell_out, texts)), directory))
+
+
+def embed_missing(simulation: Simulation) -> None:
+    if (engine := embedder.current()) is None:
+        return
+    if not engine.load(download=True):
+        raise jobs.TryLater
+    directory = Directory(simulation)
+    atoms, own = unembedded(engine)
+    while batch := list(atoms.filter(simulation=simulation).only("summary")[:BATCH]):
+        vectors = _vectors(engine, [atom.summary for atom in batch], directory)
+        holders = Remembrance.objects.filter(atom__in=batch)
+        _store(simulation, engine, dict(zip(batch, vectors, strict=True)), "summary", holders)
+    while held := list(own.filter(simulation=simulation).select_related("atom")[:BATCH]):
+        vectors = _vectors(engine, [memory.full_text for memory in held], directory)
+        holders = Remembrance.objects.filter(pk__in=[memory.pk for memory in held])
+        _store(simulation, engine, dict(zip(held, vectors, strict=True)), "revision", holders)
+
+
+def unembedded(engine: Embedder) -> tuple[QuerySet[MemoryAtom], QuerySet[Remembrance]]:
+    by_another = Q(embedder__lt=engine.name) | Q(embedder__gt=engine.name)  # "not" uses no index
+    with_own_words = Remembrance.objects.exclude(wording="", details="")
+    return MemoryAtom.objects.filter(by_another), with_own_words.filter(by_another)
+
+
+def _vectors(engine: Embedder, texts: list[str], directory: Directory) -> list[bytes | None]:
+    """None for a text in a language that the model never learned."""
+    texts = list(map(directory.spell_out, texts))
+    readable = _readable(engine, texts, directory)
+    try:
+        vectors = map(embedder.to_bytes, engine.embed(readable) if readable else ())
+    except embedder.Failure as failure:
+        raise jobs.TryLater from failure
+    return list(map(dict(zip(readable, vectors, strict=True)).get, texts))
+
+
+def _readable(engine: Embedder, texts: list[str], directory: Directory) -> list[str]:
+    usual = directory.simulation.world.language
+    return [t for t in dict.fromkeys(texts) if detect(t, usual).code in engine.model.languages]
+
+
+@transaction.atomic
+def _store(
+    simulation: Simulation,
+    engine: Embedder,
+    vectors: Mapping[Any, bytes | None],
+    unchanged: str,
+    holders: QuerySet[Remembrance],
+) -> None:
+    """A row whose field `unchanged` has changed meanwhile is left, to be done again."""
+    simulation.lock()
+    table, embedded = type(next(iter(vectors))).objects, {row.pk: row for row in vectors}
+    rows = [
+        row
+        for row in table.filter(pk__in=embedded)
+        if getattr(row, unchanged) == getattr(embedded[row.pk], unchanged)
+    ]
+    for row in rows:
+        row.embedding, row.embedder = vectors[row], engine.name
+    update_each(table.model, rows, ["embedding", "embedder"])
+    touch_holders(holders)

@@ -1,0 +1,237 @@
+"""From a story entry to its witnesses' memories."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from analysis import Analysis, Passage, analyse
+from analysis.importance import Reading, keywords, setting
+from analysis.text.names import Mention
+from core.batches import in_batches
+from memories import analyses
+from memories.aging import entry_tier
+from memories.attribution import speech
+from memories.changes import Changes, forgotten
+from memories.constants import Tier
+from memories.hearsay import RETOLD, Hearsay, hearsay_in
+from memories.models import Event, MemoryAtom, Remembrance
+from memories.services.embeddings import LARGE_BATCH, embed_ahead
+from memories.tier_text import Reworder
+from memories.traits import GLOW, Trait, Traits, blacks_out, is_good, mark
+from worlds.directory import Directory
+from worlds.models import EventType, Node, Turn
+from worlds.turns import Written
+
+CONFIDENCE: dict[str, float] = {
+    EventType.EXPERIENCED: 1.0,
+    EventType.OBSERVED: 0.9,
+    EventType.TOLD: 0.6,
+    EventType.DREAMED: 0.3,
+}
+
+
+@dataclass(frozen=True)
+class Impression:
+    """What an entry leaves behind, the same for all who were there."""
+
+    turn: Turn
+    atom_fields: dict[str, Any]
+    involved: list[Node]
+    reading: Reading
+    hearsay: Hearsay | None = None
+
+    def appraised(self, made: Mapping[str, Any]) -> "Impression":
+        """With a language model's judgement in place of the rules', where there is one."""
+        if "importance" not in made:
+            return self
+        weights = {name: made[name] for name in ("importance", "emotional_weight")}
+        taking_part = self.turn.witnesses.filter(slug__in=made["participants"])
+        involved = list(dict.fromkeys([*self.involved, *taking_part]))
+        return replace(self, reading=replace(self.reading, **weights), involved=involved)
+
+
+def impressions_of(turns: Sequence[Turn], directory: Directory) -> list[Impression]:
+    passages = [Passage(t.body, t.speaker_id, t.type == Turn.Type.DIALOG) for t in turns]
+    analysed = zip(turns, analyse(passages, directory), strict=True)
+    return [_impression(turn, analysis, directory) for turn, analysis in analysed]
+
+
+def _impression(turn: Turn, analysis: Analysis, directory: Directory) -> Impression:
+    body, spoken = unicodedata.normalize("NFC", turn.body), analysis.spoken
+    mentions = [Mention(directory.nodes[pk], start, end) for pk, start, end in analysis.mentions]
+    places = [mention for mention in mentions if mention.thing.kind == Node.Kind.PLACE]
+    named = setting(body, places, spoken)
+    # To speak of a place is not to be there, but a narrator can move the scene.
+    place = (turn.place or named) if turn.type == Turn.Type.DIALOG else (named or turn.place)
+    speaker = turn.speaker if analysis.speaker else None
+    about = [node for node, *_span in mentions if node.kind != Node.Kind.PLACE]
+    voice = speaker.title if speaker else turn.former_speaker
+    if turn.type == Turn.Type.DIALOG and not voice:
+        voice = spoken.phrases["someone"]
+    summary = speech(voice, turn.body, spoken.code) if voice else turn.body
+    # The name of a speaker who is no node cannot be told from the words, so it is read with them.
+    [stored] = analyse([Passage(summary)], directory) if voice and not speaker else [analysis]
+    return Impression(
+        turn,
+        {
+            "summary": summary,
+            "keywords": keywords(directory.spell_out(body), spoken),
+            "speaker": speaker,
+            "place": place or (places[0].thing if places else None),
+            **analyses.fields_for(stored),
+        },
+        list(dict.fromkeys([speaker, *about] if speaker else about)),
+        analysis.reading,
+        hearsay_in(turn) if turn.event_type == EventType.TOLD else None,
+    )
+
+
+def form_memories(written: Sequence[Written], changes: Changes) -> list[Remembrance]:
+    """One event and one atom for each entry, and an unsaved remembrance for each witness."""
+    narrators = changes.directory.narrators
+    witnessed = [e for e in written if e.turn.makes_memory and (e.witnesses or narrators)]
+    impressions: list[Impression] = []
+    for some in in_batches(witnessed, LARGE_BATCH):
+        read = impressions_of([entry.turn for entry in some], changes.directory)
+        embed_ahead([each.atom_fields["summary"] for each in read], changes.directory)
+        impressions += read
+    atoms = store_atoms(impressions)
+    return [
+        remembrance_of(
+            impression,
+            atom,
+            holder,
+            changes,
+            via_narrator=holder in narrators and holder not in entry.witnesses,
+        )
+        for entry, impression, atom in zip(witnessed, impressions, atoms, strict=True)
+        for holder in dict.fromkeys([*entry.witnesses, *narrators])
+    ]
+
+
+def store_atoms(impressions: Sequence[Impression]) -> list[MemoryAtom]:
+    events = Event.objects.bulk_create(
+        Event(
+            simulation=turn.simulation,
+            turn=turn,
+            sequence=turn.sequence,
+            story_time=turn.story_time,
+            text=turn.body,
+        )
+        for turn in (impression.turn for impression in impressions)
+    )
+    atoms = MemoryAtom.objects.bulk_create(
+        MemoryAtom(simulation=event.simulation, event=event, **impression.atom_fields)
+        for event, impression in zip(events, impressions, strict=True)
+    )
+    for atom, impression in zip(atoms, impressions, strict=True):
+        atom.about = impression.involved
+    link = MemoryAtom.involved.through
+    link.objects.bulk_create(
+        link(memoryatom_id=atom.pk, node_id=node.pk)
+        for atom, impression in zip(atoms, impressions, strict=True)
+        for node in impression.involved
+    )
+    return atoms
+
+
+def remembrance_of(
+    impression: Impression,
+    atom: MemoryAtom,
+    witness: Node,
+    changes: Changes,
+    *,
+    via_narrator: bool = False,
+) -> Remembrance:
+    """A witness's memory as it is at the moment of the entry. It is not saved yet."""
+    turn, reading = impression.turn, impression.reading
+    traits = changes.dispositions.during(witness.pk, turn.sequence).traits
+    event_type = _how_learned(impression, witness)
+    memory = Remembrance(
+        simulation=turn.simulation,
+        character=witness,
+        atom=atom,
+        turn=turn,
+        sequence=turn.sequence,
+        learned_at=turn.story_time,
+        told_by=turn.speaker if event_type == EventType.TOLD else None,
+        via_narrator=via_narrator,
+        is_set_aside=turn.is_set_aside,
+        tags=list(reading.tags),
+        **hold(event_type, reading.importance, reading.emotional_weight),
+    )
+    if impression.hearsay:
+        _pass_on(memory, impression.hearsay)
+    tier = _take_in(memory, reading, traits, changes.reworder)
+    involved = [node for node in impression.involved if node.pk.hex not in memory.unnamed]
+    _assign(memory, changes.reworder.entering(memory, tier, involved))
+    return memory
+
+
+def _pass_on(memory: Remembrance, hearsay: Hearsay) -> None:
+    """It matters as much as it did to the teller, and is less sure with each mouth."""
+    importance = max(hearsay.importance, 1 if hearsay.is_verbatim else memory.importance)
+    _assign(memory, hold(memory.event_type, importance, memory.emotional_weight))
+    if memory.event_type == EventType.TOLD:
+        memory.confidence = min(memory.confidence, round(RETOLD * hearsay.confidence, 2))
+    if hearsay.is_lie and (memory.event_type != EventType.TOLD or memory.via_narrator):
+        memory.stance = Remembrance.Stance.DENY
+
+
+def _take_in(memory: Remembrance, reading: Reading, traits: Traits, reworder: Reworder) -> Tier:
+    """Let the witness's traits act on a new memory. Returns the tier that it begins in."""
+    state = traits.state_causing(Trait.BLACKOUT)
+    if state and blacks_out(memory.character.slug, memory.sequence, reading):
+        _assign(memory, forgotten(Remembrance.Reason.TRAIT))
+        memory.marks.append(mark(Trait.BLACKOUT, state))
+        return entry_tier(memory.importance)
+    state = traits.state_causing(Trait.ENHANCED)
+    if state and is_good(reading) and memory.importance < 10:
+        importance = min(10, memory.importance + GLOW)
+        weightier = hold(memory.event_type, importance, memory.emotional_weight)
+        _assign(memory, weightier | {"confidence": memory.confidence, "stance": memory.stance})
+        memory.marks.append(mark(Trait.ENHANCED, state))
+    lose_details(memory, traits, reworder)
+    tier = entry_tier(memory.importance)
+    topic = traits.shunned_topic(memory.text, memory.tags, reworder.language)
+    if topic and tier is not Tier.SHORT:
+        memory.marks.append(mark(Trait.SELECTIVE, topic))
+        return Tier.SHORT  # or the weightiest would escape being forgotten on leaving it
+    return tier
+
+
+def lose_details(memory: Remembrance, traits: Traits, reworder: Reworder) -> None:
+    state = traits.state_causing(Trait.DETAIL_LOSS)
+    if state and (blurred := reworder.blurred(memory)):
+        _assign(memory, blurred)
+        memory.marks.append(mark(Trait.DETAIL_LOSS, state))
+
+
+def _assign(memory: Remembrance, values: dict[str, Any]) -> None:
+    for name, value in values.items():
+        setattr(memory, name, value)
+
+
+def hold(event_type: str, importance: int, emotional_weight: int) -> dict[str, Any]:
+    """How firmly a new memory is held."""
+    stances = Remembrance.Stance
+    return {
+        "event_type": event_type,
+        "importance": importance,
+        "emotional_weight": emotional_weight,
+        "confidence": CONFIDENCE.get(event_type, 1.0),
+        "salience": (importance + emotional_weight) / 20,
+        "behavioral_relevance": importance / 10,
+        "stance": stances.BELIEVE if event_type == EventType.TOLD else stances.REMEMBER,
+    }
+
+
+def _how_learned(impression: Impression, witness: Node) -> str:
+    turn = impression.turn
+    if witness == turn.speaker and turn.event_type in ("", EventType.TOLD):
+        return EventType.EXPERIENCED
+    if turn.event_type:
+        return turn.event_type
+    lived_it = turn.type == Turn.Type.NARRATION and witness in impression.involved
+    return EventType.EXPERIENCED if lived_it else EventType.OBSERVED

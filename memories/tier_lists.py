@@ -1,0 +1,77 @@
+"""What is at hand in each tier, what is in the archive, and how much there is of each.
+
+The caps are applied when reading. Nothing is written when a memory slips past one, and it comes
+back by itself when there is room again.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.core.cache import cache
+from django.db.models import Count, Min, Q, QuerySet
+
+from memories.aging import CAPS
+from memories.constants import State, Tier
+from memories.knowledge import NEWEST_FIRST, Viewpoint, known
+from memories.models import Remembrance
+
+CACHE_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class Shelves:
+    at_hand: dict[Tier, frozenset[int]]
+    total_memories: int  # at hand or archived
+    forgotten: int
+    oldest_memory: int | None
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {tier.value: len(ids) for tier, ids in self.at_hand.items()}
+
+    @property
+    def archived(self) -> int:
+        return self.total_memories - sum(self.counts.values())
+
+    def place_of(self, memory: Remembrance) -> str:
+        if memory.is_forgotten:
+            return "forgotten"
+        return "at_hand" if memory.pk in self.at_hand[Tier(memory.tier)] else "archived"
+
+
+def shelves_of(viewpoint: Viewpoint) -> Shelves:
+    reader = f"{viewpoint.is_players}:{viewpoint.hides_traumas}"
+    key = f"shelves:{viewpoint.key}:{reader}:{viewpoint.version()}"
+    if (shelves := cache.get(key)) is None:
+        cache.set(key, shelves := _count(viewpoint), CACHE_SECONDS)
+    return shelves  # type: ignore[no-any-return]
+
+
+def at_hand(viewpoint: Viewpoint, shelves: Shelves, *tiers: Tier) -> QuerySet[Any]:
+    ids = [pk for tier in tiers for pk in shelves.at_hand[tier]]
+    return known(viewpoint).filter(pk__in=ids).order_by(*NEWEST_FIRST)
+
+
+def archive(viewpoint: Viewpoint, shelves: Shelves, only: str | None = None) -> QuerySet[Any]:
+    """What is not at hand: `archived`, `forgotten`, or both."""
+    rows = known(viewpoint, with_forgotten=only != "archived")
+    if only == "forgotten":
+        rows = rows.filter(state_then=State.FORGOTTEN)
+    shelved = [pk for ids in shelves.at_hand.values() for pk in ids]
+    return rows.exclude(pk__in=shelved).order_by(*NEWEST_FIRST)
+
+
+def _count(viewpoint: Viewpoint) -> Shelves:
+    held = known(viewpoint).filter(state_then=State.HELD).values_list("pk", flat=True)
+    shelved = {}
+    for tier, cap in CAPS.items():
+        in_tier = held.filter(tier_then=tier)
+        newest = in_tier.order_by("is_standing", *NEWEST_FIRST)[:cap]
+        shelved[tier] = frozenset([*newest, *in_tier.filter(pinned_then=True)])
+    gone = Q(state_then=State.FORGOTTEN)
+    totals = known(viewpoint, with_forgotten=True).aggregate(
+        total_memories=Count("pk", filter=~gone),
+        forgotten=Count("pk", filter=gone),
+        oldest_memory=Min("learned_at", filter=~gone),
+    )
+    return Shelves(shelved, **totals)

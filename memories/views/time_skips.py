@@ -1,0 +1,93 @@
+"""Letting time pass, always after a look at what it will do."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from core.pages import posted, show
+from memories.aging_preview import Outlook
+from memories.forms import TimeForm
+from memories.services import aging_runs
+from memories.services.aging_runs import Report
+from worlds import dates
+from worlds.access import Visit
+from worlds.clock import require_story_clock
+from worlds.models import Node, Role
+from worlds.pages import character_editors_page, go_back, in_world, way_back
+
+
+@character_editors_page
+def process(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
+    simulation = visit.simulation
+    form, outlook = _chosen_time(request, visit, character, default=simulation.present)
+    if outlook and _is_confirmed(request, outlook):
+        report = aging_runs.process_memories(
+            character=character, simulation=simulation, until=outlook.until, force=True
+        )
+        messages.success(request, _summary(report))
+        return redirect(visit.url("memories", character.slug))
+    context = {"character": character, "tab": "memories", "form": form, "outlook": outlook}
+    return show(request, "memories/process.html", context, partials=("memories",))
+
+
+@in_world(Role.EDITOR)
+def clock(request: HttpRequest, visit: Visit) -> HttpResponse:
+    require_story_clock(visit.simulation)
+    form, outlook = _chosen_time(request, visit, None, default=None)
+    if outlook and _is_confirmed(request, outlook):
+        report = aging_runs.move_clock(
+            simulation=visit.simulation, to=outlook.until, undo_aging="undo_aging" in request.POST
+        )
+        now = _("It is now %s.") % dates.written(outlook.until, visit.world.calendar)
+        messages.success(request, f"{now} {_summary(report)}")
+        return go_back(request, visit.url("world"))
+    context = {
+        "back": way_back(request, visit.url("world")),
+        "steps": {
+            "+1 hour": _("An hour"),
+            "+1 day": _("A day"),
+            "+1 week": _("A week"),
+            "+1 month": _("A month"),
+            "+1 year": _("A year"),
+        },
+        "form": form,
+        "outlook": outlook,
+    }
+    return show(request, "memories/clock.html", context, partials=("clock",))
+
+
+def _chosen_time(
+    request: HttpRequest, visit: Visit, character: Node | None, default: int | None
+) -> tuple[TimeForm, Outlook | None]:
+    until = default
+    if request.method == "POST" or "to" in request.GET:
+        if not (form := TimeForm(visit, posted(request) or request.GET)).is_valid():
+            return form, None
+        until = form.cleaned_data["to"]
+    # A step is shown as its date, which stays the same while the page is open.
+    form = TimeForm(visit, initial={"to": until})
+    return form, None if until is None else Outlook(visit, until, character)
+
+
+def _is_confirmed(request: HttpRequest, outlook: Outlook) -> bool:
+    """A date that was retyped, or whose outcome has changed, is previewed again first."""
+    if request.method != "POST" or "preview" in request.POST:
+        return False
+    if outlook.outcomes and request.POST.get("previewed", outlook.version) != outlook.version:
+        messages.warning(request, _("Nothing has aged yet. Look at the new preview first."))
+        return False
+    return True
+
+
+def _summary(report: Report) -> str:
+    if count := report.rejuvenated:
+        undone = ngettext(
+            "The aging of %d memory is undone.", "The aging of %d memories is undone.", count
+        )
+        return undone % count
+    count = len({change.memory_id for change in report.changes})
+    if not count:
+        return _("No memory was due.")
+    return ngettext("%d memory has aged.", "%d memories have aged.", count) % count

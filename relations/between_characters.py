@@ -1,0 +1,182 @@
+"""How one character stands towards the others, each scene counting as one conversation.
+
+It is worked out on reading, from that character's own memories. So it knows only what they
+witnessed, and follows every retcon, erasure and `as_of` with nothing to keep in step.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence, Set
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.core.cache import cache
+from django.db import transaction
+from django.db.models import Count, Max, Min, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+
+from analysis.text.words import digest
+from core.errors import NotFound
+from memories.attribution import split_speech
+from memories.cache_keys import Stamp
+from memories.constants import State
+from memories.knowledge import Viewpoint, appearances, earlier_values, heard_of, known
+from memories.models import Telling, Transition
+from memories.tier_lists import CACHE_SECONDS
+from relations.estimates import estimate
+from relations.models import Source
+from relations.scene_exchanges import Exchange, Heard, exchanges
+from relations.vector import Course, Scoring
+from worlds.directory import Directory
+from worlds.models import EventType, Node, Turn
+
+MOST_MEMORIES = 20_000  # the latest ones count
+
+Scores = dict[UUID, Scoring]  # for each other character in a scene
+
+
+class Meeting(NamedTuple):
+    scene_id: int
+    time: int
+    scoring: Scoring
+    source: str
+
+
+@dataclass(frozen=True)
+class Bond:
+    other: Node
+    meetings: list[Meeting]
+
+    @cached_property
+    def course(self) -> Course:
+        return Course([meeting.scoring for meeting in self.meetings])
+
+
+def bonds_of(
+    viewpoint: Viewpoint, directory: Directory | None = None, *, in_view: Set[UUID] = frozenset()
+) -> list[Bond]:
+    """Those who have met most often come first. The evidence is left out.
+
+    Entries that a model has `in_view` need not have been scored yet.
+    """
+    directory = directory or Directory(viewpoint.simulation)
+    theirs = viewpoint.simulation.scene_scores.filter(character=viewpoint.character)
+    by_hand = (row for row in theirs if viewpoint.moment.includes(row.sequence, row.story_time))
+    last = {(row.scene_id, row.other_id): row for row in by_hand}
+    rescored = {meeting: row.scoring for meeting, row in last.items() if not row.is_withdrawn}
+    meetings = defaultdict(list)
+    noticed = None
+    if viewpoint.is_players:
+        noticed = appearances(viewpoint, _witnessed(viewpoint), "turn__scene")
+    for scene_id, time, scores in _scored_scenes(viewpoint, directory, in_view):
+        for other, scoring in scores.items():
+            if noticed is not None and (scene_id, other) not in noticed:
+                continue  # a player does not learn who was only listening
+            source = Source.RESCORED if (scene_id, other) in rescored else Source.ESTIMATED
+            counted = rescored.get((scene_id, other), scoring)
+            meetings[other].append(Meeting(scene_id, time, counted, source))
+    nodes = directory.nodes
+    met = heard_of(viewpoint) & nodes.keys() if viewpoint.is_players else nodes
+    bonds = (Bond(nodes[other], when) for other, when in meetings.items() if other in met)
+    return sorted(bonds, key=lambda bond: (-len(bond.meetings), bond.other.slug))
+
+
+def bond_with(viewpoint: Viewpoint, other: Node, directory: Directory | None = None) -> Bond:
+    """With the evidence, as far as the character still remembers it."""
+    if other == viewpoint.character:
+        raise NotFound
+    directory = directory or Directory(viewpoint.simulation)
+    bond = next((b for b in bonds_of(viewpoint, directory) if b.other == other), Bond(other, []))
+    estimated = [m.scene_id for m in bond.meetings if m.source == Source.ESTIMATED]
+    scenes = _heard(viewpoint, estimated, directory)
+    held = set(known(viewpoint).filter(turn__scene__in=estimated).values_list("atom", flat=True))
+    meetings = []
+    for meeting in bond.meetings:
+        heard = scenes.get(meeting.scene_id, [])
+        if exchange := exchanges(heard, viewpoint.character.pk, directory).get(other.pk):
+            scoring = _score(exchange, directory)
+            evidence = [e for e in scoring.evidence if exchange.memory_ids[e.line] in held]
+            meeting = meeting._replace(scoring=replace(scoring, evidence=evidence))
+        meetings.append(meeting)
+    return Bond(other, meetings)
+
+
+def _witnessed(viewpoint: Viewpoint) -> QuerySet[Any]:
+    """A feeling outlasts the memory of its cause, but what never registered leaves none."""
+    rows = known(replace(viewpoint, is_players=False), with_forgotten=True)
+    rows = rows.filter(turn__isnull=False, via_narrator=False).exclude(
+        turn__telling__kind=Telling.Kind.VERBATIM
+    )
+    beyond = rows.order_by("-sequence").values("sequence")[MOST_MEMORIES : MOST_MEMORIES + 1]
+    rows = rows.filter(sequence__gt=Coalesce(Subquery(beyond), 0))
+    # A blackout is no transition: it was gone before any.
+    first = Transition.objects.filter(remembrance=OuterRef("pk")).values("from_state")[:1]
+    rows = rows.alias(began=Coalesce(Subquery(first), "state"))
+    is_blank = Q(state_then=State.FORGOTTEN, began=State.FORGOTTEN)
+    taken_in: QuerySet[Any] = rows.exclude(event_type=EventType.DREAMED).exclude(is_blank)
+    return taken_in
+
+
+def _scored_scenes(
+    viewpoint: Viewpoint, directory: Directory, in_view: Set[UUID]
+) -> list[tuple[int, int, Scores]]:
+    """Only the scenes that have changed are read again. The cache holds figures, and no text."""
+    key, now = f"bonds:{digest(viewpoint.key, directory.digest)}", Stamp.of(viewpoint)
+    seen, scenes = cache.get(key, (None, {}))
+    if not (seen and now.differs_only_in(seen, in_view)):
+        rows = _witnessed(viewpoint).values_list("turn__scene")
+        marks = rows.annotate(Min("learned_at"), Count("pk"), Max("pk"), Max("revision"))
+        in_order = marks.annotate(first=Min("sequence")).order_by("learned_at__min", "first")
+        present = {scene: tuple(mark) for scene, *mark in in_order}
+        stale = [scene for scene, mark in present.items() if scenes.get(scene, [None])[0] != mark]
+        for scene, heard in _heard(viewpoint, stale, directory).items():
+            found = exchanges(heard, viewpoint.character.pk, directory)
+            scores = {
+                other: replace(_score(e, directory), evidence=()) for other, e in found.items()
+            }
+            scenes[scene] = (present[scene], scores)
+        scenes = {scene: scenes[scene] for scene in present if scene in scenes}
+        # A preview is rolled back, and leaves its revisions to later writes.
+        transaction.on_commit(lambda: cache.set(key, (now, scenes), CACHE_SECONDS))
+    return [(scene, mark[0], scores) for scene, (mark, scores) in scenes.items()]
+
+
+def _score(exchange: Exchange, directory: Directory) -> Scoring:
+    return estimate(exchange.lines, directory.simulation.world.language, mutual=True)
+
+
+def _heard(
+    viewpoint: Viewpoint, scene_ids: Collection[int], directory: Directory
+) -> dict[int, list[Heard]]:
+    rows = _witnessed(viewpoint).filter(turn__scene__in=scene_ids)
+    fields = (
+        "pk",
+        "turn",
+        "turn__scene",
+        "turn__type",
+        "atom",
+        "atom__speaker",
+        "atom__summary",
+        "wording",
+    )
+    found = list(rows.order_by("sequence").values_list(*fields))
+    witnesses = _witnesses([turn for _pk, turn, *_rest in found])
+    earlier = earlier_values(viewpoint.moment, [pk for pk, *_rest in found])
+    scenes = defaultdict(list)
+    for pk, turn, scene, kind, atom, voice, summary, wording in found:
+        wording = earlier[pk].get("wording", wording)
+        speaker = directory.nodes.get(voice)
+        words = split_speech(wording or summary, speaker.title if speaker else None)[1]
+        if kind == Turn.Type.NARRATION or speaker:
+            said_by = voice if kind == Turn.Type.DIALOG else None
+            scenes[scene].append(Heard(atom, words, said_by, frozenset(witnesses[turn])))
+    return scenes
+
+
+def _witnesses(turn_ids: Sequence[UUID]) -> dict[UUID, list[UUID]]:
+    by_turn = defaultdict(list)
+    links = Turn.witnesses.through.objects.filter(turn__in=turn_ids)
+    for turn, witness in links.values_list("turn", "node"):
+        by_turn[turn].append(witness)
+    return by_turn

@@ -1,0 +1,160 @@
+"""Estimates a conversation's signals from its wording. What has no evidence stays unscored."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from analysis.relationships import cues
+from analysis.text.language_detection import detect
+from analysis.text.words import normal_form
+from relations.vector import DIMENSIONS, START, Evidence, Resilience, Scoring
+
+MOST_MESSAGES = 400  # the latest ones are read
+MOST_SENTENCES = 60  # of each
+QUOTES_PER_CUE = 3  # more of the same proves no more
+CAUTION = 0.5  # the weight that holds a signal at the middle, so one word is not the whole story
+RECEIVED = 0.5  # what the other's manner counts for, beside one's own
+
+
+class Line(NamedTuple):
+    text: str
+    is_own: bool  # said by the one whose side of the relationship this is
+    deed: str = ""  # for narration: the cue that it shows
+
+
+class Pull(NamedTuple):
+    value: float
+    weight: float
+
+
+MEANINGS: dict[str, dict[str, Pull]] = {
+    "polite_address": {"formality": Pull(0.95, 1.5), "warmth": Pull(0.3, 0.3)},
+    "formal": {"formality": Pull(0.9, 1), "warmth": Pull(0.3, 0.3)},
+    "familiar_address": {"formality": Pull(0.25, 0.5)},
+    "slang": {"formality": Pull(0.05, 1)},
+    "affection": {"warmth": Pull(0.95, 1.5), "trust": Pull(0.75, 0.5)},
+    "thanks": {"warmth": Pull(0.8, 0.7), "trust": Pull(0.65, 0.3)},
+    "care": {"warmth": Pull(0.85, 1), "trust": Pull(0.65, 0.3)},
+    "businesslike": {"warmth": Pull(0.15, 1)},
+    "hostile": {"warmth": Pull(0.0, 2), "trust": Pull(0.2, 0.7)},
+    "joke": {"humor": Pull(0.95, 1), "formality": Pull(0.2, 0.3), "warmth": Pull(0.7, 0.3)},
+    "earnest": {"humor": Pull(0.1, 1)},
+    "reflection": {"depth": Pull(0.95, 1.2)},
+    "task": {"depth": Pull(0.15, 0.7)},
+    "disclosure": {"trust": Pull(0.95, 1.5), "depth": Pull(0.8, 0.7), "warmth": Pull(0.7, 0.4)},
+    "reliance": {"trust": Pull(0.9, 1.5)},
+    "distrust": {"trust": Pull(0.05, 1.5)},
+    "eager": {"energy": Pull(0.95, 1)},
+    "lively": {"energy": Pull(0.75, 0.5)},
+    "weary": {"energy": Pull(0.1, 1)},
+    "curt": {"energy": Pull(0.1, 0.7), "warmth": Pull(0.35, 0.2)},
+    "helped": {"trust": Pull(0.95, 3), "warmth": Pull(0.9, 2)},
+    "harmed": {"trust": Pull(0.0, 4), "warmth": Pull(0.05, 3)},
+    "was_kind": {"warmth": Pull(0.9, 2)},
+    "was_harsh": {"warmth": Pull(0.05, 2)},
+}
+FELT_BY_BOTH = {"affection", "thanks", "care", "hostile", "joke", "disclosure"}
+OUTCOMES = {"worked_through": 0.85, "stayed": 0.6, "withdrew": 0.15}
+
+
+class _Hit(NamedTuple):
+    cue: str
+    quote: str
+    line: int
+    is_own: bool
+
+
+def estimate(lines: Sequence[Line], language: str, *, mutual: bool = False) -> Scoring:
+    """An assistant is always kind, which proves nothing. Only if `mutual` does the other count."""
+    hits, asked = _read(lines, language)
+    asked = {} if mutual else asked  # between equals, "calm down" sets no manner
+    pulls: dict[str, list[Pull]] = defaultdict(list)
+    evidence = []
+    for hit in _telling(hits, mutual):
+        for dimension, (value, weight) in MEANINGS[hit.cue].items():
+            if dimension not in asked:
+                pulls[dimension].append(Pull(value, weight if hit.is_own else weight * RECEIVED))
+                evidence.append(Evidence(dimension, hit.cue, value, hit.quote, hit.line))
+    signals = {dimension: _mean(found) for dimension, found in pulls.items()}
+    kind, tested = _resilience(hits, lines)
+    for decided in [*tested, *asked.values()]:
+        evidence.append(decided)
+        if decided.cue != "dependency":
+            signals[decided.dimension] = decided.value
+    if "resilience" in asked and kind is Resilience.UNTESTED:
+        kind = Resilience.RELATIONSHIP
+    ordered = {name: signals[name] for name in DIMENSIONS if name in signals}
+    return Scoring(ordered, list(asked), kind, evidence)
+
+
+def _read(lines: Sequence[Line], language: str) -> tuple[list[_Hit], dict[str, Evidence]]:
+    recent = list(enumerate(lines))[-MOST_MESSAGES:]
+    usual = detect(" ".join(line.text[:200] for _n, line in recent if line.is_own), language).code
+    hits: list[_Hit] = []
+    asked: dict[str, Evidence] = {}
+    said = set()
+    for number, (text, is_own, deed) in recent:
+        if (is_own, key := normal_form(text[:2000]) or text) in said:
+            continue
+        said.add((is_own, key))
+        if deed:
+            hits.append(_Hit(deed, text[: cues.LONGEST_QUOTE], number, is_own=True))
+            continue
+        spoken = detect(text, usual)
+        found = [cues.Found("curt", text.strip())] if cues.is_curt(text, spoken) else []
+        for sentence in list(cues.own_sentences(text, spoken))[:MOST_SENTENCES]:
+            corrections = list(cues.corrections_in(sentence, spoken)) if is_own else []
+            for dimension, wants_more, quote in corrections:
+                # The very end of the scale: then "less" can never raise it, wherever it stands.
+                asked[dimension] = Evidence(
+                    dimension, "correction", float(wants_more), quote, number
+                )
+            found += dict.fromkeys(cues.cues_in(sentence, spoken))
+            if sentence.endswith(("!", "！")):
+                found.append(cues.Found("lively", sentence[: cues.LONGEST_QUOTE]))
+        hits += (_Hit(cue, quote, number, is_own) for cue, quote in dict.fromkeys(found))
+    return hits, asked
+
+
+def _telling(hits: list[_Hit], mutual: bool) -> Iterator[_Hit]:
+    by_cue: dict[tuple[str, bool], list[_Hit]] = defaultdict(list)
+    for hit in hits:
+        if hit.cue in MEANINGS and (hit.is_own or (mutual and hit.cue in FELT_BY_BOTH)):
+            by_cue[hit.cue, hit.is_own].append(hit)
+    for same in by_cue.values():
+        yield from same[:QUOTES_PER_CUE]
+    stiff = [
+        hit for cue in ("businesslike", "formal", "polite_address") for hit in by_cue[cue, True]
+    ]
+    if len({hit.quote for hit in stiff}) > 1 and not (
+        by_cue["joke", True] or by_cue["earnest", True]
+    ):
+        yield stiff[0]._replace(cue="earnest")
+
+
+def _mean(pulls: list[Pull]) -> float:
+    weighted = sum(value * weight for value, weight in pulls) + START * CAUTION
+    return round(weighted / (sum(weight for _value, weight in pulls) + CAUTION), 2)
+
+
+def _resilience(hits: list[_Hit], lines: Sequence[Line]) -> tuple[Resilience, list[Evidence]]:
+    """How the last disagreement ended, and whether they stay only for want of anyone else."""
+    evidence = []
+    if (first := next((hit for hit in hits if hit.cue == "disagreement"), None)) is not None:
+        later = [hit for hit in hits if hit.is_own and hit.line >= first.line]
+        endings = [
+            hit
+            for hit in later
+            if hit.cue == "withdrew" or (hit.cue == "worked_through" and hit.line > first.line)
+        ]
+        replies = sum(line.is_own for line in lines[first.line + 1 :])
+        if endings or replies > 1:
+            last = endings[-1] if endings else first._replace(cue="stayed")
+            shown = [first, last] if endings else [last]
+            evidence = [
+                Evidence("resilience", h.cue, OUTCOMES[last.cue], h.quote, h.line) for h in shown
+            ]
+    if alone := next((hit for hit in hits if hit.is_own and hit.cue == "dependency"), None):
+        warning = Evidence("resilience", alone.cue, 0.0, alone.quote, alone.line)
+        return Resilience.DEPENDENCY, [*evidence, warning]
+    return Resilience.RELATIONSHIP if evidence else Resilience.UNTESTED, evidence

@@ -1,0 +1,16 @@
+from argparse import Namespace
+
+from relations import labels
+from relations.management.base import RelationshipCommand
+from relations.models import Relationship
+from relations.services import sleep
+
+
+class Command(RelationshipCommand):
+    help = "Condense a relationship's conversations into its layers."
+
+    def run_for(self, relationship: Relationship, options: Namespace) -> str:
+        texts = sleep.sleep(relationship=relationship).texts
+        return "\n\n".join(
+            f"{labels.LAYERS[layer]}:\n{text or '-'}" for layer, text in texts.items()
+        )

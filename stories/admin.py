@@ -1,0 +1,45 @@
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest
+
+from core.admin import edits_in
+from core.pages import user_of
+from stories import entries
+from stories.models import Dismissal
+from worlds.admin import InWorldAdmin, story_time
+from worlds.models import Turn
+from worlds.search import MentionSearch
+
+
+@admin.register(Turn)
+class TurnAdmin(MentionSearch, InWorldAdmin):
+    """An edit here is a retcon, as it is anywhere else."""
+
+    changeable = deletable = True
+    autocomplete_fields = ["speaker", "witnesses", "place"]
+    readonly_fields = ["simulation", "story", "scene", "sequence", "external_id", "memory_erased"]
+    fields = [*readonly_fields, "type", "speaker", "body", "witnesses", "place", "event_type"]
+    list_display = ["__str__", "story", "simulation", "type", "speaker", story_time]
+    list_filter = ["type"]
+    list_select_related = ["story", "simulation__world", "speaker"]
+    search_fields = ["body", "story__title"]
+
+    def save_model(self, request: HttpRequest, obj: Turn, form: Any, change: bool) -> None:
+        entries.revise_entry(turn=obj, author=user_of(request), **edits_in(form))
+
+    def delete_model(self, request: HttpRequest, obj: Turn) -> None:
+        entries.delete_entries(
+            simulation=obj.simulation,
+            entries=Turn.objects.filter(pk=obj.pk),
+            author=user_of(request),
+        )
+
+
+@admin.register(Dismissal)
+class DismissalAdmin(InWorldAdmin):
+    world_path = "turn__simulation__world"
+    deletable = True  # which brings the warning back
+    list_display = ["turn", "atom"]
+    list_select_related = ["turn", "atom"]
+    ordering = ["-id"]

@@ -1,0 +1,22 @@
+from django.urls import path
+
+from stories.api import views
+from stories.branches import api as branches
+from stories.secrets import api as secrets
+
+urlpatterns = [
+    path("worlds/<handle:slug>/clock", views.Clock.as_view()),
+    path("nodes/<handle:slug>/entries", views.Entries.as_view()),
+    path("nodes/<handle:slug>/reread", views.Reread.as_view()),
+    path("entries/<uuid:entry_id>", views.Entry.as_view()),
+    path("nodes/<handle:slug>/memories/<uuid:memory_id>/tell", views.Tell.as_view()),
+    path("worlds/<handle:slug>/simulations", branches.Simulations.as_view()),
+    path("worlds/<handle:slug>/rewind", branches.Rewind.as_view()),
+    path("worlds/<handle:slug>/rewind/preview", branches.RewindPreview.as_view()),
+    path("entries/<uuid:entry_id>/preview", branches.RetconPreview.as_view()),
+    path("nodes/<handle:slug>/compare/<handle:run>", branches.Comparison.as_view()),
+    path("worlds/<handle:slug>/secrets", secrets.Secrets.as_view()),
+    path("memory-atoms/<uuid:memory_id>/spread", secrets.SpreadOfSecret.as_view()),
+    path("nodes/<handle:slug>/continuity", secrets.Slips.as_view()),
+    path("entries/<uuid:entry_id>/continuity", secrets.Settlement.as_view()),
+]

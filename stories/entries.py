@@ -1,0 +1,271 @@
+"""Writing, editing and deleting story entries, with everything that follows from each."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Prefetch, QuerySet
+from django.utils.translation import gettext as _
+
+from analysis.text.sentences import one_line
+from analysis.text.words import normal_form
+from core import limits
+from core.database import forget_deleted_pages
+from core.errors import Invalid, NotFound, at_position
+from core.models import User
+from core.progress import in_steps
+from core.ui_language import written_in
+from memories.changes import Changes
+from memories.hearsay import retold
+from memories.models import Remembrance
+from memories.services import aging_runs, retellings
+from memories.services.embeddings import owe_embedding
+from memories.services.erasure import remove_turns
+from memories.services.ingest import form_memories
+from memories.services.retcons import rederive
+from memories.services.retellings import Prepared
+from skills.services.skill_detection import Noticing
+from stories.appraisals.queue import owe_reading
+from stories.branches import first_date
+from stories.branches.retcon_time import keeping_time
+from worlds import paste_splitter, turns
+from worlds.clock import ClockHistory
+from worlds.directory import Directory, visible_nodes
+from worlds.models import EventType, Node, Simulation, Turn
+from worlds.services.factions import everyone_in
+from worlds.services.nodes import create_node
+from worlds.services.worlds import lock_world
+from worlds.turns import Appended, Draft
+
+STRETCH = 100
+SHOWN = [
+    *("turn", "atom", "character", "tier", "state", "importance", "event_type"),
+    *("via_narrator", "confidence", "salience", "behavioral_relevance", "stance"),
+]
+
+
+def with_memories(entries: QuerySet[Turn]) -> QuerySet[Turn]:
+    """For the author, who may see who remembered what."""
+    held = Remembrance.objects.only(*SHOWN).prefetch_related("character").order_by("pk")
+    return entries.select_related("telling__source").prefetch_related(
+        Prefetch("remembrances", held)
+    )
+
+
+@transaction.atomic
+def write_entries(
+    *, simulation: Simulation, story: Node, drafts: Sequence[Draft], author: User | None = None
+) -> Appended:
+    """All of the entries or none. A batch ends the same as its entries written one by one."""
+    simulation.lock()
+    appended = Appended([], [])
+    # A teller has what the entries before theirs have left them, so those are written first.
+    # The same goes for the first date, which moves the entries before it.
+    dated = next((n for n, draft in enumerate(drafts) if draft.is_dated), 0)
+    starts = [n for n, draft in enumerate(drafts) if n in (0, dated) or draft.retells]
+    for start, end in pairwise([*starts, len(drafts)]):
+        positions = range(start, end) if len(drafts) > 1 else [None]
+        run = _write(simulation, story, drafts[start:end], positions)
+        appended.turns.extend(run.turns)
+        appended.new.extend(run.new)
+    if appended.new:
+        owe_embedding(simulation, user=author)
+    return appended
+
+
+def _write(
+    simulation: Simulation, story: Node, drafts: Sequence[Draft], positions: Sequence[int | None]
+) -> Appended:
+    resent = turns.by_external_id(simulation, story, [drafts[0]])
+    if drafts[0].external_id not in resent:
+        _set_the_date(simulation, drafts[0])
+    prepared = []
+    for position, draft in zip(positions, drafts, strict=True):
+        with at_position(position):
+            is_new = draft.external_id not in resent
+            prepared.append(retellings.prepare(simulation, draft) if is_new else Prepared(draft))
+    appended = turns.append_turns(simulation, story, [each.draft for each in prepared], positions)
+    if appended.new:
+        retellings.store(prepared, appended)
+        changes = Changes(simulation)
+        changes.turns = {entry.turn.sequence: entry.turn for entry in appended.new}
+        history = ClockHistory((entry.turn.sequence, entry.clock) for entry in appended.new)
+        formed = form_memories(appended.new, changes)
+        aging_runs.age(changes, simulation.present, history=history, unsaved=formed)
+        Noticing(changes.directory).read([(entry.turn, entry.witnesses) for entry in appended.new])
+    return appended
+
+
+def _set_the_date(simulation: Simulation, draft: Draft) -> None:
+    """Before the first entry, and before the first with a date, so that neither ages anything."""
+    if (now := simulation.now) is None:
+        start = simulation.opening if draft.story_time is None else draft.story_time
+        first_date.begin_at(simulation, start)
+    elif draft.story_time is not None and draft.is_dated and first_date.awaits_a_date(simulation):
+        first_date.rebase(simulation, draft.story_time - now)
+
+
+def split_draft(draft: Draft, directory: Directory) -> list[Draft]:
+    """One long text as many entries, each with the draft's witnesses and time."""
+    pieces = paste_splitter.split(draft.body, directory.character_named)
+    if len(pieces) > limits.ENTRIES_PER_PASTE:
+        detail = _("This would make more than %d entries. Paste it in parts.")
+        raise Invalid(detail % limits.ENTRIES_PER_PASTE, field="body")
+    drafts = []
+    for text, speaker, is_heading in pieces:
+        if speaker:
+            drafts.append(replace(draft, body=text, type=Turn.Type.DIALOG, speaker=speaker))
+        elif is_heading and draft.speaker is None:
+            draft = replace(draft, scene=one_line(text.strip("# "))[: limits.NAME])  # a chapter
+            drafts.append(replace(draft, body=text, type=Turn.Type.NOTE))
+        else:
+            drafts.append(replace(draft, body=text))
+    return drafts or [draft]
+
+
+@transaction.atomic
+def revise_entry(
+    *,
+    turn: Turn,
+    author: User | None = None,
+    is_lie: bool | None = None,
+    is_relative: bool = False,
+    **edits: Any,
+) -> Turn:
+    """A retcon: all is as it would be had the entry always been this way."""
+    turn = _locked(turn)
+    simulation = turn.simulation
+    if "story_time" in edits:
+        _move_entry(turn, edits.pop("story_time"), is_relative=is_relative)
+    if is_lie:
+        edits.setdefault("event_type", EventType.TOLD)
+    edits = {
+        k: v for k, v in edits.items() if k not in ("body", "speaker") or v != getattr(turn, k)
+    }
+    with keeping_time(simulation, turn.sequence):  # a telling that goes may have moved the clock
+        before = set(turn.witnesses.all())
+        witnesses = turns.change_turn(turn, edits)
+        retellings.edited(turn, edits, is_lie)
+        changes, history = Changes(simulation), ClockHistory.since(simulation, turn.sequence)
+        rederive(turn, witnesses, changes, history, arrivals=set(witnesses) - before, author=author)
+        changes.save()
+        retellings.follow(turn.remembrances.all(), changes, author)
+        Noticing(changes.directory, turn).read([(turn, witnesses)])
+    owe_embedding(simulation, user=author)
+    return turn
+
+
+def _move_entry(turn: Turn, time: int, *, is_relative: bool) -> None:
+    simulation, had_date = turn.simulation, turn.is_timed and not turn.is_relative
+    if not is_relative and first_date.awaits_a_date(simulation):
+        first_date.rebase(simulation, time - turn.story_time)
+    with keeping_time(simulation, turn.sequence):
+        turns.change_turn(turn, {"story_time": time, "is_relative": is_relative and not had_date})
+    retellings.require_in_order(simulation, turn.sequence)
+
+
+@transaction.atomic
+def tell(
+    *,
+    memory: Remembrance,
+    listeners: Sequence[Node],
+    content: str = "",
+    is_lie: bool | None = None,
+    story: Node | None = None,
+    story_time: int | None = None,
+    is_relative: bool = False,
+    author: User | None = None,
+) -> Turn:
+    """A character passes a memory on, as a line in a story. Altered, it is a lie by default."""
+    simulation, teller = memory.simulation, memory.character
+    lock_world(simulation.world)
+    simulation.lock()
+    if not set(everyone_in(simulation, listeners)) - {teller}:
+        raise Invalid(_("Choose somebody other than the teller."), field="listeners")
+    is_altered = normal_form(content) not in (
+        "",
+        normal_form(retold(memory)),
+        normal_form(memory.full_text),
+    )
+    draft = Draft(
+        body=content if is_altered else "",
+        speaker=teller,
+        witnesses=listeners,
+        story_time=story_time,
+        is_relative=is_relative,
+        retells=memory.atom_id,
+        is_lie=is_altered if is_lie is None else is_lie,
+    )
+    story = story or _story_in_play(simulation)
+    return write_entries(simulation=simulation, story=story, drafts=[draft], author=author).turns[0]
+
+
+def _story_in_play(simulation: Simulation) -> Node:
+    if last := simulation.turns.last():
+        return last.story
+    story = visible_nodes(simulation).filter(kind=Node.Kind.STORY).first()
+    with written_in(simulation.world.language):
+        return story or create_node(
+            world=simulation.world, kind=Node.Kind.STORY, title=_("Hearsay")
+        )
+
+
+@transaction.atomic
+def set_witness(*, turn: Turn, character: Node, present: bool, author: User | None = None) -> Turn:
+    """Change one witness, leaving the others as they are now, whatever the caller last saw."""
+    turn = _locked(turn)
+    if character == turn.speaker and not present:
+        raise Invalid(_("The speaker always witnesses their own line."), field="witnesses")
+    others = [witness for witness in turn.witnesses.all() if witness != character]
+    return revise_entry(
+        turn=turn, author=author, witnesses=[*others, character] if present else others
+    )
+
+
+@transaction.atomic
+def drop_earlier_wordings(*, turn: Turn) -> None:
+    Turn.objects.filter(pk=_locked(turn).pk).update(earlier_wordings=[])
+    forget_deleted_pages()
+
+
+def reread_story(*, simulation: Simulation, story: Node, author: User | None = None) -> None:
+    """Derive a story's memories again, to pick up names and skills that have been added since.
+
+    It goes in stretches, each whole in itself, so that other writers get their turn in between.
+    """
+    written = simulation.turns.filter(story=story)
+    sequences = list(written.values_list("sequence", flat=True))
+    for some in in_steps(sequences, _("Reading the story again"), STRETCH):
+        with transaction.atomic():
+            simulation.lock()
+            changes, history = Changes(simulation), ClockHistory.since(simulation, some[0])
+            stretch = turns.with_people(written.filter(sequence__in=some))
+            witnessed = [(turn, list(turn.witnesses.all())) for turn in stretch]
+            for turn, witnesses in witnessed:
+                rederive(turn, witnesses, changes, history)
+            changes.save()
+            Noticing(changes.directory).read(witnessed)
+            atoms = simulation.atoms.filter(event__turn__in=stretch.values("pk"))
+            owe_reading(simulation, list(atoms.values_list("pk", flat=True)))
+            owe_embedding(simulation, user=author)
+
+
+@transaction.atomic
+def delete_entries(
+    *, simulation: Simulation, entries: QuerySet[Turn], author: User | None = None
+) -> None:
+    """As if they had never been written, except that the other entries keep their numbers."""
+    simulation.lock()
+    doomed = entries.filter(simulation=simulation)
+    if first := doomed.order_by("sequence").values_list("sequence", flat=True).first():
+        with keeping_time(simulation, first):
+            remove_turns(doomed, author)
+
+
+def _locked(stale: Turn) -> Turn:
+    stale.simulation.lock()
+    if (turn := stale.simulation.turns.filter(pk=stale.pk).first()) is None:
+        raise NotFound
+    return turn

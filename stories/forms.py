@@ -1,0 +1,179 @@
+from typing import Any, cast
+
+from django import forms
+from django.http import QueryDict
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
+
+from analysis.text.words import digest
+from core import limits
+from core.forms import TextField
+from memories.aging import Fate
+from memories.services import aging_runs
+from stories.branches.first_date import awaits_a_date
+from worlds import dates
+from worlds.access import Visit
+from worlds.calendar import DAY
+from worlds.date_formats import read_typed
+from worlds.fields import NodeField, NodesField, StoryTimeField, WorldForm
+from worlds.models import EventType, Node, Turn
+from worlds.turns import HEARERS
+
+LEAP = 31 * DAY
+
+HOW = [
+    ("", _("They were there")),
+    (EventType.TOLD.value, _("They are told of it")),
+    (EventType.DREAMED.value, _("They dream it")),
+    (EventType.EXPERIENCED.value, _("It happens to them all")),
+    (EventType.OBSERVED.value, _("They only watch")),
+]
+PAUSES = {
+    "": _("Right away"),
+    "+1 hour": _("An hour later"),
+    "+1 day": _("The next day"),
+    "+4 days": _("Some days later"),
+    "+1 week": _("A week later"),
+    "+1 month": _("A month later"),
+    "+1 year": _("A year later"),
+}
+
+
+class EntryForm(WorldForm):
+    leap: int | None = None  # a time that the writer has been asked about
+
+    type = forms.ChoiceField(
+        label=_("Type"), choices=Turn.Type, initial=Turn.Type.NARRATION, widget=forms.RadioSelect
+    )
+    speaker = NodeField(Node.Kind.CHARACTER, label=_("Speaker"), empty_label=_("Nobody"))
+    body = TextField(label=_("Text"), rows=4, mentions=True, max_length=limits.TEXT)
+    witnesses = NodesField(HEARERS, label=_("Who witnesses it?"))
+    story_time = StoryTimeField(label=_("When"))
+    event_type = forms.ChoiceField(label=_("How they learn it"), choices=HOW, required=False)
+    place = NodeField(Node.Kind.PLACE, label=_("Place"))
+    is_lie = forms.BooleanField(
+        label=_("It is a lie, which the listeners cannot tell"), required=False
+    )
+
+    @property
+    def digest(self) -> str:
+        """Tells whether what is being saved is what was previewed."""
+        return digest(sorted((name, repr(self[name].data)) for name in self.changed_data))
+
+    def clean(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        if given.get("type") == Turn.Type.DIALOG and not given.get("speaker"):
+            self.add_error("speaker", _("Choose who speaks."))
+        if given.get("is_lie") and given.get("type") != Turn.Type.DIALOG:
+            self.add_error("is_lie", _("Only dialog can be a lie."))
+        if given.get("story_time") is not None:
+            self._ask_before_a_leap(given["story_time"])
+        return given
+
+    def _ask_before_a_leap(self, time: int) -> None:
+        """A mistyped year would wipe out every passing memory in the world."""
+        simulation, calendar = self.visit.simulation, self.visit.world.calendar
+        if simulation.is_real or simulation.now is None or time - simulation.now < LEAP:
+            return
+        is_first_date = not self.is_step("story_time") and awaits_a_date(simulation)
+        if is_first_date or self.data.get("leap") == str(time):
+            return
+        if lost := aging_runs.preview(simulation=simulation, until=time).counts[Fate.FORGET]:
+            self.leap = time
+            question = ngettext(
+                "This moves the clock to %(time)s, and %(count)d memory will be forgotten. "
+                "Send it again to go ahead.",
+                "This moves the clock to %(time)s, and %(count)d memories will be forgotten. "
+                "Send it again to go ahead.",
+                lost,
+            )
+            self.add_error(
+                "story_time", question % {"time": dates.written(time, calendar), "count": lost}
+            )
+
+
+class EntryEditForm(EntryForm):
+    def __init__(self, visit: Visit, turn: Turn, data: Any) -> None:
+        initial = {name: getattr(turn, name, None) for name in self.base_fields}
+        initial["is_lie"] = hasattr(turn, "telling") and turn.telling.is_lie
+        initial["witnesses"] = list(turn.witnesses.all())
+        super().__init__(
+            visit, data, initial=initial, edits=True, auto_id=f"turn{turn.sequence}_%s"
+        )
+        cast(StoryTimeField, self.fields["story_time"]).origin = turn.story_time
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        return super().changes | {"is_relative": self.is_step("story_time")}
+
+
+class NewEntryForm(EntryForm):
+    body = TextField(label=_("What happens next?"), rows=4, mentions=True, max_length=limits.PASTE)
+    witnesses = NodesField(HEARERS, label=_("Who witnesses it?"), show_hidden_initial=True)
+    is_whisper = forms.BooleanField(
+        label=_("Only for this entry, as in a whisper"),
+        required=False,
+        help_text=_("Otherwise, whoever you untick has left the scene."),
+    )
+    story_time = StoryTimeField(label=_("When"), required=False)
+    place = None  # type: ignore[assignment]
+    keep_whole = forms.BooleanField(label=_("Keep a long text as one entry"), required=False)
+
+    def clean(self) -> dict[str, Any]:
+        given = super().clean()
+        if given.get("type") != Turn.Type.DIALOG:
+            given["speaker"] = None  # the field is hidden, and may hold an earlier choice
+        self._stop_for_those_who_left(given.get("witnesses", []))
+        return given | {"is_relative": self.is_step("story_time")}
+
+    def _stop_for_those_who_left(self, ticked: list[Node]) -> None:
+        """They are ticked only because the page is older than their exit."""
+        name, present = self["witnesses"].html_initial_name, self.initial["witnesses"]
+        data = cast(QueryDict, self.data).copy()
+        if gone := [n for n in ticked if n.slug in data.getlist(name) and n not in present]:
+            data.setlist("witnesses", [node.slug for node in ticked if node not in gone])
+            data.setlist(name, [node.slug for node in present])
+            self.data = data
+            notice = _("%s left the scene meanwhile. Check who is ticked, and send it again.")
+            self.add_error("witnesses", notice % ", ".join(node.title for node in gone))
+
+
+class SceneForm(WorldForm):
+    place = NodeField(Node.Kind.PLACE, label=_("Place"))
+    cast = NodesField(label=_("Who is present?"))
+
+
+class NewSceneForm(SceneForm):
+    name = forms.CharField(label=_("Name"), max_length=limits.NAME)
+
+    later = forms.ChoiceField(label=_("It takes place"), choices=PAUSES, required=False)
+    field_order = ["name", "later"]
+
+    @property
+    def begins_at(self) -> int | None:
+        if not (later := self.cleaned_data.get("later")):
+            return None
+        return read_typed(later, self.visit.world.calendar, self.visit.simulation.present)
+
+
+class TellForm(WorldForm):
+    listeners = NodesField(HEARERS, label=_("Who is told?"))
+    content = TextField(
+        label=_("What is said"),
+        mentions=True,
+        max_length=limits.TEXT,
+        help_text=_("Change it, and it is a lie. The listeners cannot tell."),
+    )
+    is_honest = forms.BooleanField(
+        label=_("These are only other words for the truth"), required=False
+    )
+    story_time = StoryTimeField(label=_("When"), required=False)
+
+    def clean(self) -> dict[str, Any]:
+        return self.cleaned_data | {"is_relative": self.is_step("story_time")}
+
+
+class RangeForm(forms.Form):
+    first = forms.IntegerField(min_value=1, max_value=2**31 - 1)
+    last = forms.IntegerField(min_value=1, max_value=2**31 - 1)
+    version = forms.CharField()

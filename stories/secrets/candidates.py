@@ -1,0 +1,89 @@
+"""Which memories to offer for the knowledge map."""
+
+from collections import defaultdict
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.core.cache import cache
+from django.db.models import Count, Max, Q, QuerySet
+from django.db.models.functions import Least
+
+from analysis.text.words import digest
+from memories.constants import State
+from memories.knowledge import stood
+from memories.models import MemoryAtom, Remembrance, Telling
+from memories.recall.statement_index import chronicle_of, words_in
+from memories.tier_lists import CACHE_SECONDS
+from worlds.directory import Directory
+from worlds.models import Node
+from worlds.moments import Moment
+
+MOST = 30
+
+
+class Secret(NamedTuple):
+    atom: MemoryAtom
+    knowers: list[Node]
+
+
+def secrets_in(directory: Directory, moment: Moment, query: str = "") -> list[Secret]:
+    """Those with the query's words or, without one, the weightiest that not everyone knows."""
+    ids = _matching(query, directory, moment) if query.strip() else _weightiest(directory, moment)
+    atoms = MemoryAtom.objects.select_related("event").defer("embedding").in_bulk(ids)
+    versions = _with_retellings(ids)
+    knowing = _holds_on(list(versions), moment).exclude(state_then=State.FORGOTTEN)
+    knowers: dict[UUID, dict[Node, None]] = {pk: {} for pk in ids}
+    for version, who in knowing.order_by("character__title").values_list("atom", "character"):
+        for pk in versions[version]:
+            knowers[pk][directory.nodes[who]] = None
+    return [Secret(atoms[pk], list(knowers[pk])) for pk in ids]
+
+
+def _with_retellings(ids: list[UUID]) -> dict[UUID, set[UUID]]:
+    """These memories and their true retellings at any remove, each with those that it conveys."""
+    conveys = defaultdict(set, {pk: {pk} for pk in ids})
+    true = Telling.objects.filter(turn__events__isnull=False).exclude(kind=Telling.Kind.LIE)
+    true = true.order_by("turn__sequence")
+    while ids:
+        rows = true.filter(source__atom__in=ids).values_list("turn__events__atoms", "source__atom")
+        for pk, source in rows:
+            conveys[pk] |= conveys[source]
+        ids = [pk for pk, _source in rows]
+    return conveys
+
+
+def _holds_on(ids: list[UUID], moment: Moment) -> QuerySet[Any]:
+    return stood(Remembrance.objects.filter(atom__in=ids, via_narrator=False), moment)
+
+
+def _matching(query: str, directory: Directory, moment: Moment) -> list[UUID]:
+    terms = frozenset(words_in(query, directory))
+    with chronicle_of(directory) as chronicle:
+        near = chronicle.near(terms, least=(len(terms) + 1) // 2)[: 20 * MOST]
+    existing = set(_holds_on(near, moment).values_list("atom", flat=True))
+    return [pk for pk in near if pk in existing][:MOST]
+
+
+def _weightiest(directory: Directory, moment: Moment) -> list[UUID]:
+    """It weighs every memory in the simulation, so the answer is kept until a mind changes."""
+    simulation = directory.simulation
+    cast = len(directory.of_kind(Node.Kind.CHARACTER)) - len(directory.narrators)
+    versions = simulation.minds.order_by("pk").values_list("version", flat=True)
+    key = f"secrets:{digest(simulation.pk, moment, cast, *versions)}"
+    if (ids := cache.get(key)) is None:
+        held = stood(simulation.remembrances.filter(via_narrator=False), moment)
+        retold = Telling.objects.filter(turn__simulation=simulation, source__isnull=False)
+        rows = (
+            held.filter(Q(turn=None) | ~Q(turn__in=retold.values("turn")))
+            .values("atom")
+            .annotate(
+                holders=Count("pk"),
+                weight=Max("importance"),
+                turn_number=Max("sequence"),
+                tagged=Least(Count("pk", filter=Q(tags__icontains='"#secret"')), 1),
+            )
+        )
+        unshared = rows.filter(holders__lt=cast)
+        in_order = unshared.order_by("-tagged", "-weight", "holders", "turn_number")
+        cache.set(key, ids := [row["atom"] for row in in_order[:MOST]], CACHE_SECONDS)
+    return list(ids)

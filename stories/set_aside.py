@@ -1,0 +1,66 @@
+"""Takes entries out of what has happened, and puts them back, with nothing lost in between.
+
+A memory of such an entry keeps its row, with its pin and whatever the author added to it.
+`memories.knowledge` leaves it out. The caller holds the lock.
+"""
+
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from core.llm import background
+from core.models import User
+from memories import signals
+from memories.changes import Changes, for_change, touch_holders
+from memories.constants import State
+from memories.models import Remembrance
+from memories.services import aging_runs
+from memories.services.erasure import repetitions_of
+from skills.services.skill_detection import Noticing
+from stories.appraisals import queue
+from stories.signals import entries_restored
+from worlds.models import Simulation, Turn
+
+
+def set_aside(simulation: Simulation, entries: QuerySet[Turn], author: User | None) -> None:
+    if not (ids := _with_repetitions(entries.filter(set_aside_at=None))):
+        return
+    memories = Remembrance.objects.filter(turn__in=ids, is_set_aside=False)
+    signals.announce_loss(memories, signals.Cause.SET_ASIDE, author=author)
+    simulation.turns.filter(pk__in=ids, set_aside_at=None).update(set_aside_at=timezone.now())
+    _follow_entries(Changes(simulation), ids, is_set_aside=True)
+
+
+def bring_back(simulation: Simulation, entries: QuerySet[Turn]) -> None:
+    """Their memories are evidence again, and age by the time that has passed meanwhile."""
+    if not (ids := _with_repetitions(entries.exclude(set_aside_at=None))):
+        return
+    changes, memories = Changes(simulation), Remembrance.objects.filter(turn__in=ids)
+    simulation.turns.filter(pk__in=ids).update(set_aside_at=None)
+    _follow_entries(changes, ids, is_set_aside=False)
+    for memory in for_change(memories.exclude(state=State.FORGOTTEN)):
+        changes.regained.append(memory)
+        changes.include(memory, reworded=True)
+    changes.save()
+    aging_runs.age(changes, simulation.present)
+    entries_restored.send(Turn, memories=memories)
+    # The beliefs that a model drew from them were dropped, so it reads them again.
+    read = simulation.atoms.filter(event__turn__in=ids).exclude(appraisal={})
+    read.update(model_tries=background.TRIES)
+    queue.resume(simulation)
+
+
+def _with_repetitions(entries: QuerySet[Turn]) -> list[UUID]:
+    """What was passed on word for word shares the fate of its source."""
+    ids = list(entries.values_list("pk", flat=True))
+    return ids and [*ids, *repetitions_of(Remembrance.objects.filter(turn__in=ids))]
+
+
+def _follow_entries(changes: Changes, ids: list[UUID], *, is_set_aside: bool) -> None:
+    memories = Remembrance.objects.filter(turn__in=ids)
+    memories.update(is_set_aside=is_set_aside)
+    touch_holders(memories)
+    touch_holders(memories, revise=False)
+    entries = changes.simulation.turns.filter(pk__in=ids).prefetch_related("witnesses")
+    Noticing(changes.directory).read([(turn, list(turn.witnesses.all())) for turn in entries])

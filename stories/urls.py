@@ -1,0 +1,27 @@
+from django.urls import URLPattern, URLResolver, include, path
+
+from stories.branches import views as branches
+from stories.secrets import views as secrets
+from stories.views import entries, stories
+from worlds.pages import WORLD
+
+in_world: list[URLPattern | URLResolver] = [
+    path("stories/<handle:slug>/", stories.story_page, name="story"),
+    path("stories/<handle:slug>/scene/", stories.scene_edit, name="scene-edit"),
+    path("stories/<handle:slug>/scene/new/", stories.scene_new, name="scene-new"),
+    path("stories/<handle:slug>/reread/", stories.reread, name="story-reread"),
+    path("stories/<handle:slug>/undo/", stories.undo_paste, name="paste-undo"),
+    path("entries/<uuid:entry_id>/", entries.entry, name="entry"),
+    path("entries/<uuid:entry_id>/edit/", entries.edit, name="entry-edit"),
+    path("entries/<uuid:entry_id>/witness/", entries.witness, name="entry-witness"),
+    path("entries/<uuid:entry_id>/delete/", entries.delete, name="entry-delete"),
+    path("entries/<uuid:entry_id>/continuity/<uuid:memory_id>/", secrets.settle, name="slip"),
+    path("knowledge/", secrets.secret_list, name="secrets"),
+    path("knowledge/<uuid:memory_id>/", secrets.secret_map, name="secret"),
+    path("branch/<int:number>/", branches.branch, name="branch"),
+    path("branch/<int:number>/rewind/", branches.rewind, name="rewind"),
+    path("characters/<handle:slug>/compare/", branches.comparison, name="compare"),
+    path("characters/<handle:slug>/tell/<uuid:memory_id>/", entries.tell, name="memory-tell"),
+]
+
+urlpatterns = [path(WORLD, include(in_world))]

@@ -1,0 +1,1 @@
+"""Import and export. An importer turns a file into a `Manuscript`, and one writer stores that."""

@@ -1,0 +1,58 @@
+from dataclasses import dataclass
+from functools import cached_property
+
+from analysis.text.language import Language, language
+from characters.context.memories import DOUBTING
+from claims import beliefs
+from claims.beliefs import Belief
+from memories.knowledge import Viewpoint, known, load
+from memories.models import Remembrance
+from memories.reactions import Reacting
+from worlds.directory import Directory
+from worlds.models import EventType
+
+
+@dataclass(frozen=True)
+class Knowing:
+    """All that a character knows at a moment, at hand or archived."""
+
+    viewpoint: Viewpoint
+    directory: Directory
+
+    @cached_property
+    def memories(self) -> list[Remembrance]:
+        rows = known(self.viewpoint).order_by("learned_at", "sequence", "pk")
+        return load(self.viewpoint, rows)
+
+    @cached_property
+    def beliefs(self) -> list[Belief]:
+        return beliefs.load(beliefs.held(self.viewpoint))
+
+    @property
+    def spoken(self) -> Language:
+        return language(self.viewpoint.simulation.world.language)
+
+    def veil(self, memory: Remembrance) -> str | None:
+        return self._reacting.veil(memory)
+
+    def marked(self, memory: Remembrance) -> str:
+        """Its text, which says so if it is hearsay, a dream or in doubt."""
+        phrases, notes = self.spoken.phrases["context"], []
+        if memory.told_by and not memory.is_standing:
+            notes.append(phrases["told_by"].format(memory.told_by.title))
+        elif memory.event_type in (EventType.TOLD, EventType.DREAMED) and not memory.is_standing:
+            notes.append(phrases[memory.event_type])
+        notes += [phrases[memory.stance]] if memory.stance in DOUBTING else []
+        text = self.directory.spell_out(memory.full_text)
+        return f"[{'; '.join(notes)}] {text}" if notes else text
+
+    def stated(self, belief: Belief) -> str:
+        claim, phrases = belief.claim, self.spoken.phrases["beliefs"]
+        parts = {"subject": claim.subject.title, "statement": claim.statement}
+        return self.directory.spell_out(
+            phrases["line"].format(stance=phrases[claim.stance], **parts)
+        )
+
+    @cached_property
+    def _reacting(self) -> Reacting:
+        return Reacting(self.viewpoint, "", (), self.directory)

@@ -1,0 +1,65 @@
+"""CSV that the importer reads again, and in which no cell can become a formula."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+
+from transfer.exporters.snapshot import Knowing
+from transfer.importers.spreadsheets import FORMULA
+from worlds.directory import Directory
+from worlds.models import Node
+
+
+def memories(knowing: Knowing) -> bytes:
+    viewpoint = knowing.viewpoint
+    header = [
+        "character",
+        "memory",
+        "date",
+        "tier",
+        "importance",
+        "emotional_weight",
+        "place",
+        "tags",
+        "event_type",
+        "pinned",
+    ]
+    rows = (
+        [
+            _listing([viewpoint.character.title]),
+            memory.full_text,
+            viewpoint.simulation.world.calendar.format(memory.learned_at),
+            memory.tier,
+            memory.importance,
+            memory.emotional_weight,
+            memory.place.title if memory.place else "",
+            _listing(memory.tags),
+            memory.event_type,
+            "yes" if memory.pinned else "no",
+        ]
+        for memory in knowing.memories
+    )
+    return _written(header, rows)
+
+
+def nodes(directory: Directory) -> bytes:
+    listed = (node for node in directory.nodes.values() if node.kind != Node.Kind.STORY)
+    rows = ([node.title, node.kind, _listing(node.aliases), node.description] for node in listed)
+    return _written(["name", "kind", "aliases", "description"], rows)
+
+
+def _listing(items: Iterable[str]) -> str:
+    return ", ".join(f'"{item}"' if re.search("[,;|，、；]", item) else item for item in items)
+
+
+def _written(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    """Every cell is quoted, so that no other separator can begin a new one. Excel needs the BOM."""
+    text = io.StringIO()
+    writer = csv.writer(text, quoting=csv.QUOTE_ALL)
+    writer.writerows([header, *([_guarded(str(cell)) for cell in row] for row in rows)])
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _guarded(cell: str) -> str:
+    return f"'{cell}" if cell.lstrip("' \n").startswith(FORMULA) else cell

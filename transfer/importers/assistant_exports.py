@@ -1,0 +1,218 @@
+"""The data exports of ChatGPT and Claude. They are read one conversation at a time."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator
+from typing import IO, Any, NamedTuple
+
+import ijson
+from django.utils.translation import gettext as _
+
+from analysis.text.sentences import one_line, sentences
+from analysis.text.words import normal_form
+from core import limits
+from core.input_limits import OverLimit, require_at_most, require_small_json
+from profiles.suggestions import Offer
+from transfer.importers.files import Zip, items, json_in, mapping, string, text_in
+from transfer.importers.json_stream import elements_in
+from transfer.importers.timestamps import LATEST, moment_of
+from transfer.manuscript import Format, Manuscript, Session, Unreadable
+
+USER, ASSISTANT = "user", "assistant"
+PART = re.compile(r"(?:.*/)?conversations(?:-\d+)?\.json")
+MARKERS = {"mapping": Format.CHATGPT, "chat_messages": Format.CLAUDE}
+_CITATION = re.compile("\ue200[^\ue201]{0,500}\ue201")
+
+
+class Said(NamedTuple):
+    role: str
+    text: str
+    time: int | None
+
+
+class Talk(NamedTuple):
+    id: str
+    title: str
+    time: int
+    lines: list[Said]
+
+
+def conversations_in(data: Any) -> list[Any] | None:
+    """None if it is no such export."""
+    listed = mapping(data).get("conversations", [data]) if isinstance(data, dict) else data
+    is_export = any(not MARKERS.keys().isdisjoint(mapping(each)) for each in items(listed))
+    return listed if is_export else None
+
+
+def from_zip(packed: Zip, names: list[str]) -> Manuscript:
+    packed.require_within(names, limits.UPLOAD_BYTES)
+
+    def conversations() -> Iterator[Any]:
+        for name in sorted(names):
+            if packed.sizes[name] <= limits.DOCUMENT_BYTES:
+                text = text_in(packed.read(name))
+                if needs_streaming(text):
+                    yield from streamed(io.BytesIO(text.encode()))
+                else:
+                    yield from conversations_in(json_in(text)) or ()
+            else:
+                with packed.open(name) as member:
+                    yield from streamed(member)
+
+    manuscript = read(conversations())
+    reason = _("Other files of the export, such as pictures and contact details")
+    manuscript.skip(reason, sum(not name.endswith("/") for name in packed.sizes) - len(names))
+    return manuscript
+
+
+def needs_streaming(text: str) -> bool:
+    """Tell whether this is an export with too many short messages to be parsed at once."""
+    try:
+        require_small_json(text, limits.DOCUMENT_ITEMS)
+    except OverLimit:
+        return any(f'"{key}"' in text for key in MARKERS)
+    return False
+
+
+def streamed(file: IO[bytes]) -> Iterator[Any]:
+    count = 0
+    try:
+        for conversation in elements_in(file, "conversations"):
+            count += 1
+            yield conversation
+    except (ijson.JSONError, UnicodeError):
+        detail = _("The JSON is cut off or damaged after %d conversations.")
+        raise Unreadable(detail % count) from None
+
+
+def read(conversations: Iterable[Any]) -> Manuscript:
+    manuscript, talks = Manuscript(""), dict[str, Talk]()
+    messages = characters = 0
+    for number, given in enumerate(map(mapping, conversations), start=1):
+        require_at_most(number, limits.RECORDS, _("conversations"))
+        kind = next((kind for key, kind in MARKERS.items() if key in given), None)
+        manuscript.format = manuscript.format or kind or ""
+        if given.get("is_do_not_remember"):
+            manuscript.skip(_("Conversations that were marked as not to be remembered"))
+        elif (
+            kind
+            and (talk := (_chatgpt if kind == Format.CHATGPT else _claude)(given, manuscript)).lines
+        ):
+            talks[talk.id or f"{talk.time}-{len(talks)}"] = talk
+            messages += len(talk.lines)
+            characters += sum(len(line.text) for line in talk.lines)
+            require_at_most(messages, limits.LINES, _("messages"))
+            require_at_most(characters, limits.CHAT_BYTES, _("characters of text"))
+        else:
+            manuscript.skip(_("Conversations with no text"))
+    if not manuscript.format:
+        raise Unreadable(_("It holds no conversations of ChatGPT or Claude."))
+    manuscript.title = "ChatGPT" if manuscript.format == Format.CHATGPT else "Claude"
+    for name, talk in sorted(talks.items(), key=lambda pair: pair[1].time):
+        _add(manuscript, name[-100:], talk)
+    return manuscript
+
+
+def _add(manuscript: Manuscript, name: str, talk: Talk) -> None:
+    scene = f"{talk.title[:80]} ({name[-6:]})"
+    scene = f"{scene} {name}" if scene in manuscript.sessions else scene
+    time = talk.time or None
+    began = time or next((line.time for line in talk.lines if line.time), None)
+    manuscript.sessions[scene] = Session(
+        name, talk.title, began if began and 0 < began < LATEST else None
+    )
+    for role, text, sent in talk.lines:
+        time = sent or time
+        manuscript.add(text, speaker=role, witnesses=(USER, ASSISTANT), scene=scene, time=time)
+
+
+def _identity(given: dict[str, Any], *keys: str) -> str:
+    name = next(filter(None, (string(given.get(key)) for key in keys)), "")
+    return "".join(filter(str.isprintable, name[-limits.STATEMENT :])).strip()
+
+
+def _title(given: Any) -> str:
+    return one_line(string(given)[: limits.STATEMENT])[: limits.NAME] or _("Untitled")
+
+
+def _path(parents: dict[str, str], leaf: str) -> list[str]:
+    """From the root to the leaf. It ends where a damaged tree leads in a circle."""
+    path: dict[str, None] = {}
+    while leaf in parents and leaf not in path:
+        path[leaf], leaf = None, parents[leaf]
+    return list(reversed(path))
+
+
+def _chatgpt(given: dict[str, Any], manuscript: Manuscript) -> Talk:
+    require_at_most(len(mapping(given["mapping"])), limits.RECORDS, _("messages in a conversation"))
+    nodes = {key: mapping(node) for key, node in mapping(given["mapping"]).items()}
+    messages = {key: mapping(node.get("message")) for key, node in nodes.items()}
+    parents = {key: string(node.get("parent")) for key, node in nodes.items()}
+    if (leaf := string(given.get("current_node"))) not in nodes:
+        leaves = sorted(nodes.keys() - set(parents.values()))
+        leaf = max(leaves, key=lambda k: moment_of(messages[k].get("create_time")) or 0, default="")
+    path = _path(parents, leaf)
+    reason = _("Messages that were edited away or regenerated")
+    manuscript.skip(reason, sum(bool(messages[key]) for key in nodes.keys() - set(path)))
+    lines = [
+        said for key in path if messages[key] and (said := _visible(messages[key], manuscript))
+    ]
+    time = moment_of(given.get("create_time")) or 0
+    return Talk(_identity(given, "conversation_id", "id"), _title(given.get("title")), time, lines)
+
+
+def _visible(message: dict[str, Any], manuscript: Manuscript) -> Said | None:
+    content = mapping(message.get("content"))
+    role = normal_form(string(mapping(message.get("author")).get("role")))
+    parts = (
+        mapping(p).get("text") if isinstance(p, dict) else p for p in items(content.get("parts"))
+    )
+    text = _CITATION.sub("", "\n".join(filter(None, map(string, parts)))).strip()
+    kind, recipient = content.get("content_type"), message.get("recipient") or "all"
+    if kind == "user_editable_context":
+        _offer(manuscript, "recurring_contexts", string(content.get("user_profile")))
+        _offer(manuscript, "custom_rules", string(content.get("user_instructions")))
+    elif recipient == "bio":
+        _offer(manuscript, "recurring_contexts", text)
+    is_hidden = mapping(message.get("metadata")).get("is_visually_hidden_from_conversation")
+    is_dialogue = role in (USER, ASSISTANT) and kind in ("text", "multimodal_text")
+    if is_dialogue and text and recipient == "all" and not is_hidden:
+        return Said(role, text, moment_of(message.get("create_time")))
+    manuscript.skip(_("Messages that are hidden, empty, thinking or the work of tools"))
+    return None
+
+
+def _offer(manuscript: Manuscript, field: str, text: str) -> None:
+    """ChatGPT wraps what the user wrote in a fence, with words of its own around it."""
+    own = text.split("```")[1] if text.count("```") > 1 else text
+    offers = (Offer(field, one_line(line)) for line in sentences(own[: limits.NOTE]))
+    if len(manuscript.offers) < limits.NODES_PER_LIST:
+        manuscript.offers += [o for o in offers if o.value and o not in manuscript.offers]
+
+
+def _claude(given: dict[str, Any], manuscript: Manuscript) -> Talk:
+    messages = list(map(mapping, items(given["chat_messages"])))
+    require_at_most(len(messages), limits.RECORDS, _("messages in a conversation"))
+    by_id = {string(message.get("uuid")): message for message in messages}
+    parents = {key: string(message.get("parent_message_uuid")) for key, message in by_id.items()}
+    if len(by_id) == len(messages) and any(key and key in by_id for key in parents.values()):
+        leaf = string(given.get("current_leaf_message_uuid"))
+        messages = [by_id[key] for key in _path(parents, leaf if leaf in by_id else [*by_id][-1])]
+        reason = _("Messages that were edited away or regenerated")
+        manuscript.skip(reason, len(by_id) - len(messages))
+    lines = []
+    for message in messages:
+        blocks = list(map(mapping, items(message.get("content"))))
+        texts = [string(block.get("text")) for block in blocks if block.get("type") == "text"]
+        manuscript.skip(_("Thinking, and the work of tools"), len(blocks) - len(texts))
+        attached = len(items(message.get("attachments"))) or len(items(message.get("files")))
+        manuscript.skip(_("Attached files"), attached)
+        if text := ("\n\n".join(texts) if texts else string(message.get("text"))).strip():
+            role = (
+                USER if normal_form(string(message.get("sender"))) in ("human", USER) else ASSISTANT
+            )
+            lines.append(Said(role, text, moment_of(message.get("created_at"))))
+        else:
+            manuscript.skip(_("Messages with no text"))
+    time = moment_of(given.get("created_at")) or 0
+    return Talk(_identity(given, "uuid"), _title(given.get("name")), time, lines)

@@ -1,0 +1,108 @@
+"""What an import would bring, in figures and names. It holds none of the file's text."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from analysis.text.language_detection import detect
+from analysis.text.words import normal_form
+from transfer.imports import reimport
+from transfer.imports.plan import Plan
+from transfer.imports.renames import final_name
+from transfer.manuscript import Format, Manuscript
+from worlds.calendar import GREGORIAN
+from worlds.directory import Directory
+from worlds.models import Node, Simulation
+
+OF_AN_ARCHIVE = {
+    "nodes": "nodes",
+    "entries": "entries",
+    "memories": "memories",
+    "beliefs": "claims",
+}
+
+
+def name_key(name: str) -> str:
+    return normal_form(name) or name
+
+
+def by_name(nodes: Iterable[Node]) -> dict[tuple[str, str], Node]:
+    """By kind and name. A title outranks an alias, and similar names stay apart."""
+    listed = list(nodes)
+    aliases = {(node.kind, name_key(alias)): node for node in listed for alias in node.aliases}
+    return aliases | {(node.kind, name_key(node.title)): node for node in listed}
+
+
+def takes_dates(simulation: Simulation | None) -> bool:
+    """A chat of 2024 must not move the clock of a story that plays in 1203."""
+    if simulation is None or simulation.is_real:
+        return True
+    is_ours = (
+        simulation.story_time is None
+        or not simulation.turns.exclude(external_id__startswith="import:").exists()
+    )
+    is_set_by_hand = simulation.clock_moves.exists()
+    return is_ours and not is_set_by_hand and simulation.world.calendar is GREGORIAN
+
+
+def _skipped(manuscript: Manuscript, simulation: Simulation | None) -> Counter[str]:
+    if simulation is None or manuscript.format != Format.CHAT:
+        return manuscript.skipped
+    plan = Plan(manuscript, {}, {})
+    edited = reimport.edited(plan, simulation, reimport.story_of(plan, simulation))
+    reason = _("Messages edited since an earlier import. The story keeps its own wording")
+    return manuscript.skipped + Counter({reason: len(edited)})
+
+
+def mark_existing(
+    preview: dict[str, Any], renames: Mapping[str, str], simulation: Simulation | None
+) -> None:
+    """Note for each member of the cast whether the world has someone of their final name."""
+    known = by_name(Directory(simulation).nodes.values()) if simulation else {}
+    for figure in preview["cast"]:
+        figure["exists"] = (figure["kind"], name_key(final_name(renames, figure["name"]))) in known
+
+
+def preview_of(manuscript: Manuscript, simulation: Simulation | None) -> dict[str, Any]:
+    entries = manuscript.entries
+    lines = Counter(entry.speaker for entry in entries)
+    counts = {
+        "entries": len(entries),
+        "scenes": sum(e.opens for e in entries) or len({entry.scene for entry in entries}),
+        "lore": len(manuscript.lore),
+        "memories": len(manuscript.memories),
+        "suggestions": len(manuscript.offers),
+    }
+    if manuscript.format == Format.ARCHIVE:
+        counts = {name: manuscript.rows.get(table, 0) for name, table in OF_AN_ARCHIVE.items()}
+    is_dated, notes = any(entry.time is not None for entry in entries), list(manuscript.notes)
+    if manuscript.sessions:
+        counts["conversations"] = counts.pop("scenes")
+        notes.append(_("It goes into your assistant's own world, and your relationship's history."))
+    return {
+        "title": manuscript.title[:200],
+        "language": detect(
+            " ".join(text[:100] for text in islice(manuscript.texts(), 30)), "en"
+        ).code,
+        "counts": {name: count for name, count in counts.items() if count},
+        "cast": [
+            {
+                "name": figure.name,
+                "kind": figure.kind,
+                "aliases": figure.aliases,
+                "lines": lines[figure.name],
+                "may_be": manuscript.likely_same.get(figure.name),
+            }
+            for figure in manuscript.figures.values()
+        ],
+        "skipped": [
+            {"reason": why, "count": count}
+            for why, count in _skipped(manuscript, simulation).items()
+        ],
+        "notes": notes,
+        "is_dated": is_dated,
+        "takes_dates": is_dated and takes_dates(simulation),
+    }

@@ -1,0 +1,57 @@
+"""Reads an import's file in the light of the world that it goes into."""
+
+from pathlib import PurePosixPath
+
+from django.utils.translation import gettext as _
+
+from core.errors import Conflict
+from transfer.importers import format_detection
+from transfer.imports.plan import Plan
+from transfer.imports.previews import by_name, name_key
+from transfer.manuscript import Format, Knowledge, Manuscript, Options
+from transfer.models import Import
+from worlds.access import Visit
+from worlds.directory import Directory
+
+
+def manuscript_of(source: Import, visit: Visit | None) -> Manuscript:
+    chosen, user = source.choices, source.user
+    given = {name: chosen[name] for name in ("format", "hidden") if name in chosen}
+    given |= {"calendar": visit.world.calendar, "now": visit.now} if visit else {}
+    name = PurePosixPath(source.name).stem
+    options = Options(name, user.get_full_name() or user.username, **given)
+    try:
+        with source.path.open("rb") as file:
+            manuscript = format_detection.read(file, options)
+    except FileNotFoundError:
+        detail = _("The file is no longer here. Upload it again.")
+        raise Conflict(detail, code="file_gone") from None
+    if visit and manuscript.format == Format.PROSE:
+        _meet_the_known(manuscript, Directory(visit.simulation))
+    if manuscript.format == Format.LOREBOOK:
+        _drop_blind_exclusions(Plan(manuscript, chosen, {}), visit)
+    return manuscript
+
+
+def _drop_blind_exclusions(plan: Plan, visit: Visit | None) -> None:
+    """Lore that is kept from someone who cannot be found might reach just that one."""
+    manuscript = plan.manuscript
+    known = by_name(Directory(visit.simulation).nodes.values()) if visit else {}
+
+    def is_blind(entry: Knowledge) -> bool:
+        shut_out = (("character", name_key(plan.target(name))) for name in entry.holders or ())
+        return entry.is_for_others and any(key not in known for key in shut_out)
+
+    reason = _("Lore that is kept from someone whom this world lacks. Give them their name here")
+    manuscript.skip(reason, sum(map(is_blind, manuscript.lore)))
+    manuscript.lore = [entry for entry in manuscript.lore if not is_blind(entry)]
+
+
+def _meet_the_known(manuscript: Manuscript, directory: Directory) -> None:
+    """The world's own characters need no guessing."""
+    found = (node for text in manuscript.texts() for node in directory.names.things_in(text))
+    for node in dict.fromkeys(node for node in found if node.is_character):
+        for name in [name for name in manuscript.figures if directory.names.lookup(name) == node]:
+            del manuscript.figures[name]
+            manuscript.known_as[name] = node.title
+        manuscript.figure(node.title).aliases = list(node.aliases)

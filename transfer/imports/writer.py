@@ -1,0 +1,273 @@
+"""Stores a plan through the usual services, in steps. A step that is done twice adds nothing."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cached_property, partial
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Max, Min
+
+from analysis.text.words import digest
+from chats import conversations as sittings
+from chats.models import ConversationSource
+from chats.personas import assistant_of, persona_of
+from core import limits
+from core.batches import in_batches
+from memories.constants import Tier
+from memories.models import MemoryAtom
+from memories.services import lore, shared_memories
+from profiles import suggestions
+from relations.companions import relationship_with
+from relations.services import conversations, sleep
+from stories import entries
+from transfer.importers.assistant_exports import ASSISTANT, USER
+from transfer.importers.files import mapping, string
+from transfer.imports import reimport, undo
+from transfer.imports.plan import Line, Plan
+from transfer.imports.previews import by_name, name_key
+from transfer.lore_formats import OURS
+from transfer.manuscript import Figure, Format, Knowledge, Memory, Session
+from transfer.models import Card, Import, Provenance
+from worlds.access import Visit
+from worlds.directory import Directory
+from worlds.models import EventType, Node, Turn
+from worlds.services.nodes import create_node, update_node
+from worlds.turns import Draft
+
+ENTRIES_AT_ONCE, OTHERS_AT_ONCE, CHARACTERS_AT_ONCE = 500, 20, 100_000
+Step = tuple[int, Callable[[], object]]  # how many items it covers
+
+
+class Writer:
+    def __init__(self, source: Import, visit: Visit, plan: Plan) -> None:
+        self.source, self.visit, self.plan = source, visit, plan
+        self.simulation, self.manuscript = visit.simulation, plan.manuscript
+        self.nodes: dict[str, Node] = {}
+
+    def steps(self) -> Iterator[Step]:
+        """`cast` comes before any of them. Each takes a transaction."""
+        manuscript = self.manuscript
+        work: list[tuple[Callable[[Any], object], Sequence[Any], int]] = [
+            (self._lore, manuscript.lore, OTHERS_AT_ONCE),
+            (self._memories, manuscript.memories, OTHERS_AT_ONCE),
+            (self._entries, self.plan.lines, self._entries_at_once()),
+            (self._conversations, list(manuscript.sessions.items()), OTHERS_AT_ONCE),
+        ]
+        for write, items, size in work:
+            yield from ((len(some), partial(write, some)) for some in in_batches(items, size))
+        if manuscript.sessions:
+            yield 1, self._settle_relationship
+
+    def _entries_at_once(self) -> int:
+        """Fewer of an assistant's long answers, or other writers would wait many seconds."""
+        lines = self.plan.lines
+        length = sum(len(line.entry.body) for line in lines) or 1
+        return max(1, min(ENTRIES_AT_ONCE, CHARACTERS_AT_ONCE * len(lines) // length))
+
+    def cast(self) -> None:
+        if self.manuscript.sessions:
+            self.nodes = {
+                USER: persona_of(self.visit)[0],
+                ASSISTANT: assistant_of(self.visit.user)[1],
+            }
+        known = by_name(Directory(self.simulation).nodes.values())
+        for figure in self.plan.figures.values():
+            node = known.get(key := (figure.kind, name_key(figure.name)))
+            node = (
+                self._enrich(node, figure)
+                if node
+                else self._create(figure.kind, figure.name, figure)
+            )
+            self.nodes[figure.name] = known[key] = node
+            if figure.card is not None and not Card.objects.filter(node=node).exists():
+                Card.objects.create(node=node, data=figure.card, portrait=figure.portrait)
+                update_node(node=node, has_portrait=bool(figure.portrait))
+                self._made("cards", [node.pk])
+
+    def _create(self, kind: str, title: str, figure: Figure | None = None) -> Node:
+        details: dict[str, Any] = {}
+        if figure:
+            details = {
+                "aliases": figure.aliases[: limits.WORDS_PER_LIST],
+                "description": figure.description,
+            }
+        own = None if self.simulation.is_main else self.simulation
+        node = create_node(
+            world=self.visit.world, kind=kind, title=title, simulation=own, **details
+        )
+        self._made("stories" if kind == Node.Kind.STORY else "nodes", [node.pk], undo.look_of(node))
+        return node
+
+    def _enrich(self, node: Node, figure: Figure) -> Node:
+        """What it has already stays."""
+        had = {name_key(name) for name in (node.title, *node.aliases)}
+        new = [alias for alias in figure.aliases if name_key(alias) not in had]
+        new = new[: limits.WORDS_PER_LIST - len(node.aliases)]
+        described = "" if node.description else figure.description
+        if new or described:
+            self.source.steps.create(kind="details", ids=[str(node.pk), new, digest(described)])
+            update_node(
+                node=node, aliases=[*node.aliases, *new], description=node.description or described
+            )
+        return node
+
+    @cached_property
+    def story(self) -> Node:
+        """The one that an earlier version of the file went into, or a new one."""
+        usual = str(Format(self.manuscript.format).label)
+        title = (self.manuscript.title.strip() or usual)[: limits.NAME]
+        stories = Directory(self.simulation).of_kind(Node.Kind.STORY)
+        if self.manuscript.sessions and (own := [s for s in stories if s.title == title]):
+            return own[0]
+        return reimport.story_of(self.plan, self.simulation) or self._create(Node.Kind.STORY, title)
+
+    @cached_property
+    def _edited(self) -> set[str]:
+        return reimport.edited(self.plan, self.simulation, self.story)
+
+    @cached_property
+    def _times(self) -> dict[str, int]:
+        """A message with no date has that of the one before it."""
+        lines, times = self.plan.lines, {}
+        if self.source.choices.get("dates", self.source.preview["takes_dates"]):
+            time = next((line.entry.time for line in lines if line.entry.time is not None), None)
+            for line in lines if time is not None else ():
+                times[line.key] = time = line.entry.time or time or 0
+        return times
+
+    @cached_property
+    def _scenes(self) -> dict[str, str]:
+        """A conversation that has been renamed since an earlier export goes on in its scene."""
+        saved = ConversationSource.objects.filter(
+            scene__story=self.story, scene__simulation=self.simulation
+        )
+        names = dict(saved.values_list("conversation__session_id", "scene__name"))
+        return {new: names[s.id] for new, s in self.manuscript.sessions.items() if s.id in names}
+
+    def _entries(self, lines: Sequence[Line]) -> None:
+        if not (drafts := [self._draft(line) for line in lines if line.key not in self._edited]):
+            return
+        written = entries.write_entries(
+            simulation=self.simulation, story=self.story, drafts=drafts, author=self.visit.user
+        )
+        self._made("entries", ids := [each.turn.pk for each in written.new])
+        # A call each is too dear.
+        MemoryAtom.objects.filter(event__turn__in=ids).update(model_tries=0)
+
+    def _draft(self, line: Line) -> Draft:
+        entry, is_prose = line.entry, self.manuscript.format == Format.PROSE
+        return Draft(
+            body=entry.body[: limits.TEXT],
+            type=Turn.Type.NOTE if entry.is_note else Turn.Type.NARRATION if is_prose else None,
+            speaker=self.nodes[entry.speaker] if entry.speaker else None,
+            witnesses=list(dict.fromkeys(self.nodes[name] for name in entry.witnesses)),
+            story_time=self._times.get(line.key),
+            scene=self._scenes.get(entry.scene, entry.scene),
+            event_type=EventType.TOLD if line.is_told else "",
+            external_id=line.key,
+            is_guessed=line.is_guessed,
+        )
+
+    def _lore(self, entries: Sequence[Knowledge]) -> None:
+        for known in entries:
+            holders = self._nodes(known.holders or ())
+            key = digest(known.content, sorted(node.slug for node in holders), known.is_for_others)
+            if known.is_for_others:
+                everyone = Directory(self.simulation).of_kind(Node.Kind.CHARACTER)
+                holders = [node for node in everyone if node not in holders]
+            if self._has(key) or self._came_from_here(known) or (known.holders and not holders):
+                continue
+            given: dict[str, Any] = {
+                "keywords": known.keys or None,
+                "importance": 8 if known.is_constant else 5,
+            }
+            if known.holders is None:
+                atom = lore.make_known(
+                    simulation=self.simulation, content=known.content, **given
+                ).atom
+            else:
+                standing = {"tier": Tier.MEDIUM, "is_standing": True, "pinned": known.is_constant}
+                atom = self._share(known.content, holders, given | standing)
+            Provenance.objects.create(atom=atom, key=key, fields=known.fields, book=known.book)
+            self._made("lore", [atom.pk])
+
+    def _came_from_here(self, known: Knowledge) -> bool:
+        """It is from an export of a character who still has it."""
+        own = mapping(mapping(known.fields.get("extensions")).get(OURS))
+        holders = self._nodes(known.holders or ())
+        with suppress(ValueError):
+            if "claim" in own:
+                claims = self.simulation.claims.filter(observer__in=holders)
+                return claims.filter(pk=UUID(string(own["claim"]))).exists()
+            held = self.simulation.remembrances.filter(character__in=holders)
+            return held.filter(atom=UUID(string(own.get("memory")))).exists()
+        return False
+
+    def _memories(self, memories: Sequence[Memory]) -> None:
+        for memory in memories:
+            holders = self._nodes(memory.holders)
+            places = self._nodes([memory.place], Node.Kind.PLACE)
+            key = digest(
+                memory.content, sorted(n.slug for n in holders), memory.fields.get("story_time")
+            )
+            held = self.simulation.remembrances.filter(
+                character__in=holders, learned_at=memory.fields.get("story_time", 0)
+            )
+            had = {
+                m.character_id for m in held.select_related("atom") if m.full_text == memory.content
+            }
+            if (holders := [node for node in holders if node.pk not in had]) and not self._has(key):
+                atom = self._share(
+                    memory.content, holders, memory.fields | {"place": next(iter(places), None)}
+                )
+                Provenance.objects.create(atom=atom, key=key)
+                self._made("memories", [atom.pk])
+
+    def _share(self, content: str, holders: Iterable[Node], fields: dict[str, Any]) -> MemoryAtom:
+        wanted = [{"character": holder} for holder in holders]
+        atom = shared_memories.share_memory(
+            simulation=self.simulation, summary=content, holders=wanted, **fields
+        )
+        MemoryAtom.objects.filter(pk=atom.pk).update(model_tries=0)
+        return atom
+
+    def _conversations(self, sessions: Sequence[tuple[str, Session]]) -> None:
+        relationship, user = relationship_with(self.visit.user), self.visit.user
+        names = {self._scenes.get(scene, scene): session for scene, session in sessions}
+        for scene in self.simulation.scenes.filter(story=self.story, name__in=names):
+            if not (messages := sittings.messages_in(scene.turns.all(), user)):
+                continue
+            session = names[scene.name]
+            conversation, is_new = conversations.save_imported(
+                relationship=relationship,
+                session_id=session.id,
+                messages=messages,
+                title=session.title,
+                began_at=datetime.fromtimestamp(session.time, UTC) if session.time else None,
+            )
+            span = scene.turns.aggregate(first=Min("sequence"), last=Max("sequence"))
+            ConversationSource.objects.update_or_create(
+                conversation=conversation, defaults={"scene": scene, **span}
+            )
+            self._made("conversations", [conversation.pk] * is_new)
+
+    def _settle_relationship(self) -> None:
+        user, origin = self.visit.user, f"import:{self.source.pk}"
+        sleep.sleep(relationship=relationship_with(user), only_if_due=True)
+        suggestions.offer(
+            user=user, offers=self.manuscript.offers, origin=origin, by=self.manuscript.title
+        )
+
+    def _nodes(self, names: Iterable[str], kind: str = Node.Kind.CHARACTER) -> list[Node]:
+        found = dict.fromkeys(self.nodes[name] for name in self.plan.targets(names))
+        return [node for node in found if node.kind == kind]
+
+    def _has(self, key: str) -> bool:
+        return Provenance.objects.filter(key=key, atom__simulation=self.simulation).exists()
+
+    def _made(self, kind: str, ids: Sequence[object], look: str = "") -> None:
+        if ids:
+            self.source.steps.create(kind=kind, ids=list(map(str, ids)), look=look)
+            self.source.added[kind] = self.source.added.get(kind, 0) + len(ids)

@@ -1,0 +1,150 @@
+"""What a file holds, whatever its format. People are given by the names that it uses."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import TextChoices
+from django.utils.translation import gettext_lazy as _
+
+from analysis.text.sentences import one_line
+from core import limits
+from core.errors import Invalid
+from core.input_limits import require_at_most
+from profiles.suggestions import Offer
+from worlds.calendar import GREGORIAN, Calendar
+
+
+class Format(TextChoices):
+    CARD = "card", _("Character card")
+    LOREBOOK = "lorebook", _("Lorebook")
+    CHAT = "chat", _("SillyTavern chat")
+    CHATGPT = "chatgpt", _("ChatGPT export")
+    CLAUDE = "claude", _("Claude export")
+    PLAY = "play", _("Play or screenplay")
+    PROSE = "prose", _("Prose")
+    CSV = "csv", _("Spreadsheet")
+    ARCHIVE = "archive", _("World archive")
+
+
+class Unreadable(Invalid):
+    code = "unreadable"
+
+    def __init__(self, detail: str, line: int | None = None) -> None:
+        where = _("Line %(line)d: %(detail)s") % {"line": line or 0, "detail": detail}
+        super().__init__(where if line else detail)
+
+
+@dataclass(frozen=True)
+class Options:
+    name: str = ""  # the file's, without its ending
+    user: str = "User"  # who stands in for {{user}}
+    calendar: Calendar = GREGORIAN
+    now: int | None = None  # a year without an era is in the era of this time
+    format: str = ""  # for a text that could be read in several ways
+    hidden: bool = True  # a chat's hidden lines are story too
+
+
+@dataclass
+class Figure:
+    name: str
+    kind: str = "character"
+    aliases: list[str] = field(default_factory=list)
+    description: str = ""
+    card: dict[str, Any] | None = None
+    portrait: bytes | None = None
+
+
+@dataclass(slots=True)
+class Entry:
+    body: str
+    speaker: str | None = None
+    witnesses: tuple[str, ...] = ()
+    scene: str = ""
+    time: int | None = None
+    is_note: bool = False
+    opens: bool = False  # in prose: who is present may change here
+
+
+@dataclass
+class Knowledge:
+    """A lore entry. With no `holders`, everyone knows it."""
+
+    content: str
+    keys: list[str]
+    holders: list[str] | None = None
+    is_for_others: bool = False  # everyone but the holders
+    is_constant: bool = False
+    fields: dict[str, Any] = field(default_factory=dict)  # as a V3 book has them, but for the text
+    book: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Memory:
+    content: str
+    holders: list[str]
+    fields: dict[str, Any]
+    place: str = ""
+
+
+@dataclass(frozen=True)
+class Session:
+    """A conversation of an assistant's export."""
+
+    id: str
+    title: str
+    time: int | None
+
+
+@dataclass
+class Manuscript:
+    format: str
+    title: str = ""
+    figures: dict[str, Figure] = field(default_factory=dict)
+    entries: list[Entry] = field(default_factory=list)
+    lore: list[Knowledge] = field(default_factory=list)
+    memories: list[Memory] = field(default_factory=list)
+    offers: list[Offer] = field(default_factory=list)
+    sessions: dict[str, Session] = field(default_factory=dict)  # by the name of its scene
+    rows: dict[str, int] = field(default_factory=dict)  # of each table of an archive
+    known_as: dict[str, str] = field(default_factory=dict)  # the world's title for a name
+    likely_same: dict[str, str] = field(default_factory=dict)
+    skipped: Counter[str] = field(default_factory=Counter)  # by reason
+    notes: list[str] = field(default_factory=list)
+    witness_count: int = 0  # of all entries together
+
+    def figure(self, written: str) -> Figure:
+        name = one_line(written[: limits.TEXT])[: limits.NAME]
+        if name not in self.figures and len(self.figures) >= limits.NODES_PER_LIST:
+            raise Unreadable(_("It has more than %d names.") % limits.NODES_PER_LIST)
+        return self.figures.setdefault(name, Figure(name))
+
+    def skip(self, reason: str, count: int = 1) -> None:
+        if count:
+            self.skipped[reason] += count
+
+    def add(self, body: str, **fields: Any) -> None:
+        for part in parts_of(body):
+            self.entries.append(entry := Entry(part, **fields))
+            self.witness_count += len(entry.witnesses)
+            require_at_most(len(self.entries), limits.LINES, _("entries"))
+            require_at_most(self.witness_count, limits.IMPORT_WITNESSES, _("witnesses"))
+
+    def texts(self) -> Iterator[str]:
+        yield from (entry.body for entry in self.entries)
+        yield from (each.content for each in self.lore)
+        yield from (each.content for each in self.memories)
+        yield from (figure.description for figure in self.figures.values())
+
+
+def parts_of(text: str, size: int = limits.TEXT) -> Iterator[str]:
+    """A text that is too long to be one entry is cut between words."""
+    start = 0
+    while start < len(text):
+        end = start + size
+        if end < len(text):
+            end = max(text.rfind("\n", start, end), text.rfind(" ", start, end)) + 1 or end
+        if part := text[start:end].strip():
+            yield part
+        start = end

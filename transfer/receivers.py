@@ -1,0 +1,37 @@
+from functools import partial
+from typing import Any
+
+from django.db import transaction
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
+from django.utils.translation import gettext as _
+
+from core import jobs
+from core.models import Job
+from transfer import tasks
+from transfer.models import Import
+
+
+@receiver(post_delete, sender=Import)
+def delete_upload(instance: Import, **kwargs: Any) -> None:
+    """However an import goes, such as with its user or its world, its file goes too."""
+    transaction.on_commit(partial(instance.path.unlink, missing_ok=True))
+
+
+@receiver(jobs.job_failed)
+def end_failed_import(job: Job, **kwargs: Any) -> None:
+    """Take back an import that cannot be finished. If that is what failed, leave it as it is."""
+    if job.task not in (tasks.run_import.name, tasks.undo_failed_import.name):
+        return
+    source = Import.objects.filter(pk=job.subject)
+    unfinished = _("This import could not be finished. The server's log has details.")
+    if source.filter(state=Import.State.RUNNING).update(
+        state=Import.State.UNDOING, error=unfinished
+    ):
+        jobs.enqueue(tasks.undo_failed_import, job.subject, user=job.user)
+    else:
+        stuck = _(
+            "This import could not be taken back, so some of it may be left. "
+            "The server's log has details."
+        )
+        source.filter(state=Import.State.UNDOING).update(state=Import.State.FAILED, error=stuck)

@@ -1,1 +1,0 @@
-"""The doors for other people's programs: OpenAI's protocol, and MCP."""

@@ -1,6 +1,0 @@
-"""The block of text that tells a language model what a character has in mind."""
-
-from worldream.play.context.builder import DEFAULT_TOKENS, Context, build_context
-from worldream.play.context.items import Item, Part
-
-__all__ = ["DEFAULT_TOKENS", "Context", "Item", "Part", "build_context"]
