@@ -4,7 +4,7 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 CATALOGUES := $(wildcard worldream/locale/*/LC_MESSAGES/django.po)
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: run test test-postgresql test-installation lint format messages
+.PHONY: run test test-postgresql test-installation lint format messages screenshot
 .PHONY: bench bench-history bench-gateway bench-import bench-scale
 
 run: .venv/.run
@@ -41,6 +41,10 @@ messages: .venv/.dev
 	$(BIN)/python manage.py makemessages --all --ignore tests --no-wrap --add-location file --no-obsolete
 	sed -i.old '/^"POT-Creation-Date/d' $(CATALOGUES) && rm $(CATALOGUES:=.old)
 	cd worldream && ../$(BIN)/django-admin compilemessages --verbosity 0
+
+# It takes Chromium, on the PATH or named in CHROMIUM.
+screenshot: .venv/.dev
+	$(BIN)/python -m benchmarks.screenshot docs/screenshot.png
 
 # LOCOMO is a folder of conversations. mem0 takes micromamba, for its PostgreSQL with pgvector.
 MEM0 ?= .venv/mem0
