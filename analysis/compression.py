@@ -25,9 +25,7 @@ def compress(
         return text
     lower_case = {word for word in WORD.findall(text) if word.islower()}
     names = [{*known_names(unit), *likely_names(unit, spoken, lower_case)} for unit in units]
-    weights = [
-        weight_of(unit, spoken, len(named)) for unit, named in zip(units, names, strict=True)
-    ]
+    weights = [weight_of(unit, spoken, len(names[n])) for n, unit in enumerate(units)]
     ranked = sorted(range(len(units)), key=lambda n: -weights[n])
 
     kept = {ranked[0], *(n for n, unit in enumerate(units) if _states_a_fact(unit, spoken))}

@@ -70,12 +70,8 @@ def clash(one: Proposition, other: Proposition, *, over_time: bool = False) -> C
     if not differing:
         return Clash.NEGATION if one.negated != other.negated else None
     # One can neither love nor hate a thing, so denied opposites get along.
-    if (
-        len(differing) > 1
-        or one.negated
-        or other.negated
-        or not differing <= one.decisive & other.decisive
-    ):
+    is_decisive = len(differing) == 1 and differing <= one.decisive & other.decisive
+    if one.negated or other.negated or not is_decisive:
         return None
     return None if over_time and differing <= one.passing | other.passing else Clash.OPPOSITES
 
@@ -128,28 +124,16 @@ class _Grammar:
 
         self.opposed: dict[str, _Term] = {}
         for table in ("opposite_verbs", "opposites", "passing_opposites"):
+            is_passing, is_verb = table == "passing_opposites", table == "opposite_verbs"
             for line in data[table].strip().splitlines():
                 for side, words in enumerate(line.split("|")):
-                    term = _Term(
-                        f"~{line.split()[0]}",
-                        bool(side),
-                        table == "passing_opposites",
-                        table == "opposite_verbs",
-                    )
+                    term = _Term(f"~{line.split()[0]}", bool(side), is_passing, is_verb)
                     self.opposed |= dict.fromkeys(map(self.root, words.split()), term)
         # Chinese is read as the known words, longest first, and single characters between them.
-        known = (
-            {
-                *self.opposed,
-                *self.negators,
-                *self.fillers,
-                *self.others,
-                *self.possibly,
-                *data["whole_words"].split(),
-            }
-            if not spoken.stemmer
-            else ()
-        )
+        known: set[str] = set()
+        if not spoken.stemmer:
+            known.update(self.opposed, self.negators, self.fillers, self.others, self.possibly)
+            known.update(data["whole_words"].split())
         choices = [*sorted(known, key=lambda word: (-len(word), word)), f"[{HAN}]", f"{LETTER}+"]
         self.word = re.compile("|".join(choices))
 

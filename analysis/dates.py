@@ -51,12 +51,8 @@ def named_dates(text: str, spoken: Language) -> Iterator[NamedDate]:
             continue
         parts = {name[:-1]: value for name, value in found.groupdict().items() if value}
         month = parts.get("month", "")
-        is_alone = parts.keys() == {"month"}
-        if (
-            is_alone
-            and month.lower() in words["also_verbs"]
-            and not (month.istitle() and found.start())
-        ):
+        may_be_verb = parts.keys() == {"month"} and month.lower() in words["also_verbs"]
+        if may_be_verb and not (month.istitle() and found.start()):
             continue
         numbers = {name: _number(value.lower(), words) for name, value in parts.items()}
         yield NamedDate(numbers.get("year"), numbers.get("month"), numbers.get("day"))
@@ -103,9 +99,7 @@ def _words(code: str) -> dict[str, Any]:
             name: (unit, n) for unit, n, names in data["phrases"] for name in names.split("|")
         },
         "units": {name: unit for unit, names in data["units"].items() for name in names.split("|")},
-        "weekdays": {
-            name: n for n, names in enumerate(data["weekdays"]) for name in names.split("|")
-        },
+        "weekdays": {day: n for n, days in enumerate(data["weekdays"]) for day in days.split("|")},
         "vague": data["vague"],
         "numbers": numbered | data["vague"],
         "also_verbs": data["also_verbs"].split(),

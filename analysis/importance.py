@@ -125,9 +125,9 @@ def is_harrowing(themes: list[str], emotions: list[str]) -> bool:
     """Harm was done, and it was not a victory."""
     if HARMS.isdisjoint(themes):
         return False
-    return (
-        emotions[0] in PAINFUL or emotions[0] == "loving" if emotions else "triumph" not in themes
-    )
+    if not emotions:
+        return "triumph" not in themes
+    return emotions[0] in PAINFUL or emotions[0] == "loving"
 
 
 def has_number(wording: str, spoken: Language) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import chain
 
 from analysis.importance import Reading, is_harrowing, read
 from analysis.tags import TRAUMA, Category
@@ -62,16 +63,11 @@ class Passage:
 
     def _tells(self, word: str) -> bool:
         lowered, spoken = plain(word), self.spoken
-        figures = (
-            hit[0] for words in (spoken.numbers, spoken.times) for hit in words.find(lowered)
-        )
+        if len(word) < 2 or word.startswith(SOMEONE):
+            return False
+        hits = chain(spoken.numbers.find(lowered), spoken.times.find(lowered))
         is_bland = lowered in spoken.common_words or lowered in spoken.vague_nouns
-        return (
-            len(word) > 1
-            and not word.startswith(SOMEONE)
-            and not is_bland
-            and lowered not in figures
-        )
+        return not is_bland and not any(hit[0] == lowered for hit in hits)
 
 
 @dataclass(frozen=True)
@@ -125,14 +121,8 @@ def effects(episode: Episode, kind: str, chosen: Sequence[str] = ()) -> str:
         or [phrases["quoted"].format(word) for word in episode.passage.words]
         or [*episode.people[:1]]
     )
-    return _prose(
-        episode,
-        [
-            (phrases["effects"][kind], reminders),
-            (phrases["effects"]["feeling"], feelings),
-            (phrases["effects"]["people"], episode.people[:2]),
-        ],
-    )
+    facts = [(kind, reminders), ("feeling", feelings), ("people", episode.people[:2])]
+    return _prose(episode, [(phrases["effects"][key], items) for key, items in facts])
 
 
 def _prose(episode: Episode, parts: list[tuple[str, Sequence[str]]]) -> str:

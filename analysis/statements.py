@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from analysis.text.language import Language, language, lexicon, plain
 from analysis.text.names import Mention
-from analysis.text.words import content_words, root
+from analysis.text.words import content_words, root, term_of
 
 Name = tuple[str, int, int]  # the term for something that is named, and where the name stands
 
@@ -101,7 +101,7 @@ def disagree(one: Statement, other: Statement) -> bool:
 @lru_cache(maxsize=50_000)
 def _term(word: str, code: str) -> str:
     usual, ordinary = _words(code)
-    stem = root(word.removesuffix("'s").replace("'", ""), language(code))
+    stem = term_of(word, language(code))
     stem = usual.get(stem, stem)
     is_ordinary = stem in ordinary or (len(stem) == 1 and not stem.isdigit())
     return ORDINARY + stem if is_ordinary else stem

@@ -159,21 +159,16 @@ def resting_on(rows: QuerySet[Any], memory_ids: Collection[UUID]) -> list[Belief
 def proposed(proposals: Sequence[Proposal]) -> list[Proposed]:
     """Each proposal with the memories that it cites, as far as they are still there."""
     ids = {pk for proposal in proposals for side in SIDES for pk in getattr(proposal, side)}
-    rows = Remembrance.objects.filter(
-        atom__in=ids, character__in={p.observer_id for p in proposals}
-    )
-    holds = {
-        (m.character_id, str(m.atom_id)): m
-        for m in rows.select_related("atom", "turn__story", "told_by")
-    }
+    observers = {proposal.observer_id for proposal in proposals}
+    rows = Remembrance.objects.filter(atom__in=ids, character__in=observers)
+    rows = rows.select_related("atom", "turn__story", "told_by")
+    memories = {(memory.character_id, str(memory.atom_id)): memory for memory in rows}
 
     def cited(proposal: Proposal, side: str) -> list[Remembrance]:
         keys = ((proposal.observer_id, pk) for pk in getattr(proposal, side))
-        return [holds[key] for key in keys if key in holds]
+        return [memories[key] for key in keys if key in memories]
 
-    return [
-        Proposed(proposal, *(cited(proposal, side) for side in SIDES)) for proposal in proposals
-    ]
+    return [Proposed(each, *(cited(each, side) for side in SIDES)) for each in proposals]
 
 
 def at_stake_in(conflict: Conflict) -> list[Belief]:
@@ -207,9 +202,7 @@ def with_sides(conflicts: QuerySet[Conflict]) -> QuerySet[Conflict]:
 def snapshot(claim: Claim, evidence: Iterable[tuple[UUID, bool]]) -> dict[str, Any]:
     """All of a claim that can change, as an audit keeps it."""
     cited = sorted((str(memory_id), supports) for memory_id, supports in evidence)
-    sides = {
-        name: [pk for pk, supports in cited if supports == side] for name, side in SIDES.items()
-    }
+    sides = {name: [pk for pk, is_for in cited if is_for == side] for name, side in SIDES.items()}
     return {name: getattr(claim, name) for name in STATE} | sides
 
 
@@ -224,10 +217,8 @@ def as_of(rows: QuerySet[Claim], moment: Moment) -> QuerySet[Any]:
 def _as_they_stood(rows: list[Any], losses: QuerySet[Audit]) -> list[Belief]:
     if not rows:
         return []
-    claims, moment = (
-        list(map(history.as_it_stood, rows)),
-        Moment(rows[0].then_time, rows[0].then_turn),
-    )
+    claims = [history.as_it_stood(row) for row in rows]
+    moment = Moment(rows[0].then_time, rows[0].then_turn)
     simulation, found = claims[0].simulation, {}
     directory = Directory(simulation)
     loaded = Claim.objects.filter(pk__in=[claim.pk for claim in claims])

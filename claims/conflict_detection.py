@@ -46,12 +46,9 @@ def review_claim(claim: Claim, directory: Directory) -> None:
     for other in siblings.filter(worded_like(claim) | Q(proposition_key=claim.proposition_key)):
         if claim.active and (why := clash_of_claims(claim, other, directory)):
             first, second = sorted([claim, other], key=lambda c: (c.created_at, c.pk))
+            sides = {"first_claim": first, "second_claim": second}
             mark = mark_of(first, second)
-            found.append(
-                _conflict(
-                    claim.observer_id, directory, why, mark, first_claim=first, second_claim=second
-                )
-            )
+            found.append(_conflict(claim.observer_id, directory, why, mark, **sides))
     mine, standing = conflicts_of(claim), Q(fingerprint__in=[c.fingerprint for c in found])
     mine.filter(~standing, choice="").delete()
     mine.filter(~standing).update(has_lapsed=True)
@@ -88,14 +85,12 @@ def review_memories(
     close_memory_conflicts([memory.pk for memory in memories if memory.pk not in new])
     reader = _Reader(directory, new)
     disputed = _disputed(list(_index(memories, reader)), directory)
-    _open(
-        [
-            conflict
-            for memory in memories
-            for stated in reader.stated_in(memory)
-            if stated.key in disputed and (conflict := reader.conflict_of(memory, stated))
-        ]
-    )
+    found = []
+    for memory in memories:
+        for stated in reader.stated_in(memory):
+            if stated.key in disputed and (conflict := reader.conflict_of(memory, stated)):
+                found.append(conflict)
+    _open(found)
 
 
 def index_again(directory: Directory) -> None:
@@ -148,23 +143,16 @@ class _Reader:
         if memory.pk in self.new:  # later ones of the same batch will look back for themselves
             rivals = rivals.filter(pk__lt=memory.pk)
         for rival in rivals.select_related("atom").order_by("-pk")[:RIVALS]:
-            if stated.is_gesture and all(
-                m.turn_id and not m.atom.speaker_id for m in (memory, rival)
-            ):
+            is_narration = all(m.turn_id and not m.atom.speaker_id for m in (memory, rival))
+            if stated.is_gesture and is_narration:
                 continue  # the narrator tells of two occasions
             for other in self.stated_in(rival):
                 if why := clash(stated, other, over_time=True):
                     first, second = sorted([memory, rival], key=lambda m: (m.learned_at, m.pk))
                     origins = sorted(side.atom.origin_id for side in (memory, rival))
                     mark = digest(memory.character_id, origins, stated.key)
-                    return _conflict(
-                        memory.character_id,
-                        self.directory,
-                        why,
-                        mark,
-                        first_memory=first,
-                        second_memory=second,
-                    )
+                    sides = {"first_memory": first, "second_memory": second}
+                    return _conflict(memory.character_id, self.directory, why, mark, **sides)
         return None
 
 
@@ -184,7 +172,6 @@ def _open(found: Sequence[Conflict]) -> None:
     """Not those that are open already, nor those that the author chose to live with."""
     standing = ["", Conflict.Choice.KEEP_BOTH, Conflict.Choice.DISMISS]
     for conflict in found:
-        if not Conflict.objects.filter(
-            simulation=conflict.simulation, fingerprint=conflict.fingerprint, choice__in=standing
-        ).exists():
+        same = conflict.simulation.conflicts.filter(fingerprint=conflict.fingerprint)
+        if not same.filter(choice__in=standing).exists():
             conflict.save()

@@ -12,8 +12,14 @@ from core.models import User
 GROUP = "Curators"
 RIGHTS = {
     "claims": [
-        *("view_claim", "add_claim", "change_claim", "view_audit"),
-        *("view_conflict", "change_conflict", "view_proposal", "change_proposal"),
+        "view_claim",
+        "add_claim",
+        "change_claim",
+        "view_audit",
+        "view_conflict",
+        "change_conflict",
+        "view_proposal",
+        "change_proposal",
     ],
     # The pickers for a claim's simulation, parties and evidence need these.
     "memories": ["view_remembrance"],

@@ -73,9 +73,8 @@ class ClaimForm(WorldForm):
 
     def candidates(self) -> Sequence[tuple[Remembrance, bool | None]]:
         """What is cited, then what the character's own recall offers for the statement."""
-        cited = load(
-            self.viewpoint, known(self.viewpoint).filter(atom__in=self.cited).order_by("pk")
-        )
+        rows = known(self.viewpoint).filter(atom__in=self.cited).order_by("pk")
+        cited = load(self.viewpoint, rows)
         directory = self.visit.directory
         subject = directory.names.lookup(str(self["subject"].value() or ""))
         statement = str(self["statement"].value() or "")[: limits.STATEMENT]

@@ -39,9 +39,8 @@ def locked(stale: Claim) -> Claim:
 
 
 def evidence_of(claim: Claim) -> dict[UUID, bool]:
-    return dict(
-        Evidence.objects.filter(claim=claim.pk).values_list("remembrance__atom", "supports")
-    )
+    citations = Evidence.objects.filter(claim=claim.pk)
+    return dict(citations.values_list("remembrance__atom", "supports"))
 
 
 def commit(

@@ -1,7 +1,6 @@
 """Keeps beliefs in step with the memories that they rest on."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
@@ -13,7 +12,6 @@ from claims.ledger import Occasion
 from claims.models import Audit, Claim, Evidence, Proposal
 from claims.models.audits import SIDES
 from core import removals
-from core.batches import in_batches
 from memories import signals
 from memories.models import MemoryAtom, Remembrance
 from memories.signals import Cause, Loss
@@ -22,6 +20,7 @@ from worlds.models import Turn
 from worlds.signals import turn_reworded
 
 NEVER_WAS = (Cause.ERASED, Cause.RETCONNED, Cause.REASSIGNED, Cause.SET_ASIDE)
+TEXT_CHANGED = (Cause.RETCONNED, Cause.REWORDED)
 BY_AN_AUTHOR = (Audit.Cause.AUTHOR, Audit.Cause.MERGE, Audit.Cause.RESOLUTION)
 
 
@@ -29,16 +28,14 @@ BY_AN_AUTHOR = (Audit.Cause.AUTHOR, Audit.Cause.MERGE, Audit.Cause.RESOLUTION)
 def drop_the_models_conclusions(losses: list[Loss], **kwargs: Any) -> None:
     """What only a model drew from a memory goes with it. What an author has touched stays."""
     undone = [loss.remembrance_id for loss in losses if loss.cause in NEVER_WAS]
-    for some in in_batches(undone):
-        rows = Remembrance.objects.filter(pk__in=some)
-        theirs = rows.filter(turn=OuterRef("turn"), character=OuterRef("observer"))
-        drawn = Proposal.objects.filter(Exists(theirs), turn__in=rows.values("turn"))
-        claims = list(drawn.exclude(model="").values_list("claim", flat=True))
-        if claims:
-            drawn.exclude(model="").delete()
-            touched = Audit.objects.filter(claim=OuterRef("pk"), cause__in=BY_AN_AUTHOR)
-            orphans = Claim.objects.filter(pk__in=claims, proposals=None).exclude(model="")
-            orphans.exclude(Exists(touched)).delete()
+    rows = Remembrance.objects.filter(pk__in=undone)
+    theirs = rows.filter(turn=OuterRef("turn"), character=OuterRef("observer"))
+    drawn = Proposal.objects.filter(Exists(theirs), turn__in=rows.values("turn")).exclude(model="")
+    if undone and (claims := list(drawn.values_list("claim", flat=True))):
+        drawn.delete()
+        touched = Audit.objects.filter(claim=OuterRef("pk"), cause__in=BY_AN_AUTHOR)
+        orphans = Claim.objects.filter(pk__in=claims, proposals=None).exclude(model="")
+        orphans.exclude(Exists(touched)).delete()
 
 
 @receiver(signals.remembrances_lost)
@@ -46,7 +43,8 @@ def withdraw_evidence(losses: list[Loss], **kwargs: Any) -> None:
     by_id = {loss.remembrance_id: loss for loss in losses}
     conflict_detection.close_memory_conflicts(list(by_id))
     gone: dict[tuple[Claim, Occasion], list[int]] = defaultdict(list)
-    for cited in _citing(list(by_id)):
+    citations = Evidence.objects.filter(remembrance__in=list(by_id))
+    for cited in citations.select_related("claim__simulation"):
         loss = by_id[cited.remembrance_id]
         occasion = Occasion(loss.author, loss.cause, loss.turn, loss.story_time, loss.sequence)
         gone[cited.claim, occasion].append(cited.remembrance_id)
@@ -58,27 +56,23 @@ def withdraw_evidence(losses: list[Loss], **kwargs: Any) -> None:
 @receiver(signals.remembrances_lost)
 def refuse_proposals_on_changed_evidence(losses: list[Loss], **kwargs: Any) -> None:
     """A retconned memory keeps its id, so checking the proposal again would not notice."""
-    changed = [
-        loss.remembrance_id for loss in losses if loss.cause in (Cause.RETCONNED, Cause.REWORDED)
+    changed = [loss.remembrance_id for loss in losses if loss.cause in TEXT_CHANGED]
+    if not changed:
+        return
+    rows = Remembrance.objects.filter(pk__in=changed)
+    gone = {(who, str(atom)) for who, atom in rows.values_list("character", "atom")}
+    waiting = Proposal.objects.filter(
+        simulation__in=rows.values("simulation"),
+        state=Proposal.State.HELD,
+        observer__in={who for who, _atom in gone},
+    )
+    stale = [
+        p.pk
+        for p in waiting
+        if any((p.observer_id, pk) in gone for side in SIDES for pk in getattr(p, side))
     ]
-    for some in in_batches(changed):
-        rows = Remembrance.objects.filter(pk__in=some)
-        gone = {(who, str(atom)) for who, atom in rows.values_list("character", "atom")}
-        waiting = Proposal.objects.filter(
-            simulation__in=rows.values("simulation"),
-            state=Proposal.State.HELD,
-            observer__in={who for who, _atom in gone},
-        )
-        stale = [
-            p.pk
-            for p in waiting
-            if any((p.observer_id, pk) in gone for side in SIDES for pk in getattr(p, side))
-        ]
-        _refuse(
-            waiting.filter(pk__in=stale),
-            "evidence_changed",
-            _("A memory that it cites was changed while it waited."),
-        )
+    detail = _("A memory that it cites was changed while it waited.")
+    _refuse(waiting.filter(pk__in=stale), "evidence_changed", detail)
 
 
 @receiver(signals.forgetting_undone)
@@ -116,8 +110,3 @@ def refuse_stale_proposals(turn: Turn, **kwargs: Any) -> None:
 
 def _refuse(proposals: QuerySet[Proposal], code: str, detail: str) -> None:
     proposals.update(state=Proposal.State.REFUSED, code=code, detail=detail)
-
-
-def _citing(remembrance_ids: list[int]) -> Iterable[Evidence]:
-    cited = Evidence.objects.filter(remembrance__in=remembrance_ids)
-    return cited.select_related("claim__simulation")

@@ -36,9 +36,6 @@ def similar_claims(claim: Claim, directory: Directory) -> list[Similar]:
         vectors = engine.embed(texts)
         cosines = (vectors[1:] @ vectors[0]).tolist()
         scores = [max(s, c if c >= COSINE else 0.0) for s, c in zip(scores, cosines, strict=True)]
-    found = [
-        Similar(other, round(score, 3))
-        for other, score in zip(others, scores, strict=True)
-        if score
-    ]
+    scored = zip(others, scores, strict=True)
+    found = [Similar(other, round(score, 3)) for other, score in scored if score]
     return sorted(found, key=lambda match: -match.similarity)

@@ -16,7 +16,7 @@ from worlds.calendar import HOUR, Calendar
 SHORT_TERM_SECONDS = 72 * HOUR
 MEDIUM_TERM_MONTHS = 3
 CAPS = {Tier.SHORT: 50, Tier.MEDIUM: 100, Tier.LONG: 200}
-AVERAGE = Traits()
+AVERAGE_TRAITS = Traits()
 
 
 class Fate(StrEnum):
@@ -26,7 +26,7 @@ class Fate(StrEnum):
     FADE = "faded"
 
 
-class Held(Protocol):
+class AgingMemory(Protocol):
     @property
     def tier(self) -> str: ...
     @property
@@ -64,7 +64,7 @@ def entry_tier(importance: int) -> Tier:
     return Tier.SHORT if importance <= 5 else Tier.MEDIUM if importance <= 8 else Tier.LONG
 
 
-def deadline(memory: Held, calendar: Calendar) -> int | None:
+def deadline(memory: AgingMemory, calendar: Calendar) -> int | None:
     """When its time in its tier is up. No trait changes that, only what happens then."""
     if memory.state != State.HELD or memory.tier == Tier.LONG or memory.is_standing:
         return None
@@ -73,27 +73,26 @@ def deadline(memory: Held, calendar: Calendar) -> int | None:
     return calendar.add_months(memory.learned_at, MEDIUM_TERM_MONTHS)
 
 
-def next_step(memory: Held, rules: Rules) -> Step | None:
+def next_step(memory: AgingMemory, rules: Rules) -> Step | None:
     """What time will do to a memory next, if anything."""
     if (due_at := deadline(memory, rules.calendar)) is None:
         return None
     traits = rules.traits
-    is_sifted = traits.selective_memory and memory.tier == Tier.SHORT and not memory.pinned
-    if is_sifted and (topic := traits.shunned_topic(memory.text, memory.tags, rules.language)):
+    is_selective = traits.selective_memory and memory.tier == Tier.SHORT and not memory.pinned
+    if is_selective and (topic := traits.shunned_topic(memory.text, memory.tags, rules.language)):
         return Step(due_at, Fate.FORGET, mark(Trait.SELECTIVE, topic))
     moves_on = _moves_on(memory, traits)
-    is_usual = moves_on == _moves_on(memory, AVERAGE)
+    is_usual = moves_on == _moves_on(memory, AVERAGE_TRAITS)
     by_quality = None if is_usual else mark(Trait.QUALITY, traits.memory_quality)
     if moves_on:
-        return Step(
-            due_at, Fate.COMPRESS if memory.tier == Tier.SHORT else Fate.ENGRAVE, by_quality
-        )
+        fate = Fate.COMPRESS if memory.tier == Tier.SHORT else Fate.ENGRAVE
+        return Step(due_at, fate, by_quality)
     if memory.pinned:
         return None
     return Step(due_at, Fate.FORGET if rules.forgetting else Fate.FADE, by_quality)
 
 
-def _moves_on(memory: Held, traits: Traits) -> bool:
+def _moves_on(memory: AgingMemory, traits: Traits) -> bool:
     if memory.tier == Tier.SHORT:
         return memory.importance >= traits.keep_threshold
     return memory.importance >= traits.core_threshold or has_tag(memory.tags, TRAUMA)

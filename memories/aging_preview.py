@@ -11,7 +11,7 @@ from worlds.access import Visit
 from worlds.models import Node
 
 
-class Outcome(NamedTuple):
+class FateGroup(NamedTuple):
     label: str
     memories: list[tuple[str, list[Node]]]  # each text, with those who hold it
 
@@ -29,7 +29,7 @@ class Outlook:
         self.forgets = Fate.FORGET in groups
         self.version = digest(until, sorted((*key, change.kind) for key, change in final.items()))
         self.outcomes = [
-            Outcome(str(Transition.Kind(fate).label), list(groups[fate].items()))
+            FateGroup(str(Transition.Kind(fate).label), list(groups[fate].items()))
             for fate in (Fate.FORGET, Fate.FADE, Fate.ENGRAVE, Fate.COMPRESS)
             if fate in groups
         ]

@@ -38,7 +38,7 @@ class StoredText(NamedTuple):
         prefix, words = split_speech(self.text, speaker.title if speaker else None)
         return prefix, Passage(words, speaker.pk if speaker else None, speaker is not None)
 
-    def analysis_of(self, passage: Passage) -> Analysis | None:
+    def stored_analysis(self, passage: Passage) -> Analysis | None:
         if self.record is None or self.version != VERSION:
             return None
         stored = Analysis.from_json(bytes(self.record))
@@ -53,7 +53,7 @@ def analyses_of(
     missing = []
     for text in texts:
         passage = text.split(directory)[1]
-        stored = text.analysis_of(passage)
+        stored = text.stored_analysis(passage)
         if stored and (not with_names or stored.has_same_mentions(passage, directory)):
             found.append(stored)
         else:
@@ -65,10 +65,9 @@ def analyses_of(
 
 def language_of(text: StoredText, directory: Directory) -> Language:
     passage = text.split(directory)[1]
-    stored = text.analysis_of(passage)
-    return (
-        stored.spoken if stored else detect(directory.spell_out(passage.text), directory.language)
-    )
+    if stored := text.stored_analysis(passage):
+        return stored.spoken
+    return detect(directory.spell_out(passage.text), directory.language)
 
 
 def fields_for(analysis: Analysis) -> dict[str, Any]:

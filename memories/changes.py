@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 
 from core.database import update_each
 from core.models import User
@@ -23,8 +23,10 @@ from worlds.clock import ClockHistory
 from worlds.directory import Directory
 from worlds.models import Simulation, Turn
 
-FIXED = {"id", "simulation", "character", "atom", "turn", "created_at", "retconned_at"}
-CHANGING = [field.name for field in Remembrance._meta.fields if field.name not in FIXED]
+FIXED_FIELDS = {"id", "simulation", "character", "atom", "turn", "created_at", "retconned_at"}
+MUTABLE_FIELDS = [
+    field.name for field in Remembrance._meta.fields if field.name not in FIXED_FIELDS
+]
 
 
 class Changes:
@@ -56,9 +58,9 @@ class Changes:
     ) -> None:
         """Age a memory as it went, or would have gone, at the time."""
         # What faded while the world had forgetting off is not lost for being replayed later.
-        was_spared = any(step.kind == Fate.FADE for step in past)
+        had_faded = any(step.kind == Fate.FADE for step in past)
         then = partial(self.dispositions.at_deadline, memory, () if is_retimed else past)
-        self._age(memory, until, clock, then, is_spared=was_spared)
+        self._age(memory, until, clock, then, only_fades=had_faded)
 
     def _age(
         self,
@@ -67,11 +69,11 @@ class Changes:
         clock: ClockHistory | None,
         disposition_now: Callable[[], Disposition],
         *,
-        is_spared: bool = False,
+        only_fades: bool = False,
     ) -> None:
         while True:
             rules = self._rules(memory, disposition := disposition_now())
-            step = next_step(memory, replace(rules, forgetting=False) if is_spared else rules)
+            step = next_step(memory, replace(rules, forgetting=False) if only_fades else rules)
             if step is None or step.due_at >= until:
                 return
             # What fell due while it was pinned, say, takes effect only once it is let go.
@@ -89,10 +91,7 @@ class Changes:
         history = list(memory.transitions.all())
         kept = history[: len(history) - len(undone)]
         before = {name: value for step in reversed(undone) for name, value in step.before.items()}
-        for name, value in before.items():
-            setattr(memory, name, value)
-        if not before.keys().isdisjoint({"wording", "details"}):
-            memory.embedding, memory.embedder = None, ""
+        _apply(memory, before)
         memory.changed_at = kept[-1].story_time if kept else None
         self._last_turns[id(memory)] = kept[-1].sequence if kept else memory.sequence
         self.include(memory, reworded="wording" in before or "reason" in before)
@@ -110,17 +109,8 @@ class Changes:
         if (now := self.simulation.now) is None:  # the wall clock is no part of this story
             now = memory.learned_at if memory.changed_at is None else memory.changed_at
         turn = self.simulation.last_sequence
-        self.record(
-            memory,
-            kind,
-            values,
-            now,
-            turn,
-            always=always,
-            by_hand=True,
-            author=author,
-            override=override,
-        )
+        origin: dict[str, Any] = {"by_hand": True, "author": author, "override": override}
+        self.record(memory, kind, values, now, turn, always=always, **origin)
 
     def record(
         self,
@@ -151,10 +141,7 @@ class Changes:
                 **origin,
             )
         )
-        for name, value in after.items():
-            setattr(memory, name, value)
-        if not after.keys().isdisjoint({"wording", "details"}):
-            memory.embedding, memory.embedder = None, ""
+        _apply(memory, after)
         memory.changed_at, self._last_turns[id(memory)] = story_time, sequence
         self.include(memory, reworded="wording" in after or after.get("reason") == "")
 
@@ -172,12 +159,12 @@ class Changes:
         for memory in memories:
             memory.revision = revision
         stored = [memory for memory in memories if memory.pk]
-        reread = [m for m in memories if not m.pk or id(m) in self._reworded]
+        reworded = [m for m in memories if not m.pk or id(m) in self._reworded]
         Remembrance.objects.bulk_create(memory for memory in memories if not memory.pk)
-        update_each(Remembrance, stored, CHANGING)
+        update_each(Remembrance, stored, MUTABLE_FIELDS)
         Transition.objects.bulk_create(self.transitions)
         touch((self.simulation.pk, memory.character_id) for memory in memories)
-        self._announce(reread, {m.pk for m in memories} - {m.pk for m in stored})
+        self._send_signals(reworded, {m.pk for m in memories} - {m.pk for m in stored})
         self.discard()
 
     def discard(self) -> None:
@@ -188,7 +175,7 @@ class Changes:
         character = self.directory.nodes[memory.character_id]
         return rules_of(self.simulation, disposition.traits, character)
 
-    def _announce(self, reread: list[Remembrance], new: set[int]) -> None:
+    def _send_signals(self, reworded: list[Remembrance], new: set[int]) -> None:
         if regained := [memory for memory in self.regained if not memory.is_set_aside]:
             signals.forgetting_undone.send(Remembrance, memories=regained)
         # A replayed history may pass through a forgetting that a later restore undid.
@@ -197,9 +184,7 @@ class Changes:
         ]
         if losses := [Loss.by(step, self.turns.get(step.sequence)) for step in steps]:
             signals.remembrances_lost.send(Remembrance, losses=losses)
-        if held := [
-            memory for memory in reread if not (memory.is_forgotten or memory.is_set_aside)
-        ]:
+        if held := [m for m in reworded if not (m.is_forgotten or m.is_set_aside)]:
             signals.remembrances_worded.send(
                 Remembrance, memories=held, new=new, directory=self.directory
             )
@@ -216,6 +201,17 @@ class Changes:
                 return forgotten(Remembrance.Reason.TRAIT)
             case Fate.FORGET:
                 return forgotten(Remembrance.Reason.TIME)
+
+
+def assign(row: Model, values: dict[str, Any]) -> None:
+    for name, value in values.items():
+        setattr(row, name, value)
+
+
+def _apply(memory: Remembrance, values: dict[str, Any]) -> None:
+    assign(memory, values)
+    if "wording" in values or "details" in values:
+        memory.embedding, memory.embedder = None, ""
 
 
 def forgotten(reason: str) -> dict[str, Any]:
@@ -245,7 +241,7 @@ def next_revision(simulation_id: UUID) -> int:
 def touch(minds: Iterable[tuple[UUID, UUID]], *, is_loss: bool = False) -> None:
     """End every cache of these minds, each given as the ids of a simulation and a character."""
     Mind.objects.bulk_create(
-        [Mind(simulation_id=run, character_id=who) for run, who in set(minds)],
+        [Mind(simulation_id=sim, character_id=character) for sim, character in set(minds)],
         update_conflicts=True,
         unique_fields=["simulation", "character"],
         update_fields=["version", "epoch"] if is_loss else ["version"],
@@ -256,5 +252,5 @@ def touch_holders(rows: QuerySet[Remembrance], *, revise: bool = True) -> None:
     """Announce that these remembrances' atoms have changed or, unrevised, that they are going."""
     minds = list(rows.order_by().values_list("simulation", "character").distinct())
     touch(minds, is_loss=not revise)
-    for run in {run for run, _who in minds if revise}:
-        rows.filter(simulation=run).update(revision=next_revision(run))
+    for simulation in {simulation for simulation, _character in minds if revise}:
+        rows.filter(simulation=simulation).update(revision=next_revision(simulation))

@@ -19,7 +19,7 @@ from memories.traits import Mark, Trait, mark
 from worlds.directory import Directory
 from worlds.models import Node
 
-PARTS = {
+FIELD_LABELS = {
     "importance": _("importance"),
     "emotional_weight": _("emotional weight"),
     "involved": _("participants"),
@@ -46,7 +46,7 @@ class Card:
 
     @property
     def models_part(self) -> list[str]:
-        return [str(PARTS[name]) for name in self.memory.by_model]
+        return [str(FIELD_LABELS[name]) for name in self.memory.by_model]
 
     @property
     def others(self) -> list[Node]:
@@ -87,9 +87,11 @@ def _links(viewpoint: Viewpoint, memories: Sequence[Remembrance]) -> dict[int, l
     by_hand = {m.pk: [pk for pk in held if str(pk) in m.linked] for m in memories}
     reader = Reader(viewpoint, Directory.for_reading(viewpoint.simulation))
     with index_of(viewpoint, reader.directory) as index:
-        akin = {m.pk: associations(index, m.pk, reader.names(m)) for m in memories}
-    wanted = Remembrance.objects.only("atom").in_bulk({pk for ids in akin.values() for pk in ids})
+        associated = {m.pk: associations(index, m.pk, reader.names(m)) for m in memories}
+    wanted = Remembrance.objects.only("atom").in_bulk(
+        {pk for ids in associated.values() for pk in ids}
+    )
     return {
         pk: list(dict.fromkeys([*by_hand[pk], *(wanted[i].atom_id for i in ids if i in wanted)]))
-        for pk, ids in akin.items()
+        for pk, ids in associated.items()
     }

@@ -10,7 +10,7 @@ from memories.models import Disposition, Remembrance, Transition
 from worlds.clock import latest
 from worlds.models import Simulation
 
-AVERAGE = Disposition()
+DEFAULT_DISPOSITION = Disposition()
 
 
 class Dispositions:
@@ -18,7 +18,7 @@ class Dispositions:
         self.simulation = simulation
 
     def now(self, character_id: UUID) -> Disposition:
-        return next(iter(self._newest_first[character_id]), AVERAGE)
+        return next(iter(self._newest_first[character_id]), DEFAULT_DISPOSITION)
 
     def during(self, character_id: UUID, turn: int, until: int | None = None) -> Disposition:
         """As it was when a turn was written, or as it had become by a later story time."""
@@ -26,14 +26,16 @@ class Dispositions:
             is_reached = until is not None and (row.story_time is None or row.story_time <= until)
             if row.sequence < turn or is_reached:
                 return row
-        return AVERAGE
+        return DEFAULT_DISPOSITION
 
     def at_deadline(self, memory: Remembrance, history: Iterable[Transition] = ()) -> Disposition:
         """As it was when a story memory's time in its tier was up. Its own history knows best."""
         for past in history:
             if not past.by_hand and past.from_tier == memory.tier:
                 theirs = self._newest_first[memory.character_id]
-                return next((row for row in theirs if row.pk == past.disposition_id), AVERAGE)
+                return next(
+                    (row for row in theirs if row.pk == past.disposition_id), DEFAULT_DISPOSITION
+                )
         due_at = deadline(memory, self.simulation.world.calendar)
         return self.during(memory.character_id, memory.sequence, latest(due_at, memory.changed_at))
 

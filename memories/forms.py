@@ -12,10 +12,10 @@ from worlds.access import Visit
 from worlds.fields import NodeField, NodesField, StoryTimeField, WorldForm
 from worlds.models import EventType, Node
 
-ABOUT = [Node.Kind.CHARACTER, Node.Kind.FACTION, Node.Kind.OBJECT]
+SUBJECT_KINDS = [Node.Kind.CHARACTER, Node.Kind.FACTION, Node.Kind.OBJECT]
 
 
-class MemoryFields(WorldForm):
+class BaseMemoryForm(WorldForm):
     content = TextField(label=_("What is remembered"), mentions=True, max_length=limits.TEXT)
     importance = forms.IntegerField(
         label=_("Importance"),
@@ -26,11 +26,11 @@ class MemoryFields(WorldForm):
     )
     emotional_weight = forms.IntegerField(label=_("Emotional weight"), min_value=1, max_value=10)
     place = NodeField(Node.Kind.PLACE, label=_("Place"))
-    involved = NodesField(ABOUT, label=_("About"))
+    involved = NodesField(SUBJECT_KINDS, label=_("About"))
     tags = WordsField(label=_("Tags"), help_text=_("With commas between. “trauma” makes it last."))
 
 
-class NewMemoryForm(MemoryFields):
+class NewMemoryForm(BaseMemoryForm):
     emotional_weight = forms.IntegerField(
         label=_("Emotional weight"),
         min_value=1,
@@ -46,7 +46,7 @@ class NewMemoryForm(MemoryFields):
     story_time = StoryTimeField(label=_("When"), required=False)
 
 
-class EditMemoryForm(MemoryFields):
+class EditMemoryForm(BaseMemoryForm):
     add_details = TextField(label=_("Add details"), required=False, rows=2, mentions=True)
     stance = forms.ChoiceField(label=_("Stance"), choices=Remembrance.Stance)
     confidence = PercentField(label=_("How sure, in per cent"))
@@ -61,9 +61,8 @@ class EditMemoryForm(MemoryFields):
     def __init__(self, visit: Visit, memory: Remembrance, *args: Any) -> None:
         initial = {name: getattr(memory, name, None) for name in self.base_fields}
         initial |= {"content": memory.text, "place": memory.atom.place}
-        super().__init__(
-            visit, *args, edits=True, initial=initial | {"involved": memory.atom.involved.all()}
-        )
+        initial["involved"] = memory.atom.involved.all()
+        super().__init__(visit, *args, edits=True, initial=initial)
         unused = [] if memory.is_immutable else ["category", "triggers", "effects", "override"]
         unused += ["context"] if memory.tier == Tier.SHORT else []
         unused += ["place", "involved"] if memory.turn_id else []

@@ -44,13 +44,15 @@ def retold(memory: Remembrance) -> str:
     """Another's line is quoted, so that its "I" never becomes the teller."""
     speaker = memory.atom.speaker
     prefix, words = split_speech(memory.full_text, speaker.title if speaker else None)
-    is_report = any(_is_report(words, language(code).phrases["reported"]) for code in CODES)
+    is_report = any(
+        _is_reported_speech(words, language(code).phrases["reported"]) for code in CODES
+    )
     if speaker is None or not prefix or speaker.pk == memory.character_id or is_report:
         return words
     phrases = detect(words, memory.simulation.world.language).phrases
     return str(phrases["reported"].format(speaker=speaker.title, words=words))
 
 
-def _is_report(text: str, phrase: str) -> bool:
+def _is_reported_speech(text: str, phrase: str) -> bool:
     between, closing = phrase.removeprefix("{speaker}").split("{words}")
     return between in text and text.endswith(closing)

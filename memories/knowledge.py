@@ -26,7 +26,7 @@ from worlds.moments import LATEST, Moment
 
 NEWEST_FIRST = ("-learned_at", "-sequence", "-id")
 IS_TRAUMA = Q(category=Category.TRAUMA) | Q(tags__icontains=f'"{TRAUMA}"')
-HEARD_OF_SECONDS = 3600
+CACHE_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -88,13 +88,13 @@ class Viewpoint:
         return mind.values_list("version", flat=True).first()
 
 
-def ever_had(rows: QuerySet[Any], whose: str = "character") -> Callable[[Viewpoint], bool]:
+def ever_had(rows: QuerySet[Any], field: str = "character") -> Callable[[Viewpoint], bool]:
     """A test for any such row, at any moment. It is far quicker than a search that finds none."""
 
-    def has_had(viewpoint: Viewpoint) -> bool:
-        return rows.filter(simulation=viewpoint.simulation, **{whose: viewpoint.character}).exists()
+    def has_rows(viewpoint: Viewpoint) -> bool:
+        return rows.filter(simulation=viewpoint.simulation, **{field: viewpoint.character}).exists()
 
-    return has_had
+    return has_rows
 
 
 has_had_conditions = ever_had(Disposition.objects.exclude(memory_conditions={}))
@@ -137,9 +137,9 @@ def stood(rows: QuerySet[Remembrance], moment: Moment) -> QuerySet[Any]:
     if moment.turn is not None:
         rows = rows.filter(sequence__lte=moment.turn)
     return rows.annotate(
-        tier_then=_as_it_was("tier", "from_tier", moment),
-        state_then=_as_it_was("state", "from_state", moment),
-        pinned_then=_as_it_was("pinned", "was_pinned", moment),
+        tier_then=_column_as_of("tier", "from_tier", moment),
+        state_then=_column_as_of("state", "from_state", moment),
+        pinned_then=_column_as_of("pinned", "was_pinned", moment),
     )
 
 
@@ -148,13 +148,11 @@ def about_atoms() -> "Prefetch[Any, Any, Any]":
     return Prefetch("atom__involved", to_attr="about")
 
 
-def load(viewpoint: Viewpoint, rows: QuerySet[Any], *, vectors: bool = False) -> list[Remembrance]:
+def load(viewpoint: Viewpoint, rows: QuerySet[Any]) -> list[Remembrance]:
     """Fetch rows of `known` as they were at the moment. They are for reading only."""
     rows = rows.select_related("atom__place", "atom__speaker", "told_by", "turn__story")
-    rows = rows.prefetch_related(about_atoms()).defer("turn__body")
-    memories: list[Remembrance] = list(
-        rows if vectors else rows.defer("embedding", "atom__embedding")
-    )
+    rows = rows.prefetch_related(about_atoms()).defer("turn__body", "embedding", "atom__embedding")
+    memories: list[Remembrance] = list(rows)
     earlier = earlier_values(viewpoint.moment, [memory.pk for memory in memories])
     for memory in memories:
         memory.simulation, memory.character = viewpoint.simulation, viewpoint.character
@@ -207,7 +205,7 @@ def heard_of(viewpoint: Viewpoint) -> set[UUID]:
         with_handles = rows.filter(Q(wording__contains="@") | Q(details__contains="@"))
         for own_words in with_handles.values_list("wording", "details"):
             ids.update(*map(viewpoint.names.handles_in, own_words))
-        cache.set(key, ids, HEARD_OF_SECONDS)
+        cache.set(key, ids, CACHE_SECONDS)
     return ids
 
 
@@ -271,7 +269,7 @@ def _later_than(moment: Moment) -> Q:
     return later
 
 
-def _as_it_was(column: str, earlier_column: str, moment: Moment) -> F | Coalesce:
+def _column_as_of(column: str, earlier_column: str, moment: Moment) -> F | Coalesce:
     if moment == LATEST:
         return F(column)
     later = Transition.objects.filter(_later_than(moment), remembrance=OuterRef("pk"))

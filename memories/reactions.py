@@ -20,7 +20,7 @@ from memories.tier_text import Reworder
 from worlds.directory import Directory
 from worlds.models import Node
 
-MOST = 50
+MAX_REACTIONS = 50
 WEIGHTIEST_FIRST = ("-emotional_weight", *NEWEST_FIRST)
 
 
@@ -61,14 +61,18 @@ class Reacting:
             fired = index.blank()
             for slot, cues in index.triggers.items() if firing else ():
                 fired[slot] = sum(cue in firing for cue in cues)
-            lasting = index.newest(fired > 0, index.slots, by="emotional_weight")
-            counts = dict(zip(lasting, fired[index["id"].searchsorted(lasting)], strict=True))
-            fresh = index["is_trauma"] & ~index["is_long_term"]
-            ids = sorted(lasting, key=lambda pk: -counts[pk])[:MOST]
-            ids += index.newest(fresh, MOST, by="emotional_weight")
+            triggered_ids = index.newest(fired > 0, index.slots, by="emotional_weight")
+            counts = dict(
+                zip(triggered_ids, fired[index["id"].searchsorted(triggered_ids)], strict=True)
+            )
+            recent_traumas = index["is_trauma"] & ~index["is_long_term"]
+            ids = sorted(triggered_ids, key=lambda pk: -counts[pk])[:MAX_REACTIONS]
+            ids += index.newest(recent_traumas, MAX_REACTIONS, by="emotional_weight")
             memories = fetch_often(self.viewpoint, index, ids, self.directory).values()
-        stirred = [reaction for reaction in map(self.to, memories) if reaction.triggers]
-        return sorted(stirred, key=lambda r: (-len(r.triggers), -r.memory.emotional_weight))[:MOST]
+        triggered = [reaction for reaction in map(self.to, memories) if reaction.triggers]
+        return sorted(triggered, key=lambda r: (-len(r.triggers), -r.memory.emotional_weight))[
+            :MAX_REACTIONS
+        ]
 
     def to(self, memory: Remembrance) -> Reaction:
         triggers, effects = self.reworder.reach(memory)

@@ -30,17 +30,17 @@ def rename_speaker(node: Node, old_title: str, **kwargs: Any) -> None:
     holders = Remembrance.objects.filter(atom__speaker=node)
     renamings = {(speech(old_title, "", code), speech(node.title, "", code)) for code in CODES}
     for old, new in renamings:
-        _swap_beginning(lines, "summary", old, new, embedder="", embedding=None)
-        _swap_beginning(holders, "gist", old, new)
-        _swap_beginning(holders, "wording", old, new, embedder="", embedding=None)
+        _replace_prefix(lines, "summary", old, new, embedder="", embedding=None)
+        _replace_prefix(holders, "gist", old, new)
+        _replace_prefix(holders, "wording", old, new, embedder="", embedding=None)
     touch_holders(holders)
-    _rename_in_meanings(node, old_title)
+    _rename_in_context_and_effects(node, old_title)
     for simulation in node.world.simulations.filter(atoms__speaker=node).distinct():
         owe_embedding(simulation, user=None)
 
 
 @receiver(signals.node_deleting)
-def let_go_of_node(node: Node, author: User | None, **kwargs: Any) -> None:
+def remove_memories_of_node(node: Node, author: User | None, **kwargs: Any) -> None:
     announce_removal(
         Remembrance.objects.filter(Q(character=node) | Q(turn__story=node)),
         Cause.RETCONNED,
@@ -65,41 +65,46 @@ def drop_indexes(simulations: list[Simulation], **kwargs: Any) -> None:
 
 
 @receiver(signals.node_created)
-def welcome(node: Node, **kwargs: Any) -> None:
-    for simulation in _runs_with(node) if node.is_character else ():
+def give_initial_memories(node: Node, **kwargs: Any) -> None:
+    for simulation in _simulations_with(node) if node.is_character else ():
         lore.initiate(simulation, None, [node])
         if node.is_narrator:
             narrators.open_eyes(node, simulation)
 
 
 @receiver(signals.narrator_changed)
-def change_outlook(node: Node, **kwargs: Any) -> None:
-    for simulation in _runs_with(node):
-        (narrators.open_eyes if node.is_narrator else narrators.close_eyes)(node, simulation)
+def update_narrator_memories(node: Node, **kwargs: Any) -> None:
+    for simulation in _simulations_with(node):
+        if node.is_narrator:
+            narrators.open_eyes(node, simulation)
+        else:
+            narrators.close_eyes(node, simulation)
 
 
 @receiver(signals.faction_joined)
-def initiate(simulation: Simulation, faction: Node, characters: list[Node], **kwargs: Any) -> None:
+def teach_lore(
+    simulation: Simulation, faction: Node, characters: list[Node], **kwargs: Any
+) -> None:
     lore.initiate(simulation, faction, characters)
 
 
 @receiver(signals.calendar_changed)
-def move_deadlines(world: World, **kwargs: Any) -> None:
+def recompute_deadlines(world: World, **kwargs: Any) -> None:
     """Three months are another length now. What that makes due goes at the next aging."""
     for simulation in world.simulations.all():
         changes, held = Changes(simulation), simulation.remembrances.filter(tier=Tier.MEDIUM)
-        for some in in_batches(list(held.exclude(due_at=None).values_list("pk", flat=True))):
-            for memory in for_change(Remembrance.objects.filter(pk__in=some)):
+        for batch in in_batches(list(held.exclude(due_at=None).values_list("pk", flat=True))):
+            for memory in for_change(Remembrance.objects.filter(pk__in=batch)):
                 changes.include(memory)
             changes.save()
 
 
-def _runs_with(node: Node) -> list[Simulation]:
-    runs = Simulation.objects.filter(world=node.world_id).select_related("world")
-    return [simulation for simulation in runs if simulation.has_node(node.pk)]
+def _simulations_with(node: Node) -> list[Simulation]:
+    simulations = Simulation.objects.filter(world=node.world_id).select_related("world")
+    return [simulation for simulation in simulations if simulation.has_node(node.pk)]
 
 
-def _rename_in_meanings(node: Node, old_title: str) -> None:
+def _rename_in_context_and_effects(node: Node, old_title: str) -> None:
     renamed = renamer(node, old_title)
     about = Remembrance.objects.filter(Q(atom__place=node) | Q(atom__in=node.involving_atoms.all()))
     naming = about.filter(Q(context__contains=old_title) | Q(effects__contains=old_title))
@@ -109,6 +114,6 @@ def _rename_in_meanings(node: Node, old_title: str) -> None:
     touch_holders(about)
 
 
-def _swap_beginning(rows: QuerySet[Any], field: str, old: str, new: str, **also: Any) -> None:
+def _replace_prefix(rows: QuerySet[Any], field: str, old: str, new: str, **also: Any) -> None:
     renamed = Concat(Value(new), Substr(F(field), len(old) + 1), output_field=TextField())
     rows.filter(Exact(Left(field, len(old)), old)).update(**{field: renamed}, **also)

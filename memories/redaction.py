@@ -9,10 +9,8 @@ from memories.models import Remembrance
 from worlds.known_names import KnownNames
 
 # The columns that `mask_row` reads.
-MASKED_BY = (
-    *("wording", "details", "unnamed", "tags", "turn"),
-    *("atom__summary", "atom__speaker", "atom__is_edited"),
-)
+_ATOM_COLUMNS = ("atom__summary", "atom__speaker", "atom__is_edited")
+MASKED_BY = ("wording", "details", "unnamed", "tags", "turn", *_ATOM_COLUMNS)
 
 
 def mask(memory: Remembrance, names: KnownNames) -> None:

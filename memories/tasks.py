@@ -1,3 +1,5 @@
+from uuid import UUID
+
 from celery import shared_task
 from django.db import transaction
 from django.utils.translation import gettext_lazy as _
@@ -8,16 +10,16 @@ from core.jobs import job_task
 from memories.services import aging_runs
 from worlds.models import Simulation
 
-FAN_OUT = 100  # jobs to a transaction
+JOBS_PER_TRANSACTION = 100  # jobs to a transaction
 SIMULATIONS = Simulation.objects.select_related("world__owner")
 
 
 @shared_task
 def age_everyone() -> None:
     """The daily run. It goes by each simulation's own clock, so a resting story loses nothing."""
-    for some in in_batches(aging_runs.simulations_with_something_due(), FAN_OUT):
+    for batch in in_batches(aging_runs.simulations_with_something_due(), JOBS_PER_TRANSACTION):
         with transaction.atomic():
-            for simulation in SIMULATIONS.filter(pk__in=some):
+            for simulation in SIMULATIONS.filter(pk__in=batch):
                 jobs.enqueue(age_simulation, simulation.pk, user=simulation.world.owner)
 
 
@@ -33,10 +35,9 @@ def embed_missing() -> None:
     from memories.services import embeddings
 
     if engine := embedder.current():
-        lacking = (
-            rows.values_list("simulation", flat=True) for rows in embeddings.unembedded(engine)
-        )
-        ids = {pk for some in lacking for pk in some.distinct()}
+        ids: set[UUID] = set()
+        for rows in embeddings.unembedded(engine):
+            ids.update(rows.values_list("simulation", flat=True).distinct())
         for simulation in SIMULATIONS.filter(pk__in=ids):
             with transaction.atomic():
                 embeddings.owe_embedding(simulation, user=None)
@@ -55,9 +56,8 @@ def analyse_missing() -> None:
     """Find the simulations that have memories from an earlier release or analyser."""
     from memories.services import analysis_backfill
 
-    for simulation in SIMULATIONS.filter(
-        pk__in=analysis_backfill.unanalysed().values("simulation")
-    ):
+    ids = analysis_backfill.unanalysed().values("simulation")
+    for simulation in SIMULATIONS.filter(pk__in=ids):
         with transaction.atomic():
             analysis_backfill.enqueue_analysis(simulation)
 

@@ -43,7 +43,7 @@ def shelves_of(viewpoint: Viewpoint) -> Shelves:
     reader = f"{viewpoint.is_players}:{viewpoint.hides_traumas}"
     key = f"shelves:{viewpoint.key}:{reader}:{viewpoint.version()}"
     if (shelves := cache.get(key)) is None:
-        cache.set(key, shelves := _count(viewpoint), CACHE_SECONDS)
+        cache.set(key, shelves := _compute_tier_lists(viewpoint), CACHE_SECONDS)
     return shelves  # type: ignore[no-any-return]
 
 
@@ -57,21 +57,21 @@ def archive(viewpoint: Viewpoint, shelves: Shelves, only: str | None = None) -> 
     rows = known(viewpoint, with_forgotten=only != "archived")
     if only == "forgotten":
         rows = rows.filter(state_then=State.FORGOTTEN)
-    shelved = [pk for ids in shelves.at_hand.values() for pk in ids]
-    return rows.exclude(pk__in=shelved).order_by(*NEWEST_FIRST)
+    at_hand_ids = [pk for ids in shelves.at_hand.values() for pk in ids]
+    return rows.exclude(pk__in=at_hand_ids).order_by(*NEWEST_FIRST)
 
 
-def _count(viewpoint: Viewpoint) -> Shelves:
+def _compute_tier_lists(viewpoint: Viewpoint) -> Shelves:
     held = known(viewpoint).filter(state_then=State.HELD).values_list("pk", flat=True)
-    shelved = {}
+    at_hand_ids = {}
     for tier, cap in CAPS.items():
         in_tier = held.filter(tier_then=tier)
         newest = in_tier.order_by("is_standing", *NEWEST_FIRST)[:cap]
-        shelved[tier] = frozenset([*newest, *in_tier.filter(pinned_then=True)])
+        at_hand_ids[tier] = frozenset([*newest, *in_tier.filter(pinned_then=True)])
     gone = Q(state_then=State.FORGOTTEN)
     totals = known(viewpoint, with_forgotten=True).aggregate(
         total_memories=Count("pk", filter=~gone),
         forgotten=Count("pk", filter=gone),
         oldest_memory=Min("learned_at", filter=~gone),
     )
-    return Shelves(shelved, **totals)
+    return Shelves(at_hand_ids, **totals)

@@ -44,15 +44,17 @@ class Reworder:
         episode = self._episode(memory, involved)
         derived: dict[str, Any] = {"context": significance.why_it_mattered(episode)}
         if tier is Tier.LONG:
-            made = memory.appraisal
-            derived["category"] = significance.category(episode, made.get("category")).value
-            derived["triggers"] = significance.triggers(episode, made.get("triggers", ()))
+            appraisal = memory.appraisal
+            derived["category"] = significance.category(episode, appraisal.get("category")).value
+            derived["triggers"] = significance.triggers(episode, appraisal.get("triggers", ()))
             is_chosen = not set(memory.triggers) <= set(derived["triggers"])
             chosen = [self.directory.spell_out(t) for t in memory.triggers if is_chosen]
             kind = memory.category or derived["category"]
-            still_fits = "effects" in made and not chosen and kind == made.get("category", kind)
+            still_fits = (
+                "effects" in appraisal and not chosen and kind == appraisal.get("category", kind)
+            )
             derived["effects"] = (
-                made["effects"] if still_fits else significance.effects(episode, kind, chosen)
+                appraisal["effects"] if still_fits else significance.effects(episode, kind, chosen)
             )
         return derived
 
@@ -60,12 +62,12 @@ class Reworder:
         """Its triggers and effects, or those that it will have once it is long-term."""
         if memory.tier == Tier.LONG:
             return memory.triggers, memory.effects
-        coming = self.meaning(memory, Tier.LONG)
-        return memory.triggers or coming["triggers"], memory.effects or coming["effects"]
+        long_term = self.meaning(memory, Tier.LONG)
+        return memory.triggers or long_term["triggers"], memory.effects or long_term["effects"]
 
     def blurred(self, memory: Remembrance) -> dict[str, Any]:
         """The fields that change when only the gist is taken in: none, if that is all of it."""
-        prefix, words = self._parts(memory)
+        prefix, words = self._split_speech(memory)
         words = unicodedata.normalize("NFC", words).strip()
         if (left := blur(words, self._language_of(memory), self._subjects_in)) == words:
             return {}
@@ -81,17 +83,17 @@ class Reworder:
         if tier is Tier.SHORT:
             return ""
         if "gist" in memory.appraisal:
-            return self._parts(memory)[0] + str(memory.appraisal["gist"])
+            return self._split_speech(memory)[0] + str(memory.appraisal["gist"])
         key = (memory.text, memory.atom.speaker_id, tier)
         if key not in self._gists:
-            prefix, words = self._parts(memory)
+            prefix, words = self._split_speech(memory)
             share = GIST if tier is Tier.MEDIUM else CORE
             spoken = self._language_of(memory)
             kept = compress(words, spoken, share, self.directory.names.things_in)
             self._gists[key] = prefix + kept if len(kept) < len(words.strip()) else ""
         return self._gists[key]
 
-    def _parts(self, memory: Remembrance) -> tuple[str, str]:
+    def _split_speech(self, memory: Remembrance) -> tuple[str, str]:
         speaker = self._node(memory.atom.speaker_id)
         return split_speech(memory.text, speaker.title if speaker else None)
 
@@ -116,7 +118,7 @@ class Reworder:
         )
 
     def _passage(self, memory: Remembrance) -> tuple[Passage, set[Node]]:
-        if (words := self._parts(memory)[1]) not in self._passages:
+        if (words := self._split_speech(memory)[1]) not in self._passages:
             text = unicodedata.normalize("NFC", words)
             mentions = self.directory.names.mentions(text)
             spoken = self._language_of(memory)

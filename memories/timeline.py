@@ -47,42 +47,47 @@ def timeline_of(viewpoint: Viewpoint) -> Timeline:
     rows = known(viewpoint, with_forgotten=True).order_by(*NEWEST_FIRST)
     points = list(rows.values_list("pk", "learned_at", "importance", "tier_then", "state_then"))
     now, calendar = viewpoint.now, viewpoint.simulation.world.calendar
-    reach = max(4 * DAY, now - points[-1][1] if points else 0)
+    max_age = max(4 * DAY, now - points[-1][1] if points else 0)
     labels = {**TIERS, State.FORGOTTEN.value: STATES[State.FORGOTTEN]}
     heights = {lane: 40 + n * LANE_HEIGHT for n, lane in enumerate(labels)}
 
     spots = defaultdict(list)
     for pk, time, importance, tier, state in points:
         lane = state if state == State.FORGOTTEN else tier
-        spots[lane, round(SLOTS * _depth(now - time, reach))].append((pk, time, importance))
+        spots[lane, round(SLOTS * _position(now - time, max_age))].append((pk, time, importance))
     dots = []
     for (lane, slot), here in spots.items():
-        weightiest = max(importance for _pk, _time, importance in here)
-        radius = max(4 + weightiest * 8 // 10, 7 + 2 * len(str(len(here))) if len(here) > 1 else 0)
+        top_importance = max(importance for _pk, _time, importance in here)
+        radius = max(
+            4 + top_importance * 8 // 10, 7 + 2 * len(str(len(here))) if len(here) > 1 else 0
+        )
         label = f"{labels[lane]}, {dates.ago(here[0][1], now, calendar)}: {len(here)}"
         ids = [pk for pk, *_rest in here]
         dots.append(Dot(lane, slot, _x(slot / SLOTS), heights[lane], radius, ids, label))
 
     ticks, last = [(_x(0), _("now"))], 0.0
-    for age in _ticks(calendar):
-        if age <= reach and ((depth := _depth(age, reach)) - last) * (RIGHT - LEFT) >= TICK_GAP:
-            ticks.append((_x(depth), dates.ago(0, age, calendar)))
-            last = depth
+    for age in _tick_ages(calendar):
+        if (
+            age <= max_age
+            and ((position := _position(age, max_age)) - last) * (RIGHT - LEFT) >= TICK_GAP
+        ):
+            ticks.append((_x(position), dates.ago(0, age, calendar)))
+            last = position
     lanes = [(lane, str(label), heights[lane]) for lane, label in labels.items()]
     return Timeline(lanes, ticks, dots, len(lanes) * LANE_HEIGHT + 30)
 
 
-def _ticks(calendar: Calendar) -> list[int]:
+def _tick_ages(calendar: Calendar) -> list[int]:
     year = calendar.days_per_year
     season = MEDIUM_TERM_MONTHS * year / calendar.months_per_year
     days = (1, calendar.days_per_week, season, *(year * 10**n for n in range(10)))
     return sorted(round(DAY * count) for count in days)
 
 
-def _depth(age: int, reach: int) -> float:
+def _position(age: int, max_age: int) -> float:
     """From 0 for now to 1 for the oldest memory."""
-    return math.log1p(max(age, 0) / (6 * HOUR)) / math.log1p(reach / (6 * HOUR))
+    return math.log1p(max(age, 0) / (6 * HOUR)) / math.log1p(max_age / (6 * HOUR))
 
 
-def _x(depth: float) -> str:
+def _x(position: float) -> str:
     return f"{RIGHT - depth * (RIGHT - LEFT):.1f}%"

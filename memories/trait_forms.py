@@ -83,5 +83,7 @@ class TraitsForm(WorldForm):
         edited = self.changes
         effects = {state: edited.pop(name) for name, state in self.rows.items() if name in edited}
         effects[edited.pop("other_state", "")] = edited.pop("other_effect", "")
-        conditions = {state: does for state, does in {**self.conditions, **effects}.items() if does}
+        conditions = {
+            state: effect for state, effect in {**self.conditions, **effects}.items() if effect
+        }
         return edited | {"memory_conditions": conditions}

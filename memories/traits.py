@@ -17,9 +17,9 @@ from analysis.text.language_detection import detect
 
 QUALITY_SHIFT = {"excellent": -2, "good": -1, "average": 0, "poor": 1}
 GLOW = 2  # what `enhanced_positive` adds to a good memory's importance
-JOYS = frozenset({"triumph", "wedding", "birth"})
-SORROWS = importance.HARMS | {"embarrassment", "threat", "illness", "loss", "parting"}
-PLEASANT = frozenset({"happy", "loving", "proud", "grateful", "hopeful"})
+HAPPY_THEMES = frozenset({"triumph", "wedding", "birth"})
+SAD_THEMES = importance.HARMS | {"embarrassment", "threat", "illness", "loss", "parting"}
+PLEASANT_EMOTIONS = frozenset({"happy", "loving", "proud", "grateful", "hopeful"})
 GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
 
 
@@ -65,10 +65,12 @@ class Traits:
     @property
     def not_computed(self) -> list[str]:
         """The states whose effect is only a note."""
-        return [state for state, does in self.memory_conditions.items() if does not in CONDITIONS]
+        return [
+            state for state, effect in self.memory_conditions.items() if effect not in CONDITIONS
+        ]
 
     def state_causing(self, condition: Trait) -> str | None:
-        causes = {concept(s) for s, does in self.memory_conditions.items() if does == condition}
+        causes = {concept(s) for s, effect in self.memory_conditions.items() if effect == condition}
         return next((state for state in self.states if concept(state) in causes), None)
 
     def shunned_topic(self, text: str, tags: Sequence[str], language: str) -> str | None:
@@ -97,7 +99,7 @@ def blacks_out(witness: str, turn: int, reading: Reading) -> bool:
 
 
 def is_good(reading: Reading) -> bool:
-    if not SORROWS.isdisjoint(reading.themes) and "triumph" not in reading.themes:
+    if not SAD_THEMES.isdisjoint(reading.themes) and "triumph" not in reading.themes:
         return False  # whoever may be smiling
     felt = [emotion for emotion in reading.emotions if emotion != "surprised"]
-    return felt[0] in PLEASANT if felt else not JOYS.isdisjoint(reading.themes)
+    return felt[0] in PLEASANT_EMOTIONS if felt else not HAPPY_THEMES.isdisjoint(reading.themes)

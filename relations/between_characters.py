@@ -105,9 +105,8 @@ def bond_with(viewpoint: Viewpoint, other: Node, directory: Directory | None = N
 def _witnessed(viewpoint: Viewpoint) -> QuerySet[Any]:
     """A feeling outlasts the memory of its cause, but what never registered leaves none."""
     rows = known(replace(viewpoint, is_players=False), with_forgotten=True)
-    rows = rows.filter(turn__isnull=False, via_narrator=False).exclude(
-        turn__telling__kind=Telling.Kind.VERBATIM
-    )
+    rows = rows.filter(turn__isnull=False, via_narrator=False)
+    rows = rows.exclude(turn__telling__kind=Telling.Kind.VERBATIM)
     beyond = rows.order_by("-sequence").values("sequence")[MOST_MEMORIES : MOST_MEMORIES + 1]
     rows = rows.filter(sequence__gt=Coalesce(Subquery(beyond), 0))
     # A blackout is no transition: it was gone before any.
@@ -132,9 +131,7 @@ def _scored_scenes(
         stale = [scene for scene, mark in present.items() if scenes.get(scene, [None])[0] != mark]
         for scene, heard in _heard(viewpoint, stale, directory).items():
             found = exchanges(heard, viewpoint.character.pk, directory)
-            scores = {
-                other: replace(_score(e, directory), evidence=()) for other, e in found.items()
-            }
+            scores = {pk: replace(_score(e, directory), evidence=()) for pk, e in found.items()}
             scenes[scene] = (present[scene], scores)
         scenes = {scene: scenes[scene] for scene in present if scene in scenes}
         # A preview is rolled back, and leaves its revisions to later writes.
@@ -150,17 +147,9 @@ def _heard(
     viewpoint: Viewpoint, scene_ids: Collection[int], directory: Directory
 ) -> dict[int, list[Heard]]:
     rows = _witnessed(viewpoint).filter(turn__scene__in=scene_ids)
-    fields = (
-        "pk",
-        "turn",
-        "turn__scene",
-        "turn__type",
-        "atom",
-        "atom__speaker",
-        "atom__summary",
-        "wording",
-    )
-    found = list(rows.order_by("sequence").values_list(*fields))
+    turn_fields = ("turn", "turn__scene", "turn__type")
+    text_fields = ("atom", "atom__speaker", "atom__summary", "wording")
+    found = list(rows.order_by("sequence").values_list("pk", *turn_fields, *text_fields))
     witnesses = _witnesses([turn for _pk, turn, *_rest in found])
     earlier = earlier_values(viewpoint.moment, [pk for pk, *_rest in found])
     scenes = defaultdict(list)

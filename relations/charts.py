@@ -41,16 +41,9 @@ def radar_of(vector: Mapping[str, float]) -> dict[str, Any]:
     for position, name in enumerate(DIMENSIONS):
         x, y = on_circle(position, len(DIMENSIONS), RADIUS)
         side = "middle" if abs(x) < RADIUS / 2 else "start" if x > 0 else "end"
-        text = point(x * 1.1, y * 1.2 - 3)
-        axes.append(
-            {
-                "label": labels.DIMENSIONS[name],
-                "value": vector[name],
-                "tip": point(x, y),
-                "text": text,
-                "side": side,
-            }
-        )
+        label, value = labels.DIMENSIONS[name], vector[name]
+        tip, text = point(x, y), point(x * 1.1, y * 1.2 - 3)
+        axes.append({"label": label, "value": value, "tip": tip, "text": text, "side": side})
     rings = [outline([share] * len(DIMENSIONS)) for share in (START, 1)]
     return {"axes": axes, "rings": rings, "shape": outline(vector[name] for name in DIMENSIONS)}
 

@@ -54,6 +54,7 @@ MEANINGS: dict[str, dict[str, Pull]] = {
     "was_harsh": {"warmth": Pull(0.05, 2)},
 }
 FELT_BY_BOTH = {"affection", "thanks", "care", "hostile", "joke", "disclosure"}
+STIFF_CUES = ("businesslike", "formal", "polite_address")
 OUTCOMES = {"worked_through": 0.85, "stayed": 0.6, "withdrew": 0.15}
 
 
@@ -94,7 +95,8 @@ def _read(lines: Sequence[Line], language: str) -> tuple[list[_Hit], dict[str, E
     asked: dict[str, Evidence] = {}
     said = set()
     for number, (text, is_own, deed) in recent:
-        if (is_own, key := normal_form(text[:2000]) or text) in said:
+        key = normal_form(text[:2000]) or text
+        if (is_own, key) in said:
             continue
         said.add((is_own, key))
         if deed:
@@ -106,9 +108,8 @@ def _read(lines: Sequence[Line], language: str) -> tuple[list[_Hit], dict[str, E
             corrections = list(cues.corrections_in(sentence, spoken)) if is_own else []
             for dimension, wants_more, quote in corrections:
                 # The very end of the scale: then "less" can never raise it, wherever it stands.
-                asked[dimension] = Evidence(
-                    dimension, "correction", float(wants_more), quote, number
-                )
+                value = float(wants_more)
+                asked[dimension] = Evidence(dimension, "correction", value, quote, number)
             found += dict.fromkeys(cues.cues_in(sentence, spoken))
             if sentence.endswith(("!", "！")):
                 found.append(cues.Found("lively", sentence[: cues.LONGEST_QUOTE]))
@@ -123,12 +124,9 @@ def _telling(hits: list[_Hit], mutual: bool) -> Iterator[_Hit]:
             by_cue[hit.cue, hit.is_own].append(hit)
     for same in by_cue.values():
         yield from same[:QUOTES_PER_CUE]
-    stiff = [
-        hit for cue in ("businesslike", "formal", "polite_address") for hit in by_cue[cue, True]
-    ]
-    if len({hit.quote for hit in stiff}) > 1 and not (
-        by_cue["joke", True] or by_cue["earnest", True]
-    ):
+    stiff = [hit for cue in STIFF_CUES for hit in by_cue[cue, True]]
+    has_humor_cue = by_cue["joke", True] or by_cue["earnest", True]
+    if len({hit.quote for hit in stiff}) > 1 and not has_humor_cue:
         yield stiff[0]._replace(cue="earnest")
 
 
@@ -151,9 +149,8 @@ def _resilience(hits: list[_Hit], lines: Sequence[Line]) -> tuple[Resilience, li
         if endings or replies > 1:
             last = endings[-1] if endings else first._replace(cue="stayed")
             shown = [first, last] if endings else [last]
-            evidence = [
-                Evidence("resilience", h.cue, OUTCOMES[last.cue], h.quote, h.line) for h in shown
-            ]
+            value = OUTCOMES[last.cue]
+            evidence = [Evidence("resilience", h.cue, value, h.quote, h.line) for h in shown]
     if alone := next((hit for hit in hits if hit.is_own and hit.cue == "dependency"), None):
         warning = Evidence("resilience", alone.cue, 0.0, alone.quote, alone.line)
         return Resilience.DEPENDENCY, [*evidence, warning]

@@ -32,11 +32,8 @@ class LayersForm(EditForm):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         for layer, budget in BUDGETS.items():
-            self.fields[layer] = TextField(
-                label=labels.LAYERS[layer],
-                required=False,
-                help_text=_("Up to %d tokens.") % budget,
-            )
+            label, hint = labels.LAYERS[layer], _("Up to %d tokens.") % budget
+            self.fields[layer] = TextField(label=label, required=False, help_text=hint)
 
 
 class ScoringForm(EditForm):
@@ -60,10 +57,8 @@ class ScoringForm(EditForm):
 
     def clean(self) -> dict[str, Any]:
         given = self.cleaned_data
-        if (
-            given.get("resilience") is not None
-            and given.get("resilience_type") == Resilience.UNTESTED
-        ):
+        is_untested = given.get("resilience_type") == Resilience.UNTESTED
+        if is_untested and given.get("resilience") is not None:
             self.add_error("resilience_type", _("Resilience counts only once it has been tested."))
         return given
 

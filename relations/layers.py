@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from analysis.text.language import language, lexicon
 from core.text.phrases import listing
 from core.text.tokens import count_tokens
-from relations.vector import DIMENSIONS, START, Course, Evidence, Resilience, Step
+from relations.vector import DIMENSIONS, START, Course, Resilience, Step
 
 BUDGETS = {"base_tone": 200, "patterns": 300, "anchors": 100}  # tokens
 MARKED = 0.03  # how far from the middle a dimension must be to be spoken of
@@ -152,8 +152,9 @@ class _Teller:
             yield self._joined(rule, self.phrases["asked"], self._quoted(quote))
 
     def patterns(self) -> Iterator[str]:
+        is_dependent = self.course.resilience_type == Resilience.DEPENDENCY
         for name, is_high, count in self._leanings():
-            is_withheld = name == "resilience" and is_high and self._is_dependent
+            is_withheld = name == "resilience" and is_high and is_dependent
             if name not in self._asked and not is_withheld:
                 seen = self.phrases["seen"].format(count=count, of=len(self.course.steps))
                 quote = self._quoted(self._latest_quote(name, is_high))
@@ -164,10 +165,6 @@ class _Teller:
             what = self.phrases["anchors"][kind].format(self.phrases["dimensions"][dimension])
             told = self.phrases["anchor"].format(number=number, what=what)
             yield self._joined(told, self._quoted(quote))
-
-    @property
-    def _is_dependent(self) -> bool:
-        return self.course.resilience_type == Resilience.DEPENDENCY
 
     def _leanings(self) -> list[tuple[str, bool, int]]:
         """Each dimension that leans one way, with how many conversations leaned that way too."""
@@ -182,10 +179,8 @@ class _Teller:
         return [(name, is_high, count) for (name, is_high), count in counts.most_common()]
 
     def _latest_quote(self, name: str, is_high: bool) -> str:
-        def fits(found: Evidence) -> bool:
-            return found.dimension == name and (found.value > START) == is_high
-
-        fitting = list(filter(fits, reversed(self.evidence)))
+        of_dimension = (found for found in reversed(self.evidence) if found.dimension == name)
+        fitting = [found for found in of_dimension if (found.value > START) == is_high]
         return max(fitting, key=lambda found: abs(found.value - START)).quote if fitting else ""
 
     def _quoted(self, quote: str) -> str:

@@ -154,11 +154,12 @@ def _ask(
     shown: list[dict[str, Any]] = []
     room, user = MOST_CHARACTERS, conversation.relationship.user
     for message in reversed(conversation.messages):
-        if (room := room - len(text := message["content"][:MOST_OF_ONE])) >= 0:
+        text = message["content"][:MOST_OF_ONE]
+        room -= len(text)
+        if room >= 0:
             shown.insert(0, {message["role"]: text})
-    return structured.ask(
-        shape, task, {"messages": shown}, purpose=purpose, user=user, connection=server
-    )
+    material = {"messages": shown}
+    return structured.ask(shape, task, material, purpose=purpose, user=user, connection=server)
 
 
 def _said_in(conversation: Conversation, quote: str) -> int | None:

@@ -36,9 +36,7 @@ def course_context(
 
 
 def layer_rows(texts: Mapping[str, str]) -> list[tuple[Any, list[str], int]]:
-    return [
-        (labels.LAYERS[layer], text.splitlines(), BUDGETS[layer]) for layer, text in texts.items()
-    ]
+    return [(labels.LAYERS[name], text.splitlines(), BUDGETS[name]) for name, text in texts.items()]
 
 
 def _row(step: Step) -> tuple[int, list[tuple[float | None, float, bool]]]:

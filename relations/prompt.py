@@ -58,9 +58,8 @@ def _parts(
     yield "drift", [*drifted, prompt["openly"]] if drifted else []
     quoting = [prompt["quotes"]] if any(texts.values()) else []
     yield "guidance", [phrases["guidance"]["honest"], guidance_text(course, code), *quoting]
-    known = task_context.readable(
-        {name: value for name, value in facts.items() if name not in RULES}
-    )
+    profile = {name: value for name, value in facts.items() if name not in RULES}
+    known = task_context.readable(profile)
     yield "profile", [f"{name}: {'; '.join(lines)}" for name, lines in known if lines]
     avoided = listing(facts["avoid_topics"], language(code))
     yield "rules", [*facts["custom_rules"], prompt["avoid"].format(avoided) if avoided else ""]

@@ -45,9 +45,8 @@ def read_transcript(
 
 
 def _from_json(text: str, roles: dict[str, str]) -> list[dict[str, str]]:
-    refusal = Invalid(
-        _("This JSON is no list of messages with role and content."), field="transcript"
-    )
+    detail = _("This JSON is no list of messages with role and content.")
+    refusal = Invalid(detail, field="transcript")
     try:
         data = load_json(text)
         listed = data["messages"] if isinstance(data, dict) else data

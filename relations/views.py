@@ -132,9 +132,8 @@ def memory_save(request: HttpRequest, relationship: Relationship) -> HttpRespons
     if form.is_valid():
         with refusals_shown_in(form):
             saved = conversations.save_transcript(relationship=relationship, **form.cleaned_data)
-            messages.success(
-                request, _("Saved.") if saved.is_new else _("Saved again. It counts once.")
-            )
+            notice = _("Saved.") if saved.is_new else _("Saved again. It counts once.")
+            messages.success(request, notice)
             return redirect(relationship.get_absolute_url())
     return _show_form(request, relationship, form, heading=_("Save a conversation"))
 

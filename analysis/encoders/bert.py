@@ -58,10 +58,8 @@ class Bert:
     def _normalised(self, rows: Matrix, name: str) -> Matrix:
         spread = np.sqrt(rows.var(axis=-1, keepdims=True) + self.config["layer_norm_eps"])
         scaled: Matrix = (rows - rows.mean(axis=-1, keepdims=True)) / spread
-        return (
-            scaled * self.weights[f"{name}.LayerNorm.weight"]
-            + self.weights[f"{name}.LayerNorm.bias"]
-        )
+        norm = f"{name}.LayerNorm"
+        return scaled * self.weights[f"{norm}.weight"] + self.weights[f"{norm}.bias"]
 
 
 def _gelu(rows: Matrix) -> Matrix:

@@ -39,9 +39,7 @@ class LocalEncoder:
         if len(tokens) == 1:
             return self._encode(tokens)
         # Texts of like length go together, so that little of a batch is padding.
-        order = sorted(
-            range(len(tokens)), key=lambda position: (len(tokens[position]), texts[position])
-        )
+        order = sorted(range(len(tokens)), key=lambda n: (len(tokens[n]), texts[n]))
         groups = (order[start : start + BATCH] for start in range(0, len(order), BATCH))
         batches = ([tokens[position] for position in some] for some in groups)
         with ThreadPoolExecutor(THREADS) as pool:

@@ -26,9 +26,7 @@ def likely_same(names: Iterable[str]) -> dict[str, str]:
     keys = {name: plain(name) for name in list(names)[: 5 * MOST]}
     found: dict[str, str] = {}
     for name, key in keys.items():
-        fuller = [
-            other for other, theirs in keys.items() if other != name and _is_form(key, theirs)
-        ]
+        fuller = [other for other in keys if other != name and _is_form(key, keys[other])]
         if len(fuller) == 1 and found.get(fuller[0]) != name:
             found[name] = fuller[0]
     return found
@@ -38,11 +36,10 @@ def _is_form(name: str, other: str) -> bool:
     if re.search(r"\d", name + other):
         return False
     is_titled = re.match(r"(?:lady|lord|mrs?|miss|frau|herr|young|old)\b", other)  # another person
-    is_part = (set(name.split()) < set(other.split()) and not is_titled) or (
-        not name.isascii() and other.endswith(name)
-    )
+    is_part = set(name.split()) < set(other.split()) and not is_titled
+    is_ending = not name.isascii() and other.endswith(name)
     is_misspelt = len(name) > 8 and SequenceMatcher(None, name, other).ratio() > 0.92
-    return is_part or is_misspelt
+    return is_part or is_ending or is_misspelt
 
 
 def _spaced(text: str, code: str) -> set[str]:
@@ -57,9 +54,8 @@ def _spaced(text: str, code: str) -> set[str]:
         openers = Counter(re.findall(rf"\b({WORD}) (?:[a-z]+ed|had|was|and {WORD})\b", text))
         often.update(_trimmed(name, code) for name in re.findall(rf", ({WORD})[,.?!]", text))
         often.update({name: n for name, n in openers.items() if _trimmed(name, code)})
-    people = (
-        speakers | {n for n in titled if text.count(n) > 1} | {n for n, c in often.items() if c > 1}
-    )
+    people = speakers | {name for name in titled if text.count(name) > 1}
+    people |= {name for name, count in often.items() if count > 1}
     if code == "en":
         people -= _ordinary(people, text, spoke)
     people -= {""}
@@ -95,9 +91,8 @@ def _chinese(text: str, code: str) -> set[str]:
     verbs, surnames = "|".join(words["saying"].split()), tuple(words["surnames"].split())
     tagged = Counter(word for word, tag in tagged_chinese(text) if tag.startswith("nr"))
     speaking = Counter(re.findall(rf"(?<![{HAN}])([{HAN}]{{2,3}}?)(?:{verbs})[：:，]", text))
-    names = {
-        name for name, count in speaking.items() if count > 1 and not name.endswith(tuple(MANNERS))
-    }
+    repeated = (name for name, count in speaking.items() if count > 1)
+    names = {name for name in repeated if not name.endswith(tuple(MANNERS))}
     for word, _count in tagged.most_common(5 * MOST):
         is_longer = word.startswith(surnames) and text.count(word[:2]) > 2 * text.count(word)
         name = word[:2] if is_longer and word[:2] not in surnames else word

@@ -69,9 +69,8 @@ def subject_in(text: str) -> str:
 def _is_marked(words: list[str]) -> bool:
     first, *others = (word.lower() for word in words)
     if _DETERMINER.fullmatch(first):
-        return any(_EXTRA.fullmatch(word) for word in others[:2]) or (
-            bool(others) and _may_be_person(others[0])
-        )
+        names_extra = any(_EXTRA.fullmatch(word) for word in others[:2])
+        return names_extra or (bool(others) and _may_be_person(others[0]))
     return _EXTRA.fullmatch(first) is not None
 
 

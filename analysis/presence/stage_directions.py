@@ -110,9 +110,8 @@ class Roles:
                 found.append(name)
             elif len(word) > 2 and not _ORDINARY.fullmatch(word):
                 one = re.sub(r"(?<=[cs]h)es$|s$", "", re.sub("men$", "man", word))
-                found += bearers + [
-                    n for n in self._by_word.get(one, ()) if self.words[n][-1] == one
-                ]
+                found += bearers
+                found += [n for n in self._by_word.get(one, ()) if self.words[n][-1] == one]
         return list(dict.fromkeys(found))
 
     def moves(self, direction: str) -> list[Move]:
@@ -146,9 +145,8 @@ class Roles:
             is_extra = has_just_come or _is_extras_exit(clause, leaves)
         elif enters := _ENTERS.search(wording):
             act = Act.ENTER
-            is_extra = extras.follows(clause[enters.end() :]) or extras.precedes(
-                clause[: enters.start()], is_german=False
-            )
+            before, after = clause[: enters.start()], clause[enters.end() :]
+            is_extra = extras.follows(after) or extras.precedes(before, is_german=False)
         else:
             is_list = who and not re.search(r"\b\w+s\b(?<!ers)(?<!ants)", wording)
             act = last.act if is_list and last.act is not Act.HIDE else Act.NOTHING
@@ -161,9 +159,8 @@ class Roles:
         before = clause[: verb.start()]
         if re.search(r"\b(?:and|und) $", plain(before)):
             verb_first = re.match(r"\w{3,}s\b(?<!ss)", plain(before))
-            if re.match(r"s?he\b", plain(before)) or (
-                verb_first and not self.named_in(verb_first[0])
-            ):
+            has_no_subject = verb_first and not self.named_in(verb_first[0])
+            if has_no_subject or re.match(r"s?he\b", plain(before)):
                 return []
             return self.named_in(extras.subject_in(before))[:1]
         if before.strip() and not re.search(r"\b(?:with|mit|followed)\b", plain(clause)):

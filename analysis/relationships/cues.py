@@ -12,8 +12,7 @@ LONGEST_QUOTE = 160
 LONGEST_SENTENCE = 1_000  # what is longer is data, and is read no further
 
 _NOT_THEIR_WORDS = re.compile(
-    rf"```.*?(?:```|$(?!\n))|^>[^\n]*|https?://\S+|{QUOTATION.pattern}",
-    re.DOTALL | re.MULTILINE,
+    rf"```.*?(?:```|$(?!\n))|^>[^\n]*|https?://\S+|{QUOTATION.pattern}", re.DOTALL | re.MULTILINE
 )
 _SIGNS = {
     "joke": re.compile(r"[😂🤣😆😄😁😜😉🤪😅😹]|(?<!\w)(?:[:;]-?[DP]|;-?\)|[xX]D)(?!\w)"),
@@ -39,7 +38,7 @@ class Correction(NamedTuple):
 def own_sentences(text: str, spoken: Language) -> Iterator[str]:
     """Without code, links, drafts and quotations. A line all in quotes is speech, and stays."""
     request, *draft = re.split("[:：](?!\\d)", text, maxsplit=1)
-    if draft and _Words.of(spoken.code).about_a_text.occurs_in(plain(request[-100:])):
+    if draft and _words(spoken.code).about_a_text.occurs_in(plain(request[-100:])):
         text = request
     bare = _NOT_THEIR_WORDS.sub(" ", text)
     is_speech = not re.search(r"\w", re.sub(r"\*[^*]*\*", "", bare)) and "```" not in text
@@ -49,7 +48,7 @@ def own_sentences(text: str, spoken: Language) -> Iterator[str]:
 
 
 def cues_in(sentence: str, spoken: Language) -> Iterator[Found]:
-    wording, words = plain(sentence), _Words.of(spoken.code)
+    wording, words = plain(sentence), _words(spoken.code)
     wording = words.false_friends.blank_out(wording)
     for cue, listed in words.cues.items():
         hits = [hit for hit in listed.find(wording) if not _is_negated(hit, spoken, words)]
@@ -65,7 +64,7 @@ def cues_in(sentence: str, spoken: Language) -> Iterator[Found]:
 
 
 def corrections_in(sentence: str, spoken: Language) -> Iterator[Correction]:
-    wording, words = plain(sentence), _Words.of(spoken.code)
+    wording, words = plain(sentence), _words(spoken.code)
     if words.about_a_text.occurs_in(wording):
         return
     is_laughing = bool(_SIGNS["joke"].search(sentence)) or words.laughter.occurs_in(wording)
@@ -77,7 +76,7 @@ def corrections_in(sentence: str, spoken: Language) -> Iterator[Correction]:
 
 
 def is_curt(text: str, spoken: Language) -> bool:
-    return re.sub(r"[\s.。…]+", " ", plain(text[:40])).strip() in _Words.of(spoken.code).curt
+    return re.sub(r"[\s.。…]+", " ", plain(text[:40])).strip() in _words(spoken.code).curt
 
 
 def _is_negated(hit: re.Match[str], spoken: Language, words: "_Words") -> bool:
@@ -113,10 +112,10 @@ class _Words:
             for wants_more in (True, False)
         }
 
-    @staticmethod
-    @cache
-    def of(code: str) -> "_Words":
-        return _Words(code)
+
+@cache
+def _words(code: str) -> _Words:
+    return _Words(code)
 
 
 def _request(

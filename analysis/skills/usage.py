@@ -24,9 +24,8 @@ class Signs:
         self.spoken, words = spoken, lexicon(__package__, spoken.code)
         filler = set(words["filler"].split()) | spoken.stopwords
         self.names = names = [plain(name) for name in names]
-        self.phrases = [
-            _without(run, filler) for name in names for run in UNSPACED_RUN.findall(name)
-        ]
+        runs = (run for name in names for run in UNSPACED_RUN.findall(name))
+        self.phrases = [_without(run, filler) for run in runs]
         parts = ([w for w in WORD.findall(name) if w not in filler] for name in names)
         self.roots = [[root(word, spoken) for word in part] for part in parts if part]
         arts = {art for art, called in _art_names() if any(map(called.occurs_in, names))}
@@ -36,9 +35,8 @@ class Signs:
         """Where a plain text first speaks of the skill."""
         found = [wording.find(phrase) for phrase in self.phrases if phrase in wording]
         found += [hit.start() for words in self.kindred for hit in words.find(wording)]
-        at = {
-            root(word[0], self.spoken): word.start() for word in list(WORD.finditer(wording))[::-1]
-        }
+        last_first = reversed(list(WORD.finditer(wording)))
+        at = {root(word[0], self.spoken): word.start() for word in last_first}
         found += [at[roots[0]] for roots in self.roots if all(r in at for r in roots)]
         return min(found, default=None)
 

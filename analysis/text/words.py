@@ -85,9 +85,8 @@ def proper_names(text: str, spoken: Language) -> list[str]:
 def nouns(text: str, spoken: Language) -> Iterator[str]:
     """Words that are likely to name a thing."""
     if spoken.code == "zh":
-        yield from (
-            word for word, tag in tagged_chinese(text) if tag in _CHINESE_NOUNS and len(word) > 1
-        )
+        tagged = tagged_chinese(text)
+        yield from (word for word, tag in tagged if tag in _CHINESE_NOUNS and len(word) > 1)
         return
     for clause in re.split(r"[^\w\s'’-]", text):
         words = WORD.findall(clause)

@@ -1,4 +1,5 @@
 import copy
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -30,10 +31,9 @@ class ConflictFilter(admin.SimpleListFilter):
         return [("1", _("Yes")), ("0", _("No"))]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
-        disputed = beliefs.disputed()
-        return {"1": queryset.filter(disputed), "0": queryset.exclude(disputed)}.get(
-            self.value() or "", queryset
-        )
+        if self.value() == "1":
+            return queryset.filter(beliefs.disputed())
+        return queryset.exclude(beliefs.disputed()) if self.value() == "0" else queryset
 
 
 @admin.register(Claim)
@@ -68,17 +68,13 @@ class ClaimAdmin(CuratorAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         # Fetched apart: joined, they would be read for every claim before the page is cut.
-        return (
-            super()
-            .get_queryset(request)
-            .prefetch_related("observer", "subject", "simulation__world")
-        )
+        rows = super().get_queryset(request)
+        return rows.prefetch_related("observer", "subject", "simulation__world")
 
     def within(self, rows: QuerySet, worlds: QuerySet[World]) -> QuerySet:
         # Said by exclusion, so that the database reads in the list's order and stops at one page.
-        return rows.exclude(
-            simulation__in=Simulation.objects.exclude(world__in=worlds.values("pk"))
-        )
+        elsewhere = Simulation.objects.exclude(world__in=worlds.values("pk"))
+        return rows.exclude(simulation__in=elsewhere)
 
     def get_list_select_related(self, request: HttpRequest) -> list[str]:
         return []
@@ -91,11 +87,9 @@ class ClaimAdmin(CuratorAdmin):
         ]
         if obj and not self.has_change_permission(request, obj):
             del sections[1]
-        return (
-            [*sections, (_("Record"), {"fields": ["active", "version", "record"]})]
-            if obj
-            else sections
-        )
+        if obj:
+            sections.append((_("Record"), {"fields": ["active", "version", "record"]}))
+        return sections
 
     def get_readonly_fields(self, request: HttpRequest, obj: Claim | None = None) -> list[str]:
         return ["simulation", "observer", "subject", "active", "version", "record"] if obj else []
@@ -143,36 +137,26 @@ class ClaimAdmin(CuratorAdmin):
 
     @admin.action(description=_("Deactivate"), permissions=["change"])
     def deactivate(self, request: HttpRequest, queryset: QuerySet[Claim]) -> None:
-        self.each(
-            request,
-            queryset,
-            lambda c: claims.set_active(claim=c, active=False, author=user_of(request)),
-        )
+        self._set_active(request, queryset, active=False)
 
     @admin.action(description=_("Reactivate"), permissions=["change"])
     def reactivate(self, request: HttpRequest, queryset: QuerySet[Claim]) -> None:
-        self.each(
-            request,
-            queryset,
-            lambda c: claims.set_active(claim=c, active=True, author=user_of(request)),
-        )
+        self._set_active(request, queryset, active=True)
+
+    def _set_active(self, request: HttpRequest, rows: QuerySet[Claim], *, active: bool) -> None:
+        author = user_of(request)
+        self.each(request, rows, lambda c: claims.set_active(claim=c, active=active, author=author))
 
     @admin.action(description=_("Merge into the oldest"), permissions=["change"])
     def merge(self, request: HttpRequest, queryset: QuerySet[Claim]) -> HttpResponse | None:
         chosen = list(queryset.order_by("-active", "created_at"))
         if "confirmed" not in request.POST:
-            context = {
-                **self.admin_site.each_context(request),
-                "title": _("Merge these claims?"),
-                "claims": chosen,
-            }
+            context = self.admin_site.each_context(request)
+            context |= {"title": _("Merge these claims?"), "claims": chosen}
             return TemplateResponse(request, "admin/claims/merge.html", context)
         oldest = queryset.filter(pk__in=[claim.pk for claim in chosen[:1]])
-        self.each(
-            request,
-            oldest,
-            lambda c: claims.merge_claims(into=c, others=chosen[1:], author=user_of(request)),
-        )
+        merge = partial(claims.merge_claims, others=chosen[1:], author=user_of(request))
+        self.each(request, oldest, lambda claim: merge(into=claim))
         return None
 
     def history_view(

@@ -1,5 +1,6 @@
 """Lists that open on what is waiting."""
 
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -84,14 +85,8 @@ class ConflictAdmin(CuratorAdmin):
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         if not self.has_change_permission(request, obj):
             return self.readonly_fields
-        return [
-            "observer",
-            "clash",
-            "sides",
-            "resolution",
-            "statement",
-            *(["stance"] if obj.claims else []),
-        ]
+        fields = ["observer", "clash", "sides", "resolution", "statement"]
+        return [*fields, "stance"] if obj.claims else fields
 
     def save_model(self, request: HttpRequest, obj: Conflict, form: Any, change: bool) -> None:
         given = dict(form.cleaned_data)
@@ -101,22 +96,17 @@ class ConflictAdmin(CuratorAdmin):
 
     @admin.action(description=_("They do not conflict"), permissions=["change"])
     def dismiss(self, request: HttpRequest, queryset: QuerySet[Conflict]) -> None:
-        choice, author = Conflict.Choice.DISMISS, user_of(request)
-        self.each(
-            request,
-            queryset,
-            lambda c: conflicts.resolve_conflict(conflict=c, choice=choice, author=author),
-        )
+        resolve = partial(conflicts.resolve_conflict, author=user_of(request))
+        self.each(request, queryset, lambda c: resolve(conflict=c, choice=Conflict.Choice.DISMISS))
 
     @admin.display(description=_("The two sides"))
     def sides(self, conflict: Conflict) -> str:
         context = {
             "beliefs": beliefs.at_stake_in(conflict),
             "memories": conflict.memories,
+            "world": conflict.simulation.world,
         }
-        return render_to_string(
-            "admin/claims/sides.html", {**context, "world": conflict.simulation.world}
-        )
+        return render_to_string("admin/claims/sides.html", context)
 
 
 @admin.register(Proposal)
@@ -162,8 +152,5 @@ class ProposalAdmin(CuratorAdmin):
 
     @admin.action(description=_("Reject"), permissions=["review"])
     def reject(self, request: HttpRequest, queryset: QuerySet[Proposal]) -> None:
-        self.each(
-            request,
-            queryset,
-            lambda p: proposals.review(proposal=p, approve=False, author=user_of(request)),
-        )
+        reject = partial(proposals.review, approve=False, author=user_of(request))
+        self.each(request, queryset, lambda proposal: reject(proposal=proposal))

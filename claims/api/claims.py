@@ -31,9 +31,8 @@ class Claims(CharacterEndpoint):
     def get(self, request: Request, slug: str) -> Response:
         """What the character believes, by subject."""
         asked = self.query(shapes.ClaimQuery)
-        wanted = {
-            n: asked[n] for n in ("subject", "category", "stance", "unsupported") if n in asked
-        }
+        filters = ("subject", "category", "stance", "unsupported")
+        wanted = {name: asked[name] for name in filters if name in asked}
         active = {"true": True, "false": False, "all": None}[asked["active"]]
         rows = beliefs.held(self.viewpoint(), active=active, **wanted)
         return self.page(shapes.ClaimSerializer, rows, beliefs.load)
@@ -61,11 +60,8 @@ class ClaimsAbout(NodeEndpoint):
     @extend_schema(parameters=[MomentQuery, PageQuery], responses=page_of(shapes.ClaimSerializer))
     def get(self, request: Request, slug: str) -> Response:
         """What each character believes about this node."""
-        return self.page(
-            shapes.ClaimSerializer,
-            beliefs.about(self.node, self.visit.simulation, moment_asked(self)),
-            beliefs.load,
-        )
+        rows = beliefs.about(self.node, self.visit.simulation, moment_asked(self))
+        return self.page(shapes.ClaimSerializer, rows, beliefs.load)
 
 
 class ClaimEndpoint(VisitEndpoint):
@@ -112,9 +108,8 @@ class Similar(ClaimEndpoint):
     def get(self, request: Request, claim_id: UUID) -> Response:
         """The observer's other claims that may say the same."""
         found = similar_claims(self.claim, self.visit.directory)
-        return Response(
-            {"results": self.show(shapes.SimilarSerializer, found, many=True), "next": None}
-        )
+        results = self.show(shapes.SimilarSerializer, found, many=True)
+        return Response({"results": results, "next": None})
 
 
 class Merge(ClaimEndpoint):
@@ -123,9 +118,7 @@ class Merge(ClaimEndpoint):
         wanted = set(self.body(shapes.MergeSerializer)["claim_ids"])
         others = list(self.visit.simulation.claims.filter(pk__in=wanted))
         if len(others) < len(wanted):
-            raise Invalid(
-                _("This simulation has no such claim."), code="unknown_claim", field="claim_ids"
-            )
-        return answer_with(
-            self, claims.merge_claims(into=self.claim, others=others, author=self.user)
-        )
+            detail = _("This simulation has no such claim.")
+            raise Invalid(detail, code="unknown_claim", field="claim_ids")
+        merged = claims.merge_claims(into=self.claim, others=others, author=self.user)
+        return answer_with(self, merged)

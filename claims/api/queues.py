@@ -27,9 +27,8 @@ class Conflicts(WorldEndpoint):
         rows = rows.filter(choice="") if asked["state"] == "open" else rows.exclude(choice="")
         if "observer" in asked:
             rows = rows.filter(observer=asked["observer"])
-        return self.page(
-            shapes.ConflictSerializer, beliefs.with_sides(rows).select_related("resolved_by")
-        )
+        rows = beliefs.with_sides(rows).select_related("resolved_by")
+        return self.page(shapes.ConflictSerializer, rows)
 
 
 class Resolve(VisitEndpoint):
@@ -48,15 +47,14 @@ class Propose(EntryEndpoint):
     @extend_schema(request=shapes.NewProposalsSerializer, responses=shapes.OutcomesSerializer)
     def post(self, request: Request, entry_id: UUID) -> Response:
         """Propose changes of belief for this turn. The valid ones are committed together."""
-        asked = [
-            self.one(fields) for fields in self.body(shapes.ProposalBatchSerializer)["proposals"]
-        ]
+        batch = self.body(shapes.ProposalBatchSerializer)["proposals"]
+        asked = [self.read_proposal(fields) for fields in batch]
         outcomes = proposals.propose(turn=self.turn, asked=asked, author=self.user)
         refused = {"state": Proposal.State.REFUSED, "id": None, "claim_id": None}
         results = [refused | as_json(o) if isinstance(o, Refusal) else o for o in outcomes]
         return self.answer(shapes.OutcomesSerializer, {"results": results})
 
-    def one(self, fields: Any) -> dict[str, Any] | Refusal:
+    def read_proposal(self, fields: Any) -> dict[str, Any] | Refusal:
         try:
             return dict(self.read(shapes.NewProposalSerializer, fields))
         except ValidationError as error:
@@ -66,9 +64,8 @@ class Propose(EntryEndpoint):
 class Proposals(WorldEndpoint):
     @extend_schema(parameters=[shapes.ProposalQuery], responses=page_of(shapes.ProposalSerializer))
     def get(self, request: Request, slug: str) -> Response:
-        rows = self.visit.simulation.proposals.filter(
-            state=self.query(shapes.ProposalQuery)["state"]
-        )
+        state = self.query(shapes.ProposalQuery)["state"]
+        rows = self.visit.simulation.proposals.filter(state=state)
         return self.page(shapes.ProposalSerializer, rows.select_related("observer", "subject"))
 
 
@@ -81,7 +78,5 @@ class Review(VisitEndpoint):
     def post(self, request: Request, proposal_id: UUID) -> Response:
         """Approve or reject a held proposal. It is checked again, and may still be refused."""
         given = self.body(shapes.ReviewSerializer)
-        return self.answer(
-            shapes.ProposalSerializer,
-            proposals.review(proposal=self.proposal, author=self.user, **given),
-        )
+        reviewed = proposals.review(proposal=self.proposal, author=self.user, **given)
+        return self.answer(shapes.ProposalSerializer, reviewed)

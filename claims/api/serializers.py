@@ -12,41 +12,39 @@ from memories.api.base import MomentQuery
 from worlds.api.fields import Blankable, NodeRef, StoryTime
 
 
-def ids(**options: Any) -> BoundedList:
+def ids_field(**options: Any) -> BoundedList:
     return BoundedList(
         child=serializers.UUIDField(), max_length=limits.EVIDENCE_PER_CLAIM, **options
     )
 
 
-def statement(**options: Any) -> serializers.CharField:
+def statement_field(**options: Any) -> serializers.CharField:
     return serializers.CharField(max_length=limits.STATEMENT, allow_blank=True, **options)
 
 
-def version(**options: Any) -> serializers.IntegerField:
+def version_field(**options: Any) -> serializers.IntegerField:
     return serializers.IntegerField(min_value=0, max_value=2**31 - 1, **options)
 
 
 class ClaimFields(Input):
     category = Choice(Claim.Category.values, required=False, code="unknown_category")
-    statement = statement(required=False)
-    normalized_statement = serializers.CharField(
-        max_length=limits.STATEMENT, required=False, allow_blank=True
-    )
+    statement = statement_field(required=False)
+    normalized_statement = statement_field(required=False)
     stance = Choice(list(STANCES), required=False, code="unknown_stance")
     # The range is an invariant, which the service refuses under its own code.
     confidence = Fraction(min_value=None, max_value=None, help_text="From 0 to 1.")
-    supporting_memory_ids = ids(required=False)
-    contradicting_memory_ids = ids(required=False)
+    supporting_memory_ids = ids_field(required=False)
+    contradicting_memory_ids = ids_field(required=False)
 
 
 class NewClaimSerializer(ClaimFields):
     subject = serializers.CharField(max_length=limits.NAME)
     category = Choice(Claim.Category.values, code="unknown_category")
-    statement = statement()
+    statement = statement_field()
 
 
 class ClaimChangeSerializer(ClaimFields):
-    version = version(help_text="The version that you read.")
+    version = version_field(help_text="The version that you read.")
     active = serializers.BooleanField(required=False)
 
 
@@ -54,11 +52,11 @@ class DeletionQuery(serializers.Serializer):
     erase = serializers.BooleanField(
         default=False, help_text="Removes it and its history for good."
     )
-    version = version(required=False)
+    version = version_field(required=False)
 
 
 class MergeSerializer(Input):
-    claim_ids = ids(help_text="The claims that this one takes the place of.")
+    claim_ids = ids_field(help_text="The claims that this one takes the place of.")
 
 
 class ClaimQuery(MomentQuery, PageQuery):
@@ -80,8 +78,8 @@ class ClaimSerializer(serializers.Serializer):
     normalized_statement = serializers.CharField(source="claim.normalized_statement")
     stance = Choice(list(STANCES), source="claim.stance")
     confidence = serializers.FloatField(source="claim.confidence")
-    supporting_memory_ids = ids()
-    contradicting_memory_ids = ids()
+    supporting_memory_ids = ids_field()
+    contradicting_memory_ids = ids_field()
     unsupported = serializers.BooleanField(source="claim.unsupported")
     in_conflict = serializers.BooleanField()
     active = serializers.BooleanField(source="claim.active")
@@ -109,7 +107,7 @@ class AuditSerializer(serializers.Serializer):
     version = serializers.IntegerField()
     before = serializers.DictField(allow_null=True)
     after = serializers.DictField()
-    evidence_memory_ids = ids(help_text="Those that this change added, moved or removed.")
+    evidence_memory_ids = ids_field(help_text="Those that this change added, moved or removed.")
     timestamp = StoryTime(source="story_time", allow_null=True)
     sequence = serializers.IntegerField()
     author = serializers.CharField(source="author.username", allow_null=True)
@@ -141,7 +139,7 @@ class ConflictSerializer(serializers.Serializer):
 
 class ResolutionSerializer(Input):
     choice = Choice(Conflict.Choice.values)
-    statement = statement(required=False, help_text="For a merge: what replaces both.")
+    statement = statement_field(required=False, help_text="For a merge: what replaces both.")
     stance = Choice(list(STANCES), required=False, help_text="For a merge of claims.")
 
 
@@ -154,7 +152,7 @@ class NewProposalSerializer(ClaimFields):
     observer = serializers.CharField(max_length=limits.NAME, required=False)
     subject = serializers.CharField(max_length=limits.NAME, required=False)
     claim_id = serializers.UUIDField(required=False)
-    version = version(required=False)
+    version = version_field(required=False)
 
 
 class NewProposalsSerializer(Input):
@@ -182,8 +180,8 @@ class ProposalSerializer(serializers.Serializer):
     category = Blankable()
     statement = Blankable()
     stance = Blankable()
-    supporting_memory_ids = ids()
-    contradicting_memory_ids = ids()
+    supporting_memory_ids = ids_field()
+    contradicting_memory_ids = ids_field()
     model = Blankable(help_text="The language model that made it.")
     code = Blankable()
     detail = Blankable()

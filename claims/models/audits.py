@@ -9,8 +9,14 @@ from core.models import User
 from worlds.models import Node, Simulation, Turn
 
 STATE = [
-    *("category", "statement", "normalized_statement", "stance", "confidence"),
-    *("active", "unsupported", "version"),
+    "category",
+    "statement",
+    "normalized_statement",
+    "stance",
+    "confidence",
+    "active",
+    "unsupported",
+    "version",
 ]
 SIDES = {"supporting_memory_ids": True, "contradicting_memory_ids": False}
 

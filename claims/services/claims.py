@@ -88,7 +88,7 @@ def draft(
 
 def same_as(fresh: Claim) -> Claim | None:
     same = invariants.duplicates(fresh)
-    if len([claim for claim in same if claim.active]) > 1:
+    if sum(claim.active for claim in same) > 1:
         # Uncertainty fits both sides of a conflict, and must not quietly settle it.
         invariants.check_unique(fresh)
     if not same:
@@ -118,9 +118,8 @@ def revise_claim(
     supporting = edits.pop("supporting_memory_ids", [pk for pk in cited if cited[pk]])
     contradicting = edits.pop("contradicting_memory_ids", [pk for pk in cited if not cited[pk]])
     require_editable(edits, EDITABLE)
-    ledger.commit(
-        claim, edits, Occasion(author), evidence=_sides(claim.simulation, supporting, contradicting)
-    )
+    evidence = _sides(claim.simulation, supporting, contradicting)
+    ledger.commit(claim, edits, Occasion(author), evidence=evidence)
     return claim
 
 
@@ -167,19 +166,8 @@ def merge_claims(
             resolved_at=timezone.now(),
             **into.simulation.stamp,
         )
-        ledger.commit(
-            other,
-            {"active": False, "merged_into": into},
-            occasion,
-            always=True,
-            directory=directory,
-        )
-    ledger.commit(
-        into,
-        {"active": True, **edits},
-        occasion,
-        evidence=evidence,
-        always=True,
-        directory=directory,
-    )
+        values = {"active": False, "merged_into": into}
+        ledger.commit(other, values, occasion, always=True, directory=directory)
+    values = {"active": True, **edits}
+    ledger.commit(into, values, occasion, evidence=evidence, always=True, directory=directory)
     return into

@@ -53,25 +53,15 @@ def resolve_conflict(
 def _resolve_claims(conflict: Conflict, statement: str, stance: str, author: User | None) -> None:
     first, second = conflict.claims
     if conflict.choice == Choice.MERGE:
-        merged = {"statement": statement, "stance": str(stance)}
-        merged_confidence = STARTING_CONFIDENCE.get(stance, 0)
-        merge_claims(
-            into=first,
-            others=[second],
-            author=author,
-            cause=Cause.RESOLUTION,
-            confidence=merged_confidence,
-            **merged,
-        )
+        confidence = STARTING_CONFIDENCE.get(stance, 0)
+        edits = {"statement": statement, "stance": str(stance), "confidence": confidence}
+        merge_claims(into=first, others=[second], author=author, cause=Cause.RESOLUTION, **edits)
         return
     loser = {Choice.KEEP_FIRST.value: second, Choice.KEEP_SECOND.value: first}.get(conflict.choice)
     for claim in sorted((first, second), key=lambda claim: claim != loser):
-        doubt = (
-            {"confidence": min(claim.confidence, DOUBTFUL)}
-            if conflict.choice == Choice.KEEP_BOTH
-            else {}
-        )
-        values = {"active": claim != loser, **doubt}
+        values: dict[str, Any] = {"active": claim != loser}
+        if conflict.choice == Choice.KEEP_BOTH:
+            values["confidence"] = min(claim.confidence, DOUBTFUL)
         ledger.commit(claim, values, Occasion(author, Cause.RESOLUTION), always=True)
 
 

@@ -82,11 +82,8 @@ def _take(turn: Turn, fields: Asked, directory: Directory, author: User | None) 
 
 def _resolved(turn: Turn, fields: Asked, directory: Directory) -> Proposal:
     for name in fields.keys() & {"confidence", "normalized_statement"}:
-        raise Invalid(
-            _("Only an author sets this. A proposal cites evidence."),
-            code="author_only",
-            field=name,
-        )
+        detail = _("Only an author sets this. A proposal cites evidence.")
+        raise Invalid(detail, code="author_only", field=name)
     simulation, claim_id = turn.simulation, fields.pop("claim_id", None)
     observer = _named(
         fields.pop("observer", None), directory, invariants.observer_not_in_simulation
@@ -132,13 +129,8 @@ def _carry_out(proposal: Proposal, author: User | None, directory: Directory) ->
     else:
         values = _revision(claim, proposal, cited, directory) if claim.version else {}
     evidence = ledger.evidence_of(claim) | cited
-    ledger.commit(
-        claim,
-        values,
-        Occasion(author, Cause.PROPOSAL, proposal.turn),
-        evidence=evidence,
-        directory=directory,
-    )
+    occasion = Occasion(author, Cause.PROPOSAL, proposal.turn)
+    ledger.commit(claim, values, occasion, evidence=evidence, directory=directory)
     return claim
 
 
@@ -147,10 +139,9 @@ def _target(proposal: Proposal) -> Claim:
         claim = proposal.simulation.claims.get(pk=proposal.claim_id)
         invariants.check_version(claim, proposal.version)
         return claim
+    stance = proposal.stance or Stance.BELIEVES
     parties = (proposal.simulation, proposal.observer, proposal.subject)
-    fresh = draft(
-        *parties, proposal.category, proposal.statement, proposal.stance or Stance.BELIEVES
-    )
+    fresh = draft(*parties, proposal.category, proposal.statement, stance)
     fresh.model = proposal.model
     return same_as(fresh) or fresh
 

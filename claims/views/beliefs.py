@@ -31,11 +31,6 @@ PER_PAGE = 60
 CONFLICTS_SHOWN = 5
 
 
-def page_of_beliefs(request: HttpRequest, rows: QuerySet[Any]) -> dict[str, Any]:
-    page = paged(request, rows, PER_PAGE)
-    return {"page": page, "beliefs": beliefs.load(page.object_list)}  # type: ignore[arg-type]
-
-
 def show_tab(request: HttpRequest, template: str, character: Node, **context: Any) -> HttpResponse:
     context |= {"character": character, "tab": "beliefs"}
     return show(request, f"claims/{template}.html", context, partials=("beliefs", "evidence"))
@@ -66,6 +61,7 @@ def belief_list(request: HttpRequest, visit: Visit, character: Node) -> HttpResp
         about = beliefs.about(character, visit.simulation, visit.moment)
         views["about"] = (_("What others believe"), about)
     view = view if view in views else "held"
+    page = paged(request, views[view][1], PER_PAGE)
     conflicts = _to_resolve(visit, visit.simulation.conflicts.filter(observer=character))
     return show_tab(
         request,
@@ -75,7 +71,8 @@ def belief_list(request: HttpRequest, visit: Visit, character: Node) -> HttpResp
         views=[(name, label, rows.count()) for name, (label, rows) in views.items()],
         conflicts=conflicts[:CONFLICTS_SHOWN],
         more_conflicts=conflicts[CONFLICTS_SHOWN:].exists(),
-        **page_of_beliefs(request, views[view][1]),
+        page=page,
+        beliefs=beliefs.load(page.object_list),  # type: ignore[arg-type]
     )
 
 
@@ -103,22 +100,14 @@ def add(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
     form = ClaimForm(visit, character, posted(request))
     if "suggest" not in request.POST and form.is_valid():
         with refusals_shown_in(form):
-            given = {
-                name: value
-                for name, value in form.cleaned_data.items()
-                if name not in ("version", "shown")
-            }
+            given = form.cleaned_data | form.evidence
+            del given["version"], given["shown"]
             claim, is_new = claims.hold_claim(
-                simulation=visit.simulation,
-                observer=character,
-                author=visit.user,
-                **given,
-                **form.evidence,
+                simulation=visit.simulation, observer=character, author=visit.user, **given
             )
             if not is_new:
-                messages.success(
-                    request, _("%s held this already, so the two are one.") % character
-                )
+                notice = _("%s held this already, so the two are one.") % character
+                messages.success(request, notice)
             return redirect(claim)
     return _show_form(request, character, form, heading=_("New belief"), action=_("Add belief"))
 

@@ -40,9 +40,8 @@ def conflict_page(
             messages.success(request, _("Resolved."))
             return redirect(visit.url("beliefs", character.slug))
     viewpoint = Viewpoint(character, visit.simulation)
-    memories = known(viewpoint, with_forgotten=True).filter(
-        pk__in=[m.pk for m in conflict.memories]
-    )
+    memory_ids = [memory.pk for memory in conflict.memories]
+    memories = known(viewpoint, with_forgotten=True).filter(pk__in=memory_ids)
     return show_tab(
         request,
         "conflict",
@@ -61,11 +60,8 @@ def review_page(request: HttpRequest, visit: Visit) -> HttpResponse:
     held = held.select_related("observer", "subject", "claim", "turn__story")
     waiting = beliefs.with_sides(visit.simulation.conflicts.filter(choice=""))
     page = paged(request, waiting, PER_PAGE)
-    context = {
-        "page": page,
-        "proposals": beliefs.proposed(list(held[:PER_PAGE])),
-        "held": held.count(),
-    }
+    shown = beliefs.proposed(list(held[:PER_PAGE]))
+    context = {"page": page, "proposals": shown, "held": held.count()}
     return show(request, "claims/review.html", context, partials=("review",))
 
 
@@ -74,8 +70,7 @@ def review_page(request: HttpRequest, visit: Visit) -> HttpResponse:
 def decide(request: HttpRequest, visit: Visit, proposal_id: UUID) -> HttpResponse:
     if (proposal := visit.simulation.proposals.filter(pk=proposal_id).first()) is None:
         raise NotFound
-    decided = proposals.review(
-        proposal=proposal, approve="approve" in request.POST, author=visit.user
-    )
+    approve = "approve" in request.POST
+    decided = proposals.review(proposal=proposal, approve=approve, author=visit.user)
     messages.success(request, f"{decided.get_state_display()}. {decided.detail}")
     return redirect(visit.url("review"))

@@ -34,17 +34,14 @@ class Atoms(AtomEndpoint):
         where.is_valid(raise_exception=True)
         named = where.validated_data.get("world")
         world = access.find_world(self.user, named) if named else access.only_world(self.user)
-        return access.visit(
-            self.user, world, where.validated_data.get("simulation", self.simulation_slug)
-        )
+        simulation_slug = where.validated_data.get("simulation", self.simulation_slug)
+        return access.visit(self.user, world, simulation_slug)
 
     @extend_schema(request=inputs.NewAtomSerializer, responses={201: AtomSerializer})
     def post(self, request: Request) -> Response:
         """Give one memory to several characters, each with a hold of their own."""
         given = self.body(inputs.NewAtomSerializer)
-        fields = {
-            name: value for name, value in given.items() if name not in ("world", "simulation")
-        }
+        fields = {name: given[name] for name in given if name not in ("world", "simulation")}
         atom = shared_memories.share_memory(
             simulation=self.visit.simulation, author=self.user, **fields
         )
@@ -60,9 +57,8 @@ class Atom(AtomEndpoint):
     @extend_schema(request=inputs.AtomChangeSerializer, responses=AtomSerializer)
     def patch(self, request: Request, memory_id: UUID) -> Response:
         """Change it for everyone. With other words, it stops being evidence."""
-        shared_memories.revise_atom(
-            atom=self.atom, author=self.user, **self.body(inputs.AtomChangeSerializer)
-        )
+        given = self.body(inputs.AtomChangeSerializer)
+        shared_memories.revise_atom(atom=self.atom, author=self.user, **given)
         return self.with_holders(self.atom.pk)
 
     @extend_schema(parameters=[inputs.EraseQuery], responses={204: None})
@@ -76,7 +72,6 @@ class Holders(AtomEndpoint):
     @extend_schema(request=inputs.HoldersSerializer, responses=AtomSerializer)
     def put(self, request: Request, memory_id: UUID) -> Response:
         """Replace who holds it. One who stays keeps the values that are left out."""
-        shared_memories.reassign_memory(
-            atom=self.atom, author=self.user, **self.body(inputs.HoldersSerializer)
-        )
+        given = self.body(inputs.HoldersSerializer)
+        shared_memories.reassign_memory(atom=self.atom, author=self.user, **given)
         return self.with_holders(self.atom.pk)

@@ -79,7 +79,7 @@ class LoreEndpoint(VisitEndpoint):
         return getattr(self, "node", None)
 
 
-class Knowledge(LoreEndpoint):
+class LoreListEndpoint(LoreEndpoint):
     @extend_schema(parameters=[PageQuery], responses=page_of(LoreSerializer))
     def get(self, request: Request, slug: str) -> Response:
         return self.page(LoreSerializer, lore.lore_of(self.visit.simulation, self.faction))
@@ -88,12 +88,11 @@ class Knowledge(LoreEndpoint):
     def post(self, request: Request, slug: str) -> Response:
         """Tell them all once. Whoever comes later knows it too, and it does not fade."""
         given = self.body(NewLoreSerializer) | {"faction": self.faction, "author": self.user}
-        return self.answer(
-            LoreSerializer, lore.make_known(simulation=self.visit.simulation, **given), 201
-        )
+        created = lore.make_known(simulation=self.visit.simulation, **given)
+        return self.answer(LoreSerializer, created, 201)
 
 
-class Withdrawal(LoreEndpoint):
+class LoreWithdrawalEndpoint(LoreEndpoint):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, slug: str, memory_id: UUID) -> Response:
         """Newcomers no longer learn it. To take it from everyone, erase the memory."""
@@ -104,17 +103,17 @@ class Withdrawal(LoreEndpoint):
         return Response(status=204)
 
 
-class FactionKnowledge(FactionEndpoint, Knowledge):
+class FactionKnowledge(FactionEndpoint, LoreListEndpoint):
     """What all of a faction's members know."""
 
 
-class CommonKnowledge(WorldEndpoint, Knowledge):
+class CommonKnowledge(WorldEndpoint, LoreListEndpoint):
     """What everyone knows."""
 
 
-class FactionWithdrawal(FactionEndpoint, Withdrawal):
+class FactionWithdrawal(FactionEndpoint, LoreWithdrawalEndpoint):
     pass
 
 
-class CommonWithdrawal(WorldEndpoint, Withdrawal):
+class CommonWithdrawal(WorldEndpoint, LoreWithdrawalEndpoint):
     pass

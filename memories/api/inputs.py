@@ -17,14 +17,14 @@ def one_to_ten(**options: Any) -> serializers.IntegerField:
     return serializers.IntegerField(min_value=1, max_value=10, required=False, **options)
 
 
-class HoldFields(Input):
+class RemembranceFields(Input):
     confidence = Fraction()
     salience = Fraction()
     behavioral_relevance = Fraction()
     stance = Choice(Remembrance.Stance.values, required=False)
 
 
-class MemoryFields(HoldFields):
+class MemoryFields(RemembranceFields):
     importance = one_to_ten()
     emotional_weight = one_to_ten()
     tags = words()
@@ -108,7 +108,7 @@ class SituationSerializer(Input):
     involved = NodeRefs(Node.Kind.CHARACTER, source="company", required=False)
 
 
-class NewHolderSerializer(HoldFields):
+class NewHolderSerializer(RemembranceFields):
     character = NodeRef(Node.Kind.CHARACTER)
 
     def to_internal_value(self, data: Any) -> Any:

@@ -1,5 +1,3 @@
-from typing import Any
-
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -12,7 +10,7 @@ from memories.api.outputs import ReactionsSerializer, texts
 from memories.models.dispositions import QUALITIES
 from memories.reactions import Reacting
 from memories.services.traits import set_traits, switch_states
-from memories.traits import CONDITIONS, Traits
+from memories.traits import CONDITIONS
 from worlds.api.fields import NodeRefs
 from worlds.models import Role
 
@@ -43,12 +41,7 @@ class SceneAskSerializer(Input, MomentQuery):
     involved = NodeRefs(required=False)
 
 
-class DispositionEndpoint(CharacterEndpoint):
-    def change(self, given: dict[str, Any]) -> Traits:
-        return set_traits(**self.whose, **given)
-
-
-class MemoryTraits(DispositionEndpoint):
+class MemoryTraits(CharacterEndpoint):
     @extend_schema(parameters=[MomentQuery], responses=TraitsSerializer)
     def get(self, request: Request, slug: str) -> Response:
         return self.answer(TraitsSerializer, self.viewpoint().traits)
@@ -56,14 +49,17 @@ class MemoryTraits(DispositionEndpoint):
     @extend_schema(request=TraitsSerializer, responses=TraitsSerializer)
     def put(self, request: Request, slug: str) -> Response:
         """Replace the traits from now on. What is left out gets its default."""
-        return self.answer(TraitsSerializer, self.change(self.body(TraitsSerializer)))
+        return self.answer(
+            TraitsSerializer, set_traits(**self.whose, **self.body(TraitsSerializer))
+        )
 
     @extend_schema(request=TraitsSerializer, responses=TraitsSerializer)
     def patch(self, request: Request, slug: str) -> Response:
-        return self.answer(TraitsSerializer, self.change(self.body(TraitsSerializer, partial=True)))
+        given = self.body(TraitsSerializer, partial=True)
+        return self.answer(TraitsSerializer, set_traits(**self.whose, **given))
 
 
-class States(DispositionEndpoint):
+class States(CharacterEndpoint):
     @extend_schema(parameters=[MomentQuery], responses=StatesSerializer)
     def get(self, request: Request, slug: str) -> Response:
         """What the character is just now, such as drunk or injured."""
@@ -72,14 +68,15 @@ class States(DispositionEndpoint):
     @extend_schema(request=StatesSerializer, responses=StatesSerializer)
     def put(self, request: Request, slug: str) -> Response:
         """They act on the entries that follow, and on skill checks."""
-        return self.answer(StatesSerializer, self.change(self.body(StatesSerializer)))
+        return self.answer(
+            StatesSerializer, set_traits(**self.whose, **self.body(StatesSerializer))
+        )
 
     @extend_schema(request=SwitchSerializer, responses=StatesSerializer)
     def patch(self, request: Request, slug: str) -> Response:
         """Switch some on or off, and leave the others."""
         given = self.body(SwitchSerializer)
-        traits = switch_states(**self.whose, **given)
-        return self.answer(StatesSerializer, traits)
+        return self.answer(StatesSerializer, switch_states(**self.whose, **given))
 
 
 class Reactions(CharacterEndpoint):
@@ -89,10 +86,6 @@ class Reactions(CharacterEndpoint):
     def post(self, request: Request, slug: str) -> Response:
         """Which triggers a situation fires, with what effect, from which memory."""
         asked = self.body(SceneAskSerializer)
-        reacting = Reacting(
-            self.viewpoint(asked),
-            asked["situation"],
-            asked.get("involved", ()),
-            self.visit.directory,
-        )
+        viewpoint, involved = self.viewpoint(asked), asked.get("involved", ())
+        reacting = Reacting(viewpoint, asked["situation"], involved, self.visit.directory)
         return self.answer(ReactionsSerializer, {"results": reacting.reactions()})

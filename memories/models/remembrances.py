@@ -203,7 +203,7 @@ class Remembrance(Embedded):
     def by_model(self) -> list[str]:
         """The fields that stand as a language model made them."""
         made = self.appraisal
-        holds = {
+        matches = {
             "importance": made.get("importance") == self.importance,
             "emotional_weight": made.get("emotional_weight") == self.emotional_weight,
             "involved": bool(made.get("participants")),
@@ -212,7 +212,7 @@ class Remembrance(Embedded):
             "triggers": "triggers" in made and set(made["triggers"]) <= set(self.triggers),
             "effects": made.get("effects") == self.effects,
         }
-        return [name for name, is_models in holds.items() if is_models]
+        return [name for name, is_match in matches.items() if is_match]
 
     @property
     def made_by(self) -> str:

@@ -8,9 +8,11 @@ import numpy as np
 from analysis.text.words import UNSPACED_RUN, unspaced_terms
 from memories.recall.index import Index
 
-LINKS = 3
-RESTATED = 0.4  # the share of their words from which two memories say the same kind of thing
-COMMON = 200  # memories with a word, beyond which it leads to none of them
+MAX_LINKS = 3
+RESTATEMENT_OVERLAP = (
+    0.4  # the share of their words from which two memories say the same kind of thing
+)
+MAX_TERM_FREQUENCY = 200  # memories with a word, beyond which it leads to none of them
 
 
 def associations(index: Index, remembrance_id: int, names: set[str]) -> list[int]:
@@ -28,22 +30,26 @@ def associations(index: Index, remembrance_id: int, names: set[str]) -> list[int
             for other in index.postings(term)[0].tolist():
                 shared[other].append(term)
     # One word in common is chance, and so are any number of names.
-    akin = [
+    candidates = [
         (-sum(map(index.rarity, found)), other)
         for other, found in shared.items()
         if other != slot and len(found) > 1 and not names.issuperset(found)
     ]
-    return [int(index["id"][other]) for _score, other in sorted(akin)[:LINKS]]
+    return [int(index["id"][other]) for _score, other in sorted(candidates)[:MAX_LINKS]]
 
 
-def latest_word(index: Index, remembrance_id: int) -> int | None:
+def _latest_update(index: Index, remembrance_id: int) -> int | None:
     """The id of the newest memory that tells of a change in much the same words as this one."""
     if (slot := index.slot_of(remembrance_id)) is None:
         return None
-    telling = [index.postings(term)[0] for term in index.terms[slot] if index.count(term) <= COMMON]
-    if not telling:
+    postings = [
+        index.postings(term)[0]
+        for term in index.terms[slot]
+        if index.count(term) <= MAX_TERM_FREQUENCY
+    ]
+    if not postings:
         return None
-    others, times = np.concatenate(telling), index["learned_at"]
+    others, times = np.concatenate(postings), index["learned_at"]
     others = others[index["tells_change"][others] & (times[others] > times[slot])]
     terms = unpaired(index.terms[slot]) if len(others) else set()
     updates = [
@@ -58,11 +64,11 @@ def latest_words(index: Index, remembrance_ids: Iterable[int]) -> dict[int, int]
     """For those that have one. Most are too recent to, which is quicker to see."""
     changes = index["learned_at"][index["tells_change"] & index["is_held"]]
     early = set(index["id"][index["learned_at"] < changes.max()].tolist()) if len(changes) else ()
-    return {pk: new for pk in remembrance_ids if pk in early and (new := latest_word(index, pk))}
+    return {pk: new for pk in remembrance_ids if pk in early and (new := _latest_update(index, pk))}
 
 
 def restates(terms: set[str], others: set[str]) -> bool:
-    return len(terms & others) >= RESTATED * len(terms | others)
+    return len(terms & others) >= RESTATEMENT_OVERLAP * len(terms | others)
 
 
 def unpaired(terms: Iterable[str]) -> set[str]:

@@ -22,14 +22,14 @@ def relative_periods(
             continue
         with suppress(ImpossibleTime):
             if unit == "weekday":
-                yield _stretch(
+                yield _period_from_now(
                     "day", -((calendar.weekday(now) - amount) % 7 or 7), 0, calendar, now
                 )
             elif unit == "weekend":
                 start = now // DAY - calendar.weekday(now) + 5 + 7 * amount
                 yield Period(start * DAY, (start + 2) * DAY)
             else:
-                yield _stretch(unit, amount, slack, calendar, now)
+                yield _period_from_now(unit, amount, slack, calendar, now)
 
 
 def periods_of(named: NamedDate, calendar: Calendar, years: Iterable[int]) -> Iterator[Period]:
@@ -41,7 +41,7 @@ def periods_of(named: NamedDate, calendar: Calendar, years: Iterable[int]) -> It
             yield Period(start, start + DAY if named.day else calendar.add_months(start, months))
 
 
-def _stretch(unit: str, amount: int, slack: int, calendar: Calendar, now: int) -> Period:
+def _period_from_now(unit: str, amount: int, slack: int, calendar: Calendar, now: int) -> Period:
     """The whole day, week, month or year that lies so many of them from now."""
     if unit in ("day", "week"):
         size = 1 if unit == "day" else calendar.days_per_week

@@ -19,14 +19,13 @@ from memories.redaction import mask_row
 from worlds.directory import Directory
 from worlds.models import Node
 
-FIELDS = [
-    *("id", "sequence", "learned_at", "importance", "salience", "tags", "turn__scene"),
-    *("turn", "emotional_weight", "tier", "pinned", "is_standing", "gist", "category", "triggers"),
-    *("wording", "details", "unnamed", "embedding", "embedder"),
-    *("atom__summary", "atom__keywords", "atom__speaker", "atom__place"),
-    *("atom__embedding", "atom__embedder", "atom__is_edited"),
-    *("atom__analysis", "atom__analysis_version"),
-]
+ORIGIN_FIELDS = ["id", "sequence", "learned_at", "turn", "turn__scene", "is_standing"]
+WEIGHT_FIELDS = ["importance", "emotional_weight", "salience", "tier", "pinned"]
+TEXT_FIELDS = ["wording", "details", "unnamed", "gist", "tags", "category", "triggers"]
+ATOM_FIELDS = ["atom__summary", "atom__keywords", "atom__speaker", "atom__place", "atom__is_edited"]
+ANALYSIS_FIELDS = ["atom__analysis", "atom__analysis_version"]
+VECTOR_FIELDS = ["embedding", "embedder", "atom__embedding", "atom__embedder"]
+FIELDS = ORIGIN_FIELDS + WEIGHT_FIELDS + TEXT_FIELDS + ATOM_FIELDS + ANALYSIS_FIELDS + VECTOR_FIELDS
 
 
 class Reader:
@@ -67,11 +66,13 @@ class Reader:
         spoken, attribution = analysis.spoken, text.split(self.directory)[0]
         named = (self.directory.nodes.get(pk) for pk in [*about, row["atom__place"]] if pk)
         nodes = [node for node in named if node and node.pk.hex not in row["unnamed"]]
-        cues = [tag.rpartition(":")[2] for tag in row["tags"]]
-        cues += [node.title for node in nodes if node.handle in text.text]
-        cues += [] if row["wording"] else row["atom__keywords"]
+        extra_words = [tag.rpartition(":")[2] for tag in row["tags"]]
+        extra_words += [node.title for node in nodes if node.handle in text.text]
+        extra_words += [] if row["wording"] else row["atom__keywords"]
         terms = Counter([*search_terms(attribution, spoken), *analysis.terms])
-        terms.update({term for term in search_terms(" ".join(cues), spoken) if term not in terms})
+        terms.update(
+            {term for term in search_terms(" ".join(extra_words), spoken) if term not in terms}
+        )
         terms.update(node_term(node.pk) for node in nodes)
         speaker = row["atom__speaker"] if row["atom__speaker"] in {n.pk for n in nodes} else None
         facts = self._facts(row, analysis, nodes)
@@ -108,8 +109,8 @@ class Reader:
 
     def _vector(self, row: dict[str, Any]) -> Scores | None:
         """Never another embedder's, whose vectors lie in another space."""
-        whose = "" if row["wording"] or row["details"] else "atom__"
-        stored = row[f"{whose}embedder"] == self.embedder and row[f"{whose}embedding"]
+        prefix = "" if row["wording"] or row["details"] else "atom__"
+        stored = row[f"{prefix}embedder"] == self.embedder and row[f"{prefix}embedding"]
         return embedder.from_bytes(bytes(stored)) if stored else None
 
 

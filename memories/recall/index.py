@@ -134,13 +134,13 @@ class Index:
         ids = [document.id for document in listed]
         self.make_room(ids)
         for slot, document in zip(np.searchsorted(self["id"], ids).tolist(), listed, strict=True):
-            self._vacate(slot)
-            self._occupy(slot, document)
+            self._clear_slot(slot)
+            self._fill_slot(slot, document)
 
     def remove(self, remembrance_ids: Iterable[int]) -> None:
         for slot in map(self.slot_of, remembrance_ids):
             if slot is not None:
-                self._vacate(slot)
+                self._clear_slot(slot)
         self.__dict__.pop("layout", None)
 
     def newest(self, among: NDArray[np.bool_], limit: int, *, by: str = "") -> list[int]:
@@ -176,15 +176,14 @@ class Index:
 
     def cosines(self, vector: Scores) -> Scores | None:
         """Zero for a memory that has no vector."""
-        return (
-            self._vectors[: self.slots] @ vector if self._vectors.shape[1] == len(vector) else None
-        )
+        fits = self._vectors.shape[1] == len(vector)
+        return self._vectors[: self.slots] @ vector if fits else None
 
     @cached_property
-    def layout(self) -> "Layout":
-        return Layout(self)
+    def layout(self) -> "SceneLayout":
+        return SceneLayout(self)
 
-    def _vacate(self, slot: int) -> None:
+    def _clear_slot(self, slot: int) -> None:
         columns = self._columns
         if not columns["is_held"][slot]:
             return
@@ -205,7 +204,7 @@ class Index:
         columns["is_held"][slot] = columns["has_vector"][slot] = False
         self._vectors[slot] = 0
 
-    def _occupy(self, slot: int, document: Document) -> None:
+    def _fill_slot(self, slot: int, document: Document) -> None:
         speaker = self.speakers.setdefault(document.speaker, len(self.speakers))
         self.lines[speaker] += 1
         self.terms[slot] = self.vocabulary.learn(document.terms, document.is_compounding)
@@ -217,14 +216,14 @@ class Index:
             "id": document.id,
             "speaker": speaker,
             "length": document.terms.total(),
-            "new_words": self._post(slot, document),
+            "new_words": self._add_postings(slot, document),
             "is_held": True,
-            "has_vector": self._keep_vector(slot, document.vector),
+            "has_vector": self._store_vector(slot, document.vector),
         }
         for name, value in values.items():
             self._columns[name][slot] = value
 
-    def _post(self, slot: int, document: Document) -> int:
+    def _add_postings(self, slot: int, document: Document) -> int:
         """Returns how many of its terms no earlier memory has. A retcon adds early ones late."""
         new_words, turns, own = 0, self._columns["sequence"], (document.facts.sequence, slot)
         for term, count in document.terms.items():
@@ -240,7 +239,7 @@ class Index:
             counts.insert(position, count)
         return new_words
 
-    def _keep_vector(self, slot: int, vector: Scores | None) -> bool:
+    def _store_vector(self, slot: int, vector: Scores | None) -> bool:
         if vector is not None and not self._vectors.shape[1]:
             self._vectors = np.zeros((len(self._vectors), len(vector)), np.float32)
         fits = vector is not None and len(vector) == self._vectors.shape[1]
@@ -248,7 +247,7 @@ class Index:
         return fits
 
 
-class Layout:
+class SceneLayout:
     """Which memory follows which in a scene, among those that are held."""
 
     def __init__(self, index: Index) -> None:

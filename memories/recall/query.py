@@ -16,8 +16,8 @@ from worlds.calendar import DAY
 
 Mask = NDArray[np.bool_]
 
-PART_OF_COMPOUND = 0.6
-LEAST_SPREAD_OF_COSINES = 0.05
+COMPOUND_WEIGHT = 0.6
+MIN_COSINE_SPREAD = 0.05
 SHORT_PERIOD = 32 * DAY
 
 
@@ -28,7 +28,7 @@ class Keyword(NamedTuple):
     terms: Mapping[str, float]
 
 
-class Match(NamedTuple):
+class KeywordMatch(NamedTuple):
     """The memories that have a keyword, how often, and what that is worth by BM25."""
 
     keyword: Keyword
@@ -56,7 +56,7 @@ class Asking:
         self.layout = index.layout
 
     @cached_property
-    def matches(self) -> list[Match]:
+    def matches(self) -> list[KeywordMatch]:
         return [match for keyword in self.question.keywords if (match := self._match(keyword))]
 
     @cached_property
@@ -77,7 +77,7 @@ class Asking:
         if self.cosines is None:
             return self.index.blank()
         has_vector = self.index["has_vector"]
-        scores = standardised(self.cosines, has_vector, LEAST_SPREAD_OF_COSINES)
+        scores = standardised(self.cosines, has_vector, MIN_COSINE_SPREAD)
         if not has_vector.all():
             scores += scores.max() * self.coverage * ~has_vector
         return scores
@@ -106,8 +106,8 @@ class Asking:
         found, start, end = self.nowhere, self.index["refers_from"], self.index["refers_until"]
         for period in self.question.periods:
             length = end - start
-            is_sharp = (length > 0) & (length <= max(period.end - period.start, SHORT_PERIOD))
-            found |= (start < period.end) & (period.start < end) & is_sharp
+            is_precise = (length > 0) & (length <= max(period.end - period.start, SHORT_PERIOD))
+            found |= (start < period.end) & (period.start < end) & is_precise
         return found
 
     @property
@@ -120,11 +120,15 @@ class Asking:
             found |= (start <= times) & (times < end)
         return found
 
-    def _match(self, keyword: Keyword) -> Match | None:
+    def _match(self, keyword: Keyword) -> KeywordMatch | None:
         index = self.index
         exact = {term: weight for term, weight in keyword.terms.items() if index.count(term)}
-        relatives = (kin for term in keyword.terms for kin in index.vocabulary.relatives(term))
-        weights = {kin: PART_OF_COMPOUND for kin in relatives if index.count(kin)} | exact
+        relatives = (
+            related for term in keyword.terms for related in index.vocabulary.relatives(term)
+        )
+        weights = {
+            related: COMPOUND_WEIGHT for related in relatives if index.count(related)
+        } | exact
         if not weights:
             return None
         postings = [index.postings(term) for term in weights]
@@ -140,15 +144,15 @@ class Asking:
         # A rare compound or form must not outdo the word itself, so they share one rarity.
         worth = rarity(max(1, int((shares == shares.max()).sum())), index.size)
         scores = np.asarray(worth * shares * index.saturated(slots, counts), np.float32)
-        return Match(keyword, slots, counts * shares, scores, worth * float(shares.max()))
+        return KeywordMatch(keyword, slots, counts * shares, scores, worth * float(shares.max()))
 
 
-def standardised(scores: Scores, among: Mask, least_spread: float) -> Scores:
+def standardised(scores: Scores, among: Mask, min_spread: float) -> Scores:
     """Standard deviations above the mean. The floor keeps a tiny set's noise from looking large."""
     counted = scores if among.all() else scores[among]
     if not len(counted):
         return np.zeros_like(scores)
     mean = float(counted.sum()) / len(counted)
     spread = math.sqrt(max(0, float(counted @ counted) / len(counted) - mean * mean))
-    result: Scores = (scores - mean) / max(spread, least_spread)
+    result: Scores = (scores - mean) / max(spread, min_spread)
     return result if counted is scores else result * among

@@ -24,12 +24,12 @@ from worlds.date_formats import dates_in
 from worlds.directory import Directory
 from worlds.models import Node
 
-MOST_KEYWORDS = 200
-MOST_PERIODS = 100
-LONE_CHARACTER = 0.3  # a Chinese character apart from its word says little
-OTHER_NAME = 0.8
-ENDING = 0.6  # whoever moves no longer lives there
-MAIN_VOICE = 0.1  # the share of all lines beyond which a speaker's name tells nothing apart
+MAX_KEYWORDS = 200
+MAX_PERIODS = 100
+LONE_CHARACTER_WEIGHT = 0.3  # a Chinese character apart from its word says little
+ALIAS_WEIGHT = 0.8
+ENDING_WEIGHT = 0.6  # whoever moves no longer lives there
+MAIN_SPEAKER_SHARE = 0.1  # the share of all lines beyond which a speaker's name tells nothing apart
 
 
 def understand(
@@ -40,37 +40,39 @@ def understand(
     spoken = detect(text, world.language)
     mentions = directory.names.mentions(text, any_case=text.islower())
     named = list(dict.fromkeys([*(mention.thing for mention in mentions), *present]))
-    voices = {node for node in named if _is_main_voice(node, index)}
+    dominant = {node for node in named if _is_main_speaker(node, index)}
     rest = text
     for node, start, end in reversed(mentions):
-        if node in voices:
+        if node in dominant:
             rest = rest[:start] + " " + re.sub("^['’]s", "", rest[end:])
     # A character called April is no month.
     periods = list(_periods(without_names(text, mentions), spoken, index, world.calendar, now))
     words, engine = lexicon("analysis", spoken.code), embedder.current()
     asks_past = re.search(words["asks_past"], plain(text)) is not None
     keywords = list(_keywords(rest, spoken, {} if asks_past else _endings(spoken.code)))
-    meant = rest if keywords else text
-    keywords += [_node_keyword(node, spoken) for node in named if not (keywords and node in voices)]
+    to_embed = rest if keywords else text
+    keywords += [
+        _node_keyword(node, spoken) for node in named if not (keywords and node in dominant)
+    ]
     return Question(
-        keywords[-MOST_KEYWORDS:],
+        keywords[-MAX_KEYWORDS:],
         {node.pk: node.title for node in named if node.is_character},
-        periods[:MOST_PERIODS],
+        periods[:MAX_PERIODS],
         asks_when=re.search(words["asks_when"], plain(text)) is not None,
         asks_name=re.search(words["asks_name"], plain(text)) is not None,
         asks_past=asks_past,
-        vector=engine.embed_query(meant, spoken.code) if engine and keywords else lambda: None,
+        vector=engine.embed_query(to_embed, spoken.code) if engine and keywords else lambda: None,
         akin_from=engine.model.akin_from if engine else 1,
     )
 
 
-def _is_main_voice(node: Node, index: Index) -> bool:
-    return index.has_lines(node.pk) > max(10, MAIN_VOICE * index.size)
+def _is_main_speaker(node: Node, index: Index) -> bool:
+    return index.has_lines(node.pk) > max(10, MAIN_SPEAKER_SHARE * index.size)
 
 
 def _keywords(text: str, spoken: Language, endings: Mapping[str, list[str]]) -> Iterator[Keyword]:
     def keyword(label: str, term: str, terms: dict[str, float]) -> Keyword:
-        return Keyword(label, dict.fromkeys(endings.get(term, ()), ENDING) | terms)
+        return Keyword(label, dict.fromkeys(endings.get(term, ()), ENDING_WEIGHT) | terms)
 
     text = plain(text)
     for time in relative_words(text, spoken):  # last year's "yesterday" is another day
@@ -84,7 +86,7 @@ def _keywords(text: str, spoken: Language, endings: Mapping[str, list[str]]) -> 
     pieces = list(dict.fromkeys(unspaced_terms(text)))
     has_pairs = any(len(piece) > 1 for piece in pieces)
     for piece in pieces:
-        weight = LONE_CHARACTER if has_pairs and len(piece) == 1 else 1.0
+        weight = LONE_CHARACTER_WEIGHT if has_pairs and len(piece) == 1 else 1.0
         yield keyword(piece, piece, {piece: weight})
 
 
@@ -95,7 +97,7 @@ def _node_keyword(node: Node, spoken: Language) -> Keyword:
         pairs = [term for term in unspaced_terms(name) if len(term) > 1]
         words = [word for word in WORD.findall(plain(name)) if word not in spoken.stopwords]
         if pairs or len(words) == 1:
-            alternatives |= dict.fromkeys(pairs or [term_of(words[0], spoken)], OTHER_NAME)
+            alternatives |= dict.fromkeys(pairs or [term_of(words[0], spoken)], ALIAS_WEIGHT)
     return Keyword(node.title, alternatives)
 
 
@@ -109,13 +111,13 @@ def _periods(
         found = [date for date in found if date.year is not None]  # it has no May
         with suppress(ImpossibleTime):
             found = [NamedDate(*date) for date in dates_in(text, calendar, now)] or found
-    named = list(dict.fromkeys(found))[:MOST_PERIODS]
+    named = list(dict.fromkeys(found))[:MAX_PERIODS]
     if not named:  # in "the week before 3 May", the week does not count from now
         yield from dates.relative_periods(relative_dates(text, spoken), calendar, now)
     for date in named:
         times = index["learned_at"][index["is_held"]] if date.year is None else [0]
         first, last = (calendar.date(int(time)).year for time in (np.min(times), np.max(times)))
-        yield from dates.periods_of(date, calendar, range(last, first - 1, -1)[:MOST_PERIODS])
+        yield from dates.periods_of(date, calendar, range(last, first - 1, -1)[:MAX_PERIODS])
 
 
 @cache

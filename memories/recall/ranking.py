@@ -11,8 +11,8 @@ from memories.recall.query import Asking, Mask
 from memories.recall.scores import WEIGHTS, Signal
 from worlds.calendar import DAY
 
-COMPARED = 10
-LONGEST_PAUSE = DAY  # within one exchange
+TOP_COMPARED = 10
+MAX_PAUSE = DAY  # within one exchange
 
 
 class Ranking:
@@ -32,18 +32,18 @@ class Ranking:
         """Slots. No nudge makes a match: without one, the answer is empty."""
         candidates = np.flatnonzero(self.is_direct | self.is_beside_match)
         candidates = candidates if unwanted is None else candidates[~unwanted[candidates]]
-        wanted = max(limit, COMPARED)
+        wanted = max(limit, TOP_COMPARED)
         if len(candidates) > wanted:
             least = np.partition(self.scores[candidates], -wanted)[-wanted]
             candidates = candidates[self.scores[candidates] >= least]
         by_turn = np.argsort(self.index["sequence"][candidates], kind="stable")
         newest_first = candidates[by_turn[::-1]]  # so that the newer wins a tie
         best = newest_first[np.argsort(-self.scores[newest_first], kind="stable")[:wanted]].tolist()
-        return self._latest_word_first(best)[:limit]
+        return self._promote_updates(best)[:limit]
 
     def words_in(self, slot: int) -> list[str]:
         matches = self.asking.matches
-        return [match.keyword.label for match in matches if _has(match.slots, slot)]
+        return [match.keyword.label for match in matches if _contains(match.slots, slot)]
 
     def _beside_match(self) -> Mask:
         """Only in an exchange does a line lean on the ones around it for its meaning."""
@@ -53,42 +53,42 @@ class Ranking:
             beside = self.asking.layout.neighbours[distance][matching]
             exists = beside < self.index.slots
             here, there = matching[exists], beside[exists]
-            is_prompt = np.abs(times[here] - times[there]) <= LONGEST_PAUSE
+            is_prompt = np.abs(times[here] - times[there]) <= MAX_PAUSE
             found[there[(is_speech[here] | is_speech[there]) & is_prompt]] = True
         return found
 
-    def _latest_word_first(self, best: list[int]) -> list[int]:
+    def _promote_updates(self, best: list[int]) -> list[int]:
         """Of "she serves the Baron" and a later "she serves the Queen", the later goes first."""
         question = self.asking.question
         if question.periods:
             return best
-        terms = {slot: unpaired(self.index.terms[slot]) for slot in best[:COMPARED]}
+        terms = {slot: unpaired(self.index.terms[slot]) for slot in best[:TOP_COMPARED]}
         times = self.index["learned_at"]
         for upper, lower in combinations(range(len(terms)), 2):
             one, other = best[upper], best[lower]
             if times[other] <= times[one]:
                 continue
-            is_update = not question.asks_past and self._changes_the_same(other, one)
+            is_update = not question.asks_past and self._is_update_of(other, one)
             is_same_kind = is_update or restates(terms[one], terms[other])
-            if is_same_kind and self._says_as_much(other, one):
+            if is_same_kind and self._matches_all_words_of(other, one):
                 best[upper], best[lower] = other, one
                 self.scores[[one, other]] = self.scores[[other, one]]
                 self.superseding.add(other)
         return best
 
-    def _changes_the_same(self, slot: int, other: int) -> bool:
+    def _is_update_of(self, slot: int, other: int) -> bool:
         """It tells of a change, and by more than a name it is about what the other is about."""
         names = self.asking.question.people.values()
         topic = set(self.words_in(slot)) - {*names, *(w for n in names for w in n.lower().split())}
         speakers = self.index["speaker"]
-        is_same_voice = speakers[slot] == speakers[other] or not names
-        return bool(self.index["tells_change"][slot] and topic and is_same_voice)
+        is_same_speaker = speakers[slot] == speakers[other] or not names
+        return bool(self.index["tells_change"][slot] and topic and is_same_speaker)
 
-    def _says_as_much(self, slot: int, other: int) -> bool:
+    def _matches_all_words_of(self, slot: int, other: int) -> bool:
         theirs = unpaired(self.words_in(other))
         return bool(theirs) and theirs <= unpaired(self.words_in(slot))
 
 
-def _has(sorted_slots: np.ndarray, slot: int) -> bool:
+def _contains(sorted_slots: np.ndarray, slot: int) -> bool:
     position = int(sorted_slots.searchsorted(slot))
     return position < len(sorted_slots) and bool(sorted_slots[position] == slot)

@@ -13,7 +13,7 @@ from worlds.calendar import DAY
 
 Signal = Callable[[Asking], NDArray[Any] | None]  # none where it has nothing to say
 
-LEAST_SPREAD = 0.1
+MIN_SPREAD = 0.1
 # What a word is worth to a line, by how far off in the scene it was said. An answer follows its
 # question, so the line before counts most.
 WORDS_NEARBY = {-2: 0.6, -1: 0.8, 1: 0.6, 2: 0.5}
@@ -22,67 +22,67 @@ NAMED_LATER = 0.5
 TOLD_SOON = 10 * DAY
 
 
-def keywords(asking: Asking) -> Scores:
+def keywords(matcher: Asking) -> Scores:
     """BM25, in which a word that a memory lacks may be lent by a neighbour."""
-    total, neighbours = asking.index.blank(), asking.layout.neighbours
-    for match in asking.matches:
+    total, neighbours = matcher.index.blank(), matcher.layout.neighbours
+    for match in matcher.matches:
         lent = np.zeros(len(total) + 1, np.float32)
         lent[match.slots] = match.scores
         for distance, share in WORDS_NEARBY.items():
             borrowers = neighbours[-distance][match.slots]
             lent[borrowers] = np.maximum(lent[borrowers], share * match.scores)
         total += lent[:-1]
-    return standardised(total, asking.index["is_held"], LEAST_SPREAD)
+    return standardised(total, matcher.index["is_held"], MIN_SPREAD)
 
 
-def coverage(asking: Asking) -> Scores:
+def coverage(matcher: Asking) -> Scores:
     """It has nearly all of the question's words itself, and so needs no neighbour and no scene."""
-    return asking.coverage * asking.coverage
+    return matcher.coverage * matcher.coverage
 
 
-def scene_keywords(asking: Asking) -> Scores:
+def scene_keywords(matcher: Asking) -> Scores:
     """BM25 of its scene as a whole."""
-    layout = asking.layout
+    layout = matcher.layout
     scores = np.zeros(layout.scene_count, np.float32)
-    for match in asking.matches:
+    for match in matcher.matches:
         counts = np.bincount(layout.scenes[match.slots], match.counts, layout.scene_count)
         worth = rarity(int(np.count_nonzero(counts)), layout.scene_count)
         scores += worth * counts * (K1 + 1) / (counts + K1)
-    return standardised(scores[layout.scenes], asking.index["is_held"], 1.0)
+    return standardised(scores[layout.scenes], matcher.index["is_held"], 1.0)
 
 
-def meaning(asking: Asking) -> Scores | None:
-    return None if asking.cosines is None else asking.by_meaning
+def meaning(matcher: Asking) -> Scores | None:
+    return None if matcher.cosines is None else matcher.by_meaning
 
 
-def meaning_nearby(asking: Asking) -> Scores | None:
-    if asking.cosines is None:
+def meaning_nearby(matcher: Asking) -> Scores | None:
+    if matcher.cosines is None:
         return None
-    above, scores = np.maximum(asking.by_meaning, 0), asking.index.blank()
+    above, scores = np.maximum(matcher.by_meaning, 0), matcher.index.blank()
     for distance, share in MEANING_NEARBY.items():
-        scores += share * asking.layout.beside(above, distance)
+        scores += share * matcher.layout.beside(above, distance)
     return scores
 
 
-def scene_meaning(asking: Asking) -> Scores | None:
+def scene_meaning(matcher: Asking) -> Scores | None:
     """The closest in meaning in its scene."""
-    if asking.cosines is None:
+    if matcher.cosines is None:
         return None
-    best = np.zeros(asking.layout.scene_count, np.float32)
-    np.maximum.at(best, asking.layout.scenes, asking.by_meaning)
-    return best[asking.layout.scenes]
+    best = np.zeros(matcher.layout.scene_count, np.float32)
+    np.maximum.at(best, matcher.layout.scenes, matcher.by_meaning)
+    return best[matcher.layout.scenes]
 
 
-def answer(asking: Asking) -> Scores:
+def answer(matcher: Asking) -> Scores:
     """It follows a line that asked much the same. A reply seldom repeats the question's words."""
-    by_words = standardised(asking.by_keywords, asking.index["is_held"], LEAST_SPREAD)
-    likeness = by_words if asking.cosines is None else by_words / 2 + asking.by_meaning
-    return asking.layout.beside(np.maximum(likeness, 0) * asking.index["asks"], -1)
+    by_words = standardised(matcher.by_keywords, matcher.index["is_held"], MIN_SPREAD)
+    likeness = by_words if matcher.cosines is None else by_words / 2 + matcher.by_meaning
+    return matcher.layout.beside(np.maximum(likeness, 0) * matcher.index["asks"], -1)
 
 
-def speaker(asking: Asking) -> Scores | None:
+def speaker(matcher: Asking) -> Scores | None:
     """Said by someone who is named or present, most of all the first, or narrated of them."""
-    index, people = asking.index, asking.question.people
+    index, people = matcher.index, matcher.question.people
     if not any(map(index.has_lines, people)):
         return None
     is_narrated = index["speaker"] == NOBODY
@@ -95,56 +95,56 @@ def speaker(asking: Asking) -> Scores | None:
     return scores
 
 
-def date(asking: Asking) -> Scores | None:
+def date(matcher: Asking) -> Scores | None:
     """From the time asked about, most of all if that is one day, or told soon afterwards."""
-    if not (periods := asking.question.periods):
+    if not (periods := matcher.question.periods):
         return None
     sharpness = 1.5 if any(end - start <= DAY for start, end in periods) else 1.0
-    afterwards = asking.learned_in([Period(end, end + TOLD_SOON) for _start, end in periods])
-    return np.asarray(sharpness * np.maximum(asking.is_from_then, 0.2 * afterwards), np.float32)
+    afterwards = matcher.learned_in([Period(end, end + TOLD_SOON) for _start, end in periods])
+    return np.asarray(sharpness * np.maximum(matcher.is_from_then, 0.2 * afterwards), np.float32)
 
 
-def relative_date(asking: Asking) -> NDArray[Any] | None:
+def relative_date(matcher: Asking) -> NDArray[Any] | None:
     """Its "yesterday" or "last month" is the time asked about."""
-    return asking.speaks_of_then if asking.question.periods else None
+    return matcher.speaks_of_then if matcher.question.periods else None
 
 
-def tells_when(asking: Asking) -> NDArray[Any] | None:
-    return asking.index["tells_time"] if asking.question.asks_when else None
+def tells_when(matcher: Asking) -> NDArray[Any] | None:
+    return matcher.index["tells_time"] if matcher.question.asks_when else None
 
 
-def gives_names(asking: Asking) -> NDArray[Any] | None:
-    return np.log1p(asking.index["proper_names"]) if asking.question.asks_name else None
+def gives_names(matcher: Asking) -> NDArray[Any] | None:
+    return np.log1p(matcher.index["proper_names"]) if matcher.question.asks_name else None
 
 
-def news(asking: Asking) -> NDArray[Any]:
+def news(matcher: Asking) -> NDArray[Any]:
     """It is the first to use its words. What is told for the first time is told in full."""
-    return np.asarray(np.log1p(np.minimum(asking.index["new_words"], 15)))
+    return np.asarray(np.log1p(np.minimum(matcher.index["new_words"], 15)))
 
 
-def opens_scene(asking: Asking) -> Scores:
+def opens_scene(matcher: Asking) -> Scores:
     """People begin with what has happened since they last met."""
     return np.asarray(
-        (asking.index["speaker"] != NOBODY) / (1 + asking.layout.position), np.float32
+        (matcher.index["speaker"] != NOBODY) / (1 + matcher.layout.position), np.float32
     )
 
 
-def states(asking: Asking) -> NDArray[Any]:
+def states(matcher: Asking) -> NDArray[Any]:
     """It does not end in a question."""
-    return ~asking.index["ends_asking"]
+    return ~matcher.index["ends_asking"]
 
 
-def importance(asking: Asking) -> NDArray[Any]:
-    return asking.index["importance"] / np.float32(10)
+def importance(matcher: Asking) -> NDArray[Any]:
+    return matcher.index["importance"] / np.float32(10)
 
 
-def salience(asking: Asking) -> Scores:
-    return asking.index["salience"]
+def salience(matcher: Asking) -> Scores:
+    return matcher.index["salience"]
 
 
-def recency(asking: Asking) -> NDArray[Any]:
+def recency(matcher: Asking) -> NDArray[Any]:
     """1 for this moment, and a half after a month."""
-    age = np.maximum(asking.now - asking.index["learned_at"], 0).astype(np.float32)
+    age = np.maximum(matcher.now - matcher.index["learned_at"], 0).astype(np.float32)
     return np.asarray(1 / (1 + age / (30 * DAY)))
 
 

@@ -20,7 +20,7 @@ from worlds.directory import Directory
 from worlds.models import Node
 
 IMPORTANT = 7
-WORDS_SHOWN = 8
+MAX_WORDS_SHOWN = 8
 
 
 @dataclass(frozen=True)
@@ -48,26 +48,26 @@ def recall(
     present: Sequence[Node] = (),
     directory: Directory | None = None,
 ) -> list[Recollection]:
-    reacting = Reacting(viewpoint, query, present, directory or Directory(viewpoint.simulation))
-    return begin(reacting)(limit)
+    triggers = Reacting(viewpoint, query, present, directory or Directory(viewpoint.simulation))
+    return begin(triggers)(limit)
 
 
-def begin(reacting: Reacting) -> Callable[..., list[Recollection]]:
+def begin(triggers: Reacting) -> Callable[..., list[Recollection]]:
     """The query is embedded on another core meanwhile, so other work is best done in between."""
-    viewpoint, directory, question = reacting.viewpoint, reacting.directory, Question()
+    viewpoint, directory, question = triggers.viewpoint, triggers.directory, Question()
     with index_of(viewpoint, directory) as index:
         if index.size:
             question = understand(
-                reacting.situation, index, directory, reacting.involved, viewpoint.now
+                triggers.situation, index, directory, triggers.involved, viewpoint.now
             )
-    return partial(_answer, question, reacting)
+    return partial(_search, question, triggers)
 
 
-def _answer(
-    question: Question, reacting: Reacting, limit: int, without: Collection[UUID] = ()
+def _search(
+    question: Question, triggers: Reacting, limit: int, without: Collection[UUID] = ()
 ) -> list[Recollection]:
     """`without` are entries whose memories are not wanted."""
-    viewpoint, directory = reacting.viewpoint, reacting.directory
+    viewpoint, directory = triggers.viewpoint, triggers.directory
     with index_of(viewpoint, directory) as index:
         if not index.size:
             return []
@@ -75,13 +75,13 @@ def _answer(
         unwanted = index.is_from(without) if without else None
         best = {int(index["id"][slot]): slot for slot in ranking.best(limit, unwanted)}
         about = {pk: index.about[slot] for pk, slot in best.items()}
-        wording = _wording(get_language())
-        reasons = {pk: _reasons(ranking, slot, wording) for pk, slot in best.items()}
+        texts = _reason_texts(get_language())
+        reasons = {pk: _reasons(ranking, slot, texts) for pk, slot in best.items()}
     memories = {m.pk: m for m in fetch(viewpoint, about, directory)}
     found = []
     for pk, slot in best.items():
         if memory := memories.get(pk):
-            veil = reacting.veil(memory)
+            veil = triggers.veil(memory)
             why = [_("Shut out by the trauma filter")] if veil else reasons[pk]
             score = round(float(ranking.scores[slot]), 4)
             found.append(Recollection(memory, score, why, bool(ranking.is_direct[slot]), veil))
@@ -89,7 +89,7 @@ def _answer(
 
 
 @cache
-def _wording(interface_language: str) -> dict[str, str]:
+def _reason_texts(interface_language: str) -> dict[str, str]:
     return {
         "words": _("Matches: %s"),
         "meaning": _("Close in meaning"),
@@ -103,22 +103,22 @@ def _wording(interface_language: str) -> dict[str, str]:
     }
 
 
-def _reasons(ranking: Ranking, slot: int, wording: dict[str, str]) -> list[str]:
+def _reasons(ranking: Ranking, slot: int, texts: dict[str, str]) -> list[str]:
     asking, index = ranking.asking, ranking.index
     labels = {label.lower(): label for label in ranking.words_in(slot)}
     words = [label for key, label in labels.items() if not _within_another(key, labels)]
     people, speaker = asking.question.people, index["speaker"][slot]
     speakers = [name for pk, name in people.items() if index.speakers.get(pk) == speaker]
     reasons = [
-        (words, wording["words"], ", ".join(words[:WORDS_SHOWN])),
-        (asking.is_akin[slot], wording["meaning"], ()),
-        (speakers, wording["speaker"], "".join(speakers)),
-        (asking.is_from_then[slot], wording["then"], ()),
-        (asking.speaks_of_then[slot], wording["of_then"], ()),
-        (asking.question.asks_when and index["tells_time"][slot], wording["when"], ()),
-        (ranking.is_beside_match[slot], wording["beside"], ()),
-        (slot in ranking.superseding, wording["newer"], ()),
-        (index["importance"][slot] >= IMPORTANT, wording["important"], ()),
+        (words, texts["words"], ", ".join(words[:MAX_WORDS_SHOWN])),
+        (asking.is_akin[slot], texts["meaning"], ()),
+        (speakers, texts["speaker"], "".join(speakers)),
+        (asking.is_from_then[slot], texts["then"], ()),
+        (asking.speaks_of_then[slot], texts["of_then"], ()),
+        (asking.question.asks_when and index["tells_time"][slot], texts["when"], ()),
+        (ranking.is_beside_match[slot], texts["beside"], ()),
+        (slot in ranking.superseding, texts["newer"], ()),
+        (index["importance"][slot] >= IMPORTANT, texts["important"], ()),
     ]
     return [reason % filling for applies, reason, filling in reasons if applies]
 

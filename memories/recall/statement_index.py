@@ -18,11 +18,11 @@ from core.batches import in_batches
 from memories.analyses import COLUMNS, StoredText, analyses_of
 from worlds.directory import Directory
 
-MOST_MEMORIES = 50_000  # the latest of one simulation, and of all that are kept together
-COMMONPLACE = 300  # memories with a word, beyond which it leads to none of them
+MAX_MEMORIES = 50_000  # the latest of one simulation, and of all that are kept together
+MAX_TERM_FREQUENCY = 300  # memories with a word, beyond which it leads to none of them
 
 
-class Record(NamedTuple):
+class IndexedMemory(NamedTuple):
     sequence: int
     speaker: UUID | None
     statements: list[Statement]
@@ -31,7 +31,7 @@ class Record(NamedTuple):
 
 class Chronicle:
     def __init__(self) -> None:
-        self.records: dict[UUID, Record] = {}
+        self.records: dict[UUID, IndexedMemory] = {}
         self.postings: dict[str, set[UUID]] = defaultdict(set)
         self.lock = threading.Lock()
         self._minds: set[tuple[UUID, UUID]] = set()
@@ -41,9 +41,11 @@ class Chronicle:
         """The memories that have at least so many of these terms, those with the rarest first."""
         scores: Counter[UUID] = Counter()
         rarest = sorted(terms & self.postings.keys(), key=lambda term: len(self.postings[term]))
-        for term in (t for t in rarest if len(self.postings[t]) <= COMMONPLACE or t == rarest[0]):
-            worth = round(100 * math.log(1 + len(self.records) / len(self.postings[term])))
-            scores.update(dict.fromkeys(self.postings[term], worth))
+        for term in (
+            t for t in rarest if len(self.postings[t]) <= MAX_TERM_FREQUENCY or t == rarest[0]
+        ):
+            weight = round(100 * math.log(1 + len(self.records) / len(self.postings[term])))
+            scores.update(dict.fromkeys(self.postings[term], weight))
         found = (pk for pk in scores if len(terms & self.records[pk].terms) >= least)
         return sorted(found, key=lambda pk: (-scores[pk], self.records[pk].sequence))
 
@@ -61,8 +63,8 @@ class Chronicle:
             ids = list(atoms.values_list("pk", flat=True))
             for gone in self.records.keys() - set(ids):
                 self._remove(gone)
-        for some in in_batches(ids[:MOST_MEMORIES]):
-            rows = list(atoms.filter(pk__in=some).values_list("pk", "event__sequence", *COLUMNS))
+        for batch in in_batches(ids[:MAX_MEMORIES]):
+            rows = list(atoms.filter(pk__in=batch).values_list("pk", "event__sequence", *COLUMNS))
             analyses = analyses_of((StoredText(*row[2:]) for row in rows), directory)
             for (pk, sequence, *_text), analysis in zip(rows, analyses, strict=True):
                 self._put(pk, sequence, analysis)
@@ -72,7 +74,7 @@ class Chronicle:
         if pk in self.records:
             self._remove(pk)
         terms = frozenset(term for statement in analysis.statements for term in statement.terms)
-        self.records[pk] = Record(sequence, analysis.speaker, analysis.statements, terms)
+        self.records[pk] = IndexedMemory(sequence, analysis.speaker, analysis.statements, terms)
         for term in terms:
             self.postings[term].add(pk)
 
@@ -83,7 +85,7 @@ class Chronicle:
                 del self.postings[term]
 
 
-_kept: OrderedDict[tuple[UUID, str], Chronicle] = OrderedDict()
+_indexes: OrderedDict[tuple[UUID, str], Chronicle] = OrderedDict()
 _lock = threading.Lock()
 
 
@@ -92,21 +94,21 @@ def chronicle_of(directory: Directory) -> Iterator[Chronicle]:
     """With every write so far. It is read anew when a name in the world has changed."""
     key = (directory.simulation.pk, directory.digest)
     with _lock:
-        chronicle = _kept.get(key) or Chronicle()
-        for stale in [other for other in _kept if other[0] == key[0]]:
-            del _kept[stale]
-        while sum(len(kept.records) for kept in _kept.values()) > MOST_MEMORIES:
-            _kept.popitem(last=False)
-        _kept[key] = chronicle
-    with chronicle.lock:
-        chronicle.refresh(directory)
-        yield chronicle
+        index = _indexes.get(key) or Chronicle()
+        for stale in [other for other in _indexes if other[0] == key[0]]:
+            del _indexes[stale]
+        while sum(len(cached.records) for cached in _indexes.values()) > MAX_MEMORIES:
+            _indexes.popitem(last=False)
+        _indexes[key] = index
+    with index.lock:
+        index.refresh(directory)
+        yield index
 
 
 def drop(simulations: Container[UUID]) -> None:
     with _lock:
-        for key in [key for key in _kept if key[0] in simulations]:
-            del _kept[key]
+        for key in [key for key in _indexes if key[0] in simulations]:
+            del _indexes[key]
 
 
 def stated_in(text: StoredText, directory: Directory) -> list[Statement]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-SHORTEST_PART = 4  # letters in one part of a compound
-SHORTEST_REST = 3
-LONGEST_WORD = 40
+MIN_PART = 4  # letters in one part of a compound
+MIN_REMAINDER = 3
+MAX_WORD_LENGTH = 40
 
 
 class Vocabulary:
@@ -36,18 +36,18 @@ class Vocabulary:
 
     def relatives(self, term: str) -> Iterator[str]:
         """Compounds that hold this term, and the parts that it is a compound of."""
-        if len(term) < SHORTEST_PART or not term.isalpha():
+        if len(term) < MIN_PART or not term.isalpha():
             return
-        for other in self._holding(term):
-            leads = len(term) > SHORTEST_PART and other.startswith(term)
-            if len(other) >= len(term) + SHORTEST_REST and (leads or other in self._compounding):
+        for other in self._words_containing(term):
+            leads = len(term) > MIN_PART and other.startswith(term)
+            if len(other) >= len(term) + MIN_REMAINDER and (leads or other in self._compounding):
                 yield other
-        for cut in range(SHORTEST_REST, min(len(term), LONGEST_WORD) - SHORTEST_REST + 1):
+        for cut in range(MIN_REMAINDER, min(len(term), MAX_WORD_LENGTH) - MIN_REMAINDER + 1):
             for part in (term[:cut], term[cut:]):
-                if len(part) >= SHORTEST_PART and part in self._compounding:
+                if len(part) >= MIN_PART and part in self._compounding:
                     yield part
 
-    def _holding(self, term: str) -> Iterator[str]:
+    def _words_containing(self, term: str) -> Iterator[str]:
         if not self._listed:
             self._listed, self._unlisted = "\n", list(filter(_is_long, self._known))
         if self._unlisted:
@@ -61,4 +61,4 @@ class Vocabulary:
 
 
 def _is_long(term: str) -> bool:
-    return len(term) > SHORTEST_PART and term.isalpha()
+    return len(term) > MIN_PART and term.isalpha()

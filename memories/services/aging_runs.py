@@ -27,11 +27,11 @@ from worlds.access import editors_of
 from worlds.clock import ClockHistory
 from worlds.models import Node, Simulation
 
-CHARACTERS_AT_ONCE = 10
-NOTABLE = 6  # the importance from which forgetting is worth a notification
+CHARACTERS_PER_BATCH = 10
+NOTABLE_IMPORTANCE = 6  # the importance from which forgetting is worth a notification
 
 
-class Change(NamedTuple):
+class AgingChange(NamedTuple):
     memory_id: UUID
     character_id: UUID
     kind: str
@@ -42,7 +42,7 @@ class Change(NamedTuple):
     content: str
 
     @classmethod
-    def of(cls, step: Transition) -> "Change":
+    def of(cls, step: Transition) -> "AgingChange":
         memory = step.remembrance
         where = (step.kind, step.from_tier, step.to_tier, step.story_time)
         return cls(memory.atom_id, memory.character_id, *where, memory.importance, memory.content)
@@ -51,7 +51,7 @@ class Change(NamedTuple):
 @dataclass
 class Report:
     until: int
-    changes: list[Change] = field(default_factory=list)
+    changes: list[AgingChange] = field(default_factory=list)
     cached: bool = False
     rejuvenated: int = 0  # memories whose aging was undone
 
@@ -70,17 +70,17 @@ def process_memories(
     viewpoint = Viewpoint(character, simulation)
     target = until if until is not None else None if simulation.is_real else simulation.now
     until = simulation.present if until is None else until
-    if not force and cache.get(_last_run(viewpoint, target)):
+    if not force and cache.get(_cache_key(viewpoint, target)):
         return Report(until, cached=True)
     report = age(Changes(simulation), until, characters=[character.pk])
-    cache.set(_last_run(viewpoint, target), True, CACHE_SECONDS)
+    cache.set(_cache_key(viewpoint, target), True, CACHE_SECONDS)
     return report
 
 
 def preview(*, simulation: Simulation, until: int, character: Node | None = None) -> Report:
     """What aging would do, with nothing stored."""
-    whose = [character.pk] if character else None
-    return age(Changes(simulation), until, characters=whose, store=False)
+    characters = [character.pk] if character else None
+    return age(Changes(simulation), until, characters=characters, store=False)
 
 
 @transaction.atomic
@@ -97,11 +97,11 @@ def catch_up(*, simulation: Simulation) -> None:
     if (now := simulation.now) is None:
         return
     behind = due(simulation, now).values_list("character", flat=True).distinct()
-    for some in in_batches(list(behind), CHARACTERS_AT_ONCE):
+    for batch in in_batches(list(behind), CHARACTERS_PER_BATCH):
         with transaction.atomic():
             simulation.lock()
             if (now := simulation.now) is not None:
-                age(Changes(simulation), now, characters=some)
+                age(Changes(simulation), now, characters=batch)
 
 
 def simulations_with_something_due() -> list[UUID]:
@@ -137,14 +137,14 @@ def age(
     for memory in unsaved:
         changes.include(memory)
         changes.age(memory, until, history)
-    report = Report(until, list(map(Change.of, changes.transitions)))
+    report = Report(until, list(map(AgingChange.of, changes.transitions)))
     if unsaved:
         changes.save()
     with roomy_cache() if len(ids) > IDS_PER_QUERY else nullcontext():
-        for some in in_batches(ids):
-            for memory in for_change(Remembrance.objects.filter(pk__in=some)):
+        for batch in in_batches(ids):
+            for memory in for_change(Remembrance.objects.filter(pk__in=batch)):
                 changes.age(memory, until, history)
-            report.changes += map(Change.of, changes.transitions)
+            report.changes += map(AgingChange.of, changes.transitions)
             (changes.save if store else changes.discard)()
     if store:
         _notify(changes, report)
@@ -161,8 +161,8 @@ def _undo_aging(simulation: Simulation, since: int) -> int:
         remembrance__simulation=simulation, by_hand=False, story_time__gte=since
     )
     ids = list(steps.order_by().values_list("remembrance", flat=True).distinct())
-    for some in in_batches(ids):
-        rows = Remembrance.objects.filter(pk__in=some)
+    for batch in in_batches(ids):
+        rows = Remembrance.objects.filter(pk__in=batch)
         undone = []
         for memory in for_change(rows.prefetch_related("transitions")):
             newest_first = reversed(list(memory.transitions.all()))
@@ -176,14 +176,16 @@ def _undo_aging(simulation: Simulation, since: int) -> int:
     return len(changed)
 
 
-def _last_run(viewpoint: Viewpoint, target: int | None) -> str:
+def _cache_key(viewpoint: Viewpoint, target: int | None) -> str:
     return f"processed:{viewpoint.key}:{viewpoint.version()}:{target}"
 
 
 def _notify(changes: Changes, report: Report) -> None:
     engraved = Counter(c.character_id for c in report.changes if c.kind == Fate.ENGRAVE)
     lost = Counter(
-        c.character_id for c in report.changes if c.kind == Fate.FORGET and c.importance >= NOTABLE
+        c.character_id
+        for c in report.changes
+        if c.kind == Fate.FORGET and c.importance >= NOTABLE_IMPORTANCE
     )
     if not (engraved or lost):
         return
@@ -192,7 +194,7 @@ def _notify(changes: Changes, report: Report) -> None:
     editors = list(editors_of(simulation.world))
     for character_id in engraved + lost:
         character = changes.directory.nodes[character_id]
-        news = _news(engraved[character_id], lost[character_id])
+        news = _notification_text(engraved[character_id], lost[character_id])
         notifications.notify(
             users=editors,
             text=f"{character.title} ({where}): {news}",
@@ -201,7 +203,7 @@ def _notify(changes: Changes, report: Report) -> None:
         )
 
 
-def _news(engraved: int, lost: int) -> str:
+def _notification_text(engraved: int, lost: int) -> str:
     kept = ngettext("%d memory became long-term.", "%d memories became long-term.", engraved)
     gone = ngettext(
         "%d important memory was forgotten.", "%d important memories were forgotten.", lost

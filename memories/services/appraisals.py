@@ -13,14 +13,13 @@ from worlds.clock import ClockHistory
 def adopt(atom: MemoryAtom, appraisal: dict[str, Any], changes: Changes) -> None:
     """What the author did by hand stays. The caller holds the lock."""
     clock = ClockHistory.since(changes.simulation, atom.event.sequence)
-    written = (
-        [] if atom.event.turn else for_change(atom.remembrances.prefetch_related("transitions"))
-    )
+    rows = atom.remembrances.prefetch_related("transitions")
+    added_by_hand = [] if atom.event.turn else for_change(rows)
     MemoryAtom.objects.filter(pk=atom.pk).update(appraisal=appraisal, model_tries=0)
     if turn := atom.event.turn:
         turn.simulation = changes.simulation
         rederive(turn, list(turn.witnesses.all()), changes, clock, is_appraised=True)
-    for memory in written:
+    for memory in added_by_hand:
         history = list(memory.transitions.all())
         changes.wind_back(memory, history)
         by_rules = changes.reworder.meaning(memory, Tier(memory.tier))
@@ -28,9 +27,9 @@ def adopt(atom: MemoryAtom, appraisal: dict[str, Any], changes: Changes) -> None
         for name in {"category", "triggers"}.intersection(derived):
             setattr(memory, name, type(by_rules[name])())
         memory.atom.appraisal = appraisal
-        anew = changes.reworder.meaning(memory, Tier(memory.tier))
+        by_model = changes.reworder.meaning(memory, Tier(memory.tier))
         for name in derived:
-            setattr(memory, name, anew[name])
+            setattr(memory, name, by_model[name])
         if history:
             delete_transitions(history)
             replay(memory, history, changes, clock)

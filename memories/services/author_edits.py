@@ -8,7 +8,11 @@ from memories.constants import Tier
 from memories.models import Remembrance, Transition
 from memories.text_merge import merged
 
-MEANINGS = ("context", "triggers", "effects")  # derived from the text, unless the author sets them
+DERIVED_FIELDS = (
+    "context",
+    "triggers",
+    "effects",
+)  # derived from the text, unless the author sets them
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,7 @@ class OwnWords:
         edits = [step for step in memory.transitions.all() if step.kind == Transition.Kind.EDITED]
         edited = {name for step in edits for name in step.after}
         written = {"details"} | ({"wording"} & edited)
-        if candidates := [name for name in MEANINGS if name in edited or not memory.turn_id]:
+        if candidates := [name for name in DERIVED_FIELDS if name in edited or not memory.turn_id]:
             derived = changes.reworder.meaning(memory, Tier(memory.tier))
             written |= {name for name in candidates if getattr(memory, name) != derived.get(name)}
         return cls(memory.atom.summary, frozenset(written))
@@ -33,7 +37,7 @@ class OwnWords:
 
         The author's own wording takes the correction over, wherever it had kept the old words.
         """
-        stale = {"wording", "unnamed", "gist", *MEANINGS} - self.written
+        stale = {"wording", "unnamed", "gist", *DERIVED_FIELDS} - self.written
         kept = {name: value for name, value in values.items() if name not in stale or not value}
         if wording := kept.get("wording"):
             kept["wording"] = merged(self.old_text, new_text, wording)

@@ -5,7 +5,6 @@ from itertools import chain
 from django.db.models import OuterRef, Q, Subquery
 from django.utils.translation import gettext as _
 
-from core.batches import in_batches
 from core.progress import in_steps
 from memories.changes import Changes, delete_transitions, for_change
 from memories.models import Event, Remembrance, Transition
@@ -19,24 +18,24 @@ from worlds.models import Turn
 def retime(retiming: Retiming) -> None:
     """The caller holds the lock, and has given all other changes by hand their new times."""
     simulation, first = retiming.simulation, retiming.first
-    moved = _move(retiming)
+    moved = _update_times(retiming)
     steps = Transition.objects.filter(remembrance__simulation=simulation, sequence__gte=first)
     redated = Transition.objects.filter(remembrance__simulation=simulation, by_hand=True)
     touched = set(moved)
-    for some in in_batches(retiming.restamp(redated)):
-        touched.update(steps.filter(pk__in=some).values_list("remembrance", flat=True))
+    restamped = steps.filter(pk__in=retiming.restamp(redated))
+    touched.update(restamped.values_list("remembrance", flat=True))
     if (reach := latest(*chain.from_iterable(retiming.shifts.values()))) is not None:
         aged = steps.filter(by_hand=False, story_time__lte=reach)
         touched.update(aged.values_list("remembrance", flat=True))
 
     changes, clock = Changes(simulation), ClockHistory.since(simulation, first)
-    for some in in_steps(sorted(touched), _("Aging memories anew")):
-        rows, undone = Remembrance.objects.filter(pk__in=some), []
+    for batch in in_steps(sorted(touched), _("Aging memories anew")):
+        rows, undone = Remembrance.objects.filter(pk__in=batch), []
         for memory in for_change(rows.prefetch_related("transitions")):
             history = list(memory.transitions.all())
             since = next((n for n, step in enumerate(history) if step.sequence >= first), None)
             later = [] if since is None else history[since:]
-            ahead = [] if memory.pk in moved else _ahead(later, retiming.old_clock)
+            ahead = [] if memory.pk in moved else _steps_ahead_of_clock(later, retiming.old_clock)
             changes.wind_back(memory, later)
             replay(memory, later, changes, clock, ahead=ahead)
             undone += later
@@ -50,15 +49,15 @@ def retime(retiming: Retiming) -> None:
 def _catch_up(changes: Changes, until: int, clock: ClockHistory) -> None:
     """Those that nothing had happened to, and that the new clock has overtaken."""
     ids = list(aging_runs.due(changes.simulation, until).values_list("pk", flat=True))
-    for some in in_steps(ids, _("Aging memories anew")):
-        rows = Remembrance.objects.filter(pk__in=some).prefetch_related("transitions")
+    for batch in in_steps(ids, _("Aging memories anew")):
+        rows = Remembrance.objects.filter(pk__in=batch).prefetch_related("transitions")
         for memory in for_change(rows):
             changes.wind_back(memory, [])
             replay(memory, [], changes, clock, ahead=[])
         changes.save()
 
 
-def _ahead(steps: list[Transition], clock: ClockHistory) -> list[Transition]:
+def _steps_ahead_of_clock(steps: list[Transition], clock: ClockHistory) -> list[Transition]:
     """What aging one character did before the clock had got there."""
     return [
         step
@@ -67,18 +66,16 @@ def _ahead(steps: list[Transition], clock: ClockHistory) -> list[Transition]:
     ]
 
 
-def _move(retiming: Retiming) -> set[int]:
+def _update_times(retiming: Retiming) -> set[int]:
     """Give memories the new times of their entries or, added by hand, of the clock."""
-    simulation, moved = retiming.simulation, set[int]()
+    simulation = retiming.simulation
     time_of_turn = Subquery(Turn.objects.filter(pk=OuterRef("turn")).values("story_time"))
-    for some in in_batches(list(retiming.moved)):
-        turns = simulation.turns.filter(sequence__in=some)
-        Event.objects.filter(turn__in=turns).update(story_time=time_of_turn)
-        rows = Remembrance.objects.filter(turn__in=turns)
-        moved.update(rows.values_list("pk", flat=True))
-        rows.update(learned_at=time_of_turn)
+    turns = simulation.turns.filter(sequence__in=list(retiming.moved))
+    Event.objects.filter(turn__in=turns).update(story_time=time_of_turn)
+    rows = Remembrance.objects.filter(turn__in=turns)
+    moved = set(rows.values_list("pk", flat=True))
+    rows.update(learned_at=time_of_turn)
     retiming.restamp(simulation.events.filter(turn=None, is_timed=False))
     untimed = Q(is_standing=True) | Q(atom__event__is_timed=False)
-    return moved.union(
-        retiming.restamp(simulation.remembrances.filter(untimed, turn=None), "learned_at")
-    )
+    added_by_hand = simulation.remembrances.filter(untimed, turn=None)
+    return moved.union(retiming.restamp(added_by_hand, "learned_at"))

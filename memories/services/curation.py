@@ -11,32 +11,19 @@ from django.utils.translation import gettext as _
 from analysis.text.words import normal_form
 from core.errors import Conflict, Invalid, NotFound, require_editable, require_text, validate
 from core.models import User
-from memories.changes import Changes, for_change, forgotten, pinned, touch_holders
+from memories.changes import Changes, assign, for_change, forgotten, pinned, touch_holders
 from memories.constants import State, Tier
 from memories.knowledge import Viewpoint, in_this_run, known
 from memories.models import Remembrance, Transition
+from memories.services import manual
 from memories.services.embeddings import owe_embedding
-from memories.services.manual import (
-    let_narrators_know,
-    new_atom,
-    new_hold,
-    set_circumstances,
-    tidied,
-)
 from memories.signals import Cause, announce_loss
 from worlds.models import Node, Simulation
 
 Kind = Transition.Kind
 HOLD_FIELDS = {"confidence", "salience", "behavioral_relevance", "stance"}
-OWN_FIELDS = HOLD_FIELDS | {
-    "importance",
-    "emotional_weight",
-    "tags",
-    "context",
-    "category",
-    "triggers",
-    "effects",
-}
+MEANING_FIELDS = {"context", "category", "triggers", "effects"}
+OWN_FIELDS = HOLD_FIELDS | MEANING_FIELDS | {"importance", "emotional_weight", "tags"}
 
 
 @transaction.atomic
@@ -56,10 +43,10 @@ def add_memory(
     simulation.lock()
     changes = Changes(simulation)
     require_text(content, "content")
-    atom = new_atom(changes, content, story_time=story_time, place=place, involved=involved)
-    memory = new_hold(changes, atom, character, **fields)
-    let_narrators_know(changes, atom, [memory])
-    memory.linked = _link(memory, links, changes, author)
+    atom = manual.new_atom(changes, content, story_time=story_time, place=place, involved=involved)
+    memory = manual.new_hold(changes, atom, character, **fields)
+    manual.let_narrators_know(changes, atom, [memory])
+    memory.linked = _update_links(memory, links, changes, author)
     changes.save()
     owe_embedding(simulation, user=author)
     return memory
@@ -82,11 +69,15 @@ def revise_memory(
         raise Conflict(_("This memory is forgotten. Restore it first."), code="forgotten")
     overriding = _require_mutable(memory, override) if edits or move_to else False
     is_shared_change = not edits.keys().isdisjoint({"links", "place", "involved"})
-    linked = _link(memory, edits.pop("links"), changes, author) if "links" in edits else None
+    linked = (
+        _update_links(memory, edits.pop("links"), changes, author) if "links" in edits else None
+    )
     if circumstances := {name: edits.pop(name) for name in ("place", "involved") if name in edits}:
         _revise_circumstances(memory, circumstances)
     if edits or is_shared_change:
-        values = _edited(memory, edits, changes) | ({} if linked is None else {"linked": linked})
+        values = _edited_values(memory, edits, changes) | (
+            {} if linked is None else {"linked": linked}
+        )
         if normal_form(values.get("wording", memory.text)) != normal_form(memory.text):
             announce_loss(Remembrance.objects.filter(pk=memory.pk), Cause.REWORDED, author=author)
         changes.by_hand(
@@ -94,7 +85,7 @@ def revise_memory(
         )
         validate(memory)
     if move_to:
-        _move(memory, move_to, changes, author)
+        _move_to_tier(memory, move_to, changes, author)
     if pin is not None:
         kind, values = (Kind.PINNED, pinned()) if pin else (Kind.UNPINNED, {"pinned": False})
         changes.by_hand(memory, kind, values, author=author)
@@ -150,18 +141,15 @@ def _require_mutable(memory: Remembrance, override: bool) -> bool:
     return memory.is_immutable
 
 
-def _edited(memory: Remembrance, edits: dict[str, Any], changes: Changes) -> dict[str, Any]:
+def _edited_values(memory: Remembrance, edits: dict[str, Any], changes: Changes) -> dict[str, Any]:
     require_editable(edits, OWN_FIELDS | {"content", "add_details"})
-    values = tidied({name: edits[name] for name in edits.keys() & OWN_FIELDS})
+    values = manual.tidied({name: edits[name] for name in edits.keys() & OWN_FIELDS})
     if edits.get("content", memory.text) != memory.text:
         require_text(edits["content"], "content")
         texts, names = (memory.atom.summary, edits["content"]), changes.directory.names
         before, now = (set(names.things_in(text)) for text in texts)
-        values |= {
-            "wording": edits["content"],
-            "gist": "",
-            "unnamed": sorted(n.pk.hex for n in before - now),
-        }
+        unnamed = sorted(node.pk.hex for node in before - now)
+        values |= {"wording": edits["content"], "gist": "", "unnamed": unnamed}
     if edits.get("add_details"):
         values["details"] = f"{memory.details}\n{edits['add_details']}".strip()
         require_text(values["details"], "add_details")
@@ -169,8 +157,7 @@ def _edited(memory: Remembrance, edits: dict[str, Any], changes: Changes) -> dic
         values["state"] = State.HELD.value  # time judges it anew
     # What was derived follows the edit. What the author wrote differs from it, and so stays.
     after = copy.copy(memory)
-    for name, value in values.items():
-        setattr(after, name, value)
+    assign(after, values)
     validate(after)
     derived = changes.reworder.meaning(memory, Tier(memory.tier))
     if after.triggers == derived.get("triggers"):
@@ -179,7 +166,7 @@ def _edited(memory: Remembrance, edits: dict[str, Any], changes: Changes) -> dic
     return {name: fresh[name] for name in fresh if getattr(memory, name) == derived[name]} | values
 
 
-def _move(memory: Remembrance, move_to: str, changes: Changes, author: User | None) -> None:
+def _move_to_tier(memory: Remembrance, move_to: str, changes: Changes, author: User | None) -> None:
     if move_to not in list(Tier) or Tier(move_to).depth <= Tier(memory.tier).depth:
         raise Invalid(_("A memory moves forward only: short, medium, long."), field="move_to")
     values = {**changes.reworder.entering(memory, Tier(move_to)), "state": State.HELD.value}
@@ -187,7 +174,7 @@ def _move(memory: Remembrance, move_to: str, changes: Changes, author: User | No
     changes.by_hand(memory, kind, values, author=author)
 
 
-def _link(
+def _update_links(
     memory: Remembrance, memory_ids: Sequence[UUID], changes: Changes, author: User | None
 ) -> list[str]:
     """A link goes both ways. This changes the far ends, and returns the value for the near one."""
@@ -210,5 +197,5 @@ def _revise_circumstances(memory: Remembrance, circumstances: dict[str, Any]) ->
     if memory.turn_id or memory.atom.remembrances.filter(via_narrator=False).count() > 1:
         detail = _("The place and the people are the same for all who remember it. Edit the entry.")
         raise Conflict(detail, code="shared_memory")
-    set_circumstances(memory.atom, circumstances)
+    manual.set_circumstances(memory.atom, circumstances)
     touch_holders(memory.atom.remembrances.all())

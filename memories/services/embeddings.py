@@ -30,7 +30,7 @@ def embed_ahead(texts: Sequence[str], directory: Directory) -> None:
     """Begin on the other cores while a large batch is written. Its job picks the vectors up."""
     engine = embedder.current()
     if engine and len(texts) >= LARGE_BATCH and not settings.CELERY_BROKER_URL:
-        engine.begin(_readable(engine, list(map(directory.spell_out, texts)), directory))
+        engine.begin(_supported_texts(engine, list(map(directory.spell_out, texts)), directory))
 
 
 def embed_missing(simulation: Simulation) -> None:
@@ -59,15 +59,15 @@ def unembedded(engine: Embedder) -> tuple[QuerySet[MemoryAtom], QuerySet[Remembr
 def _vectors(engine: Embedder, texts: list[str], directory: Directory) -> list[bytes | None]:
     """None for a text in a language that the model never learned."""
     texts = list(map(directory.spell_out, texts))
-    readable = _readable(engine, texts, directory)
+    supported = _supported_texts(engine, texts, directory)
     try:
-        vectors = map(embedder.to_bytes, engine.embed(readable) if readable else ())
+        vectors = map(embedder.to_bytes, engine.embed(supported) if supported else ())
     except embedder.Failure as failure:
         raise jobs.TryLater from failure
-    return list(map(dict(zip(readable, vectors, strict=True)).get, texts))
+    return list(map(dict(zip(supported, vectors, strict=True)).get, texts))
 
 
-def _readable(engine: Embedder, texts: list[str], directory: Directory) -> list[str]:
+def _supported_texts(engine: Embedder, texts: list[str], directory: Directory) -> list[str]:
     usual = directory.simulation.world.language
     return [t for t in dict.fromkeys(texts) if detect(t, usual).code in engine.model.languages]
 
@@ -77,7 +77,7 @@ def _store(
     simulation: Simulation,
     engine: Embedder,
     vectors: Mapping[Any, bytes | None],
-    unchanged: str,
+    guard_field: str,
     holders: QuerySet[Remembrance],
 ) -> None:
     """A row whose field `unchanged` has changed meanwhile is left, to be done again."""
@@ -86,7 +86,7 @@ def _store(
     rows = [
         row
         for row in table.filter(pk__in=embedded)
-        if getattr(row, unchanged) == getattr(embedded[row.pk], unchanged)
+        if getattr(row, guard_field) == getattr(embedded[row.pk], guard_field)
     ]
     for row in rows:
         row.embedding, row.embedder = vectors[row], engine.name

@@ -38,12 +38,12 @@ def erase_memory(
     reload(atom, "summary", "is_edited", "event")
     entries = _same_entries(atom) if in_forks else []
     _drop_earlier_wordings(atom)
-    kin = MemoryAtom.objects.filter(MemoryAtom.kin_of([atom.pk]) | Q(event__turn__in=entries))
-    kin = kin.filter(simulation__world=atom.simulation.world_id)
-    for each in list(kin.select_related("event", "simulation")) if in_forks else [atom]:
-        if _says_the_same(each, atom) or (with_entry and each.event.turn_id in entries):
+    related = MemoryAtom.objects.filter(MemoryAtom.kin_of([atom.pk]) | Q(event__turn__in=entries))
+    related = related.filter(simulation__world=atom.simulation.world_id)
+    for each in list(related.select_related("event", "simulation")) if in_forks else [atom]:
+        if _is_same_memory(each, atom) or (with_entry and each.event.turn_id in entries):
             _erase(each, with_entry=with_entry, with_beliefs=with_beliefs, author=author)
-        elif each.event.turn_id is None and _alike(each.event.text, atom.event.text):
+        elif each.event.turn_id is None and _same_text(each.event.text, atom.event.text):
             Event.objects.filter(pk=each.event_id).update(text=each.summary)
     unwitnessed = Turn.objects.filter(pk__in=entries, events=None)
     if with_entry:
@@ -54,7 +54,7 @@ def erase_memory(
 
 def _erase(atom: MemoryAtom, *, with_entry: bool, with_beliefs: bool, author: User | None) -> None:
     record_erasure(atom, with_entry=with_entry, with_beliefs=with_beliefs)
-    copies = Turn.objects.filter(pk__in=_copies(atom))
+    copies = Turn.objects.filter(pk__in=_verbatim_copies(atom))
     if with_beliefs:
         for cited in [atom, *MemoryAtom.objects.filter(event__turn__in=copies)]:
             beliefs_to_erase.send(MemoryAtom, atom=cited)
@@ -74,10 +74,12 @@ def _drop_earlier_wordings(atom: MemoryAtom) -> None:
     """In another fork, a chat may have changed the entry, which then keeps these words."""
     if (turn := atom.event.turn) is None:
         return
-    kin = Turn.objects.filter(Turn.kin_of([turn.pk]), simulation__world=atom.simulation.world_id)
-    for pk, wordings in kin.values_list("pk", "earlier_wordings"):
+    related = Turn.objects.filter(
+        Turn.kin_of([turn.pk]), simulation__world=atom.simulation.world_id
+    )
+    for pk, wordings in related.values_list("pk", "earlier_wordings"):
         if (kept := [text for text in wordings if turn.body not in text]) != wordings:
-            kin.filter(pk=pk).update(earlier_wordings=kept)
+            related.filter(pk=pk).update(earlier_wordings=kept)
 
 
 def _same_entries(atom: MemoryAtom) -> list[UUID]:
@@ -87,31 +89,31 @@ def _same_entries(atom: MemoryAtom) -> list[UUID]:
     ours = Turn.objects.filter(simulation__world=atom.simulation.world_id)
     scenes = ours.filter(Turn.kin_of([turn.pk])).values("scene")
     is_twin = Q(scene__in=scenes, set_aside_at__isnull=False)
-    kin = ours.filter(Turn.kin_of([turn.pk]) | is_twin).values_list("pk", "body")
-    return [pk for pk, body in kin if _alike(body, turn.body)]
+    related = ours.filter(Turn.kin_of([turn.pk]) | is_twin).values_list("pk", "body")
+    return [pk for pk, body in related if _same_text(body, turn.body)]
 
 
-def _says_the_same(copy: MemoryAtom, atom: MemoryAtom) -> bool:
-    is_as_it_began = not copy.is_edited and _alike(copy.event.text, atom.event.text)
-    return is_as_it_began or _alike(copy.summary, atom.summary)
+def _is_same_memory(copy: MemoryAtom, atom: MemoryAtom) -> bool:
+    is_as_it_began = not copy.is_edited and _same_text(copy.event.text, atom.event.text)
+    return is_as_it_began or _same_text(copy.summary, atom.summary)
 
 
-def _alike(one: str, other: str) -> bool:
+def _same_text(one: str, other: str) -> bool:
     return normal_form(one) == normal_form(other)
 
 
-def _copies(atom: MemoryAtom) -> list[UUID]:
+def _verbatim_copies(atom: MemoryAtom) -> list[UUID]:
     """The entries that have its words, even if their teller is gone, and those that have theirs."""
-    return _along(Telling.objects.all(), Q(repeats=atom), "repeats__event__turn")
+    return _follow_tellings(Telling.objects.all(), Q(repeats=atom), "repeats__event__turn")
 
 
 def repetitions_of(rows: QuerySet[Remembrance]) -> list[UUID]:
     """The entries that pass these memories on word for word, and those that pass them on."""
     verbatim = Telling.objects.filter(kind=Telling.Kind.VERBATIM)
-    return _along(verbatim, Q(source__in=rows), "source__turn")
+    return _follow_tellings(verbatim, Q(source__in=rows), "source__turn")
 
 
-def _along(tellings: QuerySet[Telling], first: Q, earlier_turn: str) -> list[UUID]:
+def _follow_tellings(tellings: QuerySet[Telling], first: Q, earlier_turn: str) -> list[UUID]:
     """The entries of the first tellings, and of each that leads back to one of them."""
     turns = tellings.values_list("turn", flat=True)
     found, new = [], list(turns.filter(first))
@@ -124,8 +126,8 @@ def _along(tellings: QuerySet[Telling], first: Q, earlier_turn: str) -> list[UUI
 def remove_turns(turns: QuerySet[Turn], author: User | None) -> None:
     """Delete entries, and all that came from them. The caller holds the lock."""
     announce_removal(Remembrance.objects.filter(turn__in=turns), Cause.RETCONNED, author=author)
-    for some in in_steps(list(turns.values_list("pk", flat=True)), _("Deleting entries")):
-        Turn.objects.filter(pk__in=some).delete()
+    for batch in in_steps(list(turns.values_list("pk", flat=True)), _("Deleting entries")):
+        Turn.objects.filter(pk__in=batch).delete()
 
 
 def announce_removal(

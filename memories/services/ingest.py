@@ -12,7 +12,7 @@ from core.batches import in_batches
 from memories import analyses
 from memories.aging import entry_tier
 from memories.attribution import speech
-from memories.changes import Changes, forgotten
+from memories.changes import Changes, assign, forgotten
 from memories.constants import Tier
 from memories.hearsay import RETOLD, Hearsay, hearsay_in
 from memories.models import Event, MemoryAtom, Remembrance
@@ -41,12 +41,12 @@ class Impression:
     reading: Reading
     hearsay: Hearsay | None = None
 
-    def appraised(self, made: Mapping[str, Any]) -> "Impression":
+    def appraised(self, appraisal: Mapping[str, Any]) -> "Impression":
         """With a language model's judgement in place of the rules', where there is one."""
-        if "importance" not in made:
+        if "importance" not in appraisal:
             return self
-        weights = {name: made[name] for name in ("importance", "emotional_weight")}
-        taking_part = self.turn.witnesses.filter(slug__in=made["participants"])
+        weights = {name: appraisal[name] for name in ("importance", "emotional_weight")}
+        taking_part = self.turn.witnesses.filter(slug__in=appraisal["participants"])
         involved = list(dict.fromkeys([*self.involved, *taking_part]))
         return replace(self, reading=replace(self.reading, **weights), involved=involved)
 
@@ -66,12 +66,14 @@ def _impression(turn: Turn, analysis: Analysis, directory: Directory) -> Impress
     place = (turn.place or named) if turn.type == Turn.Type.DIALOG else (named or turn.place)
     speaker = turn.speaker if analysis.speaker else None
     about = [node for node, *_span in mentions if node.kind != Node.Kind.PLACE]
-    voice = speaker.title if speaker else turn.former_speaker
-    if turn.type == Turn.Type.DIALOG and not voice:
-        voice = spoken.phrases["someone"]
-    summary = speech(voice, turn.body, spoken.code) if voice else turn.body
+    speaker_name = speaker.title if speaker else turn.former_speaker
+    if turn.type == Turn.Type.DIALOG and not speaker_name:
+        speaker_name = spoken.phrases["someone"]
+    summary = speech(speaker_name, turn.body, spoken.code) if speaker_name else turn.body
     # The name of a speaker who is no node cannot be told from the words, so it is read with them.
-    [stored] = analyse([Passage(summary)], directory) if voice and not speaker else [analysis]
+    [stored] = (
+        analyse([Passage(summary)], directory) if speaker_name and not speaker else [analysis]
+    )
     return Impression(
         turn,
         {
@@ -92,18 +94,14 @@ def form_memories(written: Sequence[Written], changes: Changes) -> list[Remembra
     narrators = changes.directory.narrators
     witnessed = [e for e in written if e.turn.makes_memory and (e.witnesses or narrators)]
     impressions: list[Impression] = []
-    for some in in_batches(witnessed, LARGE_BATCH):
-        read = impressions_of([entry.turn for entry in some], changes.directory)
+    for batch in in_batches(witnessed, LARGE_BATCH):
+        read = impressions_of([entry.turn for entry in batch], changes.directory)
         embed_ahead([each.atom_fields["summary"] for each in read], changes.directory)
         impressions += read
     atoms = store_atoms(impressions)
     return [
         remembrance_of(
-            impression,
-            atom,
-            holder,
-            changes,
-            via_narrator=holder in narrators and holder not in entry.witnesses,
+            impression, atom, holder, changes, via_narrator=holder not in entry.witnesses
         )
         for entry, impression, atom in zip(witnessed, impressions, atoms, strict=True)
         for holder in dict.fromkeys([*entry.witnesses, *narrators])
@@ -147,7 +145,7 @@ def remembrance_of(
     """A witness's memory as it is at the moment of the entry. It is not saved yet."""
     turn, reading = impression.turn, impression.reading
     traits = changes.dispositions.during(witness.pk, turn.sequence).traits
-    event_type = _how_learned(impression, witness)
+    event_type = _event_type_for(impression, witness)
     memory = Remembrance(
         simulation=turn.simulation,
         character=witness,
@@ -162,35 +160,37 @@ def remembrance_of(
         **hold(event_type, reading.importance, reading.emotional_weight),
     )
     if impression.hearsay:
-        _pass_on(memory, impression.hearsay)
-    tier = _take_in(memory, reading, traits, changes.reworder)
+        _apply_hearsay(memory, impression.hearsay)
+    tier = _apply_traits(memory, reading, traits, changes.reworder)
     involved = [node for node in impression.involved if node.pk.hex not in memory.unnamed]
-    _assign(memory, changes.reworder.entering(memory, tier, involved))
+    assign(memory, changes.reworder.entering(memory, tier, involved))
     return memory
 
 
-def _pass_on(memory: Remembrance, hearsay: Hearsay) -> None:
+def _apply_hearsay(memory: Remembrance, hearsay: Hearsay) -> None:
     """It matters as much as it did to the teller, and is less sure with each mouth."""
     importance = max(hearsay.importance, 1 if hearsay.is_verbatim else memory.importance)
-    _assign(memory, hold(memory.event_type, importance, memory.emotional_weight))
+    assign(memory, hold(memory.event_type, importance, memory.emotional_weight))
     if memory.event_type == EventType.TOLD:
         memory.confidence = min(memory.confidence, round(RETOLD * hearsay.confidence, 2))
     if hearsay.is_lie and (memory.event_type != EventType.TOLD or memory.via_narrator):
         memory.stance = Remembrance.Stance.DENY
 
 
-def _take_in(memory: Remembrance, reading: Reading, traits: Traits, reworder: Reworder) -> Tier:
+def _apply_traits(
+    memory: Remembrance, reading: Reading, traits: Traits, reworder: Reworder
+) -> Tier:
     """Let the witness's traits act on a new memory. Returns the tier that it begins in."""
     state = traits.state_causing(Trait.BLACKOUT)
     if state and blacks_out(memory.character.slug, memory.sequence, reading):
-        _assign(memory, forgotten(Remembrance.Reason.TRAIT))
+        assign(memory, forgotten(Remembrance.Reason.TRAIT))
         memory.marks.append(mark(Trait.BLACKOUT, state))
         return entry_tier(memory.importance)
     state = traits.state_causing(Trait.ENHANCED)
     if state and is_good(reading) and memory.importance < 10:
         importance = min(10, memory.importance + GLOW)
         weightier = hold(memory.event_type, importance, memory.emotional_weight)
-        _assign(memory, weightier | {"confidence": memory.confidence, "stance": memory.stance})
+        assign(memory, weightier | {"confidence": memory.confidence, "stance": memory.stance})
         memory.marks.append(mark(Trait.ENHANCED, state))
     lose_details(memory, traits, reworder)
     tier = entry_tier(memory.importance)
@@ -204,13 +204,8 @@ def _take_in(memory: Remembrance, reading: Reading, traits: Traits, reworder: Re
 def lose_details(memory: Remembrance, traits: Traits, reworder: Reworder) -> None:
     state = traits.state_causing(Trait.DETAIL_LOSS)
     if state and (blurred := reworder.blurred(memory)):
-        _assign(memory, blurred)
+        assign(memory, blurred)
         memory.marks.append(mark(Trait.DETAIL_LOSS, state))
-
-
-def _assign(memory: Remembrance, values: dict[str, Any]) -> None:
-    for name, value in values.items():
-        setattr(memory, name, value)
 
 
 def hold(event_type: str, importance: int, emotional_weight: int) -> dict[str, Any]:
@@ -227,7 +222,7 @@ def hold(event_type: str, importance: int, emotional_weight: int) -> dict[str, A
     }
 
 
-def _how_learned(impression: Impression, witness: Node) -> str:
+def _event_type_for(impression: Impression, witness: Node) -> str:
     turn = impression.turn
     if witness == turn.speaker and turn.event_type in ("", EventType.TOLD):
         return EventType.EXPERIENCED

@@ -48,9 +48,9 @@ def make_known(
     everyone = changes.directory.of_kind(Node.Kind.CHARACTER)
     knowing = members_of(simulation, faction) if faction else everyone
     for character in knowing:
-        _hold(changes, lore, character)
+        _new_remembrance(changes, lore, character)
     for narrator in set(changes.directory.narrators) - set(knowing):
-        _hold(changes, lore, narrator).via_narrator = True
+        _new_remembrance(changes, lore, narrator).via_narrator = True
     changes.save()
     owe_embedding(simulation, user=author)
     return lore
@@ -65,7 +65,7 @@ def withdraw(*, lore: Lore) -> None:
 
 def initiate(simulation: Simulation, faction: Node | None, characters: Iterable[Node]) -> None:
     """A new member learns it now. A new character has known what all know for as long as they."""
-    if not (standing := list(lore_of(simulation, faction))):
+    if not (current_lore := list(lore_of(simulation, faction))):
         return
     changes = Changes(simulation)
     for character in characters:
@@ -74,22 +74,16 @@ def initiate(simulation: Simulation, faction: Node | None, characters: Iterable[
         held = set(theirs.values_list("atom", flat=True))
         theirs.update(via_narrator=False)
         touch_holders(theirs)
-        for lore in (lore for lore in standing if lore.atom_id not in held):
-            memory = _hold(changes, lore, character)
+        for lore in (lore for lore in current_lore if lore.atom_id not in held):
+            memory = _new_remembrance(changes, lore, character)
             if faction:
                 memory.sequence, memory.learned_at = simulation.last_sequence, simulation.present
     changes.save()
 
 
-def _hold(changes: Changes, lore: Lore, character: Node) -> Remembrance:
+def _new_remembrance(changes: Changes, lore: Lore, character: Node) -> Remembrance:
     fields: dict[str, Any] = {"tier": Tier.MEDIUM, "is_standing": True, "confidence": CONFIDENCE}
-    memory = manual.new_hold(
-        changes,
-        lore.atom,
-        character,
-        importance=lore.importance,
-        event_type=EventType.TOLD,
-        **fields,
-    )
+    fields |= {"importance": lore.importance, "event_type": EventType.TOLD}
+    memory = manual.new_hold(changes, lore.atom, character, **fields)
     memory.told_by = lore.faction
     return memory

@@ -79,12 +79,12 @@ def new_hold(
 
 
 def hold_alike(
-    changes: Changes, atom: MemoryAtom, character: Node, model: Remembrance | None, **fields: Any
+    changes: Changes, atom: MemoryAtom, character: Node, original: Remembrance | None, **fields: Any
 ) -> Remembrance:
     """As another began to hold it."""
     alike = ("tier", "importance", "emotional_weight", "tags", "event_type", "is_standing")
-    copied = {name: getattr(model, name) for name in alike} if model else {}
-    for step in reversed(model.transitions.all()) if model and model.pk else ():
+    copied = {name: getattr(original, name) for name in alike} if original else {}
+    for step in reversed(original.transitions.all()) if original and original.pk else ():
         copied |= {name: value for name, value in step.before.items() if name in alike}
     return new_hold(changes, atom, character, **copied | fields)
 

@@ -12,13 +12,13 @@ from worlds.models import Node, Simulation
 def rewind(simulation: Simulation, turn: int) -> None:
     """Every memory as it was before the next turn. The caller holds the lock."""
     later = list(simulation.events.filter(sequence__gt=turn).values_list("pk", flat=True))
-    for some in in_steps(later, _("Taking back memories")):
-        simulation.events.filter(pk__in=some).delete()
+    for batch in in_steps(later, _("Taking back memories")):
+        simulation.events.filter(pk__in=batch).delete()
     simulation.remembrances.filter(sequence__gt=turn).delete()  # a newcomer's standing knowledge
     reinstated = simulation.lore.filter(withdrawn_after__gt=turn).update(withdrawn_after=None)
-    retraited = simulation.dispositions.filter(sequence__gt=turn)
-    unsettled = list(retraited.values_list("character", flat=True))
-    retraited.delete()
+    later_traits = simulation.dispositions.filter(sequence__gt=turn)
+    with_other_traits = list(later_traits.values_list("character", flat=True))
+    later_traits.delete()
     for mind in simulation.minds.filter(sequence__gt=turn):
         mind.situation, mind.place, mind.sequence, mind.story_time = "", None, 0, None
         mind.save()
@@ -27,7 +27,7 @@ def rewind(simulation: Simulation, turn: int) -> None:
     rows, changes = simulation.remembrances, Changes(simulation)
     has_changed = Exists(Transition.objects.filter(remembrance=OuterRef("pk"), sequence__gt=turn))
     # Whether a pinned memory has a deadline depends on the traits.
-    wanted = rows.filter(has_changed) | rows.filter(pinned=True, character__in=unsettled)
+    wanted = rows.filter(has_changed) | rows.filter(pinned=True, character__in=with_other_traits)
     for ids in in_steps(list(wanted.values_list("pk", flat=True)), _("Taking back aging")):
         undone = []
         changed = Remembrance.objects.filter(pk__in=ids).prefetch_related("transitions")

@@ -21,8 +21,8 @@ def open_eyes(narrator: Node, simulation: Simulation) -> None:
     store_atoms(impressions_of([t for t in unseen if t.makes_memory], changes.directory))
     atoms = simulation.atoms.exclude(remembrances__character=narrator)
     atoms = atoms.order_by("event__sequence", "event__created_at")
-    for some in in_steps(list(atoms.values_list("pk", flat=True)), _("Telling the narrator")):
-        rows = atoms.filter(pk__in=some).select_related(
+    for batch in in_steps(list(atoms.values_list("pk", flat=True)), _("Telling the narrator")):
+        rows = atoms.filter(pk__in=batch).select_related(
             "event__turn__speaker", "event__turn__place"
         )
         for atom in rows.prefetch_related("involved"):
@@ -36,9 +36,9 @@ def open_eyes(narrator: Node, simulation: Simulation) -> None:
 
 def close_eyes(character: Node, simulation: Simulation) -> None:
     """They keep what they were there for, or were told."""
-    overseen = simulation.remembrances.filter(character=character, via_narrator=True)
-    announce_removal(overseen, Cause.REASSIGNED, with_tellings=False)
-    overseen.delete()
+    via_narrator = simulation.remembrances.filter(character=character, via_narrator=True)
+    announce_removal(via_narrator, Cause.REASSIGNED, with_tellings=False)
+    via_narrator.delete()
     simulation.events.filter(
         turn__isnull=False, turn__witnesses=None, atoms__remembrances=None
     ).delete()

@@ -34,7 +34,7 @@ def replay(
         if past.by_hand:
             age(latest(past.story_time, clock.highest(since, past.sequence - 1)))
             origin: dict[str, Any] = {"author_id": past.author_id, "override": past.override}
-            values = _redone(memory, past, changes)
+            values = _redone_values(memory, past, changes)
             when = (past.story_time, past.sequence)
             changes.record(memory, past.kind, values, *when, by_hand=True, **origin)
             since = past.sequence + 1
@@ -51,7 +51,7 @@ def _forgettings(steps: Sequence[Transition]) -> list[tuple[int, int]]:
     return [(step.story_time, step.sequence) for step in steps if step.kind == Fate.FORGET]
 
 
-def _redone(memory: Remembrance, past: Transition, changes: Changes) -> dict[str, Any]:
+def _redone_values(memory: Remembrance, past: Transition, changes: Changes) -> dict[str, Any]:
     """What the author's change does to the memory as it now is."""
     if past.kind in (Transition.Kind.PINNED, Transition.Kind.RESTORED):
         return pinned()

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from analysis.text.words import normal_form
 from core.models import User
-from memories.changes import Changes, for_change
+from memories.changes import Changes, assign, for_change
 from memories.models import Event, MemoryAtom, Remembrance, Transition
 from memories.services.author_edits import OwnWords
 from memories.services.erasure import announce_removal
@@ -15,11 +15,10 @@ from memories.signals import Cause, announce_loss
 from worlds.clock import ClockHistory
 from worlds.models import Node, Turn
 
-FORMED = [
-    *("learned_at", "event_type", "told_by_id", "importance", "emotional_weight", "tags"),
-    *("tier", "gist", "context", "category", "triggers", "effects", "wording", "marks"),
-    *("confidence", "stance", "via_narrator"),
-]
+SOURCE_FIELDS = ["learned_at", "event_type", "told_by_id", "via_narrator", "confidence", "stance"]
+WEIGHT_FIELDS = ["importance", "emotional_weight", "tier", "tags", "marks"]
+TEXT_FIELDS = ["wording", "gist", "context", "category", "triggers", "effects"]
+INITIAL_FIELDS = SOURCE_FIELDS + WEIGHT_FIELDS + TEXT_FIELDS
 
 
 def rederive(
@@ -35,11 +34,11 @@ def rederive(
     """Memories keep their ids, and what the author did to them by hand is done again."""
     atom = MemoryAtom.objects.filter(event__turn=turn).select_related("event").first()
     holding = set(turn.remembrances.values_list("character", flat=True))
-    onlookers = [node for node in changes.directory.narrators if node not in witnesses]
+    narrators = [node for node in changes.directory.narrators if node not in witnesses]
     # A witness from whom the author took the memory does not get it back unasked.
     holders = [w for w in witnesses if atom is None or w.pk in holding or w in arrivals]
-    holders += onlookers
-    if not (turn.makes_memory and (witnesses or onlookers)):
+    holders += narrators
+    if not (turn.makes_memory and (witnesses or narrators)):
         announce_removal(turn.remembrances.all(), Cause.RETCONNED, turn=turn, author=author)
         turn.events.all().delete()
         return
@@ -63,17 +62,13 @@ def rederive(
     for holder, words in own.items():
         for step in existing[holder].transitions.all():
             step.after = words.carried(step.after, atom.summary, changes)
+    is_unchanged = not (reworded or is_appraised) and atom.summary == old_summary
     for witness in holders:
         memory = remembrance_of(
-            impression, atom, witness, changes, via_narrator=witness in onlookers
+            impression, atom, witness, changes, via_narrator=witness in narrators
         )
         earlier = existing.get(witness.pk)
-        if (
-            earlier
-            and not (reworded or is_appraised)
-            and atom.summary == old_summary
-            and _began_alike(memory, earlier)
-        ):
+        if earlier and is_unchanged and _has_same_initial_values(memory, earlier):
             changes.include(earlier)  # its atom may name another place or other people now
         else:
             _replay(memory, earlier, changes, clock, reworded=reworded)
@@ -92,17 +87,16 @@ def _revise_atom(atom: MemoryAtom, impression: Impression, *, reworded: bool) ->
         return
     if atom.summary != fields["summary"]:
         fields |= {"embedding": None, "embedder": ""}
-    for name, value in {**fields, "is_edited": False}.items():
-        setattr(atom, name, value)
+    assign(atom, fields | {"is_edited": False})
     atom.save()
     atom.involved.set(impression.involved)
 
 
-def _began_alike(memory: Remembrance, earlier: Remembrance) -> bool:
-    began = {name: getattr(earlier, name) for name in FORMED}
+def _has_same_initial_values(memory: Remembrance, earlier: Remembrance) -> bool:
+    initial = {name: getattr(earlier, name) for name in INITIAL_FIELDS}
     for past in reversed(earlier.transitions.all()):
-        began |= past.before
-    return all(getattr(memory, name) == began[name] for name in FORMED)
+        initial |= past.before
+    return all(getattr(memory, name) == initial[name] for name in INITIAL_FIELDS)
 
 
 def _replay(

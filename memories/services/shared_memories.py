@@ -10,7 +10,7 @@ from analysis.text.words import normal_form
 from core.errors import Invalid, NotFound, require_editable, require_text, validate
 from core.models import User
 from memories import analyses
-from memories.changes import Changes, for_change, touch_holders
+from memories.changes import Changes, assign, for_change, touch_holders
 from memories.constants import Tier
 from memories.models import Event, MemoryAtom, Remembrance, Transition
 from memories.services import manual, retellings
@@ -28,7 +28,7 @@ from worlds.models import Node, Simulation
 # A `character`, and any of its `confidence`, `salience`, `behavioral_relevance` and `stance`.
 Holder = Mapping[str, Any]
 
-OF_THE_ATOM = ("event", "keywords", "story_time", "place", "involved")
+ATOM_FIELDS = ("event", "keywords", "story_time", "place", "involved")
 
 
 @transaction.atomic
@@ -44,7 +44,7 @@ def share_memory(
     simulation.lock()
     changes = Changes(simulation)
     require_text(summary, "summary")
-    shared = {name: fields.pop(name) for name in OF_THE_ATOM if name in fields}
+    shared = {name: fields.pop(name) for name in ATOM_FIELDS if name in fields}
     atom = manual.new_atom(changes, summary, **shared)
     wanted = _by_character(simulation, holders).items()
     held = [manual.new_hold(changes, atom, who, **fields, **own) for who, own in wanted]
@@ -138,17 +138,16 @@ def join(
 ) -> Remembrance:
     """A newcomer holds it as one who had it from the start would by now."""
     if (turn := atom.event.turn) is None:
-        model = others[0] if others else None
-        memory = manual.hold_alike(changes, atom, character, model, via_narrator=via_narrator)
+        original = others[0] if others else None
+        memory = manual.hold_alike(changes, atom, character, original, via_narrator=via_narrator)
     else:
         [impression] = impressions_of([turn], changes.directory)
         impression = impression.appraised(atom.appraisal)
         memory = remembrance_of(impression, atom, character, changes, via_narrator=via_narrator)
         changes.include(memory)
     if turn or memory.sequence < changes.simulation.last_sequence:
-        replay(
-            memory, [], changes, clock or ClockHistory.since(changes.simulation, memory.sequence)
-        )
+        clock = clock or ClockHistory.since(changes.simulation, memory.sequence)
+        replay(memory, [], changes, clock)
     return memory
 
 
@@ -157,15 +156,13 @@ def _reword_holders(atom: MemoryAtom, own: Mapping[int, OwnWords], changes: Chan
     for memory in for_change(atom.remembrances.all()):
         blank = {"wording": "", "unnamed": [], "context": "", "triggers": [], "effects": ""}
         texts = {name: getattr(memory, name) for name in blank}
-        for name, value in (blank | own[memory.pk].carried(texts, atom.summary, changes)).items():
-            setattr(memory, name, value)
+        assign(memory, blank | own[memory.pk].carried(texts, atom.summary, changes))
         memory.embedding, memory.embedder = None, ""
         memory.marks = [mark for mark in memory.marks if mark["trait"] != Trait.DETAIL_LOSS]
         if memory.turn_id and not memory.wording:
             then = changes.dispositions.during(memory.character_id, memory.sequence)
             lose_details(memory, then.traits, changes.reworder)
-        for name, value in changes.reworder.entering(memory, Tier(memory.tier)).items():
-            setattr(memory, name, value)
+        assign(memory, changes.reworder.entering(memory, Tier(memory.tier)))
         changes.include(memory, reworded=True)
     changes.save()
     for step in Transition.objects.filter(remembrance__atom=atom):

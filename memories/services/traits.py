@@ -24,12 +24,12 @@ def set_traits(*, character: Node, simulation: Simulation, **given: Any) -> Trai
     require_visible(simulation, [character], field="character", kind=Node.Kind.CHARACTER)
     before = asdict(Viewpoint(character, simulation).traits)
     require_editable(given, before.keys())
-    values = _tidied(before | given)
+    values = _normalised(before | given)
     row = Disposition(simulation=simulation, character=character, **simulation.stamp, **values)
     validate(row)
-    if values != _tidied(before):
+    if values != _normalised(before):
         row.save()
-        _reconsider_pinned(character, simulation)
+        _update_pinned_deadlines(character, simulation)
         touch([(simulation.pk, character.pk)])
     return row.traits
 
@@ -41,13 +41,12 @@ def switch_states(
     """Leave the other states as they are now, whatever the caller last saw."""
     simulation.lock()
     ending = set(map(concept, off))
-    staying = [
-        s for s in Viewpoint(character, simulation).traits.states if concept(s) not in ending
-    ]
+    current = Viewpoint(character, simulation).traits.states
+    staying = [state for state in current if concept(state) not in ending]
     return set_traits(character=character, simulation=simulation, states=[*staying, *on])
 
 
-def _tidied(values: dict[str, Any]) -> dict[str, Any]:
+def _normalised(values: dict[str, Any]) -> dict[str, Any]:
     lists = {name: _distinct(values[name], name) for name in ("selective_memory", "states")}
     return values | lists | {"memory_conditions": _conditions(values["memory_conditions"])}
 
@@ -70,7 +69,7 @@ def _conditions(given: Mapping[str, str]) -> dict[str, str]:
     return dict(zip(states, effects, strict=True))
 
 
-def _reconsider_pinned(character: Node, simulation: Simulation) -> None:
+def _update_pinned_deadlines(character: Node, simulation: Simulation) -> None:
     """A pinned memory has a deadline only if it will move on, which the quality decides."""
     changes = Changes(simulation)
     for memory in for_change(simulation.remembrances.filter(character=character, pinned=True)):

@@ -53,9 +53,8 @@ def add(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
             )
             messages.success(request, _("%s now remembers this.") % character)
             return redirect(tier_url(memory))
-    return show_form(
-        request, visit, character, form=form, heading=_("New memory"), action=_("Add memory")
-    )
+    texts = {"heading": _("New memory"), "action": _("Add memory")}
+    return show_form(request, visit, character, form=form, **texts)
 
 
 @character_editors_page
@@ -68,15 +67,9 @@ def edit(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID) -
             messages.success(request, _("Saved."))
             return go_back(request, tier_url(memory))
     intro = _("This changes what %s remembers. The story, and the others, stay as they are.")
-    return show_form(
-        request,
-        visit,
-        character,
-        form=form,
-        heading=_("Edit memory"),
-        intro=intro % character if memory.turn_id else "",
-        action=_("Save"),
-    )
+    intro = intro % character if memory.turn_id else ""
+    texts = {"heading": _("Edit memory"), "intro": intro, "action": _("Save")}
+    return show_form(request, visit, character, form=form, **texts)
 
 
 @character_editors_page
@@ -88,10 +81,8 @@ def forget(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID)
             curation.forget_memory(memory=memory, author=visit.user, **form.cleaned_data)
             messages.success(request, _("Forgotten. You can restore it from the archive."))
             return go_back(request, tier_url(memory))
-    heading = _("Have %s forget this?") % character
-    return show_form(
-        request, visit, character, form=form, memory=memory, heading=heading, action=_("Forget")
-    )
+    texts = {"heading": _("Have %s forget this?") % character, "action": _("Forget")}
+    return show_form(request, visit, character, form=form, memory=memory, **texts)
 
 
 @character_editors_page
@@ -106,18 +97,10 @@ def erase(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID) 
         erasure.erase_memory(atom=memory.atom, author=visit.user, **form.cleaned_data)
         messages.success(request, _("The memory has been erased."))
         return redirect(tier_url(memory))
-    return show_form(
-        request,
-        visit,
-        character,
-        form=form,
-        confirmation=confirmation,
-        memory=memory,
-        heading=_("Erase this memory for good?"),
-        intro=_("It is taken from everyone who holds it (%s). This cannot be undone.") % holders,
-        action=_("Erase"),
-        destructive=True,
-    )
+    intro = _("It is taken from everyone who holds it (%s). This cannot be undone.") % holders
+    texts = {"heading": _("Erase this memory for good?"), "intro": intro, "action": _("Erase")}
+    context = {"form": form, "confirmation": confirmation, "memory": memory, "destructive": True}
+    return show_form(request, visit, character, **context, **texts)
 
 
 @character_editors_page
@@ -149,10 +132,8 @@ def act(
     elif action in ACTIONS:
         revised = curation.revise_memory(memory=memory, author=visit.user, **ACTIONS[action])
         if revised.tier != memory.tier:
-            messages.success(
-                request,
-                pgettext("a tier", "It is now %s.") % in_sentence(revised.get_tier_display()),
-            )
+            tier = in_sentence(revised.get_tier_display())
+            messages.success(request, pgettext("a tier", "It is now %s.") % tier)
     else:
         raise NotFound
     return go_back(request, tier_url(memory))

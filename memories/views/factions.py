@@ -67,7 +67,9 @@ def knowledge(request: HttpRequest, visit: Visit, faction: Node | None = None) -
     if form.is_valid():
         with refusals_shown_in(form):
             given = form.cleaned_data | {"faction": faction, "author": visit.user}
-            return redirect(_home(visit, lore.make_known(simulation=visit.simulation, **given)))
+            return redirect(
+                _lore_page_url(visit, lore.make_known(simulation=visit.simulation, **given))
+            )
     context = {"node": faction, "lore": lore.lore_of(visit.simulation, faction), "lore_form": form}
     return show(request, "memories/lore.html", context)
 
@@ -76,7 +78,7 @@ def knowledge(request: HttpRequest, visit: Visit, faction: Node | None = None) -
 def edit(request: HttpRequest, visit: Visit, memory_id: UUID) -> HttpResponse:
     if (row := visit.simulation.lore.filter(atom=memory_id).first()) is None:
         raise NotFound
-    text, home, is_erasing = row.atom.summary, _home(visit, row), "erase" in request.POST
+    text, home, is_erasing = row.atom.summary, _lore_page_url(visit, row), "erase" in request.POST
     given = None if is_erasing else posted(request)
     form = LoreForm(visit, given, edits=True, initial={"content": text})
     confirmation = Confirmation(request.POST if is_erasing else None, text)
@@ -95,5 +97,5 @@ def edit(request: HttpRequest, visit: Visit, memory_id: UUID) -> HttpResponse:
     return redirect(home)
 
 
-def _home(visit: Visit, row: Lore) -> str:
+def _lore_page_url(visit: Visit, row: Lore) -> str:
     return visit.url_of(row.faction) if row.faction else visit.url("common-knowledge")

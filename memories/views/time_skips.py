@@ -21,26 +21,26 @@ from worlds.pages import character_editors_page, go_back, in_world, way_back
 @character_editors_page
 def process(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
     simulation = visit.simulation
-    form, outlook = _chosen_time(request, visit, character, default=simulation.present)
-    if outlook and _is_confirmed(request, outlook):
+    form, preview = _chosen_time(request, visit, character, default=simulation.present)
+    if preview and _is_confirmed(request, preview):
         report = aging_runs.process_memories(
-            character=character, simulation=simulation, until=outlook.until, force=True
+            character=character, simulation=simulation, until=preview.until, force=True
         )
         messages.success(request, _summary(report))
         return redirect(visit.url("memories", character.slug))
-    context = {"character": character, "tab": "memories", "form": form, "outlook": outlook}
+    context = {"character": character, "tab": "memories", "form": form, "outlook": preview}
     return show(request, "memories/process.html", context, partials=("memories",))
 
 
 @in_world(Role.EDITOR)
 def clock(request: HttpRequest, visit: Visit) -> HttpResponse:
     require_story_clock(visit.simulation)
-    form, outlook = _chosen_time(request, visit, None, default=None)
-    if outlook and _is_confirmed(request, outlook):
+    form, preview = _chosen_time(request, visit, None, default=None)
+    if preview and _is_confirmed(request, preview):
         report = aging_runs.move_clock(
-            simulation=visit.simulation, to=outlook.until, undo_aging="undo_aging" in request.POST
+            simulation=visit.simulation, to=preview.until, undo_aging="undo_aging" in request.POST
         )
-        now = _("It is now %s.") % dates.written(outlook.until, visit.world.calendar)
+        now = _("It is now %s.") % dates.written(preview.until, visit.world.calendar)
         messages.success(request, f"{now} {_summary(report)}")
         return go_back(request, visit.url("world"))
     context = {
@@ -53,7 +53,7 @@ def clock(request: HttpRequest, visit: Visit) -> HttpResponse:
             "+1 year": _("A year"),
         },
         "form": form,
-        "outlook": outlook,
+        "outlook": preview,
     }
     return show(request, "memories/clock.html", context, partials=("clock",))
 
@@ -71,11 +71,11 @@ def _chosen_time(
     return form, None if until is None else Outlook(visit, until, character)
 
 
-def _is_confirmed(request: HttpRequest, outlook: Outlook) -> bool:
+def _is_confirmed(request: HttpRequest, preview: Outlook) -> bool:
     """A date that was retyped, or whose outcome has changed, is previewed again first."""
     if request.method != "POST" or "preview" in request.POST:
         return False
-    if outlook.outcomes and request.POST.get("previewed", outlook.version) != outlook.version:
+    if preview.outcomes and request.POST.get("previewed", preview.version) != preview.version:
         messages.warning(request, _("Nothing has aged yet. Look at the new preview first."))
         return False
     return True

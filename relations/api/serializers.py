@@ -30,9 +30,8 @@ class MessageContent(serializers.Field):
     def to_internal_value(self, data: Any) -> str:
         if (text := text_of(data)) is None:
             raise serializers.ValidationError(_("Send a text, or a list of parts."))
-        return str(
-            serializers.CharField(max_length=limits.TEXT, allow_blank=True).run_validation(text)
-        )
+        field = serializers.CharField(max_length=limits.TEXT, allow_blank=True)
+        return str(field.run_validation(text))
 
     def to_representation(self, value: str) -> str:
         return value

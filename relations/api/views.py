@@ -9,7 +9,7 @@ from core.errors import NotFound
 from core.text.tokens import count_tokens
 from relations.api import serializers as shapes
 from relations.companions import Companionship, companionships, find_relationship, relationships_of
-from relations.models import Conversation, Relationship
+from relations.models import Relationship
 from relations.prompt import prompt_block
 from relations.services import conversations, sleep
 from worlds.api.base import SIMULATION, WORLD
@@ -54,13 +54,9 @@ class RelationshipEndpoint(Endpoint):
 
     def entries(self) -> list[dict[str, Any]]:
         now = self.now
+        count = len(now.conversations)
         return [
-            {
-                "conversation": row,
-                "step": step,
-                "source": row.source,
-                "session_count": len(now.conversations),
-            }
+            {"conversation": row, "step": step, "source": row.source, "session_count": count}
             for row, step in zip(now.conversations, now.course.steps, strict=True)
         ]
 
@@ -111,10 +107,6 @@ class Conversations(MemorySave):
 
 
 class OneConversation(RelationshipEndpoint):
-    def conversation(self, session_id: str) -> Conversation:
-        found: Conversation = self.entry(session_id)["conversation"]
-        return found
-
     @extend_schema(responses=shapes.ConversationSerializer)
     def get(self, request: Request, counterpart: str, session_id: str) -> Response:
         return self.answer(shapes.ConversationSerializer, self.entry(session_id))
@@ -123,7 +115,7 @@ class OneConversation(RelationshipEndpoint):
     def put(self, request: Request, counterpart: str, session_id: str) -> Response:
         """Rescore it. Without `signals`, its transcript is estimated again."""
         given = self.body(shapes.RescoreSerializer)
-        conversations.rescore(conversation=self.conversation(session_id), **given)
+        conversations.rescore(conversation=self.entry(session_id)["conversation"], **given)
         return self.get(request, counterpart, session_id)
 
     @extend_schema(responses={204: None})
@@ -132,10 +124,9 @@ class OneConversation(RelationshipEndpoint):
 
         A chat with the assistant that it is a copy of goes too.
         """
-        conversations.delete_conversation(
-            conversation=self.conversation(session_id),
-            with_chat=self.relationship.character is None,
-        )
+        conversation = self.entry(session_id)["conversation"]
+        is_assistant = self.relationship.character is None
+        conversations.delete_conversation(conversation=conversation, with_chat=is_assistant)
         return Response(status=204)
 
 

@@ -134,9 +134,8 @@ def delete_conversation(
 ) -> None:
     """Unless it is deleted `for_good`, restoring a backup brings it back."""
     if with_chat:
-        relationship = conversation.relationship
         conversations_deleting.send(
-            Relationship, relationship=relationship, conversation=conversation
+            Relationship, relationship=conversation.relationship, conversation=conversation
         )
     conversation = _locked(conversation)
     if for_good:
@@ -172,9 +171,7 @@ def delete_relationship(*, relationship: Relationship, with_chats: bool = False)
 
 
 def _estimated(
-    relationship: Relationship,
-    messages: Sequence[Message],
-    resilience_type: str | None,
+    relationship: Relationship, messages: Sequence[Message], resilience_type: str | None
 ) -> dict[str, Any]:
     """Only the transcript can say which way a correction went, so only its own count."""
     spoken = [m for m in messages if m["role"] in (USER, ASSISTANT) and m["content"].strip()]

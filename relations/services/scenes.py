@@ -6,7 +6,6 @@ from django.utils.translation import gettext as _
 from core.errors import NotFound
 from memories.knowledge import Viewpoint
 from relations.between_characters import bonds_of
-from relations.models import SceneScore
 from relations.services.scores import checked_scoring
 from worlds.models import Node, Simulation
 
@@ -22,10 +21,5 @@ def rescore_scene(
     if not any(meeting.scene_id == scene_id for meeting in meetings):
         raise NotFound(_("These two have not met in such a scene."))
     fields = checked_scoring(**scoring) if "signals" in scoring else {"is_withdrawn": True}
-    SceneScore.objects.create(
-        simulation=simulation,
-        character=character,
-        other=other,
-        scene_id=scene_id,
-        **fields | simulation.stamp,
-    )
+    fields |= simulation.stamp
+    simulation.scene_scores.create(character=character, other=other, scene_id=scene_id, **fields)

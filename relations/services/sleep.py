@@ -93,9 +93,8 @@ def reconsider(relationship: Relationship) -> None:
     now = Companionship(relationship)
     versions = list(now.versions)
     staying = {shortened(found.quote) for c in now.conversations for found in c.scoring.evidence}
-    gone = {
-        quote for version in versions for quote in _quotes_in(version) if quote[1:-1] not in staying
-    }
+    quotes = {quote for version in versions for quote in _quotes_in(version)}
+    gone = {quote for quote in quotes if quote[1:-1] not in staying}
     for version in versions:
         if version.model:  # its lines may retell anything, quoted or not
             for layer in BUDGETS:
@@ -126,9 +125,8 @@ def _unquote(version: Layers, quotes: Collection[str]) -> None:
         own = {line: line for line in version.own_lines.get(layer, ())}
         for quote in quotes:
             own = {line: rest.replace(quote, "").strip() for line, rest in own.items()}
-        kept = (
-            line for line in text.splitlines() if line in own or quote_ending(line) not in quotes
-        )
+        lines = text.splitlines()
+        kept = (line for line in lines if line in own or quote_ending(line) not in quotes)
         setattr(version, layer, "\n".join(filter(None, (own.get(line, line) for line in kept))))
         version.own_lines[layer] = list(filter(None, own.values()))
 

@@ -8,9 +8,12 @@ import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.core.management import get_commands, load_command_class
 
 from benchmarks.server import COMMAND, running_server
+from core.management.base import ServiceCommand
 from tests.transfer import files
+from worldream import cli
 
 pytestmark = pytest.mark.one_database
 
@@ -34,6 +37,17 @@ def test_token_prints_the_token_alone(env):
     missing = run(env, "token", "ada")
     assert (missing.returncode, missing.stdout, "--create" in missing.stderr) == (1, "", True)
     assert re.fullmatch(r"wd_[\w-]{43}\n", run(env, "token", "ada", "--create").stdout)
+
+
+def test_help_lists_every_management_command_and_makes_no_data_folder(new_env, tmp_path):
+    listed = set(re.findall(r"^    ([\w-]+)", run(new_env, "--help").stdout, re.MULTILINE))
+    assert not (tmp_path / "data").exists()
+    ours = {
+        name
+        for name, app in get_commands().items()
+        if isinstance(load_command_class(app, name), ServiceCommand)
+    }
+    assert {cli.MODULE_NAMES.get(name, name) for name in listed} == ours
 
 
 def test_the_first_start_prints_a_setup_link_and_serves_styled_pages(new_env):

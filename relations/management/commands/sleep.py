@@ -11,6 +11,5 @@ class Command(RelationshipCommand):
 
     def run_for(self, relationship: Relationship, options: Namespace) -> str:
         texts = sleep.sleep(relationship=relationship).texts
-        return "\n\n".join(
-            f"{labels.LAYERS[layer]}:\n{text or '-'}" for layer, text in texts.items()
-        )
+        sections = (f"{labels.LAYERS[layer]}:\n{text or '-'}" for layer, text in texts.items())
+        return "\n\n".join(sections)

@@ -20,10 +20,8 @@ class Command(RelationshipCommand):
 
 
 def _standing(now: Companionship) -> Iterator[str]:
-    yield _("%(with)s. Conversations: %(count)d.") % {
-        "with": now.relationship,
-        "count": len(now.conversations),
-    }
+    values = {"with": now.relationship, "count": len(now.conversations)}
+    yield _("%(with)s. Conversations: %(count)d.") % values
     for name, value in now.course.vector.items():
         yield f"  {labels.DIMENSIONS[name]!s:<11}{value:.2f}  {'#' * round(BAR * value):.<{BAR}}"
     for drift in now.course.drift:

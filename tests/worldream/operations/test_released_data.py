@@ -13,14 +13,17 @@ from django.apps import apps
 from django.contrib.auth.models import Group, Permission
 from django.db.models import AutoField
 from django.test import Client
+from django.utils import timezone
 
 from core import jobs
 from core.llm import connection as model_server
 from core.models import Job
+from relations.models import Conversation
 from tests.api import Api
 from tests.chats.conftest import Chatting, official_client
 from tests.transfer.conftest import bring, download, tale_of
 from transfer.archive.tables import NAMES
+from transfer.models import Import, Provenance
 from worldream.operations import backups, invariants, restore, upgrades
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -119,6 +122,42 @@ def test_the_data_folder_is_upgraded_whole(released_installation, settings):
     jobs.run_queued()
     assert tale.api.get(upload)["state"] == "done"
     assert "Mira: The ferry leaves at dawn." in tale.recall("erik", "ferry")
+    assert list(Job.objects.exclude(error="")) == []
+
+
+def test_rights_jobs_and_imports_follow_their_models_into_other_apps(
+    released_installation, settings
+):
+    release, settings.LLM_REPLIES_ONLY = released_installation, True
+    permissions = release.registry.get_model("auth.Permission").objects
+    granted = permissions.filter(codename__in=["view_quest", "view_sitting", "view_receipt"])
+    release.registry.get_model("auth.Group").objects.get(name="Curators").permissions.add(*granted)
+    waiting = release.registry.get_model("core.Job").objects.filter(task__endswith="save_idle_chat")
+    assert waiting.update(reissue_at=timezone.now())
+    upgrades.migrate()
+
+    tale = assert_it_works(release)
+    rights = [
+        "characters.view_quest",
+        "chats.view_conversationsource",
+        "core.view_idempotencyrecord",
+    ]
+    assert Group.objects.get(name="Curators").user_set.get().has_perms(rights)
+
+    def saved_lines():
+        return [m["content"] for c in Conversation.objects.all() for m in c.messages]
+
+    assert "Seven." not in saved_lines()
+    jobs.sweep()
+    jobs.run_queued()
+    assert "Seven." in saved_lines()
+
+    imported = tale.world.main.atoms.filter(pk__in=Provenance.objects.values("atom"))
+    assert imported.exists()
+    tale.api.post(f"/imports/{Import.objects.get(state='done').pk}/undo", status=200)
+    jobs.run_queued()
+    assert Import.objects.filter(state="undone").count() == 1
+    assert not imported.exists()
     assert list(Job.objects.exclude(error="")) == []
 
 
