@@ -23,7 +23,7 @@ def user_named(username: str, hint: str = "") -> User:
 
 @transaction.atomic
 def create_user(*, username: str, password: str | None = None, admin: bool = False) -> User:
-    """Without a password, the account can be used by token alone."""
+    """Create an account. One without a password can be used only with a token."""
     user = User(username=User.normalize_username(username), is_staff=admin, is_superuser=admin)
     user.set_password(password)
     validate(user)
@@ -34,9 +34,9 @@ def create_user(*, username: str, password: str | None = None, admin: bool = Fal
 
 
 def password_reset_path(user: User) -> str:
-    """It works until the password changes or the user logs in, and for a day at most."""
-    whose = urlsafe_base64_encode(str(user.pk).encode())
-    return reverse("password-reset", args=[whose, default_token_generator.make_token(user)])
+    """Return a reset link that works for a day, or until a login or a change of password."""
+    user_id = urlsafe_base64_encode(str(user.pk).encode())
+    return reverse("password-reset", args=[user_id, default_token_generator.make_token(user)])
 
 
 def needs_administrator() -> bool:
@@ -45,7 +45,7 @@ def needs_administrator() -> bool:
 
 @transaction.atomic
 def issue_setup_key() -> str | None:
-    """A new secret for the set-up link, which replaces any earlier one."""
+    """Return a new secret for the set-up link, which replaces any earlier one."""
     SetupKey.objects.all().delete()
     if not needs_administrator():
         return None
@@ -62,7 +62,7 @@ def require_setup_key(key: str) -> None:
 @transaction.atomic
 def create_administrator(*, key: str, username: str, password: str) -> User:
     require_setup_key(key)
-    spent, _by_model = SetupKey.objects.filter(digest=digest_of(key)).delete()
-    if not spent:
+    deleted, _by_model = SetupKey.objects.filter(digest=digest_of(key)).delete()
+    if not deleted:
         raise NotFound
     return create_user(username=username, password=password, admin=True)

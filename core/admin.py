@@ -9,31 +9,21 @@ from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
-from core import jobs, tokens
+from core import jobs, models, tokens
 from core.errors import Conflict, Invalid
 from core.forms import refusals_shown_in
-from core.models import (
-    ApiToken,
-    IdempotencyRecord,
-    Job,
-    ModelCall,
-    ModelServer,
-    Notification,
-    Removal,
-    SetupKey,
-)
 from core.pages import user_of
 from core.stale_forms import EditMixin
 
 admin.site.site_header = admin.site.site_title = "Worldream"
-admin.site.enable_nav_sidebar = False  # the lists need the width
+admin.site.enable_nav_sidebar = False  # The lists need the width.
 
 
 class RecordAdmin(admin.ModelAdmin):
-    """Rows that services write. The admin shows them, and changes them only where told how."""
+    """Shows rows that services write. It is read-only unless a subclass allows more."""
 
     addable = changeable = deletable = False
-    has_own_version = False  # otherwise its form is guarded as any page's is
+    has_own_version = False  # If False, `EditMixin` guards the form against stale edits.
     show_full_result_count = False
 
     class Media:
@@ -53,14 +43,14 @@ class RecordAdmin(admin.ModelAdmin):
         return self.deletable and super().has_delete_permission(request, obj)
 
     def save_related(self, *args: Any, **kwargs: Any) -> None:
-        """The service that `save_model` called has done it."""
+        """Do nothing, because the service that `save_model` called has saved the relations."""
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet) -> None:
         for row in queryset:
             self.delete_model(request, row)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> tuple[Any, Any, Any, Any]:
-        """Derived rows go with their source. Nobody needs a list of them, or a right to each."""
+        """List only the chosen rows. The rows derived from them need no permission of their own."""
         name = self.opts.verbose_name_plural
         refused = {name for row in objs if not self.has_delete_permission(request, row)}
         listed = [_("%s, with all that belongs to it or came from it") % row for row in objs]
@@ -76,7 +66,7 @@ class RecordAdmin(admin.ModelAdmin):
         return [self._log(request, row, DELETION, "") for row in queryset]
 
     def _log(self, request: HttpRequest, row: Model, action: int, message: Any) -> LogEntry:
-        """Django would log the row's text, which would then outlive its erasure."""
+        """Log an action without the row's text, which would otherwise outlive its erasure."""
         return LogEntry.objects.create(
             user=user_of(request),
             content_type=ContentType.objects.get_for_model(row),
@@ -111,7 +101,7 @@ class RecordAdmin(admin.ModelAdmin):
 
 
 class PrivateAdmin(RecordAdmin):
-    """Rows that are one user's alone. Not even a superuser sees another's here."""
+    """Shows each user only their own rows, even if the user is a superuser."""
 
     user_path = "user"
 
@@ -123,7 +113,7 @@ def edits_in(form: forms.ModelForm) -> dict[str, Any]:
     return {name: form.cleaned_data[name] for name in form.changed_data}
 
 
-@admin.register(ApiToken)
+@admin.register(models.ApiToken)
 class ApiTokenAdmin(RecordAdmin):
     deletable = True
     exclude = ["digest"]
@@ -131,28 +121,28 @@ class ApiTokenAdmin(RecordAdmin):
     list_select_related = ["user"]
     search_fields = ["name", "user__username"]
 
-    def delete_model(self, request: HttpRequest, obj: ApiToken) -> None:
+    def delete_model(self, request: HttpRequest, obj: models.ApiToken) -> None:
         tokens.revoke_token(user=obj.user, token_id=obj.pk)
 
 
-@admin.register(SetupKey)
+@admin.register(models.SetupKey)
 class SetupKeyAdmin(RecordAdmin):
     deletable = True
     fields = ["created_at"]
 
 
-@admin.register(IdempotencyRecord)
+@admin.register(models.IdempotencyRecord)
 class IdempotencyRecordAdmin(RecordAdmin):
     fields = ["created_at", "status"]
 
 
-@admin.register(Removal)
+@admin.register(models.Removal)
 class RemovalAdmin(RecordAdmin):
     fields = ["kind", "created_at"]
     list_display = ["kind", "created_at"]
 
 
-@admin.register(Notification)
+@admin.register(models.Notification)
 class NotificationAdmin(PrivateAdmin):
     deletable = True
     list_display = ["text", "user", "is_read", "created_at"]
@@ -160,26 +150,26 @@ class NotificationAdmin(PrivateAdmin):
     list_select_related = ["user"]
 
 
-@admin.register(Job)
+@admin.register(models.Job)
 class JobAdmin(RecordAdmin):
     actions = ["retry"]
     list_display = ["task", "subject", "state", "attempts", "error", "reissue_at"]
     list_filter = ["state", "task"]
 
     @admin.action(description=_("Try again now"), permissions=["retry"])
-    def retry(self, request: HttpRequest, queryset: QuerySet[Job]) -> None:
+    def retry(self, request: HttpRequest, queryset: QuerySet[models.Job]) -> None:
         jobs.retry_now(queryset)
 
     def has_retry_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("core.change_job")
 
 
-@admin.register(ModelServer)
+@admin.register(models.ModelServer)
 class ModelServerAdmin(RecordAdmin):
     fields = ["model", "url"]
 
 
-@admin.register(ModelCall)
+@admin.register(models.ModelCall)
 class ModelCallAdmin(RecordAdmin):
     deletable = True
     list_display = [

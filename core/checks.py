@@ -16,13 +16,9 @@ def embedder_is_known(**kwargs: Any) -> list[checks.CheckMessage]:
         return [checks.Error("WORLDREAM_EMBEDDER_URL is no address.", hint=hint, id="core.E002")]
     if settings.EMBEDDER in choices or settings.EMBEDDER_URL:
         return []
-    return [
-        checks.Error(
-            f"WORLDREAM_EMBEDDER names an unknown embedder: {settings.EMBEDDER}",
-            hint=f"Use one of: {', '.join(choices)}. Or set WORLDREAM_EMBEDDER_URL.",
-            id="core.E001",
-        )
-    ]
+    fault = f"WORLDREAM_EMBEDDER names an unknown embedder: {settings.EMBEDDER}"
+    hint = f"Use one of: {', '.join(choices)}. Or set WORLDREAM_EMBEDDER_URL."
+    return [checks.Error(fault, hint=hint, id="core.E001")]
 
 
 @checks.register("worldream")

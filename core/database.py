@@ -21,7 +21,7 @@ def _empty_write_ahead_log() -> None:
 
 @contextmanager
 def roomy_cache() -> Iterator[None]:
-    """For writing in bulk. It touches more of each index than SQLite keeps by default."""
+    """Enlarge SQLite's page cache for a bulk write, which touches much of each index."""
     if connection.vendor != "sqlite":
         yield
         return
@@ -42,15 +42,15 @@ def release_connection() -> None:
 
 
 def insertion(model: type[Model], fields: Sequence[Any]) -> str:
-    """For `executemany`, where making model objects would take longer than all the rest."""
+    """Return an INSERT for `executemany`, which saves the cost of making model objects."""
     quote = connection.ops.quote_name
     columns, slots = ", ".join(quote(f.column) for f in fields), ", ".join(["%s"] * len(fields))
     return f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({slots})"  # noqa: S608
 
 
 def update_each(model: type[Model], rows: Sequence[Model], names: Sequence[str]) -> None:
-    """As `bulk_update` does, whose CASE expressions take many times longer to build."""
-    database = connections[DEFAULT_DB_ALIAS]  # `connection` would look it up for each value
+    """Do what `bulk_update` does, but without its CASE expressions, which are slow to build."""
+    database = connections[DEFAULT_DB_ALIAS]  # `connection` would look it up for each value.
     fields: list[Any] = [*map(model._meta.get_field, names), model._meta.pk]
     *columns, key = (f"{database.ops.quote_name(field.column)} = %s" for field in fields)
     table = database.ops.quote_name(model._meta.db_table)

@@ -24,10 +24,10 @@ logger = logging.getLogger(__name__)
 Vectors = NDArray[np.float32]
 
 OFF = "none"
-READ_CHARACTERS = 2_000  # more than fills a local model's window, and within any server's
+MAX_CHARACTERS = 2_000  # This fills a local model's window, and fits within any server's.
 QUERIES_AT_ONCE = 16
-MOST_BEGUN = 20_000  # texts
-REST_SECONDS = 30  # after a failure, for which queries do not ask again
+MAX_PENDING = 20_000
+BACKOFF_SECONDS = 30  # Queries skip the embedder for this long after a failure.
 
 
 class Encoder(Protocol):
@@ -35,19 +35,23 @@ class Encoder(Protocol):
 
 
 @dataclass(frozen=True)
-class Model:
+class EmbeddingModel:
     name: str
     file: str = ""
     languages: frozenset[str] = frozenset(CODES)
-    akin_from: float = 0.4  # the cosine from which two texts are about the same thing
+    akin_from: float = 0.4  # From this cosine up, two texts are about the same thing.
     url: str = ""
 
 
 MODELS = {
     model.name: model
     for model in [
-        Model("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx", frozenset({"en"}), 0.3),
-        Model("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "model.safetensors"),
+        EmbeddingModel(
+            "Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx", frozenset({"en"}), 0.3
+        ),
+        EmbeddingModel(
+            "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "model.safetensors"
+        ),
     ]
 }
 
@@ -64,19 +68,19 @@ class Failure(Exception):
 
 
 class Embedder:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: EmbeddingModel) -> None:
         self.model = model
-        # Stored with each vector. Two servers may mean different models by one name.
+        # The name is stored with each vector. Two servers may mean different models by one name.
         self.name = f"{model.name[:150]}@{digest(model.url)[:8]}" if model.url else model.name
         self.state = State.LOADING
         self._encoder: Encoder | None = None
         self._loading = threading.Lock()
-        self._resting_until = 0.0
-        self._aside, self._queries = ThreadPoolExecutor(1), ThreadPoolExecutor(QUERIES_AT_ONCE)
-        self._begun: dict[str, tuple[Future[Vectors], int]] = {}  # by each text's digest
+        self._retry_at = 0.0
+        self._background, self._queries = ThreadPoolExecutor(1), ThreadPoolExecutor(QUERIES_AT_ONCE)
+        self._pending: dict[str, tuple[Future[Vectors], int]] = {}  # The keys are digests.
 
     def load(self, *, download: bool) -> bool:
-        """Whether the model is ready. Unless told to download, this never waits for the network."""
+        """Return whether the model is ready. Only with `download` does it wait for the network."""
         if self._encoder is None and self._loading.acquire(blocking=download):
             try:
                 self._encoder = self._encoder or _open(self.model, download=download)
@@ -89,17 +93,20 @@ class Embedder:
         return self._encoder is not None
 
     def begin(self, texts: Sequence[str]) -> None:
-        """Start on texts that `embed` will be asked for."""
-        if texts and self._encoder and not self.model.url:  # a server sees only what is committed
-            vectors = self._aside.submit(self._encode, texts, is_urgent=False)
-            if len(self._begun) > MOST_BEGUN:  # left by writes that were refused, or done elsewhere
-                self._begun.clear()
-            self._begun.update({digest(text): (vectors, row) for row, text in enumerate(texts)})
+        """Start encoding, in the background, texts that `embed` will be asked for."""
+        if texts and self._encoder and not self.model.url:  # A server gets only committed text.
+            vectors = self._background.submit(self._encode, texts, is_urgent=False)
+            # Refused writes, and other processes, leave some unused.
+            if len(self._pending) > MAX_PENDING:
+                self._pending.clear()
+            self._pending.update({digest(text): (vectors, row) for row, text in enumerate(texts)})
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        """A row of length one for each text."""
-        begun = {text: found for text in texts if (found := self._begun.pop(digest(text), None))}
-        vectors = {text: batch.result()[row] for text, (batch, row) in begun.items()}
+        """Return one unit vector for each text."""
+        pending = {
+            text: found for text in texts if (found := self._pending.pop(digest(text), None))
+        }
+        vectors = {text: batch.result()[row] for text, (batch, row) in pending.items()}
         if rest := [text for text in texts if text not in vectors]:
             vectors |= zip(rest, self._encode(rest, is_urgent=False), strict=True)
         return np.array([vectors[text] for text in texts])
@@ -108,22 +115,21 @@ class Embedder:
         if self._encoder is None:
             raise Failure("The embedder is not loaded.")
         try:
-            rows = self._encoder([text[:READ_CHARACTERS] for text in texts], is_urgent=is_urgent)
+            rows = self._encoder([text[:MAX_CHARACTERS] for text in texts], is_urgent=is_urgent)
             vectors = _unit_rows(np.array(rows, np.float32), len(texts))
         except Exception as error:
             self._fail(error)
             raise Failure from error
-        self.state, self._resting_until = State.READY, 0.0
+        self.state, self._retry_at = State.READY, 0.0
         return vectors
 
     def embed_query(self, text: str, code: str) -> Callable[[], Vectors | None]:
-        """Begins on another core, while the caller gets on with the keywords. Call it to wait.
+        """Start encoding a query on another thread, and return a function that waits for it.
 
-        It gives None if there is no vector to be had at once, or it would be noise: in a language
-        that the model never learned.
+        That function returns None if the model is not ready, or does not know the language.
         """
-        is_resting = time.monotonic() < self._resting_until
-        if code not in self.model.languages or is_resting or not self.load(download=False):
+        is_backing_off = time.monotonic() < self._retry_at
+        if code not in self.model.languages or is_backing_off or not self.load(download=False):
             return lambda: None
         has_begun = threading.Event()
 
@@ -134,19 +140,21 @@ class Embedder:
             return None
 
         vector = self._queries.submit(encode)
-        has_begun.wait()  # or the other thread would get the interpreter only when this one is done
+        has_begun.wait()  # Otherwise the other thread would get the GIL only after this one.
         return vector.result
 
     def _fail(self, error: Exception) -> None:
         if self.state is not State.UNAVAILABLE:
             logger.warning("%s (%s)", explain(State.UNAVAILABLE), type(error).__name__)
-        self.state, self._resting_until = State.UNAVAILABLE, time.monotonic() + REST_SECONDS
+        self.state, self._retry_at = State.UNAVAILABLE, time.monotonic() + BACKOFF_SECONDS
 
 
 def current() -> Embedder | None:
-    if settings.EMBEDDER == OFF:
-        return None
-    return _embedder_named(settings.EMBEDDER, settings.EMBEDDER_URL)
+    return (
+        None
+        if settings.EMBEDDER == OFF
+        else _embedder_named(settings.EMBEDDER, settings.EMBEDDER_URL)
+    )
 
 
 def warm_up() -> None:
@@ -181,11 +189,11 @@ def from_bytes(stored: bytes) -> Vectors:
 
 @cache
 def _embedder_named(name: str, url: str) -> Embedder:
-    return Embedder(Model(name, url=url) if url else MODELS[name])
+    return Embedder(EmbeddingModel(name, url=url) if url else MODELS[name])
 
 
-def _open(model: Model, *, download: bool) -> Encoder:
-    # Imported late: each takes half a second, and most commands need neither.
+def _open(model: EmbeddingModel, *, download: bool) -> Encoder:
+    # These are imported late, because each takes half a second and most commands need neither.
     if model.url:
         from analysis.encoders.remote import RemoteEncoder
 

@@ -1,4 +1,4 @@
-"""A refusal as an HTTP response: JSON under /api, OpenAI's under /v1, and elsewhere a page."""
+"""Renders a refusal as JSON under /api, in OpenAI's format under /v1, and elsewhere as a page."""
 
 import sys
 from collections.abc import Iterator
@@ -31,7 +31,7 @@ def as_openai(status: int, refusal: dict[str, Any]) -> dict[str, Any]:
 def respond(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     if isinstance(refusal, DiskFull):
         health.note_full_disk()
-    response = _shown(request, refusal)
+    response = _render(request, refusal)
     for name, value in refusal.headers.items():
         response[name] = value
     return response
@@ -50,7 +50,7 @@ def outages_as_refusals() -> Iterator[None]:
         raise outage from error
 
 
-def _shown(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+def _render(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     if request.path.startswith("/api/"):
         return JsonResponse(as_json(refusal), status=refusal.status)
     if request.path.startswith("/v1/"):
@@ -60,7 +60,7 @@ def _shown(request: HttpRequest, refusal: Refusal) -> HttpResponse:
         toast = render_to_string("core/toasts.html", {"refusal": refusal, "is_partial": True})
         headers = {"HX-Reswap": "none", "HX-Push-Url": "false"}
         return HttpResponse(toast, status=refusal.status, headers=headers)
-    # Without the request, so that the page still renders when the database is the fault.
+    # It is rendered without the request, so that it works when the database is at fault.
     page = render_to_string("core/refusal.html", {"refusal": refusal})
     return HttpResponse(page, status=refusal.status)
 

@@ -1,4 +1,4 @@
-"""How a service says no. Pages, API, admin and commands each show these in their own way."""
+"""The errors that services raise. Pages, API, admin and commands each show them in their way."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from contextlib import contextmanager

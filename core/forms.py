@@ -30,7 +30,7 @@ def refusals_shown_in(form: forms.BaseForm) -> Iterator[None]:
 
 
 class TextField(forms.CharField):
-    """Several lines of text, with the line ends that browsers send made plain."""
+    """A field for several lines of text, which normalises the browser's line ends."""
 
     def __init__(self, *, rows: int = 3, mentions: bool = False, **options: Any) -> None:
         attrs = {"rows": rows, "data-mentions": mentions}
@@ -43,7 +43,7 @@ class TextField(forms.CharField):
         return super().has_changed(self.to_python(initial), data)
 
     def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
-        return {}  # with maxlength, a browser would cut a long paste without a word
+        return {}  # With `maxlength`, a browser would silently cut a long paste.
 
 
 class WordsField(forms.CharField):

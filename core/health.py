@@ -4,7 +4,7 @@ import logging
 import shutil
 import threading
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from enum import StrEnum
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -19,8 +19,8 @@ from core import outages
 logger = logging.getLogger(__name__)
 
 LEAST_FREE_BYTES = 2**20
-PATIENCE = 3  # seconds for PostgreSQL to answer in
-FULL_FOR = 30  # seconds after a write has found the disk full, for which it counts as full
+TIMEOUT = 3  # PostgreSQL has this many seconds to answer.
+FULL_SECONDS = 30  # The disk counts as full for this many seconds after a write has failed.
 _LAST_FULL = "disk-was-full-at"
 
 
@@ -31,13 +31,13 @@ class Health(StrEnum):
 
 
 def note_full_disk() -> None:
-    """Call this when a write has failed. A quota, or PostgreSQL's disk, shows in no other way."""
+    """Record that a write found the disk full. Only this reveals a quota or PostgreSQL's disk."""
     cache.set(_LAST_FULL, time.time(), timeout=None)
 
 
 def check() -> Health:
     last_full = cache.get(_LAST_FULL)
-    if (last_full and time.time() - last_full < FULL_FOR) or _lacks_room(settings.DATA_DIR):
+    if (last_full and time.time() - last_full < FULL_SECONDS) or _lacks_room(settings.DATA_DIR):
         return Health.DISK_FULL
     if connection.vendor == "sqlite":
         health = _check_sqlite()
@@ -63,31 +63,29 @@ def _check_sqlite() -> Health:
 
 
 def _check_postgresql(*, must_write: bool) -> Health:
-    """Use a connection of its own, because the pool would wait two minutes for one.
+    """Probe PostgreSQL on a new connection, because the pool would wait two minutes for one.
 
-    It is asked on another thread, as a server can also fall silent after connecting.
+    The probe runs on another thread, as a server can also fall silent after connecting.
     """
     database: Any = connection
     connect, reporting = database.Database.connect, database.wrap_database_errors
-    parameters = database.get_connection_params() | {"connect_timeout": PATIENCE}
+    parameters = database.get_connection_params() | {"connect_timeout": TIMEOUT}
     # The table is never committed. Making it shows that there is room again.
     probe = "CREATE TEMPORARY TABLE probe AS SELECT 1" if must_write else "SELECT 1"
     answers: SimpleQueue[Health] = SimpleQueue()
 
     def ask() -> None:
         try:
-            with reporting, closing(connect(**parameters)) as direct:
+            # After a ProgrammingError it has answered, but this role may make no temporary table.
+            with suppress(ProgrammingError), reporting, closing(connect(**parameters)) as direct:
                 direct.execute(probe)
-        except ProgrammingError:  # It answered, but this role may make no temporary table.
             answers.put(Health.OK)
         except DatabaseError as error:
             answers.put(_health_after(error))
-        else:
-            answers.put(Health.OK)
 
     threading.Thread(target=ask, name="health", daemon=True).start()
     try:
-        return answers.get(timeout=PATIENCE)
+        return answers.get(timeout=TIMEOUT)
     except Empty:
         return Health.UNAVAILABLE
 

@@ -1,6 +1,6 @@
-"""A receipt holds the answer to a request, in case the same request comes again.
+"""Keys for the record that holds a response, in case the same request comes again.
 
-It is encrypted with the request itself, so it is no copy of a token or of text that is erased.
+The response is encrypted with the request itself, so it is no copy of a token or of erased text.
 """
 
 import base64
@@ -18,17 +18,17 @@ KEPT = timedelta(days=1)
 
 
 def name_for(*parts: Any) -> str:
-    return _keyed("name", parts).hex()
+    return _hmac("name", parts).hex()
 
 
-def seal_for(*parts: Any) -> Fernet:
-    return Fernet(base64.urlsafe_b64encode(_keyed("seal", parts)))
+def cipher_for(*parts: Any) -> Fernet:
+    return Fernet(base64.urlsafe_b64encode(_hmac("seal", parts)))
 
 
-def drop_old_receipts() -> None:
+def drop_old_records() -> None:
     IdempotencyRecord.objects.filter(created_at__lt=timezone.now() - KEPT).delete()
 
 
-def _keyed(purpose: str, parts: Any) -> bytes:
+def _hmac(purpose: str, parts: Any) -> bytes:
     text = json.dumps(parts, sort_keys=True, default=str)
     return salted_hmac(f"receipt-{purpose}", text, algorithm="sha256").digest()

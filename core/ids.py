@@ -4,5 +4,5 @@ from uuid_utils.compat import uuid7
 
 
 def ordered_id() -> UUID:
-    """Later ids sort later, so a new row joins the end of each index instead of any page of it."""
+    """Return an id that sorts after earlier ones, so that a new row joins the end of each index."""
     return uuid7()

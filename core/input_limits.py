@@ -8,19 +8,16 @@ import json
 from array import array
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.utils.translation import gettext as _
 
 from core import limits
 from core.errors import TooLarge
 
-if TYPE_CHECKING:
-    from django.utils.functional import _StrOrPromise as Text
-
 _CHUNK = 2**18  # characters
-_LINE_ENDS = "\n\v\f\x85\u2028\u2029"  # those of `str.splitlines` that a decoded text can have
-_BRACKETS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")  # as signed bytes, +1 and -1
+_LINE_ENDS = "\n\v\f\x85\u2028\u2029"  # `str.splitlines` splits a decoded text at these.
+_BRACKETS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")  # As signed bytes, these are +1 and -1.
 _NO_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
 
 
@@ -32,7 +29,7 @@ class TooDeep(OverLimit):
     """The input nests its items too deeply."""
 
 
-def require_at_most(count: int, limit: int, items: "Text") -> None:
+def require_at_most(count: int, limit: int, items: object) -> None:
     """Refuse a count above the limit. `items` says what was counted, such as "lines"."""
     if count > limit:
         detail = _("It holds too many %(items)s. The limit is %(limit)s.")

@@ -1,10 +1,10 @@
-"""The ledger of owed work.
+"""A queue of background jobs, kept in the database.
 
 A job is written in the transaction that causes it and announced after the commit. Celery, or the
 local worker, only carries the announcement: if that is lost, the sweep makes it again. A
 running job renews its lease, so one whose lease has run out has lost its worker.
 
-A job waits for as long as something that it needs is away. One that goes wrong in any other way
+A job waits while something that it needs is unavailable. One that goes wrong in any other way
 is given up after a few tries.
 """
 
@@ -30,20 +30,20 @@ logger = logging.getLogger(__name__)
 
 SLOW_QUEUE = "worldream-slow"
 RENEWALS_PER_LEASE = 3
-SUSPECT_AFTER = 3  # attempts, after which it may be the job that kills its workers
-MOST_FAILURES = 3
+SUSPECT_AFTER = 3  # After this many attempts, it may be the job that kills its workers.
+MAX_FAILURES = 3
 FAILED_KEPT = timedelta(days=7)
 FIRST_RETRY = timedelta(seconds=30)
 LONGEST_RETRY = timedelta(hours=1)
 
-announced = {False: threading.Event(), True: threading.Event()}  # to the quick lane, and the slow
+announced = {False: threading.Event(), True: threading.Event()}  # The key is `is_slow`.
 
-# Sent in the transaction that gives a job up. `is_repeat` says that the same work failed before.
+# It is sent in the transaction that gives a job up. `is_repeat` means the same work failed before.
 job_failed = Signal()
 
 
 class SlowTask(Task):
-    """These have a lane or a queue of their own, so that they hold up no others."""
+    """A task that runs on a separate thread or queue, so that it holds up no others."""
 
 
 def job_task(label: object, *, slow: bool = False) -> Callable[[Callable[[str], None]], Task]:
@@ -59,7 +59,7 @@ class TryLater(Exception):
 def enqueue(task: Task, subject: object, *, user: User | None, at_once: bool = False) -> None:
     """Record that `task(subject)` must run. Tasks are idempotent, so equal jobs merge.
 
-    With `at_once`, it does not share the wait of one that has failed.
+    With `at_once`, it does not wait for the retry of an equal job that has failed.
     """
     identity = {"task": task.name, "subject": str(subject), "user": user}
     if at_once:
@@ -73,7 +73,7 @@ def enqueue(task: Task, subject: object, *, user: User | None, at_once: bool = F
 
 
 def debounce(task: Task, subject: object, *, user: User | None, by: timedelta) -> None:
-    """Owe it once so much time has gone by without another such call."""
+    """Run the task once this much time has passed without another such call."""
     identity = {"task": task.name, "subject": str(subject), "user": user}
     later = {"state": Job.State.WAITING, "reissue_at": timezone.now() + by}
     if not Job.objects.filter(**identity, state=Job.State.WAITING).update(**later):
@@ -118,7 +118,7 @@ def run(job_id: int) -> None:
 
 @contextmanager
 def doing(task: Task, subject: object, *, user: User | None) -> Iterator[None]:
-    """For a command that does a task's work itself. If it fails or dies, the sweep takes over."""
+    """Hold a job while a command does its work. If the command dies, the sweep takes over."""
     identity = {"task": task.name, "subject": str(subject), "user": user}
     job = Job.objects.create(**identity, state=Job.State.RUNNING, reissue_at=_lease_end())
     row = Job.objects.filter(pk=job.pk, state=Job.State.RUNNING, attempts=0)
@@ -137,14 +137,14 @@ def run_queued(*, slow: bool | None = None) -> None:
 
 
 def sweep(*, everything: bool = False) -> None:
-    """Queue again what was dropped, and what has waited long enough.
+    """Queue the jobs that were dropped, or have waited long enough, again.
 
-    `everything` is for the only worker, as it starts. That leaves what a command is `doing`.
+    The only worker passes `everything` as it starts. That still spares the jobs that commands hold.
     """
     is_due = Q(reissue_at__lte=timezone.now())
-    is_a_workers = ~Q(state=Job.State.RUNNING, attempts=0)
-    owed = Job.objects.exclude(state=Job.State.FAILED)
-    overdue = owed.filter(is_due | is_a_workers if everything else is_due)
+    is_worker_job = ~Q(state=Job.State.RUNNING, attempts=0)
+    unfinished = Job.objects.exclude(state=Job.State.FAILED)
+    overdue = unfinished.filter(is_due | is_worker_job if everything else is_due)
     for job in list(overdue):
         row = overdue.filter(pk=job.pk)
         if job.state == Job.State.RUNNING and job.attempts >= SUSPECT_AFTER:
@@ -175,18 +175,14 @@ def failed_count(user: User) -> int:
 
 def _retry_later(row: QuerySet[Job], job: Job, error: str) -> None:
     delay = min(FIRST_RETRY * 2 ** min(job.attempts - 1, 10), LONGEST_RETRY)
-    row.update(
-        state=Job.State.WAITING,
-        reissue_at=timezone.now() + delay,
-        error=error,
-        failures=job.failures,
-    )
+    retry_at = timezone.now() + delay
+    row.update(state=Job.State.WAITING, reissue_at=retry_at, error=error, failures=job.failures)
 
 
 @transaction.atomic
 def _count_failure(row: QuerySet[Job], job: Job, error: str) -> None:
     job.failures += 1
-    if job.failures < MOST_FAILURES:
+    if job.failures < MAX_FAILURES:
         _retry_later(row, job, error)
     elif row.update(
         state=Job.State.FAILED, reissue_at=timezone.now(), error=error, failures=job.failures
@@ -224,8 +220,8 @@ def _announce(job_id: int, task: str) -> None:
     from core.tasks import run_job
 
     if not settings.CELERY_BROKER_URL:
-        for lane in announced.values():
-            lane.set()
+        for event in announced.values():
+            event.set()
         return
     is_slow = isinstance(current_app.tasks.get(task), SlowTask)
     queue = SLOW_QUEUE if is_slow else settings.CELERY_TASK_DEFAULT_QUEUE

@@ -14,7 +14,7 @@ from analysis.text.concepts import concept
 from core.input_limits import OverLimit, load_json
 
 
-class Shown(forms.HiddenInput):
+class InitialJSONInput(forms.HiddenInput):
     """Carries what the page showed, so that a list which was left alone is not saved."""
 
     def format_value(self, value: Any) -> str:
@@ -28,7 +28,7 @@ class Shown(forms.HiddenInput):
 
 
 class Chips(forms.Widget):
-    """A ticked chip for each item, an unticked one for each suggestion, and a box for more."""
+    """Shows a ticked chip for each item, an unticked one for each suggestion, and a text box."""
 
     template_name = "core/chips.html"
     use_fieldset = True
@@ -55,7 +55,7 @@ class Chips(forms.Widget):
 
 
 class ChipsField(forms.Field):
-    hidden_widget = Shown
+    hidden_widget = InitialJSONInput
     widget: Chips
 
     def __init__(self, *, at_commas: bool = True, **options: Any) -> None:
@@ -70,7 +70,7 @@ class ChipsField(forms.Field):
 
 
 class Pairs(forms.Widget):
-    """A row for each name and its value, and an empty one. Without choices, it is a number."""
+    """Shows a row for each name and value, and an empty one. Without choices, it takes numbers."""
 
     template_name = "core/pairs.html"
     use_fieldset = True
@@ -83,7 +83,9 @@ class Pairs(forms.Widget):
     def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
         pairs = [*_as_pairs(value), ("", "")]
         # A value that came through the API is offered too, or saving would change it.
-        rows = [(key, its, {**self.choices, its: self.choices.get(its, its)}) for key, its in pairs]
+        rows = [
+            (key, item, {**self.choices, item: self.choices.get(item, item)}) for key, item in pairs
+        ]
         context = super().get_context(name, None, attrs)
         context["widget"] |= {"rows": rows, "is_number": not self.choices, **self.labels}
         return context
@@ -94,7 +96,7 @@ class Pairs(forms.Widget):
 
 
 class PairsField(forms.Field):
-    hidden_widget = Shown
+    hidden_widget = InitialJSONInput
 
     def __init__(self, widget: Pairs, **options: Any) -> None:
         super().__init__(required=False, widget=widget, **options)
@@ -104,7 +106,9 @@ class PairsField(forms.Field):
             ProhibitNullCharactersValidator()(text)
         if len(dict(value)) < len(value) or not all(dict(value).values()):
             raise forms.ValidationError(_("Use each name once, and choose a value for it."))
-        return {key: int(its) if re.fullmatch(r"-?[0-9]{1,2}", its) else its for key, its in value}
+        return {
+            key: int(item) if re.fullmatch(r"-?[0-9]{1,2}", item) else item for key, item in value
+        }
 
     def has_changed(self, initial: Any, data: Any) -> bool:
         return _as_pairs(initial) != _as_pairs(data)

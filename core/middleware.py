@@ -1,8 +1,8 @@
 import io
-from collections.abc import Callable
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
+from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext as _
 
 from core import error_responses, limits
@@ -13,17 +13,16 @@ class LostBody(io.BytesIO):
     """The server passes this in place of a request's body that the disk had no room for."""
 
 
-class RefusalMiddleware:
+class RefusalMiddleware(MiddlewareMixin):
     """Turns away requests that no view should see, and shows the refusals that views raise."""
 
-    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
-        self.get_response = get_response
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        refusal = _early_refusal(request)
+        return error_responses.respond(request, refusal) if refusal else None
 
-    def __call__(self, request: HttpRequest) -> HttpResponse:
-        if refusal := _objection(request):
-            return error_responses.respond(request, refusal)
-        response = self.get_response(request)
-        if response.status_code == 302 and _logged_out_meanwhile(request):
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        is_htmx_redirect = response.status_code == 302 and "HX-Request" in request.headers
+        if is_htmx_redirect and not request.user.is_authenticated:
             # Redirecting would put the login page inside a panel, and reloading would lose a draft.
             detail = _("You have been logged out. Log in again in another tab, then retry.")
             return error_responses.respond(request, Forbidden(detail))
@@ -33,7 +32,7 @@ class RefusalMiddleware:
         return error_responses.respond(request, error) if isinstance(error, Refusal) else None
 
 
-def _objection(request: HttpRequest) -> Refusal | None:
+def _early_refusal(request: HttpRequest) -> Refusal | None:
     length = request.META.get("CONTENT_LENGTH") or ""
     is_upload = request.path in settings.UPLOAD_PATHS
     most = limits.UPLOAD_BYTES if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
@@ -44,7 +43,3 @@ def _objection(request: HttpRequest) -> Refusal | None:
     if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
         return Refusal(_("An address cannot contain null characters."), code="bad_request")
     return None
-
-
-def _logged_out_meanwhile(request: HttpRequest) -> bool:
-    return "HX-Request" in request.headers and not request.user.is_authenticated

@@ -1,4 +1,4 @@
-"""What the pages of every app share."""
+"""The helpers that the pages of every app share."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -20,12 +20,12 @@ from core.models import User
 
 
 def user_of(request: HttpRequest) -> User:
-    """The login middleware lets nobody else through."""
+    """Return the logged-in user. The login middleware lets no anonymous one through."""
     return cast(User, request.user)
 
 
 def posted(request: HttpRequest) -> Any:
-    """The data to bind a form to. An empty POST is still a submission."""
+    """Return the data to bind a form to. An empty POST is still a submission."""
     return request.POST if request.method == "POST" else None
 
 
@@ -40,18 +40,14 @@ def show(
     target = request.headers.get("HX-Target")
     template = f"{template}#{target}" if target in partials else template
     rejected = any(isinstance(value, BaseForm) and value.errors for value in context.values())
-    response = render(
-        request,
-        template,
-        {**context, "is_partial": "#" in template},
-        status=400 if rejected else 200,
-    )
+    context = {**context, "is_partial": "#" in template}
+    response = render(request, template, context, status=400 if rejected else 200)
     patch_vary_headers(response, ["HX-Target"])
     return response
 
 
 def site(request: HttpRequest) -> dict[str, Any]:
-    """The context processor for the frame around every page."""
+    """Return the template context for the frame around every page."""
     if not request.user.is_authenticated:
         return {}
     unread = user_of(request).notifications.filter(is_read=False)
@@ -72,13 +68,13 @@ def confirm(
 
 
 def errors_as_messages(request: HttpRequest, form: BaseForm) -> None:
-    """For a form whose page is drawn anew, and not with the form's errors."""
+    """Show a form's errors as messages, for a page that is rendered without that form."""
     for texts in form.errors.values():
         messages.error(request, " ".join(map(str, texts)))
 
 
 def link_to(path: str, request: HttpRequest | None = None) -> str:
-    """An address to pass on. The public one is preferred to the one that this user came by."""
+    """Return an absolute URL to pass on. The public host is preferred to that of the request."""
     if request and not settings.PUBLIC_URL:
         return request.build_absolute_uri(path)
     return f"{settings.PUBLIC_URL or 'http://127.0.0.1:8000'}{path}"

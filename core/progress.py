@@ -1,4 +1,4 @@
-"""How far a long request has come, for another request to read.
+"""Reports the progress of a long request, for another request to read.
 
 It goes through the cache, because the work's own transaction shows nothing until it ends.
 """
@@ -22,7 +22,7 @@ _watched: ContextVar[UUID | None] = ContextVar("watched", default=None)
 
 
 class ProgressMiddleware:
-    """A request is watched if it names a UUID of its own choosing as `?progress=`."""
+    """Tracks the progress of a request that sends a UUID of its own choosing as `?progress=`."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
@@ -46,11 +46,11 @@ def report(step: str, done: int, total: int) -> None:
 
 
 def in_steps(items: Sequence[T], step: str, size: int = IDS_PER_QUERY) -> Iterator[Sequence[T]]:
-    for number, some in enumerate(in_batches(items, size)):
+    for number, batch in enumerate(in_batches(items, size)):
         report(step, number * size, len(items))
-        yield some
+        yield batch
 
 
 def of(watch: UUID) -> dict[str, Any]:
-    """Nothing of nothing, before it has begun and after it has ended."""
+    """Return a request's progress, which is 0 of 0 before it begins and after it ends."""
     return dict(cache.get(f"progress:{watch}", {"step": "", "done": 0, "total": 0}))

@@ -1,4 +1,4 @@
-"""Makes every form act once. One that is sent again gets the answer of its first sending.
+"""Makes every form act once. A form that is submitted again gets its first response.
 
 Django masks the CSRF token anew for each page that it renders. So the token, the address and the
 values together tell a repeat from a second, deliberate use of the form.
@@ -10,20 +10,21 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from django.conf import settings
 from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.middleware.csrf import CSRF_TOKEN_LENGTH
 from django.utils import timezone
+from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext as _
 
 from core import error_responses, idempotency
 from core.errors import Conflict
 from core.models import IdempotencyRecord
 
-PATIENCE = timedelta(minutes=2)  # for the first sending to end
+TIMEOUT = timedelta(minutes=2)  # A repeat waits this long for the first submission to end.
 POLL_SECONDS = 0.05
 
 
@@ -36,22 +37,14 @@ def repeatable(view: View) -> View:
     return view
 
 
-class Claim(NamedTuple):
-    receipt: IdempotencyRecord
-    submission: list[Any]
+class ResubmissionMiddleware(MiddlewareMixin):
+    """Replays responses. It comes before the session middleware, so it replays the cookies too."""
 
-
-class ResubmissionMiddleware:
-    """It stands outside the session's middleware, so that a repeat gets the cookies too."""
-
-    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
-        self.get_response = get_response
-
-    def __call__(self, request: HttpRequest) -> HttpResponseBase:
-        response = self.get_response(request)
-        if claim := getattr(request, "form_claim", None):
-            with suppress(DatabaseError):  # the user must still get the view's answer
-                _record(claim, request, response)
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        if first := getattr(request, "first_submission", None):
+            record, submission = first
+            with suppress(DatabaseError):  # The user must still get the view's response.
+                _store(record, submission, request, response)
         return response
 
     def process_view(self, request: HttpRequest, view: Any, *args: Any) -> HttpResponse | None:
@@ -62,44 +55,43 @@ class ResubmissionMiddleware:
             return None
         files = [(file.name, file.size) for _name, some in request.FILES.lists() for file in some]
         submission = [request.path, list(request.POST.lists()), files]
+        digest = idempotency.name_for(*submission)
         while True:
-            receipt, is_new = IdempotencyRecord.objects.get_or_create(
-                digest=idempotency.name_for(*submission)
-            )
+            record, is_new = IdempotencyRecord.objects.get_or_create(digest=digest)
             if is_new:
-                request.form_claim = Claim(receipt, submission)  # type: ignore[attr-defined]
+                request.first_submission = record, submission  # type: ignore[attr-defined]
                 return None
-            if receipt.status or timezone.now() - receipt.created_at > PATIENCE:
-                return _replay(Claim(receipt, submission), request)
+            if record.status or timezone.now() - record.created_at > TIMEOUT:
+                return _replay(record, submission, request)
             time.sleep(POLL_SECONDS)
 
 
-def _record(claim: Claim, request: HttpRequest, response: HttpResponseBase) -> None:
-    """Keep the answer. A form that was refused has done nothing, and may be sent again."""
-    row = IdempotencyRecord.objects.filter(pk=claim.receipt.pk)
+def _store(record: IdempotencyRecord, submission: Any, request: HttpRequest, response: Any) -> None:
+    """Store the response. A form that was refused has done nothing, and may be sent again."""
+    row = IdempotencyRecord.objects.filter(pk=record.pk)
     if response.status_code >= 400:
         row.delete()
         return
     if response.streaming:
         response = HttpResponseRedirect(response.get("Content-Location", request.path))
-    begun = response.cookies.get(settings.SESSION_COOKIE_NAME)
+    new_session = response.cookies.get(settings.SESSION_COOKIE_NAME)
     answer = {
-        "content": response.text,  # type: ignore[attr-defined]
+        "content": response.text,
         "headers": dict(response.headers),
         "cookies": [cookie.OutputString() for cookie in response.cookies.values()],
-        "sessions": [_session_of(request), begun.value if begun else None],
+        "sessions": [_session_of(request), new_session.value if new_session else None],
     }
     packed = zlib.compress(json.dumps(answer).encode())
-    sealed = idempotency.seal_for(*claim.submission).encrypt(packed)
+    sealed = idempotency.cipher_for(*submission).encrypt(packed)
     row.update(status=response.status_code, sealed=sealed)
 
 
-def _replay(claim: Claim, request: HttpRequest) -> HttpResponse:
-    if claim.receipt.status:
-        opened = idempotency.seal_for(*claim.submission).decrypt(bytes(claim.receipt.sealed))
+def _replay(record: IdempotencyRecord, submission: Any, request: HttpRequest) -> HttpResponse:
+    if record.status:
+        opened = idempotency.cipher_for(*submission).decrypt(bytes(record.sealed))
         answer = json.loads(zlib.decompress(opened))
-        if _session_of(request) in answer["sessions"]:  # and not the browser's next user
-            given = {"status": claim.receipt.status, "headers": answer["headers"]}
+        if _session_of(request) in answer["sessions"]:  # The browser's next user must not get it.
+            given = {"status": record.status, "headers": answer["headers"]}
             if location := answer["headers"].get("Location"):
                 response: HttpResponse = HttpResponseRedirect(location, **given)
             else:

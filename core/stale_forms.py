@@ -17,7 +17,7 @@ QUOTED_CHARACTERS = 500
 
 
 class Confirmation(forms.Form):
-    """The answer to "Are you sure?". It is refused if what the page showed has changed since."""
+    """Confirms an action, unless what the page showed has changed since."""
 
     version = forms.CharField(widget=forms.HiddenInput, required=False)
 
@@ -57,8 +57,8 @@ class EditMixin(forms.BaseForm):
     The user then sees the other value beside their own, and saving again replaces it.
     """
 
-    edits = True  # off for a form that creates something
-    saves_every_field = False  # then a change to any field elsewhere stops it
+    edits = True  # It is False for a form that creates something.
+    saves_every_field = False  # If True, a change to any field elsewhere is a conflict.
     was_overtaken = False
 
     def __getitem__(self, name: str) -> forms.BoundField:
@@ -71,7 +71,7 @@ class EditMixin(forms.BaseForm):
 
     @property
     def _knows_what_was_shown(self) -> bool:
-        """A post that came from no page is compared with what is stored."""
+        """Return whether the shown values are known. If not, the stored ones are compared."""
         has_shown = any(name.startswith(self.add_initial_prefix("")) for name in self.data)
         return self.edits and (has_shown or not self.is_bound)
 
@@ -84,24 +84,23 @@ class EditMixin(forms.BaseForm):
         if not (self.is_bound and self._knows_what_was_shown):
             return
         saving = self.fields if self.saves_every_field else self.changed_data
-        for field in [self[name] for name in saving if _is_overtaken(self[name])]:
+        for field in [self[name] for name in saving if _was_edited_elsewhere(self[name])]:
             notice = _("Changed elsewhere to “%s”. Save again to replace that with yours.")
-            self.add_error(field.name, notice % (_in_words(field) or _("nothing")))
-            self.data, self.was_overtaken = _having_seen(self.data, field), True
+            self.add_error(field.name, notice % (_display_value(field) or _("nothing")))
+            self.data, self.was_overtaken = _with_stored_initial(self.data, field), True
 
 
 class EditForm(EditMixin, forms.Form):
     pass
 
 
-def _is_overtaken(bound: forms.BoundField) -> bool:
-    """Whether the stored value differs both from the one that was shown and from the one sent."""
+def _was_edited_elsewhere(bound: forms.BoundField) -> bool:
+    """Return whether the stored value differs from both the one shown and the one sent."""
     field, form = bound.field, bound.form
     if not field.show_hidden_initial:
         return False
-    shown = field.hidden_widget().value_from_datadict(
-        form.data, form.files, bound.html_initial_name
-    )
+    widget = field.hidden_widget()
+    shown = widget.value_from_datadict(form.data, form.files, bound.html_initial_name)
     stored = bound.initial
     if isinstance(field, forms.CharField) and isinstance(stored, str):
         # A browser changes line ends, and the field drops the spaces at either end.
@@ -109,7 +108,7 @@ def _is_overtaken(bound: forms.BoundField) -> bool:
     return field.has_changed(stored, shown) and field.has_changed(bound.initial, bound.data)
 
 
-def _having_seen(data: Any, bound: forms.BoundField) -> Any:
+def _with_stored_initial(data: Any, bound: forms.BoundField) -> Any:
     """Return the posted data as if its page had shown the field's stored value."""
     value = bound.field.hidden_widget().format_value(bound.field.prepare_value(bound.initial))
     data = data.copy()
@@ -117,7 +116,7 @@ def _having_seen(data: Any, bound: forms.BoundField) -> Any:
     return data
 
 
-def _in_words(bound: forms.BoundField) -> str:
+def _display_value(bound: forms.BoundField) -> str:
     field, value = bound.field, bound.initial
     if isinstance(field, forms.BooleanField):
         return _("on") if value else _("off")

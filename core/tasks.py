@@ -16,6 +16,6 @@ def sweep_jobs() -> None:
 
 @shared_task
 def drop_old_records() -> None:
-    idempotency.drop_old_receipts()
+    idempotency.drop_old_records()
     jobs.drop_old_failures()
     call_command("clearsessions")

@@ -15,7 +15,7 @@ Row = TypeVar("Row", bound=Model)
 
 
 def reload(row: Row, *fields: str) -> Row:
-    """Read a row again, or only some of its fields. One that was deleted meanwhile is not found."""
+    """Read a row, or some of its fields, again. Raise `NotFound` if it was deleted meanwhile."""
     try:
         row.refresh_from_db(fields=fields or None)
     except ObjectDoesNotExist as error:

@@ -1,4 +1,4 @@
-"""The reader's language, for the words on a page that do not come from the catalogue."""
+"""Helpers for the words on a page that do not come from the translation catalogue."""
 
 from django.utils import translation
 
@@ -11,10 +11,10 @@ def interface_code() -> str:
 
 
 def in_sentence(label: object) -> str:
-    """A label as it is written inside a sentence, where German keeps its capitals."""
+    """Return a label as it is written inside a sentence, where German keeps its capitals."""
     return str(label) if interface_code() == "de" else str(label).lower()
 
 
 def written_in(code: str) -> translation.override:
-    """For what becomes part of a world, and so follows its language and not the reader's."""
+    """Translate into a world's language, for text that becomes part of that world."""
     return translation.override(translation.get_supported_language_variant(code))

@@ -12,8 +12,7 @@ from django.contrib.messages.views import SuccessMessageMixin
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.urls import reverse_lazy
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_safe
 
 from core import accounts, health, notifications, progress
@@ -45,15 +44,15 @@ class Login(auth_views.LoginView):
 class PasswordChange(SuccessMessageMixin, auth_views.PasswordChangeView):
     template_name = "core/password.html"
     success_url = reverse_lazy("home")
-    success_message = gettext_lazy("Your password has been changed.")
+    success_message = _("Your password has been changed.")
 
 
 class PasswordReset(SuccessMessageMixin, auth_views.PasswordResetConfirmView):
-    """Where the link leads that an administrator passes on."""
+    """Sets a new password, from a link that an administrator has passed on."""
 
     template_name = "core/password.html"
     success_url = reverse_lazy("login")
-    success_message = gettext_lazy("Your password has been changed.")
+    success_message = _("Your password has been changed.")
 
     def form_valid(self, form: Any) -> HttpResponse:
         forget_login_attempts(username=form.user.username)

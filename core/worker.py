@@ -15,8 +15,8 @@ from core import jobs
 
 logger = logging.getLogger(__name__)
 
-IDLE_SECONDS = 5  # how soon a job written by another process is noticed
-COURTESY_SECONDS = 0.06  # a write is often followed at once by a query, which should not wait
+IDLE_SECONDS = 5  # A job that another process wrote is noticed within this time.
+START_DELAY_SECONDS = 0.06  # A query often follows a write at once, and should not have to wait.
 
 
 class LocalWorker(threading.Thread):
@@ -26,10 +26,10 @@ class LocalWorker(threading.Thread):
 
     def run(self) -> None:
         # This is the only worker, so a job still marked as running was cut off.
-        _survive(lambda: jobs.sweep(everything=True))
-        slow_work = partial(_survive, partial(jobs.run_queued, slow=True))
-        threading.Thread(target=_repeat, args=[slow_work, True], name="slow", daemon=True).start()
-        _repeat(self.tick, False)
+        _log_errors(lambda: jobs.sweep(everything=True))
+        slow_work = partial(_log_errors, partial(jobs.run_queued, slow=True))
+        threading.Thread(target=_loop, args=[slow_work, True], name="slow", daemon=True).start()
+        _loop(self.tick, False)
 
     def tick(self) -> None:
         for name, entry in current_app.conf.beat_schedule.items():
@@ -37,20 +37,20 @@ class LocalWorker(threading.Thread):
             # Everything runs once at the start: a laptop is seldom on at three in the morning.
             if last_run is None or entry["schedule"].is_due(last_run).is_due:
                 self.last_runs[name] = timezone.now()
-                _survive(current_app.tasks[entry["task"]].run)
-        _survive(partial(jobs.run_queued, slow=False))
+                _log_errors(current_app.tasks[entry["task"]].run)
+        _log_errors(partial(jobs.run_queued, slow=False))
 
 
-def _repeat(work: Callable[[], None], is_slow: bool) -> None:
+def _loop(work: Callable[[], None], is_slow: bool) -> None:
     while True:
         jobs.announced[is_slow].clear()
         close_old_connections()
         work()
         jobs.announced[is_slow].wait(IDLE_SECONDS)
-        time.sleep(COURTESY_SECONDS)
+        time.sleep(START_DELAY_SECONDS)
 
 
-def _survive(work: Callable[[], object]) -> None:
+def _log_errors(work: Callable[[], object]) -> None:
     try:
         work()
     except Exception:

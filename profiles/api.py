@@ -15,8 +15,7 @@ from core.api.parsers import BoundedJSONParser
 from core.errors import Invalid, NotFound
 from profiles import schema, services, suggestions, task_context
 from profiles.models import tag_of
-from profiles.services import ANY, Expectation
-from profiles.task_context import Task
+from profiles.task_context import TaskType
 
 HEADERS = [
     OpenApiParameter(
@@ -46,7 +45,7 @@ class TaskChoice(Choice):
 
 
 class TaskQuery(serializers.Serializer):
-    task_type = TaskChoice(Task.values)
+    task_type = TaskChoice(TaskType.values)
 
 
 class TaskContextSerializer(serializers.Serializer):
@@ -55,63 +54,64 @@ class TaskContextSerializer(serializers.Serializer):
     always = serializers.DictField(help_text="What holds for every task.")
 
 
-class TaggedEndpoint(Endpoint):
+class ETagEndpoint(Endpoint):
     shared_parameters = HEADERS
 
-    def tags(self, header: str) -> list[str] | None:
+    def etags(self, header: str) -> list[str] | None:
         if (given := self.request.headers.get(header)) is None:
             return None
-        # A proxy that compresses makes a tag weak, and some clients drop its quotes.
+        # A proxy that compresses makes an ETag weak, and some clients drop its quotes.
         return [tag.removeprefix("W/").strip('"') for tag in parse_etags(given) or [given.strip()]]
 
-    def tagged(self, content: Any) -> Response:
+    def respond_with_etag(self, content: Any) -> Response:
         tag = tag_of(content)
-        is_known = self.request.method == "GET" and tag in (self.tags("If-None-Match") or ())
+        is_known = self.request.method == "GET" and tag in (self.etags("If-None-Match") or ())
         headers = {"ETag": quote_etag(tag), "Cache-Control": "private, no-cache"}
         return Response(None if is_known else content, 304 if is_known else 200, headers=headers)
 
 
-class Profiles(TaggedEndpoint):
+class Profiles(ETagEndpoint):
     @extend_schema(responses={200: BothProfilesSerializer, 304: None})
     def get(self, request: Request) -> Response:
-        """Both of your profiles. Its ETag can guard a write to either."""
-        return self.tagged(services.profiles_of(self.user))
+        """Return both of your profiles. The ETag of this response can guard a write to either."""
+        return self.respond_with_etag(services.profiles_of(self.user))
 
 
-class OneProfile(TaggedEndpoint):
+class OneProfile(ETagEndpoint):
     kind: str
     parser_classes = [BoundedJSONParser, MergePatchParser]
 
     @property
     def target(self) -> dict[str, Any]:
-        expecting = Expectation(self.tags("If-Match"), self.tags("If-None-Match") == [ANY])
+        only_creates = self.etags("If-None-Match") == [services.ANY]
+        expecting = services.Expectation(self.etags("If-Match"), only_creates)
         return {"user": self.user, "kind": self.kind, "expecting": expecting}
 
     @property
     def content(self) -> Any:
-        if self.request.stream is None:  # or a lost body would wipe the profile
+        if self.request.stream is None:  # Otherwise a lost body would wipe the profile.
             raise Invalid(_("Send the profile as a JSON object."), field="request")
         return self.request.data
 
     def get(self, request: Request) -> Response:
         if (content := services.profiles_of(self.user)[self.kind]) is None:
             raise NotFound(_("You have no such profile yet."))
-        return self.tagged(content)
+        return self.respond_with_etag(content)
 
     def put(self, request: Request) -> Response:
-        """Replace it in full. What is left out gets its default."""
-        return self.tagged(services.save_profile(content=self.content, **self.target))
+        """Replace the profile in full. A field that is left out gets its default."""
+        return self.respond_with_etag(services.save_profile(content=self.content, **self.target))
 
     def patch(self, request: Request) -> Response:
-        """Sections and days are merged, lists are replaced, and null resets a field."""
-        return self.tagged(services.patch_profile(patch=self.content, **self.target))
+        """Change the profile. Sections and days merge, lists are replaced, null resets a field."""
+        return self.respond_with_etag(services.patch_profile(patch=self.content, **self.target))
 
     def delete(self, request: Request) -> Response:
         services.delete_profile(**self.target)
         return Response(status=204)
 
 
-def described(shape: type[serializers.Serializer]) -> Callable[[Any], Any]:
+def profile_schema(shape: type[serializers.Serializer]) -> Callable[[Any], Any]:
     return extend_schema_view(
         get=extend_schema(responses={200: shape, 304: None}),
         put=extend_schema(request=shape, responses=shape),
@@ -120,12 +120,12 @@ def described(shape: type[serializers.Serializer]) -> Callable[[Any], Any]:
     )
 
 
-@described(schema.UserProfileSerializer)
+@profile_schema(schema.UserProfileSerializer)
 class UserProfile(OneProfile):
     kind = "user"
 
 
-@described(schema.WorkProfileSerializer)
+@profile_schema(schema.WorkProfileSerializer)
 class WorkProfile(OneProfile):
     kind = "work"
 
@@ -133,7 +133,7 @@ class WorkProfile(OneProfile):
 class TaskContext(Endpoint):
     @extend_schema(parameters=[TaskQuery], responses=TaskContextSerializer)
     def get(self, request: Request) -> Response:
-        """The fields of both profiles that one type of task needs."""
+        """Return the fields of both profiles that one type of task needs."""
         task = self.query(TaskQuery)["task_type"]
         return Response(task_context.task_context(task_context.facts_of(self.user), task))
 
@@ -149,7 +149,7 @@ class SuggestionSerializer(serializers.Serializer):
 class Suggestions(Endpoint):
     @extend_schema(parameters=[PageQuery], responses=page_of(SuggestionSerializer))
     def get(self, request: Request) -> Response:
-        """Facts that wait for you to accept or reject them."""
+        """List the facts that wait for you to accept or reject them."""
         return self.page(SuggestionSerializer, suggestions.waiting(self.user))
 
 

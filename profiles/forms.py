@@ -1,4 +1,4 @@
-"""The forms are drawn from the schema, and it alone decides what is valid."""
+"""Builds the profile forms from the schema, which alone decides what is valid."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -53,10 +53,12 @@ class ProfileForm(forms.Form):
     def __init__(self, user: User, kind: str, data: Any) -> None:
         self.user, self.kind = user, kind
         self.exists, shown = self._stored()
-        own = None if data is None else data.copy()  # saving may write to it
+        own = None if data is None else data.copy()  # Saving may write to it.
         super().__init__(own, initial=shown | {"seen": _tags(shown, self.exists)})
         for _section, name, field in schema.leaves(kind):
-            self.fields[name] = _control(field, label=field.label, help_text=EXAMPLES.get(name, ""))
+            self.fields[name] = _form_field(
+                field, label=field.label, help_text=EXAMPLES.get(name, "")
+            )
 
     def tabs(self) -> Iterator[dict[str, Any]]:
         for label, names in TABS[self.kind].items():
@@ -70,41 +72,39 @@ class ProfileForm(forms.Form):
                 self.cleaned_data |= schema.flattened(self.kind, content)
             except Invalid as refusal:
                 for path, texts in refusal.fields.items():
-                    self._show(path.split("."), " ".join(texts))
+                    self._add_error_at(path.split("."), " ".join(texts))
         return self.cleaned_data
 
     @transaction.atomic
     def save(self) -> bool:
         self.user.lock()
         exists, theirs = self._stored()
-        seen = defaultdict(
-            str, (tag.rpartition(":")[::2] for tag in self.cleaned_data["seen"].split())
-        )
+        pairs = (tag.rpartition(":")[::2] for tag in self.cleaned_data["seen"].split())
+        seen = defaultdict(str, pairs)
         if seen["exists"] == "True" and not exists:
             self.add_error(None, gettext("It was deleted elsewhere. Save again to make it anew."))
             self.data["seen"] = _tags(theirs, exists)  # type: ignore[index]
             return False
         mine = {n: self.cleaned_data[n] for n in theirs if _tag(self.cleaned_data[n]) != seen[n]}
-        clashes = [n for n in mine if _tag(theirs[n]) != seen[n] and theirs[n] != mine[n]]
-        for name, lines in task_context.readable({name: theirs[name] for name in clashes}):
+        conflicts = [n for n in mine if _tag(theirs[n]) != seen[n] and theirs[n] != mine[n]]
+        for name, lines in task_context.readable({name: theirs[name] for name in conflicts}):
             notice = gettext("Changed elsewhere to “%s”. Save again to replace that with yours.")
             self.add_error(name, notice % ("; ".join(lines) or gettext("nothing")))
             tags = f"{self.data.get('seen', '')} {name}:{_tag(theirs[name])}"
             self.data["seen"] = tags  # type: ignore[index]
-        if not clashes:
+        if not conflicts:
             content = schema.nested(self.kind, theirs | mine)
             services.save_profile(user=self.user, kind=self.kind, content=content)
-        return not clashes
+        return not conflicts
 
     def _stored(self) -> tuple[bool, Content]:
         content = services.profiles_of(self.user)[self.kind]
         return bool(content), schema.flattened(self.kind, content)
 
-    def _show(self, path: list[str], text: str) -> None:
+    def _add_error_at(self, path: list[str], text: str) -> None:
         name = next(part for part in path if part in self.fields)
-        where = [
-            str(int(p) + 1) if p.isdecimal() else p.title() for p in path[path.index(name) + 1 :]
-        ]
+        inner = path[path.index(name) + 1 :]
+        where = [str(int(part) + 1) if part.isdecimal() else part.title() for part in inner]
         self.add_error(name, f"{' · '.join(where)}: {text}" if where else text)
 
 
@@ -116,7 +116,7 @@ def _tags(shown: Content, exists: bool) -> str:
     return " ".join([f"exists:{exists}", *(f"{name}:{_tag(v)}" for name, v in shown.items())])
 
 
-def _control(field: serializers.Field, **options: Any) -> forms.Field:
+def _form_field(field: serializers.Field, **options: Any) -> forms.Field:
     match field:
         case schema.TimeZone():
             return forms.CharField(widget=_zone_picker(), required=False, **options)

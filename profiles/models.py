@@ -10,12 +10,12 @@ from core.models import User
 
 
 def tag_of(content: object) -> str:
-    """The same for the same content, in whatever order a database returns its keys."""
+    """Return an ETag for the content, whatever order a database returns its keys in."""
     return digest(json.dumps(content, sort_keys=True))[:32]
 
 
 class Profile(models.Model):
-    """What a user wants an assistant to know of them. Nobody else can read it."""
+    """The facts that a user wants an assistant to know. Nobody else can read them."""
 
     class Kind(models.TextChoices):
         USER = "user", _("Personal profile")

@@ -1,4 +1,4 @@
-"""What the two profiles hold. The API, its OpenAPI schema and the forms all go by this."""
+"""Defines what the two profiles hold, for the API, its OpenAPI schema and the forms."""
 
 import zoneinfo
 from collections.abc import Iterator, Mapping
@@ -19,7 +19,7 @@ Content = dict[str, Any]
 
 @cache
 def time_zones() -> dict[str, str]:
-    """Each IANA name, by its lower case."""
+    """Return each IANA time zone name, keyed by its lower case."""
     names = zoneinfo.available_timezones() - {"localtime", "Factory"}
     return {name.lower(): name for name in sorted(names)}
 
@@ -29,7 +29,7 @@ class Text(serializers.CharField):
         super().__init__(**{"label": label, "max_length": limits.STATEMENT, **options})
 
     def to_internal_value(self, data: Any) -> str:
-        if not isinstance(data, str):  # DRF would take a number
+        if not isinstance(data, str):  # DRF would accept a number.
             self.fail("invalid")
         return super().to_internal_value(data)
 
@@ -61,7 +61,7 @@ class Texts(BoundedList):
 
 
 class Sentences(Texts):
-    """Its items may hold commas."""
+    """A list of texts that may hold commas."""
 
 
 class Hours(BoundedDict):
@@ -91,7 +91,7 @@ class Hours(BoundedDict):
 
 
 class Section(Input):
-    """Left out, it has its defaults."""
+    """A group of fields. If it is left out, they get their defaults."""
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **{"required": False, **options})
@@ -154,7 +154,7 @@ SCHEMAS: dict[str, type[Input]] = {"user": UserProfileSerializer, "work": WorkPr
 
 
 def checked(kind: str, content: Any) -> Content:
-    """In its stored form, with every default filled in."""
+    """Validate a profile, and return it in its stored form with every default filled in."""
     schema = SCHEMAS[kind](data=content)
     try:
         schema.is_valid(raise_exception=True)
@@ -164,7 +164,7 @@ def checked(kind: str, content: Any) -> Content:
 
 
 def leaves(kind: str) -> Iterator[tuple[str, str, serializers.Field]]:
-    """Each field that is no section, as its section, if any, its name and itself."""
+    """Yield the section (or ""), the name and the field of each field that is no section."""
     for name, field in SCHEMAS[kind]().fields.items():
         if isinstance(field, Section):
             yield from ((name, inner, leaf) for inner, leaf in field.fields.items())
@@ -173,7 +173,7 @@ def leaves(kind: str) -> Iterator[tuple[str, str, serializers.Field]]:
 
 
 def flattened(kind: str, stored: Content | None) -> Content:
-    """A missing profile has its defaults."""
+    """Return a profile's values without their sections. A missing profile has its defaults."""
     content = stored or checked(kind, {})
     return {name: content.get(section, content)[name] for section, name, _field in leaves(kind)}
 

@@ -18,7 +18,7 @@ ANY = "*"
 
 @dataclass(frozen=True)
 class Expectation:
-    """What a writer believes to be stored, as `If-Match` and `If-None-Match` say it."""
+    """The state that a writer expects to find, as `If-Match` and `If-None-Match` give it."""
 
     tags: Collection[str] | None = None
     nothing: bool = False
@@ -36,8 +36,8 @@ def profiles_of(user: User) -> dict[str, Content | None]:
 def save_profile(
     *, user: User, kind: str, content: Any, expecting: Expectation = UNCONDITIONAL
 ) -> Content:
-    """Replace it in full. What is left out gets its default."""
-    _current(user, kind, expecting)
+    """Replace a profile in full. A field that is left out gets its default."""
+    _lock_and_check(user, kind, expecting)
     return _store(user, kind, content)
 
 
@@ -45,23 +45,22 @@ def save_profile(
 def patch_profile(
     *, user: User, kind: str, patch: Any, expecting: Expectation = UNCONDITIONAL
 ) -> Content:
-    """As a JSON merge patch: sections are merged, lists are replaced, and null resets."""
-    return _store(
-        user, kind, _merged(_current(user, kind, expecting) or schema.checked(kind, {}), patch)
-    )
+    """Apply a JSON merge patch: sections are merged, lists are replaced, and null resets."""
+    current = _lock_and_check(user, kind, expecting) or schema.checked(kind, {})
+    return _store(user, kind, _merged(current, patch))
 
 
 @transaction.atomic
 def delete_profile(*, user: User, kind: str, expecting: Expectation = UNCONDITIONAL) -> None:
     user.lock()
     if (rows := user.profiles.filter(kind=kind)).exists():
-        _current(user, kind, expecting)
+        _lock_and_check(user, kind, expecting)
         rows.delete()
         removals.record(removals.Kind.PROFILE, kind, owner=user)
         forget_deleted_pages()
 
 
-def _current(user: User, kind: str, expecting: Expectation) -> Content | None:
+def _lock_and_check(user: User, kind: str, expecting: Expectation) -> Content | None:
     user.lock()
     both = profiles_of(user)
     current = both[kind]
@@ -74,20 +73,19 @@ def _current(user: User, kind: str, expecting: Expectation) -> Content | None:
 
 
 def _store(user: User, kind: str, content: Any) -> Content:
-    tidy = schema.checked(kind, content)
-    Profile.objects.update_or_create(user=user, kind=kind, defaults={"content": tidy})
-    return tidy
+    cleaned = schema.checked(kind, content)
+    Profile.objects.update_or_create(user=user, kind=kind, defaults={"content": cleaned})
+    return cleaned
 
 
 def _merged(current: Any, patch: Any, name: str = "") -> Any:
     if not (isinstance(current, Mapping) and isinstance(patch, Mapping)):
         return patch
-    if name == "available_hours":  # whose keys have many spellings
+    if name == "available_hours":  # Its keys have many spellings.
         named = {day for key in patch for day in hours.read_days(key) or ()}
         kept = {day: times for day, times in current.items() if day not in named}
         # An unknown day stays in, to be refused by name.
-        return kept | {
-            k: v or "" for k, v in patch.items() if v is not None or not hours.read_days(k)
-        }
+        given = {k: v or "" for k, v in patch.items() if v is not None or not hours.read_days(k)}
+        return kept | given
     merged = {**current, **{key: _merged(current.get(key), new, key) for key, new in patch.items()}}
     return {key: value for key, value in merged.items() if value is not None or key not in current}

@@ -38,9 +38,10 @@ def waiting(user: User) -> QuerySet[Suggestion]:
 
 @transaction.atomic
 def offer(*, user: User, offers: Iterable[Offer], origin: str, by: str) -> None:
-    """What the profile has already, or the user has decided on, is not offered again."""
+    """Store suggestions, except those that the profile has or the user has decided on."""
     user.lock()
     known = {name: value for kind in schema.SCHEMAS for name, value in _flat(user, kind).items()}
+    source = {"origin": origin, "made_by": by}
     room = MOST_WAITING - waiting(user).count()
     for field, text, quote in offers:
         value = one_line(text)
@@ -48,25 +49,24 @@ def offer(*, user: User, offers: Iterable[Offer], origin: str, by: str) -> None:
             continue
         held = known[field] if isinstance(known[field], list) else [known[field] or ""]
         if normal_form(value) not in map(normal_form, held):
-            fields = {"field": field, "value": value, "quote": quote, "origin": origin}
-            mark = digest(field, normal_form(value))
-            fields["made_by"] = by
-            _row, is_new = user.suggestions.get_or_create(digest=mark, defaults=fields)
+            _row, is_new = user.suggestions.get_or_create(
+                digest=digest(field, normal_form(value)),
+                defaults={"field": field, "value": value, "quote": quote, **source},
+            )
             room -= is_new
 
 
 @transaction.atomic
 def decide(*, user: User, suggestion_id: int, accept: bool) -> None:
-    """Accepting adds to a list, and replaces a single value."""
+    """Accept or reject a suggestion. Accepting adds to a list, or replaces a single value."""
     user.lock()
     if (suggestion := waiting(user).filter(pk=suggestion_id).first()) is None:
         raise NotFound
     if accept:
         name, value = suggestion.field, suggestion.value
         flat = _flat(user, kind := FIELDS[name])
-        flat[name] = (
-            [*dict.fromkeys([*flat[name], value])] if isinstance(flat[name], list) else value
-        )
+        is_list = isinstance(flat[name], list)
+        flat[name] = [*dict.fromkeys([*flat[name], value])] if is_list else value
         services.save_profile(user=user, kind=kind, content=schema.nested(kind, flat))
     else:
         removals.record(removals.Kind.SUGGESTION, suggestion.digest, owner=user)

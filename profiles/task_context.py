@@ -1,4 +1,4 @@
-"""Which parts of the profiles an assistant gets for a task, and how they read as text."""
+"""Chooses the parts of the profiles that an assistant gets for a task, and words them."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -13,33 +13,35 @@ from profiles.schema import Content
 from profiles.services import profiles_of
 
 
-class Task(models.TextChoices):
+class TaskType(models.TextChoices):
     SCHEDULING = "SCHEDULING", _("Scheduling")
     PLANNING = "PLANNING", _("Planning")
     COMMUNICATION_DRAFTING = "COMMUNICATION_DRAFTING", _("Drafting a message")
     RECOMMENDATION = "RECOMMENDATION", _("Recommending")
 
 
-class Needs(NamedTuple):
-    router: tuple[str, ...]  # to decide what to do
-    worker: tuple[str, ...]  # to do it
+class TaskFields(NamedTuple):
+    router: tuple[str, ...]  # These fields help to decide what to do.
+    worker: tuple[str, ...]  # These fields help to do it.
     always: tuple[str, ...] = ("language", "custom_rules", "avoid_topics")
 
 
-NEEDS: dict[str, Needs] = {
-    Task.SCHEDULING: Needs(("timezone", "available_hours"), ("current_projects", "team_members")),
-    Task.PLANNING: Needs(("preferences", "work_lifestyle"), ("expertise", "work_habits")),
-    Task.COMMUNICATION_DRAFTING: Needs(
+TASK_FIELDS: dict[str, TaskFields] = {
+    TaskType.SCHEDULING: TaskFields(
+        ("timezone", "available_hours"), ("current_projects", "team_members")
+    ),
+    TaskType.PLANNING: TaskFields(("preferences", "work_lifestyle"), ("expertise", "work_habits")),
+    TaskType.COMMUNICATION_DRAFTING: TaskFields(
         ("communication_style", "avoid_topics"), ("team_context", "preferred_tools")
     ),
-    Task.RECOMMENDATION: Needs(("interests", "people"), ("expertise", "current_projects")),
+    TaskType.RECOMMENDATION: TaskFields(("interests", "people"), ("expertise", "current_projects")),
 }
 
 
 def facts_of(user: User) -> Content:
-    """Every field of both profiles that is no section. A missing profile has its defaults.
+    """Return the fields of both profiles, flattened. A missing profile has its defaults.
 
-    So has each for one world's token, which must not learn them through a companion's prompt.
+    A token for one world gets only defaults, or a companion's prompt would reveal the profiles.
     """
     pairs = [(kind, None if user.confined_to else own) for kind, own in profiles_of(user).items()]
     return {name: value for pair in pairs for name, value in schema.flattened(*pair).items()}
@@ -47,7 +49,7 @@ def facts_of(user: User) -> Content:
 
 def task_context(facts: Content, task: str) -> dict[str, Content]:
     with_sections = facts | schema.nested("user", facts) | schema.nested("work", facts)
-    blocks = NEEDS[task]._asdict()
+    blocks = TASK_FIELDS[task]._asdict()
     return {block: {name: with_sections[name] for name in names} for block, names in blocks.items()}
 
 
@@ -56,7 +58,7 @@ def labels() -> dict[str, str]:
 
 
 def readable(facts: Mapping[str, Any]) -> Iterator[tuple[str, list[str]]]:
-    """Each field's name and its value as lines, with sections opened up."""
+    """Yield each field's name and its value as lines of text, with sections flattened."""
     for name, value in facts.items():
         if name == "available_hours":
             yield name, [f"{day.title()} {value[day]}" for day in hours.DAYS if day in value]
@@ -69,7 +71,6 @@ def readable(facts: Mapping[str, Any]) -> Iterator[tuple[str, list[str]]]:
 
 def _project(project: Content) -> str:
     status = f" ({project['status']})" if project["status"] else ""
-    details = " → ".join(
-        filter(None, [project["description"], ", ".join(project["key_milestones"])])
-    )
-    return f"{project['name']}{status}: {details}" if details else f"{project['name']}{status}"
+    heading, milestones = f"{project['name']}{status}", ", ".join(project["key_milestones"])
+    details = " → ".join(filter(None, [project["description"], milestones]))
+    return f"{heading}: {details}" if details else heading

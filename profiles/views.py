@@ -16,8 +16,7 @@ from core.ui_language import in_sentence
 from profiles import schema, services, suggestions, task_context
 from profiles.forms import ProfileForm
 from profiles.models import Profile, tag_of
-from profiles.services import Expectation
-from profiles.task_context import Task
+from profiles.task_context import TaskType
 from profiles.widgets import bars
 
 FIELDS_ON_A_CARD = 5
@@ -25,24 +24,23 @@ FIELDS_ON_A_CARD = 5
 
 @require_safe
 def overview(request: HttpRequest) -> HttpResponse:
-    """A card for each profile, and what the assistant sees for one type of task."""
+    """Show a card for each profile, and what the assistant sees for one type of task."""
     user = user_of(request)
     stored = {profile.kind: profile for profile in user.profiles.all()}
     cards = []
     for kind, label in Profile.Kind.choices:
         facts = schema.flattened(kind, stored[kind].content) if kind in stored else {}
         filled = [row for row in _rows(facts) if row[1]]
+        rows, more = filled[:FIELDS_ON_A_CARD], len(filled[FIELDS_ON_A_CARD:])
         card = {"kind": kind, "label": label, "profile": stored.get(kind)}
-        cards.append(
-            card | {"rows": filled[:FIELDS_ON_A_CARD], "more": len(filled[FIELDS_ON_A_CARD:])}
-        )
-    task = asked if (asked := request.GET.get("task")) in Task.values else Task.SCHEDULING
+        cards.append(card | {"rows": rows, "more": more})
+    task = asked if (asked := request.GET.get("task")) in TaskType.values else TaskType.SCHEDULING
     blocks = task_context.task_context(task_context.facts_of(user), str(task))
     context = {
         "cards": cards,
         "suggestions": [(task_context.labels()[s.field], s) for s in suggestions.waiting(user)],
         "task": task,
-        "tasks": Task.choices,
+        "tasks": TaskType.choices,
         "blocks": [
             (_("To decide what to do"), _rows(blocks["router"])),
             (_("To do it"), _rows(blocks["worker"])),
@@ -66,7 +64,7 @@ def delete(request: HttpRequest, kind: str) -> HttpResponse:
     user, label = user_of(request), _label(kind)
     tag = tag_of(services.profiles_of(user)[kind])
     if (form := Confirmation(posted(request), tag)).is_valid():
-        services.delete_profile(user=user, kind=kind, expecting=Expectation([tag]))
+        services.delete_profile(user=user, kind=kind, expecting=services.Expectation([tag]))
         messages.success(request, _("Deleted."))
         return redirect("profiles")
     question, back = _("Delete your %s?") % in_sentence(label), reverse("profile", args=[kind])

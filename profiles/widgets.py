@@ -8,12 +8,12 @@ from django.utils.dates import WEEKDAYS
 
 from profiles import hours
 
-NEXT_PROJECT = "\x1e"  # comes before each project's milestones, which all share one name
+NEXT_PROJECT = "\x1e"  # It precedes each project's milestones, which share one input name.
 NO_PROJECT = {"name": "", "status": "", "description": "", "key_milestones": []}
 
 
 def bars(typed: str) -> list[tuple[int, int]]:
-    """The start and length of each stretch, in minutes."""
+    """Return the start and the length of each range of hours, in minutes."""
     return [(start, end - start) for start, end in hours.spans(hours.read_hours(typed) or "")]
 
 
@@ -23,21 +23,16 @@ class Week(forms.Widget):
 
     def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
         context = super().get_context(name, None, attrs)
+        typed = [(day, (value or {}).get(day, "")) for day in hours.DAYS]
         context["widget"]["days"] = [
-            {
-                "key": day,
-                "label": WEEKDAYS[number],
-                "typed": (typed := (value or {}).get(day, "")),
-                "bars": bars(typed),
-            }
-            for number, day in enumerate(hours.DAYS)
+            {"key": day, "label": WEEKDAYS[number], "typed": text, "bars": bars(text)}
+            for number, (day, text) in enumerate(typed)
         ]
         return context
 
     def value_from_datadict(self, data: Any, files: Any, name: str) -> dict[str, str]:
-        return {
-            day: typed for day in hours.DAYS if (typed := data.get(f"{name}-{day}", "").strip())
-        }
+        typed = {day: data.get(f"{name}-{day}", "").strip() for day in hours.DAYS}
+        return {day: text for day, text in typed.items() if text}
 
 
 class ProjectRows(forms.Widget):
@@ -47,9 +42,7 @@ class ProjectRows(forms.Widget):
     def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
         context = super().get_context(name, None, attrs)
         projects = [*(value or ()), NO_PROJECT]
-        rows = [
-            project | {"key_milestones": [*project["key_milestones"], ""]} for project in projects
-        ]
+        rows = [row | {"key_milestones": [*row["key_milestones"], ""]} for row in projects]
         context["widget"] |= {"projects": rows, "separator": NEXT_PROJECT}
         return context
 
@@ -62,8 +55,8 @@ class ProjectRows(forms.Widget):
                 milestones[-1].append(typed)
         texts = (data.getlist(f"{name}-{part}") for part in ("name", "status", "description"))
         rows = (
-            (title, status, about.replace("\r\n", "\n"), its or [])
-            for title, status, about, its in zip_longest(*texts, milestones, fillvalue="")
-            if (title + status + about).strip() or its
+            (title, status, about.replace("\r\n", "\n"), steps or [])
+            for title, status, about, steps in zip_longest(*texts, milestones, fillvalue="")
+            if (title + status + about).strip() or steps
         )
         return [dict(zip(NO_PROJECT, row, strict=True)) for row in rows]

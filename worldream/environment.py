@@ -1,4 +1,4 @@
-"""What the settings read from the machine: folders, the secret key and switches."""
+"""Reads folders, the secret key and switches from the environment, for the settings."""
 
 import os
 import re
@@ -26,7 +26,7 @@ def data_folder() -> Path:
 
 
 def secret_key(folder: Path) -> str:
-    """The installation's key, made on first use."""
+    """Return the installation's key, which is made on first use."""
     if key := os.environ.get("WORLDREAM_SECRET_KEY"):
         return key
     path = folder / "secret-key"
@@ -39,7 +39,7 @@ def secret_key(folder: Path) -> str:
             try:
                 with suppress(FileExistsError):
                     os.link(draft, path)
-            except OSError:  # a file system without hard links
+            except OSError:  # The file system has no hard links.
                 draft.replace(path)
     return path.read_text().strip()
 

@@ -1,4 +1,4 @@
-"""One process for one machine: the web server, and a thread for the background work."""
+"""Runs the web server and a thread for the background work, in one process."""
 
 import gc
 import signal
@@ -21,21 +21,21 @@ THREADS = 16 + limits.CALLS_AT_ONCE
 
 
 def serve(host: str, port: int) -> None:
-    tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)  # where a large request is spooled
+    tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)  # Large requests are spooled here.
     try:
         server = create(host, port)
     except (OSError, ValueError) as error:
         sys.exit(f"Cannot listen on {host}:{port}: {error}. Choose another --host or --port.")
-    _greet(host, getattr(server, "effective_port", port))
+    _print_address(host, getattr(server, "effective_port", port))
     threading.Thread(target=embedder.warm_up, name="embedder", daemon=True).start()
     if settings.CELERY_BROKER_URL:
-        # The analyser and the embedder may be others than at the last start.
+        # The analyser and the embedder may have changed since the last start.
         analyse_missing()
         embed_missing()
     else:
         LocalWorker().start()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # waitress then finishes its requests
-    gc.freeze()  # what was loaded at the start stays, and need not be looked through again
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # Waitress then finishes its requests.
+    gc.freeze()  # What was loaded at the start stays, so the collector can skip it.
     server.run()
 
 
@@ -47,8 +47,8 @@ def create(host: str, port: int) -> Any:
         _dispatcher=Dispatcher(THREADS),
         host=host,
         port=port,
-        channel_request_lookahead=1,  # so that it notices when a client hangs up
-        # Above the application's limit, which answers with a readable error.
+        channel_request_lookahead=1,  # With this, it notices when a client hangs up.
+        # This is above the application's limit, which answers with a readable error.
         max_request_body_size=limits.UPLOAD_BYTES + 8 * limits.REQUEST_BYTES,
         **_proxy_options(),
     )
@@ -66,7 +66,7 @@ def _proxy_options() -> dict[str, Any]:
     return options
 
 
-def _greet(host: str, port: int) -> None:
+def _print_address(host: str, port: int) -> None:
     address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     print(f"Worldream is at {address}/ and keeps its data in {settings.DATA_DIR}")
     if key := accounts.issue_setup_key():

@@ -26,7 +26,7 @@ LLM_URL = os.environ.get("WORLDREAM_LLM_URL", "")
 LLM_MODEL = os.environ.get("WORLDREAM_LLM_MODEL", "")
 LLM_KEY = os.environ.get("WORLDREAM_LLM_KEY", "")
 LLM_REPLIES_ONLY = environment.switch("WORLDREAM_LLM_REPLIES_ONLY")
-LLM_PATIENCE = 120  # seconds of silence from the model's server
+LLM_PATIENCE = 120  # The model's server may be silent for this many seconds.
 
 INSTALLED_APPS = [
     "worldream",
@@ -81,14 +81,14 @@ WSGI_APPLICATION = "worldream.wsgi.application"
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "uploads"
 FILE_UPLOAD_TEMP_DIR.mkdir(mode=0o700, exist_ok=True)
-UPLOAD_PATHS = ("/imports/", "/api/imports")  # which take a larger request
+UPLOAD_PATHS = ("/imports/", "/api/imports")  # These accept a larger request.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5 * limits.NODES_PER_LIST
 
-# Being reached
+# Hosts and HTTPS
 
 PUBLIC_URL = environment.public_url()
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *environment.listed("WORLDREAM_HOSTS")]
-# Whose X-Forwarded-For is believed. Anyone else could name any address, and escape the throttles.
+# Only this proxy's X-Forwarded-For is trusted. Anyone else could use it to escape the throttles.
 TRUSTED_PROXY = os.environ.get("WORLDREAM_PROXY", "127.0.0.1" if PUBLIC_URL else "")
 if PUBLIC_URL:
     ALLOWED_HOSTS.append(split_domain_port(urlsplit(PUBLIC_URL).netloc)[0])
@@ -127,7 +127,7 @@ TEMPLATES = [
 ]
 FORM_RENDERER = "core.forms.Renderer"
 STATIC_URL = "/static/"
-WHITENOISE_USE_FINDERS = True  # so that nobody has to run collectstatic
+WHITENOISE_USE_FINDERS = True  # Nobody has to run collectstatic.
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
@@ -175,7 +175,7 @@ JOB_LEASE = environment.number("WORLDREAM_JOB_LEASE", 60, least=1)  # seconds
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_DEFAULT_QUEUE = "worldream"
 CELERY_TASK_QUEUES = {"worldream": {}, "worldream-slow": {"routing_key": "worldream-slow"}}
-CELERY_WORKER_PREFETCH_MULTIPLIER = 1  # or quick jobs would wait behind a slow one
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1  # Otherwise quick jobs would wait behind a slow one.
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 # A write must not wait for a broker that is away. The sweep announces its job later.
 CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_connect_timeout": 1}
@@ -189,7 +189,7 @@ CACHES: dict[str, Any] = {
 }
 if CELERY_BROKER_URL.startswith("redis"):
     CACHES["default"] = {
-        "BACKEND": "django_redis.cache.RedisCache",  # Django's own fails while Redis is away
+        "BACKEND": "django_redis.cache.RedisCache",  # Django's own fails while Redis is down.
         "LOCATION": CELERY_BROKER_URL,
         "KEY_PREFIX": "worldream",
         "OPTIONS": {"IGNORE_EXCEPTIONS": True, "SOCKET_CONNECT_TIMEOUT": 1, "SOCKET_TIMEOUT": 1},

@@ -1,8 +1,8 @@
 from celery import shared_task
 
-from worldream.operations import expiry
+from worldream.operations import backups
 
 
 @shared_task
 def expire_backups() -> None:
-    expiry.expire_backups()
+    backups.expire_backups()

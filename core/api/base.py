@@ -27,7 +27,7 @@ class PageQuery(serializers.Serializer):
 
 @cache
 def page_of(item: type[serializers.Serializer]) -> serializers.Serializer:
-    """The schema of a list of `item`."""
+    """Return the schema of one page of `item`."""
     return inline_serializer(
         item.__name__.removesuffix("Serializer") + "Page",
         {"results": item(many=True), "next": serializers.URLField(allow_null=True)},
@@ -35,18 +35,18 @@ def page_of(item: type[serializers.Serializer]) -> serializers.Serializer:
 
 
 class WhateverIsAccepted(DefaultContentNegotiation):
-    """A client that asks for a file or an event stream still gets its errors as JSON."""
+    """Ignores `Accept`, so that a client that asks for a file or a stream gets errors as JSON."""
 
     def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
         return renderers[0], renderers[0].media_type
 
 
 class Endpoint(APIView):
-    """A route: it reads its input, calls one service or query, and shapes the answer."""
+    """A route that reads its input, calls one service or query, and serializes the result."""
 
-    changes_nothing = False  # though it is posted to, so a read-only token may ask
-    is_atomic = True  # a write fits in one transaction, which `Idempotency-Key` needs
-    is_within_worlds = False  # so a route is closed to one world's token until it says otherwise
+    changes_nothing = False  # If True, its POST only reads, so a read-only token may call it.
+    is_atomic = True  # Its write fits in one transaction, which `Idempotency-Key` needs.
+    is_within_worlds = False  # If True, a token that is confined to one world may call it.
 
     def setup(self, request: HttpRequest, *args: Any, **kwargs: Any) -> None:
         super().setup(request, *args, **kwargs)
@@ -58,15 +58,15 @@ class Endpoint(APIView):
         return hasattr(cls, "post") and cls.is_atomic and not cls.changes_nothing
 
     def _post_once(self, post: Callable[..., Response], request: Request, **path: Any) -> Response:
-        return idempotency.once(
+        return idempotency.run_once(
             partial(post, request, **path),
             user=self.user,
             key=request.headers[idempotency.HEADER],
-            asked=self.what_is_asked(),
+            identity=self.what_is_asked(),
         )
 
     def what_is_asked(self) -> Any:
-        """What tells a repeated request from another."""
+        """Return the values that tell a repeated request from a different one."""
         query = {name: value for name, value in self.request.GET.lists() if name != "progress"}
         return [self.request.path, query, self.request.data]
 
@@ -123,11 +123,8 @@ class Endpoint(APIView):
         load: Callable[[Any], Sequence[Any]] = list,
     ) -> Response:
         window = self.query(PageQuery)
-        end = window["offset"] + window["limit"]
-        found = load(rows[window["offset"] : end + 1])  # one more tells whether a page follows
-        return Response(
-            {
-                "results": self.show(shape, found[: window["limit"]], many=True),
-                "next": self.address_of_page(end) if len(found) > window["limit"] else None,
-            }
-        )
+        limit, end = window["limit"], window["offset"] + window["limit"]
+        found = load(rows[window["offset"] : end + 1])  # The extra row shows that a page follows.
+        results = self.show(shape, found[:limit], many=True)
+        next_url = self.address_of_page(end) if len(found) > limit else None
+        return Response({"results": results, "next": next_url})

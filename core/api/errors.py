@@ -32,10 +32,8 @@ def invalid(error: exceptions.ValidationError) -> Invalid:
         fields.setdefault(".".join(path) or "request", []).append(str(text))
     refusal = Invalid.of(fields)
     # DRF's own codes are not part of this API; those that a Choice was given are.
-    named = (
-        code for _path, text in found if (code := getattr(text, "code", "")).startswith("unknown_")
-    )
-    refusal.code = next(named, refusal.code)
+    codes = (getattr(text, "code", "") for _path, text in found)
+    refusal.code = next((code for code in codes if code.startswith("unknown_")), refusal.code)
     return refusal
 
 

@@ -1,4 +1,4 @@
-"""What the serializers of every app are made from."""
+"""The serializer fields that every app shares."""
 
 import math
 from collections.abc import Mapping
@@ -46,7 +46,7 @@ class BoundedList(serializers.ListField):
 
 
 class BoundedDict(serializers.DictField):
-    """Keyed by names that a user chooses."""
+    """A dictionary whose keys are names that a user chooses."""
 
     def to_internal_value(self, data: Any) -> dict[str, Any]:
         if isinstance(data, Mapping):
@@ -66,9 +66,8 @@ class Choice(serializers.ChoiceField):
 
     def to_internal_value(self, data: Any) -> Any:
         # DRF would quote the value, which can be huge, and would not say what is allowed.
-        if not isinstance(data, str) or not (
-            data in self.choices or (self.allow_blank and not data)
-        ):
+        is_allowed_blank = self.allow_blank and data == ""
+        if not (is_allowed_blank or (isinstance(data, str) and data in self.choices)):
             detail = _("Use one of: %s.") % ", ".join(self.choices)
             raise serializers.ValidationError(detail, self.code)
         return data

@@ -1,6 +1,6 @@
 """`Idempotency-Key`: a request that is sent again gets its first answer, and writes nothing.
 
-The receipt is stored in the transaction of the write, so no crash leaves one without the other.
+The record is stored in the transaction of the write, so no crash leaves one without the other.
 """
 
 import json
@@ -21,27 +21,26 @@ HEADER = "Idempotency-Key"
 
 
 @transaction.atomic
-def once(write: Callable[[], Response], *, user: User, key: str, asked: Any) -> Response:
-    """A second request waits at the unique index until the first has ended."""
+def run_once(write: Callable[[], Response], *, user: User, key: str, identity: Any) -> Response:
+    """Run the write, or replay its response. A repeat waits at the unique index for the first."""
     if not 0 < len(key) <= limits.IDEMPOTENCY_KEY:
         raise Invalid(_("Write from 1 to %d characters.") % limits.IDEMPOTENCY_KEY, field=HEADER)
-    seal = idempotency.seal_for(user.pk, user.confined_to, key, asked)
-    receipt, is_new = IdempotencyRecord.objects.get_or_create(
-        digest=idempotency.name_for(user.pk, key)
-    )
+    cipher = idempotency.cipher_for(user.pk, user.confined_to, key, identity)
+    digest = idempotency.name_for(user.pk, key)
+    record, is_new = IdempotencyRecord.objects.get_or_create(digest=digest)
     if not is_new:
-        return _replay(receipt, seal)
+        return _replay(record, cipher)
     response = write()
-    receipt.status = response.status_code
-    receipt.sealed = seal.encrypt(json.dumps(response.data, cls=JSONEncoder).encode())
-    receipt.save()
+    record.status = response.status_code
+    record.sealed = cipher.encrypt(json.dumps(response.data, cls=JSONEncoder).encode())
+    record.save()
     return response
 
 
-def _replay(receipt: IdempotencyRecord, seal: Fernet) -> Response:
+def _replay(record: IdempotencyRecord, cipher: Fernet) -> Response:
     try:
-        answer = json.loads(seal.decrypt(bytes(receipt.sealed)))
+        answer = json.loads(cipher.decrypt(bytes(record.sealed)))
     except InvalidToken:
         detail = _("This key was used for another request.")
         raise Conflict(detail, code="idempotency_key_reused", field=HEADER) from None
-    return Response(answer, receipt.status, headers={"Idempotent-Replayed": "true"})
+    return Response(answer, record.status, headers={"Idempotent-Replayed": "true"})

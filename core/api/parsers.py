@@ -1,4 +1,3 @@
-from collections.abc import Mapping
 from typing import IO, Any
 
 from django.conf import settings
@@ -13,12 +12,7 @@ from core.input_limits import TooDeep, load_json
 class BoundedJSONParser(JSONParser):
     """Refuses a body with too many items, before they are built."""
 
-    def parse(
-        self,
-        stream: IO[Any],
-        media_type: str | None = None,
-        parser_context: Mapping[str, Any] | None = None,
-    ) -> Any:
+    def parse(self, stream: IO[Any], media_type: Any = None, parser_context: Any = None) -> Any:
         encoding = (parser_context or {}).get("encoding", settings.DEFAULT_CHARSET)
         try:
             return load_json(stream.read().decode(encoding), parse_constant=strict_constant)

@@ -19,7 +19,7 @@ IDEMPOTENCY_KEY = OpenApiParameter(
 
 class ErrorSerializer(serializers.Serializer):
     def get_fields(self) -> dict[str, serializers.Field]:
-        # Declared here because a serializer already has an attribute named `fields`.
+        # They are declared here because a serializer already has an attribute named `fields`.
         return {
             "code": serializers.CharField(help_text="Stable, for programs."),
             "detail": serializers.CharField(help_text="A sentence, for people."),

@@ -8,11 +8,27 @@ from rest_framework.response import Response
 
 from core import embedder, jobs, notifications, progress
 from core.api.base import Endpoint, PageQuery, page_of
-from core.api.serializers import (
-    NotificationSerializer,
-    StatusSerializer,
-)
 from core.llm import connection
+from core.models import Notification
+
+
+class NotificationSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Notification
+        fields = ["id", "text", "url", "is_read", "created_at"]
+
+
+class StatusSerializer(serializers.Serializer):
+    pending_jobs = serializers.IntegerField(help_text="The caller's, queued or running.")
+    failed_jobs = serializers.IntegerField(
+        help_text="The caller's that were given up in the last week, and not made good since."
+    )
+    embedder = serializers.CharField(allow_null=True, help_text="Null when off or unavailable.")
+    embedder_state = serializers.ChoiceField([state.value for state in embedder.State])
+    embedder_detail = serializers.CharField()
+    llm = serializers.CharField(
+        allow_null=True, help_text="The language model's name, if one is connected."
+    )
 
 
 class Status(Endpoint):
@@ -20,7 +36,7 @@ class Status(Endpoint):
 
     @extend_schema(responses=StatusSerializer)
     def get(self, request: Request) -> Response:
-        """What is still being worked on, and what recall has to work with."""
+        """Return how many jobs are pending or have failed, and which models are available."""
         state = embedder.state()
         usable = state in {embedder.State.LOADING, embedder.State.READY}
         status = {
@@ -58,5 +74,5 @@ class Progress(Endpoint):
 
     @extend_schema(responses=ProgressSerializer)
     def get(self, request: Request, watch: UUID) -> Response:
-        """How far the request has come that was sent with `?progress=` and this id."""
+        """Return the progress of the request that was sent with `?progress=` and this id."""
         return self.answer(ProgressSerializer, progress.of(watch))

@@ -1,4 +1,4 @@
-"""What the tasks that ask the model have in common. The rules' result is stored before they run."""
+"""Helpers for the tasks that call the model. They run after the rule-based result is stored."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -14,8 +14,8 @@ from core.llm.client import ModelFailure
 from core.llm.connection import Connection
 from core.models import User
 
-TRIES = 3  # for one item, when the fault may lie with that item
-STINT = 60  # seconds, after which a task asks no further question
+TRIES = 3  # An item gets this many tries when the fault may lie with that item.
+STINT = 60  # After this many seconds, a task makes no further call.
 T = TypeVar("T")
 
 
@@ -29,7 +29,7 @@ def enqueue(task: Task, subject: object, *, user: User | None) -> None:
 
 
 def for_a_while(items: Iterable[T]) -> Iterator[T]:
-    """The first always. A job that runs for too long counts as dropped, and holds up others."""
+    """Yield at least one item, and more until time is up, because a long job holds up others."""
     until = time.monotonic() + STINT
     for item in items:
         yield item

@@ -1,4 +1,4 @@
-"""Asks the model, waits for so long and no longer, and records what it cost.
+"""Calls the model with a timeout and retries, and records what the call cost.
 
 Never call this inside a transaction: every other writer would wait for the model too.
 """
@@ -30,26 +30,26 @@ Message = dict[str, Any]
 T = TypeVar("T")
 
 ATTEMPTS = 3
-FIRST_PAUSE = 0.5  # seconds, doubled each time
+FIRST_PAUSE = 0.5  # It is in seconds, and doubles with each attempt.
 LONGEST_PAUSE = 20
-CONNECTING = 5
-QUOTED = 200  # characters of a server's own complaint
-PASSING = (408, 409, 429, 500, 502, 503, 504)
+CONNECT_TIMEOUT = 5
+QUOTED = 200  # This many characters of a server's own error are quoted.
+RETRY_STATUSES = (408, 409, 429, 500, 502, 503, 504)
 
 _THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
 
 
 class ModelFailure(Unavailable):
     status = 502
-    is_down = False  # as while a model is loading
+    is_down = False  # A server is down while it loads a model, for example.
 
     def __init__(self, detail: str, code: str, pause: float | None = None) -> None:
         super().__init__(detail, code=code)
-        self.pause = pause  # the least to wait before asking again. None if that is no use
+        self.pause = pause  # It is the least wait before a retry, or None if a retry is no use.
 
     @property
     def is_outage(self) -> bool:
-        """No other question would have fared better."""
+        """Return whether any other request would have failed too."""
         return self.code in ("model_busy", "model_key", "model_unreachable") or self.is_down
 
 
@@ -93,42 +93,41 @@ def whole_answer(
     connection: Connection, messages: Sequence[Message], fields: Mapping[str, Any]
 ) -> dict[str, Any]:
     def ask() -> dict[str, Any]:
-        with _asking(connection, messages, fields) as response:
+        with _request(connection, messages, fields) as response:
             return parse(response.read().decode(errors="replace"), connection)
 
-    return _persistently(connection, ask)
+    return _with_retries(connection, ask)
 
 
 def open_answer(
     connection: Connection, messages: Sequence[Message], fields: Mapping[str, Any]
 ) -> "closing[APIResponse[Any]]":
-    """Once the server has accepted the request. Its body is still to be read."""
-    return closing(
-        _persistently(connection, lambda: _asking(connection, messages, fields).__enter__())
-    )
+    """Return the response as soon as the server accepts the request, with its body unread."""
+    response = _with_retries(connection, lambda: _request(connection, messages, fields).__enter__())
+    return closing(response)
 
 
-def _persistently(connection: Connection, ask: Callable[[], T]) -> T:
+def _with_retries(connection: Connection, ask: Callable[[], T]) -> T:
     if connection.is_key_lost:
         raise ModelFailure(lost_key_advice(), "model_key")
     release_connection()
     for attempt in range(ATTEMPTS - 1):
         try:
-            with failures_of(connection):
+            with translate_errors(connection):
                 return ask()
         except ModelFailure as failure:
             if failure.pause is None or failure.pause > LONGEST_PAUSE:
                 raise
             time.sleep(max(failure.pause, FIRST_PAUSE * 2**attempt))
-    with failures_of(connection):
+    with translate_errors(connection):
         return ask()
 
 
-def _asking(
+def _request(
     connection: Connection, messages: Sequence[Any], fields: Mapping[str, Any]
 ) -> "AbstractContextManager[APIResponse[Any]]":
     calls = _client(connection, settings.LLM_PATIENCE).chat.completions.with_streaming_response
-    # Given as `messages`, each would be walked against the library's types, for half a millisecond.
+    # Passed as `messages`, each would be checked against the library's types, which is slow.
     return calls.create(
         model=connection.model, messages=[], extra_body={**fields, "messages": messages}
     )
@@ -141,8 +140,8 @@ def parse(payload: str, connection: Connection) -> dict[str, Any]:
 
 
 @contextmanager
-def failures_of(connection: Connection) -> Iterator[None]:
-    """The library's errors are not chained to ours, as they may quote the key."""
+def translate_errors(connection: Connection) -> Iterator[None]:
+    """Turn the library's errors into ours, without chaining them, as they may quote the key."""
     import httpx2
     import openai
 
@@ -161,10 +160,10 @@ def failures_of(connection: Connection) -> Iterator[None]:
 
 
 @lru_cache(maxsize=2)
-def _client(connection: Connection, patience: float) -> "OpenAI":
-    import openai  # takes a second, which an installation without a model never needs
+def _client(connection: Connection, seconds: float) -> "OpenAI":
+    import openai  # This takes a second, which an installation without a model is spared.
 
-    timeout, key = openai.Timeout(patience, connect=CONNECTING), connection.key or "none"
+    timeout, key = openai.Timeout(seconds, connect=CONNECT_TIMEOUT), connection.key or "none"
     return openai.OpenAI(
         base_url=connection.url, api_key=key, timeout=timeout, max_retries=0, http_client=_http()
     )
@@ -172,7 +171,7 @@ def _client(connection: Connection, patience: float) -> "OpenAI":
 
 @cache
 def _http() -> Any:
-    """One for all, as reading the certificates takes a tenth of a second."""
+    """Return one shared HTTP client, as reading the certificates takes a tenth of a second."""
     import openai
 
     return openai.DefaultHttpxClient()
@@ -180,14 +179,15 @@ def _http() -> Any:
 
 def _refusal(error: Any, connection: Connection) -> ModelFailure:
     status = error.status_code
-    if status in (401, 403):  # such a complaint often quotes part of the key
+    if status in (401, 403):  # The server's own message often quotes part of the key.
         return ModelFailure(_("The model's server refused the key (%d).") % status, "model_key")
-    said = error.body.get("message") if isinstance(error.body, dict) else None
-    complaint = without_key(one_line(said), connection)[:QUOTED] if isinstance(said, str) else ""
-    detail = (_("The model's server answered %d.") % status + " " + printable(complaint)).strip()
-    pause = (
-        _retry_after(error.response.headers.get("Retry-After", "")) if status in PASSING else None
+    message = error.body.get("message") if isinstance(error.body, dict) else None
+    complaint = (
+        without_key(one_line(message), connection)[:QUOTED] if isinstance(message, str) else ""
     )
+    detail = (_("The model's server answered %d.") % status + " " + printable(complaint)).strip()
+    retry_after = error.response.headers.get("Retry-After", "")
+    pause = _retry_after(retry_after) if status in RETRY_STATUSES else None
     failure = ModelFailure(detail, "model_busy" if status == 429 else "model_refused", pause)
     failure.is_down = status in (502, 503, 504)
     return failure
@@ -202,13 +202,10 @@ def _retry_after(header: str) -> float:
 
 
 def _text_of(answer: Any) -> str:
-    try:
-        text = text_of(answer["choices"][0]["message"].get("content"))
-    except (LookupError, TypeError, AttributeError):
-        text = None
-    if text is None:
-        raise garbled()
-    return printable(text)
+    with suppress(LookupError, TypeError, AttributeError):
+        if (text := text_of(answer["choices"][0]["message"].get("content"))) is not None:
+            return printable(text)
+    raise garbled()
 
 
 def without_thinking(text: str) -> str:
@@ -220,10 +217,8 @@ def count_usage(call: ModelCall, usage: Any, messages: Sequence[Message], text: 
     counts = [usage.get(name) for name in names] if isinstance(usage, dict) else [None]
     call.is_estimated = not all(isinstance(count, int) and 0 <= count < 2**31 for count in counts)
     if call.is_estimated:
-        counts = [
-            sum(count_tokens(str(message.get("content"))) for message in messages),
-            count_tokens(text),
-        ]
+        sent = sum(count_tokens(str(message.get("content"))) for message in messages)
+        counts = [sent, count_tokens(text)]
     for name, count in zip(names, counts, strict=True):
         setattr(call, name, count)
 
@@ -238,7 +233,7 @@ def garbled() -> ModelFailure:
 
 
 def without_key(text: str, connection: Connection) -> str:
-    """Local servers take any word as a key, and a short one would be cut out of ordinary text."""
+    """Hide the key, unless it is short: local servers take any ordinary word as a key."""
     return text.replace(connection.key, "…") if len(connection.key) >= 8 else text
 
 

@@ -1,4 +1,4 @@
-"""Which model is used. Only the operator chooses, since the server calls whatever is named."""
+"""Stores which model is used. Only the operator chooses, as the server calls any address given."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -23,12 +23,12 @@ class Connection:
 
     @property
     def label(self) -> str:
-        """What names the model on all that it makes."""
+        """Return the model's name as it is stored with all that the model makes."""
         return self.model[: limits.NAME] or "?"
 
 
 def current() -> Connection | None:
-    """The environment outranks the settings page."""
+    """Return the connection, if there is one. The environment outranks the settings page."""
     if settings.LLM_URL:
         return Connection(settings.LLM_URL, settings.LLM_MODEL, settings.LLM_KEY)
     if (row := ModelServer.objects.first()) is None:
@@ -55,7 +55,7 @@ def required() -> Connection:
 
 
 def checked(*, url: str, model: str, key: str = "") -> Connection:
-    """Without a key, the stored one is kept, but it never goes to another server."""
+    """Validate a connection. Without a key, the stored one is kept if the server is the same."""
     if settings.LLM_URL:
         raise Conflict(_("WORLDREAM_LLM_URL is set, and outranks this page."), code="set_elsewhere")
     url = url.rstrip("/").removesuffix("/chat/completions")
@@ -79,17 +79,13 @@ def is_address(url: str) -> bool:
     with suppress(ValueError):
         parts = urlsplit(url)
         is_plain = url.isprintable() and not any(sign in url for sign in " @?#")
-        return (
-            is_plain
-            and parts.scheme in ("http", "https")
-            and bool(parts.hostname)
-            and parts.port != 0
-        )
+        has_host = bool(parts.hostname)
+        return is_plain and parts.scheme in ("http", "https") and has_host and parts.port != 0
     return False
 
 
 def is_key(key: str) -> bool:
-    """The HTTP library would refuse any other, in an error that quotes it."""
+    """Return whether a header can carry the key. If not, the HTTP library would quote it."""
     return key.isascii() and key.isprintable() and key == key.strip()
 
 

@@ -36,18 +36,18 @@ class Call:
         self.said: list[str] = []
 
     def whole(self) -> dict[str, Any]:
-        with self._line():
+        with self._take_slot():
             answer = client.whole_answer(self.connection, self.messages, self.fields)
-            return self.passed_on(answer, "message")
+            return self.forward(answer, "message")
 
     def streamed(self) -> "Stream":
-        """It fails here if the server refuses, so that the client gets a status."""
-        with self._line() as open_things:
+        """Open the stream. A refusal is raised here, while the client can still get a status."""
+        with self._take_slot() as cleanup:
             fields = {**self.fields, "stream": True}
             opened = client.open_answer(self.connection, self.messages, fields)
-            return Stream(self, open_things.enter_context(opened), open_things.pop_all())
+            return Stream(self, cleanup.enter_context(opened), cleanup.pop_all())
 
-    def passed_on(self, answer: dict[str, Any], part: str) -> dict[str, Any]:
+    def forward(self, answer: dict[str, Any], part: str) -> dict[str, Any]:
         if error := answer.get("error"):
             said = error.get("message") if isinstance(error, dict) else error
             detail = _("The model's server said: %s") % one_line(str(said))[: client.QUOTED]
@@ -60,16 +60,16 @@ class Call:
             self.said += [str(choice[part]["content"] or "") for choice in choices]
         return answer | {"model": self.shown_as}
 
-    def _line(self) -> ExitStack:
-        """Each call holds one of the server's threads, and the pages need some."""
+    def _take_slot(self) -> ExitStack:
+        """Take one of the limited slots, because each call holds a thread and pages need some."""
         if not _lines.acquire(blocking=False):
             raise Throttled(_("Too many replies are being written at once. Try again soon."), 5)
-        open_things = ExitStack()
-        open_things.callback(_lines.release)
-        open_things.push(self._note)
-        return open_things
+        cleanup = ExitStack()
+        cleanup.callback(_lines.release)
+        cleanup.push(self._save_record)
+        return cleanup
 
-    def _note(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+    def _save_record(self, _kind: object, error: BaseException | None, _trace: object) -> None:
         if isinstance(error, ModelFailure):
             self.record.failure = error.code
         else:
@@ -78,12 +78,12 @@ class Call:
 
 
 class Stream:
-    def __init__(self, call: Call, response: Any, open_things: ExitStack) -> None:
-        self.call, self.response, self.close = call, response, open_things.close
+    def __init__(self, call: Call, response: Any, cleanup: ExitStack) -> None:
+        self.call, self.response, self.close = call, response, cleanup.close
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         try:
-            with client.failures_of(self.call.connection):
+            with client.translate_errors(self.call.connection):
                 yield from self._chunks()
         except ModelFailure as failure:
             self.call.record.failure = failure.code
@@ -94,7 +94,7 @@ class Stream:
         for payload in self._payloads():
             if payload == "[DONE]":
                 return
-            chunk = self.call.passed_on(client.parse(payload, self.call.connection), "delta")
+            chunk = self.call.forward(client.parse(payload, self.call.connection), "delta")
             choices = chunk.get("choices", ())
             is_finished |= any(isinstance(c, dict) and c.get("finish_reason") for c in choices)
             yield chunk
@@ -102,7 +102,7 @@ class Stream:
             raise ModelFailure(_("The model's answer broke off."), "model_unreachable")
 
     def _payloads(self) -> Iterator[str]:
-        """The library's own lines also end at separators that a JSON string may hold."""
+        """Yield each event's data. The library would also split lines inside JSON strings."""
         rest = ""
         for text in self.response.iter_text():
             *lines, rest = (rest + text).split("\n")

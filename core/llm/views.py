@@ -1,4 +1,4 @@
-"""The operator's page: connecting a model, trying it, and what it has used."""
+"""The operator's page for connecting a model, testing it and seeing its usage."""
 
 from datetime import timedelta
 from typing import Any
@@ -10,8 +10,7 @@ from django.db.models import Count, Q, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.debug import sensitive_post_parameters
 
 from core import limits
@@ -27,18 +26,16 @@ DAYS_SHOWN = 30
 
 class ServerForm(forms.Form):
     url = forms.CharField(
-        label=gettext_lazy("Address"),
+        label=_("Address"),
         max_length=limits.STATEMENT,
-        help_text=gettext_lazy("For Ollama on this machine: http://localhost:11434/v1"),
+        help_text=_("For Ollama on this machine: http://localhost:11434/v1"),
     )
-    model = forms.CharField(label=gettext_lazy("Model"), max_length=limits.NAME)
+    model = forms.CharField(label=_("Model"), max_length=limits.NAME)
     key = forms.CharField(
-        label=gettext_lazy("Key"),
+        label=_("Key"),
         required=False,
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
-        help_text=gettext_lazy(
-            "It is never shown again. Left empty, it stays for the same server."
-        ),
+        help_text=_("It is never shown again. Left empty, it stays for the same server."),
     )
 
 
@@ -51,16 +48,15 @@ def model_settings(request: HttpRequest) -> HttpResponse:
         return redirect("llm")
     current, trial = connection.current(), None
     given = None if "test" in request.POST else posted(request)
-    form = ServerForm(
-        given, initial={"url": current.url, "model": current.model} if current else {}
-    )
+    initial = {"url": current.url, "model": current.model} if current else {}
+    form = ServerForm(given, initial=initial)
     if current and "test" in request.POST:
-        trial = _trial(current, user)
+        trial = _test_connection(current, user)
     elif form.is_valid():
         with refusals_shown_in(form):
             connection.connect(current := connection.checked(**form.cleaned_data))
             messages.success(request, _("Saved."))
-            trial = _trial(current, user)
+            trial = _test_connection(current, user)
     if current and current.is_key_lost:
         trial = {"failure": connection.lost_key_advice()}
     context = {
@@ -74,7 +70,7 @@ def model_settings(request: HttpRequest) -> HttpResponse:
     return show(request, "core/llm.html", context)
 
 
-def _trial(server: Connection, user: User) -> dict[str, str]:
+def _test_connection(server: Connection, user: User) -> dict[str, str]:
     asked = [{"role": "user", "content": "Say hello."}]
     try:
         reply = client.complete(asked, purpose="test", user=user, max_tokens=400, connection=server)
@@ -85,13 +81,10 @@ def _trial(server: Connection, user: User) -> dict[str, str]:
 
 def _usage() -> Any:
     calls = ModelCall.objects.filter(created_at__gte=timezone.now() - timedelta(days=DAYS_SHOWN))
-    return (
-        calls.values("user__username", "model")
-        .annotate(
-            calls=Count("pk"),
-            failed=Count("pk", filter=~Q(failure="")),
-            sent=Sum("prompt_tokens"),
-            received=Sum("completion_tokens"),
-        )
-        .order_by("-sent")
+    totals = calls.values("user__username", "model").annotate(
+        calls=Count("pk"),
+        failed=Count("pk", filter=~Q(failure="")),
+        sent=Sum("prompt_tokens"),
+        received=Sum("completion_tokens"),
     )
+    return totals.order_by("-sent")

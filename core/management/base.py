@@ -1,10 +1,13 @@
-"""What the management commands of every app share."""
+"""The base class and helpers that the management commands of every app share."""
 
 from argparse import ArgumentTypeError, Namespace
 from collections.abc import Callable
 from typing import Any
 
+from celery import current_app
+from django.conf import settings
 from django.core.management import BaseCommand, CommandError
+from django.db import connection
 
 from core.errors import Refusal
 
@@ -35,3 +38,14 @@ def between(least: int, most: int) -> Callable[[str], int]:
         return int(text)
 
     return number
+
+
+def start_celery(*arguments: str) -> None:
+    """Run one of Celery's own commands in this process."""
+    if not settings.CELERY_BROKER_URL:
+        raise CommandError(
+            "Set CELERY_BROKER_URL. Without a broker, `worldream serve` does this work itself."
+        )
+    connection.close()  # No forked process may inherit the connection.
+    getattr(connection, "close_pool", lambda: None)()
+    current_app.start(list(arguments))

@@ -20,7 +20,7 @@ def listing(items: Sequence[str], spoken: Language) -> str:
 
 
 def duration(span: Span, spoken: Language) -> str:
-    """Such as "three months"."""
+    """Return a length of time in words, such as "three months"."""
     words, size = spoken.phrases["time"], abs(span.amount)
     one, many = words[span.unit]
     number = words["numerals"][size] if size < len(words["numerals"]) else str(size)
@@ -28,7 +28,7 @@ def duration(span: Span, spoken: Language) -> str:
 
 
 def relative(span: Span, spoken: Language) -> str:
-    """Such as "about three months ago" or "in two days"."""
+    """Return a relative time in words, such as "about three months ago" or "in two days"."""
     words = spoken.phrases["time"]
     if span.amount == 0:
         return str(words["now"])

@@ -7,7 +7,7 @@ from functools import lru_cache
 from analysis.text.language import UNSPACED
 
 _WORD, _CHINESE = re.compile("[A-Za-z]+"), re.compile(f"[{UNSPACED}]")
-_SIGN = re.compile(rf"[^A-Za-z{UNSPACED}\s]|\n")  # a digit is one too
+_SIGN = re.compile(rf"[^A-Za-z{UNSPACED}\s]|\n")  # A digit counts as a sign too.
 
 LETTERS_PER_TOKEN = 4
 LONGEST_COMMON_WORD = 12
@@ -25,4 +25,4 @@ def count_tokens(text: str) -> int:
 def _cost_of_word(size: int) -> float:
     if size > LONGEST_COMMON_WORD:
         return size / 2
-    return max(1, (size + 1) / LETTERS_PER_TOKEN)  # with the space before it
+    return max(1, (size + 1) / LETTERS_PER_TOKEN)  # The space before it counts too.

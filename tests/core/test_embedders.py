@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from core import embedder, jobs
-from core.embedder import Embedder, Model
+from core.embedder import Embedder, EmbeddingModel
 from core.worker import LocalWorker
 from tests.conftest import loaded
 
@@ -78,7 +78,9 @@ def test_in_ci_a_broken_embedder_fails_its_tests_instead_of_skipping_them(reques
 
 
 def test_the_numpy_network_agrees_with_onnxruntime_on_the_same_model(real_embedder):
-    ours = loaded(Embedder(Model("sentence-transformers/all-MiniLM-L6-v2", "model.safetensors")))
+    ours = loaded(
+        Embedder(EmbeddingModel("sentence-transformers/all-MiniLM-L6-v2", "model.safetensors"))
+    )
     texts = ["The physician bandaged her leg.", "Soup."]
     cosines = ours.embed(texts) @ real_embedder.embed(texts).T
     assert (cosines.diagonal().min() > 0.98, cosines[0, 1] < 0.3) == (True, True)

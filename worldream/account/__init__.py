@@ -1,1 +1,1 @@
-"""A user's own data: taking a copy, and deleting it all."""
+"""Lets users download their own data, and delete it all."""

@@ -31,13 +31,13 @@ class AccountAdmin(UserAdmin):
     readonly_fields = ["date_joined"]  # A restore recognises an account by it.
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> tuple[Any, Any, Any, Any]:
-        """An owner of worlds is still protected. What is private to the account is not listed."""
+        """List only the accounts, not their private rows. An owner of worlds stays protected."""
         *_listed, protected = super().get_deleted_objects(objs, request)
         names = [str(user) for user in objs]
         return names, {self.opts.verbose_name_plural: len(names)}, set(), protected
 
     def log_deletions(self, request: HttpRequest, queryset: Any) -> Any:
-        """The log would keep the name."""
+        """Log nothing, because the log would keep the name."""
         return []
 
     def delete_model(self, request: HttpRequest, obj: User) -> None:

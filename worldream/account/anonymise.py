@@ -51,53 +51,46 @@ def anonymise(persona: Persona) -> None:
         orphans.update(former_speaker=title)
     # An atom's analysis holds the words of its text, so it is made again from the new text.
     MemoryAtom.objects.filter(simulation__world=world).update(**UNANALYSED)
-    for simulation in world.simulations.all():
-        enqueue_analysis(simulation)
     touch_holders(_rows(world, Remembrance))
     for simulation in world.simulations.all():
+        enqueue_analysis(simulation)
         owe_embedding(simulation, user=None)
 
 
 def _rename_in_memories(character: Node, old_title: str) -> None:
-    """Renaming a node leaves the old name in keywords and in the history of each memory."""
+    """Replace the old name in keywords and in histories, where renaming a node leaves it."""
     atoms, change = character.involving_atoms.all(), renamer(character, old_title)
     _drop_keywords(atoms, old_title)
-    _rewrite(Remembrance.objects.filter(atom__in=atoms), "triggers", partial(_within, change))
+    _rewrite(Remembrance.objects.filter(atom__in=atoms), partial(_map_texts, change), "triggers")
     _rewrite_history(atoms, DERIVED, change)
     _reattribute(atoms.filter(speaker=character), {old_title}, character.title)
-    for field in ("title", "hook"):
-        _rewrite(QuestWording.objects.filter(simulation__world=character.world), field, change)
+    quests = QuestWording.objects.filter(simulation__world=character.world)
+    _rewrite(quests, change, "title", "hook")
 
 
 def _rename_in_chats(story: Node, character: Node, old_title: str) -> None:
-    """A character's replies call the user by their persona's name."""
-    change = partial(_within, renamer(character, old_title))
+    """Replace the old name in the chats, where characters call the user by it."""
+    change = partial(_map_texts, renamer(character, old_title))
     atoms = MemoryAtom.objects.filter(event__turn__story=story)
     atoms.filter(summary__contains=old_title).update(embedding=None, embedder="")
-    texts: list[tuple[models.QuerySet[Any], tuple[str, ...]]] = [
-        (story.turns.all(), ("body", "earlier_wordings")),
-        (Event.objects.filter(turn__story=story), ("text",)),
-        (atoms, ("summary", "appraisal")),
-        (Remembrance.objects.filter(atom__in=atoms), ("gist", "wording", *DERIVED)),
-    ]
-    for rows, fields in texts:
-        for field in fields:
-            _rewrite(rows, field, change)
+    _rewrite(story.turns.all(), change, "body", "earlier_wordings")
+    _rewrite(Event.objects.filter(turn__story=story), change, "text")
+    _rewrite(atoms, change, "summary", "appraisal")
+    _rewrite(Remembrance.objects.filter(atom__in=atoms), change, "gist", "wording", *DERIVED)
     _rewrite_history(atoms, ("gist", "wording", *DERIVED), change)
     _drop_keywords(atoms, old_title)
 
 
 def _drop_keywords(atoms: models.QuerySet[MemoryAtom], name: str) -> None:
     words = plain(name).split()
-    _rewrite(atoms, "keywords", lambda keywords: [k for k in keywords if plain(k) not in words])
+    _rewrite(atoms, lambda keywords: [k for k in keywords if plain(k) not in words], "keywords")
 
 
 def _reattribute(atoms: models.QuerySet[MemoryAtom], names: set[str], title: str) -> None:
     speaker = re.compile(rf"^(?:{'|'.join(map(re.escape, names))})(?=[:：])")
     change = partial(speaker.sub, lambda _found: title)
-    _rewrite(atoms, "summary", change)
-    for field in ("gist", "wording"):
-        _rewrite(Remembrance.objects.filter(atom__in=atoms), field, change)
+    _rewrite(atoms, change, "summary")
+    _rewrite(Remembrance.objects.filter(atom__in=atoms), change, "gist", "wording")
     _rewrite_history(atoms, ("gist", "wording"), change)
 
 
@@ -105,14 +98,13 @@ def _rewrite_history(
     atoms: models.QuerySet[MemoryAtom], names: tuple[str, ...], change: Callable[[str], str]
 ) -> None:
     def changed(values: dict[str, Any]) -> dict[str, Any]:
-        return {k: _within(change, v) if k in names else v for k, v in values.items()}
+        return {k: _map_texts(change, v) if k in names else v for k, v in values.items()}
 
-    for field in ("before", "after"):
-        _rewrite(Transition.objects.filter(remembrance__atom__in=atoms), field, changed)
+    _rewrite(Transition.objects.filter(remembrance__atom__in=atoms), changed, "before", "after")
 
 
 def _rename(node: Node, title: str, names: set[str]) -> None:
-    """Its handle was made from the account's name, so that changes too, wherever it is written.
+    """Rename a node, and replace its handle everywhere, since that came from the account's name.
 
     A name that someone has given it since is the story's, and stays.
     """
@@ -126,17 +118,16 @@ def _rename(node: Node, title: str, names: set[str]) -> None:
     world, handle = node.world, re.compile(rf"{re.escape(node.handle)}(?![\w-])", re.IGNORECASE)
     node.slug = free_slug(title, set(world.nodes.values_list("slug", flat=True)), fallback="former")
     node.save(update_fields=["slug"])
-    change = partial(_within, partial(handle.sub, node.handle))
-    _rewrite(world.nodes.all(), "description", change)
+    change = partial(_map_texts, partial(handle.sub, node.handle))
+    _rewrite(world.nodes.all(), change, "description")
     for model in TABLES:
-        for field in model._meta.concrete_fields:
-            if isinstance(field, TEXTS):
-                _rewrite(_rows(world, model), field.name, change)
+        fields = [field.name for field in model._meta.concrete_fields if isinstance(field, TEXTS)]
+        _rewrite(_rows(world, model), change, *fields)
     notifications.withdraw(subjects=[node.pk])
 
 
 def _free_title(world: World, title: str) -> str:
-    """A name that two characters bear would name neither."""
+    """Return a title that no other node has, because a shared name would identify neither."""
     taken = set(world.nodes.filter(title__startswith=title).values_list("title", flat=True))
     titles = [title, *(f"{title} {number}" for number in range(2, len(taken) + 2))]
     return next(each for each in titles if each not in taken)
@@ -146,17 +137,18 @@ def _rows(world: World, model: type[models.Model]) -> models.QuerySet[Any]:
     return model._default_manager.filter(**{f"{TABLES[model]}__world": world})
 
 
-def _rewrite(rows: models.QuerySet[Any], field: str, change: Callable[[Any], Any]) -> None:
-    values = rows.values_list("pk", field).iterator()
-    changed = {pk: new for pk, value in values if (new := change(value)) != value}
-    for pk, value in changed.items():
-        rows.model._default_manager.filter(pk=pk).update(**{field: value})
+def _rewrite(rows: models.QuerySet[Any], change: Callable[[Any], Any], *fields: str) -> None:
+    for field in fields:
+        values = rows.values_list("pk", field).iterator()
+        changed = {pk: new for pk, value in values if (new := change(value)) != value}
+        for pk, value in changed.items():
+            rows.model._default_manager.filter(pk=pk).update(**{field: value})
 
 
-def _within(change: Callable[[str], str], value: Any) -> Any:
+def _map_texts(change: Callable[[str], str], value: Any) -> Any:
     """Change each text in a JSON value."""
     if isinstance(value, dict):
-        return {key: _within(change, item) for key, item in value.items()}
+        return {key: _map_texts(change, item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_within(change, item) for item in value]
+        return [_map_texts(change, item) for item in value]
     return change(value) if isinstance(value, str) else value

@@ -22,12 +22,12 @@ class ConsentSerializer(Input):
 class PersonalData(Endpoint):
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request) -> Response:
-        """All that is stored about you, with the worlds that you own."""
+        """Return all that is stored about you, with the worlds that you own."""
         return Response(personal_data(self.user))
 
 
 class DeleteAccount(Endpoint):
-    is_atomic = False  # a refusal would take the count of wrong passwords back with it
+    is_atomic = False  # A rollback would also undo the count of wrong passwords.
 
     @extend_schema(request=ConsentSerializer, responses={204: None})
     def post(self, request: Request) -> Response:

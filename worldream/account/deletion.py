@@ -18,7 +18,7 @@ from worlds.services.worlds import delete_world, lock_world
 
 
 def require_consent(request: HttpRequest, user: User, password: str) -> None:
-    """A stolen token is not enough. An account that has no password gives its name instead."""
+    """Require the password, so a stolen token is not enough. Without one, require the name."""
     if not user.has_usable_password():
         if password != user.username:
             raise Invalid(_("This account has no password. Send its name."), field="password")
@@ -43,7 +43,7 @@ def require_another_administrator(user: User) -> None:
 
 @transaction.atomic
 def delete_account(*, user: User) -> None:
-    """Its worlds go too. What it wrote in other people's stays, without its name."""
+    """Delete an account and its worlds. What it wrote in other worlds stays, without its name."""
     _lock_worlds_of(user)
     user.lock()
     for world in user.worlds.all():
@@ -58,7 +58,7 @@ def delete_account(*, user: User) -> None:
 
 
 def _lock_worlds_of(user: User) -> None:
-    """Worlds come before the user, as they do for every other writer."""
+    """Lock the user's worlds. Every writer locks worlds before it locks a user."""
     theirs = Q(owner=user) | Q(memberships__user=user) | Q(personas__user=user)
     for world in World.objects.filter(theirs).distinct().order_by("pk"):
         with suppress(NotFound):

@@ -1,4 +1,4 @@
-"""Everything that is stored about one user, as data for JSON."""
+"""Collects everything that is stored about one user, as data for JSON."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -60,7 +60,7 @@ def _relationship(relationship: Relationship) -> dict[str, Any]:
 
 
 def _chats(persona: Persona) -> Iterator[dict[str, Any]]:
-    """Yield their chats in another's world, as far as they took part. Their own come whole."""
+    """Yield the user's part in chats in another's world. Their own worlds are exported whole."""
     if persona.world.owner_id == persona.user_id or persona.story is None:
         return
     theirs = persona.story.turns.exclude(type=Turn.Type.NOTE)
@@ -86,15 +86,14 @@ def _chats(persona: Persona) -> Iterator[dict[str, Any]]:
 
 
 def _tables(world: World) -> Iterator[tuple[str, list[dict[str, Any]]]]:
-    """Each table whose rows cannot exist without the world, so that a new one is never missed."""
+    """Yield each table whose rows need the world. It follows the schema, and so misses none."""
     for model in apps.get_models():
         if (path := _path_to_world(model)) is not None:
             links = [field.name for field in model._meta.many_to_many]
-            rows = model._default_manager.filter(**{"__".join([*path, "pk"]): world.pk})
+            lookup = {"__".join([*path, "pk"]): world.pk}
+            rows = model._default_manager.filter(**lookup).prefetch_related(*links)
             wanted = [f.name for f in model._meta.fields if not isinstance(f, models.BinaryField)]
-            dumped = serializers.serialize(
-                "python", rows.prefetch_related(*links), fields=wanted + links
-            )
+            dumped = serializers.serialize("python", rows, fields=wanted + links)
             yield model._meta.label_lower, [{"id": row["pk"], **row["fields"]} for row in dumped]
 
 
@@ -102,7 +101,5 @@ def _path_to_world(model: Any) -> list[str] | None:
     if model is World:
         return []
     owners = (f for f in model._meta.fields if isinstance(f, models.ForeignKey) and not f.null)
-    paths = (
-        [f.name, *rest] for f in owners if (rest := _path_to_world(f.related_model)) is not None
-    )
-    return min(paths, key=len, default=None)
+    paths = ((field.name, _path_to_world(field.related_model)) for field in owners)
+    return min(([name, *rest] for name, rest in paths if rest is not None), key=len, default=None)

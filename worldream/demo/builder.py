@@ -34,22 +34,21 @@ def build_demo(*, owner: User) -> World:
         nodes.create_node(world=world, **node)
     story = nodes.create_node(world=world, kind=Node.Kind.STORY, **script["story"])
     directory = Directory(simulation := world.main)
-    _endow(script["characters"], directory)
-    memories: dict[str, UUID] = {}  # by the `key` that the script gives an entry
+    _add_traits_and_skills(script["characters"], directory)
+    memories: dict[str, UUID] = {}  # They are stored by the `key` that the script gives an entry.
     for scene in script["scenes"]:
         _set_states(scene.get("states", {}), directory)
-        turns = _play(scene, story, directory, owner)
+        turns = _write_scene(scene, story, directory, owner)
         _set_states({slug: [] for slug in scene.get("states", {})}, directory)
         for lesson in scene.get("training", []):
-            skill = simulation.skills.get(
-                character__slug=lesson.pop("by"), name=lesson.pop("skill")
-            )
+            slug, name = lesson.pop("by"), lesson.pop("skill")
+            skill = simulation.skills.get(character__slug=slug, name=name)
             practice.train(skill=skill, author=owner, **lesson)
         for entry, turn in zip(scene["entries"], turns, strict=True):
             if "key" in entry:
                 memories[entry["key"]] = MemoryAtom.objects.get(event__turn=turn).pk
         if "beliefs" in scene:
-            _conclude(scene["beliefs"], turns[-1], memories, owner)
+            _propose_beliefs(scene["beliefs"], turns[-1], memories, owner)
     aging_runs.move_clock(simulation=simulation, to=world.calendar.parse(script["now"]))
     for slug, state in script["situations"].items():
         situations.set_situation(
@@ -62,38 +61,32 @@ def build_demo(*, owner: User) -> World:
     return world
 
 
-def _endow(characters: dict[str, Any], directory: Directory) -> None:
-    for slug, gifts in characters.items():
-        whose: dict[str, Any] = {
-            "character": directory.resolve(slug),
-            "simulation": directory.simulation,
-        }
-        set_traits(**whose, **gifts["traits"])
-        for skill in gifts.get("skills", []):
+def _add_traits_and_skills(characters: dict[str, Any], directory: Directory) -> None:
+    simulation = directory.simulation
+    for slug, sheet in characters.items():
+        character = directory.resolve(slug)
+        set_traits(character=character, simulation=simulation, **sheet["traits"])
+        for skill in sheet.get("skills", []):
             named = {name: directory.resolve(skill[name]) for name in NODE_FIELDS if name in skill}
             if "started" in skill:
-                skill["started"] = directory.simulation.world.calendar.parse(skill["started"])
-            records.add_skill(**whose, **skill | named)
-        for condition in gifts.get("conditions", []):
-            records.add_condition(**whose, **condition)
+                skill["started"] = simulation.world.calendar.parse(skill["started"])
+            records.add_skill(character=character, simulation=simulation, **skill | named)
+        for condition in sheet.get("conditions", []):
+            records.add_condition(character=character, simulation=simulation, **condition)
 
 
 def _set_states(by_slug: dict[str, list[str]], directory: Directory) -> None:
     for slug, states in by_slug.items():
-        set_traits(
-            character=directory.resolve(slug), simulation=directory.simulation, states=states
-        )
+        character = directory.resolve(slug)
+        set_traits(character=character, simulation=directory.simulation, states=states)
 
 
-def _play(scene: dict[str, Any], story: Node, directory: Directory, author: User) -> list[Turn]:
+def _write_scene(
+    scene: dict[str, Any], story: Node, directory: Directory, author: User
+) -> list[Turn]:
     simulation, find = directory.simulation, directory.resolve
-    scenes.set_scene(
-        simulation=simulation,
-        story=story,
-        name=scene["name"],
-        place=find(scene["place"]),
-        cast=list(map(find, scene["cast"])),
-    )
+    place, cast = find(scene["place"]), list(map(find, scene["cast"]))
+    scenes.set_scene(simulation=simulation, story=story, name=scene["name"], place=place, cast=cast)
     start = simulation.world.calendar.parse(scene["time"])
     drafts = [
         Draft(
@@ -109,10 +102,10 @@ def _play(scene: dict[str, Any], story: Node, directory: Directory, author: User
     return write_entries(simulation=simulation, story=story, drafts=drafts, author=author).turns
 
 
-def _conclude(
+def _propose_beliefs(
     beliefs: list[dict[str, Any]], turn: Turn, memories: dict[str, UUID], author: User
 ) -> None:
-    """The characters draw their conclusions, proposed as a game would propose them."""
+    """Propose the characters' beliefs, as a game would."""
     asked = [
         {name: value for name, value in belief.items() if name not in SIDES}
         | {side: [memories[key] for key in belief.get(name, [])] for name, side in SIDES.items()}

@@ -1,1 +1,1 @@
-"""What an operator runs: migrating, backups and the doctor."""
+"""The operator's tools: upgrades, backups and the doctor."""

@@ -15,14 +15,14 @@ RELATED = ("groups", "user_permissions__content_type", "memberships")
 
 
 class Credentials:
-    """Reads them from the database that is about to be replaced."""
+    """Holds the credentials of the database that is about to be replaced."""
 
     def __init__(self) -> None:
         self.users = list(User.objects.prefetch_related(*RELATED))
         self.session_keys = set(Session.objects.values_list("pk", flat=True))
 
     def apply(self) -> None:
-        """Give them to the restored accounts that the replaced database had too."""
+        """Give the credentials to the restored accounts that the replaced database had too."""
         restored = accounts_by_fingerprint()
         shared = [
             (current, restored[key])
@@ -42,9 +42,8 @@ def _keep_rights(current: User, user: User) -> None:
     user.groups.remove(*user.groups.exclude(name__in=[g.name for g in current.groups.all()]))
     # The ids of permissions differ between databases, and their names do not.
     held = set(map(Permission.natural_key, current.user_permissions.all()))
-    user.user_permissions.remove(
-        *(each for each in user.user_permissions.all() if each.natural_key() not in held)
-    )
+    revoked = [each for each in user.user_permissions.all() if each.natural_key() not in held]
+    user.user_permissions.remove(*revoked)
 
 
 def _keep_role(current: Membership, user: User) -> None:

@@ -1,10 +1,9 @@
-"""Looks at the settings, the services and the data, and says what to mend. It changes nothing."""
+"""Checks the settings, the services and the data, and says what to fix. It changes nothing."""
 
 import shutil
 from collections.abc import Iterator
 from datetime import timedelta
 from enum import StrEnum
-from typing import NamedTuple
 
 from celery import current_app
 from django.conf import settings
@@ -30,9 +29,7 @@ class Verdict(StrEnum):
     FAULT = "FAULT"
 
 
-class Finding(NamedTuple):
-    verdict: Verdict
-    text: str
+Finding = tuple[Verdict, str]
 
 
 def examine() -> Iterator[Finding]:
@@ -41,47 +38,48 @@ def examine() -> Iterator[Finding]:
     yield from _broker()
     yield from _embedder()
     try:
-        yield (schema := _schema())
-        if schema.verdict is Verdict.FINE:
-            for look in (_administrator, _jobs, _language_model, _storage, _invariants):
-                yield from look()
+        verdict, text = _schema()
+        yield verdict, text
+        if verdict is Verdict.FINE:
+            for check in (_administrator, _jobs, _language_model, _storage, _invariants):
+                yield from check()
     except DatabaseError as error:
-        yield Finding(Verdict.FAULT, f"The database cannot be read: {error}")
+        yield Verdict.FAULT, f"The database cannot be read: {error}"
 
 
 def _settings() -> Iterator[Finding]:
     found = checks.run_checks(include_deployment_checks=bool(settings.PUBLIC_URL))
     if not (messages := [message for message in found if not message.is_silenced()]):
-        yield Finding(Verdict.FINE, "The settings pass every check.")
+        yield Verdict.FINE, "The settings pass every check."
     for message in messages:
         verdict = Verdict.FAULT if message.is_serious() else Verdict.WARNING
-        yield Finding(verdict, f"{message.msg} {message.hint or ''}".strip())
+        yield verdict, f"{message.msg} {message.hint or ''}".strip()
 
 
 def _disk() -> Iterator[Finding]:
     free = shutil.disk_usage(settings.DATA_DIR).free
     if free < health.LEAST_FREE_BYTES:
-        yield Finding(Verdict.FAULT, f"The disk of {settings.DATA_DIR} is full.")
+        yield Verdict.FAULT, f"The disk of {settings.DATA_DIR} is full."
         return
     verdict = Verdict.FINE if free >= LEAST_FREE_BYTES else Verdict.WARNING
-    yield Finding(verdict, f"{settings.DATA_DIR} has {free / 2**30:.1f} GB free.")
+    yield verdict, f"{settings.DATA_DIR} has {free / 2**30:.1f} GB free."
 
 
 def _broker() -> Iterator[Finding]:
     if not settings.CELERY_BROKER_URL:
-        yield Finding(Verdict.FINE, "There is no broker, so `worldream serve` does the jobs.")
+        yield Verdict.FINE, "There is no broker, so `worldream serve` does the jobs."
         return
     try:
         with current_app.connection_for_write() as broker:
             broker.ensure_connection(max_retries=0)
             workers = current_app.control.ping(connection=broker, timeout=2)
-    except (BrokerError, KeyError) as error:  # the second is for an unknown kind of broker
-        yield Finding(Verdict.FAULT, f"The broker at CELERY_BROKER_URL does not answer: {error}")
+    except (BrokerError, KeyError) as error:  # An unknown kind of broker raises KeyError.
+        yield Verdict.FAULT, f"The broker at CELERY_BROKER_URL does not answer: {error}"
         return
     if workers:
-        yield Finding(Verdict.FINE, f"The broker answers. Workers: {len(workers)}.")
+        yield Verdict.FINE, f"The broker answers. Workers: {len(workers)}."
     else:
-        yield Finding(Verdict.FAULT, "No worker answers. Start `worldream worker`.")
+        yield Verdict.FAULT, "No worker answers. Start `worldream worker`."
 
 
 def _embedder() -> Iterator[Finding]:
@@ -89,79 +87,76 @@ def _embedder() -> Iterator[Finding]:
         if (engine := embedder.current()) and engine.load(download=False):
             engine.embed(["Hello."])
     except embedder.Failure:
-        yield Finding(Verdict.FAULT, embedder.explain(embedder.State.UNAVAILABLE))
+        yield Verdict.FAULT, embedder.explain(embedder.State.UNAVAILABLE)
     except KeyError:
-        pass  # an unknown one, which the settings' check has named
+        pass  # The embedder is unknown, which the check of the settings has reported.
     else:
         if embedder.state() is embedder.State.LOADING:
-            yield Finding(Verdict.WARNING, "The embedder is not downloaded yet. `serve` does that.")
+            yield Verdict.WARNING, "The embedder is not downloaded yet. `serve` does that."
         else:
-            yield Finding(Verdict.FINE, embedder.explain(embedder.state()))
+            yield Verdict.FINE, embedder.explain(embedder.state())
 
 
 def _schema() -> Finding:
     if upgrades.is_from_a_newer_release(connection):
-        return Finding(Verdict.FAULT, upgrades.NEWER)
+        return Verdict.FAULT, upgrades.NEWER
     if missing := upgrades.missing_migrations(connection):
-        return Finding(Verdict.WARNING, f"Migrations to come: {missing}. `serve` applies them.")
-    return Finding(Verdict.FINE, f"The {connection.display_name} database is up to date.")
+        return Verdict.WARNING, f"Migrations to come: {missing}. `serve` applies them."
+    return Verdict.FINE, f"The {connection.display_name} database is up to date."
 
 
 def _administrator() -> Iterator[Finding]:
     if accounts.needs_administrator():
-        yield Finding(Verdict.WARNING, "There is no administrator. `serve` prints a link for one.")
+        yield Verdict.WARNING, "There is no administrator. `serve` prints a link for one."
 
 
 def _jobs() -> Iterator[Finding]:
     long_ago = timezone.now() - timedelta(seconds=2 * settings.JOB_LEASE)
-    owed = Job.objects.exclude(state=Job.State.FAILED)
-    overdue = owed.filter(reissue_at__lt=long_ago).count()
+    unfinished = Job.objects.exclude(state=Job.State.FAILED)
+    overdue = unfinished.filter(reissue_at__lt=long_ago).count()
     if overdue and settings.CELERY_BROKER_URL:
-        yield Finding(Verdict.FAULT, f"Overdue jobs: {overdue}. Is `worldream beat` running?")
+        yield Verdict.FAULT, f"Overdue jobs: {overdue}. Is `worldream beat` running?"
     elif overdue:
-        yield Finding(Verdict.WARNING, f"Jobs that wait for `worldream serve`: {overdue}.")
+        yield Verdict.WARNING, f"Jobs that wait for `worldream serve`: {overdue}."
     failing = Job.objects.exclude(error="").order_by().values_list("task", "error", "state")
     for task, error, state in failing.distinct():
+        failure = f"{task} has failed with {error}"
         if state == Job.State.FAILED:
             advice = "It can be tried again under Jobs in the admin."
-            yield Finding(
-                Verdict.FAULT, f"{task} has failed with {error}, and was given up. {advice}"
-            )
+            yield Verdict.FAULT, f"{failure}, and was given up. {advice}"
         else:
-            yield Finding(
-                Verdict.WARNING, f"{task} has failed with {error}, and will be tried again."
-            )
+            yield Verdict.WARNING, f"{failure}, and will be tried again."
     if not (overdue or failing.exists()):
-        yield Finding(Verdict.FINE, "No job is overdue or failing.")
+        yield Verdict.FINE, "No job is overdue or failing."
 
 
 def _language_model() -> Iterator[Finding]:
     if (server := model_server.current()) is None:
-        yield Finding(Verdict.FINE, "No language model is connected.")
+        yield Verdict.FINE, "No language model is connected."
         return
     try:
         client.whole_answer(server, [{"role": "user", "content": "Hi."}], {"max_tokens": 16})
     except Unavailable as failure:
-        yield Finding(Verdict.FAULT, failure.detail)
+        yield Verdict.FAULT, failure.detail
     else:
-        yield Finding(Verdict.FINE, f"The language model {server.model} answers.")
+        yield Verdict.FINE, f"The language model {server.model} answers."
 
 
 def _storage() -> Iterator[Finding]:
-    """PostgreSQL has no such check, and lets no client turn its references off."""
+    """Check SQLite's file. PostgreSQL has no such check, and always enforces its references."""
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
             [verdict] = cursor.execute("PRAGMA integrity_check(1)").fetchone()
             orphans = cursor.execute("PRAGMA foreign_key_check").fetchall()
         if verdict != "ok":
-            yield Finding(Verdict.FAULT, f"The database is damaged. Restore a backup. ({verdict})")
+            yield Verdict.FAULT, f"The database is damaged. Restore a backup. ({verdict})"
         for table in sorted({table for table, *_rest in orphans}):
-            yield Finding(Verdict.FAULT, f"Rows of {table} refer to rows that are gone.")
+            yield Verdict.FAULT, f"Rows of {table} refer to rows that are gone."
 
 
 def _invariants() -> Iterator[Finding]:
     if not (breaches := list(invariants.breaches())):
-        yield Finding(Verdict.FINE, "The data keeps every invariant.")
+        yield Verdict.FINE, "The data keeps every invariant."
     for fault, ids in breaches:
         examples = ", ".join(map(str, ids[:IDS_SHOWN]))
-        yield Finding(Verdict.FAULT, f"{fault}. Rows: {len(ids)}, such as {examples}.")
+        yield Verdict.FAULT, f"{fault}. Rows: {len(ids)}, such as {examples}."

@@ -1,9 +1,9 @@
-"""What must hold of the stored data, beyond what the database's constraints can say."""
+"""Checks the rules about stored data that the database's constraints cannot express."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import Exists, F, Max, Model, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet
 
 from claims.models import Claim, Evidence
 from memories.constants import State, Tier
@@ -11,18 +11,18 @@ from memories.models import Mind, Remembrance, Transition
 from stories.branches.tables import TABLES
 from worlds.models import Membership, Node, Simulation, Turn, World
 
-Breach = tuple[str, QuerySet[Any]]  # what is wrong, and the rows that it is wrong of
+Breach = tuple[str, QuerySet[Any]]  # It holds what is wrong, and the rows that it is wrong of.
 
 
 def breaches() -> Iterator[tuple[str, list[Any]]]:
-    """Each with the ids of its rows."""
-    for found in (_of_worlds, _of_memories, _of_claims, _of_references):
-        for fault, rows in found():
+    """Yield each broken rule, with the ids of the rows that break it."""
+    for check in (_check_worlds, _check_memories, _check_claims, _check_references):
+        for fault, rows in check():
             if ids := list(rows.order_by().values_list("pk", flat=True)):
                 yield fault, ids
 
 
-def _of_worlds() -> Iterator[Breach]:
+def _check_worlds() -> Iterator[Breach]:
     yield "A world has no main simulation", World.objects.exclude(simulations__slug=Simulation.MAIN)
     yield "An owner is a member too", Membership.objects.filter(user=F("world__owner"))
     players = Membership.objects.filter(character__isnull=False)
@@ -35,7 +35,7 @@ def _of_worlds() -> Iterator[Breach]:
     yield "A speaker is no witness of their line", spoken.exclude(Exists(heard))
 
 
-def _of_memories() -> Iterator[Breach]:
+def _check_memories() -> Iterator[Breach]:
     held = Remembrance.objects.all()
     yield "A memory's holder is no character", held.exclude(character__kind=Node.Kind.CHARACTER)
     mind = Mind.objects.filter(simulation=OuterRef("simulation"), character=OuterRef("character"))
@@ -45,22 +45,22 @@ def _of_memories() -> Iterator[Breach]:
     from_entries = held.filter(turn__isnull=False, via_narrator=False)
     yield "Someone remembers an entry that they did not witness", from_entries.exclude(Exists(saw))
     holds = held.filter(turn=OuterRef("turn"), character=OuterRef("node"))
-    owed = witnesses.filter(turn__memory_erased=False).exclude(turn__type=Turn.Type.NOTE)
+    expected = witnesses.filter(turn__memory_erased=False).exclude(turn__type=Turn.Type.NOTE)
     # The author may take a memory from its speaker, who stays a witness.
-    owed = owed.exclude(Exists(Turn.objects.filter(pk=OuterRef("turn"), speaker=OuterRef("node"))))
-    yield "A witness has no memory of the entry", owed.exclude(Exists(holds))
-    erased = held.filter(turn__memory_erased=True)
-    yield "An erased memory is still held", erased
+    expected = expected.exclude(
+        Exists(Turn.objects.filter(pk=OuterRef("turn"), speaker=OuterRef("node")))
+    )
+    yield "A witness has no memory of the entry", expected.exclude(Exists(holds))
+    yield "An erased memory is still held", held.filter(turn__memory_erased=True)
     aging = held.filter(state=State.HELD, pinned=False, is_standing=False, tier=Tier.SHORT)
     yield "A short-term memory has no deadline", aging.filter(due_at=None)
     steps = Transition.objects.filter(remembrance=OuterRef("pk"))
     # What a blackout takes is forgotten as it forms, and so has no record of a change.
     lost = held.filter(state=State.FORGOTTEN).exclude(reason=Remembrance.Reason.TRAIT)
-    untold = lost.exclude(Exists(steps))
-    yield "A memory was forgotten without a record", untold
+    yield "A memory was forgotten without a record", lost.exclude(Exists(steps))
 
 
-def _of_claims() -> Iterator[Breach]:
+def _check_claims() -> Iterator[Breach]:
     cited = Evidence.objects.all()
     yield "Evidence is another's memory", cited.exclude(remembrance__character=F("claim__observer"))
     yield "Evidence has been forgotten", cited.filter(remembrance__state=State.FORGOTTEN)
@@ -73,10 +73,11 @@ def _of_claims() -> Iterator[Breach]:
     yield "A claim's observer or subject is of the wrong kind", Claim.objects.filter(parties)
 
 
-def _of_references() -> Iterator[Breach]:
-    """No row points into another simulation, or at a node of another world."""
+def _check_references() -> Iterator[Breach]:
+    """Check that no row points into another simulation, or at a node of another world."""
     for model, home in TABLES.items():
-        for name, target in _references(model):
+        references: dict[str, Any] = {f.name: f.related_model for f in model._meta.concrete_fields}
+        for name, target in references.items():
             if target is Node:
                 own, theirs = f"{home}__world", f"{name}__world"
             elif target in TABLES:
@@ -87,7 +88,3 @@ def _of_references() -> Iterator[Breach]:
                 rows = model._base_manager.alias(own=F(own), theirs=F(theirs))
                 strays = rows.filter(Q(own__lt=F("theirs")) | Q(own__gt=F("theirs")))
                 yield f"{model._meta.label}.{name} leads to another simulation or world", strays
-
-
-def _references(model: type[Model]) -> Iterator[tuple[str, Any]]:
-    return ((f.name, f.related_model) for f in model._meta.concrete_fields if f.is_relation)

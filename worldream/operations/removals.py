@@ -37,14 +37,17 @@ def apply_removals(current: Sequence[Removal], *, backup_has_records: bool) -> N
     # Accounts go last, because the other removals need them.
     for removal in sorted(newer, key=_deletes_an_account):
         if removal.kind == Kind.SECRET:
-            _revoke_secret(removal.key)
+            for model in (ApiToken, Invitation, SetupKey):
+                model.objects.filter(digest=removal.key).delete()
         elif removal.kind == Kind.MISSING_ROW:
-            # A bare id is believed only of a backup from the time when it was given out.
+            # A bare id is trusted only for a backup from before removals were recorded.
             if removal.account in accounts and not backup_has_records:
                 _delete_missing_row(removal.key)
         elif owner := accounts.get(removal.account):
             _HANDLERS[removal.kind](owner, removal.key, **removal.options)
-    _update_copies_of_chats()
+    # Erased lines leave the saved conversations now, and not only when their jobs run.
+    for job in Job.objects.filter(task=update_conversation.name):
+        update_conversation(job.subject)
     # The services have recorded the same removals once more. Only the first records are kept.
     Removal.objects.exclude(pk__in=restored).delete()
     Removal.objects.bulk_create(newer)
@@ -52,11 +55,6 @@ def apply_removals(current: Sequence[Removal], *, backup_has_records: bool) -> N
 
 def _deletes_an_account(removal: Removal) -> bool:
     return removal.kind == Kind.ACCOUNT or removal.key.startswith(f"{User._meta.label}:")
-
-
-def _revoke_secret(digest: str) -> None:
-    for model in (ApiToken, Invitation, SetupKey):
-        model.objects.filter(digest=digest).delete()
 
 
 def _delete_missing_row(key: str) -> None:
@@ -131,12 +129,6 @@ def _erase_memory_of_entry(owner: User, entry_id: str, **options: Any) -> None:
         entry.delete()
     else:
         entry.update(memory_erased=True, earlier_wordings=[])
-
-
-def _update_copies_of_chats() -> None:
-    """Take erased lines out of saved conversations now, which a job would do only later."""
-    for job in Job.objects.filter(task=update_conversation.name):
-        update_conversation(job.subject)
 
 
 _HANDLERS: dict[str, Callable[..., None]] = {

@@ -19,7 +19,7 @@ from core.database import forget_deleted_pages, roomy_cache
 from core.errors import Conflict, Invalid
 from core.models import Job, Removal, User
 from memories.models import Mind, Remembrance
-from worldream.operations import backups, expiry, upgrades
+from worldream.operations import backups, upgrades
 from worldream.operations.credentials import Credentials
 from worldream.operations.removals import apply_removals
 from worldream.operations.tables import lock_tables, replace_rows
@@ -28,7 +28,7 @@ DEADLOCK, TRIES = "40P01", 5
 
 
 def restore(path: Path, *, replace: bool) -> Path | None:
-    """Returns the backup of what it replaced."""
+    """Restore a backup, and return the path of a new backup of what it replaced."""
     is_in_use = User.objects.exists()
     if is_in_use and not replace:
         raise Conflict("This database has accounts. Add --replace to put the backup in its place.")
@@ -42,10 +42,10 @@ def restore(path: Path, *, replace: bool) -> Path | None:
             try:
                 _swap(backup, has_records=has_records)
                 break
-            except OperationalError as error:  # a request may lock the tables in another order
+            except OperationalError as error:  # A request may lock the tables in another order.
                 if not tries_left or getattr(error.__cause__, "sqlstate", None) != DEADLOCK:
                     raise
-    expiry.expire_backups()
+    backups.expire_backups()
     return kept
 
 
@@ -54,16 +54,16 @@ def _copy_of(path: Path) -> Iterator[BaseDatabaseWrapper]:
     """Open a copy, so that migrating never writes to the backup itself."""
     with tempfile.TemporaryDirectory(dir=settings.DATA_DIR) as folder:
         copy = Path(shutil.copyfile(path, Path(folder, "backup")))
-        if (log := path.with_name(f"{path.name}-wal")).exists():  # it is a data folder's database
+        if (log := path.with_name(f"{path.name}-wal")).exists():  # It is a data folder's database.
             shutil.copyfile(log, Path(folder, "backup-wal"))
-        _require_whole(copy, shown_as=path)
+        _require_intact(copy, shown_as=path)
         with backups.opened(copy) as backup:
             if upgrades.is_from_a_newer_release(backup):
                 raise Invalid(f"{path} is from a newer Worldream. Upgrade this one first.")
             yield backup
 
 
-def _require_whole(path: Path, shown_as: Path) -> None:
+def _require_intact(path: Path, shown_as: Path) -> None:
     try:
         with closing(sqlite3.connect(path)) as database:
             [verdict] = database.execute("PRAGMA quick_check(1)").fetchone()
@@ -83,7 +83,7 @@ def _swap(backup: BaseDatabaseWrapper, *, has_records: bool) -> None:
     latest = Remembrance.objects.aggregate(revision=Max("revision"))["revision"]
     replace_rows(source=backup, target=database)
     ContentType.objects.clear_cache()
-    if latest:  # so that running processes take every memory as changed, and read it again
+    if latest:  # This makes running processes read every memory again.
         Remembrance.objects.update(revision=F("revision") + latest)
         Mind.objects.update(version=uuid.uuid4(), epoch=uuid.uuid4())
     in_progress = Job.objects.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])

@@ -1,4 +1,4 @@
-"""Copies every table from one database to another of the same schema, of either make."""
+"""Copies every table between two databases of the same schema, each SQLite or PostgreSQL."""
 
 from itertools import islice
 
@@ -10,7 +10,7 @@ from django.db.models import Model
 
 from core.database import insertion
 
-AT_ONCE = 2000
+BATCH_SIZE = 2000
 
 
 def lock_tables(database: BaseDatabaseWrapper) -> None:
@@ -24,7 +24,7 @@ def lock_tables(database: BaseDatabaseWrapper) -> None:
 def replace_rows(
     *, source: BaseDatabaseWrapper, target: BaseDatabaseWrapper, registry: Apps = apps
 ) -> None:
-    """The caller holds a transaction on the target, at whose end the references are checked."""
+    """Replace the target's rows. The caller holds a transaction, whose end checks references."""
     models = [m for m in registry.get_models(include_auto_created=True) if not m._meta.proxy]
     tables = [model._meta.db_table for model in models]
     # The counters are not reset: caches in running processes count on an id never coming twice.
@@ -32,23 +32,23 @@ def replace_rows(
     for model in models:
         _copy(model, source, target)
         if target.vendor == "postgresql" and model._meta.auto_field:
-            _count_on(model, target)
+            _advance_sequence(model, target)
 
 
 def _copy(model: type[Model], source: BaseDatabaseWrapper, target: BaseDatabaseWrapper) -> None:
     fields = model._meta.concrete_fields
     table = model._base_manager.using(source.alias).order_by()
-    rows = table.values_list(*(field.attname for field in fields)).iterator(AT_ONCE)
+    rows = table.values_list(*(field.attname for field in fields)).iterator(BATCH_SIZE)
     with target.cursor() as cursor:
-        while some := list(islice(rows, AT_ONCE)):
+        while batch := list(islice(rows, BATCH_SIZE)):
             stored = [
                 [f.get_db_prep_save(value, target) for f, value in zip(fields, row, strict=True)]
-                for row in some
+                for row in batch
             ]
             cursor.executemany(insertion(model, fields), stored)
 
 
-def _count_on(model: type[Model], target: BaseDatabaseWrapper) -> None:
+def _advance_sequence(model: type[Model], target: BaseDatabaseWrapper) -> None:
     highest = model._base_manager.using(target.alias).order_by("-pk").values_list("pk", flat=True)
     with target.cursor() as cursor:
         cursor.execute(

@@ -16,10 +16,10 @@ from filelock import FileLock
 
 from core import outages
 from core.database import forget_deleted_pages
-from worldream.operations import backups, expiry
+from worldream.operations import backups
 
 NEWER = "The database has migrations that this Worldream does not know. Is it from a newer release?"
-ADVISORY_LOCK = 0x576F726C64  # any number that nothing else in the database locks
+ADVISORY_LOCK = 0x576F726C64  # Any number will do that nothing else in the database locks.
 
 
 def missing_migrations(database: BaseDatabaseWrapper) -> int:
@@ -42,12 +42,12 @@ def prepare_database(*, thorough: bool = False, expire_backups: bool = True) -> 
             raise
         raise CommandError(f"Cannot open the database: {error}") from error
     if expire_backups:
-        expiry.expire_backups()
+        backups.expire_backups()
 
 
 def migrate(*, thorough: bool = False) -> None:
-    """If `thorough`, also makes the permissions that an interrupted migration did not get to."""
-    with _alone():
+    """Apply missing migrations. `thorough` also makes permissions that an aborted run missed."""
+    with _migration_lock():
         if is_from_a_newer_release(connection):
             raise CommandError(NEWER)
         is_behind = missing_migrations(connection) > 0
@@ -76,13 +76,13 @@ def _back_up() -> Path:
 
 
 def _unfinished_upgrade() -> Path:
-    """While an upgrade has begun and not ended, this file holds the name of its backup."""
+    """Return the file that holds the backup's name while an upgrade is unfinished."""
     return Path(settings.DATA_DIR / "unfinished-upgrade")
 
 
 @contextmanager
-def _alone() -> Iterator[None]:
-    """Several commands may start at once, and with PostgreSQL on several machines."""
+def _migration_lock() -> Iterator[None]:
+    """Hold the migration lock, as several commands may start at once, even on several machines."""
     if connection.vendor == "sqlite":
         with FileLock(settings.DATA_DIR / "migrate.lock"):
             yield

@@ -1,7 +1,6 @@
 from argparse import Namespace
 
-from core.management.base import ServiceCommand
-from core.management.celery import start_celery
+from core.management.base import ServiceCommand, start_celery
 
 
 class Command(ServiceCommand):

@@ -1,8 +1,7 @@
 import os
 from argparse import ArgumentParser, Namespace
 
-from core.management.base import ServiceCommand, between
-from core.management.celery import start_celery
+from core.management.base import ServiceCommand, between, start_celery
 
 
 class Command(ServiceCommand):
@@ -15,6 +14,5 @@ class Command(ServiceCommand):
     def run(self, options: Namespace) -> None:
         queues = ["--queues", "worldream"] if options.quick else []
         name = f"--hostname=worldream-{os.getpid()}@%h"  # Several may run on one machine.
-        start_celery(
-            "worker", name, f"--concurrency={options.concurrency}", "--without-mingle", *queues
-        )
+        concurrency = f"--concurrency={options.concurrency}"
+        start_celery("worker", name, concurrency, "--without-mingle", *queues)

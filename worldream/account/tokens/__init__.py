@@ -1,1 +1,1 @@
-"""The doors to API tokens. They are here, and not in `core`, because a token may name a world."""
+"""The pages and API of tokens. They are not in `core`, because a token may name a world."""

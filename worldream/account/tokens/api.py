@@ -50,7 +50,7 @@ class IssuedTokenSerializer(TokenSerializer):
 
 class Tokens(Endpoint):
     def get_authenticators(self) -> list[Any]:
-        """A client that signs in may still be sending the token that has expired."""
+        """Skip authentication for a sign-in, whose client may still send an expired token."""
         return [] if self._is_signing_in else super().get_authenticators()
 
     def get_authenticate_header(self, request: Request) -> str:
@@ -74,7 +74,7 @@ class Tokens(Endpoint):
             request.user = user
 
     def what_is_asked(self) -> Any:
-        return self.given  # a receipt must offer no quick way to try passwords
+        return self.given  # It omits the password, which the record must not help to guess.
 
     @extend_schema(parameters=[PageQuery], responses=page_of(TokenSerializer))
     def get(self, request: Request) -> Response:
@@ -89,7 +89,7 @@ class Tokens(Endpoint):
         return Response(IssuedTokenSerializer(token, context={"secret": secret}).data, status=201)
 
 
-class Token(Endpoint):
+class TokenDetail(Endpoint):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, token_id: int) -> Response:
         tokens.revoke_token(user=self.user, token_id=token_id)

@@ -6,8 +6,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -16,18 +15,13 @@ from core.models import User
 from core.pages import posted, show, user_of
 from worlds.access import worlds_of
 
-LIFETIMES = {
-    "": gettext_lazy("Never"),
-    "1": gettext_lazy("In a day"),
-    "30": gettext_lazy("In 30 days"),
-    "365": gettext_lazy("In a year"),
-}
+LIFETIMES = {"": _("Never"), "1": _("In a day"), "30": _("In 30 days"), "365": _("In a year")}
 
 
 class TokenForm(forms.Form):
-    name = forms.CharField(label=gettext_lazy("What is it for?"), max_length=limits.NAME)
-    days = forms.ChoiceField(label=gettext_lazy("Expires"), choices=LIFETIMES, required=False)
-    read_only = forms.BooleanField(label=gettext_lazy("It can only read"), required=False)
+    name = forms.CharField(label=_("What is it for?"), max_length=limits.NAME)
+    days = forms.ChoiceField(label=_("Expires"), choices=LIFETIMES, required=False)
+    read_only = forms.BooleanField(label=_("It can only read"), required=False)
 
     def __init__(self, user: User, *args: Any) -> None:
         super().__init__(*args)

@@ -5,7 +5,7 @@ from django.db import DatabaseError
 
 from core.errors import Invalid
 from core.management.base import ServiceCommand
-from worldream.operations import backups, expiry
+from worldream.operations import backups
 
 
 class Command(ServiceCommand):
@@ -18,7 +18,7 @@ class Command(ServiceCommand):
         path = Path(options.file or backups.new_path("backup"))
         if path.exists():
             raise Invalid(f"{path} exists. Choose another name.")
-        if expiry.is_unasked(path):
+        if backups.is_automatic(path):
             raise Invalid(f"A backup named {path.name} would expire. Choose another name.")
         try:
             backups.back_up(path)

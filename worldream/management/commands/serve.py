@@ -15,9 +15,7 @@ class Command(ServiceCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
-        parser.add_argument(
-            "--port", default=8000, type=between(0, 65535), help="default: %(default)s"
-        )
+        parser.add_argument("--port", default=8000, type=between(0, 65535), help="default: 8000")
 
     def run(self, options: Namespace) -> None:
         if not settings.PUBLIC_URL and "WORLDREAM_HOSTS" not in os.environ:
