@@ -15,7 +15,7 @@ class PersonaAdmin(InWorldAdmin):
 
 @admin.register(Transcript)
 class TranscriptAdmin(InWorldAdmin):
-    deletable = True  # after which a client's history is stored anew
+    deletable = True  # A client's history is stored again after its transcript is deleted.
     list_display = ["__str__", "persona", "simulation"]
     list_select_related = ["scene", "persona__user", "persona__world", "simulation__world"]
     ordering = ["-id"]

@@ -1,4 +1,4 @@
-"""Saves a chat to the user's relationship. A long pause ends a sitting."""
+"""Saves a chat to the user's relationship. A long pause ends a conversation."""
 
 from contextlib import suppress
 from datetime import timedelta
@@ -45,17 +45,14 @@ def save_idle(scene_id: str, character_id: str) -> None:
     scene = Scene.objects.filter(pk=scene_id).select_related("simulation__world").first()
     persona = scene and Persona.objects.filter(story=scene.story_id).first()
     if scene and persona and (character := Node.objects.filter(pk=character_id).first()):
-        with suppress(NotFound):  # they have left the world
-            save(
-                access.visit(persona.user, scene.simulation.world, scene.simulation.slug),
-                character,
-                scene,
-            )
+        with suppress(NotFound):  # The user has left the world.
+            visit = access.visit(persona.user, scene.simulation.world, scene.simulation.slug)
+            save(visit, character, scene)
 
 
 @transaction.atomic
 def save(visit: Visit, character: Node, scene: Scene) -> Saved | None:
-    """The latest sitting. Saved again as it grows, it counts once. None if the user was silent."""
+    """Save or update the chat's latest conversation. Return None if the user was silent."""
     visit.simulation.lock()
     jobs.cancel(*_idle_job(character, scene))
     times = scene.turns.reverse().values_list("sequence", "created_at")[: limits.MESSAGES]
@@ -68,9 +65,8 @@ def save(visit: Visit, character: Node, scene: Scene) -> Saved | None:
     name = _("%(chat)s, from entry %(first)d") % {"chat": scene.name[:100], **span}
     run = "" if visit.simulation.is_main else f" ({visit.simulation.slug[:50]})"
     relationship = relationship_in(visit, character)
-    same = ConversationSource.objects.filter(
-        conversation__relationship=relationship.pk, scene=scene, last__gte=span["first"]
-    ).first()
+    sources = ConversationSource.objects.filter(conversation__relationship=relationship.pk)
+    same = sources.filter(scene=scene, last__gte=span["first"]).first()
     session_id = same.conversation.session_id if same else name + run
     saved = conversations.save_conversation(
         relationship=relationship, session_id=session_id, messages=messages
@@ -82,14 +78,11 @@ def save(visit: Visit, character: Node, scene: Scene) -> Saved | None:
 
 
 def follow(lost: QuerySet[Remembrance]) -> None:
-    """These lines are being edited, deleted or erased, and so their copies must be."""
-    within = lost.filter(
-        turn__scene=OuterRef("scene"), sequence__range=(OuterRef("first"), OuterRef("last"))
-    )
-    touched = ConversationSource.objects.filter(
-        Exists(within), scene__in=lost.values("turn__scene")
-    )
-    for pk in touched.values_list("pk", flat=True):
+    """Queue an update of the saved conversations that hold a copy of these changing lines."""
+    span = (OuterRef("first"), OuterRef("last"))
+    within = lost.filter(turn__scene=OuterRef("scene"), sequence__range=span)
+    sources = ConversationSource.objects.filter(scene__in=lost.values("turn__scene"))
+    for pk in sources.filter(Exists(within)).values_list("pk", flat=True):
         jobs.enqueue(tasks.update_conversation, pk, user=None)
 
 
@@ -99,13 +92,13 @@ def rewind(simulation: Simulation, turn: int) -> None:
 
 
 @transaction.atomic
-def copy_again(sitting_id: int) -> None:
-    if (sitting := ConversationSource.objects.filter(pk=sitting_id).first()) is None:
+def update_copy(source_id: int) -> None:
+    if (source := ConversationSource.objects.filter(pk=source_id).first()) is None:
         return
-    if sitting.scene:
-        sitting.scene.simulation.lock()
-    conversation, relationship = sitting.conversation, sitting.conversation.relationship
-    if messages := messages_in(sitting.turns, relationship.user):
+    if source.scene:
+        source.scene.simulation.lock()
+    conversation, relationship = source.conversation, source.conversation.relationship
+    if messages := messages_in(source.turns, relationship.user):
         conversations.save_conversation(
             relationship=relationship, session_id=conversation.session_id, messages=messages
         )
@@ -130,19 +123,16 @@ def delete_chats(relationship: Relationship, conversation: Conversation | None) 
         access.visit(user, simulation.world, simulation.slug).require(Role.EDITOR)
         world, simulations = simulation.world, [simulation]
     elif (home := user.personas.exclude(assistant=None).first()) and home.assistant:
-        world, simulations, character = (
-            home.world,
-            list(home.world.simulations.all()),
-            home.assistant,
-        )
+        world, character = home.world, home.assistant
+        simulations = list(world.simulations.all())
     else:
         return
     lock_world(world)
     copied = ConversationSource.objects.filter(conversation__relationship=relationship.pk)
     if conversation is None:
         doomed = _chats_of_two(user, character, copied)
-    elif sitting := copied.filter(conversation=conversation).first():
-        doomed = sitting.turns
+    elif source := copied.filter(conversation=conversation).first():
+        doomed = source.turns
     else:
         return
     ids, for_good = doomed.values_list("pk", flat=True), {"with_entry": True, "in_forks": False}
@@ -154,7 +144,7 @@ def delete_chats(relationship: Relationship, conversation: Conversation | None) 
 def _chats_of_two(
     user: User, character: Node, copied: QuerySet[ConversationSource]
 ) -> QuerySet[Turn]:
-    """A group's chat is left out, as it is other characters' too."""
+    """Return the entries of their chats. Group chats belong to others too, and are left out."""
     own = Q(story__in=user.personas.values("story")) | Q(pk__in=copied.values("scene"))
     personas = user.personas.exclude(character=None).values("character")
     others = character.world.nodes.exclude(pk=character.pk).exclude(pk__in=personas)

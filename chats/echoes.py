@@ -1,11 +1,11 @@
-"""A context that comes back as chat is no news. Remembering it would make memories of memories."""
+"""Strips a context that was pasted into a chat, as it would make memories of memories."""
 
 import re
 from functools import cache
 
 from analysis.text.language import CODES, language, lexicon
 from characters.context.builder import ALWAYS
-from characters.context.items import Part
+from characters.context.items import HeardPart
 
 
 def without_echoes(text: str) -> str:
@@ -17,14 +17,14 @@ def without_echoes(text: str) -> str:
 
 @cache
 def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """What only a context says, and each of its headings with the lines below it."""
+    """Return one pattern that detects a context, and one that matches each of its sections."""
     titles, usual, others = [], [], []
     for code in CODES:
         own = language(code).phrases["context"]
         bond = lexicon("relations", code)["phrases"]["prompt"]
         titles += [f"=== {own['title']} ===", f"=== {bond['title']} ==="]
         usual += [own[part] for part in ALWAYS]
-        others += [own[part] for part in Part]
+        others += [own[part] for part in HeardPart]
         others += [text for text in bond.values() if str(text).endswith((":", "："))]
 
     def any_of(phrases: list[str]) -> str:

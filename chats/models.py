@@ -7,7 +7,7 @@ from worlds.models import Node, Scene, Simulation, Turn, World
 
 
 class Persona(models.Model):
-    """A user in a world: the character who speaks their lines, and the story of their chats."""
+    """Links a user to the character who speaks for them in a world, and to their chats' story."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="personas")
     world = models.ForeignKey(World, models.CASCADE, related_name="personas")
@@ -30,7 +30,7 @@ class Persona(models.Model):
 
 
 class Transcript(models.Model):
-    """One chat of a client that keeps its own history, and sends it with each request."""
+    """A chat whose client keeps the history and sends it with each request."""
 
     simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="transcripts")
     persona = models.ForeignKey(Persona, models.CASCADE, related_name="transcripts")
@@ -41,13 +41,13 @@ class Transcript(models.Model):
 
 
 class TranscriptLine(models.Model):
-    """A line that the client has sent, by a hash of its text.
+    """A line that the client has sent, identified by a hash of its text.
 
     It outlasts its entries, so that what the author deletes is not stored again.
     """
 
     class Removal(models.TextChoices):
-        """A line whose entries are gone for neither of these reasons was deleted."""
+        """Why a line's entries are gone. If neither applies, the author deleted them."""
 
         ERASED = "erased", _("Erased")
         REWOUND = "rewound", _("Rewound")
@@ -70,7 +70,7 @@ class TranscriptLine(models.Model):
 
 
 class ConversationSource(models.Model):
-    """The stretch of a chat that a saved conversation is a copy of, and follows."""
+    """The range of entries that a saved conversation copies and stays in step with."""
 
     conversation = models.OneToOneField(Conversation, models.CASCADE, related_name="+")
     scene = models.ForeignKey(Scene, models.SET_NULL, null=True, blank=True, related_name="+")

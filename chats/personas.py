@@ -16,7 +16,7 @@ from worlds.services.worlds import create_world, lock_world
 
 
 def persona_of(visit: Visit) -> tuple[Node, Node]:
-    """The user's character and the story of their chats. Either is made when it is missing."""
+    """Return the user's character and the story of their chats, creating either if missing."""
     rows = Persona.objects.filter(user=visit.user, world=visit.world)
     ids = next(iter(rows.values_list("character", "story")), (None, None))
     character, story = (visit.directory.nodes.get(pk) if pk else None for pk in ids)
@@ -26,33 +26,29 @@ def persona_of(visit: Visit) -> tuple[Node, Node]:
         lock_world(visit.world)
         own = rows.first() or Persona(user=visit.user, world=visit.world)
         name = (visit.user.get_full_name() or visit.user.username)[: limits.NAME // 2]
-        # A name that two characters bear would name neither.
+        # A name that two characters share would match neither.
         title = _("%s (user)") % name if Directory(visit.simulation).names.lookup(name) else name
-        own.character = own.character or create_node(
-            world=visit.world, kind=Node.Kind.CHARACTER, title=title
-        )
-        own.story = own.story or create_node(
-            world=visit.world, kind=Node.Kind.STORY, title=_("Chats with %s") % name
-        )
+        if own.character is None:
+            own.character = create_node(world=visit.world, kind=Node.Kind.CHARACTER, title=title)
+        if own.story is None:
+            title = _("Chats with %s") % name
+            own.story = create_node(world=visit.world, kind=Node.Kind.STORY, title=title)
         own.save()
         return own.character, own.story
 
 
 def assistant_of(user: User, slug: str = "") -> tuple[Visit, Node]:
-    """A character like any other, in a world with a real clock where nothing is forgotten.
-
-    That world gets the `slug` if it has yet to be made.
-    """
+    """Return the user's assistant. If it has no world yet, create one under this `slug`."""
     homes = user.personas.exclude(assistant=None).select_related("world", "assistant")
     if (home := homes.first()) is None:
         with transaction.atomic():
             user.lock()
-            home = homes.first() or _settle_assistant(user, slug)
+            home = homes.first() or _create_assistant(user, slug)
     assert home.assistant is not None  # noqa: S101
     return access.visit(user, home.world), home.assistant
 
 
-def _settle_assistant(user: User, slug: str) -> Persona:
+def _create_assistant(user: User, slug: str) -> Persona:
     title = _("Assistant")
     world = create_world(
         owner=user, title=title, slug=slug, clock=Simulation.Clock.REAL, forgetting=False

@@ -14,14 +14,14 @@ from worlds.directory import Directory
 from worlds.models import Node, Turn
 from worlds.turns import Draft
 
-MARK = 21  # characters
+MARK = 21  # A line's mark has this many characters.
 
 
 @dataclass(frozen=True)
-class Line:
+class ChatLine:
     role: str
     text: str
-    speaker: Node | None = None  # if the client named them
+    speaker: Node | None = None  # It is set if the client named them.
 
     @cached_property
     def mark(self) -> str:
@@ -32,7 +32,7 @@ class Line:
 class Chat:
     """What one request shows of a chat."""
 
-    lines: Sequence[Line]
+    lines: Sequence[ChatLine]
     addressed: Node  # who is to answer
     group: Sequence[Node] = ()
     is_for_all: bool = False  # it is unclear who is to answer, or the answer is shown to all
@@ -77,13 +77,13 @@ class Room:
         self.cast = {member for member in self.known if not is_late.get(member)}
 
     def resume_after(self, last: Turn) -> None:
-        """With the cast as it was after that entry."""
+        """Restore the cast as it was after this entry."""
         left = {n for p in parts_of(last.body, last.speaker, self.directory) for n in p.leaving}
         absent = [last.speaker] if last.speaker_implied else []
         self.cast = set(last.witnesses.all()).difference(left, absent)
 
     def drafts(self, start: int) -> Iterator[tuple[int, Draft]]:
-        """For the lines from this one on, each with its line's position."""
+        """Yield the drafts of the lines from `start` on, each with its line's position."""
         lines = self.chat.lines
         replies = (n for n, line in enumerate(lines) if line.role == CHARACTER)
         asking = max(start, max(replies, default=-1) + 1)
@@ -94,7 +94,7 @@ class Room:
         if asking >= len(lines):
             self._welcome(())
 
-    def _welcome(self, asked: Sequence[Line]) -> None:
+    def _welcome(self, asked: Sequence[ChatLine]) -> None:
         """A new member hears what is being asked now. So does the one partner of a solo chat."""
         self.cast |= set(self.chat.members) - self.known
         named = {node for line in asked for node in self.directory.names.things_in(line.text)}
@@ -104,7 +104,7 @@ class Room:
             self.cast.add(self.chat.addressed)
         self.known |= self.cast
 
-    def _play(self, line: Line) -> Iterator[Draft]:
+    def _play(self, line: ChatLine) -> Iterator[Draft]:
         speaker = line.speaker or self._likely_speaker(line)
         if speaker and speaker not in self.known:
             self.cast.add(speaker)
@@ -115,7 +115,7 @@ class Room:
             yield Draft(body=part.text.strip(), speaker=speaker, witnesses=witnesses)
             self.cast -= set(part.leaving) - {self.persona}
 
-    def _likely_speaker(self, line: Line) -> Node | None:
+    def _likely_speaker(self, line: ChatLine) -> Node | None:
         if line.role != CHARACTER:
             return self.persona if line.role == USER else None
         if not self.chat.is_group and self.chat.addressed in self.cast:

@@ -19,9 +19,12 @@ from worlds.models import Simulation
 
 
 @receiver(signals.remembrances_lost)
-def update_conversations(losses: list[Loss], **kwargs: Any) -> None:
+def update_chats(losses: list[Loss], **kwargs: Any) -> None:
     if lost := [loss.remembrance_id for loss in losses if loss.cause != Cause.FORGOTTEN]:
         conversations.follow(Remembrance.objects.filter(pk__in=lost))
+    if erased := [loss.remembrance_id for loss in losses if loss.cause == Cause.ERASED]:
+        turns = Remembrance.objects.filter(pk__in=erased).values("turn")
+        transcripts.note_removal(turns, TranscriptLine.Removal.ERASED)
 
 
 @receiver(entries_restored)
@@ -39,13 +42,6 @@ def rewind_chats(simulation: Simulation, to_turn: int, **kwargs: Any) -> None:
 @receiver(simulation_rewound)
 def restore_replaced_lines(simulation: Simulation, **kwargs: Any) -> None:
     restore_branches(simulation)
-
-
-@receiver(signals.remembrances_lost)
-def note_erased_lines(losses: list[Loss], **kwargs: Any) -> None:
-    if erased := [loss.remembrance_id for loss in losses if loss.cause == Cause.ERASED]:
-        turns = Remembrance.objects.filter(pk__in=erased).values("turn")
-        transcripts.note_removal(turns, TranscriptLine.Removal.ERASED)
 
 
 @receiver(conversations_deleting)

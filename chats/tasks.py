@@ -5,7 +5,7 @@ from core.jobs import job_task
 
 @job_task(_("saving a chat to its relationship"))
 def save_idle_chat(subject: str) -> None:
-    """`subject` is a scene's id and a character's, with a colon between them."""
+    """Save the chat that `subject` names, as a scene's id, a colon and a character's id."""
     from chats import conversations
 
     conversations.save_idle(*subject.split(":"))
@@ -15,4 +15,4 @@ def save_idle_chat(subject: str) -> None:
 def update_conversation(source_id: str) -> None:
     from chats import conversations
 
-    conversations.copy_again(int(source_id))
+    conversations.update_copy(int(source_id))

@@ -1,4 +1,4 @@
-"""What the character who is to answer has heard of a chat's lines."""
+"""Works out which lines of a chat the addressed character has heard."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -7,25 +7,25 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from chats.presence import Room, parts_of
-from chats.sync.matches import NARRATOR, USER, Stored
+from chats.sync.matches import NARRATOR, USER, StoredLine
 from worlds.models import Node, Scene, Turn
 from worlds.turns import Draft
 
 
-class Part(NamedTuple):
-    id: UUID | None  # of its entry, if that has been written
+class HeardPart(NamedTuple):
+    id: UUID | None  # It is None until the entry is written.
     body: str
     speaker: UUID | None
 
 
-class Heard:
-    """Lines are given by their position in the window."""
+class Visibility:
+    """Says what the character heard of each line, which is given by its position in the window."""
 
     def __init__(
         self,
         room: Room,
         turns: QuerySet[Turn],
-        placed: Mapping[int, Stored],
+        placed: Mapping[int, StoredLine],
         scene: Scene,
         unwritten: Mapping[int, Draft] | None = None,
     ) -> None:
@@ -39,12 +39,11 @@ class Heard:
         for hearer in self.hearers:
             rows = rows.filter(witnesses=hearer)
         found = rows.values_list("sequence", "pk", "body", "speaker")
-        self.parts = {row[0]: Part._make(row[1:]) for row in found}
+        self.parts = {row[0]: HeardPart._make(row[1:]) for row in found}
         for number, draft in (unwritten or {}).items():
             if self.hearers <= {*(draft.witnesses or ()), draft.speaker}:
-                self.parts[number] = Part(
-                    None, draft.body, draft.speaker.pk if draft.speaker else None
-                )
+                speaker = draft.speaker.pk if draft.speaker else None
+                self.parts[number] = HeardPart(None, draft.body, speaker)
         self.is_alone = room.known <= {chat.addressed, room.persona}
 
     @property
@@ -73,7 +72,7 @@ class Heard:
 
     @property
     def asks_nothing(self) -> bool:
-        """Whether the author has removed every line of the user's that the window has."""
+        """Tell whether the author has removed all of the user's lines in the window."""
         asked = [n for n, line in enumerate(self.room.chat.lines) if line.role == USER]
         return bool(asked) and not any(map(self.text_for_user, asked))
 
@@ -92,6 +91,5 @@ class Heard:
             return False
         directory = self.room.directory
         speaker = directory.nodes.get(last.speaker) if last.speaker else None
-        return all(
-            self.hearers.isdisjoint(p.leaving) for p in parts_of(last.body, speaker, directory)
-        )
+        parts = parts_of(last.body, speaker, directory)
+        return all(self.hearers.isdisjoint(part.leaving) for part in parts)

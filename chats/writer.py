@@ -15,7 +15,7 @@ from worlds.services import scenes
 
 
 @dataclass(frozen=True)
-class Writer:
+class ChatWriter:
     visit: Visit
     story: Node
     room: Room
@@ -31,22 +31,19 @@ class Writer:
     def append(
         self, scene: Scene, start: int = 0, skipped: Container[int] = ()
     ) -> list[tuple[int, Turn]]:
-        """Write the room's lines from this one on. Each entry comes with its line's position."""
-        room, known = self.room, set(self.room.known)
+        """Write the lines from `start` on, and return each entry with its line's position."""
+        visit, room, known = self.visit, self.room, set(self.room.known)
         drafted = [(n, draft) for n, draft in room.drafts(start) if n not in skipped]
+        drafts = [replace(draft, scene=scene.name) for _position, draft in drafted]
         written = entries.write_entries(
-            simulation=self.visit.simulation,
-            story=self.story,
-            drafts=[replace(draft, scene=scene.name) for _position, draft in drafted],
-            author=self.visit.user,
+            simulation=visit.simulation, story=self.story, drafts=drafts, author=visit.user
         )
-        if room.known - known - room.cast:  # one who came and went
+        if room.known - known - room.cast:  # Someone came and went.
             self._stage(scene.name, room.known)
         if room.cast != set(scene.cast.all()):
             self._stage(scene.name, room.cast)
         return [(n, turn) for (n, _draft), turn in zip(drafted, written.turns, strict=True)]
 
     def _stage(self, name: str, cast: Iterable[Node]) -> Scene:
-        return scenes.set_scene(
-            simulation=self.visit.simulation, story=self.story, name=name, cast=list(cast)
-        )
+        simulation = self.visit.simulation
+        return scenes.set_scene(simulation=simulation, story=self.story, name=name, cast=list(cast))

@@ -1,1 +1,1 @@
-"""Import and export. An importer turns a file into a `Manuscript`, and one writer stores that."""
+"""Import and export. An importer turns a file into a `Manuscript`, which one writer stores."""

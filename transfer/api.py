@@ -97,14 +97,12 @@ class Imports(Endpoint):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         if request.method == "POST":
-            self._examine()  # here, as reading may take minutes, for which no transaction may wait
+            self._examine()  # Reading may take minutes, so it comes before the transaction.
 
     def _examine(self) -> None:
-        request = self.request
-        is_form = request.content_type.startswith("multipart/")
-        self.given = given = self.read(
-            UploadQuery, request.query_params.dict() | (request.POST.dict() if is_form else {})
-        )
+        is_form = self.request.content_type.startswith("multipart/")
+        query = self.request.query_params.dict() | (self.request.POST.dict() if is_form else {})
+        self.given = given = self.read(UploadQuery, query)
         name, chunks = self._file(is_form=is_form)
         where = {key: given[key] for key in ("world", "simulation") if key in given}
         self.importing = lifecycle.examine(
@@ -118,7 +116,7 @@ class Imports(Endpoint):
     def finalize_response(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         importing = getattr(self, "importing", None)
         if importing and not self.user.imports.filter(pk=importing.source.pk).exists():
-            importing.source.path.unlink(missing_ok=True)  # it was a repeat, or was refused
+            importing.source.path.unlink(missing_ok=True)  # It was a repeat, or was refused.
         return super().finalize_response(request, *args, **kwargs)
 
     @extend_schema(
@@ -136,7 +134,7 @@ class Imports(Endpoint):
         responses={201: ImportSerializer},
     )
     def post(self, request: Request) -> Response:
-        """The file is the body, or the part `file` of a form. Its format is told by its content."""
+        """Upload a file as the body, or as the form part `file`. Its format is detected."""
         self.importing.source.save()
         if self.given["preview"]:
             self.importing.ask_the_model()
@@ -155,7 +153,7 @@ class Imports(Endpoint):
 class ImportEndpoint(Endpoint):
     @cached_property
     def importing(self) -> lifecycle.Importing:
-        """Not looked for beforehand: a repeated request to cancel finds it gone."""
+        """Look the import up lazily, because a repeated request to cancel finds it gone."""
         return lifecycle.find(self.user, self.kwargs["import_id"])
 
     def state(self) -> Response:
@@ -169,7 +167,7 @@ class OneImport(ImportEndpoint):
 
     @extend_schema(request=ChoicesSerializer, responses=ImportSerializer)
     def patch(self, request: Request, import_id: UUID) -> Response:
-        """Corrects the preview. `names` and `scenes` are added to those sent before."""
+        """Correct the preview. `names` and `scenes` are added to those sent before."""
         self.importing.choose(request.data)
         return self.state()
 
@@ -177,7 +175,7 @@ class OneImport(ImportEndpoint):
 class Scenes(ImportEndpoint):
     @extend_schema(parameters=[PageQuery], responses=page_of(StretchSerializer))
     def get(self, request: Request, import_id: UUID) -> Response:
-        """Who is taken to be present in each scene of a prose text that waits in its preview."""
+        """List who is taken to be present in each scene of a prose text that is in preview."""
         return self.page(StretchSerializer, self.importing.plan.stretches)
 
 
@@ -191,21 +189,21 @@ class Start(ImportEndpoint):
 class Undo(ImportEndpoint):
     @extend_schema(request=None, responses=ImportSerializer)
     def post(self, request: Request, import_id: UUID) -> Response:
-        """Cancels it or, if it is done, takes back what it made."""
+        """Cancel the import or, if it is done, take back what it made."""
         self.importing.take_back()
         return self.state()
 
 
-class Archive(WorldEndpoint):
+class WorldArchive(WorldEndpoint):
     content_negotiation_class = WhateverIsAccepted
 
     @extend_schema(responses=file_of("application/zip"))
     def get(self, request: Request, slug: str) -> FileResponse:
-        """The whole world, with all of its simulations."""
+        """Download the whole world, with all of its simulations."""
         return downloads.of_world(self.visit)
 
 
-class Cast(WorldEndpoint):
+class CastExport(WorldEndpoint):
     content_negotiation_class = WhateverIsAccepted
 
     @extend_schema(responses=file_of("text/csv"))
@@ -231,7 +229,7 @@ urlpatterns = [
     path("imports/<uuid:import_id>/scenes", Scenes.as_view()),
     path("imports/<uuid:import_id>/start", Start.as_view()),
     path("imports/<uuid:import_id>/undo", Undo.as_view()),
-    path("worlds/<handle:slug>/archive", Archive.as_view()),
-    path("worlds/<handle:slug>/cast.csv", Cast.as_view()),
+    path("worlds/<handle:slug>/archive", WorldArchive.as_view()),
+    path("worlds/<handle:slug>/cast.csv", CastExport.as_view()),
     path("nodes/<handle:slug>/export/<str:export>", CharacterExport.as_view()),
 ]

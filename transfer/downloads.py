@@ -1,4 +1,4 @@
-"""Exports as files to download."""
+"""Serves exports as files to download."""
 
 import io
 import tempfile
@@ -9,24 +9,22 @@ from django.http import FileResponse
 from core.errors import NotFound
 from memories.knowledge import Viewpoint
 from transfer.archive.writer import pack
-from transfer.exporters import EXPORTS, spreadsheets
-from transfer.exporters.snapshot import Knowing
+from transfer.exporters import CSV, EXPORTS, spreadsheets
+from transfer.exporters.snapshot import CharacterSnapshot
 from worlds.access import Visit
 
 
 def of_character(visit: Visit, viewpoint: Viewpoint, kind: str) -> FileResponse:
     if (export := EXPORTS.get(kind)) is None:
         raise NotFound
-    written = io.BytesIO(export.write(Knowing(viewpoint, visit.directory)))
+    written = io.BytesIO(export.write(CharacterSnapshot(viewpoint, visit.directory)))
     name = f"{viewpoint.character.slug}-{kind}"
     return FileResponse(written, as_attachment=True, filename=name, content_type=export.media_type)
 
 
 def of_nodes(visit: Visit) -> FileResponse:
-    written, name = io.BytesIO(spreadsheets.nodes(visit.directory)), f"{visit.world.slug}-cast.csv"
-    return FileResponse(
-        written, as_attachment=True, filename=name, content_type="text/csv; charset=utf-8"
-    )
+    file, name = io.BytesIO(spreadsheets.nodes(visit.directory)), f"{visit.world.slug}-cast.csv"
+    return FileResponse(file, as_attachment=True, filename=name, content_type=CSV)
 
 
 def of_world(visit: Visit) -> FileResponse:

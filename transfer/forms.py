@@ -22,7 +22,7 @@ class UploadForm(forms.Form):
 
 
 class PreviewForm(forms.Form):
-    """It has the fields that fit the file, one for each name and two for each scene shown."""
+    """Has the settings that fit the file, a field for each name, and two for each scene shown."""
 
     world = forms.ChoiceField(label=_("Into"), required=False)
     title = forms.CharField(
@@ -39,16 +39,11 @@ class PreviewForm(forms.Form):
     def __init__(
         self, source: Import, plan: Plan | None, shown: Sequence[Stretch], data: Any
     ) -> None:
-        usual = {
-            "world": source.world,
-            "title": source.preview["title"],
-            "hidden": True,
-            "dates": source.preview["takes_dates"],
-        }
+        preview = source.preview
+        usual = {"world": source.world, "title": preview["title"], "dates": preview["takes_dates"]}
         # A name that was added has a row in the cast, so the field for more is always empty.
-        super().__init__(
-            data, initial=usual | source.choices | {"format": source.format, "add": []}
-        )
+        initial = {"hidden": True, **usual, **source.choices, "format": source.format, "add": []}
+        super().__init__(data, initial=initial)
         self.source, self.shown = source, shown
         suggested = {figure["name"]: figure for figure in source.preview["cast"]}
         originals = original_names(source.preview, source.choices)
@@ -105,7 +100,7 @@ class PreviewForm(forms.Form):
 
     @property
     def choices(self) -> dict[str, Any]:
-        """A scene that was left as it was stays a guess, unless it was confirmed or cut."""
+        """Return what the user changed. A scene stays a guess unless changed, confirmed or cut."""
         given, changed = self.cleaned_data, set(self.changed_data)
         chosen = {name: given[name] for name in changed & self.base_fields.keys()}
         if "add" in chosen:
@@ -122,15 +117,12 @@ class PreviewForm(forms.Form):
                 scenes[str(stretch.start)] = own
             if cut in numbers:
                 scenes[cut] = own
-        if "format" in chosen:  # the rest was said of the text as it was read before
+        if "format" in chosen:  # The other choices were about the text as it was read before.
             return {name: chosen[name] for name in chosen.keys() & {"format", "world"}}
         return chosen | {"names": names, "scenes": scenes}
 
 
 def _worlds(user: User) -> list[tuple[str, str]]:
     editing = set(user.memberships.filter(role=Role.EDITOR).values_list("world", flat=True))
-    return [
-        (str(w.pk), w.title)
-        for w in access.worlds_of(user)
-        if w.owner_id == user.pk or w.pk in editing
-    ]
+    worlds = access.worlds_of(user)
+    return [(str(w.pk), w.title) for w in worlds if w.owner_id == user.pk or w.pk in editing]

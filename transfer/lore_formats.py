@@ -1,11 +1,11 @@
-"""How a lore entry is spelled in a card's book, and in SillyTavern's World Info."""
+"""Converts a lore entry between a card's book and SillyTavern's World Info."""
 
 import re
 from typing import Any
 
 from transfer.importers.files import mapping, string, strings
 
-OURS = "worldream"  # the key of our own data among the extensions
+OURS = "worldream"  # Our own data is under this key among the extensions.
 RENAMED = {
     "uid": "id",
     "key": "keys",
@@ -43,11 +43,8 @@ def from_world_info(entry: dict[str, Any]) -> dict[str, Any]:
 
 def to_world_info(entry: dict[str, Any]) -> dict[str, Any]:
     extensions = dict(mapping(entry.get("extensions")))
-    lifted = {
-        theirs: extensions.pop(ours)
-        for theirs, ours in {**SNAKED, **{name: name for name in UNCHANGED}}.items()
-        if ours in extensions
-    }
+    names = SNAKED | {name: name for name in UNCHANGED}
+    lifted = {theirs: extensions.pop(ours) for theirs, ours in names.items() if ours in extensions}
     return {
         "keysecondary": [],
         "comment": string(entry.get("name")),
@@ -62,15 +59,16 @@ def to_world_info(entry: dict[str, Any]) -> dict[str, Any]:
 
 
 def completed(entry: dict[str, Any], number: int) -> dict[str, Any]:
-    """With every field that the format requires, or that SillyTavern misreads when missing."""
-    usual = {"use_regex": False, "position": "after_char"}
-    own: dict[str, Any] = {
+    """Add every field that the format requires, or that SillyTavern misreads when missing."""
+    order = string(entry.get("insertion_order"))
+    return {
+        "use_regex": False,
+        "position": "after_char",
+        **entry,
         "keys": strings(entry.get("keys")),
         "extensions": mapping(entry.get("extensions")),
-    }
-    order = string(entry.get("insertion_order"))
-    own |= {
         "enabled": bool(entry.get("enabled", True)),
         "insertion_order": int(order) if re.fullmatch(r"-?\d{1,9}", order) else 100,
+        "id": number,
+        "content": string(entry.get("content")),
     }
-    return usual | entry | own | {"id": number, "content": string(entry.get("content"))}

@@ -1,4 +1,4 @@
-"""What a file holds, whatever its format. People are given by the names that it uses."""
+"""Holds a file's content, whatever its format. People go by the names that the file uses."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -38,12 +38,12 @@ class Unreadable(Invalid):
 
 @dataclass(frozen=True)
 class Options:
-    name: str = ""  # the file's, without its ending
-    user: str = "User"  # who stands in for {{user}}
+    name: str = ""  # This is the file's name without its extension.
+    user: str = "User"  # This name stands in for {{user}}.
     calendar: Calendar = GREGORIAN
-    now: int | None = None  # a year without an era is in the era of this time
-    format: str = ""  # for a text that could be read in several ways
-    hidden: bool = True  # a chat's hidden lines are story too
+    now: int | None = None  # A year without an era is in the era of this time.
+    format: str = ""  # This decides how to read an ambiguous text.
+    hidden: bool = True  # A chat's hidden lines are part of the story too.
 
 
 @dataclass
@@ -64,19 +64,19 @@ class Entry:
     scene: str = ""
     time: int | None = None
     is_note: bool = False
-    opens: bool = False  # in prose: who is present may change here
+    opens: bool = False  # In prose, who is present may change here.
 
 
 @dataclass
-class Knowledge:
+class LoreEntry:
     """A lore entry. With no `holders`, everyone knows it."""
 
     content: str
     keys: list[str]
     holders: list[str] | None = None
-    is_for_others: bool = False  # everyone but the holders
+    is_for_others: bool = False  # Everyone except the holders knows it.
     is_constant: bool = False
-    fields: dict[str, Any] = field(default_factory=dict)  # as a V3 book has them, but for the text
+    fields: dict[str, Any] = field(default_factory=dict)  # These are V3 fields, without the text.
     book: dict[str, Any] = field(default_factory=dict)
 
 
@@ -103,16 +103,16 @@ class Manuscript:
     title: str = ""
     figures: dict[str, Figure] = field(default_factory=dict)
     entries: list[Entry] = field(default_factory=list)
-    lore: list[Knowledge] = field(default_factory=list)
+    lore: list[LoreEntry] = field(default_factory=list)
     memories: list[Memory] = field(default_factory=list)
     offers: list[Offer] = field(default_factory=list)
-    sessions: dict[str, Session] = field(default_factory=dict)  # by the name of its scene
-    rows: dict[str, int] = field(default_factory=dict)  # of each table of an archive
-    known_as: dict[str, str] = field(default_factory=dict)  # the world's title for a name
+    sessions: dict[str, Session] = field(default_factory=dict)  # The key is the scene's name.
+    rows: dict[str, int] = field(default_factory=dict)  # This counts each table of an archive.
+    known_as: dict[str, str] = field(default_factory=dict)  # This maps a name to its node's title.
     likely_same: dict[str, str] = field(default_factory=dict)
-    skipped: Counter[str] = field(default_factory=Counter)  # by reason
+    skipped: Counter[str] = field(default_factory=Counter)  # The key is the reason.
     notes: list[str] = field(default_factory=list)
-    witness_count: int = 0  # of all entries together
+    witness_count: int = 0  # This is the sum over all entries.
 
     def figure(self, written: str) -> Figure:
         name = one_line(written[: limits.TEXT])[: limits.NAME]
@@ -139,7 +139,7 @@ class Manuscript:
 
 
 def parts_of(text: str, size: int = limits.TEXT) -> Iterator[str]:
-    """A text that is too long to be one entry is cut between words."""
+    """Split a text that is too long for one entry, cutting between words."""
     start = 0
     while start < len(text):
         end = start + size

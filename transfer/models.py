@@ -14,7 +14,7 @@ from worlds.models import Node, Simulation
 
 
 class Import(models.Model):
-    """One file on its way in. The file itself is kept only until it has been read."""
+    """The import of one file. The file itself is kept only until it has been read."""
 
     class State(models.TextChoices):
         PREVIEW = "preview", _("Waiting for you")
@@ -28,7 +28,7 @@ class Import(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="imports")
     name = models.CharField(_("file"), max_length=limits.NAME)
     format = models.CharField(_("format"), max_length=10, choices=Format)
-    world = models.CharField(_("world"), max_length=limits.NAME, blank=True)  # which may be to come
+    world = models.CharField(_("world"), max_length=limits.NAME, blank=True)  # It may be new.
     run = models.CharField(max_length=limits.SLUG, default=Simulation.MAIN)
     simulation = models.ForeignKey(
         Simulation, models.CASCADE, null=True, blank=True, related_name="+"
@@ -64,12 +64,12 @@ class Import(models.Model):
 
 
 class ImportStep(models.Model):
-    """What one transaction of an import made, for undoing it."""
+    """Records what one transaction of an import made, so that it can be undone."""
 
     source = models.ForeignKey(Import, models.CASCADE, related_name="steps")
     kind = models.CharField(_("kind"), max_length=20)
     ids = models.JSONField(default=list)
-    look = models.CharField(max_length=64, blank=True)  # a digest of a node as it was made
+    look = models.CharField(max_length=64, blank=True)  # This is the new node's digest.
 
     class Meta:
         ordering = ["id"]
@@ -79,7 +79,7 @@ class ImportStep(models.Model):
 
 
 class Card(models.Model):
-    """A character's card as it came, for the round trip. Its lore is kept as memories instead."""
+    """A character's card as imported, kept for export. Its lore is stored as memories instead."""
 
     node = models.OneToOneField(Node, models.CASCADE, related_name="card")
     data = models.JSONField(default=dict, blank=True)
@@ -90,10 +90,10 @@ class Card(models.Model):
 
 
 class Provenance(models.Model):
-    """What a memory was in the file that it came from, but for its text."""
+    """The fields that a memory had in the file that it came from, without its text."""
 
     atom = models.OneToOneField(MemoryAtom, models.CASCADE, related_name="+")
-    key = models.CharField(max_length=64, db_index=True)  # by which it is known when it comes again
+    key = models.CharField(max_length=64, db_index=True)  # It identifies a repeated import.
     fields = models.JSONField(default=dict, blank=True)
     book = models.JSONField(default=dict, blank=True)
 

@@ -1,4 +1,4 @@
-"""The text chunks of a PNG, in which cards travel."""
+"""Reads and writes the text chunks of a PNG, which hold character cards."""
 
 import struct
 import zlib
@@ -10,17 +10,17 @@ from transfer.importers.files import require_picture_parts
 from transfer.manuscript import Unreadable
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
-END = 12  # bytes of the last chunk
+END = 12  # The last chunk has this many bytes.
 
 
 def texts_in(data: bytes) -> dict[str, bytes]:
-    """By keyword, in lower case."""
+    """Return the text chunks by their keywords in lower case."""
     pairs = (body.partition(b"\0") for kind, body in _chunks(data) if kind == b"tEXt")
     return {keyword.decode("latin-1").lower(): text for keyword, _zero, text in pairs}
 
 
 def with_texts(picture: bytes, texts: Mapping[str, bytes]) -> bytes:
-    """The picture has none yet."""
+    """Add text chunks to a picture that has none yet."""
     bodies = (b"tEXt" + keyword.encode() + b"\0" + text for keyword, text in texts.items())
     chunks = (struct.pack(">I", len(b) - 4) + b + struct.pack(">I", zlib.crc32(b)) for b in bodies)
     return picture[:-END] + b"".join(chunks) + picture[-END:]

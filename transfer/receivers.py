@@ -14,7 +14,7 @@ from transfer.models import Import
 
 @receiver(post_delete, sender=Import)
 def delete_upload(instance: Import, **kwargs: Any) -> None:
-    """However an import goes, such as with its user or its world, its file goes too."""
+    """Delete the file with its import, also when that goes with its user or its world."""
     transaction.on_commit(partial(instance.path.unlink, missing_ok=True))
 
 
@@ -24,10 +24,9 @@ def end_failed_import(job: Job, **kwargs: Any) -> None:
     if job.task not in (tasks.run_import.name, tasks.undo_failed_import.name):
         return
     source = Import.objects.filter(pk=job.subject)
+    running = source.filter(state=Import.State.RUNNING)
     unfinished = _("This import could not be finished. The server's log has details.")
-    if source.filter(state=Import.State.RUNNING).update(
-        state=Import.State.UNDOING, error=unfinished
-    ):
+    if running.update(state=Import.State.UNDOING, error=unfinished):
         jobs.enqueue(tasks.undo_failed_import, job.subject, user=job.user)
     else:
         stuck = _(

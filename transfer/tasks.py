@@ -17,12 +17,12 @@ def run_import(import_id: str) -> None:
     from transfer.imports.lifecycle import Importing
 
     if source := Import.objects.filter(pk=import_id).first():
-        Importing(source).carry_on()
+        Importing(source).run()
 
 
 @job_task(_("taking back an import"), slow=True)
 def undo_failed_import(import_id: str) -> None:
-    """This is a task of its own, so that its success does not count as the import's."""
+    """Run the undo as a task of its own, so that its success does not count as the import's."""
     run_import(import_id)
 
 
@@ -30,10 +30,8 @@ def undo_failed_import(import_id: str) -> None:
 def propose_presence(import_id: str) -> None:
     from transfer.imports import lifecycle, llm_presence
 
-    source = Import.objects.filter(
-        pk=import_id, state=Import.State.PREVIEW, format=Format.PROSE
-    ).first()
-    if source and (server := background.server()):
+    waiting = Import.objects.filter(state=Import.State.PREVIEW, format=Format.PROSE)
+    if (source := waiting.filter(pk=import_id).first()) and (server := background.server()):
         with background.tried_again(), suppress(Conflict, Forbidden):
             importing = lifecycle.Importing(source)
             if llm_presence.propose(importing, server, SCENES_PER_JOB):

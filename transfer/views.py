@@ -35,11 +35,9 @@ def drop_zone(request: HttpRequest) -> HttpResponse:
     user, form = user_of(request), UploadForm(posted(request), request.FILES or None)
     if form.is_valid():
         with refusals_shown_in(form):
-            file = form.cleaned_data["file"]
+            name, chunks = form.cleaned_data["file"].name, form.cleaned_data["file"].chunks()
             where = {k: v for k, v in request.GET.items() if k in ("world", "simulation")}
-            importing = lifecycle.receive(
-                user=user, name=file.name, chunks=file.chunks(), choices=where
-            )
+            importing = lifecycle.receive(user=user, name=name, chunks=chunks, choices=where)
             if importing.source.format == Format.ARCHIVE:
                 importing.choose({"world": ""})
             importing.ask_the_model()
@@ -91,9 +89,9 @@ def _same_place(request: HttpRequest, page: int) -> str:
 
 
 def _portrait_in(importing: Importing) -> str:
-    """As base64, since a card that is not imported yet has no address for it."""
+    """Return a card's portrait as base64, because it has no URL until it is imported."""
     if importing.source.format == Format.CARD:
-        with suppress(Conflict):  # the file is gone, but the import can still be cancelled
+        with suppress(Conflict):  # The file is gone, but the import can still be cancelled.
             for figure in importing.manuscript.figures.values():
                 return b64encode(figure.portrait or b"").decode()
     return ""
@@ -102,11 +100,8 @@ def _portrait_in(importing: Importing) -> str:
 @require_safe
 @character_page
 def exports(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
-    return show(
-        request,
-        "transfer/exports.html",
-        {"character": character, "tab": "export", "exports": EXPORTS},
-    )
+    context = {"character": character, "tab": "export", "exports": EXPORTS}
+    return show(request, "transfer/exports.html", context)
 
 
 @require_safe
@@ -131,9 +126,8 @@ def cast(request: HttpRequest, visit: Visit) -> Any:
 @cache_control(private=True, max_age=3600)
 def portrait(request: HttpRequest, node_id: UUID) -> HttpResponse:
     user = user_of(request)
-    cards = Card.objects.filter(
-        node=node_id, node__world__in=access.worlds_of(user, as_player=True)
-    )
+    worlds = access.worlds_of(user, as_player=True)
+    cards = Card.objects.filter(node=node_id, node__world__in=worlds)
     card = cards.exclude(portrait=None).select_related("node__world").defer("data").first()
     if card is None or not access.visit(user, card.node.world).knows(card.node):
         raise NotFound

@@ -1,4 +1,4 @@
-"""OpenAI's protocol. A model is `world/character`, `world~simulation/character` or `assistant`."""
+"""OpenAI's API. A model is `world/character`, `world~simulation/character` or `assistant`."""
 
 import json
 from collections import Counter
@@ -14,8 +14,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from characters.context import DEFAULT_TOKENS
-from chats.gateway import prompts
-from chats.gateway import window as windows
+from chats.gateway.prompts import compose
+from chats.gateway.window import CHAT_ROLES, read_window
 from chats.models import Persona
 from chats.personas import assistant_of
 from core import limits
@@ -31,11 +31,12 @@ from worlds.access import Visit
 from worlds.models import Node, Role, Simulation
 from worlds.slugs import normal_slug
 
-ROLES = [*windows.ROLES, "tool", "function"]
+ROLES = [*CHAT_ROLES, "tool", "function"]
+MODEL_FIELDS = {"object": "model", "created": 0, "owned_by": "worldream"}
 
 
 class Messages(serializers.Field):
-    """Checked by hand: field by field, a long chat would take longer than its recall."""
+    """Validates a list of messages by hand, as nested serializers are too slow for a long chat."""
 
     def to_internal_value(self, data: Any) -> Any:
         if not (isinstance(data, list) and 0 < len(data) <= limits.MESSAGES):
@@ -43,7 +44,7 @@ class Messages(serializers.Field):
         for position, message in enumerate(data):
             if not isinstance(message, dict) or message.get("role") not in ROLES:
                 fault = {"role": [_("Use one of: %s.") % ", ".join(ROLES)]}
-            elif not _is_fit(text_of(message.get("content"))):
+            elif not _is_valid_text(text_of(message.get("content"))):
                 detail = _("Send up to %d characters of text, or its parts.") % limits.TEXT
                 fault = {"content": [detail]}
             else:
@@ -53,7 +54,7 @@ class Messages(serializers.Field):
 
 
 class CompletionSerializer(serializers.Serializer):
-    """Every other field goes to the model's server as it is."""
+    """A request for a completion. Any other field is passed on to the model's server."""
 
     model = serializers.CharField(max_length=3 * limits.NAME)
     messages = Messages()
@@ -67,22 +68,23 @@ class CompletionSerializer(serializers.Serializer):
 class GatewayEndpoint(Endpoint):
     content_negotiation_class = WhateverIsAccepted
     is_within_worlds = True
-    is_atomic = False  # no transaction may span a model's call. Lines are matched instead
+    is_atomic = False  # No transaction may span a model call. Matching lines makes retries safe.
 
     def handle_exception(self, exc: Exception) -> Response:
         response = super().handle_exception(exc)
         refusal = response.data
         response.data = as_openai(response.status_code, refusal)
         if response.status_code >= 500:
-            response["X-Should-Retry"] = "false"  # it has been tried again already
-        if refusal["detail"].isascii() and refusal["detail"].isprintable():
-            response.reason_phrase = refusal["detail"][: limits.NAME]  # all that SillyTavern shows
+            response["X-Should-Retry"] = "false"  # The call has already been retried.
+        if (detail := refusal["detail"]).isascii() and detail.isprintable():
+            response.reason_phrase = detail[: limits.NAME]  # SillyTavern shows only this.
         return response
 
 
 class Models(GatewayEndpoint):
     def get(self, request: Request) -> Response:
-        return Response({"object": "list", "data": list(map(_model, self._ids()))})
+        models = [{"id": name, **MODEL_FIELDS} for name in self._ids()]
+        return Response({"object": "list", "data": models})
 
     def _ids(self) -> Iterator[str]:
         if not self.user.confined_to:
@@ -107,38 +109,35 @@ class Models(GatewayEndpoint):
 class Completions(GatewayEndpoint):
     def post(self, request: Request) -> HttpResponseBase:
         asked = self.body(CompletionSerializer)
-        _require_text(request.data)
+        given: Any = request.data
+        try:
+            json.dumps(given, ensure_ascii=False).encode()
+        except UnicodeError:
+            raise Invalid(_("The request holds half of a surrogate pair.")) from None
         server, model = connection.required(), asked["model"]
         visit, character = self._find(model)
-        given: Any = request.data
-        window = windows.read(asked["messages"], character, visit.directory)
-        messages, store = prompts.compose(
-            visit,
-            window,
-            memory_tokens=asked["memory_tokens"],
-            is_assistant=model == ASSISTANT,
-            is_urgent=bool(asked["stream"]),
-        )
+        window = read_window(asked["messages"], character, visit.directory)
+        modes = {"is_assistant": model == ASSISTANT, "is_urgent": bool(asked["stream"])}
+        messages, store = compose(visit, window, memory_tokens=asked["memory_tokens"], **modes)
         fields = {name: value for name, value in given.items() if name not in asked}
         call = relay.Call(server, self.user, messages, fields, shown_as=model)
         if not asked["stream"]:
-            return JsonResponse(call.whole())  # as ASCII, for a model may stop in mid-emoji
+            return JsonResponse(call.whole())  # It escapes to ASCII, as a model may stop mid-emoji.
         headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
-        with ExitStack() as owed:
-            owed.callback(store)
-            events = _Events(call.streamed(), owed.pop_all())
+        with ExitStack() as deferred:
+            deferred.callback(store)
+            events = _Events(call.streamed(), deferred.pop_all())
         return StreamingHttpResponse(events, content_type="text/event-stream", headers=headers)
 
     def _find(self, model: str) -> tuple[Visit, Node]:
         if model == ASSISTANT:
-            self.require_whole_account()  # it reads the profiles
+            self.require_whole_account()  # The assistant reads the user's profiles.
             return assistant_of(self.user)
         home, _slash, slug = model.partition("/")
-        world, _tilde, run = home.partition("~")
+        name, _tilde, run = home.partition("~")
         try:
-            visit = access.visit(
-                self.user, access.find_world(self.user, world), run or Simulation.MAIN
-            )
+            world = access.find_world(self.user, name)
+            visit = access.visit(self.user, world, run or Simulation.MAIN)
             visit.require(Role.EDITOR)
             cast = {node.slug: node for node in visit.directory.of_kind(Node.Kind.CHARACTER)}
             return visit, cast[normal_slug(slug)]
@@ -150,13 +149,13 @@ class Completions(GatewayEndpoint):
 
 
 class _Events:
-    """What is `owed` is done after the first event, or on closing if none has been read."""
+    """Streams server-sent events. `deferred` runs after the first one, or else on closing."""
 
-    def __init__(self, stream: relay.Stream, owed: ExitStack) -> None:
-        self.stream, self.owed = stream, owed
+    def __init__(self, stream: relay.Stream, deferred: ExitStack) -> None:
+        self.stream, self.deferred = stream, deferred
 
     def close(self) -> None:
-        with self.owed:
+        with self.deferred:
             self.stream.close()
 
     def __iter__(self) -> Iterator[str]:
@@ -165,27 +164,16 @@ class _Events:
                 with outages_as_refusals():
                     for chunk in self.stream:
                         yield _event(chunk)
-                        self.owed.close()
+                        self.deferred.close()
                         release_connection()
             except Refusal as failure:
                 yield _event(as_openai(failure.status, as_json(failure)))
         yield "data: [DONE]\n\n"
 
 
-def _is_fit(text: str | None) -> bool:
+def _is_valid_text(text: str | None) -> bool:
     return text is not None and "\0" not in text and len(text) <= limits.TEXT
-
-
-def _require_text(given: Any) -> None:
-    try:
-        json.dumps(given, ensure_ascii=False).encode()
-    except UnicodeError:
-        raise Invalid(_("The request holds half of a surrogate pair.")) from None
 
 
 def _event(payload: Mapping[str, Any]) -> str:
     return f"data: {json.dumps(payload)}\n\n"
-
-
-def _model(name: str) -> dict[str, Any]:
-    return {"id": name, "object": "model", "created": 0, "owned_by": "worldream"}

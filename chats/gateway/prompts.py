@@ -1,4 +1,4 @@
-"""What the model is sent for a client's messages: only what the character heard, and their mind."""
+"""Builds the model's prompt from what the character heard and what they have in mind."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -12,7 +12,7 @@ from chats import conversations
 from chats.gateway.window import Window
 from chats.sync.history import dry_run, finish_dry_run, quotes_a_chat, sync_history
 from chats.sync.matches import USER
-from chats.visibility import Heard
+from chats.visibility import Visibility
 from core.errors import Invalid
 from core.llm.client import Message
 from memories.knowledge import Viewpoint
@@ -21,27 +21,28 @@ from relations.prompt import prompt_block
 from worlds.access import Visit
 
 
-class Prompt(NamedTuple):
+class ChatPrompt(NamedTuple):
     messages: list[Message]
-    store: Callable[[], object] = lambda: None  # what is still to be kept of the chat
+    store: Callable[[], object] = lambda: None  # It stores the lines that are not yet saved.
 
 
 def compose(
     visit: Visit, window: Window, *, memory_tokens: int, is_assistant: bool, is_urgent: bool = False
-) -> Prompt:
-    """If it `is_urgent`, new lines may be left to be stored once the reply has begun."""
+) -> ChatPrompt:
+    """Build the prompt. If it `is_urgent`, new lines may be stored after the reply has begun."""
     chat = window.chat
-    if window.is_one_question and (window.is_chore or quotes_a_chat(visit, chat.lines[0].text)):
-        return Prompt(list(window.messages))
-    if is_urgent and chat.lines and (foreseen := dry_run(visit, chat)):
-        messages = _messages(visit, window, foreseen, memory_tokens, is_assistant)
-        return Prompt(messages, partial(finish_dry_run, visit, chat))
+    is_one_question = [line.role for line in chat.lines] == [USER]
+    if is_one_question and (window.is_chore or quotes_a_chat(visit, chat.lines[0].text)):
+        return ChatPrompt(list(window.messages))
+    if is_urgent and chat.lines and (predicted := dry_run(visit, chat)):
+        messages = _messages(visit, window, predicted, memory_tokens, is_assistant)
+        return ChatPrompt(messages, partial(finish_dry_run, visit, chat))
     heard = sync_history(visit, chat) if chat.lines else None
-    return Prompt(_messages(visit, window, heard, memory_tokens, is_assistant))
+    return ChatPrompt(_messages(visit, window, heard, memory_tokens, is_assistant))
 
 
 def _messages(
-    visit: Visit, window: Window, heard: Heard | None, memory_tokens: int, is_assistant: bool
+    visit: Visit, window: Window, heard: Visibility | None, memory_tokens: int, is_assistant: bool
 ) -> list[Message]:
     chat, character = window.chat, window.chat.addressed
     if heard and heard.asks_nothing and chat.lines[-1].role == USER:
@@ -50,13 +51,12 @@ def _messages(
     if heard and is_assistant:
         conversations.save_when_idle(visit, character, heard.scene)
     opening = list(window.messages[: window.history.start])
-    history = (
-        list(_history(window, heard)) if heard else [window.messages[n] for n in window.history]
-    )
+    sent = window.messages[window.history.start : window.history.stop]
+    history = list(_history(window, heard) if heard else sent)
     closing = list(window.messages[window.history.stop :])
-    if chat.is_for_all or window.is_draft:  # the user has read the chat, and nobody's mind
+    if chat.is_for_all or window.is_draft:  # The user knows the chat, but nobody's mind.
         return [*opening, *history, *closing]
-    if heard and chat.is_group and not heard.is_there:  # it may be narration that they miss
+    if heard and chat.is_group and not heard.is_there:  # The closing text may be narration.
         closing = window.nudges
     viewpoint = Viewpoint(character, visit.simulation)
     context = build_context(
@@ -67,10 +67,9 @@ def _messages(
         directory=heard.room.directory if heard else visit.directory,
         in_view=heard.turns if heard else frozenset(),
     )
-    bond = Companionship(
-        relationship_with(visit.user, *(() if is_assistant else (visit, character)))
-    )
-    has_met = not bond.relationship._state.adding and bond.conversations
+    relationship = relationship_with(visit.user, *(() if is_assistant else (visit, character)))
+    bond = Companionship(relationship)
+    has_met = not relationship._state.adding and bond.conversations
     standing = [prompt_block(bond)] if is_assistant or has_met else []
     history = prompts.reminded(history, viewpoint, [context.text, *standing])
     if not (opening or is_assistant):
@@ -78,11 +77,11 @@ def _messages(
     return [*opening, *history, *closing]
 
 
-def _history(window: Window, heard: Heard) -> Iterator[Message]:
+def _history(window: Window, heard: Visibility) -> Iterator[Message]:
     positions, last = {place: n for n, place in enumerate(window.places)}, -1
     for place in window.history:
         message = window.messages[place]
-        if place not in positions:  # such as a picture or a tool call
+        if place not in positions:  # It is a picture or a tool call, for example.
             if window.is_draft or heard.was_there_after(last):
                 yield message
             continue

@@ -1,6 +1,6 @@
 """Reads the messages of a request: which are the chat, who said them, and who is to answer.
 
-The wording that is looked for is SillyTavern's default.
+The patterns match SillyTavern's default prompts.
 """
 
 import re
@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from django.utils.translation import gettext as _
 
 from chats.echoes import without_echoes
-from chats.presence import Chat, Line, moves_anyone
+from chats.presence import Chat, ChatLine, moves_anyone
 from chats.sync.matches import CHARACTER, NARRATOR, USER
 from core import limits
 from core.errors import Invalid
@@ -19,7 +19,7 @@ from core.text.messages import text_of
 from worlds.directory import Directory
 from worlds.models import Node
 
-ROLES = {"user": USER, "assistant": CHARACTER, "system": NARRATOR, "developer": NARRATOR}
+CHAT_ROLES = {"user": USER, "assistant": CHARACTER, "system": NARRATOR, "developer": NARRATOR}
 
 _START = re.compile(r"^\[Start a new", re.MULTILINE)
 _GROUP = re.compile(r"Group members: ([^\]\n]{1,2000})")
@@ -34,20 +34,16 @@ _NAMED = re.compile(r"([^:：\n]{1,100})(?:: |：|:\n)")
 class Window:
     messages: Sequence[Message]
     history: range
-    places: list[int]  # of the message for each line of the chat
+    places: list[int]  # Each line of the chat comes from the message at this index.
     chat: Chat
-    nudges: list[Message]  # which say who is to answer
-    is_draft: bool  # the user's own next line is wanted
-    is_chore: bool  # the client asks something for itself, with no chat
-
-    @property
-    def is_one_question(self) -> bool:
-        return [line.role for line in self.chat.lines] == [USER]
+    nudges: list[Message]  # These messages say who is to answer.
+    is_draft: bool  # The client wants the user's own next line.
+    is_chore: bool  # The client asks something for itself, outside any chat.
 
 
-def read(messages: Sequence[Message], character: Node, directory: Directory) -> Window:
+def read_window(messages: Sequence[Message], character: Node, directory: Directory) -> Window:
     texts = [text_of(message.get("content")) or "" for message in messages]
-    spoken = [n for n, m in enumerate(messages) if ROLES.get(m["role"]) != NARRATOR]
+    spoken = [n for n, m in enumerate(messages) if CHAT_ROLES.get(m["role"]) != NARRATOR]
     first, end = (spoken[0], spoken[-1] + 1) if spoken else (len(messages), len(messages))
     start = max((n + 1 for n in range(first) if _START.search(texts[n])), default=first)
     opening = "\n".join(texts[:start])
@@ -63,15 +59,10 @@ def read(messages: Sequence[Message], character: Node, directory: Directory) -> 
     # The model id's character must not join a group by being named there.
     is_outsider = bool(group and told) and character not in group
     chat = Chat(list(lines.values()), group[0] if is_outsider else character, group)
-    return Window(
-        messages,
-        range(start, end),
-        list(lines),
-        chat if is_draft else _with_next_speaker(chat, told, directory),
-        [messages[n] for n in range(end, len(messages)) if _NUDGE.search(texts[n])],
-        is_draft,
-        is_chore=start == first and bool(_CHORE.match(opening)),
-    )
+    chat = chat if is_draft else _with_next_speaker(chat, told, directory)
+    nudges = [messages[n] for n in range(end, len(messages)) if _NUDGE.search(texts[n])]
+    is_chore = start == first and bool(_CHORE.match(opening))
+    return Window(messages, range(start, end), list(lines), chat, nudges, is_draft, is_chore)
 
 
 def _is_narration(text: str, directory: Directory) -> bool:
@@ -79,30 +70,26 @@ def _is_narration(text: str, directory: Directory) -> bool:
 
 
 def _with_next_speaker(chat: Chat, told: str, directory: Directory) -> Chat:
-    """A group has one model id for all, so the instructions at the end say who is meant."""
+    """Find who is to answer from the closing instructions, as a group shares one model id."""
     if nudge := _NUDGE.search(told):
-        return replace(chat, addressed=_next_speaker(nudge[1], directory))
+        # Falling back on another character would give away that character's secrets.
+        if (character := directory.character_named(nudge[1])) is None:
+            detail = _("This world has no character called %s. Add one, or give one that alias.")
+            raise Invalid(detail % nudge[1], code="unknown_speaker", field="messages")
+        return replace(chat, addressed=character)
     last = chat.lines[-1].speaker if chat.lines and chat.lines[-1].role == CHARACTER else None
     if not chat.group or (not told and last in (None, chat.addressed)):
         return chat
     if last and _CONTINUE in told:
         return replace(chat, addressed=last)
     named = set(directory.names.things_in(told)).intersection(chat.group)
-    return (
-        replace(chat, addressed=named.pop()) if len(named) == 1 else replace(chat, is_for_all=True)
-    )
+    if len(named) == 1:
+        return replace(chat, addressed=named.pop())
+    return replace(chat, is_for_all=True)
 
 
-def _next_speaker(name: str, directory: Directory) -> Node:
-    """To fall back on another character would hand over that one's secrets."""
-    if (character := directory.character_named(name)) is None:
-        detail = _("This world has no character called %s. Add one, or give one that alias.")
-        raise Invalid(detail % name, code="unknown_speaker", field="messages")
-    return character
-
-
-def _line(message: Message, text: str, directory: Directory) -> Line | None:
-    role, name = ROLES.get(message["role"]), message.get("name")
+def _line(message: Message, text: str, directory: Directory) -> ChatLine | None:
+    role, name = CHAT_ROLES.get(message["role"]), message.get("name")
     if role is None or str(name).startswith("example_"):
         return None
     text, speaker = without_echoes(text).strip(), None
@@ -113,4 +100,4 @@ def _line(message: Message, text: str, directory: Directory) -> Line | None:
         text = text[named.end() :].strip() if speaker else text
     if role != NARRATOR and speaker is None and isinstance(name, str):
         speaker = directory.character_named(name[: limits.NAME])
-    return Line(role, text, speaker) if text else None
+    return ChatLine(role, text, speaker) if text else None

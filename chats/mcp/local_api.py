@@ -11,7 +11,7 @@ class LocalApi:
     def __init__(self, token: str) -> None:
         self.client = httpx2.Client(
             transport=httpx2.WSGITransport(get_wsgi_application()),
-            base_url="https://localhost/api",  # as plain HTTP may be redirected
+            base_url="https://localhost/api",  # Plain HTTP may be redirected.
             headers={"Authorization": f"Bearer {token}"},
             trust_env=False,
         )

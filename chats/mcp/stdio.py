@@ -19,12 +19,12 @@ from core.input_limits import require_small_json
 # A refused message is never parsed. Clients write its id either first or last.
 _ID = r'"id":\s*(0|[1-9]\d{0,17}|"[\w-]{1,100}")'
 _FIRST_ID, _LAST_ID = re.compile(r"\s*\{[^{\[]*?" + _ID), re.compile(_ID + r"[^}\]]*\}\s*$")
-_EDGE = 300  # characters at each end, in which the id is looked for
+_EDGE = 300  # The id is looked for within this many characters of either end.
 
 
 class BoundedServer(MCPServer[None]):
     async def run_stdio_async(self) -> None:
-        """The library would parse a line of any size, so it gets only those that fit."""
+        """Serve only the lines within the limits, as the library would parse one of any size."""
 
         async def lines() -> AsyncIterator[str]:
             while line := await anyio.to_thread.run_sync(_read_line, abandon_on_cancel=True):

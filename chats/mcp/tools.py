@@ -21,6 +21,8 @@ World = Annotated[str | None, Field(description="Needed if the slug is in severa
 Run = Annotated[str | None, Field(description="A run or fork of the world. Default: main.")]
 Time = Annotated[str | None, Field(description="A story time. Default: now.")]
 Counterpart = Annotated[str, Field(description="`assistant`, or a character's slug.")]
+Witnesses = Annotated[list[str] | None, Field(description="Default: the scene's cast.")]
+TaskType = Annotated[str | None, Field(description="Such as SCHEDULING.")]
 
 INSTRUCTIONS = """Worldream keeps what story characters know, believe and feel. A character \
 remembers only the entries that they witnessed. Ask for `context` before speaking as one, and \
@@ -50,9 +52,7 @@ class Tools:
         self,
         story: Slug,
         text: str,
-        witnesses: Annotated[
-            list[str] | None, Field(description="Default: the scene's cast.")
-        ] = None,
+        witnesses: Witnesses = None,
         speaker: Annotated[str | None, Field(description="Leave it out for narration.")] = None,
         time: Time = None,
         world: World = None,
@@ -120,16 +120,12 @@ class Tools:
         """For the secrets with these words: who knows, how, who forgot, and who has it wrong."""
         asked = {"query": query, "as_of": as_of, "simulation": simulation}
         found = self.api.get(f"/worlds/{_slug(world)}/secrets", limit=SECRETS_FOLLOWED, **asked)
-        spreads = (
-            self.api.get(f"/memory-atoms/{s['id']}/spread", **asked) for s in found["results"]
-        )
+        paths = (f"/memory-atoms/{secret['id']}/spread" for secret in found["results"])
+        spreads = (self.api.get(path, **asked) for path in paths)
         secrets = {spread["id"]: _only(spread, "content", "characters") for spread in spreads}
         return {"secrets": list(secrets.values())}
 
-    def profile(
-        self,
-        task_type: Annotated[str | None, Field(description="Such as SCHEDULING.")] = None,
-    ) -> Answer:
+    def profile(self, task_type: TaskType = None) -> Answer:
         """The user's personal and work profiles, or the part that one type of task needs."""
         if task_type is None:
             return self.api.get("/v1/memories")
@@ -177,7 +173,7 @@ def server_for(token: str) -> MCPServer[None]:
 
 
 def _slug(text: str) -> str:
-    """It becomes part of an address, where a slash or a dot would lead to another route."""
+    """Validate a slug for use in a URL, where a slash or a dot would lead to another route."""
     if not re.fullmatch(PATTERN, slug := normal_slug(text)):
         raise ToolError(f"{text[:100]!r} is no slug. `list_worlds` gives them.")
     return slug

@@ -1,8 +1,8 @@
-"""A chat whose history is kept here, and not by a client. Each line is an entry at once."""
+"""A chat whose history Worldream keeps. Each line becomes an entry at once."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 from django.db import transaction
 from django.db.models import Max, QuerySet
@@ -14,9 +14,9 @@ from characters.replies import prompts
 from chats import conversations
 from chats.echoes import without_echoes
 from chats.personas import persona_of
-from chats.presence import Chat, Line, Room
+from chats.presence import Chat, ChatLine, Room
 from chats.sync.matches import USER
-from chats.writer import Writer
+from chats.writer import ChatWriter
 from core.errors import Invalid, NotFound, require_text
 from core.llm.client import Message
 from core.text.tokens import count_tokens
@@ -33,11 +33,10 @@ MOST_LINES = 60
 
 
 def chats_with(visit: Visit, character: Node) -> QuerySet[Scene]:
-    """The user's own, the latest first."""
+    """Return the user's own chats with this character, the latest first."""
     theirs = Staging.objects.filter(cast=character).values("scene")
-    own = visit.simulation.scenes.filter(
-        story__in=visit.user.personas.values("story"), pk__in=theirs
-    )
+    own = visit.simulation.scenes.filter(story__in=visit.user.personas.values("story"))
+    own = own.filter(pk__in=theirs)
     return own.annotate(latest=Max("turns__sequence", default=0)).order_by("-latest", "-pk")
 
 
@@ -45,10 +44,10 @@ def chats_with(visit: Visit, character: Node) -> QuerySet[Scene]:
 class Talk:
     visit: Visit
     character: Node
-    scene: Scene | None = None  # until the first line
+    scene: Scene | None = None  # A chat has no scene until its first line.
 
     @classmethod
-    def find(cls, visit: Visit, character: Node, scene_id: int | None) -> "Talk":
+    def find(cls, visit: Visit, character: Node, scene_id: int | None) -> Self:
         if scene_id is None:
             return cls(visit, character)
         if (scene := chats_with(visit, character).filter(pk=scene_id).first()) is None:
@@ -73,18 +72,8 @@ class Talk:
         own = self.visit.user.personas.filter(world=self.visit.world)
         return own.values_list("character", flat=True).first()
 
-    def last_reply(self) -> tuple[int, list[Turn]]:
-        """The number of the entry that it answers, and its parts, which may be none."""
-        latest = list(self.turns.reverse()[:MOST_LINES])
-        parts: list[Turn] = []
-        for turn in latest:  # a gap in the numbers is where a line between two replies was deleted
-            if turn.speaker != self.character or (parts and parts[-1].sequence > turn.sequence + 1):
-                break
-            parts.append(turn)
-        return (latest[len(parts)].sequence if len(latest) > len(parts) else 0), parts[::-1]
-
     def prompt(self, before: int | None = None, *, going_on: bool = False) -> list[Message]:
-        """Its opening is the same from turn to turn."""
+        """Build the model's messages. The first one stays the same from turn to turn."""
         visit, viewpoint = self.visit, Viewpoint(self.character, self.visit.simulation)
         bond = Companionship(conversations.relationship_in(visit, self.character))
         role = "role" if bond.relationship.character else "assistant"
@@ -97,11 +86,14 @@ class Talk:
         ]
 
     def in_mind(self, before: int | None = None) -> tuple[list[Message], Context]:
-        """The latest lines that the character heard, and what those call up."""
+        """Return the latest lines that the character heard, and the context they call up."""
         moment = LATEST if before is None else Moment(turn=before - 1)
         heard = self.turns.filter(moment.passed, witnesses=self.character, memory_erased=False)
-        newest_first = heard.exclude(type=Turn.Type.NOTE).reverse()[:MOST_LINES]
-        lines = list(_within_window(newest_first))[::-1]
+        lines, tokens = list[Turn](), 0
+        for turn in heard.exclude(type=Turn.Type.NOTE).reverse()[:MOST_LINES]:
+            lines.insert(0, turn)
+            if (tokens := tokens + count_tokens(turn.body)) >= WINDOW_TOKENS:
+                break
         history = list(map(self._message, lines))
         company = set(lines[-1].witnesses.all()) - {self.character} if lines else ()
         context = build_context(
@@ -120,23 +112,14 @@ class Talk:
         return {"role": "user", "content": f"{turn.speaker}: {text}" if is_other else text}
 
 
-def _within_window(newest_first: QuerySet[Turn]) -> Iterator[Turn]:
-    room = WINDOW_TOKENS
-    for turn in newest_first:
-        if room <= 0:
-            return
-        room -= count_tokens(turn.body)
-        yield turn
-
-
 def say(talk: Talk, text: str) -> Talk:
     require_text(text, "text")
     if not (text := without_echoes(text)):
         raise Invalid(_("This is what the character has in mind already."), field="text")
-    return write(talk, Line(USER, text))
+    return write(talk, ChatLine(USER, text))
 
 
-def write(talk: Talk, *lines: Line, resuming: Turn | None = None) -> Talk:
+def write(talk: Talk, *lines: ChatLine, resuming: Turn | None = None) -> Talk:
     persona, story = persona_of(talk.visit)
     if persona == talk.character:
         raise Invalid(_("This is the character who speaks for you."), field="text")
@@ -144,7 +127,7 @@ def write(talk: Talk, *lines: Line, resuming: Turn | None = None) -> Talk:
         talk.visit.simulation.lock()
         chat, directory = Chat(lines, talk.character), Directory(talk.visit.simulation)
         room = Room(chat, persona, directory, set(), set())
-        writer = Writer(talk.visit, story, room)
+        writer = ChatWriter(talk.visit, story, room)
         if talk.scene:
             room.cast = set(talk.scene.cast.all())
             room.known = {persona, talk.character, *room.cast}

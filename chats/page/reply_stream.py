@@ -1,4 +1,4 @@
-"""One reply on the chat page, piece by piece."""
+"""Streams one reply to the chat page, and stores it."""
 
 import re
 from collections.abc import Callable, Generator
@@ -8,7 +8,7 @@ from uuid import uuid4
 
 from django.utils.translation import gettext as _
 
-from chats.page.reply_versions import Attempt, Reply, finish
+from chats.page.reply_versions import Attempt, LastReply, finish
 from core.errors import Conflict, NotFound
 from core.llm import client, relay
 from core.llm.connection import Connection
@@ -17,10 +17,10 @@ REPLY_TOKENS = 1000
 _NEW_WORD = re.compile(r"[A-Za-z0-9À-ž*(“„]")
 
 
-class Answer:
-    """A whole new reply takes the place of the last one, unless it is `going_on` with that."""
+class ReplyStream:
+    """Generates a reply that replaces the last one, or continues it if `going_on` is set."""
 
-    def __init__(self, reply: Reply, server: Connection, *, going_on: bool = False) -> None:
+    def __init__(self, reply: LastReply, server: Connection, *, going_on: bool = False) -> None:
         self.talk, self.reply, self.server = reply.talk, reply, server
         self.going_on = going_on and bool(reply.parts)
         self.attempt = Attempt(f"reply:{uuid4().hex}", reply.after, reply.number, self.going_on)
@@ -28,7 +28,7 @@ class Answer:
             raise Conflict(_("This reply's memory has been erased, so it cannot be continued."))
 
     def pieces(self, has_hung_up: Callable[[], bool]) -> Generator[str, None, None]:
-        """A piece that comes after the page has hung up was never seen, and is not stored."""
+        """Yield the reply in pieces. Those that come after the page hangs up are not stored."""
         earlier = self.reply.text if self.going_on else ""
         said, is_whole = "", False
         try:
@@ -44,7 +44,7 @@ class Answer:
         finally:
             is_wanted = is_whole or self.going_on or not self.reply.parts
             if is_wanted and (added := client.without_thinking(said)):
-                with suppress(Conflict, NotFound):  # the user has said which part of it stands
+                with suppress(Conflict, NotFound):  # The user has stopped or changed the chat.
                     text = earlier + " " * said[0].isspace() + added
                     finish(self.talk, self.attempt, text, seen=self.reply.version)
 

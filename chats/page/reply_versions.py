@@ -13,8 +13,8 @@ from django.utils.translation import gettext as _
 from analysis.text.words import digest
 from chats.echoes import without_echoes
 from chats.models import TranscriptLine
-from chats.page.local_chat import Talk, write
-from chats.presence import Line, moves_anyone
+from chats.page.local_chat import MOST_LINES, Talk, write
+from chats.presence import ChatLine, moves_anyone
 from chats.sync.matches import CHARACTER
 from core import idempotency
 from core.errors import Conflict, NotFound
@@ -26,14 +26,20 @@ from worlds.models import Turn
 
 
 @dataclass(frozen=True)
-class Reply:
+class LastReply:
     talk: Talk
-    after: int  # the number of the entry that it answers
-    parts: list[Turn]  # none, if that has no answer yet
+    after: int  # The reply answers the entry of this number.
+    parts: list[Turn]  # It is empty while that entry has no answer.
 
     @classmethod
-    def of(cls, talk: Talk) -> "Reply":
-        return cls(talk, *talk.last_reply())
+    def of(cls, talk: Talk) -> "LastReply":
+        parts: list[Turn] = []
+        for turn in talk.turns.reverse()[:MOST_LINES]:
+            # A gap in the numbers means that a line between two replies was deleted.
+            if turn.speaker != talk.character or (parts and parts[0].sequence > turn.sequence + 1):
+                return cls(talk, turn.sequence, parts)
+            parts.insert(0, turn)
+        return cls(talk, 0, parts)
 
     @property
     def text(self) -> str:
@@ -45,16 +51,15 @@ class Reply:
 
     @property
     def number(self) -> int:
-        """A version goes by the number of its first entry."""
+        """Return the number of the first entry, which identifies this version."""
         return self.parts[0].sequence if self.parts else 0
 
     def versions(self) -> dict[int, list[Turn]]:
         """Return the entries of each version, this one included, the oldest first."""
         later = self.talk.all_turns.filter(sequence__gt=self.after, speaker=self.talk.character)
         branches = TranscriptLine.objects.filter(transcript__scene=self.talk.scene)
-        later = later.exclude(
-            pk__in=branches.exclude(follows=None).exclude(turns=None).values("turns")
-        )
+        aside = branches.exclude(follows=None).exclude(turns=None).values("turns")
+        later = later.exclude(pk__in=aside)
         groups = (list(parts) for _when, parts in groupby(later, lambda turn: turn.set_aside_at))
         return {parts[0].sequence: parts for parts in groups}
 
@@ -64,12 +69,12 @@ class Reply:
 
 @dataclass(frozen=True)
 class Attempt:
-    """One writing of a reply by the model. The page knows of it, and may stop it."""
+    """One run of the model for a reply. The page knows its id, and may stop it."""
 
     id: str
     after: int
-    replaces: int  # the number of the version that was there, or 0
-    goes_on: bool  # it continues that version
+    replaces: int  # This is the number of the version that was there, or 0.
+    goes_on: bool  # The attempt continues that version.
 
     @property
     def stop_mark(self) -> str:
@@ -88,15 +93,13 @@ def finish(talk: Talk, attempt: Attempt, text: str, *, seen: str) -> None:
 @transaction.atomic
 def stop(talk: Talk, attempt: Attempt, text: str) -> None:
     """Keep a reply as far as the user saw it, even if the server had got further."""
-    reply = _locked(talk, attempt.after)
+    reply, visit = _locked(talk, attempt.after), talk.visit
     IdempotencyRecord.objects.get_or_create(digest=attempt.stop_mark)
     if reply.parts and reply.parts[0].external_id == attempt.id:
         earlier = reply.versions().get(attempt.replaces)
-        entries.delete_entries(
-            simulation=talk.visit.simulation, entries=reply.rows(), author=talk.visit.user
-        )
-        _switch(Reply(talk, reply.after, []), earlier or [])
-        reply = Reply.of(talk)
+        entries.delete_entries(simulation=visit.simulation, entries=reply.rows(), author=visit.user)
+        _switch(LastReply(talk, reply.after, []), earlier or [])
+        reply = LastReply.of(talk)
     if reply.number != attempt.replaces:
         raise _moved_on()
     _store(reply, attempt, text)
@@ -105,31 +108,29 @@ def stop(talk: Talk, attempt: Attempt, text: str) -> None:
 @transaction.atomic
 def show_version(talk: Talk, number: int) -> None:
     talk.visit.simulation.lock()
-    if (parts := (reply := Reply.of(talk)).versions().get(number)) is None:
+    if (parts := (reply := LastReply.of(talk)).versions().get(number)) is None:
         raise NotFound
     if number != reply.number:
         _switch(reply, parts)
 
 
-def _store(reply: Reply, attempt: Attempt, text: str) -> None:
-    talk = reply.talk
+def _store(reply: LastReply, attempt: Attempt, text: str) -> None:
+    talk, visit = reply.talk, reply.talk.visit
     text = without_echoes(without_thinking(text)).removeprefix(f"{talk.character.title}:").strip()
     if text in ("", reply.text):
         return
-    is_simple = len(reply.parts) == 1 and not moves_anyone(
-        text, talk.character, talk.visit.directory
-    )
+    is_simple = len(reply.parts) == 1 and not moves_anyone(text, talk.character, visit.directory)
     if attempt.goes_on and is_simple:
-        entries.revise_entry(turn=reply.parts[0], body=text, author=talk.visit.user)
+        entries.revise_entry(turn=reply.parts[0], body=text, author=visit.user)
         return
-    set_aside(talk.visit.simulation, reply.rows(), talk.visit.user)
+    set_aside(visit.simulation, reply.rows(), visit.user)
     resuming = talk.turns.last() if reply.parts else None
-    write(talk, Line(CHARACTER, text, talk.character), resuming=resuming)
+    write(talk, ChatLine(CHARACTER, text, talk.character), resuming=resuming)
     first = talk.turns.filter(sequence__gt=reply.after).values("pk")[:1]
     Turn.objects.filter(pk__in=first).update(external_id=attempt.id)
 
 
-def _switch(reply: Reply, parts: list[Turn]) -> None:
+def _switch(reply: LastReply, parts: list[Turn]) -> None:
     """Put another version in the reply's place, and have the cast follow it."""
     talk = reply.talk
     set_aside(talk.visit.simulation, reply.rows(), talk.visit.user)
@@ -138,9 +139,9 @@ def _switch(reply: Reply, parts: list[Turn]) -> None:
     write(talk, resuming=talk.turns.last())
 
 
-def _locked(talk: Talk, after: int) -> Reply:
+def _locked(talk: Talk, after: int) -> LastReply:
     talk.visit.simulation.lock()
-    if (reply := Reply.of(talk)).after != after:
+    if (reply := LastReply.of(talk)).after != after:
         raise _moved_on()
     return reply
 

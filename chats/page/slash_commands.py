@@ -22,14 +22,13 @@ def is_command(text: str) -> bool:
 
 
 def run(talk: Talk, typed: str) -> dict[str, Any]:
-    """What the page shows of it. A command is no line of the chat."""
+    """Run a command and return its template context. It is not stored as a line of the chat."""
     relationship = conversations.relationship_in(talk.visit, talk.character)
     shown: dict[str, Any] = {"name": typed.lower(), "url": relationship.get_absolute_url()}
     match shown["name"]:
         case "/memory-save":
-            if not (
-                saved := talk.scene and conversations.save(talk.visit, talk.character, talk.scene)
-            ):
+            saved = talk.scene and conversations.save(talk.visit, talk.character, talk.scene)
+            if not saved:
                 raise Invalid(_("Say something first."), field="text")
             signals = saved.conversation.signals.items()
             return shown | {"signals": [(labels.DIMENSIONS[n], value) for n, value in signals]}

@@ -1,4 +1,4 @@
-"""The Chat tab. Without a script, a reply comes whole with the next page."""
+"""The Chat tab. Without JavaScript, the whole reply comes with the next page."""
 
 import json
 from collections.abc import Iterator
@@ -16,8 +16,8 @@ from django.views.decorators.http import require_POST, require_safe
 from characters.context.viewer import viewer_of
 from chats.page import local_chat, reply_versions, slash_commands
 from chats.page.local_chat import Talk
-from chats.page.reply_stream import Answer
-from chats.page.reply_versions import Attempt, Reply
+from chats.page.reply_stream import ReplyStream
+from chats.page.reply_versions import Attempt, LastReply
 from chats.personas import assistant_of
 from core import limits
 from core.error_responses import outages_as_refusals
@@ -64,26 +64,26 @@ def chat(request: HttpRequest, visit: Visit, character: Node, scene_id: int | No
     talk, form = Talk.find(visit, character, scene_id), LineForm(posted(request))
     context: dict[str, Any] = {}
     if talk.scene and (wish := request.POST.get("reply")):
-        if not _is_current(request, (reply := Reply.of(talk)).version):
+        if not _is_current(request, (reply := LastReply.of(talk)).version):
             return redirect(talk.url)
-        return _answer(request, Answer(reply, connection.required(), going_on=wish == "more"))
+        return _answer(request, ReplyStream(reply, connection.required(), going_on=wish == "more"))
     if form.is_valid():
         with refusals_shown_in(form):
             if slash_commands.is_command(text := form.cleaned_data["text"]):
                 context["command"], form = slash_commands.run(talk, text), LineForm()
             elif server := connection.current():
-                return _answer(request, Answer(Reply.of(local_chat.say(talk, text)), server))
+                reply = LastReply.of(local_chat.say(talk, text))
+                return _answer(request, ReplyStream(reply, server))
             else:
                 raise Invalid(_("No language model is connected, so nobody could answer."))
-    lines, reply = list(talk.turns.reverse()[: LINES_SHOWN + 1]), Reply.of(talk)
+    lines, reply = list(talk.turns.reverse()[: LINES_SHOWN + 1]), LastReply.of(talk)
+    shown = reversed(lines[:LINES_SHOWN])
     context |= {
         "character": character,
         "tab": "chat",
         "talk": talk,
         "form": form,
-        "lines": [(line, Confirmation(None, *_shown_of(line))) for line in lines[:LINES_SHOWN]][
-            ::-1
-        ],
+        "lines": [(line, Confirmation(None, line.pk, line.body)) for line in shown],
         "earlier": lines[LINES_SHOWN:],
         "reply": reply.parts,
         "reply_version": Confirmation(None, reply.version),
@@ -95,18 +95,14 @@ def chat(request: HttpRequest, visit: Visit, character: Node, scene_id: int | No
     return show(request, "chats/chat.html", context, partials=("chat",))
 
 
-def _pager(reply: Reply) -> dict[str, int] | None:
-    """Where the reply stands among its versions, and the ones before and after it."""
+def _pager(reply: LastReply) -> dict[str, int] | None:
+    """Return the reply's place among its versions, and the versions before and after it."""
     if (numbers := list(reply.versions())) in ([], [reply.number]):
         return None
     here = numbers.index(reply.number) if reply.parts else len(numbers)
     later = numbers[(here + 1) % len(numbers)]
     place = here + 1 if reply.parts else 0
     return {"place": place, "count": len(numbers), "earlier": numbers[here - 1], "later": later}
-
-
-def _shown_of(line: Turn) -> tuple[object, ...]:
-    return line.pk, line.body
 
 
 def _is_current(request: HttpRequest, *shown: object) -> bool:
@@ -121,7 +117,7 @@ def keep_reply(request: HttpRequest, visit: Visit, character: Node, scene_id: in
     """Keep a reply as far as the user let it get, or go back to another version of it."""
     talk, wanted = Talk.find(visit, character, scene_id), request.POST.get("show", "")
     if wanted.isdecimal() and len(wanted) < 10:
-        if _is_current(request, Reply.of(talk).version):
+        if _is_current(request, LastReply.of(talk).version):
             reply_versions.show_version(talk, int(wanted))
     elif (form := StopForm(request.POST)).is_valid():
         text = form.cleaned_data.pop("text")
@@ -135,7 +131,7 @@ def keep_reply(request: HttpRequest, visit: Visit, character: Node, scene_id: in
 def line(
     request: HttpRequest, visit: Visit, character: Node, scene_id: int, number: int
 ) -> HttpResponse:
-    """Editing one is a retcon. Reading one shows what the character had in mind just before."""
+    """Edit or delete a line as a retcon, or show what the character had in mind just before it."""
     talk = Talk.find(visit, character, scene_id)
     if (turn := talk.turns.filter(sequence=number).first()) is None:
         raise NotFound
@@ -143,7 +139,7 @@ def line(
         context = {"character": character, "tab": "chat", "talk": talk, "turn": turn}
         viewer = viewer_of(talk.in_mind(before=number)[1])
         return show(request, "chats/chat_mind.html", context | viewer, partials=("mind",))
-    if not _is_current(request, *_shown_of(turn)):
+    if not _is_current(request, turn.pk, turn.body):
         return redirect(talk.url)
     if "delete" in request.POST:
         doomed = Turn.objects.filter(pk=turn.pk)
@@ -155,10 +151,10 @@ def line(
     return redirect(talk.url)
 
 
-def _answer(request: HttpRequest, answer: Answer) -> Any:
+def _answer(request: HttpRequest, answer: ReplyStream) -> Any:
     if request.headers.get("Accept") == STREAM:
         headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
-        headers["Content-Location"] = answer.talk.url  # where a repeat of this request lands
+        headers["Content-Location"] = answer.talk.url  # A repeat of this request lands there.
         events = (json.dumps(event) + "\n" for event in _events(request, answer))
         return StreamingHttpResponse(events, content_type=STREAM, headers=headers)
     for event in _events(request, answer):
@@ -167,7 +163,7 @@ def _answer(request: HttpRequest, answer: Answer) -> Any:
     return redirect(f"{answer.talk.url}#say")
 
 
-def _events(request: HttpRequest, answer: Answer) -> Iterator[dict[str, Any]]:
+def _events(request: HttpRequest, answer: ReplyStream) -> Iterator[dict[str, Any]]:
     has_hung_up = request.META.get("waitress.client_disconnected", lambda: False)
     yield {"url": answer.talk.url, "attempt": asdict(answer.attempt)}
     try:

@@ -1,4 +1,4 @@
-"""After a rewind, brings back the lines of a chat whose replacements it has taken."""
+"""Brings back the lines of a chat whose replacements a rewind has removed."""
 
 from django.db.models import Max
 
@@ -10,7 +10,7 @@ from worlds.models import Simulation, Turn
 
 
 def restore_branches(simulation: Simulation) -> None:
-    """A chat's newest line was live when it was written. The caller holds the lock."""
+    """Bring back each chat's newest line, as it was live when written. The caller locks."""
     scenes = simulation.scenes.filter(turns__set_aside_at__isnull=False).values("pk")
     ends = simulation.turns.filter(scene__in=scenes).order_by().values("scene")
     newest = simulation.turns.filter(sequence__in=ends.annotate(n=Max("sequence")).values("n"))
@@ -22,7 +22,7 @@ def restore_branches(simulation: Simulation) -> None:
 
 
 def _restore_reply(simulation: Simulation, last: Turn) -> None:
-    """Bring back a version of a reply on the chat page, unless an earlier one stands."""
+    """Bring back a version of a reply on the chat page, unless an earlier one is live."""
     earlier = last.scene.turns.reverse()
     live = earlier.filter(set_aside_at=None).first()
     if live is None or live.speaker_id != last.speaker_id:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-Pairs = list[tuple[int, int]]  # a line's position in the window, and in the stored chat
+Pairs = list[tuple[int, int]]  # Each is a line's position in the window and in the stored chat.
 
 
 def aligned(window: Sequence[str], stored: Sequence[str]) -> Pairs:
@@ -12,7 +12,7 @@ def aligned(window: Sequence[str], stored: Sequence[str]) -> Pairs:
     for there, mark in enumerate(stored):
         if mark in wanted:
             places[mark].append(there)
-    # A line that recurs without end is looked for near the chat's start and its end alone.
+    # A line that recurs very often is looked for only near the chat's start and end.
     reach = len(window) + 8
     near = {mark: sorted({*all_[:2], *all_[-reach:]}) for mark, all_ in places.items()}
     pairs, waiting = [], [(range(len(window)), range(len(stored)))]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from analysis.presence.movements import Piece
-from chats.presence import Line, Room, parts_of
+from chats.presence import ChatLine, Room, parts_of
 from core.models import User
 from stories import entries
 from worlds.models import Node, Turn
@@ -16,10 +16,10 @@ from worlds.models import Node, Turn
 
 class Audiences(NamedTuple):
     of_parts: list[set[Node]]
-    afterwards: set[Node]  # who is there once the line has ended
+    afterwards: set[Node]  # These are present once the line has ended.
 
 
-def apply_edit(room: Room, turns: Sequence[Turn], line: Line, author: User) -> list[Turn]:
+def apply_edit(room: Room, turns: Sequence[Turn], line: ChatLine, author: User) -> list[Turn]:
     """Reword the entries of one line, and return those that it still has.
 
     No entry can be added in mid-chat. Further parts join the last one, which is then heard only
@@ -34,7 +34,9 @@ def apply_edit(room: Room, turns: Sequence[Turn], line: Line, author: User) -> l
     moving = {node for part in old_parts for node in (*part.entering, *part.leaving)}
     taken_out = {node for usual, actual in pairs for node in usual - actual} - moving
 
-    _keep_wording(first, " ".join(turn.body for turn in turns), line.text)
+    old_text = " ".join(turn.body for turn in turns)
+    earlier = [t for t in dict.fromkeys([*first.earlier_wordings, old_text]) if t != line.text]
+    Turn.objects.filter(pk=first.pk).update(earlier_wordings=earlier)
     kept = list(turns[: len(new_parts)])
     for number, turn in enumerate(kept):
         own = slice(number, None if turn is kept[-1] else number + 1)
@@ -47,24 +49,19 @@ def apply_edit(room: Room, turns: Sequence[Turn], line: Line, author: User) -> l
     spare = Turn.objects.filter(pk__in=[turn.pk for turn in turns[len(kept) :]])
     entries.delete_entries(simulation=first.simulation, entries=spare, author=author)
     joining, leaving = new.afterwards - old.afterwards, old.afterwards - new.afterwards
-    _hear_anew(room, kept[-1], joining, leaving, author)
+    _update_later_witnesses(room, kept[-1], joining, leaving, author)
     return kept
 
 
-def _keep_wording(turn: Turn, old: str, new: str) -> None:
-    earlier = [text for text in dict.fromkeys([*turn.earlier_wordings, old]) if text != new]
-    Turn.objects.filter(pk=turn.pk).update(earlier_wordings=earlier)
-
-
-def _hear_anew(
+def _update_later_witnesses(
     room: Room, last: Turn, joining: set[Node], leaving: set[Node], author: User
 ) -> None:
-    """Each of them is there, or away, until their own next entrance or exit."""
+    """Add or remove these witnesses in later entries, until each one's next entrance or exit."""
     for turn in last.scene.turns.filter(sequence__gt=last.sequence).select_related("speaker"):
         if not (joining or leaving):
             return
         moves, hearers = _whole(turn, room), _hearers(turn)
-        if turn.is_set_aside:  # it may come back, and must not tell one who has left
+        if turn.is_set_aside:  # It may come back, and must not reach anyone who has left.
             wanted = hearers - leaving
         else:
             joining, leaving = joining - set(moves.entering), leaving - set(moves.entering)

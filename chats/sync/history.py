@@ -1,4 +1,4 @@
-"""Brings a story into line with what a chat's client shows. It destroys nothing on a guess."""
+"""Syncs a story with the history that a chat client sends. It destroys nothing on a guess."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -7,14 +7,14 @@ from functools import cached_property
 from django.db import transaction
 from django.db.models import QuerySet
 
-from chats.models import Transcript
+from chats.models import Transcript, TranscriptLine
 from chats.personas import persona_of
-from chats.presence import Chat, Line, Room, moves_anyone
+from chats.presence import Chat, ChatLine, Room, moves_anyone
 from chats.sync import transcripts
 from chats.sync.edits import apply_edit
-from chats.sync.matches import Match, Stored, match
-from chats.visibility import Heard
-from chats.writer import Writer
+from chats.sync.matches import Match, StoredLine, match
+from chats.visibility import Visibility
+from chats.writer import ChatWriter
 from claims.models import Evidence
 from stories import entries
 from stories.set_aside import bring_back, set_aside
@@ -22,10 +22,10 @@ from worlds.access import Visit
 from worlds.directory import Directory
 from worlds.models import Node, Staging, Turn
 
-QUOTABLE = 20  # characters
+QUOTABLE = 20  # A line needs this many characters to count as a quote.
 
 
-def sync_history(visit: Visit, chat: Chat) -> Heard:
+def sync_history(visit: Visit, chat: Chat) -> Visibility:
     """Store what is new in a client's history. Sending the same history again changes nothing."""
     persona, story = persona_of(visit)
     with transaction.atomic():
@@ -33,7 +33,7 @@ def sync_history(visit: Visit, chat: Chat) -> Heard:
         return _Sync(visit, chat, persona, story, Directory(visit.simulation)).run()
 
 
-def dry_run(visit: Visit, chat: Chat) -> Heard | None:
+def dry_run(visit: Visit, chat: Chat) -> Visibility | None:
     """Return what `sync_history` would, with nothing written, if it would only add lines."""
     persona, story = persona_of(visit)
     is_known = persona.pk in visit.directory.nodes
@@ -41,7 +41,7 @@ def dry_run(visit: Visit, chat: Chat) -> Heard | None:
 
 
 def finish_dry_run(visit: Visit, chat: Chat) -> None:
-    """Store its lines, unless a later request has overtaken it and would be set aside by that."""
+    """Store the lines of a dry run, unless that would set aside those of a later request."""
     persona, story = persona_of(visit)
     with transaction.atomic():
         visit.simulation.lock()
@@ -51,7 +51,7 @@ def finish_dry_run(visit: Visit, chat: Chat) -> None:
 
 
 def quotes_a_chat(visit: Visit, text: str) -> bool:
-    """Whether a text quotes recent lines, as a client's own request for a summary does."""
+    """Tell whether a text quotes recent lines, as a client's own request for a summary does."""
     own = visit.simulation.turns.filter(story__in=visit.user.personas.values("story"))
     latest = set(own.order_by("-sequence").values_list("body", flat=True)[:50])
     return sum(len(body) >= QUOTABLE and body in text for body in latest) > 1
@@ -64,17 +64,16 @@ class _Sync:
         self.visit, self.simulation, self.chat = visit, visit.simulation, chat
         self.turns = self.simulation.turns.filter(story=story)
         self.room = Room(chat, persona, directory, set(), set())
-        self.writer = Writer(visit, story, self.room)
+        self.writer = ChatWriter(visit, story, self.room)
         self.marks = [line.mark for line in chat.lines]
         own = self.simulation.transcripts.filter(persona__user=visit.user)
         self.candidates = transcripts.having_any(own, set(self.marks))
         self.found, self.transcript = self._match(own.filter(pk__in=self.candidates))
 
-    def run(self) -> Heard:
-        transcript = self.transcript or Transcript(
-            simulation=self.simulation,
-            persona=self.visit.user.personas.get(world=self.visit.world),
-        )
+    def run(self) -> Visibility:
+        if (transcript := self.transcript) is None:
+            persona = self.visit.user.personas.get(world=self.visit.world)
+            transcript = Transcript(simulation=self.simulation, persona=persona)
         if transcript.scene is None:
             self.room.open()
         start, removed = self.found.first_new, self._removed
@@ -88,32 +87,27 @@ class _Sync:
             written[position].append(turn)
         new = dict(enumerate(self.marks[start:], start))
         placed = self._placed | (transcripts.add_lines(transcript, new, written) if new else {})
-        placed |= dict.fromkeys(removed, Stored(0, 0, "", [], is_whole=False))
-        return Heard(self.room, self.turns, placed, transcript.scene)
+        placed |= dict.fromkeys(removed, StoredLine(0, 0, "", [], is_whole=False))
+        return Visibility(self.room, self.turns, placed, transcript.scene)
 
-    def dry_run(self) -> Heard | None:
-        if (
-            not (self.transcript and self.transcript.scene and self.found.only_adds)
-            or self._removed
-        ):
+    def dry_run(self) -> Visibility | None:
+        scene = self.transcript.scene if self.transcript else None
+        if scene is None or not self.found.only_adds or self._removed:
             return None
         placed, drafts = self._placed, {}
         for number, (position, draft) in enumerate(self.room.drafts(self.found.first_new), start=1):
-            placed.setdefault(position, Stored(0, 0, "", [])).turns.append(-number)
+            placed.setdefault(position, StoredLine(0, 0, "", [])).turns.append(-number)
             drafts[-number] = draft
-        return Heard(self.room, self.turns, placed, self.transcript.scene, drafts)
+        return Visibility(self.room, self.turns, placed, scene, drafts)
 
     def _match(self, rows: QuerySet[Transcript]) -> tuple[Match, Transcript | None]:
-        """Find the chat, and fill the room as its scene has it."""
+        """Find the matching transcript, and fill the room with the cast of its scene."""
         chats = rows.select_related("scene").in_bulk()
         scenes = [chat.scene_id for chat in chats.values() if chat.scene_id]
         casts = Staging.cast.through.objects.filter(staging__scene__in=scenes)
         staged = set(casts.values_list("staging__scene", "node"))
-        theirs = {
-            pk
-            for pk, chat in chats.items()
-            if chat.scene_id is None or (chat.scene_id, self.chat.addressed.pk) in staged
-        }
+        with_them = {None, *(scene for scene, node in staged if node == self.chat.addressed.pk)}
+        theirs = {pk for pk, chat in chats.items() if chat.scene_id in with_them}
         found = match(self.marks, self.candidates, theirs, is_group=self.chat.is_group)
         transcript, nodes = chats.get(found.chat), self.room.directory.nodes
         if transcript and (scene := transcript.scene):
@@ -122,8 +116,8 @@ class _Sync:
         return found, transcript
 
     @cached_property
-    def _placed(self) -> dict[int, Stored]:
-        """Lines before the first match are taken from another chat that has them, if one does."""
+    def _placed(self) -> dict[int, StoredLine]:
+        """Return the stored line for each position. The opening may come from another chat."""
         found = self.found
         others = (lines for chat, lines in self.candidates.items() if chat != found.chat)
         known = {line.mark: line for lines in others for line in lines if line.follows is None}
@@ -147,41 +141,34 @@ class _Sync:
         found.moved = [line for line in found.moved if self._is_untouched(line)]
         leaving, returning = self._turns_of(found.set_aside), self._turns_of(found.brought_back)
         transcripts.switch_path(found)
-        entries.delete_entries(
-            simulation=self.simulation, entries=self._turns_of(found.moved), author=self.visit.user
-        )
+        moved = self._turns_of(found.moved)
+        entries.delete_entries(simulation=self.simulation, entries=moved, author=self.visit.user)
         set_aside(self.simulation, leaving, self.visit.user)
         bring_back(self.simulation, returning)
         for position, line in sorted(found.edited.items()):
             # What replaces a deleted line has no entry to go into, like any line in mid-chat.
             if position not in self._removed and (line.turns or line.is_erased):
                 found.placed[position] = self._edit(line, self.chat.lines[position])
-        if any(map(self._moves, (leaving | returning).select_related("speaker"))):
-            self._restore_cast(found.path)
+        switched = (leaving | returning).select_related("speaker")
+        if any(moves_anyone(turn.body, turn.speaker, self.room.directory) for turn in switched):
+            if last := self._turns_of(found.path).last():
+                self.room.resume_after(last)
+            else:
+                self.room.open()
 
-    def _is_untouched(self, line: Stored) -> bool:
-        """Only then is nothing lost when a line that has moved is deleted and stored anew."""
+    def _is_untouched(self, line: StoredLine) -> bool:
+        """Tell whether a moved line can be deleted and stored again without losing anything."""
         memories = self.simulation.remembrances.filter(turn__in=self._turns_of([line]))
         cited = Evidence.objects.filter(remembrance__in=memories)
         return not (memories.filter(transitions__by_hand=True).exists() or cited.exists())
 
-    def _moves(self, turn: Turn) -> bool:
-        return moves_anyone(turn.body, turn.speaker, self.room.directory)
-
-    def _edit(self, stored: Stored, line: Line) -> Stored:
-        """A line that the author has erased or cut stays that way, however it is reworded."""
+    def _edit(self, stored: StoredLine, line: ChatLine) -> StoredLine:
+        """Apply an edit, unless the author has erased or cut the line."""
         if stored.is_whole and (turns := list(self._turns_of([stored]))):
             kept = apply_edit(self.room, turns, line, self.visit.user)
-            transcripts.note_edit(stored, line.mark, len(kept))
+            TranscriptLine.objects.filter(pk=stored.id).update(mark=line.mark, parts=len(kept))
             return stored._replace(turns=[turn.sequence for turn in kept])
         return stored
 
-    def _restore_cast(self, path: list[Stored]) -> None:
-        """Put the cast back to what it was after the last line that stays."""
-        if last := self._turns_of(path).last():
-            self.room.resume_after(last)
-        else:
-            self.room.open()
-
-    def _turns_of(self, lines: Iterable[Stored]) -> QuerySet[Turn]:
+    def _turns_of(self, lines: Iterable[StoredLine]) -> QuerySet[Turn]:
         return self.turns.filter(sequence__in=[n for line in lines for n in line.turns])

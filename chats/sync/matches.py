@@ -1,7 +1,7 @@
-"""Places a client's window of history in the stored chats, by its lines alone.
+"""Finds the stored chat that a client's window of history belongs to, by its lines alone.
 
 A stored chat is a tree. Its live lines form one path, and each line that was set aside names the
-line that it followed. The window is held against every path, and the one that fits best wins.
+line that it followed. The window is compared with every path, and the best fit wins.
 """
 
 from collections.abc import Container, Iterator, Mapping, Sequence
@@ -11,23 +11,23 @@ from typing import NamedTuple
 
 from chats.sync.alignment import Pairs, aligned
 
-USER, CHARACTER, NARRATOR = "u", "a", "s"  # how a line's mark begins
-MOST_FLOATING = 2  # lines that a client puts at the end of every request
-LEAST_SHARED = 4  # lines that show another opening to be an edit, and not a new chat
-MOST_PINNED = 4  # lines that a client keeps at the start while it trims the middle
-REVISION_COST = 2  # to doubt what is stored weighs as much as two new lines
+USER, CHARACTER, NARRATOR = "u", "a", "s"  # A line's mark begins with one of these.
+MOST_FLOATING = 2  # A client may put this many lines at the end of every request.
+LEAST_SHARED = 4  # With this many shared lines, another opening is an edit and not a new chat.
+MOST_PINNED = 4  # A client may keep this many lines at the start while it trims the middle.
+REVISION_COST = 2  # Revising what is stored costs as much as two new lines.
 
 
-class Stored(NamedTuple):
+class StoredLine(NamedTuple):
     id: int
     number: int
     mark: str
-    turns: list[int]  # the numbers of its entries, as far as the author has left them
-    is_whole: bool = True  # the author has deleted and erased no part of it
-    follows: int | None = None  # only a line that is set aside has this
+    turns: list[int]  # These are the numbers of its remaining entries.
+    is_whole: bool = True  # The author has deleted and erased no part of it.
+    follows: int | None = None  # Only a line that is set aside has this.
     is_erased: bool = False
     is_rewound: bool = False
-    is_dormant: bool = False  # its entries are set aside, as the chat page can do to a live line
+    is_dormant: bool = False  # The chat page has set aside the entries of this live line.
 
 
 @dataclass
@@ -35,19 +35,19 @@ class Match:
     """How a window differs from its chat. Lines of the window are given by position."""
 
     chat: int | None = None
-    live: list[Stored] = field(default_factory=list)  # the path that was live before
-    path: list[Stored] = field(default_factory=list)  # what is to be live, before the new lines
-    placed: dict[int, Stored] = field(default_factory=dict)
-    edited: dict[int, Stored] = field(default_factory=dict)
-    moved: list[Stored] = field(default_factory=list)  # they come again among the new lines
+    live: list[StoredLine] = field(default_factory=list)  # This path was live before.
+    path: list[StoredLine] = field(default_factory=list)  # This path will lead up to the new lines.
+    placed: dict[int, StoredLine] = field(default_factory=dict)
+    edited: dict[int, StoredLine] = field(default_factory=dict)
+    moved: list[StoredLine] = field(default_factory=list)  # These recur among the new lines.
 
     @property
-    def set_aside(self) -> list[Stored]:
+    def set_aside(self) -> list[StoredLine]:
         staying = {line.id for line in (*self.path, *self.moved)}
         return [line for line in self.live if line.id not in staying]
 
     @property
-    def brought_back(self) -> list[Stored]:
+    def brought_back(self) -> list[StoredLine]:
         shown = {line.id for line in self.placed.values() if line.is_dormant}
         return [line for line in self.path if line.follows is not None or line.id in shown]
 
@@ -62,12 +62,12 @@ class Match:
 
 def match(
     marks: Sequence[str],
-    chats: Mapping[int, Sequence[Stored]],
+    chats: Mapping[int, Sequence[StoredLine]],
     theirs: Container[int],
     *,
     is_group: bool,
 ) -> Match:
-    """`theirs` are the chats that the character who is to answer has been in."""
+    """Return the best match. `theirs` holds the chats that the addressed character has been in."""
     ranked, latest = [], max((lines[-1].id for lines in chats.values()), default=0)
     for chat, lines in chats.items():
         live = [line for line in lines if line.follows is None]
@@ -87,17 +87,17 @@ def match(
     return max(ranked, key=lambda each: each[0])[1] if ranked else Match()
 
 
-def path_to(number: int, lines: Sequence[Stored]) -> list[Stored]:
+def path_to(number: int, lines: Sequence[StoredLine]) -> list[StoredLine]:
     """Return the lines that lead up to one that is set aside, and that line."""
     aside = {line.number: line for line in lines if line.follows is not None}
-    branch: list[Stored] = []
+    branch: list[StoredLine] = []
     while line := aside.pop(number, None):
         branch.insert(0, line)
         number = line.follows or 0
     return [line for line in lines if line.follows is None and line.number <= number] + branch
 
 
-def _branches(lines: Sequence[Stored], shown: Container[str]) -> Iterator[list[Stored]]:
+def _branches(lines: Sequence[StoredLine], shown: Container[str]) -> Iterator[list[StoredLine]]:
     """Yield the whole path to the end of each branch of which the window shows a line."""
     aside = {line.number: line for line in lines if line.follows is not None}
     for number in sorted(aside.keys() - {line.follows for line in aside.values()}):
@@ -109,7 +109,7 @@ def _branches(lines: Sequence[Stored], shown: Container[str]) -> Iterator[list[S
 
 
 def _with_refrain(pairs: Pairs, window: Sequence[str], stored: Sequence[str]) -> Pairs:
-    """A "Go on." right after the pinned opening is the latest one, and not the first."""
+    """Pair a "Go on." right after the pinned opening with its latest copy, and not its first."""
     last = len(stored) - 1
     for count, (here, there) in enumerate(pairs[:MOST_PINNED]):
         is_refrain = window[here] == stored[last] and there < last
@@ -119,16 +119,16 @@ def _with_refrain(pairs: Pairs, window: Sequence[str], stored: Sequence[str]) ->
     return pairs
 
 
-def _starts_over(window: Sequence[str], path: Sequence[Stored], pairs: Pairs) -> bool:
-    """Whether the user opens a chat as they did one that has been deleted."""
+def _starts_over(window: Sequence[str], path: Sequence[StoredLine], pairs: Pairs) -> bool:
+    """Tell whether the user opens a new chat with the same words as a deleted one."""
     here, there = pairs[-1]
     is_opening = here == _first_question(window) == len(window) - 1
     is_first = there == _first_question([line.mark for line in path])
     return is_opening and is_first and not path[there].turns
 
 
-def _without_replay(pairs: Pairs, window: Sequence[str], path: Sequence[Stored]) -> Pairs:
-    """A client that has gone back as far as a rewind did, and says the same again, means it."""
+def _without_replay(pairs: Pairs, window: Sequence[str], path: Sequence[StoredLine]) -> Pairs:
+    """Unpair the last line if the client went back as far as a rewind and said it again."""
     if pairs and pairs[-1][0] == len(window) - 1 and window[-1][0] == USER:
         rest, before = path[pairs[-1][1] :], path[: pairs[-1][1]]
         is_rewound = all(line.is_rewound for line in rest)
@@ -159,25 +159,25 @@ def _is_same_chat(
     asked, opened = _first_question(window), _first_question(stored)
     spoken = [(here, there) for here, there in pairs if window[here][0] != NARRATOR]
     if not spoken or spoken[-1][1] < min(opened, len(stored) - 1):
-        return False  # many chats begin with the same greeting
+        return False  # Many chats begin with the same greeting.
     here, there = pairs[-1]
     if min(here, there) + 1 - len(pairs) >= len(spoken):
-        return False  # they differ in more than they share
+        return False  # They differ in more than they share.
     if window[0][0] == CHARACTER and pairs[0][0] == 0 and pairs[0][1] > opened:
-        return True  # it has slid to a reply, and replies are seldom alike
+        return True  # The window has slid to a reply, and replies are seldom alike.
     is_opening = all(mark[0] != CHARACTER for mark in window[asked:])
     has_gone_on = any(mark[0] == USER for mark in stored[there + 1 :])
     if is_opening and (has_gone_on or not is_theirs):
-        return False  # many begin with the same first words too
+        return False  # Many chats begin with the same first words too.
     # A lone "Yes." could be from any chat, unless it is where one begins or has stopped.
     is_at_an_end = spoken[0] in [(asked, opened), (asked, len(stored) - 1)]
     return len(spoken) > 1 or is_at_an_end or (is_latest and len(pairs) == len(stored))
 
 
 def _differences(
-    found: Match, marks: Sequence[str], path: Sequence[Stored], pairs: Pairs, *, is_group: bool
+    found: Match, marks: Sequence[str], path: Sequence[StoredLine], pairs: Pairs, *, is_group: bool
 ) -> Match:
-    """Lines that are missing before the last match were trimmed, and stay on the path."""
+    """Fill in the match. Lines missing before the last pair were trimmed, and stay on the path."""
     found.placed = {here: path[there] for here, there in pairs}
     # A window that begins later than the chat has only slid.
     start = [(-1, -1)] if pairs[0][0] == pairs[0][1] else []
@@ -186,30 +186,27 @@ def _differences(
             new = [n for n in range(here + 1, next_here) if marks[n][0] in roles]
             missing = [line for line in path[there + 1 : next_there] if line.mark[0] in roles]
             if [marks[n][0] for n in new] != [line.mark[0] for line in missing]:
-                break  # lines were trimmed here, so a new note has replaced none of them
+                break  # Lines were trimmed here, so a new note has replaced none of them.
             found.edited |= zip(new, missing, strict=True)
     end = pairs[-1][1] + 1
-    later, new_speakers = [line.mark for line in path[end:]], _speakers(marks[found.first_new :])
+    later = _speakers([line.mark for line in path[end:]])
+    new_speakers = _speakers(marks[found.first_new :])
     takes_turns = not is_group or found.first_new <= MOST_PINNED
-    is_trimmed = takes_turns and _goes_on_from(_speakers(later), new_speakers)
+    # A reply cannot have replaced a question, but it can answer the last one.
+    is_trimmed = takes_turns and later[:1] == later[-1:] == USER and new_speakers[:1] == CHARACTER
     found.path = list(path if is_trimmed else path[:end])
     return found
 
 
-def _goes_on_from(later: str, new: str) -> bool:
-    """Two take turns. A reply cannot have replaced a question, but it can answer the last one."""
-    return later[:1] == later[-1:] == USER and new[:1] == CHARACTER
-
-
 def _find_moved(
-    found: Match, marks: Sequence[str], path: Sequence[Stored], pairs: Pairs, unsure: Pairs
+    found: Match, marks: Sequence[str], path: Sequence[StoredLine], pairs: Pairs, unsure: Pairs
 ) -> None:
     """Find the notes and closing lines that a client moves along. Only one copy is kept."""
     new = set(marks[found.first_new :])
     for (_here, there), (_next_here, next_there) in pairwise(pairs):
         missing = path[there + 1 : next_there]
         spoken = [line.mark for line in missing if line.mark[0] != NARRATOR]
-        if len(spoken) <= 1 and new.issuperset(spoken):  # more than that was trimmed
+        if len(spoken) <= 1 and new.issuperset(spoken):  # If more are missing, they were trimmed.
             found.moved += [line for line in missing if line.mark in new]
     if unsure and unsure[0][0] > found.first_new and unsure[0][1] == pairs[-1][1] + 1:
         found.moved += [path[there] for _here, there in unsure]
@@ -218,7 +215,7 @@ def _find_moved(
 
 
 def _opens_otherwise(found: Match, marks: Sequence[str]) -> bool:
-    """Whether it parts from the chat at or before the user's first line, and shares little."""
+    """Tell whether the window differs at or before the user's first line, and shares little."""
     opening = range(min(_first_question(marks) + 1, found.first_new))
     differs = any(n not in found.placed and marks[n][0] != NARRATOR for n in opening)
     shared = [line for line in found.placed.values() if line.mark[0] != NARRATOR]
@@ -226,7 +223,7 @@ def _opens_otherwise(found: Match, marks: Sequence[str]) -> bool:
 
 
 def _cost(found: Match, marks: Sequence[str]) -> int:
-    """How much has to be assumed for the window to be this chat's."""
+    """Return how much has to be assumed for the window to belong to this chat."""
     unplaced = [marks[n] for n in range(found.first_new) if n not in found.placed]
     revisions = bool(_speakers(unplaced)) + bool(found.set_aside)
     return len(marks) - found.first_new + REVISION_COST * revisions

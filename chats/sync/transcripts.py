@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Max, QuerySet
 
 from chats.models import Transcript, TranscriptLine
-from chats.sync.matches import Match, Stored
+from chats.sync.matches import Match, StoredLine
 from worlds.models import Simulation, Turn
 
 Removal = TranscriptLine.Removal
@@ -17,13 +17,13 @@ PARTS = TranscriptLine.turns.through
 
 def having_any(
     transcripts: QuerySet[Transcript], marks: Collection[str]
-) -> dict[int, list[Stored]]:
+) -> dict[int, list[StoredLine]]:
     """Return all lines of the chats that have any of these lines."""
     hits = TranscriptLine.objects.filter(transcript__in=transcripts, mark__in=marks)
     return lines_of(hits.values("transcript"))
 
 
-def lines_of(transcripts: Iterable[Any]) -> dict[int, list[Stored]]:
+def lines_of(transcripts: Iterable[Any]) -> dict[int, list[StoredLine]]:
     rows = TranscriptLine.objects.filter(transcript__in=transcripts).values_list(
         *("transcript", "pk", "number", "mark", "parts", "follows", "removal"),
         *("turns__sequence", "turns__set_aside_at"),
@@ -32,7 +32,7 @@ def lines_of(transcripts: Iterable[Any]) -> dict[int, list[Stored]]:
     for line, joined in groupby(rows.order_by("transcript", "number"), lambda row: row[:7]):
         chat, pk, number, mark, parts, follows, removal = line
         aside = {sequence: since for *_line, sequence, since in joined if sequence is not None}
-        stored = Stored(
+        stored = StoredLine(
             *(pk, number, mark, sorted(aside)),
             is_whole=len(aside) == parts and not removal,
             follows=follows,
@@ -52,8 +52,8 @@ def note_removal(turns: Iterable[Any], removal: str) -> None:
 
 def add_lines(
     transcript: Transcript, marks: Mapping[int, str], turns: Mapping[int, Sequence[Turn]]
-) -> dict[int, Stored]:
-    """Both are by position in the window. A line with no entries counts as removed."""
+) -> dict[int, StoredLine]:
+    """Store new lines, given by position in the window. One with no entries counts as removed."""
     last = transcript.lines.aggregate(last=Max("number", default=0))["last"]
     rows = TranscriptLine.objects.bulk_create(
         TranscriptLine(transcript=transcript, number=number, mark=mark, parts=len(turns[n]) or 1)
@@ -66,7 +66,7 @@ def add_lines(
         for turn in turns[n]
     )
     return {
-        n: Stored(row.pk, row.number, row.mark, [t.sequence for t in turns[n]], bool(turns[n]))
+        n: StoredLine(row.pk, row.number, row.mark, [t.sequence for t in turns[n]], bool(turns[n]))
         for n, row in lines.items()
     }
 
@@ -79,20 +79,11 @@ def switch_path(found: Match) -> None:
         changed += [TranscriptLine(pk=line.id, follows=before)] if line.id in leaving else []
         before = line.number
     TranscriptLine.objects.bulk_update(changed, ["follows"])
-    _rows(found.moved).delete()
-
-
-def note_edit(line: Stored, mark: str, parts: int) -> None:
-    _rows([line]).update(mark=mark, parts=parts)
+    TranscriptLine.objects.filter(pk__in=[line.id for line in found.moved]).delete()
 
 
 def lines_after(simulation: Simulation, turn: int) -> QuerySet[TranscriptLine]:
     """Return the lines that a fork at this turn has never seen. What was erased stays erased."""
-    later = PARTS.objects.filter(
-        turn__simulation=simulation, turn__sequence__gt=turn, turn__memory_erased=False
-    )
-    return TranscriptLine.objects.filter(pk__in=later.values("transcriptline"))
-
-
-def _rows(lines: Iterable[Stored]) -> QuerySet[TranscriptLine]:
-    return TranscriptLine.objects.filter(pk__in=[line.id for line in lines])
+    later = simulation.turns.filter(sequence__gt=turn, memory_erased=False)
+    parts = PARTS.objects.filter(turn__in=later)
+    return TranscriptLine.objects.filter(pk__in=parts.values("transcriptline"))

@@ -1,8 +1,8 @@
 import copy
-from argparse import Namespace
 from base64 import b64encode
 
 import pytest
+from django.core.management import call_command
 
 from core import jobs
 from core.errors import Invalid
@@ -12,9 +12,8 @@ from tests.model_server import answers
 from tests.transfer import files
 from tests.transfer.conftest import bring, tale_of, upload
 from tests.transfer.files import CARD, CHAT, EVERY, chat, said
-from transfer import commands
 from transfer.imports import lifecycle
-from transfer.imports import writer as writing
+from transfer.imports.writer import ImportWriter
 from transfer.models import Import
 from worlds.models import World
 
@@ -177,19 +176,19 @@ def test_the_model_proposes_presence_with_quotes(api, model):
 
 @pytest.mark.parametrize("ending", ["cancel", "refusal", "crash"])
 def test_an_import_that_ends_halfway(api, monkeypatch, ending):
-    monkeypatch.setattr(writing, "ENTRIES_AT_ONCE", 2)
-    made, write = upload(api, EVERY["chat"], "world=fresh"), writing.Writer._entries
+    monkeypatch.setattr("transfer.imports.writer.ENTRIES_AT_ONCE", 2)
+    made, write = upload(api, EVERY["chat"], "world=fresh"), ImportWriter._entries
 
     def halfway(writer, lines):
         if writer.source.done:
-            monkeypatch.setattr(writing.Writer, "_entries", write)
+            monkeypatch.setattr(ImportWriter, "_entries", write)
             if ending != "cancel":
                 raise Invalid("No room.") if ending == "refusal" else jobs.TryLater
         write(writer, lines)
         if ending == "cancel":
             api.post(f"/imports/{made['id']}/undo", status=200)
 
-    monkeypatch.setattr(writing.Writer, "_entries", halfway)
+    monkeypatch.setattr(ImportWriter, "_entries", halfway)
     jobs.run_queued()
     jobs.sweep(everything=True)
     jobs.run_queued()
@@ -200,7 +199,7 @@ def test_an_import_that_ends_halfway(api, monkeypatch, ending):
 
 
 def test_a_long_import_goes_on_in_stints(api, monkeypatch):
-    monkeypatch.setattr(writing, "ENTRIES_AT_ONCE", 1)
+    monkeypatch.setattr("transfer.imports.writer.ENTRIES_AT_ONCE", 1)
     monkeypatch.setattr(lifecycle, "STINT", -1)
     assert bring(api, EVERY["chat"], "fresh")["added"]["entries"] == 4
 
@@ -286,10 +285,7 @@ def test_counts_are_worded_by_their_number(api, pages, tmp_path):
     assert "<dt>scene</dt><dd>1</dd>" in page
     assert "<dt>entries</dt><dd>4</dd>" in page
     (file := tmp_path / "Saga.jsonl").write_bytes(EVERY["chat"])
-    unset = dict.fromkeys(["choices", "simulation", "format", "preview"])
-    told = commands.run(
-        Namespace(command="import", user=api.user.username, file=str(file), world="quay", **unset)
-    )
+    told = call_command("import_file", str(file), user=api.user.username, world="quay")
     assert "Saga (1 scene; 4 entries)" in told
     assert "3 characters, places and things; 1 story; 4 entries." in told
 

@@ -10,7 +10,7 @@ from core import limits
 from core.errors import Invalid
 from tests.transfer import files
 from tests.transfer.files import CARD, EVERY, TEXTS, chat, encoded, heard, read, said, zipped
-from transfer.importers.timestamps import moment_of
+from transfer.importers.timestamps import parse_time
 from transfer.imports.plan import Plan
 
 
@@ -90,12 +90,12 @@ def test_lore_for_unknown_readers_does_not_become_common():
     ],
 )
 def test_every_date_spelling(spelling):
-    assert moment_of(spelling) == 1717599410
+    assert parse_time(spelling) == 1717599410
 
 
 def test_midnight_and_dates_that_are_none():
-    assert moment_of("June 5, 2024 12:00am") == moment_of("2024-06-05")
-    assert [moment_of(odd) for odd in ("soon", None, True, [], "2024-13-45", 1e300)] == [None] * 6
+    assert parse_time("June 5, 2024 12:00am") == parse_time("2024-06-05")
+    assert [parse_time(odd) for odd in ("soon", None, True, [], "2024-13-45", 1e300)] == [None] * 6
 
 
 def test_a_group_chat_follows_exits_and_keeps_hidden_lines():

@@ -1,1 +1,1 @@
-"""A whole world as one file. docs/archive.md describes it."""
+"""Writes and reads a whole world as one file, which docs/archive.md describes."""

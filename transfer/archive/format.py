@@ -17,7 +17,7 @@ from worlds.models import Node, Simulation, World
 
 NAME, VERSION = "worldream-archive", 2
 MANIFEST = "manifest.json"
-# The lookup from each table to its world. The other tables lead there through their simulation.
+# These lookups lead from a table to its world. Other tables get there through their simulation.
 PATHS: dict[type[Model], str] = {
     World: "pk",
     Simulation: "world",
@@ -26,16 +26,10 @@ PATHS: dict[type[Model], str] = {
     Card: "node__world",
     Persona: "world",
 }
-# Caches, and what is worked out again after an import.
+# These fields are caches, or are worked out again after an import.
 LEFT_OUT = {
-    "analysis",
-    "analysis_version",
-    "embedding",
-    "embedder",
-    "model_tries",
-    "nodes_version",
-    "epoch",
-    "revision",
+    *("analysis", "analysis_version", "embedding", "embedder", "model_tries"),
+    *("nodes_version", "epoch", "revision"),
 }
 LEFT_OUT_OF = {"minds": {"version"}}
 
@@ -62,12 +56,8 @@ def manifest_of(packed: Zip) -> dict[str, Any]:
     return mapping(json_in(text_in(packed.read(MANIFEST))))
 
 
-def is_archive(packed: Zip) -> bool:
-    return manifest_of(packed).get("format") == NAME
-
-
 def outline(packed: Zip) -> Manuscript:
-    """What the preview shows. The rows are read when they are stored."""
+    """Read what the preview shows from the manifest. The rows are read when they are stored."""
     manifest = manifest_of(packed)
     if manifest.get("version") not in range(1, VERSION + 1):
         raise Unreadable(_("This archive is from a newer Worldream. Upgrade this one first."))
@@ -78,9 +68,6 @@ def outline(packed: Zip) -> Manuscript:
         for table, count in mapping(manifest.get("rows")).items()
         if isinstance(count, int)
     }
-    require_few_rows(max(manuscript.rows.values(), default=0))
+    largest = max(manuscript.rows.values(), default=0)
+    require_at_most(largest, limits.ARCHIVE_ROWS, _("rows in one table"))
     return manuscript
-
-
-def require_few_rows(count: int) -> None:
-    require_at_most(count, limits.ARCHIVE_ROWS, _("rows in one table"))

@@ -37,7 +37,7 @@ from worlds.directory import Directory
 from worlds.models import Forkable, Simulation, Turn, World
 
 AT_ONCE, BYTES_AT_ONCE = 2000, 2**21
-Row = tuple[int, dict[str, Any]]  # with the number of its line
+Row = tuple[int, dict[str, Any]]  # A row comes with the number of its line.
 LONGEST_ROW = 2 * limits.DOCUMENT_BYTES
 FAULTS = (ValidationError, ValueError, TypeError, LookupError, AttributeError, OverflowError)
 _ID = re.compile(r"[0-9a-f]{8}(-?)(?:[0-9a-f]{4}\1){3}[0-9a-f]{12}")
@@ -49,14 +49,13 @@ def world_id_in(packed: Zip) -> uuid.UUID:
 
 @transaction.atomic
 def unpack(*, packed: Zip, user: User, slug: str, report: Callable[[int], None]) -> World:
-    """Ids are kept, unless this installation has one of them already. Then all are new."""
+    """Store the archive. It keeps its ids, unless one of them is taken here. Then all are new."""
     unpacker, done = _Unpacker(packed, user, slug), 0
     packed.require_within(map(unpacker.member_for, NAMES), limits.ARCHIVE_BYTES)
     counts = unpacker.counts
     if unknown := sorted(counts.keys() - set(NAMES.values())):
-        raise Unreadable(
-            _("The archive has a table that is not known here: %s.") % unknown[0][:100]
-        )
+        detail = _("The archive has a table that is not known here: %s.")
+        raise Unreadable(detail % unknown[0][:100])
     unpacker.choose_ids()
     try:
         for model in NAMES:
@@ -89,7 +88,7 @@ class _Unpacker:
 
     @cached_property
     def counts(self) -> dict[str, int]:
-        """How many rows each table has, according to the manifest."""
+        """Return how many rows each table has, according to the manifest."""
         return archive.outline(self.packed).rows
 
     def ids_in(self, model: type[Model], column: str = "id") -> list[uuid.UUID]:
@@ -110,7 +109,7 @@ class _Unpacker:
             raise Unreadable(_("An archive holds exactly one world."))
         if any(_is_taken(model, ids + origins.get(model, [])) for model, ids in own.items()):
             for ids in [*own.values(), *origins.values()]:
-                old = sorted(set(ids) - self.renewed.keys())  # ties are broken by id, as before
+                old = sorted(set(ids) - self.renewed.keys())  # Sorting keeps ties in order.
                 self.renewed |= zip(old, sorted(ordered_id() for _id in old), strict=True)
         self.ids = {m: {str(pk): self.renewed.get(pk, pk) for pk in ids} for m, ids in own.items()}
         if self.renewed:
@@ -118,14 +117,14 @@ class _Unpacker:
         [self.world_id] = self.ids[World].values()
 
     def store(self, model: type[Model]) -> Iterator[int]:
-        """Yields the size of each batch."""
+        """Store one table in batches, and yield the size of each."""
         is_counted, numbers = archive.is_counted(model), []
         fields = [f for f in model._meta.concrete_fields if not (is_counted and f.primary_key)]
-        given = {field.name for field in archive.fields_of(model)}
         rows, readers = self._rows(model), [(field, self._reader(field)) for field in fields]
+        given = {field.name for field in archive.fields_of(model)}
         with connection.cursor() as cursor:
             while batch := self._batch_of(rows):
-                values = [self._values(model, readers, given, *each) for each in batch]
+                values = [self._values(model, readers, given, each) for each in batch]
                 cursor.executemany(insertion(model, fields), values)
                 numbers += [str(row.get("id")) for _line, row in batch] if is_counted else []
                 yield len(batch)
@@ -147,9 +146,8 @@ class _Unpacker:
         try:
             world.calendar.format(world.main.present)
         except (*FAULTS, ArithmeticError, StopIteration):
-            raise Unreadable(
-                _("The archive has no main simulation, or no usable calendar.")
-            ) from None
+            detail = _("The archive has no main simulation, or no usable calendar.")
+            raise Unreadable(detail) from None
         homes = Persona.objects.filter(user=self.user).exclude(assistant=None)
         if homes.exclude(world=world).exists():
             world.personas.update(assistant=None)
@@ -159,13 +157,9 @@ class _Unpacker:
         return world
 
     def _values(
-        self,
-        model: type[Model],
-        readers: list[Any],
-        given: set[str],
-        line: int,
-        row: dict[str, Any],
+        self, model: type[Model], readers: list[Any], given: set[str], numbered: Row
     ) -> list[Any]:
+        line, row = numbered
         row = row | {"slug": self.slug} if model is World else row
         if unknown := row.keys() - given:
             raise self._fault(model, min(unknown)[:100], line)
@@ -214,7 +208,7 @@ class _Unpacker:
         return str(new) if found[1] else new.hex
 
     def _renew_quests(self) -> None:
-        """A quest's id follows from its simulation and its seed."""
+        """Give each quest the id that follows from its new simulation and its seed."""
         for _line, row in self._rows(Quest):
             if run := self.ids[Simulation].get(str(row.get("simulation"))):
                 self.ids[Quest][row["id"]] = uuid.uuid5(run, str(row.get("seed")))
@@ -237,10 +231,8 @@ class _Unpacker:
                 yield line, {renamed.get(field, field): value for field, value in fields}
 
     def _fault(self, model: type[Model], name: str, line: int) -> Unreadable:
-        names = {"table": self.member_for(model), "field": name}
-        return Unreadable(
-            _("In %(table)s, “%(field)s” is missing, unknown or wrong.") % names, line
-        )
+        detail = _("In %(table)s, “%(field)s” is missing, unknown or wrong.")
+        return Unreadable(detail % {"table": self.member_for(model), "field": name}, line)
 
 
 def _miscounted(member: str) -> Unreadable:
@@ -248,7 +240,7 @@ def _miscounted(member: str) -> Unreadable:
 
 
 def _fits(name: str, item: Any) -> bool:
-    """Every list holds texts, except that of the traits which touched a memory."""
+    """Check an item of a JSON list. Every list holds texts, except a memory's trait marks."""
     if name == "marks":
         return item["trait"] in TRAITS and isinstance(item["cause"], str)
     return isinstance(item, str)
@@ -263,7 +255,7 @@ def _is_taken(model: type[Model], ids: list[uuid.UUID]) -> bool:
 
 
 def _picture(written: str) -> bytes:
-    """It is served as it is, so it must be what it claims to be."""
+    """Decode a portrait. It is served unchanged, so it must really be a PNG."""
     if not (data := base64.b64decode(written)).startswith(png.SIGNATURE) or not portrait_in(data):
         raise ValueError
     return data

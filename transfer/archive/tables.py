@@ -1,4 +1,4 @@
-"""The tables of an archive. Their names belong to the format, so renaming a model leaves them."""
+"""Names the tables of an archive. The names belong to the format, and outlast a model's."""
 
 from django.db.models import Model
 

@@ -1,6 +1,6 @@
 """Converts the names in an archive of version 1, whose tables were named after Django's models."""
 
-# Each table's name in version 2, and its name in version 1.
+# This maps each table's name in version 2 to its name in version 1.
 TABLES = {
     "worlds": "worlds.world",
     "simulations": "worlds.simulation",
@@ -46,5 +46,5 @@ TABLES = {
     "transcript_lines": "worldream.transcriptline",
     "transcript_line_entries": "worldream.transcriptline_turns",
 }
-# By table, each field's name in version 1, and its name in version 2.
+# For each table, this maps a field's name in version 1 to its name in version 2.
 FIELDS = {"remembrances": {"is_overseen": "via_narrator"}}

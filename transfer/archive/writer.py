@@ -26,7 +26,7 @@ OF_ONE_USER: dict[type[Model], str] = {
 
 @transaction.atomic
 def pack(*, world: World, user: User, file: IO[bytes]) -> None:
-    """The same world always gives the same bytes. Writers wait, so that it is of one moment."""
+    """Write the archive while writers wait. The same world always gives the same bytes."""
     lock_world(world)
     packer, counts = _Packer(world, user), {}
     with zipfile.ZipFile(file, "w") as packed:
@@ -61,12 +61,11 @@ class _Packer:
                 field.name: None if value is None else write(value)
                 for field, write, value in zip(fields, writers, row, strict=True)
             }
-            yield (
-                json.dumps(values, ensure_ascii=False, sort_keys=True, default=str).encode() + b"\n"
-            )
+            line = json.dumps(values, ensure_ascii=False, sort_keys=True, default=str)
+            yield f"{line}\n".encode()
 
     def _writer(self, field: Any) -> Callable[[Any], Any]:
-        if field.related_model is User:  # accounts stay behind
+        if field.related_model is User:  # Accounts are not exported.
             return lambda pk: True if pk == self.user.pk or not field.null else None
         if (target := field.model if field.primary_key else field.related_model) in self.numbers:
             return self.numbers[target].get

@@ -1,4 +1,4 @@
-"""One character, in the formats of other programs. Each holds what they know at a moment."""
+"""Exports what one character knows at a moment, in the formats of other programs."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -6,14 +6,16 @@ from typing import NamedTuple
 from django.utils.translation import gettext_lazy as _
 
 from transfer.exporters import character_cards, dossiers, spreadsheets
-from transfer.exporters.snapshot import Knowing
+from transfer.exporters.snapshot import CharacterSnapshot
+
+CSV, JSON = "text/csv; charset=utf-8", "application/json"
 
 
 class Export(NamedTuple):
     label: object
     purpose: object
     media_type: str
-    write: Callable[[Knowing], bytes]
+    write: Callable[[CharacterSnapshot], bytes]
 
 
 EXPORTS = {
@@ -24,16 +26,10 @@ EXPORTS = {
         character_cards.as_png,
     ),
     "card.json": Export(
-        _("Card, as JSON"),
-        _("The same, without the portrait."),
-        "application/json",
-        character_cards.as_json,
+        _("Card, as JSON"), _("The same, without the portrait."), JSON, character_cards.as_json
     ),
     "world-info.json": Export(
-        _("World Info"),
-        _("What they know, as a lorebook."),
-        "application/json",
-        character_cards.as_world_info,
+        _("World Info"), _("What they know, as a lorebook."), JSON, character_cards.as_world_info
     ),
     "dossier.md": Export(
         _("Dossier"),
@@ -42,9 +38,6 @@ EXPORTS = {
         dossiers.as_markdown,
     ),
     "memories.csv": Export(
-        _("Spreadsheet"),
-        _("A row for each memory."),
-        "text/csv; charset=utf-8",
-        spreadsheets.memories,
+        _("Spreadsheet"), _("A row for each memory."), CSV, spreadsheets.memories
     ),
 }

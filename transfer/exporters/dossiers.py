@@ -1,4 +1,4 @@
-"""A character on a page of Markdown."""
+"""Exports a character as a page of Markdown."""
 
 import re
 from collections.abc import Iterator
@@ -12,62 +12,50 @@ from memories.models.remembrances import TIERS
 from relations.between_characters import bonds_of
 from relations.layers import manner
 from skills.abilities import abilities_of
-from transfer.exporters.snapshot import Knowing
+from transfer.exporters.snapshot import CharacterSnapshot
 from worlds import dates
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>&|~]|^[#+=-]|(?<=^\d)[.)]")
 
 
-def as_markdown(knowing: Knowing) -> bytes:
-    with written_in(knowing.viewpoint.simulation.world.language):
-        return _dossier(knowing)
+def as_markdown(snapshot: CharacterSnapshot) -> bytes:
+    with written_in(snapshot.viewpoint.simulation.world.language):
+        return _dossier(snapshot)
 
 
-def _dossier(knowing: Knowing) -> bytes:
-    viewpoint, character = knowing.viewpoint, knowing.viewpoint.character
+def _dossier(snapshot: CharacterSnapshot) -> bytes:
+    viewpoint, character = snapshot.viewpoint, snapshot.viewpoint.character
     world = viewpoint.simulation.world
     when = [] if viewpoint.clock is None else [dates.written_day(viewpoint.clock, world.calendar)]
     turn = [] if viewpoint.moment.turn is None else [_("as of entry %d") % viewpoint.moment.turn]
-    blocks = [
-        f"# {_plain(character.title)}",
-        _plain(" · ".join([world.title, *character.aliases, *when, *turn])),
-    ]
-    blocks += map(
-        _plain, filter(str.strip, knowing.directory.spell_out(character.description).splitlines())
-    )
-    for heading, lines in _parts(knowing):
+    subtitle = " · ".join([world.title, *character.aliases, *when, *turn])
+    description = snapshot.directory.spell_out(character.description).splitlines()
+    blocks = [f"# {_plain(character.title)}", _plain(subtitle)]
+    blocks += (_plain(line) for line in description if line.strip())
+    for heading, lines in _parts(snapshot):
         if lines:
             blocks += [f"## {heading}", "\n".join(f"- {_plain(line)}" for line in lines)]
     return "\n\n".join(blocks).encode() + b"\n"
 
 
-def _parts(knowing: Knowing) -> Iterator[tuple[object, list[str]]]:
-    viewpoint, spoken = knowing.viewpoint, knowing.spoken
-    yield _("Beliefs"), [f"{knowing.stated(b)} ({b.claim.confidence:.0%})" for b in knowing.beliefs]
-    yield (
-        _("Skills"),
-        [f"{s.name}: {s.level_text or f'{s.progress}%'}" for s in abilities_of(viewpoint).skills],
-    )
-    manners = (
-        (bond.other, manner(bond.course, spoken.code))
-        for bond in bonds_of(viewpoint, knowing.directory)
-    )
-    yield (
-        _("Relationships"),
-        [f"{other}: {listing(words, spoken)}" for other, words in manners if words],
-    )
-    yield _("Lore"), [knowing.marked(memory) for memory in knowing.memories if memory.is_standing]
+def _parts(snapshot: CharacterSnapshot) -> Iterator[tuple[object, list[str]]]:
+    viewpoint, spoken = snapshot.viewpoint, snapshot.spoken
+    beliefs = [f"{snapshot.stated(b)} ({b.claim.confidence:.0%})" for b in snapshot.beliefs]
+    yield _("Beliefs"), beliefs
+    skills = abilities_of(viewpoint).skills
+    yield _("Skills"), [f"{s.name}: {s.level_text or f'{s.progress}%'}" for s in skills]
+    bonds = bonds_of(viewpoint, snapshot.directory)
+    manners = ((bond.other, manner(bond.course, spoken.code)) for bond in bonds)
+    lines = [f"{other}: {listing(words, spoken)}" for other, words in manners if words]
+    yield _("Relationships"), lines
+    yield _("Lore"), [snapshot.marked(memory) for memory in snapshot.memories if memory.is_standing]
     calendar = viewpoint.simulation.world.calendar
     for tier, label in reversed(TIERS.items()):
-        own = (
-            memory for memory in knowing.memories if memory.tier == tier and not memory.is_standing
-        )
-        yield (
-            label,
-            [f"{dates.written_day(m.learned_at, calendar)}: {knowing.marked(m)}" for m in own],
-        )
+        own = (m for m in snapshot.memories if m.tier == tier and not m.is_standing)
+        lines = [f"{dates.written_day(m.learned_at, calendar)}: {snapshot.marked(m)}" for m in own]
+        yield label, lines
 
 
 def _plain(text: str) -> str:
-    """A user's text stays text, also in a viewer that renders links and HTML."""
+    """Escape a user's text, so that a viewer does not render it as links or HTML."""
     return _MARKUP.sub(lambda mark: f"\\{mark[0]}", one_line(text))

@@ -13,7 +13,7 @@ from worlds.models import EventType
 
 
 @dataclass(frozen=True)
-class Knowing:
+class CharacterSnapshot:
     """All that a character knows at a moment, at hand or archived."""
 
     viewpoint: Viewpoint
@@ -36,7 +36,7 @@ class Knowing:
         return self._reacting.veil(memory)
 
     def marked(self, memory: Remembrance) -> str:
-        """Its text, which says so if it is hearsay, a dream or in doubt."""
+        """Return a memory's text, with a note if it is hearsay, a dream or in doubt."""
         phrases, notes = self.spoken.phrases["context"], []
         if memory.told_by and not memory.is_standing:
             notes.append(phrases["told_by"].format(memory.told_by.title))
@@ -49,9 +49,8 @@ class Knowing:
     def stated(self, belief: Belief) -> str:
         claim, phrases = belief.claim, self.spoken.phrases["beliefs"]
         parts = {"subject": claim.subject.title, "statement": claim.statement}
-        return self.directory.spell_out(
-            phrases["line"].format(stance=phrases[claim.stance], **parts)
-        )
+        line = phrases["line"].format(stance=phrases[claim.stance], **parts)
+        return self.directory.spell_out(line)
 
     @cached_property
     def _reacting(self) -> Reacting:

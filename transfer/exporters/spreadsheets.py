@@ -1,30 +1,19 @@
-"""CSV that the importer reads again, and in which no cell can become a formula."""
+"""Writes CSV that the importer can read again, and in which no cell can become a formula."""
 
 import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
 
-from transfer.exporters.snapshot import Knowing
+from transfer.exporters.snapshot import CharacterSnapshot
 from transfer.importers.spreadsheets import FORMULA
 from worlds.directory import Directory
 from worlds.models import Node
 
 
-def memories(knowing: Knowing) -> bytes:
-    viewpoint = knowing.viewpoint
-    header = [
-        "character",
-        "memory",
-        "date",
-        "tier",
-        "importance",
-        "emotional_weight",
-        "place",
-        "tags",
-        "event_type",
-        "pinned",
-    ]
+def memories(snapshot: CharacterSnapshot) -> bytes:
+    viewpoint = snapshot.viewpoint
+    header = "character memory date tier importance emotional_weight place tags event_type pinned"
     rows = (
         [
             _listing([viewpoint.character.title]),
@@ -38,9 +27,9 @@ def memories(knowing: Knowing) -> bytes:
             memory.event_type,
             "yes" if memory.pinned else "no",
         ]
-        for memory in knowing.memories
+        for memory in snapshot.memories
     )
-    return _written(header, rows)
+    return _written(header.split(), rows)
 
 
 def nodes(directory: Directory) -> bytes:
@@ -54,7 +43,7 @@ def _listing(items: Iterable[str]) -> str:
 
 
 def _written(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
-    """Every cell is quoted, so that no other separator can begin a new one. Excel needs the BOM."""
+    """Write CSV with the BOM that Excel needs. Quoting keeps other separators inside a cell."""
     text = io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_ALL)
     writer.writerows([header, *([_guarded(str(cell)) for cell in row] for row in rows)])

@@ -1,4 +1,4 @@
-"""The data exports of ChatGPT and Claude. They are read one conversation at a time."""
+"""Reads the data exports of ChatGPT and Claude, one conversation at a time."""
 
 import io
 import re
@@ -15,7 +15,7 @@ from core.input_limits import OverLimit, require_at_most, require_small_json
 from profiles.suggestions import Offer
 from transfer.importers.files import Zip, items, json_in, mapping, string, text_in
 from transfer.importers.json_stream import elements_in
-from transfer.importers.timestamps import LATEST, moment_of
+from transfer.importers.timestamps import LATEST, parse_time
 from transfer.manuscript import Format, Manuscript, Session, Unreadable
 
 USER, ASSISTANT = "user", "assistant"
@@ -24,21 +24,21 @@ MARKERS = {"mapping": Format.CHATGPT, "chat_messages": Format.CLAUDE}
 _CITATION = re.compile("\ue200[^\ue201]{0,500}\ue201")
 
 
-class Said(NamedTuple):
+class SentMessage(NamedTuple):
     role: str
     text: str
     time: int | None
 
 
-class Talk(NamedTuple):
+class Dialogue(NamedTuple):
     id: str
     title: str
     time: int
-    lines: list[Said]
+    lines: list[SentMessage]
 
 
 def conversations_in(data: Any) -> list[Any] | None:
-    """None if it is no such export."""
+    """Return the conversations of an export, or None if the data is not one."""
     listed = mapping(data).get("conversations", [data]) if isinstance(data, dict) else data
     is_export = any(not MARKERS.keys().isdisjoint(mapping(each)) for each in items(listed))
     return listed if is_export else None
@@ -86,18 +86,16 @@ def streamed(file: IO[bytes]) -> Iterator[Any]:
 
 
 def read(conversations: Iterable[Any]) -> Manuscript:
-    manuscript, talks = Manuscript(""), dict[str, Talk]()
+    manuscript, talks = Manuscript(""), dict[str, Dialogue]()
     messages = characters = 0
     for number, given in enumerate(map(mapping, conversations), start=1):
         require_at_most(number, limits.RECORDS, _("conversations"))
         kind = next((kind for key, kind in MARKERS.items() if key in given), None)
         manuscript.format = manuscript.format or kind or ""
+        parse = _chatgpt if kind == Format.CHATGPT else _claude
         if given.get("is_do_not_remember"):
             manuscript.skip(_("Conversations that were marked as not to be remembered"))
-        elif (
-            kind
-            and (talk := (_chatgpt if kind == Format.CHATGPT else _claude)(given, manuscript)).lines
-        ):
+        elif kind and (talk := parse(given, manuscript)).lines:
             talks[talk.id or f"{talk.time}-{len(talks)}"] = talk
             messages += len(talk.lines)
             characters += sum(len(line.text) for line in talk.lines)
@@ -113,14 +111,13 @@ def read(conversations: Iterable[Any]) -> Manuscript:
     return manuscript
 
 
-def _add(manuscript: Manuscript, name: str, talk: Talk) -> None:
+def _add(manuscript: Manuscript, name: str, talk: Dialogue) -> None:
     scene = f"{talk.title[:80]} ({name[-6:]})"
     scene = f"{scene} {name}" if scene in manuscript.sessions else scene
     time = talk.time or None
     began = time or next((line.time for line in talk.lines if line.time), None)
-    manuscript.sessions[scene] = Session(
-        name, talk.title, began if began and 0 < began < LATEST else None
-    )
+    began = began if began and 0 < began < LATEST else None
+    manuscript.sessions[scene] = Session(name, talk.title, began)
     for role, text, sent in talk.lines:
         time = sent or time
         manuscript.add(text, speaker=role, witnesses=(USER, ASSISTANT), scene=scene, time=time)
@@ -136,37 +133,35 @@ def _title(given: Any) -> str:
 
 
 def _path(parents: dict[str, str], leaf: str) -> list[str]:
-    """From the root to the leaf. It ends where a damaged tree leads in a circle."""
+    """Return the ids from the root to the leaf. It stops where a damaged tree has a cycle."""
     path: dict[str, None] = {}
     while leaf in parents and leaf not in path:
         path[leaf], leaf = None, parents[leaf]
     return list(reversed(path))
 
 
-def _chatgpt(given: dict[str, Any], manuscript: Manuscript) -> Talk:
+def _chatgpt(given: dict[str, Any], manuscript: Manuscript) -> Dialogue:
     require_at_most(len(mapping(given["mapping"])), limits.RECORDS, _("messages in a conversation"))
     nodes = {key: mapping(node) for key, node in mapping(given["mapping"]).items()}
     messages = {key: mapping(node.get("message")) for key, node in nodes.items()}
     parents = {key: string(node.get("parent")) for key, node in nodes.items()}
     if (leaf := string(given.get("current_node"))) not in nodes:
         leaves = sorted(nodes.keys() - set(parents.values()))
-        leaf = max(leaves, key=lambda k: moment_of(messages[k].get("create_time")) or 0, default="")
+        times = {key: parse_time(messages[key].get("create_time")) or 0 for key in leaves}
+        leaf = max(leaves, key=times.__getitem__, default="")
     path = _path(parents, leaf)
     reason = _("Messages that were edited away or regenerated")
     manuscript.skip(reason, sum(bool(messages[key]) for key in nodes.keys() - set(path)))
-    lines = [
-        said for key in path if messages[key] and (said := _visible(messages[key], manuscript))
-    ]
-    time = moment_of(given.get("create_time")) or 0
-    return Talk(_identity(given, "conversation_id", "id"), _title(given.get("title")), time, lines)
+    shown = (_visible(messages[key], manuscript) for key in path if messages[key])
+    time, title = parse_time(given.get("create_time")) or 0, _title(given.get("title"))
+    return Dialogue(_identity(given, "conversation_id", "id"), title, time, [*filter(None, shown)])
 
 
-def _visible(message: dict[str, Any], manuscript: Manuscript) -> Said | None:
+def _visible(message: dict[str, Any], manuscript: Manuscript) -> SentMessage | None:
     content = mapping(message.get("content"))
     role = normal_form(string(mapping(message.get("author")).get("role")))
-    parts = (
-        mapping(p).get("text") if isinstance(p, dict) else p for p in items(content.get("parts"))
-    )
+    given = items(content.get("parts"))
+    parts = (part.get("text") if isinstance(part, dict) else part for part in given)
     text = _CITATION.sub("", "\n".join(filter(None, map(string, parts)))).strip()
     kind, recipient = content.get("content_type"), message.get("recipient") or "all"
     if kind == "user_editable_context":
@@ -177,20 +172,20 @@ def _visible(message: dict[str, Any], manuscript: Manuscript) -> Said | None:
     is_hidden = mapping(message.get("metadata")).get("is_visually_hidden_from_conversation")
     is_dialogue = role in (USER, ASSISTANT) and kind in ("text", "multimodal_text")
     if is_dialogue and text and recipient == "all" and not is_hidden:
-        return Said(role, text, moment_of(message.get("create_time")))
+        return SentMessage(role, text, parse_time(message.get("create_time")))
     manuscript.skip(_("Messages that are hidden, empty, thinking or the work of tools"))
     return None
 
 
 def _offer(manuscript: Manuscript, field: str, text: str) -> None:
-    """ChatGPT wraps what the user wrote in a fence, with words of its own around it."""
+    """Suggest the user's sentences for the profile, without ChatGPT's words around the fence."""
     own = text.split("```")[1] if text.count("```") > 1 else text
     offers = (Offer(field, one_line(line)) for line in sentences(own[: limits.NOTE]))
     if len(manuscript.offers) < limits.NODES_PER_LIST:
         manuscript.offers += [o for o in offers if o.value and o not in manuscript.offers]
 
 
-def _claude(given: dict[str, Any], manuscript: Manuscript) -> Talk:
+def _claude(given: dict[str, Any], manuscript: Manuscript) -> Dialogue:
     messages = list(map(mapping, items(given["chat_messages"])))
     require_at_most(len(messages), limits.RECORDS, _("messages in a conversation"))
     by_id = {string(message.get("uuid")): message for message in messages}
@@ -208,11 +203,10 @@ def _claude(given: dict[str, Any], manuscript: Manuscript) -> Talk:
         attached = len(items(message.get("attachments"))) or len(items(message.get("files")))
         manuscript.skip(_("Attached files"), attached)
         if text := ("\n\n".join(texts) if texts else string(message.get("text"))).strip():
-            role = (
-                USER if normal_form(string(message.get("sender"))) in ("human", USER) else ASSISTANT
-            )
-            lines.append(Said(role, text, moment_of(message.get("created_at"))))
+            sender = normal_form(string(message.get("sender")))
+            role = USER if sender in ("human", USER) else ASSISTANT
+            lines.append(SentMessage(role, text, parse_time(message.get("created_at"))))
         else:
             manuscript.skip(_("Messages with no text"))
-    time = moment_of(given.get("created_at")) or 0
-    return Talk(_identity(given, "uuid"), _title(given.get("name")), time, lines)
+    time = parse_time(given.get("created_at")) or 0
+    return Dialogue(_identity(given, "uuid"), _title(given.get("name")), time, lines)

@@ -1,4 +1,4 @@
-"""Character cards of every version, as JSON, PNG or CHARX."""
+"""Reads character cards of every version, as JSON, PNG or CHARX."""
 
 import base64
 import binascii
@@ -13,17 +13,8 @@ from analysis.text.sentences import one_line
 from analysis.text.words import digest
 from core import limits
 from transfer import png
-from transfer.importers import lorebooks
-from transfer.importers.files import (
-    Zip,
-    items,
-    json_in,
-    mapping,
-    portrait_in,
-    storable,
-    string,
-    text_in,
-)
+from transfer.importers import files, lorebooks
+from transfer.importers.files import Zip, items, json_in, mapping, storable, string, text_in
 from transfer.importers.macros import expanded
 from transfer.manuscript import Format, Manuscript, Options, Unreadable
 
@@ -35,7 +26,7 @@ PYGMALION = {
     "example_dialogue": "mes_example",
     "world_scenario": "scenario",
 }
-DESCRIBED_AS = "worldream_description"  # tells on export whether that has been edited since
+DESCRIBED_AS = "worldream_description"  # This digest shows on export whether it was edited.
 EMBEDDED = ("embeded://", "embedded://", "__asset:")
 Assets = Callable[[str], bytes | None]
 
@@ -57,7 +48,7 @@ def from_png(data: bytes, options: Options) -> Manuscript:
     card = mapping(json_in(text_in(written)))
     if keyword == "naidata" and lorebooks.is_lorebook(card):
         return lorebooks.read(card, options)
-    return read(card, options, lambda path: None, data)
+    return read(card, options, picture=data)
 
 
 def from_charx(packed: Zip, options: Options) -> Manuscript:
@@ -94,9 +85,8 @@ def read(
     manuscript.skip(reason, sum(map(bool, [*greetings, data.get("mes_example")])))
     with suppress(ValueError):
         if float(string(given.get("spec_version"))) > 3:
-            manuscript.notes.append(
-                _("The card is of a newer version than 3, and is read as that.")
-            )
+            note = _("The card is of a newer version than 3, and is read as that.")
+            manuscript.notes.append(note)
     return manuscript
 
 
@@ -117,7 +107,7 @@ def _portrait(
         picture = _from_base64(uri.partition(",")[2].encode())
     elif not picture and (scheme := next(filter(uri.startswith, EMBEDDED), None)):
         picture = assets(uri.removeprefix(scheme))
-    portrait = portrait_in(picture) if picture else None
+    portrait = files.portrait_in(picture) if picture else None
     manuscript.skip(_("Pictures and sounds other than the portrait"), len(listed) - bool(main))
     if not portrait and (picture or uri not in ("", "ccdefault:")):
         manuscript.skip(_("A portrait that is not in the file, or cannot be read. None is fetched"))

@@ -1,4 +1,4 @@
-"""SillyTavern's chat logs, solo and group."""
+"""Reads SillyTavern's chat logs, both solo and group."""
 
 import re
 import sys
@@ -16,7 +16,7 @@ from core import limits
 from core.input_limits import require_at_most
 from transfer.importers.files import items, json_in, mapping, string, strings
 from transfer.importers.macros import expanded
-from transfer.importers.timestamps import moment_of
+from transfer.importers.timestamps import parse_time
 from transfer.manuscript import Format, Manuscript, Options, Unreadable
 
 _MARKUP = re.compile(
@@ -27,11 +27,11 @@ _MARKUP = re.compile(
 HEADER_KEYS = {"user_name", "character_name", "chat_metadata"}
 
 
-class Message(NamedTuple):
+class LogMessage(NamedTuple):
     speaker: str | None
     text: str
     time: int | None
-    present: list[str] | None  # by their cards' file names
+    present: list[str] | None  # These are the file names of their cards.
 
 
 def is_chat(first: Any) -> bool:
@@ -64,41 +64,42 @@ class _Log:
         self.options, self.manuscript = options, Manuscript(Format.CHAT, options.name)
         self.users: set[str] = set()
         self.by_avatar: dict[str, str] = {}
-        self.listed = 0  # names in the `present` lists so far
+        self.listed = 0  # This counts the names in all `present` lists so far.
 
-    def message(self, row: Any, number: int) -> Message | None:
+    def message(self, row: Any, number: int) -> LogMessage | None:
         if not is_chat(row):
             raise Unreadable(_("This is no chat message."), number)
-        if "mes" not in row:
-            self._take_header(row)
+        if "mes" not in row:  # This row is the header.
+            if (character := string(row.get("character_name")).strip()) not in ("", "unused"):
+                self.manuscript.title = self.manuscript.title or character
             return None
         kind = mapping(row.get("extra")).get("type")
         text, marks = _MARKUP.subn("", string(mapping(row["mes"]).get("message") or row["mes"]))
         self.manuscript.skip(_("Thinking and HTML tags within messages"), marks)
         text = text.strip()
-        if reason := self._objection(row, kind, text):
+        if reason := self._reason_to_skip(row, kind, text):
             self.manuscript.skip(reason)
             return None
         self.manuscript.skip(_("Swipes that were not chosen"), len(items(row.get("swipes"))[1:]))
-        if (time := moment_of(row.get("send_date"))) is None:
+        if (time := parse_time(row.get("send_date"))) is None:
             self.manuscript.skip(_("Dates that are missing or unreadable. Their messages are kept"))
         present = self._present(row["present"]) if isinstance(row.get("present"), list) else None
-        return Message(None if kind == "narrator" else self._speaker(row), text, time, present)
+        return LogMessage(None if kind == "narrator" else self._speaker(row), text, time, present)
 
     def named(self, avatar: str) -> str | None:
-        """A member who never speaks is known only by their card's file name."""
-        if avatar.startswith("presence_"):  # the extension's own markers
+        """Return the name for a card's file name, which is all there is of a silent member."""
+        if avatar.startswith("presence_"):  # These are the extension's own markers.
             return None
         name = self.by_avatar.get(avatar) or PurePosixPath(avatar).stem.strip()
         return self.manuscript.figure(name).name if name else None
 
     def _present(self, avatars: list[Any]) -> list[str]:
-        """The same few names fill every message's list, so each is kept in memory only once."""
+        """Return the names interned, because the same few fill every message's list."""
         self.listed += len(avatars)
         require_at_most(self.listed, limits.IMPORT_WITNESSES, _("witnesses"))
         return list(map(sys.intern, strings(avatars)))
 
-    def _objection(self, row: dict[str, Any], kind: Any, text: str) -> str:
+    def _reason_to_skip(self, row: dict[str, Any], kind: Any, text: str) -> str:
         if kind == "comment":
             return _("Comments from outside the story")
         if kind and kind != "narrator":
@@ -106,10 +107,6 @@ class _Log:
         if row.get("is_system") and not self.options.hidden:
             return _("Hidden messages")
         return "" if text else _("Messages with no text")
-
-    def _take_header(self, row: dict[str, Any]) -> None:
-        if (character := string(row.get("character_name")).strip()) not in ("", "unused"):
-            self.manuscript.title = self.manuscript.title or character
 
     def _speaker(self, row: dict[str, Any]) -> str | None:
         if not (name := string(row.get("name")).strip()):
@@ -124,21 +121,21 @@ class _Log:
 
 
 class _Room:
-    """Who hears a message: those whom it lists, or else all who have not been told to leave."""
+    """Tracks who hears a message: those whom it lists, or else all who have not left."""
 
-    def __init__(self, log: _Log, messages: list[Message]) -> None:
+    def __init__(self, log: _Log, messages: list[LogMessage]) -> None:
         self.log, everyone = log, list(log.manuscript.figures)
         self.is_group = len(set(everyone) - log.users) > 1
         self.names = NameBook(Named(name, "", name, is_person=True) for name in everyone)
         self.cast, unseen = set(everyone), set(everyone) - log.users
-        for message in messages:  # whoever first comes in was not there before
+        for message in messages:  # Someone whose first act is to come in was absent before.
             if not (unseen and self.is_group):
                 break
             for part in self._parts(message):
                 self.cast -= unseen.intersection(part.entering)
                 unseen -= {*part.entering, *part.leaving, message.speaker}
 
-    def hear(self, message: Message) -> Iterator[tuple[str, tuple[str, ...]]]:
+    def hear(self, message: LogMessage) -> Iterator[tuple[str, tuple[str, ...]]]:
         own = {*self.log.users, *filter(None, [message.speaker])}
         if message.present is not None:
             self.cast = own.union(filter(None, map(self.log.named, message.present)))
@@ -150,7 +147,7 @@ class _Room:
             yield part.text, tuple(sorted(self.cast))
             self.cast -= set(part.leaving) - self.log.users
 
-    def _parts(self, message: Message) -> list[Piece[str]]:
+    def _parts(self, message: LogMessage) -> list[Piece[str]]:
         if not self.is_group:
             return [Piece(message.text, [], [])]
         text = unicodedata.normalize("NFC", message.text)

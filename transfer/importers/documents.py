@@ -1,4 +1,4 @@
-"""The text of a Word document or an e-book, with its headings marked as Markdown has them."""
+"""Extracts the text of a Word document or an e-book, with Markdown headings."""
 
 import posixpath
 import re
@@ -40,16 +40,15 @@ def from_epub(packed: Zip) -> str:
         for item in package.iterfind(".//{*}item")
         if "html" in item.get("media-type", "") and "nav" not in item.get("properties", "")
     }
-    spine = [
-        files[ref] for i in package.iterfind(".//{*}itemref") if (ref := i.get("idref")) in files
-    ]
+    references = (item.get("idref") for item in package.iterfind(".//{*}itemref"))
+    spine = [files[reference] for reference in references if reference in files]
     packed.require_within(spine, limits.DOCUMENT_BYTES)
     if "META-INF/rights.xml" in packed.sizes:
         raise Unreadable(_("This book is copy-protected."))
     parts, markup = [], 0
     for name in dict.fromkeys(spine):
         _require_little_markup(markup := markup + _markup_in(data := packed.read(name)))
-        (page := _Page()).feed(text_in(data))
+        (page := _HtmlText()).feed(text_in(data))
         parts += [*page.parts, "\n\n"]
     title = one_line(package.findtext(".//{*}title") or "")
     paragraphs = (p.strip() for p in "".join(parts).split("\n\n"))
@@ -57,7 +56,7 @@ def from_epub(packed: Zip) -> str:
 
 
 def _runs(paragraph: Element) -> Iterator[str]:
-    """As it reads with all changes accepted. A text box within it has paragraphs of its own."""
+    """Yield a paragraph's text with all changes accepted, without the text boxes in it."""
     waiting = list(reversed(paragraph))
     while waiting:
         tag = (part := waiting.pop()).tag.rpartition("}")[2]
@@ -75,7 +74,7 @@ def _require_little_markup(count: int) -> None:
 
 
 class _BoundedTree(TreeBuilder):
-    """The parser keeps each different name, and joins a copy of its namespace to it."""
+    """Limits names and namespaces, as the parser keeps each name with a copy of its namespace."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -104,7 +103,7 @@ def _xml(packed: Zip, name: str) -> Element:
         raise Unreadable(_("%s is damaged.") % name[: limits.NAME], line) from None
 
 
-class _Page(HTMLParser):
+class _HtmlText(HTMLParser):
     BLOCKS = {"p", "div", "li", "tr", "blockquote", "section", "body"}
     HEADINGS = {"h1", "h2", "h3", "h4"}
     UNSEEN = {"head", "script", "style", "rt"}
@@ -128,10 +127,8 @@ class _Page(HTMLParser):
     def handle_data(self, data: str) -> None:
         if self.within not in self.UNSEEN:
             # Substituting makes an object of every word, so a long text is taken in slices.
-            slices = (
-                data[start : start + limits.TEXT] for start in range(0, len(data), limits.TEXT)
-            )
-            self.parts += (re.sub(r"\s+", " ", part) for part in slices)
+            for start in range(0, len(data), limits.TEXT):
+                self.parts.append(re.sub(r"\s+", " ", data[start : start + limits.TEXT]))
 
     def parse_marked_section(self, i: int, report: object = 1) -> int:
-        return self.parse_bogus_comment(i)  # older versions of Python fail on an unknown one
+        return self.parse_bogus_comment(i)  # Older Pythons fail on an unknown section.

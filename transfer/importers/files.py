@@ -1,4 +1,4 @@
-"""From bytes to text, JSON, pictures and the members of a ZIP, within the limits."""
+"""Turns bytes into text, JSON, pictures and the members of a ZIP, within the limits."""
 
 import io
 import json
@@ -123,7 +123,7 @@ def require_picture_parts(count: int) -> None:
 
 
 def portrait_in(data: bytes) -> bytes | None:
-    """Drawn anew as a PNG, so that nothing but the picture is kept. None if it is no picture."""
+    """Redraw a picture as a PNG without any metadata. Return None if it is not a picture."""
     written = io.BytesIO()
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -131,7 +131,7 @@ def portrait_in(data: bytes) -> bytes | None:
             if picture.width * picture.height > limits.PIXELS:
                 return None
             drawn = picture.convert("RGBA")
-    except Exception:  # each decoder has errors of its own
+    except Exception:  # Each decoder has errors of its own.
         return None
     drawn.thumbnail(PORTRAIT)
     drawn.info.clear()
@@ -171,7 +171,7 @@ class Zip:
         self.sizes = {member.filename: member.file_size for member in self.zip.infolist()}
 
     def require_within(self, names: Iterable[str], limit: int) -> None:
-        """No member is unpacked beyond the size that it states."""
+        """Check the members' stated sizes. No member is unpacked beyond its stated size."""
         require_size(sum(self.sizes.get(name, 0) for name in names), limit)
 
     def read(self, name: str) -> bytes:

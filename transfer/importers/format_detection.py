@@ -1,4 +1,4 @@
-"""Tells a file's format by what is in it, and hands it to that reader."""
+"""Detects a file's format from its content, and hands it to that format's reader."""
 
 import io
 import json
@@ -94,7 +94,8 @@ def _packed(file: IO[bytes], options: Options, *, is_picture: bool) -> Manuscrip
         return character_cards.from_charx(packed, options)
     if parts := list(filter(assistant_exports.PART.fullmatch, packed.sizes)):
         return assistant_exports.from_zip(packed, parts)
-    if archive.MANIFEST in packed.sizes and archive.is_archive(packed):
+    manifest = archive.manifest_of(packed) if archive.MANIFEST in packed.sizes else {}
+    if manifest.get("format") == archive.NAME:
         return archive.outline(packed)
     if documents.DOCX in packed.sizes:
         return _story(documents.from_docx(packed), options)
@@ -102,13 +103,12 @@ def _packed(file: IO[bytes], options: Options, *, is_picture: bool) -> Manuscrip
         return _story(documents.from_epub(packed), options)
     if "xl/workbook.xml" in packed.sizes:
         raise _foreign("XLSX")
-    raise Unreadable(
-        _("This ZIP is no card, chat export, book or world. Unpack it, and import its files.")
-    )
+    detail = _("This ZIP is no card, chat export, book or world. Unpack it, and import its files.")
+    raise Unreadable(detail)
 
 
 def _text(text: str, options: Options) -> Manuscript:
-    if fenced := _FENCED.fullmatch(text):  # as when it was copied from a chat with a model
+    if fenced := _FENCED.fullmatch(text):  # It may have been copied from a model's chat.
         text = fenced[1]
     if comments := _COMMENTS.match(text):
         text = "\n" * comments[0].count("\n") + text[comments.end() :]
@@ -161,7 +161,7 @@ def _story(whole: str, options: Options) -> Manuscript:
     require_size(len(whole), LONGEST_TEXT)
     require_few_lines(whole)
     require_at_most(sum(map(whole.count, ".!?…。！？")), limits.LINES, _("sentences"))
-    parts = _GUTENBERG.split(whole)  # texts, and between them the word START or END
+    parts = _GUTENBERG.split(whole)  # Texts alternate with the word START or END.
     marks = parts[1::2]
     is_body = [marks[:1] != ["START"], *(mark == "START" for mark in marks)]
     text = "\n".join(compress(parts[::2], is_body))

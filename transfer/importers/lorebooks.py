@@ -1,4 +1,4 @@
-"""Lorebooks: a card's own, V3, SillyTavern's World Info, NovelAI, RisuAI and Agnai."""
+"""Reads lorebooks: a card's own, V3, SillyTavern's World Info, NovelAI, RisuAI and Agnai."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -11,12 +11,12 @@ from core.input_limits import require_at_most, require_few_lines
 from transfer import lore_formats
 from transfer.importers.files import items, mapping, storable, string, strings
 from transfer.importers.macros import expanded
-from transfer.manuscript import Format, Knowledge, Manuscript, Options, parts_of
+from transfer.manuscript import Format, LoreEntry, Manuscript, Options, parts_of
 
-COPIES = 10  # of a book's own fields, where those are large
+COPIES = 10  # A book's own fields are kept with only this many entries if they are large.
 _PATTERN = re.compile(r"/(.+)/[a-z]*", re.DOTALL)
 _DECORATOR = re.compile(r"^[ \t]*@@.*\n?", re.MULTILINE)
-# For each other program, our name of each field and theirs.
+# These map our name of each field to the other program's.
 NOVELAI = {
     "keys": "keys",
     "content": "text",
@@ -60,12 +60,9 @@ def read(given: dict[str, Any], options: Options) -> Manuscript:
 
 
 def take(
-    manuscript: Manuscript,
-    book: dict[str, Any],
-    expand: Callable[[str], str],
-    owner: str | None = None,
+    manuscript: Manuscript, book: dict[str, Any], expand: Callable[[str], str], owner: str = ""
 ) -> list[dict[str, Any]]:
-    """Adds the entries that are in force, and returns those that are turned off."""
+    """Add the entries that are in force, and return those that are turned off."""
     listed = book.get("entries")
     _require_few(listed)
     about = {name: value for name, value in book.items() if name not in ("entries", "originalData")}
@@ -79,30 +76,25 @@ def take(
         require_few_lines(written)
         decorators = [line.strip() for line in _DECORATOR.findall(written)]
         is_blocked = "@@dont_activate" in decorators and "@@activate" not in decorators
+        tags, is_excluding = items(audience.get("tags")), audience.get("isExclude")
         if not (content := expand(_DECORATOR.sub("", written)).strip()):
             manuscript.skip(_("Lore entries with no text"))
         elif entry.get("enabled") in (False, 0) or is_blocked:
             manuscript.skip(_("Lore entries that are turned off"))
             unused.append(entry)
-        elif items(audience.get("tags")) and (
-            audience.get("isExclude") or not audience.get("names")
-        ):
+        elif tags and (is_excluding or not audience.get("names")):
             manuscript.skip(_("Lore entries whose readers are chosen by SillyTavern's own tags"))
         else:
             ours = mapping(mapping(entry.get("extensions")).get(lore_formats.OURS))
-            names = (
-                strings(items(audience.get("names")) or [ours.get("holder")]) if not owner else []
-            )
-            named = [
-                manuscript.figure(name.removeprefix("default_") or name).name for name in names
-            ]
+            names = [] if owner else strings(items(audience.get("names")) or [ours.get("holder")])
+            named = [manuscript.figure(n.removeprefix("default_") or n).name for n in names]
             del entry["content"]
             manuscript.lore += (
-                Knowledge(
+                LoreEntry(
                     part,
                     _cues(entry),
                     holders=[owner] if owner else named or None,
-                    is_for_others=bool(named and audience.get("isExclude") and not owner),
+                    is_for_others=bool(named and is_excluding),
                     is_constant=entry.get("constant") is True or "@@activate" in decorators,
                     fields=entry | {"decorators": decorators},
                     book={} if is_large and len(manuscript.lore) > COPIES else about,
@@ -123,7 +115,7 @@ def _translated(entries: Any, names: dict[str, str]) -> Iterator[dict[str, Any]]
 
 
 def _cues(entry: dict[str, Any]) -> list[str]:
-    """A pattern is never run. Its plain words are cues like any other."""
+    """Return an entry's keys. A regular expression is never run, and gives its plain words."""
     cues = []
     for key in strings(entry.get("keys")):
         if pattern := _PATTERN.fullmatch(key[: limits.STATEMENT]):

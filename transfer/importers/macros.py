@@ -1,12 +1,12 @@
 import re
 
 _MACRO = re.compile(r"\{\{([^{}]{0,2000})\}\}|<(bot|char|user)>", re.IGNORECASE)
-MOST = 2000  # in one text. More would only be there to blow it up
+MOST = 2000  # At most this many are expanded in one text, so that it cannot blow up.
 SILENT = ("//", "comment:", "hidden_key:", "original")
 
 
 def expanded(text: str, character: str, user: str) -> str:
-    """A card's placeholders. Of a random choice it takes the first, and an unknown one stays."""
+    """Expand a card's macros. A random choice gives its first option, and unknown ones stay."""
 
     def words_for(found: re.Match[str]) -> str:
         written = (found[1] or found[2] or "").strip()

@@ -74,9 +74,8 @@ def read(script: Script, options: Options) -> Manuscript:
     for scene, own in _scenes(tokens):
         own[:2] = _without_false_cue(own[:2], roles) if "auftritt" in scene.lower() else own[:2]
         beats = list(_beats(own, names, manner))
-        manuscript.skip(
-            _("Transitions, page numbers and outline notes"), sum(t.kind is Kind.NOTE for t in own)
-        )
+        note_count = sum(token.kind is Kind.NOTE for token in own)
+        manuscript.skip(_("Transitions, page numbers and outline notes"), note_count)
         for start in range(0, len(beats), LONGEST_SCENE):
             _add(manuscript, scene, Stage(beats[start : start + LONGEST_SCENE], roles))
     return manuscript

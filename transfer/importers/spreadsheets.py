@@ -1,4 +1,4 @@
-"""Characters and memories from a spreadsheet, saved as CSV."""
+"""Reads characters and memories from a spreadsheet that was saved as CSV."""
 
 import csv
 import io
@@ -37,12 +37,13 @@ COLUMNS = {
     "pinned": "pinned",
 }
 DELIMITERS = ",;\t|"
-ROWS_ABOVE = 12  # the header
+ROWS_ABOVE = 12  # The header is looked for in this many rows.
 FORMULA = tuple("=+-@\t\r＝＋－＠")
 YES = {"yes", "y", "true", "1", "x", "ja", "wahr", "是"}
 NO = {"", "no", "n", "false", "0", "nein", "falsch", "否"}
 _NAMED = {word: column for column, words in COLUMNS.items() for word in words.split()}
 _ITEM = re.compile(r'\s*+"([^"]+)"|((?:[^,;|，、；]|, (?=(?:the|der|die|Jr|Sr)\b))+)')
+_QUALIFIER = re.compile(r"^(?:npc|pc|full|character)(?=name)|\(.*")
 _SLASHED = re.compile(r"(\d\d?)[/-](\d\d?)[/-](\d{4})(.*)")
 # A date that has lost its format is a count of days. Fewer than five digits could be a year.
 _DAY_NUMBER = re.compile(r"([1-9]\d{4})(?:[.,](\d+))?", re.ASCII)
@@ -57,13 +58,8 @@ class Header(NamedTuple):
 
     @property
     def columns(self) -> list[str | None]:
-        words = (
-            re.sub(
-                r"^(?:npc|pc|full|character)(?=name)|\(.*", "", re.sub(r"[^\w(]|_", "", plain(c))
-            )
-            for c in self.cells
-        )
-        return list(map(_NAMED.get, words))
+        words = (re.sub(r"[^\w(]|_", "", plain(cell)) for cell in self.cells)
+        return [_NAMED.get(_QUALIFIER.sub("", word)) for word in words]
 
 
 def header_in(text: str) -> Header | None:
@@ -74,9 +70,8 @@ def header_in(text: str) -> Header | None:
             known = set((header := Header(delimiter, number, cells)).columns) - {None}
             is_lone = len(cells) == 1 and number == 1 and plain(line.strip()) == "name"
             is_table = len(cells) > 1 and all(len(cell) < 40 for cell in cells) and line[-1] != "."
-            if is_lone or (
-                is_table and known & {"name", "content"} and (len(known) > 1 or number == 1)
-            ):
+            is_known = known & {"name", "content"} and (len(known) > 1 or number == 1)
+            if is_lone or (is_table and is_known):
                 return header
     return None
 
@@ -88,10 +83,8 @@ def read(text: str, header: Header, options: Options) -> Manuscript:
     for position, (cell, column) in enumerate(zip(header.cells, columns, strict=True)):
         if cell.strip() and (column in columns[:position] if column else "content" in columns):
             manuscript.skip(_("The column “%s”") % one_line(cell))
-    above = sum(
-        bool(line.strip(" ,;\t")) for line in text.split("\n", header.line)[: header.line - 1]
-    )
-    manuscript.skip(_("Lines above the header"), above)
+    above = text.split("\n", header.line)[: header.line - 1]
+    manuscript.skip(_("Lines above the header"), sum(bool(row.strip(" ,;\t")) for row in above))
     # A spreadsheet may save a million empty rows below the last one that is used.
     text = text.rstrip(f"{header.delimiter}\n")
     require_few_lines(text)
@@ -123,25 +116,22 @@ def _rows(text: str, header: Header) -> Iterator[tuple[int, dict[str, str]]]:
                 pairs = reversed(list(zip(columns, cells, strict=False)))
                 row = {column: _unguarded(cell) for column, cell in pairs if column}
                 named = zip(header.cells, columns, map(_unguarded, cells), strict=False)
-                others = (
-                    f"{name.strip()}: {cell}" for name, column, cell in named if cell and not column
-                )
+                others = (f"{name.strip()}: {c}" for name, column, c in named if c and not column)
                 yield line, row | {"others": "\n".join(others)}
             line = header.line + reader.line_num + 1
     except csv.Error:
-        raise Unreadable(
-            _("A quotation mark is not closed, or stands in mid-cell."), line
-        ) from None
+        detail = _("A quotation mark is not closed, or stands in mid-cell.")
+        raise Unreadable(detail, line) from None
 
 
 def _unguarded(cell: str) -> str:
-    """An export puts an apostrophe before what a spreadsheet would take for a formula."""
+    """Remove the apostrophe that an export puts before what looks like a formula."""
     is_guarded = cell.startswith("'") and cell.lstrip("' ").startswith(FORMULA)
     return cell[is_guarded:].strip()
 
 
 def _listed(cell: str) -> list[str]:
-    """An item in quotes may hold a comma, and so may "Erik, the Younger"."""
+    """Split a cell into items. A quoted one may hold a comma, as may "Erik, the Younger"."""
     require_at_most(len(cell), limits.TEXT, _("characters in one cell"))
     return [item for quoted, bare in _ITEM.findall(cell) if (item := one_line(quoted or bare))]
 
@@ -152,18 +142,15 @@ def _figure(row: dict[str, str], manuscript: Manuscript) -> None:
     figure = manuscript.figure(row["name"])
     figure.kind = _choice(row, "kind", [k for k in Node.Kind.values if k != "story"]) or figure.kind
     figure.aliases += _words(row, "aliases", limits.NAME)
-    figure.description = (
-        "\n".join(filter(None, [row.get("description"), row["others"]])) or figure.description
-    )
+    description = "\n".join(filter(None, [row.get("description"), row["others"]]))
+    figure.description = description or figure.description
 
 
 def _memory(
     row: dict[str, str], manuscript: Manuscript, options: Options, day_first: bool | None
 ) -> Memory:
-    holders = [
-        manuscript.figure(name.removeprefix("@") or name).name
-        for name in _listed(row.get("name", ""))
-    ]
+    names = _listed(row.get("name", ""))
+    holders = [manuscript.figure(name.removeprefix("@") or name).name for name in names]
     if not holders or not 0 < len(row.get("content", "")) <= limits.TEXT:
         detail = _("A memory needs a character, and a text of up to %d characters.")
         raise Unreadable(detail % limits.TEXT)
@@ -171,7 +158,7 @@ def _memory(
         "importance": _scale(row, "importance"),
         "emotional_weight": _scale(row, "emotional_weight"),
         "story_time": _time(row["date"], options, day_first) if row.get("date") else None,
-        "tags": _tags(row) or None,
+        "tags": [t for w in _words(row, "tags", limits.TAG) for t in re.split(" (?=#)", w)] or None,
         "tier": _choice(row, "tier", list(Tier)),
         "event_type": _choice(row, "event_type", EventType.values),
         "pinned": _choice(row, "pinned", sorted(YES | NO)) in YES or None,
@@ -187,10 +174,6 @@ def _memory(
     return Memory(row["content"], holders, given, place.name if place else "")
 
 
-def _tags(row: dict[str, str]) -> list[str]:
-    return [tag for each in _words(row, "tags", limits.TAG) for tag in re.split(" (?=#)", each)]
-
-
 def _words(row: dict[str, str], column: str, length: int) -> list[str]:
     words = _listed(row.get(column, ""))
     if len(words) > limits.WORDS_PER_LIST // 2 or any(len(word) > length for word in words):
@@ -201,11 +184,8 @@ def _words(row: dict[str, str], column: str, length: int) -> list[str]:
 def _choice(row: dict[str, str], column: str, choices: list[str]) -> str | None:
     given = re.sub("[ _-]?term$", "", plain(row.get(column, "")))
     if given and given not in choices:
-        names = {
-            "given": row[column][:50],
-            "column": column,
-            "choices": ", ".join(filter(None, choices)),
-        }
+        listed = ", ".join(filter(None, choices))
+        names = {"given": row[column][:50], "column": column, "choices": listed}
         raise Unreadable(_("“%(given)s” is no %(column)s. Use one of: %(choices)s.") % names)
     return given or None
 
@@ -221,7 +201,7 @@ def _scale(row: dict[str, str], column: str) -> int | None:
 
 
 def _is_day_first(rows: list[tuple[int, dict[str, str]]]) -> bool | None:
-    """One date such as 25/12/2024 settles it for the whole column."""
+    """Tell whether days come first. One date such as 25/12/2024 settles it for the column."""
     found = filter(None, (_SLASHED.fullmatch(row.get("date", "")) for _line, row in rows))
     orders = {int(date[1]) > 12 for date in found if max(int(date[1]), int(date[2])) > 12}
     return orders.pop() if len(orders) == 1 else None
@@ -237,9 +217,8 @@ def _time(given: str, options: Options, day_first: bool | None) -> int:
         if day_first is None and int(first) != int(second):
             detail = _("In “%s”, either could be the day. Write it as year-month-day.")
             raise Unreadable(detail % given[:50])
-        written = (
-            f"{year}-{second}-{first}{rest}" if day_first else f"{year}-{first}-{second}{rest}"
-        )
+        day, month = (first, second) if day_first else (second, first)
+        written = f"{year}-{month}-{day}{rest}"
     try:
         return date_formats.read_date(written[: limits.NAME], options.calendar, options.now)
     except ImpossibleTime as error:

@@ -46,9 +46,8 @@ class Stage:
                 private = self._confidants(beat.text)
                 yield beat, {*private, self.voices[-1]}
             else:
-                is_to_someone = self.roles.named_in(
-                    stage_directions.addressees(beat.text, at_start=True)
-                )
+                addressees = stage_directions.addressees(beat.text, at_start=True)
+                is_to_someone = self.roles.named_in(addressees)
                 private = None if is_to_someone or stage_directions.is_aloud(beat.text) else private
                 is_offstage |= stage_directions.is_offstage(beat.text)
                 yield beat, self._move(number)

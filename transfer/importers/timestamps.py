@@ -1,4 +1,4 @@
-"""When a message was sent, in every spelling that chat programs use. A missing zone is UTC."""
+"""Parses the send dates that chat programs write. A date without a zone is in UTC."""
 
 import re
 from contextlib import suppress
@@ -10,11 +10,11 @@ from worlds.date_formats import read_date
 
 _AT = re.compile(r"(\d{4})-(\d\d?)-(\d\d?) ?@(\d\d?)h ?(\d\d?)m ?(\d\d?)s(?: ?\d{1,3}ms)?")
 _NUMBER = re.compile(r"\d{9,14}(?:\.\d+)?")
-MILLISECONDS_FROM = 10**11  # in seconds, that would be the year 5138
+MILLISECONDS_FROM = 10**11  # In seconds, that would be the year 5138.
 LATEST = 253_402_300_800
 
 
-def moment_of(given: Any) -> int | None:
+def parse_time(given: Any) -> int | None:
     if not isinstance(given, str | int | float) or len(text := str(given).strip()) > 60:
         return None
     if _NUMBER.fullmatch(text):

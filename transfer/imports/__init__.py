@@ -1,1 +1,1 @@
-"""The course of an import: upload, preview, choices, writing and undoing."""
+"""The stages of an import: upload, preview, choices, writing and undoing."""

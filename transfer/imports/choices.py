@@ -1,4 +1,4 @@
-"""What a user may decide in the preview. The page, the API and the command all go by this."""
+"""Validates what a user may decide in the preview, for the page, the API and the command."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,7 +12,7 @@ from core.api.fields import BoundedList, Choice, Input
 from transfer.importers.files import mapping
 from transfer.manuscript import Format
 
-MOST_SCENES = 10_000  # in one correction
+MOST_SCENES = 10_000  # One correction may name this many scenes.
 
 
 def _name(**options: Any) -> serializers.CharField:
@@ -64,13 +64,12 @@ class ChoicesSerializer(Input):
 
     def validate_scenes(self, scenes: dict[str, Any]) -> dict[str, Any]:
         if not all(k.isascii() and k.isdecimal() and len(k) < 9 for k in scenes):
-            raise serializers.ValidationError(
-                _("Name each scene by the number of its first entry.")
-            )
+            detail = _("Name each scene by the number of its first entry.")
+            raise serializers.ValidationError(detail)
         return scenes
 
 
-def checked(given: Any) -> dict[str, Any]:
+def validate_choices(given: Any) -> dict[str, Any]:
     shape = ChoicesSerializer(data=given)
     try:
         shape.is_valid(raise_exception=True)

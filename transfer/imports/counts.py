@@ -6,7 +6,7 @@ from django.utils.translation import npgettext
 
 
 def labelled(counts: Mapping[str, int]) -> list[tuple[str, int]]:
-    """Each count after its noun, in the order in which they are shown."""
+    """Return each count with its noun, in the order in which they are shown."""
 
     def of(name: str) -> int:
         return counts.get(name, 0)

@@ -1,4 +1,4 @@
-"""An import from its upload to its end. The page, the API and the command all call these."""
+"""Takes an import from its upload to its end, for the page, the API and the command."""
 
 import time
 from collections.abc import Iterable, Mapping
@@ -22,8 +22,8 @@ from core.llm import background
 from core.models import User
 from transfer import tasks
 from transfer.importers.files import string
-from transfer.imports import choices as choosing
 from transfer.imports import renames, steps, targets, upload
+from transfer.imports.choices import validate_choices
 from transfer.imports.plan import Plan
 from transfer.imports.previews import mark_existing, preview_of
 from transfer.imports.steps import Report
@@ -33,7 +33,7 @@ from worlds import access
 from worlds.models import Role, Simulation
 
 State = Import.State
-STINT = 240  # seconds, after which other slow jobs get their turn
+STINT = 240  # After this many seconds, other slow jobs get their turn.
 KEPT = timedelta(days=1)
 
 
@@ -54,10 +54,10 @@ def receive(
 def examine(
     *, user: User, name: str, chunks: Iterable[bytes], choices: Mapping[str, Any]
 ) -> "Importing":
-    """Reads the file, and leaves saving to the caller. Nothing stays of one that is unreadable."""
+    """Read the file into an unsaved import. An unreadable file is deleted again."""
     name = one_line(string(PurePosixPath(name.replace("\\", "/")).name))[-limits.NAME :]
     importing = Importing(Import(user=user, name=name or _("Upload")))
-    path, checked = importing.source.path, choosing.checked(choices)
+    path, checked = importing.source.path, validate_choices(choices)
     try:
         with path.open("wb") as file:
             for chunk in chunks:
@@ -95,10 +95,10 @@ class Importing:
         return Plan(self.manuscript, self.source.choices, self.source.proposed.get("scenes", {}))
 
     def choose(self, choices: Mapping[str, Any]) -> None:
-        """`names` and `scenes` are added to those chosen before."""
+        """Apply the user's choices. `names` and `scenes` are added to those chosen before."""
         if self.source.state != State.PREVIEW:
             raise self._too_late()
-        self._apply(choosing.checked(choices))
+        self._apply(validate_choices(choices))
         chosen = ("world", "run", "format", "preview", "choices")
         fields = {name: getattr(self.source, name) for name in chosen}
         if not self._rows.filter(state=State.PREVIEW).update(**fields):
@@ -123,7 +123,7 @@ class Importing:
                 self._enqueue()
 
     def take_back(self, *, in_background: bool = True) -> None:
-        """Cancels one that is waiting or running, and undoes one that is done."""
+        """Cancel an import that is waiting or running, or undo one that is done."""
         if self._rows.filter(state=State.PREVIEW).delete()[0]:
             self.source.path.unlink(missing_ok=True)
             self.source.state = State.UNDONE
@@ -140,8 +140,8 @@ class Importing:
                 self._enqueue()
 
     @roomy_cache()
-    def carry_on(self, report: Report | None = None) -> None:
-        """With a `report`, to the end. Otherwise for one stint, and then the rest is owed again."""
+    def run(self, report: Report | None = None) -> None:
+        """Run to the end if there is a `report`. Otherwise run one stint, and queue the rest."""
         source, until = self.source, None if report else time.monotonic() + STINT
         try:
             is_stored = source.state == State.RUNNING and self._store(report, until)
@@ -149,21 +149,21 @@ class Importing:
                 source.path.unlink(missing_ok=True)
         except Refusal as refusal:
             self._rows.filter(state=State.RUNNING).update(state=State.UNDOING, error=refusal.detail)
-        if not self._rows.exists():  # its world has been deleted
+        if not self._rows.exists():  # Its world has been deleted.
             return
         source.refresh_from_db()
         if source.state == State.UNDOING:
-            steps.undo(source, until)
+            steps.take_back(source, until)
         if source.is_busy and until:
             with transaction.atomic():
                 self._enqueue()
 
-    def in_hand(self) -> AbstractContextManager[None]:
-        """While a command carries it on. If that is killed, a server or a worker finishes it."""
+    def holding_job(self) -> AbstractContextManager[None]:
+        """Hold the import's job for a command. If that is killed, a worker or server finishes."""
         return jobs.doing(tasks.run_import, self.source.pk, user=self.user)
 
     def _store(self, report: Report | None, until: float | None) -> bool:
-        """Whether all of it is stored now."""
+        """Store as much as time allows, and return whether all of it is stored now."""
         if self.source.format == Format.ARCHIVE:
             return steps.unpack(self.source, sum(self.manuscript.rows.values()), report)
         if (visit := targets.target_of(self.source)) is None:
@@ -183,7 +183,7 @@ class Importing:
         source.choices = source.choices | given
         renames_readers = source.format == Format.LOREBOOK and "names" in given
         if is_new or renames_readers or self._basis != basis:
-            self._preview_anew()
+            self._rebuild_preview()
         visit, renamed = targets.target_of(source), source.choices.get("names", {})
         mark_existing(source.preview, renamed, visit.simulation if visit else None)
         if any(casting.values()):
@@ -217,11 +217,11 @@ class Importing:
 
     @property
     def _basis(self) -> tuple[object, ...]:
-        """The choices that any file is read by."""
+        """Return the choices that affect how the file is read."""
         source = self.source
         return source.world, source.run, source.choices.get("format"), source.choices.get("hidden")
 
-    def _preview_anew(self) -> None:
+    def _rebuild_preview(self) -> None:
         self.__dict__.pop("manuscript", None)
         visit = targets.target_of(self.source)
         self.source.format = self.manuscript.format

@@ -1,4 +1,4 @@
-"""Has the language model propose who is present in each scene of a prose text."""
+"""Asks the language model who is present in each scene of a prose text."""
 
 from collections.abc import Callable
 
@@ -32,7 +32,7 @@ def propose(
     most: int | None = None,
     report: Callable[[int, int], None] | None = None,
 ) -> bool:
-    """Whether there are more to do. Where the answer fails its checks, the rules' guess stands."""
+    """Ask about scenes, and return whether more are left. A bad answer keeps the rules' guess."""
     source, plan = importing.source, importing.plan
     scenes = dict(source.proposed.get("scenes", {}))
     waiting = [s for s in plan.stretches if s.by == BY_RULES and str(s.start) not in scenes]

@@ -1,4 +1,4 @@
-"""A manuscript with the user's choices applied: who is who, and who is present where."""
+"""Applies the user's choices to a manuscript: who is who, and who is present where."""
 
 import re
 import unicodedata
@@ -26,7 +26,7 @@ _SPOKEN = re.compile(r'[“„"「«»][^”“"」«»]*(?:[”“"」«»]|$)'
 
 @dataclass(frozen=True)
 class Stretch:
-    """Entries of a prose text that the same people witness. It goes by the number of its first."""
+    """A run of prose entries with the same witnesses. The number of its first identifies it."""
 
     start: int
     entries: list[Entry]
@@ -36,8 +36,8 @@ class Stretch:
 
 
 @dataclass(frozen=True)
-class Line:
-    entry: Entry  # with its people by their final names
+class PlanLine:
+    entry: Entry  # It has its people under their final names.
     key: str
     is_guessed: bool = False
     is_told: bool = False
@@ -48,7 +48,7 @@ def fingerprint(session: str, speaker: str | None, time: int | None, body: str) 
 
 
 def _narration(texts: Iterable[str]) -> Iterator[str]:
-    """A long speech runs on from one entry into the next."""
+    """Yield each text without its quoted speech, which may run on into the next entry."""
     opened = ""
     for text in texts:
         whole = text if open_quote(text[:1]) else opened + text
@@ -97,13 +97,13 @@ class Plan:
 
     @cached_property
     def _first_bearers(self) -> dict[str, str]:
-        """For each final name, the first original name that leads to it."""
+        """Map each final name to the first original name that leads to it."""
         names = reversed([*self.manuscript.known_as, *self._originals])
         return {final: name for name in names if (final := self.target(name))}
 
     @cached_property
     def _originals(self) -> dict[str, Figure]:
-        """Everyone under their original name, which is the one that the text uses."""
+        """Return everyone under their original name, which is the one that the text uses."""
         own = self.manuscript.figures
         return own | {name: Figure(name) for name in added_names(self.choices) if name not in own}
 
@@ -112,7 +112,7 @@ class Plan:
 
     @cached_property
     def figures(self) -> dict[str, Figure]:
-        """A name that is merged into another becomes its alias."""
+        """Return the cast by final name. A name that is merged into another becomes its alias."""
         merged: dict[str, Figure] = {}
         for figure in self._originals.values():
             if name := self.target(figure.name):
@@ -123,7 +123,7 @@ class Plan:
         return merged
 
     def require_known(self, chosen: Mapping[str, Any]) -> None:
-        """A misspelt name would otherwise just not be there."""
+        """Refuse unknown names and entries, as a misspelt name would be dropped silently."""
         scenes = chosen.get("scenes", {})
         named = [n for s in scenes.values() for n in (*s["present"], s.get("told_by", ""))]
         for name in self.targets([*named, chosen.get("narrator", "")]):
@@ -134,7 +134,7 @@ class Plan:
 
     @cached_property
     def narrator(self) -> str:
-        """The final name of whoever says "I" in a prose text, as chosen or else as guessed."""
+        """Return the final name of whoever says "I" in a prose text, as chosen or guessed."""
         name = self.choices.get("narrator")
         if name is None and self.manuscript.format == Format.PROSE:
             name = _guess_narrator(self.manuscript.entries, self._originals.values())
@@ -158,28 +158,23 @@ class Plan:
         return found
 
     @cached_property
-    def lines(self) -> list[Line]:
-        entries, keys = self.manuscript.entries, self.keys
+    def lines(self) -> list[PlanLine]:
+        pairs = zip(self.manuscript.entries, self.keys, strict=True)
         if self.manuscript.format != Format.PROSE:
-            return [
-                Line(self._recast(entry), key) for entry, key in zip(entries, keys, strict=True)
-            ]
-        lines = [Line(entry, key) for entry, key in zip(entries, keys, strict=True)]
+            return [PlanLine(self._recast(entry), key) for entry, key in pairs]
+        lines = [PlanLine(entry, key) for entry, key in pairs]
         for stretch in self.stretches:
-            speaker = stretch.told_by or (
-                self.narrator if self.narrator in stretch.present else None
-            )
-            for number, entry in enumerate(stretch.entries, start=stretch.start):
+            narrator = self.narrator if self.narrator in stretch.present else None
+            speaker, is_told = stretch.told_by or narrator, bool(stretch.told_by)
+            for n, entry in enumerate(stretch.entries, start=stretch.start):
                 if not entry.is_note:
                     heard = replace(entry, speaker=speaker, witnesses=tuple(stretch.present))
-                    lines[number] = Line(
-                        heard, keys[number], stretch.by != BY_USER, bool(stretch.told_by)
-                    )
+                    lines[n] = PlanLine(heard, self.keys[n], stretch.by != BY_USER, is_told)
         return lines
 
     @cached_property
     def keys(self) -> list[str]:
-        """The same for the same entry in a longer version of the file."""
+        """Return a key for each entry, which stays the same in a longer version of the file."""
         keys, seen = [], Counter[str]()
         for entry in self.manuscript.entries:
             session = self.manuscript.sessions.get(entry.scene)
@@ -193,22 +188,19 @@ class Plan:
             return entry
         speaker = self.target(entry.speaker) or None
         body = f"{entry.speaker}: {entry.body}" if entry.speaker and not speaker else entry.body
-        return replace(
-            entry, body=body, speaker=speaker, witnesses=tuple(self.targets(entry.witnesses))
-        )
+        witnesses = tuple(self.targets(entry.witnesses))
+        return replace(entry, body=body, speaker=speaker, witnesses=witnesses)
 
     def _guess(self, entries: list[Entry], before: Stretch | None) -> list[str]:
-        """Those whom the narration names. To be spoken of is not to be there."""
-        named = list(self._named_in(_narration(entry.body for entry in entries)))
+        """Guess that those whom the narration names are present. Names in speech do not count."""
+        texts = _narration(entry.body for entry in entries)
+        named = [name for text in texts for name in self._names.things_in(text)]
         if not named and before and before.entries[0].scene == entries[0].scene:
             return before.present
         return [self.narrator, *named]
 
-    def _named_in(self, texts: Iterable[str]) -> Iterator[str]:
-        return (name for text in texts for name in self._names.things_in(text))
-
     @cached_property
     def _names(self) -> NameBook[str]:
-        """Finds people by their original names, and gives their final ones."""
+        """Return a name book that finds people by original name, and gives their final one."""
         people = ((figure, self.target(name)) for name, figure in self._originals.items())
         return NameBook(_named(figure, final) for figure, final in people if final)

@@ -1,4 +1,4 @@
-"""What an import would bring, in figures and names. It holds none of the file's text."""
+"""Sums up what an import would bring, in counts and names, with none of the file's text."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -17,12 +17,7 @@ from worlds.calendar import GREGORIAN
 from worlds.directory import Directory
 from worlds.models import Node, Simulation
 
-OF_AN_ARCHIVE = {
-    "nodes": "nodes",
-    "entries": "entries",
-    "memories": "memories",
-    "beliefs": "claims",
-}
+TABLE_OF = {"nodes": "nodes", "entries": "entries", "memories": "memories", "beliefs": "claims"}
 
 
 def name_key(name: str) -> str:
@@ -30,20 +25,18 @@ def name_key(name: str) -> str:
 
 
 def by_name(nodes: Iterable[Node]) -> dict[tuple[str, str], Node]:
-    """By kind and name. A title outranks an alias, and similar names stay apart."""
+    """Index nodes by kind and name. A title outranks an alias, and similar names stay apart."""
     listed = list(nodes)
     aliases = {(node.kind, name_key(alias)): node for node in listed for alias in node.aliases}
     return aliases | {(node.kind, name_key(node.title)): node for node in listed}
 
 
 def takes_dates(simulation: Simulation | None) -> bool:
-    """A chat of 2024 must not move the clock of a story that plays in 1203."""
+    """Tell whether to use a chat's dates. One of 2024 must not move a story set in 1203."""
     if simulation is None or simulation.is_real:
         return True
-    is_ours = (
-        simulation.story_time is None
-        or not simulation.turns.exclude(external_id__startswith="import:").exists()
-    )
+    written_here = simulation.turns.exclude(external_id__startswith="import:")
+    is_ours = simulation.story_time is None or not written_here.exists()
     is_set_by_hand = simulation.clock_moves.exists()
     return is_ours and not is_set_by_hand and simulation.world.calendar is GREGORIAN
 
@@ -77,16 +70,16 @@ def preview_of(manuscript: Manuscript, simulation: Simulation | None) -> dict[st
         "suggestions": len(manuscript.offers),
     }
     if manuscript.format == Format.ARCHIVE:
-        counts = {name: manuscript.rows.get(table, 0) for name, table in OF_AN_ARCHIVE.items()}
+        counts = {name: manuscript.rows.get(table, 0) for name, table in TABLE_OF.items()}
     is_dated, notes = any(entry.time is not None for entry in entries), list(manuscript.notes)
     if manuscript.sessions:
         counts["conversations"] = counts.pop("scenes")
         notes.append(_("It goes into your assistant's own world, and your relationship's history."))
+    sample = " ".join(text[:100] for text in islice(manuscript.texts(), 30))
+    skipped = _skipped(manuscript, simulation)
     return {
         "title": manuscript.title[:200],
-        "language": detect(
-            " ".join(text[:100] for text in islice(manuscript.texts(), 30)), "en"
-        ).code,
+        "language": detect(sample, "en").code,
         "counts": {name: count for name, count in counts.items() if count},
         "cast": [
             {
@@ -98,10 +91,7 @@ def preview_of(manuscript: Manuscript, simulation: Simulation | None) -> dict[st
             }
             for figure in manuscript.figures.values()
         ],
-        "skipped": [
-            {"reason": why, "count": count}
-            for why, count in _skipped(manuscript, simulation).items()
-        ],
+        "skipped": [{"reason": reason, "count": count} for reason, count in skipped.items()],
         "notes": notes,
         "is_dated": is_dated,
         "takes_dates": is_dated and takes_dates(simulation),

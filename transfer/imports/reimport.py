@@ -1,4 +1,4 @@
-"""What a world has of an earlier version of a file."""
+"""Finds what a world already has from an earlier version of a file."""
 
 from bisect import bisect_left
 
@@ -11,15 +11,15 @@ from transfer.manuscript import Format
 from worlds.directory import Directory
 from worlds.models import Node, Simulation
 
-TELLING_ENTRIES = 10  # by which a story is known again
-NEARBY = 20  # new messages, among which an old one's edit is looked for
+SAMPLE_ENTRIES = 10  # A story is recognised by this many of its first entries.
+NEARBY = 20  # An old message's edit is looked for among this many new ones.
 AT_ONCE = 500
 
 
 def story_of(plan: Plan, simulation: Simulation) -> Node | None:
-    """The story that an earlier version went into."""
+    """Return the story that an earlier version of the file went into."""
     stories = {node.pk: node for node in Directory(simulation).of_kind(Node.Kind.STORY)}
-    keys, turns = plan.keys[:TELLING_ENTRIES], simulation.turns
+    keys, turns = plan.keys[:SAMPLE_ENTRIES], simulation.turns
     sharing_any = turns.filter(story__in=stories, external_id__in=keys).order_by()
     for story, shared in sharing_any.values_list("story").annotate(Count("pk")):
         if 2 * shared > min(len(keys), turns.filter(story=story).count()):
@@ -28,7 +28,7 @@ def story_of(plan: Plan, simulation: Simulation) -> Node | None:
 
 
 def edited(plan: Plan, simulation: Simulation, story: Node | None) -> set[str]:
-    """The keys of messages that replace one of the same speaker and send date.
+    """Return the keys of messages that replace one of the same speaker and send date.
 
     A date may be shared, so only a message that the file no longer has can have been edited.
     """
@@ -51,7 +51,7 @@ def edited(plan: Plan, simulation: Simulation, story: Node | None) -> set[str]:
             # Send dates are not always stored, but the old text gives its key only with its own.
             entry = entries[number]
             is_same = fingerprint("", entry.speaker, entry.time, body) == key.split(":")[1]
-            if is_same or body == one_line(entry.body):  # or the user has made the edit here too
+            if is_same or body == one_line(entry.body):  # The user may have edited it here too.
                 found.add(plan.keys[number])
                 place = number
                 new.remove(number)

@@ -36,9 +36,8 @@ def with_renames(
 
 def original_names(preview: Mapping[str, Any], choices: Mapping[str, Any]) -> list[str]:
     """Return the file's names, followed by those that the user added."""
-    return list(
-        dict.fromkeys([*(f["name"] for f in preview.get("cast", ())), *added_names(choices)])
-    )
+    suggested = (figure["name"] for figure in preview.get("cast", ()))
+    return list(dict.fromkeys([*suggested, *added_names(choices)]))
 
 
 def added_names(choices: Mapping[str, Any]) -> list[str]:

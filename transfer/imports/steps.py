@@ -1,4 +1,4 @@
-"""Does the work of an import that has been started, for as long as it stays that way."""
+"""Does the work of a started import, until it is done or cancelled."""
 
 import time
 from collections.abc import Callable
@@ -10,25 +10,24 @@ from django.utils.translation import gettext as _
 from analysis.text.sentences import one_line
 from transfer.archive import reader
 from transfer.importers.files import Zip
-from transfer.imports import targets
-from transfer.imports import undo as undoing
+from transfer.imports import targets, undo
 from transfer.imports.plan import Plan
-from transfer.imports.writer import Writer
+from transfer.imports.writer import ImportWriter
 from transfer.models import Import, ImportStep
 from worlds.access import Visit
 from worlds.models import World
 from worlds.services.worlds import lock_world, update_world
 
 State = Import.State
-BREATH = 0.06  # seconds between two transactions, in which other writers get their turn
+PAUSE = 0.06  # Other writers get this many seconds between two transactions.
 Report = Callable[[int, int], None]
 
 
 def write(
     source: Import, visit: Visit, plan: Plan, report: Report | None, until: float | None
 ) -> bool:
-    """Goes on from where it was left. False if it has been cancelled, or the time is up."""
-    writer, reached = Writer(source, visit, plan), 0
+    """Write the remaining steps. Return False if the import is cancelled or the time is up."""
+    writer, reached = ImportWriter(source, visit, plan), 0
     steps = list(writer.steps())
     source.total = sum(size for size, _step in steps)
     for number, (size, step) in enumerate([(0, writer.cast), *steps]):
@@ -36,7 +35,7 @@ def write(
         if number and reached <= source.done:
             continue
         with transaction.atomic():
-            lock_world(visit.world)  # before the import's row, as a deletion of the world does
+            lock_world(visit.world)  # Lock it before the import's row, as deleting a world does.
             # Another worker may have gone on with it, or a restore taken it back.
             if not _running(source).filter(done=source.done).update(total=source.total):
                 return False
@@ -47,12 +46,12 @@ def write(
             report(source.done, source.total)
         if number and _is_past(until):
             return False
-        time.sleep(BREATH if number < len(steps) else 0)
+        time.sleep(PAUSE if number < len(steps) else 0)
     return True
 
 
 def unpack(source: Import, total: int, report: Report | None) -> bool:
-    """An archive, all at once. False if it has been cancelled."""
+    """Store an archive in one transaction. Return False if the import has been cancelled."""
     with source.path.open("rb") as file, transaction.atomic():
         if not _running(source).update(state=State.RUNNING):
             return False
@@ -77,9 +76,9 @@ def unpack(source: Import, total: int, report: Report | None) -> bool:
     return True
 
 
-def undo(source: Import, until: float | None) -> None:
+def take_back(source: Import, until: float | None) -> None:
     source.path.unlink(missing_ok=True)
-    for _step in undoing.undo(source):
+    for _step in undo.undo(source):
         if _is_past(until):
             return
     source.state = State.FAILED if source.error else State.UNDONE

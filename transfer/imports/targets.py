@@ -1,4 +1,4 @@
-"""The world that an import goes into: one that is there, or one that is made for it."""
+"""Finds or creates the world that an import goes into."""
 
 import re
 
@@ -18,12 +18,12 @@ from worlds.slugs import PATTERN, free_slug, normal_slug, validate_slug
 
 
 def target_of(source: Import) -> Visit | None:
-    """None while the world is yet to be made."""
+    """Return a visit to the target world, or None if that is yet to be created."""
     try:
         world = access.find_world(source.user, source.world)
     except NotFound:
         if source.world:
-            _new_slug(source)  # refuses a name that no new world could have
+            _new_slug(source)  # This refuses a name that no new world could have.
         return None
     visit = access.visit(source.user, world, source.run)
     visit.require(Role.EDITOR)
@@ -31,27 +31,24 @@ def target_of(source: Import) -> Visit | None:
 
 
 def settle(source: Import) -> Visit:
-    """The target, which is made now if need be. An archive brings its own."""
+    """Return the target, creating its world if needed. An archive brings its own instead."""
     visit = target_of(source)
     if source.format in (Format.CHATGPT, Format.CLAUDE):
         slug = "" if visit or not source.world else _new_slug(source)
         return assistant_of(source.user, slug)[0]
     if visit:
         return visit
-    slug = _new_slug(source)
+    slug, language = _new_slug(source), source.preview["language"]
+    title = _new_title(source) or slug
     world = create_world(
-        owner=source.user,
-        slug=slug,
-        title=_new_title(source) or slug,
-        language=source.preview["language"],
-        forgetting=False,
+        owner=source.user, slug=slug, title=title, language=language, forgetting=False
     )
     source.steps.create(kind="world")
     return access.visit(source.user, world)
 
 
 def make_room(source: Import, existing: Visit | None) -> str:
-    """The slug for an archive's world. An empty world of the user's own gives way to it."""
+    """Return the slug for an archive's world, deleting an empty world of the user's that has it."""
     if existing is None:
         return _new_slug(source)
     world = existing.world

@@ -27,7 +27,7 @@ USUAL = {
 
 
 def undo(source: Import) -> Iterator[None]:
-    """The latest step first, each in a transaction of its own. It yields after each."""
+    """Undo the steps, the latest first and each in its own transaction. Yield after each."""
     suggestions.withdraw(user=source.user, origin=f"import:{source.pk}")
     with transaction.atomic():
         saved = source.steps.filter(kind="conversations")
@@ -57,9 +57,8 @@ def _take_back(step: ImportStep, source: Import, simulation: Simulation) -> None
             entries.delete_entries(simulation=simulation, entries=rows, author=user)
             simulation.scenes.filter(pk__in=scenes, turns=None, stagings=None).delete()
         case "lore" | "memories":
-            announce_removal(
-                Remembrance.objects.filter(atom__in=step.ids), Cause.RETCONNED, author=user
-            )
+            memories = Remembrance.objects.filter(atom__in=step.ids)
+            announce_removal(memories, Cause.RETCONNED, author=user)
             simulation.events.filter(atoms__in=step.ids).delete()
         case "cards":
             Card.objects.filter(node__in=step.ids).delete()
@@ -88,7 +87,7 @@ def look_of(node: Node) -> str:
 
 
 def _is_untouched(node: Node, look: str) -> bool:
-    """Nothing refers to it but what every character has: a mind, and common knowledge."""
+    """Tell whether a node is unedited, and has only a default mind and common knowledge."""
     for relation in Node._meta.get_fields(include_hidden=True):
         if isinstance(relation, ManyToOneRel):
             rows = relation.field.model._default_manager.filter(**{relation.field.name: node})

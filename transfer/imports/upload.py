@@ -1,4 +1,4 @@
-"""Reads an import's file in the light of the world that it goes into."""
+"""Reads an import's file with the calendar and the characters of its target world."""
 
 from pathlib import PurePosixPath
 
@@ -8,7 +8,7 @@ from core.errors import Conflict
 from transfer.importers import format_detection
 from transfer.imports.plan import Plan
 from transfer.imports.previews import by_name, name_key
-from transfer.manuscript import Format, Knowledge, Manuscript, Options
+from transfer.manuscript import Format, LoreEntry, Manuscript, Options
 from transfer.models import Import
 from worlds.access import Visit
 from worlds.directory import Directory
@@ -27,18 +27,18 @@ def manuscript_of(source: Import, visit: Visit | None) -> Manuscript:
         detail = _("The file is no longer here. Upload it again.")
         raise Conflict(detail, code="file_gone") from None
     if visit and manuscript.format == Format.PROSE:
-        _meet_the_known(manuscript, Directory(visit.simulation))
+        _use_known_characters(manuscript, Directory(visit.simulation))
     if manuscript.format == Format.LOREBOOK:
         _drop_blind_exclusions(Plan(manuscript, chosen, {}), visit)
     return manuscript
 
 
 def _drop_blind_exclusions(plan: Plan, visit: Visit | None) -> None:
-    """Lore that is kept from someone who cannot be found might reach just that one."""
+    """Drop lore that excludes someone who cannot be found, as it might reach exactly them."""
     manuscript = plan.manuscript
     known = by_name(Directory(visit.simulation).nodes.values()) if visit else {}
 
-    def is_blind(entry: Knowledge) -> bool:
+    def is_blind(entry: LoreEntry) -> bool:
         shut_out = (("character", name_key(plan.target(name))) for name in entry.holders or ())
         return entry.is_for_others and any(key not in known for key in shut_out)
 
@@ -47,8 +47,8 @@ def _drop_blind_exclusions(plan: Plan, visit: Visit | None) -> None:
     manuscript.lore = [entry for entry in manuscript.lore if not is_blind(entry)]
 
 
-def _meet_the_known(manuscript: Manuscript, directory: Directory) -> None:
-    """The world's own characters need no guessing."""
+def _use_known_characters(manuscript: Manuscript, directory: Directory) -> None:
+    """Use the world's own characters in place of the guessed ones that share their names."""
     found = (node for text in manuscript.texts() for node in directory.names.things_in(text))
     for node in dict.fromkeys(node for node in found if node.is_character):
         for name in [name for name in manuscript.figures if directory.names.lookup(name) == node]:

@@ -10,7 +10,7 @@ from uuid import UUID
 from django.db.models import Max, Min
 
 from analysis.text.words import digest
-from chats import conversations as sittings
+from chats.conversations import messages_in
 from chats.models import ConversationSource
 from chats.personas import assistant_of, persona_of
 from core import limits
@@ -25,10 +25,10 @@ from stories import entries
 from transfer.importers.assistant_exports import ASSISTANT, USER
 from transfer.importers.files import mapping, string
 from transfer.imports import reimport, undo
-from transfer.imports.plan import Line, Plan
+from transfer.imports.plan import Plan, PlanLine
 from transfer.imports.previews import by_name, name_key
 from transfer.lore_formats import OURS
-from transfer.manuscript import Figure, Format, Knowledge, Memory, Session
+from transfer.manuscript import Figure, Format, LoreEntry, Memory, Session
 from transfer.models import Card, Import, Provenance
 from worlds.access import Visit
 from worlds.directory import Directory
@@ -37,17 +37,17 @@ from worlds.services.nodes import create_node, update_node
 from worlds.turns import Draft
 
 ENTRIES_AT_ONCE, OTHERS_AT_ONCE, CHARACTERS_AT_ONCE = 500, 20, 100_000
-Step = tuple[int, Callable[[], object]]  # how many items it covers
+WriteStep = tuple[int, Callable[[], object]]  # The number says how many items it covers.
 
 
-class Writer:
+class ImportWriter:
     def __init__(self, source: Import, visit: Visit, plan: Plan) -> None:
         self.source, self.visit, self.plan = source, visit, plan
         self.simulation, self.manuscript = visit.simulation, plan.manuscript
         self.nodes: dict[str, Node] = {}
 
-    def steps(self) -> Iterator[Step]:
-        """`cast` comes before any of them. Each takes a transaction."""
+    def steps(self) -> Iterator[WriteStep]:
+        """Yield the steps that follow `cast`. Each needs a transaction."""
         manuscript = self.manuscript
         work: list[tuple[Callable[[Any], object], Sequence[Any], int]] = [
             (self._lore, manuscript.lore, OTHERS_AT_ONCE),
@@ -61,61 +61,49 @@ class Writer:
             yield 1, self._settle_relationship
 
     def _entries_at_once(self) -> int:
-        """Fewer of an assistant's long answers, or other writers would wait many seconds."""
+        """Return a batch size, which is smaller for long entries so that writers do not wait."""
         lines = self.plan.lines
         length = sum(len(line.entry.body) for line in lines) or 1
         return max(1, min(ENTRIES_AT_ONCE, CHARACTERS_AT_ONCE * len(lines) // length))
 
     def cast(self) -> None:
         if self.manuscript.sessions:
-            self.nodes = {
-                USER: persona_of(self.visit)[0],
-                ASSISTANT: assistant_of(self.visit.user)[1],
-            }
+            self.nodes[USER] = persona_of(self.visit)[0]
+            self.nodes[ASSISTANT] = assistant_of(self.visit.user)[1]
         known = by_name(Directory(self.simulation).nodes.values())
         for figure in self.plan.figures.values():
-            node = known.get(key := (figure.kind, name_key(figure.name)))
-            node = (
+            if node := known.get(key := (figure.kind, name_key(figure.name))):
                 self._enrich(node, figure)
-                if node
-                else self._create(figure.kind, figure.name, figure)
-            )
+            else:
+                aliases, about = figure.aliases[: limits.WORDS_PER_LIST], figure.description
+                node = self._create(figure.kind, figure.name, aliases=aliases, description=about)
             self.nodes[figure.name] = known[key] = node
             if figure.card is not None and not Card.objects.filter(node=node).exists():
                 Card.objects.create(node=node, data=figure.card, portrait=figure.portrait)
                 update_node(node=node, has_portrait=bool(figure.portrait))
-                self._made("cards", [node.pk])
+                self._record("cards", [node.pk])
 
-    def _create(self, kind: str, title: str, figure: Figure | None = None) -> Node:
-        details: dict[str, Any] = {}
-        if figure:
-            details = {
-                "aliases": figure.aliases[: limits.WORDS_PER_LIST],
-                "description": figure.description,
-            }
-        own = None if self.simulation.is_main else self.simulation
-        node = create_node(
-            world=self.visit.world, kind=kind, title=title, simulation=own, **details
-        )
-        self._made("stories" if kind == Node.Kind.STORY else "nodes", [node.pk], undo.look_of(node))
+    def _create(self, kind: str, title: str, **details: Any) -> Node:
+        world, own = self.visit.world, None if self.simulation.is_main else self.simulation
+        node = create_node(world=world, kind=kind, title=title, simulation=own, **details)
+        step = "stories" if kind == Node.Kind.STORY else "nodes"
+        self._record(step, [node.pk], undo.look_of(node))
         return node
 
-    def _enrich(self, node: Node, figure: Figure) -> Node:
-        """What it has already stays."""
+    def _enrich(self, node: Node, figure: Figure) -> None:
+        """Add the figure's aliases and description to a node, and keep what it already has."""
         had = {name_key(name) for name in (node.title, *node.aliases)}
         new = [alias for alias in figure.aliases if name_key(alias) not in had]
         new = new[: limits.WORDS_PER_LIST - len(node.aliases)]
         described = "" if node.description else figure.description
         if new or described:
             self.source.steps.create(kind="details", ids=[str(node.pk), new, digest(described)])
-            update_node(
-                node=node, aliases=[*node.aliases, *new], description=node.description or described
-            )
-        return node
+            description = node.description or described
+            update_node(node=node, aliases=[*node.aliases, *new], description=description)
 
     @cached_property
     def story(self) -> Node:
-        """The one that an earlier version of the file went into, or a new one."""
+        """Return the story that an earlier version of the file went into, or a new one."""
         usual = str(Format(self.manuscript.format).label)
         title = (self.manuscript.title.strip() or usual)[: limits.NAME]
         stories = Directory(self.simulation).of_kind(Node.Kind.STORY)
@@ -129,7 +117,7 @@ class Writer:
 
     @cached_property
     def _times(self) -> dict[str, int]:
-        """A message with no date has that of the one before it."""
+        """Return each entry's story time. A message with no date gets that of the one before."""
         lines, times = self.plan.lines, {}
         if self.source.choices.get("dates", self.source.preview["takes_dates"]):
             time = next((line.entry.time for line in lines if line.entry.time is not None), None)
@@ -139,24 +127,23 @@ class Writer:
 
     @cached_property
     def _scenes(self) -> dict[str, str]:
-        """A conversation that has been renamed since an earlier export goes on in its scene."""
-        saved = ConversationSource.objects.filter(
-            scene__story=self.story, scene__simulation=self.simulation
-        )
+        """Map each conversation to its existing scene, in case it was renamed since an export."""
+        scenes = self.simulation.scenes.filter(story=self.story)
+        saved = ConversationSource.objects.filter(scene__in=scenes)
         names = dict(saved.values_list("conversation__session_id", "scene__name"))
         return {new: names[s.id] for new, s in self.manuscript.sessions.items() if s.id in names}
 
-    def _entries(self, lines: Sequence[Line]) -> None:
+    def _entries(self, lines: Sequence[PlanLine]) -> None:
         if not (drafts := [self._draft(line) for line in lines if line.key not in self._edited]):
             return
         written = entries.write_entries(
             simulation=self.simulation, story=self.story, drafts=drafts, author=self.visit.user
         )
-        self._made("entries", ids := [each.turn.pk for each in written.new])
-        # A call each is too dear.
+        self._record("entries", ids := [each.turn.pk for each in written.new])
+        # Imported entries are not sent to the model, because one call per entry costs too much.
         MemoryAtom.objects.filter(event__turn__in=ids).update(model_tries=0)
 
-    def _draft(self, line: Line) -> Draft:
+    def _draft(self, line: PlanLine) -> Draft:
         entry, is_prose = line.entry, self.manuscript.format == Format.PROSE
         return Draft(
             body=entry.body[: limits.TEXT],
@@ -170,7 +157,7 @@ class Writer:
             is_guessed=line.is_guessed,
         )
 
-    def _lore(self, entries: Sequence[Knowledge]) -> None:
+    def _lore(self, entries: Sequence[LoreEntry]) -> None:
         for known in entries:
             holders = self._nodes(known.holders or ())
             key = digest(known.content, sorted(node.slug for node in holders), known.is_for_others)
@@ -179,22 +166,19 @@ class Writer:
                 holders = [node for node in everyone if node not in holders]
             if self._has(key) or self._came_from_here(known) or (known.holders and not holders):
                 continue
-            given: dict[str, Any] = {
-                "keywords": known.keys or None,
-                "importance": 8 if known.is_constant else 5,
-            }
+            importance = 8 if known.is_constant else 5
+            given: dict[str, Any] = {"keywords": known.keys or None, "importance": importance}
             if known.holders is None:
-                atom = lore.make_known(
-                    simulation=self.simulation, content=known.content, **given
-                ).atom
+                made = lore.make_known(simulation=self.simulation, content=known.content, **given)
+                atom = made.atom
             else:
                 standing = {"tier": Tier.MEDIUM, "is_standing": True, "pinned": known.is_constant}
                 atom = self._share(known.content, holders, given | standing)
             Provenance.objects.create(atom=atom, key=key, fields=known.fields, book=known.book)
-            self._made("lore", [atom.pk])
+            self._record("lore", [atom.pk])
 
-    def _came_from_here(self, known: Knowledge) -> bool:
-        """It is from an export of a character who still has it."""
+    def _came_from_here(self, known: LoreEntry) -> bool:
+        """Tell whether this lore was exported from a character who still has it."""
         own = mapping(mapping(known.fields.get("extensions")).get(OURS))
         holders = self._nodes(known.holders or ())
         with suppress(ValueError):
@@ -208,22 +192,16 @@ class Writer:
     def _memories(self, memories: Sequence[Memory]) -> None:
         for memory in memories:
             holders = self._nodes(memory.holders)
-            places = self._nodes([memory.place], Node.Kind.PLACE)
-            key = digest(
-                memory.content, sorted(n.slug for n in holders), memory.fields.get("story_time")
-            )
-            held = self.simulation.remembrances.filter(
-                character__in=holders, learned_at=memory.fields.get("story_time", 0)
-            )
-            had = {
-                m.character_id for m in held.select_related("atom") if m.full_text == memory.content
-            }
+            place = next(iter(self._nodes([memory.place], Node.Kind.PLACE)), None)
+            time = memory.fields.get("story_time")
+            key = digest(memory.content, sorted(node.slug for node in holders), time)
+            held = self.simulation.remembrances.filter(character__in=holders, learned_at=time or 0)
+            held = held.select_related("atom")
+            had = {each.character_id for each in held if each.full_text == memory.content}
             if (holders := [node for node in holders if node.pk not in had]) and not self._has(key):
-                atom = self._share(
-                    memory.content, holders, memory.fields | {"place": next(iter(places), None)}
-                )
+                atom = self._share(memory.content, holders, memory.fields | {"place": place})
                 Provenance.objects.create(atom=atom, key=key)
-                self._made("memories", [atom.pk])
+                self._record("memories", [atom.pk])
 
     def _share(self, content: str, holders: Iterable[Node], fields: dict[str, Any]) -> MemoryAtom:
         wanted = [{"character": holder} for holder in holders]
@@ -237,7 +215,7 @@ class Writer:
         relationship, user = relationship_with(self.visit.user), self.visit.user
         names = {self._scenes.get(scene, scene): session for scene, session in sessions}
         for scene in self.simulation.scenes.filter(story=self.story, name__in=names):
-            if not (messages := sittings.messages_in(scene.turns.all(), user)):
+            if not (messages := messages_in(scene.turns.all(), user)):
                 continue
             session = names[scene.name]
             conversation, is_new = conversations.save_imported(
@@ -251,14 +229,12 @@ class Writer:
             ConversationSource.objects.update_or_create(
                 conversation=conversation, defaults={"scene": scene, **span}
             )
-            self._made("conversations", [conversation.pk] * is_new)
+            self._record("conversations", [conversation.pk] * is_new)
 
     def _settle_relationship(self) -> None:
-        user, origin = self.visit.user, f"import:{self.source.pk}"
+        user, offers, origin = self.visit.user, self.manuscript.offers, f"import:{self.source.pk}"
         sleep.sleep(relationship=relationship_with(user), only_if_due=True)
-        suggestions.offer(
-            user=user, offers=self.manuscript.offers, origin=origin, by=self.manuscript.title
-        )
+        suggestions.offer(user=user, offers=offers, origin=origin, by=self.manuscript.title)
 
     def _nodes(self, names: Iterable[str], kind: str = Node.Kind.CHARACTER) -> list[Node]:
         found = dict.fromkeys(self.nodes[name] for name in self.plan.targets(names))
@@ -267,7 +243,7 @@ class Writer:
     def _has(self, key: str) -> bool:
         return Provenance.objects.filter(key=key, atom__simulation=self.simulation).exists()
 
-    def _made(self, kind: str, ids: Sequence[object], look: str = "") -> None:
+    def _record(self, kind: str, ids: Sequence[object], look: str = "") -> None:
         if ids:
             self.source.steps.create(kind=kind, ids=list(map(str, ids)), look=look)
             self.source.added[kind] = self.source.added.get(kind, 0) + len(ids)

@@ -28,6 +28,6 @@ class TransferCommand(ServiceCommand):
 
 
 def undo_now(importing: Importing) -> None:
-    with importing.in_hand():
+    with importing.holding_job():
         importing.take_back(in_background=False)
-        importing.carry_on(lambda done, total: None)
+        importing.run(lambda done, total: None)

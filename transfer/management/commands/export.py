@@ -9,7 +9,7 @@ from core.models import User
 from memories.knowledge import Viewpoint
 from transfer.archive.writer import pack
 from transfer.exporters import EXPORTS
-from transfer.exporters.snapshot import Knowing
+from transfer.exporters.snapshot import CharacterSnapshot
 from transfer.management.base import TransferCommand
 from worlds import access
 from worlds.models import Node, Role
@@ -32,9 +32,8 @@ class Command(TransferCommand):
         parser.add_argument("--as-of-turn", type=int, metavar="NUMBER")
 
     def run_for(self, user: User, options: Namespace) -> Iterator[str]:
-        visit = access.visit(
-            user, access.find_world(user, options.world), options.simulation or "main"
-        )
+        world = access.find_world(user, options.world)
+        visit = access.visit(user, world, options.simulation or "main")
         visit.require(Role.VIEWER)
         if not options.character and (options.format or options.as_of_turn is not None):
             raise Invalid(_("--format and --as-of-turn go with --character."))
@@ -42,10 +41,9 @@ class Command(TransferCommand):
         if options.character:
             character = visit.node(normal_slug(options.character), Node.Kind.CHARACTER)
             viewpoint = Viewpoint(character, visit.simulation, Moment(turn=options.as_of_turn))
-            kind = options.format or next(
-                (k for k in EXPORTS if Path(k).suffix == output.suffix), "card.json"
-            )
-            output.write_bytes(EXPORTS[kind].write(Knowing(viewpoint, visit.directory)))
+            fitting = (kind for kind in EXPORTS if Path(kind).suffix == output.suffix)
+            kind = options.format or next(fitting, "card.json")
+            output.write_bytes(EXPORTS[kind].write(CharacterSnapshot(viewpoint, visit.directory)))
         else:
             with output.open("wb") as file:
                 pack(world=visit.world, user=user, file=file)

@@ -36,28 +36,24 @@ class Command(TransferCommand):
         parser.add_argument("--format", choices=["prose", "play", "csv"], help="if it is misjudged")
 
     def run_for(self, user: User, options: Namespace) -> Iterator[str]:
-        chosen = (
-            mapping(json_in(text_in(Path(options.choices).read_bytes()))) if options.choices else {}
-        )
+        text = text_in(Path(options.choices).read_bytes()) if options.choices else "{}"
+        chosen = mapping(json_in(text))
         given = {"world": options.world, "simulation": options.simulation, "format": options.format}
         chosen |= {name: value for name, value in given.items() if value}
-        with Path(options.file).open("rb") as file:
+        with (path := Path(options.file)).open("rb") as file:
             chunks = iter(partial(file.read, CHUNK), b"")
-            importing = lifecycle.receive(
-                user=user, name=options.file, chunks=chunks, choices=chosen
-            )
+            importing = lifecycle.receive(user=user, name=path.name, chunks=chunks, choices=chosen)
         source = importing.source
         try:
             if source.format == Format.PROSE and (server := background.server()):
                 with suppress(ModelFailure):
-                    llm_presence.propose(
-                        importing, server, report=partial(_progress, _("Asking the model"))
-                    )
+                    report = partial(_progress, _("Asking the model"))
+                    llm_presence.propose(importing, server, report=report)
             yield from _preview(importing, with_scenes=options.preview)
             if not options.preview:
-                with importing.in_hand():
+                with importing.holding_job():
                     importing.start(in_background=False)
-                    importing.carry_on(partial(_progress, _("Importing")))
+                    importing.run(partial(_progress, _("Importing")))
         except KeyboardInterrupt:
             undo_now(importing)
             raise Refusal(_("Cancelled. Nothing of it is left.")) from None
@@ -70,13 +66,10 @@ class Command(TransferCommand):
             yield from source.preview["notes"]
         elif source.simulation:
             added = _listing(source.added) or _("nothing, as all of it was there")
-            yield _("Added to %(world)s: %(added)s.") % {
-                "world": source.simulation.world.slug,
-                "added": added,
-            }
-            yield (
-                _("To take it back: %s") % f"worldream unimport {source.pk} --user {user.username}"
-            )
+            world = source.simulation.world.slug
+            yield _("Added to %(world)s: %(added)s.") % {"world": world, "added": added}
+            command = f"worldream unimport {source.pk} --user {user.username}"
+            yield _("To take it back: %s") % command
 
 
 def _preview(importing: Importing, *, with_scenes: bool) -> Iterator[str]:
