@@ -1,1 +1,1 @@
-"""What a character has in mind: their context, replies, quests and relationships."""
+"""Works out what a character has in mind: their context, replies, quests and relationships."""

@@ -6,7 +6,7 @@ from worlds.admin import InWorldAdmin, story_time
 
 @admin.register(Quest)
 class QuestAdmin(InWorldAdmin):
-    deletable = True  # which makes it a hook again
+    deletable = True  # Deleting a quest makes it a hook again.
     list_display = ["character", "simulation", "kind", "status", story_time]
     list_filter = ["kind", "status"]
     list_select_related = ["character", "simulation__world"]
@@ -23,7 +23,7 @@ class DecisionAdmin(InWorldAdmin):
 
 @admin.register(QuestWording)
 class QuestWordingAdmin(InWorldAdmin):
-    deletable = True  # which has the model word it anew
+    deletable = True  # Deleting a wording has the model write it again.
     list_display = ["title", "character", "model"]
     list_select_related = ["character"]
     ordering = ["-id"]

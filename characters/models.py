@@ -10,7 +10,7 @@ from worlds.models import Dated, Node, Simulation
 
 
 class Sourced(models.Model):
-    """What a hook is drawn from."""
+    """An abstract base for rows that refer to the sources of a quest hook."""
 
     memory = models.ForeignKey(Remembrance, models.CASCADE, null=True, blank=True, related_name="+")
     rival_memory = models.ForeignKey(
@@ -33,9 +33,9 @@ class Sourced(models.Model):
 
 
 class Quest(Sourced, Dated):
-    """A hook, and what the author made of it. Only one that has been decided on is stored.
+    """A quest hook and the author's decision on it. It is stored only once it is decided on.
 
-    It holds no text. That is drawn from its sources on reading, and so follows a retcon.
+    It holds no text. The text is built from its sources on reading, and so follows a retcon.
     """
 
     class Kind(models.TextChoices):
@@ -55,9 +55,8 @@ class Quest(Sourced, Dated):
     simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="quests")
     character = models.ForeignKey(Node, models.CASCADE, related_name="quests")
     kind = models.CharField(_("kind"), max_length=10, choices=Kind)
-    seed = models.CharField(
-        max_length=300, editable=False, default=""
-    )  # with the simulation, gives its id
+    # The id is derived from the seed and the simulation.
+    seed = models.CharField(max_length=300, editable=False, default="")
     status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.OPEN)
     outcome = models.ForeignKey(
         MemoryAtom, models.SET_NULL, null=True, blank=True, related_name="+"
@@ -78,12 +77,12 @@ class Quest(Sourced, Dated):
 
 
 class QuestWording(Sourced):
-    """A hook in a language model's words. It goes when any of its sources is taken back."""
+    """A hook in a language model's words. It is deleted when any of its sources is."""
 
     simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="pitches")
     character = models.ForeignKey(Node, models.CASCADE, related_name="+")
     seed = models.CharField(max_length=300, editable=False)
-    basis = models.CharField(max_length=64, editable=False)  # a digest of what the model was given
+    basis = models.CharField(max_length=64, editable=False)  # This is a digest of the prompt.
     title = models.CharField(_("title"), max_length=limits.NAME, blank=True)
     hook = models.TextField(_("hook"), blank=True)
     model = models.CharField(_("language model"), max_length=limits.NAME)
@@ -98,7 +97,7 @@ class QuestWording(Sourced):
 
 
 class Decision(Dated):
-    """A quest's status before it was last decided on, and since when it had had it."""
+    """An earlier status of a quest, dated by when the quest got that status."""
 
     quest = models.ForeignKey(Quest, models.CASCADE, related_name="earlier")
     status = models.CharField(_("status"), max_length=10, choices=Quest.Status)

@@ -1,7 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from characters import views
-from characters.memories import traits_view
 from characters.memories import views as memories
 from characters.quests import views as quests
 from characters.relationships import views as relationships
@@ -14,7 +13,7 @@ of_memories = [
     path("timeline/", memories.timeline, name="memory-timeline"),
     path("history/", memories.history, name="memory-history"),
     path("search/", memories.search, name="memory-search"),
-    path("traits/", traits_view.traits, name="memory-traits"),
+    path("traits/", memories.traits, name="memory-traits"),
     path("<uuid:memory_id>/", memories.detail, name="memory"),
 ]
 
@@ -23,7 +22,6 @@ of_quests = [
     path("<uuid:quest_id>/complete/", quests.complete, name="quest-complete"),
     path("<uuid:quest_id>/<slug:decision>/", quests.decide, name="quest-decide"),
 ]
-
 
 of_relationships = [
     path("", relationships.bond_list, name="relationships"),

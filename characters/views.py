@@ -1,8 +1,9 @@
-"""A world's overview, a character's situation with the context viewer, and any other node."""
+"""Views for a world's overview, a character's situation and context, and any other node."""
 
 from contextlib import suppress
 from typing import Any
 
+from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -10,20 +11,21 @@ from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_safe
 
 from characters.context import DEFAULT_TOKENS, build_context
 from characters.context.viewer import viewer_of
-from characters.forms import ContextForm
 from claims import beliefs
 from claims.models import Proposal
 from core import limits
 from core.forms import refusals_shown_in
 from core.pages import paged, posted, show
+from memories.forms import SituationForm
 from memories.knowledge import NEWEST_FIRST, Viewpoint, featuring
 from memories.services import situations
 from memories.services.traits import set_traits
-from memories.trait_forms import offer_states
+from memories.trait_forms import StatesField, offer_states
 from memories.views.factions import faction_context
 from skills import abilities
 from skills.memory_details import page_of_cards
@@ -34,14 +36,22 @@ from worlds.pages import in_world, players_page
 CAST_PER_PAGE = 30
 
 
+class ContextForm(SituationForm):
+    states = StatesField()
+    max_tokens = forms.IntegerField(
+        label=gettext_lazy("Token budget"),
+        min_value=1,
+        max_value=limits.CONTEXT_TOKENS,
+        initial=DEFAULT_TOKENS,
+    )
+
+
 @require_safe
 @in_world(Role.PLAYER)
 def overview(request: HttpRequest, visit: Visit) -> HttpResponse:
     simulation = visit.simulation
-    waiting = [
-        simulation.conflicts.filter(choice=""),
-        simulation.proposals.filter(state=Proposal.State.HELD),
-    ]
+    conflicts = simulation.conflicts.filter(choice="")
+    proposals = simulation.proposals.filter(state=Proposal.State.HELD)
     nodes = {kind: visit.directory.of_kind(kind) for kind in Node.Kind.values}
     cast, query = nodes[Node.Kind.CHARACTER], request.GET.get("q", "").strip()[: limits.NAME]
     if query:
@@ -50,20 +60,19 @@ def overview(request: HttpRequest, visit: Visit) -> HttpResponse:
         "nodes": nodes,
         "query": query,
         "page": paged(request, cast, CAST_PER_PAGE),
-        "waiting": sum(rows.count() for rows in waiting),
+        "waiting": conflicts.count() + proposals.count(),
     }
     return show(request, "characters/world.html", context)
 
 
 @players_page
 def situation(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
-    """Posting saves the situation. A viewer's form only tries one out."""
+    """Show the character's situation and context. A POST saves it, and a GET only tries it out."""
     viewpoint = Viewpoint.of(visit, character)
     given = _saved_situation(visit, character) | {"states": viewpoint.traits.states}
+    budget = (request.POST or request.GET).get("max_tokens")
     with suppress(ValidationError):
-        given["max_tokens"] = ContextForm.base_fields["max_tokens"].clean(
-            (request.POST or request.GET).get("max_tokens")
-        )
+        given["max_tokens"] = ContextForm.base_fields["max_tokens"].clean(budget)
     trial = request.GET if "situation" in request.GET else None
     form = ContextForm(visit, posted(request) or trial, edits=visit.can_edit, initial=given)
     if form.is_valid():
@@ -99,10 +108,9 @@ def _save_situation(
 
 
 def _saved_situation(visit: Visit, character: Node) -> dict[str, Any]:
-    # The author's note of it may name who is hiding there.
-    mind = (
-        None if visit.is_player else situations.mind_of(character, visit.simulation, visit.moment)
-    )
+    # Players do not get the author's note, because it may name someone who is hiding there.
+    simulation = visit.simulation
+    mind = None if visit.is_player else situations.mind_of(character, simulation, visit.moment)
     return {
         "situation": mind.situation if mind else "",
         "place": mind.place if mind else None,

@@ -1,1 +1,1 @@
-"""Writing a story's entries and all that follows from them: branches, secrets and appraisals."""
+"""Writes a story's entries, and handles the branches, secrets and appraisals that follow."""

@@ -14,7 +14,7 @@ from worlds.search import MentionSearch
 
 @admin.register(Turn)
 class TurnAdmin(MentionSearch, InWorldAdmin):
-    """An edit here is a retcon, as it is anywhere else."""
+    """Edits entries through `revise_entry`, so that an edit here is a retcon too."""
 
     changeable = deletable = True
     autocomplete_fields = ["speaker", "witnesses", "place"]
@@ -29,17 +29,14 @@ class TurnAdmin(MentionSearch, InWorldAdmin):
         entries.revise_entry(turn=obj, author=user_of(request), **edits_in(form))
 
     def delete_model(self, request: HttpRequest, obj: Turn) -> None:
-        entries.delete_entries(
-            simulation=obj.simulation,
-            entries=Turn.objects.filter(pk=obj.pk),
-            author=user_of(request),
-        )
+        rows = Turn.objects.filter(pk=obj.pk)
+        entries.delete_entries(simulation=obj.simulation, entries=rows, author=user_of(request))
 
 
 @admin.register(Dismissal)
 class DismissalAdmin(InWorldAdmin):
     world_path = "turn__simulation__world"
-    deletable = True  # which brings the warning back
+    deletable = True  # Deleting a dismissal brings the warning back.
     list_display = ["turn", "atom"]
     list_select_related = ["turn", "atom"]
     ordering = ["-id"]

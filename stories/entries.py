@@ -1,4 +1,4 @@
-"""Writing, editing and deleting story entries, with everything that follows from each."""
+"""Writes, edits and deletes story entries, and updates everything that is derived from them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -27,9 +27,9 @@ from memories.services.ingest import form_memories
 from memories.services.retcons import rederive
 from memories.services.retellings import Prepared
 from skills.services.skill_detection import Noticing
-from stories.appraisals.queue import owe_reading
+from stories.appraisals.queue import enqueue_appraisals
 from stories.branches import first_date
-from stories.branches.retcon_time import keeping_time
+from stories.branches.retcon_time import propagate_time_changes
 from worlds import paste_splitter, turns
 from worlds.clock import ClockHistory
 from worlds.directory import Directory, visible_nodes
@@ -39,30 +39,29 @@ from worlds.services.nodes import create_node
 from worlds.services.worlds import lock_world
 from worlds.turns import Appended, Draft
 
-STRETCH = 100
-SHOWN = [
+REREAD_BATCH_SIZE = 100
+MEMORY_FIELDS = [
     *("turn", "atom", "character", "tier", "state", "importance", "event_type"),
     *("via_narrator", "confidence", "salience", "behavioral_relevance", "stance"),
 ]
 
 
 def with_memories(entries: QuerySet[Turn]) -> QuerySet[Turn]:
-    """For the author, who may see who remembered what."""
-    held = Remembrance.objects.only(*SHOWN).prefetch_related("character").order_by("pk")
-    return entries.select_related("telling__source").prefetch_related(
-        Prefetch("remembrances", held)
-    )
+    """Prefetch who remembers each entry. Only the author may see that."""
+    held = Remembrance.objects.only(*MEMORY_FIELDS).prefetch_related("character").order_by("pk")
+    memories = Prefetch("remembrances", held)
+    return entries.select_related("telling__source").prefetch_related(memories)
 
 
 @transaction.atomic
 def write_entries(
     *, simulation: Simulation, story: Node, drafts: Sequence[Draft], author: User | None = None
 ) -> Appended:
-    """All of the entries or none. A batch ends the same as its entries written one by one."""
+    """Write all of the entries or none. A batch has the same result as writing them one by one."""
     simulation.lock()
     appended = Appended([], [])
-    # A teller has what the entries before theirs have left them, so those are written first.
-    # The same goes for the first date, which moves the entries before it.
+    # A retelling needs the memories of the entries before it, so those are written first.
+    # The same goes for the first dated entry, which moves the entries before it.
     dated = next((n for n, draft in enumerate(drafts) if draft.is_dated), 0)
     starts = [n for n, draft in enumerate(drafts) if n in (0, dated) or draft.retells]
     for start, end in pairwise([*starts, len(drafts)]):
@@ -80,7 +79,7 @@ def _write(
 ) -> Appended:
     resent = turns.by_external_id(simulation, story, [drafts[0]])
     if drafts[0].external_id not in resent:
-        _set_the_date(simulation, drafts[0])
+        _apply_first_date(simulation, drafts[0])
     prepared = []
     for position, draft in zip(positions, drafts, strict=True):
         with at_position(position):
@@ -98,17 +97,17 @@ def _write(
     return appended
 
 
-def _set_the_date(simulation: Simulation, draft: Draft) -> None:
-    """Before the first entry, and before the first with a date, so that neither ages anything."""
+def _apply_first_date(simulation: Simulation, draft: Draft) -> None:
+    """Move the story to its first time or date before the entry is written, so nothing ages."""
     if (now := simulation.now) is None:
         start = simulation.opening if draft.story_time is None else draft.story_time
         first_date.begin_at(simulation, start)
-    elif draft.story_time is not None and draft.is_dated and first_date.awaits_a_date(simulation):
+    elif draft.story_time is not None and draft.is_dated and first_date.is_undated(simulation):
         first_date.rebase(simulation, draft.story_time - now)
 
 
 def split_draft(draft: Draft, directory: Directory) -> list[Draft]:
-    """One long text as many entries, each with the draft's witnesses and time."""
+    """Split a long text into several drafts, each with the original's witnesses and time."""
     pieces = paste_splitter.split(draft.body, directory.character_named)
     if len(pieces) > limits.ENTRIES_PER_PASTE:
         detail = _("This would make more than %d entries. Paste it in parts.")
@@ -118,7 +117,7 @@ def split_draft(draft: Draft, directory: Directory) -> list[Draft]:
         if speaker:
             drafts.append(replace(draft, body=text, type=Turn.Type.DIALOG, speaker=speaker))
         elif is_heading and draft.speaker is None:
-            draft = replace(draft, scene=one_line(text.strip("# "))[: limits.NAME])  # a chapter
+            draft = replace(draft, scene=one_line(text.strip("# "))[: limits.NAME])
             drafts.append(replace(draft, body=text, type=Turn.Type.NOTE))
         else:
             drafts.append(replace(draft, body=text))
@@ -134,17 +133,17 @@ def revise_entry(
     is_relative: bool = False,
     **edits: Any,
 ) -> Turn:
-    """A retcon: all is as it would be had the entry always been this way."""
+    """Retcon an entry, so that everything is as if it had always been written this way."""
     turn = _locked(turn)
     simulation = turn.simulation
     if "story_time" in edits:
         _move_entry(turn, edits.pop("story_time"), is_relative=is_relative)
     if is_lie:
         edits.setdefault("event_type", EventType.TOLD)
-    edits = {
-        k: v for k, v in edits.items() if k not in ("body", "speaker") or v != getattr(turn, k)
-    }
-    with keeping_time(simulation, turn.sequence):  # a telling that goes may have moved the clock
+    unchanged = [k for k in ("body", "speaker") if k in edits and edits[k] == getattr(turn, k)]
+    edits = {name: value for name, value in edits.items() if name not in unchanged}
+    # The edit may remove a retelling that had moved the clock.
+    with propagate_time_changes(simulation, turn.sequence):
         before = set(turn.witnesses.all())
         witnesses = turns.change_turn(turn, edits)
         retellings.edited(turn, edits, is_lie)
@@ -159,9 +158,9 @@ def revise_entry(
 
 def _move_entry(turn: Turn, time: int, *, is_relative: bool) -> None:
     simulation, had_date = turn.simulation, turn.is_timed and not turn.is_relative
-    if not is_relative and first_date.awaits_a_date(simulation):
+    if not is_relative and first_date.is_undated(simulation):
         first_date.rebase(simulation, time - turn.story_time)
-    with keeping_time(simulation, turn.sequence):
+    with propagate_time_changes(simulation, turn.sequence):
         turns.change_turn(turn, {"story_time": time, "is_relative": is_relative and not had_date})
     retellings.require_in_order(simulation, turn.sequence)
 
@@ -178,17 +177,14 @@ def tell(
     is_relative: bool = False,
     author: User | None = None,
 ) -> Turn:
-    """A character passes a memory on, as a line in a story. Altered, it is a lie by default."""
+    """Have a character pass a memory on in a new entry. Altered content is a lie by default."""
     simulation, teller = memory.simulation, memory.character
     lock_world(simulation.world)
     simulation.lock()
     if not set(everyone_in(simulation, listeners)) - {teller}:
         raise Invalid(_("Choose somebody other than the teller."), field="listeners")
-    is_altered = normal_form(content) not in (
-        "",
-        normal_form(retold(memory)),
-        normal_form(memory.full_text),
-    )
+    true_wordings = ("", normal_form(retold(memory)), normal_form(memory.full_text))
+    is_altered = normal_form(content) not in true_wordings
     draft = Draft(
         body=content if is_altered else "",
         speaker=teller,
@@ -198,30 +194,27 @@ def tell(
         retells=memory.atom_id,
         is_lie=is_altered if is_lie is None else is_lie,
     )
-    story = story or _story_in_play(simulation)
+    story = story or _default_story(simulation)
     return write_entries(simulation=simulation, story=story, drafts=[draft], author=author).turns[0]
 
 
-def _story_in_play(simulation: Simulation) -> Node:
+def _default_story(simulation: Simulation) -> Node:
     if last := simulation.turns.last():
         return last.story
-    story = visible_nodes(simulation).filter(kind=Node.Kind.STORY).first()
-    with written_in(simulation.world.language):
-        return story or create_node(
-            world=simulation.world, kind=Node.Kind.STORY, title=_("Hearsay")
-        )
+    world, story = simulation.world, visible_nodes(simulation).filter(kind=Node.Kind.STORY).first()
+    with written_in(world.language):
+        return story or create_node(world=world, kind=Node.Kind.STORY, title=_("Hearsay"))
 
 
 @transaction.atomic
 def set_witness(*, turn: Turn, character: Node, present: bool, author: User | None = None) -> Turn:
-    """Change one witness, leaving the others as they are now, whatever the caller last saw."""
+    """Add or remove one witness. The others stay as stored, whatever the caller last saw."""
     turn = _locked(turn)
     if character == turn.speaker and not present:
         raise Invalid(_("The speaker always witnesses their own line."), field="witnesses")
     others = [witness for witness in turn.witnesses.all() if witness != character]
-    return revise_entry(
-        turn=turn, author=author, witnesses=[*others, character] if present else others
-    )
+    witnesses = [*others, character] if present else others
+    return revise_entry(turn=turn, author=author, witnesses=witnesses)
 
 
 @transaction.atomic
@@ -233,22 +226,22 @@ def drop_earlier_wordings(*, turn: Turn) -> None:
 def reread_story(*, simulation: Simulation, story: Node, author: User | None = None) -> None:
     """Derive a story's memories again, to pick up names and skills that have been added since.
 
-    It goes in stretches, each whole in itself, so that other writers get their turn in between.
+    Each batch has its own transaction, so that other writers get their turn in between.
     """
     written = simulation.turns.filter(story=story)
     sequences = list(written.values_list("sequence", flat=True))
-    for some in in_steps(sequences, _("Reading the story again"), STRETCH):
+    for batch in in_steps(sequences, _("Reading the story again"), REREAD_BATCH_SIZE):
         with transaction.atomic():
             simulation.lock()
-            changes, history = Changes(simulation), ClockHistory.since(simulation, some[0])
-            stretch = turns.with_people(written.filter(sequence__in=some))
-            witnessed = [(turn, list(turn.witnesses.all())) for turn in stretch]
+            changes, history = Changes(simulation), ClockHistory.since(simulation, batch[0])
+            entries = turns.with_people(written.filter(sequence__in=batch))
+            witnessed = [(turn, list(turn.witnesses.all())) for turn in entries]
             for turn, witnesses in witnessed:
                 rederive(turn, witnesses, changes, history)
             changes.save()
             Noticing(changes.directory).read(witnessed)
-            atoms = simulation.atoms.filter(event__turn__in=stretch.values("pk"))
-            owe_reading(simulation, list(atoms.values_list("pk", flat=True)))
+            atoms = simulation.atoms.filter(event__turn__in=entries.values("pk"))
+            enqueue_appraisals(simulation, list(atoms.values_list("pk", flat=True)))
             owe_embedding(simulation, user=author)
 
 
@@ -256,12 +249,12 @@ def reread_story(*, simulation: Simulation, story: Node, author: User | None = N
 def delete_entries(
     *, simulation: Simulation, entries: QuerySet[Turn], author: User | None = None
 ) -> None:
-    """As if they had never been written, except that the other entries keep their numbers."""
+    """Delete entries as if they had never been written. The other entries keep their numbers."""
     simulation.lock()
-    doomed = entries.filter(simulation=simulation)
-    if first := doomed.order_by("sequence").values_list("sequence", flat=True).first():
-        with keeping_time(simulation, first):
-            remove_turns(doomed, author)
+    to_delete = entries.filter(simulation=simulation)
+    if first := to_delete.order_by("sequence").values_list("sequence", flat=True).first():
+        with propagate_time_changes(simulation, first):
+            remove_turns(to_delete, author)
 
 
 def _locked(stale: Turn) -> Turn:

@@ -10,7 +10,7 @@ from core import limits
 from core.forms import TextField
 from memories.aging import Fate
 from memories.services import aging_runs
-from stories.branches.first_date import awaits_a_date
+from stories.branches.first_date import is_undated
 from worlds import dates
 from worlds.access import Visit
 from worlds.calendar import DAY
@@ -19,9 +19,9 @@ from worlds.fields import NodeField, NodesField, StoryTimeField, WorldForm
 from worlds.models import EventType, Node, Turn
 from worlds.turns import HEARERS
 
-LEAP = 31 * DAY
+LONG_JUMP = 31 * DAY
 
-HOW = [
+EVENT_TYPES = [
     ("", _("They were there")),
     (EventType.TOLD.value, _("They are told of it")),
     (EventType.DREAMED.value, _("They dream it")),
@@ -40,7 +40,7 @@ PAUSES = {
 
 
 class EntryForm(WorldForm):
-    leap: int | None = None  # a time that the writer has been asked about
+    leap: int | None = None  # This is the time that the writer is asked to confirm.
 
     type = forms.ChoiceField(
         label=_("Type"), choices=Turn.Type, initial=Turn.Type.NARRATION, widget=forms.RadioSelect
@@ -49,7 +49,9 @@ class EntryForm(WorldForm):
     body = TextField(label=_("Text"), rows=4, mentions=True, max_length=limits.TEXT)
     witnesses = NodesField(HEARERS, label=_("Who witnesses it?"))
     story_time = StoryTimeField(label=_("When"))
-    event_type = forms.ChoiceField(label=_("How they learn it"), choices=HOW, required=False)
+    event_type = forms.ChoiceField(
+        label=_("How they learn it"), choices=EVENT_TYPES, required=False
+    )
     place = NodeField(Node.Kind.PLACE, label=_("Place"))
     is_lie = forms.BooleanField(
         label=_("It is a lie, which the listeners cannot tell"), required=False
@@ -57,7 +59,7 @@ class EntryForm(WorldForm):
 
     @property
     def digest(self) -> str:
-        """Tells whether what is being saved is what was previewed."""
+        """Return a digest of the changes, to check that what is saved is what was previewed."""
         return digest(sorted((name, repr(self[name].data)) for name in self.changed_data))
 
     def clean(self) -> dict[str, Any]:
@@ -67,15 +69,15 @@ class EntryForm(WorldForm):
         if given.get("is_lie") and given.get("type") != Turn.Type.DIALOG:
             self.add_error("is_lie", _("Only dialog can be a lie."))
         if given.get("story_time") is not None:
-            self._ask_before_a_leap(given["story_time"])
+            self._confirm_long_jump(given["story_time"])
         return given
 
-    def _ask_before_a_leap(self, time: int) -> None:
-        """A mistyped year would wipe out every passing memory in the world."""
+    def _confirm_long_jump(self, time: int) -> None:
+        """Ask before a long jump in time, since a mistyped year would wipe out many memories."""
         simulation, calendar = self.visit.simulation, self.visit.world.calendar
-        if simulation.is_real or simulation.now is None or time - simulation.now < LEAP:
+        if simulation.is_real or simulation.now is None or time - simulation.now < LONG_JUMP:
             return
-        is_first_date = not self.is_step("story_time") and awaits_a_date(simulation)
+        is_first_date = not self.is_step("story_time") and is_undated(simulation)
         if is_first_date or self.data.get("leap") == str(time):
             return
         if lost := aging_runs.preview(simulation=simulation, until=time).counts[Fate.FORGET]:
@@ -87,9 +89,8 @@ class EntryForm(WorldForm):
                 "Send it again to go ahead.",
                 lost,
             )
-            self.add_error(
-                "story_time", question % {"time": dates.written(time, calendar), "count": lost}
-            )
+            values = {"time": dates.written(time, calendar), "count": lost}
+            self.add_error("story_time", question % values)
 
 
 class EntryEditForm(EntryForm):
@@ -97,9 +98,8 @@ class EntryEditForm(EntryForm):
         initial = {name: getattr(turn, name, None) for name in self.base_fields}
         initial["is_lie"] = hasattr(turn, "telling") and turn.telling.is_lie
         initial["witnesses"] = list(turn.witnesses.all())
-        super().__init__(
-            visit, data, initial=initial, edits=True, auto_id=f"turn{turn.sequence}_%s"
-        )
+        auto_id = f"turn{turn.sequence}_%s"
+        super().__init__(visit, data, initial=initial, edits=True, auto_id=auto_id)
         cast(StoryTimeField, self.fields["story_time"]).origin = turn.story_time
 
     @property
@@ -122,12 +122,12 @@ class NewEntryForm(EntryForm):
     def clean(self) -> dict[str, Any]:
         given = super().clean()
         if given.get("type") != Turn.Type.DIALOG:
-            given["speaker"] = None  # the field is hidden, and may hold an earlier choice
-        self._stop_for_those_who_left(given.get("witnesses", []))
+            given["speaker"] = None  # The field is hidden, and may hold an earlier choice.
+        self._reject_departed_witnesses(given.get("witnesses", []))
         return given | {"is_relative": self.is_step("story_time")}
 
-    def _stop_for_those_who_left(self, ticked: list[Node]) -> None:
-        """They are ticked only because the page is older than their exit."""
+    def _reject_departed_witnesses(self, ticked: list[Node]) -> None:
+        """Reject witnesses who are ticked only because the page was loaded before they left."""
         name, present = self["witnesses"].html_initial_name, self.initial["witnesses"]
         data = cast(QueryDict, self.data).copy()
         if gone := [n for n in ticked if n.slug in data.getlist(name) and n not in present]:
@@ -145,15 +145,13 @@ class SceneForm(WorldForm):
 
 class NewSceneForm(SceneForm):
     name = forms.CharField(label=_("Name"), max_length=limits.NAME)
-
     later = forms.ChoiceField(label=_("It takes place"), choices=PAUSES, required=False)
     field_order = ["name", "later"]
 
     @property
     def begins_at(self) -> int | None:
-        if not (later := self.cleaned_data.get("later")):
-            return None
-        return read_typed(later, self.visit.world.calendar, self.visit.simulation.present)
+        later, calendar = self.cleaned_data.get("later"), self.visit.world.calendar
+        return read_typed(later, calendar, self.visit.simulation.present) if later else None
 
 
 class TellForm(WorldForm):

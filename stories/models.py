@@ -5,7 +5,7 @@ from worlds.models import Turn
 
 
 class Dismissal(models.Model):
-    """A line relies on a memory that its speaker lacks, and the author lets it be."""
+    """Records that the author dismissed a continuity warning about an entry and a memory."""
 
     turn = models.ForeignKey(Turn, models.CASCADE, related_name="dismissals")
     atom = models.ForeignKey(MemoryAtom, models.CASCADE, related_name="+")

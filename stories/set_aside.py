@@ -1,4 +1,4 @@
-"""Takes entries out of what has happened, and puts them back, with nothing lost in between.
+"""Sets entries aside so that they no longer count as having happened, and restores them.
 
 A memory of such an entry keeps its row, with its pin and whatever the author added to it.
 `memories.knowledge` leaves it out. The caller holds the lock.
@@ -29,16 +29,16 @@ def set_aside(simulation: Simulation, entries: QuerySet[Turn], author: User | No
     memories = Remembrance.objects.filter(turn__in=ids, is_set_aside=False)
     signals.announce_loss(memories, signals.Cause.SET_ASIDE, author=author)
     simulation.turns.filter(pk__in=ids, set_aside_at=None).update(set_aside_at=timezone.now())
-    _follow_entries(Changes(simulation), ids, is_set_aside=True)
+    _update_derived(Changes(simulation), ids, is_set_aside=True)
 
 
 def bring_back(simulation: Simulation, entries: QuerySet[Turn]) -> None:
-    """Their memories are evidence again, and age by the time that has passed meanwhile."""
+    """Restore entries. Their memories count as evidence again, and age by the time since."""
     if not (ids := _with_repetitions(entries.exclude(set_aside_at=None))):
         return
     changes, memories = Changes(simulation), Remembrance.objects.filter(turn__in=ids)
     simulation.turns.filter(pk__in=ids).update(set_aside_at=None)
-    _follow_entries(changes, ids, is_set_aside=False)
+    _update_derived(changes, ids, is_set_aside=False)
     for memory in for_change(memories.exclude(state=State.FORGOTTEN)):
         changes.regained.append(memory)
         changes.include(memory, reworded=True)
@@ -52,12 +52,12 @@ def bring_back(simulation: Simulation, entries: QuerySet[Turn]) -> None:
 
 
 def _with_repetitions(entries: QuerySet[Turn]) -> list[UUID]:
-    """What was passed on word for word shares the fate of its source."""
+    """Return the ids of the entries, and of those that repeat them word for word."""
     ids = list(entries.values_list("pk", flat=True))
     return ids and [*ids, *repetitions_of(Remembrance.objects.filter(turn__in=ids))]
 
 
-def _follow_entries(changes: Changes, ids: list[UUID], *, is_set_aside: bool) -> None:
+def _update_derived(changes: Changes, ids: list[UUID], *, is_set_aside: bool) -> None:
     memories = Remembrance.objects.filter(turn__in=ids)
     memories.update(is_set_aside=is_set_aside)
     touch_holders(memories)

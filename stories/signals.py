@@ -1,7 +1,7 @@
-"""The events that this app announces to those above it, inside the transaction that causes each."""
+"""Signals for the apps above this one. Each is sent inside the transaction that causes it."""
 
 from django.dispatch import Signal
 
-simulation_rewinding = Signal()  # simulation, to_turn; the later entries still exist
-simulation_rewound = Signal()  # simulation
-entries_restored = Signal()  # memories, which are no longer set aside
+simulation_rewinding = Signal()  # Sends simulation and to_turn, before entries are deleted.
+simulation_rewound = Signal()  # Sends simulation.
+entries_restored = Signal()  # Sends memories, which are no longer set aside.

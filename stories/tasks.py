@@ -9,4 +9,4 @@ def appraise_memories(simulation_id: str) -> None:
     from stories.appraisals import queue
 
     if simulation := SIMULATIONS.filter(pk=simulation_id).first():
-        queue.read_waiting(simulation)
+        queue.appraise_pending(simulation)

@@ -15,11 +15,11 @@ in_world: list[URLPattern | URLResolver] = [
     path("entries/<uuid:entry_id>/edit/", entries.edit, name="entry-edit"),
     path("entries/<uuid:entry_id>/witness/", entries.witness, name="entry-witness"),
     path("entries/<uuid:entry_id>/delete/", entries.delete, name="entry-delete"),
-    path("entries/<uuid:entry_id>/continuity/<uuid:memory_id>/", secrets.settle, name="slip"),
+    path("entries/<uuid:entry_id>/continuity/<uuid:memory_id>/", secrets.resolve, name="slip"),
     path("knowledge/", secrets.secret_list, name="secrets"),
     path("knowledge/<uuid:memory_id>/", secrets.secret_map, name="secret"),
     path("branch/<int:number>/", branches.branch, name="branch"),
-    path("branch/<int:number>/rewind/", branches.rewind, name="rewind"),
+    path("branch/<int:number>/rewind/", branches.rewind_page, name="rewind"),
     path("characters/<handle:slug>/compare/", branches.comparison, name="compare"),
     path("characters/<handle:slug>/tell/<uuid:memory_id>/", entries.tell, name="memory-tell"),
 ]

@@ -34,12 +34,12 @@ class ContextSerializer(serializers.Serializer):
     omitted = ContextItemSerializer(many=True, help_text="Repeats, and what had no room.")
 
 
-class Context(CharacterEndpoint):
+class CharacterContext(CharacterEndpoint):
     role_to_write, changes_nothing = Role.PLAYER, True
 
     @extend_schema(request=ContextAskSerializer, responses=ContextSerializer)
     def post(self, request: Request, slug: str) -> Response:
-        """What the character has in mind in a situation, as text for a prompt."""
+        """Return what the character has in mind in a situation, as text for a prompt."""
         asked = self.body(ContextAskSerializer)
         context = build_context(
             self.viewpoint(asked),

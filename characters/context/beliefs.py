@@ -1,4 +1,4 @@
-"""Which of a character's own beliefs bear on the situation."""
+"""Selects the character's beliefs that bear on the situation."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,80 +6,65 @@ from django.utils.translation import gettext as _
 
 from analysis.text.language_detection import detect
 from analysis.text.words import terms
-from characters.context.items import Item, Part, Request
+from characters.context.items import ContextRequest, Item, Part
 from claims import beliefs
 from claims.beliefs import Belief
 from claims.stances import Stance
 
-MOST = 20
-FIRM = 0.85
+MAX_BELIEFS = 20
+FIRM_CONFIDENCE = 0.85
 
 
-def relevant_beliefs(request: Request, matches: Sequence[Item]) -> list[Item]:
-    """About who or what is around, in the situation's words, or resting on what it calls up."""
+def relevant_beliefs(request: ContextRequest, matches: Sequence[Item]) -> list[Item]:
+    """Return beliefs about what is present, or that share the situation's words or its matches."""
     if not request.has_beliefs:
         return []
     rows = beliefs.held(request.viewpoint)
-    wanted, around = _telling(request.text, request), {node.pk for node in request.around}
+    wanted, around = _search_terms(request.text, request), {node.pk for node in request.around}
     resting = {b.claim.pk for b in request.resting_on(matches)}
     scores = {
         pk: 3 * (subject in around)
-        + min(3, len(wanted & _telling(statement, request)))
+        + min(3, len(wanted & _search_terms(statement, request)))
         + (pk in resting)
         + confidence
         for pk, subject, statement, confidence in beliefs.outlines(rows, "statement", "confidence")
     }
-    best = sorted(scores, key=lambda pk: -scores[pk])[:MOST]
-    is_idle = not (wanted or around)  # with nothing going on, the firmest stand for the character
+    best = sorted(scores, key=lambda pk: -scores[pk])[:MAX_BELIEFS]
+    is_idle = not (wanted or around)  # With nothing going on, the firmest beliefs are shown.
+    loaded = beliefs.load(rows.filter(pk__in=best))
     items = []
-    for belief in sorted(
-        beliefs.load(rows.filter(pk__in=best)), key=lambda b: best.index(b.claim.pk)
-    ):
+    for belief in sorted(loaded, key=lambda b: best.index(b.claim.pk)):
         reasons = list(_reasons(belief, request, wanted, {match.id for match in matches}))
         if reasons or is_idle:
-            order = (belief.claim.subject.title, -belief.claim.confidence, belief.claim.created_at)
+            claim, line = belief.claim, _line(belief, request)
+            order = (claim.subject.title, -claim.confidence, claim.created_at)
             why = reasons or [_("Firmly held")]
-            items.append(
-                Item(
-                    belief.claim.pk,
-                    Part.BELIEFS,
-                    belief,
-                    order,
-                    why,
-                    wordings=[_line(belief, request)],
-                )
-            )
+            items.append(Item(claim.pk, Part.BELIEFS, belief, order, why, wordings=[line]))
     return items
 
 
-def _telling(text: str, request: Request) -> set[str]:
+def _search_terms(text: str, request: ContextRequest) -> set[str]:
     spelled_out = request.directory.spell_out(text)
-    return {
-        term
-        for term in terms(spelled_out, detect(spelled_out, request.spoken.code))
-        if len(term) > 1
-    }
+    spoken = detect(spelled_out, request.spoken.code)
+    return {term for term in terms(spelled_out, spoken) if len(term) > 1}
 
 
 def _reasons(
-    belief: Belief, request: Request, wanted: set[str], recalled: set[object]
+    belief: Belief, request: ContextRequest, wanted: set[str], recalled: set[object]
 ) -> Iterator[str]:
     if belief.claim.subject in request.around:
         yield _("About %s") % belief.claim.subject.title
-    if wanted & _telling(belief.claim.statement, request):
+    if wanted & _search_terms(belief.claim.statement, request):
         yield _("Shares words with the situation")
     if not recalled.isdisjoint(belief.memory_ids):
         yield _("Rests on a memory that came to mind")
 
 
-def _line(belief: Belief, request: Request) -> str:
+def _line(belief: Belief, request: ContextRequest) -> str:
     claim, phrases = belief.claim, request.spoken.phrases["beliefs"]
-    stance = (
-        "firmly" if claim.stance == Stance.BELIEVES and claim.confidence >= FIRM else claim.stance
-    )
-    line = phrases["line"].format(
-        stance=phrases[stance], subject=claim.subject.title, statement=claim.statement
-    )
+    is_firm = claim.stance == Stance.BELIEVES and claim.confidence >= FIRM_CONFIDENCE
+    stance, subject = phrases["firmly" if is_firm else claim.stance], claim.subject.title
+    line = phrases["line"].format(stance=stance, subject=subject, statement=claim.statement)
     marks = {
         "torn": belief.is_torn,
         "unsettled": belief.in_conflict,

@@ -11,8 +11,8 @@ from analysis.repeats import Saying
 from analysis.text.sentences import one_line
 from characters.context.beliefs import relevant_beliefs
 from characters.context.gaps import gaps
-from characters.context.items import Item, Part, Request
-from characters.context.memories import DETAILED_MATCHES, Recollecting
+from characters.context.items import ContextRequest, Item, Part
+from characters.context.memories import DETAILED_MATCHES, MemorySelector
 from characters.context.relationships import relevant_bonds
 from characters.context.skills import relevant_skills
 from core.text.tokens import count_tokens
@@ -22,7 +22,7 @@ from worlds.directory import Directory
 from worlds.models import EventType, Node
 
 DEFAULT_TOKENS = 1500
-ALWAYS = (Part.RECENT, Part.RELEVANT, Part.FORMATIVE, Part.FADED)  # even when they are empty
+ALWAYS = (Part.RECENT, Part.RELEVANT, Part.FORMATIVE, Part.FADED)  # These show even if empty.
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Context:
     tokens: int
     max_tokens: int
     included: list[Item]
-    omitted: list[Item]  # for want of room, or as repeats
+    omitted: list[Item]  # These did not fit, or repeat another item.
 
 
 def build_context(
@@ -44,31 +44,34 @@ def build_context(
     directory: Directory | None = None,
     in_view: frozenset[UUID] = frozenset(),
 ) -> Context:
-    """`states` stand in for the character's current ones. Entries `in_view` are not repeated."""
+    """Build the context for a character in a situation, within a token budget.
+
+    `states` replace the character's current ones. Entries that are `in_view` are not repeated.
+    """
     directory = directory or Directory(viewpoint.simulation)
     states = viewpoint.traits.states if states is None else states
-    request = Request(viewpoint, situation, involved, directory, states, in_view)
-    recollecting = Recollecting(request)
+    request = ContextRequest(viewpoint, situation, involved, directory, states, in_view)
+    selector = MemorySelector(request)
     bonds, faded = relevant_bonds(request), gaps(request)
-    stirred, matches, *others = recollecting.sources()
+    stirred, matches, *others = selector.sources()
     best = matches[:DETAILED_MATCHES]
     sources = [stirred, matches, relevant_beliefs(request, best), relevant_skills(request, best)]
-    sources += [bonds, *others, recollecting.linked(best)]
+    sources += [bonds, *others, selector.linked(best)]
     # The sources take turns, so that a small budget holds the best of each.
     in_turn = [item for row in zip_longest(*sources) for item in row if item]
-    offered = [*in_turn, *recollecting.background()]
-    updates = recollecting.updates()  # each goes before the memory that it overtakes
+    offered = [*in_turn, *selector.background()]
+    updates = selector.updates()  # Each goes before the memory that it supersedes.
     items = {i.id: i for item in offered for i in (updates.get(item.id, item), item)}
 
-    page = _Page(request, faded, max_tokens)
-    omitted = [item for item in items.values() if not page.take(item, updates.get(item.id))]
-    return Context(text := page.text(), count_tokens(text), max_tokens, page.items, omitted)
+    output = _ContextText(request, faded, max_tokens)
+    omitted = [item for item in items.values() if not output.add(item, updates.get(item.id))]
+    return Context(text := output.text(), count_tokens(text), max_tokens, output.items, omitted)
 
 
-class _Page:
-    """An item is one line, so that no text of a user's can pose as a heading."""
+class _ContextText:
+    """Collects items within the budget. Each is one line, so user text cannot pose as a heading."""
 
-    def __init__(self, request: Request, gaps: list[str], max_tokens: int) -> None:
+    def __init__(self, request: ContextRequest, gaps: list[str], max_tokens: int) -> None:
         self.request, self.gaps = request, gaps
         self.phrases: dict[str, str] = request.spoken.phrases["context"]
         self.items: list[Item] = []
@@ -79,7 +82,7 @@ class _Page:
         self.room = max_tokens - count_tokens(self.text())
         self.headed = set(ALWAYS if self.is_framed else ())
 
-    def take(self, item: Item, update: Item | None) -> bool:
+    def add(self, item: Item, update: Item | None) -> bool:
         """Add the item, in the fullest wording that there is room for."""
         if update and all(taken is not update for taken in self.items):
             item.reasons.append(_("Outdated, and its update is left out"))
@@ -103,7 +106,7 @@ class _Page:
         return False
 
     def _saying(self, item: Item) -> Saying | None:
-        """A dream or a rumour of something is no repeat of having seen it, nor the other way."""
+        """Return what the item says, to find repeats. Dreams and hearsay never count as repeats."""
         memory = item.source
         if not isinstance(memory, Remembrance) or item.is_veiled or item.stirred_by:
             return None

@@ -1,11 +1,11 @@
-"""What is forgotten or distorted, told without giving any of it away."""
+"""Describes what a character has forgotten or distorted, without giving any of it away."""
 
 from collections import Counter
 from collections.abc import Iterator
 
 from analysis.text.concepts import concept
 from analysis.text.sentences import one_line
-from characters.context.items import Request
+from characters.context.items import ContextRequest
 from core.text.phrases import listing
 from memories.constants import State
 from memories.knowledge import forgotten_count, has_had_conditions, known
@@ -13,15 +13,15 @@ from memories.reactions import traumas
 from memories.recall.cache import index_of
 from memories.traits import CONDITIONS, Trait
 
-MOST_CONDITIONS = 4
+MAX_CONDITIONS = 4
 
 
-def gaps(request: Request) -> list[str]:
-    lines = [*_by_time(request), *_by_nature(request), *_by_conditions(request)]
+def gaps(request: ContextRequest) -> list[str]:
+    lines = [*_by_time(request), *_by_traits(request), *_by_conditions(request)]
     return [one_line(f"- {line}") for line in lines]
 
 
-def _by_time(request: Request) -> Iterator[str]:
+def _by_time(request: ContextRequest) -> Iterator[str]:
     with index_of(request.viewpoint, request.directory) as index:
         compressed = int((index["is_compressed"] & index["is_held"]).sum())
     counts = {"forgotten": forgotten_count(request.viewpoint), "compressed": compressed}
@@ -29,7 +29,7 @@ def _by_time(request: Request) -> Iterator[str]:
     return (phrases[key].format(count) for key, count in counts.items() if count)
 
 
-def _by_nature(request: Request) -> Iterator[str]:
+def _by_traits(request: ContextRequest) -> Iterator[str]:
     traits, phrases = request.viewpoint.traits, request.spoken.phrases
     if traits.memory_quality != "average":
         yield phrases["traits"][traits.memory_quality]
@@ -43,7 +43,7 @@ def _by_nature(request: Request) -> Iterator[str]:
         yield phrases["traits"][Trait.SELECTIVE].format(named)
 
 
-def _by_conditions(request: Request) -> Iterator[str]:
+def _by_conditions(request: ContextRequest) -> Iterator[str]:
     if request.viewpoint.is_players or not has_had_conditions(request.viewpoint):
         return
     marked = known(request.viewpoint, with_forgotten=True).exclude(marks=[])
@@ -55,5 +55,5 @@ def _by_conditions(request: Request) -> Iterator[str]:
         if mark["trait"] in CONDITIONS
         and (mark["trait"] == Trait.BLACKOUT) == (state == State.FORGOTTEN)
     )
-    for (trait, state), count in counts.most_common(MOST_CONDITIONS):
+    for (trait, state), count in counts.most_common(MAX_CONDITIONS):
         yield request.spoken.phrases["traits"][trait].format(count=count, state=state)

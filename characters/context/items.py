@@ -25,13 +25,13 @@ class Part(StrEnum):
 
 
 @dataclass(frozen=True)
-class Request:
+class ContextRequest:
     viewpoint: Viewpoint
     situation: str
     involved: Sequence[Node]
     directory: Directory
     states: Sequence[str] = ()
-    in_view: frozenset[UUID] = frozenset()  # entries that the model is shown anyway
+    in_view: frozenset[UUID] = frozenset()  # The model is shown these entries anyway.
 
     @cached_property
     def reacting(self) -> Reacting:
@@ -56,22 +56,22 @@ class Request:
 
     @property
     def spoken(self) -> Language:
-        """The language to write in."""
+        """Return the language that the context is written in."""
         return language(self.viewpoint.simulation.world.language)
 
 
 @dataclass
 class Item:
-    """Something that is considered for the context."""
+    """A candidate for one line of the context."""
 
     id: UUID
     part: Part
-    source: Any  # a remembrance, a belief, a skill or a bond
-    order: tuple[Any, ...]  # within its part
+    source: Any  # This is a remembrance, a belief, a skill or a bond.
+    order: tuple[Any, ...]  # This sorts the item within its part.
     reasons: list[str] = field(default_factory=list)
     stirred_by: list[str] = field(default_factory=list)
-    effects: str = ""  # of being stirred
+    effects: str = ""  # This says how the character reacts when the memory is triggered.
     is_veiled: bool = False
-    wordings: list[str] = field(default_factory=list)  # fullest first
+    wordings: list[str] = field(default_factory=list)  # The fullest wording comes first.
     line: str = ""
     tokens: int = 0

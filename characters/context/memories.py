@@ -1,4 +1,4 @@
-"""Which memories come to mind, and how each is put."""
+"""Selects the memories that come to mind, and words each of them."""
 
 from collections.abc import Iterator, Sequence
 from uuid import UUID
@@ -6,7 +6,7 @@ from uuid import UUID
 import numpy as np
 from django.utils.translation import gettext as _
 
-from characters.context.items import Item, Part, Request
+from characters.context.items import ContextRequest, Item, Part
 from core.text.phrases import listing, relative
 from memories.aging import CAPS, SHORT_TERM_SECONDS
 from memories.constants import Tier
@@ -27,34 +27,30 @@ BACKGROUND = 5
 DOUBTING = (Remembrance.Stance.DOUBT, Remembrance.Stance.DENY, Remembrance.Stance.INFER)
 
 
-class Recollecting:
-    def __init__(self, request: Request) -> None:
+class MemorySelector:
+    def __init__(self, request: ContextRequest) -> None:
         self.request, self.viewpoint = request, request.viewpoint
         self.phrases: dict[str, str] = request.spoken.phrases["context"]
         self.recent = (self.viewpoint.now - SHORT_TERM_SECONDS, self.viewpoint.now)
         self.items: dict[int, Item] = {}
         present = [node for node in request.involved if node != self.viewpoint.character]
-        self._recall = begin(
-            Reacting(self.viewpoint, request.situation, present, request.directory)
-        )
+        reacting = Reacting(self.viewpoint, request.situation, present, request.directory)
+        self._recall = begin(reacting)
         self._ages: dict[int, str] = {}
 
     def sources(self) -> list[list[Item]]:
-        """Each with its best first. A memory that several offer is one item."""
-        called_up = [list(self._stirred()), list(self._matches())]
+        """Return one list of items per source, best first. Lists share the item for a memory."""
+        called_up = [list(self._triggered()), list(self._matches())]
         with index_of(self.viewpoint, self.request.directory) as index:
             unseen, is_recent = self._unseen(index), self._is_recent(index)
-            lists = {
-                _("Pinned"): index.newest(unseen & index["is_pinned"], CAPS[Tier.LONG]),
-                _("Recent"): index.newest(unseen & is_recent, CAPS[Tier.SHORT]),
-                _("Formative"): index.newest(
-                    unseen & index["is_long_term"], MATCHES, by="emotional_weight"
-                ),
-            }
+            pinned = index.newest(unseen & index["is_pinned"], CAPS[Tier.LONG])
+            recent = index.newest(unseen & is_recent, CAPS[Tier.SHORT])
+            formative = index.newest(unseen & index["is_long_term"], MATCHES, by="emotional_weight")
+            lists = {_("Pinned"): pinned, _("Recent"): recent, _("Formative"): formative}
             return called_up + [self._listed(index, ids, why) for why, ids in lists.items()]
 
     def linked(self, matches: Sequence[Item]) -> list[Item]:
-        """What the author tied to these, directly or as evidence for the same belief."""
+        """Return memories that the author linked to the matches, or that back the same belief."""
         ids = {match.id for match in matches}
         tied = {UUID(pk) for match in matches for pk in match.source.linked}
         for belief in self.request.resting_on(matches):
@@ -66,18 +62,17 @@ class Recollecting:
         return [self._item(memory, _("Tied to a match")) for memory in load(self.viewpoint, rows)]
 
     def updates(self) -> dict[UUID, Item]:
-        """For each memory on offer that a later one has overtaken, that later one."""
+        """Map each selected memory that a later one supersedes to that later one."""
         with index_of(self.viewpoint, self.request.directory) as index:
             if not (later := latest_words(index, self.items)):
                 return {}
             wanted = self._unseen(index) & np.isin(index["id"], list(later.values()))
             self._listed(index, index.newest(wanted, len(later)), _("Updates another memory"))
-        return {
-            self.items[pk].id: self.items[new] for pk, new in later.items() if new in self.items
-        }
+        items = self.items
+        return {items[pk].id: items[new] for pk, new in later.items() if new in items}
 
     def background(self) -> list[Item]:
-        """Stands in for the past when the situation calls none of it up."""
+        """Return important older memories, if the situation called up none from the past."""
         if any(item.part is Part.RELEVANT for item in self.items.values()):
             return []
         with index_of(self.viewpoint, self.request.directory) as index:
@@ -122,7 +117,7 @@ class Recollecting:
                 item.wordings.insert(0, self._line(item, match.memory.full_text))
             yield item
 
-    def _stirred(self) -> Iterator[Item]:
+    def _triggered(self) -> Iterator[Item]:
         for reaction in self.request.reacting.reactions():
             item = self._item(reaction.memory, _("Triggered by: %s") % ", ".join(reaction.triggers))
             item.stirred_by, item.effects = reaction.triggers, reaction.effects
@@ -141,10 +136,10 @@ class Recollecting:
         if memory.is_standing:
             if memory.told_by:
                 yield self.phrases["within"].format(memory.told_by.title)
-            elif memory.event_type == EventType.TOLD:  # any other is their own, as a card's lore
+            elif memory.event_type == EventType.TOLD:  # Other lore, as from a card, is theirs.
                 yield self.phrases["common"]
             return
-        if memory.learned_at <= now:  # one dated past the clock has no age to give
+        if memory.learned_at <= now:  # A memory that is dated after the clock has no age.
             if (time := memory.learned_at) not in self._ages:
                 self._ages[time] = relative(calendar.span(time, now), self.request.spoken)
             yield self._ages[time]

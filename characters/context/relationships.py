@@ -1,42 +1,35 @@
-"""How a character stands towards those who are around. It quotes nothing, so it leaks nothing."""
+"""Describes a character's relationships with those present. It quotes nothing, so cannot leak."""
 
 from django.utils.translation import gettext as _
 
 from analysis.text.language import lexicon
-from characters.context.items import Item, Part, Request
+from characters.context.items import ContextRequest, Item, Part
 from core.text.phrases import listing
 from relations.between_characters import Bond, bonds_of
 from relations.layers import manner
 from relations.vector import START
 
 
-def relevant_bonds(request: Request) -> list[Item]:
+def relevant_bonds(request: ContextRequest) -> list[Item]:
     others = {node for node in request.around if node.is_character} - {request.viewpoint.character}
-    bonds = (
-        bonds_of(request.viewpoint, request.directory, in_view=request.in_view) if others else []
-    )
-    return [
-        Item(
-            bond.other.pk,
-            Part.RELATIONSHIPS,
-            bond,
-            (bond.other.slug,),
-            [_("Present") if bond.other in request.involved else _("Mentioned")],
-            wordings=_wordings(bond, request),
-        )
-        for bond in bonds
-        if bond.other in others and any(bond.course.history.values())
-    ]
+    if not others:
+        return []
+    items = []
+    for bond in bonds_of(request.viewpoint, request.directory, in_view=request.in_view):
+        if (other := bond.other) in others and any(bond.course.history.values()):
+            why = [_("Present") if other in request.involved else _("Mentioned")]
+            order, wordings = (other.slug,), _wordings(bond, request)
+            items.append(Item(other.pk, Part.RELATIONSHIPS, bond, order, why, wordings=wordings))
+    return items
 
 
-def _wordings(bond: Bond, request: Request) -> list[str]:
+def _wordings(bond: Bond, request: ContextRequest) -> list[str]:
     spoken, course = request.spoken, bond.course
     phrases = lexicon("relations", spoken.code)["phrases"]
     words = listing(manner(course, spoken.code), spoken) or phrases["unmarked"]
     brief = phrases["bond"].format(name=bond.other.title, manner=words)
-    figures = [
-        f"{phrases['dimensions'][n]} {v:.2f}" for n, v in course.vector.items() if v != START
-    ]
+    labels = phrases["dimensions"]
+    figures = [f"{labels[name]} {v:.2f}" for name, v in course.vector.items() if v != START]
     lately = [phrases["manner"][d.dimension][d.current > d.baseline] for d in course.drift]
     notes = [*figures, *([phrases["shifted"].format(listing(lately, spoken))] if lately else [])]
     return [f"{brief} ({spoken.phrases['comma'].join(notes)})", brief] if notes else [brief]

@@ -1,4 +1,4 @@
-"""Which of a character's skills bear on the situation, and how good they are just now."""
+"""Selects the character's skills that bear on the situation, with their current levels."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from analysis.skills.usage import Signs
 from analysis.text.language import lexicon, plain
 from analysis.text.language_detection import detect
-from characters.context.items import Item, Part, Request
+from characters.context.items import ContextRequest, Item, Part
 from core.text.phrases import listing
 from skills import levels
 from skills.abilities import abilities_of, has_skills
@@ -15,12 +15,12 @@ from skills.checks import Check
 from skills.models import Practice, Skill
 from skills.triggers import Circumstances
 
-MOST = 8
-WHEN_IDLE = 3
+MAX_SKILLS = 8
+MAX_SKILLS_WHEN_IDLE = 3
 
 
-def relevant_skills(request: Request, matches: Sequence[Item]) -> list[Item]:
-    """Named by the situation or its best matches, or shifted by the character's states."""
+def relevant_skills(request: ContextRequest, matches: Sequence[Item]) -> list[Item]:
+    """Return the skills that the situation or its matches involve, or that a state modifies."""
     if not has_skills(request.viewpoint):
         return []
     abilities = abilities_of(request.viewpoint)
@@ -33,12 +33,11 @@ def relevant_skills(request: Request, matches: Sequence[Item]) -> list[Item]:
     for skill in abilities.skills:
         check = abilities.check(skill.subjects[0], given)
         is_called_for = Signs(skill.names, spoken).first_in(wording) is not None
+        teachers = [skill.teacher, skill.learned_from]
         signs = {
             _("The situation calls for it"): is_called_for,
             _("Used in a memory that came to mind"): skill.pk in recalled,
-            _("Its teacher is present"): not request.around.isdisjoint(
-                [skill.teacher, skill.learned_from]
-            ),
+            _("Its teacher is present"): not request.around.isdisjoint(teachers),
             _("Changed by a current state"): bool(check.modifiers),
         }
         if (reasons := [reason for reason, applies in signs.items() if applies]) or is_idle:
@@ -48,10 +47,11 @@ def relevant_skills(request: Request, matches: Sequence[Item]) -> list[Item]:
             wordings = [separator.join(parts), separator.join(parts[: 1 + bool(check.modifiers)])]
             why = reasons or [_("Among their best")]
             ranked.append(Item(skill.pk, Part.SKILLS, skill, order, why, wordings=wordings))
-    return sorted(ranked, key=lambda item: item.order)[: WHEN_IDLE if is_idle else MOST]
+    limit = MAX_SKILLS_WHEN_IDLE if is_idle else MAX_SKILLS
+    return sorted(ranked, key=lambda item: item.order)[:limit]
 
 
-def _parts(skill: Skill, check: Check, request: Request) -> Iterator[str]:
+def _parts(skill: Skill, check: Check, request: ContextRequest) -> Iterator[str]:
     spoken = request.spoken
     phrases = lexicon("skills", spoken.code)["phrases"]
     yield phrases["known" if skill.level else "learning"].format(
@@ -65,9 +65,8 @@ def _parts(skill: Skill, check: Check, request: Request) -> Iterator[str]:
         yield phrases["subskills"].format(listing(named, spoken))
     for modifier in check.dormant:
         if modifier.kind == "condition":
-            shift = phrases["dormant"].format(
-                amount=f"{modifier.amount:+}", trigger=modifier.trigger
-            )
+            amount = f"{modifier.amount:+}"
+            shift = phrases["dormant"].format(amount=amount, trigger=modifier.trigger)
             yield f"{modifier.source}: {shift}"
     if skill.blocked_by:
         yield phrases["blocked"].format(skill.blocked_by)

@@ -7,7 +7,7 @@ from characters.context.items import Part
 
 
 def viewer_of(built: Context) -> dict[str, Any]:
-    """The context by part, each with its stretch of the token bar."""
+    """Return the template context for the viewer: each part, with its span of the token bar."""
     labels = {
         Part.RECENT: _("Recent"),
         Part.RELEVANT: _("Relevant past"),

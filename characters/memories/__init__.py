@@ -1,1 +1,1 @@
-"""The Memories tab and the routes that read and change one character's memories."""
+"""Views and API endpoints that read and change one character's memories."""

@@ -12,7 +12,6 @@ from memories import knowledge, tier_lists
 from memories.api import inputs, outputs
 from memories.api.base import CharacterEndpoint, MomentQuery
 from memories.constants import Tier
-from memories.details import Card
 from memories.knowledge import Viewpoint
 from memories.recall.search import recall
 from memories.services import aging_runs, curation, situations
@@ -25,13 +24,7 @@ def tiers_of(viewpoint: Viewpoint, tiers: Sequence[Tier] = tuple(Tier)) -> dict[
     memories = knowledge.load(viewpoint, tier_lists.at_hand(viewpoint, shelved, *tiers))
     cards = cards_of(viewpoint, memories, shelves=shelved)
     lists = {f"{tier}_term": [card for card in cards if card.memory.tier == tier] for tier in Tier}
-    return {
-        **lists,
-        "stats": {
-            "shelves": shelved,
-            "traits": viewpoint.traits,
-        },
-    }
+    return {**lists, "stats": {"shelves": shelved, "traits": viewpoint.traits}}
 
 
 class MemoryEndpoint(CharacterEndpoint):
@@ -40,10 +33,7 @@ class MemoryEndpoint(CharacterEndpoint):
         return self.answer(outputs.MemorySerializer, card, status)
 
     def cards(self, shape: Any, viewpoint: Viewpoint, rows: QuerySet[Any]) -> Response:
-        def load(window: QuerySet[Any]) -> list[Card]:
-            return cards_of(viewpoint, knowledge.load(viewpoint, window))
-
-        return self.page(shape, rows, load)
+        return self.page(shape, rows, lambda qs: cards_of(viewpoint, knowledge.load(viewpoint, qs)))
 
 
 class Memories(MemoryEndpoint):
@@ -55,7 +45,7 @@ class Memories(MemoryEndpoint):
         responses=outputs.TiersSerializer,
     )
     def get(self, request: Request, slug: str) -> Response:
-        """What the character has at hand in each tier, newest first."""
+        """List the memories that the character has at hand in each tier, newest first."""
         only = self.query(inputs.TierQuery).get("tier")
         tiers = tiers_of(self.viewpoint(), [Tier(only)] if only else list(Tier))
         return self.answer(outputs.TiersSerializer, tiers)
@@ -80,10 +70,10 @@ class OneMemory(MemoryEndpoint):
         responses=outputs.MemorySerializer,
     )
     def put(self, request: Request, slug: str, memory_id: UUID) -> Response:
-        """Edit, move or pin a memory. What is left out stays as it is."""
+        """Edit, move or pin a memory. Fields that are left out stay as they are."""
         memory = knowledge.find(self.latest, memory_id)
         edits = {**self.query(inputs.OverrideQuery), **self.body(inputs.MemoryChangeSerializer)}
-        if edits.get("content") == memory.content:  # sent back as it was read
+        if edits.get("content") == memory.content:  # The client sent it back unchanged.
             del edits["content"]
         curation.revise_memory(memory=memory, author=self.user, **edits)
         return self.memory(self.latest, memory_id)
@@ -115,12 +105,12 @@ class Transitions(CharacterEndpoint):
         return self.page(outputs.TransitionSerializer, rows.select_related("author"))
 
 
-class Archive(MemoryEndpoint):
+class MemoryArchive(MemoryEndpoint):
     role_to_read = Role.PLAYER
 
     @extend_schema(parameters=[inputs.ArchiveQuery], responses=page_of(outputs.MemorySerializer))
     def get(self, request: Request, slug: str) -> Response:
-        """What is beyond the caps, and what is forgotten."""
+        """List the memories that are over a tier's cap, and those that are forgotten."""
         viewpoint, only = self.viewpoint(), self.query(inputs.ArchiveQuery).get("state")
         rows = tier_lists.archive(viewpoint, tier_lists.shelves_of(viewpoint), only)
         return self.cards(outputs.MemorySerializer, viewpoint, rows)
@@ -131,7 +121,7 @@ class MemoryEvents(MemoryEndpoint):
         parameters=[MomentQuery, PageQuery], responses=page_of(outputs.MemoryEventSerializer)
     )
     def get(self, request: Request, slug: str) -> Response:
-        """Each event that reached the character, oldest first, and the memory that it became."""
+        """List each event that reached the character, oldest first, with its memory."""
         viewpoint = self.viewpoint()
         rows = knowledge.known(viewpoint, with_forgotten=True).select_related("atom__event")
         return self.cards(outputs.MemoryEventSerializer, viewpoint, rows.order_by("sequence", "pk"))
@@ -158,18 +148,14 @@ class Recall(CharacterEndpoint):
 
     @extend_schema(request=inputs.RecallSerializer, responses=outputs.RecalledSerializer)
     def post(self, request: Request, slug: str) -> Response:
-        """Search what the character remembers. Changes nothing."""
-        asked = self.body(inputs.RecallSerializer)
-        found = recall(
-            self.viewpoint(asked),
-            asked["query"],
-            limit=asked["limit"],
-            directory=self.visit.directory,
-        )
+        """Search what the character remembers. This changes nothing."""
+        asked, directory = self.body(inputs.RecallSerializer), self.visit.directory
+        viewpoint = self.viewpoint(asked)
+        found = recall(viewpoint, asked["query"], limit=asked["limit"], directory=directory)
         return self.answer(outputs.RecalledSerializer, {"results": found})
 
 
-class Situation(CharacterEndpoint):
+class CurrentSituation(CharacterEndpoint):
     @extend_schema(parameters=[MomentQuery], responses=inputs.SituationSerializer)
     def get(self, request: Request, slug: str) -> Response:
         mind = situations.mind_of(self.node, self.visit.simulation, self.viewpoint().moment)
@@ -177,6 +163,5 @@ class Situation(CharacterEndpoint):
 
     @extend_schema(request=inputs.SituationSerializer, responses=inputs.SituationSerializer)
     def put(self, request: Request, slug: str) -> Response:
-        given = self.body(inputs.SituationSerializer)
-        mind = situations.set_situation(**self.whose, **given)
+        mind = situations.set_situation(**self.whose, **self.body(inputs.SituationSerializer))
         return self.answer(inputs.SituationSerializer, mind)

@@ -1,21 +1,28 @@
-"""The Memories tab: the tiers, the timeline, the archive, the history and the search."""
+"""Views for the Memories tab: its tiers, timeline, archive, history, search and traits."""
 
 from collections.abc import Callable
 from typing import Any
 from uuid import UUID
 
+from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
 from core import limits
-from core.pages import paged, show
+from core.forms import refusals_shown_in
+from core.pages import paged, posted, show
 from memories import knowledge, tier_lists
 from memories.constants import Tier
 from memories.knowledge import NEWEST_FIRST, Viewpoint
 from memories.models.remembrances import TIERS
+from memories.reactions import traumas
 from memories.recall.search import recall
+from memories.services.traits import set_traits
 from memories.timeline import timeline_of
+from memories.trait_forms import TraitsForm
 from skills.memory_details import PER_PAGE, cards_of, page_of_cards
 from worlds.access import Visit
 from worlds.models import Node
@@ -25,7 +32,7 @@ from worlds.search import text_matcher
 RESULTS = 20
 
 
-def show_tab(
+def _show_tab(
     request: HttpRequest, viewpoint: Viewpoint, view: str, context: dict[str, Any]
 ) -> HttpResponse:
     shelved = tier_lists.shelves_of(viewpoint)
@@ -51,9 +58,8 @@ def tiers(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
         tier = next((tier for tier in Tier if shelved.at_hand[tier]), Tier.SHORT)
     rows = tier_lists.at_hand(viewpoint, shelved, tier)
     here = f"{request.path}?tier={tier}&page={request.GET.get('page', '1')[:6]}"
-    return show_tab(
-        request, viewpoint, tier, page_of_cards(request, viewpoint, rows) | {"here": here}
-    )
+    context = page_of_cards(request, viewpoint, rows) | {"here": here}
+    return _show_tab(request, viewpoint, tier, context)
 
 
 @require_safe
@@ -66,13 +72,13 @@ def archive(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse
     else:
         context = page_of_cards(request, viewpoint, rows)
     context |= {"only": only, "words": words}
-    return show_tab(request, viewpoint, "archive", context)
+    return _show_tab(request, viewpoint, "archive", context)
 
 
 def _page_of_matches(
     request: HttpRequest, viewpoint: Viewpoint, rows: QuerySet[Any], matches: Callable[[str], bool]
 ) -> dict[str, Any]:
-    # Whoever has it in words of their own must not find it by the ones that they lost.
+    # A character with their own wording of a memory must not find it by words that they lost.
     texts = rows.values_list("pk", "wording", "atom__summary").iterator()
     page = paged(request, [pk for pk, own, shared in texts if matches(own or shared)], PER_PAGE)
     memories = knowledge.load(viewpoint, rows.filter(pk__in=page.object_list))
@@ -88,7 +94,7 @@ def timeline(request: HttpRequest, visit: Visit, character: Node) -> HttpRespons
     rows = knowledge.known(viewpoint, with_forgotten=True).order_by(*NEWEST_FIRST)
     rows = rows.filter(pk__in=spot.ids[: limits.PAGE_SIZE]) if spot else rows
     context = page_of_cards(request, viewpoint, rows) | {"timeline": drawing, "spot": spot}
-    return show_tab(request, viewpoint, "timeline", context)
+    return _show_tab(request, viewpoint, "timeline", context)
 
 
 @require_safe
@@ -96,12 +102,11 @@ def timeline(request: HttpRequest, visit: Visit, character: Node) -> HttpRespons
 def history(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
     viewpoint = Viewpoint.of(visit, character)
     rows = knowledge.history(viewpoint).select_related("remembrance__atom", "author")
-    newest_first = rows.order_by("-story_time", "-pk")
-    page = paged(request, newest_first, PER_PAGE)
+    page = paged(request, rows.order_by("-story_time", "-pk"), PER_PAGE)
     earlier = knowledge.earlier_values(viewpoint.moment, [step.remembrance_id for step in page])
     for step in page:
         step.remembrance.__dict__.update(earlier[step.remembrance_id])
-    return show_tab(request, viewpoint, "history", {"page": page})
+    return _show_tab(request, viewpoint, "history", {"page": page})
 
 
 @require_safe
@@ -111,7 +116,7 @@ def search(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
     found = recall(viewpoint, query[: limits.NOTE], limit=RESULTS, directory=visit.directory)
     cards = cards_of(viewpoint, [match.memory for match in found], with_links=False)
     results = list(zip(cards, found, strict=True))
-    return show_tab(request, viewpoint, "search", {"query": query, "results": results})
+    return _show_tab(request, viewpoint, "search", {"query": query, "results": results})
 
 
 @require_safe
@@ -121,6 +126,7 @@ def detail(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID)
     [card] = cards_of(viewpoint, [knowledge.find(viewpoint, memory_id)])
     linked = knowledge.known(viewpoint).filter(atom__in=card.linked).order_by(*NEWEST_FIRST)
     steps = knowledge.transitions_until(visit.moment).filter(remembrance=card.memory)
+    holders = knowledge.holders_of(viewpoint, [card.memory.atom_id])
     context = {
         "character": character,
         "tab": "memories",
@@ -128,10 +134,26 @@ def detail(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID)
         "memory": card.memory,
         "linked": knowledge.load(viewpoint, linked),
         "transitions": [] if visit.is_player else steps.select_related("author"),
-        "holders": knowledge.holders_of(viewpoint, [card.memory.atom_id]).select_related(
-            "character"
-        ),
+        "holders": holders.select_related("character"),
     }
     if request.headers.get("HX-Target", "").startswith("details-"):
         return show(request, "characters/memory.html#details", context)
     return show(request, "characters/memory.html", context, partials=("memories",))
+
+
+@character_page
+def traits(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
+    """Show and edit the character's memory traits, with the memories that they have affected."""
+    viewpoint = Viewpoint.of(visit, character)
+    form = TraitsForm(visit, viewpoint.traits, posted(request))
+    if form.is_valid():
+        with refusals_shown_in(form):
+            set_traits(character=character, simulation=visit.simulation, **form.traits)
+            messages.success(request, _("Saved. This applies from now on."))
+            return redirect(visit.url("memory-traits", character.slug))
+    everything = knowledge.known(viewpoint, with_forgotten=True)
+    touched = everything.exclude(marks=[])
+    if viewpoint.traits.trauma_filter:
+        touched |= everything.filter(pk__in=traumas(viewpoint).values("pk"))
+    cards = page_of_cards(request, viewpoint, touched.order_by(*NEWEST_FIRST))
+    return _show_tab(request, viewpoint, "traits", cards | {"form": form})

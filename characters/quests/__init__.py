@@ -1,1 +1,1 @@
-"""Things for a character to do, drawn from what they remember, believe and cannot yet do."""
+"""Suggests quests for a character, from what they remember, believe and cannot yet do."""

@@ -7,9 +7,9 @@ from rest_framework.response import Response
 
 from characters.models import Quest
 from characters.quests import decisions
-from characters.quests.descriptions import Teller
+from characters.quests.descriptions import QuestDescriber
 from characters.quests.hooks import quests_of
-from characters.quests.llm_wordings import owe_pitches
+from characters.quests.llm_wordings import enqueue_wordings
 from core.api.base import PageQuery, page_of
 from core.api.fields import Choice, Input, note
 from memories.api.base import CharacterEndpoint, MomentQuery
@@ -46,7 +46,8 @@ class QuestSerializer(serializers.Serializer):
 
 class QuestEndpoint(CharacterEndpoint):
     def quest(self, quest: Quest) -> Response:
-        return self.answer(QuestSerializer, Teller(self.visit.directory).tell([quest])[0])
+        [described] = QuestDescriber(self.visit.directory).describe([quest])
+        return self.answer(QuestSerializer, described)
 
 
 class Quests(QuestEndpoint):
@@ -56,13 +57,13 @@ class Quests(QuestEndpoint):
         responses=page_of(QuestSerializer),
     )
     def get(self, request: Request, slug: str) -> Response:
-        """The open hooks, then the quests that have been decided on."""
+        """List the open hooks, and then the quests that have been decided on."""
         wanted, viewpoint = self.query(QuestQuery).get("status"), self.viewpoint()
         quests = [quest for quest in quests_of(viewpoint) if wanted in (None, quest.status)]
-        told = Teller(self.visit.directory, viewpoint.moment).tell(quests)
+        described = QuestDescriber(self.visit.directory, viewpoint.moment).describe(quests)
         if viewpoint.moment == LATEST and not self.is_read_only:
-            owe_pitches(self.visit, told)
-        return self.page(QuestSerializer, told)
+            enqueue_wordings(self.visit, described)
+        return self.page(QuestSerializer, described)
 
 
 class OneQuest(QuestEndpoint):
@@ -76,13 +77,13 @@ class Decide(QuestEndpoint):
 
     @extend_schema(request=None, responses=QuestSerializer)
     def post(self, request: Request, slug: str, quest_id: UUID) -> Response:
-        """It can be decided otherwise, until it is completed."""
+        """Accept or dismiss the quest. The decision can be changed until it is completed."""
         return self.quest(decisions.decide(quest_id=quest_id, status=self.status, **self.whose))
 
 
 class Complete(QuestEndpoint):
     @extend_schema(request=QuestEndSerializer, responses=QuestSerializer)
     def post(self, request: Request, slug: str, quest_id: UUID) -> Response:
-        """It leaves a memory, and lifts a skill's block."""
+        """Complete the quest. This leaves a memory, and unblocks the quest's skill."""
         given = self.whose | self.body(QuestEndSerializer)
         return self.quest(decisions.complete(quest_id=quest_id, author=self.user, **given))

@@ -1,4 +1,4 @@
-"""Accepting, dismissing and completing quests."""
+"""Accepts, dismisses and completes quests."""
 
 from uuid import UUID
 
@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from characters.models import Decision, Quest
-from characters.quests.descriptions import Teller
+from characters.quests.descriptions import QuestDescriber
 from characters.quests.hooks import quests_of
 from core.errors import Conflict, NotFound
 from core.models import User
@@ -19,7 +19,7 @@ from worlds.models import Node, Simulation
 
 Status = Quest.Status
 DECISIONS = {"accept": Status.ACCEPTED, "dismiss": Status.DISMISSED}
-IMPORTANCE = 7  # it lasts for life
+IMPORTANCE = 7  # This is high enough for the outcome to be remembered for life.
 TAGS: dict[str, str] = {Quest.Kind.TRAUMA: "#triumph", Quest.Kind.SKILL: "#skill"}
 
 
@@ -31,7 +31,7 @@ def find_quest(viewpoint: Viewpoint, quest_id: UUID) -> Quest:
 
 @transaction.atomic
 def decide(*, character: Node, simulation: Simulation, quest_id: UUID, status: str) -> Quest:
-    """Accept or dismiss it. Either can be changed until it is completed."""
+    """Accept or dismiss a quest. The decision can be changed until the quest is completed."""
     return _store(_unfinished(character, simulation, quest_id), status)
 
 
@@ -44,7 +44,7 @@ def complete(
     outcome: str = "",
     author: User | None = None,
 ) -> Quest:
-    """Leave a memory of how it ended, and lift a skill's block. Beliefs stay as they are."""
+    """Complete a quest, leave a memory of it and unblock its skill. Beliefs stay as they are."""
     quest = _unfinished(character, simulation, quest_id)
     quest.outcome = _remember(quest, outcome, author)
     if quest.skill and not quest.skill.is_removed:
@@ -61,14 +61,12 @@ def _unfinished(character: Node, simulation: Simulation, quest_id: UUID) -> Ques
 
 
 def rewind(simulation: Simulation, turn: int) -> None:
-    """The caller holds the lock."""
+    """Undo the decisions that were made after a turn. The caller holds the lock."""
     Decision.objects.filter(quest__simulation=simulation, sequence__gt=turn).delete()
     for quest in simulation.quests.filter(sequence__gt=turn):
         if last := quest.earlier.last():
-            quest.status = last.status
-            quest.sequence = last.sequence
-            quest.story_time = last.story_time
-            quest.outcome = None
+            quest.status, quest.outcome = last.status, None
+            quest.sequence, quest.story_time = last.sequence, last.story_time
             quest.save()
             last.delete()
         else:
@@ -87,11 +85,12 @@ def _store(quest: Quest, status: str) -> Quest:
 
 
 def _remember(quest: Quest, outcome: str, author: User | None) -> MemoryAtom:
-    teller = Teller(Directory(quest.simulation))
+    describer = QuestDescriber(Directory(quest.simulation))
+    space = describer.spoken.phrases["space"]
     return curation.add_memory(
         character=quest.character,
         simulation=quest.simulation,
-        content=teller.spoken.phrases["space"].join([teller.outcome(quest), outcome]).strip(),
+        content=space.join([describer.outcome(quest), outcome]).strip(),
         importance=IMPORTANCE,
         tags=["#quest", *([TAGS[quest.kind]] if quest.kind in TAGS else [])],
         links=[memory.atom_id for memory in quest.memories if not memory.is_forgotten],

@@ -19,25 +19,25 @@ from memories.tier_text import Reworder
 from worlds.directory import Directory
 from worlds.moments import LATEST, Moment
 
-QUOTED = 160  # characters
-MOST_EVIDENCE = 4
+MAX_QUOTE_LENGTH = 160
+MAX_EVIDENCE = 4
 Kind = Quest.Kind
 
 
-class Source(NamedTuple):
-    kind: str  # memory, claim or skill
+class QuestSource(NamedTuple):
+    kind: str  # This is "memory", "claim" or "skill".
     id: UUID
     text: str
     url: str
 
 
 @dataclass(frozen=True)
-class Told:
+class QuestDescription:
     quest: Quest
     title: str
     hook: str
-    sources: list[Source]
-    pitch: QuestWording | None = None  # of just this wording, whether or not the model managed one
+    sources: list[QuestSource]
+    wording: QuestWording | None = None  # The model's attempt is here even if it failed.
 
     @property
     def basis(self) -> str:
@@ -45,66 +45,62 @@ class Told:
 
     @property
     def model(self) -> str:
-        return self.pitch.model if self.pitch and self.pitch.hook else ""
+        return self.wording.model if self.wording and self.wording.hook else ""
 
     @property
-    def shown(self) -> "Told | QuestWording":
-        return self.pitch if self.pitch and self.model else self
+    def shown(self) -> "QuestDescription | QuestWording":
+        return self.wording if self.wording and self.model else self
 
 
-class Teller:
+class QuestDescriber:
     def __init__(self, directory: Directory, moment: Moment = LATEST) -> None:
         self.moment = moment
         self.directory, self.reworder = directory, Reworder(directory)
         code = directory.simulation.world.language
         self.spoken, self.phrases = language(code), lexicon("characters.quests", code)
 
-    def tell(self, quests: Sequence[Quest]) -> list[Told]:
-        """They are one character's."""
+    def describe(self, quests: Sequence[Quest]) -> list[QuestDescription]:
+        """Describe the quests, which must all belong to one character."""
         if not quests:
             return []
         rows = beliefs.claims_of(Viewpoint(quests[0].character, quests[0].simulation, self.moment))
         cited = beliefs.load(rows.filter(pk__in=[c.pk for quest in quests for c in quest.claims]))
         evidence = {b.claim.pk: [*b.memories_against, *b.memories_for] for b in cited}
-        pitches = quests[0].simulation.pitches.filter(seed__in=[quest.seed for quest in quests])
-        by_basis = {(pitch.seed, pitch.basis): pitch for pitch in pitches}
-        told = (self._told(quest, evidence) for quest in quests)
-        return [replace(each, pitch=by_basis.get((each.quest.seed, each.basis))) for each in told]
+        stored = quests[0].simulation.pitches.filter(seed__in=[quest.seed for quest in quests])
+        by_basis = {(wording.seed, wording.basis): wording for wording in stored}
+        described = (self._describe(quest, evidence) for quest in quests)
+        return [replace(d, wording=by_basis.get((d.quest.seed, d.basis))) for d in described]
 
     def outcome(self, quest: Quest) -> str:
-        """What the character remembers of it. It quotes no source, which may yet be erased."""
+        """Return the text of the completion memory. It quotes no source, as that may be erased."""
         return str(self.phrases[self._variant(quest)]["done"].format(**self._facts(quest)))
 
-    def _told(self, quest: Quest, evidence: dict[UUID, list[Remembrance]]) -> Told:
+    def _describe(self, quest: Quest, evidence: dict[UUID, list[Remembrance]]) -> QuestDescription:
         phrases, facts = self.phrases[self._variant(quest)], self._facts(quest)
         if any(memory.is_forgotten for memory in quest.memories):
             phrases = self.phrases["forgotten"]
         url, who = quest.simulation.url, quest.character.slug
-        grounds = [
-            memory for claim in quest.claims for memory in evidence[claim.pk][:MOST_EVIDENCE]
-        ]
+        grounds = [m for claim in quest.claims for m in evidence[claim.pk][:MAX_EVIDENCE]]
         sources = [
-            Source("claim", c.pk, c.statement, url("belief", who, c.pk)) for c in quest.claims
+            QuestSource("claim", c.pk, c.statement, url("belief", who, c.pk)) for c in quest.claims
         ]
         sources += [
-            Source("memory", m.atom_id, m.content, url("memory", who, m.atom_id))
+            QuestSource("memory", m.atom_id, m.content, url("memory", who, m.atom_id))
             for m in dict.fromkeys([*quest.memories, *grounds])
             if not m.is_forgotten
         ]
         if (skill := quest.skill) and not skill.is_removed:
-            sources.append(Source("skill", skill.pk, skill.name, url("skill", who, skill.pk)))
-        return Told(
-            quest, phrases["title"].format(**facts), phrases["hook"].format(**facts), sources
-        )
+            sources.append(QuestSource("skill", skill.pk, skill.name, url("skill", who, skill.pk)))
+        title, hook = phrases["title"].format(**facts), phrases["hook"].format(**facts)
+        return QuestDescription(quest, title, hook, sources)
 
     def _variant(self, quest: Quest) -> str:
         if quest.kind == Kind.CONFLICT and quest.memory:
             return "memories"
         if len({claim.normalized_statement for claim in quest.claims}) == 1:
-            return Kind.DOUBT  # also where one statement is both accepted and rejected
-        is_clear = quest.skill and (
-            quest.status == Quest.Status.COMPLETED or not quest.skill.blocked_by
-        )
+            return Kind.DOUBT  # This includes a statement that is both accepted and rejected.
+        is_completed = quest.status == Quest.Status.COMPLETED
+        is_clear = quest.skill and (is_completed or not quest.skill.blocked_by)
         return "unblocked" if is_clear else quest.kind
 
     def _facts(self, quest: Quest) -> dict[str, Any]:
@@ -130,5 +126,5 @@ class Teller:
         }
 
     def _quoted(self, text: str) -> str:
-        shortened = Truncator(one_line(self.directory.spell_out(text))).chars(QUOTED)
+        shortened = Truncator(one_line(self.directory.spell_out(text))).chars(MAX_QUOTE_LENGTH)
         return str(self.spoken.phrases["quoted"].format(shortened))

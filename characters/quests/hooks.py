@@ -25,34 +25,34 @@ from skills.models import Revision, Skill
 from worlds.directory import Directory
 from worlds.moments import LATEST
 
-MOST_OF_A_KIND = 5
+MAX_PER_KIND = 5
 UNSETTLED = ("", Conflict.Choice.KEEP_BOTH)
-FEW = 3  # a secret that more remember is an open one
+MAX_SECRET_HOLDERS = 3  # A secret that more characters remember is an open secret.
 DOUBTING = (Stance.SUSPECTS, Stance.UNCERTAIN, Stance.DOUBTS)
 SOURCES = ("memory", "rival_memory", "claim", "rival_claim", "skill")
 Kind = Quest.Kind
 
 
 def quests_of(viewpoint: Viewpoint) -> list[Quest]:
-    """The hooks that are open, and then those that have been decided on."""
+    """Return the open hooks, and then the quests that have been decided on."""
     skills = {skill.pk: skill for skill in abilities_of(viewpoint, with_removed=True).skills}
     decided = _decided(viewpoint, skills)
     taken = {quest.pk for quest in decided}
-    hooks = _Finder(viewpoint, decided, skills).hooks()
-    # In a copy of a world, the ids that a decided quest's seed was made from are others.
-    settled = {_drawn_from(quest) for quest in decided if not quest.skill_id}
-    quests = [h for h in hooks if h.pk not in taken and _drawn_from(h) not in settled] + decided
+    hooks = _HookFinder(viewpoint, decided, skills).hooks()
+    # A copy of a world has new ids and so new seeds, so hooks are matched by their sources too.
+    settled = {_source_key(quest) for quest in decided if not quest.skill_id}
+    quests = [h for h in hooks if h.pk not in taken and _source_key(h) not in settled] + decided
     for quest in quests:
         quest.simulation, quest.character = viewpoint.simulation, viewpoint.character
     return quests
 
 
-def _drawn_from(quest: Quest) -> tuple[object, ...]:
+def _source_key(quest: Quest) -> tuple[object, ...]:
     return (quest.kind, *(getattr(quest, f"{name}_id") for name in SOURCES))
 
 
 def _decided(viewpoint: Viewpoint, skills: dict[UUID, Skill]) -> list[Quest]:
-    """With their status and their sources as they stood."""
+    """Return the decided quests, with their status and sources as of the viewpoint's moment."""
     rows = viewpoint.simulation.quests.filter(character=viewpoint.character)
     quests = []
     for quest in rows.prefetch_related("earlier"):
@@ -63,12 +63,10 @@ def _decided(viewpoint: Viewpoint, skills: dict[UUID, Skill]) -> list[Quest]:
             quest.sequence = passed[-1].sequence
             quest.outcome = None
         quests += [quest] if passed else []
-    held = known(viewpoint, with_forgotten=True).filter(
-        Q(pk__in=rows.values("memory")) | Q(pk__in=rows.values("rival_memory"))
-    )
-    claims = beliefs.claims_of(viewpoint).filter(
-        Q(pk__in=rows.values("claim")) | Q(pk__in=rows.values("rival_claim"))
-    )
+    cited_memories = Q(pk__in=rows.values("memory")) | Q(pk__in=rows.values("rival_memory"))
+    cited_claims = Q(pk__in=rows.values("claim")) | Q(pk__in=rows.values("rival_claim"))
+    held = known(viewpoint, with_forgotten=True).filter(cited_memories)
+    claims = beliefs.claims_of(viewpoint).filter(cited_claims)
     sources: dict[object, Any] = {memory.pk: memory for memory in load(viewpoint, held)}
     sources |= {belief.claim.pk: belief.claim for belief in beliefs.load(claims)}
     sources.update(skills.items())
@@ -82,12 +80,12 @@ def _decided(viewpoint: Viewpoint, skills: dict[UUID, Skill]) -> list[Quest]:
     return sorted(whole, key=lambda quest: (-quest.sequence, -(quest.story_time or 0), quest.seed))
 
 
-class _Finder:
+class _HookFinder:
     def __init__(
         self, viewpoint: Viewpoint, decided: list[Quest], skills: dict[UUID, Skill]
     ) -> None:
         self.viewpoint, self.decided, self.skills = viewpoint, decided, skills
-        # What a quest led to must not at once be the next one.
+        # The memory that a quest left must not become a new hook.
         self.outcomes = [quest.outcome_id for quest in decided if quest.outcome_id]
 
     def hooks(self) -> Iterator[Quest]:
@@ -98,14 +96,13 @@ class _Finder:
         yield from self._from_skills()
 
     def _hook(self, kind: str, seed: object, **sources: Any) -> Quest:
-        """The seed holds no id that a fork would change."""
+        """Build an unsaved quest. The seed must hold no id that a fork would change."""
         seed = digest(self.viewpoint.character.pk, kind, seed)
-        return Quest(
-            id=uuid.uuid5(self.viewpoint.simulation.pk, seed), seed=seed, kind=kind, **sources
-        )
+        quest_id = uuid.uuid5(self.viewpoint.simulation.pk, seed)
+        return Quest(id=quest_id, seed=seed, kind=kind, **sources)
 
     def _room_for(self, kind: str) -> int:
-        return MOST_OF_A_KIND + sum(quest.kind == kind for quest in self.decided)
+        return MAX_PER_KIND + sum(quest.kind == kind for quest in self.decided)
 
     def _from_memories(self, kind: str, rows: Any) -> Iterator[Quest]:
         rows = rows.exclude(atom__in=self.outcomes)[: self._room_for(kind)]
@@ -118,7 +115,7 @@ class _Finder:
         holders = holding.values("atom").annotate(count=Count("pk")).values("count")
         secret = Q(category=Category.SECRET) | Q(tags__icontains=f'"#{Category.SECRET}"')
         rows = known(self.viewpoint).filter(secret).exclude(pk__in=traumas(self.viewpoint))
-        rows = rows.annotate(holders=Subquery(holders)).filter(holders__lte=FEW)
+        rows = rows.annotate(holders=Subquery(holders)).filter(holders__lte=MAX_SECRET_HOLDERS)
         return rows.order_by("-importance", *NEWEST_FIRST)
 
     def _from_conflicts(self) -> Iterator[Quest]:
@@ -133,9 +130,8 @@ class _Finder:
             first_memory__in=held.values("pk"),
             second_memory__in=held.values("pk"),
         )
-        pairs = list(
-            dict.fromkeys(theirs.reverse().values_list("first_memory", "second_memory")[:room])
-        )
+        newest = theirs.reverse().values_list("first_memory", "second_memory")[:room]
+        pairs = list(dict.fromkeys(newest))
         sides = held.filter(pk__in=[pk for pair in pairs for pk in pair])
         memories = {memory.pk: memory for memory in load(viewpoint, sides)}
         for one, other in ((memories[a], memories[b]) for a, b in pairs):
@@ -148,14 +144,12 @@ class _Finder:
         if viewpoint.moment != LATEST:
             found = clashes_then(viewpoint, Directory(viewpoint.simulation))
             return [clash for clash in found if clash.choice in UNSETTLED]
-        theirs = viewpoint.simulation.conflicts.filter(
-            observer=viewpoint.character, first_memory=None
-        )
+        conflicts = viewpoint.simulation.conflicts
+        theirs = conflicts.filter(observer=viewpoint.character, first_memory=None)
         unsettled = beliefs.with_sides(theirs.filter(choice__in=UNSETTLED, has_lapsed=False))
         rows = unsettled.select_related("first_claim__subject")
-        return list(
-            {tuple(c.claims): Clashing(c.claims[0], c.claims[1], c.choice) for c in rows}.values()
-        )
+        by_claims = {tuple(c.claims): Clashing(c.claims[0], c.claims[1], c.choice) for c in rows}
+        return list(by_claims.values())
 
     def _from_doubts(self) -> Iterator[Quest]:
         moment, torn = self.viewpoint.moment, [side.pk for c in self._clashes for side in c[:2]]
@@ -172,10 +166,9 @@ class _Finder:
         under_way = [q.skill_id for q in self.decided if q.status == Quest.Status.ACCEPTED]
         had = (skill for skill in self.skills.values() if not skill.is_removed)
         blocked = [s for s in had if s.blocked_by and s.pk not in under_way]
-        # Each time that it is blocked anew is another quest.
+        # A skill gives a new quest each time that it is blocked again.
         changes = Revision.objects.filter(self.viewpoint.moment.passed, skill__in=blocked)
-        blockings = Counter(
-            changes.filter(before__has_key="blocked_by").values_list("skill", flat=True)
-        )
+        blocks = changes.filter(before__has_key="blocked_by").values_list("skill", flat=True)
+        blockings = Counter(blocks)
         for skill in blocked:
             yield self._hook(Kind.SKILL, (skill.origin_id, blockings[skill.pk]), skill=skill)

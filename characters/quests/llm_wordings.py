@@ -8,7 +8,7 @@ from analysis.grounding import Source
 from analysis.text.sentences import one_line
 from characters import tasks
 from characters.models import Quest, QuestWording
-from characters.quests.descriptions import Teller, Told
+from characters.quests.descriptions import QuestDescriber, QuestDescription
 from characters.quests.hooks import SOURCES, quests_of
 from core import jobs, limits
 from core.llm import background, structured
@@ -21,8 +21,8 @@ from worlds.directory import Directory
 TASK = """Turn this outline into a quest for a game master, in the outline's language: a short \
 title in sentence case, and a hook of two or three sentences that says what the character \
 could do about it. Name only the people, places and numbers that the outline names."""
-LONGEST_HOOK = 800  # characters
-BORNE_OUT = 0.15  # the share of its words that ties it to the outline
+MAX_HOOK_LENGTH = 800
+MIN_SUPPORT = 0.15  # The outline must support this share of the hook's words.
 
 
 class Wording(structured.Shape):
@@ -30,59 +30,59 @@ class Wording(structured.Shape):
     hook: str
 
 
-def owe_pitches(visit: Visit, told: Sequence[Told]) -> None:
-    if visit.can_edit and visit.world.model_reads and (wanting := _wanting(told)):
-        whose = f"{visit.simulation.pk.hex}{wanting[0].quest.character.pk.hex}"
+def enqueue_wordings(visit: Visit, drafts: Sequence[QuestDescription]) -> None:
+    if visit.can_edit and visit.world.model_reads and (unworded := _unworded(drafts)):
+        whose = f"{visit.simulation.pk.hex}{unworded[0].quest.character.pk.hex}"
         with transaction.atomic():
             background.enqueue(tasks.word_quests, whose, user=visit.user)
 
 
-def pitch_hooks(viewpoint: Viewpoint) -> None:
+def word_hooks(viewpoint: Viewpoint) -> None:
     if (server := background.server()) is None or not viewpoint.simulation.world.model_reads:
         return
-    for told in background.for_a_while(_wanting(_hooks(viewpoint))):
+    for draft in background.for_a_while(_unworded(_hooks(viewpoint))):
         try:
-            worded = _worded(told, Directory(viewpoint.simulation), server)
+            worded = _ask_model(draft, Directory(viewpoint.simulation), server)
         except ModelFailure as failure:
             if failure.is_outage:
                 raise jobs.TryLater from None
             worded = {}
-        _store(viewpoint, told, {"title": "", "hook": "", "model": server.label} | worded)
-    if _wanting(_hooks(viewpoint)):
+        _store(viewpoint, draft, {"title": "", "hook": "", "model": server.label} | worded)
+    if _unworded(_hooks(viewpoint)):
         raise jobs.TryLater
 
 
-def _hooks(viewpoint: Viewpoint) -> list[Told]:
-    return Teller(Directory(viewpoint.simulation)).tell(quests_of(viewpoint))
+def _hooks(viewpoint: Viewpoint) -> list[QuestDescription]:
+    return QuestDescriber(Directory(viewpoint.simulation)).describe(quests_of(viewpoint))
 
 
-def _wanting(told: Iterable[Told]) -> list[Told]:
-    """A quest that has been decided on keeps the words in which it was."""
-    hooks = (each for each in told if each.quest.status == Quest.Status.OPEN and not each.model)
-    return [each for each in hooks if not each.pitch or each.pitch.tries < background.TRIES]
+def _unworded(drafts: Iterable[QuestDescription]) -> list[QuestDescription]:
+    """Return the open hooks that still need a wording. A decided quest keeps the one it has."""
+    hooks = (each for each in drafts if each.quest.status == Quest.Status.OPEN and not each.model)
+    return [each for each in hooks if not each.wording or each.wording.tries < background.TRIES]
 
 
-def _worded(told: Told, directory: Directory, server: Connection) -> dict[str, str]:
-    outline, world = f"{told.title}\n{told.hook}", directory.simulation.world
+def _ask_model(draft: QuestDescription, directory: Directory, server: Connection) -> dict[str, str]:
+    outline, world = f"{draft.title}\n{draft.hook}", directory.simulation.world
     answer = structured.ask(
         Wording, TASK, {"outline": outline}, purpose="quest", user=world.owner, connection=server
     )
     title, hook = one_line(answer.title), one_line(answer.hook)
     source = Source(outline, world.language, directory.names.things_in)
-    if len(hook) > LONGEST_HOOK or not source.bears_out(hook, BORNE_OUT, states_facts=False):
+    if len(hook) > MAX_HOOK_LENGTH or not source.bears_out(hook, MIN_SUPPORT, states_facts=False):
         return {}
     fits = len(title) <= limits.NAME and source.admits(title)
-    return {"title": title if fits else told.title[: limits.NAME], "hook": hook}
+    return {"title": title if fits else draft.title[: limits.NAME], "hook": hook}
 
 
 @transaction.atomic
-def _store(viewpoint: Viewpoint, told: Told, fields: dict[str, str]) -> None:
+def _store(viewpoint: Viewpoint, draft: QuestDescription, fields: dict[str, str]) -> None:
     viewpoint.simulation.lock()
-    if any(now.basis == told.basis for now in _hooks(viewpoint)):
-        sources = {name: getattr(told.quest, name) for name in SOURCES}
-        own = {"basis": told.basis, "tries": 1 + (told.pitch.tries if told.pitch else 0)}
+    if any(now.basis == draft.basis for now in _hooks(viewpoint)):
+        sources = {name: getattr(draft.quest, name) for name in SOURCES}
+        own = {"basis": draft.basis, "tries": 1 + (draft.wording.tries if draft.wording else 0)}
         QuestWording.objects.update_or_create(
             simulation=viewpoint.simulation,
-            seed=told.quest.seed,
+            seed=draft.quest.seed,
             defaults={"character": viewpoint.character, **sources, **own, **fields},
         )

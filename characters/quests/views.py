@@ -1,4 +1,4 @@
-"""The Quests tab."""
+"""Views for the Quests tab."""
 
 from collections import Counter
 from uuid import UUID
@@ -13,9 +13,9 @@ from django.views.decorators.http import require_POST, require_safe
 
 from characters.models import Quest
 from characters.quests import decisions
-from characters.quests.descriptions import Teller
+from characters.quests.descriptions import QuestDescriber
 from characters.quests.hooks import quests_of
-from characters.quests.llm_wordings import owe_pitches
+from characters.quests.llm_wordings import enqueue_wordings
 from core.errors import NotFound
 from core.forms import TextField, refusals_shown_in
 from core.pages import posted, show
@@ -36,14 +36,15 @@ def quest_list(request: HttpRequest, visit: Visit, character: Node) -> HttpRespo
     quests = quests_of(Viewpoint.of(visit, character))
     counts = Counter(quest.status for quest in quests)
     view = asked if (asked := request.GET.get("show")) in Quest.Status.values else Quest.Status.OPEN
-    told = Teller(visit.directory, visit.moment).tell([q for q in quests if q.status == view])
-    owe_pitches(visit, told)
+    shown = [quest for quest in quests if quest.status == view]
+    described = QuestDescriber(visit.directory, visit.moment).describe(shown)
+    enqueue_wordings(visit, described)
     context = {
         "character": character,
         "tab": "quests",
         "view": view,
         "views": [(status, label, counts[status]) for status, label in Quest.Status.choices],
-        "quests": told,
+        "quests": described,
     }
     return show(request, "characters/quests.html", context, partials=("quests",))
 
@@ -69,19 +70,14 @@ def complete(request: HttpRequest, visit: Visit, character: Node, quest_id: UUID
     form, back = OutcomeForm(posted(request)), visit.url("quests", character.slug)
     if form.is_valid():
         with refusals_shown_in(form):
-            decisions.complete(
-                character=character,
-                simulation=visit.simulation,
-                quest_id=quest_id,
-                author=visit.user,
-                **form.cleaned_data,
-            )
+            given = form.cleaned_data | {"character": character, "simulation": visit.simulation}
+            decisions.complete(quest_id=quest_id, author=visit.user, **given)
             messages.success(request, _("Completed. %s will remember it.") % character)
             return redirect(f"{back}?show={Quest.Status.COMPLETED}")
-    teller = Teller(visit.directory)
+    describer = QuestDescriber(visit.directory)
     context = {
-        "heading": teller.tell([quest])[0].shown.title,
-        "intro": _("The memory will begin: %s") % teller.outcome(quest),
+        "heading": describer.describe([quest])[0].shown.title,
+        "intro": _("The memory will begin: %s") % describer.outcome(quest),
         "action": _("Complete"),
         "back": f"{back}?show={quest.status}",
     }

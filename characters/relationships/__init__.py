@@ -1,1 +1,1 @@
-"""A character's relationships, together with their memories and beliefs."""
+"""Shows a character's relationships, with the memories and beliefs behind them."""

@@ -11,12 +11,7 @@ from core.api.base import PageQuery, page_of
 from memories import knowledge
 from memories.api.base import CharacterEndpoint, MomentQuery
 from memories.knowledge import Viewpoint
-from relations.api.serializers import (
-    CourseSerializer,
-    LayersSerializer,
-    RescoreSerializer,
-    StepSerializer,
-)
+from relations.api import serializers as shapes
 from relations.between_characters import bond_with, bonds_of
 from relations.layers import portrait
 from relations.services.scenes import rescore_scene
@@ -24,17 +19,17 @@ from worlds.api.fields import NodeRef, StoryTime
 from worlds.models import Node, Role
 
 
-class BondSerializer(CourseSerializer):
+class BondSerializer(shapes.CourseSerializer):
     character = NodeRef(source="other")
 
 
-class MeetingSerializer(StepSerializer):
+class MeetingSerializer(shapes.StepSerializer):
     scene_id = serializers.IntegerField()
     timestamp = StoryTime(source="time")
 
 
 class BondDetailsSerializer(serializers.Serializer):
-    layers = LayersSerializer()
+    layers = shapes.LayersSerializer()
     scenes = MeetingSerializer(many=True)
     shared_memory_ids = serializers.ListField(
         child=serializers.UUIDField(), help_text="The weightiest 1,000."
@@ -55,7 +50,7 @@ class Bonds(CharacterEndpoint):
         responses=page_of(BondSerializer),
     )
     def get(self, request: Request, slug: str) -> Response:
-        """How the character stands towards each one whom they have dealt with."""
+        """List the character's relationship with everyone they have dealt with."""
         return self.page(BondSerializer, bonds_of(self.viewpoint(), self.visit.directory))
 
 
@@ -85,10 +80,10 @@ class OneBond(BondEndpoint):
         return self.bond(self.viewpoint())
 
 
-class SceneScore(BondEndpoint):
-    @extend_schema(request=RescoreSerializer, responses=FullBondSerializer)
+class Rescore(BondEndpoint):
+    @extend_schema(request=shapes.RescoreSerializer, responses=FullBondSerializer)
     def put(self, request: Request, slug: str, other: str, scene_id: int) -> Response:
         """Score one scene by hand. Without `signals`, its estimate counts again."""
-        given = self.whose | self.body(RescoreSerializer)
+        given = self.whose | self.body(shapes.RescoreSerializer)
         rescore_scene(other=self.other, scene_id=scene_id, **given)
         return self.bond(self.latest)

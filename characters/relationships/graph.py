@@ -1,4 +1,4 @@
-"""Lays out who stands how towards whom in a world."""
+"""Lays out the graph of relationships between a world's characters."""
 
 import math
 from collections import Counter
@@ -15,26 +15,25 @@ from relations.vector import START
 from worlds.access import Visit
 from worlds.models import Node
 
-MOST_CHARACTERS = 14
+MAX_CHARACTERS = 14
 RADIUS, CLEARANCE, BEND = 140, 24, 14
 
 
 def graph_of(visit: Visit, character: Node, own: list[Bond]) -> dict[str, Any]:
-    """The character, those closest to them, and then those who have witnessed the most."""
+    """Lay out the character, those closest to them, and then those who have witnessed the most."""
     chosen = [character, *(bond.other for bond in own)]
     if not visit.is_player:
-        chosen = list(dict.fromkeys([*chosen, *_witnesses(visit, MOST_CHARACTERS - len(chosen))]))
-    shown = sorted(chosen[:MOST_CHARACTERS], key=lambda node: node.slug)  # the same on every tab
+        chosen = list(dict.fromkeys([*chosen, *_witnesses(visit, MAX_CHARACTERS - len(chosen))]))
+    # Sorting by slug gives every character's tab the same layout.
+    shown = sorted(chosen[:MAX_CHARACTERS], key=lambda node: node.slug)
     spots = {node: on_circle(n, len(shown), RADIUS) for n, node in enumerate(shown)}
-    edges = [
-        {"from": node, "to": bond.other, **_arrow(spots[node], spots[bond.other]), **_look(bond)}
-        for node in shown
-        if node == character or not visit.is_player
-        for bond in (
-            own if node == character else bonds_of(Viewpoint.of(visit, node), visit.directory)
-        )
-        if bond.other in spots
-    ]
+    edges: list[dict[str, Any]] = []
+    for node in [character] if visit.is_player else shown:
+        bonds = own if node == character else bonds_of(Viewpoint.of(visit, node), visit.directory)
+        for bond in bonds:
+            if bond.other in spots:
+                arrow = _arrow(spots[node], spots[bond.other])
+                edges.append({"from": node, "to": bond.other, **arrow, **_edge_style(bond)})
     return {
         "nodes": [(node, point(*spot)) for node, spot in spots.items()],
         "edges": sorted(edges, key=lambda edge: edge["from"] == character),
@@ -43,7 +42,7 @@ def graph_of(visit: Visit, character: Node, own: list[Bond]) -> dict[str, Any]:
 
 
 def _witnesses(visit: Visit, room: int) -> list[Node]:
-    """Counting what each has witnessed is spared when there is no room to draw them anyway."""
+    """Return the characters, busiest first. The count is skipped if none of them can be drawn."""
     cast = visit.directory.of_kind(Node.Kind.CHARACTER)
     if room <= 0:
         return cast
@@ -52,7 +51,7 @@ def _witnesses(visit: Visit, room: int) -> list[Node]:
     return sorted((node for node in cast if busy[node.pk]), key=lambda node: -busy[node.pk])
 
 
-def _look(bond: Bond) -> dict[str, Any]:
+def _edge_style(bond: Bond) -> dict[str, Any]:
     vector = bond.course.vector
     lean = (vector["warmth"] + vector["trust"]) / 2 - START
     return {
@@ -63,15 +62,15 @@ def _look(bond: Bond) -> dict[str, Any]:
 
 
 def _arrow(start: tuple[float, float], end: tuple[float, float]) -> dict[str, str]:
-    """Bent to one side, so that the way back has room beside it."""
+    """Return an SVG arrow that bends to one side, to leave room for the arrow back."""
     along = (complex(*end) - complex(*start)) / math.dist(start, end)
     aside = along * 1j
     tail = complex(*start) + along * CLEARANCE + aside * 5
     tip = complex(*end) - along * CLEARANCE + aside * 5
     middle, base = (tail + tip) / 2 + aside * BEND, tip - along * 9 + aside
     head = (tip, base + aside * 5, base - aside * 5)
-    return {"path": f"M{_at(tail)} Q{_at(middle)} {_at(base)}", "head": " ".join(map(_at, head))}
+    return {"path": f"M{_xy(tail)} Q{_xy(middle)} {_xy(base)}", "head": " ".join(map(_xy, head))}
 
 
-def _at(spot: complex) -> str:
+def _xy(spot: complex) -> str:
     return str(point(spot.real, spot.imag))

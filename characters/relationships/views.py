@@ -1,4 +1,6 @@
-"""The Relationships tab."""
+"""Views for the Relationships tab."""
+
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -33,13 +35,12 @@ def bond_list(request: HttpRequest, visit: Visit, character: Node) -> HttpRespon
     met = {character, *(bond.other for bond in bonds)}
     cast = visit.directory.of_kind(Node.Kind.CHARACTER)
     page = paged(request, bonds, BONDS_PER_PAGE)
+    code = interface_code()
     context = {
         "character": character,
         "tab": "relationships",
         "page": page,
-        "tiles": [
-            (b, charts.radar_of(b.course.vector), manner(b.course, interface_code())) for b in page
-        ],
+        "tiles": [(b, charts.radar_of(b.course.vector), manner(b.course, code)) for b in page],
         "strangers": [] if page.has_next() else [node for node in cast if node not in met],
         "graph": graph_of(visit, character, bonds),
     }
@@ -88,13 +89,9 @@ def rescore(
     form = ScoringForm(meeting.scoring, posted(request))
     if "estimate" in request.POST or form.is_valid():
         with refusals_shown_in(form):
-            rescore_scene(
-                character=character,
-                other=towards,
-                simulation=visit.simulation,
-                scene_id=scene_id,
-                **({} if "estimate" in request.POST else form.scoring),
-            )
+            whose: dict[str, Any] = {"character": character, "simulation": visit.simulation}
+            scoring = {} if "estimate" in request.POST else form.scoring
+            rescore_scene(other=towards, scene_id=scene_id, **whose, **scoring)
             return redirect(back)
     names = {"name": character, "other": towards, "scene": visit.simulation.scenes.get(pk=scene_id)}
     heading = _("%(name)s towards %(other)s, in “%(scene)s”") % names

@@ -1,1 +1,1 @@
-"""A character's own words, from a language model that is told what they have in mind."""
+"""Has a language model reply as a character, given what the character has in mind."""

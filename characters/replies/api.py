@@ -37,10 +37,9 @@ class Generate(CharacterEndpoint):
         },
     )
     def post(self, request: Request, slug: str) -> Response:
-        """The character's reaction to a prompt. Nothing is remembered of it."""
+        """Generate the character's reply to a prompt. The character remembers nothing of it."""
         asked = self.body(PromptSerializer)
         options = {name: value for name, value in asked.items() if not name.startswith("as_of")}
-        reply = reply_to(
-            self.viewpoint(asked), directory=self.visit.directory, user=self.user, **options
-        )
+        viewpoint = self.viewpoint(asked)
+        reply = reply_to(viewpoint, directory=self.visit.directory, user=self.user, **options)
         return self.answer(ReplySerializer, reply)

@@ -17,26 +17,21 @@ from worlds.directory import Directory
 
 REPLY_TOKENS = 600
 CUE_LINES = 2
-CUE_LENGTH = 2000  # characters
+CUE_CHARACTERS = 2000
 
-_MARK = re.compile(r"<(?=\s*/?\s*mind\b)", re.IGNORECASE)
+_MIND_TAG = re.compile(r"<(?=\s*/?\s*mind\b)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Reply:
+class GeneratedReply:
     text: str
     context: Context
 
     @property
-    def memories(self) -> Sequence[Remembrance]:
-        """Those that the model was given."""
-        return [
-            item.source for item in self.context.included if isinstance(item.source, Remembrance)
-        ]
-
-    @property
     def memory_ids(self) -> list[UUID]:
-        return [memory.atom_id for memory in self.memories]
+        """Return the ids of the memories that the model was given."""
+        sources = (item.source for item in self.context.included)
+        return [source.atom_id for source in sources if isinstance(source, Remembrance)]
 
 
 def reply_to(
@@ -48,63 +43,48 @@ def reply_to(
     situation: str = "",
     reply_tokens: int = REPLY_TOKENS,
     **options: Any,
-) -> Reply:
-    """Nothing is remembered of it. The options are those of `build_context`."""
+) -> GeneratedReply:
+    """Generate a reply, which the character does not remember. Options go to `build_context`."""
     server = connection.required()
     cue = "\n".join(filter(None, [situation, prompt]))
     context = build_context(viewpoint, cue, directory=directory, **options)
     phrases = lexicon(__package__, viewpoint.simulation.world.language)
     scene = [*([phrases["situation"].format(situation)] if situation else []), prompt]
-    asked = [
-        briefing(viewpoint, context, directory),
-        {"role": "user", "content": directory.spell_out("\n\n".join(scene))},
-    ]
+    message: Message = {"role": "user", "content": directory.spell_out("\n\n".join(scene))}
+    asked = [casting(viewpoint, directory, context.text), message]
     text = client.complete(
         asked, purpose="reply", user=user, max_tokens=reply_tokens, connection=server
     )
-    return Reply(text, context)
-
-
-def briefing(viewpoint: Viewpoint, context: Context, directory: Directory) -> Message:
-    """What never changes comes first, so that a server can reuse its work on it."""
-    return _marked(viewpoint, "role", [*_about(viewpoint, directory), context.text])
+    return GeneratedReply(text, context)
 
 
 def casting(
     viewpoint: Viewpoint, directory: Directory, *blocks: str, role: str = "role"
 ) -> Message:
-    """A chat's opening, which is the same from turn to turn."""
-    return _marked(viewpoint, role, [*_about(viewpoint, directory), *blocks])
-
-
-def reminder(viewpoint: Viewpoint, blocks: Sequence[str]) -> Message:
-    return _marked(viewpoint, "reminder", blocks)
+    """Return the opening system message. Its fixed text comes first, for prompt caching."""
+    phrase = lexicon(__package__, viewpoint.simulation.world.language)["about"]
+    description = one_line(directory.spell_out(viewpoint.character.description))
+    about = phrase.format(name=viewpoint.character.title, description=description)
+    return _system_message(viewpoint, role, [about, *blocks] if description else blocks)
 
 
 def reminded(
     history: Sequence[Message], viewpoint: Viewpoint, blocks: Sequence[str]
 ) -> list[Message]:
-    """The memories go in late, so that a server can reuse its work on all that comes before."""
+    """Insert the memories before the last user message, so that earlier ones stay cacheable."""
     last = max((n for n, message in enumerate(history) if message["role"] == "user"), default=0)
-    return [*history[:last], reminder(viewpoint, blocks), *history[last:]]
+    return [*history[:last], _system_message(viewpoint, "reminder", blocks), *history[last:]]
 
 
 def cue_in(history: Sequence[Message]) -> str:
-    """What memories are called up by."""
+    """Return the end of the chat, which is the query that memories are recalled by."""
     said = (text_of(message.get("content")) or "" for message in history[-CUE_LINES:])
-    return "\n".join(said)[-CUE_LENGTH:]
+    return "\n".join(said)[-CUE_CHARACTERS:]
 
 
-def _about(viewpoint: Viewpoint, directory: Directory) -> list[str]:
-    phrase = lexicon(__package__, viewpoint.simulation.world.language)["about"]
-    name, written = viewpoint.character.title, viewpoint.character.description
-    description = one_line(directory.spell_out(written))
-    return [phrase.format(name=name, description=description)] if description else []
-
-
-def _marked(viewpoint: Viewpoint, phrase: str, blocks: Sequence[str]) -> Message:
-    """No text can end the mark that sets it apart from instructions."""
-    name = _MARK.sub("‹", viewpoint.character.title)
+def _system_message(viewpoint: Viewpoint, phrase: str, blocks: Sequence[str]) -> Message:
+    """Wrap the blocks in a <mind> tag, escaped so that no text can close the tag."""
+    name = _MIND_TAG.sub("‹", viewpoint.character.title)
     said = lexicon(__package__, viewpoint.simulation.world.language)[phrase].format(name=name)
-    material = _MARK.sub("‹", "\n\n".join(blocks))
+    material = _MIND_TAG.sub("‹", "\n\n".join(blocks))
     return {"role": "system", "content": f"{said}\n\n<mind>\n{material}\n</mind>"}

@@ -1,10 +1,10 @@
-"""The Ask tab."""
+"""The view for the Ask tab."""
 
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
 from characters.context import build_context
-from characters.replies.prompts import briefing, reply_to
+from characters.replies.prompts import casting, reply_to
 from core.errors import Unavailable
 from core.forms import TextField
 from core.llm import connection
@@ -23,15 +23,11 @@ class PromptForm(WorldForm):
 
 @model_page
 def ask(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
-    """When no model answers, the page offers what it would have been sent."""
+    """Ask the character something. If no model answers, show the prompt for copying instead."""
     form, viewpoint = PromptForm(visit, posted(request)), Viewpoint.of(visit, character)
     form.leave_out("involved", character)
-    context = {
-        "character": character,
-        "tab": "ask",
-        "form": form,
-        "has_model": bool(connection.current()),
-    }
+    has_model = bool(connection.current())
+    context = {"character": character, "tab": "ask", "form": form, "has_model": has_model}
     if form.is_valid():
         prompt, involved = form.cleaned_data["prompt"], form.cleaned_data["involved"]
         try:
@@ -40,9 +36,7 @@ def ask(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
             )
         except Unavailable as failure:
             built = build_context(viewpoint, prompt, involved=involved, directory=visit.directory)
-            told = briefing(viewpoint, built, visit.directory)["content"]
-            context |= {
-                "failure": failure,
-                "to_copy": f"{told}\n\n{visit.directory.spell_out(prompt)}",
-            }
+            told = casting(viewpoint, visit.directory, built.text)["content"]
+            to_copy = f"{told}\n\n{visit.directory.spell_out(prompt)}"
+            context |= {"failure": failure, "to_copy": to_copy}
     return show(request, "characters/ask.html", context, partials=("ask",))

@@ -93,7 +93,7 @@ class EntrySerializer(serializers.Serializer):
 
 
 class RecalledEntrySerializer(EntrySerializer):
-    """For a player: an entry as their character remembers it, from that memory."""
+    """An entry as a player's character remembers it, built from their memory of it."""
 
     def to_representation(self, memory: Remembrance) -> dict[str, Any]:
         entry = {

@@ -20,8 +20,12 @@ from worlds.models import Node, Role, Turn
 from worlds.turns import Draft
 
 
-def one_or_many(name: str, shape: Any) -> PolymorphicProxySerializer:
-    return PolymorphicProxySerializer(name, [shape, shape(many=True)], None, many=False)
+def one_or_many(name: str, serializer: Any) -> PolymorphicProxySerializer:
+    return PolymorphicProxySerializer(name, [serializer, serializer(many=True)], None, many=False)
+
+
+def _reload(turn: Turn) -> Turn:
+    return entries.with_memories(turns.with_people(Turn.objects.all())).get(pk=turn.pk)
 
 
 class Entries(NodeEndpoint):
@@ -43,17 +47,15 @@ class Entries(NodeEndpoint):
         responses=dict.fromkeys([200, 201], one_or_many("Entries", shapes.EntrySerializer)),
     )
     def post(self, request: Request, slug: str) -> Response:
-        """Write one entry or an array: all of them or none. 200 means that all were known."""
+        """Write one entry or an array, all or none. 200 means that all were already stored."""
         if is_batch := isinstance(request.data, list):
             options = {"many": True, "allow_empty": False, "max_length": limits.ENTRIES_PER_BATCH}
             given = self.body(shapes.NewEntrySerializer, **options)
         else:
             given = [self.body(shapes.NewEntrySerializer)]
+        drafts = [Draft(**fields) for fields in given]
         written = entries.write_entries(
-            simulation=self.visit.simulation,
-            story=self.node,
-            drafts=[Draft(**fields) for fields in given],
-            author=self.user,
+            simulation=self.visit.simulation, story=self.node, drafts=drafts, author=self.user
         )
         stored = self.rows().in_bulk([turn.pk for turn in written.turns])
         shown = self.show(shapes.EntrySerializer, [stored[t.pk] for t in written.turns], many=True)
@@ -63,15 +65,14 @@ class Entries(NodeEndpoint):
         return entries.with_memories(turns.turns_of(self.visit.simulation, self.node))
 
 
-class Entry(EntryEndpoint):
+class EntryDetail(EntryEndpoint):
     @extend_schema(responses=shapes.EntrySerializer)
     def get(self, request: Request, entry_id: UUID) -> Response:
-        rows = entries.with_memories(turns.with_people(Turn.objects.all()))
-        return self.answer(shapes.EntrySerializer, rows.get(pk=self.turn.pk))
+        return self.answer(shapes.EntrySerializer, _reload(self.turn))
 
     @extend_schema(request=shapes.EntryChangeSerializer, responses=shapes.EntrySerializer)
     def patch(self, request: Request, entry_id: UUID) -> Response:
-        """A retcon: all that was derived from the entry follows."""
+        """Retcon the entry. Everything that was derived from it is updated."""
         edits = self.body(shapes.EntryChangeSerializer)
         entries.revise_entry(turn=self.turn, author=self.user, **edits)
         return self.get(request, entry_id)
@@ -84,24 +85,23 @@ class Entry(EntryEndpoint):
 
 
 class Tell(CharacterEndpoint):
-    writes_one_simulation = False  # it may create a story
+    writes_one_simulation = False  # It may create a story.
 
     @extend_schema(request=shapes.TellSerializer, responses={201: shapes.EntrySerializer})
     def post(self, request: Request, slug: str, memory_id: UUID) -> Response:
         """Have the character pass a memory on. It becomes an entry that the listeners are told."""
         given = self.body(shapes.TellSerializer)
         turn = entries.tell(memory=find(self.latest, memory_id), author=self.user, **given)
-        rows = entries.with_memories(turns.with_people(Turn.objects.all()))
-        return self.answer(shapes.EntrySerializer, rows.get(pk=turn.pk), 201)
+        return self.answer(shapes.EntrySerializer, _reload(turn), 201)
 
 
 class Reread(NodeEndpoint):
-    is_atomic = False  # it goes in stretches, and twice is the same as once
+    is_atomic = False  # It commits in batches, and is safe to repeat.
     kind = Node.Kind.STORY
 
     @extend_schema(request=None, responses={204: None})
     def post(self, request: Request, slug: str) -> Response:
-        """Derive the story's memories again. Witnesses and changes by hand stay."""
+        """Derive the story's memories again. Witnesses and manual changes are kept."""
         entries.reread_story(simulation=self.visit.simulation, story=self.node, author=self.user)
         return Response(status=204)
 

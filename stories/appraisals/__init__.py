@@ -1,1 +1,1 @@
-"""The language model reads along: it weighs each new memory, and proposes beliefs."""
+"""Has the language model rate each new memory and propose beliefs from it."""

@@ -1,4 +1,4 @@
-"""What the model is asked about one memory, and which parts of its answer pass."""
+"""Builds the model's prompt for one memory, and validates the answer."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -31,9 +31,9 @@ the passage that would bring it back. Effects say in one sentence how it would s
 without names and without telling what happened.
 - beliefs: up to five that one of `witnesses` would now hold about one of `people` or `things`, \
 each with the quote that it rests on."""
-MOST = 5  # events, and beliefs
-LONGEST = 300  # characters of a sentence
-BORNE_OUT = 0.3  # a summary or a conclusion may have more words of its own
+MAX_ITEMS = 5  # This applies to events and to beliefs.
+MAX_SENTENCE_LENGTH = 300
+MIN_SUPPORT = 0.3  # It is low because a summary or a conclusion may use words of its own.
 
 
 class Happening(Shape):
@@ -63,13 +63,13 @@ class Verdict(Shape):
 
 
 @dataclass(frozen=True)
-class Passage:
-    """It is read alone, so that nothing from another entry can pass into this one."""
+class AppraisalInput:
+    """The text of one memory. The model reads it alone, so that no other entry can leak in."""
 
     words: str
     speaker: Node | None
-    figures: Collection[Node]  # whom and what it may be about
-    witnesses: Collection[Node]  # who took it in as it stands
+    figures: Collection[Node]  # The text may be about these people and things.
+    witnesses: Collection[Node]  # These characters remember it unaltered.
     directory: Directory
 
     @property
@@ -90,39 +90,35 @@ class Passage:
         return Source(text, code, self.directory.names.things_in, titles)
 
     def appraisal(self, verdict: Verdict, *, with_events: bool) -> dict[str, Any]:
-        """Each part stands or falls alone. For one that is missing, the rules' result holds."""
+        """Return the parts of the answer that are valid. The rules' result stands for the rest."""
         gist, effects = one_line(verdict.gist), one_line(verdict.effects)
         cues = dict.fromkeys(one_line(cue) for cue in verdict.triggers if len(cue) < 50)
         parts = {
             "gist": self._is_long and self.source.is_summed_up_by(gist) and gist,
             "category": verdict.category in list(Category) and verdict.category,
             "triggers": list(filter(self.source.has_cue, cues))[:CUES],
-            "effects": self._gives_nothing_away(effects) and effects,
+            "effects": self._is_safe_to_show(effects) and effects,
         }
         found = {name: value for name, value in parts.items() if value}
         return found | (self._weights(verdict) if with_events else {})
 
     def beliefs(self, verdict: Verdict) -> Iterator[dict[str, Any]]:
         lookup = self.directory.names.lookup
-        for belief in verdict.beliefs[:MOST]:
+        for belief in verdict.beliefs[:MAX_ITEMS]:
             observer, subject = lookup(belief.observer), lookup(belief.subject)
             statement = one_line(belief.statement)
-            if (
-                observer in self.witnesses
-                and subject in self.figures
-                and observer
-                and subject
-                and len(statement) <= LONGEST
-                and self.source.has_quote(belief.quote)
-                and self.source.bears_out(statement, BORNE_OUT)
-            ):
+            is_known = observer in self.witnesses and subject in self.figures
+            if not (observer and subject and is_known) or len(statement) > MAX_SENTENCE_LENGTH:
+                continue
+            is_quoted = self.source.has_quote(belief.quote)
+            if is_quoted and self.source.bears_out(statement, MIN_SUPPORT):
                 parties = {"observer": observer.handle, "subject": subject.handle}
                 held = {"category": belief.category.value, "stance": belief.stance.value}
                 yield parties | held | {"statement": statement}
 
     def _weights(self, verdict: Verdict) -> dict[str, Any]:
-        """An entry stays one memory, which weighs as much as the weightiest thing in it."""
-        events = [event for event in verdict.events[:MOST] if self._happened(event)]
+        """Merge the events into one memory, which weighs as much as the most important one."""
+        events = [event for event in verdict.events[:MAX_ITEMS] if self._is_supported(event)]
         if not events:
             return {}
         names = (name for event in events for name in event.participants)
@@ -134,19 +130,19 @@ class Passage:
             "participants": sorted({node.slug for node in taking_part}),
         }
 
-    def _happened(self, event: Happening) -> bool:
+    def _is_supported(self, event: Happening) -> bool:
         return (
-            len(event.summary) <= LONGEST
+            len(event.summary) <= MAX_SENTENCE_LENGTH
             and self.source.has_quote(event.quote)
-            and self.source.bears_out(event.summary, BORNE_OUT)
+            and self.source.bears_out(event.summary, MIN_SUPPORT)
             and all(self.directory.names.lookup(n) in self.figures for n in event.participants)
         )
 
-    def _gives_nothing_away(self, effects: str) -> bool:
-        """A trauma filter shows the effects in place of the memory."""
+    def _is_safe_to_show(self, effects: str) -> bool:
+        """Check that the effects reveal nothing, as a trauma filter shows them for the memory."""
         nothing = Source("", self.source.spoken.code, self.directory.names.things_in)
         is_retelling = self.source.bears_out(effects, 0.5, states_facts=False)
-        return len(effects) <= LONGEST and nothing.admits(effects) and not is_retelling
+        return len(effects) <= MAX_SENTENCE_LENGTH and nothing.admits(effects) and not is_retelling
 
     @property
     def _is_long(self) -> bool:

@@ -1,1 +1,1 @@
-"""Going back in a story: retcons and their previews, rewinds, forks and comparisons."""
+"""Changes a story's past through retcons, rewinds and forks, and previews or compares them."""

@@ -16,7 +16,7 @@ from memories.knowledge import Viewpoint
 from stories import entries
 from stories.api.serializers import EntryChangeSerializer
 from stories.branches import rewind
-from stories.branches.differences import Kind, compare
+from stories.branches.differences import FactKind, compare
 from stories.branches.fork import fork
 from stories.branches.previews import preview
 from worlds import access
@@ -57,7 +57,7 @@ class FactSerializer(serializers.Serializer):
 
 class DifferenceSerializer(serializers.Serializer):
     character = NodeRef()
-    kind = Choice([kind.value for kind in Kind])
+    kind = Choice([kind.value for kind in FactKind])
     origin_id = serializers.UUIDField(help_text="Its first id or, for a relationship, the other's.")
 
 
@@ -81,9 +81,8 @@ class PreviewSerializer(serializers.Serializer):
 class Simulations(WorldEndpoint):
     @extend_schema(parameters=[PageQuery], responses=page_of(SimulationSerializer))
     def get(self, request: Request, slug: str) -> Response:
-        return self.page(
-            SimulationSerializer, self.visit.world.simulations.select_related("parent")
-        )
+        simulations = self.visit.world.simulations.select_related("parent")
+        return self.page(SimulationSerializer, simulations)
 
     @extend_schema(
         parameters=[PROGRESS],
@@ -91,7 +90,7 @@ class Simulations(WorldEndpoint):
         responses={201: SimulationSerializer},
     )
     def post(self, request: Request, slug: str) -> Response:
-        """Start another run with the same nodes: empty, or as a fork of one at any of its turns."""
+        """Create a simulation with the same nodes, either empty or forked from one at a turn."""
         given = self.body(NewSimulationSerializer)
         source, at_turn = given.pop("fork_of", None), given.pop("at_turn", None)
         if source is None and at_turn is None:
@@ -110,13 +109,13 @@ class Rewind(WorldEndpoint):
 
     @extend_schema(parameters=[PROGRESS], request=RewindSerializer, responses=SimulationSerializer)
     def post(self, request: Request, slug: str) -> Response:
-        """Take back, for good, all that came after a turn."""
+        """Permanently undo everything that came after a turn."""
         rewind.rewind(simulation=self.visit.simulation, **self.body(RewindSerializer))
         return self.answer(SimulationSerializer, self.visit.simulation)
 
 
 class RewindPreview(WorldEndpoint):
-    is_atomic = False  # it stores nothing
+    is_atomic = False  # It stores nothing.
 
     @extend_schema(parameters=[PROGRESS], request=RewindSerializer, responses=PreviewSerializer)
     def post(self, request: Request, slug: str) -> Response:
@@ -126,27 +125,24 @@ class RewindPreview(WorldEndpoint):
 
 
 class RetconPreview(EntryEndpoint):
-    is_atomic = False  # it stores nothing
+    is_atomic = False  # It stores nothing.
 
     @extend_schema(parameters=[PROGRESS], request=RetconSerializer, responses=PreviewSerializer)
     def post(self, request: Request, entry_id: UUID) -> Response:
-        """What editing the entry so, or deleting it, would change. Changes nothing."""
+        """Show what this edit, or deleting the entry, would change. Nothing is saved."""
         simulation, edits = self.visit.simulation, self.body(RetconSerializer)
         if edits.pop("delete"):
             rows = Turn.objects.filter(pk=self.turn.pk)
-            found = preview(
-                simulation, lambda: entries.delete_entries(simulation=simulation, entries=rows)
-            )
-        else:
-            found = preview(simulation, partial(entries.revise_entry, turn=self.turn, **edits))
-        return self.answer(PreviewSerializer, found)
+            delete = partial(entries.delete_entries, simulation=simulation, entries=rows)
+            return self.answer(PreviewSerializer, preview(simulation, delete))
+        revise = partial(entries.revise_entry, turn=self.turn, **edits)
+        return self.answer(PreviewSerializer, preview(simulation, revise))
 
 
-class Comparison(CharacterEndpoint):
+class CharacterComparison(CharacterEndpoint):
     @extend_schema(parameters=[MomentQuery, PageQuery], responses=page_of(DivergenceSerializer))
     def get(self, request: Request, slug: str, run: str) -> Response:
-        """Where the character differs between this simulation and another."""
+        """List how the character differs between this simulation and another."""
         here, other = self.viewpoint(), access.visit(self.user, self.visit.world, run).simulation
-        return self.page(
-            DivergenceSerializer, compare(here, Viewpoint(self.node, other, here.moment))
-        )
+        there = Viewpoint(self.node, other, here.moment)
+        return self.page(DivergenceSerializer, compare(here, there))

@@ -1,4 +1,4 @@
-"""How a character differs between two states: before and after a retcon, or in two forks."""
+"""Compares a character in two states: before and after a retcon, or in two forks."""
 
 from collections.abc import Iterator
 from enum import StrEnum
@@ -20,7 +20,7 @@ from worlds.directory import Directory
 from worlds.models import EventType, Node
 
 
-class Kind(StrEnum):
+class FactKind(StrEnum):
     BELIEF = "belief"
     MEMORY = "memory"
     SKILL = "skill"
@@ -35,7 +35,7 @@ class Fact(NamedTuple):
 
 class Difference(NamedTuple):
     character: Node
-    kind: Kind
+    kind: FactKind
     origin_id: UUID
     before: Fact | None
     after: Fact | None
@@ -45,27 +45,27 @@ class Difference(NamedTuple):
         return next(fact.entry for fact in (self.before, self.after) if fact)
 
 
-Portrait = dict[tuple[Kind, UUID], Fact]
+CharacterFacts = dict[tuple[FactKind, UUID], Fact]
 
 
-def portrait_of(viewpoint: Viewpoint, directory: Directory) -> Portrait:
+def facts_of(viewpoint: Viewpoint, directory: Directory) -> CharacterFacts:
     parts = {
-        Kind.BELIEF: _beliefs(viewpoint),
-        Kind.MEMORY: _memories(viewpoint, directory),
-        Kind.SKILL: _skills(viewpoint),
-        Kind.RELATIONSHIP: _bonds(viewpoint, directory),
+        FactKind.BELIEF: _beliefs(viewpoint),
+        FactKind.MEMORY: _memories(viewpoint, directory),
+        FactKind.SKILL: _skills(viewpoint),
+        FactKind.RELATIONSHIP: _bonds(viewpoint, directory),
     }
     return {(kind, pk): fact for kind, facts in parts.items() for pk, fact in facts}
 
 
-def differences(character: Node, before: Portrait, after: Portrait) -> list[Difference]:
+def differences(character: Node, before: CharacterFacts, after: CharacterFacts) -> list[Difference]:
     found = (Difference(character, *key, before.get(key), after.get(key)) for key in before | after)
     unlike = [d for d in found if (d.before or ())[:2] != (d.after or ())[:2]]
-    return sorted(unlike, key=lambda difference: list(Kind).index(difference.kind))
+    return sorted(unlike, key=lambda difference: list(FactKind).index(difference.kind))
 
 
 def compare(one: Viewpoint, other: Viewpoint) -> list[Difference]:
-    before, after = (portrait_of(side, Directory(side.simulation)) for side in (one, other))
+    before, after = (facts_of(side, Directory(side.simulation)) for side in (one, other))
     return differences(one.character, before, after)
 
 

@@ -13,10 +13,10 @@ from worlds.calendar import DayCount
 from worlds.models import ClockMove, Simulation, Turn
 
 
-def awaits_a_date(simulation: Simulation) -> bool:
-    """Whether its times are only stand-ins. They are not if the author began by setting the clock.
+def is_undated(simulation: Simulation) -> bool:
+    """Return whether the story's times are placeholders, because it has no date yet.
 
-    A count of days has no dates to wait for: its first day is day 1.
+    They are real once the author has set the clock, and in a calendar that only counts days.
     """
     if simulation.is_real or isinstance(simulation.world.calendar, DayCount):
         return False
@@ -51,7 +51,7 @@ def begin_at(simulation: Simulation, time: int) -> None:
 
 
 def _move_memories(simulation: Simulation, moved: Callable[[str], Any]) -> None:
-    """A memory that the author dated stays where it is."""
+    """Move the memories' times, except for memories that the author dated."""
     events = simulation.events.filter(Q(turn__isnull=False) | Q(is_timed=False))
     events.update(story_time=moved("story_time"))
     memories = simulation.remembrances.filter(Q(atom__event__in=events) | Q(is_standing=True))
@@ -59,7 +59,7 @@ def _move_memories(simulation: Simulation, moved: Callable[[str], Any]) -> None:
     memories.exclude(changed_at=None).update(changed_at=moved("changed_at"))
     Transition.objects.filter(remembrance__in=memories).update(story_time=moved("story_time"))
     changes = Changes(simulation)
-    for some in in_batches(list(memories.values_list("pk", flat=True))):
-        for memory in for_change(Remembrance.objects.filter(pk__in=some)):
-            changes.include(memory)  # which works out its deadline anew
+    for batch in in_batches(list(memories.values_list("pk", flat=True))):
+        for memory in for_change(Remembrance.objects.filter(pk__in=batch)):
+            changes.include(memory)  # This recomputes its deadline.
         changes.save()

@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from core.errors import Invalid
 from memories.services.embeddings import owe_embedding
 from stories.appraisals import queue
-from stories.branches.fork_copy import Copier
+from stories.branches.fork_copy import SimulationCopier
 from stories.branches.rewind import require_turn, rewind
 from worlds.directory import visible_nodes
 from worlds.models import Simulation
@@ -18,7 +18,7 @@ from worlds.slider import present_position
 def fork(
     *, simulation: Simulation, slug: str, at_turn: int | None = None, clock: str | None = None
 ) -> Simulation:
-    """A new simulation that is what this one was at a turn, and from then on goes its own way."""
+    """Create an independent simulation that starts as this one was at a turn."""
     branch = create_simulation(world=simulation.world, slug=slug, clock=simulation.clock)
     simulation.lock()
     is_past = at_turn is not None and at_turn < present_position(simulation)
@@ -30,7 +30,7 @@ def fork(
     branch.story_time, branch.last_sequence = simulation.story_time, simulation.last_sequence
     branch.save()
     branch.inherited_nodes.set(visible_nodes(simulation).exclude(simulation=None))
-    Copier(simulation, branch, at_turn).copy()
+    SimulationCopier(simulation, branch, at_turn).copy()
     if is_past:
         rewind(simulation=branch, to_turn=at_turn, with_skip=True)
     else:

@@ -1,7 +1,4 @@
-"""Copies a simulation's rows into another as the database has them, with new ids.
-
-Making model objects of them would take several times as long as all the rest.
-"""
+"""Copies a simulation's rows to another with new ids, in raw SQL because models are too slow."""
 
 import re
 import uuid
@@ -21,55 +18,52 @@ from memories.models import Event, MemoryAtom, Remembrance, Transition
 from stories.branches.tables import ID_SEEDS, ROWS_AFTER, TABLES, rows_in
 from worlds.models import Forkable, Simulation, Turn
 
-CUT_OFF = (Turn, Event, Remembrance)  # what hangs on their later rows is left out with them
-NAMING_MEMORIES = (Remembrance, Transition, Audit, Proposal)  # by id, in JSON
-AT_ONCE = 2000
+TRUNCATED_MODELS = (Turn, Event, Remembrance)  # Their later rows and dependents are left out.
+MODELS_WITH_MEMORY_IDS = (Remembrance, Transition, Audit, Proposal)  # The ids are in JSON fields.
+BATCH_SIZE = 2000
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _MISSING = object()
 
-Row = Sequence[Any]
 
-
-class Copier:
+class SimulationCopier:
     def __init__(self, source: Simulation, target: Simulation, last_turn: int) -> None:
         self.source, self.target, self.last_turn = source, target, last_turn
-        self.ids: dict[type[Model], dict[Any, Any]] = {
-            Simulation: {_stored(source.pk): _stored(target.pk)}
-        }
+        simulation_ids = {_db_id(source.pk): _db_id(target.pk)}
+        self.ids: dict[type[Model], dict[Any, Any]] = {Simulation: simulation_ids}
         self.referred_to = {f.related_model for model in TABLES for f in model._meta.fields}
 
     def copy(self) -> None:
         for done, model in enumerate(TABLES):
             progress.report(_("Copying the story so far"), done, len(TABLES))
             rows = rows_in(self.source, model).order_by("pk")
-            if model in CUT_OFF:
+            if model in TRUNCATED_MODELS:
                 rows = rows.filter(sequence__lte=self.last_turn)
             elif model in ROWS_AFTER:
                 rows = rows.exclude(pk__in=ROWS_AFTER[model](self.source, self.last_turn))
             self._copy(model, rows)
 
     def _copy(self, model: type[Model], rows: QuerySet[Any]) -> None:
-        is_counted = not isinstance(model._meta.pk, models.UUIDField)  # the database numbers it
-        if not is_counted:
+        is_auto_id = not isinstance(model._meta.pk, models.UUIDField)
+        if not is_auto_id:
             self.ids[model] = self._new_ids(model, rows)
-        fields = [f for f in model._meta.concrete_fields if not (is_counted and f.primary_key)]
-        renewals = [(n, renew) for n, f in enumerate(fields) if (renew := self._renewal(f))]
+        fields = [f for f in model._meta.concrete_fields if not (is_auto_id and f.primary_key)]
+        converters = [(n, convert) for n, f in enumerate(fields) if (convert := self._converter(f))]
         copied, left_out = [], []
         with connection.cursor() as cursor:
-            for some in _raw(rows.values_list(*(f.attname for f in fields), models.F("pk"))):
+            for chunk in _raw(rows.values_list(*(f.attname for f in fields), models.F("pk"))):
                 batch = []
-                for row in some:
+                for row in chunk:
                     values = list(row[:-1])
-                    for position, renew in renewals:
-                        values[position] = renew(values[position], row[-1])
-                    if any(values[position] is _MISSING for position, _renew in renewals):
+                    for position, convert in converters:
+                        values[position] = convert(values[position], row[-1])
+                    if any(values[position] is _MISSING for position, _convert in converters):
                         left_out.append(row[-1])
                     else:
                         batch.append(values)
                         copied.append(row[-1])
                 cursor.executemany(insertion(model, fields), batch)
-        if not is_counted:
+        if not is_auto_id:
             for pk in left_out:
                 del self.ids[model][pk]
         elif model in self.referred_to:
@@ -79,13 +73,13 @@ class Copier:
     def _new_ids(self, model: type[Model], rows: QuerySet[Any]) -> dict[Any, Any]:
         if model in ID_SEEDS:
             seeds = rows.values_list("pk", ID_SEEDS[model])
-            return {_stored(pk): _stored(uuid.uuid5(self.target.pk, seed)) for pk, seed in seeds}
-        old = [pk for some in _raw(rows.values_list("pk")) for (pk,) in some]
-        new = sorted(_stored(ordered_id()) for _pk in old)  # ties are broken by id, as before
+            return {_db_id(pk): _db_id(uuid.uuid5(self.target.pk, seed)) for pk, seed in seeds}
+        old = [pk for chunk in _raw(rows.values_list("pk")) for (pk,) in chunk]
+        new = sorted(_db_id(ordered_id()) for _pk in old)  # Ids break ties, so keep their order.
         return dict(zip(old, new, strict=True))
 
-    def _renewal(self, field: Any) -> Callable[[Any, Any], Any] | None:
-        """From a column's value and its row's id to the value in the copy."""
+    def _converter(self, field: Any) -> Callable[[Any, Any], Any] | None:
+        """Return a function from a column's value and its row's id to the value in the copy."""
         if field.primary_key:
             return lambda value, pk: self.ids[field.model][pk]
         if field.related_model in self.ids:
@@ -94,22 +88,20 @@ class Copier:
             return lambda value, pk: ids.get(value, otherwise)
         if field.name == "origin" and issubclass(field.model, Forkable):
             return lambda value, pk: value or pk
-        if isinstance(field, models.JSONField) and field.model in NAMING_MEMORIES:
-            return lambda text, pk: (
-                _UUID.sub(self._memory_id, text) if text and "-" in text else text
-            )
+        if isinstance(field, models.JSONField) and field.model in MODELS_WITH_MEMORY_IDS:
+            return lambda raw, pk: _UUID.sub(self._memory_id, raw) if raw and "-" in raw else raw
         return None
 
     def _memory_id(self, found: re.Match[str]) -> str:
-        copy = self.ids[MemoryAtom].get(_stored(uuid.UUID(found[0])))
+        copy = self.ids[MemoryAtom].get(_db_id(uuid.UUID(found[0])))
         return str(uuid.UUID(str(copy))) if copy else found[0]
 
 
-def _stored(pk: uuid.UUID) -> Any:
+def _db_id(pk: uuid.UUID) -> Any:
     return pk if connection.features.has_native_uuid_field else pk.hex
 
 
-def _raw(rows: QuerySet[Any, Any]) -> Iterator[Sequence[Row]]:
+def _raw(rows: QuerySet[Any, Any]) -> Iterator[Sequence[Sequence[Any]]]:
     with connection.cursor() as cursor:
         cursor.execute(*rows.query.sql_with_params())
-        return in_batches(cursor.fetchall(), AT_ONCE)
+        return in_batches(cursor.fetchall(), BATCH_SIZE)

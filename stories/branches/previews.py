@@ -1,4 +1,4 @@
-"""What a retcon or a rewind would change. It is done, looked at, and rolled back."""
+"""Previews a retcon or a rewind by running it, recording the changes and rolling it back."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,12 +10,12 @@ from analysis.text.words import digest
 from core.progress import in_steps
 from memories.knowledge import Viewpoint
 from memories.models import Transition
-from stories.branches.differences import Difference, Kind, Portrait, differences, portrait_of
+from stories.branches.differences import CharacterFacts, Difference, FactKind, differences, facts_of
 from worlds.directory import Directory
 from worlds.models import Node, Simulation, Turn
 from worlds.turns import version_of_entries
 
-LISTED = 8
+MAX_LISTED = 8
 
 
 @dataclass(frozen=True)
@@ -25,24 +25,20 @@ class Preview:
     clock_before: int | None
     clock_after: int | None
     first_deleted: list[Turn]
-    edits_lost: int  # the author's own edits of memories that would go
-    version: str  # a digest of all that would happen
+    edits_lost: int  # This many of the author's manual edits to memories would be lost.
+    version: str  # This is a digest of everything that would happen.
 
     @property
     def moves_clock(self) -> bool:
         return self.clock_before != self.clock_after
 
     def reaches_beyond(self, turn: Turn) -> bool:
-        """Whether it does more than editing the entry back would undo, or than one would expect."""
-        return (
-            self.moves_clock
-            or bool(self.edits_lost)
-            or any(
-                change.kind is Kind.BELIEF
-                or (change.kind is Kind.MEMORY and change.entry != turn.pk)
-                for change in self.changes
-            )
+        """Return whether it has effects beyond this entry, which editing back may not undo."""
+        affects_others = any(
+            c.kind is FactKind.BELIEF or (c.kind is FactKind.MEMORY and c.entry != turn.pk)
+            for c in self.changes
         )
+        return self.moves_clock or bool(self.edits_lost) or affects_others
 
 
 @transaction.atomic
@@ -61,24 +57,23 @@ def preview(simulation: Simulation, action: Callable[[], object]) -> Preview:
             simulation.lock()
             touched = {who for who, _version in set(minds.all()) - versions}
             is_rewind = simulation.last_sequence != latest_turn
-            cast = [
-                n for n in directory.of_kind(Node.Kind.CHARACTER) if is_rewind or n.pk in touched
-            ]
-            after, clock = _portraits(cast, directory), simulation.story_time
+            everyone = directory.of_kind(Node.Kind.CHARACTER)
+            cast = [node for node in everyone if is_rewind or node.pk in touched]
+            after, clock = _facts_of_each(cast, directory), simulation.story_time
             deleted, edits_lost = sorted(entries - set(numbers.all())), edits - by_hand.count()
             transaction.set_rollback(True)
     finally:
         simulation.lock()
-    pairs = zip(cast, _portraits(cast, directory), after, strict=True)
+    pairs = zip(cast, _facts_of_each(cast, directory), after, strict=True)
     changes = [change for pair in pairs for change in differences(*pair)]
-    doomed = simulation.turns.filter(sequence__in=deleted)
-    first = list(doomed.select_related("speaker")[:LISTED])
-    version = digest(changes, clock, edits_lost, version_of_entries(doomed))
+    to_delete = simulation.turns.filter(sequence__in=deleted)
+    first = list(to_delete.select_related("speaker")[:MAX_LISTED])
+    version = digest(changes, clock, edits_lost, version_of_entries(to_delete))
     return Preview(changes, len(deleted), simulation.story_time, clock, first, edits_lost, version)
 
 
-def _portraits(cast: list[Node], directory: Directory) -> list[Portrait]:
+def _facts_of_each(cast: list[Node], directory: Directory) -> list[CharacterFacts]:
     return [
-        portrait_of(Viewpoint(character, directory.simulation), directory)
+        facts_of(Viewpoint(character, directory.simulation), directory)
         for (character,) in in_steps(cast, _("Looking into each mind"), 1)
     ]

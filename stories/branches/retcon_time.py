@@ -1,4 +1,4 @@
-"""Carries a retcon's effect on the clock through all that was dated by it."""
+"""Updates everything that took its time from the clock, after a retcon has moved the clock."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,8 +13,8 @@ from worlds.models import Simulation, Turn
 
 
 @contextmanager
-def keeping_time(simulation: Simulation, first_turn: int) -> Iterator[None]:
-    """Around what may move or delete entries from this one on. The caller holds the lock."""
+def propagate_time_changes(simulation: Simulation, first_turn: int) -> Iterator[None]:
+    """Wrap code that may move or delete entries from `first_turn` on. The caller holds the lock."""
     retiming = Retiming(simulation, first_turn)
     yield
     if not retiming.settle():

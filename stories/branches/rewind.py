@@ -4,16 +4,16 @@ from django.db import transaction
 from django.db.models import Model, Q
 from django.utils.translation import gettext as _
 
-from claims.services import claim_rewind as claims
+from claims.services import claim_rewind
 from core.errors import Invalid
 from memories.models import Event, Remembrance, Transition
-from memories.services import memory_rewind as memories
-from skills.services import records as skills
+from memories.services import memory_rewind
+from skills.services import records
 from stories import signals
 from stories.branches.tables import dated_models, rows_in
 from worlds.clock import time_before_skip
 from worlds.models import ClockMove, Simulation
-from worlds.services import story_rewind as story
+from worlds.services import story_rewind
 
 
 @transaction.atomic
@@ -25,17 +25,17 @@ def rewind(*, simulation: Simulation, to_turn: int, with_skip: bool = False) -> 
     simulation.lock()
     require_turn(simulation, to_turn, "to_turn")
     if with_skip and (time := time_before_skip(simulation, to_turn)) is not None:
-        _hand_to_next_turn(simulation, to_turn, time)
+        _move_skip_to_next_turn(simulation, to_turn, time)
     signals.simulation_rewinding.send(Simulation, simulation=simulation, to_turn=to_turn)
     simulation.scene_scores.filter(sequence__gt=to_turn).delete()
-    skills.rewind(simulation, to_turn)
-    story.rewind(simulation, to_turn)
-    memories.rewind(simulation, to_turn)
-    claims.rewind(simulation, to_turn)
+    records.rewind(simulation, to_turn)
+    story_rewind.rewind(simulation, to_turn)
+    memory_rewind.rewind(simulation, to_turn)
+    claim_rewind.rewind(simulation, to_turn)
     signals.simulation_rewound.send(Simulation, simulation=simulation)
 
 
-def _hand_to_next_turn(simulation: Simulation, turn: int, time: int) -> None:
+def _move_skip_to_next_turn(simulation: Simulation, turn: int, time: int) -> None:
     """Count a skip from `time`, and all that was done after it, as part of the next turn."""
     later = Q(story_time__gt=time)
     after_skip: dict[type[Model], Q] = {

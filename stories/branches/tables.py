@@ -1,4 +1,4 @@
-"""All that a simulation holds, and how each table leads to it."""
+"""Lists the tables that hold a simulation's rows, each with its lookup to the simulation."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,16 +6,7 @@ from typing import Any
 from django.db.models import Model, QuerySet
 
 from claims.models import Assertion, Audit, Claim, Conflict, Evidence, Proposal
-from memories.models import (
-    Disposition,
-    Event,
-    Lore,
-    MemoryAtom,
-    Mind,
-    Remembrance,
-    Telling,
-    Transition,
-)
+from memories import models as memories
 from relations.models import SceneScore
 from skills.models import Condition, Practice, Revision, Skill
 from stories.models import Dismissal
@@ -33,16 +24,16 @@ TABLES: dict[type[Model], str] = {
     Staging.cast.through: "staging__scene__simulation",
     Turn: "simulation",
     Turn.witnesses.through: "turn__simulation",
-    Event: "simulation",
-    MemoryAtom: "simulation",
-    MemoryAtom.involved.through: "memoryatom__simulation",
-    Lore: "simulation",
-    Disposition: "simulation",
-    Mind: "simulation",
-    Mind.company.through: "mind__simulation",
-    Remembrance: "simulation",
-    Transition: "remembrance__simulation",
-    Telling: "turn__simulation",
+    memories.Event: "simulation",
+    memories.MemoryAtom: "simulation",
+    memories.MemoryAtom.involved.through: "memoryatom__simulation",
+    memories.Lore: "simulation",
+    memories.Disposition: "simulation",
+    memories.Mind: "simulation",
+    memories.Mind.company.through: "mind__simulation",
+    memories.Remembrance: "simulation",
+    memories.Transition: "remembrance__simulation",
+    memories.Telling: "turn__simulation",
     Assertion: "atom__simulation",
     Claim: "simulation",
     Evidence: "claim__simulation",

@@ -1,4 +1,4 @@
-"""Forking or rewinding at an entry, and comparing a character in two simulations."""
+"""Views that fork or rewind at an entry, and compare a character in two simulations."""
 
 from functools import partial
 
@@ -16,10 +16,10 @@ from core.forms import refusals_shown_in
 from core.pages import paged, posted, show
 from core.stale_forms import Confirmation
 from memories.knowledge import Viewpoint
-from stories.branches import rewind as branching
 from stories.branches.differences import compare
 from stories.branches.fork import fork
 from stories.branches.previews import preview
+from stories.branches.rewind import rewind
 from worlds.access import Visit
 from worlds.models import Node, Role
 from worlds.pages import character_page, in_world
@@ -44,19 +44,18 @@ def branch(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
             slug = free_slug(form.cleaned_data["name"], taken, fallback="fork")
             created = fork(simulation=simulation, slug=slug, at_turn=number)
             messages.success(request, _("You are now in %s.") % slug)
-            last = created.turns.last()
-            return redirect(last or created)
+            return redirect(created.turns.last() or created)
     turn = simulation.turns.filter(sequence__lte=number).last()
     return show(request, "stories/branch.html", {"form": form, "number": number, "turn": turn})
 
 
 @require_POST
 @in_world(Role.EDITOR)
-def rewind(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
+def rewind_page(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
     simulation = visit.simulation
-    action = partial(branching.rewind, simulation=simulation, to_turn=number, with_skip=True)
-    outlook = preview(simulation, action)
-    form = Confirmation(request.POST if "previewed" in request.POST else None, outlook.version)
+    action = partial(rewind, simulation=simulation, to_turn=number, with_skip=True)
+    effects = preview(simulation, action)
+    form = Confirmation(request.POST if "previewed" in request.POST else None, effects.version)
     if form.is_valid():
         action()
         messages.success(request, _("The story is back at entry %d.") % number)
@@ -66,7 +65,7 @@ def rewind(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
         "intro": _("This cannot be undone. To keep what came later, fork instead."),
         "action": _("Rewind"),
         "back": visit.url("branch", number),
-        "preview": outlook,
+        "preview": effects,
         "confirmation": form,
     }
     return show(request, "stories/confirm.html", context)
@@ -76,13 +75,9 @@ def rewind(request: HttpRequest, visit: Visit, number: int) -> HttpResponse:
 @character_page
 def comparison(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
     here = visit.simulation
-    others = [
-        run for run in visit.world.simulations.exclude(pk=here.pk) if run.has_node(character.pk)
-    ]
-    wanted = request.GET.get("with")
-    other = max(
-        others, key=lambda run: (run.slug == wanted, run.pk == here.parent_id), default=None
-    )
+    runs, wanted = visit.world.simulations.exclude(pk=here.pk), request.GET.get("with")
+    others = [run for run in runs if run.has_node(character.pk)]
+    other = max(others, key=lambda s: (s.slug == wanted, s.pk == here.parent_id), default=None)
     sides = (Viewpoint(character, run, visit.moment) for run in (here, other) if run)
     page = paged(request, compare(*sides) if other else [], PER_PAGE)
     context = {"character": character, "tab": "compare", "others": others, "other": other}

@@ -1,1 +1,1 @@
-"""Who knows what, across all minds: the knowledge map and the continuity check."""
+"""Works out who knows what, for the knowledge map and the continuity check."""

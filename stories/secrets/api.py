@@ -13,7 +13,7 @@ from memories.api.base import MomentQuery, moment_asked
 from memories.api.outputs import texts
 from stories.secrets import continuity
 from stories.secrets.candidates import secrets_in
-from stories.secrets.spread import How, Standing, spread_of
+from stories.secrets.spread import Awareness, How, spread_of
 from worlds import turns
 from worlds.api.base import EntryEndpoint, NodeEndpoint, WorldEndpoint
 from worlds.api.fields import NodeRef, NodeRefs, StoryTime
@@ -44,7 +44,7 @@ class LinkSerializer(serializers.Serializer):
 
 class KnowerSerializer(serializers.Serializer):
     character = NodeRef()
-    standing = Choice([standing.value for standing in Standing])
+    standing = Choice([standing.value for standing in Awareness])
     learned = LinkSerializer(source="first", allow_null=True)
     forgotten_at = StoryTime(source="forgotten.time", allow_null=True)
     other_versions = texts(help_text="What they have heard, or believe, against it.")
@@ -78,44 +78,40 @@ class SettlementSerializer(Input):
 class Secrets(WorldEndpoint):
     @extend_schema(parameters=[SecretQuery, PageQuery], responses=page_of(SecretSerializer))
     def get(self, request: Request, slug: str) -> Response:
-        """Memories with the query's words or, without one, weighty ones that not all hold."""
+        """List the memories that match the query or, without one, important ones not all hold."""
         query = self.query(SecretQuery)["query"]
-        return self.page(
-            SecretSerializer, secrets_in(self.visit.directory, moment_asked(self), query)
-        )
+        secrets = secrets_in(self.visit.directory, moment_asked(self), query)
+        return self.page(SecretSerializer, secrets)
 
 
 class SpreadOfSecret(AtomEndpoint):
     @extend_schema(parameters=[SecretQuery], responses=SpreadSerializer)
     def get(self, request: Request, memory_id: UUID) -> Response:
-        """Who knows it, since when and how. `query` picks among its sentences."""
+        """Show who knows a memory, since when and how. `query` picks among its sentences."""
         query = self.query(SecretQuery)["query"]
         spread = spread_of(self.atom, self.visit.directory, moment_asked(self), query)
         return self.answer(SpreadSerializer, spread)
 
 
-class Slips(NodeEndpoint):
+class ContinuityWarnings(NodeEndpoint):
     kind = Node.Kind.STORY
 
     @extend_schema(parameters=[PageQuery], responses=page_of(SlipSerializer))
     def get(self, request: Request, slug: str) -> Response:
-        """Lines that rely on what only others know. `limit` and `offset` count entries."""
+        """List lines that rely on what only others know. `limit` and `offset` count entries."""
         window, rows = self.query(PageQuery), turns.turns_of(self.visit.simulation, self.node)
         end = window["offset"] + window["limit"]
-        slips = continuity.slips_in(rows[window["offset"] : end], self.visit.directory)
+        warnings = continuity.find_warnings(rows[window["offset"] : end], self.visit.directory)
         following = self.address_of_page(end) if rows[end : end + 1].exists() else None
-        return Response({"results": self.show(SlipSerializer, slips, many=True), "next": following})
+        results = self.show(SlipSerializer, warnings, many=True)
+        return Response({"results": results, "next": following})
 
 
-class Settlement(EntryEndpoint):
+class ResolveWarning(EntryEndpoint):
     @extend_schema(request=SettlementSerializer, responses={204: None})
     def post(self, request: Request, entry_id: UUID) -> Response:
         """Make the speaker a witness of that memory, or dismiss the warning."""
         given = self.body(SettlementSerializer)
-        continuity.settle(
-            turn=self.turn,
-            memory_id=given["memory_id"],
-            add_witness=given["action"] == "add_witness",
-            author=self.user,
-        )
+        memory_id, adds = given["memory_id"], given["action"] == "add_witness"
+        continuity.resolve(turn=self.turn, memory_id=memory_id, add_witness=adds, author=self.user)
         return Response(status=204)

@@ -1,4 +1,4 @@
-"""Which memories to offer for the knowledge map."""
+"""Chooses the memories to offer for the knowledge map."""
 
 from collections import defaultdict
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from worlds.directory import Directory
 from worlds.models import Node
 from worlds.moments import Moment
 
-MOST = 30
+MAX_SECRETS = 30
 
 
 class Secret(NamedTuple):
@@ -27,11 +27,11 @@ class Secret(NamedTuple):
 
 
 def secrets_in(directory: Directory, moment: Moment, query: str = "") -> list[Secret]:
-    """Those with the query's words or, without one, the weightiest that not everyone knows."""
-    ids = _matching(query, directory, moment) if query.strip() else _weightiest(directory, moment)
+    """Return memories that match the query or, without one, important ones that not all know."""
+    ids = _matching(query, directory, moment) if query.strip() else _top_secrets(directory, moment)
     atoms = MemoryAtom.objects.select_related("event").defer("embedding").in_bulk(ids)
     versions = _with_retellings(ids)
-    knowing = _holds_on(list(versions), moment).exclude(state_then=State.FORGOTTEN)
+    knowing = _remembrances_of(list(versions), moment).exclude(state_then=State.FORGOTTEN)
     knowers: dict[UUID, dict[Node, None]] = {pk: {} for pk in ids}
     for version, who in knowing.order_by("character__title").values_list("atom", "character"):
         for pk in versions[version]:
@@ -40,7 +40,7 @@ def secrets_in(directory: Directory, moment: Moment, query: str = "") -> list[Se
 
 
 def _with_retellings(ids: list[UUID]) -> dict[UUID, set[UUID]]:
-    """These memories and their true retellings at any remove, each with those that it conveys."""
+    """Map these memories and all their true retellings to the originals that each conveys."""
     conveys = defaultdict(set, {pk: {pk} for pk in ids})
     true = Telling.objects.filter(turn__events__isnull=False).exclude(kind=Telling.Kind.LIE)
     true = true.order_by("turn__sequence")
@@ -52,20 +52,20 @@ def _with_retellings(ids: list[UUID]) -> dict[UUID, set[UUID]]:
     return conveys
 
 
-def _holds_on(ids: list[UUID], moment: Moment) -> QuerySet[Any]:
+def _remembrances_of(ids: list[UUID], moment: Moment) -> QuerySet[Any]:
     return stood(Remembrance.objects.filter(atom__in=ids, via_narrator=False), moment)
 
 
 def _matching(query: str, directory: Directory, moment: Moment) -> list[UUID]:
     terms = frozenset(words_in(query, directory))
     with chronicle_of(directory) as chronicle:
-        near = chronicle.near(terms, least=(len(terms) + 1) // 2)[: 20 * MOST]
-    existing = set(_holds_on(near, moment).values_list("atom", flat=True))
-    return [pk for pk in near if pk in existing][:MOST]
+        near = chronicle.near(terms, least=(len(terms) + 1) // 2)[: 20 * MAX_SECRETS]
+    existing = set(_remembrances_of(near, moment).values_list("atom", flat=True))
+    return [pk for pk in near if pk in existing][:MAX_SECRETS]
 
 
-def _weightiest(directory: Directory, moment: Moment) -> list[UUID]:
-    """It weighs every memory in the simulation, so the answer is kept until a mind changes."""
+def _top_secrets(directory: Directory, moment: Moment) -> list[UUID]:
+    """Rank the memories that not everyone holds. That is slow, so it is cached by mind version."""
     simulation = directory.simulation
     cast = len(directory.of_kind(Node.Kind.CHARACTER)) - len(directory.narrators)
     versions = simulation.minds.order_by("pk").values_list("version", flat=True)
@@ -73,17 +73,14 @@ def _weightiest(directory: Directory, moment: Moment) -> list[UUID]:
     if (ids := cache.get(key)) is None:
         held = stood(simulation.remembrances.filter(via_narrator=False), moment)
         retold = Telling.objects.filter(turn__simulation=simulation, source__isnull=False)
-        rows = (
-            held.filter(Q(turn=None) | ~Q(turn__in=retold.values("turn")))
-            .values("atom")
-            .annotate(
-                holders=Count("pk"),
-                weight=Max("importance"),
-                turn_number=Max("sequence"),
-                tagged=Least(Count("pk", filter=Q(tags__icontains='"#secret"')), 1),
-            )
+        originals = held.filter(Q(turn=None) | ~Q(turn__in=retold.values("turn")))
+        rows = originals.values("atom").annotate(
+            holders=Count("pk"),
+            weight=Max("importance"),
+            turn_number=Max("sequence"),
+            tagged=Least(Count("pk", filter=Q(tags__icontains='"#secret"')), 1),
         )
         unshared = rows.filter(holders__lt=cast)
         in_order = unshared.order_by("-tagged", "-weight", "holders", "turn_number")
-        cache.set(key, ids := [row["atom"] for row in in_order[:MOST]], CACHE_SECONDS)
+        cache.set(key, ids := [row["atom"] for row in in_order[:MAX_SECRETS]], CACHE_SECONDS)
     return list(ids)

@@ -1,4 +1,4 @@
-"""Lays a secret's spread out: as a grid of characters against time, and as a graph."""
+"""Lays out a secret's spread as a grid of characters against time, and as a graph."""
 
 from collections import defaultdict
 from typing import Any, NamedTuple
@@ -6,26 +6,26 @@ from typing import Any, NamedTuple
 from django.utils.translation import gettext as _
 
 from core.batches import in_batches
-from stories.secrets.spread import How, Knower, Link, Spread, Standing, When
+from stories.secrets.spread import Awareness, How, Knower, Link, Spread, When
 from worlds.models import Node
 
-MOST_COLUMNS = 12
-MOST_DRAWN = 60
+MAX_COLUMNS = 12
+MAX_NODES = 60
 WIDTH, PER_ROW, ROW_HEIGHT, RADIUS = 420, 5, 96, 19
 
 
 class Cell(NamedTuple):
-    standing: Standing
+    standing: Awareness
     label: str
     is_change: bool
 
 
-def standing_label(standing: Standing) -> str:
+def standing_label(standing: Awareness) -> str:
     return {
-        Standing.KNOWS: _("Knows"),
-        Standing.OTHERWISE: _("Believes otherwise"),
-        Standing.FORGOTTEN: _("Has forgotten"),
-        Standing.UNAWARE: _("Does not know"),
+        Awareness.KNOWS: _("Knows"),
+        Awareness.OTHERWISE: _("Believes otherwise"),
+        Awareness.FORGOTTEN: _("Has forgotten"),
+        Awareness.UNAWARE: _("Does not know"),
     }[standing]
 
 
@@ -48,54 +48,49 @@ def how_label(link: Link) -> str:
 
 def grid_of(spread: Spread) -> dict[str, Any]:
     moments = spread.moments
-    if len(moments) > MOST_COLUMNS:  # evenly, with the first and the last
-        moments = [
-            moments[n * (len(moments) - 1) // (MOST_COLUMNS - 1)] for n in range(MOST_COLUMNS)
-        ]
+    if len(moments) > MAX_COLUMNS:  # Sample them evenly, including the first and the last.
+        last = len(moments) - 1
+        moments = [moments[n * last // (MAX_COLUMNS - 1)] for n in range(MAX_COLUMNS)]
     concerned = [k for k in spread.knowers if k.links or k.dissent]
     return {
         "columns": moments,
         "rows": [(k, k.first and how_label(k.first), _cells(k, moments)) for k in concerned],
         "unaware": [k.character for k in spread.knowers if k not in concerned],
-        "legend": [(standing, standing_label(standing)) for standing in Standing],
+        "legend": [(standing, standing_label(standing)) for standing in Awareness],
     }
 
 
 def _cells(knower: Knower, moments: list[When]) -> list[Cell]:
     standings = [knower.standing_at(when) for when in moments]
-    pairs = zip([Standing.UNAWARE, *standings], standings, strict=False)
+    pairs = zip([Awareness.UNAWARE, *standings], standings, strict=False)
     return [Cell(now, standing_label(now), now is not before) for before, now in pairs]
 
 
 def graph_of(spread: Spread) -> dict[str, Any]:
-    """From the top down: the event, those who had it at first hand, and those whom they told."""
+    """Lay out the event at the top, its witnesses below it, and those they told below them."""
     depths: dict[Node | None, int] = {None: 0}
     links: dict[tuple[Node | None, Node, bool], Link] = {}
     for link in spread.links:
         hearer = link.memory.character
-        is_echo = link.source is None and hearer in depths  # they only said what they knew
-        if not is_echo and (hearer in depths or len(depths) <= MOST_DRAWN):
+        is_echo = link.source is None and hearer in depths  # They only said what they knew.
+        if not is_echo and (hearer in depths or len(depths) <= MAX_NODES):
             depths.setdefault(hearer, depths.setdefault(link.source, 1) + 1)
             links.setdefault((link.source, hearer, link.is_false), link)
-    spots = _spots(depths)
+    spots = _positions(depths)
     standings = {knower.character: knower.standing for knower in spread.knowers}
     return {
         "width": WIDTH,
         "height": round(max(spot.imag for spot in spots.values())) + 46,
-        "origin": _at(spots[None]),
-        "nodes": [(n, _at(at), standings.get(n, Standing.KNOWS)) for n, at in spots.items() if n],
+        "origin": _xy(spots[None]),
+        "nodes": [(n, _xy(p), standings.get(n, Awareness.KNOWS)) for n, p in spots.items() if n],
         "edges": [
-            {
-                "link": link,
-                "label": how_label(link),
-                **_arrow(spots[source], spots[hearer], is_false),
-            }
-            for (source, hearer, is_false), link in links.items()
+            {"link": link, "label": how_label(link), **_arrow(spots[source], spots[to], is_false)}
+            for (source, to, is_false), link in links.items()
         ],
     }
 
 
-def _spots(depths: dict[Node | None, int]) -> dict[Node | None, complex]:
+def _positions(depths: dict[Node | None, int]) -> dict[Node | None, complex]:
     layers = defaultdict(list)
     for node, depth in depths.items():
         layers[depth].append(node)
@@ -108,7 +103,7 @@ def _spots(depths: dict[Node | None, int]) -> dict[Node | None, complex]:
 
 
 def _arrow(start: complex, end: complex, is_false: bool) -> dict[str, str]:
-    """It leaves below a name, and bends unless it goes straight to the next row."""
+    """Return an SVG arrow that starts below a name, and bends unless it ends in the next row."""
     is_next = 0 < end.imag - start.imag <= ROW_HEIGHT
     start += (RADIUS + 19) * 1j if end.imag > start.imag and start.imag > 22 else 0
     along = (end - start) / abs(end - start)
@@ -118,8 +113,8 @@ def _arrow(start: complex, end: complex, is_false: bool) -> dict[str, str]:
     tip = end - inward * (RADIUS + 3)
     base, tail = tip - inward * 8, start + outward * (0 if end.imag > start.imag > 22 else RADIUS)
     head = (tip, base + inward * 4j, base - inward * 4j)
-    return {"path": f"M{_at(tail)} Q{_at(middle)} {_at(base)}", "head": " ".join(map(_at, head))}
+    return {"path": f"M{_xy(tail)} Q{_xy(middle)} {_xy(base)}", "head": " ".join(map(_xy, head))}
 
 
-def _at(spot: complex) -> str:
+def _xy(spot: complex) -> str:
     return f"{spot.real:.1f},{spot.imag:.1f}"

@@ -1,4 +1,4 @@
-"""How one secret has spread: who came by it, when and how, who lost it, and who has it wrong."""
+"""Traces how a secret has spread: who learned it and how, who forgot it, and who has it wrong."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from analysis import statements
-from analysis.statements import Statement, term_for
+from analysis.statements import Statement, term_for, weight
 from claims import beliefs
 from claims.beliefs import Belief
 from claims.models import Audit
@@ -23,11 +23,13 @@ from worlds.directory import Directory
 from worlds.models import EventType, Node
 from worlds.moments import Moment
 
-MOST_VERSIONS = 200
+MAX_VERSIONS = 200
 REJECTING = (Remembrance.Stance.DOUBT, Remembrance.Stance.DENY, Remembrance.Stance.MISTAKE)
 
+Versions = dict[UUID, bool]  # This maps each memory's id to whether that version is false.
 
-class Standing(StrEnum):
+
+class Awareness(StrEnum):
     KNOWS = "knows"
     OTHERWISE = "believes_otherwise"
     FORGOTTEN = "forgotten"
@@ -38,7 +40,7 @@ class How(StrEnum):
     EXPERIENCED = "experienced"
     SAW = "saw"
     SAID = "said"
-    HEARD = "heard"  # it was said in their presence
+    HEARD = "heard"  # It was said in their presence.
     TOLD = "told"
     DREAMED = "dreamed"
     STANDING = "standing_knowledge"
@@ -51,12 +53,13 @@ class When(NamedTuple):
 
 @dataclass
 class Link:
-    """One way in which it, or another version of it, reached a character."""
+    """One way in which the secret, or another version of it, reached a character."""
 
     memory: Remembrance
     source: Node | None
     is_false: bool
-    lapses: list[tuple[When, bool]] = field(default_factory=list)  # whether forgotten from then on
+    # Each pair says whether the memory is forgotten from that time on.
+    lapses: list[tuple[When, bool]] = field(default_factory=list)
 
     @property
     def since(self) -> When:
@@ -86,19 +89,19 @@ class Knower:
 
     @property
     def first(self) -> Link | None:
-        """How they came by the truth, while they have it; else, as they last had anything."""
+        """Return the earliest link, preferring a true one that is still held, then any true one."""
         true = [link for link in self.links if not link.is_false]
         held = [link for link in true if link.is_held(END)]
         return next(iter(held or true or self.links), None)
 
     @property
-    def standing(self) -> Standing:
+    def standing(self) -> Awareness:
         return self.standing_at(END)
 
     @property
     def forgotten(self) -> When | None:
         lapses = [link.lapses[-1][0] for link in self.links if link.lapses and not link.is_false]
-        return max(lapses) if self.standing is Standing.FORGOTTEN else None
+        return max(lapses) if self.standing is Awareness.FORGOTTEN else None
 
     @property
     def other_versions(self) -> list[str]:
@@ -106,16 +109,16 @@ class Knower:
         held = (belief.claim for _when, belief in self.dissent)
         return [*heard, *(f"{claim.get_stance_display()}: {claim.statement}" for claim in held)]
 
-    def standing_at(self, when: When) -> Standing:
+    def standing_at(self, when: When) -> Awareness:
         held = [link for link in self.links if link.is_held(when)]
         true = [link for link in held if not link.is_false]
         accepts = any(link.memory.stance not in REJECTING for link in true)
         if any(since <= when for since, _belief in self.dissent) or (held and not accepts):
-            return Standing.OTHERWISE
+            return Awareness.OTHERWISE
         if held:
-            return Standing.KNOWS
+            return Awareness.KNOWS
         knew = any(link.since <= when and not link.is_false for link in self.links)
-        return Standing.FORGOTTEN if knew else Standing.UNAWARE
+        return Awareness.FORGOTTEN if knew else Awareness.UNAWARE
 
 
 END = When(2**62, 0)
@@ -124,22 +127,22 @@ END = When(2**62, 0)
 @dataclass(frozen=True)
 class Spread:
     atom: MemoryAtom
-    knowers: list[Knower]  # every character, the first to learn it first
+    knowers: list[Knower]  # This lists every character, in the order in which they learned it.
 
     @property
     def links(self) -> list[Link]:
-        """In order of time, and within one entry the speaker before those who heard it."""
+        """Return all links in order of time. Within an entry, the speaker comes first."""
         links = (link for knower in self.knowers for link in knower.links)
         return sorted(links, key=lambda link: (link.since, link.source is not None))
 
     @property
     def moments(self) -> list[When]:
-        """Those at which someone's standing changed."""
+        """Return the times at which someone's awareness of the secret changed."""
         found = set()
         for knower in self.knowers:
             events = [link.since for link in knower.links] + [when for when, _b in knower.dissent]
             events += [when for link in knower.links for when, _state in link.lapses]
-            last = Standing.UNAWARE
+            last = Awareness.UNAWARE
             for when in sorted(events):
                 if (now := knower.standing_at(when)) is not last:
                     found.add(when)
@@ -148,24 +151,24 @@ class Spread:
 
 
 def spread_of(atom: MemoryAtom, directory: Directory, moment: Moment, query: str = "") -> Spread:
-    """`query` picks the sentences that are meant, where a memory has several."""
+    """Trace a memory's spread. If it has several sentences, `query` picks which are meant."""
     held = stood(directory.simulation.remembrances.filter(via_narrator=False), moment)
     if not held.filter(atom=atom).exists():
         raise NotFound
-    atom = _first_told(atom)
+    atom = _original_atom(atom)
     secret = _sentences(atom, query, directory)
     versions = _versions(atom, secret, directory)
     knowers = {node.pk: Knower(node) for node in directory.of_kind(Node.Kind.CHARACTER)}
     for link in _links(held.filter(atom__in=versions), versions, secret, directory, moment):
         knowers[link.memory.character_id].links.append(link)
-    for belief in _dissent(versions, secret, directory, moment):
+    for belief in _dissenting_beliefs(versions, secret, directory, moment):
         knowers[belief.claim.observer_id].dissent.append((_held_since(belief, moment), belief))
     people = (k for k in knowers.values() if k.links or not k.character.is_narrator)
     return Spread(atom, sorted(people, key=lambda k: min((e.since for e in k.links), default=END)))
 
 
-def _first_told(atom: MemoryAtom) -> MemoryAtom:
-    """What was passed on is traced back. So is a lie, to the truth that it bends."""
+def _original_atom(atom: MemoryAtom) -> MemoryAtom:
+    """Follow retellings and lies back to the memory that they began with."""
     tellings = Telling.objects.filter(source__isnull=False).select_related("source__atom__event")
     while telling := tellings.filter(turn__events=atom.event_id).first():
         atom = telling.source.atom  # type: ignore[union-attr]
@@ -179,43 +182,35 @@ def _sentences(atom: MemoryAtom, query: str, directory: Directory) -> list[State
     return [statement for statement in stated if len(wanted & statement.terms) == best]
 
 
-def _versions(atom: MemoryAtom, secret: list[Statement], directory: Directory) -> dict[UUID, bool]:
-    """Each memory that says it or passes it on, with whether it says otherwise."""
+def _versions(atom: MemoryAtom, secret: list[Statement], directory: Directory) -> Versions:
+    """Return each memory that states or retells the secret, and whether it is a false version."""
     is_false = {atom.pk: False}
     with chronicle_of(directory) as chronicle:
         for told in secret:
-            for pk in chronicle.near(told.terms)[:MOST_VERSIONS]:
+            for pk in chronicle.near(told.terms)[:MAX_VERSIONS]:
                 for said in chronicle.records[pk].statements:
                     is_alike = statements.shared(said, told) and not said.asks
                     if is_alike and not statements.are_two_deeds(said, told):
                         is_false.setdefault(pk, statements.disagree(said, told))
     lies = Telling.objects.filter(turn__events__atoms__in=is_false, kind=Telling.Kind.LIE)
-    is_false |= dict.fromkeys(
-        set(lies.values_list("turn__events__atoms", flat=True)) - {atom.pk}, True
-    )
+    lie_ids = set(lies.values_list("turn__events__atoms", flat=True))
+    is_false |= dict.fromkeys(lie_ids - {atom.pk}, True)
     new = list(is_false)
     while new:
         tellings = Telling.objects.filter(source__atom__in=new, turn__events__isnull=False)
-        rows = tellings.order_by("turn__sequence").values_list(
-            "turn__events__atoms", "source__atom", "kind"
-        )
+        rows = tellings.order_by("turn__sequence")
         new = []
-        for pk, source, kind in rows:
+        for pk, source, kind in rows.values_list("turn__events__atoms", "source__atom", "kind"):
             new += [] if pk in is_false else [pk]
             is_false[pk] = is_false[source] or kind == Telling.Kind.LIE
     return is_false
 
 
 def _links(
-    rows: Any,
-    versions: dict[UUID, bool],
-    secret: list[Statement],
-    directory: Directory,
-    moment: Moment,
+    rows: Any, versions: Versions, secret: list[Statement], directory: Directory, moment: Moment
 ) -> Iterator[Link]:
-    memories = list(
-        rows.select_related("atom").defer("embedding", "atom__embedding").order_by("sequence", "pk")
-    )
+    rows_in_order = rows.select_related("atom").order_by("sequence", "pk")
+    memories = list(rows_in_order.defer("embedding", "atom__embedding"))
     earlier, steps = earlier_values(moment, [m.pk for m in memories]), defaultdict(list)
     for step in transitions_until(moment).filter(remembrance__in=rows.values("pk")):
         steps[step.remembrance_id].append(step)
@@ -227,11 +222,11 @@ def _links(
         source = directory.nodes.get(teller) if teller != memory.character_id else None
         is_false, own = versions[memory.atom_id], steps[memory.pk]
         if is_false and source is None and memory.stance == Remembrance.Stance.DENY:
-            continue  # a liar is not taken in
+            continue  # A liar does not believe their own lie.
         if memory.wording and not is_false and not _still_says(memory, secret, directory):
             continue
         link = Link(memory, source, is_false)
-        if (own[0].from_state if own else memory.state) == State.FORGOTTEN:  # a blackout
+        if (own[0].from_state if own else memory.state) == State.FORGOTTEN:  # It was a blackout.
             link.lapses.append((link.since, True))
         for step in (step for step in own if "state" in step.after):
             when = max(link.since, When(step.sequence, step.story_time))
@@ -240,19 +235,15 @@ def _links(
 
 
 def _still_says(memory: Remembrance, secret: list[Statement], directory: Directory) -> bool:
-    """Its holder has it in words of their own, which may have lost the point."""
-    kept = words_in(memory.full_text, directory)
-    return any(
-        statements.weight(told.terms.intersection(kept))
-        >= statements.LEAST_COVERED * statements.weight(told.terms)
-        for told in secret
-    )
+    """Return whether the holder's own wording of the memory still contains the secret."""
+    kept, least = words_in(memory.full_text, directory), statements.LEAST_COVERED
+    return any(weight(s.terms.intersection(kept)) >= least * weight(s.terms) for s in secret)
 
 
-def _dissent(
-    versions: dict[UUID, bool], secret: list[Statement], directory: Directory, moment: Moment
+def _dissenting_beliefs(
+    versions: Versions, secret: list[Statement], directory: Directory, moment: Moment
 ) -> Iterator[Belief]:
-    """Beliefs that are held against it, that rest on a lie about it, or that deny its words."""
+    """Yield the beliefs that oppose the secret, rest on a lie about it, or deny its words."""
     rows = beliefs.everyones(directory.simulation, moment)
     found = {
         belief.claim.pk: belief
@@ -263,12 +254,8 @@ def _dissent(
     for pk, subject, statement, stance in beliefs.outlines(rows, "statement", "stance"):
         for said in stated_in(StoredText(statement, None), directory):
             said = said._replace(terms=said.terms | {term_for(directory.nodes[subject])})
-            agreeing = (
-                not statements.disagree(said, told)
-                for told in secret
-                if statements.shared(said, told)
-            )
-            if any(leaning(stance) == (-1 if agrees else 1) for agrees in agreeing):
+            related = (told for told in secret if statements.shared(said, told))
+            if any(leaning(stance) == (1 if statements.disagree(said, t) else -1) for t in related):
                 denying.append(pk)
     yield from found.values()
     yield from beliefs.load(rows.filter(pk__in=set(denying) - found.keys()))
@@ -277,9 +264,7 @@ def _dissent(
 def _held_since(belief: Belief, moment: Moment) -> When:
     claim, first = belief.claim, None
     for audit in Audit.objects.filter(moment.passed, claim=claim.pk).reverse():
-        if any(
-            audit.after[name] != getattr(claim, name) for name in ("stance", "statement", "active")
-        ):
+        if any(audit.after[f] != getattr(claim, f) for f in ("stance", "statement", "active")):
             break
         first = audit
     return When(first.sequence, first.story_time or 0) if first else When(0, 0)

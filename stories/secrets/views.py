@@ -1,4 +1,4 @@
-"""The knowledge map, and the answers to a continuity warning."""
+"""Views for the knowledge map, and for resolving a continuity warning."""
 
 from uuid import UUID
 
@@ -15,7 +15,7 @@ from memories.models import MemoryAtom
 from stories.secrets import continuity, layout
 from stories.secrets.candidates import secrets_in
 from stories.secrets.spread import spread_of
-from stories.views.entries import find
+from stories.views.entries import find_entry
 from worlds.access import Visit
 from worlds.models import Role
 from worlds.pages import in_world
@@ -42,9 +42,9 @@ def secret_map(request: HttpRequest, visit: Visit, memory_id: UUID) -> HttpRespo
 
 @require_POST
 @in_world(Role.EDITOR)
-def settle(request: HttpRequest, visit: Visit, entry_id: UUID, memory_id: UUID) -> HttpResponse:
-    turn, adds = find(visit, entry_id), "add" in request.POST
-    continuity.settle(turn=turn, memory_id=memory_id, add_witness=adds, author=visit.user)
+def resolve(request: HttpRequest, visit: Visit, entry_id: UUID, memory_id: UUID) -> HttpResponse:
+    turn, adds = find_entry(visit, entry_id), "add" in request.POST
+    continuity.resolve(turn=turn, memory_id=memory_id, add_witness=adds, author=visit.user)
     if adds:
         messages.success(request, _("%s has known it all along now.") % turn.speaker)
     return redirect(turn)

@@ -1,4 +1,4 @@
-"""One entry of a story: showing it, editing it and changing who saw it."""
+"""Views that show, edit and delete one entry, and change who witnessed it."""
 
 from functools import partial
 from typing import Any
@@ -30,7 +30,7 @@ from worlds.models import Node, Role, Turn
 from worlds.pages import character_editors_page, in_world
 
 
-def find(visit: Visit, entry_id: UUID) -> Turn:
+def find_entry(visit: Visit, entry_id: UUID) -> Turn:
     rows = entries.with_memories(turns.with_people(visit.simulation.turns.filter(pk=entry_id)))
     if (turn := rows.first()) is None:
         raise NotFound
@@ -40,8 +40,8 @@ def find(visit: Visit, entry_id: UUID) -> Turn:
 def show_entry(
     request: HttpRequest, visit: Visit, entry_id: UUID, *, alone: bool = True
 ) -> HttpResponse:
-    """htmx swaps the one entry, unless others have changed too. A plain form goes back to it."""
-    turn = find(visit, entry_id)
+    """Return the entry for htmx to swap, or refresh if others changed too. Otherwise redirect."""
+    turn = find_entry(visit, entry_id)
     if "HX-Request" not in request.headers:
         return redirect(turn)
     if not alone:
@@ -53,25 +53,25 @@ def show_entry(
 @in_world()
 def entry(request: HttpRequest, visit: Visit, entry_id: UUID) -> HttpResponse:
     if "drop_wordings" in request.POST:
-        entries.drop_earlier_wordings(turn=find(visit, entry_id))
+        entries.drop_earlier_wordings(turn=find_entry(visit, entry_id))
     return show_entry(request, visit, entry_id)
 
 
 @in_world(Role.EDITOR)
 def edit(request: HttpRequest, visit: Visit, entry_id: UUID) -> HttpResponse:
-    """An edit that reaches beyond its entry is saved only after its preview has been seen."""
-    turn = find(visit, entry_id)
+    """Edit an entry. An edit that affects more than the entry is saved only after a preview."""
+    turn = find_entry(visit, entry_id)
     form, context = EntryEditForm(visit, turn, posted(request)), dict[str, Any]()
     if form.is_valid():
         with refusals_shown_in(form):
             action = partial(entries.revise_entry, turn=turn, author=visit.user, **form.changes)
-            outlook = preview(visit.simulation, action)
-            version, is_wide = digest(form.digest, outlook.version), outlook.reaches_beyond(turn)
+            effects = preview(visit.simulation, action)
+            version, is_wide = digest(form.digest, effects.version), effects.reaches_beyond(turn)
             is_unseen = is_wide and request.POST.get("previewed") != version
             if not (is_unseen or "preview" in request.POST):
                 action()
                 return show_entry(request, visit, entry_id, alone=not is_wide)
-            context = {"preview": outlook, "version": version}
+            context = {"preview": effects, "version": version}
     template = "stories/entry_edit.html" + ("#editor" if "HX-Request" in request.headers else "")
     return show(request, template, {"form": form, "turn": turn, **context})
 
@@ -79,38 +79,35 @@ def edit(request: HttpRequest, visit: Visit, entry_id: UUID) -> HttpResponse:
 @require_POST
 @in_world(Role.EDITOR)
 def witness(request: HttpRequest, visit: Visit, entry_id: UUID) -> HttpResponse:
-    change = "add" if "add" in request.POST else "remove"
-    character = visit.directory.resolve(request.POST.get(change, ""), Node.Kind.CHARACTER)
-    turn = find(visit, entry_id)
+    present = "add" in request.POST
+    slug = request.POST.get("add" if present else "remove", "")
+    character = visit.directory.resolve(slug, Node.Kind.CHARACTER)
+    turn = find_entry(visit, entry_id)
     action = partial(
-        entries.set_witness,
-        turn=turn,
-        character=character,
-        present=change == "add",
-        author=visit.user,
+        entries.set_witness, turn=turn, character=character, present=present, author=visit.user
     )
-    if change == "remove":
-        outlook = preview(visit.simulation, action)
-        form = Confirmation(request.POST if "previewed" in request.POST else None, outlook.version)
-        if outlook.reaches_beyond(turn) and not form.is_valid():
+    if not present:
+        effects = preview(visit.simulation, action)
+        form = Confirmation(request.POST if "previewed" in request.POST else None, effects.version)
+        if effects.reaches_beyond(turn) and not form.is_valid():
             context = {
                 "heading": _("Was %s never there?") % character,
                 "intro": _("More rests on this than their memory of it."),
                 "action": _("Take them out"),
-                "hidden": {change: character.slug},
+                "hidden": {"remove": character.slug},
             }
-            return _confirm(request, turn, outlook, form, context)
+            return _confirm(request, turn, effects, form, context)
     action()
     return show_entry(request, visit, entry_id)
 
 
 @in_world(Role.EDITOR)
 def delete(request: HttpRequest, visit: Visit, entry_id: UUID) -> HttpResponse:
-    turn, simulation = find(visit, entry_id), visit.simulation
+    turn, simulation = find_entry(visit, entry_id), visit.simulation
     rows = Turn.objects.filter(pk=entry_id)
     action = partial(entries.delete_entries, simulation=simulation, entries=rows, author=visit.user)
-    outlook = preview(simulation, action)
-    if (form := Confirmation(posted(request), outlook.version)).is_valid():
+    effects = preview(simulation, action)
+    if (form := Confirmation(posted(request), effects.version)).is_valid():
         action()
         messages.success(request, _("The entry is gone, and its memories with it."))
         return redirect(turn)
@@ -120,13 +117,13 @@ def delete(request: HttpRequest, visit: Visit, entry_id: UUID) -> HttpResponse:
         "intro": _("“%s” will never have happened. Nobody keeps a memory of it.") % excerpt,
         "action": _("Delete"),
     }
-    return _confirm(request, turn, outlook, form, context)
+    return _confirm(request, turn, effects, form, context)
 
 
 def _confirm(
-    request: HttpRequest, turn: Turn, outlook: Preview, form: Confirmation, texts: dict[str, Any]
+    request: HttpRequest, turn: Turn, effects: Preview, form: Confirmation, texts: dict[str, Any]
 ) -> HttpResponse:
-    context = {"preview": outlook, "confirmation": form, "back": turn.get_absolute_url(), **texts}
+    context = {"preview": effects, "confirmation": form, "back": turn.get_absolute_url(), **texts}
     return reswap(retarget(show(request, "stories/confirm.html", context), "body"), "innerHTML")
 
 
@@ -148,8 +145,5 @@ def tell(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID) -
         "action": _("Tell"),
         "back": memory.get_absolute_url(),
     }
-    return show(
-        request,
-        "worlds/tab_form.html",
-        context | {"character": character, "tab": "memories", "form": form},
-    )
+    frame = {"character": character, "tab": "memories", "form": form}
+    return show(request, "worlds/tab_form.html", context | frame)

@@ -1,43 +1,43 @@
-"""An entry as the story page shows it: with who was there, and what each of them kept."""
+"""Prepares entries for the story page, with their witnesses, memories and warnings."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from memories.models import Remembrance
-from stories.secrets.continuity import Slip, slips_in
+from stories.secrets.continuity import ContinuityWarning, find_warnings
 from worlds.access import Visit
 from worlds.initials import distinct_initials
 from worlds.models import Node, Scene, Turn
 
-SMALL_CAST = 10  # up to here, every character of the world gets an avatar on every entry
+SMALL_CAST = 10  # In a cast up to this size, every entry shows every character's avatar.
 
 
-class Row(NamedTuple):
+class EntryRow(NamedTuple):
     turn: Turn
-    people: list[tuple[Node, str, bool]]  # each with their initials, and whether they witnessed it
+    people: list[tuple[Node, str, bool]]  # Each is (character, initials, is a witness).
     memories: list[Remembrance]
-    slip: Slip | None
+    slip: ContinuityWarning | None
 
 
-def rows_of(visit: Visit, turns: Iterable[Turn]) -> list[Row]:
+def rows_of(visit: Visit, turns: Iterable[Turn]) -> list[EntryRow]:
     shown = list(turns)
     everyone = visit.directory.of_kind(Node.Kind.CHARACTER)
-    around = (
-        _people_by_scene({turn.scene_id for turn in shown}) if len(everyone) > SMALL_CAST else None
-    )
+    scene_ids = {turn.scene_id for turn in shown}
+    by_scene = _people_by_scene(scene_ids) if len(everyone) > SMALL_CAST else None
     lettered = list(zip(everyone, distinct_initials([n.title for n in everyone]), strict=True))
-    rows, slips = [], {slip.turn: slip for slip in slips_in(shown, visit.directory)}
+    warnings = {warning.turn: warning for warning in find_warnings(shown, visit.directory)}
+    rows = []
     for turn in shown:
         witnesses = set(turn.witnesses.all())
         offered = [
             (person, letters, person in witnesses)
             for person, letters in lettered
             if person in witnesses
-            or (visit.can_edit and (around is None or person.pk in around[turn.scene_id]))
+            or (visit.can_edit and (by_scene is None or person.pk in by_scene[turn.scene_id]))
         ]
         kept = [memory for memory in turn.remembrances.all() if not memory.via_narrator]
-        rows.append(Row(turn, offered, kept, slips.get(turn)))
+        rows.append(EntryRow(turn, offered, kept, warnings.get(turn)))
     return rows
 
 

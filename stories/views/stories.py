@@ -1,4 +1,4 @@
-"""The story page: reading, writing and setting the scene."""
+"""Views for reading a story, writing in it and setting its scene."""
 
 from typing import Any
 from urllib.parse import urlencode
@@ -26,7 +26,7 @@ from stories.forms import NewEntryForm, NewSceneForm, RangeForm, SceneForm
 from stories.views.rows import rows_of
 from worlds import turns
 from worlds.access import Visit
-from worlds.models import Node, Role, Scene, Simulation, Turn
+from worlds.models import Node, Role, Scene, Turn
 from worlds.pages import in_world
 from worlds.services import scenes
 from worlds.services.factions import everyone_in
@@ -49,9 +49,8 @@ def story_page(request: HttpRequest, visit: Visit, story: Node) -> HttpResponse:
             return _write(visit, story, form.cleaned_data, staging["cast"])
     form.fields["body"].widget.attrs["autofocus"] = "wrote" in request.GET
     written = turns.turns_of(visit.simulation, story)
-    page = Paginator(entries.with_memories(written), PER_PAGE).get_page(
-        _page_number(request, written)
-    )
+    number = _page_number(request, written)
+    page = Paginator(entries.with_memories(written), PER_PAGE).get_page(number)
     context = {
         "story": story,
         "scene": scene,
@@ -69,9 +68,8 @@ def _as_remembered(request: HttpRequest, viewpoint: Viewpoint, story: Node) -> H
     rows = known(viewpoint).filter(turn__story=story).order_by("sequence")
     page: Page[Any] = Paginator(rows, PER_PAGE).get_page(_page_number(request, rows))
     memories = load(viewpoint, page.object_list)  # type: ignore[arg-type]
-    return show(
-        request, "stories/remembered.html", {"story": story, "page": page, "memories": memories}
-    )
+    context = {"story": story, "page": page, "memories": memories}
+    return show(request, "stories/remembered.html", context)
 
 
 def _staging(scene: Scene | None) -> dict[str, Any]:
@@ -79,14 +77,14 @@ def _staging(scene: Scene | None) -> dict[str, Any]:
 
 
 def _page_number(request: HttpRequest, written: QuerySet[Any]) -> int | str:
-    """The page that is asked for, the one with the turn that is asked for, or the last."""
+    """Return the page with the requested turn, or else the requested page, or else the last."""
     if (turn := request.GET.get("turn", "")).isdecimal() and len(turn) < 10:
         return written.filter(sequence__lt=int(turn)).count() // PER_PAGE + 1
     return request.GET.get("page", 2**31)
 
 
 def _write(visit: Visit, story: Node, given: dict[str, Any], cast: list[Node]) -> HttpResponse:
-    """Whoever is ticked is present from now on, unless it is a whisper or a note."""
+    """Write the entry. Its witnesses become the scene's cast, unless it is a whisper or a note."""
     simulation, is_note = visit.simulation, given["type"] == Turn.Type.NOTE
     is_whole, is_whisper = given.pop("keep_whole") or is_note, given.pop("is_whisper")
     drafts = [Draft(**given)] if is_whole else entries.split_draft(Draft(**given), visit.directory)
@@ -105,12 +103,11 @@ def _write(visit: Visit, story: Node, given: dict[str, Any], cast: list[Node]) -
 
 
 def _pasted(visit: Visit, story: Node, span: dict[str, Any]) -> QuerySet[Turn]:
-    numbers = (span["first"], span["last"])
-    return visit.simulation.turns.filter(story=story, sequence__range=numbers)
+    return visit.simulation.turns.filter(story=story, sequence__range=(span["first"], span["last"]))
 
 
 def _untouched_paste(visit: Visit, story: Node, data: QueryDict) -> dict[str, Any] | None:
-    """Return the numbers of a paste's entries, unless those have changed or are others by now."""
+    """Return the range of a paste's entries, unless they have since been changed or replaced."""
     if not (form := RangeForm(data)).is_valid():
         return None
     span = form.cleaned_data
@@ -147,7 +144,7 @@ def scene_edit(request: HttpRequest, visit: Visit, story: Node) -> HttpResponse:
 
 
 def _scene_version(scene: Scene | None) -> object:
-    """Each setting of a scene leaves a row, so the latest of them stands for its cast and place."""
+    """Return the id of the scene's latest staging, which changes with its cast and place."""
     return scene and scene.stagings.values_list("pk", flat=True).last()
 
 
@@ -166,19 +163,17 @@ def scene_new(request: HttpRequest, visit: Visit, story: Node) -> HttpResponse:
             context["outlook"] = outlook
         else:
             with refusals_shown_in(form):
-                _begin_scene(visit.simulation, story, until, form.cleaned_data)
+                _begin_scene(visit, story, until, form.cleaned_data)
                 return redirect(f"{visit.url_of(story)}#composer")
     return show(request, "stories/scene_new.html", context)
 
 
 @transaction.atomic
-def _begin_scene(
-    simulation: Simulation, story: Node, time: int | None, given: dict[str, Any]
-) -> None:
+def _begin_scene(visit: Visit, story: Node, time: int | None, given: dict[str, Any]) -> None:
     if time is not None:
-        aging_runs.move_clock(simulation=simulation, to=time)
+        aging_runs.move_clock(simulation=visit.simulation, to=time)
     staging = {name: given[name] for name in ("name", "place", "cast")}
-    scenes.set_scene(simulation=simulation, story=story, must_be_new=True, **staging)
+    scenes.set_scene(simulation=visit.simulation, story=story, must_be_new=True, **staging)
 
 
 @repeatable
@@ -186,7 +181,6 @@ def _begin_scene(
 @in_world(Role.EDITOR, kind=Node.Kind.STORY, is_atomic=False)
 def reread(request: HttpRequest, visit: Visit, story: Node) -> HttpResponse:
     entries.reread_story(simulation=visit.simulation, story=story, author=visit.user)
-    messages.success(
-        request, _("The story has been read again, with every name the world has now.")
-    )
+    notice = _("The story has been read again, with every name the world has now.")
+    messages.success(request, notice)
     return redirect(visit.url_of(story))

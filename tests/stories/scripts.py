@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 from characters.context import build_context
 from characters.quests import decisions
-from characters.quests.descriptions import Teller
+from characters.quests.descriptions import QuestDescriber
 from characters.quests.hooks import quests_of
 from claims import beliefs
 from claims.services import claims, conflicts
@@ -320,7 +320,7 @@ def mind(view, directory):
         ),
         "quests": [
             (told.hook, told.quest.status)
-            for told in Teller(directory, view.moment).tell(quests_of(view))
+            for told in QuestDescriber(directory, view.moment).describe(quests_of(view))
             if len(told.quest.memories) < 2  # a clash of two memories is not kept once it has ended
         ],
     }
