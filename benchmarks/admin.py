@@ -1,13 +1,14 @@
-"""Times the curators' admin with many claims. They are inserted directly, to save an hour."""
+"""Time the curators' admin with many claims. They are inserted directly, which saves an hour."""
 
 import argparse
 import statistics
 import tempfile
-import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from benchmarks.server import set_up_django
+from benchmarks.systems import timed
 
 OBSERVERS, SUBJECTS, RUNS = 50, 200, 5
 
@@ -35,10 +36,9 @@ def _measure(sizes: list[int]) -> None:
     curator.groups.add(Group.objects.get(name="Curators"))
     world = worlds.create_world(owner=curator, title="Big")
     run, categories = world.main, Claim.Category.values
-    cast = [
-        nodes.create_node(world=world, kind="character", title=f"C{n}") for n in range(OBSERVERS)
-    ]
-    things = [nodes.create_node(world=world, kind="object", title=f"T{n}") for n in range(SUBJECTS)]
+    create = partial(nodes.create_node, world=world)
+    cast = [create(kind="character", title=f"C{n}") for n in range(OBSERVERS)]
+    things = [create(kind="object", title=f"T{n}") for n in range(SUBJECTS)]
     client = Client(headers={"Host": "localhost"})
     client.force_login(curator, "django.contrib.auth.backends.ModelBackend")
     for size in sizes:
@@ -74,10 +74,10 @@ def _measure(sizes: list[int]) -> None:
 def _median(fetch: Callable[[str], Any], address: str) -> float:
     times = []
     for _ in range(RUNS):
-        started = time.perf_counter()
-        if (status := fetch(address).status_code) != 200:
-            raise RuntimeError(f"{address} answered {status}")
-        times.append(1000 * (time.perf_counter() - started))
+        response, seconds = timed(partial(fetch, address))
+        if response.status_code != 200:
+            raise RuntimeError(f"{address} answered {response.status_code}")
+        times.append(1000 * seconds)
     return statistics.median(times)
 
 

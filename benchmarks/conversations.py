@@ -1,5 +1,6 @@
-"""Conversations with questions whose evidence is labelled: LoCoMo's, and the project's stories."""
+"""Loads conversations with labelled questions, from LoCoMo and from the project's stories."""
 
+import argparse
 import json
 import re
 import tomllib
@@ -25,10 +26,10 @@ class Conversation:
 
     @classmethod
     def read(cls, path: Path) -> "Conversation":
-        """One of LoCoMo's."""
+        """Load one of LoCoMo's conversations."""
         data = json.loads(path.read_text(encoding="utf-8"))
         speakers = [data["speaker_a"], data["speaker_b"]]
-        entries = list(_sittings(data, speakers))
+        entries = list(_locomo_entries(data, speakers))
         ids = {entry["external_id"] for entry in entries}
         asked = [
             (qa["question"], ids.intersection(re.findall(r"D\d+:\d+", " ".join(qa["evidence"]))))
@@ -57,15 +58,11 @@ class Conversation:
 
     @property
     def texts(self) -> dict[str, str]:
-        """Each line with its speaker, for a peer that takes plain text."""
+        """Return each line with its speaker, for a system that takes plain text."""
         return {
             entry["external_id"]: ": ".join(filter(None, [entry["speaker"], entry["body"]]))
             for entry in self.entries
         }
-
-    @property
-    def route(self) -> str:
-        return f"/api/nodes/{self.speakers[0].lower()}/recall?world={self.name}"
 
     def ingest(self, post: Post) -> None:
         world = {"slug": self.name, "title": self.name, "language": self.language}
@@ -76,21 +73,32 @@ class Conversation:
             post(f"/api/nodes/talk/entries?world={self.name}", self.entries[start : start + BATCH])
 
     def ask(self, post: Post, question: str) -> list[str]:
-        results = post(self.route, {"query": question, "limit": 10})["results"]
+        route = f"/api/nodes/{self.speakers[0].lower()}/recall?world={self.name}"
+        results = post(route, {"query": question, "limit": 10})["results"]
         return [result["external_id"] for result in results]
 
     def recalls(self, post: Post) -> list[float]:
         return self.shares(self.ask(post, question) for question, _evidence in self.questions)
 
     def shares(self, answers: Iterable[list[str]]) -> list[float]:
-        """For each question, the share of its evidence in its answer."""
+        """Return, for each question, the share of its evidence that its answer contains."""
         pairs = zip(self.questions, answers, strict=True)
         return [len(evidence & set(found)) / len(evidence) for (_text, evidence), found in pairs]
 
 
-def _sittings(data: dict[str, Any], speakers: list[str]) -> Iterator[dict[str, Any]]:
-    sittings = sorted(int(key[8:]) for key in data if re.fullmatch(r"session_\d+", key))
-    for number in sittings:
+def locomo_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("locomo", type=Path, help="a folder with a JSON file for each conversation")
+    return parser
+
+
+def texts_in(locomo: Path) -> list[str]:
+    files = sorted(locomo.glob("*.json"))
+    return [entry["body"] for file in files for entry in Conversation.read(file).entries]
+
+
+def _locomo_entries(data: dict[str, Any], speakers: list[str]) -> Iterator[dict[str, Any]]:
+    for number in sorted(int(key[8:]) for key in data if re.fullmatch(r"session_\d+", key)):
         written = data[f"session_{number}_date_time"]
         when = datetime.strptime(written, "%I:%M %p on %d %B, %Y").replace(tzinfo=UTC)
         for turn in data[f"session_{number}"]:

@@ -1,6 +1,5 @@
-"""The gateway's delay, measured as docs/gateway.md describes."""
+"""Measure the gateway's delay, as docs/gateway.md describes."""
 
-import argparse
 import http.client
 import json
 import statistics
@@ -11,10 +10,9 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import cycle, islice
-from pathlib import Path
 from typing import Any
 
-from benchmarks.conversations import Conversation
+from benchmarks.conversations import locomo_parser, texts_in
 from benchmarks.history import begin, write
 from benchmarks.recall import table
 from benchmarks.server import Client, running_server
@@ -42,11 +40,9 @@ class InstantModel(BaseHTTPRequestHandler):
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("locomo", type=Path, help="a folder with a JSON file for each conversation")
-    if not (files := sorted(parser.parse_args().locomo.glob("*.json"))):
+    parser = locomo_parser(__doc__)
+    if not (texts := texts_in(parser.parse_args().locomo)):
         parser.error("There is no conversation in this folder.")
-    texts = [entry["body"] for file in files for entry in Conversation.read(file).entries]
     with ThreadingHTTPServer(("127.0.0.1", 0), InstantModel) as model:
         threading.Thread(target=model.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{model.server_port}/v1"
@@ -64,9 +60,8 @@ def measure(client: Client, texts: Sequence[str]) -> None:
     begin(client, "long", ["Mira"], forgetting=False)
     past = [{"body": text, "witnesses": ["mira"]} for text in islice(cycle(texts), MEMORIES)]
     write(client, "long", "saga", [e | {"scene": n // 20} for n, e in enumerate(past)])
-    lines = [
-        {"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate(texts)
-    ]
+    roles = cycle(["user", "assistant"])
+    lines = [{"role": next(roles), "content": text} for text in texts]
     seconds: dict[str, list[float]] = {}
 
     def timed(name: str, step: Callable[[], Any]) -> Any:

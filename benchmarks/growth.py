@@ -1,13 +1,13 @@
-"""How the time of a query grows with what one character remembers.
+"""Measures how the time of a query grows with the number of one character's memories.
 
-Django must be set up before this is imported. The memories are LoCoMo's lines over and over, each
-with a made-up word of its own, and are written straight to the database.
+Django must be set up before this is imported. The memories repeat LoCoMo's lines, each with a
+made-up word of its own, and are written straight to the database.
 """
 
-import statistics
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import cycle, islice
+from statistics import median
 from typing import Any, NamedTuple
 
 from django.conf import settings
@@ -35,26 +35,22 @@ LETTERS = str.maketrans("0123456789", "bakedinoru")
 
 class Growth(NamedTuple):
     size: int
-    first: float
-    usual: float
-    after_adding: float
+    seconds: list[float]  # the usual query, a query just after adding a memory, and the first one
     megabytes: float
 
 
-def measure(
-    conversations: Sequence[Conversation], sizes: Sequence[int] = SIZES
-) -> Iterator[Growth]:
+def measure(conversations: Sequence[Conversation]) -> Iterator[Growth]:
     if (engine := embedder.current()) is None or not engine.load(download=True):
         raise RuntimeError("This takes the embedder.")
     lines = [(e["speaker"], e["body"]) for c in conversations for e in c.entries]
     vectors = map(embedder.to_bytes, engine.embed([": ".join(line) for line in lines]))
     embedded = [(*line, vector) for line, vector in zip(lines, vectors, strict=True)]
     questions = [text for conversation in conversations for text, _ in conversation.questions]
-    for size in sizes:
+    for size in SIZES:
         _fill(size, embedded, engine.name)
     with running_server(WORLDREAM_DATA_DIR=str(settings.DATA_DIR)) as client:
         client.wait_for_embedder()
-        for size in sizes:
+        for size in SIZES:
             yield _time(client, size, questions[:: max(1, len(questions) // QUERIES)])
 
 
@@ -73,12 +69,11 @@ def _time(client: Client, size: int, questions: list[str]) -> Growth:
             raise RuntimeError("A query did not see the memory that was just added.")
         after_adding.append(seconds)
         client.wait_for_jobs()
-    median = statistics.median
-    return Growth(size, first, median(usual), median(after_adding), client.peak_megabytes())
+    return Growth(size, [median(usual), median(after_adding), first], client.peak_megabytes())
 
 
 @transaction.atomic
-def _fill(size: int, lines: list[tuple[str, str, bytes]], embedder_name: str) -> None:
+def _fill(size: int, lines: list[tuple[str, str, bytes]], model: str) -> None:
     owner = accounts.find_user("bench") or accounts.create_user(username="bench")
     world = worlds.create_world(owner=owner, title=f"size-{size}", forgetting=False)
     story = nodes.create_node(world=world, kind=Node.Kind.STORY, title="Talk")
@@ -97,9 +92,7 @@ def _fill(size: int, lines: list[tuple[str, str, bytes]], embedder_name: str) ->
             turns.append(Turn(story=story, scene=scene, sequence=number, body=text, **when))
             events.append(Event(turn=turns[-1], text=text, **when))
             said = {"summary": f"{name}: {text}", "speaker": cast[name], "event": events[-1]}
-            atoms.append(
-                MemoryAtom(simulation=run, embedding=vector, embedder=embedder_name, **said)
-            )
+            atoms.append(MemoryAtom(simulation=run, embedding=vector, embedder=model, **said))
             whose = {"simulation": run, "character": cast["Listener"], "atom": atoms[-1]}
             dated = {"turn": turns[-1], "sequence": number, "learned_at": number * HOUR}
             held.append(Remembrance(state="faded", **whose, **dated, **hold("observed", 4, 4)))

@@ -1,16 +1,16 @@
-"""Forks, retcons and the continuity check, measured as docs/history.md describes."""
+"""Measure forks, retcons and the continuity check, as docs/history.md describes."""
 
-import argparse
 import json
-import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
-from benchmarks.conversations import BATCH, Conversation
+from benchmarks.conversations import BATCH, Conversation, locomo_parser, texts_in
 from benchmarks.recall import table
 from benchmarks.server import Client, running_server
+from benchmarks.systems import timed
 from worlds.calendar import GREGORIAN, HOUR
 
 TURNS = 10_000
@@ -18,8 +18,7 @@ CAST = ["Mira", "Erik", "Ash", "Oda", "Jon", "Ulf"]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("locomo", type=Path, help="a folder with a JSON file for each conversation")
+    parser = locomo_parser(__doc__)
     parser.add_argument("--only", choices=["costs", "continuity"])
     options = parser.parse_args()
     if not (files := sorted(options.locomo.glob("*.json"))):
@@ -28,19 +27,12 @@ def main() -> None:
         if options.only != "costs":
             continuity(client, files)
         if options.only != "continuity":
-            costs(
-                client,
-                [entry["body"] for file in files for entry in Conversation.read(file).entries],
-            )
+            costs(client, texts_in(options.locomo))
 
 
 def begin(client: Client, world: str, cast: Sequence[str], **settings: Any) -> None:
     client.post("/api/worlds", {"slug": world, "title": world, **settings})
-    for kind, title in [
-        ("story", "Saga"),
-        ("story", "Slips"),
-        *(("character", name) for name in cast),
-    ]:
+    for kind, title in [("story", "Saga"), ("story", "Slips"), *(("character", n) for n in cast)]:
         client.post("/api/nodes", {"world": world, "kind": kind, "title": title})
 
 
@@ -71,9 +63,9 @@ def costs(client: Client, texts: Sequence[str]) -> None:
     def retcon(**edits: Any) -> Callable[[], object]:
         return lambda: client.call("PATCH", f"/api/entries/{written[TURNS // 2]['id']}", edits)
 
-    def check() -> object:
-        return client.call("GET", f"/api/nodes/saga/continuity?world=long&offset={TURNS - 50}")
-
+    last_lines = f"/api/nodes/saga/continuity?world=long&offset={TURNS - 50}"
+    check = partial(client.call, "GET", last_lines)
+    rewind = partial(client.post, "/api/worlds/long/rewind", {"to_turn": TURNS // 2})
     steps: dict[str, Callable[[], object]] = {
         f"Ingest {TURNS:,} turns": lambda: written.extend(write(client, "long", "saga", entries)),
         "Fork at the last turn": fork(TURNS),
@@ -82,24 +74,16 @@ def costs(client: Client, texts: Sequence[str]) -> None:
         "Date it a month later": retcon(timestamp=GREGORIAN.format((TURNS // 2 + 720) * HOUR)),
         "Check 50 lines' continuity, first time": check,
         "The same again": check,
-        "Rewind to the middle": lambda: client.post(
-            "/api/worlds/long/rewind", {"to_turn": TURNS // 2}
-        ),
+        "Rewind to the middle": rewind,
     }
-    seconds = []
-    for step in steps.values():
-        start = time.perf_counter()
-        step()
-        seconds.append(time.perf_counter() - start)
-    rows = zip(steps, seconds, strict=True)
-    table(
-        ["", "Seconds", "Of the ingest"],
-        ([n, f"{s:.2f}", f"{s / seconds[0]:.1%}"] for n, s in rows),
-    )
+    times = [(name, timed(step)[1]) for name, step in steps.items()]
+    _name, ingest = times[0]
+    rows = ([name, f"{seconds:.2f}", f"{seconds / ingest:.1%}"] for name, seconds in times)
+    table(["", "Seconds", "Of the ingest"], rows)
 
 
 def continuity(client: Client, files: Sequence[Path]) -> None:
-    """Pairs who never meet talk of much the same things, so any warning among them is false."""
+    """Count the warnings. The pairs share topics but never meet, so any among them is false."""
     conversations = list(map(Conversation.read, files))
     cast = dict.fromkeys(name for talk in conversations for name in talk.speakers)
     begin(client, "town", [*cast, "Outsider"], forgetting=False)
@@ -121,14 +105,13 @@ def continuity(client: Client, files: Sequence[Path]) -> None:
         pages = (client.call("GET", f"{route}{start}") for start in range(0, len(lines), BATCH))
         return sum(len(page["results"]) for page in pages)
 
-    rows = [
-        ("Lines with no slip", len(lines), warnings("saga")),
-        ("Planted slips", len(happenings), warnings("slips")),
-    ]
-    table(
-        ["", "Lines", "Warned of", "Share"],
-        ([n, f"{of:,}", str(hit), f"{hit / of:.1%}"] for n, of, hit in rows),
-    )
+    sound = ("Lines with no slip", len(lines), warnings("saga"))
+    warning_table(sound, ("Planted slips", len(happenings), warnings("slips")))
+
+
+def warning_table(*counts: tuple[str, int, int]) -> None:
+    rows = ([name, f"{lines:,}", str(hits), f"{hits / lines:.1%}"] for name, lines, hits in counts)
+    table(["", "Lines", "Warned of", "Share"], rows)
 
 
 if __name__ == "__main__":

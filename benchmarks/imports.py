@@ -1,6 +1,5 @@
-"""What importing costs, and the continuity check on a play, as docs/import.md describes."""
+"""Measure the cost of importing, and the continuity check on a play. See docs/import.md."""
 
-import argparse
 import json
 import os
 import subprocess
@@ -11,21 +10,22 @@ from collections.abc import Sequence
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import fmean
+from subprocess import DEVNULL
 
-from benchmarks.populous import texts_in
+from benchmarks.conversations import locomo_parser, texts_in
+from benchmarks.history import warning_table
 from benchmarks.recall import table
 from benchmarks.server import COMMAND, running_server, scratch_environment
 
 SHORT, LONG = 5_000, 50_000
-# A shared machine's speed drifts, which one short run would take for growth or its absence.
+# The short run is repeated before and after the long one, because a shared machine's speed drifts.
 RUNS = (SHORT, SHORT, SHORT, LONG, SHORT, SHORT, SHORT)
 SPEAKERS = ("Mira", "Ada", "Erik", "Ada")
 PAGE = 1000
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("locomo", type=Path, help="a folder with a JSON file for each conversation")
+    parser = locomo_parser(__doc__)
     parser.add_argument("othello", type=Path, help="the play, as plain text")
     options = parser.parse_args()
     if not (texts := texts_in(options.locomo)):
@@ -42,30 +42,23 @@ def growth(texts: Sequence[str]) -> None:
     for size, costs in runs.items():
         seconds, megabytes = zip(*costs, strict=True)
         each, mean = ", ".join(f"{one:.1f}" for one in seconds), fmean(seconds)
-        rows.append(
-            [f"{size:,}", each, f"{mean:.1f}", f"{mean / first:.1f}", f"{max(megabytes):.0f} MB"]
-        )
+        peak = f"{max(megabytes):.0f} MB"
+        rows.append([f"{size:,}", each, f"{mean:.1f}", f"{mean / first:.1f}", peak])
     table(["Messages", "Seconds", "Mean", "Times the first", "Peak memory"], rows)
 
 
 def cost(texts: Sequence[str], size: int) -> tuple[float, float]:
-    """Of the whole command, on a data folder that has been set up. It takes Linux."""
+    """Return the seconds and peak megabytes of one import command. This works only on Linux."""
     with tempfile.TemporaryDirectory() as folder:
         env = scratch_environment(WORLDREAM_DATA_DIR=folder)
         subprocess.check_output([*COMMAND, "token", "bench", "--create"], env=env)
         with (file := Path(folder, "chat.jsonl")).open("w") as log:
             for n, text in enumerate(islice(cycle(texts), size)):
                 name, sent = SPEAKERS[n % len(SPEAKERS)], 1_700_000_000 + 600 * n
-                print(
-                    json.dumps(
-                        {"name": name, "is_user": name == "Ada", "send_date": sent, "mes": text}
-                    ),
-                    file=log,
-                )
+                message = {"name": name, "is_user": name == "Ada", "send_date": sent, "mes": text}
+                print(json.dumps(message), file=log)
         command, start = [*COMMAND, "import", str(file), "--user", "bench"], time.perf_counter()
-        with subprocess.Popen(
-            command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        ) as process:
+        with subprocess.Popen(command, env=env, stdout=DEVNULL, stderr=DEVNULL) as process:
             _pid, status, usage = os.wait4(process.pid, 0)
         if status:
             raise RuntimeError("The import failed.")
@@ -73,34 +66,25 @@ def cost(texts: Sequence[str], size: int) -> tuple[float, float]:
 
 
 def continuity(play: Path) -> None:
-    """Shakespeare is taken to have made no slip, so any warning on his own lines is false."""
+    """Count the warnings on a play. Any warning on Shakespeare's own lines counts as false."""
     slips = tomllib.loads((Path(__file__).parent / "stories/othello.toml").read_text())["slips"]
     with running_server() as client:
         command = [*COMMAND, "import", str(play), "--user", "bench", "--world", "venice"]
         subprocess.run(command, env=client.env, check=True, capture_output=True)
         [story] = client.call("GET", "/api/nodes?kind=story")["results"]
         client.post("/api/nodes", {"world": "venice", "kind": "story", "title": "Slips"})
-        client.post(
-            "/api/nodes/slips/entries", [{"speaker": who, "body": text} for who, text in slips]
-        )
+        planted = [{"speaker": who, "body": text} for who, text in slips]
+        client.post("/api/nodes/slips/entries", planted)
 
         def everything(route: str) -> list[dict[str, str]]:
-            pages = (
-                client.call("GET", f"/api/nodes/{route}?limit={PAGE}&offset={n}") for n in (0, PAGE)
-            )
-            return [row for page in pages for row in page["results"]]
+            urls = (f"/api/nodes/{route}?limit={PAGE}&offset={n}" for n in (0, PAGE))
+            return [row for url in urls for row in client.call("GET", url)["results"]]
 
-        speeches = sum(
-            entry["type"] == "dialog" for entry in everything(f"{story['slug']}/entries")
-        )
-        rows = [
+        speeches = sum(e["type"] == "dialog" for e in everything(f"{story['slug']}/entries"))
+        warning_table(
             ("The play's own speeches", speeches, len(everything(f"{story['slug']}/continuity"))),
             ("Planted slips", len(slips), len(everything("slips/continuity"))),
-        ]
-    table(
-        ["", "Lines", "Warned of", "Share"],
-        ([n, f"{of:,}", str(hit), f"{hit / of:.1%}"] for n, of, hit in rows),
-    )
+        )
 
 
 if __name__ == "__main__":

@@ -1,7 +1,4 @@
-"""What the API does not show: recall with a signal left out, and importance against evidence.
-
-Django must be set up before this is imported.
-"""
+"""Measures what the API does not show. Django must be set up before this is imported."""
 
 import statistics
 from collections.abc import Iterator, Sequence
@@ -40,31 +37,27 @@ def without_each_signal(conversations: Sequence[Conversation]) -> Iterator[tuple
         for signal in WEIGHTS
     }
     shares: dict[str, list[float]] = {name: [] for name in choices}
-    for conversation in conversations:
-        viewpoint = viewpoint_of(conversation)
+    for talk in conversations:
+        viewpoint = viewpoint_of(talk)
         directory, now = Directory(viewpoint.simulation), viewpoint.now
         keys = dict(known(viewpoint).values_list("pk", "turn__external_id"))
         with index_of(viewpoint, directory) as index:
-            questions = (
-                understand(q, index, directory, (), now) for q, _ in conversation.questions
-            )
+            questions = (understand(q, index, directory, (), now) for q, _ in talk.questions)
             askings = [Asking(index, question, now) for question in questions]
             for name, weights in choices.items():
                 best = (index["id"][Ranking(asking, weights).best(10)] for asking in askings)
-                shares[name] += conversation.shares([keys[pk] for pk in ids] for ids in best)
+                shares[name] += talk.shares([keys[pk] for pk in ids] for ids in best)
     return ((name, statistics.mean(found)) for name, found in shares.items())
 
 
 def separation(conversations: Sequence[Conversation]) -> tuple[float, float]:
-    """How well importance, and how well length, tell evidence from other lines: each as an AUC."""
+    """Return the AUC with which importance, and then length, tell evidence from other lines."""
     rows = []
     for conversation in conversations:
         evidence = {key for _text, keys in conversation.questions for key in keys}
         held = known(viewpoint_of(conversation))
-        for key, importance, body in held.values_list(
-            "turn__external_id", "importance", "turn__body"
-        ):
-            rows.append((key in evidence, importance, len(body)))
+        lines = held.values_list("turn__external_id", "importance", "turn__body")
+        rows += [(key in evidence, importance, len(body)) for key, importance, body in lines]
     is_evidence, importances, lengths = np.array(rows).T
 
     def area(scores: np.ndarray) -> float:

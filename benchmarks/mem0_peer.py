@@ -17,18 +17,16 @@ from pathlib import Path
 from typing import Any
 
 MODEL, FILE, DIMENSIONS = "Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx", 384
+TORCH_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 EMBEDDERS = {
-    "torch": {
-        "provider": "huggingface",
-        "config": {"model": "sentence-transformers/all-MiniLM-L6-v2"},
-    },
+    "torch": {"provider": "huggingface", "config": {"model": TORCH_MODEL}},
     "onnx": {"provider": "fastembed", "config": {"model": MODEL}},  # the file that Worldream uses
 }
 
 
 @contextmanager
 def postgres(folder: Path) -> Iterator[str]:
-    user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL does not run as root
+    user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL does not run as root.
     if user:
         shutil.chown(folder, user)
 
@@ -61,7 +59,7 @@ def measure(conversations: list[dict[str, Any]], folder: Path, database: str) ->
             "llm": {"provider": "openai", "config": {"api_key": "never used"}},
         }
     )
-    memory.add("Ada met Bo in Rome.", user_id="nobody", infer=False)  # to warm it up
+    memory.add("Ada met Bo in Rome.", user_id="nobody", infer=False)  # This warms it up.
     memory.search("Where is Rome?", filters={"user_id": "nobody"})
     results = [converse(memory, conversation) for conversation in conversations]
     memory.vector_store.connection_pool.close()

@@ -1,11 +1,11 @@
-"""Fills a data folder with one world of so many characters, through the usual services."""
+"""Fills a data folder with a world of many characters, through the usual services."""
 
 import random
 import sys
 from itertools import cycle
 from pathlib import Path
 
-from benchmarks.conversations import Conversation
+from benchmarks.conversations import texts_in
 from benchmarks.server import set_up_django
 
 MEMORIES_EACH, CAST, LINES_PER_SCENE, BELIEFS_EACH = 1000, 10, 50, 5
@@ -17,7 +17,7 @@ def name_of(number: int) -> str:
 
 
 def fill(characters: int, texts: list[str]) -> None:
-    """Each scene has ten of them, and all is told within a day, so that nothing has aged."""
+    """Create the world. All its scenes happen within a day, so that no memory has aged."""
     from claims.services.claims import hold_claim
     from core import accounts
     from core.database import roomy_cache
@@ -28,9 +28,8 @@ def fill(characters: int, texts: list[str]) -> None:
 
     world = create_world(owner=accounts.create_user(username="bench"), title="City")
     story = create_node(world=world, kind="story", title="Saga")
-    people = [
-        create_node(world=world, kind="character", title=name_of(n)) for n in range(characters)
-    ]
+    names = map(name_of, range(characters))
+    people = [create_node(world=world, kind="character", title=name) for name in names]
     run, rng, lines, number = world.main, random.Random(1), cycle(texts), 0  # noqa: S311
     for _round in range(MEMORIES_EACH // LINES_PER_SCENE):
         drafts, order = [], rng.sample(people, len(people))
@@ -47,11 +46,6 @@ def fill(characters: int, texts: list[str]) -> None:
         for other in rng.sample([each for each in people if each != person], BELIEFS_EACH):
             belief = {"category": "other", "statement": next(lines), "stance": "believes"}
             hold_claim(simulation=run, observer=person, subject=other, **belief)  # type: ignore[arg-type]
-
-
-def texts_in(locomo: Path) -> list[str]:
-    files = sorted(locomo.glob("*.json"))
-    return [entry["body"] for file in files for entry in Conversation.read(file).entries]
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
-"""Recall's quality, speed and growth, as Markdown tables. docs/recall.md gives the method."""
+"""Print recall's quality, speed and growth as Markdown tables. docs/recall.md gives the method."""
 
-import argparse
 import statistics
 import tempfile
 from collections.abc import Iterable, Sequence
@@ -9,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import systems
-from benchmarks.conversations import Conversation
+from benchmarks.conversations import Conversation, locomo_parser
 from benchmarks.server import set_up_django
 from benchmarks.systems import Run
 
@@ -18,8 +17,7 @@ MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("locomo", type=Path, help="a folder with a JSON file for each conversation")
+    parser = locomo_parser(__doc__)
     parser.add_argument("--mem0", type=Path, help="the Python of mem0's environment")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
@@ -47,13 +45,13 @@ def peers(conversations: Sequence[Conversation], mem0: Path | None) -> None:
         runs["mem0, PyTorch embedder"] = systems.mem0(conversations, mem0, "torch")
         runs["mem0, Worldream's embedder"] = systems.mem0(conversations, mem0, "onnx")
     entries = sum(len(conversation.entries) for conversation in conversations)
-    table(
-        ["", "Recall@10", "Query, median", "95th percentile", "First query", "Entries a second"],
-        (
-            [name, f"{statistics.mean(r.shares):.3f}", *speeds(r, entries)]
-            for name, r in runs.items()
-        ),
-    )
+    speed_headings = ["Query, median", "95th percentile", "First query", "Entries a second"]
+    rows = ([name, score(run.shares), *speeds(run, entries)] for name, run in runs.items())
+    table(["", "Recall@10", *speed_headings], rows)
+
+
+def score(shares: list[float]) -> str:
+    return f"{statistics.mean(shares):.3f}"
 
 
 def speeds(run: Run, entries: int) -> list[str]:
@@ -72,13 +70,8 @@ def languages() -> None:
         "Multilingual embedder": systems.worldream(stories, WORLDREAM_EMBEDDER=MULTILINGUAL),
     }
     cut = len(stories[0].questions)
-    table(
-        ["Recall@10", "German", "Chinese"],
-        (
-            [name, *(f"{statistics.mean(part):.3f}" for part in (r.shares[:cut], r.shares[cut:]))]
-            for name, r in runs.items()
-        ),
-    )
+    rows = ([name, score(run.shares[:cut]), score(run.shares[cut:])] for name, run in runs.items())
+    table(["Recall@10", "German", "Chinese"], rows)
 
 
 def signals(conversations: Sequence[Conversation]) -> None:
@@ -94,17 +87,12 @@ def signals(conversations: Sequence[Conversation]) -> None:
 def growth(conversations: Sequence[Conversation]) -> None:
     from benchmarks.growth import measure
 
-    table(
-        ["Memories", "Query, median", "Just after adding one", "First query", "Server's peak"],
-        (
-            [
-                f"{g.size:,}",
-                *map(milliseconds, (g.usual, g.after_adding, g.first)),
-                f"{g.megabytes:.0f} MB",
-            ]
-            for g in measure(conversations)
-        ),
+    headings = ["Query, median", "Just after adding one", "First query", "Server's peak"]
+    rows = (
+        [f"{size:,}", *map(milliseconds, seconds), f"{megabytes:.0f} MB"]
+        for size, seconds, megabytes in measure(conversations)
     )
+    table(["Memories", *headings], rows)
 
 
 def milliseconds(seconds: float) -> str:

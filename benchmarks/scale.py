@@ -1,6 +1,5 @@
-"""How pages, lists and aging grow with a world, and a mixed load, as docs/scale.md describes."""
+"""Measure pages, aging and a mixed load in worlds of two sizes, as docs/scale.md describes."""
 
-import argparse
 import random
 import shutil
 import statistics
@@ -14,7 +13,8 @@ from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 
-from benchmarks.populous import MEMORIES_EACH, START, name_of, texts_in
+from benchmarks.conversations import locomo_parser, texts_in
+from benchmarks.populous import MEMORIES_EACH, START, name_of
 from benchmarks.recall import table
 from benchmarks.server import COMMAND, Client, running_server, scratch_environment
 from benchmarks.systems import timed
@@ -46,8 +46,7 @@ LISTS = [
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("locomo", type=Path, help="a folder with a JSON file for each conversation")
+    parser = locomo_parser(__doc__)
     parser.add_argument("--keep", type=Path, help="a folder that keeps the worlds for the next run")
     parser.add_argument("--postgresql", metavar="URL", help="an empty database, for the load")
     parser.add_argument("--only", choices=["pages", "aging", "load"])
@@ -71,7 +70,7 @@ def built(home: Path, size: int, locomo: Path) -> Path:
 
 @contextmanager
 def serving(world: Path, postgresql: str = "") -> Iterator[Client]:
-    """A copy of it."""
+    """Serve a copy of the world's data folder."""
     with tempfile.TemporaryDirectory() as folder:
         setup = {"WORLDREAM_DATA_DIR": folder, "WORLDREAM_EMBEDDER": "none"}
         if postgresql:
@@ -85,7 +84,7 @@ def serving(world: Path, postgresql: str = "") -> Iterator[Client]:
 
 
 def pages(worlds: list[Path]) -> None:
-    """The two servers are asked in turn, so that a slow spell of the machine falls on both."""
+    """Time each page. The servers take turns, so that a slow spell of the machine affects both."""
     slugs, rows = [name_of(number).lower() for number in range(ASKED)], []
     with ExitStack() as stack:
         clients = [stack.enter_context(serving(world)) for world in worlds]
@@ -108,9 +107,8 @@ def aging(worlds: list[Path]) -> None:
     seconds = []
     for world in worlds:
         with serving(world) as client:
-            seconds.append(
-                timed(partial(client.post, "/api/worlds/city/clock", {"now": A_YEAR_ON}))[1]
-            )
+            skip = partial(client.post, "/api/worlds/city/clock", {"now": A_YEAR_ON})
+            seconds.append(timed(skip)[1])
     rows = (
         [f"{size * MEMORIES_EACH:,}", f"{took:.1f}", f"{took / seconds[0]:.1f}"]
         for size, took in zip(SIZES, seconds, strict=True)
@@ -123,7 +121,7 @@ def load(world: Path, texts: list[str], postgresql: str | None) -> None:
     for name, url in {"SQLite": "", "PostgreSQL": postgresql}.items():
         if url is not None:
             with serving(world, url) as client, ThreadPoolExecutor(CLIENTS) as pool:
-                for number in range(ASKED):  # builds the indexes
+                for number in range(ASKED):  # This builds the indexes.
                     client.post(f"/api/nodes/{name_of(number)}/context", {"situation": texts[0]})
                 played = pool.map(partial(play, client, texts), range(CLIENTS))
                 times = [seconds for some in played for seconds in some]

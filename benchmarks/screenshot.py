@@ -3,13 +3,12 @@
 import argparse
 import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-from benchmarks.server import LOG_IN, running_server
+from benchmarks.server import running_server
 
 BROWSERS = ["chromium", "chromium-browser", "google-chrome", "chrome"]
 BELIEF = "Tobin was paid to darken the lamp."
@@ -26,8 +25,7 @@ def main() -> None:
         playwright.chromium.launch(executable_path=chromium) as browser,
     ):
         address = f"http://127.0.0.1:{server.connection.port}"
-        cookie = subprocess.check_output([sys.executable, "-c", LOG_IN], env=server.env, text=True)
-        name, value = cookie.strip().split("=", 1)
+        name, value = server.cookie.split("=", 1)
         page = browser.new_page(viewport={"width": 1100, "height": 846}, locale="en-GB")
         page.context.add_cookies([{"name": name, "value": value, "url": address}])
         page.goto(address)

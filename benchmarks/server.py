@@ -1,4 +1,4 @@
-"""A real server on a scratch data folder, and a client for it."""
+"""Runs a real server on a scratch data folder, and provides a client for it."""
 
 import http.client
 import json
@@ -33,7 +33,7 @@ class Client:
         self.headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
 
     def another(self) -> "Client":
-        """With a connection of its own, for another thread."""
+        """Return a client with a connection of its own, for another thread."""
         token = self.headers["Authorization"].removeprefix("Bearer ")
         return Client(self.connection.port, token, self.pid, self.env)
 
@@ -50,16 +50,15 @@ class Client:
         return self.call("POST", path, body)
 
     def page(self, path: str) -> bytes:
-        self.connection.request("GET", path, headers={"Cookie": self._cookie})
+        self.connection.request("GET", path, headers={"Cookie": self.cookie})
         if (response := self.connection.getresponse()).status != 200:
             raise RuntimeError(f"GET {path}: {response.status}")
         return response.read()
 
     @cached_property
-    def _cookie(self) -> str:
-        return subprocess.check_output(
-            [sys.executable, "-c", LOG_IN], env=self.env, text=True
-        ).strip()
+    def cookie(self) -> str:
+        command = [sys.executable, "-c", LOG_IN]
+        return subprocess.check_output(command, env=self.env, text=True).strip()
 
     def wait_for_jobs(self) -> None:
         while self.call("GET", "/api/status")["pending_jobs"]:
@@ -72,13 +71,13 @@ class Client:
             raise RuntimeError("The embedder could not be downloaded.")
 
     def peak_megabytes(self) -> float:
-        """The most memory that the server has used. It takes Linux."""
+        """Return the most memory that the server has used. This works only on Linux."""
         status = Path(f"/proc/{self.pid}/status").read_text()
         return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
 
 
 def scratch_environment(**variables: str) -> dict[str, str]:
-    """It never leads to a real installation by accident, and no limit slows a measurement."""
+    """Return an environment that has no rate limit and inherits no database or broker."""
     own = {"DATABASE_URL": "", "CELERY_BROKER_URL": "", "WORLDREAM_REQUESTS_PER_MINUTE": "0"}
     return {**os.environ, **own, **variables}
 
@@ -87,16 +86,13 @@ def scratch_environment(**variables: str) -> dict[str, str]:
 def running_server(**variables: str) -> Iterator[Client]:
     with tempfile.TemporaryDirectory() as folder:
         env = scratch_environment(**{"WORLDREAM_DATA_DIR": folder, **variables})
-        token = subprocess.check_output(
-            [*COMMAND, "token", "bench", "--create"], env=env, text=True
-        )
+        create = [*COMMAND, "token", "bench", "--create"]
+        token = subprocess.check_output(create, env=env, text=True).strip()
         serve = [*COMMAND, "serve", "--port", "0"]
         with subprocess.Popen(serve, env=env, text=True, stdout=subprocess.PIPE) as process:
             try:
                 greeting = process.stdout.readline() if process.stdout else ""
-                client = Client(
-                    int(re.findall(r":(\d+)/", greeting)[0]), token.strip(), process.pid, env
-                )
+                client = Client(int(re.findall(r":(\d+)/", greeting)[0]), token, process.pid, env)
                 with closing(client.connection):
                     yield client
             finally:
@@ -104,7 +100,7 @@ def running_server(**variables: str) -> Iterator[Client]:
 
 
 def set_up_django(folder: str, **variables: str) -> None:
-    """In this process, on a scratch data folder."""
+    """Set Django up in this process, on a scratch data folder."""
     os.environ.update(WORLDREAM_DATA_DIR=folder, DATABASE_URL="", CELERY_BROKER_URL="", **variables)
     load_django()
     from worldream.operations.upgrades import prepare_database

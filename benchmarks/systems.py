@@ -24,8 +24,8 @@ K1, B = 1.2, 0.75  # BM25's usual values
 @dataclass
 class Run:
     shares: list[float] = field(default_factory=list)
-    seconds: list[float] = field(default_factory=list)  # of each query
-    first_seconds: list[float] = field(default_factory=list)  # of each conversation's first
+    seconds: list[float] = field(default_factory=list)  # one for each query
+    first_seconds: list[float] = field(default_factory=list)  # each conversation's first query
     ingest_seconds: float = 0
 
 
@@ -35,17 +35,16 @@ def timed(work: Callable[[], T]) -> tuple[T, float]:
 
 
 def worldream(conversations: Sequence[Conversation], **variables: str) -> Run:
-    """Over HTTP. Ingest lasts until no job is pending."""
+    """Run Worldream over HTTP. The ingest time lasts until no job is pending."""
     run = Run()
     with running_server(**variables) as client:
         client.wait_for_embedder()
         for conversation in conversations:
             run.ingest_seconds += timed(partial(conversation.ingest, client.post))[1]
             run.ingest_seconds += timed(client.wait_for_jobs)[1]
-            asking = (
-                partial(conversation.ask, client.post, text) for text, _ in conversation.questions
-            )
-            answers, seconds = zip(*map(timed, asking), strict=True)
+            ask = partial(conversation.ask, client.post)
+            results = (timed(partial(ask, text)) for text, _ in conversation.questions)
+            answers, seconds = zip(*results, strict=True)
             run.shares += conversation.shares(answers)
             run.seconds += seconds
             run.first_seconds.append(seconds[0])
@@ -53,7 +52,7 @@ def worldream(conversations: Sequence[Conversation], **variables: str) -> Run:
 
 
 def mem0(conversations: Sequence[Conversation], python: Path, embedder: str) -> Run:
-    """In its own process, with no HTTP."""
+    """Run mem0 in its own process, without HTTP."""
     given = [
         {"name": c.name, "texts": c.texts, "questions": [text for text, _ in c.questions]}
         for c in conversations

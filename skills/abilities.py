@@ -1,4 +1,4 @@
-"""The one door to what a character can do, now or at an earlier moment."""
+"""Reads a character's skills and conditions, as they are now or were at an earlier moment."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -17,7 +17,7 @@ from skills import checks
 from skills.checks import Check, Subject
 from skills.effects import read_effect
 from skills.models import Condition, Practice, Revision, Skill
-from skills.triggers import Circumstances, Comparison, State, read_trigger
+from skills.triggers import Circumstances, FactClause, StateClause, read_trigger
 from worlds.directory import Directory
 from worlds.models import Node
 from worlds.moments import LATEST
@@ -29,7 +29,7 @@ NODE_FIELDS = ("learned_from", "learned_at", "teacher")
 
 @dataclass(frozen=True)
 class Abilities:
-    """Its rows are for reading only."""
+    """A character's skills and conditions at one moment. These rows must not be saved."""
 
     skills: list[Skill]
     conditions: list[Condition]
@@ -48,17 +48,19 @@ class Abilities:
 
     @property
     def states(self) -> list[str]:
-        """Those that some trigger names."""
-        return list({concept(t.name): t.name for t in self._tests if isinstance(t, State)}.values())
+        """Return the states that the triggers name."""
+        names = (clause.name for clause in self._clauses if isinstance(clause, StateClause))
+        return list({concept(name): name for name in names}.values())
 
     @property
-    def facts(self) -> list[Comparison]:
-        """One comparison for each fact that some trigger names."""
-        return list({concept(t.name): t for t in self._tests if isinstance(t, Comparison)}.values())
+    def facts(self) -> list[FactClause]:
+        """Return one clause for each fact that the triggers name."""
+        clauses = (clause for clause in self._clauses if isinstance(clause, FactClause))
+        return list({concept(clause.name): clause for clause in clauses}.values())
 
     @property
     def untrained(self) -> list[Subject]:
-        """What a condition shifts, though the character has no such skill."""
+        """Return the skills that a condition modifies but that the character does not have."""
         had = {name_key(subject.name) for skill in self.skills for subject in skill.subjects}
         shifts = (shift for c in self.conditions for shift in read_effect(c.effect) or ())
         targets = (part for s in shifts if name_key(s.target) not in had for part in s.parts)
@@ -66,13 +68,13 @@ class Abilities:
         return [Subject(name, 0) for key, name in named.items() if key not in had]
 
     def skill(self, reference: str | UUID) -> Skill:
-        return _named(self.skills, reference, _("This character has no such skill."))
+        return _find_by_name(self.skills, reference, _("This character has no such skill."))
 
     def condition(self, reference: str | UUID) -> Condition:
-        return _named(self.conditions, reference, _("This character has no such condition."))
+        return _find_by_name(self.conditions, reference, _("This character has no such condition."))
 
     def subject(self, reference: str) -> tuple[Subject, Skill | None]:
-        """A skill, a subskill with its skill, or something that only a condition names."""
+        """Find a skill, subskill or untrained skill by name, along with its row if it has one."""
         with suppress(NotFound):
             skill = self.skill(reference)
             return skill.subjects[0], skill
@@ -89,10 +91,10 @@ class Abilities:
         return checks.check(subject, self.conditions, given)
 
     @property
-    def _tests(self) -> Iterator[State | Comparison]:
+    def _clauses(self) -> Iterator[StateClause | FactClause]:
         triggers = [trigger for skill in self.skills for trigger in skill.modifiers]
         triggers += [condition.trigger for condition in self.conditions if condition.is_computed]
-        return (test for trigger in triggers for test in read_trigger(trigger) or ())
+        return (clause for trigger in triggers for clause in read_trigger(trigger) or ())
 
 
 def abilities_of(viewpoint: Viewpoint, *, with_removed: bool = False) -> Abilities:
@@ -100,7 +102,7 @@ def abilities_of(viewpoint: Viewpoint, *, with_removed: bool = False) -> Abiliti
     theirs = {"simulation": viewpoint.simulation, "character": viewpoint.character}
     kept = Q(is_removed=False) if moment == LATEST and not with_removed else moment.passed
     practised = Practice.objects.filter(moment.passed, skill=OuterRef("pk")).values("skill")
-    # A practice from before the clock was set has no place in the story's time, once it has one.
+    # A practice from before the clock was set counts as now, but only until the clock is set.
     undated = viewpoint.now if viewpoint.clock is None else None
     when = Coalesce("story_time", Value(undated), output_field=BigIntegerField())
     latest = practised.annotate(time=Max(when)).values("time").order_by()
@@ -108,7 +110,7 @@ def abilities_of(viewpoint: Viewpoint, *, with_removed: bool = False) -> Abiliti
     skills: list[Any] = list(rows.annotate(last_practice=Subquery(latest)))
     conditions = list(Condition.objects.filter(kept, **theirs))
     if moment != LATEST:
-        _wind_back([*skills, *conditions], viewpoint)
+        _undo_later_revisions([*skills, *conditions], viewpoint)
     for skill in skills:
         skill.simulation, skill.character = viewpoint.simulation, viewpoint.character
         times = (time for time in (skill.last_used, skill.last_practice) if time is not None)
@@ -121,18 +123,18 @@ has_skills = ever_had(Skill.objects.all())
 
 
 def memories_of(viewpoint: Viewpoint, skill: Skill) -> QuerySet[Any]:
-    """Of learning and using it, as far as they are still remembered."""
+    """Return the memories of learning and using the skill that the character still has."""
     return known(viewpoint).filter(atom__in=skill.practices.values("atom")).order_by(*NEWEST_FIRST)
 
 
-def _named(rows: Iterable[Row], reference: str | UUID, refusal: str) -> Row:
+def _find_by_name(rows: Iterable[Row], reference: str | UUID, refusal: str) -> Row:
     key = name_key(str(reference))
     if row := next((row for row in rows if key in (name_key(row.name), str(row.pk))), None):
         return row
     raise NotFound(refusal)
 
 
-def _wind_back(rows: list[Skill | Condition], viewpoint: Viewpoint) -> None:
+def _undo_later_revisions(rows: list[Skill | Condition], viewpoint: Viewpoint) -> None:
     by_id, nodes = {row.pk: row for row in rows}, Directory(viewpoint.simulation).nodes
     revisions = Revision.objects.filter(Q(skill__in=by_id) | Q(condition__in=by_id))
     for revision in revisions.exclude(viewpoint.moment.passed).reverse():

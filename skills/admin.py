@@ -9,7 +9,7 @@ from skills.services import records
 from worlds.admin import InWorldAdmin
 
 
-class PossessedAdmin(InWorldAdmin):
+class AbilityAdmin(InWorldAdmin):
     changeable = deletable = True
     list_select_related = ["character", "simulation__world"]
     search_fields = ["name", "character__title"]
@@ -22,7 +22,7 @@ class PossessedAdmin(InWorldAdmin):
 
 
 @admin.register(Skill)
-class SkillAdmin(PossessedAdmin):
+class SkillAdmin(AbilityAdmin):
     autocomplete_fields = ["learned_from", "learned_at", "teacher"]
     readonly_fields = ["simulation", "character", "subskills", "modifiers", "cues"]
     fields = [
@@ -36,7 +36,7 @@ class SkillAdmin(PossessedAdmin):
 
 
 @admin.register(Condition)
-class ConditionAdmin(PossessedAdmin):
+class ConditionAdmin(AbilityAdmin):
     readonly_fields = ["simulation", "character"]
     fields = [*readonly_fields, "name", "trigger", "effect"]
     list_display = ["name", "character", "simulation", "trigger", "effect"]

@@ -1,6 +1,6 @@
-"""How good a character is at something in given circumstances, and why."""
+"""Works out a character's effective skill level in given circumstances, with the reasons."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple, Protocol
@@ -9,10 +9,10 @@ from analysis.text.concepts import name_key
 from analysis.text.language import CODES, lexicon
 from skills.effects import Shift, read_effect
 from skills.levels import TOP
-from skills.triggers import Circumstances, State, read_trigger
+from skills.triggers import Circumstances, StateClause, read_trigger
 
 
-class Named(Protocol):
+class ConditionLike(Protocol):
     @property
     def name(self) -> str: ...
     @property
@@ -22,7 +22,7 @@ class Named(Protocol):
 
 
 class Subject(NamedTuple):
-    """What is checked: a skill, or a subskill, which shares its skill's modifiers."""
+    """A skill or subskill to check. A subskill shares the modifiers of its skill."""
 
     name: str
     level: int
@@ -33,7 +33,7 @@ class Subject(NamedTuple):
 
 class Modifier(NamedTuple):
     source: str  # the condition's name, or the skill's own trigger
-    kind: str  # skill or condition
+    kind: str  # "skill" or "condition"
     trigger: str
     amount: int
 
@@ -52,14 +52,13 @@ class Check:
         return max(0, min(TOP, self.level + sum(m.amount for m in self.modifiers)))
 
 
-def check(subject: Subject, conditions: Iterable[Named], given: Circumstances) -> Check:
-    conditions = list(conditions)
+def check(subject: Subject, conditions: Sequence[ConditionLike], given: Circumstances) -> Check:
     notes = [c.name for c in conditions if _is_note_on(c, subject)]
     result = Check(subject.name, subject.level, [], [], [], notes)
     for modifier in _candidates(subject, conditions):
         trigger = read_trigger(modifier.trigger)
-        if trigger is None:  # a state with a long name is still a state
-            applies = bool(State(modifier.trigger).holds(given))
+        if trigger is None:  # The text may be a state whose name is too long to parse.
+            applies = bool(StateClause(modifier.trigger).holds(given))
             result.not_computed.extend([] if applies else [modifier.source])
         else:
             applies = trigger.fires(given)
@@ -69,7 +68,7 @@ def check(subject: Subject, conditions: Iterable[Named], given: Circumstances) -
     return result
 
 
-def is_computed(condition: Named) -> bool:
+def is_computed(condition: ConditionLike) -> bool:
     return bool(read_trigger(condition.trigger) and read_effect(condition.effect))
 
 
@@ -77,7 +76,7 @@ def is_collective(target: str) -> bool:
     return name_key(target) in _collectives()
 
 
-def _candidates(subject: Subject, conditions: list[Named]) -> Iterator[Modifier]:
+def _candidates(subject: Subject, conditions: Sequence[ConditionLike]) -> Iterator[Modifier]:
     for trigger, amount in sorted(subject.modifiers.items()):
         yield Modifier(trigger, "skill", trigger, amount)
     for condition in filter(is_computed, conditions):
@@ -92,8 +91,8 @@ def _names(shift: Shift, subject: Subject) -> bool:
     return any(key in own or _collectives().get(key) in ("all", subject.category) for key in keys)
 
 
-def _is_note_on(condition: Named, subject: Subject) -> bool:
-    """Whether a game master should weigh it: it may mean this skill, and is not applied."""
+def _is_note_on(condition: ConditionLike, subject: Subject) -> bool:
+    """Say whether the condition may concern this skill but cannot be applied automatically."""
     if (shifts := read_effect(condition.effect)) is None:
         return True
     if any(_names(shift, subject) for shift in shifts):
@@ -103,11 +102,7 @@ def _is_note_on(condition: Named, subject: Subject) -> bool:
 
 @cache
 def _collectives() -> dict[str, str]:
-    """The words for each category, and for all skills."""
+    """Map each word for a group of skills to its category, or to "all"."""
     tables = (lexicon("skills", code)["collectives"] for code in CODES)
-    return {
-        name_key(word): group
-        for table in tables
-        for group, words in table.items()
-        for word in words.split()
-    }
+    groups = (item for table in tables for item in table.items())
+    return {name_key(word): group for group, words in groups for word in words.split()}

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 _SEPARATOR = re.compile(r"[,;、]| (?:and|und) (?=[+-] ?\d)|(?<=\d) (?:and|und) |和(?=[+-]\d)")
-_AMOUNT = r"(?P<amount>[+-] ?\d{1,3})(?![dw]\d)"  # dice are no amount
+_AMOUNT = r"(?P<amount>[+-] ?\d{1,3})(?![dw]\d)"  # Dice, such as +1d6, are not an amount.
 _TARGET = r"(?P<target>[^\W\d](?:(?![+-] ?\d).)*?)"
 _FORMS = [
     re.compile(
@@ -28,13 +28,13 @@ class Shift(NamedTuple):
 
     @property
     def parts(self) -> list[str]:
-        """Unless a skill has the whole for its name, "Climbing and Stealth" names two."""
+        """Return the names that the target lists, such as the two in "Climbing and Stealth"."""
         return re.split(r" (?:and|und|&) | ?/ ?|和", self.target)
 
 
 @lru_cache(maxsize=4096)
 def read_effect(text: str) -> tuple[Shift, ...] | None:
-    """None for a text that only describes, even in part: half an effect would mislead."""
+    """Parse an effect. Return None if any part is unreadable, as half an effect would mislead."""
     wording = re.sub("[−–]", "-", " ".join(unicodedata.normalize("NFKC", text).split()))
     shifts = []
     for part in filter(str.strip, _SEPARATOR.split(wording.rstrip(".。"))):

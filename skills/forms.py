@@ -97,7 +97,7 @@ class ConditionForm(WorldForm):
 
 
 class CircumstancesForm(WorldForm):
-    """A switch for each state, and a box for each fact, that some trigger names."""
+    """Offers a checkbox for each state and a text box for each fact that a trigger names."""
 
     states = StatesField()
 
@@ -105,10 +105,10 @@ class CircumstancesForm(WorldForm):
         super().__init__(visit, *args, **options)
         offer_states(self.fields["states"], visit, abilities.states)
         self.fields["states"].label = _("States")
-        for test in abilities.facts:
-            unit = test.value.unit if isinstance(test.value, Quantity) else ""
-            self.fields[f"fact-{test.name}"] = forms.CharField(
-                label=f"{test.name.capitalize()} ({unit})".removesuffix(" ()"),
+        for clause in abilities.facts:
+            unit = clause.value.unit if isinstance(clause.value, Quantity) else ""
+            self.fields[f"fact-{clause.name}"] = forms.CharField(
+                label=f"{clause.name.capitalize()} ({unit})".removesuffix(" ()"),
                 max_length=limits.TAG,
                 required=False,
             )

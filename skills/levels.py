@@ -1,6 +1,4 @@
-"""Levels, their names, and how training raises them."""
-
-from typing import NamedTuple
+"""Defines skill levels, their ranks, and how training raises them."""
 
 from analysis.text.concepts import name_key
 from analysis.text.language import CODES, lexicon
@@ -17,11 +15,6 @@ LOWEST_LEVEL = {
 }
 
 
-class Standing(NamedTuple):
-    level: int | None  # none while it is being learned
-    progress: int
-
-
 def rank(level: int | None) -> str:
     return next(name for name in reversed(LOWEST_LEVEL) if (level or 0) >= LOWEST_LEVEL[name])
 
@@ -31,7 +24,7 @@ def level_text(level: int | None, code: str) -> str:
 
 
 def read_level(given: int | str) -> int | None:
-    """A number from 1 to 10, or a rank in any language, which stands for its lowest level."""
+    """Parse a number from 1 to 10, or a rank in any language, which means its lowest level."""
     key = name_key(str(given))
     names = {str(level): level for level in range(1, TOP + 1)}
     for code in CODES:
@@ -40,7 +33,8 @@ def read_level(given: int | str) -> int | None:
     return names.get(key) or None
 
 
-def after_training(standing: Standing, gained: int) -> Standing:
-    levels, rest = divmod(standing.progress + gained, FULL)
-    level = min(TOP, (standing.level or 0) + levels)
-    return Standing(level or None, 0 if level == TOP else rest)
+def after_training(level: int | None, progress: int, gained: int) -> tuple[int | None, int]:
+    """Return the new level and progress. The level is None while the skill is being learned."""
+    levels, rest = divmod(progress + gained, FULL)
+    level = min(TOP, (level or 0) + levels)
+    return level or None, 0 if level == TOP else rest

@@ -19,10 +19,9 @@ PER_PAGE = 50
 
 
 def cards_of(viewpoint: Viewpoint, memories: Sequence[Remembrance], **options: Any) -> list[Card]:
-    """The options are those of `memories.details.describe`."""
-    practices = Practice.objects.filter(
-        skill__character=viewpoint.character, atom__in=[memory.atom_id for memory in memories]
-    )
+    """Describe the memories. The options are passed to `memories.details.describe`."""
+    atom_ids = [memory.atom_id for memory in memories]
+    practices = Practice.objects.filter(skill__character=viewpoint.character, atom__in=atom_ids)
     shown = list(practices.values_list("atom", "skill"))
     skills = {skill.pk: skill for skill in abilities_of(viewpoint).skills} if shown else {}
     by_memory = defaultdict(list)

@@ -8,19 +8,20 @@ from django.utils.translation import gettext_lazy as _
 from core import limits
 from memories.models import MemoryAtom
 from skills import checks, levels
+from skills.levels import FULL, TOP
 from worlds.models import Dated, Forkable, Node, Simulation, Turn
 
 LONGEST_TRAINING = 1_000_000  # years
 
 
 class Possessed(Forkable, Dated):
-    """Something that a character has, by a name of its own, from one moment on."""
+    """The base of skills and conditions, which a character has from a given moment on."""
 
     simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="%(class)ss")
     character = models.ForeignKey(Node, models.CASCADE, related_name="%(class)ss")
     name = models.CharField(_("name"), max_length=limits.TAG)
-    key = models.TextField(editable=False)  # the name, whatever its case or width
-    is_removed = models.BooleanField(default=False, editable=False)  # the past still has it
+    key = models.TextField(editable=False)  # the name, normalised for case and width
+    is_removed = models.BooleanField(default=False, editable=False)  # Past moments still show it.
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
     class Meta:
@@ -41,7 +42,7 @@ class Possessed(Forkable, Dated):
 
 
 class Skill(Possessed):
-    """With a level it is a primary skill. Without one it is being learned."""
+    """A character's skill. It is primary if it has a level, and otherwise still being learned."""
 
     class Category(models.TextChoices):
         COMBAT = "combat", _("Combat")
@@ -52,10 +53,7 @@ class Skill(Possessed):
 
     category = models.CharField(_("category"), max_length=10, choices=Category, blank=True)
     level = models.PositiveSmallIntegerField(
-        _("level"),
-        null=True,
-        blank=True,
-        validators=[MinValueValidator(1), MaxValueValidator(levels.TOP)],
+        _("level"), null=True, blank=True, validators=[MinValueValidator(1), MaxValueValidator(TOP)]
     )
     subskills = models.JSONField(_("subskills"), default=dict, blank=True)
     modifiers = models.JSONField(_("modifiers"), default=dict, blank=True)
@@ -73,7 +71,7 @@ class Skill(Possessed):
     )
 
     progress = models.PositiveSmallIntegerField(
-        _("progress"), default=0, validators=[MaxValueValidator(levels.FULL - 1)]
+        _("progress"), default=0, validators=[MaxValueValidator(FULL - 1)]
     )
     teacher = models.ForeignKey(Node, models.SET_NULL, null=True, blank=True, related_name="+")
     started = models.BigIntegerField(null=True, blank=True)
@@ -84,11 +82,9 @@ class Skill(Possessed):
         constraints = [
             *Possessed.Meta.constraints,
             models.CheckConstraint(
-                condition=Q(level=None) | Q(level__range=(1, levels.TOP)), name="level_from_1_to_10"
+                condition=Q(level=None) | Q(level__range=(1, TOP)), name="level_from_1_to_10"
             ),
-            models.CheckConstraint(
-                condition=Q(progress__lt=levels.FULL), name="progress_below_100"
-            ),
+            models.CheckConstraint(condition=Q(progress__lt=FULL), name="progress_below_100"),
         ]
 
     def get_absolute_url(self) -> str:
@@ -104,14 +100,14 @@ class Skill(Possessed):
 
     @property
     def names(self) -> list[str]:
-        """All that it may go by in a text."""
+        """Return every name by which a text may refer to this skill."""
         return [self.name, *self.subskills, *self.cues]
 
     @property
     def subjects(self) -> list[checks.Subject]:
-        """The skill, then its subskills."""
+        """Return the skill and then its subskills, ready to be checked."""
         own = checks.Subject(self.name, self.level or 0, self.name, self.category, self.modifiers)
-        ordered = sorted(self.subskills.items())  # PostgreSQL keeps no order of keys
+        ordered = sorted(self.subskills.items())  # PostgreSQL does not keep the order of keys.
         parts = ((name, levels.read_level(given) or 0) for name, given in ordered)
         return [own, *(own._replace(name=name, level=level) for name, level in parts)]
 
@@ -128,7 +124,7 @@ class Condition(Possessed):
 
 
 class Revision(Dated):
-    """One change of a skill or a condition. Undoing the later ones gives any earlier moment."""
+    """One change to a skill or condition. The past is read by undoing later revisions."""
 
     skill = models.ForeignKey(
         Skill, models.CASCADE, null=True, blank=True, related_name="revisions"
@@ -152,7 +148,7 @@ class Revision(Dated):
 
 
 class Practice(Dated):
-    """A skill was trained or used, and the memory of it."""
+    """One training session or use of a skill, with the memory that it left."""
 
     class Kind(models.TextChoices):
         TRAINING = "training", _("Training")

@@ -8,8 +8,8 @@ from skills.models import Practice
 
 
 @receiver(remembrances_lost)
-def take_back_uses(losses: list[Loss], **kwargs: Any) -> None:
-    """Whoever turns out not to have been there did nothing there."""
+def delete_unwitnessed_uses(losses: list[Loss], **kwargs: Any) -> None:
+    """Delete a character's skill uses in an entry that they no longer witness."""
     for loss in losses:
         if loss.cause is Cause.REASSIGNED:
             gone = Remembrance.objects.filter(pk=loss.remembrance_id)

@@ -32,7 +32,7 @@ SPELLED = {
     r"|(?:weniger|niedriger|kleiner) als)\b(?= ?-?\d)|低于|小于",
     "=": "等于",
 }
-# Each unit's size in its measure's base unit.
+# This maps each unit to what it measures, and to its size in the base unit.
 UNITS = {
     unit: (measure, Decimal(size))
     for names, measure, size in [
@@ -51,7 +51,7 @@ UNITS = {
     ]
     for unit in names.split()
 }
-MOST_WORDS, MOST_CHINESE_CHARACTERS = 3, 8  # more than that is a description, and not a name
+MOST_WORDS, MOST_CHINESE_CHARACTERS = 3, 8  # A longer text is a description, not a name.
 
 _OR = re.compile(r"\b(?:or|oder)\b|\|\||或者|或")
 _AND = re.compile(r"\b(?:and|und)\b|&&?|并且|而且|且")
@@ -85,7 +85,7 @@ class Circumstances:
 
 
 @dataclass(frozen=True)
-class State:
+class StateClause:
     name: str
     is_negated: bool = False
 
@@ -94,13 +94,13 @@ class State:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class FactClause:
     name: str
     sign: str
     value: Quantity | str
 
     def holds(self, given: Circumstances) -> bool | None:
-        """None if the fact is missing, or is of another kind than the trigger's."""
+        """Compare the fact. Return None if it is missing or measures something else."""
         if (fact := given.facts.get(concept(self.name))) is None:
             return None
         compare = COMPARISONS[self.sign]
@@ -120,39 +120,39 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Trigger:
-    """It fires when all the tests of any one alternative hold."""
+    """A parsed trigger. It fires when all the clauses of any one alternative hold."""
 
-    alternatives: tuple[tuple[State | Comparison, ...], ...]
+    alternatives: tuple[tuple[StateClause | FactClause, ...], ...]
 
-    def __iter__(self) -> Iterator[State | Comparison]:
-        return (test for tests in self.alternatives for test in tests)
+    def __iter__(self) -> Iterator[StateClause | FactClause]:
+        return (clause for clauses in self.alternatives for clause in clauses)
 
     def fires(self, given: Circumstances) -> bool:
-        return any(all(test.holds(given) for test in tests) for tests in self.alternatives)
+        return any(all(c.holds(given) for c in clauses) for clauses in self.alternatives)
 
     def lacks(self, given: Circumstances) -> list[str]:
-        """The facts without which it cannot be decided."""
+        """Return the missing facts that are needed to decide whether it fires."""
         if self.fires(given):
             return []
         possible = (t for t in self.alternatives if all(x.holds(given) is not False for x in t))
-        return [test.name for tests in possible for test in tests if test.holds(given) is None]
+        return [c.name for clauses in possible for c in clauses if c.holds(given) is None]
 
 
 @lru_cache(maxsize=4096)
 def read_trigger(text: str) -> Trigger | None:
-    """None for a text that only describes."""
+    """Parse a trigger, or return None if the text is only a description."""
     wording = " ".join(plain(text).replace("−", "-").split()).rstrip(".。")
     if wording in _ALWAYS:
         return Trigger(((),))
     wording = _CHINESE_BOUND.sub(lambda b: ("≥" if b[2] == "以上" else "≤") + b[1], wording)
     for sign, spellings in SPELLED.items():
         wording = re.sub(spellings, sign, wording)
-    alternatives: list[tuple[State | Comparison, ...]] = []
+    alternatives: list[tuple[StateClause | FactClause, ...]] = []
     for alternative in _OR.split(wording):
-        tests = [_read_test(_FRAMING.sub("", part.strip())) for part in _AND.split(alternative)]
-        if not all(tests):
+        clauses = [_read_clause(_FRAMING.sub("", part.strip())) for part in _AND.split(alternative)]
+        if not all(clauses):
             return None
-        alternatives.append(tuple(test for test in tests if test))
+        alternatives.append(tuple(filter(None, clauses)))
     return Trigger(tuple(alternatives))
 
 
@@ -165,19 +165,19 @@ def read_quantity(given: Fact) -> Quantity | None:
     return None
 
 
-def _read_test(text: str) -> State | Comparison | None:
+def _read_clause(text: str) -> StateClause | FactClause | None:
     if compared := _COMPARED.fullmatch(text):
         name, sign, value = (part.strip() for part in compared.groups())
         name = re.sub(r" (?:is|ist)$", "", name)
         if re.match("not |nicht ", name):
             return None
         if quantity := read_quantity(value):
-            return Comparison(name, sign, quantity) if _is_name(name) else None
+            return FactClause(name, sign, quantity) if _is_name(name) else None
         is_match = sign in ("=", "==", "!=") and _is_name(name) and _is_name(value)
-        return Comparison(name, sign, value) if is_match else None
+        return FactClause(name, sign, value) if is_match else None
     negated = _NOT.fullmatch(text)
     name = negated[1].strip() if negated else text
-    return State(name, bool(negated)) if _is_name(name) else None
+    return StateClause(name, bool(negated)) if _is_name(name) else None
 
 
 def _is_name(text: str) -> bool:

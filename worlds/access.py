@@ -1,4 +1,4 @@
-"""The one way from a user to a world and what is in it. A stranger's things do not exist."""
+"""Decides what a user may see and do in a world. What they may not see is not found."""
 
 import copy
 from contextlib import suppress
@@ -34,9 +34,9 @@ class Visit:
     user: User
     simulation: Simulation
     role: Role
-    character: Node | None = None  # a player's, who sees only what it knows
-    moment: Moment = LATEST  # that the pages show
-    is_trial: bool = False  # an editor is looking through a player's eyes
+    character: Node | None = None  # A player sees only what this character knows.
+    moment: Moment = LATEST  # the moment that the pages show
+    is_trial: bool = False  # An editor is viewing the world as a player.
 
     @property
     def world(self) -> World:
@@ -94,14 +94,14 @@ class Visit:
 
     @cached_property
     def acquaintances(self) -> set[UUID]:
-        """The nodes that a player's character knows of."""
+        """Return the ids of the nodes that a player's character knows of."""
         return self._known_names.acquaintances() if self._known_names else set()
 
     def knows(self, node: Node) -> bool:
         return not self.is_player or node.pk in self.acquaintances
 
-    def sees(self, node: Node) -> bool:
-        """Of a node of this world: whether it is among `nodes`."""
+    def can_see(self, node: Node) -> bool:
+        """Say whether a node of this world is among `nodes()`."""
         is_here = node.simulation_id is None or self.simulation.has_node(node.pk)
         return is_here and self.knows(node)
 
@@ -124,7 +124,7 @@ class Visit:
 
     def node(self, slug: str, kind: str | None = None) -> Node:
         node = next(iter(Node.objects.filter(world=self.world.pk, slug=slug)), None)
-        if node is None or not self.sees(node):
+        if node is None or not self.can_see(node):
             raise NotFound
         node.world = self.world
         return of_kind(self.as_known(node), kind)
@@ -138,14 +138,14 @@ def without_notes(world: World) -> World:
 
 
 def worlds_of(user: User, *, as_player: bool = False) -> QuerySet[World]:
-    """Those in which they may read everything and, on request, those in which they play."""
+    """Return the worlds that the user may read in full. `as_player` adds those they play in."""
     rows = _owned_or_joined(user, as_player=as_player)
     return rows.filter(pk=user.confined_to) if user.confined_to else rows
 
 
-def plays_of(user: User) -> list[Visit]:
+def player_visits(user: User) -> list[Visit]:
     rows = user.memberships.filter(role=Role.PLAYER).select_related("world__owner")
-    return [visit(user, membership.world) for membership in rows if _opens(user, membership.world)]
+    return [visit(user, row.world) for row in rows if _token_allows(user, row.world)]
 
 
 def editors_of(world: World) -> QuerySet[User]:
@@ -154,7 +154,7 @@ def editors_of(world: World) -> QuerySet[User]:
 
 
 def visit(user: User, world: World, simulation: str = Simulation.MAIN) -> Visit:
-    if not _opens(user, world):
+    if not _token_allows(user, world):
         raise NotFound
     if world.owner_id == user.pk:
         role = Role.OWNER
@@ -174,24 +174,17 @@ def visit(user: User, world: World, simulation: str = Simulation.MAIN) -> Visit:
 
 
 def find_world(user: User, reference: str) -> World:
-    """By slug or id. Slugs are unique per owner, and the user's own world comes first."""
-    world_id = None
+    """Find a world by slug or id. Slugs are unique per owner, so the user's own world wins."""
+    pk = None
     with suppress(ValueError):
-        world_id = UUID(reference)
-    called = _owned_or_joined(user, as_player=True).filter(
-        Q(slug=normal_slug(reference)) | Q(pk=world_id)
-    )
-    found = [world for world in called if _opens(user, world)]
+        pk = UUID(reference)
+    found = list(worlds_of(user, as_player=True).filter(Q(slug=normal_slug(reference)) | Q(pk=pk)))
     return _only([world for world in found if world.owner_id == user.pk] or found)
 
 
 def world_at(user: User, owner: str, slug: str) -> World:
-    """The one that a page's address names."""
-    if not (
-        found := _owned_or_joined(user, as_player=True).filter(owner__username=owner, slug=slug)
-    ):
-        raise NotFound
-    return found[0]
+    """Return the world that a page's URL names."""
+    return _only(list(_owned_or_joined(user).filter(owner__username=owner, slug=slug)))
 
 
 def only_world(user: User) -> World:
@@ -199,12 +192,12 @@ def only_world(user: User) -> World:
 
 
 def find_node(user: User, slug: str, *, world: str | None, simulation: str) -> tuple[Visit, Node]:
-    """What a player's character has not heard of does not exist, nor make a slug ambiguous."""
+    """Find a node by slug. Nodes that the user cannot see never make the slug ambiguous."""
     if world:
         home = find_world(user, world)
         homes = dict.fromkeys(Node.objects.filter(world=home, slug=slug), home)
     else:
-        nodes = Node.objects.filter(slug=slug, world__in=_owned_or_joined(user, as_player=True))
+        nodes = Node.objects.filter(slug=slug, world__in=_owned_or_joined(user))
         homes = {node: node.world for node in nodes.select_related("world__owner")}
     found = {}
     for node, home in homes.items():
@@ -215,7 +208,7 @@ def find_node(user: User, slug: str, *, world: str | None, simulation: str) -> t
             if world:
                 raise
             continue
-        if entered.sees(node):
+        if entered.can_see(node):
             found[home] = (entered, entered.as_known(node))
     return found[_only(list(found))]
 
@@ -223,7 +216,7 @@ def find_node(user: User, slug: str, *, world: str | None, simulation: str) -> t
 def find_row(
     model: type[Row], user: User, row_id: UUID, simulation: str | None = None
 ) -> tuple[Visit, Row]:
-    """Anything that belongs to a simulation, by its id. Naming a fork finds the fork's copy."""
+    """Find a row of a simulation by id. If a fork is named, return the fork's copy of the row."""
     rows = model._default_manager.filter(simulation__world__in=worlds_of(user))
     if simulation:
         kin = model.kin_of([row_id]) if issubclass(model, Forkable) else Q(pk=row_id)
@@ -254,11 +247,11 @@ def _only(worlds: list[World]) -> World:
     return worlds[0]
 
 
-def _opens(user: User, world: World) -> bool:
+def _token_allows(user: User, world: World) -> bool:
     return user.confined_to in (None, world.pk)
 
 
-def _owned_or_joined(user: User, *, as_player: bool) -> QuerySet[World]:
+def _owned_or_joined(user: User, *, as_player: bool = True) -> QuerySet[World]:
     joined = Membership.objects.filter(user=user)
     joined = joined if as_player else joined.exclude(role=Role.PLAYER)
     mine = Q(owner=user) | Q(pk__in=joined.values("world"))

@@ -13,6 +13,7 @@ from core.forms import WordsField
 from core.pages import user_of
 from worlds import dates
 from worlds.access import worlds_of
+from worlds.forms import WorldSettingsForm
 from worlds.models import (
     Allegiance,
     ClockMove,
@@ -29,7 +30,7 @@ from worlds.services import members, nodes, worlds
 
 
 class InWorldAdmin(RecordAdmin):
-    """A superuser sees every world. Other staff have no more than their role in each."""
+    """An admin that limits staff to their role in each world. A superuser sees every world."""
 
     world_path = "simulation__world"
     role_to_write = Role.EDITOR
@@ -63,7 +64,7 @@ class InWorldAdmin(RecordAdmin):
         return super().has_delete_permission(request, obj) and self.may_write(request, obj)
 
     def get_field_queryset(self, db: Any, db_field: Any, request: Any) -> QuerySet | None:
-        """A picker accepts, and shows, only what its user could open."""
+        """Limit a picker to the rows that its user could open."""
         if db_field.related_model is World:
             return self.writable_worlds(request)
         rows = self.admin_site.get_model_admin(db_field.related_model).get_queryset(request)
@@ -92,17 +93,8 @@ def story_time(row: Any) -> str:
 class WorldAdmin(InWorldAdmin):
     world_path, role_to_write = "pk", Role.OWNER
     changeable = deletable = True
-    fields = [
-        "owner",
-        "slug",
-        "title",
-        "description",
-        "language",
-        "forgetting",
-        "review_proposals",
-        "model_reads",
-    ]
     readonly_fields = ["owner", "slug"]
+    fields = [*readonly_fields, *WorldSettingsForm.base_fields]
     list_display = ["title", "slug", "owner", "language", "forgetting"]
     list_filter = ["language", "forgetting"]
     list_select_related = ["owner"]
@@ -124,7 +116,7 @@ class InvitationAdmin(InWorldAdmin):
     list_select_related = ["world", "invited_by"]
 
     def may_write(self, request: HttpRequest, row: Model | None) -> bool:
-        return request.user.is_superuser or super().may_write(request, row)  # some have no world
+        return request.user.is_superuser or super().may_write(request, row)  # Some have no world.
 
 
 @admin.register(Membership)
@@ -141,10 +133,8 @@ class MembershipAdmin(InWorldAdmin):
         return ["world", "user"] if obj else []
 
     def save_model(self, request: HttpRequest, obj: Membership, form: Any, change: bool) -> None:
-        part: dict[str, Any] = {"character": obj.character, "simulation": obj.simulation}
-        obj.pk = members.set_member(
-            world=obj.world, username=obj.user.username, role=obj.role, **part
-        ).pk
+        part = {name: getattr(obj, name) for name in members.ROLE_FIELDS}
+        obj.pk = members.set_member(world=obj.world, username=obj.user.username, **part).pk
 
     def delete_model(self, request: HttpRequest, obj: Membership) -> None:
         members.remove_member(membership=obj)

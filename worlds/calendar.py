@@ -17,9 +17,9 @@ HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 MORNING = 8 * HOUR
 
-LARGEST_YEAR = 999_999_999  # leaves room in 64 bits for any sum or difference
+LARGEST_YEAR = 999_999_999  # Any sum or difference of times then fits in 64 bits.
 
-_CYCLE_YEARS, _CYCLE_DAYS = 400, 146_097  # after which the Gregorian calendar repeats itself
+_CYCLE_YEARS, _CYCLE_DAYS = 400, 146_097  # The Gregorian calendar repeats after this.
 _EPOCH = date(1970, 1, 1).toordinal()
 _ISO = re.compile(
     r"(?P<year>[+-]?\d{4,12})-(?P<month>\d\d)-(?P<day>\d{2,3})"
@@ -34,12 +34,12 @@ class UnreadableTime(ValueError):
 
 
 class ImpossibleTime(ValueError):
-    """The calendar has no such time. Names the part at fault, and the values that it can have."""
+    """The calendar has no such time. The error names the wrong part and its allowed range."""
 
     def __init__(self, part: str, lowest: int, highest: int, within: str = "") -> None:
         super().__init__(f"the {part} must be from {lowest} to {highest}")
         self.part, self.lowest, self.highest = part, lowest, highest
-        self.within = within  # the month or the era whose rule it is, if that has a name
+        self.within = within  # the name of the month or era that sets the range, if any
 
 
 class Date(NamedTuple):
@@ -52,7 +52,7 @@ class Date(NamedTuple):
 
 
 class Calendar(ABC):
-    """Years run through 0 in both directions, and every day has 24 hours."""
+    """The base of all calendars. Every one has a year 0, negative years and days of 24 hours."""
 
     @property
     @abstractmethod
@@ -68,7 +68,7 @@ class Calendar(ABC):
 
     @property
     def opening(self) -> int | None:
-        """When a story begins that names no time. None is today."""
+        """Return the time at which an undated story begins, or None for today."""
         return None
 
     @abstractmethod
@@ -76,7 +76,7 @@ class Calendar(ABC):
 
     @abstractmethod
     def weekday(self, time: int) -> int:
-        """From 0, for the first day of the week."""
+        """Return the day of the week, counting from 0."""
 
     @abstractmethod
     def _day_number(self, year: int, month: int, day: int) -> int: ...
@@ -85,7 +85,7 @@ class Calendar(ABC):
     def _day(self, number: int) -> tuple[int, int, int]: ...
 
     def month_name(self, month: int) -> str:
-        """Empty where the reader's language has the name."""
+        """Return the month's name, or an empty string if the reader's language supplies it."""
         return ""
 
     def seconds(self, moment: Date) -> int:
@@ -107,7 +107,7 @@ class Calendar(ABC):
         return Date(*self._day(days), rest // HOUR, rest % HOUR // MINUTE, rest % MINUTE)
 
     def add_months(self, time: int, months: int) -> int:
-        """The same day and hour in another month, or that month's last day if it is shorter."""
+        """Return the same day and time in another month, or its last day if it is too short."""
         start, per_year = self.date(time), self.months_per_year
         year, month = divmod(start.year * per_year + start.month - 1 + months, per_year)
         day = min(start.day, self.days_in(year, month + 1))
@@ -128,7 +128,7 @@ class Calendar(ABC):
         return f"{year}-{at.month:02}-{at.day:02}T{at.hour:02}:{at.minute:02}:{at.second:02}Z"
 
     def span(self, then: int, now: int) -> Span:
-        """How long ago something was, in the unit that a person would choose."""
+        """Return how long ago something was, in the unit that a person would choose."""
         size, sign = abs(now - then), 1 if now >= then else -1
         if size < HOUR:
             return Span(sign * (size // MINUTE), "minute")
@@ -147,7 +147,7 @@ class Calendar(ABC):
 
 
 class Gregorian(Calendar):
-    """Proleptic, with a year 0, and without the limits of Python's own dates."""
+    """The proleptic Gregorian calendar, with a year 0 and without the limits of Python's dates."""
 
     months_per_year, days_per_week, days_per_year = 12, 7, _CYCLE_DAYS / _CYCLE_YEARS
 
@@ -169,7 +169,7 @@ class Gregorian(Calendar):
 
 @dataclass(frozen=True)
 class DayCount(Gregorian):
-    """For a story without dates: pages count its days. Months and the API stay Gregorian."""
+    """A calendar whose pages show "Day 1", "Day 2" and so on. Months and the API are Gregorian."""
 
     zero: int  # the number of its first day
 

@@ -17,7 +17,7 @@ KINDS = {
 
 
 class NumberedNames(PairsField):
-    """Rows of a name and a whole number, which may be left empty."""
+    """A field whose rows each hold a name and an optional whole number."""
 
     def __init__(self, name_label: Any, key: str, number_label: Any, **options: Any) -> None:
         super().__init__(Pairs(name_label, number_label, {}), **options)
@@ -31,11 +31,7 @@ class NumberedNames(PairsField):
 class CalendarForm(EditForm):
     saves_every_field = True
 
-    kind = forms.ChoiceField(
-        label=_("How is time told?"),
-        widget=forms.RadioSelect,
-        choices=KINDS,
-    )
+    kind = forms.ChoiceField(label=_("How is time told?"), widget=forms.RadioSelect, choices=KINDS)
     months = NumberedNames(_("Month"), "days", _("Days"), label=_("Months"))
     weekdays = WordsField(
         label=_("Days of the week"), help_text=_("With commas between. The year 1 opens the week.")
@@ -59,28 +55,21 @@ class CalendarForm(EditForm):
     )
 
     def __init__(self, world: World, data: Any) -> None:
-        rules, initial = world.calendar_rules, {}
+        rules, leap = world.calendar_rules, world.calendar_rules.get("leap")
+        initial = {"kind": rules.get("kind", "gregorian"), "weekdays": rules.get("weekdays")}
+        initial["leap_month"] = leap and rules["months"][leap["month"] - 1]["name"]
+        initial["leap_every"] = leap and leap["every"]
         for name, key in [("months", "days"), ("eras", "first_year")]:
             rows = rules.get(name, [])
             initial[name] = [(r["name"], "" if r[key] is None else r[key]) for r in rows]
-        leap = rules.get("leap")
-        super().__init__(
-            data,
-            initial={
-                "kind": rules.get("kind", "gregorian"),
-                "weekdays": rules.get("weekdays"),
-                "leap_month": leap and rules["months"][leap["month"] - 1]["name"],
-                "leap_every": leap and leap["every"],
-                **initial,
-            },
-        )
+        super().__init__(data, initial=initial)
         if world.main.now is None:
             del self.fields["today"]
 
     def clean(self) -> dict[str, Any]:
         given = self.cleaned_data
         if given.get("kind") != "invented":
-            return {"kind": given.get("kind")}  # the rest is hidden, and may hold earlier choices
+            return {"kind": given.get("kind")}  # The other fields are hidden, and may be stale.
         month, every = given.pop("leap_month", ""), given.pop("leap_every", None)
         names = [each["name"].casefold() for each in given.get("months", [])]
         given["months"] = [{**each, "days": each["days"] or 0} for each in given.get("months", [])]

@@ -1,4 +1,4 @@
-"""A simulation's clock: setting it, and reading what it showed."""
+"""Sets a simulation's clock, and reads what it showed in the past."""
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
@@ -18,7 +18,7 @@ def require_story_clock(simulation: Simulation) -> None:
 
 
 def set_clock(simulation: Simulation, time: int, *, undoes_aging: bool = False) -> None:
-    """Record a move by hand. The caller holds the lock, and ages the memories."""
+    """Set the clock by hand. The caller holds the lock and ages the memories."""
     require_story_clock(simulation)
     ClockMove.objects.create(
         simulation=simulation,
@@ -40,12 +40,11 @@ def time_at(simulation: Simulation, moment: Moment) -> int | None:
 
 
 def time_at_turn(simulation: Simulation, sequence: int) -> int | None:
-    """What the clock showed just before the turn after this one was written."""
+    """Return what the clock showed just before the turn after this one was written."""
     move = simulation.clock_moves.filter(sequence__lte=sequence).last()
     since = simulation.turns.filter(sequence__range=(move.sequence + 1 if move else 0, sequence))
-    return latest(
-        since.aggregate(last=Max("story_time"))["last"], move.story_time if move else None
-    )
+    reached = since.aggregate(last=Max("story_time"))["last"]
+    return latest(reached, move.story_time if move else None)
 
 
 def time_before_skip(simulation: Simulation, sequence: int) -> int | None:
@@ -57,11 +56,11 @@ def time_before_skip(simulation: Simulation, sequence: int) -> int | None:
 
 
 def moment_at_turn(simulation: Simulation, sequence: int) -> Moment:
-    """Return the moment of an entry as its reader means it: before any time skip that follows."""
+    """Return the moment of an entry, before any time skip that follows it."""
     time = time_before_skip(simulation, sequence)
     earlier = simulation.turns.filter(sequence__lte=sequence)
     if time is not None and earlier.filter(story_time__gt=time).exists():
-        time = None  # the clock had been set back, and this time would hide entries
+        time = None  # The clock had been set back, so this time would hide entries.
     return Moment(time, sequence)
 
 
@@ -77,13 +76,13 @@ def latest(*times: int | None) -> int | None:
 
 
 class ClockHistory:
-    """What the clock showed from turn to turn, for dating what time did along the way."""
+    """The clock's readings from turn to turn, used to find the turn in which a memory aged."""
 
     def __init__(self, readings: Iterable[tuple[int, int]]) -> None:
         """Each reading is a turn's number and the clock's time during that turn, in order."""
         self.turns: list[int] = []
         self.times: list[int] = []
-        self.ends: list[int] = []  # of each stretch in which the clock never went back
+        self.ends: list[int] = []  # where each stretch without a backward move ends
         for turn, time in readings:
             if self.times and time < self.times[-1]:
                 self.ends.append(len(self.times))
@@ -103,7 +102,7 @@ class ClockHistory:
                 readings.append((turn, now))
             for move in moves[turn]:
                 now = move.story_time
-                if move.undoes_aging:  # as if it had never gone beyond
+                if move.undoes_aging:  # The clock counts as never having been later.
                     readings = [(number, min(time, now)) for number, time in readings]
                 readings.append((turn, now))
         return cls(readings)
@@ -114,7 +113,7 @@ class ClockHistory:
         return max((self.times[peak - 1] for peak in peaks if peak > start), default=None)
 
     def turn_passing(self, deadline: int, first_turn: int) -> int | None:
-        """The first turn, from `first_turn` on, in which the clock was past the deadline."""
+        """Return the first turn, from `first_turn` on, in which the clock passed the deadline."""
         start = bisect_left(self.turns, first_turn)
         for end in (end for end in self.ends if end > start):
             if (start := bisect_right(self.times, deadline, start, end)) < end:

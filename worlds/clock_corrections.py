@@ -1,4 +1,4 @@
-"""When an entry's time is changed or the entry goes, the clock shows what it would have shown."""
+"""Corrects the clock after an entry is deleted or given another time."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -13,11 +13,11 @@ from worlds.models import Simulation
 
 @dataclass
 class Retiming:
-    """Made before a retcon, under the lock. `settle` then finds what it did to time."""
+    """A retcon's effect on time. Create it under the lock beforehand, and call `settle` after."""
 
     simulation: Simulation
     first: int
-    # For each turn after which the clock shows another time: what it did show, and what it does.
+    # This maps each turn after which the clock has changed to the old time and the new time.
     shifts: dict[int, tuple[int | None, int | None]] = field(default_factory=dict)
     moved: dict[int, int] = field(default_factory=dict)  # the new times of turns, by number
 
@@ -26,7 +26,7 @@ class Retiming:
         self.old_clock = ClockHistory.since(self.simulation, self.first)
 
     def settle(self) -> bool:
-        """Move the entries that went by the clock, and the clock. True if anything moved."""
+        """Correct the clock and the entries that it dated, and say whether anything moved."""
         simulation, turns = self.simulation, self._read()
         moves = moves_since(simulation, self.first)
         old = new = time_at_turn(simulation, self.first - 1)
@@ -50,7 +50,7 @@ class Retiming:
     def restamp(
         self, rows: QuerySet[Any], field: str = "story_time", *, or_unset: bool = False
     ) -> list[Any]:
-        """Give the new time to those that the clock dated, and return their ids."""
+        """Correct the rows that took their time from the clock, and return their ids."""
         if not self.shifts:
             return []
         during = rows.filter(sequence__range=(min(self.shifts), max(self.shifts)))
@@ -64,11 +64,8 @@ class Retiming:
 
     def _read(self) -> dict[int, tuple[int | None, bool]]:
         rows = self.simulation.turns.filter(sequence__gte=self.first)
-        found = {
-            n: (time, is_timed)
-            for n, time, is_timed in rows.values_list("sequence", "story_time", "is_timed")
-        }
-        return defaultdict(lambda: (None, True), found)
+        found = rows.values_list("sequence", "story_time", "is_timed")
+        return defaultdict(lambda: (None, True), {n: (time, timed) for n, time, timed in found})
 
 
 def _set_times(rows: QuerySet[Any], key: str, field: str, times: Mapping[Any, int | None]) -> None:

@@ -1,4 +1,4 @@
-"""A calendar of a world's own making, and the rules that any calendar is stored as."""
+"""Defines a world's own calendar, and builds any calendar from its stored rules."""
 
 import json
 from dataclasses import dataclass
@@ -17,11 +17,11 @@ class Month(NamedTuple):
 
 class Era(NamedTuple):
     name: str
-    first_year: int | None  # none for the earliest, whose years count down to the next
+    first_year: int | None  # The earliest era may have none, and then its years count down.
 
 
 class Leap(NamedTuple):
-    """One more day in this month, in each year that `every` divides."""
+    """A rule that adds a day to this month in each year that `every` divides."""
 
     month: int
     every: int
@@ -64,7 +64,7 @@ class Invented(Calendar):
         return (time // DAY - self._day_number(1, 1, 1)) % self.days_per_week
 
     def in_era(self, year: int) -> tuple[int, str]:
-        """A year as its era counts it, and that era's name."""
+        """Return the year as its era counts it, and the name of that era."""
         following = 0
         for name, first in reversed(self.eras):
             if first is None:
@@ -103,11 +103,11 @@ class Invented(Calendar):
 
 
 def calendar_of(rules: dict[str, Any]) -> Calendar:
-    return _built(json.dumps(rules)) if rules else GREGORIAN
+    return _build_calendar(json.dumps(rules)) if rules else GREGORIAN
 
 
 @lru_cache(maxsize=256)
-def _built(written: str) -> Calendar:
+def _build_calendar(written: str) -> Calendar:
     rules = json.loads(written)
     if rules["kind"] == "days":
         return DayCount(rules["zero"])

@@ -1,4 +1,4 @@
-"""The ways in which people write a date, in any calendar."""
+"""Parses the ways in which people write a date, in any calendar."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -28,26 +28,23 @@ _STEP = re.compile(r"(?P<amount>[+-] ?\d{1,9}) ?(?P<unit>[^\W\d]+)")
 
 
 def is_step(text: str) -> bool:
-    return _STEP.fullmatch(tidied(text)) is not None
+    return _STEP.fullmatch(normalize(text)) is not None
 
 
 def read_typed(text: str, calendar: Calendar, now: int) -> int:
     """Read a date in any usual spelling, or a step from `now` such as "+3 days"."""
-    if step := _STEP.fullmatch(tidied(text)):
+    if step := _STEP.fullmatch(normalize(text)):
         amount = int(step["amount"].replace(" ", ""))
         for names, (seconds, months) in _units(calendar).items():
             if step["unit"] in names.split():
                 time = calendar.add_months(now, amount * months) + amount * seconds
-                return calendar.seconds(calendar.date(time))  # checks the range
+                return calendar.seconds(calendar.date(time))  # This checks the range.
     return read_date(text, calendar, now)
 
 
 def read_date(text: str, calendar: Calendar, now: int | None = None) -> int:
-    """A year that is written without its era is in the era of `now`.
-
-    The exception is the API's own spelling, 1203-05-07, which counts years straight through.
-    """
-    typed = tidied(text)
+    """Parse a date. A year without an era is in the era of `now`, except in the ISO format."""
+    typed = normalize(text)
     if isinstance(calendar, DayCount) and (found := _COUNTED.fullmatch(typed)):
         at = calendar.date((calendar.zero + int(found["day"]) - 1) * DAY)
         return calendar.seconds(Date(*at[:3], *_time_of_day(found)))
@@ -62,15 +59,15 @@ def read_date(text: str, calendar: Calendar, now: int | None = None) -> int:
 def dates_in(
     text: str, calendar: Invented, now: int | None = None
 ) -> Iterator[tuple[int | None, int, int | None]]:
-    """The year, month and day wherever a text names one of the calendar's months."""
-    rest = tidied(text)
+    """Yield the year, month and day wherever a text names one of the calendar's months."""
+    rest = normalize(text)
     for frame in _named_frames(calendar):
         pattern = re.compile(rf"(?<!{LETTER}){frame}(?!{LETTER})")
         yield from (_parts(found, calendar, now) for found in pattern.finditer(rest))
         rest = pattern.sub(" ", rest)
 
 
-def tidied(text: str) -> str:
+def normalize(text: str) -> str:
     return " ".join(plain(text).replace("−", "-").split())
 
 
@@ -108,7 +105,8 @@ def _named_frames(calendar: Invented) -> list[str]:
 
 
 def _any(names: Iterable[str]) -> str:
-    return "|".join(sorted((re.escape(tidied(n)) for n in names), key=len, reverse=True)) or "(?!)"
+    patterns = (re.escape(normalize(name)) for name in names)
+    return "|".join(sorted(patterns, key=len, reverse=True)) or "(?!)"
 
 
 def _parts(
@@ -119,8 +117,8 @@ def _parts(
     if year is not None and isinstance(calendar, Invented):
         name = given.get("era")
         if not name and now is not None and year > 0:
-            name = tidied(calendar.in_era(calendar.date(now).year)[1])
-        if era := next((era for era in calendar.eras if tidied(era.name) == name), None):
+            name = normalize(calendar.in_era(calendar.date(now).year)[1])
+        if era := next((era for era in calendar.eras if normalize(era.name) == name), None):
             year = calendar.year_of(year, era)
     return year, _month(found["month"], calendar), day
 
@@ -129,7 +127,7 @@ def _month(word: str, calendar: Calendar) -> int:
     if word.isdecimal():
         return int(word)
     if isinstance(calendar, Invented):
-        return [tidied(month.name) for month in calendar.months].index(word) + 1
+        return [normalize(month.name) for month in calendar.months].index(word) + 1
     for name, number in (month for code in CODES for month in language(code).months.items()):
         if len(word) > 2 and name.startswith(word):
             return number

@@ -1,4 +1,4 @@
-"""Story times as people read them on a page, and why one that they typed is refused."""
+"""Formats story times for pages, and explains why a typed time is refused."""
 
 from datetime import date
 
@@ -44,7 +44,8 @@ def written_day(time: int, calendar: Calendar) -> str:
         return _("Day %d") % calendar.day_of(time)
     at = calendar.date(time)
     year, era = calendar.in_era(at.year) if isinstance(calendar, Invented) else (at.year, "")
-    month = calendar.month_name(at.month) or _gregorian_month(at.month)
+    month_format = pgettext("a month in a date, as a date format", "F")
+    month = calendar.month_name(at.month) or date_format(date(2000, at.month, 1), month_format)
     parts = {"day": at.day, "month": month, "year": year, "era": era}
     return (pgettext("story date", "%(day)d %(month)s %(year)d %(era)s") % parts).strip()
 
@@ -57,21 +58,17 @@ def written(time: int, calendar: Calendar) -> str:
 
 
 def typeable(time: int, calendar: Calendar) -> str:
-    """A spelling that `read_typed` reads back exactly."""
+    """Format a time so that `read_typed` reads it back exactly."""
     day, _t, clock = calendar.format(time).removesuffix("Z").removesuffix(":00").partition("T")
     if isinstance(calendar, DayCount):
         day = f"Day {calendar.day_of(time)}"
     elif isinstance(calendar, Invented):
         at = calendar.date(time)
         year, era = calendar.in_era(at.year)
-        if era or not calendar.eras:  # or the year would be read as one of the clock's era
+        if era or not calendar.eras:  # A bare year would be read in the current era.
             day = f"{at.day} {calendar.month_name(at.month)} {year} {era}".strip()
     return f"{day} {clock}"
 
 
 def ago(time: int, now: int, calendar: Calendar) -> str:
     return relative(calendar.span(time, now), language(interface_code()))
-
-
-def _gregorian_month(number: int) -> str:
-    return date_format(date(2000, number, 1), pgettext("a month in a date, as a date format", "F"))

@@ -1,4 +1,4 @@
-"""The nodes that a simulation can see, by every name that they go by."""
+"""Looks up the nodes of a simulation by any of their names."""
 
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
@@ -17,7 +17,7 @@ from worlds.models import Node, Simulation
 
 
 def visible_nodes(simulation: Simulation) -> QuerySet[Node]:
-    return Node.objects.filter(simulation.sees, world_id=simulation.world_id)
+    return Node.objects.filter(simulation.node_filter, world_id=simulation.world_id)
 
 
 def require_visible(
@@ -41,10 +41,10 @@ class Directory:
 
     @classmethod
     def for_reading(cls, simulation: Simulation) -> "Directory":
-        """As of when the world was loaded. Requests share its nodes, so none may change them."""
+        """Return a directory as of when the world was loaded. Its nodes are shared: never edit."""
         directory = cls(simulation)
-        kept = _kept(simulation, simulation.world.nodes_version)
-        directory.nodes, directory.names = kept.nodes, kept.names
+        cached = _cached_directory(simulation, simulation.world.nodes_version)
+        directory.nodes, directory.names = cached.nodes, cached.names
         return directory
 
     @cached_property
@@ -65,11 +65,8 @@ class Directory:
 
     @cached_property
     def digest(self) -> str:
-        """Changes whenever a text could come to name something else."""
-        return digest(
-            self.simulation.world.language,
-            *((n.pk, n.title, n.aliases) for n in self.nodes.values()),
-        )
+        """Return a digest that changes whenever a text could come to name another node."""
+        return digest(self.language, *((n.pk, n.title, n.aliases) for n in self.nodes.values()))
 
     @property
     def language(self) -> str:
@@ -83,7 +80,7 @@ class Directory:
         return [node for node in self.nodes.values() if node.is_narrator]
 
     def resolve(self, reference: str, kind: str | None = None, *also: str) -> Node:
-        """The node that `@slug`, `slug`, a title or an alias stands for."""
+        """Return the node that an `@slug`, a slug, a title or an alias stands for."""
         if (node := self.names.lookup(reference)) is None:
             raise Invalid(_("Nothing in this world is called %s.") % reference[: limits.NAME])
         if kind and node.kind not in (kind, *also):
@@ -95,11 +92,11 @@ class Directory:
         return node if node and node.is_character else None
 
     def spell_out(self, text: str) -> str:
-        """The text with a name in place of each `@handle`."""
+        """Return the text with a name in place of each `@handle`."""
         return replacing(text, self.names.handles(text), lambda node: node.title)
 
     def complete(self, typed: str) -> list[Node]:
-        """What someone who typed `@` and these letters may mean, likeliest first."""
+        """Return the nodes that may complete a typed `@` mention, likeliest first."""
         wanted = plain(typed).removeprefix("@")
         ranked: list[tuple[bool, bool, int, Node]] = []
         for node in self.nodes.values():
@@ -111,5 +108,5 @@ class Directory:
 
 
 @lru_cache(maxsize=64)
-def _kept(simulation: Simulation, nodes_version: UUID) -> Directory:
+def _cached_directory(simulation: Simulation, nodes_version: UUID) -> Directory:
     return Directory(simulation)

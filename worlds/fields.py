@@ -1,4 +1,4 @@
-"""Form fields that offer what a world has, so that nobody types a slug."""
+"""These form fields offer a world's nodes and dates, so that nobody has to type a slug."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -16,7 +16,7 @@ from worlds.models import Node
 
 class StoryTimeField(forms.CharField):
     visit: Visit
-    origin: int | None = None  # what a step counts from, if not from the clock
+    origin: int | None = None  # A step counts from this time, or else from the clock.
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**{"max_length": limits.NAME, **options})
@@ -62,7 +62,7 @@ class AvatarPicker(forms.CheckboxSelectMultiple):
 
 
 class ShownNodes(forms.MultipleHiddenInput):
-    """Carries the nodes that a page showed as ticked, and says so even if there were none."""
+    """Posts back the nodes that a page showed as ticked, with an empty value if there were none."""
 
     def format_value(self, value: Any) -> Any:
         return value or [""]
@@ -83,7 +83,7 @@ class NodesField(forms.ModelMultipleChoiceField):
 
 
 class WorldForm(EditForm):
-    """A form inside a world."""
+    """A form whose node and time fields are bound to the world being visited."""
 
     def __init__(self, visit: Visit, *args: Any, edits: bool = False, **options: Any) -> None:
         super().__init__(*args, **options)
@@ -95,7 +95,7 @@ class WorldForm(EditForm):
                 field.queryset = visit.nodes().filter(kind__in=field.kinds)
 
     def is_step(self, name: str) -> bool:
-        """Whether a time was typed as a step, such as +3 days, and not as a date."""
+        """Say whether a time was typed as a step, such as +3 days, and not as a date."""
         return date_formats.is_step(self[name].data or "")
 
     def leave_out(self, name: str, node: Node) -> None:

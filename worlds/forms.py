@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
@@ -61,9 +61,7 @@ class NodeForm(EditForm):
         self.fields["title"].widget.attrs["autofocus"] = True
         if subtypes := Node.SUBTYPES.get(kind):
             choices = [("", Node.Kind(kind).label), *((s.value, s.label) for s in subtypes)]
-            self.fields["subtype"] = forms.ChoiceField(
-                label=_("Type"), required=False, choices=choices
-            )
+            cast(forms.ChoiceField, self.fields["subtype"]).choices = choices
         else:
             del self.fields["subtype"]
         if kind != Node.Kind.CHARACTER:
@@ -72,7 +70,7 @@ class NodeForm(EditForm):
             del self.fields["aliases"]
             self.fields["title"].label = _("Title")
 
-    def offer_confinement(self, simulation: Simulation) -> None:
+    def add_confined_field(self, simulation: Simulation) -> None:
         label = _("It exists in the simulation “%s” alone") % simulation.slug
         self.fields["confined"] = forms.BooleanField(label=label, required=False)
 

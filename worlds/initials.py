@@ -1,4 +1,4 @@
-"""The letters on a character's avatar."""
+"""Chooses the letters on a character's avatar."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ def initials(title: str) -> str:
 
 
 def distinct_initials(titles: Sequence[str]) -> list[str]:
-    """Where two would look alike, each takes its last letter: König is Kg, and Königin Kn."""
+    """Return initials, using the last letter where two are alike: König is Kg, and Königin Kn."""
     usual = [initials(title) for title in titles]
     bearers = Counter(usual)
     return [

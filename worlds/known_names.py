@@ -1,6 +1,6 @@
-"""The names by which one character knows the world's nodes.
+"""Works out the names by which one character knows the world's nodes.
 
-Aliases resolve for the author. A player learns that two names are one person only when their
+The author sees every alias resolved. A player learns that two names are one person only when their
 character does, so all that a player reads is matched against these names instead.
 """
 
@@ -22,7 +22,7 @@ Aliases = tuple[tuple[UUID, tuple[str, ...]], ...]
 
 
 class PlayerKnowledge(Protocol):
-    """What only the apps above can tell. `characters.player_knowledge` implements it."""
+    """Answers what only higher apps know. `characters.player_knowledge` implements it."""
 
     def acquaintances(self, simulation: Simulation, character: Node) -> set[UUID]: ...
 
@@ -56,7 +56,7 @@ class KnownNames:
         return _knowledge.acquaintances(self.directory.simulation, self.character)
 
     def named_in(self, text: str, *, any_case: bool = False) -> set[UUID]:
-        """Return the nodes that the text calls by a name that the character knows for theirs."""
+        """Return the nodes that the text mentions by a name that the character knows."""
         mentions = self._book.mentions(text, any_case=any_case)
         return self.handles_in(text) | {mention.thing for mention in mentions}
 
@@ -64,7 +64,7 @@ class KnownNames:
         return {mention.thing.pk for mention in self.directory.names.handles(text)}
 
     def disguised_in(self, text: str) -> set[UUID]:
-        """Return the nodes that the text calls only by aliases that the character cannot place."""
+        """Return the nodes that the text mentions only by aliases unknown to the character."""
         if not self.has_secrets:
             return set()
         return {node.pk for node in self.directory.names.things_in(text)} - self.named_in(text)
@@ -89,10 +89,10 @@ class KnownNames:
         return limited
 
 
-def equates(statement: str, node: Node, alias: str) -> bool:
-    """Say whether a statement about a node is that it and the alias are one, and no more.
+def reveals_alias(statement: str, node: Node, alias: str) -> bool:
+    """Say whether a statement says that the node is the alias, and nothing more.
 
-    "Erik is the Grey Fox" is, and so is "He is the Grey Fox". "Erik hunts the Grey Fox" is not.
+    "Erik is the Grey Fox" does, and so does "He is the Grey Fox". "Erik hunts the Grey Fox" fails.
     """
     text = unicodedata.normalize("NFC", statement)
     without_alias = _without(text, Named(node, "", alias))
@@ -114,13 +114,13 @@ def _without(text: str, named: Named[Node]) -> str:
 def _known_aliases(
     simulation: Simulation, character: Node, bearers: Mapping[UUID, Node]
 ) -> dict[UUID, list[str]]:
-    """A character knows their own aliases, and those that they believe to be someone's."""
+    """Return the character's own aliases, and those that they believe to be someone else's."""
     statements = _knowledge.believed_statements(simulation, character, list(bearers))
     known = {
         pk: [
             alias
             for alias in node.aliases
-            if node == character or any(equates(said, node, alias) for said in statements[pk])
+            if node == character or any(reveals_alias(said, node, alias) for said in statements[pk])
         ]
         for pk, node in bearers.items()
     }
@@ -138,6 +138,6 @@ def _name_book(simulation: Simulation, nodes_version: UUID, known: Aliases) -> N
 
 
 def _slug_as_name(node: Node) -> str:
-    """A slug counts as a name, unless it is left over from a name that is now an alias."""
+    """Return the slug to use as a name, unless it comes from a former name that is now an alias."""
     in_alias = any(node.slug in plain(alias).split() for alias in node.aliases)
     return "" if in_alias and node.slug not in plain(node.title).split() else node.slug

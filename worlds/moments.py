@@ -5,14 +5,14 @@ from django.db.models import Q
 
 @dataclass(frozen=True)
 class Moment:
-    """A story time, a turn, or both. With neither, everything that has been recorded."""
+    """A point in history: a story time, a turn, or both. With neither, it is the present."""
 
     time: int | None = None
     turn: int | None = None
 
     @property
     def passed(self) -> Q:
-        """Of `Dated` rows, those that had been written by then."""
+        """Return a filter for the `Dated` rows that had been written by this moment."""
         passed = Q()
         if self.time is not None:
             passed &= Q(story_time=None) | Q(story_time__lte=self.time)

@@ -1,4 +1,4 @@
-"""Settles who may open a world's page before the view runs."""
+"""Checks who may open a world's page before the view runs."""
 
 import re
 from collections.abc import Callable
@@ -26,21 +26,20 @@ View = Callable[..., HttpResponse]
 
 WORLD = "w/<str:owner>/<str:world>/"
 
-
-READING = ("GET", "HEAD")
+READ_METHODS = ("GET", "HEAD")
 _MOMENT = re.compile(r"(?P<turn>[0-9]{1,9})|t(?P<time>-?[0-9]{1,18})")
 
 
 def enter_world(request: HttpRequest, owner: str, world: str, *, as_oneself: bool = False) -> Visit:
-    """`world` may go on with `~` and a simulation, and with `@` and a past moment."""
+    """Return the visit for a URL's world, which is written `slug[~simulation][@moment]`."""
     user, (run, _at, when) = user_of(request), normal_slug(world).partition("@")
     slug, _tilde, simulation = run.partition("~")
     visit = access.visit(user, access.world_at(user, owner, slug), simulation or Simulation.MAIN)
-    trial = None if as_oneself else request.session.get(trial_key(visit))
+    trial = None if as_oneself else request.session.get(view_as_key(visit))
     if trial and visit.is_editor and (character := visit.nodes().filter(slug=trial).first()):
         visit = replace(visit, role=Role.PLAYER, character=character, is_trial=True)
     request.visit = visit  # type: ignore[attr-defined]
-    if when and not visit.is_player:  # the past holds what a player's character has forgotten
+    if when and not visit.is_player:  # The past would show what a player's character forgot.
         if not (parts := _MOMENT.fullmatch(when)):
             raise NotFound
         if parts["turn"]:
@@ -52,7 +51,7 @@ def enter_world(request: HttpRequest, owner: str, world: str, *, as_oneself: boo
     return visit
 
 
-def trial_key(visit: Visit) -> str:
+def view_as_key(visit: Visit) -> str:
     return f"view-as:{visit.simulation.pk}"
 
 
@@ -63,7 +62,7 @@ def in_world(
     as_oneself: bool = False,
     is_atomic: bool = True,
 ) -> Callable[[View], View]:
-    """The view gets the visit and, if the address names one, the node. Posting takes an editor.
+    """Make a view receive the visit, and the node if the URL names one. A POST needs an editor.
 
     A page is closed to players unless it names their role. A POST reads and writes under the
     world's lock. A view that calls a model, or works in steps, turns `is_atomic` off.
@@ -72,7 +71,7 @@ def in_world(
     def admit(request: HttpRequest, owner: str, world: str) -> Visit:
         visit = enter_world(request, owner, world, as_oneself=as_oneself)
         visit.require(role)
-        if request.method not in READING:
+        if request.method not in READ_METHODS:
             visit.require(Role.EDITOR)
         return visit
 
@@ -88,7 +87,7 @@ def in_world(
             visit = admit(request, owner, world)
             if visit.is_past and request.path.split("/")[4] not in PAGES_WITH_A_PAST:
                 return redirect(at_moment(request, ""))
-            if request.method in READING or not is_atomic:
+            if request.method in READ_METHODS or not is_atomic:
                 return run(request, visit, path)
             with transaction.atomic():
                 lock_world(visit.world)
@@ -106,14 +105,14 @@ model_page = in_world(Role.EDITOR, kind=Node.Kind.CHARACTER, is_atomic=False)
 
 
 def at_moment(request: HttpRequest, when: str, address: str = "") -> str:
-    """The same page of a world, at another moment or in the present."""
+    """Return the URL of the same page at another moment, or in the present if `when` is empty."""
     parts = (address or request.get_full_path()).split("/")
     parts[3] = re.split("@|%40", parts[3])[0] + (f"@{when}" if when else "")
     return "/".join(parts)
 
 
 def way_back(request: HttpRequest, fallback: str) -> str:
-    """The page that a form was opened from, if it is one of ours."""
+    """Return the page that a form was opened from if it is on this site, or else the fallback."""
     target = request.POST.get("next") or request.GET.get("next") or ""
     is_ours = target.startswith("/") and url_has_allowed_host_and_scheme(target, None)
     return target if is_ours else fallback
@@ -124,6 +123,6 @@ def go_back(request: HttpRequest, fallback: str) -> HttpResponse:
 
 
 def visiting(request: HttpRequest) -> dict[str, Any]:
-    """The context processor that gives every template of a world its `visit` and `world`."""
+    """Add `visit` and `world` to the context of every template inside a world."""
     visit = getattr(request, "visit", None)
     return {"visit": visit, "world": visit.world} if visit else {}

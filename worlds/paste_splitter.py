@@ -12,8 +12,8 @@ T = TypeVar("T")
 
 # Sizes are in tokens, which weigh Chinese and English alike.
 ENTRY = 110
-LONGEST_QUOTATION = 330  # speech is kept in one piece up to here
-RUN_ON_CHARACTERS = 2_000  # a "sentence" beyond this has lost its punctuation
+LONGEST_QUOTATION = 330  # A quotation up to this size is kept in one piece.
+RUN_ON_CHARACTERS = 2_000  # A longer "sentence" has lost its punctuation.
 WRAP_WIDTHS = range(50, 121)
 
 _SPEECH = re.compile(r"\**(?P<name>[^:：\n*]{1,60})\**[:：]\**\s*(?P<words>\S.*)", re.DOTALL)
@@ -35,7 +35,7 @@ class Piece(NamedTuple, Generic[T]):
 
 
 def split(text: str, speaker_named: Callable[[str], T | None]) -> list[Piece[T]]:
-    """A line that begins with a known name and a colon is that character's speech."""
+    """Split a text. A line that begins with a known name and a colon is that character's speech."""
 
     def stands_alone(line: str) -> bool:
         speech = _SPEECH.fullmatch(line)
@@ -60,15 +60,13 @@ def _is_heading(paragraph: str, *, opens_text: bool) -> bool:
 
 
 def _with_cues(text: str, speaker_named: Callable[[str], T | None]) -> Iterator[str]:
-    """The lines, with a name in capitals and the speech below it made into `NAME: speech`."""
+    """Yield the lines, joining a name in capitals and the speech below it as `NAME: speech`."""
     speech: list[str] = []
     for line in [*(line.strip() for line in text.removeprefix("\ufeff").splitlines()), ""]:
         is_cue = line.isupper() and len(line) <= 40 and not line.endswith(("!", "?"))
         if speech and (not line or is_cue or _DIRECTION.match(line)):
-            yield from (
-                f"{speech[0].rstrip('.:')}: {_joined(speech[1:])}" if speech[1:] else speech[0],
-                "",
-            )
+            yield f"{speech[0].rstrip('.:')}: {_joined(speech[1:])}" if speech[1:] else speech[0]
+            yield ""
             speech = []
         if speech or (is_cue and speaker_named(line.rstrip(".:"))):
             speech.append(line)
@@ -95,7 +93,7 @@ def _paragraphs(lines: list[str], stands_alone: Callable[[str], bool]) -> Iterat
 
 
 def _runs_on(line: str, following: str, has_blank_lines: bool) -> bool:
-    """Whether a line ends only because the text was wrapped."""
+    """Say whether a line ends only because the text was wrapped."""
     if not _ENDS_SENTENCE.search(line) or line.endswith((",", "，", ";")):
         return following[0].islower() or len(line) >= WRAP_WIDTHS.start or line[-1] in ",，;"
     return has_blank_lines and len(line) in WRAP_WIDTHS and not _UNSPACED.search(line)

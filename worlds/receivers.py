@@ -11,6 +11,6 @@ from worlds.models import Invitation
 
 @receiver(pre_delete, sender=Invitation)
 def record_spent_invitation(instance: Invitation, origin: Any, **kwargs: Any) -> None:
-    """One that only goes along with its world comes back if the world is restored."""
+    """Record the removal, unless it is a cascade: restoring a world restores its invitations."""
     if origin is instance or getattr(origin, "model", None) is Invitation:
         removals.record(removals.Kind.SECRET, instance.digest, owner=None)

@@ -1,4 +1,4 @@
-"""Text search that knows of mentions. A text is stored with `@slug`, and shown with the name."""
+"""Searches texts with mentions, which are stored as `@slug` but shown as a name."""
 
 import re
 from collections.abc import Callable
@@ -17,14 +17,14 @@ from worlds.directory import Directory
 from worlds.models import Node
 from worlds.slugs import normal_slug
 
-NODES_PER_WORD = 20  # with the shortest names, which a word fits best
-WORDS = 10  # of a search, that are looked up as names
+NODES_PER_WORD = 20  # Those with the shortest names are taken, as a word fits them best.
+WORDS = 10  # Only this many words of a search are looked up as names.
 
 
 def text_matcher(words: str, directory: Directory) -> Callable[[str], bool]:
     """Return a test of whether a text holds these words, with either a name or its `@slug`."""
     typed, spelled_out = plain(words), plain(directory.spell_out(words))
-    names_a_node = typed != spelled_out  # Then @mira must not find @miranda as it is stored.
+    names_a_node = typed != spelled_out  # If so, @mira must not match a stored @miranda.
 
     def matches(text: str) -> bool:
         is_as_stored = not names_a_node and typed in plain(text)
@@ -34,7 +34,7 @@ def text_matcher(words: str, directory: Directory) -> Callable[[str], bool]:
 
 
 class MentionSearch(admin.ModelAdmin):
-    """An admin's search, in which a node's name and its `@slug` find each other."""
+    """An admin search in which a node's name and its `@slug` find each other."""
 
     world_path: str
 
@@ -61,10 +61,9 @@ class MentionSearch(admin.ModelAdmin):
         found = Q()
         for node in nodes.filter(meant)[:NODES_PER_WORD]:
             spelled = self._in_any_field("icontains", node.title if is_handle else node.handle)
-            if not is_handle:  # @mira is not the beginning of @miranda.
-                spelled &= self._in_any_field(
-                    "iregex", rf"{re.escape(node.handle)}(?![-_]?[a-z0-9])"
-                )
+            if not is_handle:  # @mira must not match @miranda.
+                whole_handle = rf"{re.escape(node.handle)}(?![-_]?[a-z0-9])"
+                spelled &= self._in_any_field("iregex", whole_handle)
             found |= Q(**{self.world_path: node.world_id}) & spelled
         return found
 

@@ -1,4 +1,4 @@
-"""What the time slider shows: where the reader is, and the chapters to jump to."""
+"""Builds the time slider, with the reader's position and the chapters to jump to."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ MOST_CHAPTERS = 300
 
 
 def present_position(simulation: Simulation) -> int:
-    """The present is one step past the last entry, if time has been skipped since that."""
+    """Return the slider's end, which is one past the last entry if a time skip followed it."""
     last = simulation.last_sequence
     return last + (time_before_skip(simulation, last) is not None)
 
@@ -23,17 +23,10 @@ def slider_of(visit: Visit) -> dict[str, Any]:
     turn = simulation.turns.filter(moment.passed).select_related("story", "scene").last()
     last = Turn.objects.filter(scene=OuterRef("pk")).order_by("-sequence").values("sequence")[:1]
     scenes = simulation.scenes.annotate(end=Subquery(last)).filter(end__isnull=False)
-    latest = scenes.order_by("-end").values_list("pk", "end", "name", "story__title")[
-        :MOST_CHAPTERS
-    ]
-    # Not in the template, which would take longer over them than over the rest of most pages.
-    chapters = format_html_join(
-        "",
-        '<option value="{}"{}>{}</option>',
-        (
-            (end, " selected" if turn and pk == turn.scene_id else "", name or story)
-            for pk, end, name, story in reversed(list(latest))
-        ),
+    latest = scenes.order_by("-end").values_list("pk", "end", "name", "story__title")
+    options = (
+        (end, " selected" if turn and pk == turn.scene_id else "", name or story)
+        for pk, end, name, story in reversed(list(latest[:MOST_CHAPTERS]))
     )
     position = moment.turn if moment.turn is not None else turn.sequence if turn else 0
     present = present_position(simulation)
@@ -41,5 +34,6 @@ def slider_of(visit: Visit) -> dict[str, Any]:
         "last": present,
         "position": min(position, simulation.last_sequence) if visit.is_past else present,
         "turn": turn,
-        "chapters": chapters,
+        # A template would take longer to render these than the rest of most pages.
+        "chapters": format_html_join("", '<option value="{}"{}>{}</option>', options),
     }

@@ -10,12 +10,13 @@ from django.db.models import QuerySet
 from analysis.text.words import digest
 from core.errors import at_position, require_editable, require_text, validate
 from worlds import signals
+from worlds.clock import latest
 from worlds.directory import require_visible
 from worlds.models import Node, Scene, Simulation, Turn
 from worlds.moments import Moment
 from worlds.services import factions, scenes
 
-HEARERS = (Node.Kind.CHARACTER, Node.Kind.FACTION)  # a faction stands for its members
+HEARERS = (Node.Kind.CHARACTER, Node.Kind.FACTION)  # A faction stands for its members.
 EDITABLE = {
     *("body", "type", "speaker", "witnesses", "place", "event_type", "scene"),
     *("story_time", "is_relative"),
@@ -24,19 +25,19 @@ EDITABLE = {
 
 @dataclass(frozen=True, kw_only=True)
 class Draft:
-    """An entry to be written. What is None is taken from the scene or the clock."""
+    """An entry to be written. Fields that are None are taken from the scene or the clock."""
 
     body: str
     type: str | None = None
     speaker: Node | None = None
     witnesses: Sequence[Node] | None = None
     story_time: int | None = None
-    is_relative: bool = False  # its time was given as a step from the clock
+    is_relative: bool = False  # Its time was given as a step from the clock.
     scene: str | None = None
     place: Node | None = None
     event_type: str = ""
     external_id: str = ""
-    retells: UUID | None = None  # the speaker's memory that it passes on. An empty body repeats it
+    retells: UUID | None = None  # the speaker's memory that is retold; an empty body repeats it
     is_lie: bool = False
     is_guessed: bool = False
 
@@ -79,12 +80,12 @@ def append_turns(
     """
     require_visible(simulation, [story], field="story", kind=Node.Kind.STORY)
     known = by_external_id(simulation, story, drafts)
-    stage = _Stage(simulation, story)
+    builder = _TurnBuilder(simulation, story)
     appended = Appended([], [])
     for position, draft in zip(positions, drafts, strict=True):
         if (turn := known.get(draft.external_id)) is None:
             with at_position(position):
-                appended.new.append(stage.play(draft))
+                appended.new.append(builder.build(draft))
             turn = appended.new[-1].turn
             if draft.external_id:
                 known[draft.external_id] = turn
@@ -97,11 +98,11 @@ def append_turns(
 
 
 def change_turn(turn: Turn, changes: dict[str, Any]) -> list[Node]:
-    """Apply an edit and return the witnesses. The caller holds the lock, and sees to the clock."""
+    """Apply an edit and return the witnesses. The caller holds the lock and corrects the clock."""
     require_editable(changes, EDITABLE)
     simulation, old_body = turn.simulation, turn.body
     present = [w for w in turn.witnesses.all() if not (turn.speaker_implied and w == turn.speaker)]
-    if "witnesses" in changes:  # a list that shows the speaker again says nothing new about them
+    if "witnesses" in changes:  # Sending the implied speaker back keeps them implied.
         implied = turn.speaker if turn.speaker_implied and "speaker" not in changes else None
         present = [witness for witness in changes["witnesses"] if witness != implied]
     for name in changes.keys() - {"witnesses", "scene"}:
@@ -110,7 +111,7 @@ def change_turn(turn: Turn, changes: dict[str, Any]) -> list[Node]:
     turn.is_timed |= "story_time" in changes
     if "scene" in changes:
         turn.scene = scenes.scene_named(simulation, turn.story, changes["scene"])
-    witnesses = _checked(turn, present)
+    witnesses = _validate(turn, present)
     turn.save()
     turn.witnesses.set(witnesses)
     if turn.body != old_body:
@@ -118,8 +119,8 @@ def change_turn(turn: Turn, changes: dict[str, Any]) -> list[Node]:
     return witnesses
 
 
-class _Stage:
-    """Follows the scene and the clock through a run of drafts."""
+class _TurnBuilder:
+    """Turns a batch of drafts into unsaved turns, keeping track of the scene and the clock."""
 
     def __init__(self, simulation: Simulation, story: Node) -> None:
         self.simulation, self.story = simulation, story
@@ -127,7 +128,7 @@ class _Stage:
         self.scene_name = current.name if current else ""
         self.visited: dict[str, tuple[Scene, list[Node]]] = {}
 
-    def play(self, draft: Draft) -> Written:
+    def build(self, draft: Draft) -> Written:
         simulation = self.simulation
         scene, cast = self._enter(draft.scene)
         simulation.last_sequence += 1
@@ -147,8 +148,9 @@ class _Stage:
             external_id=draft.external_id,
             is_guessed=draft.is_guessed,
         )
-        witnesses = _checked(turn, cast if draft.witnesses is None else draft.witnesses)
-        _advance(simulation, turn.story_time)
+        witnesses = _validate(turn, cast if draft.witnesses is None else draft.witnesses)
+        if not simulation.is_real:  # A flashback never moves the clock back.
+            simulation.story_time = latest(simulation.story_time, turn.story_time)
         return Written(turn, witnesses, simulation.present)
 
     def _enter(self, name: str | None) -> tuple[Scene, list[Node]]:
@@ -159,13 +161,7 @@ class _Stage:
         return self.visited[self.scene_name]
 
 
-def _advance(simulation: Simulation, time: int) -> None:
-    """A flashback never moves the clock back."""
-    if not simulation.is_real and (simulation.story_time is None or time > simulation.story_time):
-        simulation.story_time = time
-
-
-def _checked(turn: Turn, witnesses: Sequence[Node]) -> list[Node]:
+def _validate(turn: Turn, witnesses: Sequence[Node]) -> list[Node]:
     """Validate a turn, and return its witnesses. The speaker is always one of them."""
     require_text(turn.body, "body")
     validate(turn)
@@ -180,7 +176,7 @@ def _checked(turn: Turn, witnesses: Sequence[Node]) -> list[Node]:
 
 def by_external_id(simulation: Simulation, story: Node, drafts: Sequence[Draft]) -> dict[str, Turn]:
     turns = Turn.objects.filter(simulation=simulation, story=story).exclude(external_id="")
-    turns = turns.order_by()  # or SQLite reads the whole story, for the sake of its order
+    turns = turns.order_by()  # Otherwise SQLite reads the whole story in order to sort it.
     wanted = [draft.external_id for draft in drafts if draft.external_id]
     return {turn.external_id: turn for turn in turns.filter(external_id__in=wanted)}
 

@@ -21,7 +21,7 @@ OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
 
 @extend_schema_field({"type": ["string", "number", "boolean"]})
 class Scalar(serializers.Field):
-    """A number or a word, kept as it was sent."""
+    """Accepts a number, a boolean or a short text, and keeps its type."""
 
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, bool):
@@ -68,7 +68,7 @@ class SkillSerializer(Input):
         return value or ""
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        # In an edit, the text beside a new level is the old one sent back.
+        # An edit that sets the level ignores the text, which is the old rank sent back.
         if (text := attrs.pop("level_text", None)) and not (self.partial and "level" in attrs):
             if (level := levels.read_level(text)) is None and attrs.get("level", True):
                 raise serializers.ValidationError({"level_text": _("This is no rank.")})
@@ -114,12 +114,9 @@ class ConditionSerializer(Input):
     not_computed = serializers.SerializerMethodField(help_text="Which part could not be read.")
     modifiers = serializers.SerializerMethodField()
 
-    def get_not_computed(self, condition: Condition) -> list[str]:
-        parts = {
-            "trigger": read_trigger(condition.trigger),
-            "effect": read_effect(condition.effect),
-        }
-        return [name for name, understood in parts.items() if understood is None]
+    def get_not_computed(self, row: Condition) -> list[str]:
+        parts = {"trigger": read_trigger(row.trigger), "effect": read_effect(row.effect)}
+        return [name for name, parsed in parts.items() if parsed is None]
 
     @extend_schema_field(ShiftSerializer(many=True))
     def get_modifiers(self, condition: Condition) -> Any:

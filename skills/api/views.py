@@ -40,9 +40,8 @@ class Skills(SkillEndpoint):
 
     @extend_schema(request=shapes.SkillSerializer, responses={201: shapes.SkillSerializer})
     def post(self, request: Request, slug: str) -> Response:
-        """With a level it is a primary skill. Without one it is being learned."""
-        given = self.body(shapes.SkillSerializer)
-        skill = records.add_skill(**self.whose, **given)
+        """Add a skill. With a level it is a primary skill, and without one it is being learned."""
+        skill = records.add_skill(**self.whose, **self.body(shapes.SkillSerializer))
         return self.skill(skill, 201)
 
 
@@ -55,21 +54,21 @@ class OneSkill(SkillEndpoint):
 
     @extend_schema(request=shapes.SkillSerializer, responses=shapes.SkillSerializer)
     def patch(self, request: Request, slug: str, name: str) -> Response:
-        """What is left out stays as it is."""
+        """Change a skill. Fields that are left out keep their values."""
         skill = self.abilities.skill(name)
         edits = self.body(shapes.SkillSerializer, partial=True)
-        if edits.get("last_used", 0) == skill.last_used:  # sent back as it was read
+        if edits.get("last_used", 0) == skill.last_used:  # It was sent back unchanged.
             edits.pop("last_used", None)
         return self.skill(records.revise(row=skill, **edits))
 
     @extend_schema(request=shapes.SkillSerializer(partial=True), responses=shapes.SkillSerializer)
     def put(self, request: Request, slug: str, name: str) -> Response:
-        """The same as PATCH."""
+        """Change a skill, exactly as PATCH does."""
         return self.patch(request, slug, name)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, slug: str, name: str) -> Response:
-        """The memories of learning and using it stay."""
+        """Remove a skill. The memories of learning and using it stay."""
         records.remove(row=self.abilities.skill(name))
         return Response(status=204)
 
@@ -77,7 +76,7 @@ class OneSkill(SkillEndpoint):
 class Train(SkillEndpoint):
     @extend_schema(request=shapes.TrainSerializer, responses=shapes.TrainedSerializer)
     def put(self, request: Request, slug: str, name: str) -> Response:
-        """Add progress, and leave a memory. Each 100 make a level, and the rest carries over."""
+        """Add progress and record a memory. Every 100 points make a level; the rest is kept."""
         skill, given = self.abilities.skill(name), self.body(shapes.TrainSerializer)
         training = practice.train(skill=skill, author=self.user, **given)
         trained = self.show(shapes.SkillSerializer, self.abilities.skill(skill.pk))
@@ -89,7 +88,7 @@ class SkillCheck(SkillEndpoint):
 
     @extend_schema(request=shapes.CheckAskSerializer, responses=shapes.CheckSerializer)
     def post(self, request: Request, slug: str, name: str) -> Response:
-        """The effective level of a skill or a subskill, with each modifier that applied."""
+        """Return the effective level of a skill or subskill, and each modifier that applied."""
         asked = self.body(shapes.CheckAskSerializer)
         abilities = abilities_of(viewpoint := self.viewpoint(asked))
         subject, skill = abilities.subject(name)
@@ -100,9 +99,8 @@ class SkillCheck(SkillEndpoint):
             if viewpoint.moment != LATEST:
                 raise Invalid(_("A check of an earlier moment cannot be recorded."), field="record")
             if skill:
-                memory = practice.record_use(
-                    skill=skill, note=asked.get("note", ""), author=self.user
-                )
+                note = asked.get("note", "")
+                memory = practice.record_use(skill=skill, note=note, author=self.user)
                 result |= {"recorded": True, "memory": memory}
         return self.answer(shapes.CheckSerializer, result)
 
@@ -112,12 +110,10 @@ class SkillMemories(CharacterEndpoint):
 
     @extend_schema(parameters=[MomentQuery, PageQuery], responses=page_of(MemorySerializer))
     def get(self, request: Request, slug: str, name: str) -> Response:
-        """The memories of learning and using it, newest first."""
-        viewpoint = self.viewpoint()
-        rows = memories_of(viewpoint, abilities_of(viewpoint).skill(name))
-        return self.page(
-            MemorySerializer, rows, lambda some: cards_of(viewpoint, load(viewpoint, some))
-        )
+        """List the memories of learning and using a skill, newest first."""
+        view = self.viewpoint()
+        rows = memories_of(view, abilities_of(view).skill(name))
+        return self.page(MemorySerializer, rows, lambda page: cards_of(view, load(view, page)))
 
 
 class Conditions(SkillEndpoint):
@@ -133,9 +129,8 @@ class Conditions(SkillEndpoint):
 
     @extend_schema(request=shapes.ConditionSerializer, responses={201: shapes.ConditionSerializer})
     def post(self, request: Request, slug: str) -> Response:
-        """A trigger or an effect that cannot be read is kept as a note, with `computed` false."""
-        given = self.body(shapes.ConditionSerializer)
-        added = records.add_condition(**self.whose, **given)
+        """Add a condition. If its trigger or effect cannot be parsed, `computed` is false."""
+        added = records.add_condition(**self.whose, **self.body(shapes.ConditionSerializer))
         return self.answer(shapes.ConditionSerializer, added, 201)
 
 
@@ -149,7 +144,7 @@ class OneCondition(SkillEndpoint):
 
     @extend_schema(request=shapes.ConditionSerializer, responses=shapes.ConditionSerializer)
     def patch(self, request: Request, slug: str, name: str) -> Response:
-        """What is left out stays as it is."""
+        """Change a condition. Fields that are left out keep their values."""
         condition = self.abilities.condition(name)
         edits = self.body(shapes.ConditionSerializer, partial=True)
         return self.answer(shapes.ConditionSerializer, records.revise(row=condition, **edits))
@@ -158,7 +153,7 @@ class OneCondition(SkillEndpoint):
         request=shapes.ConditionSerializer(partial=True), responses=shapes.ConditionSerializer
     )
     def put(self, request: Request, slug: str, name: str) -> Response:
-        """The same as PATCH."""
+        """Change a condition, exactly as PATCH does."""
         return self.patch(request, slug, name)
 
     @extend_schema(responses={204: None})

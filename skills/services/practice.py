@@ -1,6 +1,6 @@
-"""Training and using skills, and the memories that this leaves."""
+"""Records the training and use of skills, and the memories that they leave."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,6 @@ from memories.models import MemoryAtom
 from memories.services import curation
 from memories.services.manual import named_in
 from skills import levels
-from skills.levels import Standing
 from skills.models import Practice, Skill
 from skills.services.records import change, locked
 from worlds.directory import Directory, require_visible
@@ -22,7 +21,7 @@ from worlds.models import Node
 
 USUAL_PROGRESS = 10
 MOST_PROGRESS = levels.TOP * levels.FULL
-# A lesson or a use outlasts the week. A new level lasts for life.
+# With these importances, a lesson or a use is remembered for months, and a new level for life.
 EVERYDAY, MILESTONE = 4, 7
 
 
@@ -43,7 +42,7 @@ def train(
     teacher: Node | None = None,
     author: User | None = None,
 ) -> Training:
-    """`progress` is added to what there is. A learner trains with their teacher unless told."""
+    """Add progress to a skill. Unless a teacher is given, a learner trains with their own."""
     skill = locked(skill)
     if not 0 <= progress <= MOST_PROGRESS:
         raise Invalid(_("Give from 0 to %d.") % MOST_PROGRESS, field="progress")
@@ -52,35 +51,33 @@ def train(
     require_visible(skill.simulation, [teacher], field="teacher")
     before = skill.level or 0
     teacher = teacher or (None if before else skill.teacher)
-    standing = levels.after_training(Standing(skill.level, skill.progress), progress)
-    gained = (standing.level or 0) - before
+    level, rest = levels.after_training(skill.level, skill.progress, progress)
+    gained = (level or 0) - before
     graduated = bool(gained and not before)
-    edits: dict[str, Any] = {**standing._asdict(), "teacher": teacher or skill.teacher}
+    edits: dict[str, Any] = {"level": level, "progress": rest, "teacher": teacher or skill.teacher}
     if graduated:
         edits["learned_from"] = skill.learned_from or teacher
     change(skill, edits)
     told = ["trained_with" if teacher else "trained"]
     told += ["graduated"] if graduated else []
     told += ["rose"] if gained > graduated else []
-    text = _narrated(skill, told, experience_gained)
+    text = _narrate(skill, told, experience_gained)
     importance = MILESTONE if gained else EVERYDAY
-    memory = _remember(skill, text, importance, filter(None, [teacher]), author)
+    memory = _remember(skill, text, importance, author, teacher)
     skill.practices.create(kind=Practice.Kind.TRAINING, atom=memory, **skill.simulation.stamp)
     return Training(skill, memory, gained, graduated)
 
 
 @transaction.atomic
 def record_use(*, skill: Skill, note: str = "", author: User | None = None) -> MemoryAtom | None:
-    """Only a use with a note leaves a memory: a game may check a skill a hundred times a day."""
+    """Record a use. It leaves a memory only with a note, since games check skills very often."""
     skill = locked(skill)
-    memory = (
-        _remember(skill, _narrated(skill, ["used"], note), EVERYDAY, (), author) if note else None
-    )
+    memory = _remember(skill, _narrate(skill, ["used"], note), EVERYDAY, author) if note else None
     skill.practices.create(kind=Practice.Kind.USE, atom=memory, **skill.simulation.stamp)
     return memory
 
 
-def _narrated(skill: Skill, phrases: Sequence[str], own_words: str) -> str:
+def _narrate(skill: Skill, phrases: Sequence[str], own_words: str) -> str:
     code = skill.simulation.world.language
     facts = {
         "name": skill.character.title,
@@ -94,7 +91,7 @@ def _narrated(skill: Skill, phrases: Sequence[str], own_words: str) -> str:
 
 
 def _remember(
-    skill: Skill, text: str, importance: int, others: Iterable[Node], author: User | None
+    skill: Skill, text: str, importance: int, author: User | None, teacher: Node | None = None
 ) -> MemoryAtom:
     named = named_in(text, Directory(skill.simulation))
     return curation.add_memory(
@@ -103,6 +100,6 @@ def _remember(
         content=text,
         importance=importance,
         tags=["#skill"],
-        involved=list(dict.fromkeys([*others, *named])),
+        involved=list(dict.fromkeys([teacher, *named] if teacher else named)),
         author=author,
     ).atom

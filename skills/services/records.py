@@ -1,4 +1,4 @@
-"""Adding, changing and removing skills and conditions."""
+"""Adds, changes and removes skills and conditions."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -25,18 +25,16 @@ def add_skill(*, character: Node, simulation: Simulation, name: str, **fields: A
     simulation.lock()
     if fields.get("level") is None:
         fields = {"started": simulation.present, "teacher": fields.get("learned_from"), **fields}
-    return _add(Skill, character, simulation, {"name": name, **fields})
+    return _add(Skill, character, simulation, name=name, **fields)
 
 
 @transaction.atomic
 def add_condition(
     *, character: Node, simulation: Simulation, name: str, trigger: str, effect: str
 ) -> Condition:
-    """A trigger or an effect that cannot be read is kept, as a note."""
+    """Add a condition. A trigger or effect that cannot be parsed is kept as a note."""
     simulation.lock()
-    return _add(
-        Condition, character, simulation, {"name": name, "trigger": trigger, "effect": effect}
-    )
+    return _add(Condition, character, simulation, name=name, trigger=trigger, effect=effect)
 
 
 @transaction.atomic
@@ -46,13 +44,13 @@ def revise(*, row: Row, **edits: Any) -> Row:
 
 @transaction.atomic
 def remove(*, row: Skill | Condition) -> None:
-    """The memories of learning and using it stay."""
+    """Mark a skill or condition as removed. The memories of learning and using it stay."""
     with suppress(NotFound):
-        change(locked(cast(Skill, row)), {"is_removed": True})  # either has what this needs
+        change(locked(cast(Skill, row)), {"is_removed": True})  # The cast is only for mypy.
 
 
 def rewind(simulation: Simulation, turn: int) -> None:
-    """Every skill and condition as it was before the next turn. The caller holds the lock."""
+    """Undo what happened to skills and conditions after this turn. The caller holds the lock."""
     simulation.skills.filter(sequence__gt=turn).delete()
     simulation.conditions.filter(sequence__gt=turn).delete()
     Practice.objects.filter(skill__simulation=simulation, sequence__gt=turn).delete()
@@ -67,7 +65,7 @@ def rewind(simulation: Simulation, turn: int) -> None:
 
 
 def locked(stale: Row) -> Row:
-    """Read the row again under the lock, so that no other writer's change is written over."""
+    """Read the row again under the lock, so that no other writer's change is overwritten."""
     stale.simulation.lock()
     if (row := type(stale).objects.filter(pk=stale.pk, is_removed=False).first()) is None:
         raise NotFound
@@ -76,19 +74,17 @@ def locked(stale: Row) -> Row:
 
 
 def change(row: Row, edits: Mapping[str, Any]) -> Row:
-    """The caller holds the lock."""
+    """Apply the edits and record a revision. The caller holds the lock."""
     earlier = {name: getattr(row, name) for name in _editable(type(row))}
     _fill(row, edits)
     if before := {name: old for name, old in earlier.items() if getattr(row, name) != old}:
         row.save()
         plain = {name: old.pk.hex if isinstance(old, Node) else old for name, old in before.items()}
-        row.revisions.add(
-            Revision(simulation=row.simulation, before=plain, **row.simulation.stamp), bulk=False
-        )
+        row.revisions.create(simulation=row.simulation, before=plain, **row.simulation.stamp)
     return row
 
 
-def _add(model: type[Row], character: Node, simulation: Simulation, fields: dict[str, Any]) -> Row:
+def _add(model: type[Row], character: Node, simulation: Simulation, /, **fields: Any) -> Row:
     require_visible(simulation, [character], field="character", kind=Node.Kind.CHARACTER)
     row = model(simulation=simulation, character=character, **simulation.stamp)
     theirs = model.objects.filter(simulation=simulation, character=character, is_removed=False)

@@ -20,25 +20,23 @@ SECOND_HAND = (EventType.TOLD, EventType.DREAMED)
 
 class Noticing:
     def __init__(self, directory: Directory, retconned: Turn | None = None) -> None:
-        """A retconned entry shows no skill that was added after it, unless it did before."""
+        """Load the skills. A retconned entry gets those that existed then or that it showed."""
         self.directory = directory
         self.skills = defaultdict(list)
         rows = directory.simulation.skills.all()
         skills = rows.filter(is_removed=False)
         if retconned:
             shown = Q(pk__in=retconned.practices.values("skill"))
-            removed = Revision.objects.filter(
-                before__has_key="is_removed", sequence__lt=retconned.sequence
-            )
+            earlier = Q(sequence__lt=retconned.sequence)
+            removed = Revision.objects.filter(earlier, before__has_key="is_removed")
             gone = Q(pk__in=removed.exclude(skill=None).values("skill"))
-            had = Q(sequence__lt=retconned.sequence) & ~gone
-            skills = rows.filter(had | shown)
+            skills = rows.filter((earlier & ~gone) | shown)
         for skill in skills:
             self.skills[skill.character_id].append(skill)
         self._signs: dict[tuple[Skill, str], Signs] = {}
 
     def read(self, entries: Sequence[tuple[Turn, Sequence[Node]]]) -> None:
-        """Replace what these entries, each with its witnesses, were known to show."""
+        """Replace the recorded skill uses of these entries, each given with its witnesses."""
         if not self.skills:
             return
         for some in in_batches(entries):
@@ -70,7 +68,7 @@ class Noticing:
         for witness in skilled:
             is_speaker = witness == turn.speaker
             if turn.type == Turn.Type.DIALOG and not is_speaker:
-                continue  # what is said of someone is no deed of theirs
+                continue  # Being talked about is not using a skill.
             roles = {mention.thing: OTHER for mention in people} | {witness: SELF}
             text = replacing(body, people, roles.__getitem__)
             for skill in self.skills[witness.pk]:

@@ -1,4 +1,4 @@
-"""What an author does to skills and conditions from a page."""
+"""These views add, change, train and delete skills and conditions."""
 
 from typing import Any
 from uuid import UUID
@@ -17,7 +17,6 @@ from skills.abilities import Abilities, abilities_of
 from skills.forms import ConditionForm, SkillForm, TrainingForm, UseForm
 from skills.models import Condition, Skill
 from skills.services import practice, records
-from skills.services.practice import Training
 from skills.views.lists import show_skill
 from worlds.access import Visit
 from worlds.fields import WorldForm
@@ -81,7 +80,7 @@ def train(request: HttpRequest, visit: Visit, character: Node, skill_id: UUID) -
     if form.is_valid():
         with refusals_shown_in(form):
             training = practice.train(skill=skill, author=visit.user, **form.cleaned_data)
-            messages.success(request, _news(training))
+            messages.success(request, _training_message(training))
             return go_back(request, skill.get_absolute_url())
     return show_skill(request, visit, character, skill_id, training=form)
 
@@ -116,7 +115,7 @@ def _show_form(
     return show(request, "worlds/tab_form.html", context)
 
 
-def _news(training: Training) -> str:
+def _training_message(training: practice.Training) -> str:
     facts = {name: getattr(training.skill, name) for name in ("name", "level", "progress")}
     if training.graduated:
         return _("%(name)s is learned, at level %(level)d.") % facts

@@ -1,4 +1,4 @@
-"""The Skills tab, and one skill with its memories."""
+"""These views show the Skills tab, and one skill with its memories."""
 
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -24,24 +24,26 @@ from worlds.access import Visit
 from worlds.models import Node
 from worlds.pages import players_page
 
+PARTIALS = ("skills", "levels")
 
-class Branch(NamedTuple):
-    """A skill with its subskills, as they stand in the circumstances."""
+
+class CheckedSkill(NamedTuple):
+    """A skill and its subskills, each checked in the given circumstances."""
 
     skill: Skill
     check: Check
     subskills: list[tuple[Check, str]]
 
 
-def branch_of(skill: Skill, abilities: Abilities, given: Circumstances) -> Branch:
+def check_skill(skill: Skill, abilities: Abilities, given: Circumstances) -> CheckedSkill:
     own, *parts = (abilities.check(subject, given) for subject in skill.subjects)
     code = skill.simulation.world.language
-    return Branch(skill, own, [(part, levels.level_text(part.level, code)) for part in parts])
+    return CheckedSkill(skill, own, [(part, levels.level_text(part.level, code)) for part in parts])
 
 
 @players_page
 def skill_list(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
-    """The switches try circumstances out. Posting makes their states the current ones."""
+    """Show the skills in trial circumstances. A POST saves the states as the character's own."""
     abilities = abilities_of(viewpoint := Viewpoint.of(visit, character))
     trial = request.GET if "states-more" in request.GET else None
     current = {"states": viewpoint.traits.states}
@@ -56,15 +58,17 @@ def skill_list(request: HttpRequest, visit: Visit, character: Node) -> HttpRespo
     given = form.circumstances
     triggers = ((c, c.is_computed and read_trigger(c.trigger)) for c in abilities.conditions)
     context = {
+        "character": character,
+        "tab": "skills",
         "form": form,
         "shown": shown,
         "abilities": abilities,
-        "primary": [branch_of(skill, abilities, given) for skill in abilities.primary],
-        "learning": [branch_of(skill, abilities, given) for skill in abilities.learning],
+        "primary": [check_skill(skill, abilities, given) for skill in abilities.primary],
+        "learning": [check_skill(skill, abilities, given) for skill in abilities.learning],
         "untrained": [abilities.check(subject, given) for subject in abilities.untrained],
         "conditions": [(c, trigger and trigger.fires(given)) for c, trigger in triggers],
     }
-    return _show_tab(request, "skills/skills.html", character, context)
+    return show(request, "skills/skills.html", context, partials=PARTIALS)
 
 
 @require_safe
@@ -78,20 +82,14 @@ def show_skill(
 ) -> HttpResponse:
     abilities = abilities_of(viewpoint := Viewpoint.of(visit, character))
     skill = abilities.skill(skill_id)
+    teacher = None if skill.level else skill.teacher
     context = {
-        "branch": branch_of(skill, abilities, Circumstances(viewpoint.traits.states)),
-        "training": TrainingForm(
-            visit, initial={"teacher": None if skill.level else skill.teacher}
-        ),
+        "character": character,
+        "tab": "skills",
+        "branch": check_skill(skill, abilities, Circumstances(viewpoint.traits.states)),
+        "training": TrainingForm(visit, initial={"teacher": teacher}),
         "use": UseForm(),
         **page_of_cards(request, viewpoint, memories_of(viewpoint, skill)),
         **forms,
     }
-    return _show_tab(request, "skills/skill.html", character, context)
-
-
-def _show_tab(
-    request: HttpRequest, template: str, character: Node, context: dict[str, Any]
-) -> HttpResponse:
-    context |= {"character": character, "tab": "skills"}
-    return show(request, template, context, partials=("skills", "levels"))
+    return show(request, "skills/skill.html", context, partials=PARTIALS)

@@ -6,7 +6,6 @@ from analysis.skills.usage import OTHER, SELF, Signs, shows_use
 from analysis.text.language_detection import detect
 from skills import levels
 from skills.effects import read_effect
-from skills.levels import Standing
 from skills.triggers import Circumstances, read_trigger
 
 
@@ -33,7 +32,7 @@ def test_ranks():
     ],
 )
 def test_progress_carries_over(before, gained, after):
-    assert levels.after_training(Standing(*before), gained) == after
+    assert levels.after_training(*before, gained) == after
 
 
 @pytest.mark.parametrize(

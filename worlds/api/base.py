@@ -1,4 +1,4 @@
-"""Routes that act inside a world. They settle who may do what before a handler runs."""
+"""These base views for routes inside a world check the caller's role before a handler runs."""
 
 from collections.abc import Callable
 from functools import partial
@@ -19,18 +19,16 @@ from worlds.services.worlds import lock_world
 
 WORLD = OpenApiParameter("world", description="Its slug or id, if the slug is in several worlds.")
 SIMULATION = OpenApiParameter("simulation", default=Simulation.MAIN)
-BRANCH = OpenApiParameter(
-    "simulation", description="A fork, to mean its copy and not the original."
-)
+FORK = OpenApiParameter("simulation", description="A fork, to mean its copy and not the original.")
 
 
 class VisitEndpoint(Endpoint):
     visit: Visit
     is_within_worlds = True
-    role_to_read = Role.VIEWER  # so a route is closed to players until it says otherwise
+    role_to_read = Role.VIEWER  # A route is closed to players unless it says otherwise.
     role_to_write = Role.EDITOR
-    writes_one_simulation = False  # so a write waits for the whole world until it says otherwise
-    shared_parameters = [BRANCH]
+    writes_one_simulation = False  # By default, a write locks the whole world.
+    shared_parameters = [FORK]
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
@@ -48,9 +46,9 @@ class VisitEndpoint(Endpoint):
     def _under_lock(
         self, write: Callable[..., Response], request: Request, **path: Any
     ) -> Response:
-        """Run a write and shape its answer in one transaction.
+        """Run a write and serialize its response in one transaction.
 
-        Its rows and the caller's role are read again, as they may change while it waits.
+        The rows and the caller's role are read again, as they may change while it awaits the lock.
         """
         with transaction.atomic():
             if self.writes_one_simulation:
@@ -64,9 +62,8 @@ class VisitEndpoint(Endpoint):
         raise NotImplementedError
 
     def find_row(self, model: type[Row], row_id: UUID) -> tuple[Visit, Row]:
-        return access.find_row(
-            model, self.user, row_id, self.request.query_params.get("simulation")
-        )
+        simulation = self.request.query_params.get("simulation")
+        return access.find_row(model, self.user, row_id, simulation)
 
     @property
     def simulation_slug(self) -> str:
@@ -90,10 +87,8 @@ class NodeEndpoint(VisitEndpoint):
     kind: str | None = None
 
     def find(self, **path: Any) -> Visit:
-        world = self.request.query_params.get("world")
-        visit, node = access.find_node(
-            self.user, path["slug"], world=world, simulation=self.simulation_slug
-        )
+        world, simulation = self.request.query_params.get("world"), self.simulation_slug
+        visit, node = access.find_node(self.user, path["slug"], world=world, simulation=simulation)
         self.node = access.of_kind(node, self.kind)
         return visit
 

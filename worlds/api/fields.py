@@ -1,4 +1,4 @@
-"""Fields that are read in terms of the world being visited."""
+"""These serializer fields read their values in terms of the world being visited."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ from worlds.models import Node
 
 @extend_schema_field({"type": "string", "examples": ["@mira"]})
 class NodeRef(serializers.Field):
-    """Read as `@slug`, `slug`, a title or an alias; written as `@slug`."""
+    """Accepts a node's `@slug`, slug, title or alias, and returns its `@slug`."""
 
     def __init__(self, *kinds: str, **options: Any) -> None:
         self.kinds = kinds
@@ -45,7 +45,7 @@ class NodeRefs(BoundedList):
 
 @extend_schema_field({"type": "string", "examples": ["1203-05-07T14:00:00Z"]})
 class StoryTime(serializers.Field):
-    """ISO 8601, with a sign for years before 0 and after 9999. Months are the world's."""
+    """A time in ISO 8601 with the world's months. Years before 0 and after 9999 have a sign."""
 
     def to_internal_value(self, data: Any) -> int:
         visit, text = self.context["visit"], str(data)[: limits.NAME]
@@ -66,7 +66,7 @@ class StoryTime(serializers.Field):
 
 @extend_schema_field(OpenApiTypes.STR)
 class Blankable(serializers.CharField):
-    """Stored as an empty string, and written as null."""
+    """A text whose empty value is stored as an empty string and returned as null."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(allow_null=True, allow_blank=True, **options)

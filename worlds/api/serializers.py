@@ -12,7 +12,7 @@ from worlds.models import Membership, Node, Role, Simulation, World
 
 class LanguageField(Choice):
     def to_internal_value(self, data: Any) -> Any:
-        """`de-AT` and `zh_Hans` name a language too."""
+        """Accept tags such as `de-AT` and `zh_Hans` too."""
         if isinstance(data, str):
             data = data.replace("_", "-").partition("-")[0].lower()
         return super().to_internal_value(data)

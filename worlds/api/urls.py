@@ -5,7 +5,7 @@ from worlds.api import views
 urlpatterns = [
     path("worlds", views.Worlds.as_view()),
     path("worlds/<handle:slug>", views.OneWorld.as_view()),
-    path("worlds/<handle:slug>/calendar", views.Calendar.as_view()),
+    path("worlds/<handle:slug>/calendar", views.WorldCalendar.as_view()),
     path("worlds/<handle:slug>/simulations/<handle:run>", views.OneSimulation.as_view()),
     path("worlds/<handle:slug>/members", views.Members.as_view()),
     path("worlds/<handle:slug>/members/<str:username>", views.Member.as_view()),

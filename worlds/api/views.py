@@ -23,7 +23,7 @@ class Worlds(Endpoint):
     )
     def get(self, request: Request) -> Response:
         rows = access.worlds_of(self.user, as_player=True).prefetch_related("simulations")
-        played = {play.world.pk for play in access.plays_of(self.user)}
+        played = {play.world.pk for play in access.player_visits(self.user)}
         return self.page(
             shapes.WorldSerializer,
             rows,
@@ -57,7 +57,7 @@ class OneWorld(WorldEndpoint):
         return Response(status=204)
 
 
-class Calendar(WorldEndpoint):
+class WorldCalendar(WorldEndpoint):
     role_to_read = Role.PLAYER
     role_to_write = Role.OWNER
 
@@ -68,7 +68,7 @@ class Calendar(WorldEndpoint):
 
     @extend_schema(request=shapes.CalendarSerializer, responses=shapes.CalendarSerializer)
     def put(self, request: Request, slug: str) -> Response:
-        """What has happened stays as far apart as it was, and gets its dates anew."""
+        """Replace the calendar. Past events get new dates, but stay as far apart as they were."""
         calendars.set_calendar(world=self.visit.world, **self.body(shapes.CalendarSerializer))
         return self.get(request, slug)
 
@@ -78,18 +78,16 @@ class OneSimulation(WorldEndpoint):
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, slug: str, run: str) -> Response:
-        doomed = access.visit(self.user, self.visit.world, run).simulation
-        simulations.delete_simulation(simulation=doomed)
+        simulation = access.visit(self.user, self.visit.world, run).simulation
+        simulations.delete_simulation(simulation=simulation)
         return Response(status=204)
 
 
 class Members(WorldEndpoint):
     @extend_schema(parameters=[PageQuery], responses=page_of(shapes.MemberSerializer))
     def get(self, request: Request, slug: str) -> Response:
-        return self.page(
-            shapes.MemberSerializer,
-            self.visit.world.memberships.select_related("user", "character", "simulation"),
-        )
+        rows = self.visit.world.memberships.select_related("user", "character", "simulation")
+        return self.page(shapes.MemberSerializer, rows)
 
 
 class Member(WorldEndpoint):
@@ -119,20 +117,16 @@ class Nodes(Endpoint):
     )
     def get(self, request: Request) -> Response:
         wanted = self.query(shapes.NodeQuery)
-        met = {pk: play for play in access.plays_of(self.user) for pk in play.acquaintances}
+        met = {pk: play for play in access.player_visits(self.user) for pk in play.acquaintances}
         rows = Node.objects.filter(Q(world__in=access.worlds_of(self.user)) | Q(pk__in=met))
+        rows = rows.prefetch_related("world__owner")
         if "world" in wanted:
             rows = rows.filter(world=access.find_world(self.user, wanted["world"]))
         if "kind" in wanted:
             rows = rows.filter(kind=wanted["kind"])
-        rows = (
-            rows.prefetch_related("world__owner")
-            .select_related("simulation")
-            .order_by("title", "id")
-        )
         return self.page(
             shapes.NodeSerializer,
-            rows,
+            rows.select_related("simulation").order_by("title", "id"),
             lambda some: [met[n.pk].as_known(n) if n.pk in met else n for n in some],
         )
 

@@ -20,12 +20,12 @@ MEMBERS_ROLES = [(role.value, role.label) for role in (Role.EDITOR, Role.VIEWER,
 
 
 class Membership(models.Model):
-    """Someone other than the owner who has a part in a world."""
+    """The role in a world of a user who is not its owner."""
 
     world = models.ForeignKey(World, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
     role = models.CharField(_("role"), max_length=10, choices=MEMBERS_ROLES)
-    # A player's. In another simulation, the same character may know what this one must not.
+    # Only a player has these two. In another simulation the character may know other things.
     character = models.ForeignKey(Node, models.CASCADE, null=True, blank=True, related_name="+")
     simulation = models.ForeignKey(
         Simulation, models.CASCADE, null=True, blank=True, related_name="+"
@@ -48,10 +48,10 @@ class Membership(models.Model):
 
 
 class Invitation(models.Model):
-    """A link that works once: for an account, for a part in a world, or for both."""
+    """A single-use link that grants an account, a role in a world, or both."""
 
     digest = models.CharField(max_length=64, unique=True)
-    # Nobody, if the operator made it on the command line.
+    # This is empty if the operator made the invitation on the command line.
     invited_by = models.ForeignKey(
         User, models.CASCADE, null=True, blank=True, related_name="invitations"
     )
@@ -73,6 +73,6 @@ class Invitation(models.Model):
 
     @property
     def makes_account(self) -> bool:
-        """Where registration is closed, a world's owner cannot open it by inviting."""
+        """Say whether it can create an account. Only administrators bypass closed registration."""
         inviter = self.invited_by
         return settings.OPEN_REGISTRATION or inviter is None or inviter.is_superuser

@@ -90,7 +90,7 @@ class Node(models.Model):
 
 
 class Allegiance(Dated):
-    """A character joins a faction, or leaves it. The latest row holds."""
+    """A record that a character joined or left a faction. The latest row applies."""
 
     simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="allegiances")
     faction = models.ForeignKey(Node, models.CASCADE, related_name="+")

@@ -17,7 +17,7 @@ PAGES_WITH_A_PAST = ("characters", "knowledge")
 
 
 class Simulation(models.Model):
-    """One run of a world. All that is remembered belongs to one."""
+    """One run of a world. Every entry, memory and belief belongs to one simulation."""
 
     MAIN = "main"
 
@@ -35,7 +35,7 @@ class Simulation(models.Model):
     forked_at = models.PositiveIntegerField(_("forked after turn"), null=True, blank=True)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
-    viewed_at = ""  # a past moment, which the addresses of its characters' pages keep to
+    viewed_at = ""  # the past moment being viewed, which links to character pages carry along
     _node_ids: Set[uuid.UUID] = frozenset()
 
     class Meta:
@@ -51,13 +51,12 @@ class Simulation(models.Model):
         return self.url("world")
 
     def url(self, name: str, *args: object) -> str:
-        """The simulation is part of a page's address, so two tabs never write to each other's."""
+        """Return a page's URL. It names the simulation, so two tabs can show different ones."""
         world = self.world.slug if self.is_main else f"{self.world.slug}~{self.slug}"
-        address = reverse(name, args=[self.world.owner.username, world, *args])
+        owner = self.world.owner.username
+        address = reverse(name, args=[owner, world, *args])
         if self.viewed_at and address.split("/")[4] in PAGES_WITH_A_PAST:
-            return reverse(
-                name, args=[self.world.owner.username, f"{world}@{self.viewed_at}", *args]
-            )
+            return reverse(name, args=[owner, f"{world}@{self.viewed_at}", *args])
         return address
 
     @property
@@ -70,61 +69,61 @@ class Simulation(models.Model):
 
     @property
     def now(self) -> int | None:
-        """The clock's time. A story clock has none until a turn or the author sets it."""
+        """Return the clock's time. A story clock has none until a turn or the author sets it."""
         return int(time.time()) if self.is_real else self.story_time
 
     @property
     def present(self) -> int:
-        """The time that something without a timestamp gets."""
+        """Return the time to give to something that has no timestamp."""
         return self.opening if (now := self.now) is None else now
 
     @property
     def opening(self) -> int:
-        """What stands in for the clock until it is set."""
+        """Return the time that stands in for the clock until it is set."""
         return int(time.time()) if (start := self.world.calendar.opening) is None else start
 
     @property
     def stamp(self) -> dict[str, Any]:
-        """The fields of a `Dated` row that is written now."""
+        """Return the field values for a `Dated` row that is written now."""
         return {"sequence": self.last_sequence, "story_time": self.now}
 
     def lock(self) -> None:
-        """Wait for other writers, and see what they wrote. Every write to a run begins here."""
+        """Wait for other writers and reload the clock. Every write to a simulation begins here."""
+        fields = ["clock", "story_time", "last_sequence"]
         rows = Simulation.objects.select_for_update(no_key=True)
         try:
-            self.refresh_from_db(
-                fields=["clock", "story_time", "last_sequence"], from_queryset=rows
-            )
+            self.refresh_from_db(fields=fields, from_queryset=rows)
         except Simulation.DoesNotExist as error:
             raise NotFound from error
         self._node_ids = set()
 
     def has_node(self, node_id: uuid.UUID) -> bool:
-        """Whether a node is visible here, and was not deleted while this waited for the lock."""
+        """Say whether a node is visible here and was not deleted before the lock was taken."""
         if node_id not in self._node_ids:
-            self._node_ids = set(self.world.nodes.filter(self.sees).values_list("pk", flat=True))
+            nodes = self.world.nodes.filter(self.node_filter)
+            self._node_ids = set(nodes.values_list("pk", flat=True))
         return node_id in self._node_ids
 
     @property
-    def sees(self) -> models.Q:
-        """Of its world's nodes: the common ones, its own, and those of what it was forked from."""
+    def node_filter(self) -> models.Q:
+        """Return a filter for the world's shared nodes, and this one's own and inherited nodes."""
         links = Simulation.inherited_nodes.through.objects.filter(simulation=self.pk)
         inherited = models.Q(pk__in=links.values("node"))
         return models.Q(simulation=None) | models.Q(simulation=self.pk) | inherited
 
 
 class Dated(models.Model):
-    """Something done by hand has a place in history too: the latest turn, and the clock."""
+    """The base of rows that record the latest turn and the clock's time when they were written."""
 
     sequence = models.PositiveIntegerField(_("after turn"))
-    story_time = models.BigIntegerField(null=True, blank=True)  # none before the clock is set
+    story_time = models.BigIntegerField(null=True, blank=True)  # null before the clock is set
 
     class Meta:
         abstract = True
 
 
 class Forkable(models.Model):
-    """A fork has a copy of its own, which still answers to the id that the first one had."""
+    """The base of rows that a fork copies. A copy can still be found by the original's id."""
 
     id = models.UUIDField(primary_key=True, default=ordered_id, editable=False)
     origin = models.UUIDField(null=True, blank=True, editable=False)
@@ -138,14 +137,14 @@ class Forkable(models.Model):
 
     @classmethod
     def kin_of(cls, ids: Collection[uuid.UUID]) -> models.Q:
-        """These rows, and the copies of each in every simulation."""
+        """Return a filter for these rows and their copies in every simulation."""
         origins = cls._default_manager.filter(pk__in=ids).exclude(origin=None)
         wanted = {*ids, *origins.values_list("origin", flat=True)}
         return models.Q(pk__in=wanted) | models.Q(origin__in=wanted)
 
 
 class ClockMove(models.Model):
-    """The author set the clock. Turns move it too, but they are their own record."""
+    """A record that the author set the clock. Turns move the clock too, but leave no such row."""
 
     simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="clock_moves")
     sequence = models.PositiveIntegerField(_("after turn"))

@@ -7,7 +7,7 @@ from worlds.models.simulations import Dated, Forkable, Simulation
 
 
 class EventType(models.TextChoices):
-    """How a character came by something."""
+    """The way in which a character learned of something."""
 
     OBSERVED = "observed", _("Observed")
     EXPERIENCED = "experienced", _("Experienced")
@@ -39,7 +39,7 @@ class Scene(models.Model):
 
 
 class Staging(Dated):
-    """The author set a scene. A rewind goes back to the one that held then."""
+    """A record that the author set a scene's place and cast, so that a rewind can restore them."""
 
     scene = models.ForeignKey(Scene, models.CASCADE, related_name="stagings")
     place = models.ForeignKey(Node, models.SET_NULL, null=True, blank=True, related_name="+")

@@ -53,7 +53,7 @@ class World(models.Model):
         ),
     )
     calendar_rules = models.JSONField(default=dict, blank=True, editable=False)  # empty: Gregorian
-    nodes_version = models.UUIDField(default=uuid.uuid4, editable=False)  # ends their cache
+    nodes_version = models.UUIDField(default=uuid.uuid4, editable=False)  # the nodes' cache key
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
     class Meta:

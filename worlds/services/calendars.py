@@ -1,5 +1,3 @@
-"""Giving a world its calendar."""
-
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -23,9 +21,9 @@ LONGEST_YEAR = 10_000  # days, so that any two times are less than 64 bits apart
 
 @transaction.atomic
 def set_calendar(*, world: World, kind: str = "invented", today: str = "", **parts: Any) -> World:
-    """What has happened stays as far apart as it was. `today` is the present, in the new names.
+    """Replace the calendar, keeping past events as far apart. `today` is the new present date.
 
-    The parts of an invented one are `months`, `weekdays`, `eras` and `leap`.
+    The parts of an invented calendar are `months`, `weekdays`, `eras` and `leap`.
     """
     lock_world(world)
     world.refresh_from_db(fields=["calendar_rules"])
@@ -38,7 +36,7 @@ def set_calendar(*, world: World, kind: str = "invented", today: str = "", **par
         first = world.main.turns.values_list("story_time", flat=True).first()
         rules = {"kind": kind, "zero": (world.main.present if first is None else first) // DAY}
     elif kind == "invented":
-        rules = {"kind": kind, "zero": 0, **_checked(**parts)}
+        rules = {"kind": kind, "zero": 0, **_validate_parts(**parts)}
         rules["zero"] = _zero(world, calendar_of(rules), today)
     world.calendar_rules = rules
     world.save(update_fields=["calendar_rules"])
@@ -47,14 +45,13 @@ def set_calendar(*, world: World, kind: str = "invented", today: str = "", **par
 
 
 def _zero(world: World, new: Calendar, today: str) -> int:
-    """Such that the present keeps its date, as nearly as the new calendar has it."""
+    """Return the offset in days that keeps the present date, as far as the new calendar allows."""
     if (now := world.main.now) is None:
         now = world.simulations.aggregate(last=Max("events__story_time"))["last"]
     if now is None:
         if today:
-            raise Invalid(
-                _("The story has not begun. Its first entry sets the date."), field="today"
-            )
+            detail = _("The story has not begun. Its first entry sets the date.")
+            raise Invalid(detail, field="today")
         return world.calendar.zero if isinstance(world.calendar, Invented) else 0
     was = world.calendar.date(now)
     month = min(was.month, new.months_per_year)
@@ -69,7 +66,7 @@ def _zero(world: World, new: Calendar, today: str) -> int:
     return int(then // DAY - now // DAY)
 
 
-def _checked(
+def _validate_parts(
     months: Sequence[dict[str, Any]] = (),
     weekdays: Sequence[str] = (),
     eras: Sequence[dict[str, Any]] = (),
@@ -106,7 +103,7 @@ def _eras(given: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
 
 def _names(given: Iterable[str], field: str) -> list[str]:
     names = list(map(one_line, given))
-    is_distinct = len(set(map(date_formats.tidied, names))) == len(names) <= MOST_NAMES
+    is_distinct = len(set(map(date_formats.normalize, names))) == len(names) <= MOST_NAMES
     if not (is_distinct and all(n[:1].isalpha() and len(n) <= LONGEST_NAME for n in names)):
         detail = _(
             "Give at most %(count)d different names, "

@@ -1,4 +1,4 @@
-"""Who belongs to a faction, and since when."""
+"""Reads and changes who belongs to a faction."""
 
 from collections.abc import Iterable, Sequence
 
@@ -25,7 +25,7 @@ def factions_of(simulation: Simulation, character: Node, moment: Moment = LATEST
 def everyone_in(
     simulation: Simulation, nodes: Iterable[Node], moment: Moment = LATEST
 ) -> list[Node]:
-    """A faction stands for those who were its members at the time, and for no later ones."""
+    """Return the nodes, with each faction replaced by its members at that moment."""
     people: list[Node] = []
     for node in nodes:
         is_ours = node.kind == Node.Kind.FACTION and simulation.has_node(node.pk)
@@ -41,22 +41,16 @@ def change_members(
     joining: Sequence[Node] = (),
     leaving: Sequence[Node] | None = (),
 ) -> None:
-    """Whoever leaves keeps what they know. With `leaving` None, all leave who are not `joining`."""
+    """Add and remove members, who keep what they know. `leaving=None` removes all not `joining`."""
     simulation.lock()
     require_visible(simulation, [faction], field="faction", kind=Node.Kind.FACTION)
     require_visible(simulation, joining, field="members", kind=Node.Kind.CHARACTER)
     members = members_of(simulation, faction)
     new = [node for node in dict.fromkeys(joining) if node not in members]
     gone = [m for m in members if (m not in joining if leaving is None else m in leaving)]
+    common = {"simulation": simulation, "faction": faction, **simulation.stamp}
     Allegiance.objects.bulk_create(
-        Allegiance(
-            simulation=simulation,
-            faction=faction,
-            character=character,
-            is_member=character in new,
-            **simulation.stamp,
-        )
-        for character in [*new, *gone]
+        Allegiance(character=node, is_member=node in new, **common) for node in [*new, *gone]
     )
     if new:
         signals.faction_joined.send(Node, simulation=simulation, faction=faction, characters=new)

@@ -1,4 +1,4 @@
-"""Who has a part in a world, and the invitations that give one."""
+"""Manages a world's members and invitations."""
 
 import secrets
 from datetime import timedelta
@@ -20,11 +20,12 @@ from worlds.models import Invitation, Membership, Node, Role, Simulation, World
 from worlds.services.worlds import lock_world
 
 INVITATION_LASTS = timedelta(days=7)
+ROLE_FIELDS = ("role", "character", "simulation")
 
 
 class Invited(NamedTuple):
     invitation: Invitation
-    path: str  # which holds the secret
+    path: str  # It contains the secret.
 
 
 @transaction.atomic
@@ -35,7 +36,7 @@ def set_member(*, world: World, username: str, **part: Any) -> Membership:
     user.lock()
     if user.pk == world.owner_id:
         raise Invalid(_("This is the world's owner."), field="username")
-    part = _checked(world, **part)
+    part = _validate_role(world, **part)
     if part["character"]:
         notifications.withdraw(subjects=world.nodes.values_list("pk", flat=True), user=user)
     return Membership.objects.update_or_create(world=world, user=user, defaults=part)[0]
@@ -52,7 +53,7 @@ def remove_member(*, membership: Membership) -> None:
 
 @transaction.atomic
 def invite(*, by: User | None, world: World | None = None, **part: Any) -> Invited:
-    """Without a world, it is for an account alone."""
+    """Create an invitation. Without a world, it grants only an account."""
     if world:
         lock_world(world)
     Invitation.objects.filter(expires_at__lte=timezone.now()).delete()
@@ -62,7 +63,7 @@ def invite(*, by: User | None, world: World | None = None, **part: Any) -> Invit
         invited_by=by,
         world=world,
         expires_at=timezone.now() + INVITATION_LASTS,
-        **(_checked(world, **part) if world else {}),
+        **(_validate_role(world, **part) if world else {}),
     )
     return Invited(invitation, reverse("join", args=[key]))
 
@@ -74,7 +75,7 @@ def open_invitations() -> QuerySet[Invitation]:
 
 def find_invitation(key: str) -> Invitation:
     if (invitation := open_invitations().filter(digest=digest_of(key)).first()) is None:
-        raise _spent()
+        raise _invitation_gone()
     return invitation
 
 
@@ -91,9 +92,9 @@ def accept_invitation(*, invitation: Invitation, user: User) -> None:
     if would_demote(invitation, user):
         raise Conflict(_("You have a higher role in this world already."), code="higher_role")
     if not open_invitations().filter(pk=invitation.pk).delete()[0]:
-        raise _spent()
+        raise _invitation_gone()
     if world:
-        part = {name: getattr(invitation, name) for name in ("role", "character", "simulation")}
+        part = {name: getattr(invitation, name) for name in ROLE_FIELDS}
         set_member(world=world, username=user.username, **part)
 
 
@@ -114,10 +115,10 @@ def sign_up_by_invitation(*, invitation: Invitation, username: str, password: st
     return user
 
 
-def _checked(
+def _validate_role(
     world: World, role: str, character: Node | None = None, simulation: Simulation | None = None
 ) -> dict[str, Any]:
-    """A player plays a character in one simulation, which is `main` unless another is given."""
+    """Validate a role and return its fields. A player's simulation defaults to `main`."""
     validate(Membership(role=role))
     if role == Role.PLAYER and character is None:
         raise Invalid(_("Choose the character that this player plays."), field="character")
@@ -129,5 +130,5 @@ def _checked(
     return {"role": role, "character": character, "simulation": simulation}
 
 
-def _spent() -> NotFound:
+def _invitation_gone() -> NotFound:
     return NotFound(_("This invitation has been used or withdrawn, or has expired."))

@@ -14,7 +14,7 @@ from worlds.models import Node, Simulation, Turn, World
 from worlds.services.worlds import lock_world
 from worlds.slugs import free_slug, normal_slug
 
-# The slug is for life: entries refer to it as `@slug`.
+# The slug cannot be changed, because entries refer to the node as `@slug`.
 EDITABLE = {"title", "aliases", "subtype", "description", "is_narrator", "has_portrait"}
 
 
@@ -66,7 +66,7 @@ def update_node(*, node: Node, **changes: Any) -> Node:
 def delete_node(
     *, node: Node, author: User | None = None, within: Simulation | None = None
 ) -> None:
-    """From every simulation. So a fork cannot delete one that its source has too."""
+    """Delete a node from every simulation. A fork may not delete one that its parent has too."""
     _lock_nodes(node.world)
     reload(node, *EDITABLE)
     if within and within.parent and within.parent.has_node(node.pk):

@@ -19,7 +19,7 @@ def current_scene(simulation: Simulation, story: Node) -> Scene | None:
 
 
 def scene_named(simulation: Simulation, story: Node, name: str) -> Scene:
-    """A new scene has no cast: nobody overhears it for having been in the one before."""
+    """Get or create a scene. A new one has no cast, so nobody overhears it by accident."""
     validate(Scene(name=name))
     return Scene.objects.get_or_create(simulation=simulation, story=story, name=name)[0]
 

@@ -10,14 +10,13 @@ from worlds.slugs import normal_slug
 
 @transaction.atomic
 def create_simulation(*, world: World, slug: str, clock: str | None = None) -> Simulation:
-    """It inherits the world's nodes, and begins with no turn, memory or belief."""
+    """Create a simulation that shares the world's nodes and has no turns, memories or beliefs."""
     lock_world(world)
     simulation = Simulation(world=world, slug=normal_slug(slug), clock=clock or world.main.clock)
     validate(simulation)
     if world.simulations.filter(slug=simulation.slug).exists():
-        raise Conflict(
-            _("This world has a simulation of this name."), code="slug_taken", field="slug"
-        )
+        detail = _("This world has a simulation of this name.")
+        raise Conflict(detail, code="slug_taken", field="slug")
     simulation.save()
     return simulation
 
@@ -28,7 +27,7 @@ def delete_simulation(*, simulation: Simulation) -> None:
         raise Conflict(_("Every world keeps its main simulation."), code="main_simulation")
     lock_world(simulation.world)
     simulation.lock()
-    for node in simulation.own_nodes.exclude(forks=None):  # a fork takes over what it has too
+    for node in simulation.own_nodes.exclude(forks=None):  # A fork takes over a shared node.
         node.simulation = node.forks.first()
         node.save(update_fields=["simulation"])
         node.forks.remove(*filter(None, [node.simulation]))

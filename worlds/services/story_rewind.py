@@ -6,17 +6,17 @@ from worlds.services.scenes import make_current
 
 
 def rewind(simulation: Simulation, turn: int) -> None:
-    """Drop later entries, and put back clock, scenes and factions. The caller holds the lock."""
+    """Delete later entries; restore the clock, scenes and factions. The caller holds the lock."""
     simulation.turns.filter(sequence__gt=turn).delete()
     simulation.clock_moves.filter(sequence__gt=turn).delete()
     simulation.allegiances.filter(sequence__gt=turn).delete()
     simulation.last_sequence = turn
     simulation.story_time = None if simulation.is_real else time_at_turn(simulation, turn)
     simulation.save(update_fields=["story_time", "last_sequence"])
-    _restage(simulation, turn)
+    _restore_scenes(simulation, turn)
 
 
-def _restage(simulation: Simulation, turn: int) -> None:
+def _restore_scenes(simulation: Simulation, turn: int) -> None:
     stagings = Staging.objects.filter(scene__simulation=simulation)
     restaged = set(stagings.filter(sequence__gt=turn).values_list("scene", flat=True))
     stagings.filter(sequence__gt=turn).delete()

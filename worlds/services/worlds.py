@@ -18,7 +18,7 @@ EDITABLE = {"title", "description", "language", "forgetting", "review_proposals"
 def create_world(
     *, owner: User, title: str, slug: str = "", clock: str = Simulation.Clock.STORY, **details: Any
 ) -> World:
-    owner.lock()  # guards the choice of slug
+    owner.lock()  # This keeps two requests from choosing the same slug.
     taken = set(owner.worlds.values_list("slug", flat=True))
     slug = normal_slug(slug) or free_slug(title, taken, fallback="world")
     world = World(owner=owner, slug=slug, title=title, **details)
@@ -55,9 +55,9 @@ def delete_world(*, world: World) -> None:
 
 
 def lock_world(world: World) -> None:
-    """Wait for the writers of every simulation, before changing what they all share."""
+    """Lock every simulation of the world, before changing something that they all share."""
     runs = world.simulations.values_list("pk")
     while (locked := set(runs.select_for_update(no_key=True))) != set(runs.all()):
-        continue  # one of them was making a fork
+        continue  # Another writer added a fork meanwhile, so lock that too.
     if not locked:
         raise NotFound

@@ -1,4 +1,4 @@
-"""Tags for every template: story times, names and addresses, in the world being visited."""
+"""These tags render story times, names and URLs for the world being visited."""
 
 import re
 import zlib
@@ -44,11 +44,9 @@ def story_time(context: Context, time: int | None) -> str:
 
 @register.simple_tag(takes_context=True)
 def story_day(context: Context, time: int | None) -> str:
-    return (
-        story_time(context, time)
-        if time is None
-        else dates.written_day(time, context["world"].calendar)
-    )
+    if time is None:
+        return _("Before the story")
+    return dates.written_day(time, context["world"].calendar)
 
 
 @register.simple_tag(takes_context=True)
@@ -58,12 +56,11 @@ def ago(context: Context, time: int) -> str:
 
 @register.simple_tag(takes_context=True)
 def prose(context: Context, text: str) -> SafeString:
-    """A user's text, escaped, with each `@handle` as a link."""
+    """Escape a user's text and turn each `@handle` into a link."""
     html, position = SafeString(), 0
     for node, start, end in context["visit"].directory.names.handles(text):
-        link = format_html(
-            '<a class="mention" href="{}">{}</a>', node_url(context, node), node.title
-        )
+        url = node_url(context, node)
+        link = format_html('<a class="mention" href="{}">{}</a>', url, node.title)
         html += escape(text[position:start]) + link
         position = end
     return html + escape(text[position:])
@@ -71,7 +68,7 @@ def prose(context: Context, text: str) -> SafeString:
 
 @register.filter
 def emphasised(html: SafeString) -> SafeString:
-    """Role-players put what they do between asterisks."""
+    """Render text between asterisks, which role-players use for actions, as italic or bold."""
     bold = re.sub(r"\*\*(?=\S)([^*\n]+)\*\*", r"<strong>\1</strong>", conditional_escape(html))
     return SafeString(re.sub(r"\*(?=\S)([^*\n]+)\*", r"<em>\1</em>", bold))
 
@@ -84,13 +81,10 @@ def spelled_out(context: Context, text: str) -> str:
 @register.simple_tag
 def avatar(node: Node, letters: str = "") -> SafeString:
     if node.has_portrait:
-        return format_html(
-            '<img class="avatar" src="{}" alt="">', reverse("portrait", args=[node.pk])
-        )
-    letters = letters or initials(node.title)
-    return format_html(
-        '<span class="avatar hue-{}" aria-hidden="true">{}</span>', hue(node), letters
-    )
+        url = reverse("portrait", args=[node.pk])
+        return format_html('<img class="avatar" src="{}" alt="">', url)
+    html = '<span class="avatar hue-{}" aria-hidden="true">{}</span>'
+    return format_html(html, hue(node), letters or initials(node.title))
 
 
 @register.filter
@@ -100,10 +94,8 @@ def hue(node: Node) -> int:
 
 @register.simple_tag
 def icon(name: str) -> SafeString:
-    sprite = static("worldream/icons.svg")
-    return format_html(
-        '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', sprite, name
-    )
+    html = '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>'
+    return format_html(html, static("worldream/icons.svg"), name)
 
 
 @register.simple_tag(takes_context=True)
@@ -113,12 +105,12 @@ def slider(context: Context) -> dict[str, Any]:
 
 @register.simple_tag(takes_context=True)
 def other_runs(context: Context) -> list[tuple[Simulation, str]]:
-    """Each simulation of a world that has several, with the address of this page in it."""
+    """Return each simulation with the URL of this page in it, if the world has several."""
     match, runs = context["request"].resolver_match, list(context["world"].simulations.all())
     if len(runs) < 2 or context["visit"].is_player:
         return []
     here = {name: value for name, value in match.kwargs.items() if name not in ("owner", "world")}
-    # An entry, a memory or a node of this simulation's own has no page in another.
+    # Entries, memories and this simulation's own nodes have no page in another simulation.
     is_stable = match.url_name and "delete" not in match.url_name
     is_shared = here.keys() <= {"slug"} and is_stable
     if is_shared and here:

@@ -61,15 +61,13 @@ def invitation_withdraw(request: HttpRequest, visit: Visit, invitation_id: int) 
 @never_cache
 def join(request: HttpRequest, key: str) -> HttpResponse:
     invitation = members.find_invitation(key)
-    world, context = invitation.world, {"invitation": invitation}
+    user, world, context = user_of(request), invitation.world, {"invitation": invitation}
     if not request.user.is_authenticated and invitation.makes_account:
         create = partial(members.sign_up_by_invitation, invitation=invitation)
         return sign_up(request, create, "worlds/join.html", context)
     if request.user.is_authenticated and world and request.method == "POST":
-        members.accept_invitation(invitation=invitation, user=user_of(request))
+        members.accept_invitation(invitation=invitation, user=user)
         messages.success(request, _("Welcome to %s.") % world)
-        return redirect(access.visit(user_of(request), world).simulation)
-    is_demotion = request.user.is_authenticated and members.would_demote(
-        invitation, user_of(request)
-    )
+        return redirect(access.visit(user, world).simulation)
+    is_demotion = request.user.is_authenticated and members.would_demote(invitation, user)
     return show(request, "worlds/join.html", {**context, "is_demotion": is_demotion})

@@ -31,17 +31,15 @@ def node_new(request: HttpRequest, visit: Visit, kind: str) -> HttpResponse:
         raise NotFound
     form = NodeForm(kind, posted(request))
     if visit.world.simulations.count() > 1:
-        form.offer_confinement(visit.simulation)
+        form.add_confined_field(visit.simulation)
     if form.is_valid():
         with refusals_shown_in(form):
-            own = visit.simulation if form.cleaned_data.pop("confined", False) else None
-            node = nodes.create_node(
-                world=visit.world, simulation=own, kind=kind, **form.cleaned_data
-            )
+            given = form.cleaned_data
+            own = visit.simulation if given.pop("confined", False) else None
+            node = nodes.create_node(world=visit.world, simulation=own, kind=kind, **given)
             messages.success(request, _("%s has been added.") % node)
-            return go_back(
-                request, visit.url_of(node) if kind == Node.Kind.STORY else visit.url("world")
-            )
+            fallback = visit.url_of(node) if kind == Node.Kind.STORY else visit.url("world")
+            return go_back(request, fallback)
     back = way_back(request, visit.url("world"))
     context = {"form": form, "heading": headings[kind], "action": _("Add"), "back": back}
     return show(request, "core/form_page.html", context)
@@ -81,7 +79,7 @@ def node_delete(request: HttpRequest, visit: Visit, node: Node) -> HttpResponse:
 
 @in_world(Role.PLAYER)
 def mentions(request: HttpRequest, visit: Visit) -> HttpResponse:
-    """The list under an `@`. Posting makes the entry that the list did not have."""
+    """List the completions of an `@` mention. A POST creates a node that the list lacked."""
     if request.method == "POST":
         title = request.POST.get("title", "")
         if "\0" in title:

@@ -22,9 +22,8 @@ def simulation_list(request: HttpRequest, visit: Visit) -> HttpResponse:
         with refusals_shown_in(form):
             slug = free_slug(form.cleaned_data["name"], {run.slug for run in runs}, fallback="run")
             clock = form.cleaned_data["clock"]
-            return redirect(
-                simulations.create_simulation(world=visit.world, slug=slug, clock=clock)
-            )
+            created = simulations.create_simulation(world=visit.world, slug=slug, clock=clock)
+            return redirect(created)
     return show(request, "worlds/simulations.html", {"form": form, "runs": runs})
 
 

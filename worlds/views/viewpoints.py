@@ -1,4 +1,4 @@
-"""Looking at a world from another moment, or through one character's eyes."""
+"""These views show a world at another moment, or through one character's eyes."""
 
 from django import forms
 from django.contrib import messages
@@ -10,7 +10,7 @@ from core.resubmission import repeatable
 from worlds.access import Visit
 from worlds.fields import StoryTimeField, WorldForm
 from worlds.models import Node, Role
-from worlds.pages import at_moment, in_world, trial_key, way_back
+from worlds.pages import at_moment, in_world, view_as_key, way_back
 from worlds.slider import present_position
 
 
@@ -22,7 +22,7 @@ class MomentForm(WorldForm):
 @require_safe
 @in_world()
 def go_to_moment(request: HttpRequest, visit: Visit) -> HttpResponse:
-    """Where the time slider sends its reader. Beyond the last turn lies the present."""
+    """Redirect to the moment chosen on the time slider. Past the last turn is the present."""
     if not (page := way_back(request, "")).startswith("/w/") or page.count("/") < 5:
         return redirect(visit.simulation)
     if not (form := MomentForm(visit, request.GET)).is_valid():
@@ -37,10 +37,10 @@ def go_to_moment(request: HttpRequest, visit: Visit) -> HttpResponse:
 @require_POST
 @in_world(Role.EDITOR, as_oneself=True)
 def view_as(request: HttpRequest, visit: Visit) -> HttpResponse:
-    """See what that character's player would see or, with none named, stop."""
+    """Start viewing the world as a character's player would, or stop if none is named."""
     if slug := request.POST.get("character"):
         character = visit.directory.resolve(slug, Node.Kind.CHARACTER)
-        request.session[trial_key(visit)] = character.slug
+        request.session[view_as_key(visit)] = character.slug
     else:
-        request.session.pop(trial_key(visit), None)
+        request.session.pop(view_as_key(visit), None)
     return redirect(visit.simulation)

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from core.forms import refusals_shown_in
 from core.pages import confirm, posted, show, user_of
 from core.stale_forms import Confirmation, contents_of
-from worlds.access import Visit, plays_of, worlds_of
+from worlds.access import Visit, player_visits, worlds_of
 from worlds.calendar_forms import CalendarForm
 from worlds.forms import NewWorldForm, WorldSettingsForm
 from worlds.models import Node, Role
@@ -21,7 +21,7 @@ def home(request: HttpRequest) -> HttpResponse:
         characters=Count("nodes", filter=Q(nodes__kind=Node.Kind.CHARACTER)),
         stories=Count("nodes", filter=Q(nodes__kind=Node.Kind.STORY)),
     )
-    context = {"worlds": rows.order_by("title"), "plays": plays_of(user_of(request))}
+    context = {"worlds": rows.order_by("title"), "plays": player_visits(user_of(request))}
     return show(request, "worlds/home.html", context)
 
 
