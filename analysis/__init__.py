@@ -1,4 +1,4 @@
-"""Every judgement of what a text means, and the local models. Nothing here imports Django.
+"""This package makes every judgement of what a text means. Nothing here imports Django.
 
 `analyse` reads a batch of passages and returns an `Analysis` of each, which is stored with its
 memory. The modules that it calls also serve texts that are not stored, such as a query.

@@ -17,7 +17,7 @@ from analysis.text.names import replacing, without_names
 from analysis.text.sentences import open_quote, sentences
 from analysis.text.words import proper_names, search_terms
 
-MOST_STATEMENTS, MOST_PROPOSITIONS = 60, 40  # Sentences after so many are not read for these.
+MAX_STATEMENTS, MAX_PROPOSITIONS = 60, 40  # Sentences after so many are not read for these.
 
 _ENDS_ASKING = re.compile(r"[?？][\W]{0,5}(?:\[[^\]]{0,300}\])?$")
 
@@ -49,7 +49,7 @@ def _analyse(passage: Passage, cast: Cast) -> Analysis:
         ends_asking=_ENDS_ASKING.search(text[-320:]) is not None,
         cast_digest=cast.digest[:16],
         mentions=[(thing.pk, start, end) for thing, start, end in mentions],
-        reading=importance.read(
+        reading=importance.rate_text(
             without_names(text, mentions),
             spoken,
             names=len({mention.thing for mention in mentions}),
@@ -64,20 +64,22 @@ def _statements(
     pieces: list[str], cast: Cast, spoken: Language, speaker: UUID | None
 ) -> Iterator[Statement]:
     who = statements.PERSON + speaker.hex if speaker else None
-    for sentence in pieces[:MOST_STATEMENTS]:
+    for sentence in pieces[:MAX_STATEMENTS]:
         names = statements.named_terms(cast.names.mentions(sentence))
-        yield statements.read(sentence, names, spoken, who)
+        yield statements.parse(sentence, names, spoken, who)
 
 
 def _propositions(
     pieces: list[str], cast: Cast, spoken: Language, speaker: UUID | None
 ) -> Iterator[Proposition]:
     who, quote = speaker.hex if speaker else None, ""
-    for sentence in pieces[:MOST_PROPOSITIONS]:
+    for sentence in pieces[:MAX_PROPOSITIONS]:
         # In a quotation inside a longer text, "I" is somebody else.
         is_quoted, quote = bool(quote), open_quote(sentence, quote)
         names = contradictions.spans_of(cast.names.mentions(sentence))
-        if not is_quoted and (stated := contradictions.asserted(sentence, names, spoken, who)):
+        if is_quoted:
+            continue
+        if stated := contradictions.parse_sentence(sentence, names, spoken, who):
             yield stated
 
 

@@ -1,9 +1,9 @@
-"""What is left of a text when only its gist is taken in. It leaves gaps, and adds no word."""
+"""Reduces a text to its gist by leaving gaps in it. It never adds a word."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from analysis.compression import units_of, weight_of
+from analysis.compression import split_units, weight_of
 from analysis.text.language import Language, WordList, plain
 
 GAP = "…"
@@ -31,11 +31,11 @@ _RUN_OF_GAPS = re.compile(f"{GAP}(?:[ ,-]*{GAP})+")
 
 
 def blur(text: str, spoken: Language, names_in: Callable[[str], Sequence[Span]]) -> str:
-    """Keep the weightier half of the sentences, less their figures, dates, looks and whereabouts.
+    """Keep the weightier half of the sentences, without their figures, dates, looks and places.
 
     `names_in` finds the people and things that a sentence is about. They stay.
     """
-    units = units_of(text)
+    units = split_units(text)
     ranked = sorted(units, key=lambda unit: -weight_of(unit, spoken, len(names_in(unit))))
     kept = set(ranked[: max(1, len(units) // 2)])
     # Without the sentence that denies it, a rumour would be remembered as a fact.
@@ -67,15 +67,15 @@ def _details(sentence: str, spoken: Language) -> Iterator[Span]:
     figure = _CHINESE_FIGURE if spoken.code == "zh" else _FIGURE
     yield from (found.span() for found in figure.finditer(sentence))
     yield from _listed(sentence, spoken.times)
-    # Mr. Brown is no colour, and who "gab acht" counted nothing.
+    # "Mr. Brown" is not a colour, and the German "gab acht" is not a number.
     looks = _listed(sentence, spoken.looks)
     yield from (span for span in looks if not (span[0] and sentence[span[0]].isupper()))
-    if spoken.code != "zh":  # whose numerals are part of many ordinary words
+    if spoken.code != "zh":  # Chinese numerals are part of many ordinary words.
         counts = _listed(sentence, spoken.numbers)
         yield from (s for s in counts if spoken.code != "de" or sentence[s[1] : s[1] + 1] == " ")
 
 
 def _listed(sentence: str, words: WordList) -> Iterator[Span]:
-    lowered = "".join(letter.lower()[0] for letter in sentence)  # of the same length
+    lowered = "".join(letter.lower()[0] for letter in sentence)  # This keeps the length.
     # "No one" and "long ago" hold no detail.
     return (found.span() for found in words.find(lowered) if found[0] not in ("one", "ago"))

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
-from analysis.importance import has_number, read
+from analysis.importance import has_number, rate_text
 from analysis.text.language import Language, plain
 from analysis.text.sentences import open_quote, sentences
 from analysis.text.words import WORD, tagged_chinese
 from core.text.tokens import count_tokens
 
 SHORT_ENOUGH = 50  # tokens
-GIST, CORE = 0.5, 0.25  # the share to keep in medium-term and in long-term memory
+GIST, CORE = 0.5, 0.25  # These are the shares kept in medium-term and long-term memory.
 
 _INFLECTED = re.compile(r".{3,}(?:ly|ing|ed|[^aeiouy]s|lich|ig|isch|ung|keit|heit)")
 _CHINESE_NAME_TAGS = ("nr", "ns", "nt", "nz")
@@ -21,7 +21,7 @@ def compress(
 ) -> str:
     """Keep every name, number and negation, and then the weightiest sentences up to the share."""
     size = count_tokens(text)
-    if size <= SHORT_ENOUGH or len(units := units_of(text)) < 2:
+    if size <= SHORT_ENOUGH or len(units := split_units(text)) < 2:
         return text
     lower_case = {word for word in WORD.findall(text) if word.islower()}
     names = [{*known_names(unit), *likely_names(unit, spoken, lower_case)} for unit in units]
@@ -42,15 +42,15 @@ def compress(
 
 
 def weight_of(unit: str, spoken: Language, names: int) -> float:
-    """What people do comes before scenery, and a turn of events before both."""
-    reading, wording = read(unit, spoken, names=names), plain(unit)
+    """Score a sentence: what people do outranks scenery, and a turn of events outranks both."""
+    reading, wording = rate_text(unit, spoken, names=names), plain(unit)
     actors = min(2, names + len(list(spoken.actors.find(wording))))
     turns = bool(actors) and spoken.turns.occurs_in(wording)
     return reading.importance + reading.emotional_weight + actors + 1.5 * turns
 
 
-def units_of(text: str) -> list[str]:
-    """Sentences, with a quotation held together so that its words keep their speaker."""
+def split_units(text: str) -> list[str]:
+    """Split a text into sentences, but keep a quotation whole so that it keeps its speaker."""
     pieces = sentences(text)
     units: list[str] = []
     quote = ""
@@ -60,7 +60,7 @@ def units_of(text: str) -> list[str]:
         else:
             units.append(piece)
         quote = open_quote(piece, quote)
-    return pieces if quote else units  # a mark that never closes opened no quotation
+    return pieces if quote else units  # A mark that never closes is not a quotation.
 
 
 def _states_a_fact(sentence: str, spoken: Language) -> bool:
@@ -69,7 +69,7 @@ def _states_a_fact(sentence: str, spoken: Language) -> bool:
 
 
 def likely_names(unit: str, spoken: Language, lower_case: set[str]) -> Iterator[str]:
-    """Names that the world has no entry for. In doubt a word counts, which only keeps more."""
+    """Yield the words that look like names. A wrong guess only makes compression keep more."""
     yield from re.findall(r"@[-\w]+", unit)
     if spoken.code == "zh":
         tagged = tagged_chinese(unit)

@@ -16,9 +16,9 @@ from analysis.text.language import HAN, LETTER, Language, language, plain
 from analysis.text.names import Mention
 from analysis.text.words import stem
 
-Span = tuple[str, int, int]  # a known name: who it is, and where it starts and ends
+Span = tuple[str, int, int]  # This is a known name's id, start and end.
 
-LONGEST = 16  # terms; a longer sentence is not said twice
+MAX_TERMS = 16  # A sentence with more terms than this is unlikely to be said twice.
 SHORTEST_PREFIXED = 6
 
 
@@ -38,14 +38,14 @@ class _Term(NamedTuple):
 @dataclass(frozen=True)
 class Proposition:
     roots: tuple[str, ...]
-    opposites: frozenset[int]  # the positions at which the opposite word stood
-    decisive: frozenset[int]  # those at which an opposite would contradict
+    opposites: frozenset[int]  # The opposite word was used at these positions.
+    decisive: frozenset[int]  # An opposite at these positions would contradict.
     passing: frozenset[int]
     negated: bool
 
     @property
     def key(self) -> int:
-        """Equal for any two that could contradict. No word can be read back from it."""
+        """Return a hash that any two contradicting propositions share. It reveals no word."""
         digest = hashlib.blake2b(" ".join(self.roots).encode(errors="replace"), digest_size=7)
         return int.from_bytes(digest.digest())
 
@@ -55,7 +55,7 @@ class Proposition:
 
     @property
     def is_gesture(self) -> bool:
-        """A bare deed, such as a smile, which one does at one time and not at another."""
+        """Tell whether this is a passing action, such as a smile, and not a lasting fact."""
         return len(self.roots) < 3 and not any(root.startswith("~") for root in self.roots)
 
     def denied(self) -> "Proposition":
@@ -63,13 +63,13 @@ class Proposition:
 
 
 def clash(one: Proposition, other: Proposition, *, over_time: bool = False) -> Clash | None:
-    """`over_time`: they were true at different times, so a door may have been open, then shut."""
+    """Return how two propositions contradict. `over_time` allows a door to be open, then shut."""
     if one.roots != other.roots or not one.roots:
         return None
     differing = one.opposites ^ other.opposites
     if not differing:
         return Clash.NEGATION if one.negated != other.negated else None
-    # One can neither love nor hate a thing, so denied opposites get along.
+    # One may neither love nor hate a thing, so denied opposites do not contradict.
     is_decisive = len(differing) == 1 and differing <= one.decisive & other.decisive
     if one.negated or other.negated or not is_decisive:
         return None
@@ -80,8 +80,10 @@ def spans_of(mentions: Iterable[Mention[Any]]) -> list[Span]:
     return [(thing.pk.hex, start, end) for thing, start, end in mentions]
 
 
-def about(subject: str, statement: str, names: Iterable[Span], spoken: Language) -> Proposition:
-    """A belief's statement. "Erik is honest", "He is honest" and "Honest" are one."""
+def parse_belief(
+    subject: str, statement: str, names: Iterable[Span], spoken: Language
+) -> Proposition:
+    """Parse a belief's statement. "Erik is honest", "He is honest" and "Honest" are equal."""
     words = _grammar(spoken.code)
     terms = list(_terms(statement, names, words))
     if terms and (terms[0].root == subject or terms[0].root in words.others):
@@ -89,28 +91,27 @@ def about(subject: str, statement: str, names: Iterable[Span], spoken: Language)
     return _proposition(terms, words, predicate=0)
 
 
-def asserted(
+def parse_sentence(
     sentence: str, names: Iterable[Span], spoken: Language, speaker: str | None
 ) -> Proposition | None:
-    """What a remembered sentence states, if it is plain about what and whom."""
+    """Return what a remembered sentence states, or None if it is vague about what or whom."""
     wording, words = plain(sentence), _grammar(spoken.code)
-    if "?" in wording or len(wording) > 15 * LONGEST or spoken.hedges.occurs_in(wording):
+    if "?" in wording or len(wording) > 15 * MAX_TERMS or spoken.hedges.occurs_in(wording):
         return None
     terms = list(_terms(sentence, names, words))
     if any(term.root in words.others or term.root in words.listener for term in terms):
         return None
     terms = [_Term(speaker or "self") if term.root in words.self else term for term in terms]
     found = _proposition(terms, words, predicate=1)
-    return found if 2 <= len(found.roots) <= LONGEST else None
+    return found if 2 <= len(found.roots) <= MAX_TERMS else None
 
 
 class _Grammar:
     def __init__(self, spoken: Language) -> None:
         self.spoken, data = spoken, spoken.statements
-        self.negators, self.fillers, self.self, self.listener, self.others = (
-            frozenset(data[name].split())
-            for name in ("negators", "fillers", "self", "listener", "others")
-        )
+        names = ("negators", "fillers", "self", "listener", "others")
+        sets = (frozenset(data[name].split()) for name in names)
+        self.negators, self.fillers, self.self, self.listener, self.others = sets
         self.possibly, self.having = (
             {self.root(w) for w in data[name].split()} for name in ("possibly", "having")
         )
@@ -147,7 +148,7 @@ class _Grammar:
             return known
         if self.prefix and word.startswith(self.prefix) and len(word) >= SHORTEST_PREFIXED:
             base = self.term(word.removeprefix(self.prefix))
-            # To unlock is an event, which undoes another; to be unkind is not.
+            # "Unlocked" is an event that undoes another, but "unkind" is a lasting opposite.
             return _Term(base.root, not base.is_opposite, base.is_passing or word.endswith("ed"))
         return _Term(self.root(word))
 
@@ -169,17 +170,14 @@ def _terms(text: str, names: Iterable[Span], words: _Grammar) -> Iterator[_Term]
 
 
 def _proposition(terms: list[_Term], words: _Grammar, *, predicate: int) -> Proposition:
-    """`predicate` is the position that follows the subject."""
+    """Build a proposition from terms. `predicate` is the position that follows the subject."""
     if any(term.root in words.possibly for term in terms):
-        terms = []  # what may be so may also not be
+        terms = []  # A mere possibility contradicts nothing.
     said = [term for term in terms if term.root not in words.negators]
     owned = {n + 1 for n, term in enumerate(said) if term.root in words.having}
     # Chinese has 没有来 for "did not come", so its verb of having is no part of what is said.
-    kept = [
-        (term, n in owned)
-        for n, term in enumerate(said)
-        if not (words.spoken.code == "zh" and term.root in words.having)
-    ]
+    dropped = words.having if words.spoken.code == "zh" else set()
+    kept = [(term, n in owned) for n, term in enumerate(said) if term.root not in dropped]
     return Proposition(
         tuple(term.root for term, _owned in kept),
         frozenset(n for n, (term, _owned) in enumerate(kept) if term.is_opposite),

@@ -7,19 +7,19 @@ from typing import Any, NamedTuple
 
 from analysis.text.language import Language, lexicon, plain
 
-FURTHEST = 1_000_000  # units back or ahead
+FURTHEST = 1_000_000  # A date further than this many units from now is ignored.
 
 
 class RelativeDate(NamedTuple):
     """A time that counts from the moment of speaking, as "three days ago" does."""
 
-    unit: str  # day, week, weekend, month, year, or weekday for the latest such day
+    unit: str  # This is day, week, weekend, month, year, or weekday for the latest such day.
     amount: int  # How many units it lies ahead or, for a weekday, its number.
     slack: int = 0  # "A few days ago" may be off by so many units.
 
 
 class NamedDate(NamedTuple):
-    """A date as it was written. What is left out can be any."""
+    """A date as it was written. A part that is None matches any value."""
 
     year: int | None
     month: int | None
@@ -44,11 +44,9 @@ def relative_words(text: str, spoken: Language) -> list[str]:
 
 
 def named_dates(text: str, spoken: Language) -> Iterator[NamedDate]:
-    """A bare number is no date: cell 9077 is a cell. "In 1203" is a year."""
+    """Yield the calendar dates in a text. "In 1203" is a year, but "cell 9077" is not."""
     words = _words(spoken.code)
-    for found in words["absolute"].finditer(text.translate(_NARROW)):
-        if not _is_spelled_plainly(found):
-            continue
+    for found in filter(_is_spelled_plainly, words["absolute"].finditer(text.translate(_NARROW))):
         parts = {name[:-1]: value for name, value in found.groupdict().items() if value}
         month = parts.get("month", "")
         may_be_verb = parts.keys() == {"month"} and month.lower() in words["also_verbs"]
@@ -59,7 +57,7 @@ def named_dates(text: str, spoken: Language) -> Iterator[NamedDate]:
 
 
 def _is_spelled_plainly(found: re.Match[str]) -> bool:
-    """Ignoring case, a pattern takes these for i and s, though no word list does."""
+    """Reject the letters that IGNORECASE takes for i and s, because no word list has them."""
     return not set(found[0]) & set("\u0130\u0131\u017f")
 
 
@@ -83,6 +81,7 @@ def _chinese_number(text: str) -> int:
     return total + group + digit
 
 
+_SLOT = re.compile(r"<([a-z]+)(:[a-z]+)?>")
 _NARROW = str.maketrans("０１２３４５６７８９", "0123456789")
 _DIGITS = {sign: n for n, sign in enumerate("零一二三四五六七八九")} | {"两": 2, "〇": 0}
 
@@ -124,13 +123,9 @@ def _any(names: Iterable[str]) -> str:
 
 
 def _pattern(frames: list[str], slots: dict[str, str]) -> re.Pattern[str]:
-    """Each `<slot>` becomes a group, named for the slot and for the frame that it is in."""
+    """Compile the frames. Each `<slot>` becomes a group named for the slot and for its frame."""
 
     def filled(position: int, frame: str) -> str:
-        return re.sub(
-            r"<([a-z]+)(:[a-z]+)?>",
-            lambda slot: f"(?P<{slot[1]}{position}>{slots[slot[0][1:-1]]})",
-            frame,
-        )
+        return _SLOT.sub(lambda slot: f"(?P<{slot[1]}{position}>{slots[slot[0][1:-1]]})", frame)
 
     return re.compile("|".join(filled(*pair) for pair in enumerate(frames)), re.IGNORECASE)

@@ -1,24 +1,24 @@
-"""Holds what a language model wrote against the text that it was written from."""
+"""Checks what a language model wrote against the text that it was given."""
 
 import re
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 
 from analysis.compression import likely_names
-from analysis.significance import Situation
+from analysis.significance import TriggerMatcher
 from analysis.text.language import Language, plain
 from analysis.text.language_detection import detect
 from analysis.text.sentences import sentences
 from analysis.text.words import UNSPACED_RUN, WORD, normal_form, proper_names, terms
 from core.text.tokens import count_tokens
 
-OWN_WORDS = 0.6  # the share of a summary's words that must be the source's
+OWN_WORDS = 0.6  # This share of a summary's words must come from the source.
 _FIGURE = re.compile(r"-?\d+(?:[.,:]\d+)*")
 _QUOTED = re.compile(r'[“„"「«]([^“”„"「」«»]{2,})[”“"」»]')
 
 
 class Source:
-    """`known_in` finds the world's nodes in a text. Those of `also` may be named, unmentioned."""
+    """The text given to a model. `known_in` finds nodes, and `also` lists other allowed names."""
 
     def __init__(
         self,
@@ -38,10 +38,10 @@ class Source:
 
     def has_cue(self, cue: str) -> bool:
         is_telling = bool(terms(cue, self.spoken)) and not cue.startswith("@")
-        return is_telling and Situation(self.text, self.spoken, ()).fires(cue)
+        return is_telling and TriggerMatcher(self.text, self.spoken, ()).fires(cue)
 
     def admits(self, prose: str) -> bool:
-        """It brings in no name, figure or quote of its own."""
+        """Tell whether the prose adds no name, figure or quote that the source lacks."""
         words = set(WORD.findall(plain(self.whole).replace("'s", "")))
         names = proper_names(prose, detect(prose, self.spoken.code))
         return (
@@ -53,13 +53,13 @@ class Source:
         )
 
     def bears_out(self, prose: str, share: float = OWN_WORDS, *, states_facts: bool = True) -> bool:
-        """So much of it, besides the names, is in the source's own words."""
+        """Tell whether at least `share` of the prose, names aside, is in the source's words."""
         used, own = self._terms(prose), self._terms(self.text)
         is_own = self.admits(prose) and bool(used) and len(used & own) >= share * len(used)
         return is_own and not (states_facts and self._departs_from(prose))
 
     def _departs_from(self, prose: str) -> bool:
-        """A sentence of it opens with a strange name, or denies what the nearest here says."""
+        """Tell whether a sentence opens with an unknown name or negates its closest source."""
         theirs = [(self._terms(sentence), sentence) for sentence in sentences(self.text)]
         for sentence in sentences(prose):
             used, opening = self._terms(sentence), " ".join(WORD.findall(sentence)[:1])
@@ -78,7 +78,7 @@ class Source:
         return set(terms(self.whole.removeprefix(self.text), self.spoken))
 
     def is_summed_up_by(self, gist: str) -> bool:
-        """It is shorter, and keeps the names, the numbers and what is denied."""
+        """Tell whether the gist is shorter and keeps the names, numbers and negations."""
         lower_case = {word for word in WORD.findall(self.text) if word.islower()}
         names = likely_names(self.text, self.spoken, lower_case)
         return (

@@ -1,4 +1,4 @@
-"""Reads a text without a language model: what it is about, how it feels, how much it matters."""
+"""Rates a text's themes, emotions and importance without a language model."""
 
 import math
 import re
@@ -58,16 +58,18 @@ _HASHTAG = re.compile(rf"(?<!{LETTER}|[&/#])#[^\W\d_][\w-]{{0,40}}(?::[\w-]{{1,4
 
 
 @dataclass(frozen=True)
-class Reading:
-    themes: list[str]  # weightiest first
-    emotions: list[str]  # strongest first
+class TextRating:
+    themes: list[str]  # The weightiest comes first.
+    emotions: list[str]  # The strongest comes first.
     tags: list[str]
     importance: int
     emotional_weight: int
 
 
-def read(text: str, spoken: Language, *, names: int = 0, is_speech: bool = False) -> Reading:
-    """`names` is how many known people, places and things the text mentions."""
+def rate_text(
+    text: str, spoken: Language, *, names: int = 0, is_speech: bool = False
+) -> TextRating:
+    """Rate a text. `names` is the number of known people, places and things that it mentions."""
     wording = spoken.idioms.blank_out(plain(text))
     clauses = _CLAUSE.findall(wording)
     certainty = {theme: max(hits) for theme, hits in _hits(spoken.themes, clauses, spoken).items()}
@@ -82,52 +84,50 @@ def read(text: str, spoken: Language, *, names: int = 0, is_speech: bool = False
     feeling = math.log2(1 + sum(felt[e] * (1 if e in PAINFUL else 0.7) for e in emotions))
     emphasis = bool(themes or emotions) and spoken.intensifiers.occurs_in(wording)
     counted = has_number(wording, spoken)
-    stakes = _tapered(THEMES[theme].importance * sure for theme, sure in certainty.items())
+    stakes = _tapered_sum(THEMES[theme].importance * sure for theme, sure in certainty.items())
     importance = _on_scale(
         _substance(spoken.small_talk.blank_out(wording), spoken)
         + stakes
-        + max(0, 1 - stakes / 6) * _news(text, wording, spoken)  # high stakes speak for themselves
+        + max(0, 1 - stakes / 6) * _news_score(text, wording, spoken)  # High stakes need no bonus.
         + min(1.5, 0.8 * feeling)
         + 0.3 * min(names, 2)
         + 0.5 * counted
         + 0.5 * spoken.times.occurs_in(wording)
         + 0.3 * spoken.first_person.occurs_in(wording)
         + 0.5 * emphasis
-        + 1.0 * (counted and not OBLIGATIONS.isdisjoint(themes))  # a sum owed, a date sworn
+        + 1.0 * (counted and not OBLIGATIONS.isdisjoint(themes))  # This is a sum or a deadline.
         - 0.5 * all(clause.endswith("?") for clause in clauses)
     )
     weight = _on_scale(
-        _tapered(THEMES[theme].weight * sure for theme, sure in certainty.items())
+        _tapered_sum(THEMES[theme].weight * sure for theme, sure in certainty.items())
         + min(5.0, 2.2 * feeling)
         + 1.0 * emphasis
         + 0.5 * ("!" in wording and bool(themes or emotions))
     )
     if is_speech and emotions:
-        emotions = _own(emotions, wording, spoken)
+        emotions = _own_emotions(emotions, wording, spoken)
     scarring = importance >= 7 and weight >= 8 and is_harrowing(themes, emotions)
     tags = [
-        *_HASHTAG.findall(text)[:20],  # the author's own come first, and so outrank the guesses
+        *_HASHTAG.findall(text)[:20],  # The author's own tags come first, to outrank the guesses.
         *([TRAUMA] if scarring else []),
         *(f"#{theme}" for theme in themes[:3]),
         *(f"#emotion:{emotion}" for emotion in emotions[:3]),
     ]
-    return Reading(themes, emotions, normal_tags(tags), importance, weight)
+    return TextRating(themes, emotions, normal_tags(tags), importance, weight)
 
 
-def _own(emotions: list[str], wording: str, spoken: Language) -> list[str]:
-    """A feeling that a speaker quotes is somebody else's. A line all in quotes is their own."""
+def _own_emotions(emotions: list[str], wording: str, spoken: Language) -> list[str]:
+    """Drop the emotions that a speaker only quotes. A line that is all in quotes is their own."""
     bare = QUOTATION.sub(" ", wording)
     is_reporting = re.search(r"\w", re.sub(r"\*[^*]*\*", "", bare))
     return [e for e in emotions if not is_reporting or spoken.emotions[e].occurs_in(bare)]
 
 
 def is_harrowing(themes: list[str], emotions: list[str]) -> bool:
-    """Harm was done, and it was not a victory."""
+    """Tell whether harm was done and was not felt as a victory."""
     if HARMS.isdisjoint(themes):
         return False
-    if not emotions:
-        return "triumph" not in themes
-    return emotions[0] in PAINFUL or emotions[0] == "loving"
+    return emotions[0] in {*PAINFUL, "loving"} if emotions else "triumph" not in themes
 
 
 def has_number(wording: str, spoken: Language) -> bool:
@@ -140,8 +140,8 @@ def keywords(text: str, spoken: Language) -> list[str]:
     return telling[:KEYWORDS]
 
 
-def setting(text: str, places: Iterable[Mention[T]], spoken: Language) -> T | None:
-    """The last place that the text puts someone in, at or into."""
+def find_setting(text: str, places: Iterable[Mention[T]], spoken: Language) -> T | None:
+    """Return the last place that the text puts someone in, at or into."""
     found = None
     for place, start, _end in places:
         before = plain(text[max(0, start - 30) : start])
@@ -154,7 +154,7 @@ def setting(text: str, places: Iterable[Mention[T]], spoken: Language) -> T | No
 def _hits(
     lists: Mapping[str, WordList], clauses: list[str], spoken: Language
 ) -> dict[str, list[float]]:
-    """For each list that occurs, how certain each occurrence is."""
+    """Return the certainty of each match, for each word list that occurs."""
     whole = "\n".join(clauses)
     return {
         name: [_certainty(hit, spoken) for clause in clauses for hit in words.find(clause)]
@@ -176,12 +176,12 @@ def _certainty(hit: re.Match[str], spoken: Language) -> float:
 
 
 def _substance(wording: str, spoken: Language) -> float:
-    """From 0 for a greeting to 2.4 for a full paragraph."""
+    """Score the amount of content, from 0 for a greeting to 2.4 for a full paragraph."""
     return min(2.4, 0.66 * math.log2(1 + len(content_words(wording, spoken))))
 
 
-def _news(text: str, wording: str, spoken: Language) -> float:
-    """From -2 for a remark on the listener's affairs to 3 for the particulars of one's own."""
+def _news_score(text: str, wording: str, spoken: Language) -> float:
+    """Score from -2 for a remark about the listener to 3 for details of the speaker's own life."""
     addressing = 0.9 * math.log2(1 + len(list(spoken.second_person.find(wording))))
     stated = (plain(s) for s in sentences(text[:2000]) if not s.rstrip().endswith(("?", "？")))
     told = list(filter(spoken.first_person.occurs_in, stated))
@@ -193,8 +193,8 @@ def _news(text: str, wording: str, spoken: Language) -> float:
     return max(-2, min(3, 0.6 * math.log2(1 + own_words) - 1.4 + particulars - addressing))
 
 
-def _tapered(amounts: Iterable[float]) -> float:
-    """The largest counts in full and the rest for less and less, so length alone is not weight."""
+def _tapered_sum(amounts: Iterable[float]) -> float:
+    """Sum the amounts with falling weights, so that length alone does not make a text matter."""
     return sum(amount / 4.0**rank for rank, amount in enumerate(sorted(amounts, reverse=True)))
 
 

@@ -1,4 +1,4 @@
-"""What goes into the analysis of a text, and the record that comes out."""
+"""Defines the input of a text's analysis and the record that it produces."""
 
 import unicodedata
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from analysis.contradictions import Proposition
 from analysis.dates import RelativeDate
-from analysis.importance import Reading
+from analysis.importance import TextRating
 from analysis.statements import Statement
 from analysis.text.language import Language, language
 from analysis.text.names import NameBook
@@ -53,9 +53,9 @@ class Analysis:
     checksum: str
     speaker: UUID | None  # Narration has one only if it is in the first person.
     language: str  # This may be "other".
-    rules: str  # The language whose word lists were used.
+    rules: str  # This is the language whose word lists were used.
 
-    # What recall reads. None of it depends on the cast's names.
+    # Recall reads these. None of them depends on the cast's names.
     terms: list[str]
     dates: list[RelativeDate]
     proper_names: list[str]
@@ -67,9 +67,9 @@ class Analysis:
     # These depend on the cast's names as they were.
     cast_digest: str
     mentions: list[tuple[UUID, int, int]]  # Each has its start and end in the text's NFC form.
-    reading: Reading  # The importance, themes and emotions.
-    statements: list[Statement]  # One for each sentence, for the continuity check.
-    propositions: list[Proposition]  # What it plainly asserts, for finding conflicts.
+    reading: TextRating  # This holds the importance, themes and emotions.
+    statements: list[Statement]  # The continuity check reads these, one for each sentence.
+    propositions: list[Proposition]  # Conflict detection reads these.
 
     @property
     def spoken(self) -> Language:

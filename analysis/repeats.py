@@ -1,4 +1,4 @@
-"""Tells a memory that says nothing beyond another."""
+"""Detects a memory that only repeats another."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ from analysis.text.language import plain
 from analysis.text.language_detection import detect
 from analysis.text.words import UNSPACED_RUN, WORD
 
-ALIKE = 0.8  # the share of the other's words that a repeat has
+ALIKE = 0.8  # A repeat has at least this share of the other's words.
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,7 @@ class Saying:
         return cls(words, [hit[0] for hit in spoken.negations.find(wording)])
 
     def repeats(self, other: "Saying") -> bool:
-        """Its words are all the other's, in their order. So a changed name or figure is news."""
+        """Tell whether the other has all these words in order. A new name or figure is news."""
         is_as_long = 0 < ALIKE * len(other.words) <= len(self.words) <= len(other.words)
-        rest = iter(other.words)
-        return (
-            is_as_long and self.negations == other.negations and all(w in rest for w in self.words)
-        )
+        rest, denies_the_same = iter(other.words), self.negations == other.negations
+        return is_as_long and denies_the_same and all(word in rest for word in self.words)

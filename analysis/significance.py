@@ -1,4 +1,4 @@
-"""What an old memory has come to mean: why it mattered, its category, triggers and effects."""
+"""Derives why an old memory mattered, and its category, triggers and effects."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import chain
 
-from analysis.importance import Reading, is_harrowing, read
+from analysis.importance import TextRating, is_harrowing, rate_text
 from analysis.tags import TRAUMA, Category
 from analysis.text.language import Language, language, plain
 from analysis.text.names import SOMEONE
@@ -29,19 +29,19 @@ CATEGORY_OF = {
 
 
 @dataclass(frozen=True)
-class Passage:
+class MemoryText:
     """A memory's text, which reads the same whoever holds it."""
 
-    text: str  # with known names blanked out
+    text: str  # Known names are blanked out.
     spoken: Language
 
     @cached_property
-    def reading(self) -> Reading:
-        return read(self.text, self.spoken)
+    def reading(self) -> TextRating:
+        return rate_text(self.text, self.spoken)
 
     @cached_property
     def cues(self) -> list[str]:
-        """Its sights and sounds first, then the things that it names."""
+        """Return the text's sights and sounds, and then the things that it names."""
         sensed = [hit[0] for hit in self.spoken.cues.find(plain(self.text))]
         if self.spoken.code == "de":
             sensed = [word.capitalize() for word in sensed]
@@ -49,7 +49,7 @@ class Passage:
 
     @cached_property
     def words(self) -> list[str]:
-        """For a text that names no thing: the words that carry what happened."""
+        """Return the words that carry what happened, for a text that names no thing."""
         wording, themes = plain(self.text), self.spoken.themes
         charged = [hit[0] for theme in self.reading.themes for hit in themes[theme].find(wording)]
         telling = filter(self._tells, content_words(self.text, self.spoken))
@@ -74,11 +74,11 @@ class Passage:
 class Episode:
     """One character's memory, as these rules see it."""
 
-    passage: Passage
+    passage: MemoryText
     tags: Sequence[str] = ()
-    people: Sequence[str] = ()  # the names of the others in it
+    people: Sequence[str] = ()  # These are the names of the others in it.
     place: str = ""
-    handles: Sequence[str] = ()  # of those people, that place and any things
+    handles: Sequence[str] = ()  # These are of the people, the place and any things.
 
 
 def why_it_mattered(episode: Episode) -> str:
@@ -94,7 +94,7 @@ def why_it_mattered(episode: Episode) -> str:
 
 
 def category(episode: Episode, proposed: str | None = None) -> Category:
-    """A tag that names a category wins over any guess, and a model's guess over ours."""
+    """Choose a category. A tag that names one wins, then a model's guess, then the rules."""
     guessed = [tag for tag in episode.passage.reading.tags if tag not in episode.passage.text]
     tags = [tag for tag in episode.tags if tag == TRAUMA or not (proposed and tag in guessed)]
     for name in (*(tag.casefold().removeprefix("#") for tag in tags), proposed or ""):
@@ -112,7 +112,7 @@ def triggers(episode: Episode, proposed: Sequence[str] = ()) -> list[str]:
 
 
 def effects(episode: Episode, kind: str, chosen: Sequence[str] = ()) -> str:
-    """`chosen` are the triggers that an author gave it."""
+    """Describe how a memory affects its holder. `chosen` are the triggers that an author set."""
     phrases = episode.passage.spoken.phrases
     feelings = [phrases["emotions"][emotion] for emotion in episode.passage.reading.emotions[:1]]
     reminders = (
@@ -131,14 +131,13 @@ def _prose(episode: Episode, parts: list[tuple[str, Sequence[str]]]) -> str:
     return str(spoken.phrases["space"].join(said))
 
 
-class Situation:
-    """What is going on around a character, against which triggers are tried."""
+class TriggerMatcher:
+    """Tests triggers against a text about what is going on around a character."""
 
     def __init__(self, text: str, spoken: Language, handles: Iterable[str]) -> None:
         self.text, self.spoken, self.handles = plain(text), spoken, set(handles)
-        words = set(WORD.findall(self.text))
+        self.stems = {root for word in set(WORD.findall(self.text)) for root in _roots(word)}
         self._tried: dict[str, bool] = {}
-        self.stems = {root for word in words for root in _roots(word)}
 
     def fires(self, trigger: str) -> bool:
         if trigger not in self._tried:
@@ -159,11 +158,11 @@ class Situation:
             return True
         if self.spoken.code != "de" or len(word) < 5:
             return False
-        part = re.escape(word)  # Feuer in Lagerfeuer and in Feuerschein
+        part = re.escape(word)  # This finds Feuer in Lagerfeuer and in Feuerschein.
         return re.search(rf"\w{{3}}{part}(?:s|n|es)?\b|\b{part}\w{{4}}", self.text) is not None
 
 
 @lru_cache(maxsize=20_000)
 def _roots(word: str) -> frozenset[tuple[str, str]]:
-    """A trigger is too short to tell its language, so it is stemmed as each."""
+    """Stem a word in each language, because a trigger is too short to tell its language."""
     return frozenset((code, root(word.removesuffix("'s"), language(code))) for code in ("en", "de"))

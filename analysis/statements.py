@@ -9,26 +9,26 @@ from analysis.text.language import Language, language, lexicon, plain
 from analysis.text.names import Mention
 from analysis.text.words import content_words, root, term_of
 
-Name = tuple[str, int, int]  # the term for something that is named, and where the name stands
+Name = tuple[str, int, int]  # This is a named thing's term, start and end.
 
-PERSON, THING, ORDINARY = "@", "#", "~"  # how a term begins, which says what it weighs
+PERSON, THING, ORDINARY = "@", "#", "~"  # A term's prefix decides its weight.
 LEAST_SHARED = 1.5
-LEAST_COVERED = 0.55  # of the earlier sentence
-PLENTY = 4  # so many uncommon words in common count, however long the earlier sentence is
+LEAST_COVERED = 0.55  # This share of the earlier sentence must be repeated.
+PLENTY = 4  # So many shared uncommon words are enough, however long the sentence is.
 
 _CLAUSE = re.compile(r"[^,;:，；：]+")
 
 
 class Statement(NamedTuple):
     terms: frozenset[str]
-    own: frozenset[str]  # what comes right after "I" or "my"
-    denied: frozenset[str]  # those in a clause with a negation
+    own: frozenset[str]  # These terms come right after "I" or "my".
+    denied: frozenset[str]  # These terms are in a clause with a negation.
     asks: bool
     speaker: str | None
-    doer: str | None  # the person with whose name it begins
+    doer: str | None  # The sentence begins with this person's name.
 
 
-def read(
+def parse(
     sentence: str, names: Sequence[Name], spoken: Language, speaker: str | None = None
 ) -> Statement:
     wording = plain(sentence)
@@ -48,7 +48,7 @@ def read(
 
 
 def terms_in(text: str, names: Sequence[Name], spoken: Language) -> Iterator[tuple[str, str]]:
-    """Each term, with its word as written."""
+    """Yield each term, with its word as written."""
     position = 0
     for name, start, end in [*names, ("", len(text), len(text))]:
         for word in content_words(re.sub("^['’]s\\b", "", text[position:start]), spoken):
@@ -73,10 +73,10 @@ def weight(terms: frozenset[str]) -> float:
 
 
 def shared(later: Statement, earlier: Statement) -> frozenset[str]:
-    """What they have in common, if the later one takes up most of the earlier. Else nothing."""
+    """Return the terms in common if the later statement repeats most of the earlier, else none."""
     common = later.terms & earlier.terms
     if later.speaker != earlier.speaker and later.own & earlier.own:
-        return frozenset()  # two people's "I" are not the same one
+        return frozenset()  # Two speakers mean different people by "I".
     said = frozenset(term for term in earlier.terms if term[0] != PERSON) | common
     worth = weight(common)
     telling = sum(term[0] not in (PERSON, ORDINARY) for term in common)
@@ -86,13 +86,13 @@ def shared(later: Statement, earlier: Statement) -> frozenset[str]:
 
 
 def are_two_deeds(one: Statement, other: Statement) -> bool:
-    """Whoever finds the purse has many words in common with whoever hid it."""
+    """Tell whether different people act, as when one hides a purse and another finds it."""
     doers = {one.doer, other.doer}
     return None not in doers and doers.isdisjoint(one.terms & other.terms)
 
 
 def disagree(one: Statement, other: Statement) -> bool:
-    """Whether one denies most of what they have in common, and the other does not."""
+    """Tell whether one denies most of what they have in common, and the other does not."""
     common = frozenset(term for term in one.terms & other.terms if term[0] not in (PERSON, THING))
     first, second = (weight(common & side.denied) > weight(common) / 2 for side in (one, other))
     return first != second
@@ -109,7 +109,7 @@ def _term(word: str, code: str) -> str:
 
 @cache
 def _words(code: str) -> tuple[dict[str, str], frozenset[str]]:
-    """One stem for each set of irregular forms, and the stems that say little."""
+    """Return one stem for each set of irregular forms, and the stems that say little."""
     spoken, data = language(code), lexicon("analysis", code)
     groups = ([root(form, spoken) for form in group.split(":")] for group in data["forms"].split())
     usual = {form: group[0] for group in groups for form in group}

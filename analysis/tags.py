@@ -16,7 +16,7 @@ class Category(StrEnum):
 
 
 def normal_tags(tags: Iterable[str]) -> list[str]:
-    """Each tag once, with one `#` before it."""
+    """Return each tag once, with one `#` before it."""
     names = (" ".join(tag.lstrip("#＃").split()) for tag in tags)
     by_meaning: dict[str, str] = {}
     for name in filter(None, names):

@@ -1,4 +1,4 @@
-"""The one door to what a character believes, now or at an earlier moment."""
+"""Reads what a character believes, now or at an earlier moment. Every reader goes through here."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -6,23 +6,15 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import (
-    BigIntegerField,
-    Exists,
-    OuterRef,
-    Prefetch,
-    Q,
-    QuerySet,
-    Value,
-    prefetch_related_objects,
-)
+from django.db import models
+from django.db.models import BigIntegerField, Exists, OuterRef, Prefetch, Q, QuerySet, Value
 from django.db.models.fields.json import KT
 
 from claims import history
 from claims.models import Audit, Claim, Conflict, Evidence, Proposal
 from claims.models.audits import SIDES, STATE
 from claims.redaction import withheld
-from memories.knowledge import Viewpoint, about_atoms, ever_had
+from memories.knowledge import Viewpoint, ever_had, prefetch_involved
 from memories.models import Remembrance
 from memories.redaction import mask
 from worlds.directory import Directory
@@ -37,8 +29,8 @@ class Belief:
     claim: Claim
     citations: list[Evidence]
     in_conflict: bool = False
-    is_torn: bool = False  # kept, as a doubt, beside its opposite
-    has_lost_evidence: bool = False  # to forgetting. What a retcon takes was never there
+    is_torn: bool = False  # It was kept as a doubt, beside its opposite.
+    has_lost_evidence: bool = False  # Only forgetting counts, since a retcon rewrites the past.
 
     @property
     def memory_ids(self) -> list[UUID]:
@@ -68,7 +60,7 @@ class Proposed(NamedTuple):
 
 
 def claims_of(viewpoint: Viewpoint) -> QuerySet[Any]:
-    """Every claim that the character had made by then. `load` gives them as they stood."""
+    """Return the claims that the character had made by then. `load` gives their state then."""
     rows = Claim.objects.filter(simulation=viewpoint.simulation, observer=viewpoint.character)
     if viewpoint.is_players:
         rows = rows.exclude(pk__in=withheld(viewpoint, rows).claims)
@@ -82,10 +74,9 @@ def load(rows: QuerySet[Any]) -> list[Belief]:
     rows = rows.select_related("observer", "subject", "simulation__world__owner")
     losses = Audit.objects.filter(claim=OuterRef("pk"), cause=Audit.Cause.FORGOTTEN)
     if "then" in rows.query.annotations:
-        return _as_they_stood(list(rows), losses)
-    cited = Evidence.objects.select_related(
-        "remembrance__atom", "remembrance__turn__story", "remembrance__told_by"
-    )
+        return _load_as_of(list(rows), losses)
+    related = ("remembrance__atom", "remembrance__turn__story", "remembrance__told_by")
+    cited = Evidence.objects.select_related(*related)
     cited = cited.defer("remembrance__embedding", "remembrance__atom__embedding")
     claims = rows.prefetch_related(Prefetch("citations", cited)).annotate(
         has_conflict=in_conflict(),
@@ -106,14 +97,14 @@ def _for_player(found: list[Belief]) -> list[Belief]:
     hidden = withheld(viewpoint, claims).citations
     shown = [replace(b, citations=[c for c in b.citations if c.pk not in hidden]) for b in found]
     memories = [cited.remembrance for belief in shown for cited in belief.citations]
-    prefetch_related_objects(memories, about_atoms())
+    models.prefetch_related_objects(memories, prefetch_involved())
     for memory in memories:
         mask(memory, viewpoint.names)
     return shown
 
 
 def held(viewpoint: Viewpoint, *, active: bool | None = True, **wanted: Any) -> QuerySet[Any]:
-    """Filtered by fields as they stood at the moment."""
+    """Return the character's claims, filtered by the values that their fields had at the moment."""
     if active is not None:
         wanted["active"] = active
     moment = viewpoint.moment
@@ -123,12 +114,12 @@ def held(viewpoint: Viewpoint, *, active: bool | None = True, **wanted: Any) -> 
 
 
 def column(name: str, moment: Moment) -> str:
-    """Where a query finds a field as it stood."""
+    """Return the lookup for a field's value as of a moment."""
     return f"then__{name}" if name in STATE and moment != LATEST else name
 
 
 def outlines(rows: QuerySet[Any], *fields: str) -> Iterator[tuple[Any, ...]]:
-    """Each claim's id and subject, and these fields as they stood."""
+    """Yield each claim's id and subject, and these fields as of the rows' moment."""
     if "then" not in rows.query.annotations:
         return iter(rows.values_list("pk", "subject", *fields))
     found = rows.values_list("pk", "subject", "then")
@@ -136,7 +127,7 @@ def outlines(rows: QuerySet[Any], *fields: str) -> Iterator[tuple[Any, ...]]:
 
 
 def about(subject: Node, simulation: Simulation, moment: Moment = LATEST) -> QuerySet[Any]:
-    """For the author, who may see all minds at once."""
+    """Return every character's claims about a subject. Only the author may see this."""
     rows = everyones(simulation, moment).filter(subject=subject)
     return rows.order_by("observer__title", "observer", "created_at", "pk")
 
@@ -146,7 +137,7 @@ def everyones(simulation: Simulation, moment: Moment) -> QuerySet[Any]:
 
 
 def resting_on(rows: QuerySet[Any], memory_ids: Collection[UUID]) -> list[Belief]:
-    """Those of the claims that cite any of these memories, on either side."""
+    """Return the beliefs among the rows that cite any of these memories, on either side."""
     citing = Q(pk__in=Evidence.objects.filter(remembrance__atom__in=memory_ids).values("claim"))
     if "then" in rows.query.annotations:
         audits = Audit.objects.filter(claim__in=rows.values("pk"))
@@ -157,7 +148,7 @@ def resting_on(rows: QuerySet[Any], memory_ids: Collection[UUID]) -> list[Belief
 
 
 def proposed(proposals: Sequence[Proposal]) -> list[Proposed]:
-    """Each proposal with the memories that it cites, as far as they are still there."""
+    """Return each proposal with those of its cited memories that still exist."""
     ids = {pk for proposal in proposals for side in SIDES for pk in getattr(proposal, side)}
     observers = {proposal.observer_id for proposal in proposals}
     rows = Remembrance.objects.filter(atom__in=ids, character__in=observers)
@@ -171,53 +162,47 @@ def proposed(proposals: Sequence[Proposal]) -> list[Proposed]:
     return [Proposed(each, *(cited(each, side) for side in SIDES)) for each in proposals]
 
 
-def at_stake_in(conflict: Conflict) -> list[Belief]:
+def of_conflict(conflict: Conflict) -> list[Belief]:
     rows = Claim.objects.filter(pk__in=[claim.pk for claim in conflict.claims])
     return load(rows.order_by("created_at", "pk"))
 
 
 def disputed() -> Q:
-    """The claims in an open conflict, found from the few conflicts and not the many claims."""
+    """Match the claims in an open conflict. It starts from the conflicts, which are far fewer."""
     waiting = Conflict.objects.filter(choice="", first_claim__isnull=False)
     return Q(pk__in=waiting.values("first_claim")) | Q(pk__in=waiting.values("second_claim"))
 
 
 def in_conflict(choice: str = "") -> Exists:
-    """For a query of claims: whether one is in a conflict that is open, or was settled so."""
+    """Match the claims that are in an open conflict, or in one resolved with this choice."""
     either = Q(first_claim=OuterRef("pk")) | Q(second_claim=OuterRef("pk"))
     return Exists(Conflict.objects.filter(either, choice=choice, has_lapsed=False))
 
 
 def with_sides(conflicts: QuerySet[Conflict]) -> QuerySet[Conflict]:
-    return conflicts.select_related(
-        "observer",
-        "first_claim",
-        "second_claim",
-        "first_memory__atom",
-        "second_memory__atom",
-        "simulation__world__owner",
-    )
+    sides = ("first_claim", "second_claim", "first_memory__atom", "second_memory__atom")
+    return conflicts.select_related("observer", *sides, "simulation__world__owner")
 
 
 def snapshot(claim: Claim, evidence: Iterable[tuple[UUID, bool]]) -> dict[str, Any]:
-    """All of a claim that can change, as an audit keeps it."""
+    """Return a claim's changeable fields and its evidence, as an audit stores them."""
     cited = sorted((str(memory_id), supports) for memory_id, supports in evidence)
     sides = {name: [pk for pk, is_for in cited if is_for == side] for name, side in SIDES.items()}
     return {name: getattr(claim, name) for name in STATE} | sides
 
 
 def as_of(rows: QuerySet[Claim], moment: Moment) -> QuerySet[Any]:
-    """The rows carry their moment, so that no caller can load them as of another."""
+    """Annotate claims with their state at a moment, and with the moment itself for `load`."""
     if moment == LATEST:
         return rows
     time, turn = (Value(part, BigIntegerField()) for part in (moment.time, moment.turn))
     return history.with_states(rows.annotate(then_time=time, then_turn=turn), moment)
 
 
-def _as_they_stood(rows: list[Any], losses: QuerySet[Audit]) -> list[Belief]:
+def _load_as_of(rows: list[Any], losses: QuerySet[Audit]) -> list[Belief]:
     if not rows:
         return []
-    claims = [history.as_it_stood(row) for row in rows]
+    claims = [history.claim_as_of(row) for row in rows]
     moment = Moment(rows[0].then_time, rows[0].then_turn)
     simulation, found = claims[0].simulation, {}
     directory = Directory(simulation)
@@ -226,7 +211,7 @@ def _as_they_stood(rows: list[Any], losses: QuerySet[Audit]) -> list[Belief]:
     for observer in {claim.observer for claim in claims}:
         viewpoint = Viewpoint(observer, simulation, moment)
         theirs = [claim for claim in claims if claim.observer == observer]
-        citations, choices = history.citations_then(theirs, viewpoint), defaultdict(set)
+        citations, choices = history.citations_as_of(theirs, viewpoint), defaultdict(set)
         subjects = {claim.subject_id for claim in theirs}
         for *sides, choice in history.clashes_then(viewpoint, directory, subject__in=subjects):
             for side in sides:

@@ -1,4 +1,4 @@
-"""A claim's confidence through story time, laid out for drawing as steps."""
+"""Lays out a step chart of a claim's confidence through story time."""
 
 from collections.abc import Sequence
 from itertools import accumulate
@@ -7,10 +7,10 @@ from typing import NamedTuple
 from claims.models import Audit
 
 TOP, HEIGHT = 12, 120
-LEFT, RIGHT = 12.0, 100.0  # per cent of the width
+LEFT, RIGHT = 12.0, 100.0  # These are percentages of the width.
 
 
-class Step(NamedTuple):
+class ChartPoint(NamedTuple):
     audit: Audit
     x: str
     y: int
@@ -18,8 +18,8 @@ class Step(NamedTuple):
     next_y: int
 
 
-def steps_of(audits: Sequence[Audit], now: int) -> list[Step]:
-    """Half of the width goes by time and half by order, so changes in one scene stay apart."""
+def chart_points(audits: Sequence[Audit], now: int) -> list[ChartPoint]:
+    """Place each audit half by time and half by order, so that changes in one scene stay apart."""
     start = next((audit.story_time for audit in audits if audit.story_time is not None), now)
     times = list(accumulate((start if a.story_time is None else a.story_time for a in audits), max))
     span = max(now, *times) - start
@@ -29,7 +29,7 @@ def steps_of(audits: Sequence[Audit], now: int) -> list[Step]:
     ]
     xs = [f"{LEFT + share * (RIGHT - LEFT):.1f}%" for share in [*shares, 1]]
     ys = [level(audit.after["confidence"]) for audit in [*audits, audits[-1]]]
-    return [Step(audit, xs[n], ys[n], xs[n + 1], ys[n + 1]) for n, audit in enumerate(audits)]
+    return [ChartPoint(audit, xs[n], ys[n], xs[n + 1], ys[n + 1]) for n, audit in enumerate(audits)]
 
 
 def level(confidence: float) -> int:

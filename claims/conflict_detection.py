@@ -20,17 +20,17 @@ from memories.analyses import StoredText, analyses_of
 from memories.knowledge import Viewpoint, known
 from memories.models import Remembrance
 from worlds.directory import Directory
-from worlds.models import EventType
+from worlds.models import EventType, Simulation
 
-RIVALS = 5  # the newest memories that a new one is held against, for each of its sentences
+MAX_COMPARED = 5  # Each sentence of a new memory is compared with this many of the newest others.
 
 
 def conflicts_of(claim: Claim) -> QuerySet[Conflict]:
     return Conflict.objects.filter(Q(first_claim=claim) | Q(second_claim=claim))
 
 
-def mark_of(one: Claim, other: Claim) -> str:
-    """The same in a fork."""
+def fingerprint_of(one: Claim, other: Claim) -> str:
+    """Return the fingerprint of a conflict between two claims, which is the same in a fork."""
     return digest(sorted((claim.origin_id, claim.fingerprint) for claim in (one, other)))
 
 
@@ -39,7 +39,7 @@ def review_claim(claim: Claim, directory: Directory) -> None:
     found = []
     siblings = siblings_of(claim).filter(active=True)
     for stale in [claim, *siblings.exclude(names_digest=directory.digest)]:
-        stale.proposition_key = held_as(stale, directory).key
+        stale.proposition_key = proposition_of(stale, directory).key
         Claim.objects.filter(pk=stale.pk).update(
             proposition_key=stale.proposition_key, names_digest=directory.digest
         )
@@ -47,8 +47,8 @@ def review_claim(claim: Claim, directory: Directory) -> None:
         if claim.active and (why := clash_of_claims(claim, other, directory)):
             first, second = sorted([claim, other], key=lambda c: (c.created_at, c.pk))
             sides = {"first_claim": first, "second_claim": second}
-            mark = mark_of(first, second)
-            found.append(_conflict(claim.observer_id, directory, why, mark, **sides))
+            mark = fingerprint_of(first, second)
+            found.append(_conflict(claim.observer_id, directory.simulation, why, mark, **sides))
     mine, standing = conflicts_of(claim), Q(fingerprint__in=[c.fingerprint for c in found])
     mine.filter(~standing, choice="").delete()
     mine.filter(~standing).update(has_lapsed=True)
@@ -61,14 +61,14 @@ def clash_of_claims(one: Claim, other: Claim, directory: Directory) -> Clash | N
         return None
     if says_the_same(one, other):
         return Clash.STANCE if leaning(one.stance) != leaning(other.stance) else None
-    return clash(held_as(one, directory), held_as(other, directory))
+    return clash(proposition_of(one, directory), proposition_of(other, directory))
 
 
-def held_as(claim: Claim, directory: Directory) -> Proposition:
+def proposition_of(claim: Claim, directory: Directory) -> Proposition:
     text = unicodedata.normalize("NFC", claim.statement)
     spoken = detect(text, directory.simulation.world.language)
     names = contradictions.spans_of(directory.names.mentions(text))
-    stated = contradictions.about(claim.subject_id.hex, text, names, spoken)
+    stated = contradictions.parse_belief(claim.subject_id.hex, text, names, spoken)
     return stated if leaning(claim.stance) > 0 else stated.denied()
 
 
@@ -81,29 +81,25 @@ def close_memory_conflicts(remembrance_ids: Sequence[int]) -> None:
 def review_memories(
     memories: Sequence[Remembrance], new: Container[int], directory: Directory
 ) -> None:
-    """Hold new or reworded memories against what their characters already remember."""
+    """Open conflicts between new or reworded memories and what their holders already remember."""
     close_memory_conflicts([memory.pk for memory in memories if memory.pk not in new])
-    reader = _Reader(directory, new)
+    reader = _MemoryComparer(directory, new)
     disputed = _disputed(list(_index(memories, reader)), directory)
-    found = []
-    for memory in memories:
-        for stated in reader.stated_in(memory):
-            if stated.key in disputed and (conflict := reader.conflict_of(memory, stated)):
-                found.append(conflict)
-    _open(found)
+    suspects = [(m, p) for m in memories for p in reader.stated_in(m) if p.key in disputed]
+    _open([found for memory, stated in suspects if (found := reader.conflict_of(memory, stated))])
 
 
 def index_again(directory: Directory) -> None:
-    """The keys hash the ids of nodes, so a copy with other ids needs its own."""
+    """Rebuild a simulation's assertions. Their keys hash node ids, which differ in a copy."""
     simulation = directory.simulation
     Assertion.objects.filter(atom__simulation=simulation).delete()
     for some in in_batches(list(simulation.remembrances.values_list("pk", flat=True))):
         rows = Remembrance.objects.filter(pk__in=some).select_related("atom")
-        _index(list(rows), _Reader(directory))
+        _index(list(rows), _MemoryComparer(directory))
 
 
-def _index(memories: Sequence[Remembrance], reader: "_Reader") -> set[int]:
-    """Returns the keys of what they state."""
+def _index(memories: Sequence[Remembrance], reader: "_MemoryComparer") -> set[int]:
+    """Store what the memories assert, and return the keys."""
     entries = {(m.atom_id, p.key, p.variant) for m in memories for p in reader.stated_in(m)}
     Assertion.objects.bulk_create(
         (Assertion(atom_id=atom, key=key, variant=variant) for atom, key, variant in entries),
@@ -113,7 +109,7 @@ def _index(memories: Sequence[Remembrance], reader: "_Reader") -> set[int]:
 
 
 def _disputed(keys: list[int], directory: Directory) -> set[int]:
-    """The keys that this simulation has in more than one variant. Most have one."""
+    """Return the keys that this simulation has in more than one variant. Most have one."""
     variants = defaultdict(set)
     here = Assertion.objects.filter(atom__simulation=directory.simulation)
     for key, variant in here.filter(key__in=keys).values_list("key", "variant").distinct():
@@ -121,7 +117,7 @@ def _disputed(keys: list[int], directory: Directory) -> set[int]:
     return {key for key, seen in variants.items() if len(seen) > 1}
 
 
-class _Reader:
+class _MemoryComparer:
     def __init__(self, directory: Directory, new: Container[int] = ()) -> None:
         self.directory, self.new = directory, new
         self._read: dict[tuple[str, UUID | None], list[Proposition]] = {}
@@ -136,40 +132,36 @@ class _Reader:
         return self._read[said]
 
     def conflict_of(self, memory: Remembrance, stated: Proposition) -> Conflict | None:
-        """With the newest memory that says otherwise. The index only suggests; the texts decide."""
+        """Return a conflict with the newest memory that says otherwise, confirmed by its text."""
         viewpoint = Viewpoint(self.directory.nodes[memory.character_id], self.directory.simulation)
         otherwise = Assertion.objects.filter(key=stated.key).exclude(variant=stated.variant)
         rivals = known(viewpoint).filter(atom__in=otherwise.values("atom")).exclude(pk=memory.pk)
-        if memory.pk in self.new:  # later ones of the same batch will look back for themselves
+        if memory.pk in self.new:  # Later memories of the same batch do their own comparing.
             rivals = rivals.filter(pk__lt=memory.pk)
-        for rival in rivals.select_related("atom").order_by("-pk")[:RIVALS]:
+        for rival in rivals.select_related("atom").order_by("-pk")[:MAX_COMPARED]:
             is_narration = all(m.turn_id and not m.atom.speaker_id for m in (memory, rival))
             if stated.is_gesture and is_narration:
-                continue  # the narrator tells of two occasions
+                continue  # The narrator is telling of two occasions.
             for other in self.stated_in(rival):
                 if why := clash(stated, other, over_time=True):
                     first, second = sorted([memory, rival], key=lambda m: (m.learned_at, m.pk))
                     origins = sorted(side.atom.origin_id for side in (memory, rival))
                     mark = digest(memory.character_id, origins, stated.key)
                     sides = {"first_memory": first, "second_memory": second}
-                    return _conflict(memory.character_id, self.directory, why, mark, **sides)
+                    return _conflict(memory.character_id, viewpoint.simulation, why, mark, **sides)
         return None
 
 
 def _conflict(
-    observer: UUID, directory: Directory, why: Clash, mark: str, **sides: Any
+    observer: UUID, simulation: Simulation, why: Clash, mark: str, **sides: Any
 ) -> Conflict:
     return Conflict(
-        simulation=directory.simulation,
-        observer_id=observer,
-        clash=why.value,
-        fingerprint=mark,
-        **sides,
+        simulation=simulation, observer_id=observer, clash=why.value, fingerprint=mark, **sides
     )
 
 
 def _open(found: Sequence[Conflict]) -> None:
-    """Not those that are open already, nor those that the author chose to live with."""
+    """Save the conflicts, except those that are open already or that the author has accepted."""
     standing = ["", Conflict.Choice.KEEP_BOTH, Conflict.Choice.DISMISS]
     for conflict in found:
         same = conflict.simulation.conflicts.filter(fingerprint=conflict.fingerprint)

@@ -1,4 +1,4 @@
-"""The Curators group: the rights to tend beliefs in the admin, and to see what they rest on."""
+"""Sets up the Curators group, which may edit beliefs in the admin and see their evidence."""
 
 from typing import Any
 
@@ -10,17 +10,10 @@ from django.db.models import Q
 from core.models import User
 
 GROUP = "Curators"
+CURATED_MODELS = ("claim", "conflict", "proposal")
+EDITING = [f"{verb}_{model}" for model in CURATED_MODELS for verb in ("view", "change")]
 RIGHTS = {
-    "claims": [
-        "view_claim",
-        "add_claim",
-        "change_claim",
-        "view_audit",
-        "view_conflict",
-        "change_conflict",
-        "view_proposal",
-        "change_proposal",
-    ],
+    "claims": [*EDITING, "add_claim", "view_audit"],
     # The pickers for a claim's simulation, parties and evidence need these.
     "memories": ["view_remembrance"],
     "worlds": ["view_node", "view_simulation"],
@@ -28,7 +21,7 @@ RIGHTS = {
 
 
 def ensure_group(app_config: AppConfig, using: str, **kwargs: Any) -> None:
-    """Runs after each migration, when Django may not have made the permissions yet."""
+    """Create the group after a migration, when Django may not have made the permissions yet."""
     wanted = Q()
     for label, names in RIGHTS.items():
         create_permissions(apps.get_app_config(label), verbosity=0, using=using)
@@ -38,7 +31,7 @@ def ensure_group(app_config: AppConfig, using: str, **kwargs: Any) -> None:
 
 
 def admit_to_admin(instance: Any, action: str, pk_set: set[int] | None, **kwargs: Any) -> None:
-    """A curator who could not log in to the admin would have no rights at all."""
+    """Make new curators staff, because they can use their rights only in the admin."""
     if action == "post_add":
         joined = User.objects.filter(pk__in=[instance.pk] if isinstance(instance, User) else pk_set)
         joined.filter(groups__name=GROUP).update(is_staff=True)

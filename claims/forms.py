@@ -26,7 +26,7 @@ PREFIX = "cite-"
 
 
 class ClaimForm(WorldForm):
-    """Besides its fields, it takes `cite-<memory id>` as `for` or `against`."""
+    """Edits a claim. Evidence is posted as `cite-<memory id>`, set to `for` or `against`."""
 
     subject = NodeField(*SUBJECTS, label=_("About"), required=True)
     category = forms.ChoiceField(
@@ -40,7 +40,7 @@ class ClaimForm(WorldForm):
         help_text=_("Left empty, it goes by the stance."),
     )
     version = forms.IntegerField(widget=forms.HiddenInput, required=False)
-    shown = forms.CharField(widget=forms.HiddenInput, required=False)  # a digest of the evidence
+    shown = forms.CharField(widget=forms.HiddenInput, required=False)  # It digests the evidence.
 
     def __init__(
         self, visit: Visit, observer: Node, data: Any, belief: Belief | None = None
@@ -72,7 +72,7 @@ class ClaimForm(WorldForm):
         return edits | {"version": self.cleaned_data["version"]}
 
     def candidates(self) -> Sequence[tuple[Remembrance, bool | None]]:
-        """What is cited, then what the character's own recall offers for the statement."""
+        """Return the cited memories, then those that the character recalls for the statement."""
         rows = known(self.viewpoint).filter(atom__in=self.cited).order_by("pk")
         cited = load(self.viewpoint, rows)
         directory = self.visit.directory

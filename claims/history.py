@@ -1,4 +1,4 @@
-"""Claims as they stood at an earlier moment, read from their audits."""
+"""Reads claims as of an earlier moment from their audits."""
 
 import copy
 from collections import defaultdict
@@ -9,7 +9,7 @@ from uuid import UUID
 
 from django.db.models import OuterRef, QuerySet, Subquery
 
-from claims.conflict_detection import clash_of_claims, held_as, mark_of
+from claims.conflict_detection import clash_of_claims, fingerprint_of, proposition_of
 from claims.models import Audit, Claim, Conflict, Evidence
 from claims.models.audits import SIDES, STATE
 from memories.knowledge import Viewpoint, known, load
@@ -20,11 +20,11 @@ from worlds.moments import Moment
 class Clashing(NamedTuple):
     first: Claim
     second: Claim
-    choice: str  # as it had been resolved by then
+    choice: str  # This is how it had been resolved by then.
 
 
 def with_states(rows: QuerySet[Claim], moment: Moment) -> QuerySet[Any]:
-    """Those that had been made, each with its state as `then` and that state's age as `since`."""
+    """Return the claims made by a moment, with their state as `then` and its date as `since`."""
     last = Audit.objects.filter(moment.passed, claim=OuterRef("pk")).order_by("-version")[:1]
     marked = rows.annotate(
         then=Subquery(last.values("after")), since=Subquery(last.values("created_at"))
@@ -32,7 +32,7 @@ def with_states(rows: QuerySet[Claim], moment: Moment) -> QuerySet[Any]:
     return marked.filter(since__isnull=False)
 
 
-def as_it_stood(claim: Any) -> Any:
+def claim_as_of(claim: Any) -> Any:
     earlier = copy.copy(claim)
     for name in STATE:
         setattr(earlier, name, claim.then[name])
@@ -43,8 +43,8 @@ def as_it_stood(claim: Any) -> Any:
     return earlier
 
 
-def citations_then(claims: Sequence[Any], viewpoint: Viewpoint) -> dict[UUID, list[Evidence]]:
-    """Of one observer's claims. A retcon reaches back: what it changed was never evidence."""
+def citations_as_of(claims: Sequence[Any], viewpoint: Viewpoint) -> dict[UUID, list[Evidence]]:
+    """Return the past evidence of one observer's claims, without memories retconned since."""
     ids = {pk for claim in claims for side in SIDES for pk in claim.then[side]}
     rows = known(viewpoint, with_forgotten=True).filter(atom__in=ids).order_by("pk")
     memories = load(viewpoint, rows)
@@ -61,13 +61,14 @@ def citations_then(claims: Sequence[Any], viewpoint: Viewpoint) -> dict[UUID, li
 
 
 def clashes_then(viewpoint: Viewpoint, directory: Directory, **wanted: Any) -> Iterator[Clashing]:
-    """An open conflict is deleted when it ends, so those of the past are found anew."""
+    """Detect the conflicts of a past moment again, since an open one is deleted when it ends."""
     simulation, moment = viewpoint.simulation, viewpoint.moment
     theirs = simulation.claims.filter(observer=viewpoint.character, **wanted)
     rows = with_states(theirs, moment).filter(then__active=True).select_related("subject")
     alike: dict[tuple[UUID, object], list[Claim]] = defaultdict(list)
-    for claim in map(as_it_stood, rows.order_by("created_at", "pk")):
-        for key in {claim.normalized_statement, claim.words_digest, held_as(claim, directory).key}:
+    for claim in map(claim_as_of, rows.order_by("created_at", "pk")):
+        stated = proposition_of(claim, directory)
+        for key in {claim.normalized_statement, claim.words_digest, stated.key}:
             alike[claim.subject_id, key].append(claim)
     settled = simulation.conflicts.filter(
         moment.passed, choice__in=[Conflict.Choice.KEEP_BOTH, Conflict.Choice.DISMISS]
@@ -75,4 +76,4 @@ def clashes_then(viewpoint: Viewpoint, directory: Directory, **wanted: Any) -> I
     choices = dict(settled.values_list("fingerprint", "choice"))
     for pair in dict.fromkeys(pair for group in alike.values() for pair in combinations(group, 2)):
         if clash_of_claims(*pair, directory):
-            yield Clashing(*pair, choices.get(mark_of(*pair), ""))
+            yield Clashing(*pair, choices.get(fingerprint_of(*pair), ""))

@@ -1,4 +1,4 @@
-"""What must hold of every claim. Each breach has a code and a sentence of its own."""
+"""Checks the rules that every claim must meet. Each has its own error code and message."""
 
 from collections.abc import Iterable
 from uuid import UUID
@@ -62,7 +62,7 @@ def check_version(claim: Claim, version: int | None) -> None:
 
 
 def sides_of(supporting: Iterable[UUID], contradicting: Iterable[UUID]) -> dict[UUID, bool]:
-    """Each memory once, with whether it supports."""
+    """Map each memory's id to whether it supports the claim."""
     evidence, against = dict.fromkeys(supporting, True), dict.fromkeys(contradicting, False)
     if not evidence.keys().isdisjoint(against):
         detail = _("A memory cannot both support and contradict a claim.")
@@ -71,7 +71,7 @@ def sides_of(supporting: Iterable[UUID], contradicting: Iterable[UUID]) -> dict[
 
 
 def remembrances_for(claim: Claim, evidence: dict[UUID, bool]) -> dict[UUID, int]:
-    """The observer's holds on these memories. Another's memory and no memory read the same."""
+    """Map memory ids to the observer's remembrances. Another's memory fails like a missing one."""
     if len(evidence) > limits.EVIDENCE_PER_CLAIM:
         detail = _("A claim can cite at most %d memories.") % limits.EVIDENCE_PER_CLAIM
         raise Invalid(detail, code="too_much_evidence", field="supporting_memory_ids")
@@ -89,15 +89,13 @@ def remembrances_for(claim: Claim, evidence: dict[UUID, bool]) -> dict[UUID, int
 
 
 def says_the_same(one: Claim, other: Claim) -> bool:
-    """By the normal form, which an author may have set, or by the words themselves."""
-    return (
-        one.normalized_statement == other.normalized_statement
-        or one.words_digest == other.words_digest
-    )
+    """Tell whether two claims have the same words or normal form, which an author may have set."""
+    has_same_words = one.words_digest == other.words_digest
+    return has_same_words or one.normalized_statement == other.normalized_statement
 
 
 def duplicates(claim: Claim) -> list[Claim]:
-    """The siblings that are the same claim: active ones first, then those of the same stance."""
+    """Return the siblings that are the same claim: active ones first, then those of its stance."""
     alike = siblings_of(claim).filter(worded_like(claim), category=claim.category)
     same = [other for other in alike if compatible(other.stance, claim.stance)]
     return sorted(same, key=lambda other: (not other.active, other.stance != claim.stance))
@@ -114,7 +112,7 @@ def worded_like(claim: Claim) -> Q:
 
 
 def siblings_of(claim: Claim) -> QuerySet[Claim]:
-    """The observer's other claims about the same subject."""
+    """Return the observer's other claims about the same subject."""
     same = Claim.objects.filter(
         simulation=claim.simulation_id, observer=claim.observer_id, subject=claim.subject_id
     )

@@ -1,4 +1,4 @@
-"""The one way that a claim changes: checked, with the next version, and with its audit."""
+"""Writes every change of a claim: it checks it, raises the version and adds an audit."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -16,17 +16,18 @@ from worlds.directory import Directory
 from worlds.models import Turn
 
 Change, Cause = Audit.Change, Audit.Cause
-REVERSIBLE = (Cause.FORGOTTEN, Cause.SET_ASIDE)  # losses of evidence that can be undone
+Snapshot = dict[str, Any]
+REVERSIBLE = (Cause.FORGOTTEN, Cause.SET_ASIDE)  # These losses of evidence can be undone.
 
 
 @dataclass(frozen=True)
-class Occasion:
-    """Why a claim changes, for its audit."""
+class AuditInfo:
+    """Who changed a claim, why and when, for its audit."""
 
     author: User | None = None
     cause: str = Cause.AUTHOR
     turn: Turn | None = None
-    story_time: int | None = None  # None is now
+    story_time: int | None = None  # None means now.
     sequence: int | None = None
 
 
@@ -46,13 +47,13 @@ def evidence_of(claim: Claim) -> dict[UUID, bool]:
 def commit(
     claim: Claim,
     values: dict[str, Any],
-    occasion: Occasion,
+    occasion: AuditInfo,
     *,
     evidence: dict[UUID, bool] | None = None,
     always: bool = False,
     directory: Directory | None = None,
 ) -> None:
-    """Apply values and evidence, under the lock. No difference is no version, unless `always`."""
+    """Save values and evidence under the lock. Unless `always`, do nothing if nothing differs."""
     cited = evidence_of(claim)
     evidence = cited if evidence is None else evidence
     before = snapshot(claim, cited.items()) if claim.version else None
@@ -75,8 +76,8 @@ def commit(
     conflict_detection.review_claim(claim, directory or Directory(claim.simulation))
 
 
-def withdraw_evidence(claim: Claim, remembrance_ids: list[int], occasion: Occasion) -> None:
-    """The belief stays, and so does its confidence: people outlast their reasons."""
+def withdraw_evidence(claim: Claim, remembrance_ids: list[int], occasion: AuditInfo) -> None:
+    """Remove citations. The claim and its confidence stay, as beliefs outlast their reasons."""
     before = snapshot(claim, evidence_of(claim).items())
     claim.citations.filter(remembrance__in=remembrance_ids).delete()
     evidence = evidence_of(claim)
@@ -86,7 +87,7 @@ def withdraw_evidence(claim: Claim, remembrance_ids: list[int], occasion: Occasi
     _audit(claim, Change.EVIDENCE_REMOVED, before, evidence, occasion)
 
 
-def note_losses(claim: Claim, occasion: Occasion) -> None:
+def audit_lost_evidence(claim: Claim, occasion: AuditInfo) -> None:
     """Audit the evidence that a claim has lost since its last audit, if any."""
     before, evidence = claim.audits.latest("version").after, evidence_of(claim)
     if {pk for side in SIDES for pk in before[side]} != set(map(str, evidence)):
@@ -96,7 +97,7 @@ def note_losses(claim: Claim, occasion: Occasion) -> None:
 
 
 def return_evidence(memory: Remembrance) -> None:
-    """The memory was not lost after all. So each claim has had it all along."""
+    """Cite a memory again whose loss was undone, and amend the audits as if it had never gone."""
     memory_id = str(memory.atom_id)
     losses = Audit.objects.filter(
         simulation=memory.simulation_id,
@@ -104,14 +105,14 @@ def return_evidence(memory: Remembrance) -> None:
         cause__in=REVERSIBLE,
         evidence_memory_ids__icontains=memory_id,
     )
-    # What cited it before a retcon cited other words.
+    # Citations from before a retcon were of other words, so they do not come back.
     if reworded := Remembrance.objects.values_list("retconned_at", flat=True).get(pk=memory.pk):
         losses = losses.filter(created_at__gt=reworded)
-    for loss in {audit.claim_id: audit for audit in losses}.values():  # each claim's last
+    for loss in {audit.claim_id: audit for audit in losses}.values():  # Take each claim's last.
         side = next(side for side in SIDES if memory_id in (loss.before or {})[side])
         later = list(loss.claim.audits.filter(version__gte=loss.version))
         if any(memory_id in audit.evidence_memory_ids for audit in later[1:]):
-            continue  # the author has dealt with it since
+            continue  # The author has dealt with it since.
         later[0].evidence_memory_ids.remove(memory_id)
         if not later[0].evidence_memory_ids:
             later[0].change_type, later[0].cause = Change.UPDATE, Cause.RETCONNED
@@ -125,7 +126,7 @@ def return_evidence(memory: Remembrance) -> None:
 
 
 def apply(claim: Claim, values: dict[str, Any]) -> None:
-    """Set values, and what follows from them. Nothing is saved."""
+    """Set values on a claim and update its derived fields. Nothing is saved."""
     reworded = values.get("statement", claim.statement) != claim.statement
     for name, value in values.items():
         setattr(claim, name, value)
@@ -138,7 +139,7 @@ def apply(claim: Claim, values: dict[str, Any]) -> None:
         claim.merged_into = None
 
 
-def _kind_of_change(before: dict[str, Any] | None, claim: Claim) -> str:
+def _kind_of_change(before: Snapshot | None, claim: Claim) -> str:
     if before is None:
         return Change.CREATE
     if before["active"] != claim.active:
@@ -147,17 +148,13 @@ def _kind_of_change(before: dict[str, Any] | None, claim: Claim) -> str:
 
 
 def _audit(
-    claim: Claim,
-    change: str,
-    before: dict[str, Any] | None,
-    evidence: dict[UUID, bool],
-    occasion: Occasion,
+    claim: Claim, change: str, before: Snapshot | None, evidence: dict[UUID, bool], why: AuditInfo
 ) -> None:
     simulation, after = claim.simulation, snapshot(claim, evidence.items())
     touched = {pk for side in SIDES for pk in {*(before or {}).get(side, [])} ^ {*after[side]}}
-    time = simulation.now if occasion.story_time is None else occasion.story_time
-    sequence = simulation.last_sequence if occasion.sequence is None else occasion.sequence
-    if time is not None and occasion.story_time is not None and (last := claim.audits.last()):
+    time = simulation.now if why.story_time is None else why.story_time
+    sequence = simulation.last_sequence if why.sequence is None else why.sequence
+    if time is not None and why.story_time is not None and (last := claim.audits.last()):
         # A deadline that had passed before the last change must not date this one before it.
         time = time if last.story_time is None else max(time, last.story_time)
         sequence = max(sequence, last.sequence)
@@ -165,14 +162,14 @@ def _audit(
         claim=claim,
         simulation=simulation,
         observer_id=claim.observer_id,
-        turn=occasion.turn,
+        turn=why.turn,
         change_type=change,
-        cause=str(occasion.cause),
+        cause=str(why.cause),
         version=claim.version,
         before=before,
         after=after,
         evidence_memory_ids=sorted(touched),
         story_time=time,
         sequence=sequence,
-        author=occasion.author,
+        author=why.author,
     )

@@ -8,7 +8,7 @@ from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
 from claims import conflict_detection, ledger
-from claims.ledger import Occasion
+from claims.ledger import AuditInfo
 from claims.models import Audit, Claim, Evidence, Proposal
 from claims.models.audits import SIDES
 from core import removals
@@ -19,15 +19,15 @@ from worlds.directory import Directory
 from worlds.models import Turn
 from worlds.signals import turn_reworded
 
-NEVER_WAS = (Cause.ERASED, Cause.RETCONNED, Cause.REASSIGNED, Cause.SET_ASIDE)
+RETROACTIVE = (Cause.ERASED, Cause.RETCONNED, Cause.REASSIGNED, Cause.SET_ASIDE)
 TEXT_CHANGED = (Cause.RETCONNED, Cause.REWORDED)
 BY_AN_AUTHOR = (Audit.Cause.AUTHOR, Audit.Cause.MERGE, Audit.Cause.RESOLUTION)
 
 
 @receiver(signals.remembrances_lost)
 def drop_the_models_conclusions(losses: list[Loss], **kwargs: Any) -> None:
-    """What only a model drew from a memory goes with it. What an author has touched stays."""
-    undone = [loss.remembrance_id for loss in losses if loss.cause in NEVER_WAS]
+    """Delete the claims that only a model drew from a lost memory, unless an author edited them."""
+    undone = [loss.remembrance_id for loss in losses if loss.cause in RETROACTIVE]
     rows = Remembrance.objects.filter(pk__in=undone)
     theirs = rows.filter(turn=OuterRef("turn"), character=OuterRef("observer"))
     drawn = Proposal.objects.filter(Exists(theirs), turn__in=rows.values("turn")).exclude(model="")
@@ -42,11 +42,11 @@ def drop_the_models_conclusions(losses: list[Loss], **kwargs: Any) -> None:
 def withdraw_evidence(losses: list[Loss], **kwargs: Any) -> None:
     by_id = {loss.remembrance_id: loss for loss in losses}
     conflict_detection.close_memory_conflicts(list(by_id))
-    gone: dict[tuple[Claim, Occasion], list[int]] = defaultdict(list)
+    gone: dict[tuple[Claim, AuditInfo], list[int]] = defaultdict(list)
     citations = Evidence.objects.filter(remembrance__in=list(by_id))
     for cited in citations.select_related("claim__simulation"):
         loss = by_id[cited.remembrance_id]
-        occasion = Occasion(loss.author, loss.cause, loss.turn, loss.story_time, loss.sequence)
+        occasion = AuditInfo(loss.author, loss.cause, loss.turn, loss.story_time, loss.sequence)
         gone[cited.claim, occasion].append(cited.remembrance_id)
     for claim, occasion in sorted(gone, key=lambda group: group[1].story_time or 0):
         claim.refresh_from_db(fields=["version", "unsupported"])
@@ -55,7 +55,7 @@ def withdraw_evidence(losses: list[Loss], **kwargs: Any) -> None:
 
 @receiver(signals.remembrances_lost)
 def refuse_proposals_on_changed_evidence(losses: list[Loss], **kwargs: Any) -> None:
-    """A retconned memory keeps its id, so checking the proposal again would not notice."""
+    """Refuse them now: a retconned memory keeps its id, so a later check would not notice."""
     changed = [loss.remembrance_id for loss in losses if loss.cause in TEXT_CHANGED]
     if not changed:
         return
@@ -66,11 +66,8 @@ def refuse_proposals_on_changed_evidence(losses: list[Loss], **kwargs: Any) -> N
         state=Proposal.State.HELD,
         observer__in={who for who, _atom in gone},
     )
-    stale = [
-        p.pk
-        for p in waiting
-        if any((p.observer_id, pk) in gone for side in SIDES for pk in getattr(p, side))
-    ]
+    cited = ((p, pk) for p in waiting for side in SIDES for pk in getattr(p, side))
+    stale = {proposal.pk for proposal, pk in cited if (proposal.observer_id, pk) in gone}
     detail = _("A memory that it cites was changed while it waited.")
     _refuse(waiting.filter(pk__in=stale), "evidence_changed", detail)
 

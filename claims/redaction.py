@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from claims.models import Claim, Evidence
-from memories.knowledge import Viewpoint, shut_out
+from memories.knowledge import Viewpoint, hidden_traumas
 from worlds.known_names import KnownNames
 
 
@@ -25,7 +25,7 @@ def withheld(viewpoint: Viewpoint, claims: QuerySet[Claim]) -> Withheld:
     names, found = viewpoint.names, Withheld(set(), set())
     if not (names.has_secrets or viewpoint.hides_traumas):
         return found
-    traumas = set(shut_out(viewpoint).values_list("pk", flat=True))
+    traumas = set(hidden_traumas(viewpoint).values_list("pk", flat=True))
     cited = defaultdict(list)
     citations = Evidence.objects.filter(claim__in=claims).select_related("remembrance__atom")
     for citation in citations.defer("remembrance__embedding", "remembrance__atom__embedding"):
@@ -51,8 +51,5 @@ def _unmasking(claim: Claim, citations: list[Evidence], names: KnownNames) -> se
     if not claim.model:
         # A statement that uses both names is the character's own thought, such as a suspicion.
         about -= names.named_twice_in(claim.statement)
-    return {
-        each.pk
-        for each in citations
-        if not about.isdisjoint(names.disguised_in(each.remembrance.full_text))
-    }
+    texts = {each.pk: each.remembrance.full_text for each in citations}
+    return {pk for pk, text in texts.items() if not about.isdisjoint(names.disguised_in(text))}

@@ -1,4 +1,4 @@
-"""Claims that may say the same in other words. This only suggests; a person merges."""
+"""Suggests claims that may say the same in other words. Only a person merges them."""
 
 from typing import NamedTuple
 
@@ -15,17 +15,15 @@ COSINE, OVERLAP = 0.8, 0.6
 NEWEST = 100
 
 
-class Similar(NamedTuple):
+class SimilarClaim(NamedTuple):
     claim: Claim
     similarity: float
 
 
-def similar_claims(claim: Claim, directory: Directory) -> list[Similar]:
-    others = [
-        other
-        for other in siblings_of(claim).filter(active=True).reverse()[:NEWEST]
-        if compatible(claim.stance, other.stance) and not clash_of_claims(claim, other, directory)
-    ]
+def similar_claims(claim: Claim, directory: Directory) -> list[SimilarClaim]:
+    newest = siblings_of(claim).filter(active=True).reverse()[:NEWEST]
+    alike = (other for other in newest if compatible(claim.stance, other.stance))
+    others = [other for other in alike if not clash_of_claims(claim, other, directory)]
     texts = [directory.spell_out(each.statement) for each in (claim, *others)]
     spoken = detect(texts[0], directory.simulation.world.language)
     own, *theirs = (set(terms(text, spoken)) for text in texts)
@@ -37,5 +35,5 @@ def similar_claims(claim: Claim, directory: Directory) -> list[Similar]:
         cosines = (vectors[1:] @ vectors[0]).tolist()
         scores = [max(s, c if c >= COSINE else 0.0) for s, c in zip(scores, cosines, strict=True)]
     scored = zip(others, scores, strict=True)
-    found = [Similar(other, round(score, 3)) for other, score in scored if score]
+    found = [SimilarClaim(other, round(score, 3)) for other, score in scored if score]
     return sorted(found, key=lambda match: -match.similarity)

@@ -1,8 +1,8 @@
-"""How a statement can be held. Confidence is how firmly the stance is held, whichever it is."""
+"""Defines the stances of a claim. Confidence is how firmly the stance is held, whichever it is."""
 
 from enum import StrEnum
 
-STEP = 0.1  # what one proposal can do to confidence
+STEP = 0.1  # One proposal moves the confidence by this much.
 
 
 class Stance(StrEnum):
@@ -23,7 +23,7 @@ STARTING_CONFIDENCE: dict[str, float] = {
 
 
 def leaning(stance: str) -> int:
-    """1 towards the statement, -1 against it, 0 neither way."""
+    """Return 1 if the stance accepts the statement, -1 if it rejects it, and otherwise 0."""
     if stance == Stance.UNCERTAIN:
         return 0
     return 1 if stance in (Stance.BELIEVES, Stance.SUSPECTS) else -1
@@ -33,6 +33,6 @@ def compatible(one: str, other: str) -> bool:
     return leaning(one) * leaning(other) >= 0
 
 
-def nudged(confidence: float, *, supported: bool, contradicted: bool) -> float:
-    """One step for new evidence on a side, however many memories it is."""
+def adjusted(confidence: float, *, supported: bool, contradicted: bool) -> float:
+    """Move the confidence one step for each side with new evidence, however much there is."""
     return round(min(1.0, max(0.0, confidence + STEP * (supported - contradicted))), 6)

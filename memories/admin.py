@@ -11,23 +11,17 @@ from django.utils.translation import gettext_lazy as _
 from core.admin import edits_in
 from core.forms import WordsField
 from core.pages import user_of
+from memories import models
 from memories.constants import State
-from memories.models import (
-    Disposition,
-    Event,
-    Lore,
-    MemoryAtom,
-    Mind,
-    Remembrance,
-    Telling,
-    Transition,
-)
+from memories.models import MemoryAtom, Remembrance
 from memories.services import curation, erasure
 from worlds.admin import InWorldAdmin, story_time
 from worlds.search import MentionSearch
 
+TRAIT_COLUMNS = ["memory_quality", "trauma_filter"]
 
-@admin.register(Event)
+
+@admin.register(models.Event)
 class EventAdmin(MentionSearch, InWorldAdmin):
     list_display = ["__str__", "simulation", story_time]
     list_select_related = ["simulation__world"]
@@ -71,7 +65,7 @@ class RemembranceAdmin(MentionSearch, InWorldAdmin):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet, search_term: str
     ) -> tuple[QuerySet, bool]:
-        """A picker can ask for what one character still remembers, in one simulation or in any."""
+        """Let a picker ask for what one character still remembers, in one simulation or in any."""
         character, _colon, simulation = request.GET.get("holder", "").partition(":")
         with suppress(ValueError):
             queryset = queryset.filter(character=UUID(character)).exclude(state=State.FORGOTTEN)
@@ -84,18 +78,16 @@ class RemembranceAdmin(MentionSearch, InWorldAdmin):
 
     @admin.action(description=_("Forget"), permissions=["change"])
     def forget(self, request: HttpRequest, queryset: QuerySet[Remembrance]) -> None:
-        self.each(
-            request, queryset, lambda m: curation.forget_memory(memory=m, author=user_of(request))
-        )
+        author = user_of(request)
+        self.each(request, queryset, lambda m: curation.forget_memory(memory=m, author=author))
 
     @admin.action(description=_("Restore and pin"), permissions=["change"])
     def restore(self, request: HttpRequest, queryset: QuerySet[Remembrance]) -> None:
-        self.each(
-            request, queryset, lambda m: curation.restore_memory(memory=m, author=user_of(request))
-        )
+        author = user_of(request)
+        self.each(request, queryset, lambda m: curation.restore_memory(memory=m, author=author))
 
 
-@admin.register(Transition)
+@admin.register(models.Transition)
 class TransitionAdmin(InWorldAdmin):
     world_path = "remembrance__simulation__world"
     list_display = ["kind", "remembrance", "sequence", "by_hand", "author", "override"]
@@ -104,30 +96,23 @@ class TransitionAdmin(InWorldAdmin):
     ordering = ["-id"]
 
 
-@admin.register(Mind)
+@admin.register(models.Mind)
 class MindAdmin(InWorldAdmin):
     list_display = ["character", "simulation", "situation"]
     list_select_related = ["character", "simulation__world"]
     search_fields = ["character__title"]
 
 
-@admin.register(Disposition)
+@admin.register(models.Disposition)
 class DispositionAdmin(InWorldAdmin):
-    list_display = [
-        "character",
-        "simulation",
-        "sequence",
-        "memory_quality",
-        "trauma_filter",
-        "states",
-    ]
-    list_filter = ["memory_quality", "trauma_filter"]
+    list_display = ["character", "simulation", "sequence", *TRAIT_COLUMNS, "states"]
+    list_filter = [*TRAIT_COLUMNS]
     list_select_related = ["character", "simulation__world"]
     ordering = ["-id"]
     search_fields = ["character__title"]
 
 
-@admin.register(Telling)
+@admin.register(models.Telling)
 class TellingAdmin(InWorldAdmin):
     world_path = "turn__simulation__world"
     list_display = ["turn", "kind"]
@@ -136,7 +121,7 @@ class TellingAdmin(InWorldAdmin):
     ordering = ["-id"]
 
 
-@admin.register(Lore)
+@admin.register(models.Lore)
 class LoreAdmin(MentionSearch, InWorldAdmin):
     list_display = ["__str__", "faction", "simulation", "withdrawn_after"]
     list_select_related = ["atom", "faction", "simulation__world"]

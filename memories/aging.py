@@ -46,26 +46,26 @@ class AgingMemory(Protocol):
 
 
 @dataclass(frozen=True)
-class Rules:
+class AgingRules:
     calendar: Calendar
     forgetting: bool = True
     traits: Traits = field(default_factory=Traits)
     language: str = "en"
 
 
-class Step(NamedTuple):
-    due_at: int  # it happens strictly after this time
+class AgingStep(NamedTuple):
+    due_at: int  # It happens strictly after this time.
     fate: Fate
-    mark: Mark | None = None  # the trait without which its fate would be another
+    mark: Mark | None = None  # Without this trait, its fate would be another.
 
 
 def entry_tier(importance: int) -> Tier:
-    """Where a memory from a story begins."""
+    """Return the tier in which a memory from a story begins."""
     return Tier.SHORT if importance <= 5 else Tier.MEDIUM if importance <= 8 else Tier.LONG
 
 
 def deadline(memory: AgingMemory, calendar: Calendar) -> int | None:
-    """When its time in its tier is up. No trait changes that, only what happens then."""
+    """Return when a memory's time in its tier is up. Traits change only what happens then."""
     if memory.state != State.HELD or memory.tier == Tier.LONG or memory.is_standing:
         return None
     if memory.tier == Tier.SHORT:
@@ -73,23 +73,23 @@ def deadline(memory: AgingMemory, calendar: Calendar) -> int | None:
     return calendar.add_months(memory.learned_at, MEDIUM_TERM_MONTHS)
 
 
-def next_step(memory: AgingMemory, rules: Rules) -> Step | None:
-    """What time will do to a memory next, if anything."""
+def next_step(memory: AgingMemory, rules: AgingRules) -> AgingStep | None:
+    """Return what time will do to a memory next, if anything."""
     if (due_at := deadline(memory, rules.calendar)) is None:
         return None
     traits = rules.traits
     is_selective = traits.selective_memory and memory.tier == Tier.SHORT and not memory.pinned
     if is_selective and (topic := traits.shunned_topic(memory.text, memory.tags, rules.language)):
-        return Step(due_at, Fate.FORGET, mark(Trait.SELECTIVE, topic))
+        return AgingStep(due_at, Fate.FORGET, mark(Trait.SELECTIVE, topic))
     moves_on = _moves_on(memory, traits)
     is_usual = moves_on == _moves_on(memory, AVERAGE_TRAITS)
     by_quality = None if is_usual else mark(Trait.QUALITY, traits.memory_quality)
     if moves_on:
         fate = Fate.COMPRESS if memory.tier == Tier.SHORT else Fate.ENGRAVE
-        return Step(due_at, fate, by_quality)
+        return AgingStep(due_at, fate, by_quality)
     if memory.pinned:
         return None
-    return Step(due_at, Fate.FORGET if rules.forgetting else Fate.FADE, by_quality)
+    return AgingStep(due_at, Fate.FORGET if rules.forgetting else Fate.FADE, by_quality)
 
 
 def _moves_on(memory: AgingMemory, traits: Traits) -> bool:

@@ -1,4 +1,4 @@
-"""What letting time pass would do, for every page that asks before it does."""
+"""Previews what letting time pass would do, for the pages that ask first."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from worlds.models import Node
 
 class FateGroup(NamedTuple):
     label: str
-    memories: list[tuple[str, list[Node]]]  # each text, with those who hold it
+    memories: list[tuple[str, list[Node]]]  # Each text comes with those who hold it.
 
 
 class Outlook:

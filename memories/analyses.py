@@ -54,10 +54,9 @@ def analyses_of(
     for text in texts:
         passage = text.split(directory)[1]
         stored = text.stored_analysis(passage)
-        if stored and (not with_names or stored.has_same_mentions(passage, directory)):
-            found.append(stored)
-        else:
-            found.append(None)
+        is_current = stored and (not with_names or stored.has_same_mentions(passage, directory))
+        found.append(stored if is_current else None)
+        if not is_current:
             missing.append(passage)
     fresh = iter(analyse(missing, directory))
     return [stored or next(fresh) for stored in found]

@@ -9,12 +9,12 @@ from worlds.models import Node
 
 
 def speech(speaker: str, words: str, code: str) -> str:
-    """A line with its speaker's name before it, so that its "I" is never anyone else."""
+    """Put the speaker's name before a line, so that its "I" is never taken for anyone else."""
     return str(language(code).phrases["speech"].format(speaker=speaker, words=words))
 
 
 def split_speech(text: str, speaker: str | None) -> tuple[str, str]:
-    """The attribution that `speech` put before a line, if it has one, and the words."""
+    """Return the attribution that `speech` put before a line, if it has one, and the words."""
     for prefix in (speech(speaker, "", code) for code in CODES if speaker):
         if text.startswith(prefix):
             return prefix, text.removeprefix(prefix)

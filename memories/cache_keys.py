@@ -1,4 +1,4 @@
-"""Tells whether what was worked out from a character's memories still holds."""
+"""Tells whether a value that was computed from a character's memories is still valid."""
 
 from collections.abc import Set
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from memories.knowledge import Viewpoint
 from memories.models import Mind, Remembrance
 
 
-class Stamp(NamedTuple):
+class CacheStamp(NamedTuple):
     simulation: UUID
     character: UUID
     version: UUID | None
@@ -18,13 +18,13 @@ class Stamp(NamedTuple):
     revision: int
 
     @classmethod
-    def of(cls, viewpoint: Viewpoint) -> "Stamp":
-        """Take it before reading: a write in between then only costs another reading."""
+    def of(cls, viewpoint: Viewpoint) -> "CacheStamp":
+        """Take a stamp. Do so before reading, so that a write in between only costs a reread."""
         simulation, state = viewpoint.simulation, mind_state(viewpoint)
         revision = simulation.remembrances.aggregate(last=Max("revision", default=0))["last"]
         return cls(simulation.pk, viewpoint.character.pk, *state, revision)
 
-    def differs_only_in(self, earlier: "Stamp", turn_ids: Set[UUID]) -> bool:
+    def differs_only_in(self, earlier: "CacheStamp", turn_ids: Set[UUID]) -> bool:
         if self.version is not None and self.version == earlier.version:
             return True
         if not turn_ids or self.epoch != earlier.epoch:

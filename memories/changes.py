@@ -1,4 +1,4 @@
-"""The one way that a remembrance changes: with a transition, a new deadline and a new version."""
+"""Writes every change of a remembrance, with a transition, a new deadline and a new version."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -11,10 +11,10 @@ from django.db.models import Model, QuerySet
 from core.database import update_each
 from core.models import User
 from memories import signals
-from memories.aging import Fate, Rules, Step, next_step
+from memories.aging import AgingRules, AgingStep, Fate, next_step
 from memories.constants import State, Tier
 from memories.dispositions import Dispositions
-from memories.knowledge import about_atoms, rules_of
+from memories.knowledge import prefetch_involved, rules_of
 from memories.models import Disposition, Mind, Remembrance, Transition
 from memories.signals import Loss
 from memories.tier_text import Reworder
@@ -24,9 +24,7 @@ from worlds.directory import Directory
 from worlds.models import Simulation, Turn
 
 FIXED_FIELDS = {"id", "simulation", "character", "atom", "turn", "created_at", "retconned_at"}
-MUTABLE_FIELDS = [
-    field.name for field in Remembrance._meta.fields if field.name not in FIXED_FIELDS
-]
+MUTABLE_FIELDS = [f.name for f in Remembrance._meta.fields if f.name not in FIXED_FIELDS]
 
 
 class Changes:
@@ -37,12 +35,12 @@ class Changes:
         self.dispositions = Dispositions(simulation)
         self.directory = directory or Directory(simulation)
         self.reworder = Reworder(self.directory)
-        self.turns: dict[int, Turn] = {}  # the entries being written, which cause what time does
+        self.turns: dict[int, Turn] = {}  # These new entries are what moves the clock.
         self.transitions: list[Transition] = []
-        self.regained: list[Remembrance] = []  # time did not take them after all, or not then
+        self.regained: list[Remembrance] = []  # Their forgetting was undone or moved.
         self._changed: dict[int, Remembrance] = {}
         self._reworded: set[int] = set()
-        self._last_turns: dict[int, int] = {}  # of each memory's latest change
+        self._last_turns: dict[int, int] = {}  # This is the turn of each memory's latest change.
 
     def age(self, memory: Remembrance, until: int, clock: ClockHistory | None = None) -> None:
         self._age(memory, until, clock, lambda: self.dispositions.now(memory.character_id))
@@ -56,7 +54,7 @@ class Changes:
         *,
         is_retimed: bool = False,
     ) -> None:
-        """Age a memory as it went, or would have gone, at the time."""
+        """Age a memory again, by the traits that its holder had at each deadline."""
         # What faded while the world had forgetting off is not lost for being replayed later.
         had_faded = any(step.kind == Fate.FADE for step in past)
         then = partial(self.dispositions.at_deadline, memory, () if is_retimed else past)
@@ -76,7 +74,7 @@ class Changes:
             step = next_step(memory, replace(rules, forgetting=False) if only_fades else rules)
             if step is None or step.due_at >= until:
                 return
-            # What fell due while it was pinned, say, takes effect only once it is let go.
+            # What fell due while it was pinned takes effect only once it is unpinned.
             time = step.due_at if memory.changed_at is None else max(step.due_at, memory.changed_at)
             since = self._last_turns.get(id(memory), memory.sequence)
             turn = clock.turn_passing(step.due_at, since) if clock else None
@@ -123,30 +121,29 @@ class Changes:
         always: bool = False,
         **origin: Any,
     ) -> None:
-        """Nothing is recorded if nothing differs, unless `always`."""
+        """Apply values and record the transition. Unless `always`, skip it if nothing differs."""
         after = {name: value for name, value in values.items() if getattr(memory, name) != value}
         if not (after or always):
             return
-        self.transitions.append(
-            Transition(
-                remembrance=memory,
-                kind=str(kind),
-                story_time=story_time,
-                sequence=sequence,
-                from_tier=memory.tier,
-                from_state=memory.state,
-                was_pinned=memory.pinned,
-                before={name: getattr(memory, name) for name in after},
-                after=after,
-                **origin,
-            )
+        transition = Transition(
+            remembrance=memory,
+            kind=str(kind),
+            story_time=story_time,
+            sequence=sequence,
+            from_tier=memory.tier,
+            from_state=memory.state,
+            was_pinned=memory.pinned,
+            before={name: getattr(memory, name) for name in after},
+            after=after,
+            **origin,
         )
+        self.transitions.append(transition)
         _apply(memory, after)
         memory.changed_at, self._last_turns[id(memory)] = story_time, sequence
         self.include(memory, reworded="wording" in after or after.get("reason") == "")
 
     def include(self, memory: Remembrance, *, reworded: bool = False) -> None:
-        """Have a new or reworked remembrance saved."""
+        """Add a new or changed remembrance to those that `save` writes."""
         if reworded:
             self._reworded.add(id(memory))
         step = next_step(memory, self._rules(memory, self.dispositions.now(memory.character_id)))
@@ -171,7 +168,7 @@ class Changes:
         self.transitions, self.regained = [], []
         self._changed, self._reworded, self._last_turns = {}, set(), {}
 
-    def _rules(self, memory: Remembrance, disposition: Disposition) -> Rules:
+    def _rules(self, memory: Remembrance, disposition: Disposition) -> AgingRules:
         character = self.directory.nodes[memory.character_id]
         return rules_of(self.simulation, disposition.traits, character)
 
@@ -179,9 +176,8 @@ class Changes:
         if regained := [memory for memory in self.regained if not memory.is_set_aside]:
             signals.forgetting_undone.send(Remembrance, memories=regained)
         # A replayed history may pass through a forgetting that a later restore undid.
-        steps = [
-            t for t in self.transitions if t.kind == Fate.FORGET and t.remembrance.is_forgotten
-        ]
+        forgettings = (step for step in self.transitions if step.kind == Fate.FORGET)
+        steps = [step for step in forgettings if step.remembrance.is_forgotten]
         if losses := [Loss.by(step, self.turns.get(step.sequence)) for step in steps]:
             signals.remembrances_lost.send(Remembrance, losses=losses)
         if held := [m for m in reworded if not (m.is_forgotten or m.is_set_aside)]:
@@ -189,7 +185,7 @@ class Changes:
                 Remembrance, memories=held, new=new, directory=self.directory
             )
 
-    def _outcome(self, memory: Remembrance, step: Step) -> dict[str, Any]:
+    def _outcome(self, memory: Remembrance, step: AgingStep) -> dict[str, Any]:
         match step.fate:
             case Fate.COMPRESS:
                 return self.reworder.entering(memory, Tier.MEDIUM)
@@ -224,7 +220,7 @@ def pinned() -> dict[str, Any]:
 
 def for_change(rows: QuerySet[Remembrance]) -> Sequence[Remembrance]:
     rows = rows.select_related("atom").defer("atom__embedding")
-    return list(rows.prefetch_related(about_atoms()).order_by("pk"))
+    return list(rows.prefetch_related(prefetch_involved()).order_by("pk"))
 
 
 def delete_transitions(steps: Sequence[Transition]) -> None:
@@ -233,13 +229,13 @@ def delete_transitions(steps: Sequence[Transition]) -> None:
 
 
 def next_revision(simulation_id: UUID) -> int:
-    """Above every other in the simulation, so that a cache can ask what has changed since."""
+    """Return a revision above all in the simulation, so that a cache can ask what has changed."""
     rows = Remembrance.objects.filter(simulation=simulation_id)
     return (rows.order_by("-revision").values_list("revision", flat=True).first() or 0) + 1
 
 
 def touch(minds: Iterable[tuple[UUID, UUID]], *, is_loss: bool = False) -> None:
-    """End every cache of these minds, each given as the ids of a simulation and a character."""
+    """Invalidate the caches of these minds, each given as a simulation id and a character id."""
     Mind.objects.bulk_create(
         [Mind(simulation_id=sim, character_id=character) for sim, character in set(minds)],
         update_conflicts=True,
@@ -249,7 +245,7 @@ def touch(minds: Iterable[tuple[UUID, UUID]], *, is_loss: bool = False) -> None:
 
 
 def touch_holders(rows: QuerySet[Remembrance], *, revise: bool = True) -> None:
-    """Announce that these remembrances' atoms have changed or, unrevised, that they are going."""
+    """Invalidate the holders' caches after a change or, without `revise`, before a deletion."""
     minds = list(rows.order_by().values_list("simulation", "character").distinct())
     touch(minds, is_loss=not revise)
     for simulation in {simulation for simulation, _character in minds if revise}:

@@ -15,5 +15,5 @@ class Tier(StrEnum):
 
 class State(StrEnum):
     HELD = "held"
-    FADED = "faded"  # time would have taken it, but its world has forgetting off
+    FADED = "faded"  # Time would have taken it, but its world has forgetting off.
     FORGOTTEN = "forgotten"

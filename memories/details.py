@@ -7,14 +7,14 @@ from uuid import UUID
 
 from django.utils.translation import gettext_lazy as _
 
-from memories.aging import Step, next_step
+from memories.aging import AgingStep, next_step
 from memories.knowledge import Viewpoint, holders_of, known
 from memories.models import Remembrance
 from memories.models.dispositions import TRAITS
 from memories.recall.associations import associations
 from memories.recall.cache import index_of
-from memories.recall.documents import Reader
-from memories.tier_lists import Shelves, shelves_of
+from memories.recall.documents import DocumentReader
+from memories.tier_lists import TierLists, shelves_of
 from memories.traits import Mark, Trait, mark
 from worlds.directory import Directory
 from worlds.models import Node
@@ -33,12 +33,12 @@ FIELD_LABELS = {
 @dataclass(frozen=True)
 class Card:
     memory: Remembrance
-    shelf: str  # at_hand, archived or forgotten
-    step: Step | None
+    shelf: str  # This is at_hand, archived or forgotten.
+    step: AgingStep | None
     linked: list[UUID]
     is_shared: bool
     marks: list[Mark]
-    skills: list[Any]  # Those that the memory shows being learned or used.
+    skills: list[Any]  # The memory shows these being learned or used.
 
     @property
     def labelled_marks(self) -> list[str]:
@@ -58,7 +58,7 @@ def describe(
     memories: Sequence[Remembrance],
     skills: Mapping[UUID, list[Any]],
     *,
-    shelves: Shelves | None = None,
+    shelves: TierLists | None = None,
     with_links: bool = True,
 ) -> list[Card]:
     shelves, rules = shelves or shelves_of(viewpoint), viewpoint.rules
@@ -81,16 +81,15 @@ def describe(
 
 
 def _links(viewpoint: Viewpoint, memories: Sequence[Remembrance]) -> dict[int, list[UUID]]:
-    """The author's links, then associations. Both lead only to what is still remembered."""
+    """Return the author's links, then associations, to memories that are still remembered."""
     targets = known(viewpoint).filter(atom__in={pk for memory in memories for pk in memory.linked})
     held = list(targets.order_by("pk").values_list("atom", flat=True))
     by_hand = {m.pk: [pk for pk in held if str(pk) in m.linked] for m in memories}
-    reader = Reader(viewpoint, Directory.for_reading(viewpoint.simulation))
+    reader = DocumentReader(viewpoint, Directory.for_reading(viewpoint.simulation))
     with index_of(viewpoint, reader.directory) as index:
         associated = {m.pk: associations(index, m.pk, reader.names(m)) for m in memories}
-    wanted = Remembrance.objects.only("atom").in_bulk(
-        {pk for ids in associated.values() for pk in ids}
-    )
+    associated_ids = {pk for ids in associated.values() for pk in ids}
+    wanted = Remembrance.objects.only("atom").in_bulk(associated_ids)
     return {
         pk: list(dict.fromkeys([*by_hand[pk], *(wanted[i].atom_id for i in ids if i in wanted)]))
         for pk, ids in associated.items()

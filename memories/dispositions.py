@@ -1,4 +1,4 @@
-"""Every character's traits in one simulation, now and at any earlier point. Lives for one write."""
+"""Looks up each character's traits, now or earlier. An instance is valid for one write."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -21,7 +21,7 @@ class Dispositions:
         return next(iter(self._newest_first[character_id]), DEFAULT_DISPOSITION)
 
     def during(self, character_id: UUID, turn: int, until: int | None = None) -> Disposition:
-        """As it was when a turn was written, or as it had become by a later story time."""
+        """Return the disposition when a turn was written or, with `until`, by that story time."""
         for row in self._newest_first[character_id]:
             is_reached = until is not None and (row.story_time is None or row.story_time <= until)
             if row.sequence < turn or is_reached:
@@ -29,13 +29,12 @@ class Dispositions:
         return DEFAULT_DISPOSITION
 
     def at_deadline(self, memory: Remembrance, history: Iterable[Transition] = ()) -> Disposition:
-        """As it was when a story memory's time in its tier was up. Its own history knows best."""
+        """Return the disposition at a memory's deadline, preferring the one in its history."""
         for past in history:
             if not past.by_hand and past.from_tier == memory.tier:
                 theirs = self._newest_first[memory.character_id]
-                return next(
-                    (row for row in theirs if row.pk == past.disposition_id), DEFAULT_DISPOSITION
-                )
+                used = (row for row in theirs if row.pk == past.disposition_id)
+                return next(used, DEFAULT_DISPOSITION)
         due_at = deadline(memory, self.simulation.world.calendar)
         return self.during(memory.character_id, memory.sequence, latest(due_at, memory.changed_at))
 

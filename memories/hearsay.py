@@ -1,4 +1,4 @@
-"""What a teller has to pass on: in which words, and how sure of it they are."""
+"""Works out the words in which a teller passes a memory on, and how sure of it they are."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from memories.models import Remembrance, Telling
 from worlds.models import Turn
 from worlds.moments import Moment
 
-RETOLD = 0.75  # the share of the teller's confidence that reaches the listener
+RETOLD = 0.75  # This share of the teller's confidence reaches the listener.
 
 
 class Hearsay(NamedTuple):
@@ -31,7 +31,7 @@ def hearsay_in(turn: Turn) -> Hearsay | None:
 
 
 def source_of(telling: Telling, turn: Turn) -> Remembrance | None:
-    """The teller's memory as it stood when they told it."""
+    """Return the teller's memory as of the moment when they told it."""
     if turn.speaker is None:
         return None
     moment = Moment(time=turn.story_time if turn.is_timed else None, turn=turn.sequence - 1)
@@ -41,12 +41,11 @@ def source_of(telling: Telling, turn: Turn) -> Remembrance | None:
 
 
 def retold(memory: Remembrance) -> str:
-    """Another's line is quoted, so that its "I" never becomes the teller."""
+    """Return the words of a retelling. Another's line is quoted, so its "I" is not the teller."""
     speaker = memory.atom.speaker
     prefix, words = split_speech(memory.full_text, speaker.title if speaker else None)
-    is_report = any(
-        _is_reported_speech(words, language(code).phrases["reported"]) for code in CODES
-    )
+    templates = (language(code).phrases["reported"] for code in CODES)
+    is_report = any(_is_reported_speech(words, template) for template in templates)
     if speaker is None or not prefix or speaker.pk == memory.character_id or is_report:
         return words
     phrases = detect(words, memory.simulation.world.language).phrases

@@ -1,4 +1,4 @@
-"""The one door to what a character knows. Recall, context, lists and pages all come through it."""
+"""Reads what a character knows. Recall, context, lists and pages all go through here."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
@@ -13,7 +13,7 @@ from django.db.models.functions import Coalesce
 
 from analysis.tags import TRAUMA, Category
 from core.errors import NotFound
-from memories.aging import Rules
+from memories.aging import AgingRules
 from memories.constants import State, Tier
 from memories.models import Disposition, MemoryAtom, Mind, Remembrance, Transition
 from memories.redaction import MASKED_BY, mask, mask_row
@@ -34,7 +34,7 @@ class Viewpoint:
     character: Node
     simulation: Simulation
     moment: Moment = LATEST
-    is_players: bool = False  # it leaves out what only the author may know of their memories
+    is_players: bool = False  # A player's view leaves out what only the author may know.
 
     @classmethod
     def of(cls, visit: Visit, character: Node) -> "Viewpoint":
@@ -42,7 +42,7 @@ class Viewpoint:
 
     @cached_property
     def clock(self) -> int | None:
-        """None before it was set."""
+        """Return the clock's time at the moment, or None if it had not been set."""
         return time_at(self.simulation, self.moment)
 
     @cached_property
@@ -51,7 +51,7 @@ class Viewpoint:
 
     @cached_property
     def traits(self) -> Traits:
-        """A player is shown the character's states, and none of the traits."""
+        """Return the character's traits. A player is shown only the states."""
         return Traits(states=self._true_traits.states) if self.is_players else self._true_traits
 
     @property
@@ -60,12 +60,12 @@ class Viewpoint:
 
     @cached_property
     def names(self) -> KnownNames:
-        """The names that the character can place, against which a player's reading is masked."""
+        """Return the names that the character knows, by which a player's view is masked."""
         return KnownNames(self.simulation, self.character)
 
     @property
     def mask_key(self) -> str:
-        """For caches. It changes when the same memories would look different to the reader."""
+        """Return a cache key that changes when the same memories would be masked differently."""
         return f"{self.hides_traumas}:{self.names.version}" if self.is_players else ""
 
     @cached_property
@@ -75,7 +75,7 @@ class Viewpoint:
         return latest.traits if latest else Traits()
 
     @property
-    def rules(self) -> Rules:
+    def rules(self) -> AgingRules:
         return rules_of(self.simulation, self._true_traits, self.character)
 
     @property
@@ -83,13 +83,13 @@ class Viewpoint:
         return f"{self.simulation.pk}:{self.character.pk}:{self.moment.time}:{self.moment.turn}"
 
     def version(self) -> UUID | None:
-        """Changes with every write to this character's memories, by any process."""
+        """Return a value that changes with every write to these memories, by any process."""
         mind = Mind.objects.filter(simulation=self.simulation, character=self.character)
         return mind.values_list("version", flat=True).first()
 
 
 def ever_had(rows: QuerySet[Any], field: str = "character") -> Callable[[Viewpoint], bool]:
-    """A test for any such row, at any moment. It is far quicker than a search that finds none."""
+    """Return a test for whether a character ever had such a row, which spares a slow search."""
 
     def has_rows(viewpoint: Viewpoint) -> bool:
         return rows.filter(simulation=viewpoint.simulation, **{field: viewpoint.character}).exists()
@@ -102,35 +102,33 @@ has_had_conditions = ever_had(Disposition.objects.exclude(memory_conditions={}))
 
 def forgotten_count(viewpoint: Viewpoint) -> int:
     rows = known(viewpoint, with_forgotten=True).filter(state_then=State.FORGOTTEN)
-    return rows.filter(tier__in=list(Tier)).count()  # with the tier, an index leads straight there
+    return rows.filter(tier__in=list(Tier)).count()  # Naming the tier lets it use an index.
 
 
-def rules_of(simulation: Simulation, traits: Traits, character: Node) -> Rules:
+def rules_of(simulation: Simulation, traits: Traits, character: Node) -> AgingRules:
     world = simulation.world
     forgetting = world.forgetting and not character.is_narrator
-    return Rules(world.calendar, forgetting, traits, world.language)
+    return AgingRules(world.calendar, forgetting, traits, world.language)
 
 
 def known(viewpoint: Viewpoint, *, with_forgotten: bool = False) -> QuerySet[Any]:
-    """A character's remembrances, with `tier_then`, `state_then` and `pinned_then` to filter by."""
-    theirs = Remembrance.objects.filter(
-        simulation=viewpoint.simulation, character=viewpoint.character
-    )
-    rows = stood(theirs, viewpoint.moment)
+    """Return a character's remembrances, with `tier_then`, `state_then` and `pinned_then`."""
+    everyones = Remembrance.objects.filter(simulation=viewpoint.simulation)
+    rows = stood(everyones.filter(character=viewpoint.character), viewpoint.moment)
     if with_forgotten and not viewpoint.is_players:
         return rows
     rows = rows.exclude(state_then=State.FORGOTTEN)
     return rows.exclude(IS_TRAUMA) if viewpoint.hides_traumas else rows
 
 
-def shut_out(viewpoint: Viewpoint) -> QuerySet[Remembrance]:
+def hidden_traumas(viewpoint: Viewpoint) -> QuerySet[Remembrance]:
     """Return the memories that the trauma filter keeps from a player."""
     rows = viewpoint.simulation.remembrances.filter(IS_TRAUMA, character=viewpoint.character)
     return rows if viewpoint.hides_traumas else rows.none()
 
 
 def stood(rows: QuerySet[Remembrance], moment: Moment) -> QuerySet[Any]:
-    """Those that had been learned by a moment, marked as `known` marks them."""
+    """Return the rows that had been learned by a moment, annotated as in `known`."""
     rows = rows.filter(is_set_aside=False)
     if moment.time is not None:
         rows = rows.filter(learned_at__lte=moment.time)
@@ -143,16 +141,16 @@ def stood(rows: QuerySet[Remembrance], moment: Moment) -> QuerySet[Any]:
     )
 
 
-def about_atoms() -> "Prefetch[Any, Any, Any]":
-    """As lists. A plain prefetch makes a queryset for each atom, which costs more than its row."""
+def prefetch_involved() -> "Prefetch[Any, Any, Any]":
+    """Prefetch the involved nodes as lists, as a queryset per atom costs more than its row."""
     return Prefetch("atom__involved", to_attr="about")
 
 
 def load(viewpoint: Viewpoint, rows: QuerySet[Any]) -> list[Remembrance]:
     """Fetch rows of `known` as they were at the moment. They are for reading only."""
     rows = rows.select_related("atom__place", "atom__speaker", "told_by", "turn__story")
-    rows = rows.prefetch_related(about_atoms()).defer("turn__body", "embedding", "atom__embedding")
-    memories: list[Remembrance] = list(rows)
+    rows = rows.defer("turn__body", "embedding", "atom__embedding")
+    memories: list[Remembrance] = list(rows.prefetch_related(prefetch_involved()))
     earlier = earlier_values(viewpoint.moment, [memory.pk for memory in memories])
     for memory in memories:
         memory.simulation, memory.character = viewpoint.simulation, viewpoint.character
@@ -164,15 +162,15 @@ def load(viewpoint: Viewpoint, rows: QuerySet[Any]) -> list[Remembrance]:
 
 
 def holders_of(viewpoint: Viewpoint, memory_ids: Collection[UUID]) -> QuerySet[Any]:
-    """The others who had these memories by then, with `state_then`. Not for a player."""
-    # An atom is of one simulation. Told which, SQLite would walk all of that one's rows instead.
+    """Return others' remembrances of these memories, with `state_then`. A player gets none."""
+    # The atom implies the simulation. Filtering by it would make SQLite scan all its rows.
     rows = stood(Remembrance.objects.filter(atom__in=memory_ids), viewpoint.moment)
     others = rows.exclude(character=viewpoint.character).exclude(via_narrator=True)
     return others.none() if viewpoint.is_players else others
 
 
-def in_this_run(simulation: Simulation, memory_ids: Iterable[UUID]) -> list[UUID]:
-    """An id from another branch of the story stands for this one's copy."""
+def local_ids(simulation: Simulation, memory_ids: Iterable[UUID]) -> list[UUID]:
+    """Replace each memory id from another branch of the story with this simulation's copy."""
     ids = list(memory_ids)
     if not ids:
         return []
@@ -183,7 +181,7 @@ def in_this_run(simulation: Simulation, memory_ids: Iterable[UUID]) -> list[UUID
 
 
 def find(viewpoint: Viewpoint, memory_id: UUID) -> Remembrance:
-    [memory_id] = in_this_run(viewpoint.simulation, [memory_id])
+    [memory_id] = local_ids(viewpoint.simulation, [memory_id])
     if found := load(viewpoint, known(viewpoint, with_forgotten=True).filter(atom=memory_id)):
         return found[0]
     raise NotFound
@@ -231,13 +229,12 @@ def featuring(viewpoint: Viewpoint, node: Node) -> QuerySet[Any]:
 
 
 def shared_with(viewpoint: Viewpoint, other: Node) -> QuerySet[Any]:
-    """What the character remembers that the other was there for too, weightiest first."""
+    """Return the character's memories that the other was there for too, weightiest first."""
     theirs = known(replace(viewpoint, character=other), with_forgotten=True)
-    theirs = theirs.exclude(event_type=EventType.DREAMED).filter(
-        via_narrator=False, is_standing=False
-    )
+    theirs = theirs.exclude(event_type=EventType.DREAMED)
+    theirs = theirs.filter(via_narrator=False, is_standing=False)
     rows = known(viewpoint).filter(atom__in=theirs.values("atom"))
-    if viewpoint.is_players:  # who else was listening is not theirs to know
+    if viewpoint.is_players:  # A player must not learn who else was listening.
         rows = known(viewpoint).filter(atom__speaker=other, wording="")
     return rows.order_by("-importance", *NEWEST_FIRST)
 
@@ -251,8 +248,8 @@ def transitions_until(moment: Moment) -> QuerySet[Transition]:
     return Transition.objects.exclude(_later_than(moment))
 
 
-def wound_back(viewpoint: Viewpoint) -> QuerySet[Any, tuple[int, int, int | None]]:
-    """Each memory known at a past moment, with the count and the first of its later changes."""
+def later_changes(viewpoint: Viewpoint) -> QuerySet[Any, tuple[int, int, int | None]]:
+    """Return each memory known at a past moment, with the count and first id of later changes."""
     later = Transition.objects.filter(_later_than(viewpoint.moment), remembrance=OuterRef("pk"))
     each = later.order_by().values("remembrance")
     count, first = (Subquery(each.annotate(n=how("pk")).values("n")) for how in (Count, Min))
@@ -277,12 +274,12 @@ def _column_as_of(column: str, earlier_column: str, moment: Moment) -> F | Coale
 
 
 def earlier_values(moment: Moment, ids: Collection[int]) -> dict[int, dict[str, Any]]:
-    """For each remembrance, the fields that were otherwise at the moment."""
+    """Return, for each remembrance, the values of the fields that have changed since the moment."""
     earlier: dict[int, dict[str, Any]] = defaultdict(dict)
     if moment != LATEST:
         later = Transition.objects.filter(_later_than(moment), remembrance__in=ids)
         for pk, before in later.reverse().values_list("remembrance", "before"):
             earlier[pk] |= before
             if not before.keys().isdisjoint({"wording", "details"}):
-                earlier[pk]["embedder"] = ""  # its vector is of the later words
+                earlier[pk]["embedder"] = ""  # Its vector is of the later words.
     return earlier

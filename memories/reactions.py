@@ -1,4 +1,4 @@
-"""What a situation stirs in a character, and what their trauma filter keeps shut."""
+"""Finds the memories that a situation triggers, and those that the trauma filter hides."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from analysis.significance import Situation
+from analysis.significance import TriggerMatcher
 from analysis.tags import TRAUMA, Category
 from analysis.text.language import language
 from analysis.text.language_detection import detect
@@ -27,7 +27,7 @@ WEIGHTIEST_FIRST = ("-emotional_weight", *NEWEST_FIRST)
 @dataclass(frozen=True)
 class Reaction:
     memory: Remembrance
-    triggers: list[str]  # those that fired
+    triggers: list[str]  # These are the ones that fired.
     effects: str
 
 
@@ -38,7 +38,7 @@ def traumas(viewpoint: Viewpoint) -> QuerySet[Any]:
 
 
 class Reacting:
-    """One character in one situation."""
+    """Tests one character's triggers against one situation."""
 
     def __init__(
         self, viewpoint: Viewpoint, situation: str, involved: Sequence[Node], directory: Directory
@@ -50,29 +50,27 @@ class Reacting:
 
     @cached_property
     def around(self) -> set[Node]:
-        """Who and what is present or mentioned."""
+        """Return the nodes that are present or mentioned."""
         mentions = self.directory.names.mentions(self.text, any_case=self.text.islower())
         return {*self.involved, *(mention.thing for mention in mentions)}
 
     def reactions(self) -> list[Reaction]:
-        """From long-term memories and from traumas of any age, the most stirred first."""
+        """Return the reactions to long-term memories and to any trauma, the strongest first."""
         with index_of(self.viewpoint, self.directory) as index:
             firing = set(filter(self._situation.fires, set().union(*index.triggers.values())))
             fired = index.blank()
             for slot, cues in index.triggers.items() if firing else ():
                 fired[slot] = sum(cue in firing for cue in cues)
             triggered_ids = index.newest(fired > 0, index.slots, by="emotional_weight")
-            counts = dict(
-                zip(triggered_ids, fired[index["id"].searchsorted(triggered_ids)], strict=True)
-            )
+            firings = fired[index["id"].searchsorted(triggered_ids)]
+            counts = dict(zip(triggered_ids, firings, strict=True))
             recent_traumas = index["is_trauma"] & ~index["is_long_term"]
             ids = sorted(triggered_ids, key=lambda pk: -counts[pk])[:MAX_REACTIONS]
             ids += index.newest(recent_traumas, MAX_REACTIONS, by="emotional_weight")
             memories = fetch_often(self.viewpoint, index, ids, self.directory).values()
         triggered = [reaction for reaction in map(self.to, memories) if reaction.triggers]
-        return sorted(triggered, key=lambda r: (-len(r.triggers), -r.memory.emotional_weight))[
-            :MAX_REACTIONS
-        ]
+        triggered.sort(key=lambda r: (-len(r.triggers), -r.memory.emotional_weight))
+        return triggered[:MAX_REACTIONS]
 
     def to(self, memory: Remembrance) -> Reaction:
         triggers, effects = self.reworder.reach(memory)
@@ -80,7 +78,7 @@ class Reacting:
         return Reaction(memory, fired, effects)
 
     def veil(self, memory: Remembrance) -> str | None:
-        """What stands in for a trauma's text, unless the situation has brought it back."""
+        """Return the text that replaces a filtered trauma, or None if the situation triggers it."""
         if not (memory.is_trauma and self.viewpoint.traits.trauma_filter):
             return None
         if (reaction := self.to(memory)).triggers:
@@ -89,6 +87,6 @@ class Reacting:
         return str(phrases["veiled"].format(reaction.effects)).strip()
 
     @cached_property
-    def _situation(self) -> Situation:
+    def _situation(self) -> TriggerMatcher:
         spoken = detect(self.text, self.reworder.language)
-        return Situation(self.text, spoken, (node.handle for node in self.around))
+        return TriggerMatcher(self.text, spoken, (node.handle for node in self.around))

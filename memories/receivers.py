@@ -41,12 +41,9 @@ def rename_speaker(node: Node, old_title: str, **kwargs: Any) -> None:
 
 @receiver(signals.node_deleting)
 def remove_memories_of_node(node: Node, author: User | None, **kwargs: Any) -> None:
-    announce_removal(
-        Remembrance.objects.filter(Q(character=node) | Q(turn__story=node)),
-        Cause.RETCONNED,
-        author=author,
-        with_tellings=not node.is_character,  # others keep what a character told them
-    )
+    rows = Remembrance.objects.filter(Q(character=node) | Q(turn__story=node))
+    # Others keep what a character told them.
+    announce_removal(rows, Cause.RETCONNED, author=author, with_tellings=not node.is_character)
     about = Q(atom__involved=node) | Q(atom__place=node) | Q(atom__speaker=node) | Q(told_by=node)
     touch_holders(Remembrance.objects.filter(about))
     # What only this character remembered goes too.
@@ -67,30 +64,28 @@ def drop_indexes(simulations: list[Simulation], **kwargs: Any) -> None:
 @receiver(signals.node_created)
 def give_initial_memories(node: Node, **kwargs: Any) -> None:
     for simulation in _simulations_with(node) if node.is_character else ():
-        lore.initiate(simulation, None, [node])
+        lore.teach(simulation, None, [node])
         if node.is_narrator:
-            narrators.open_eyes(node, simulation)
+            narrators.grant_memories(node, simulation)
 
 
 @receiver(signals.narrator_changed)
 def update_narrator_memories(node: Node, **kwargs: Any) -> None:
     for simulation in _simulations_with(node):
-        if node.is_narrator:
-            narrators.open_eyes(node, simulation)
-        else:
-            narrators.close_eyes(node, simulation)
+        update = narrators.grant_memories if node.is_narrator else narrators.revoke_memories
+        update(node, simulation)
 
 
 @receiver(signals.faction_joined)
 def teach_lore(
     simulation: Simulation, faction: Node, characters: list[Node], **kwargs: Any
 ) -> None:
-    lore.initiate(simulation, faction, characters)
+    lore.teach(simulation, faction, characters)
 
 
 @receiver(signals.calendar_changed)
 def recompute_deadlines(world: World, **kwargs: Any) -> None:
-    """Three months are another length now. What that makes due goes at the next aging."""
+    """Recompute deadlines for the new length of months. What falls due goes at the next aging."""
     for simulation in world.simulations.all():
         changes, held = Changes(simulation), simulation.remembrances.filter(tier=Tier.MEDIUM)
         for batch in in_batches(list(held.exclude(due_at=None).values_list("pk", flat=True))):

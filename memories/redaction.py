@@ -16,12 +16,9 @@ MASKED_BY = ("wording", "details", "unnamed", "tags", "turn", *_ATOM_COLUMNS)
 def mask(memory: Remembrance, names: KnownNames) -> None:
     """Change a loaded memory to how it seems to its holder. It must not be saved afterwards."""
     atom = memory.atom
-    hidden = _unrecognised(
-        names,
-        memory.full_text,
-        (node.pk for node in atom.about if node.pk != atom.speaker_id),
-        is_derived=memory.turn_id is not None and not atom.is_edited,
-    )
+    involved = (node.pk for node in atom.about if node.pk != atom.speaker_id)
+    is_derived = memory.turn_id is not None and not atom.is_edited
+    hidden = _unrecognised(names, memory.full_text, involved, is_derived=is_derived)
     memory.unnamed = [*memory.unnamed, *(pk.hex for pk in hidden)]
     # The rules and a language model write these with the true names of those involved.
     memory.tags = _not_naming(hidden, memory.tags, names)
@@ -38,12 +35,10 @@ def mask(memory: Remembrance, names: KnownNames) -> None:
 
 def mask_row(row: Mapping[str, Any], involved: Iterable[UUID], names: KnownNames) -> dict[str, Any]:
     """Do as `mask` does, to a row from `values()` that has the columns in MASKED_BY."""
-    hidden = _unrecognised(
-        names,
-        f"{row['wording'] or row['atom__summary']}\n{row['details']}",
-        (pk for pk in involved if pk != row["atom__speaker"]),
-        is_derived=row["turn"] is not None and not row["atom__is_edited"],
-    )
+    text = f"{row['wording'] or row['atom__summary']}\n{row['details']}"
+    others = (pk for pk in involved if pk != row["atom__speaker"])
+    is_derived = row["turn"] is not None and not row["atom__is_edited"]
+    hidden = _unrecognised(names, text, others, is_derived=is_derived)
     return {
         **row,
         "unnamed": [*row["unnamed"], *(pk.hex for pk in hidden)],

@@ -1,4 +1,4 @@
-"""How this app tells the apps above it. Each is sent inside the transaction that causes it."""
+"""Signals for the apps above this one. Each is sent inside the transaction that causes it."""
 
 from enum import StrEnum
 from typing import NamedTuple
@@ -11,10 +11,10 @@ from core.models import User
 from memories.models import Remembrance, Transition
 from worlds.models import Turn
 
-remembrances_lost = Signal()  # losses, whose remembrances still exist
-forgetting_undone = Signal()  # memories that time did not take after all, or not then
-beliefs_to_erase = Signal()  # atom, being erased along with whatever was concluded from it
-# memories that are new, restored or reworded; the ids of the new; directory
+remembrances_lost = Signal()  # It sends `losses`, whose remembrances still exist.
+forgetting_undone = Signal()  # It sends the `memories` whose forgetting was undone or moved.
+beliefs_to_erase = Signal()  # It sends an `atom` that is erased with all conclusions from it.
+# This sends the new, restored or reworded `memories`, the `new` ids and the `directory`.
 remembrances_worded = Signal()
 
 
@@ -23,8 +23,8 @@ class Cause(StrEnum):
     ERASED = "erased"
     RETCONNED = "retconned"
     REASSIGNED = "reassigned"
-    SET_ASIDE = "set_aside"  # until its entry comes back
-    REWORDED = "reworded"  # by hand, from now on
+    SET_ASIDE = "set_aside"  # This lasts until its entry comes back.
+    REWORDED = "reworded"  # The author reworded it, from now on.
 
 
 class Loss(NamedTuple):
@@ -32,9 +32,9 @@ class Loss(NamedTuple):
 
     remembrance_id: int
     cause: Cause
-    turn: Turn | None = None  # the entry whose writing or editing did it
+    turn: Turn | None = None  # Writing or editing this entry caused it.
     author: User | None = None
-    story_time: int | None = None  # None is now
+    story_time: int | None = None  # None means now.
     sequence: int | None = None
 
     @classmethod
@@ -52,5 +52,5 @@ def announce_loss(
 ) -> None:
     if losses := [Loss(pk, cause, turn, author) for pk in rows.values_list("pk", flat=True)]:
         remembrances_lost.send(Remembrance, losses=losses)
-        if cause is Cause.RETCONNED:  # what cited it before cited other words, even as of then
+        if cause is Cause.RETCONNED:  # Earlier citations were of other words, even in the past.
             rows.update(retconned_at=timezone.now())

@@ -10,13 +10,13 @@ from core.jobs import job_task
 from memories.services import aging_runs
 from worlds.models import Simulation
 
-JOBS_PER_TRANSACTION = 100  # jobs to a transaction
+JOBS_PER_TRANSACTION = 100
 SIMULATIONS = Simulation.objects.select_related("world__owner")
 
 
 @shared_task
 def age_everyone() -> None:
-    """The daily run. It goes by each simulation's own clock, so a resting story loses nothing."""
+    """Run the daily aging by each simulation's own clock, so that a resting story loses nothing."""
     for batch in in_batches(aging_runs.simulations_with_something_due(), JOBS_PER_TRANSACTION):
         with transaction.atomic():
             for simulation in SIMULATIONS.filter(pk__in=batch):
@@ -31,7 +31,7 @@ def age_simulation(simulation_id: str) -> None:
 
 @shared_task
 def embed_missing() -> None:
-    """Catches what was stored while the embedder was turned off."""
+    """Embed what was stored while the embedder was turned off."""
     from memories.services import embeddings
 
     if engine := embedder.current():

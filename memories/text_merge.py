@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 
 from analysis.text.language import HAN
 
-_TOKEN = re.compile(rf"\s*(?:[^\W{HAN}]+|\S)")  # a word or a sign, with the space before it
+_TOKEN = re.compile(rf"\s*(?:[^\W{HAN}]+|\S)")  # This is a word or sign with the space before it.
 
 
 def merged(original: str, corrected: str, reworded: str) -> str:
@@ -18,7 +18,7 @@ def merged(original: str, corrected: str, reworded: str) -> str:
     for change, start, end, new_start, new_end in reversed(_matcher(base, theirs).get_opcodes()):
         if change == "equal":
             continue
-        if start == 0 and end < len(base):  # the word after it gains or loses its space
+        if start == 0 and end < len(base):  # The word after it gains or loses its space.
             end, new_end = end + 1, new_end + 1
         within = [b for b in shared if b.size and b.a <= start and end <= b.a + b.size]
         if not within:

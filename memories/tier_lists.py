@@ -1,4 +1,4 @@
-"""What is at hand in each tier, what is in the archive, and how much there is of each.
+"""Lists and counts the memories that are at hand in each tier, and those in the archive.
 
 The caps are applied when reading. Nothing is written when a memory slips past one, and it comes
 back by itself when there is room again.
@@ -19,9 +19,9 @@ CACHE_SECONDS = 3600
 
 
 @dataclass(frozen=True)
-class Shelves:
+class TierLists:
     at_hand: dict[Tier, frozenset[int]]
-    total_memories: int  # at hand or archived
+    total_memories: int  # This counts those at hand and those archived.
     forgotten: int
     oldest_memory: int | None
 
@@ -39,7 +39,7 @@ class Shelves:
         return "at_hand" if memory.pk in self.at_hand[Tier(memory.tier)] else "archived"
 
 
-def shelves_of(viewpoint: Viewpoint) -> Shelves:
+def shelves_of(viewpoint: Viewpoint) -> TierLists:
     reader = f"{viewpoint.is_players}:{viewpoint.hides_traumas}"
     key = f"shelves:{viewpoint.key}:{reader}:{viewpoint.version()}"
     if (shelves := cache.get(key)) is None:
@@ -47,13 +47,13 @@ def shelves_of(viewpoint: Viewpoint) -> Shelves:
     return shelves  # type: ignore[no-any-return]
 
 
-def at_hand(viewpoint: Viewpoint, shelves: Shelves, *tiers: Tier) -> QuerySet[Any]:
+def at_hand(viewpoint: Viewpoint, shelves: TierLists, *tiers: Tier) -> QuerySet[Any]:
     ids = [pk for tier in tiers for pk in shelves.at_hand[tier]]
     return known(viewpoint).filter(pk__in=ids).order_by(*NEWEST_FIRST)
 
 
-def archive(viewpoint: Viewpoint, shelves: Shelves, only: str | None = None) -> QuerySet[Any]:
-    """What is not at hand: `archived`, `forgotten`, or both."""
+def archive(viewpoint: Viewpoint, shelves: TierLists, only: str | None = None) -> QuerySet[Any]:
+    """Return the memories that are not at hand: the `archived`, the `forgotten`, or both."""
     rows = known(viewpoint, with_forgotten=only != "archived")
     if only == "forgotten":
         rows = rows.filter(state_then=State.FORGOTTEN)
@@ -61,7 +61,7 @@ def archive(viewpoint: Viewpoint, shelves: Shelves, only: str | None = None) -> 
     return rows.exclude(pk__in=at_hand_ids).order_by(*NEWEST_FIRST)
 
 
-def _compute_tier_lists(viewpoint: Viewpoint) -> Shelves:
+def _compute_tier_lists(viewpoint: Viewpoint) -> TierLists:
     held = known(viewpoint).filter(state_then=State.HELD).values_list("pk", flat=True)
     at_hand_ids = {}
     for tier, cap in CAPS.items():
@@ -74,4 +74,4 @@ def _compute_tier_lists(viewpoint: Viewpoint) -> Shelves:
         forgotten=Count("pk", filter=gone),
         oldest_memory=Min("learned_at", filter=~gone),
     )
-    return Shelves(at_hand_ids, **totals)
+    return TierLists(at_hand_ids, **totals)

@@ -1,4 +1,4 @@
-"""How a memory reads in each tier. Aging, a move by hand and a story all use this."""
+"""Words a memory for each tier. Aging, a move by hand and a story all use this."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from uuid import UUID
 from analysis import significance
 from analysis.blur import blur
 from analysis.compression import CORE, GIST, compress
-from analysis.significance import Episode, Passage
+from analysis.significance import Episode, MemoryText
 from analysis.text.language import Language
 from analysis.text.names import without_names
 from memories.analyses import StoredText, language_of
@@ -20,18 +20,18 @@ from worlds.models import Node
 
 
 class Reworder:
-    """Lives for one write. All who hold a memory share the work of compressing it."""
+    """Words memories during one write, and caches the work that their holders share."""
 
     def __init__(self, directory: Directory) -> None:
         self.directory = directory
         self.language = directory.simulation.world.language
-        self._passages: dict[str, tuple[Passage, set[Node]]] = {}
+        self._passages: dict[str, tuple[MemoryText, set[Node]]] = {}
         self._gists: dict[tuple[str, UUID | None, Tier], str] = {}
 
     def entering(
         self, memory: Remembrance, tier: Tier, involved: Sequence[Node] | None = None
     ) -> dict[str, Any]:
-        """The fields that change when a memory reaches a tier. What the author wrote stays."""
+        """Return the fields that change when a memory reaches a tier. The author's words stay."""
         derived = self.meaning(memory, tier, involved)
         missing = {name: value for name, value in derived.items() if not getattr(memory, name)}
         return {"tier": tier.value, "gist": self._gist(memory, tier), **missing}
@@ -50,23 +50,21 @@ class Reworder:
             is_chosen = not set(memory.triggers) <= set(derived["triggers"])
             chosen = [self.directory.spell_out(t) for t in memory.triggers if is_chosen]
             kind = memory.category or derived["category"]
-            still_fits = (
-                "effects" in appraisal and not chosen and kind == appraisal.get("category", kind)
-            )
-            derived["effects"] = (
-                appraisal["effects"] if still_fits else significance.effects(episode, kind, chosen)
-            )
+            if "effects" in appraisal and not chosen and kind == appraisal.get("category", kind):
+                derived["effects"] = appraisal["effects"]
+            else:
+                derived["effects"] = significance.effects(episode, kind, chosen)
         return derived
 
     def reach(self, memory: Remembrance) -> tuple[list[str], str]:
-        """Its triggers and effects, or those that it will have once it is long-term."""
+        """Return a memory's triggers and effects, or those that it will have once long-term."""
         if memory.tier == Tier.LONG:
             return memory.triggers, memory.effects
         long_term = self.meaning(memory, Tier.LONG)
         return memory.triggers or long_term["triggers"], memory.effects or long_term["effects"]
 
     def blurred(self, memory: Remembrance) -> dict[str, Any]:
-        """The fields that change when only the gist is taken in: none, if that is all of it."""
+        """Return the fields that change when only the gist is taken in, if any do."""
         prefix, words = self._split_speech(memory)
         words = unicodedata.normalize("NFC", words).strip()
         if (left := blur(words, self._language_of(memory), self._subjects_in)) == words:
@@ -117,11 +115,11 @@ class Reworder:
             handles=[node.handle for node in [*others, place] if node],
         )
 
-    def _passage(self, memory: Remembrance) -> tuple[Passage, set[Node]]:
+    def _passage(self, memory: Remembrance) -> tuple[MemoryText, set[Node]]:
         if (words := self._split_speech(memory)[1]) not in self._passages:
             text = unicodedata.normalize("NFC", words)
             mentions = self.directory.names.mentions(text)
             spoken = self._language_of(memory)
             named = {node for node, *_span in mentions if node.kind != Node.Kind.PLACE}
-            self._passages[words] = (Passage(without_names(text, mentions), spoken), named)
+            self._passages[words] = (MemoryText(without_names(text, mentions), spoken), named)
         return self._passages[words]

@@ -19,8 +19,8 @@ from worlds.calendar import DAY, HOUR, Calendar
 
 SLOTS = 22
 LANE_HEIGHT = 58
-LEFT, RIGHT = 6.0, 94.0  # per cent of the width
-TICK_GAP = 24  # per cent, enough for a label on a phone
+LEFT, RIGHT = 6.0, 94.0  # These are percentages of the width.
+TICK_GAP = 24  # This percentage leaves room for a label on a phone.
 
 
 class Dot(NamedTuple):
@@ -37,8 +37,8 @@ class Dot(NamedTuple):
 
 @dataclass(frozen=True)
 class Timeline:
-    lanes: list[tuple[str, str, int]]  # name, label, y
-    ticks: list[tuple[str, str]]  # x, label
+    lanes: list[tuple[str, str, int]]  # Each is a name, a label and y.
+    ticks: list[tuple[str, str]]  # Each is x and a label.
     dots: list[Dot]
     height: int
 
@@ -58,19 +58,16 @@ def timeline_of(viewpoint: Viewpoint) -> Timeline:
     dots = []
     for (lane, slot), here in spots.items():
         top_importance = max(importance for _pk, _time, importance in here)
-        radius = max(
-            4 + top_importance * 8 // 10, 7 + 2 * len(str(len(here))) if len(here) > 1 else 0
-        )
+        room_for_count = 7 + 2 * len(str(len(here))) if len(here) > 1 else 0
+        radius = max(4 + top_importance * 8 // 10, room_for_count)
         label = f"{labels[lane]}, {dates.ago(here[0][1], now, calendar)}: {len(here)}"
         ids = [pk for pk, *_rest in here]
         dots.append(Dot(lane, slot, _x(slot / SLOTS), heights[lane], radius, ids, label))
 
     ticks, last = [(_x(0), _("now"))], 0.0
     for age in _tick_ages(calendar):
-        if (
-            age <= max_age
-            and ((position := _position(age, max_age)) - last) * (RIGHT - LEFT) >= TICK_GAP
-        ):
+        position = _position(age, max_age)
+        if age <= max_age and (position - last) * (RIGHT - LEFT) >= TICK_GAP:
             ticks.append((_x(position), dates.ago(0, age, calendar)))
             last = position
     lanes = [(lane, str(label), heights[lane]) for lane, label in labels.items()]
@@ -85,9 +82,9 @@ def _tick_ages(calendar: Calendar) -> list[int]:
 
 
 def _position(age: int, max_age: int) -> float:
-    """From 0 for now to 1 for the oldest memory."""
+    """Return an age's position on the axis, from 0 for now to 1 for the oldest memory."""
     return math.log1p(max(age, 0) / (6 * HOUR)) / math.log1p(max_age / (6 * HOUR))
 
 
 def _x(position: float) -> str:
-    return f"{RIGHT - depth * (RIGHT - LEFT):.1f}%"
+    return f"{RIGHT - position * (RIGHT - LEFT):.1f}%"

@@ -83,7 +83,6 @@ class TraitsForm(WorldForm):
         edited = self.changes
         effects = {state: edited.pop(name) for name, state in self.rows.items() if name in edited}
         effects[edited.pop("other_state", "")] = edited.pop("other_effect", "")
-        conditions = {
-            state: effect for state, effect in {**self.conditions, **effects}.items() if effect
-        }
+        merged = {**self.conditions, **effects}
+        conditions = {state: effect for state, effect in merged.items() if effect}
         return edited | {"memory_conditions": conditions}

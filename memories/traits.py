@@ -1,4 +1,4 @@
-"""How one character's memory differs from another's. Nothing here is left to chance."""
+"""Defines the traits by which one character's memory differs from another's. None is random."""
 
 import math
 import zlib
@@ -8,15 +8,15 @@ from enum import StrEnum
 from typing import TypedDict
 
 from analysis import importance
-from analysis.importance import Reading
-from analysis.significance import Situation
+from analysis.importance import TextRating
+from analysis.significance import TriggerMatcher
 from analysis.tags import TRAUMA, has_tag
 from analysis.text.concepts import concept
 from analysis.text.language import plain
 from analysis.text.language_detection import detect
 
 QUALITY_SHIFT = {"excellent": -2, "good": -1, "average": 0, "poor": 1}
-GLOW = 2  # what `enhanced_positive` adds to a good memory's importance
+ENHANCED_BONUS = 2  # `enhanced_positive` adds this to a good memory's importance.
 HAPPY_THEMES = frozenset({"triumph", "wedding", "birth"})
 SAD_THEMES = importance.HARMS | {"embarrassment", "threat", "illness", "loss", "parting"}
 PLEASANT_EMOTIONS = frozenset({"happy", "loving", "proud", "grateful", "hopeful"})
@@ -51,7 +51,7 @@ class Traits:
     memory_quality: str = "average"
     trauma_filter: bool = False
     selective_memory: Sequence[str] = ()
-    memory_conditions: Mapping[str, str] = field(default_factory=dict)  # state to effect
+    memory_conditions: Mapping[str, str] = field(default_factory=dict)  # This maps state to effect.
     states: Sequence[str] = ()
 
     @property
@@ -64,21 +64,20 @@ class Traits:
 
     @property
     def not_computed(self) -> list[str]:
-        """The states whose effect is only a note."""
-        return [
-            state for state, effect in self.memory_conditions.items() if effect not in CONDITIONS
-        ]
+        """Return the states whose effect is only a note."""
+        effects = self.memory_conditions
+        return [state for state, effect in effects.items() if effect not in CONDITIONS]
 
     def state_causing(self, condition: Trait) -> str | None:
         causes = {concept(s) for s, effect in self.memory_conditions.items() if effect == condition}
         return next((state for state in self.states if concept(state) in causes), None)
 
     def shunned_topic(self, text: str, tags: Sequence[str], language: str) -> str | None:
-        """Which topic of a selective memory this is about: by a tag, a theme or its words."""
+        """Return the selective memory's topic that a text is about, by tag, theme or words."""
         if not self.selective_memory or has_tag(tags, TRAUMA):
             return None
         spoken = detect(text, language)
-        reading, words = importance.read(text, spoken), Situation(text, spoken, ())
+        reading, words = importance.rate_text(text, spoken), TriggerMatcher(text, spoken, ())
         labels = [tag.removeprefix("#").rpartition(":")[2] for tag in tags]
         about = {*map(concept, labels), *reading.themes, *reading.emotions}
         if "death" in about and spoken.killing.occurs_in(plain(text)):
@@ -87,8 +86,8 @@ class Traits:
         return next((topics[t] for t in topics if concept(t) in about or words.fires(t)), None)
 
 
-def blacks_out(witness: str, turn: int, reading: Reading) -> bool:
-    """Small things go more often than large ones, and what changes a life never does.
+def blacks_out(witness: str, turn: int, reading: TextRating) -> bool:
+    """Tell whether a blackout takes a memory. Small ones go more often, and formative ones never.
 
     Stepping by the golden ratio spreads the losses evenly: no evening is all gone, or all there.
     """
@@ -98,8 +97,8 @@ def blacks_out(witness: str, turn: int, reading: Reading) -> bool:
     return draw < (0.6 if reading.importance <= 5 else 0.35)
 
 
-def is_good(reading: Reading) -> bool:
+def is_good(reading: TextRating) -> bool:
     if not SAD_THEMES.isdisjoint(reading.themes) and "triumph" not in reading.themes:
-        return False  # whoever may be smiling
+        return False  # It is sad even if someone is smiling.
     felt = [emotion for emotion in reading.emotions if emotion != "surprised"]
     return felt[0] in PLEASANT_EMOTIONS if felt else not HAPPY_THEMES.isdisjoint(reading.themes)

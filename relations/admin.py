@@ -27,6 +27,6 @@ class LayersAdmin(PrivateAdmin):
 
 @admin.register(SceneScore)
 class SceneScoreAdmin(InWorldAdmin):
-    deletable = True  # which brings the estimate back
+    deletable = True  # Deleting one brings the estimate back.
     list_display = ["__str__", "scene", "simulation"]
     list_select_related = ["character", "other", "scene", "simulation__world"]

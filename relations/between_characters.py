@@ -1,4 +1,4 @@
-"""How one character stands towards the others, each scene counting as one conversation.
+"""Computes one character's relationships with the others. Each scene counts as one conversation.
 
 It is worked out on reading, from that character's own memories. So it knows only what they
 witnessed, and follows every retcon, erasure and `as_of` with nothing to keep in step.
@@ -19,21 +19,21 @@ from django.db.models.functions import Coalesce
 from analysis.text.words import digest
 from core.errors import NotFound
 from memories.attribution import split_speech
-from memories.cache_keys import Stamp
+from memories.cache_keys import CacheStamp
 from memories.constants import State
 from memories.knowledge import Viewpoint, appearances, earlier_values, heard_of, known
 from memories.models import Telling, Transition
 from memories.tier_lists import CACHE_SECONDS
 from relations.estimates import estimate
-from relations.models import Source
-from relations.scene_exchanges import Exchange, Heard, exchanges
-from relations.vector import Course, Scoring
+from relations.models import ScoreSource
+from relations.scene_exchanges import Exchange, SceneEntry, exchanges
+from relations.vector import Scoring, VectorHistory
 from worlds.directory import Directory
 from worlds.models import EventType, Node, Turn
 
-MOST_MEMORIES = 20_000  # the latest ones count
+MAX_MEMORIES = 20_000  # Only the latest ones count.
 
-Scores = dict[UUID, Scoring]  # for each other character in a scene
+Scores = dict[UUID, Scoring]  # There is one for each other character in a scene.
 
 
 class Meeting(NamedTuple):
@@ -49,14 +49,14 @@ class Bond:
     meetings: list[Meeting]
 
     @cached_property
-    def course(self) -> Course:
-        return Course([meeting.scoring for meeting in self.meetings])
+    def course(self) -> VectorHistory:
+        return VectorHistory([meeting.scoring for meeting in self.meetings])
 
 
 def bonds_of(
     viewpoint: Viewpoint, directory: Directory | None = None, *, in_view: Set[UUID] = frozenset()
 ) -> list[Bond]:
-    """Those who have met most often come first. The evidence is left out.
+    """Return a character's bonds without their evidence, those with the most meetings first.
 
     Entries that a model has `in_view` need not have been scored yet.
     """
@@ -72,8 +72,9 @@ def bonds_of(
     for scene_id, time, scores in _scored_scenes(viewpoint, directory, in_view):
         for other, scoring in scores.items():
             if noticed is not None and (scene_id, other) not in noticed:
-                continue  # a player does not learn who was only listening
-            source = Source.RESCORED if (scene_id, other) in rescored else Source.ESTIMATED
+                continue  # A player does not learn who was only listening.
+            is_rescored = (scene_id, other) in rescored
+            source = ScoreSource.RESCORED if is_rescored else ScoreSource.ESTIMATED
             counted = rescored.get((scene_id, other), scoring)
             meetings[other].append(Meeting(scene_id, time, counted, source))
     nodes = directory.nodes
@@ -83,13 +84,13 @@ def bonds_of(
 
 
 def bond_with(viewpoint: Viewpoint, other: Node, directory: Directory | None = None) -> Bond:
-    """With the evidence, as far as the character still remembers it."""
+    """Return one bond, with the evidence that the character still remembers."""
     if other == viewpoint.character:
         raise NotFound
     directory = directory or Directory(viewpoint.simulation)
     bond = next((b for b in bonds_of(viewpoint, directory) if b.other == other), Bond(other, []))
-    estimated = [m.scene_id for m in bond.meetings if m.source == Source.ESTIMATED]
-    scenes = _heard(viewpoint, estimated, directory)
+    estimated = [m.scene_id for m in bond.meetings if m.source == ScoreSource.ESTIMATED]
+    scenes = _scene_entries(viewpoint, estimated, directory)
     held = set(known(viewpoint).filter(turn__scene__in=estimated).values_list("atom", flat=True))
     meetings = []
     for meeting in bond.meetings:
@@ -103,13 +104,13 @@ def bond_with(viewpoint: Viewpoint, other: Node, directory: Directory | None = N
 
 
 def _witnessed(viewpoint: Viewpoint) -> QuerySet[Any]:
-    """A feeling outlasts the memory of its cause, but what never registered leaves none."""
+    """Return the memories that count. Forgotten ones do, because feelings outlast their causes."""
     rows = known(replace(viewpoint, is_players=False), with_forgotten=True)
     rows = rows.filter(turn__isnull=False, via_narrator=False)
     rows = rows.exclude(turn__telling__kind=Telling.Kind.VERBATIM)
-    beyond = rows.order_by("-sequence").values("sequence")[MOST_MEMORIES : MOST_MEMORIES + 1]
+    beyond = rows.order_by("-sequence").values("sequence")[MAX_MEMORIES : MAX_MEMORIES + 1]
     rows = rows.filter(sequence__gt=Coalesce(Subquery(beyond), 0))
-    # A blackout is no transition: it was gone before any.
+    # A memory lost to a blackout never registered: it was forgotten before any transition.
     first = Transition.objects.filter(remembrance=OuterRef("pk")).values("from_state")[:1]
     rows = rows.alias(began=Coalesce(Subquery(first), "state"))
     is_blank = Q(state_then=State.FORGOTTEN, began=State.FORGOTTEN)
@@ -120,8 +121,8 @@ def _witnessed(viewpoint: Viewpoint) -> QuerySet[Any]:
 def _scored_scenes(
     viewpoint: Viewpoint, directory: Directory, in_view: Set[UUID]
 ) -> list[tuple[int, int, Scores]]:
-    """Only the scenes that have changed are read again. The cache holds figures, and no text."""
-    key, now = f"bonds:{digest(viewpoint.key, directory.digest)}", Stamp.of(viewpoint)
+    """Score each scene, reading again only those that changed. The cache holds no text."""
+    key, now = f"bonds:{digest(viewpoint.key, directory.digest)}", CacheStamp.of(viewpoint)
     seen, scenes = cache.get(key, (None, {}))
     if not (seen and now.differs_only_in(seen, in_view)):
         rows = _witnessed(viewpoint).values_list("turn__scene")
@@ -129,12 +130,12 @@ def _scored_scenes(
         in_order = marks.annotate(first=Min("sequence")).order_by("learned_at__min", "first")
         present = {scene: tuple(mark) for scene, *mark in in_order}
         stale = [scene for scene, mark in present.items() if scenes.get(scene, [None])[0] != mark]
-        for scene, heard in _heard(viewpoint, stale, directory).items():
+        for scene, heard in _scene_entries(viewpoint, stale, directory).items():
             found = exchanges(heard, viewpoint.character.pk, directory)
             scores = {pk: replace(_score(e, directory), evidence=()) for pk, e in found.items()}
             scenes[scene] = (present[scene], scores)
         scenes = {scene: scenes[scene] for scene in present if scene in scenes}
-        # A preview is rolled back, and leaves its revisions to later writes.
+        # A preview is rolled back and its revisions are reused, so cache only on commit.
         transaction.on_commit(lambda: cache.set(key, (now, scenes), CACHE_SECONDS))
     return [(scene, mark[0], scores) for scene, (mark, scores) in scenes.items()]
 
@@ -143,9 +144,9 @@ def _score(exchange: Exchange, directory: Directory) -> Scoring:
     return estimate(exchange.lines, directory.simulation.world.language, mutual=True)
 
 
-def _heard(
+def _scene_entries(
     viewpoint: Viewpoint, scene_ids: Collection[int], directory: Directory
-) -> dict[int, list[Heard]]:
+) -> dict[int, list[SceneEntry]]:
     rows = _witnessed(viewpoint).filter(turn__scene__in=scene_ids)
     turn_fields = ("turn", "turn__scene", "turn__type")
     text_fields = ("atom", "atom__speaker", "atom__summary", "wording")
@@ -159,7 +160,7 @@ def _heard(
         words = split_speech(wording or summary, speaker.title if speaker else None)[1]
         if kind == Turn.Type.NARRATION or speaker:
             said_by = voice if kind == Turn.Type.DIALOG else None
-            scenes[scene].append(Heard(atom, words, said_by, frozenset(witnesses[turn])))
+            scenes[scene].append(SceneEntry(atom, words, said_by, frozenset(witnesses[turn])))
     return scenes
 
 

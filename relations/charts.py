@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from relations import labels
 from relations.layers import anchors_of
-from relations.vector import DIMENSIONS, START, Course
+from relations.vector import DIMENSIONS, START, VectorHistory
 
 RADIUS = 80
 WIDTH, HEIGHT = 280, 70
-MOST_STEPS = 60  # the latest ones are drawn
+MAX_STEPS = 60  # Only the latest ones are drawn.
 
 
 class Point(NamedTuple):
@@ -22,12 +22,12 @@ class Point(NamedTuple):
 
 
 def point(x: float, y: float) -> Point:
-    """As text, which no locale then gives a decimal comma."""
+    """Format a point as text, so that no locale gives it a decimal comma."""
     return Point(f"{x:.1f}", f"{y:.1f}")
 
 
 def on_circle(position: int, count: int, radius: float) -> tuple[float, float]:
-    """Clockwise from the top."""
+    """Return the coordinates of a position on a circle, counted clockwise from the top."""
     angle = 2 * math.pi * position / count
     return radius * math.sin(angle), -radius * math.cos(angle)
 
@@ -48,10 +48,10 @@ def radar_of(vector: Mapping[str, float]) -> dict[str, Any]:
     return {"axes": axes, "rings": rings, "shape": outline(vector[name] for name in DIMENSIONS)}
 
 
-def traces_of(course: Course) -> list[dict[str, Any]]:
-    """For each dimension: its smoothed line, and its raw signals with any anchor or drift."""
-    steps = course.steps[-MOST_STEPS:]
-    before = course.steps[-MOST_STEPS - 1].vector if len(course.steps) > MOST_STEPS else {}
+def traces_of(course: VectorHistory) -> list[dict[str, Any]]:
+    """Return each dimension's smoothed line, and its raw signals with any anchor or drift."""
+    steps = course.steps[-MAX_STEPS:]
+    before = course.steps[-MAX_STEPS - 1].vector if len(course.steps) > MAX_STEPS else {}
     anchors = {(anchor.number, anchor.dimension): anchor for anchor in anchors_of(course)}
 
     def at(position: int, value: float) -> Point:
@@ -70,12 +70,8 @@ def traces_of(course: Course) -> list[dict[str, Any]]:
             }
             for position, step in enumerate(steps, start=1)
         ]
-        traces.append(
-            {
-                "label": labels.DIMENSIONS[name],
-                "value": course.vector[name],
-                "line": " ".join(str(at(*pair)) for pair in enumerate(smoothed)),
-                "marks": [mark for mark in marks if mark["signal"] is not None or mark["anchor"]],
-            }
-        )
+        line = " ".join(str(at(*pair)) for pair in enumerate(smoothed))
+        shown = [mark for mark in marks if mark["signal"] is not None or mark["anchor"]]
+        label, value = labels.DIMENSIONS[name], course.vector[name]
+        traces.append({"label": label, "value": value, "line": line, "marks": shown})
     return traces

@@ -1,4 +1,4 @@
-"""The one door to a user's relationships."""
+"""Reads a user's relationships. Every reader goes through here."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ from core.models import User
 from profiles.schema import Content
 from profiles.task_context import facts_of
 from relations.models import ASSISTANT, Conversation, Layers, Relationship
-from relations.vector import Course
+from relations.vector import VectorHistory
 from worlds import access
 from worlds.access import Visit
 from worlds.models import Node, Simulation
@@ -26,7 +26,7 @@ SLEEP_AFTER = 5  # conversations
 def relationship_with(
     user: User, visit: Visit | None = None, character: Node | None = None
 ) -> Relationship:
-    """With the assistant, or with a character. It is stored once there is something to keep."""
+    """Return the relationship with the assistant or a character. A new one is not saved yet."""
     parties = {"user": user, "simulation": visit and visit.simulation, "character": character}
     found = Relationship.objects.filter(**parties).first() or Relationship()
     for name, party in parties.items():
@@ -37,7 +37,7 @@ def relationship_with(
 def find_relationship(
     user: User, counterpart: str, *, world: str | None = None, simulation: str | None = None
 ) -> Relationship:
-    """`assistant`, or a character by its slug. Naming a world always means a character.
+    """Find a relationship by `assistant` or a character's slug. A world implies a character.
 
     Its own id still finds it when the user has left the character's world.
     """
@@ -58,7 +58,7 @@ def relationships_of(user: User) -> QuerySet[Relationship]:
 
 @dataclass(frozen=True)
 class Companionship:
-    """A relationship as it stands."""
+    """A relationship with its conversations, vector and layers, which are loaded on demand."""
 
     relationship: Relationship
     until_last_sleep: bool = False
@@ -70,8 +70,8 @@ class Companionship:
         return list(slept if self.until_last_sleep else rows)
 
     @cached_property
-    def course(self) -> Course:
-        return Course([conversation.scoring for conversation in self.conversations])
+    def course(self) -> VectorHistory:
+        return VectorHistory([conversation.scoring for conversation in self.conversations])
 
     @property
     def versions(self) -> QuerySet[Layers]:
@@ -92,14 +92,14 @@ class Companionship:
 
     @property
     def language(self) -> str:
-        """A character's world's, or else the one in the user's profile."""
+        """Return the language of the character's world, or else the one in the user's profile."""
         if simulation := self.relationship.simulation:
             return simulation.world.language
         return language_named(self.facts["language"] or "") or CODES[0]
 
 
 def companionships(relationships: Iterable[Relationship]) -> list[Companionship]:
-    """For a list: the conversations and layers of all of them are fetched together."""
+    """Load the conversations and layers of several relationships together, for a list."""
     found = [Companionship(relationship) for relationship in relationships]
     ids = [now.relationship.pk for now in found]
     saved = defaultdict(list)

@@ -9,49 +9,53 @@ from analysis.text.language_detection import detect
 from analysis.text.words import normal_form
 from relations.vector import DIMENSIONS, START, Evidence, Resilience, Scoring
 
-MOST_MESSAGES = 400  # the latest ones are read
-MOST_SENTENCES = 60  # of each
-QUOTES_PER_CUE = 3  # more of the same proves no more
-CAUTION = 0.5  # the weight that holds a signal at the middle, so one word is not the whole story
-RECEIVED = 0.5  # what the other's manner counts for, beside one's own
+MAX_MESSAGES = 400  # Only the latest ones are read.
+MAX_SENTENCES = 60  # Only so many of each message are read.
+QUOTES_PER_CUE = 3  # More quotes of the same cue prove nothing more.
+CAUTION = 0.5  # This weight pulls a signal to the middle, so that one word cannot decide it.
+RECEIVED = 0.5  # The other side's manner counts this much beside one's own.
 
 
-class Line(NamedTuple):
+class Utterance(NamedTuple):
     text: str
-    is_own: bool  # said by the one whose side of the relationship this is
-    deed: str = ""  # for narration: the cue that it shows
+    is_own: bool  # It was said by the one whose side of the relationship this is.
+    deed: str = ""  # For narration, this is the cue that it shows.
 
 
-class Pull(NamedTuple):
+class Effect(NamedTuple):
     value: float
     weight: float
 
 
-MEANINGS: dict[str, dict[str, Pull]] = {
-    "polite_address": {"formality": Pull(0.95, 1.5), "warmth": Pull(0.3, 0.3)},
-    "formal": {"formality": Pull(0.9, 1), "warmth": Pull(0.3, 0.3)},
-    "familiar_address": {"formality": Pull(0.25, 0.5)},
-    "slang": {"formality": Pull(0.05, 1)},
-    "affection": {"warmth": Pull(0.95, 1.5), "trust": Pull(0.75, 0.5)},
-    "thanks": {"warmth": Pull(0.8, 0.7), "trust": Pull(0.65, 0.3)},
-    "care": {"warmth": Pull(0.85, 1), "trust": Pull(0.65, 0.3)},
-    "businesslike": {"warmth": Pull(0.15, 1)},
-    "hostile": {"warmth": Pull(0.0, 2), "trust": Pull(0.2, 0.7)},
-    "joke": {"humor": Pull(0.95, 1), "formality": Pull(0.2, 0.3), "warmth": Pull(0.7, 0.3)},
-    "earnest": {"humor": Pull(0.1, 1)},
-    "reflection": {"depth": Pull(0.95, 1.2)},
-    "task": {"depth": Pull(0.15, 0.7)},
-    "disclosure": {"trust": Pull(0.95, 1.5), "depth": Pull(0.8, 0.7), "warmth": Pull(0.7, 0.4)},
-    "reliance": {"trust": Pull(0.9, 1.5)},
-    "distrust": {"trust": Pull(0.05, 1.5)},
-    "eager": {"energy": Pull(0.95, 1)},
-    "lively": {"energy": Pull(0.75, 0.5)},
-    "weary": {"energy": Pull(0.1, 1)},
-    "curt": {"energy": Pull(0.1, 0.7), "warmth": Pull(0.35, 0.2)},
-    "helped": {"trust": Pull(0.95, 3), "warmth": Pull(0.9, 2)},
-    "harmed": {"trust": Pull(0.0, 4), "warmth": Pull(0.05, 3)},
-    "was_kind": {"warmth": Pull(0.9, 2)},
-    "was_harsh": {"warmth": Pull(0.05, 2)},
+MEANINGS: dict[str, dict[str, Effect]] = {
+    "polite_address": {"formality": Effect(0.95, 1.5), "warmth": Effect(0.3, 0.3)},
+    "formal": {"formality": Effect(0.9, 1), "warmth": Effect(0.3, 0.3)},
+    "familiar_address": {"formality": Effect(0.25, 0.5)},
+    "slang": {"formality": Effect(0.05, 1)},
+    "affection": {"warmth": Effect(0.95, 1.5), "trust": Effect(0.75, 0.5)},
+    "thanks": {"warmth": Effect(0.8, 0.7), "trust": Effect(0.65, 0.3)},
+    "care": {"warmth": Effect(0.85, 1), "trust": Effect(0.65, 0.3)},
+    "businesslike": {"warmth": Effect(0.15, 1)},
+    "hostile": {"warmth": Effect(0.0, 2), "trust": Effect(0.2, 0.7)},
+    "joke": {"humor": Effect(0.95, 1), "formality": Effect(0.2, 0.3), "warmth": Effect(0.7, 0.3)},
+    "earnest": {"humor": Effect(0.1, 1)},
+    "reflection": {"depth": Effect(0.95, 1.2)},
+    "task": {"depth": Effect(0.15, 0.7)},
+    "disclosure": {
+        "trust": Effect(0.95, 1.5),
+        "depth": Effect(0.8, 0.7),
+        "warmth": Effect(0.7, 0.4),
+    },
+    "reliance": {"trust": Effect(0.9, 1.5)},
+    "distrust": {"trust": Effect(0.05, 1.5)},
+    "eager": {"energy": Effect(0.95, 1)},
+    "lively": {"energy": Effect(0.75, 0.5)},
+    "weary": {"energy": Effect(0.1, 1)},
+    "curt": {"energy": Effect(0.1, 0.7), "warmth": Effect(0.35, 0.2)},
+    "helped": {"trust": Effect(0.95, 3), "warmth": Effect(0.9, 2)},
+    "harmed": {"trust": Effect(0.0, 4), "warmth": Effect(0.05, 3)},
+    "was_kind": {"warmth": Effect(0.9, 2)},
+    "was_harsh": {"warmth": Effect(0.05, 2)},
 }
 FELT_BY_BOTH = {"affection", "thanks", "care", "hostile", "joke", "disclosure"}
 STIFF_CUES = ("businesslike", "formal", "polite_address")
@@ -65,16 +69,16 @@ class _Hit(NamedTuple):
     is_own: bool
 
 
-def estimate(lines: Sequence[Line], language: str, *, mutual: bool = False) -> Scoring:
-    """An assistant is always kind, which proves nothing. Only if `mutual` does the other count."""
+def estimate(lines: Sequence[Utterance], language: str, *, mutual: bool = False) -> Scoring:
+    """Score a conversation. The other side counts only if `mutual`: an assistant is always kind."""
     hits, asked = _read(lines, language)
-    asked = {} if mutual else asked  # between equals, "calm down" sets no manner
-    pulls: dict[str, list[Pull]] = defaultdict(list)
+    asked = {} if mutual else asked  # Between equals, "calm down" is not a correction.
+    pulls: dict[str, list[Effect]] = defaultdict(list)
     evidence = []
-    for hit in _telling(hits, mutual):
+    for hit in _counted_hits(hits, mutual):
         for dimension, (value, weight) in MEANINGS[hit.cue].items():
             if dimension not in asked:
-                pulls[dimension].append(Pull(value, weight if hit.is_own else weight * RECEIVED))
+                pulls[dimension].append(Effect(value, weight if hit.is_own else weight * RECEIVED))
                 evidence.append(Evidence(dimension, hit.cue, value, hit.quote, hit.line))
     signals = {dimension: _mean(found) for dimension, found in pulls.items()}
     kind, tested = _resilience(hits, lines)
@@ -88,8 +92,8 @@ def estimate(lines: Sequence[Line], language: str, *, mutual: bool = False) -> S
     return Scoring(ordered, list(asked), kind, evidence)
 
 
-def _read(lines: Sequence[Line], language: str) -> tuple[list[_Hit], dict[str, Evidence]]:
-    recent = list(enumerate(lines))[-MOST_MESSAGES:]
+def _read(lines: Sequence[Utterance], language: str) -> tuple[list[_Hit], dict[str, Evidence]]:
+    recent = list(enumerate(lines))[-MAX_MESSAGES:]
     usual = detect(" ".join(line.text[:200] for _n, line in recent if line.is_own), language).code
     hits: list[_Hit] = []
     asked: dict[str, Evidence] = {}
@@ -103,21 +107,21 @@ def _read(lines: Sequence[Line], language: str) -> tuple[list[_Hit], dict[str, E
             hits.append(_Hit(deed, text[: cues.LONGEST_QUOTE], number, is_own=True))
             continue
         spoken = detect(text, usual)
-        found = [cues.Found("curt", text.strip())] if cues.is_curt(text, spoken) else []
-        for sentence in list(cues.own_sentences(text, spoken))[:MOST_SENTENCES]:
+        found = [cues.CueMatch("curt", text.strip())] if cues.is_curt(text, spoken) else []
+        for sentence in list(cues.own_sentences(text, spoken))[:MAX_SENTENCES]:
             corrections = list(cues.corrections_in(sentence, spoken)) if is_own else []
             for dimension, wants_more, quote in corrections:
-                # The very end of the scale: then "less" can never raise it, wherever it stands.
+                # Use the end of the scale, so that asking for less can never raise the value.
                 value = float(wants_more)
                 asked[dimension] = Evidence(dimension, "correction", value, quote, number)
             found += dict.fromkeys(cues.cues_in(sentence, spoken))
             if sentence.endswith(("!", "！")):
-                found.append(cues.Found("lively", sentence[: cues.LONGEST_QUOTE]))
+                found.append(cues.CueMatch("lively", sentence[: cues.LONGEST_QUOTE]))
         hits += (_Hit(cue, quote, number, is_own) for cue, quote in dict.fromkeys(found))
     return hits, asked
 
 
-def _telling(hits: list[_Hit], mutual: bool) -> Iterator[_Hit]:
+def _counted_hits(hits: list[_Hit], mutual: bool) -> Iterator[_Hit]:
     by_cue: dict[tuple[str, bool], list[_Hit]] = defaultdict(list)
     for hit in hits:
         if hit.cue in MEANINGS and (hit.is_own or (mutual and hit.cue in FELT_BY_BOTH)):
@@ -130,21 +134,18 @@ def _telling(hits: list[_Hit], mutual: bool) -> Iterator[_Hit]:
         yield stiff[0]._replace(cue="earnest")
 
 
-def _mean(pulls: list[Pull]) -> float:
+def _mean(pulls: list[Effect]) -> float:
     weighted = sum(value * weight for value, weight in pulls) + START * CAUTION
     return round(weighted / (sum(weight for _value, weight in pulls) + CAUTION), 2)
 
 
-def _resilience(hits: list[_Hit], lines: Sequence[Line]) -> tuple[Resilience, list[Evidence]]:
-    """How the last disagreement ended, and whether they stay only for want of anyone else."""
+def _resilience(hits: list[_Hit], lines: Sequence[Utterance]) -> tuple[Resilience, list[Evidence]]:
+    """Find how the last disagreement ended, and whether they stay only for want of anyone else."""
     evidence = []
     if (first := next((hit for hit in hits if hit.cue == "disagreement"), None)) is not None:
         later = [hit for hit in hits if hit.is_own and hit.line >= first.line]
-        endings = [
-            hit
-            for hit in later
-            if hit.cue == "withdrew" or (hit.cue == "worked_through" and hit.line > first.line)
-        ]
+        outcomes = (hit for hit in later if hit.cue in ("withdrew", "worked_through"))
+        endings = [hit for hit in outcomes if hit.cue == "withdrew" or hit.line > first.line]
         replies = sum(line.is_own for line in lines[first.line + 1 :])
         if endings or replies > 1:
             last = endings[-1] if endings else first._replace(cue="stayed")

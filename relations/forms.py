@@ -65,7 +65,7 @@ class ScoringForm(EditForm):
     @property
     def scoring(self) -> dict[str, Any]:
         given = self.cleaned_data
-        # A figure that was left alone keeps the places that the form does not show.
+        # An unchanged figure keeps the decimal places that the form does not show.
         signals = {
             name: given[name] if name in self.changed_data else self.initial[name]
             for name in labels.DIMENSIONS
@@ -75,7 +75,7 @@ class ScoringForm(EditForm):
 
 
 class DeletionForm(Confirmation):
-    """The assistant's chats always go along. A character's are part of a story, so it asks."""
+    """Confirms a deletion. It asks about a character's chats, because they are part of a story."""
 
     def __init__(self, relationship: Relationship, data: Any, *shown: object) -> None:
         super().__init__(data, *shown)
@@ -83,9 +83,8 @@ class DeletionForm(Confirmation):
         world = relationship.simulation.world if relationship.simulation else None
         if world and editors_of(world).contains(relationship.user):
             label = _("Delete the chat from the story too, so that %s forgets it") % relationship
-            self.fields["with_chats"] = forms.BooleanField(
-                label=label, required=False, initial=True
-            )
+            field = forms.BooleanField(label=label, required=False, initial=True)
+            self.fields["with_chats"] = field
 
     @property
     def with_chats(self) -> bool:

@@ -1,4 +1,4 @@
-"""What the pages call dimensions, cues and turning points."""
+"""The labels that pages show for dimensions, cues and turning points."""
 
 from django.utils.translation import gettext_lazy as _
 

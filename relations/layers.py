@@ -1,4 +1,4 @@
-"""Condenses a relationship's course into three short texts, from its signals and quotes."""
+"""Condenses a relationship's history into three short texts, from its signals and quotes."""
 
 import re
 from collections import Counter
@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 from analysis.text.language import language, lexicon
 from core.text.phrases import listing
 from core.text.tokens import count_tokens
-from relations.vector import DIMENSIONS, START, Course, Resilience, Step
+from relations.vector import DIMENSIONS, START, Resilience, VectorHistory, VectorStep
 
 BUDGETS = {"base_tone": 200, "patterns": 300, "anchors": 100}  # tokens
-MARKED = 0.03  # how far from the middle a dimension must be to be spoken of
-HIGH, LOW = 0.65, 0.35  # of one signal
-MOST_WORDS = 4  # of a portrait
+MARKED = 0.03  # A dimension is mentioned once it is this far from the middle.
+HIGH, LOW = 0.65, 0.35  # Beyond these, one signal counts as high or low.
+MAX_WORDS = 4  # The base tone names at most so many dimensions.
 QUOTED = 70  # characters
 TURNING = ("dependency", "worked_through", "withdrew", "harmed", "helped", "correction")
 
@@ -28,8 +28,8 @@ class Anchor(NamedTuple):
     quote: str = ""
 
 
-def anchors_of(course: Course) -> list[Anchor]:
-    """At most one for each conversation, the weightiest kinds first and then the latest."""
+def anchors_of(course: VectorHistory) -> list[Anchor]:
+    """Return at most one turning point per conversation, weightiest first and then latest."""
     anchors, seen = [], set[str]()
     for step in course.steps:
         if anchor := _turning_point(step, seen):
@@ -41,16 +41,16 @@ def anchors_of(course: Course) -> list[Anchor]:
 
 
 def condense(
-    course: Course,
+    course: VectorHistory,
     code: str,
     own: Mapping[str, Sequence[str]] | None = None,
     written: Mapping[str, Sequence[str]] | None = None,
 ) -> dict[str, str]:
-    """Lines of the user's `own` come first. What does not fit is left out; nothing is padded.
+    """Write the three layers within their budgets. The user's `own` lines come first.
 
     Lines `written` by a model take the place of ours, except of what the user has asked for.
     """
-    teller = _Teller(course, code)
+    teller = _LayerWriter(course, code)
     drawn: dict[str, Iterable[str]] = {
         "base_tone": teller.tone(),
         "patterns": teller.patterns(),
@@ -64,8 +64,8 @@ def condense(
     }
 
 
-def portrait(course: Course, code: str) -> dict[str, str]:
-    """The layers between two characters. Patterns are advice to an assistant, so there are none."""
+def portrait(course: VectorHistory, code: str) -> dict[str, str]:
+    """Return the layers between two characters, without the patterns that advise an assistant."""
     return {layer: text for layer, text in condense(course, code).items() if layer != "patterns"}
 
 
@@ -74,19 +74,19 @@ def shortened(quote: str) -> str:
 
 
 def quote_ending(line: str) -> str | None:
-    """The quote that a condensed line ends in, with its marks."""
+    """Return the quote that a condensed line ends in, with its marks."""
     return found[0] if (found := re.search("[“„].*[”“]$", line)) else None
 
 
-def manner(course: Course, code: str) -> list[str]:
-    """A word or two for each dimension that has left the middle, the furthest first."""
+def manner(course: VectorHistory, code: str) -> list[str]:
+    """Return a word or two for each dimension that has left the middle, the furthest first."""
     words = lexicon("relations", code)["phrases"]["manner"]
     marked = [name for name in DIMENSIONS if abs(course.vector[name] - START) >= MARKED]
     marked.sort(key=lambda name: -abs(course.vector[name] - START))
     return [words[name][course.vector[name] > START] for name in marked]
 
 
-def _turning_point(step: Step, seen: set[str]) -> Anchor | None:
+def _turning_point(step: VectorStep, seen: set[str]) -> Anchor | None:
     scoring = step.scoring
     by_cue = {found.cue: found for found in scoring.evidence}
     for cue in (*TURNING, *(["disclosure"] if "disclosure" not in seen else [])):
@@ -114,8 +114,8 @@ def _within(budget: int, lines: Iterable[str]) -> str:
     return "\n".join(kept)
 
 
-class _Teller:
-    def __init__(self, course: Course, code: str) -> None:
+class _LayerWriter:
+    def __init__(self, course: VectorHistory, code: str) -> None:
         self.course, self.spoken = course, language(code)
         self.phrases: dict[str, Any] = lexicon("relations", code)["phrases"]
         self.evidence = [found for step in course.steps for found in step.scoring.evidence]
@@ -123,13 +123,13 @@ class _Teller:
     def tone(self) -> Iterator[str]:
         if not (count := len(self.course.steps)):
             return
-        words = manner(self.course, self.spoken.code)[:MOST_WORDS]
+        words = manner(self.course, self.spoken.code)[:MAX_WORDS]
         told = listing(words, self.spoken) if words else self.phrases["unmarked"]
         yield self.phrases["tone"][count > 1].format(count=count, manner=told)
         if self.course.resilience_type != Resilience.RELATIONSHIP:
             yield self.phrases[self.course.resilience_type]
         quoted = set()
-        for name, is_high, _count in self._leanings()[:MOST_WORDS]:
+        for name, is_high, _count in self._leanings()[:MAX_WORDS]:
             if (quote := self._latest_quote(name, is_high)) and quote not in quoted:
                 quoted.add(quote)
                 word = self.phrases["manner"][name][is_high]
@@ -167,7 +167,7 @@ class _Teller:
             yield self._joined(told, self._quoted(quote))
 
     def _leanings(self) -> list[tuple[str, bool, int]]:
-        """Each dimension that leans one way, with how many conversations leaned that way too."""
+        """Return each dimension that leans one way, and how many conversations did so too."""
         counts = Counter(
             (name, signal > START)
             for name, signals in self.course.history.items()

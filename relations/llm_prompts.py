@@ -1,4 +1,4 @@
-"""What the language model is asked about a user's conversations, and which answers pass."""
+"""Asks the language model about a user's conversations, and checks its answers."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,7 +14,7 @@ from analysis.text.sentences import one_line
 from core.errors import NotFound
 from core.llm import structured
 from core.llm.connection import Connection
-from core.llm.structured import Shape
+from core.llm.structured import S, Shape
 from profiles import suggestions
 from relations.companions import Companionship
 from relations.layers import BUDGETS, shortened
@@ -22,8 +22,8 @@ from relations.models import Conversation
 from relations.services import conversations, sleep
 from relations.vector import DIMENSIONS, Evidence, Resilience, Scoring
 
-MOST_CHARACTERS, MOST_OF_ONE = 12_000, 1_500  # of the latest messages, and of each
-MOST_CONVERSATIONS, QUOTES_OF_EACH = 20, 6
+MAX_CHARACTERS, MAX_MESSAGE_LENGTH = 12_000, 1_500  # The first limits all messages together.
+MAX_CONVERSATIONS, QUOTES_OF_EACH = 20, 6
 LONGEST_LINE = 400
 SCORED = [name for name in DIMENSIONS if name != "resilience"]
 
@@ -70,7 +70,7 @@ class Lines(Shape):
 
 
 def score(conversation: Conversation, server: Connection) -> None:
-    """What the user asked for, and how a disagreement ended, stay as the rules found them."""
+    """Have the model score a conversation. Corrections and resilience stay as the rules found."""
     answer, ours = _ask(Signals, SCORING, conversation, "signals", server), conversation.scoring
     found = {
         signal.dimension: Evidence(
@@ -86,7 +86,7 @@ def score(conversation: Conversation, server: Connection) -> None:
         evidence = [*(e for e in ours.evidence if e.dimension not in found), *found.values()]
         scoring = Scoring(signals, ours.corrections, ours.resilience_type, evidence)
         with suppress(NotFound):
-            conversations.take_scoring(conversation=conversation, scoring=scoring)
+            conversations.save_model_scoring(conversation=conversation, scoring=scoring)
 
 
 def suggest(conversation: Conversation, server: Connection) -> None:
@@ -109,7 +109,7 @@ def suggest(conversation: Conversation, server: Connection) -> None:
 def condense(now: Companionship, server: Connection) -> None:
     if not now.course.steps or now.layers.model or now.layers.origin != now.layers.Origin.SLEEP:
         return
-    steps = now.course.steps[-MOST_CONVERSATIONS:]
+    steps = now.course.steps[-MAX_CONVERSATIONS:]
     quotes = {
         step.number: list(dict.fromkeys(e.quote for e in step.scoring.evidence))[:QUOTES_OF_EACH]
         for step in steps
@@ -128,13 +128,11 @@ def condense(now: Companionship, server: Connection) -> None:
     )
     known = [user.username, str(now.relationship), *map(str, quotes)]
     source = Source("\n".join(said), now.language, also=known)
-    written = {
-        layer: list(_lines(getattr(answer, layer), source, now.language)) for layer in BUDGETS
-    }
-    if now.course.resilience_type == Resilience.DEPENDENCY:  # no advice may lean on their staying
-        written["patterns"] = []
+    written = {name: list(_lines(getattr(answer, name), source, now.language)) for name in BUDGETS}
+    if now.course.resilience_type == Resilience.DEPENDENCY:
+        written["patterns"] = []  # No advice may exploit their dependency.
     if any(written.values()):
-        sleep.take_written(seen=now, written=written, model=server.label)
+        sleep.save_model_lines(seen=now, written=written, model=server.label)
 
 
 def _lines(lines: list[Line], source: Source, code: str) -> Iterator[str]:
@@ -145,16 +143,12 @@ def _lines(lines: list[Line], source: Source, code: str) -> Iterator[str]:
 
 
 def _ask(
-    shape: type[structured.S],
-    task: str,
-    conversation: Conversation,
-    purpose: str,
-    server: Connection,
-) -> structured.S:
+    shape: type[S], task: str, conversation: Conversation, purpose: str, server: Connection
+) -> S:
     shown: list[dict[str, Any]] = []
-    room, user = MOST_CHARACTERS, conversation.relationship.user
+    room, user = MAX_CHARACTERS, conversation.relationship.user
     for message in reversed(conversation.messages):
-        text = message["content"][:MOST_OF_ONE]
+        text = message["content"][:MAX_MESSAGE_LENGTH]
         room -= len(text)
         if room >= 0:
             shown.insert(0, {message["role"]: text})
@@ -163,7 +157,7 @@ def _ask(
 
 
 def _said_in(conversation: Conversation, quote: str) -> int | None:
-    """The position of the user's own message that has it."""
+    """Return the position of the user's message that contains the quote."""
     own = (e for e in enumerate(conversation.messages) if e[1]["role"] == conversations.USER)
     return next((n for n, said in own if Source(said["content"], "en").has_quote(quote)), None)
 

@@ -21,7 +21,7 @@ RESILIENCE_TYPES = {
 
 
 class Relationship(models.Model):
-    """A user's, with the assistant or with a character. Nobody else can read it."""
+    """A user's relationship with the assistant or with a character. Nobody else can read it."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     user = models.ForeignKey(User, models.CASCADE, related_name="relationships")
@@ -74,7 +74,7 @@ class Scored(models.Model):
         return Scoring(self.signals, self.corrections, self.resilience_type)
 
 
-class Source(models.TextChoices):
+class ScoreSource(models.TextChoices):
     ESTIMATED = "estimated", _("Estimated from its wording")
     MODEL = "model", _("Scored by the language model")
     GIVEN = "given", _("Scored by a program")
@@ -82,15 +82,15 @@ class Source(models.TextChoices):
 
 
 class Conversation(Scored):
-    """What one conversation showed. The vector is a replay of these."""
+    """One scored conversation. The vector is computed by replaying these in order."""
 
     relationship = models.ForeignKey(Relationship, models.CASCADE, related_name="conversations")
     session_id = models.CharField(max_length=limits.NAME)
     title = models.CharField(_("title"), max_length=limits.NAME, blank=True)
-    source = models.CharField(_("source"), max_length=10, choices=Source)
+    source = models.CharField(_("source"), max_length=10, choices=ScoreSource)
     messages = models.JSONField(_("messages"), default=list, blank=True)
     evidence = models.JSONField(_("evidence"), default=list, blank=True)
-    digest = models.CharField(max_length=64, editable=False)  # of what was sent, to know a retry
+    digest = models.CharField(max_length=64, editable=False)  # This identifies a retry.
     # An imported conversation keeps its own date, and with it its place in the history.
     created_at = models.DateTimeField(_("created"), default=timezone.now)
 
@@ -103,7 +103,7 @@ class Conversation(Scored):
 
     @property
     def origin(self) -> str:
-        """What a profile suggestion that was drawn from it names as its source."""
+        """Return the key by which a profile suggestion names this conversation as its source."""
         return f"conversation:{self.pk}"
 
     @property
@@ -113,7 +113,7 @@ class Conversation(Scored):
 
 
 class Layers(models.Model):
-    """One version of a relationship's three texts. The latest holds."""
+    """One version of a relationship's three texts. The latest is the current one."""
 
     class Origin(models.TextChoices):
         SLEEP = "sleep", _("Condensed")
@@ -148,10 +148,7 @@ class Layers(models.Model):
 
 
 class SceneScore(Scored, Dated):
-    """The author's own scoring of a scene between two characters, in place of the estimate.
-
-    The latest row holds.
-    """
+    """The author's scoring of a scene between two characters. The latest replaces the estimate."""
 
     simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="scene_scores")
     character = models.ForeignKey(Node, models.CASCADE, related_name="+")

@@ -1,9 +1,9 @@
-"""The block of text that tells a language model how things stand with a user."""
+"""Writes the block of text that tells a language model about its relationship with a user."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from analysis.significance import Situation
+from analysis.significance import TriggerMatcher
 from analysis.text.language import language, lexicon
 from analysis.text.language_detection import detect
 from analysis.text.sentences import one_line
@@ -11,12 +11,12 @@ from core.text.phrases import listing
 from profiles import task_context
 from relations.companions import Companionship
 from relations.layers import quote_ending
-from relations.vector import Course, Resilience
+from relations.vector import Resilience, VectorHistory
 
 RULES = ("custom_rules", "avoid_topics")
 
 
-def guidance_text(course: Course, code: str) -> str:
+def guidance_text(course: VectorHistory, code: str) -> str:
     phrases = lexicon("relations", code)["phrases"]["guidance"]
     is_dependent = course.resilience_type == Resilience.DEPENDENCY
     told = [phrases[course.guidance], *([phrases["dependency"]] if is_dependent else [])]
@@ -24,7 +24,7 @@ def guidance_text(course: Course, code: str) -> str:
 
 
 def prompt_block(companionship: Companionship) -> str:
-    """Every line of a user's begins with a dash, so that none can pose as a heading."""
+    """Write the block. The user's lines begin with a dash, so that none can pose as a heading."""
     phrases = lexicon("relations", companionship.language)["phrases"]
     count, user = len(companionship.conversations), companionship.relationship.user
     blocks = [f"=== {phrases['prompt']['title'].format(user=user.username, count=count)} ==="]
@@ -47,14 +47,12 @@ def _parts(
     for layer, text in texts.items():
         lines = [line for line in text.splitlines() if not line.startswith(withheld)]
         own = companionship.layers.own_lines.get(layer, ())
-        if companionship.layers.model:  # whose lines may speak of anything, in any words
+        if companionship.layers.model:  # A model's lines may mention anything, in any words.
             lines = [line for line in lines if line in own or not _touches(line, shunned, code)]
             lines = [e for e in lines if e in own or not (is_dependent and layer == "patterns")]
         yield layer, [e for e in lines if not _touches(quote_ending(e) or "", shunned, code)]
-    drifted = [
-        prompt["drifted"].format(**d._asdict() | {"dimension": names[d.dimension]})
-        for d in course.drift
-    ]
+    drifts = (drift._replace(dimension=names[drift.dimension]) for drift in course.drift)
+    drifted = [prompt["drifted"].format(**drift._asdict()) for drift in drifts]
     yield "drift", [*drifted, prompt["openly"]] if drifted else []
     quoting = [prompt["quotes"]] if any(texts.values()) else []
     yield "guidance", [phrases["guidance"]["honest"], guidance_text(course, code), *quoting]
@@ -66,4 +64,4 @@ def _parts(
 
 
 def _touches(text: str, topics: list[str], code: str) -> bool:
-    return any(map(Situation(text, detect(text, code), ()).fires, topics))
+    return any(map(TriggerMatcher(text, detect(text, code), ()).fires, topics))

@@ -11,31 +11,31 @@ from uuid import UUID
 from analysis.relationships.deeds import deed_between
 from analysis.text.language_detection import detect
 from analysis.text.sentences import sentences
-from relations.estimates import Line
+from relations.estimates import Utterance
 from worlds.directory import Directory
 
-NEAR = 20  # entries
+NEAR = 20  # A line's addressee is looked for within so many entries.
 
 _BEFORE_ADDRESS = re.compile(r"(?:^|[,.!?，。！？])\W*$")
 _AFTER_ADDRESS = re.compile(r"\s*(?:[,.!?，。！？]|$)")
 
 
-class Heard(NamedTuple):
+class SceneEntry(NamedTuple):
     """One entry, as the character remembers it."""
 
     memory_id: UUID
     text: str
-    speaker: UUID | None  # none for narration
+    speaker: UUID | None  # This is None for narration.
     witnesses: frozenset[UUID]
 
 
 class Exchange(NamedTuple):
-    lines: list[Line]
-    memory_ids: list[UUID]  # one for each line
+    lines: list[Utterance]
+    memory_ids: list[UUID]  # There is one for each line.
 
 
 def exchanges(
-    scene: Sequence[Heard], character: UUID, directory: Directory
+    scene: Sequence[SceneEntry], character: UUID, directory: Directory
 ) -> dict[UUID, Exchange]:
     found: dict[UUID, Exchange] = defaultdict(lambda: Exchange([], []))
     for position, heard in enumerate(scene):
@@ -46,8 +46,8 @@ def exchanges(
 
 
 def _lines_of(
-    scene: Sequence[Heard], position: int, character: UUID, directory: Directory
-) -> Iterator[tuple[UUID, Line]]:
+    scene: Sequence[SceneEntry], position: int, character: UUID, directory: Directory
+) -> Iterator[tuple[UUID, Utterance]]:
     heard = scene[position]
     text = unicodedata.normalize("NFC", directory.spell_out(heard.text))
     if heard.speaker is None:
@@ -55,13 +55,15 @@ def _lines_of(
         return
     addressed = _addressed(scene, position, text, directory)
     if heard.speaker == character:
-        yield from ((other, Line(text, is_own=True)) for other in addressed)
+        yield from ((other, Utterance(text, is_own=True)) for other in addressed)
     elif character in addressed:
-        yield heard.speaker, Line(text, is_own=False)
+        yield heard.speaker, Utterance(text, is_own=False)
 
 
-def _addressed(scene: Sequence[Heard], position: int, text: str, directory: Directory) -> set[UUID]:
-    """Its only listener, else whom it calls by name, else who spoke before or speaks next."""
+def _addressed(
+    scene: Sequence[SceneEntry], position: int, text: str, directory: Directory
+) -> set[UUID]:
+    """Return the line's only listener, else those it calls by name, else the nearest speaker."""
     heard = scene[position]
     listeners = {witness for witness in heard.witnesses if witness != heard.speaker}
     if len(listeners) < 2:
@@ -77,14 +79,13 @@ def _addressed(scene: Sequence[Heard], position: int, text: str, directory: Dire
     return called & listeners or set(islice(partners, 1))
 
 
-def _deeds(text: str, character: UUID, directory: Directory) -> Iterator[tuple[UUID, Line]]:
+def _deeds(text: str, character: UUID, directory: Directory) -> Iterator[tuple[UUID, Utterance]]:
     spoken = detect(text, directory.simulation.world.language)
     for sentence in sentences(text):
         people = [m for m in directory.names.mentions(sentence) if m.thing.is_character]
-        # Only neighbours in the sentence: in "A saw B strike C", A has struck nobody.
+        # Only adjacent names are paired: in "A saw B strike C", A has struck nobody.
         for first, second in pairwise(people):
             own, other = (first, second) if first.thing.pk == character else (second, first)
-            if own.thing.pk == character != other.thing.pk:
-                deed = deed_between(sentence, own[1:], other[1:], spoken)
-                if deed:
-                    yield other.thing.pk, Line(sentence.strip(), is_own=True, deed=deed)
+            is_pair = own.thing.pk == character != other.thing.pk
+            if is_pair and (deed := deed_between(sentence, own[1:], other[1:], spoken)):
+                yield other.thing.pk, Utterance(sentence.strip(), is_own=True, deed=deed)

@@ -1,4 +1,4 @@
-"""How this app tells the apps above it. Each is sent inside the transaction that causes it."""
+"""Signals for the apps above this one. Each is sent inside the transaction that causes it."""
 
 from django.dispatch import Signal
 

@@ -10,7 +10,7 @@ from core.jobs import job_task
 from core.llm import background
 from core.llm.connection import Connection
 from relations.companions import SLEEP_AFTER, Companionship
-from relations.models import Conversation, Relationship, Source
+from relations.models import Conversation, Relationship, ScoreSource
 
 T = TypeVar("T")
 
@@ -30,15 +30,15 @@ def catch_missed_sleep() -> None:
     awake = Count("conversations", filter=Q(conversations__gt=F("slept_through")))
     for relationship in Relationship.objects.annotate(awake=awake).filter(awake__gte=SLEEP_AFTER):
         with transaction.atomic():
-            sleep.owe_if_due(relationship)
+            sleep.enqueue_if_due(relationship)
 
 
 @job_task(_("the language model's scoring of a conversation"), slow=True)
 def score_conversation(conversation_id: str) -> None:
     from relations import llm_prompts
 
-    conversation = Conversation.objects.filter(pk=conversation_id, source=Source.ESTIMATED).first()
-    if conversation:
+    estimated = Conversation.objects.filter(source=ScoreSource.ESTIMATED)
+    if conversation := estimated.filter(pk=conversation_id).first():
         _ask(llm_prompts.score, conversation, conversation.relationship)
 
 
@@ -59,7 +59,7 @@ def word_layers(relationship_id: str) -> None:
 
 
 def _ask(read: Callable[[T, Connection], None], subject: T, relationship: Relationship) -> None:
-    """Unless there is no model, or the character's world does not let it read along."""
+    """Call the model, unless there is none or the character's world does not allow it."""
     simulation = relationship.simulation
     if (simulation is None or simulation.world.model_reads) and (server := background.server()):
         with background.tried_again():

@@ -22,7 +22,7 @@ _LABELLED = re.compile(r"(?:\[[^\]]{1,40}\])?(?P<name>[^:：]{1,80})[:：]\**(?P
 def read_transcript(
     text: str, *, user: Iterable[str], counterpart: Iterable[str]
 ) -> list[dict[str, str]]:
-    """Lines such as `Me: …` and `Assistant: …`, or a chat API's list of messages as JSON.
+    """Parse lines such as `Me: …` and `Assistant: …`, or a chat API's list of messages as JSON.
 
     `user` and `counterpart` are further names that the two go by.
     """
@@ -36,7 +36,7 @@ def read_transcript(
         labelled = _LABELLED.fullmatch(line.strip())
         if labelled and (role := roles.get(name_key(labelled["name"].strip("#*>- \t")))):
             turns.append((role, [labelled["text"]]))
-        elif turns:  # what stands above the first speaker is a title
+        elif turns:  # Anything above the first speaker is a title.
             turns[-1][1].append(line)
     if not any(role == "user" for role, _lines in turns):
         detail = _("Begin each of your messages with “Me:”, and each reply with “Assistant:”.")

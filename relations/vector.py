@@ -1,4 +1,4 @@
-"""Where a relationship stands: a replay of what each conversation showed."""
+"""Computes a relationship's vector by replaying the scores of its conversations."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 DIMENSIONS = ("formality", "warmth", "humor", "depth", "trust", "energy", "resilience")
 START = 0.5
-ALPHA, CORRECTED_ALPHA = 0.9, 0.5  # how much of the old value stays
-DRIFT, DRIFT_FROM, BASELINE = 0.25, 5, 20  # the gap; from which conversation; over how many signals
+ALPHA, CORRECTED_ALPHA = 0.9, 0.5  # This much of the old value stays.
+# From conversation DRIFT_FROM on, a signal drifts if DRIFT off the mean of the last BASELINE.
+DRIFT, DRIFT_FROM, BASELINE = 0.25, 5, 20
 FRAGILE, STURDY = 0.3, 0.7
-PLACES = 6  # so that 0.55 - 0.3 is no more than 0.25
+PLACES = 6  # Rounding keeps 0.55 - 0.3 from exceeding 0.25.
 
 Vector = dict[str, float]
 
@@ -21,7 +22,7 @@ class Resilience(StrEnum):
     """Why someone stayed through a disagreement."""
 
     RELATIONSHIP = "relationship"
-    DEPENDENCY = "dependency"  # they have nobody else
+    DEPENDENCY = "dependency"  # They have nobody else.
     UNTESTED = "untested"
 
 
@@ -34,9 +35,9 @@ class Guidance(StrEnum):
 class Evidence(NamedTuple):
     dimension: str
     cue: str
-    value: float  # where it points
+    value: float  # The quote points to this value.
     quote: str
-    line: int  # which message it is from
+    line: int  # This is the position of its message.
 
 
 @dataclass(frozen=True)
@@ -60,24 +61,24 @@ class Drift(NamedTuple):
     current: float
 
 
-class Step(NamedTuple):
+class VectorStep(NamedTuple):
     number: int
     scoring: Scoring
-    vector: Vector  # afterwards
+    vector: Vector  # This is the vector after the conversation.
     drift: list[Drift]
 
 
-class Course:
+class VectorHistory:
     """A relationship from its first conversation to its latest."""
 
     def __init__(self, scorings: Sequence[Scoring]) -> None:
-        self.steps: list[Step] = []
+        self.steps: list[VectorStep] = []
         self.vector = dict.fromkeys(DIMENSIONS, START)
         self.history: dict[str, list[float]] = {name: [] for name in DIMENSIONS}
         for number, scoring in enumerate(scorings, start=1):
             drift = self._drift(scoring) if number >= DRIFT_FROM else []
             self.vector = moved(self.vector, scoring)
-            self.steps.append(Step(number, scoring, self.vector, drift))
+            self.steps.append(VectorStep(number, scoring, self.vector, drift))
             for name, signal in scoring.counted.items():
                 self.history[name].append(signal)
 
@@ -87,7 +88,7 @@ class Course:
 
     @cached_property
     def resilience_type(self) -> Resilience:
-        """The latest kind that was put to the test."""
+        """Return the latest kind of resilience that was tested."""
         kinds = (Resilience(step.scoring.resilience_type) for step in reversed(self.steps))
         return next((kind for kind in kinds if kind != Resilience.UNTESTED), Resilience.UNTESTED)
 
@@ -100,7 +101,7 @@ class Course:
         return Guidance.PUSH_BACK if is_sturdy else Guidance.TACTFUL
 
     def _drift(self, scoring: Scoring) -> list[Drift]:
-        """Raw signals are compared. The smoothed vector trails its own mean too closely to warn."""
+        """Compare raw signals with their mean, as the smoothed vector is too slow to show drift."""
         counted = scoring.counted
         compared = (
             Drift(name, fmean(self.history[name][-BASELINE:]), counted[name])

@@ -41,7 +41,7 @@ VERSIONS_SHOWN = 20
 
 
 def relationship_page(view: Callable[..., HttpResponse]) -> View:
-    """It is the user's own, so a viewer of the character's world may post to it too."""
+    """Pass the user's own relationship to a view. Even a viewer of the world may post to it."""
 
     @wraps(view)
     def enter(request: HttpRequest, **path: Any) -> HttpResponse:
@@ -74,7 +74,7 @@ def under_lock(view: View) -> View:
 
 
 def _worlds_with_chats(relationship: Relationship) -> list[World]:
-    """The assistant lives in a world of the user's own that has a real clock."""
+    """Return the worlds that hold its chats. The assistant's are the user's with a real clock."""
     if relationship.simulation:
         return [relationship.simulation.world]
     own = relationship.user.worlds.filter(simulations__clock=Simulation.Clock.REAL)
@@ -87,14 +87,10 @@ def companions(request: HttpRequest) -> HttpResponse:
     others = relationships_of(user).exclude(character=None).annotate(met=Count("conversations"))
     reachable = Q(simulation__world__in=worlds_of(user, as_player=True))
     others, left = others.filter(reachable), others.exclude(reachable)
-    tiles = [
-        {
-            "now": now,
-            "radar": charts.radar_of(now.course.vector),
-            "manner": manner(now.course, interface_code()),
-        }
-        for now in companionships([relationship_with(user), *others.order_by("-met")])
-    ]
+    tiles = []
+    for now in companionships([relationship_with(user), *others.order_by("-met")]):
+        radar = charts.radar_of(now.course.vector)
+        tiles.append({"now": now, "radar": radar, "manner": manner(now.course, interface_code())})
     return show(request, "relations/companions.html", {"tiles": tiles, "left": left})
 
 
@@ -111,15 +107,14 @@ def detail(request: HttpRequest, relationship: Relationship) -> HttpResponse:
         }
         for row in now.conversations
     )
+    earlier = now.versions[1 : VERSIONS_SHOWN + 1]
     context = {
         "now": now,
         "here": here,
         "can_score": True,
         "guidance": guidance_text(now.course, now.language),
         "layers": page_context.layer_rows(now.layers.texts),
-        "versions": [
-            (v, page_context.layer_rows(v.texts)) for v in now.versions[1 : VERSIONS_SHOWN + 1]
-        ],
+        "versions": [(version, page_context.layer_rows(version.texts)) for version in earlier],
         "prompt": prompt_block(now),
         **page_context.course_context(request, now.course, entries),
     }

@@ -1,1 +1,1 @@
-"""The ways of running an embedding model. Each is loaded only when it is chosen."""
+"""Runs embedding models. Each encoder is imported only when it is chosen."""

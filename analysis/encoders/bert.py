@@ -63,6 +63,6 @@ class Bert:
 
 
 def _gelu(rows: Matrix) -> Matrix:
-    """By its usual approximation, as NumPy has no error function."""
+    """Compute GELU by its usual approximation, because NumPy has no error function."""
     cubed = rows * rows * rows
     return np.asarray(rows / 2 * (1 + np.tanh(math.sqrt(2 / math.pi) * (rows + 0.044715 * cubed))))

@@ -1,4 +1,4 @@
-"""Sentence models that run in this process, from Hugging Face."""
+"""Runs sentence models from Hugging Face in this process."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -11,9 +11,9 @@ from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-Network = Callable[[list[list[int]]], list[NDArray[np.float32]]]  # gives a row for each token
+Network = Callable[[list[list[int]]], list[NDArray[np.float32]]]  # It gives a row per token.
 
-MOST_TOKENS = 256
+MAX_TOKENS = 256
 BATCH = 10
 THREADS = min(4, os.cpu_count() or 1)
 
@@ -26,7 +26,7 @@ class LocalEncoder:
         )
         self.tokenizer = Tokenizer.from_file(str(tokens))
         self.tokenizer.no_padding()
-        self.tokenizer.enable_truncation(MOST_TOKENS)
+        self.tokenizer.enable_truncation(MAX_TOKENS)
         if stored.suffix == ".onnx":
             self.network = _onnx(stored)
         else:

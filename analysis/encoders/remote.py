@@ -1,11 +1,11 @@
-"""Any server that has OpenAI's `/embeddings` route."""
+"""Gets embeddings from any server that has OpenAI's `/embeddings` route."""
 
 from collections.abc import Sequence
 
 from openai import OpenAI
 
 BATCH = 32
-PATIENCE, URGENT_PATIENCE = 120, 3  # seconds
+TIMEOUT, URGENT_TIMEOUT = 120, 3  # seconds
 
 
 class RemoteEncoder:
@@ -19,8 +19,8 @@ class RemoteEncoder:
             answer = self.client.embeddings.create(
                 model=self.name,
                 input=list(texts[start : start + BATCH]),
-                encoding_format="float",  # the default, base64, is unknown to some servers
-                timeout=URGENT_PATIENCE if is_urgent else PATIENCE,
+                encoding_format="float",  # Some servers do not know the default, base64.
+                timeout=URGENT_TIMEOUT if is_urgent else TIMEOUT,
             )
             vectors += [row.embedding for row in sorted(answer.data, key=lambda row: row.index)]
         return vectors

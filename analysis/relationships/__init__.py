@@ -1,1 +1,1 @@
-"""The wording and the deeds that say something about a relationship."""
+"""Finds the wording and the actions that say something about a relationship."""

@@ -9,7 +9,7 @@ from analysis.text.language import Language, WordList, lexicon, plain
 from analysis.text.sentences import QUOTATION, one_line, sentences
 
 LONGEST_QUOTE = 160
-LONGEST_SENTENCE = 1_000  # what is longer is data, and is read no further
+LONGEST_SENTENCE = 1_000  # Anything longer is probably data, so the rest is not read.
 
 _NOT_THEIR_WORDS = re.compile(
     rf"```.*?(?:```|$(?!\n))|^>[^\n]*|https?://\S+|{QUOTATION.pattern}", re.DOTALL | re.MULTILINE
@@ -24,7 +24,7 @@ _POLITE_ADDRESS = re.compile(r"(?<=[\w,] )(?:Sie|Ihnen|Ihr(?:e[mnrs]?)?)\b")
 _CLAUSE_END = re.compile(r"[,;:，；：]|\b(?:and|but|und|aber)\b")
 
 
-class Found(NamedTuple):
+class CueMatch(NamedTuple):
     cue: str
     quote: str
 
@@ -36,7 +36,7 @@ class Correction(NamedTuple):
 
 
 def own_sentences(text: str, spoken: Language) -> Iterator[str]:
-    """Without code, links, drafts and quotations. A line all in quotes is speech, and stays."""
+    """Yield the sentences without code, links, drafts and quotations, unless all is a quote."""
     request, *draft = re.split("[:：](?!\\d)", text, maxsplit=1)
     if draft and _words(spoken.code).about_a_text.occurs_in(plain(request[-100:])):
         text = request
@@ -47,20 +47,20 @@ def own_sentences(text: str, spoken: Language) -> Iterator[str]:
             yield sentence
 
 
-def cues_in(sentence: str, spoken: Language) -> Iterator[Found]:
+def cues_in(sentence: str, spoken: Language) -> Iterator[CueMatch]:
     wording, words = plain(sentence), _words(spoken.code)
     wording = words.false_friends.blank_out(wording)
     for cue, listed in words.cues.items():
         hits = [hit for hit in listed.find(wording) if not _is_negated(hit, spoken, words)]
-        if cue == "dependency":  # "nobody else on the team" is no loneliness
+        if cue == "dependency":  # "Nobody else on the team" does not show loneliness.
             hits = [hit for hit in hits if words.alone.match(wording, hit.end())]
         if hits:
-            yield Found(cue, _quote(sentence, hits[0].start()))
+            yield CueMatch(cue, _quote(sentence, hits[0].start()))
     for cue, sign in _SIGNS.items():
         if hit := sign.search(sentence):
-            yield Found(cue, _quote(sentence, hit.start()))
+            yield CueMatch(cue, _quote(sentence, hit.start()))
     if spoken.code == "de" and (hit := _POLITE_ADDRESS.search(sentence)):
-        yield Found("polite_address", _quote(sentence, hit.start()))
+        yield CueMatch("polite_address", _quote(sentence, hit.start()))
 
 
 def corrections_in(sentence: str, spoken: Language) -> Iterator[Correction]:
@@ -80,7 +80,7 @@ def is_curt(text: str, spoken: Language) -> bool:
 
 
 def _is_negated(hit: re.Match[str], spoken: Language, words: "_Words") -> bool:
-    """A phrase that holds its own negation is meant as it stands, and so is a form of address."""
+    """Tell whether a match is negated. Forms of address and negative phrases never are."""
     if spoken.negations.occurs_in(hit[0]) or words.unshakeable.occurs_in(hit[0]):
         return False
     before, after = spoken.negation_reach
@@ -90,7 +90,7 @@ def _is_negated(hit: re.Match[str], spoken: Language, words: "_Words") -> bool:
 
 
 def _quote(sentence: str, position: int) -> str:
-    """The sentence, or as much of it around a position as a quote may hold."""
+    """Return the sentence, or as much of it around a position as a quote may hold."""
     start = max(0, min(position - LONGEST_QUOTE // 4, len(sentence) - LONGEST_QUOTE))
     end = start + LONGEST_QUOTE
     return "…" * (start > 0) + sentence[start:end] + "…" * (end < len(sentence))
@@ -121,7 +121,7 @@ def _words(code: str) -> _Words:
 def _request(
     frames: dict[str, list[str]], ends: dict[str, str], wants_more: bool
 ) -> re.Pattern[str]:
-    """More is asked for as more of the high end, as less of the low end, or in so many words."""
+    """Compile the pattern of a request, such as "more formal" or "less casual", for one end."""
     wanted, unwanted = ("high", "low") if wants_more else ("low", "high")
     patterns = [frame.replace("{}", f"(?:{ends[wanted]})") for frame in frames["more"]]
     patterns += [frame.replace("{}", f"(?:{ends[unwanted]})") for frame in frames["less"]]

@@ -1,1 +1,1 @@
-"""Whether a text shows a skill in use."""
+"""Tells whether a text shows a skill in use."""

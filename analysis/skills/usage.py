@@ -4,21 +4,21 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from analysis.text.language import CODES, Language, WordList, lexicon, plain
+from analysis.text.language import CODES, Language, WordList, lexicon, plain, word_lists
 from analysis.text.sentences import sentences
 from analysis.text.words import UNSPACED_RUN, WORD, root
 
-SELF, OTHER = "Qself", "Qother"  # stand where the character's name stood, and anyone else's
+SELF, OTHER = "Qself", "Qother"  # These replace the character's name and anyone else's.
 
 _CLAUSE_BREAK = re.compile(r"([,;:，；：—]|\b(?:and|but|while|und|aber|sondern|während)\b)")
 _QUOTATION = re.compile(r'"[^"]*"|“[^“”]*”|„[^„“”]*[“”]|»[^»«]*«|「[^「」]*」')
 _PERSON = r"q(?:self|other)(?!'s|的)"
 _GROUP = re.compile(rf"{_PERSON}(?:(?:, |、){_PERSON}){{0,20}},?(?: and | und |和|与){_PERSON}")
-_LEADING_WORDS = 3  # "At last Mira", "Dann klettert Mira"
+_LEADING_WORDS = 3  # So many may precede a subject, as in "At last Mira".
 
 
 class Signs:
-    """What gives a skill away: its name, its subskills, the author's cues, and kindred words."""
+    """The words that point to a skill: its name, subskills, the author's cues and related words."""
 
     def __init__(self, names: Iterable[str], spoken: Language) -> None:
         self.spoken, words = spoken, lexicon(__package__, spoken.code)
@@ -32,7 +32,7 @@ class Signs:
         self.kindred = [_art_signs(art, spoken.code) for art in sorted(arts)]
 
     def first_in(self, wording: str) -> int | None:
-        """Where a plain text first speaks of the skill."""
+        """Return the position at which a plain text first mentions the skill."""
         found = [wording.find(phrase) for phrase in self.phrases if phrase in wording]
         found += [hit.start() for words in self.kindred for hit in words.find(wording)]
         last_first = reversed(list(WORD.finditer(wording)))
@@ -42,7 +42,7 @@ class Signs:
 
 
 def shows_use(text: str, signs: Signs, *, is_speaker: bool) -> bool:
-    """In the text, the character's name is `SELF`, and any other character's is `OTHER`."""
+    """Tell whether the character uses the skill. Names must be replaced by SELF and OTHER."""
     return any(
         _really_happens(clause, at, signs)
         for clause in _own_clauses(_QUOTATION.sub(" ", text), signs.spoken, is_speaker)
@@ -51,7 +51,7 @@ def shows_use(text: str, signs: Signs, *, is_speaker: bool) -> bool:
 
 
 def _own_clauses(text: str, spoken: Language, is_speaker: bool) -> Iterator[str]:
-    """Those whose subject is the character: by name, as "she", or left out after an "and"."""
+    """Yield the clauses whose subject is the character: named, as "she", or implied by "and"."""
     is_own = False
     for sentence in map(plain, sentences(text)):
         if sentence.rstrip().endswith("?"):
@@ -67,7 +67,7 @@ def _own_clauses(text: str, spoken: Language, is_speaker: bool) -> Iterator[str]
 
 
 def _subject(clause: str, joint: str, spoken: Language) -> str:
-    lists = _lists(spoken.code)
+    lists = word_lists(__package__, spoken.code, "lists")
     found = [(hit.start(), hit[0]) for hit in re.finditer(_PERSON, clause)]
     found += [(hit.start(), kind) for kind in ("i", "same") for hit in lists[kind].find(clause)]
     position, subject = min(found, default=(len(clause), ""))
@@ -81,33 +81,28 @@ def _subject(clause: str, joint: str, spoken: Language) -> str:
 
 
 def _is_adverbial(lead_in: str, subject: str, spoken: Language) -> bool:
-    """Whether words such as "in the morning" come before a subject of the clause's own."""
+    """Tell whether words such as "in the morning" come before a subject of the clause's own."""
     first = next(iter(lead_in.split()), "")
     return bool(subject) and (first in spoken.stopwords or spoken.turns.occurs_in(lead_in))
 
 
 def _really_happens(clause: str, position: int, signs: Signs) -> bool:
-    spoken, lists = signs.spoken, _lists(signs.spoken.code)
-    lead_in = clause if spoken.code == "de" else clause[:position]  # German's verbs come last
+    spoken, lists = signs.spoken, word_lists(__package__, signs.spoken.code, "lists")
+    lead_in = clause if spoken.code == "de" else clause[:position]  # German verbs come last.
     unreal = (spoken.negations, spoken.hedges, lists["talk"])
     if any(words.occurs_in(spoken.idioms.blank_out(lead_in)) for words in unreal):
         return False
     word = next(iter(clause[position:].split()), "")
     if lists["passive"].occurs_in(clause[:position]) and not word.rstrip(".!").endswith("ing"):
         return False
-    is_a_thing = re.search(r"\b(?:an?|the) $", clause[:position])  # she thanked the cook
+    is_a_thing = re.search(r"\b(?:an?|the) $", clause[:position])  # "She thanked the cook."
     return not is_a_thing or any(clause.startswith(name, position) for name in signs.names)
 
 
 def _without(run: str, filler: set[str]) -> str:
-    """魔法基础 is found by 魔法."""
+    """Strip a filler word from the end of a Chinese name, so that 魔法 finds 魔法基础."""
     shorter = (run.removesuffix(word) for word in filler if len(word) > 1 and run.endswith(word))
     return next((rest for rest in shorter if len(rest) > 1), run)
-
-
-@cache
-def _lists(code: str) -> dict[str, WordList]:
-    return {name: WordList(words) for name, words in lexicon(__package__, code)["lists"].items()}
 
 
 @cache

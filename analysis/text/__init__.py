@@ -1,1 +1,1 @@
-"""The form of a text: its language, sentences, words and names."""
+"""Finds a text's language, sentences, words and names."""

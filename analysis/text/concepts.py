@@ -1,4 +1,4 @@
-"""Names that an author types for states, facts and topics, made comparable across languages."""
+"""Makes the names of states, facts and topics comparable across languages."""
 
 from functools import cache
 
@@ -6,12 +6,12 @@ from analysis.text.language import CODES, lexicon, plain
 
 
 def name_key(name: str) -> str:
-    """The same for two spellings of a name. Punctuation counts: C is not C#."""
+    """Return a key that ignores case and spacing. Punctuation counts: C is not C#."""
     return " ".join(plain(name).casefold().replace("_", " ").split())
 
 
 def concept(name: str) -> str:
-    """`betrunken` and `醉酒` are both `drunk`. A name of the author's own stands for itself."""
+    """Translate a known name, so that `betrunken` and `醉酒` are both `drunk`. Keep any other."""
     key = name_key(name)
     return _concepts().get(key, key)
 

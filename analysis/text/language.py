@@ -12,8 +12,8 @@ from typing import Any
 CODES = ("en", "de", "zh")
 
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0002fa1f"
-UNSPACED = HAN + "\u3040-\u30ff"  # scripts that put no spaces between words
-LETTER = rf"[^\W_{UNSPACED}]"  # a letter or digit of any other script
+UNSPACED = HAN + "\u3040-\u30ff"  # These scripts put no spaces between words.
+LETTER = rf"[^\W_{UNSPACED}]"  # This matches a letter or digit of any other script.
 
 _NAMES = {
     "en": r"^en\b|^en_|engli|英",
@@ -24,7 +24,7 @@ _HAN = re.compile(f"[{HAN}]")
 
 
 def plain(text: str) -> str:
-    """Lower case with one spelling of each character: what word lists are matched against."""
+    """Return the text in lower case and NFKC form, which word lists are matched against."""
     if text.isascii():
         return text.lower()
     return unicodedata.normalize("NFKC", text).lower().replace("’", "'")
@@ -39,11 +39,11 @@ class WordList:
         if _HAN.search(entries):
             self._search = re.compile(choices)
         else:
-            self._search = re.compile(rf"\b(?:{choices})\b(?!'t)")  # "won't" won nothing
+            self._search = re.compile(rf"\b(?:{choices})\b(?!'t)")  # "Won't" does not match "won".
 
     @classmethod
     def _choices(cls, entries: list[str]) -> str:
-        """Grouped by their first letter, so that a search need not try each one at each place."""
+        """Join the entries into one pattern, grouped by first letter to make a search faster."""
         groups = defaultdict(list)
         for entry in entries:
             letter, pattern = entry[0] if entry[0].isalnum() else "", cls._pattern(entry)
@@ -110,9 +110,14 @@ class Language:
 
 @cache
 def lexicon(package: str, code: str) -> dict[str, Any]:
-    """The words and phrases that a package keeps in its `languages` folder."""
+    """Return the words and phrases that a package keeps in its `languages` folder."""
     source = files(package) / "languages" / f"{code}.toml"
     return tomllib.loads(source.read_text(encoding="utf-8"))
+
+
+@cache
+def word_lists(package: str, code: str, table: str) -> dict[str, WordList]:
+    return {name: WordList(words) for name, words in lexicon(package, code)[table].items()}
 
 
 @cache
@@ -121,5 +126,5 @@ def language(code: str) -> Language:
 
 
 def language_named(name: str) -> str | None:
-    """The code for `de-AT`, `German` or `简体中文`."""
+    """Return the code for a name such as `de-AT`, `German` or `简体中文`."""
     return next((code for code, names in _NAMES.items() if re.search(names, plain(name))), None)

@@ -43,7 +43,7 @@ def detect(text: str, default: str) -> Language:
 
 
 def _by_theme(text: str) -> str | None:
-    """Two words are too few for the library, but a death must not go unnoticed for that."""
+    """Guess the language from theme words, so that a death in a two-word text is still noticed."""
     wording = plain(text)
     themes = {code: language(code).themes.values() for code in ("en", "de")}
     codes = [code for code in themes if any(words.occurs_in(wording) for words in themes[code])]

@@ -18,7 +18,7 @@ _CONTINUES = re.compile(f"[-_]?{LETTER}")
 _WORD_NEXT = re.compile(f" ({LETTER}+)")
 _WORD_BEFORE = re.compile(f"({LETTER}+) $")
 _PRONOUN_NEXT = re.compile(r" (?:I|you|he|she|it|we|they|there)\b")
-SOMEONE = "Xx"  # stands where a name stood, and is in no word list
+SOMEONE = "Xx"  # This replaces a name, and is in no word list.
 _ARTICLES = {"the", "der", "die", "das"}
 _GERMAN_ENDINGS = ("s", "es")
 
@@ -40,8 +40,8 @@ class Mention(NamedTuple, Generic[T]):
 
 class _Entry(NamedTuple, Generic[T]):
     thing: T
-    needs_capital: bool  # Ash is a person, ash is not
-    part: Literal["whole", "first", "last"]  # of a name such as Oda Voss
+    needs_capital: bool  # "Ash" is a person, but "ash" is not.
+    part: Literal["whole", "first", "last"]  # It may be one part of a name such as Oda Voss.
 
 
 def _key(name: str) -> tuple[str, ...]:
@@ -57,7 +57,7 @@ class NameBook(Generic[T]):
             self._handles[named.handle] = named.thing
             for rank, name, entry in _names_of(named):
                 claims[_key(name)].append((rank, entry))
-        # A title outranks an alias. A name that two bear equally is nobody's.
+        # A title outranks an alias. A name that two share equally matches neither.
         self._entries: dict[tuple[str, ...], _Entry[T] | None] = {}
         for key, claimants in claims.items():
             best = min(rank for rank, _ in claimants)
@@ -67,14 +67,14 @@ class NameBook(Generic[T]):
         self._openings = {key[0][:2] for key in self._entries if key}
 
     def lookup(self, name: str) -> T | None:
-        """What a handle, title or alias stands for."""
+        """Return what a handle, title or alias stands for."""
         if (thing := self._handles.get(plain(name).strip().removeprefix("@"))) is not None:
             return thing
         entry = self._entries.get(_key(name))
         return entry.thing if entry and entry.part == "whole" else None
 
     def handles(self, text: str) -> Iterator[Mention[T]]:
-        """Each `@handle`. Chinese runs on without a space, so the longest known handle wins."""
+        """Yield each `@handle`. Chinese has no spaces, so the longest known handle wins."""
         for found in _HANDLE.finditer(text):
             for size in range(len(found[1]), 0, -1):
                 thing = self._handles.get(plain(found[1][:size]))
@@ -84,7 +84,7 @@ class NameBook(Generic[T]):
                     break
 
     def mentions(self, text: str, *, any_case: bool = False) -> list[Mention[T]]:
-        """Handles and plain names, in order. The positions refer to the text's NFC form."""
+        """Return the handles and names in order, with their positions in the text's NFC form."""
         text = unicodedata.normalize("NFC", text)
         found = list(self.handles(text))
         taken = {position for mention in found for position in range(mention.start, mention.end)}
@@ -92,7 +92,7 @@ class NameBook(Generic[T]):
         position = 0
         while position < len(tokens):
             word = tokens[position][0]
-            if word.isascii() and word[:2].lower() not in self._openings:  # as for most words
+            if word.isascii() and word[:2].lower() not in self._openings:  # Most words end here.
                 position += 1
                 continue
             size, entry = self._longest_at(text, tokens, position)
@@ -103,7 +103,6 @@ class NameBook(Generic[T]):
         return sorted(found, key=lambda mention: mention.start)
 
     def things_in(self, text: str) -> list[T]:
-        """What each mention stands for."""
         return [mention.thing for mention in self.mentions(text)]
 
     def _longest_at(
@@ -147,7 +146,7 @@ def _is_ordinary(word: str) -> bool:
 
 
 def _uninflected(word: str) -> Iterator[str]:
-    """A word, and what it is the possessive or a case of: Miras, des Königs, der Alten Mühle."""
+    """Yield a word and its possible base forms, as for Miras, des Königs, der Alten Mühle."""
     yield word
     if len(word) > 4:
         yield from (word.removesuffix(end) for end in _GERMAN_ENDINGS if word.endswith(end))
@@ -160,10 +159,10 @@ def _is_meant(entry: _Entry[T], text: str, start: int, end: int, any_case: bool)
         return False
     if plain(text[start:end]) in language("en").stopwords and _PRONOUN_NEXT.match(text, end):
         return False  # Will you pass the salt?
-    if entry.part == "first":  # Mira Holt is not Mira Voss
+    if entry.part == "first":  # Mira Holt is not Mira Voss.
         following = _WORD_NEXT.match(text, end)
         return not (following and (following[1].istitle() or following[1].isdigit()))
-    if entry.part == "last":  # nor is Oda Voss
+    if entry.part == "last":  # Oda Voss is not Mira Voss.
         earlier = _WORD_BEFORE.search(text[max(0, start - 40) : start])
         return not (earlier and earlier[1].istitle() and not _is_ordinary(earlier[1]))
     return True
@@ -178,5 +177,5 @@ def replacing(text: str, mentions: Iterable[Mention[T]], words_for: Callable[[T]
 
 
 def without_names(text: str, mentions: Iterable[Mention[T]]) -> str:
-    """For reading a text's mood: a woman called Hope, at the Drowned Bell, says nothing of it."""
+    """Blank out names, so that a woman called Hope does not change the mood of a text."""
     return replacing(text, mentions, lambda _thing: SOMEONE)

@@ -3,21 +3,19 @@ import re
 _CLOSERS = "\"'”’“«»)\\]」』）*"
 _END = re.compile(rf"(?<![.!?…])[.!?…]+[{_CLOSERS}]*\s+|[。！？]+[”’」』）\"]*\s*|\n\s*")
 _LAST_WORD = re.compile(r"\w+$")
-_ABBREVIATIONS = frozenset(
-    [
-        *("mr", "mrs", "ms", "dr", "st", "prof", "sr", "jr", "capt", "col", "gen", "lt"),
-        *("sgt", "rev", "mt", "vs", "no", "nr", "hr", "fr", "bzw", "ca", "vgl", "ggf"),
-    ]
-)
+_ABBREVIATIONS = {
+    *("mr", "mrs", "ms", "dr", "st", "prof", "sr", "jr", "capt", "col", "gen", "lt"),
+    *("sgt", "rev", "mt", "vs", "no", "nr", "hr", "fr", "bzw", "ca", "vgl", "ggf"),
+}
 _QUOTES = {"„": '“”"', "“": '”"', "‚": "‘’", "»": "«", "«": "»", "「": "」", "『": "』", '"': '"”'}
 QUOTATION = re.compile(
     r'"[^"\n]{1,500}"|“[^”\n]{1,500}”|„[^“”\n]{1,500}[“”]|「[^」\n]{1,500}」'
-    r"|(?<=[,:] )['‘][^\n]{1,500}?['’](?!\w)"  # after a comma, it is no apostrophe
+    r"|(?<=[,:] )['‘][^\n]{1,500}?['’](?!\w)"  # After a comma, it is not an apostrophe.
 )
 
 
 def sentences(text: str) -> list[str]:
-    """Each piece keeps the space after it, so that the pieces add up to the text."""
+    """Split a text into sentences. Each keeps its trailing space, so they add up to the text."""
     pieces, start = [], 0
     for end in _END.finditer(text):
         if end.end() < len(text) and _really_ends(text, end):
@@ -43,13 +41,13 @@ def _really_ends(text: str, end: re.Match[str]) -> bool:
 
 
 def _follows_article(text: str, position: int) -> bool:
-    """German writes ordinals with a full stop: am 3. Mai."""
+    """Tell whether an article precedes a number, as in the German ordinal "am 3. Mai"."""
     before = " " + text[max(0, position - 5) : position].lower()
     return before.endswith((" am ", " im ", " der ", " den ", " dem ", " zum ", " vom ", " des "))
 
 
 def open_quote(text: str, opened: str = "") -> str:
-    """The quotation mark still open after a text, given the one that was open before it."""
+    """Return the quotation mark still open after a text, given the one that was open before it."""
     for mark in text:
         if opened and mark in _QUOTES[opened]:
             opened = ""

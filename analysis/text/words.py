@@ -1,4 +1,4 @@
-"""Words, their stems, and the terms that a search matches."""
+"""Finds words, their stems, and the terms that a search matches."""
 
 import hashlib
 import re
@@ -22,7 +22,7 @@ _CHINESE_NOUNS = {"n", "nr", "nrt", "ns", "nz"}
 _NOT_NOUNS = ("ed", "ly", "ing")
 _GERMAN_PARTICIPLE = re.compile(r"^ge(?=\w{4,}(?:t|en)$)")
 _GERMAN_ENDING = re.compile(r"(?<=\w{4})(?:e?te[nt]?|e?st|e?[nt]|e)$")
-_stemmers = threading.local()  # a stemmer must not be shared between threads
+_stemmers = threading.local()  # A stemmer must not be shared between threads.
 
 
 def stem(word: str, spoken: Language) -> str:
@@ -35,20 +35,14 @@ def stem(word: str, spoken: Language) -> str:
 
 
 def root(word: str, spoken: Language) -> str:
-    """A stem that is also the same for klettert and Klettern, which the stemmer keeps apart."""
+    """Return a stem that is also equal for klettert and Klettern, which the stemmer keeps apart."""
     if spoken.code == "de":
         word = _GERMAN_ENDING.sub("", _GERMAN_PARTICIPLE.sub("", word))
     return stem(word, spoken)
 
 
-def spaced_terms(text: str, spoken: Language) -> list[str]:
-    """The stems of the words that carry meaning. O'Brien and OBrien are one term."""
-    words = (word for word in WORD.findall(plain(text)) if word not in spoken.stopwords)
-    return [stem(word.removesuffix("'s").replace("'", ""), spoken) for word in words]
-
-
 def unspaced_terms(text: str) -> list[str]:
-    """Chinese characters, singly and in pairs: no word is missed for being cut wrongly."""
+    """Return Chinese characters singly and in pairs, so that no word is lost to a wrong split."""
     stopwords = language("zh").stopwords
     found: list[str] = []
     for run in UNSPACED_RUN.findall(plain(text)):
@@ -58,18 +52,21 @@ def unspaced_terms(text: str) -> list[str]:
 
 
 def terms(text: str, spoken: Language) -> list[str]:
-    return spaced_terms(text, spoken) + unspaced_terms(text)
+    """Return the stems of the words that carry meaning. O'Brien and OBrien are one term."""
+    words = (word for word in WORD.findall(plain(text)) if word not in spoken.stopwords)
+    stems = [stem(word.removesuffix("'s").replace("'", ""), spoken) for word in words]
+    return stems + unspaced_terms(text)
 
 
 def tagged_chinese(text: str) -> list[tuple[str, str]]:
-    """Each word with its part of speech."""
-    import rjieba  # loads a dictionary of 40 MB, which most worlds never need
+    """Return each word with its part of speech."""
+    import rjieba  # This loads a dictionary of 40 MB, which most worlds never need.
 
     return rjieba.tag(text)
 
 
 def content_words(text: str, spoken: Language) -> list[str]:
-    """The words that carry meaning, as they are written."""
+    """Return the words that carry meaning, as they are written."""
     if spoken.code == "zh":
         words = [word for word, tag in tagged_chinese(text) if tag[0] in "nvamtsil" or tag == "eng"]
     else:
@@ -78,32 +75,32 @@ def content_words(text: str, spoken: Language) -> list[str]:
 
 
 def proper_names(text: str, spoken: Language) -> list[str]:
-    """Only English tells a name by its capital."""
+    """Return the capitalised words within sentences. Only in English are those names."""
     return _CAPITALISED.findall(text) if spoken.code == "en" else []
 
 
 def nouns(text: str, spoken: Language) -> Iterator[str]:
-    """Words that are likely to name a thing."""
+    """Yield the words that are likely to name a thing."""
     if spoken.code == "zh":
         tagged = tagged_chinese(text)
         yield from (word for word, tag in tagged if tag in _CHINESE_NOUNS and len(word) > 1)
         return
     for clause in re.split(r"[^\w\s'’-]", text):
         words = WORD.findall(clause)
-        if spoken.code == "de":  # which capitalises them all
+        if spoken.code == "de":  # German capitalises every noun.
             yield from (w for w in words[1:] if w[0].isupper() and plain(w) not in spoken.stopwords)
         else:
             yield from _heads_of_phrases(words, spoken)
 
 
 def _heads_of_phrases(words: list[str], spoken: Language) -> Iterator[str]:
-    """The last word of each phrase that begins with a determiner, a number or an owner."""
+    """Yield the last word of each phrase that begins with a determiner, a number or an owner."""
     head, in_phrase = "", False
     for word in [*words, "."]:
         lowered = plain(word)
         is_small = word == "." or lowered in spoken.stopwords or word.isdigit()
         if head and (is_small or word.endswith(_NOT_NOUNS) or word in spoken.common_words):
-            if len(head) < 7 or not head.endswith(_NOT_NOUNS):  # her ring, but not her breathing
+            if len(head) < 7 or not head.endswith(_NOT_NOUNS):  # Take "ring", not "breathing".
                 yield head
             head, in_phrase = "", False
         if lowered in spoken.determiners or word.isdigit() or lowered.endswith("'s"):
@@ -115,7 +112,7 @@ def _heads_of_phrases(words: list[str], spoken: Language) -> Iterator[str]:
 
 
 def normal_form(text: str) -> str:
-    """The same for two texts that differ only in case, width, punctuation or spacing."""
+    """Return a form of the text that ignores case, width, punctuation and spacing."""
     folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
     signed = _SIGN.sub("−", folded)  # -5 is not 5
     spaced = "".join(" " if unicodedata.category(mark)[0] in "PC" else mark for mark in signed)

@@ -12,7 +12,7 @@ from worlds.admin import InWorldAdmin
 from worlds.models import Node, World
 from worlds.search import MentionSearch
 
-MOST_CHOICES = 100
+MAX_CHOICES = 100
 
 
 def worlds_in_reach(request: HttpRequest) -> QuerySet[World]:
@@ -21,14 +21,14 @@ def worlds_in_reach(request: HttpRequest) -> QuerySet[World]:
 
 
 class CuratorAdmin(MentionSearch, InWorldAdmin):
-    """The right to curate holds in every world that its bearer belongs to."""
+    """An admin in which a curator may write to every world that they belong to."""
 
     def writable_worlds(self, request: HttpRequest) -> QuerySet[World]:
         return worlds_in_reach(request)
 
 
 class IdFilter(admin.SimpleListFilter):
-    """Django's own filter for a relation would list everybody's worlds and characters."""
+    """Filters by a related id. Django's own filter would list everybody's worlds and characters."""
 
     path: str
 
@@ -45,7 +45,7 @@ class WorldFilter(IdFilter):
     title, parameter_name, path = _("world"), "world", "simulation__world"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [(str(world.pk), world.title) for world in worlds_in_reach(request)[:MOST_CHOICES]]
+        return [(str(world.pk), world.title) for world in worlds_in_reach(request)[:MAX_CHOICES]]
 
 
 class ObserverFilter(IdFilter):
@@ -56,11 +56,11 @@ class ObserverFilter(IdFilter):
         if chosen := request.GET.get(WorldFilter.parameter_name or ""):
             worlds = worlds.filter(pk=_id(chosen))
         characters = Node.objects.filter(world__in=worlds, kind=Node.Kind.CHARACTER)
-        return [(str(node.pk), node.title) for node in characters[:MOST_CHOICES]]
+        return [(str(node.pk), node.title) for node in characters[:MAX_CHOICES]]
 
 
 def _id(text: str | None) -> UUID:
     try:
         return UUID(text)
     except ValueError:
-        return UUID(int=0)  # matches nothing
+        return UUID(int=0)  # This matches nothing.

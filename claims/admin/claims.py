@@ -16,12 +16,16 @@ from claims.admin.base import CuratorAdmin, ObserverFilter, WorldFilter, worlds_
 from claims.admin.forms import PICKERS, ClaimAdminForm
 from claims.conflict_detection import conflicts_of
 from claims.models import Claim
+from claims.models.audits import CONTENT_FIELDS
 from claims.services import claims
 from core.admin import edits_in
 from core.errors import Invalid
 from core.pages import user_of
 from memories.models import Remembrance
 from worlds.models import Simulation, World
+
+BELIEF_COLUMNS = ["observer", "subject", "stance", "confidence"]
+FILTERED_FIELDS = ["category", "stance", "active", "unsupported"]
 
 
 class ConflictFilter(admin.SimpleListFilter):
@@ -42,47 +46,27 @@ class ClaimAdmin(CuratorAdmin):
     form, has_own_version = ClaimAdminForm, True
     actions = ["deactivate", "reactivate", "merge"]
     autocomplete_fields = ["simulation", "observer", "subject"]
-    list_display = [
-        "__str__",
-        "observer",
-        "subject",
-        "stance",
-        "confidence",
-        "active",
-        "supported",
-        "simulation",
-    ]
-    list_filter = [
-        WorldFilter,
-        ObserverFilter,
-        "category",
-        "stance",
-        "active",
-        "unsupported",
-        ConflictFilter,
-    ]
+    list_display = ["__str__", *BELIEF_COLUMNS, "active", "supported", "simulation"]
+    list_filter = [WorldFilter, ObserverFilter, *FILTERED_FIELDS, ConflictFilter]
     list_per_page = 50
+    list_select_related = ()
     ordering = ["-updated_at", "-id"]
     search_fields = ["statement", "observer__title", "subject__title"]
-    show_facets = admin.ShowFacets.NEVER  # a count for each choice of each filter
+    show_facets = admin.ShowFacets.NEVER  # Facets would run a count for each choice of each filter.
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
-        # Fetched apart: joined, they would be read for every claim before the page is cut.
+        # A join would read these for every claim before the page is cut, so prefetch them.
         rows = super().get_queryset(request)
         return rows.prefetch_related("observer", "subject", "simulation__world")
 
     def within(self, rows: QuerySet, worlds: QuerySet[World]) -> QuerySet:
-        # Said by exclusion, so that the database reads in the list's order and stops at one page.
+        # An exclusion lets the database read in the list's order and stop after one page.
         elsewhere = Simulation.objects.exclude(world__in=worlds.values("pk"))
         return rows.exclude(simulation__in=elsewhere)
 
-    def get_list_select_related(self, request: HttpRequest) -> list[str]:
-        return []
-
     def get_fieldsets(self, request: HttpRequest, obj: Claim | None = None) -> Any:
-        said = ["category", "statement", "normalized_statement", "stance", "confidence"]
         sections: list[Any] = [
-            (None, {"fields": ["simulation", "observer", "subject", *said]}),
+            (None, {"fields": ["simulation", "observer", "subject", *CONTENT_FIELDS]}),
             (_("Evidence"), {"fields": ["supporting", "contradicting", "seen_version"]}),
         ]
         if obj and not self.has_change_permission(request, obj):
@@ -162,5 +146,5 @@ class ClaimAdmin(CuratorAdmin):
     def history_view(
         self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any
     ) -> HttpResponse:
-        """Django's log knows only of edits made here. The claim's page shows them all."""
+        """Redirect to the claim's page, because Django's log has only edits made in the admin."""
         return redirect("admin:claims_claim_change", object_id)

@@ -52,12 +52,11 @@ class ClaimAdminForm(forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         cited = list(self.instance.citations.all()) if self.instance.version else []
-        if self.instance.version:
-            for side in PICKERS.keys() & self.fields.keys():
-                self.fields[side].widget.claim = self.instance
+        for side in PICKERS.keys() & self.fields.keys():
+            self.fields[side].widget.claim = self.instance if self.instance.version else None
         self.initial["seen_version"] = self.instance.version
         self.initial["supporting"] = [c.remembrance_id for c in cited if c.supports]
         self.initial["contradicting"] = [c.remembrance_id for c in cited if not c.supports]
 
     def _post_clean(self) -> None:
-        """The service checks the invariants, with a sentence for each, and does the saving."""
+        """Skip model validation, because the service checks the invariants and saves."""

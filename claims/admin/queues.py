@@ -1,4 +1,4 @@
-"""Lists that open on what is waiting."""
+"""Admin lists of conflicts and proposals, which show the undecided ones by default."""
 
 from functools import partial
 from typing import Any
@@ -18,6 +18,10 @@ from claims.models import Conflict, Proposal
 from claims.services import conflicts, proposals
 from core.errors import Invalid
 from core.pages import user_of
+
+SIDE_TEXTS = ["claim__statement", "memory__atom__summary", "memory__wording"]
+SIDE_FIELDS = [f"{side}_{text}" for side in ("first", "second") for text in SIDE_TEXTS]
+PROPOSED_FIELDS = ["action", "observer", "subject", "claim", "category", "statement", "stance"]
 
 
 class WaitingFilter(admin.SimpleListFilter):
@@ -52,20 +56,12 @@ class ConflictAdminForm(forms.ModelForm):
 @admin.register(Conflict)
 class ConflictAdmin(CuratorAdmin):
     changeable = True
-    form, has_own_version = ConflictAdminForm, True  # a conflict is resolved only once
+    form, has_own_version = ConflictAdminForm, True  # A conflict is resolved only once.
     actions = ["dismiss"]
     list_display = ["__str__", "observer", "simulation", "clash", "choice", "created_at"]
     list_filter = [OpenFilter, WorldFilter, ObserverFilter]
     readonly_fields = ["observer", "clash", "sides", "choice", "resolved_by", "resolved_at"]
-    search_fields = [
-        "first_claim__statement",
-        "second_claim__statement",
-        "first_memory__atom__summary",
-        "second_memory__atom__summary",
-        "first_memory__wording",
-        "second_memory__wording",
-        "observer__title",
-    ]
+    search_fields = [*SIDE_FIELDS, "observer__title"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         return beliefs.with_sides(super().get_queryset(request))
@@ -102,7 +98,7 @@ class ConflictAdmin(CuratorAdmin):
     @admin.display(description=_("The two sides"))
     def sides(self, conflict: Conflict) -> str:
         context = {
-            "beliefs": beliefs.at_stake_in(conflict),
+            "beliefs": beliefs.of_conflict(conflict),
             "memories": conflict.memories,
             "world": conflict.simulation.world,
         }
@@ -112,21 +108,7 @@ class ConflictAdmin(CuratorAdmin):
 @admin.register(Proposal)
 class ProposalAdmin(CuratorAdmin):
     actions = ["approve", "reject"]
-    fields = [
-        "state",
-        "detail",
-        "turn",
-        "action",
-        "observer",
-        "subject",
-        "claim",
-        "category",
-        "statement",
-        "stance",
-        "evidence",
-        "proposed_by",
-        "reviewed_by",
-    ]
+    fields = ["state", "detail", "turn", *PROPOSED_FIELDS, "evidence", "proposed_by", "reviewed_by"]
     readonly_fields = ["evidence"]
     list_display = ["__str__", "observer", "subject", "stance", "turn", "state", "created_at"]
     list_filter = [HeldFilter, WorldFilter, ObserverFilter]

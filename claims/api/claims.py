@@ -29,7 +29,7 @@ class Claims(CharacterEndpoint):
 
     @extend_schema(parameters=[shapes.ClaimQuery], responses=page_of(shapes.ClaimSerializer))
     def get(self, request: Request, slug: str) -> Response:
-        """What the character believes, by subject."""
+        """List what the character believes, ordered by subject."""
         asked = self.query(shapes.ClaimQuery)
         filters = ("subject", "category", "stance", "unsupported")
         wanted = {name: asked[name] for name in filters if name in asked}
@@ -42,7 +42,7 @@ class Claims(CharacterEndpoint):
         responses=dict.fromkeys([200, 201], shapes.ClaimSerializer),
     )
     def post(self, request: Request, slug: str) -> Response:
-        """Make a claim. 200 means that it was merged into the same one, made before."""
+        """Make a claim. The answer is 200 if it was merged into an equal claim that existed."""
         given = self.body(shapes.NewClaimSerializer)
         if (subject := self.visit.directory.names.lookup(given.pop("subject"))) is None:
             raise invariants.subject_not_visible()
@@ -59,7 +59,7 @@ class Claims(CharacterEndpoint):
 class ClaimsAbout(NodeEndpoint):
     @extend_schema(parameters=[MomentQuery, PageQuery], responses=page_of(shapes.ClaimSerializer))
     def get(self, request: Request, slug: str) -> Response:
-        """What each character believes about this node."""
+        """List what each character believes about this node."""
         rows = beliefs.about(self.node, self.visit.simulation, moment_asked(self))
         return self.page(shapes.ClaimSerializer, rows, beliefs.load)
 
@@ -80,13 +80,13 @@ class OneClaim(ClaimEndpoint):
 
     @extend_schema(request=shapes.ClaimChangeSerializer, responses=shapes.ClaimSerializer)
     def patch(self, request: Request, claim_id: UUID) -> Response:
-        """A list of evidence replaces that side. A stale `version` answers 409."""
+        """Edit a claim. A list of evidence replaces that side. A stale `version` answers 409."""
         edits = self.body(shapes.ClaimChangeSerializer)
         return answer_with(self, claims.revise_claim(claim=self.claim, author=self.user, **edits))
 
     @extend_schema(parameters=[shapes.DeletionQuery], responses={204: None})
     def delete(self, request: Request, claim_id: UUID) -> Response:
-        """Deactivate it, which keeps it and its history readable, or `erase` it for good."""
+        """Deactivate the claim, which keeps its history readable, or `erase` it for good."""
         seen = self.query(shapes.DeletionQuery)
         if seen.pop("erase"):
             claims.erase_claim(claim=self.claim)
@@ -98,15 +98,15 @@ class OneClaim(ClaimEndpoint):
 class Audits(ClaimEndpoint):
     @extend_schema(parameters=[MomentQuery, PageQuery], responses=page_of(shapes.AuditSerializer))
     def get(self, request: Request, claim_id: UUID) -> Response:
-        """Every change, oldest first."""
+        """List every change of the claim, oldest first."""
         rows = self.claim.audits.filter(moment_asked(self).passed)
         return self.page(shapes.AuditSerializer, rows.select_related("author"))
 
 
-class Similar(ClaimEndpoint):
+class SimilarClaims(ClaimEndpoint):
     @extend_schema(responses=page_of(shapes.SimilarSerializer))
     def get(self, request: Request, claim_id: UUID) -> Response:
-        """The observer's other claims that may say the same."""
+        """List the observer's other claims that may say the same."""
         found = similar_claims(self.claim, self.visit.directory)
         results = self.show(shapes.SimilarSerializer, found, many=True)
         return Response({"results": results, "next": None})

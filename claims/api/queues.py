@@ -1,4 +1,4 @@
-"""Conflicts and proposals: what waits for a decision."""
+"""API views for the conflicts and proposals that wait for a decision."""
 
 from typing import Any
 from uuid import UUID

@@ -160,7 +160,7 @@ class NewProposalsSerializer(Input):
 
 
 class ProposalBatchSerializer(Input):
-    """The batch alone, so that one malformed proposal does not take the others with it."""
+    """Validates only the list, so that one malformed proposal does not fail the others."""
 
     proposals = BoundedList(min_length=1, max_length=limits.PROPOSALS_PER_BATCH)
 

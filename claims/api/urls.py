@@ -7,7 +7,7 @@ urlpatterns = [
     path("nodes/<handle:slug>/claims-about", claims.ClaimsAbout.as_view()),
     path("claims/<uuid:claim_id>", claims.OneClaim.as_view()),
     path("claims/<uuid:claim_id>/audits", claims.Audits.as_view()),
-    path("claims/<uuid:claim_id>/similar", claims.Similar.as_view()),
+    path("claims/<uuid:claim_id>/similar", claims.SimilarClaims.as_view()),
     path("claims/<uuid:claim_id>/merge", claims.Merge.as_view()),
     path("worlds/<handle:slug>/conflicts", queues.Conflicts.as_view()),
     path("conflicts/<uuid:conflict_id>/resolve", queues.Resolve.as_view()),

@@ -8,16 +8,8 @@ from claims.models.claims import Claim
 from core.models import User
 from worlds.models import Node, Simulation, Turn
 
-STATE = [
-    "category",
-    "statement",
-    "normalized_statement",
-    "stance",
-    "confidence",
-    "active",
-    "unsupported",
-    "version",
-]
+CONTENT_FIELDS = ["category", "statement", "normalized_statement", "stance", "confidence"]
+STATE = [*CONTENT_FIELDS, "active", "unsupported", "version"]
 SIDES = {"supporting_memory_ids": True, "contradicting_memory_ids": False}
 
 
@@ -55,7 +47,7 @@ class Audit(models.Model):
     version = models.PositiveIntegerField(_("version"))
     before = models.JSONField(_("before"), null=True, blank=True)
     after = models.JSONField(_("after"))
-    # Those added, moved or removed.
+    # These are the memories that were added, moved or removed.
     evidence_memory_ids = models.JSONField(default=list, blank=True)
     story_time = models.BigIntegerField(
         null=True, blank=True, help_text=_("Empty before the clock was set.")
@@ -76,7 +68,7 @@ class Audit(models.Model):
 
     @property
     def differences(self) -> list[tuple[str, Any, Any]]:
-        """Each thing that changed, in words: its label, and its value before and after."""
+        """Return the label, the old value and the new value of each field that changed."""
         labels = {
             "statement": _("Statement"),
             "category": _("Category"),

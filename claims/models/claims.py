@@ -58,12 +58,12 @@ class Claim(Forkable):
     category = models.CharField(_("category"), max_length=30, choices=Category)
     statement = models.TextField(_("statement"))
     normalized_statement = models.TextField(_("normal form"), blank=True)
-    # A digest of the normal form and the stance's leaning: short enough for a unique index.
+    # This digests the normal form and the stance's leaning, to fit in a unique index.
     fingerprint = models.CharField(max_length=64, editable=False)
-    # What finds its duplicates and rivals without reading every other claim.
+    # These find its duplicates and contradictions without reading every other claim.
     words_digest = models.CharField(max_length=64, editable=False)
     proposition_key = models.BigIntegerField(default=0, editable=False)
-    names_digest = models.CharField(max_length=64, editable=False)  # the names that the key knew
+    names_digest = models.CharField(max_length=64, editable=False)  # It dates the key's names.
     stance = models.CharField(_("stance"), max_length=10, choices=STANCES)
     confidence = models.FloatField(_("confidence"))
     evidence: "models.ManyToManyField[Remembrance, Evidence]" = models.ManyToManyField(
@@ -74,7 +74,7 @@ class Claim(Forkable):
     merged_into = models.ForeignKey(
         "self", models.SET_NULL, null=True, blank=True, related_name="+"
     )
-    # The language model that proposed it.
+    # This is the language model that proposed it.
     model = models.CharField(max_length=limits.NAME, blank=True, editable=False)
     version = models.PositiveIntegerField(_("version"), default=0)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)

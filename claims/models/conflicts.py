@@ -18,10 +18,7 @@ CLASHES = {
 
 
 class Conflict(Dated):
-    """Two claims, or two memories, of one character that cannot both be true.
-
-    Its date is that of its resolution.
-    """
+    """Two claims or memories of one character that contradict. It is dated when it is resolved."""
 
     class Choice(models.TextChoices):
         KEEP_FIRST = "keep_first", _("Keep the first")
@@ -47,7 +44,7 @@ class Conflict(Dated):
         Remembrance, models.CASCADE, null=True, blank=True, related_name="+"
     )
     clash = models.CharField(_("why"), max_length=10, choices=CLASHES)
-    # A digest of both sides as they stood, so that a settled conflict returns only if they change.
+    # This digests both sides, so that a resolved conflict returns only if they change.
     fingerprint = models.CharField(max_length=64, editable=False, db_index=True)
     created_at = models.DateTimeField(_("found"), auto_now_add=True)
 

@@ -54,7 +54,7 @@ class Proposal(models.Model):
     model = models.CharField(_("language model"), max_length=limits.NAME, blank=True)
     reviewed_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     sequence = models.PositiveIntegerField(default=0, help_text=_("The latest turn at the time."))
-    reviewed_after = models.PositiveIntegerField(null=True, blank=True)  # a turn
+    reviewed_after = models.PositiveIntegerField(null=True, blank=True)  # This is a turn's number.
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
     class Meta:

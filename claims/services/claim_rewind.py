@@ -1,14 +1,16 @@
 from claims import beliefs, conflict_detection, ledger
 from claims.beliefs import Belief
-from claims.ledger import Cause, Occasion
+from claims.ledger import AuditInfo, Cause
 from claims.models import Claim, Evidence, Proposal
 from worlds.directory import Directory
 from worlds.models import Simulation
 from worlds.moments import Moment
 
+UNDATED = {"sequence": 0, "story_time": None}
+
 
 def rewind(simulation: Simulation, turn: int) -> None:
-    """Every belief as it was before the next turn. The caller has rewound the memories."""
+    """Restore every belief to its state before the next turn. The memories are rewound first."""
     later = simulation.audits.filter(sequence__gt=turn)
     changed = list(later.order_by().values_list("claim", flat=True).distinct())
     later.delete()
@@ -23,7 +25,7 @@ def rewind(simulation: Simulation, turn: int) -> None:
 
     rows = simulation.claims.filter(pk__in=changed)
     earlier = beliefs.load(beliefs.as_of(rows, Moment(turn=turn)))
-    rows.update(active=False)  # or one could meet a duplicate that has yet to be wound back
+    rows.update(active=False)  # Otherwise one could collide with a duplicate not yet restored.
     for belief in earlier:
         belief.claim.simulation = simulation
         _restore(belief)
@@ -38,7 +40,7 @@ def _restore(belief: Belief) -> None:
     Claim.objects.filter(pk=claim.pk).update(updated_at=claim.audits.latest("version").created_at)
     claim.citations.all().delete()
     Evidence.objects.bulk_create(belief.citations)
-    ledger.note_losses(claim, Occasion(cause=Cause.RETCONNED))
+    ledger.audit_lost_evidence(claim, AuditInfo(cause=Cause.RETCONNED))
 
 
 def _reopen_conflicts(simulation: Simulation, turn: int) -> None:
@@ -47,11 +49,5 @@ def _reopen_conflicts(simulation: Simulation, turn: int) -> None:
         if same.filter(choice="").exists():
             conflict.delete()
         else:
-            same.filter(pk=conflict.pk).update(
-                choice="",
-                resolved_by=None,
-                resolved_at=None,
-                sequence=0,
-                story_time=None,
-                has_lapsed=False,
-            )
+            row = same.filter(pk=conflict.pk)
+            row.update(choice="", resolved_by=None, resolved_at=None, has_lapsed=False, **UNDATED)

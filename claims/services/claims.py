@@ -1,4 +1,4 @@
-"""What an author or a curator does to claims."""
+"""The changes that an author or a curator makes to claims."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -10,21 +10,22 @@ from django.utils.translation import gettext as _
 
 from claims import invariants, ledger
 from claims.conflict_detection import clash_of_claims, conflicts_of
-from claims.ledger import Cause, Occasion
+from claims.ledger import AuditInfo, Cause
 from claims.models import Claim, Conflict
+from claims.models.audits import CONTENT_FIELDS
 from claims.stances import STARTING_CONFIDENCE, Stance, compatible
 from core import removals
 from core.database import forget_deleted_pages
 from core.errors import Invalid, require_editable
 from core.models import User
-from memories.knowledge import in_this_run
+from memories.knowledge import local_ids
 from worlds.directory import Directory
 from worlds.models import Node, Simulation
 
-EDITABLE = {"category", "statement", "normalized_statement", "stance", "confidence", "active"}
+EDITABLE = {*CONTENT_FIELDS, "active"}
 
 
-class Held(NamedTuple):
+class HeldClaim(NamedTuple):
     claim: Claim
     is_new: bool
 
@@ -43,58 +44,44 @@ def hold_claim(
     supporting_memory_ids: Iterable[UUID] = (),
     contradicting_memory_ids: Iterable[UUID] = (),
     author: User | None = None,
-) -> Held:
+) -> HeldClaim:
     """Make a claim or, if the observer has made it before, merge into that one."""
     simulation.lock()
     evidence = _sides(simulation, supporting_memory_ids, contradicting_memory_ids)
-    fresh = draft(simulation, observer, subject, category, statement, stance, normalized_statement)
-    claim = same_as(fresh) or fresh
+    texts = {"statement": statement, "normalized_statement": normalized_statement}
+    fresh = draft(simulation, observer, subject, stance, category=category, **texts)
+    claim = find_duplicate(fresh) or fresh
     values: dict[str, Any] = {"active": True, "stance": str(stance)}
     if confidence is not None or claim.stance != stance:
         values["confidence"] = fresh.confidence if confidence is None else confidence
-    ledger.commit(claim, values, Occasion(author), evidence=ledger.evidence_of(claim) | evidence)
-    return Held(claim, is_new=claim is fresh)
+    ledger.commit(claim, values, AuditInfo(author), evidence=ledger.evidence_of(claim) | evidence)
+    return HeldClaim(claim, is_new=claim is fresh)
 
 
 def _sides(simulation: Simulation, *sides: Iterable[UUID]) -> dict[UUID, bool]:
-    return invariants.sides_of(*(in_this_run(simulation, ids) for ids in sides))
+    return invariants.sides_of(*(local_ids(simulation, ids) for ids in sides))
 
 
 def draft(
-    simulation: Simulation,
-    observer: Node,
-    subject: Node,
-    category: str,
-    statement: str,
-    stance: str,
-    normalized_statement: str = "",
+    simulation: Simulation, observer: Node, subject: Node, stance: str, **content: str
 ) -> Claim:
-    """A claim that is checked, and not yet saved."""
+    """Return a checked claim that is not saved yet."""
     invariants.check_parties(simulation, observer, subject)
-    claim = Claim(
-        simulation=simulation,
-        observer=observer,
-        subject=subject,
-        category=category,
-        statement=statement,
-        normalized_statement=normalized_statement,
-        stance=str(stance),
-        confidence=STARTING_CONFIDENCE.get(stance, 0),
-    )
+    claim = Claim(simulation=simulation, observer=observer, subject=subject, **content)
+    claim.stance, claim.confidence = str(stance), STARTING_CONFIDENCE.get(stance, 0)
     ledger.apply(claim, {})
     invariants.check_content(claim)
     return claim
 
 
-def same_as(fresh: Claim) -> Claim | None:
+def find_duplicate(fresh: Claim) -> Claim | None:
     same = invariants.duplicates(fresh)
     if sum(claim.active for claim in same) > 1:
         # Uncertainty fits both sides of a conflict, and must not quietly settle it.
         invariants.check_unique(fresh)
-    if not same:
-        return None
-    same[0].simulation = fresh.simulation
-    return same[0]
+    for claim in same:
+        claim.simulation = fresh.simulation
+    return same[0] if same else None
 
 
 @transaction.atomic
@@ -106,7 +93,7 @@ def revise_claim(
     turn_evidence: bool = False,
     **edits: Any,
 ) -> Claim:
-    """`version` is the one that the editor saw. A list of evidence replaces that side.
+    """Edit a claim whose `version` the editor saw. A list of evidence replaces that side.
 
     With `turn_evidence`, evidence that is not given changes sides when the stance is reversed.
     """
@@ -119,20 +106,20 @@ def revise_claim(
     contradicting = edits.pop("contradicting_memory_ids", [pk for pk in cited if not cited[pk]])
     require_editable(edits, EDITABLE)
     evidence = _sides(claim.simulation, supporting, contradicting)
-    ledger.commit(claim, edits, Occasion(author), evidence=evidence)
+    ledger.commit(claim, edits, AuditInfo(author), evidence=evidence)
     return claim
 
 
 def set_active(
     *, claim: Claim, active: bool, version: int | None = None, author: User | None = None
 ) -> Claim:
-    """A claim that is given up stays, so that its history can explain what the character did."""
+    """Give a claim up or take it up again. It is kept, so that its history explains the past."""
     return revise_claim(claim=claim, version=version, author=author, active=active)
 
 
 @transaction.atomic
 def erase_claim(*, claim: Claim) -> None:
-    """For words that must not be kept. Its audits, conflicts and proposals go with it."""
+    """Delete a claim for good, with its audits, conflicts and proposals."""
     ledger.locked(claim).delete()
     removals.record(removals.Kind.CLAIM, claim.pk, owner=claim.simulation.world.owner)
     forget_deleted_pages()
@@ -147,15 +134,15 @@ def merge_claims(
     cause: str = Cause.MERGE,
     **edits: Any,
 ) -> Claim:
-    """One claim takes the others' evidence, and they are given up."""
-    into, occasion = ledger.locked(into), Occasion(author, cause)
+    """Move the others' evidence to one claim, and deactivate them."""
+    into, occasion = ledger.locked(into), AuditInfo(author, cause)
     parties = {(c.simulation_id, c.observer_id, c.subject_id) for c in [into, *others]}
     if len(parties) > 1 or not others or into in others:
         detail = _("Merge different claims that one observer holds about one subject.")
         raise Invalid(detail, code="cannot_merge")
     directory, evidence = Directory(into.simulation), ledger.evidence_of(into)
     for other in map(ledger.locked, others):
-        # What spoke for a rival speaks against the claim, unless new words take in both.
+        # Evidence for an opposing claim counts against this one, unless it is reworded.
         opposed = "statement" not in edits and bool(clash_of_claims(into, other, directory))
         theirs = {pk: side != opposed for pk, side in ledger.evidence_of(other).items()}
         evidence = theirs | evidence

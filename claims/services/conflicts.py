@@ -1,4 +1,4 @@
-"""Resolving a conflict. The conflict keeps the choice, and each side's history what it did."""
+"""Resolves conflicts. The conflict stores the choice, and each side's history stores its effect."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from claims import ledger
-from claims.ledger import Cause, Occasion
+from claims.ledger import AuditInfo, Cause
 from claims.models import Conflict
 from claims.services.claims import merge_claims
 from claims.stances import STARTING_CONFIDENCE, Stance
@@ -18,7 +18,7 @@ from memories.services import curation
 
 Choice = Conflict.Choice
 
-DOUBTFUL = STARTING_CONFIDENCE[Stance.UNCERTAIN]  # the most that either side of a doubt keeps
+DOUBTFUL = STARTING_CONFIDENCE[Stance.UNCERTAIN]  # Either side of a doubt keeps at most this.
 
 
 @transaction.atomic
@@ -30,7 +30,7 @@ def resolve_conflict(
     stance: str = "",
     author: User | None = None,
 ) -> Conflict:
-    """A merge takes the `statement` that replaces both and, for claims, its `stance`."""
+    """Apply a choice. A merge needs the `statement` that replaces both, and may set a `stance`."""
     simulation = conflict.simulation
     simulation.lock()
     if (current := simulation.conflicts.filter(pk=conflict.pk, choice="").first()) is None:
@@ -62,18 +62,16 @@ def _resolve_claims(conflict: Conflict, statement: str, stance: str, author: Use
         values: dict[str, Any] = {"active": claim != loser}
         if conflict.choice == Choice.KEEP_BOTH:
             values["confidence"] = min(claim.confidence, DOUBTFUL)
-        ledger.commit(claim, values, Occasion(author, Cause.RESOLUTION), always=True)
+        ledger.commit(claim, values, AuditInfo(author, Cause.RESOLUTION), always=True)
 
 
 def _resolve_memories(conflict: Conflict, statement: str, author: User | None) -> None:
-    """Only this character's memories change. Choosing is the override that long-term ones need."""
+    """Change only this character's memories. Resolving overrides the lock on long-term ones."""
     first, second = conflict.memories
     if conflict.choice == Choice.KEEP_BOTH:
         for memory in (first, second):
-            doubt: dict[str, Any] = {
-                "stance": Remembrance.Stance.DOUBT.value,
-                "confidence": min(memory.confidence, DOUBTFUL),
-            }
+            doubt: dict[str, Any] = {"stance": Remembrance.Stance.DOUBT.value}
+            doubt["confidence"] = min(memory.confidence, DOUBTFUL)
             curation.revise_memory(memory=memory, author=author, override=True, **doubt)
     elif conflict.choice != Choice.DISMISS:
         # A merge lives on in the later memory, which has the longer time left.

@@ -1,4 +1,4 @@
-"""Changes of belief that a game or a model proposes. Code decides which of them happen."""
+"""Checks and applies the changes of belief that a game or a model proposes."""
 
 import copy
 from collections.abc import Callable, Sequence
@@ -10,27 +10,27 @@ from django.utils.translation import gettext as _
 
 from claims import invariants, ledger
 from claims.conflict_detection import clash_of_claims
-from claims.ledger import Cause, Occasion
+from claims.ledger import AuditInfo, Cause
 from claims.models import Claim, Proposal
 from claims.models.audits import SIDES
-from claims.services.claims import draft, same_as
-from claims.stances import Stance, compatible, nudged
+from claims.services.claims import draft, find_duplicate
+from claims.stances import Stance, adjusted, compatible
 from core.errors import Conflict, Invalid, NotFound, Refusal
 from core.models import User
-from memories.knowledge import Viewpoint, in_this_run, known
+from memories.knowledge import Viewpoint, known, local_ids
 from worlds.directory import Directory
 from worlds.models import Node, Turn
 
 Action, State = Proposal.Action, Proposal.State
 
-Asked = dict[str, Any]  # a proposal's fields, with `observer` and `subject` as names
+Asked = dict[str, Any]  # These are a proposal's fields, with `observer` and `subject` as names.
 
 
 @transaction.atomic
 def propose(
     *, turn: Turn, asked: Sequence[Asked | Refusal], author: User | None = None
 ) -> list[Proposal | Refusal]:
-    """Commit the valid ones together, or hold them for review. The others say why not."""
+    """Commit the valid proposals or hold them for review. Return a refusal for each other one."""
     simulation = turn.simulation
     simulation.lock()
     if not simulation.turns.filter(pk=turn.pk).exists():
@@ -40,7 +40,7 @@ def propose(
     for fields in asked:
         try:
             outcomes.append(
-                fields if isinstance(fields, Refusal) else _take(turn, fields, directory, author)
+                fields if isinstance(fields, Refusal) else _submit(turn, fields, directory, author)
             )
         except Refusal as refusal:
             outcomes.append(refusal)
@@ -49,7 +49,7 @@ def propose(
 
 @transaction.atomic
 def review(*, proposal: Proposal, approve: bool, author: User | None = None) -> Proposal:
-    """Approving checks it again, since the character may have moved on while it waited."""
+    """Approve or reject a proposal. Approval checks it again, as the claim may have changed."""
     simulation = proposal.simulation
     simulation.lock()
     if (waiting := simulation.proposals.filter(pk=proposal.pk, state=State.HELD).first()) is None:
@@ -58,7 +58,7 @@ def review(*, proposal: Proposal, approve: bool, author: User | None = None) -> 
     try:
         if approve:
             with transaction.atomic():
-                waiting.claim = _carry_out(waiting, author, Directory(simulation))
+                waiting.claim = _apply(waiting, author, Directory(simulation))
                 waiting.state = State.COMMITTED
     except Refusal as refusal:
         waiting.state, waiting.code, waiting.detail = State.REFUSED, refusal.code, refusal.detail
@@ -67,37 +67,33 @@ def review(*, proposal: Proposal, approve: bool, author: User | None = None) -> 
     return waiting
 
 
-def _take(turn: Turn, fields: Asked, directory: Directory, author: User | None) -> Proposal:
-    proposal = _resolved(turn, dict(fields), directory)
+def _submit(turn: Turn, fields: Asked, directory: Directory, author: User | None) -> Proposal:
+    proposal = _build_proposal(turn, dict(fields), directory)
     proposal.proposed_by, proposal.sequence = author, turn.simulation.last_sequence
     with transaction.atomic():
-        claim = _carry_out(proposal, author, directory)
+        claim = _apply(proposal, author, directory)
         if turn.simulation.world.review_proposals:
-            transaction.set_rollback(True)  # it would work; whether it should is for the reviewer
+            transaction.set_rollback(True)  # It is valid, but a reviewer must approve it first.
         else:
             proposal.claim, proposal.state = claim, State.COMMITTED
     proposal.save()
     return proposal
 
 
-def _resolved(turn: Turn, fields: Asked, directory: Directory) -> Proposal:
+def _build_proposal(turn: Turn, fields: Asked, directory: Directory) -> Proposal:
     for name in fields.keys() & {"confidence", "normalized_statement"}:
         detail = _("Only an author sets this. A proposal cites evidence.")
         raise Invalid(detail, code="author_only", field=name)
     simulation, claim_id = turn.simulation, fields.pop("claim_id", None)
-    observer = _named(
-        fields.pop("observer", None), directory, invariants.observer_not_in_simulation
-    )
-    subject = _named(fields.pop("subject", None), directory, invariants.subject_not_visible)
+    observer_name, subject_name = fields.pop("observer", None), fields.pop("subject", None)
+    observer = _named(observer_name, directory, invariants.observer_not_in_simulation)
+    subject = _named(subject_name, directory, invariants.subject_not_visible)
     action = fields.pop("action", Action.REVISE if claim_id else Action.ASSERT)
     claim = None
     if action != Action.ASSERT or claim_id:
         claim = simulation.claims.filter(pk=claim_id).first()
-        if (
-            claim is None
-            or observer not in (None, claim.observer)
-            or subject not in (None, claim.subject)
-        ):
+        has_observer = claim and observer in (None, claim.observer)
+        if not (claim and has_observer and subject in (None, claim.subject)):
             detail = _("This observer has no such claim in this simulation.")
             raise Invalid(detail, code="unknown_claim", field="claim_id")
         observer, subject = claim.observer, claim.subject
@@ -105,7 +101,7 @@ def _resolved(turn: Turn, fields: Asked, directory: Directory) -> Proposal:
         raise invariants.observer_not_in_simulation()
     if subject is None:
         raise invariants.subject_not_visible()
-    cited = {side: in_this_run(simulation, fields.pop(side, [])) for side in SIDES}
+    cited = {side: local_ids(simulation, fields.pop(side, [])) for side in SIDES}
     ids = {side: [str(pk) for pk in dict.fromkeys(cited[side])] for side in SIDES}
     parties = {"observer": observer, "subject": subject, "claim": claim}
     return Proposal(simulation=simulation, turn=turn, action=action, **parties, **ids, **fields)
@@ -119,17 +115,17 @@ def _named(name: str | None, directory: Directory, unknown: Callable[[], Refusal
     return node
 
 
-def _carry_out(proposal: Proposal, author: User | None, directory: Directory) -> Claim:
+def _apply(proposal: Proposal, author: User | None, directory: Directory) -> Claim:
     cited = invariants.sides_of(*(map(UUID, getattr(proposal, side)) for side in SIDES))
     claim = _target(proposal)
     invariants.remembrances_for(claim, cited)
-    _check_occasion(proposal, cited)
+    _check_turn(proposal, cited)
     if proposal.action == Action.RETRACT:
         values: dict[str, Any] = {"active": False}
     else:
         values = _revision(claim, proposal, cited, directory) if claim.version else {}
     evidence = ledger.evidence_of(claim) | cited
-    occasion = Occasion(author, Cause.PROPOSAL, proposal.turn)
+    occasion = AuditInfo(author, Cause.PROPOSAL, proposal.turn)
     ledger.commit(claim, values, occasion, evidence=evidence, directory=directory)
     return claim
 
@@ -141,13 +137,13 @@ def _target(proposal: Proposal) -> Claim:
         return claim
     stance = proposal.stance or Stance.BELIEVES
     parties = (proposal.simulation, proposal.observer, proposal.subject)
-    fresh = draft(*parties, proposal.category, proposal.statement, stance)
+    fresh = draft(*parties, stance, category=proposal.category, statement=proposal.statement)
     fresh.model = proposal.model
-    return same_as(fresh) or fresh
+    return find_duplicate(fresh) or fresh
 
 
-def _check_occasion(proposal: Proposal, cited: dict[UUID, bool]) -> None:
-    """A turn changes a mind only through what that character saw or already knew."""
+def _check_turn(proposal: Proposal, cited: dict[UUID, bool]) -> None:
+    """Require that the observer witnessed the turn, or cites what they already knew by then."""
     turn, observer = proposal.turn, proposal.observer
     if Turn.objects.filter(pk=turn.pk).exclude(set_aside_at=None).exists():
         raise Invalid(_("This entry is set aside, so it changes no mind."), code="set_aside")
@@ -163,7 +159,7 @@ def _check_occasion(proposal: Proposal, cited: dict[UUID, bool]) -> None:
 def _revision(
     claim: Claim, proposal: Proposal, cited: dict[UUID, bool], directory: Directory
 ) -> dict[str, Any]:
-    """Saying a thing again is no reason to be surer of it: only evidence never cited counts."""
+    """Return a claim's new values. Only evidence that it has never cited changes its confidence."""
     seen = {pk for ids in claim.audits.values_list("evidence_memory_ids", flat=True) for pk in ids}
     fresh = {supports for memory_id, supports in cited.items() if str(memory_id) not in seen}
     values: dict[str, Any] = {"active": True, "stance": proposal.stance or claim.stance}
@@ -181,5 +177,5 @@ def _revision(
     if not fresh and any(getattr(claim, name) != value for name, value in values.items()):
         detail = _("Changing a claim takes evidence that it has not cited before.")
         raise Invalid(detail, code="no_new_evidence", field="supporting_memory_ids")
-    confidence = nudged(claim.confidence, supported=True in fresh, contradicted=False in fresh)
+    confidence = adjusted(claim.confidence, supported=True in fresh, contradicted=False in fresh)
     return values | {"confidence": confidence}

@@ -36,8 +36,8 @@ def show_tab(request: HttpRequest, template: str, character: Node, **context: An
     return show(request, f"claims/{template}.html", context, partials=("beliefs", "evidence"))
 
 
-def _to_resolve(visit: Visit, conflicts: QuerySet[Conflict]) -> QuerySet[Conflict]:
-    """They are the author's work, and of the present."""
+def _open_conflicts(visit: Visit, conflicts: QuerySet[Conflict]) -> QuerySet[Conflict]:
+    """Return the open conflicts. Players and views of the past get none."""
     waiting = beliefs.with_sides(conflicts.filter(choice=""))
     return waiting.none() if visit.is_past or visit.is_player else waiting
 
@@ -62,7 +62,7 @@ def belief_list(request: HttpRequest, visit: Visit, character: Node) -> HttpResp
         views["about"] = (_("What others believe"), about)
     view = view if view in views else "held"
     page = paged(request, views[view][1], PER_PAGE)
-    conflicts = _to_resolve(visit, visit.simulation.conflicts.filter(observer=character))
+    conflicts = _open_conflicts(visit, visit.simulation.conflicts.filter(observer=character))
     return show_tab(
         request,
         "beliefs",
@@ -88,9 +88,9 @@ def detail(request: HttpRequest, visit: Visit, character: Node, claim_id: UUID) 
         character,
         belief=belief,
         audits=audits,
-        steps=chart.steps_of(audits, visit.now),
+        steps=chart.chart_points(audits, visit.now),
         levels=[(f"{share:.0%}", chart.level(share)) for share in (0, 0.5, 1)],
-        conflicts=_to_resolve(visit, conflicts_of(claim)),
+        conflicts=_open_conflicts(visit, conflicts_of(claim)),
         similar=similar_claims(claim, visit.directory) if claim.active and visit.can_edit else [],
     )
 
@@ -131,7 +131,7 @@ def _show_form(
     request: HttpRequest, character: Node, form: ClaimForm, **texts: str
 ) -> HttpResponse:
     if "suggest" in request.POST:
-        form.errors.clear()  # asking for evidence is no attempt to save
+        form.errors.clear()  # Asking for suggestions is not an attempt to save.
     return show_tab(request, "form", character, form=form, **texts)
 
 

@@ -41,16 +41,10 @@ def conflict_page(
             return redirect(visit.url("beliefs", character.slug))
     viewpoint = Viewpoint(character, visit.simulation)
     memory_ids = [memory.pk for memory in conflict.memories]
-    memories = known(viewpoint, with_forgotten=True).filter(pk__in=memory_ids)
-    return show_tab(
-        request,
-        "conflict",
-        character,
-        conflict=conflict,
-        form=form,
-        beliefs=beliefs.at_stake_in(conflict),
-        memories=load(viewpoint, memories.order_by("learned_at", "pk")),
-    )
+    held = known(viewpoint, with_forgotten=True).filter(pk__in=memory_ids)
+    memories = load(viewpoint, held.order_by("learned_at", "pk"))
+    sides = {"beliefs": beliefs.of_conflict(conflict), "memories": memories}
+    return show_tab(request, "conflict", character, conflict=conflict, form=form, **sides)
 
 
 @require_safe

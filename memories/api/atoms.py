@@ -39,7 +39,7 @@ class Atoms(AtomEndpoint):
 
     @extend_schema(request=inputs.NewAtomSerializer, responses={201: AtomSerializer})
     def post(self, request: Request) -> Response:
-        """Give one memory to several characters, each with a hold of their own."""
+        """Give one memory to several characters, each with their own remembrance of it."""
         given = self.body(inputs.NewAtomSerializer)
         fields = {name: given[name] for name in given if name not in ("world", "simulation")}
         atom = shared_memories.share_memory(
@@ -51,12 +51,12 @@ class Atoms(AtomEndpoint):
 class Atom(AtomEndpoint):
     @extend_schema(responses=AtomSerializer)
     def get(self, request: Request, memory_id: UUID) -> Response:
-        """A memory as it is shared, and everyone who holds it."""
+        """Return the shared memory and everyone who holds it."""
         return self.with_holders(self.atom.pk)
 
     @extend_schema(request=inputs.AtomChangeSerializer, responses=AtomSerializer)
     def patch(self, request: Request, memory_id: UUID) -> Response:
-        """Change it for everyone. With other words, it stops being evidence."""
+        """Change the memory for everyone. If it is reworded, it stops being evidence."""
         given = self.body(inputs.AtomChangeSerializer)
         shared_memories.revise_atom(atom=self.atom, author=self.user, **given)
         return self.with_holders(self.atom.pk)
@@ -71,7 +71,7 @@ class Atom(AtomEndpoint):
 class Holders(AtomEndpoint):
     @extend_schema(request=inputs.HoldersSerializer, responses=AtomSerializer)
     def put(self, request: Request, memory_id: UUID) -> Response:
-        """Replace who holds it. One who stays keeps the values that are left out."""
+        """Replace who holds the memory. A holder who stays keeps the values that are left out."""
         given = self.body(inputs.HoldersSerializer)
         shared_memories.reassign_memory(atom=self.atom, author=self.user, **given)
         return self.with_holders(self.atom.pk)

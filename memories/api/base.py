@@ -43,7 +43,7 @@ class CharacterEndpoint(NodeEndpoint):
 
     @property
     def whose(self) -> dict[str, Any]:
-        """The arguments by which a service is told whom it acts on."""
+        """Return the arguments that tell a service which character it acts on."""
         return {"character": self.node, "simulation": self.visit.simulation}
 
     @property
@@ -51,5 +51,5 @@ class CharacterEndpoint(NodeEndpoint):
         return Viewpoint.of(self.visit, self.node)
 
     def viewpoint(self, body: dict[str, Any] | None = None) -> Viewpoint:
-        """As of the moment that the body or the query names."""
+        """Return the viewpoint as of the moment that the body or the query names."""
         return replace(self.latest, moment=moment_asked(self, body))

@@ -14,7 +14,7 @@ from core.api.fields import Input, words
 from core.errors import NotFound
 from memories.api.base import MomentQuery, moment_asked
 from memories.api.inputs import one_to_ten
-from memories.knowledge import in_this_run
+from memories.knowledge import local_ids
 from memories.services import lore
 from worlds.api.base import NodeEndpoint, VisitEndpoint, WorldEndpoint
 from worlds.api.fields import NodeRef, NodeRefs, StoryTime
@@ -68,7 +68,7 @@ class FactionMember(FactionEndpoint):
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, slug: str, other: str) -> Response:
-        """They keep what they know."""
+        """Remove a member, who keeps what they know."""
         self.change(leaving=[self.visit.node(other, Node.Kind.CHARACTER)])
         return Response(status=204)
 
@@ -86,7 +86,7 @@ class LoreListEndpoint(LoreEndpoint):
 
     @extend_schema(request=NewLoreSerializer, responses={201: LoreSerializer})
     def post(self, request: Request, slug: str) -> Response:
-        """Tell them all once. Whoever comes later knows it too, and it does not fade."""
+        """Add standing knowledge. Whoever comes later knows it too, and it does not fade."""
         given = self.body(NewLoreSerializer) | {"faction": self.faction, "author": self.user}
         created = lore.make_known(simulation=self.visit.simulation, **given)
         return self.answer(LoreSerializer, created, 201)
@@ -95,9 +95,9 @@ class LoreListEndpoint(LoreEndpoint):
 class LoreWithdrawalEndpoint(LoreEndpoint):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, slug: str, memory_id: UUID) -> Response:
-        """Newcomers no longer learn it. To take it from everyone, erase the memory."""
+        """Stop newcomers from learning it. To take it from everyone, erase the memory."""
         rows = lore.lore_of(simulation := self.visit.simulation, self.faction)
-        if (found := rows.filter(atom__in=in_this_run(simulation, [memory_id])).first()) is None:
+        if (found := rows.filter(atom__in=local_ids(simulation, [memory_id])).first()) is None:
             raise NotFound
         lore.withdraw(lore=found)
         return Response(status=204)

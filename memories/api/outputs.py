@@ -22,7 +22,7 @@ def texts(**options: Any) -> serializers.ListField:
 
 
 class RememberedSerializer(serializers.Serializer):
-    """What a memory says and where it came from, for anything that has a `memory`."""
+    """What a memory says and where it came from."""
 
     id = serializers.UUIDField(source="memory.atom_id")
     content = serializers.CharField(source="memory.content")
@@ -146,7 +146,7 @@ class RecollectionSerializer(RememberedSerializer):
     reasons = texts()
 
     def to_representation(self, instance: Recollection) -> dict[str, Any]:
-        """Written out, because going field by field would take a fifth of a recall's time."""
+        """Build the result directly, as DRF's fields would take a fifth of a recall's time."""
         memory = instance.memory
         hidden: dict[str, Any] = {"location": None, "involved": [], "tags": [TRAUMA]}
         return {

@@ -49,9 +49,8 @@ class MemoryTraits(CharacterEndpoint):
     @extend_schema(request=TraitsSerializer, responses=TraitsSerializer)
     def put(self, request: Request, slug: str) -> Response:
         """Replace the traits from now on. What is left out gets its default."""
-        return self.answer(
-            TraitsSerializer, set_traits(**self.whose, **self.body(TraitsSerializer))
-        )
+        given = self.body(TraitsSerializer)
+        return self.answer(TraitsSerializer, set_traits(**self.whose, **given))
 
     @extend_schema(request=TraitsSerializer, responses=TraitsSerializer)
     def patch(self, request: Request, slug: str) -> Response:
@@ -62,19 +61,18 @@ class MemoryTraits(CharacterEndpoint):
 class States(CharacterEndpoint):
     @extend_schema(parameters=[MomentQuery], responses=StatesSerializer)
     def get(self, request: Request, slug: str) -> Response:
-        """What the character is just now, such as drunk or injured."""
+        """Return the character's current states, such as drunk or injured."""
         return self.answer(StatesSerializer, self.viewpoint().traits)
 
     @extend_schema(request=StatesSerializer, responses=StatesSerializer)
     def put(self, request: Request, slug: str) -> Response:
-        """They act on the entries that follow, and on skill checks."""
-        return self.answer(
-            StatesSerializer, set_traits(**self.whose, **self.body(StatesSerializer))
-        )
+        """Replace the states. They act on the entries that follow, and on skill checks."""
+        given = self.body(StatesSerializer)
+        return self.answer(StatesSerializer, set_traits(**self.whose, **given))
 
     @extend_schema(request=SwitchSerializer, responses=StatesSerializer)
     def patch(self, request: Request, slug: str) -> Response:
-        """Switch some on or off, and leave the others."""
+        """Switch some states on or off, and leave the others."""
         given = self.body(SwitchSerializer)
         return self.answer(StatesSerializer, switch_states(**self.whose, **given))
 
@@ -84,7 +82,7 @@ class Reactions(CharacterEndpoint):
 
     @extend_schema(request=SceneAskSerializer, responses=ReactionsSerializer)
     def post(self, request: Request, slug: str) -> Response:
-        """Which triggers a situation fires, with what effect, from which memory."""
+        """List the triggers that a situation fires, with their effects and their memories."""
         asked = self.body(SceneAskSerializer)
         viewpoint, involved = self.viewpoint(asked), asked.get("involved", ())
         reacting = Reacting(viewpoint, asked["situation"], involved, self.visit.directory)

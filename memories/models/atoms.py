@@ -1,5 +1,5 @@
 from django.db import models
-from django.utils.functional import cached_property  # the one that a prefetch can fill
+from django.utils.functional import cached_property  # A prefetch can fill this kind.
 from django.utils.translation import gettext_lazy as _
 
 from core.ids import ordered_id
@@ -15,7 +15,7 @@ class Embedded(models.Model):
 
 
 class Event(models.Model):
-    """What happened: a turn's doing, or entered by hand."""
+    """Something that happened, which comes from a turn or was entered by hand."""
 
     id = models.UUIDField(primary_key=True, default=ordered_id, editable=False)
     simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="events")
@@ -78,5 +78,5 @@ class MemoryAtom(Forkable, Embedded):
 
     @cached_property
     def about(self) -> list[Node]:
-        """Who and what is involved, for reading. A loader that knows them already sets it."""
+        """Return the involved nodes, for reading. A loader that has them already may set this."""
         return list(self.involved.all())

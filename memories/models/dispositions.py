@@ -1,3 +1,5 @@
+from dataclasses import fields
+
 from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
@@ -47,10 +49,4 @@ class Disposition(Dated):
 
     @property
     def traits(self) -> Traits:
-        return Traits(
-            self.memory_quality,
-            self.trauma_filter,
-            self.selective_memory,
-            self.memory_conditions,
-            self.states,
-        )
+        return Traits(**{field.name: getattr(self, field.name) for field in fields(Traits)})

@@ -35,7 +35,7 @@ ZERO_TO_ONE = [MinValueValidator(0.0), MaxValueValidator(1.0)]
 
 
 class Remembrance(Embedded):
-    """One character's hold on a memory. It has a vector of its own only for words of its own."""
+    """One character's copy of a memory. It has its own vector only if it has its own words."""
 
     class Reason(models.TextChoices):
         MANUAL = "manual", _("The author's choice")
@@ -58,7 +58,7 @@ class Remembrance(Embedded):
     character = models.ForeignKey(Node, models.CASCADE, related_name="remembrances")
     atom = models.ForeignKey(MemoryAtom, models.CASCADE, related_name="remembrances")
 
-    # How it was come by
+    # How it was learned
     turn = models.ForeignKey(
         Turn, models.CASCADE, null=True, blank=True, related_name="remembrances"
     )
@@ -157,7 +157,7 @@ class Remembrance(Embedded):
 
     @property
     def content(self) -> str:
-        """The wording of its tier."""
+        """Return the wording for its tier: the gist, if it has one."""
         return self.gist or self.text
 
     @property
@@ -175,7 +175,7 @@ class Remembrance(Embedded):
 
     @cached_property
     def external_id(self) -> str | None:
-        """Its entry's. A query may annotate it instead."""
+        """Return its entry's external id. A query may annotate this instead."""
         return self.turn.external_id if self.turn else None
 
     @property
@@ -196,12 +196,12 @@ class Remembrance(Embedded):
 
     @property
     def appraisal(self) -> dict[str, Any]:
-        """The model's, which is of the shared text and says nothing of any other wording."""
+        """Return the model's appraisal, which applies only to the shared text."""
         return {} if self.wording else self.atom.appraisal
 
     @property
     def by_model(self) -> list[str]:
-        """The fields that stand as a language model made them."""
+        """Return the names of the fields that still have a language model's values."""
         made = self.appraisal
         matches = {
             "importance": made.get("importance") == self.importance,
@@ -224,5 +224,5 @@ class Remembrance(Embedded):
 
     @property
     def undistorted(self) -> str | None:
-        """What happened, where a trait has it worded otherwise. For the author alone."""
+        """Return the true text if a trait has blurred it. Only the author may see this."""
         return self.atom.summary if self.is_blurred else None

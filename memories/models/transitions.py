@@ -36,7 +36,7 @@ class Transition(models.Model):
         related_name="+",
         help_text=_("The traits that time went by, for a retcon to go by again."),
     )
-    # Columns, so that a query can ask how things stood.
+    # These are columns, so that a query can filter by an earlier state.
     from_tier = models.CharField(max_length=10, choices=TIERS)
     from_state = models.CharField(max_length=10, choices=STATES)
     was_pinned = models.BooleanField()

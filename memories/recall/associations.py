@@ -1,4 +1,4 @@
-"""Which memories have something in common."""
+"""Finds the memories that have something in common."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,14 +9,12 @@ from analysis.text.words import UNSPACED_RUN, unspaced_terms
 from memories.recall.index import Index
 
 MAX_LINKS = 3
-RESTATEMENT_OVERLAP = (
-    0.4  # the share of their words from which two memories say the same kind of thing
-)
-MAX_TERM_FREQUENCY = 200  # memories with a word, beyond which it leads to none of them
+RESTATEMENT_OVERLAP = 0.4  # Memories that share this much of their words say the same thing.
+MAX_TERM_FREQUENCY = 200  # A word that more memories have is too common to link them.
 
 
 def associations(index: Index, remembrance_id: int, names: set[str]) -> list[int]:
-    """The few memories that share the most uncommon words with this one, by id.
+    """Return the ids of the few memories that share the most uncommon words with this one.
 
     `names` are those of its terms that only name someone or something.
     """
@@ -39,15 +37,11 @@ def associations(index: Index, remembrance_id: int, names: set[str]) -> list[int
 
 
 def _latest_update(index: Index, remembrance_id: int) -> int | None:
-    """The id of the newest memory that tells of a change in much the same words as this one."""
+    """Return the id of the newest memory that tells of a change in much the same words."""
     if (slot := index.slot_of(remembrance_id)) is None:
         return None
-    postings = [
-        index.postings(term)[0]
-        for term in index.terms[slot]
-        if index.count(term) <= MAX_TERM_FREQUENCY
-    ]
-    if not postings:
+    uncommon = (term for term in index.terms[slot] if index.count(term) <= MAX_TERM_FREQUENCY)
+    if not (postings := [index.postings(term)[0] for term in uncommon]):
         return None
     others, times = np.concatenate(postings), index["learned_at"]
     others = others[index["tells_change"][others] & (times[others] > times[slot])]
@@ -61,7 +55,7 @@ def _latest_update(index: Index, remembrance_id: int) -> int | None:
 
 
 def latest_words(index: Index, remembrance_ids: Iterable[int]) -> dict[int, int]:
-    """For those that have one. Most are too recent to, which is quicker to see."""
+    """Map each memory that has a later update to that update. Most are too recent to have one."""
     changes = index["learned_at"][index["tells_change"] & index["is_held"]]
     early = set(index["id"][index["learned_at"] < changes.max()].tolist()) if len(changes) else ()
     return {pk: new for pk in remembrance_ids if pk in early and (new := _latest_update(index, pk))}
@@ -72,7 +66,7 @@ def restates(terms: set[str], others: set[str]) -> bool:
 
 
 def unpaired(terms: Iterable[str]) -> set[str]:
-    """Chinese is compared by characters: a word put in between breaks the pairs around it."""
+    """Split Chinese terms into characters, since an inserted word breaks the pairs around it."""
     return {part for term in terms for part in (term if _is_unspaced(term) else [term])}
 
 

@@ -10,21 +10,20 @@ from worlds.calendar import DAY, Calendar, Date, Gregorian, ImpossibleTime
 
 class Period(NamedTuple):
     start: int
-    end: int  # the first second after it
+    end: int  # This is the first second after it.
 
 
 def relative_periods(
     dates: Iterable[RelativeDate], calendar: Calendar, now: int
 ) -> Iterator[Period]:
-    """An invented calendar has neither our weekdays nor a weekend, so those dates are skipped."""
+    """Yield each date's period. Weekdays and weekends are skipped in an invented calendar."""
     for unit, amount, slack in dates:
         if unit in ("weekday", "weekend") and not isinstance(calendar, Gregorian):
             continue
         with suppress(ImpossibleTime):
             if unit == "weekday":
-                yield _period_from_now(
-                    "day", -((calendar.weekday(now) - amount) % 7 or 7), 0, calendar, now
-                )
+                days_back = (calendar.weekday(now) - amount) % 7 or 7
+                yield _period_from_now("day", -days_back, 0, calendar, now)
             elif unit == "weekend":
                 start = now // DAY - calendar.weekday(now) + 5 + 7 * amount
                 yield Period(start * DAY, (start + 2) * DAY)
@@ -33,7 +32,7 @@ def relative_periods(
 
 
 def periods_of(named: NamedDate, calendar: Calendar, years: Iterable[int]) -> Iterator[Period]:
-    """A date without a year is taken in each of `years`."""
+    """Yield a date's period. A date without a year has one in each of `years`."""
     for year in years if named.year is None else [named.year]:
         with suppress(ImpossibleTime):
             start = calendar.seconds(Date(year, named.month or 1, named.day or 1, 0, 0, 0))
@@ -42,13 +41,12 @@ def periods_of(named: NamedDate, calendar: Calendar, years: Iterable[int]) -> It
 
 
 def _period_from_now(unit: str, amount: int, slack: int, calendar: Calendar, now: int) -> Period:
-    """The whole day, week, month or year that lies so many of them from now."""
+    """Return the whole day, week, month or year that lies `amount` units from now."""
+    bounds = (amount - slack, amount + slack + 1)
     if unit in ("day", "week"):
         size = 1 if unit == "day" else calendar.days_per_week
         first = now // DAY - calendar.weekday(now) % size
-        return Period(*((first + size * n) * DAY for n in (amount - slack, amount + slack + 1)))
+        return Period(*((first + size * n) * DAY for n in bounds))
     size, at = 1 if unit == "month" else calendar.months_per_year, calendar.date(now)
     first = calendar.seconds(Date(at.year, at.month if size == 1 else 1, 1, 0, 0, 0))
-    return Period(
-        *(calendar.add_months(first, size * n) for n in (amount - slack, amount + slack + 1))
-    )
+    return Period(*(calendar.add_months(first, size * n) for n in bounds))

@@ -14,7 +14,7 @@ from memories.constants import Tier
 from memories.knowledge import Viewpoint, earlier_values, known
 from memories.models import Remembrance
 from memories.recall.dates import Period, relative_periods
-from memories.recall.index import Document, Facts, Scores, node_term, turn_key
+from memories.recall.index import Document, RankingFields, Scores, node_term, turn_key
 from memories.redaction import mask_row
 from worlds.directory import Directory
 from worlds.models import Node
@@ -28,8 +28,8 @@ VECTOR_FIELDS = ["embedding", "embedder", "atom__embedding", "atom__embedder"]
 FIELDS = ORIGIN_FIELDS + WEIGHT_FIELDS + TEXT_FIELDS + ATOM_FIELDS + ANALYSIS_FIELDS + VECTOR_FIELDS
 
 
-class Reader:
-    """Lives for one refresh of one index."""
+class DocumentReader:
+    """Builds the documents for one refresh of one index."""
 
     def __init__(self, viewpoint: Viewpoint, directory: Directory) -> None:
         self.viewpoint = viewpoint
@@ -39,7 +39,7 @@ class Reader:
         self.embedder = engine.name if (engine := embedder.current()) else None
 
     def documents(self, ids: Sequence[int]) -> Iterator[Document]:
-        """Of those that the character knows, in the order of their ids."""
+        """Yield a document for each of these memories that the character knows, ordered by id."""
         moment, about = self.viewpoint.moment, defaultdict(list)
         rows = list(known(self.viewpoint).filter(pk__in=ids).order_by("pk").values(*FIELDS))
         for pk, node in Remembrance.objects.filter(pk__in=ids).values_list("pk", "atom__involved"):
@@ -54,7 +54,7 @@ class Reader:
             yield self._document(row, text, analysis, about[row["id"]])
 
     def names(self, memory: Remembrance) -> set[str]:
-        """Those of a memory's terms that only name someone or something."""
+        """Return those of a memory's terms that only name someone or something."""
         nodes = [node for node in (*memory.involved, memory.place) if node]
         titles = " ".join(node.title for node in nodes if node.is_character)
         spoken = language_of(StoredText.of(memory.atom, memory.full_text), self.directory)
@@ -70,9 +70,8 @@ class Reader:
         extra_words += [node.title for node in nodes if node.handle in text.text]
         extra_words += [] if row["wording"] else row["atom__keywords"]
         terms = Counter([*search_terms(attribution, spoken), *analysis.terms])
-        terms.update(
-            {term for term in search_terms(" ".join(extra_words), spoken) if term not in terms}
-        )
+        extra_terms = search_terms(" ".join(extra_words), spoken)
+        terms.update({term for term in extra_terms if term not in terms})
         terms.update(node_term(node.pk) for node in nodes)
         speaker = row["atom__speaker"] if row["atom__speaker"] in {n.pk for n in nodes} else None
         facts = self._facts(row, analysis, nodes)
@@ -81,12 +80,12 @@ class Reader:
         triggers = tuple(row["triggers"] if facts.is_long_term else ())
         return Document(row["id"], facts, terms, speaker, is_german, vector, involved, triggers)
 
-    def _facts(self, row: dict[str, Any], analysis: Analysis, nodes: list[Node]) -> Facts:
+    def _facts(self, row: dict[str, Any], analysis: Analysis, nodes: list[Node]) -> RankingFields:
         periods = list(relative_periods(analysis.dates, self.world.calendar, row["learned_at"]))
         # "Today" says no more than the memory's own date.
         other_times = (p for p in periods if not p.start <= row["learned_at"] < p.end)
         people = " ".join(node.title for node in nodes if node.is_character)
-        return Facts(
+        return RankingFields(
             row["sequence"],
             row["turn__scene"] or -row["id"],
             row["learned_at"],
@@ -108,7 +107,7 @@ class Reader:
         )
 
     def _vector(self, row: dict[str, Any]) -> Scores | None:
-        """Never another embedder's, whose vectors lie in another space."""
+        """Return the row's vector, unless another embedder made it, as those are not comparable."""
         prefix = "" if row["wording"] or row["details"] else "atom__"
         stored = row[f"{prefix}embedder"] == self.embedder and row[f"{prefix}embedding"]
         return embedder.from_bytes(bytes(stored)) if stored else None
@@ -116,6 +115,4 @@ class Reader:
 
 def _text_of(row: dict[str, Any]) -> StoredText:
     text = "\n".join(filter(None, [row["wording"] or row["atom__summary"], row["details"]]))
-    return StoredText(
-        text, row["atom__speaker"], row["atom__analysis"], row["atom__analysis_version"]
-    )
+    return StoredText(text, row["atom__speaker"], *(row[name] for name in ANALYSIS_FIELDS))

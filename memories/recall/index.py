@@ -22,19 +22,19 @@ from memories.recall.vocabulary import Vocabulary
 Scores = NDArray[np.float32]
 Slots = NDArray[np.intp]
 
-K1, B = 1.2, 0.5  # BM25: how soon repeats stop counting, and how much length is held against a text
-REACH = 2  # neighbours on each side
+K1, B = 1.2, 0.5  # These are BM25's term saturation and length normalisation.
+REACH = 2  # So many neighbours on each side count.
 GROWTH = 1.25
 NOBODY = -1
 
 
-class Facts(NamedTuple):
+class RankingFields(NamedTuple):
     """What ranking and the context need to know of a memory, besides its words."""
 
     sequence: int
-    scene: int  # negative for a memory from no scene, which is a scene to itself
+    scene: int  # A memory without a scene gets a negative number of its own.
     learned_at: int
-    refers_from: int = 0  # the time that it speaks of, if it does
+    refers_from: int = 0  # This is the time that it speaks of, if any.
     refers_until: int = 0
     importance: float = 5
     salience: float = 0.5
@@ -43,7 +43,7 @@ class Facts(NamedTuple):
     asks: bool = False
     ends_asking: bool = False
     tells_change: bool = False
-    turn: int = 0  # as `turn_key` gives it
+    turn: int = 0  # This comes from `turn_key`.
     emotional_weight: float = 5
     is_long_term: bool = False
     is_pinned: bool = False
@@ -55,21 +55,22 @@ class Facts(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Document:
     id: int
-    facts: Facts
+    facts: RankingFields
     terms: Counter[str]
     speaker: UUID | None = None
-    is_compounding: bool = False  # written in a language that joins its nouns
+    is_compounding: bool = False  # Its language joins nouns into compounds.
     vector: Scores | None = None
     about: tuple[UUID, ...] = ()
     triggers: tuple[str, ...] = ()
 
 
 _TYPES = {int: np.int64, float: np.float32, bool: np.bool_}
-COLUMNS: dict[str, Any] = {name: _TYPES[kind] for name, kind in Facts.__annotations__.items()} | {
+COLUMNS: dict[str, Any] = {
+    **{name: _TYPES[kind] for name, kind in RankingFields.__annotations__.items()},
     "id": np.int64,
     "speaker": np.int32,
     "length": np.float32,
-    "new_words": np.float32,  # that no earlier memory has
+    "new_words": np.float32,  # This counts the terms that no earlier memory has.
     "is_held": np.bool_,
     "has_vector": np.bool_,
 }
@@ -77,17 +78,17 @@ COLUMNS: dict[str, Any] = {name: _TYPES[kind] for name, kind in Facts.__annotati
 
 class Index:
     def __init__(self) -> None:
-        self.slots = 0  # including those of memories that have since been forgotten
+        self.slots = 0  # This includes the slots of forgotten memories.
         self.vocabulary = Vocabulary()
         self.terms: list[tuple[str, ...]] = []
         self.about: list[tuple[UUID, ...]] = []
-        self.triggers: dict[int, tuple[str, ...]] = {}  # by slot, of those that have any
-        self.rows: dict[int, Any] = {}  # by id, some of the rows that it was read from
-        self.basis: object = None  # what else those rest on
+        self.triggers: dict[int, tuple[str, ...]] = {}  # These are keyed by slot.
+        self.rows: dict[int, Any] = {}  # This caches fetched remembrances by id.
+        self.basis: object = None  # The cached rows are valid while this stays the same.
         self.speakers: dict[UUID | None, int] = {None: NOBODY}
-        self.lines: Counter[int] = Counter()  # of each speaker
-        self._postings: dict[str, tuple[array, array]] = {}  # slots in order, and counts
-        self._first: dict[str, int] = {}  # for each term, the slot that has it earliest
+        self.lines: Counter[int] = Counter()  # This counts each speaker's lines.
+        self._postings: dict[str, tuple[array, array]] = {}  # Each has sorted slots and counts.
+        self._first: dict[str, int] = {}  # This is the earliest slot that has each term.
         self._columns = {name: np.zeros(0, kind) for name, kind in COLUMNS.items()}
         self._vectors = np.zeros((0, 0), np.float32)
 
@@ -111,7 +112,7 @@ class Index:
         return self.lines[self.speakers[speaker]] if speaker in self.speakers else 0
 
     def make_room(self, remembrance_ids: Iterable[int]) -> bool:
-        """Give each an empty slot, unless it has one. False if one would belong in the middle."""
+        """Give each new id an empty slot. Return False if one would belong in the middle."""
         ids = np.sort(np.fromiter(remembrance_ids, np.int64))
         places = np.searchsorted(self["id"], ids)
         is_new = places == self.slots
@@ -144,7 +145,7 @@ class Index:
         self.__dict__.pop("layout", None)
 
     def newest(self, among: NDArray[np.bool_], limit: int, *, by: str = "") -> list[int]:
-        """The ids of those that are held. A column to go `by`, highest first, outranks the time."""
+        """Return the ids of held memories, newest first, or highest first in the column `by`."""
         slots = np.flatnonzero(among & self["is_held"])
         keys = ["sequence", "learned_at", *filter(None, [by])]
         order = np.lexsort([self[key][slots] for key in keys])[::-1][:limit]
@@ -170,12 +171,12 @@ class Index:
         return np.array(slots, np.intp), np.array(counts, np.float32)
 
     def saturated(self, slots: Slots, counts: Scores) -> Scores:
-        """BM25's worth of so many occurrences in each of these memories."""
+        """Return BM25's term frequency score for these counts in these memories."""
         damping = K1 * (1 - B + B * self["length"][slots] / self.layout.mean_length)
         return np.asarray(counts * (K1 + 1) / (counts + damping), np.float32)
 
     def cosines(self, vector: Scores) -> Scores | None:
-        """Zero for a memory that has no vector."""
+        """Return each memory's cosine with the vector, which is zero if it has no vector."""
         fits = self._vectors.shape[1] == len(vector)
         return self._vectors[: self.slots] @ vector if fits else None
 
@@ -224,7 +225,7 @@ class Index:
             self._columns[name][slot] = value
 
     def _add_postings(self, slot: int, document: Document) -> int:
-        """Returns how many of its terms no earlier memory has. A retcon adds early ones late."""
+        """Index a document's terms, and return how many of them no earlier turn has."""
         new_words, turns, own = 0, self._columns["sequence"], (document.facts.sequence, slot)
         for term, count in document.terms.items():
             if (posting := self._postings.get(term)) is None:
@@ -260,7 +261,7 @@ class SceneLayout:
         self.mean_length = max(1.0, float(index["length"][held].sum()) / max(1, len(held)))
         self.scenes = np.zeros(index.slots, np.intp)
         self.scenes[order] = numbers
-        self.position = index.blank()  # in its scene
+        self.position = index.blank()  # This is the position in its scene.
         self.position[order] = np.arange(len(order)) - np.flatnonzero(begins)[numbers]
         # Where there is no neighbour, it is the slot after the last, whose score is always zero.
         self.neighbours: dict[int, Slots] = {}
@@ -272,17 +273,17 @@ class SceneLayout:
                 self.neighbours[step][here] = there
 
     def beside(self, scores: NDArray[Any], distance: int) -> NDArray[Any]:
-        """For each memory, the score of the one so far from it."""
+        """Return, for each memory, the score of its neighbour at this distance."""
         return np.append(scores, np.zeros(1, scores.dtype))[self.neighbours[distance]]
 
 
 def node_term(node_id: UUID) -> str:
-    """Stands for a node by whichever name it was mentioned."""
+    """Return the term for a node, by whichever name it was mentioned."""
     return f"@{node_id.hex}"
 
 
 def turn_key(turn_id: UUID) -> int:
-    """Enough of an entry's id to tell it from the others, in one column. It begins with a time."""
+    """Return the low bits of an entry's id, which fit one column. The high bits are a time."""
     return turn_id.int % 2**63
 
 

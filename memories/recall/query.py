@@ -1,4 +1,4 @@
-"""One question put to one index: what matches it, before any signal weighs that."""
+"""Matches one question against one index, before any score is weighted."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -41,13 +41,13 @@ class KeywordMatch(NamedTuple):
 @dataclass(frozen=True)
 class Question:
     keywords: Sequence[Keyword] = ()
-    people: Mapping[UUID, str] = field(default_factory=dict)  # their names, in the order named
+    people: Mapping[UUID, str] = field(default_factory=dict)  # These are in the order named.
     periods: Sequence[Period] = ()
     asks_when: bool = False
     asks_name: bool = False
     asks_past: bool = False
-    vector: Callable[[], Scores | None] = lambda: None  # waits for the embedder
-    akin_from: float = 0.3  # the cosine from which a memory matches without sharing a word
+    vector: Callable[[], Scores | None] = lambda: None  # This waits for the embedder.
+    akin_from: float = 0.3  # From this cosine on, a memory matches without sharing a word.
 
 
 class Asking:
@@ -73,7 +73,7 @@ class Asking:
 
     @cached_property
     def by_meaning(self) -> Scores:
-        """For a memory that has no vector yet, its words stand in: it is unknown, not unlike."""
+        """Score by similarity. A memory that has no vector yet is scored by its words instead."""
         if self.cosines is None:
             return self.index.blank()
         has_vector = self.index["has_vector"]
@@ -84,7 +84,7 @@ class Asking:
 
     @cached_property
     def coverage(self) -> Scores:
-        """The share of the question, by rarity, that is in each memory's own words."""
+        """Return the share of the question, by rarity, that each memory's own words cover."""
         scores, whole = self.index.blank(), sum(match.rarity for match in self.matches)
         for match in self.matches:
             scores[match.slots] += match.rarity / whole
@@ -92,9 +92,7 @@ class Asking:
 
     @cached_property
     def is_akin(self) -> Mask:
-        if self.cosines is None:
-            return self.nowhere
-        return self.cosines >= self.question.akin_from
+        return self.nowhere if self.cosines is None else self.cosines >= self.question.akin_from
 
     @cached_property
     def is_from_then(self) -> Mask:
@@ -102,7 +100,7 @@ class Asking:
 
     @cached_property
     def speaks_of_then(self) -> Mask:
-        """By a relative date, unless that is far vaguer than the one asked about."""
+        """Mark the memories whose relative date is in the period, unless it is far vaguer."""
         found, start, end = self.nowhere, self.index["refers_from"], self.index["refers_until"]
         for period in self.question.periods:
             length = end - start
@@ -123,21 +121,16 @@ class Asking:
     def _match(self, keyword: Keyword) -> KeywordMatch | None:
         index = self.index
         exact = {term: weight for term, weight in keyword.terms.items() if index.count(term)}
-        relatives = (
-            related for term in keyword.terms for related in index.vocabulary.relatives(term)
-        )
-        weights = {
-            related: COMPOUND_WEIGHT for related in relatives if index.count(related)
-        } | exact
+        relatives = (word for term in keyword.terms for word in index.vocabulary.relatives(term))
+        weights = {word: COMPOUND_WEIGHT for word in relatives if index.count(word)} | exact
         if not weights:
             return None
         postings = [index.postings(term) for term in weights]
         slots = np.concatenate([where for where, _counts in postings])
         counts = np.concatenate([how_many for _where, how_many in postings])
-        shares = np.repeat(
-            np.array([*weights.values()], np.float32), [len(s) for s, _c in postings]
-        )
-        if len(weights) > 1:  # a memory counts once, by the best of its terms
+        sizes = [len(where) for where, _counts in postings]
+        shares = np.repeat(np.array([*weights.values()], np.float32), sizes)
+        if len(weights) > 1:  # A memory counts once, by the best of its terms.
             best_first = np.argsort(-shares, kind="stable")
             chosen = best_first[np.unique(slots[best_first], return_index=True)[1]]
             slots, counts, shares = slots[chosen], counts[chosen], shares[chosen]
@@ -148,7 +141,7 @@ class Asking:
 
 
 def standardised(scores: Scores, among: Mask, min_spread: float) -> Scores:
-    """Standard deviations above the mean. The floor keeps a tiny set's noise from looking large."""
+    """Return z-scores. The least spread keeps the noise of a tiny set from looking large."""
     counted = scores if among.all() else scores[among]
     if not len(counted):
         return np.zeros_like(scores)

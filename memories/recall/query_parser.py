@@ -1,4 +1,4 @@
-"""Takes a query apart. No character in it is an operator: it is all just words."""
+"""Parses a query into keywords, people and periods. No character in it is an operator."""
 
 import re
 import unicodedata
@@ -26,10 +26,10 @@ from worlds.models import Node
 
 MAX_KEYWORDS = 200
 MAX_PERIODS = 100
-LONE_CHARACTER_WEIGHT = 0.3  # a Chinese character apart from its word says little
+LONE_CHARACTER_WEIGHT = 0.3  # A Chinese character says little apart from its word.
 ALIAS_WEIGHT = 0.8
-ENDING_WEIGHT = 0.6  # whoever moves no longer lives there
-MAIN_SPEAKER_SHARE = 0.1  # the share of all lines beyond which a speaker's name tells nothing apart
+ENDING_WEIGHT = 0.6  # This weighs a word that ends a state, as "moved" ends "lives".
+MAIN_SPEAKER_SHARE = 0.1  # The name of someone with this share of all lines is no help.
 
 
 def understand(
@@ -51,9 +51,8 @@ def understand(
     asks_past = re.search(words["asks_past"], plain(text)) is not None
     keywords = list(_keywords(rest, spoken, {} if asks_past else _endings(spoken.code)))
     to_embed = rest if keywords else text
-    keywords += [
-        _node_keyword(node, spoken) for node in named if not (keywords and node in dominant)
-    ]
+    searched = [node for node in named if not (keywords and node in dominant)]
+    keywords += [_node_keyword(node, spoken) for node in searched]
     return Question(
         keywords[-MAX_KEYWORDS:],
         {node.pk: node.title for node in named if node.is_character},
@@ -75,7 +74,7 @@ def _keywords(text: str, spoken: Language, endings: Mapping[str, list[str]]) -> 
         return Keyword(label, dict.fromkeys(endings.get(term, ()), ENDING_WEIGHT) | terms)
 
     text = plain(text)
-    for time in relative_words(text, spoken):  # last year's "yesterday" is another day
+    for time in relative_words(text, spoken):  # Last year's "yesterday" is another day.
         text = text.replace(time, " ")
     # A query is too short to be sure of its language, so each word is stemmed as either.
     for word in dict.fromkeys(WORD.findall(text)):
@@ -91,7 +90,7 @@ def _keywords(text: str, spoken: Language, endings: Mapping[str, list[str]]) -> 
 
 
 def _node_keyword(node: Node, spoken: Language) -> Keyword:
-    """Finds a node by its other names too, even in what was written before it had them."""
+    """Return a keyword that finds a node by any name, even in texts older than that name."""
     alternatives = {node_term(node.pk): 1.0}
     for name in (node.title, *node.aliases):
         pairs = [term for term in unspaced_terms(name) if len(term) > 1]
@@ -108,11 +107,11 @@ def _periods(
     other = language("de" if spoken.code == "en" else "en")
     found = list(named_dates(text, spoken)) or list(named_dates(text, other))
     if isinstance(calendar, Invented):
-        found = [date for date in found if date.year is not None]  # it has no May
+        found = [date for date in found if date.year is not None]  # It has no May.
         with suppress(ImpossibleTime):
             found = [NamedDate(*date) for date in dates_in(text, calendar, now)] or found
     named = list(dict.fromkeys(found))[:MAX_PERIODS]
-    if not named:  # in "the week before 3 May", the week does not count from now
+    if not named:  # In "the week before 3 May", the week does not count from now.
         yield from dates.relative_periods(relative_dates(text, spoken), calendar, now)
     for date in named:
         times = index["learned_at"][index["is_held"]] if date.year is None else [0]

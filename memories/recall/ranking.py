@@ -12,24 +12,24 @@ from memories.recall.scores import WEIGHTS, Signal
 from worlds.calendar import DAY
 
 TOP_COMPARED = 10
-MAX_PAUSE = DAY  # within one exchange
+MAX_PAUSE = DAY  # Lines further apart than this are not one exchange.
 
 
 class Ranking:
-    def __init__(self, asking: Asking, weights: Mapping[Signal, float] = WEIGHTS) -> None:
-        self.asking, self.index = asking, asking.index
+    def __init__(self, matcher: Asking, weights: Mapping[Signal, float] = WEIGHTS) -> None:
+        self.matcher, self.index = matcher, matcher.index
         self.scores = self.index.blank()
         for signal, weight in weights.items():
-            if (scores := signal(asking)) is not None:
+            if (scores := signal(matcher)) is not None:
                 self.scores += np.float32(weight) * scores
-        is_dated = asking.is_from_then | asking.speaks_of_then
-        is_match = (asking.by_keywords > 0) | asking.is_akin | is_dated
+        is_dated = matcher.is_from_then | matcher.speaks_of_then
+        is_match = (matcher.by_keywords > 0) | matcher.is_akin | is_dated
         self.is_direct = is_match & self.index["is_held"]
         self.is_beside_match = self._beside_match()
         self.superseding: set[int] = set()
 
     def best(self, limit: int, unwanted: Mask | None = None) -> list[int]:
-        """Slots. No nudge makes a match: without one, the answer is empty."""
+        """Return the best slots. Only matches and their neighbours count, whatever they score."""
         candidates = np.flatnonzero(self.is_direct | self.is_beside_match)
         candidates = candidates if unwanted is None else candidates[~unwanted[candidates]]
         wanted = max(limit, TOP_COMPARED)
@@ -37,20 +37,20 @@ class Ranking:
             least = np.partition(self.scores[candidates], -wanted)[-wanted]
             candidates = candidates[self.scores[candidates] >= least]
         by_turn = np.argsort(self.index["sequence"][candidates], kind="stable")
-        newest_first = candidates[by_turn[::-1]]  # so that the newer wins a tie
+        newest_first = candidates[by_turn[::-1]]  # The newer wins a tie.
         best = newest_first[np.argsort(-self.scores[newest_first], kind="stable")[:wanted]].tolist()
         return self._promote_updates(best)[:limit]
 
     def words_in(self, slot: int) -> list[str]:
-        matches = self.asking.matches
+        matches = self.matcher.matches
         return [match.keyword.label for match in matches if _contains(match.slots, slot)]
 
     def _beside_match(self) -> Mask:
-        """Only in an exchange does a line lean on the ones around it for its meaning."""
-        is_speech, found = self.index["speaker"] != NOBODY, self.asking.nowhere
+        """Mark the neighbours of matches in dialog, where a line depends on those around it."""
+        is_speech, found = self.index["speaker"] != NOBODY, self.matcher.nowhere
         matching, times = np.flatnonzero(self.is_direct), self.index["learned_at"]
         for distance in (*range(-REACH, 0), *range(1, REACH + 1)):
-            beside = self.asking.layout.neighbours[distance][matching]
+            beside = self.matcher.layout.neighbours[distance][matching]
             exists = beside < self.index.slots
             here, there = matching[exists], beside[exists]
             is_prompt = np.abs(times[here] - times[there]) <= MAX_PAUSE
@@ -58,8 +58,8 @@ class Ranking:
         return found
 
     def _promote_updates(self, best: list[int]) -> list[int]:
-        """Of "she serves the Baron" and a later "she serves the Queen", the later goes first."""
-        question = self.asking.question
+        """Put a later "she serves the Queen" before an earlier "she serves the Baron"."""
+        question = self.matcher.question
         if question.periods:
             return best
         terms = {slot: unpaired(self.index.terms[slot]) for slot in best[:TOP_COMPARED]}
@@ -77,8 +77,8 @@ class Ranking:
         return best
 
     def _is_update_of(self, slot: int, other: int) -> bool:
-        """It tells of a change, and by more than a name it is about what the other is about."""
-        names = self.asking.question.people.values()
+        """Tell whether a memory reports a change, and shares more than a name with the other."""
+        names = self.matcher.question.people.values()
         topic = set(self.words_in(slot)) - {*names, *(w for n in names for w in n.lower().split())}
         speakers = self.index["speaker"]
         is_same_speaker = speakers[slot] == speakers[other] or not names

@@ -11,7 +11,7 @@ from memories.recall.index import Index
 from worlds.directory import Directory
 from worlds.moments import LATEST
 
-MOST_KEPT = 250  # for each index
+MAX_CACHED_ROWS = 250  # This limit is for each index.
 UNUSED = [
     *("embedding", "embedder", "created_at", "due_at", "changed_at", "revision"),
     *("retconned_at", "atom__origin", "atom__model_tries"),
@@ -22,7 +22,7 @@ UNUSED = [
 def fetch(
     viewpoint: Viewpoint, about: Mapping[int, Sequence[UUID]], directory: Directory
 ) -> Iterator[Remembrance]:
-    """For reading only. `about` is from the character's index: for each id, who is involved."""
+    """Yield memories for reading only. `about` maps each id to the nodes that it involves."""
     if viewpoint.is_players:  # Masking needs all who are involved, which their index leaves out.
         yield from load(viewpoint, known(viewpoint).filter(pk__in=about))
         return
@@ -42,14 +42,14 @@ def fetch(
 def fetch_often(
     viewpoint: Viewpoint, index: Index, ids: Iterable[int], directory: Directory
 ) -> dict[int, Remembrance]:
-    """For those that context after context holds. Requests share them, so none may change one."""
+    """Fetch memories through the index's cache. Requests share them, so none may change one."""
     about = index.about_each(ids)
     if viewpoint.is_players or viewpoint.moment != LATEST:
         found = {memory.pk: memory for memory in fetch(viewpoint, about, directory)}
         return {pk: found[pk] for pk in about if pk in found}
     world = viewpoint.simulation.world
     basis = (world.nodes_version, world.owner.username)
-    if basis != index.basis or len(index.rows) > MOST_KEPT:
+    if basis != index.basis or len(index.rows) > MAX_CACHED_ROWS:
         index.rows, index.basis = {}, basis
     missing = {pk: nodes for pk, nodes in about.items() if pk not in index.rows}
     index.rows |= {memory.pk: memory for memory in fetch(viewpoint, missing, directory)}

@@ -11,7 +11,7 @@ from memories.recall.index import K1, NOBODY, Scores, node_term, rarity
 from memories.recall.query import Asking, standardised
 from worlds.calendar import DAY
 
-Signal = Callable[[Asking], NDArray[Any] | None]  # none where it has nothing to say
+Signal = Callable[[Asking], NDArray[Any] | None]  # It gives None if it does not apply.
 
 MIN_SPREAD = 0.1
 # What a word is worth to a line, by how far off in the scene it was said. An answer follows its
@@ -23,7 +23,7 @@ TOLD_SOON = 10 * DAY
 
 
 def keywords(matcher: Asking) -> Scores:
-    """BM25, in which a word that a memory lacks may be lent by a neighbour."""
+    """Score by BM25, where a neighbour may supply a word that a memory lacks."""
     total, neighbours = matcher.index.blank(), matcher.layout.neighbours
     for match in matcher.matches:
         lent = np.zeros(len(total) + 1, np.float32)
@@ -36,12 +36,12 @@ def keywords(matcher: Asking) -> Scores:
 
 
 def coverage(matcher: Asking) -> Scores:
-    """It has nearly all of the question's words itself, and so needs no neighbour and no scene."""
+    """Favour a memory that has nearly all of the question's words itself."""
     return matcher.coverage * matcher.coverage
 
 
 def scene_keywords(matcher: Asking) -> Scores:
-    """BM25 of its scene as a whole."""
+    """Score by the BM25 of the whole scene."""
     layout = matcher.layout
     scores = np.zeros(layout.scene_count, np.float32)
     for match in matcher.matches:
@@ -65,7 +65,7 @@ def meaning_nearby(matcher: Asking) -> Scores | None:
 
 
 def scene_meaning(matcher: Asking) -> Scores | None:
-    """The closest in meaning in its scene."""
+    """Score by the memory in the same scene that is closest in meaning."""
     if matcher.cosines is None:
         return None
     best = np.zeros(matcher.layout.scene_count, np.float32)
@@ -74,14 +74,14 @@ def scene_meaning(matcher: Asking) -> Scores | None:
 
 
 def answer(matcher: Asking) -> Scores:
-    """It follows a line that asked much the same. A reply seldom repeats the question's words."""
+    """Favour a line that follows a similar question, as a reply seldom repeats its words."""
     by_words = standardised(matcher.by_keywords, matcher.index["is_held"], MIN_SPREAD)
     likeness = by_words if matcher.cosines is None else by_words / 2 + matcher.by_meaning
     return matcher.layout.beside(np.maximum(likeness, 0) * matcher.index["asks"], -1)
 
 
 def speaker(matcher: Asking) -> Scores | None:
-    """Said by someone who is named or present, most of all the first, or narrated of them."""
+    """Favour what was said by or narrated of someone named or present, most of all the first."""
     index, people = matcher.index, matcher.question.people
     if not any(map(index.has_lines, people)):
         return None
@@ -96,7 +96,7 @@ def speaker(matcher: Asking) -> Scores | None:
 
 
 def date(matcher: Asking) -> Scores | None:
-    """From the time asked about, most of all if that is one day, or told soon afterwards."""
+    """Favour memories from the time asked about, most of all from one day, or from soon after."""
     if not (periods := matcher.question.periods):
         return None
     sharpness = 1.5 if any(end - start <= DAY for start, end in periods) else 1.0
@@ -105,7 +105,7 @@ def date(matcher: Asking) -> Scores | None:
 
 
 def relative_date(matcher: Asking) -> NDArray[Any] | None:
-    """Its "yesterday" or "last month" is the time asked about."""
+    """Favour a memory whose "yesterday" or "last month" is the time asked about."""
     return matcher.speaks_of_then if matcher.question.periods else None
 
 
@@ -118,19 +118,18 @@ def gives_names(matcher: Asking) -> NDArray[Any] | None:
 
 
 def news(matcher: Asking) -> NDArray[Any]:
-    """It is the first to use its words. What is told for the first time is told in full."""
+    """Favour the first memory to use its words, because a first telling is the fullest."""
     return np.asarray(np.log1p(np.minimum(matcher.index["new_words"], 15)))
 
 
 def opens_scene(matcher: Asking) -> Scores:
-    """People begin with what has happened since they last met."""
-    return np.asarray(
-        (matcher.index["speaker"] != NOBODY) / (1 + matcher.layout.position), np.float32
-    )
+    """Favour a scene's first lines, where people tell what has happened since they last met."""
+    is_speech = matcher.index["speaker"] != NOBODY
+    return np.asarray(is_speech / (1 + matcher.layout.position), np.float32)
 
 
 def states(matcher: Asking) -> NDArray[Any]:
-    """It does not end in a question."""
+    """Favour a memory that does not end in a question."""
     return ~matcher.index["ends_asking"]
 
 
@@ -143,12 +142,12 @@ def salience(matcher: Asking) -> Scores:
 
 
 def recency(matcher: Asking) -> NDArray[Any]:
-    """1 for this moment, and a half after a month."""
+    """Score 1 for this moment, and a half after a month."""
     age = np.maximum(matcher.now - matcher.index["learned_at"], 0).astype(np.float32)
     return np.asarray(1 / (1 + age / (30 * DAY)))
 
 
-# Fitted on LoCoMo, and rounded. Importance, salience and recency are set by hand, and small.
+# These were fitted on LoCoMo and rounded, except importance, salience and recency.
 WEIGHTS: dict[Signal, float] = {
     keywords: 0.45,
     coverage: 2.5,

@@ -1,4 +1,4 @@
-"""Which of a character's memories answer a question, and why."""
+"""Finds the memories of a character that answer a question, and says why."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -28,8 +28,8 @@ class Recollection:
     memory: Remembrance
     score: float
     reasons: list[str]
-    is_direct: bool  # it matches by itself, not through its neighbours
-    veil: str | None = None  # what a trauma filter lets through
+    is_direct: bool  # It matches by itself, and not through its neighbours.
+    veil: str | None = None  # This replaces the text of a filtered trauma.
 
     @property
     def is_veiled(self) -> bool:
@@ -53,20 +53,19 @@ def recall(
 
 
 def begin(triggers: Reacting) -> Callable[..., list[Recollection]]:
-    """The query is embedded on another core meanwhile, so other work is best done in between."""
+    """Start embedding the query on another core, and return a function that finishes the search."""
     viewpoint, directory, question = triggers.viewpoint, triggers.directory, Question()
     with index_of(viewpoint, directory) as index:
         if index.size:
-            question = understand(
-                triggers.situation, index, directory, triggers.involved, viewpoint.now
-            )
+            text, present = triggers.situation, triggers.involved
+            question = understand(text, index, directory, present, viewpoint.now)
     return partial(_search, question, triggers)
 
 
 def _search(
     question: Question, triggers: Reacting, limit: int, without: Collection[UUID] = ()
 ) -> list[Recollection]:
-    """`without` are entries whose memories are not wanted."""
+    """Rank and fetch the memories, leaving out those of the entries in `without`."""
     viewpoint, directory = triggers.viewpoint, triggers.directory
     with index_of(viewpoint, directory) as index:
         if not index.size:
@@ -104,24 +103,21 @@ def _reason_texts(interface_language: str) -> dict[str, str]:
 
 
 def _reasons(ranking: Ranking, slot: int, texts: dict[str, str]) -> list[str]:
-    asking, index = ranking.asking, ranking.index
+    matcher, index = ranking.matcher, ranking.index
     labels = {label.lower(): label for label in ranking.words_in(slot)}
-    words = [label for key, label in labels.items() if not _within_another(key, labels)]
-    people, speaker = asking.question.people, index["speaker"][slot]
+    parts = {key for key in labels for other in labels if key != other and key in other}
+    words = [label for key, label in labels.items() if key not in parts]
+    people, speaker = matcher.question.people, index["speaker"][slot]
     speakers = [name for pk, name in people.items() if index.speakers.get(pk) == speaker]
     reasons = [
         (words, texts["words"], ", ".join(words[:MAX_WORDS_SHOWN])),
-        (asking.is_akin[slot], texts["meaning"], ()),
+        (matcher.is_akin[slot], texts["meaning"], ()),
         (speakers, texts["speaker"], "".join(speakers)),
-        (asking.is_from_then[slot], texts["then"], ()),
-        (asking.speaks_of_then[slot], texts["of_then"], ()),
-        (asking.question.asks_when and index["tells_time"][slot], texts["when"], ()),
+        (matcher.is_from_then[slot], texts["then"], ()),
+        (matcher.speaks_of_then[slot], texts["of_then"], ()),
+        (matcher.question.asks_when and index["tells_time"][slot], texts["when"], ()),
         (ranking.is_beside_match[slot], texts["beside"], ()),
         (slot in ranking.superseding, texts["newer"], ()),
         (index["importance"][slot] >= IMPORTANT, texts["important"], ()),
     ]
     return [reason % filling for applies, reason, filling in reasons if applies]
-
-
-def _within_another(label: str, labels: dict[str, str]) -> bool:
-    return any(label != other and label in other for other in labels)

@@ -1,4 +1,4 @@
-"""What every memory in a simulation states, whoever holds it. It is for the author's eyes only."""
+"""Indexes what every memory in a simulation states, whoever holds it. It is for authors only."""
 
 import math
 import threading
@@ -18,8 +18,8 @@ from core.batches import in_batches
 from memories.analyses import COLUMNS, StoredText, analyses_of
 from worlds.directory import Directory
 
-MAX_MEMORIES = 50_000  # the latest of one simulation, and of all that are kept together
-MAX_TERM_FREQUENCY = 300  # memories with a word, beyond which it leads to none of them
+MAX_MEMORIES = 50_000  # This limits one simulation's index, and all cached ones together.
+MAX_TERM_FREQUENCY = 300  # A word that more memories have is too common to search by.
 
 
 class IndexedMemory(NamedTuple):
@@ -38,12 +38,11 @@ class Chronicle:
         self._revision = -1
 
     def near(self, terms: frozenset[str], least: int = 2) -> list[UUID]:
-        """The memories that have at least so many of these terms, those with the rarest first."""
+        """Return the memories that have `least` or more of these terms, the rarest terms first."""
         scores: Counter[UUID] = Counter()
         rarest = sorted(terms & self.postings.keys(), key=lambda term: len(self.postings[term]))
-        for term in (
-            t for t in rarest if len(self.postings[t]) <= MAX_TERM_FREQUENCY or t == rarest[0]
-        ):
+        uncommon = [term for term in rarest if len(self.postings[term]) <= MAX_TERM_FREQUENCY]
+        for term in uncommon or rarest[:1]:
             weight = round(100 * math.log(1 + len(self.records) / len(self.postings[term])))
             scores.update(dict.fromkeys(self.postings[term], weight))
         found = (pk for pk in scores if len(terms & self.records[pk].terms) >= least)
@@ -59,7 +58,7 @@ class Chronicle:
         if {epoch for _version, epoch in self._minds} <= {epoch for _version, epoch in minds}:
             revised = simulation.remembrances.filter(revision__gt=self._revision)
             ids = list(atoms.filter(pk__in=revised.values("atom")).values_list("pk", flat=True))
-        else:  # something was deleted
+        else:  # Something was deleted.
             ids = list(atoms.values_list("pk", flat=True))
             for gone in self.records.keys() - set(ids):
                 self._remove(gone)
@@ -91,7 +90,7 @@ _lock = threading.Lock()
 
 @contextmanager
 def chronicle_of(directory: Directory) -> Iterator[Chronicle]:
-    """With every write so far. It is read anew when a name in the world has changed."""
+    """Yield the up-to-date index. It is rebuilt when a name in the world has changed."""
     key = (directory.simulation.pk, directory.digest)
     with _lock:
         index = _indexes.get(key) or Chronicle()
@@ -116,7 +115,7 @@ def stated_in(text: StoredText, directory: Directory) -> list[Statement]:
 
 
 def words_in(text: str, directory: Directory) -> dict[str, str]:
-    """Each term of a text, with the word for it."""
+    """Map each term of a text to the word as written."""
     text = directory.spell_out(unicodedata.normalize("NFC", text))
     spoken = detect(text, directory.simulation.world.language)
     names = statements.named_terms(directory.names.mentions(text, any_case=text.islower()))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-MIN_PART = 4  # letters in one part of a compound
+MIN_PART = 4  # A part of a compound has at least so many letters.
 MIN_REMAINDER = 3
 MAX_WORD_LENGTH = 40
 
@@ -11,11 +11,11 @@ class Vocabulary:
     def __init__(self) -> None:
         self._known: dict[str, str] = {}
         self._compounding: set[str] = set()
-        self._listed = "\n"  # the long words, one to a line: a text is searched faster than a list
+        self._listed = "\n"  # The long words are lines of one text, which is faster to search.
         self._unlisted: list[str] = []
 
     def learn(self, terms: Iterable[str], is_compounding: bool) -> tuple[str, ...]:
-        """Returns the same terms, as the one copy of each that all memories share."""
+        """Add the terms, and return the one copy of each string that all memories share."""
         shared = []
         for term in terms:
             if term not in self._known:
@@ -28,14 +28,14 @@ class Vocabulary:
         return tuple(shared)
 
     def forget(self, term: str) -> None:
-        """No memory has it any more."""
+        """Remove a term that no memory has any more."""
         del self._known[term]
         self._compounding.discard(term)
         if _is_long(term):
             self._listed, self._unlisted = "", []
 
     def relatives(self, term: str) -> Iterator[str]:
-        """Compounds that hold this term, and the parts that it is a compound of."""
+        """Yield the compounds that contain this term, and the parts that it is made of."""
         if len(term) < MIN_PART or not term.isalpha():
             return
         for other in self._words_containing(term):
@@ -53,8 +53,7 @@ class Vocabulary:
         if self._unlisted:
             self._listed += "\n".join(self._unlisted) + "\n"
             self._unlisted = []
-        listed = self._listed
-        end = 0
+        listed, end = self._listed, 0
         while (found := listed.find(term, end)) >= 0:
             end = listed.find("\n", found)
             yield listed[listed.rfind("\n", 0, found) + 1 : end]

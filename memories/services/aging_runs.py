@@ -28,7 +28,7 @@ from worlds.clock import ClockHistory
 from worlds.models import Node, Simulation
 
 CHARACTERS_PER_BATCH = 10
-NOTABLE_IMPORTANCE = 6  # the importance from which forgetting is worth a notification
+NOTABLE_IMPORTANCE = 6  # Forgetting is notified from this importance on.
 
 
 class AgingChange(NamedTuple):
@@ -49,11 +49,11 @@ class AgingChange(NamedTuple):
 
 
 @dataclass
-class Report:
+class AgingReport:
     until: int
     changes: list[AgingChange] = field(default_factory=list)
     cached: bool = False
-    rejuvenated: int = 0  # memories whose aging was undone
+    rejuvenated: int = 0  # This counts the memories whose aging was undone.
 
     @property
     def counts(self) -> dict[str, int]:
@@ -64,27 +64,27 @@ class Report:
 @transaction.atomic
 def process_memories(
     *, character: Node, simulation: Simulation, until: int | None = None, force: bool = False
-) -> Report:
+) -> AgingReport:
     """Age one character, to the clock's time or another. The clock stays where it is."""
     simulation.lock()
     viewpoint = Viewpoint(character, simulation)
     target = until if until is not None else None if simulation.is_real else simulation.now
     until = simulation.present if until is None else until
     if not force and cache.get(_cache_key(viewpoint, target)):
-        return Report(until, cached=True)
+        return AgingReport(until, cached=True)
     report = age(Changes(simulation), until, characters=[character.pk])
     cache.set(_cache_key(viewpoint, target), True, CACHE_SECONDS)
     return report
 
 
-def preview(*, simulation: Simulation, until: int, character: Node | None = None) -> Report:
-    """What aging would do, with nothing stored."""
+def preview(*, simulation: Simulation, until: int, character: Node | None = None) -> AgingReport:
+    """Report what aging would do, and store nothing."""
     characters = [character.pk] if character else None
     return age(Changes(simulation), until, characters=characters, store=False)
 
 
 @transaction.atomic
-def move_clock(*, simulation: Simulation, to: int, undo_aging: bool = False) -> Report:
+def move_clock(*, simulation: Simulation, to: int, undo_aging: bool = False) -> AgingReport:
     """Set the clock and age everyone. Going back brings nothing back, unless `undo_aging`."""
     simulation.lock()
     clock.set_clock(simulation, to, undoes_aging=undo_aging)
@@ -129,15 +129,15 @@ def age(
     history: ClockHistory | None = None,
     store: bool = True,
     unsaved: Sequence[Remembrance] = (),
-) -> Report:
-    """New memories are aged before they are first saved, which spares writing each twice."""
+) -> AgingReport:
+    """Age what is due. The `unsaved` are aged before their first save, so each is written once."""
     rows = due(changes.simulation, until)
     rows = rows if characters is None else rows.filter(character__in=characters)
     ids = list(rows.values_list("pk", flat=True))
     for memory in unsaved:
         changes.include(memory)
         changes.age(memory, until, history)
-    report = Report(until, list(map(AgingChange.of, changes.transitions)))
+    report = AgingReport(until, list(map(AgingChange.of, changes.transitions)))
     if unsaved:
         changes.save()
     with roomy_cache() if len(ids) > IDS_PER_QUERY else nullcontext():
@@ -157,9 +157,8 @@ def _undo_aging(simulation: Simulation, since: int) -> int:
     It stops at a change by hand, which has built on what came before.
     """
     changes, changed = Changes(simulation), set[UUID]()
-    steps = Transition.objects.filter(
-        remembrance__simulation=simulation, by_hand=False, story_time__gte=since
-    )
+    steps = Transition.objects.filter(remembrance__simulation=simulation)
+    steps = steps.filter(by_hand=False, story_time__gte=since)
     ids = list(steps.order_by().values_list("remembrance", flat=True).distinct())
     for batch in in_batches(ids):
         rows = Remembrance.objects.filter(pk__in=batch)
@@ -180,13 +179,10 @@ def _cache_key(viewpoint: Viewpoint, target: int | None) -> str:
     return f"processed:{viewpoint.key}:{viewpoint.version()}:{target}"
 
 
-def _notify(changes: Changes, report: Report) -> None:
+def _notify(changes: Changes, report: AgingReport) -> None:
     engraved = Counter(c.character_id for c in report.changes if c.kind == Fate.ENGRAVE)
-    lost = Counter(
-        c.character_id
-        for c in report.changes
-        if c.kind == Fate.FORGET and c.importance >= NOTABLE_IMPORTANCE
-    )
+    notable = (change for change in report.changes if change.importance >= NOTABLE_IMPORTANCE)
+    lost = Counter(change.character_id for change in notable if change.kind == Fate.FORGET)
     if not (engraved or lost):
         return
     simulation = changes.simulation
@@ -195,12 +191,9 @@ def _notify(changes: Changes, report: Report) -> None:
     for character_id in engraved + lost:
         character = changes.directory.nodes[character_id]
         news = _notification_text(engraved[character_id], lost[character_id])
-        notifications.notify(
-            users=editors,
-            text=f"{character.title} ({where}): {news}",
-            url=simulation.url("memory-history", character.slug),
-            subject=character.pk,
-        )
+        text = f"{character.title} ({where}): {news}"
+        url = simulation.url("memory-history", character.slug)
+        notifications.notify(users=editors, text=text, url=url, subject=character.pk)
 
 
 def _notification_text(engraved: int, lost: int) -> str:

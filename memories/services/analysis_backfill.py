@@ -23,7 +23,7 @@ def enqueue_analysis(simulation: Simulation) -> None:
 
 
 def analyse_missing(*, simulation: Simulation) -> None:
-    """Work in short transactions. An atom whose text was changed meanwhile is left alone."""
+    """Analyse in short transactions. An atom whose text was changed meanwhile is left alone."""
     waiting, directory = unanalysed().filter(simulation=simulation), Directory(simulation)
     for ids in in_batches(list(waiting.values_list("pk", flat=True)), BATCH):
         atoms = list(waiting.filter(pk__in=ids).only(*analyses.COLUMNS))
@@ -31,6 +31,5 @@ def analyse_missing(*, simulation: Simulation) -> None:
         with transaction.atomic():
             simulation.lock()
             for atom in atoms:
-                waiting.filter(pk=atom.pk, summary=atom.summary).update(
-                    analysis=atom.analysis, analysis_version=atom.analysis_version
-                )
+                unchanged = waiting.filter(pk=atom.pk, summary=atom.summary)
+                unchanged.update(analysis=atom.analysis, analysis_version=atom.analysis_version)

@@ -11,7 +11,7 @@ from worlds.clock import ClockHistory
 
 
 def adopt(atom: MemoryAtom, appraisal: dict[str, Any], changes: Changes) -> None:
-    """What the author did by hand stays. The caller holds the lock."""
+    """Apply an appraisal and keep the author's changes. The caller holds the lock."""
     clock = ClockHistory.since(changes.simulation, atom.event.sequence)
     rows = atom.remembrances.prefetch_related("transitions")
     added_by_hand = [] if atom.event.turn else for_change(rows)

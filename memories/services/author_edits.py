@@ -8,22 +8,19 @@ from memories.constants import Tier
 from memories.models import Remembrance, Transition
 from memories.text_merge import merged
 
-DERIVED_FIELDS = (
-    "context",
-    "triggers",
-    "effects",
-)  # derived from the text, unless the author sets them
+# These are derived from the text, unless the author sets them.
+DERIVED_FIELDS = ("context", "triggers", "effects")
 
 
 @dataclass(frozen=True)
-class OwnWords:
-    """Take it from a memory before the text changes, while what was derived can still be told."""
+class AuthorEdits:
+    """The fields that the author wrote. They can be told only before the text changes."""
 
     old_text: str
-    written: frozenset[str]  # the names of the fields that hold the author's words
+    written: frozenset[str]  # These fields hold the author's words.
 
     @classmethod
-    def of(cls, memory: Remembrance, changes: Changes) -> "OwnWords":
+    def of(cls, memory: Remembrance, changes: Changes) -> "AuthorEdits":
         edits = [step for step in memory.transitions.all() if step.kind == Transition.Kind.EDITED]
         edited = {name for step in edits for name in step.after}
         written = {"details"} | ({"wording"} & edited)

@@ -1,4 +1,4 @@
-"""Brings memories into line with a clock that has been made to run otherwise."""
+"""Updates memories after the history of the clock has been corrected."""
 
 from itertools import chain
 
@@ -16,7 +16,7 @@ from worlds.models import Turn
 
 
 def retime(retiming: Retiming) -> None:
-    """The caller holds the lock, and has given all other changes by hand their new times."""
+    """Age memories again by the new times. The caller holds the lock and has redated all else."""
     simulation, first = retiming.simulation, retiming.first
     moved = _update_times(retiming)
     steps = Transition.objects.filter(remembrance__simulation=simulation, sequence__gte=first)
@@ -47,7 +47,7 @@ def retime(retiming: Retiming) -> None:
 
 
 def _catch_up(changes: Changes, until: int, clock: ClockHistory) -> None:
-    """Those that nothing had happened to, and that the new clock has overtaken."""
+    """Age the memories that had no changes yet, and that are due by the new clock."""
     ids = list(aging_runs.due(changes.simulation, until).values_list("pk", flat=True))
     for batch in in_steps(ids, _("Aging memories anew")):
         rows = Remembrance.objects.filter(pk__in=batch).prefetch_related("transitions")
@@ -58,12 +58,8 @@ def _catch_up(changes: Changes, until: int, clock: ClockHistory) -> None:
 
 
 def _steps_ahead_of_clock(steps: list[Transition], clock: ClockHistory) -> list[Transition]:
-    """What aging one character did before the clock had got there."""
-    return [
-        step
-        for step in steps
-        if step.story_time > (clock.highest(0, step.sequence) or step.story_time)
-    ]
+    """Return the changes made by aging one character beyond the clock's time."""
+    return [t for t in steps if t.story_time > (clock.highest(0, t.sequence) or t.story_time)]
 
 
 def _update_times(retiming: Retiming) -> set[int]:

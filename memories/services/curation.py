@@ -1,4 +1,4 @@
-"""What an author does to one character's memories by hand."""
+"""The changes that an author makes by hand to one character's memories."""
 
 import copy
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from core.errors import Conflict, Invalid, NotFound, require_editable, require_t
 from core.models import User
 from memories.changes import Changes, assign, for_change, forgotten, pinned, touch_holders
 from memories.constants import State, Tier
-from memories.knowledge import Viewpoint, in_this_run, known
+from memories.knowledge import Viewpoint, known, local_ids
 from memories.models import Remembrance, Transition
 from memories.services import manual
 from memories.services.embeddings import owe_embedding
@@ -39,12 +39,12 @@ def add_memory(
     links: Sequence[UUID] = (),
     **fields: Any,
 ) -> Remembrance:
-    """The text stays as written, in any tier. `involved` defaults to whom the text names."""
+    """Add a memory with its text as written, in any tier. `involved` defaults to whom it names."""
     simulation.lock()
     changes = Changes(simulation)
     require_text(content, "content")
     atom = manual.new_atom(changes, content, story_time=story_time, place=place, involved=involved)
-    memory = manual.new_hold(changes, atom, character, **fields)
+    memory = manual.new_remembrance(changes, atom, character, **fields)
     manual.let_narrators_know(changes, atom, [memory])
     memory.linked = _update_links(memory, links, changes, author)
     changes.save()
@@ -62,22 +62,19 @@ def revise_memory(
     pin: bool | None = None,
     **edits: Any,
 ) -> Remembrance:
-    """Edit, move or pin. Edits are `content`, `add_details`, `links`, `place`, `involved` and
-    the remembrance's own fields."""
+    """Edit, move or pin. Edits are OWN_FIELDS, content, add_details, links, place and involved."""
     memory, changes = _locked(memory)
     if memory.is_forgotten:
         raise Conflict(_("This memory is forgotten. Restore it first."), code="forgotten")
     overriding = _require_mutable(memory, override) if edits or move_to else False
     is_shared_change = not edits.keys().isdisjoint({"links", "place", "involved"})
-    linked = (
-        _update_links(memory, edits.pop("links"), changes, author) if "links" in edits else None
-    )
+    links = {}
+    if "links" in edits:
+        links["linked"] = _update_links(memory, edits.pop("links"), changes, author)
     if circumstances := {name: edits.pop(name) for name in ("place", "involved") if name in edits}:
         _revise_circumstances(memory, circumstances)
     if edits or is_shared_change:
-        values = _edited_values(memory, edits, changes) | (
-            {} if linked is None else {"linked": linked}
-        )
+        values = _edited_values(memory, edits, changes) | links
         if normal_form(values.get("wording", memory.text)) != normal_form(memory.text):
             announce_loss(Remembrance.objects.filter(pk=memory.pk), Cause.REWORDED, author=author)
         changes.by_hand(
@@ -108,9 +105,8 @@ def forget_memory(
         raise Invalid(_("Use one of: %s.") % ", ".join(Remembrance.CHOSEN_REASONS), field="reason")
     if not memory.is_forgotten:
         overriding = _require_mutable(memory, override)
-        changes.by_hand(
-            memory, Kind.FORGOTTEN, forgotten(reason), author=author, override=overriding
-        )
+        values = forgotten(reason)
+        changes.by_hand(memory, Kind.FORGOTTEN, values, author=author, override=overriding)
         changes.save()
     return memory
 
@@ -134,7 +130,7 @@ def _locked(stale: Remembrance) -> tuple[Remembrance, Changes]:
 
 
 def _require_mutable(memory: Remembrance, override: bool) -> bool:
-    """Whether the override was needed."""
+    """Refuse to change a long-term memory without an override. Return whether it was needed."""
     if memory.is_immutable and not override:
         detail = _("A long-term memory does not change, unless you override this.")
         raise Conflict(detail, code="immutable")
@@ -143,7 +139,7 @@ def _require_mutable(memory: Remembrance, override: bool) -> bool:
 
 def _edited_values(memory: Remembrance, edits: dict[str, Any], changes: Changes) -> dict[str, Any]:
     require_editable(edits, OWN_FIELDS | {"content", "add_details"})
-    values = manual.tidied({name: edits[name] for name in edits.keys() & OWN_FIELDS})
+    values = manual.with_normal_tags({name: edits[name] for name in edits.keys() & OWN_FIELDS})
     if edits.get("content", memory.text) != memory.text:
         require_text(edits["content"], "content")
         texts, names = (memory.atom.summary, edits["content"]), changes.directory.names
@@ -154,14 +150,14 @@ def _edited_values(memory: Remembrance, edits: dict[str, Any], changes: Changes)
         values["details"] = f"{memory.details}\n{edits['add_details']}".strip()
         require_text(values["details"], "add_details")
     if memory.state == State.FADED and values.keys() & {"importance", "tags"}:
-        values["state"] = State.HELD.value  # time judges it anew
+        values["state"] = State.HELD.value  # Aging will judge it again.
     # What was derived follows the edit. What the author wrote differs from it, and so stays.
     after = copy.copy(memory)
     assign(after, values)
     validate(after)
     derived = changes.reworder.meaning(memory, Tier(memory.tier))
     if after.triggers == derived.get("triggers"):
-        after.triggers = []  # they are of the old text, and not the author's choice
+        after.triggers = []  # They came from the old text, and not from the author.
     fresh = changes.reworder.meaning(after, Tier(memory.tier))
     return {name: fresh[name] for name in fresh if getattr(memory, name) == derived[name]} | values
 
@@ -177,10 +173,10 @@ def _move_to_tier(memory: Remembrance, move_to: str, changes: Changes, author: U
 def _update_links(
     memory: Remembrance, memory_ids: Sequence[UUID], changes: Changes, author: User | None
 ) -> list[str]:
-    """A link goes both ways. This changes the far ends, and returns the value for the near one."""
+    """Update the far end of each link, and return the new value for this memory's end."""
     if not (memory_ids or memory.linked):
         return []
-    wanted, own = set(in_this_run(memory.simulation, memory_ids)), str(memory.atom_id)
+    wanted, own = set(local_ids(memory.simulation, memory_ids)), str(memory.atom_id)
     viewpoint = Viewpoint(memory.character, memory.simulation)
     if known(viewpoint).filter(atom__in=wanted - {memory.atom_id}).count() != len(wanted):
         detail = _("Link only to other memories that this character holds.")
@@ -190,7 +186,7 @@ def _update_links(
         linked = [pk for pk in other.linked if pk != own] + [own] * (other.atom_id in wanted)
         if set(linked) != set(other.linked):
             changes.by_hand(other, Kind.EDITED, {"linked": linked}, author=author)
-    return [str(pk) for pk in dict.fromkeys(in_this_run(memory.simulation, memory_ids))]
+    return [str(pk) for pk in dict.fromkeys(local_ids(memory.simulation, memory_ids))]
 
 
 def _revise_circumstances(memory: Remembrance, circumstances: dict[str, Any]) -> None:

@@ -27,7 +27,7 @@ def owe_embedding(simulation: Simulation, *, user: User | None) -> None:
 
 
 def embed_ahead(texts: Sequence[str], directory: Directory) -> None:
-    """Begin on the other cores while a large batch is written. Its job picks the vectors up."""
+    """Start embedding on other cores while a large batch is written, for its job to collect."""
     engine = embedder.current()
     if engine and len(texts) >= LARGE_BATCH and not settings.CELERY_BROKER_URL:
         engine.begin(_supported_texts(engine, list(map(directory.spell_out, texts)), directory))
@@ -51,13 +51,14 @@ def embed_missing(simulation: Simulation) -> None:
 
 
 def unembedded(engine: Embedder) -> tuple[QuerySet[MemoryAtom], QuerySet[Remembrance]]:
-    by_another = Q(embedder__lt=engine.name) | Q(embedder__gt=engine.name)  # "not" uses no index
+    # Two ranges use the index, which "not equal" would not.
+    by_another = Q(embedder__lt=engine.name) | Q(embedder__gt=engine.name)
     with_own_words = Remembrance.objects.exclude(wording="", details="")
     return MemoryAtom.objects.filter(by_another), with_own_words.filter(by_another)
 
 
 def _vectors(engine: Embedder, texts: list[str], directory: Directory) -> list[bytes | None]:
-    """None for a text in a language that the model never learned."""
+    """Return each text's vector, or None if the model does not know its language."""
     texts = list(map(directory.spell_out, texts))
     supported = _supported_texts(engine, texts, directory)
     try:
@@ -80,14 +81,11 @@ def _store(
     guard_field: str,
     holders: QuerySet[Remembrance],
 ) -> None:
-    """A row whose field `unchanged` has changed meanwhile is left, to be done again."""
+    """Store the vectors. A row whose `guard_field` changed meanwhile is left for another pass."""
     simulation.lock()
-    table, embedded = type(next(iter(vectors))).objects, {row.pk: row for row in vectors}
-    rows = [
-        row
-        for row in table.filter(pk__in=embedded)
-        if getattr(row, guard_field) == getattr(embedded[row.pk], guard_field)
-    ]
+    table = type(next(iter(vectors))).objects
+    seen = {row.pk: getattr(row, guard_field) for row in vectors}
+    rows = [row for row in table.filter(pk__in=seen) if getattr(row, guard_field) == seen[row.pk]]
     for row in rows:
         row.embedding, row.embedder = vectors[row], engine.name
     update_each(table.model, rows, ["embedding", "embedder"])

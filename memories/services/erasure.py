@@ -1,4 +1,4 @@
-"""Removing memories for good."""
+"""Removes memories for good."""
 
 from uuid import UUID
 
@@ -29,10 +29,7 @@ def erase_memory(
     in_forks: bool = True,
     author: User | None = None,
 ) -> None:
-    """Take a memory from everyone, in every fork that has the same words.
-
-    An entry that stays never makes it again.
-    """
+    """Erase a memory from everyone, in each fork with its words. Its entry never makes it again."""
     lock_world(atom.simulation.world)
     atom.simulation.lock()
     reload(atom, "summary", "is_edited", "event")
@@ -54,7 +51,9 @@ def erase_memory(
 
 def _erase(atom: MemoryAtom, *, with_entry: bool, with_beliefs: bool, author: User | None) -> None:
     record_erasure(atom, with_entry=with_entry, with_beliefs=with_beliefs)
-    copies = Turn.objects.filter(pk__in=_verbatim_copies(atom))
+    # Entries that repeat its words go too, even if their teller is gone, and so do their repeats.
+    repeating = _follow_tellings(Telling.objects.all(), Q(repeats=atom), "repeats__event__turn")
+    copies = Turn.objects.filter(pk__in=repeating)
     if with_beliefs:
         for cited in [atom, *MemoryAtom.objects.filter(event__turn__in=copies)]:
             beliefs_to_erase.send(MemoryAtom, atom=cited)
@@ -71,12 +70,11 @@ def _erase(atom: MemoryAtom, *, with_entry: bool, with_beliefs: bool, author: Us
 
 
 def _drop_earlier_wordings(atom: MemoryAtom) -> None:
-    """In another fork, a chat may have changed the entry, which then keeps these words."""
+    """Remove these words from the edit history of the entry's copies in every fork."""
     if (turn := atom.event.turn) is None:
         return
-    related = Turn.objects.filter(
-        Turn.kin_of([turn.pk]), simulation__world=atom.simulation.world_id
-    )
+    ours = Turn.objects.filter(simulation__world=atom.simulation.world_id)
+    related = ours.filter(Turn.kin_of([turn.pk]))
     for pk, wordings in related.values_list("pk", "earlier_wordings"):
         if (kept := [text for text in wordings if turn.body not in text]) != wordings:
             related.filter(pk=pk).update(earlier_wordings=kept)
@@ -102,19 +100,14 @@ def _same_text(one: str, other: str) -> bool:
     return normal_form(one) == normal_form(other)
 
 
-def _verbatim_copies(atom: MemoryAtom) -> list[UUID]:
-    """The entries that have its words, even if their teller is gone, and those that have theirs."""
-    return _follow_tellings(Telling.objects.all(), Q(repeats=atom), "repeats__event__turn")
-
-
 def repetitions_of(rows: QuerySet[Remembrance]) -> list[UUID]:
-    """The entries that pass these memories on word for word, and those that pass them on."""
+    """Return the entries that pass these memories on word for word, directly or in a chain."""
     verbatim = Telling.objects.filter(kind=Telling.Kind.VERBATIM)
     return _follow_tellings(verbatim, Q(source__in=rows), "source__turn")
 
 
 def _follow_tellings(tellings: QuerySet[Telling], first: Q, earlier_turn: str) -> list[UUID]:
-    """The entries of the first tellings, and of each that leads back to one of them."""
+    """Return the entries of the first tellings, and of each that leads back to one of them."""
     turns = tellings.values_list("turn", flat=True)
     found, new = [], list(turns.filter(first))
     while new:
@@ -138,7 +131,7 @@ def announce_removal(
     author: User | None = None,
     with_tellings: bool = True,
 ) -> None:
-    """Call this before remembrances are deleted, directly or along with something else.
+    """Send the signals that must precede any deletion of remembrances, direct or cascading.
 
     Nobody can have told what they never knew, so it deletes those entries.
     """

@@ -21,6 +21,6 @@ def record_erasure(atom: MemoryAtom, **options: bool) -> None:
 
 
 def text_key(atom: MemoryAtom, text: str) -> str:
-    """The digest depends on SECRET_KEY, so that a backup is no help in guessing the text."""
+    """Return a keyed digest of a text, so that a backup is no help in guessing the text."""
     words = salted_hmac(str(atom.origin_id), normal_form(text), algorithm="sha256")
     return f"{atom.origin_id}:{words.hexdigest()}"

@@ -1,4 +1,4 @@
-"""From a story entry to its witnesses' memories."""
+"""Turns a story entry into its witnesses' memories."""
 
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from analysis import Analysis, Passage, analyse
-from analysis.importance import Reading, keywords, setting
+from analysis.importance import TextRating, find_setting, keywords
 from analysis.text.names import Mention
 from core.batches import in_batches
 from memories import analyses
@@ -18,7 +18,7 @@ from memories.hearsay import RETOLD, Hearsay, hearsay_in
 from memories.models import Event, MemoryAtom, Remembrance
 from memories.services.embeddings import LARGE_BATCH, embed_ahead
 from memories.tier_text import Reworder
-from memories.traits import GLOW, Trait, Traits, blacks_out, is_good, mark
+from memories.traits import ENHANCED_BONUS, Trait, Traits, blacks_out, is_good, mark
 from worlds.directory import Directory
 from worlds.models import EventType, Node, Turn
 from worlds.turns import Written
@@ -38,11 +38,11 @@ class Impression:
     turn: Turn
     atom_fields: dict[str, Any]
     involved: list[Node]
-    reading: Reading
+    reading: TextRating
     hearsay: Hearsay | None = None
 
     def appraised(self, appraisal: Mapping[str, Any]) -> "Impression":
-        """With a language model's judgement in place of the rules', where there is one."""
+        """Return a copy with a language model's judgement, if any, in place of the rules'."""
         if "importance" not in appraisal:
             return self
         weights = {name: appraisal[name] for name in ("importance", "emotional_weight")}
@@ -61,7 +61,7 @@ def _impression(turn: Turn, analysis: Analysis, directory: Directory) -> Impress
     body, spoken = unicodedata.normalize("NFC", turn.body), analysis.spoken
     mentions = [Mention(directory.nodes[pk], start, end) for pk, start, end in analysis.mentions]
     places = [mention for mention in mentions if mention.thing.kind == Node.Kind.PLACE]
-    named = setting(body, places, spoken)
+    named = find_setting(body, places, spoken)
     # To speak of a place is not to be there, but a narrator can move the scene.
     place = (turn.place or named) if turn.type == Turn.Type.DIALOG else (named or turn.place)
     speaker = turn.speaker if analysis.speaker else None
@@ -71,26 +71,22 @@ def _impression(turn: Turn, analysis: Analysis, directory: Directory) -> Impress
         speaker_name = spoken.phrases["someone"]
     summary = speech(speaker_name, turn.body, spoken.code) if speaker_name else turn.body
     # The name of a speaker who is no node cannot be told from the words, so it is read with them.
-    [stored] = (
-        analyse([Passage(summary)], directory) if speaker_name and not speaker else [analysis]
-    )
-    return Impression(
-        turn,
-        {
-            "summary": summary,
-            "keywords": keywords(directory.spell_out(body), spoken),
-            "speaker": speaker,
-            "place": place or (places[0].thing if places else None),
-            **analyses.fields_for(stored),
-        },
-        list(dict.fromkeys([speaker, *about] if speaker else about)),
-        analysis.reading,
-        hearsay_in(turn) if turn.event_type == EventType.TOLD else None,
-    )
+    has_no_node = speaker_name and not speaker
+    [stored] = analyse([Passage(summary)], directory) if has_no_node else [analysis]
+    atom_fields = {
+        "summary": summary,
+        "keywords": keywords(directory.spell_out(body), spoken),
+        "speaker": speaker,
+        "place": place or (places[0].thing if places else None),
+        **analyses.fields_for(stored),
+    }
+    involved = list(dict.fromkeys([speaker, *about] if speaker else about))
+    hearsay = hearsay_in(turn) if turn.event_type == EventType.TOLD else None
+    return Impression(turn, atom_fields, involved, analysis.reading, hearsay)
 
 
 def form_memories(written: Sequence[Written], changes: Changes) -> list[Remembrance]:
-    """One event and one atom for each entry, and an unsaved remembrance for each witness."""
+    """Store an event and an atom for each entry, and return an unsaved remembrance per witness."""
     narrators = changes.directory.narrators
     witnessed = [e for e in written if e.turn.makes_memory and (e.witnesses or narrators)]
     impressions: list[Impression] = []
@@ -100,11 +96,9 @@ def form_memories(written: Sequence[Written], changes: Changes) -> list[Remembra
         impressions += read
     atoms = store_atoms(impressions)
     return [
-        remembrance_of(
-            impression, atom, holder, changes, via_narrator=holder not in entry.witnesses
-        )
+        remembrance_of(impression, atom, who, changes, via_narrator=who not in entry.witnesses)
         for entry, impression, atom in zip(witnessed, impressions, atoms, strict=True)
-        for holder in dict.fromkeys([*entry.witnesses, *narrators])
+        for who in dict.fromkeys([*entry.witnesses, *narrators])
     ]
 
 
@@ -142,7 +136,7 @@ def remembrance_of(
     *,
     via_narrator: bool = False,
 ) -> Remembrance:
-    """A witness's memory as it is at the moment of the entry. It is not saved yet."""
+    """Return a witness's unsaved memory, as it is at the moment of the entry."""
     turn, reading = impression.turn, impression.reading
     traits = changes.dispositions.during(witness.pk, turn.sequence).traits
     event_type = _event_type_for(impression, witness)
@@ -168,7 +162,7 @@ def remembrance_of(
 
 
 def _apply_hearsay(memory: Remembrance, hearsay: Hearsay) -> None:
-    """It matters as much as it did to the teller, and is less sure with each mouth."""
+    """Give a told memory the teller's importance, and less confidence with each retelling."""
     importance = max(hearsay.importance, 1 if hearsay.is_verbatim else memory.importance)
     assign(memory, hold(memory.event_type, importance, memory.emotional_weight))
     if memory.event_type == EventType.TOLD:
@@ -178,9 +172,9 @@ def _apply_hearsay(memory: Remembrance, hearsay: Hearsay) -> None:
 
 
 def _apply_traits(
-    memory: Remembrance, reading: Reading, traits: Traits, reworder: Reworder
+    memory: Remembrance, reading: TextRating, traits: Traits, reworder: Reworder
 ) -> Tier:
-    """Let the witness's traits act on a new memory. Returns the tier that it begins in."""
+    """Let the witness's traits act on a new memory, and return the tier that it begins in."""
     state = traits.state_causing(Trait.BLACKOUT)
     if state and blacks_out(memory.character.slug, memory.sequence, reading):
         assign(memory, forgotten(Remembrance.Reason.TRAIT))
@@ -188,7 +182,7 @@ def _apply_traits(
         return entry_tier(memory.importance)
     state = traits.state_causing(Trait.ENHANCED)
     if state and is_good(reading) and memory.importance < 10:
-        importance = min(10, memory.importance + GLOW)
+        importance = min(10, memory.importance + ENHANCED_BONUS)
         weightier = hold(memory.event_type, importance, memory.emotional_weight)
         assign(memory, weightier | {"confidence": memory.confidence, "stance": memory.stance})
         memory.marks.append(mark(Trait.ENHANCED, state))
@@ -197,7 +191,7 @@ def _apply_traits(
     topic = traits.shunned_topic(memory.text, memory.tags, reworder.language)
     if topic and tier is not Tier.SHORT:
         memory.marks.append(mark(Trait.SELECTIVE, topic))
-        return Tier.SHORT  # or the weightiest would escape being forgotten on leaving it
+        return Tier.SHORT  # Topics are forgotten only on leaving this tier.
     return tier
 
 
@@ -209,7 +203,7 @@ def lose_details(memory: Remembrance, traits: Traits, reworder: Reworder) -> Non
 
 
 def hold(event_type: str, importance: int, emotional_weight: int) -> dict[str, Any]:
-    """How firmly a new memory is held."""
+    """Return the field values that say how firmly a new memory is held."""
     stances = Remembrance.Stance
     return {
         "event_type": event_type,

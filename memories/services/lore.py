@@ -1,4 +1,4 @@
-"""Standing knowledge: told once, to a faction or the whole world, and to all who come later."""
+"""Manages standing knowledge, which all present and later members of a faction or world have."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -17,7 +17,7 @@ from worlds.directory import require_visible
 from worlds.models import EventType, Node, Simulation
 from worlds.services.factions import members_of
 
-CONFIDENCE = 0.9  # what all say is surer than what one does
+CONFIDENCE = 0.9  # Common knowledge is surer than what one person tells.
 
 
 def lore_of(simulation: Simulation, faction: Node | None) -> QuerySet[Lore]:
@@ -58,13 +58,13 @@ def make_known(
 
 @transaction.atomic
 def withdraw(*, lore: Lore) -> None:
-    """Newcomers no longer learn it. Those who know it keep it."""
+    """Stop newcomers from learning it. Those who know it keep it."""
     lore.simulation.lock()
     Lore.objects.filter(pk=lore.pk).update(withdrawn_after=lore.simulation.last_sequence)
 
 
-def initiate(simulation: Simulation, faction: Node | None, characters: Iterable[Node]) -> None:
-    """A new member learns it now. A new character has known what all know for as long as they."""
+def teach(simulation: Simulation, faction: Node | None, characters: Iterable[Node]) -> None:
+    """Teach standing knowledge. A faction's is dated now, and common knowledge keeps its date."""
     if not (current_lore := list(lore_of(simulation, faction))):
         return
     changes = Changes(simulation)
@@ -84,6 +84,6 @@ def initiate(simulation: Simulation, faction: Node | None, characters: Iterable[
 def _new_remembrance(changes: Changes, lore: Lore, character: Node) -> Remembrance:
     fields: dict[str, Any] = {"tier": Tier.MEDIUM, "is_standing": True, "confidence": CONFIDENCE}
     fields |= {"importance": lore.importance, "event_type": EventType.TOLD}
-    memory = manual.new_hold(changes, lore.atom, character, **fields)
+    memory = manual.new_remembrance(changes, lore.atom, character, **fields)
     memory.told_by = lore.faction
     return memory

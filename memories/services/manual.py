@@ -1,4 +1,4 @@
-"""The parts that a memory written by hand is made from. The caller holds the lock."""
+"""Builds the parts of a memory that is written by hand. The caller holds the lock."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -28,25 +28,22 @@ def new_atom(
 ) -> MemoryAtom:
     simulation, directory = changes.simulation, changes.directory
     time = simulation.present if story_time is None else story_time
-    atom = MemoryAtom(
+    happening = Event.objects.create(
         simulation=simulation,
-        event=Event.objects.create(
-            simulation=simulation,
-            sequence=simulation.last_sequence,
-            story_time=time,
-            is_timed=story_time is not None,
-            text=event or summary,
-        ),
-        summary=summary,
-        keywords=keywords_of(summary, directory) if keywords is None else list(keywords),
+        sequence=simulation.last_sequence,
+        story_time=time,
+        is_timed=story_time is not None,
+        text=event or summary,
     )
+    keywords = keywords_of(summary, directory) if keywords is None else list(keywords)
+    atom = MemoryAtom(simulation=simulation, event=happening, summary=summary, keywords=keywords)
     analyses.attach([atom], directory)
     involved = named_in(summary, directory) if involved is None else involved
     set_circumstances(atom, {"place": place, "involved": involved})
     return atom
 
 
-def new_hold(
+def new_remembrance(
     changes: Changes,
     atom: MemoryAtom,
     character: Node,
@@ -69,7 +66,7 @@ def new_hold(
         learned_at=atom.event.story_time,
         tier=str(tier),
         **hold(EventType.TOLD if fields.get("told_by") else event_type, importance, weight)
-        | tidied(fields),
+        | with_normal_tags(fields),
     )
     validate(memory)
     for name, value in changes.reworder.meaning(memory, Tier(tier)).items():
@@ -78,20 +75,20 @@ def new_hold(
     return memory
 
 
-def hold_alike(
+def copy_remembrance(
     changes: Changes, atom: MemoryAtom, character: Node, original: Remembrance | None, **fields: Any
 ) -> Remembrance:
-    """As another began to hold it."""
+    """Give a character a remembrance with the values that another one began with."""
     alike = ("tier", "importance", "emotional_weight", "tags", "event_type", "is_standing")
     copied = {name: getattr(original, name) for name in alike} if original else {}
     for step in reversed(original.transitions.all()) if original and original.pk else ():
         copied |= {name: value for name, value in step.before.items() if name in alike}
-    return new_hold(changes, atom, character, **copied | fields)
+    return new_remembrance(changes, atom, character, **copied | fields)
 
 
 def let_narrators_know(changes: Changes, atom: MemoryAtom, held: Sequence[Remembrance]) -> None:
     for narrator in set(changes.directory.narrators) - {memory.character for memory in held}:
-        hold_alike(changes, atom, narrator, held[0] if held else None, via_narrator=True)
+        copy_remembrance(changes, atom, narrator, held[0] if held else None, via_narrator=True)
 
 
 def set_circumstances(atom: MemoryAtom, given: dict[str, Any]) -> None:
@@ -114,5 +111,5 @@ def named_in(text: str, directory: Directory) -> list[Node]:
     return [node for node in directory.names.things_in(text) if node.kind != Node.Kind.PLACE]
 
 
-def tidied(fields: dict[str, Any]) -> dict[str, Any]:
+def with_normal_tags(fields: dict[str, Any]) -> dict[str, Any]:
     return {**fields, "tags": normal_tags(fields["tags"])} if "tags" in fields else fields

@@ -10,11 +10,11 @@ from worlds.models import Node, Simulation
 
 
 def rewind(simulation: Simulation, turn: int) -> None:
-    """Every memory as it was before the next turn. The caller holds the lock."""
+    """Restore every memory to its state before the next turn. The caller holds the lock."""
     later = list(simulation.events.filter(sequence__gt=turn).values_list("pk", flat=True))
     for batch in in_steps(later, _("Taking back memories")):
         simulation.events.filter(pk__in=batch).delete()
-    simulation.remembrances.filter(sequence__gt=turn).delete()  # a newcomer's standing knowledge
+    simulation.remembrances.filter(sequence__gt=turn).delete()  # This is newcomers' lore.
     reinstated = simulation.lore.filter(withdrawn_after__gt=turn).update(withdrawn_after=None)
     later_traits = simulation.dispositions.filter(sequence__gt=turn)
     with_other_traits = list(later_traits.values_list("character", flat=True))
@@ -37,7 +37,7 @@ def rewind(simulation: Simulation, turn: int) -> None:
             undone += own
         delete_transitions(undone)
         changes.save()
-    if reinstated:  # characters made since then have not had it
-        lore.initiate(simulation, None, changes.directory.of_kind(Node.Kind.CHARACTER))
+    if reinstated:  # Characters made since then have not learned it.
+        lore.teach(simulation, None, changes.directory.of_kind(Node.Kind.CHARACTER))
     touch(simulation.minds.values_list("simulation", "character"), is_loss=True)
     owe_embedding(simulation, user=None)

@@ -14,17 +14,16 @@ from worlds.models import Node, Simulation
 from worlds.turns import with_people
 
 
-def open_eyes(narrator: Node, simulation: Simulation) -> None:
-    """As if they had always been one. The caller holds the lock."""
+def grant_memories(narrator: Node, simulation: Simulation) -> None:
+    """Give a narrator every memory, as if they had always been one. The caller holds the lock."""
     changes, clock = Changes(simulation), ClockHistory.since(simulation, 0)
     unseen = with_people(simulation.turns.filter(events=None))
     store_atoms(impressions_of([t for t in unseen if t.makes_memory], changes.directory))
     atoms = simulation.atoms.exclude(remembrances__character=narrator)
     atoms = atoms.order_by("event__sequence", "event__created_at")
     for batch in in_steps(list(atoms.values_list("pk", flat=True)), _("Telling the narrator")):
-        rows = atoms.filter(pk__in=batch).select_related(
-            "event__turn__speaker", "event__turn__place"
-        )
+        rows = atoms.filter(pk__in=batch)
+        rows = rows.select_related("event__turn__speaker", "event__turn__place")
         for atom in rows.prefetch_related("involved"):
             if turn := atom.event.turn:
                 turn.simulation = simulation
@@ -34,11 +33,10 @@ def open_eyes(narrator: Node, simulation: Simulation) -> None:
     owe_embedding(simulation, user=None)
 
 
-def close_eyes(character: Node, simulation: Simulation) -> None:
-    """They keep what they were there for, or were told."""
+def revoke_memories(character: Node, simulation: Simulation) -> None:
+    """Take from a former narrator every memory that they did not witness and were not told."""
     via_narrator = simulation.remembrances.filter(character=character, via_narrator=True)
     announce_removal(via_narrator, Cause.REASSIGNED, with_tellings=False)
     via_narrator.delete()
-    simulation.events.filter(
-        turn__isnull=False, turn__witnesses=None, atoms__remembrances=None
-    ).delete()
+    unwitnessed = simulation.events.filter(turn__isnull=False, turn__witnesses=None)
+    unwitnessed.filter(atoms__remembrances=None).delete()

@@ -1,4 +1,4 @@
-"""Does a memory's history over: the author's changes as they were, and time's as they now fall."""
+"""Replays a memory's history: the author's changes as they were, and aging as it now falls."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -19,7 +19,7 @@ def replay(
     reworded: bool = False,
     ahead: Sequence[Transition] | None = None,
 ) -> None:
-    """`memory` stands as it did before `history`, which the caller has deleted.
+    """Replay `history`, which the caller has deleted, on a memory in its state from before it.
 
     When times have moved, `ahead` is what still holds of time's doings: aging past the clock.
     """
@@ -29,7 +29,7 @@ def replay(
             changes.age_again(memory, until, clock, history, is_retimed=ahead is not None)
 
     start = len(changes.transitions)
-    since = memory.sequence + (memory.turn_id is None)  # one added by hand is not aged at once
+    since = memory.sequence + (memory.turn_id is None)  # One added by hand is not aged at once.
     for past in history:
         if past.by_hand:
             age(latest(past.story_time, clock.highest(since, past.sequence - 1)))
@@ -52,12 +52,12 @@ def _forgettings(steps: Sequence[Transition]) -> list[tuple[int, int]]:
 
 
 def _redone_values(memory: Remembrance, past: Transition, changes: Changes) -> dict[str, Any]:
-    """What the author's change does to the memory as it now is."""
+    """Return the values that the author's past change gives the memory as it now is."""
     if past.kind in (Transition.Kind.PINNED, Transition.Kind.RESTORED):
         return pinned()
     if past.kind == Transition.Kind.FORGOTTEN:
         return forgotten(past.after.get("reason", Remembrance.Reason.MANUAL))
-    # A move, or a new importance, takes a memory out of the archive but not out of oblivion.
+    # A move or a new importance revives an archived memory, but not a forgotten one.
     revives = "tier" in past.after or "state" in past.after
     revived = {"state": State.HELD.value} if revives and memory.state == State.FADED else {}
     if "tier" in past.after:

@@ -7,7 +7,7 @@ from analysis.text.words import normal_form
 from core.models import User
 from memories.changes import Changes, assign, for_change
 from memories.models import Event, MemoryAtom, Remembrance, Transition
-from memories.services.author_edits import OwnWords
+from memories.services.author_edits import AuthorEdits
 from memories.services.erasure import announce_removal
 from memories.services.ingest import Impression, impressions_of, remembrance_of, store_atoms
 from memories.services.replay import replay
@@ -31,7 +31,7 @@ def rederive(
     author: User | None = None,
     is_appraised: bool = False,
 ) -> None:
-    """Memories keep their ids, and what the author did to them by hand is done again."""
+    """Derive an entry's memories again. They keep their ids and the author's changes."""
     atom = MemoryAtom.objects.filter(event__turn=turn).select_related("event").first()
     holding = set(turn.remembrances.values_list("character", flat=True))
     narrators = [node for node in changes.directory.narrators if node not in witnesses]
@@ -48,11 +48,12 @@ def rederive(
     [impression], old_summary = impressions_of([turn], changes.directory), atom and atom.summary
     reworded = atom is not None and _is_reworded(atom, impression)
     rows = turn.remembrances.prefetch_related("transitions")
-    own = {m.character_id: OwnWords.of(m, changes) for m in (for_change(rows) if reworded else ())}
+    held = for_change(rows) if reworded else ()
+    own = {memory.character_id: AuthorEdits.of(memory, changes) for memory in held}
     if atom:
         atom.appraisal = {} if reworded else atom.appraisal
         impression = impression.appraised(atom.appraisal)
-        if atom.is_edited and not reworded:  # its entry may name whom the author has taken out
+        if atom.is_edited and not reworded:  # The entry may name someone the author removed.
             impression = replace(impression, involved=atom.about)
         _revise_atom(atom, impression, reworded=reworded)
     if reworded:
@@ -64,18 +65,17 @@ def rederive(
             step.after = words.carried(step.after, atom.summary, changes)
     is_unchanged = not (reworded or is_appraised) and atom.summary == old_summary
     for witness in holders:
-        memory = remembrance_of(
-            impression, atom, witness, changes, via_narrator=witness in narrators
-        )
+        via_narrator = witness in narrators
+        memory = remembrance_of(impression, atom, witness, changes, via_narrator=via_narrator)
         earlier = existing.get(witness.pk)
         if earlier and is_unchanged and _has_same_initial_values(memory, earlier):
-            changes.include(earlier)  # its atom may name another place or other people now
+            changes.include(earlier)  # Its atom may name another place or other people now.
         else:
             _replay(memory, earlier, changes, clock, reworded=reworded)
 
 
 def _is_reworded(atom: MemoryAtom, impression: Impression) -> bool:
-    """Other punctuation or case says the same."""
+    """Tell whether the speaker or the words have changed. Punctuation and case do not count."""
     has_new_speaker = atom.speaker != impression.atom_fields["speaker"]
     return has_new_speaker or normal_form(atom.event.text) != normal_form(impression.turn.body)
 
@@ -114,5 +114,5 @@ def _replay(
         Transition.objects.filter(remembrance=earlier).delete()
     changes.include(memory, reworded=True)
     replay(memory, history, changes, clock, reworded=reworded)
-    if earlier and began_forgotten and memory.is_forgotten:  # no transition tells of a blackout
+    if earlier and began_forgotten and memory.is_forgotten:  # A blackout has no transition.
         announce_loss(Remembrance.objects.filter(pk=earlier.pk), Cause.RETCONNED, turn=memory.turn)

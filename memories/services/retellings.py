@@ -11,7 +11,7 @@ from core.errors import Invalid
 from core.models import User
 from memories.changes import Changes
 from memories.hearsay import retold, source_of
-from memories.knowledge import Viewpoint, in_this_run, known, load
+from memories.knowledge import Viewpoint, known, load, local_ids
 from memories.models import Remembrance, Telling
 from memories.services.retcons import rederive
 from worlds import turns
@@ -23,7 +23,7 @@ from worlds.turns import Appended, Draft
 
 class Prepared(NamedTuple):
     draft: Draft
-    telling: Telling | None = None  # which still lacks its turn
+    telling: Telling | None = None  # It does not have its turn yet.
 
 
 def prepare(simulation: Simulation, draft: Draft) -> Prepared:
@@ -56,7 +56,7 @@ def store(prepared: Sequence[Prepared], appended: Appended) -> None:
 
 def _source(simulation: Simulation, draft: Draft) -> Remembrance:
     teller: Any = draft.speaker
-    ids = in_this_run(simulation, filter(None, [draft.retells]))
+    ids = local_ids(simulation, filter(None, [draft.retells]))
     now = Viewpoint(teller, simulation)
     then = replace(now, moment=Moment(time=draft.story_time))
     if found := load(then, known(then).filter(atom__in=ids)):
@@ -69,7 +69,7 @@ def _source(simulation: Simulation, draft: Draft) -> Remembrance:
 
 
 def require_in_order(simulation: Simulation, first_turn: int) -> None:
-    """After times have moved, as when it was written: nobody tells what they do not know yet."""
+    """Refuse new times at which someone would tell what they do not know yet."""
     timed = simulation.turns.filter(sequence__gte=first_turn, is_timed=True)
     if early := timed.filter(story_time__lt=F("telling__source__learned_at")).first():
         detail = _("In entry %(number)d, %(teller)s would pass on what they do not know yet.")
@@ -78,7 +78,7 @@ def require_in_order(simulation: Simulation, first_turn: int) -> None:
 
 
 def _first_hand(memory: Remembrance | None) -> Remembrance | None:
-    """Having told a thing makes nobody surer of it."""
+    """Return the teller's original memory, since having told a thing makes nobody surer of it."""
     if memory is None or memory.turn_id is None:
         return memory
     own = Telling.objects.filter(turn=memory.turn_id, source__character=memory.character_id)
@@ -87,7 +87,7 @@ def _first_hand(memory: Remembrance | None) -> Remembrance | None:
 
 
 def edited(turn: Turn, edits: Collection[str], is_lie: bool | None) -> None:
-    """The author has changed these fields of an entry."""
+    """Update an entry's telling after the author has changed these fields of the entry."""
     telling = Telling.objects.filter(turn=turn).first()
     if is_lie and (turn.speaker is None or turn.event_type != EventType.TOLD):
         raise Invalid(_("Only what a speaker tells can be a lie."), field="lie")
@@ -105,7 +105,7 @@ def edited(turn: Turn, edits: Collection[str], is_lie: bool | None) -> None:
 
 
 def follow(sources: QuerySet[Remembrance], changes: Changes, author: User | None = None) -> None:
-    """After a retcon of these memories, what was told of them is told as it now is."""
+    """Update the entries that retell these memories, after a retcon of the memories."""
     waiting = list(Telling.objects.filter(source__in=sources))
     while waiting:
         telling = waiting.pop(0)

@@ -1,4 +1,4 @@
-"""A memory as it is shared: one text, and each character's own hold on it."""
+"""Creates and changes shared memories, which have one text and a remembrance for each holder."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -14,7 +14,7 @@ from memories.changes import Changes, assign, for_change, touch_holders
 from memories.constants import Tier
 from memories.models import Event, MemoryAtom, Remembrance, Transition
 from memories.services import manual, retellings
-from memories.services.author_edits import OwnWords
+from memories.services.author_edits import AuthorEdits
 from memories.services.embeddings import owe_embedding
 from memories.services.erasure import announce_removal
 from memories.services.ingest import impressions_of, lose_details, remembrance_of
@@ -25,7 +25,7 @@ from worlds.clock import ClockHistory
 from worlds.directory import require_visible
 from worlds.models import Node, Simulation
 
-# A `character`, and any of its `confidence`, `salience`, `behavioral_relevance` and `stance`.
+# This has a `character`, and any of confidence, salience, behavioral_relevance and stance.
 Holder = Mapping[str, Any]
 
 ATOM_FIELDS = ("event", "keywords", "story_time", "place", "involved")
@@ -40,14 +40,14 @@ def share_memory(
     author: User | None = None,
     **fields: Any,
 ) -> MemoryAtom:
-    """One memory for several characters. The fields that are not the atom's go to each of them."""
+    """Give one memory to several characters. Fields that are not the atom's go to each of them."""
     simulation.lock()
     changes = Changes(simulation)
     require_text(summary, "summary")
     shared = {name: fields.pop(name) for name in ATOM_FIELDS if name in fields}
     atom = manual.new_atom(changes, summary, **shared)
     wanted = _by_character(simulation, holders).items()
-    held = [manual.new_hold(changes, atom, who, **fields, **own) for who, own in wanted]
+    held = [manual.new_remembrance(changes, atom, who, **fields, **own) for who, own in wanted]
     manual.let_narrators_know(changes, atom, held)
     changes.save()
     owe_embedding(simulation, user=author)
@@ -58,7 +58,7 @@ def share_memory(
 def reassign_memory(
     *, atom: MemoryAtom, holders: Sequence[Holder], author: User | None = None
 ) -> None:
-    """Replace who holds it. An entry's witnesses follow, so that the two never disagree."""
+    """Replace who holds a memory. Its entry's witnesses follow, so that the two never disagree."""
     atom, changes = _locked(atom)
     wanted = _by_character(atom.simulation, holders)
     held = {memory.character_id: memory for memory in for_change(atom.remembrances.all())}
@@ -86,7 +86,7 @@ def revise_atom(*, atom: MemoryAtom, author: User | None = None, **edits: Any) -
     old, new = atom.summary, edits.get("summary", atom.summary)
     is_reworded = normal_form(new) != normal_form(old)
     held = for_change(atom.remembrances.prefetch_related("transitions")) if is_reworded else []
-    own = {memory.pk: OwnWords.of(memory, changes) for memory in held}
+    own = {memory.pk: AuthorEdits.of(memory, changes) for memory in held}
     if new != old:
         require_text(new, "summary")
         edits.setdefault("keywords", manual.keywords_of(new, changes.directory))
@@ -136,10 +136,10 @@ def join(
     *,
     via_narrator: bool = False,
 ) -> Remembrance:
-    """A newcomer holds it as one who had it from the start would by now."""
+    """Give a new holder the memory as it would be by now, had they held it from the start."""
     if (turn := atom.event.turn) is None:
-        original = others[0] if others else None
-        memory = manual.hold_alike(changes, atom, character, original, via_narrator=via_narrator)
+        first = others[0] if others else None
+        memory = manual.copy_remembrance(changes, atom, character, first, via_narrator=via_narrator)
     else:
         [impression] = impressions_of([turn], changes.directory)
         impression = impression.appraised(atom.appraisal)
@@ -151,7 +151,7 @@ def join(
     return memory
 
 
-def _reword_holders(atom: MemoryAtom, own: Mapping[int, OwnWords], changes: Changes) -> None:
+def _reword_holders(atom: MemoryAtom, own: Mapping[int, AuthorEdits], changes: Changes) -> None:
     """Leave nothing that was derived from the old text, in the memories or in their history."""
     for memory in for_change(atom.remembrances.all()):
         blank = {"wording": "", "unnamed": [], "context": "", "triggers": [], "effects": ""}

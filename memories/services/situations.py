@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from typing import Any
 
 from django.db import transaction
 
@@ -9,7 +10,7 @@ from worlds.moments import LATEST, Moment
 
 
 def mind_of(character: Node, simulation: Simulation, moment: Moment = LATEST) -> Mind | None:
-    """Only the latest situation is kept, so there is none from before it was saved."""
+    """Return the character's mind, or None at a moment before its latest situation was saved."""
     return Mind.objects.filter(moment.passed, character=character, simulation=simulation).first()
 
 
@@ -26,10 +27,8 @@ def set_situation(
     require_visible(simulation, [character], field="character", kind=Node.Kind.CHARACTER)
     require_visible(simulation, [place], field="place", kind=Node.Kind.PLACE)
     require_visible(simulation, company, field="company", kind=Node.Kind.CHARACTER)
-    mind, _created = Mind.objects.update_or_create(
-        character=character,
-        simulation=simulation,
-        defaults={"situation": situation, "place": place, **simulation.stamp},
-    )
+    whose: dict[str, Any] = {"character": character, "simulation": simulation}
+    values = {"situation": situation, "place": place, **simulation.stamp}
+    mind, _created = Mind.objects.update_or_create(defaults=values, **whose)
     mind.company.set(company)
     return mind

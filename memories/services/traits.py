@@ -38,7 +38,7 @@ def set_traits(*, character: Node, simulation: Simulation, **given: Any) -> Trai
 def switch_states(
     *, character: Node, simulation: Simulation, on: Iterable[str] = (), off: Iterable[str] = ()
 ) -> Traits:
-    """Leave the other states as they are now, whatever the caller last saw."""
+    """Switch states on or off. The others stay as they are now, whatever the caller last saw."""
     simulation.lock()
     ending = set(map(concept, off))
     current = Viewpoint(character, simulation).traits.states
@@ -70,7 +70,7 @@ def _conditions(given: Mapping[str, str]) -> dict[str, str]:
 
 
 def _update_pinned_deadlines(character: Node, simulation: Simulation) -> None:
-    """A pinned memory has a deadline only if it will move on, which the quality decides."""
+    """Recompute deadlines, as the memory quality decides whether a pinned memory has one."""
     changes = Changes(simulation)
     for memory in for_change(simulation.remembrances.filter(character=character, pinned=True)):
         changes.include(memory)

@@ -1,4 +1,4 @@
-"""What an author does to memories from a page."""
+"""The pages on which an author edits memories."""
 
 from typing import Any
 from uuid import UUID

@@ -1,4 +1,4 @@
-"""Letting time pass, always after a look at what it will do."""
+"""The pages that let time pass, always after a preview."""
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -10,7 +10,7 @@ from core.pages import posted, show
 from memories.aging_preview import Outlook
 from memories.forms import TimeForm
 from memories.services import aging_runs
-from memories.services.aging_runs import Report
+from memories.services.aging_runs import AgingReport
 from worlds import dates
 from worlds.access import Visit
 from worlds.clock import require_story_clock
@@ -72,7 +72,7 @@ def _chosen_time(
 
 
 def _is_confirmed(request: HttpRequest, preview: Outlook) -> bool:
-    """A date that was retyped, or whose outcome has changed, is previewed again first."""
+    """Tell whether to go ahead. A retyped date or a changed outcome is previewed again first."""
     if request.method != "POST" or "preview" in request.POST:
         return False
     if preview.outcomes and request.POST.get("previewed", preview.version) != preview.version:
@@ -81,7 +81,7 @@ def _is_confirmed(request: HttpRequest, preview: Outlook) -> bool:
     return True
 
 
-def _summary(report: Report) -> str:
+def _summary(report: AgingReport) -> str:
     if count := report.rejuvenated:
         undone = ngettext(
             "The aging of %d memory is undone.", "The aging of %d memories is undone.", count

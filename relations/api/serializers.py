@@ -9,7 +9,7 @@ from core.api.fields import BoundedList, Choice, Fraction, Input, note
 from core.text.messages import text_of
 from relations.companions import Companionship
 from relations.layers import BUDGETS
-from relations.models import RESILIENCE_TYPES, Layers, Source
+from relations.models import RESILIENCE_TYPES, Layers, ScoreSource
 from relations.prompt import guidance_text
 from relations.vector import DIMENSIONS, Guidance
 from worlds.api.fields import Blankable
@@ -38,7 +38,7 @@ class MessageContent(serializers.Field):
 
 
 class MessageSerializer(serializers.Serializer):
-    """As a chat API has it. Its other keys are ignored."""
+    """A message in the format of a chat API. Any other keys are ignored."""
 
     role = Choice(["user", "assistant", "system", "developer", "tool"])
     content = MessageContent(allow_null=True, default="")
@@ -76,7 +76,7 @@ class DriftSerializer(serializers.Serializer):
 
 
 class StepSerializer(serializers.Serializer):
-    """For anything that has a `step` and a `source`."""
+    """The scores of one conversation or scene, and the vector after it."""
 
     number = serializers.IntegerField(source="step.number")
     signals = SignalsSerializer(source="step.scoring.signals")
@@ -85,11 +85,11 @@ class StepSerializer(serializers.Serializer):
     evidence = SignalEvidenceSerializer(many=True, source="step.scoring.evidence")
     vector = VectorSerializer(source="step.vector", help_text="After this conversation.")
     drift = DriftSerializer(many=True, source="step.drift")
-    scored_by = Choice(Source.values, source="source")
+    scored_by = Choice(ScoreSource.values, source="source")
     estimated = serializers.SerializerMethodField(help_text="By rules, from its wording.")
 
     def get_estimated(self, entry: dict[str, Any]) -> bool:
-        return bool(entry["source"] in (Source.ESTIMATED, Source.MODEL))
+        return bool(entry["source"] in (ScoreSource.ESTIMATED, ScoreSource.MODEL))
 
 
 class ConversationSerializer(StepSerializer):
@@ -115,7 +115,7 @@ class LayersVersionSerializer(serializers.Serializer):
 
 
 class CourseSerializer(serializers.Serializer):
-    """For anything that has a `course`."""
+    """The present state of a relationship."""
 
     vector = VectorSerializer(source="course.vector")
     session_count = serializers.SerializerMethodField()

@@ -10,7 +10,7 @@ of_relationship = [
     path("vector", views.Vector.as_view()),
     path("layers", views.LayerVersions.as_view()),
     path("layers/<int:version>/restore", views.RestoreLayers.as_view()),
-    path("context", views.Prompt.as_view()),
+    path("context", views.RelationshipPrompt.as_view()),
 ]
 
 urlpatterns = [

@@ -24,13 +24,13 @@ class Relationships(Endpoint):
         responses=page_of(shapes.CompanionshipSerializer),
     )
     def get(self, request: Request) -> Response:
-        """Yours, with the assistant and with characters."""
+        """List your relationships with the assistant and with characters."""
         rows = relationships_of(self.user)
         return self.page(shapes.CompanionshipSerializer, rows, companionships)
 
 
 class RelationshipEndpoint(Endpoint):
-    """It is the caller's own, so a viewer of the character's world may write to it too."""
+    """The relationship is the caller's own, so even a viewer of the world may write to it."""
 
     shared_parameters = [WORLD, SIMULATION]
     is_within_worlds = True
@@ -70,7 +70,7 @@ class RelationshipEndpoint(Endpoint):
 class Vector(RelationshipEndpoint):
     @extend_schema(responses=shapes.CompanionshipSerializer)
     def get(self, request: Request, counterpart: str) -> Response:
-        """Where it stands. The counterpart is `assistant`, or a character."""
+        """Return the relationship's state. The counterpart is `assistant` or a character."""
         return self.standing()
 
 
@@ -89,7 +89,7 @@ class MemorySave(RelationshipEndpoint):
         responses=dict.fromkeys([200, 201], shapes.ConversationSerializer),
     )
     def post(self, request: Request, counterpart: str) -> Response:
-        """Save a conversation, as messages or as signals. A known one is replaced, with 200."""
+        """Save a conversation as messages or signals. A known one is replaced, and answers 200."""
         given = self.body(shapes.NewConversationSerializer)
         saved = conversations.save_conversation(relationship=self.relationship, **given)
         entry = self.entry(saved.conversation.session_id)
@@ -113,14 +113,14 @@ class OneConversation(RelationshipEndpoint):
 
     @extend_schema(request=shapes.RescoreSerializer, responses=shapes.ConversationSerializer)
     def put(self, request: Request, counterpart: str, session_id: str) -> Response:
-        """Rescore it. Without `signals`, its transcript is estimated again."""
+        """Rescore the conversation. Without `signals`, its transcript is estimated again."""
         given = self.body(shapes.RescoreSerializer)
         conversations.rescore(conversation=self.entry(session_id)["conversation"], **given)
         return self.get(request, counterpart, session_id)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, counterpart: str, session_id: str) -> Response:
-        """The vector is replayed without it, and its quotes leave the layers.
+        """Delete the conversation. The vector is replayed without it, and its quotes are removed.
 
         A chat with the assistant that it is a copy of goes too.
         """
@@ -141,12 +141,12 @@ class Sleep(RelationshipEndpoint):
 class LayerVersions(RelationshipEndpoint):
     @extend_schema(parameters=[PageQuery], responses=page_of(shapes.LayersVersionSerializer))
     def get(self, request: Request, counterpart: str) -> Response:
-        """Every version, the current one first."""
+        """List every version of the layers, the current one first."""
         return self.page(shapes.LayersVersionSerializer, self.now.versions)
 
     @extend_schema(request=shapes.LayersSerializer, responses=shapes.CompanionshipSerializer)
     def patch(self, request: Request, counterpart: str) -> Response:
-        """The lines that you write outlast sleep."""
+        """Edit the layers. Sleep keeps the lines that you write."""
         sleep.edit_layers(relationship=self.relationship, **self.body(shapes.LayersSerializer))
         return self.standing()
 
@@ -158,9 +158,9 @@ class RestoreLayers(RelationshipEndpoint):
         return self.standing()
 
 
-class Prompt(RelationshipEndpoint):
+class RelationshipPrompt(RelationshipEndpoint):
     @extend_schema(responses=shapes.PromptSerializer)
     def get(self, request: Request, counterpart: str) -> Response:
-        """The relationship and your profile, as text for a system prompt."""
+        """Return the relationship and your profile, as text for a system prompt."""
         text = prompt_block(self.now)
         return self.answer(shapes.PromptSerializer, {"text": text, "tokens": count_tokens(text)})

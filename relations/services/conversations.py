@@ -1,4 +1,4 @@
-"""Saving, rescoring and deleting a user's conversations."""
+"""Saves, rescores and deletes a user's conversations."""
 
 import json
 import re
@@ -19,15 +19,15 @@ from core.llm import background
 from profiles import suggestions
 from relations import tasks
 from relations.companions import Companionship
-from relations.estimates import Line, estimate
-from relations.models import Conversation, Relationship, Source
+from relations.estimates import Utterance, estimate
+from relations.models import Conversation, Relationship, ScoreSource
 from relations.services import sleep
 from relations.services.scores import checked_scoring
 from relations.signals import conversations_deleting
 from relations.transcripts import read_transcript
 from relations.vector import Resilience, Scoring
 
-Message = Mapping[str, str]  # a role and its content
+Message = Mapping[str, str]  # It has a role and its content.
 
 USER, ASSISTANT = "user", "assistant"
 _UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
@@ -48,7 +48,7 @@ def save_conversation(
     resilience_type: str | None = None,
     in_bulk: bool = False,
 ) -> Saved:
-    """One that is saved again counts once, in its first place and as it now reads.
+    """Save a conversation. Saving it again replaces it, and keeps its place in the history.
 
     Saved `in_bulk`, it is not shown to the language model, and the caller sees to sleep.
     """
@@ -61,7 +61,7 @@ def save_conversation(
     sent = digest(json.dumps([messages, signals, corrections, resilience_type], sort_keys=True))
     if messages is None:
         fields = checked_scoring(signals or {}, corrections, resilience_type)
-        fields |= {"source": Source.GIVEN, "messages": [], "evidence": []}
+        fields |= {"source": ScoreSource.GIVEN, "messages": [], "evidence": []}
     else:
         fields = _estimated(relationship, messages, resilience_type)
     return _store(relationship, session_id or sent[:12], {**fields, "digest": sent}, in_bulk)
@@ -101,9 +101,9 @@ def save_transcript(*, relationship: Relationship, transcript: str, session_id: 
 
 
 def rescore(*, conversation: Conversation, **scoring: Any) -> Conversation:
-    """Replace its `signals` and the rest by hand or, with none, estimate it again."""
+    """Replace a conversation's scores by hand or, without `signals`, estimate them again."""
     if "signals" in scoring:
-        fields = checked_scoring(**scoring) | {"source": Source.RESCORED}
+        fields = checked_scoring(**scoring) | {"source": ScoreSource.RESCORED}
         same = {n for n, value in fields["signals"].items() if conversation.signals.get(n) == value}
         if fields["resilience_type"] != conversation.resilience_type:
             same.discard("resilience")
@@ -120,23 +120,22 @@ def rescore(*, conversation: Conversation, **scoring: Any) -> Conversation:
 
 
 @transaction.atomic
-def take_scoring(*, conversation: Conversation, scoring: Scoring) -> None:
-    """A model's, unless the conversation has been saved again or scored by hand meanwhile."""
+def save_model_scoring(*, conversation: Conversation, scoring: Scoring) -> None:
+    """Store a model's scores, unless the conversation was saved again or rescored meanwhile."""
     current = _locked(conversation)
-    if (current.digest, current.source) == (conversation.digest, Source.ESTIMATED):
+    if (current.digest, current.source) == (conversation.digest, ScoreSource.ESTIMATED):
         fields = checked_scoring(scoring.signals, [*scoring.corrections], scoring.resilience_type)
-        _change(current, fields | {"source": Source.MODEL, "evidence": scoring.evidence})
+        _change(current, fields | {"source": ScoreSource.MODEL, "evidence": scoring.evidence})
 
 
 @transaction.atomic
 def delete_conversation(
     *, conversation: Conversation, with_chat: bool = False, for_good: bool = True
 ) -> None:
-    """Unless it is deleted `for_good`, restoring a backup brings it back."""
+    """Delete a conversation. Unless it is deleted `for_good`, restoring a backup brings it back."""
     if with_chat:
-        conversations_deleting.send(
-            Relationship, relationship=conversation.relationship, conversation=conversation
-        )
+        parent = conversation.relationship
+        conversations_deleting.send(Relationship, relationship=parent, conversation=conversation)
     conversation = _locked(conversation)
     if for_good:
         key = f"{conversation.relationship_id}:{conversation.pk}"
@@ -145,7 +144,7 @@ def delete_conversation(
     _withdraw_suggestions(conversation)
     conversation.delete()
     if was_condensed:
-        sleep.reconsider(conversation.relationship)
+        sleep.recondense(conversation.relationship)
     forget_deleted_pages()
 
 
@@ -154,7 +153,7 @@ def delete_conversations(*, relationship: Relationship, ids: Sequence[int]) -> N
     relationship.user.lock()
     for some in in_batches(ids):
         relationship.conversations.filter(pk__in=some).delete()
-    sleep.reconsider(relationship)
+    sleep.recondense(relationship)
     forget_deleted_pages()
 
 
@@ -173,23 +172,24 @@ def delete_relationship(*, relationship: Relationship, with_chats: bool = False)
 def _estimated(
     relationship: Relationship, messages: Sequence[Message], resilience_type: str | None
 ) -> dict[str, Any]:
-    """Only the transcript can say which way a correction went, so only its own count."""
+    """Return the fields estimated from a transcript. Corrections come only from its wording."""
     spoken = [m for m in messages if m["role"] in (USER, ASSISTANT) and m["content"].strip()]
     if len(spoken) > limits.MESSAGES or any(_UNSTORABLE.search(m["content"]) for m in spoken):
         detail = _("Send up to %d messages of plain text.") % limits.MESSAGES
         raise Invalid(detail, field="messages")
     if not any(message["role"] == USER for message in spoken):
         raise Invalid(_("The transcript has nothing that the user said."), field="messages")
-    lines = [Line(message["content"], message["role"] == USER) for message in spoken]
+    lines = [Utterance(message["content"], message["role"] == USER) for message in spoken]
     found = estimate(lines, Companionship(relationship).language)
     kind = resilience_type or Resilience(found.resilience_type)
     fields = checked_scoring(found.signals, list(found.corrections), kind)
-    return fields | {"source": Source.ESTIMATED, "messages": spoken, "evidence": found.evidence}
+    fields |= {"source": ScoreSource.ESTIMATED, "messages": spoken}
+    return fields | {"evidence": found.evidence}
 
 
 @transaction.atomic
 def _store(stale: Relationship, session_id: str, fields: dict[str, Any], in_bulk: bool) -> Saved:
-    relationship = sleep.stored(stale)
+    relationship = sleep.lock_or_create(stale)
     if known := relationship.conversations.filter(session_id=session_id).first():
         is_retry = known.digest == fields["digest"]
         return Saved(known if is_retry else _change(known, fields), is_new=False)
@@ -197,8 +197,8 @@ def _store(stale: Relationship, session_id: str, fields: dict[str, Any], in_bulk
     validate(conversation)
     conversation.save()
     if not in_bulk:
-        _owe_reading(conversation)
-        sleep.owe_if_due(relationship)
+        _enqueue_model_jobs(conversation)
+        sleep.enqueue_if_due(relationship)
     return Saved(conversation, is_new=True)
 
 
@@ -208,17 +208,17 @@ def _change(conversation: Conversation, fields: dict[str, Any]) -> Conversation:
     conversation.save()
     if "digest" in fields:
         _withdraw_suggestions(conversation)
-    _owe_reading(conversation)
+    _enqueue_model_jobs(conversation)
     if conversation.pk <= conversation.relationship.slept_through:
-        sleep.reconsider(conversation.relationship)
+        sleep.recondense(conversation.relationship)
     return conversation
 
 
-def _owe_reading(conversation: Conversation) -> None:
-    if conversation.source == Source.ESTIMATED:
+def _enqueue_model_jobs(conversation: Conversation) -> None:
+    if conversation.source == ScoreSource.ESTIMATED:
         user = conversation.relationship.user
         background.enqueue(tasks.score_conversation, conversation.pk, user=user)
-        if conversation.relationship.character_id is None:  # what is said in a role is no fact
+        if conversation.relationship.character_id is None:  # What is said in a role is not a fact.
             background.enqueue(tasks.suggest_facts, conversation.pk, user=user)
 
 

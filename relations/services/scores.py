@@ -12,7 +12,7 @@ def checked_scoring(
     corrections: Sequence[str] = (),
     resilience_type: str | None = None,
 ) -> dict[str, Any]:
-    """The fields of a `Scored` row. A resilience that is scored counts as tested, unless told."""
+    """Validate the fields of a `Scored` row. A scored resilience counts as tested by default."""
     for name, value in signals.items():
         if name not in DIMENSIONS or not 0 <= value <= 1:
             detail = _("Give from 0 to 1, for one of: %s.") % ", ".join(DIMENSIONS)

@@ -1,4 +1,4 @@
-"""Condensing, editing and restoring a relationship's layers."""
+"""Condenses, edits and restores a relationship's layers."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
@@ -14,28 +14,31 @@ from relations import tasks
 from relations.companions import Companionship
 from relations.layers import BUDGETS, condense, quote_ending, shortened
 from relations.models import Layers, Relationship
-from relations.vector import Course
+from relations.vector import VectorHistory
 
 Origin = Layers.Origin
+OwnLines = Mapping[str, list[str]]  # These are the lines that the user wrote, by layer.
 
 
 @transaction.atomic
 def sleep(*, relationship: Relationship, only_if_due: bool = False) -> Layers:
     """Condense now. If this fails, the old layers stay."""
-    now = Companionship(stored(relationship))
+    now = Companionship(lock_or_create(relationship))
     if only_if_due and now.until_sleep:
         return now.layers
     if now.conversations:
         now.relationship.slept_through = max(c.pk for c in now.conversations)
         now.relationship.save(update_fields=["slept_through"])
-        _owe_wording(now.relationship)
+        _enqueue_wording(now.relationship)
     own = now.layers.own_lines
     return _add_version(now, Origin.SLEEP, condense(now.course, now.language, own), own)
 
 
 @transaction.atomic
-def take_written(*, seen: Companionship, written: Mapping[str, Sequence[str]], model: str) -> None:
-    """A model's lines, unless the relationship has moved on since it was shown `seen`."""
+def save_model_lines(
+    *, seen: Companionship, written: Mapping[str, Sequence[str]], model: str
+) -> None:
+    """Store a model's lines, unless the relationship has changed since it was shown `seen`."""
     seen.relationship.user.lock()
     if (relationship := Relationship.objects.filter(pk=seen.relationship.pk).first()) is None:
         return
@@ -48,9 +51,9 @@ def take_written(*, seen: Companionship, written: Mapping[str, Sequence[str]], m
 
 @transaction.atomic
 def edit_layers(*, relationship: Relationship, **texts: str) -> Layers:
-    """The lines that this adds or changes are the user's own, and outlast sleep."""
+    """Save edited layers. Added or changed lines become the user's own, which sleep keeps."""
     require_editable(texts, BUDGETS.keys())
-    now = Companionship(stored(relationship))
+    now = Companionship(lock_or_create(relationship))
     own = dict(now.layers.own_lines)
     for layer, text in texts.items():
         lines = list(filter(None, map(one_line, text.splitlines())))
@@ -65,13 +68,13 @@ def edit_layers(*, relationship: Relationship, **texts: str) -> Layers:
 
 @transaction.atomic
 def restore_layers(*, relationship: Relationship, version: int) -> Layers:
-    now = Companionship(stored(relationship))
+    now = Companionship(lock_or_create(relationship))
     if (earlier := now.versions.filter(pk=version).first()) is None:
         raise NotFound
     return _add_version(now, Origin.RESTORE, earlier.texts, earlier.own_lines, earlier.model)
 
 
-def stored(relationship: Relationship) -> Relationship:
+def lock_or_create(relationship: Relationship) -> Relationship:
     """Take the locks, and return the row as it now is. It is created if it is missing."""
     if simulation := relationship.simulation:
         simulation.lock()
@@ -82,34 +85,33 @@ def stored(relationship: Relationship) -> Relationship:
     return Relationship.objects.get_or_create(**parties)[0]
 
 
-def owe_if_due(relationship: Relationship) -> None:
+def enqueue_if_due(relationship: Relationship) -> None:
     if not Companionship(relationship).until_sleep:
         jobs.enqueue(tasks.sleep_if_due, relationship.pk, user=relationship.user)
 
 
-def reconsider(relationship: Relationship) -> None:
-    """After a condensed conversation has changed: quote only what is still evidence, in every
-    version, and condense again."""
+def recondense(relationship: Relationship) -> None:
+    """Condense again after a conversation changed, and drop its old quotes from every version."""
     now = Companionship(relationship)
     versions = list(now.versions)
     staying = {shortened(found.quote) for c in now.conversations for found in c.scoring.evidence}
     quotes = {quote for version in versions for quote in _quotes_in(version)}
     gone = {quote for quote in quotes if quote[1:-1] not in staying}
     for version in versions:
-        if version.model:  # its lines may retell anything, quoted or not
+        if version.model:  # A model's lines may retell anything, quoted or not.
             for layer in BUDGETS:
                 setattr(version, layer, "\n".join(version.own_lines.get(layer, ())))
             version.model = ""
         _unquote(version, gone)
         version.save()
     through = relationship.slept_through
-    course = Course([c.scoring for c in now.conversations if c.pk <= through])
+    course = VectorHistory([c.scoring for c in now.conversations if c.pk <= through])
     own = now.layers.own_lines
     _add_version(now, Origin.SLEEP, condense(course, now.language, own), own)
-    _owe_wording(relationship)
+    _enqueue_wording(relationship)
 
 
-def _owe_wording(relationship: Relationship) -> None:
+def _enqueue_wording(relationship: Relationship) -> None:
     background.enqueue(tasks.word_layers, relationship.pk, user=relationship.user)
 
 
@@ -120,7 +122,7 @@ def _quotes_in(version: Layers) -> Iterator[str]:
 
 
 def _unquote(version: Layers, quotes: Collection[str]) -> None:
-    """A condensed line goes with its quote. A line of the user's own loses just the quote."""
+    """Remove each condensed line that ends in such a quote. An own line loses only the quote."""
     for layer, text in version.texts.items():
         own = {line: line for line in version.own_lines.get(layer, ())}
         for quote in quotes:
@@ -132,11 +134,7 @@ def _unquote(version: Layers, quotes: Collection[str]) -> None:
 
 
 def _add_version(
-    now: Companionship,
-    origin: str,
-    texts: Mapping[str, str],
-    own: Mapping[str, list[str]],
-    model: str = "",
+    now: Companionship, origin: str, texts: Mapping[str, str], own: OwnLines, model: str = ""
 ) -> Layers:
     if texts == now.layers.texts:
         return now.layers

@@ -1,6 +1,6 @@
 import pytest
 
-from analysis.contradictions import about, clash
+from analysis.contradictions import clash, parse_belief
 from analysis.text.language_detection import detect
 from analysis.text.words import normal_form
 
@@ -10,7 +10,7 @@ def why(one, other):
         names = [
             ("erik", text.index(n), text.index(n) + len(n)) for n in ("Erik", "埃里克") if n in text
         ]
-        return about("erik", text, names, detect(text, "en"))
+        return parse_belief("erik", text, names, detect(text, "en"))
 
     found = clash(read(one), read(other))
     assert found == clash(read(other), read(one))

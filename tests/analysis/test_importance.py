@@ -3,13 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from analysis import importance
-from analysis.importance import read
+from analysis.importance import rate_text
 from analysis.text.language import language
 from analysis.text.language_detection import detect
 
 
 def reading(text):
-    return read(text, detect(text, "en"))
+    return rate_text(text, detect(text, "en"))
 
 
 LADDERS = {
@@ -130,7 +130,7 @@ def test_what_takes_several_words_to_say_or_few_to_tell_its_language(text, tag):
 
 def test_the_particulars_of_ones_own_life_outweigh_a_longer_compliment():
     told, praised = (
-        importance.read(text, language("en")).importance
+        importance.rate_text(text, language("en")).importance
         for text in (
             "I flew to Lisbon last week.",
             "That sounds like such a wonderful trip for you, and your pictures look lovely.",

@@ -161,7 +161,9 @@ def test_a_held_proposal_does_not_outlast_a_retcon_of_its_evidence(tale):
 
 def test_a_claim_is_read_once_however_many_siblings_it_has(tale, monkeypatch):
     entry, _seen = scene(tale)
-    monkeypatch.setattr(contradictions, "about", reader := Mock(wraps=contradictions.about))
+    monkeypatch.setattr(
+        contradictions, "parse_belief", reader := Mock(wraps=contradictions.parse_belief)
+    )
     tale.propose(entry, *(HONEST | {"statement": f"He owes {n} crowns."} for n in range(20)))
     assert (len(tale.claims("mira")), reader.call_count) == (20, 20)
 

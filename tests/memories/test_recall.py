@@ -10,7 +10,7 @@ from core.worker import LocalWorker
 from memories.knowledge import Viewpoint
 from memories.models import MemoryAtom, Remembrance
 from memories.recall import cache
-from memories.recall.documents import Reader
+from memories.recall.documents import DocumentReader
 from memories.recall.results import fetch
 from memories.recall.search import recall
 from tests.conftest import shared_file
@@ -369,9 +369,9 @@ def test_yesterday_in_a_question_is_a_date_and_not_a_word(tale):
 def test_an_index_reads_only_what_differs_after_a_deletion_or_a_step_in_time(tale, monkeypatch):
     written = [tale.write(f"Heron {number}.", "mira") for number in range(1, 6)]
     assert len(tale.recall("mira", "heron")) == len(tale.recall("mira", "heron", as_of_turn=5)) == 5
-    read, documents = [], Reader.documents
+    read, documents = [], DocumentReader.documents
     monkeypatch.setattr(
-        Reader, "documents", lambda self, ids: read.extend(ids) or documents(self, ids)
+        DocumentReader, "documents", lambda self, ids: read.extend(ids) or documents(self, ids)
     )
     tale.api.delete(f"/entries/{written[4]['id']}")
     tale.api.patch(f"/entries/{written[0]['id']}", {"body": "A crow."})

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from memories.recall import scores as signals
 from memories.recall.dates import Period
-from memories.recall.index import Document, Facts, Index, node_term
+from memories.recall.index import Document, Index, RankingFields, node_term
 from memories.recall.query import Asking, Keyword, Question
 from memories.recall.ranking import Ranking
 from worlds.calendar import DAY
@@ -21,7 +21,7 @@ EAST, NORTH = np.eye(2, dtype=np.float32)
 
 def line(words="", scene=1, speaker=None, vector=None, time=0, **facts):
     return lambda n: Document(
-        n, Facts(n, scene, time, **facts), Counter(words.split()), speaker, vector=vector
+        n, RankingFields(n, scene, time, **facts), Counter(words.split()), speaker, vector=vector
     )
 
 

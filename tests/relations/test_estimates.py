@@ -2,7 +2,7 @@ import pytest
 
 from core.errors import Invalid
 from core.text.decoding import decode
-from relations.estimates import Line, estimate
+from relations.estimates import Utterance, estimate
 from relations.transcripts import read_transcript
 
 COLD = {
@@ -18,7 +18,7 @@ WARM = {
 
 
 def said(*texts):
-    return estimate([Line(text, is_own=True) for text in texts], "en")
+    return estimate([Utterance(text, is_own=True) for text in texts], "en")
 
 
 @pytest.mark.parametrize("code", COLD)
@@ -63,7 +63,9 @@ def test_without_evidence_nothing_is_scored(text):
 
 def test_the_assistants_own_manner_is_no_evidence():
     assert (
-        estimate([Line("Paris?", True), Line("haha, love you, my friend!", False)], "en").signals
+        estimate(
+            [Utterance("Paris?", True), Utterance("haha, love you, my friend!", False)], "en"
+        ).signals
         == {}
     )
 

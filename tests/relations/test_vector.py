@@ -3,11 +3,11 @@ from fractions import Fraction
 
 import pytest
 
-from relations.vector import DIMENSIONS, Course, Scoring
+from relations.vector import DIMENSIONS, Scoring, VectorHistory
 
 
 def course_of(dimension, *signals, kind="relationship"):
-    return Course([Scoring({dimension: signal}, (), kind) for signal in signals])
+    return VectorHistory([Scoring({dimension: signal}, (), kind) for signal in signals])
 
 
 def test_the_vector_is_the_weighted_sum_of_its_signals():
@@ -23,7 +23,7 @@ def test_the_vector_is_the_weighted_sum_of_its_signals():
             rate = Fraction(1, 2) if name in scoring.corrections else Fraction(1, 10)
             total += left * rate * Fraction(scoring.signals[name])
             left *= 1 - rate
-        assert Course(scorings).vector[name] == pytest.approx(total + left / 2, abs=1e-12)
+        assert VectorHistory(scorings).vector[name] == pytest.approx(total + left / 2, abs=1e-12)
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_dependency_never_raises_resilience(kind, signal, after):
 )
 def test_guidance_changes_strictly_beyond_its_bounds(signal, guidance):
     scoring = Scoring({"resilience": signal}, ["resilience"], "relationship")
-    assert Course([scoring]).guidance == guidance
+    assert VectorHistory([scoring]).guidance == guidance
 
 
 def test_dependency_withholds_push_back_while_it_is_the_latest_tested_kind():
@@ -75,4 +75,4 @@ def test_dependency_withholds_push_back_while_it_is_the_latest_tested_kind():
         ("relationship", "push_back"),
     ]:
         history.append(Scoring({"resilience": 1}, (), kind))
-        assert Course(history).guidance == guidance
+        assert VectorHistory(history).guidance == guidance
