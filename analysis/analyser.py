@@ -13,7 +13,7 @@ from analysis.record import Analysis, Cast, Passage
 from analysis.statements import Statement
 from analysis.text.language import Language, WordList, lexicon, plain
 from analysis.text.language_detection import identify
-from analysis.text.names import replacing, without_names
+from analysis.text.names import replace_mentions, without_names
 from analysis.text.sentences import open_quote, sentences
 from analysis.text.words import proper_names, search_terms
 
@@ -31,46 +31,46 @@ def _analyse(passage: Passage, cast: Cast) -> Analysis:
     text = unicodedata.normalize("NFC", passage.text)
     mentions = cast.names.mentions(text)
     # A name says nothing of the language around it, unless it is all there is.
-    nameless = replacing(text, mentions, lambda _thing: "")
-    code, spoken = identify(nameless if re.search(r"\w", nameless) else text, cast.language)
-    is_own = passage.is_speech or spoken.first_person.occurs_in(cast.spell_out(text).lower())
+    nameless = replace_mentions(text, mentions, lambda _thing: "")
+    code, lang = identify(nameless if re.search(r"\w", nameless) else text, cast.language)
+    is_own = passage.is_speech or lang.first_person.occurs_in(cast.spell_out(text).lower())
     speaker, pieces = passage.speaker if is_own else None, sentences(text)
     return Analysis(
         checksum=passage.checksum,
         speaker=speaker,
         language=code,
-        rules=spoken.code,
-        terms=search_terms(text, spoken),
-        dates=list(relative_dates(text, spoken)),
-        proper_names=proper_names(text, spoken),
-        tells_time=spoken.times.occurs_in(text.lower()),
-        tells_change=_words_of_change(spoken.code).occurs_in(plain(text)),
+        rules=lang.code,
+        terms=search_terms(text, lang),
+        dates=list(relative_dates(text, lang)),
+        proper_names=proper_names(text, lang),
+        tells_time=lang.times.occurs_in(text.lower()),
+        tells_change=_words_of_change(lang.code).occurs_in(plain(text)),
         asks="?" in text or "？" in text,
         ends_asking=_ENDS_ASKING.search(text[-320:]) is not None,
         cast_digest=cast.digest[:16],
         mentions=[(thing.pk, start, end) for thing, start, end in mentions],
         reading=importance.rate_text(
             without_names(text, mentions),
-            spoken,
+            lang,
             names=len({mention.thing for mention in mentions}),
             is_speech=passage.is_speech,
         ),
-        statements=list(_statements(pieces, cast, spoken, speaker)),
-        propositions=list(_propositions(pieces, cast, spoken, speaker)),
+        statements=list(_statements(pieces, cast, lang, speaker)),
+        propositions=list(_propositions(pieces, cast, lang, speaker)),
     )
 
 
 def _statements(
-    pieces: list[str], cast: Cast, spoken: Language, speaker: UUID | None
+    pieces: list[str], cast: Cast, lang: Language, speaker: UUID | None
 ) -> Iterator[Statement]:
     who = statements.PERSON + speaker.hex if speaker else None
     for sentence in pieces[:MAX_STATEMENTS]:
         names = statements.named_terms(cast.names.mentions(sentence))
-        yield statements.parse(sentence, names, spoken, who)
+        yield statements.parse(sentence, names, lang, who)
 
 
 def _propositions(
-    pieces: list[str], cast: Cast, spoken: Language, speaker: UUID | None
+    pieces: list[str], cast: Cast, lang: Language, speaker: UUID | None
 ) -> Iterator[Proposition]:
     who, quote = speaker.hex if speaker else None, ""
     for sentence in pieces[:MAX_PROPOSITIONS]:
@@ -79,7 +79,7 @@ def _propositions(
         names = contradictions.spans_of(cast.names.mentions(sentence))
         if is_quoted:
             continue
-        if stated := contradictions.parse_sentence(sentence, names, spoken, who):
+        if stated := contradictions.parse_sentence(sentence, names, lang, who):
             yield stated
 
 

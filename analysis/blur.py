@@ -30,29 +30,29 @@ _WHEREABOUTS = {
 _RUN_OF_GAPS = re.compile(f"{GAP}(?:[ ,-]*{GAP})+")
 
 
-def blur(text: str, spoken: Language, names_in: Callable[[str], Sequence[Span]]) -> str:
+def blur(text: str, lang: Language, names_in: Callable[[str], Sequence[Span]]) -> str:
     """Keep the weightier half of the sentences, without their figures, dates, looks and places.
 
     `names_in` finds the people and things that a sentence is about. They stay.
     """
     units = split_units(text)
-    ranked = sorted(units, key=lambda unit: -weight_of(unit, spoken, len(names_in(unit))))
+    ranked = sorted(units, key=lambda unit: -weight_of(unit, lang, len(names_in(unit))))
     kept = set(ranked[: max(1, len(units) // 2)])
     # Without the sentence that denies it, a rumour would be remembered as a fact.
-    kept.update(unit for unit in units if _denies(plain(unit), spoken))
-    gap = GAP + spoken.phrases["space"]
-    parts = (_with_gaps(unit, spoken, names_in(unit)) if unit in kept else gap for unit in units)
+    kept.update(unit for unit in units if _denies(plain(unit), lang))
+    gap = GAP + lang.phrases["space"]
+    parts = (_with_gaps(unit, lang, names_in(unit)) if unit in kept else gap for unit in units)
     return _RUN_OF_GAPS.sub(GAP, "".join(parts)).strip()
 
 
-def _denies(wording: str, spoken: Language) -> bool:
-    wording = spoken.idioms.blank_out(wording)
-    return spoken.negations.occurs_in(wording) or spoken.retractions.occurs_in(wording)
+def _denies(wording: str, lang: Language) -> bool:
+    wording = lang.idioms.blank_out(wording)
+    return lang.negations.occurs_in(wording) or lang.retractions.occurs_in(wording)
 
 
-def _with_gaps(sentence: str, spoken: Language, names: Sequence[Span]) -> str:
+def _with_gaps(sentence: str, lang: Language, names: Sequence[Span]) -> str:
     parts, position = [], 0
-    for start, end in sorted(_details(sentence, spoken)):
+    for start, end in sorted(_details(sentence, lang)):
         if not any(first < end and start < last for first, last in names):
             parts += [sentence[position:start], GAP]
             position = max(position, end)
@@ -60,19 +60,19 @@ def _with_gaps(sentence: str, spoken: Language, names: Sequence[Span]) -> str:
     return blurred.replace(f"{GAP}.", GAP) if re.search(r"\w", blurred) else sentence
 
 
-def _details(sentence: str, spoken: Language) -> Iterator[Span]:
-    for found in _WHEREABOUTS[spoken.code].finditer(sentence):
-        if found[1] and not spoken.negations.occurs_in(found[1].lower()):
+def _details(sentence: str, lang: Language) -> Iterator[Span]:
+    for found in _WHEREABOUTS[lang.code].finditer(sentence):
+        if found[1] and not lang.negations.occurs_in(found[1].lower()):
             yield found.span(1)
-    figure = _CHINESE_FIGURE if spoken.code == "zh" else _FIGURE
+    figure = _CHINESE_FIGURE if lang.code == "zh" else _FIGURE
     yield from (found.span() for found in figure.finditer(sentence))
-    yield from _listed(sentence, spoken.times)
+    yield from _listed(sentence, lang.times)
     # "Mr. Brown" is not a colour, and the German "gab acht" is not a number.
-    looks = _listed(sentence, spoken.looks)
+    looks = _listed(sentence, lang.looks)
     yield from (span for span in looks if not (span[0] and sentence[span[0]].isupper()))
-    if spoken.code != "zh":  # Chinese numerals are part of many ordinary words.
-        counts = _listed(sentence, spoken.numbers)
-        yield from (s for s in counts if spoken.code != "de" or sentence[s[1] : s[1] + 1] == " ")
+    if lang.code != "zh":  # Chinese numerals are part of many ordinary words.
+        counts = _listed(sentence, lang.numbers)
+        yield from (s for s in counts if lang.code != "de" or sentence[s[1] : s[1] + 1] == " ")
 
 
 def _listed(sentence: str, words: WordList) -> Iterator[Span]:

@@ -17,18 +17,18 @@ _CHINESE_NAME_TAGS = ("nr", "ns", "nt", "nz")
 
 
 def compress(
-    text: str, spoken: Language, share: float, known_names: Callable[[str], Iterable[Hashable]]
+    text: str, lang: Language, share: float, known_names: Callable[[str], Iterable[Hashable]]
 ) -> str:
     """Keep every name, number and negation, and then the weightiest sentences up to the share."""
     size = count_tokens(text)
     if size <= SHORT_ENOUGH or len(units := split_units(text)) < 2:
         return text
     lower_case = {word for word in WORD.findall(text) if word.islower()}
-    names = [{*known_names(unit), *likely_names(unit, spoken, lower_case)} for unit in units]
-    weights = [weight_of(unit, spoken, len(names[n])) for n, unit in enumerate(units)]
+    names = [{*known_names(unit), *likely_names(unit, lang, lower_case)} for unit in units]
+    weights = [weight_of(unit, lang, len(names[n])) for n, unit in enumerate(units)]
     ranked = sorted(range(len(units)), key=lambda n: -weights[n])
 
-    kept = {ranked[0], *(n for n, unit in enumerate(units) if _states_a_fact(unit, spoken))}
+    kept = {ranked[0], *(n for n, unit in enumerate(units) if _states_a_fact(unit, lang))}
     named = {name for n in kept for name in names[n]}
     for n in ranked:
         if not names[n] <= named:
@@ -41,11 +41,11 @@ def compress(
     return "".join(units[n] for n in sorted(kept)).strip()
 
 
-def weight_of(unit: str, spoken: Language, names: int) -> float:
+def weight_of(unit: str, lang: Language, names: int) -> float:
     """Score a sentence: what people do outranks scenery, and a turn of events outranks both."""
-    reading, wording = rate_text(unit, spoken, names=names), plain(unit)
-    actors = min(2, names + len(list(spoken.actors.find(wording))))
-    turns = bool(actors) and spoken.turns.occurs_in(wording)
+    reading, wording = rate_text(unit, lang, names=names), plain(unit)
+    actors = min(2, names + len(list(lang.actors.find(wording))))
+    turns = bool(actors) and lang.turns.occurs_in(wording)
     return reading.importance + reading.emotional_weight + actors + 1.5 * turns
 
 
@@ -63,40 +63,40 @@ def split_units(text: str) -> list[str]:
     return pieces if quote else units  # A mark that never closes is not a quotation.
 
 
-def _states_a_fact(sentence: str, spoken: Language) -> bool:
-    wording = spoken.idioms.blank_out(plain(sentence))
-    return has_number(wording, spoken) or spoken.negations.occurs_in(wording)
+def _states_a_fact(sentence: str, lang: Language) -> bool:
+    wording = lang.idioms.blank_out(plain(sentence))
+    return has_number(wording, lang) or lang.negations.occurs_in(wording)
 
 
-def likely_names(unit: str, spoken: Language, lower_case: set[str]) -> Iterator[str]:
+def likely_names(unit: str, lang: Language, lower_case: set[str]) -> Iterator[str]:
     """Yield the words that look like names. A wrong guess only makes compression keep more."""
     yield from re.findall(r"@[-\w]+", unit)
-    if spoken.code == "zh":
+    if lang.code == "zh":
         tagged = tagged_chinese(unit)
         words = (word for word, tag in tagged if tag.startswith(_CHINESE_NAME_TAGS) or tag == "eng")
-        yield from (word for word in words if word not in spoken.common_words)
+        yield from (word for word in words if word not in lang.common_words)
         return
     for sentence in sentences(unit):
         words_here = [re.sub("['’]s$", "", word) for word in WORD.findall(sentence)]
         for position, word in enumerate(words_here):
-            if word[0].isupper() and _is_name(word, words_here[:position], spoken, lower_case):
+            if word[0].isupper() and _is_name(word, words_here[:position], lang, lower_case):
                 yield word
 
 
-def _is_name(word: str, before: list[str], spoken: Language, lower_case: set[str]) -> bool:
+def _is_name(word: str, before: list[str], lang: Language, lower_case: set[str]) -> bool:
     lowered = plain(word)
-    if lowered in spoken.stopwords:
+    if lowered in lang.stopwords:
         return False
-    if before and spoken.code == "en":
+    if before and lang.code == "en":
         return True
-    if lowered in spoken.common_words or lowered in lower_case:
+    if lowered in lang.common_words or lowered in lower_case:
         return False
     if not before:
         return not _INFLECTED.fullmatch(lowered)
     # German capitalises every noun, but only a name goes without an article.
     for earlier in reversed(before[-3:]):
-        if plain(earlier) in spoken.determiners:
+        if plain(earlier) in lang.determiners:
             return False
-        if earlier[0].isupper() or plain(earlier) in spoken.stopwords:
+        if earlier[0].isupper() or plain(earlier) in lang.stopwords:
             break
     return True

@@ -81,10 +81,10 @@ def spans_of(mentions: Iterable[Mention[Any]]) -> list[Span]:
 
 
 def parse_belief(
-    subject: str, statement: str, names: Iterable[Span], spoken: Language
+    subject: str, statement: str, names: Iterable[Span], lang: Language
 ) -> Proposition:
     """Parse a belief's statement. "Erik is honest", "He is honest" and "Honest" are equal."""
-    words = _grammar(spoken.code)
+    words = _grammar(lang.code)
     terms = list(_terms(statement, names, words))
     if terms and (terms[0].root == subject or terms[0].root in words.others):
         del terms[0]
@@ -92,11 +92,11 @@ def parse_belief(
 
 
 def parse_sentence(
-    sentence: str, names: Iterable[Span], spoken: Language, speaker: str | None
+    sentence: str, names: Iterable[Span], lang: Language, speaker: str | None
 ) -> Proposition | None:
     """Return what a remembered sentence states, or None if it is vague about what or whom."""
-    wording, words = plain(sentence), _grammar(spoken.code)
-    if "?" in wording or len(wording) > 15 * MAX_TERMS or spoken.hedges.occurs_in(wording):
+    wording, words = plain(sentence), _grammar(lang.code)
+    if "?" in wording or len(wording) > 15 * MAX_TERMS or lang.hedges.occurs_in(wording):
         return None
     terms = list(_terms(sentence, names, words))
     if any(term.root in words.others or term.root in words.listener for term in terms):
@@ -107,8 +107,8 @@ def parse_sentence(
 
 
 class _Grammar:
-    def __init__(self, spoken: Language) -> None:
-        self.spoken, data = spoken, spoken.statements
+    def __init__(self, lang: Language) -> None:
+        self.lang, data = lang, lang.statements
         names = ("negators", "fillers", "self", "listener", "others")
         sets = (frozenset(data[name].split()) for name in names)
         self.negators, self.fillers, self.self, self.listener, self.others = sets
@@ -132,14 +132,14 @@ class _Grammar:
                     self.opposed |= dict.fromkeys(map(self.root, words.split()), term)
         # Chinese is read as the known words, longest first, and single characters between them.
         known: set[str] = set()
-        if not spoken.stemmer:
+        if not lang.stemmer:
             known.update(self.opposed, self.negators, self.fillers, self.others, self.possibly)
             known.update(data["whole_words"].split())
         choices = [*sorted(known, key=lambda word: (-len(word), word)), f"[{HAN}]", f"{LETTER}+"]
         self.word = re.compile("|".join(choices))
 
     def root(self, word: str) -> str:
-        return stem(word, self.spoken) if self.spoken.stemmer else word
+        return stem(word, self.lang) if self.lang.stemmer else word
 
     def term(self, word: str) -> _Term:
         if word in self.unstemmed:
@@ -176,7 +176,7 @@ def _proposition(terms: list[_Term], words: _Grammar, *, predicate: int) -> Prop
     said = [term for term in terms if term.root not in words.negators]
     owned = {n + 1 for n, term in enumerate(said) if term.root in words.having}
     # Chinese has 没有来 for "did not come", so its verb of having is no part of what is said.
-    dropped = words.having if words.spoken.code == "zh" else set()
+    dropped = words.having if words.lang.code == "zh" else set()
     kept = [(term, n in owned) for n, term in enumerate(said) if term.root not in dropped]
     return Proposition(
         tuple(term.root for term, _owned in kept),

@@ -26,8 +26,8 @@ class NamedDate(NamedTuple):
     day: int | None
 
 
-def relative_dates(text: str, spoken: Language) -> Iterator[RelativeDate]:
-    words = _words(spoken.code)
+def relative_dates(text: str, lang: Language) -> Iterator[RelativeDate]:
+    words = _words(lang.code)
     for found in filter(_is_spelled_plainly, words["relative"].finditer(plain(text))):
         parts = {name[:-1]: value for name, value in found.groupdict().items() if value}
         if "weekday" in parts:
@@ -39,13 +39,13 @@ def relative_dates(text: str, spoken: Language) -> Iterator[RelativeDate]:
             yield RelativeDate(words["units"][parts["unit"]], -amount, int(is_vague))
 
 
-def relative_words(text: str, spoken: Language) -> list[str]:
-    return [found[0] for found in _words(spoken.code)["relative"].finditer(plain(text))]
+def relative_words(text: str, lang: Language) -> list[str]:
+    return [found[0] for found in _words(lang.code)["relative"].finditer(plain(text))]
 
 
-def named_dates(text: str, spoken: Language) -> Iterator[NamedDate]:
+def named_dates(text: str, lang: Language) -> Iterator[NamedDate]:
     """Yield the calendar dates in a text. "In 1203" is a year, but "cell 9077" is not."""
-    words = _words(spoken.code)
+    words = _words(lang.code)
     for found in filter(_is_spelled_plainly, words["absolute"].finditer(text.translate(_NARROW))):
         parts = {name[:-1]: value for name, value in found.groupdict().items() if value}
         month = parts.get("month", "")

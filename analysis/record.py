@@ -72,7 +72,7 @@ class Analysis:
     propositions: list[Proposition]  # Conflict detection reads these.
 
     @property
-    def spoken(self) -> Language:
+    def lang(self) -> Language:
         return language(self.rules)
 
     def is_of(self, passage: Passage) -> bool:

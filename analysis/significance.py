@@ -33,40 +33,40 @@ class MemoryText:
     """A memory's text, which reads the same whoever holds it."""
 
     text: str  # Known names are blanked out.
-    spoken: Language
+    lang: Language
 
     @cached_property
     def reading(self) -> TextRating:
-        return rate_text(self.text, self.spoken)
+        return rate_text(self.text, self.lang)
 
     @cached_property
     def cues(self) -> list[str]:
         """Return the text's sights and sounds, and then the things that it names."""
-        sensed = [hit[0] for hit in self.spoken.cues.find(plain(self.text))]
-        if self.spoken.code == "de":
+        sensed = [hit[0] for hit in self.lang.cues.find(plain(self.text))]
+        if self.lang.code == "de":
             sensed = [word.capitalize() for word in sensed]
-        return self._distinct([*sensed, *filter(self._tells, nouns(self.text, self.spoken))])
+        return self._distinct([*sensed, *filter(self._tells, nouns(self.text, self.lang))])
 
     @cached_property
     def words(self) -> list[str]:
         """Return the words that carry what happened, for a text that names no thing."""
-        wording, themes = plain(self.text), self.spoken.themes
+        wording, themes = plain(self.text), self.lang.themes
         charged = [hit[0] for theme in self.reading.themes for hit in themes[theme].find(wording)]
-        telling = filter(self._tells, content_words(self.text, self.spoken))
+        telling = filter(self._tells, content_words(self.text, self.lang))
         return self._distinct(charged or sorted(telling, key=len, reverse=True))[:2]
 
     def _distinct(self, words: list[str]) -> list[str]:
         by_stem: dict[str, str] = {}
         for word in words:
-            by_stem.setdefault(stem(plain(word), self.spoken), word)
+            by_stem.setdefault(stem(plain(word), self.lang), word)
         return [word for word in by_stem.values() if len(word) < 50][:CUES]
 
     def _tells(self, word: str) -> bool:
-        lowered, spoken = plain(word), self.spoken
+        lowered, lang = plain(word), self.lang
         if len(word) < 2 or word.startswith(SOMEONE):
             return False
-        hits = chain(spoken.numbers.find(lowered), spoken.times.find(lowered))
-        is_bland = lowered in spoken.common_words or lowered in spoken.vague_nouns
+        hits = chain(lang.numbers.find(lowered), lang.times.find(lowered))
+        is_bland = lowered in lang.common_words or lowered in lang.vague_nouns
         return not is_bland and not any(hit[0] == lowered for hit in hits)
 
 
@@ -82,7 +82,7 @@ class Episode:
 
 
 def why_it_mattered(episode: Episode) -> str:
-    phrases, reading = episode.passage.spoken.phrases, episode.passage.reading
+    phrases, reading = episode.passage.lang.phrases, episode.passage.reading
     facts = {
         "themes": [phrases["themes"][theme] for theme in reading.themes[:2]],
         "topics": [] if reading.themes else episode.passage.cues[:3],
@@ -113,7 +113,7 @@ def triggers(episode: Episode, proposed: Sequence[str] = ()) -> list[str]:
 
 def effects(episode: Episode, kind: str, chosen: Sequence[str] = ()) -> str:
     """Describe how a memory affects its holder. `chosen` are the triggers that an author set."""
-    phrases = episode.passage.spoken.phrases
+    phrases = episode.passage.lang.phrases
     feelings = [phrases["emotions"][emotion] for emotion in episode.passage.reading.emotions[:1]]
     reminders = (
         chosen[:3]
@@ -126,16 +126,16 @@ def effects(episode: Episode, kind: str, chosen: Sequence[str] = ()) -> str:
 
 
 def _prose(episode: Episode, parts: list[tuple[str, Sequence[str]]]) -> str:
-    spoken = episode.passage.spoken
-    said = [template.format(listing(items, spoken)) for template, items in parts if items]
-    return str(spoken.phrases["space"].join(said))
+    lang = episode.passage.lang
+    said = [template.format(listing(items, lang)) for template, items in parts if items]
+    return str(lang.phrases["space"].join(said))
 
 
 class TriggerMatcher:
     """Tests triggers against a text about what is going on around a character."""
 
-    def __init__(self, text: str, spoken: Language, handles: Iterable[str]) -> None:
-        self.text, self.spoken, self.handles = plain(text), spoken, set(handles)
+    def __init__(self, text: str, lang: Language, handles: Iterable[str]) -> None:
+        self.text, self.lang, self.handles = plain(text), lang, set(handles)
         self.stems = {root for word in set(WORD.findall(self.text)) for root in _roots(word)}
         self._tried: dict[str, bool] = {}
 
@@ -150,13 +150,13 @@ class TriggerMatcher:
         if UNSPACED_RUN.search(wanted):
             return wanted in self.text
         words = WORD.findall(wanted)
-        telling = [word for word in words if word not in self.spoken.stopwords] or words
+        telling = [word for word in words if word not in self.lang.stopwords] or words
         return bool(telling) and all(map(self._mentions, telling))
 
     def _mentions(self, word: str) -> bool:
         if not self.stems.isdisjoint(_roots(word)):
             return True
-        if self.spoken.code != "de" or len(word) < 5:
+        if self.lang.code != "de" or len(word) < 5:
             return False
         part = re.escape(word)  # This finds Feuer in Lagerfeuer and in Feuerschein.
         return re.search(rf"\w{{3}}{part}(?:s|n|es)?\b|\b{part}\w{{4}}", self.text) is not None

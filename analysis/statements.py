@@ -29,31 +29,31 @@ class Statement(NamedTuple):
 
 
 def parse(
-    sentence: str, names: Sequence[Name], spoken: Language, speaker: str | None = None
+    sentence: str, names: Sequence[Name], lang: Language, speaker: str | None = None
 ) -> Statement:
     wording = plain(sentence)
-    terms = {term for term, _word in terms_in(sentence, names, spoken)}
+    terms = {term for term, _word in terms_in(sentence, names, lang)}
     own = set()
-    for first_person in spoken.first_person.find(wording):
+    for first_person in lang.first_person.find(wording):
         rest = wording[first_person.end() :][:40]
-        own |= {term for term, _word in list(terms_in(rest, (), spoken))[:1]}
+        own |= {term for term, _word in list(terms_in(rest, (), lang))[:1]}
         terms |= {speaker} if speaker else set()
     denied = set()
     for clause in _CLAUSE.findall(wording):
-        if sum(1 for _found in spoken.negations.find(clause)) % 2:
-            denied |= {term for term, _word in terms_in(clause, (), spoken)}
+        if sum(1 for _found in lang.negations.find(clause)) % 2:
+            denied |= {term for term, _word in terms_in(clause, (), lang)}
     doer = next((term for term, start, _end in names if start == 0 and term[0] == PERSON), None)
     asks = "?" in wording
     return Statement(frozenset(terms), frozenset(own), frozenset(denied), asks, speaker, doer)
 
 
-def terms_in(text: str, names: Sequence[Name], spoken: Language) -> Iterator[tuple[str, str]]:
+def terms_in(text: str, names: Sequence[Name], lang: Language) -> Iterator[tuple[str, str]]:
     """Yield each term, with its word as written."""
     position = 0
     for name, start, end in [*names, ("", len(text), len(text))]:
-        for word in content_words(re.sub("^['’]s\\b", "", text[position:start]), spoken):
+        for word in content_words(re.sub("^['’]s\\b", "", text[position:start]), lang):
             if len(word) > 1 or not word.isascii() or word.isdigit():
-                yield _term(plain(word), spoken.code), word
+                yield _term(plain(word), lang.code), word
         if name:
             yield name, text[start:end]
         position = end
@@ -85,7 +85,7 @@ def shared(later: Statement, earlier: Statement) -> frozenset[str]:
     return common if says_it and is_much else frozenset()
 
 
-def are_two_deeds(one: Statement, other: Statement) -> bool:
+def have_different_actors(one: Statement, other: Statement) -> bool:
     """Tell whether different people act, as when one hides a purse and another finds it."""
     doers = {one.doer, other.doer}
     return None not in doers and doers.isdisjoint(one.terms & other.terms)
@@ -110,9 +110,9 @@ def _term(word: str, code: str) -> str:
 @cache
 def _words(code: str) -> tuple[dict[str, str], frozenset[str]]:
     """Return one stem for each set of irregular forms, and the stems that say little."""
-    spoken, data = language(code), lexicon("analysis", code)
-    groups = ([root(form, spoken) for form in group.split(":")] for group in data["forms"].split())
+    lang, data = language(code), lexicon("analysis", code)
+    groups = ([root(form, lang) for form in group.split(":")] for group in data["forms"].split())
     usual = {form: group[0] for group in groups for form in group}
-    everyday = [*spoken.common_words, *spoken.vague_nouns, *data["everyday"].split()]
-    stems = (root(word, spoken) for word in everyday)
+    everyday = [*lang.common_words, *lang.vague_nouns, *data["everyday"].split()]
+    stems = (root(word, lang) for word in everyday)
     return usual, frozenset(usual.get(stem, stem) for stem in stems)

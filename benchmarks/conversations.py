@@ -17,7 +17,7 @@ BATCH = 1000
 
 
 @dataclass(frozen=True)
-class Conversation:
+class LabelledChat:
     name: str
     speakers: list[str]
     entries: list[dict[str, Any]]
@@ -25,7 +25,7 @@ class Conversation:
     language: str = "en"
 
     @classmethod
-    def read(cls, path: Path) -> "Conversation":
+    def read(cls, path: Path) -> "LabelledChat":
         """Load one of LoCoMo's conversations."""
         data = json.loads(path.read_text(encoding="utf-8"))
         speakers = [data["speaker_a"], data["speaker_b"]]
@@ -39,7 +39,7 @@ class Conversation:
         return cls(f"locomo-{path.stem}", speakers, entries, [pair for pair in asked if pair[1]])
 
     @classmethod
-    def story(cls, language: str) -> "Conversation":
+    def story(cls, language: str) -> "LabelledChat":
         data = tomllib.loads((STORIES / f"{language}.toml").read_text(encoding="utf-8"))
         entries = [
             {
@@ -94,7 +94,7 @@ def locomo_parser(description: str | None) -> argparse.ArgumentParser:
 
 def texts_in(locomo: Path) -> list[str]:
     files = sorted(locomo.glob("*.json"))
-    return [entry["body"] for file in files for entry in Conversation.read(file).entries]
+    return [entry["body"] for file in files for entry in LabelledChat.read(file).entries]
 
 
 def _locomo_entries(data: dict[str, Any], speakers: list[str]) -> Iterator[dict[str, Any]]:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from django.conf import settings
 from django.db import transaction
 
-from benchmarks.conversations import Conversation
+from benchmarks.conversations import LabelledChat
 from benchmarks.server import Client, running_server
 from benchmarks.systems import timed
 from core import accounts, embedder
@@ -21,7 +21,7 @@ from core.batches import in_batches
 from memories import analyses
 from memories.changes import touch
 from memories.models import Event, MemoryAtom, Remembrance
-from memories.services.ingest import hold
+from memories.services.ingest import initial_values
 from worlds.calendar import HOUR
 from worlds.directory import Directory
 from worlds.models import Node, Scene, Turn
@@ -39,7 +39,7 @@ class Growth(NamedTuple):
     megabytes: float
 
 
-def measure(conversations: Sequence[Conversation]) -> Iterator[Growth]:
+def measure(conversations: Sequence[LabelledChat]) -> Iterator[Growth]:
     if (engine := embedder.current()) is None or not engine.load(download=True):
         raise RuntimeError("This takes the embedder.")
     lines = [(e["speaker"], e["body"]) for c in conversations for e in c.entries]
@@ -95,7 +95,9 @@ def _fill(size: int, lines: list[tuple[str, str, bytes]], model: str) -> None:
             atoms.append(MemoryAtom(simulation=run, embedding=vector, embedder=model, **said))
             whose = {"simulation": run, "character": cast["Listener"], "atom": atoms[-1]}
             dated = {"turn": turns[-1], "sequence": number, "learned_at": number * HOUR}
-            held.append(Remembrance(state="faded", **whose, **dated, **hold("observed", 4, 4)))
+            held.append(
+                Remembrance(state="faded", **whose, **dated, **initial_values("observed", 4, 4))
+            )
         analyses.attach(atoms, Directory(run))
         link = MemoryAtom.involved.through
         links = [link(memoryatom_id=atom.pk, node_id=atom.speaker_id) for atom in atoms]

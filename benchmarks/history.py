@@ -7,7 +7,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
-from benchmarks.conversations import BATCH, Conversation, locomo_parser, texts_in
+from benchmarks.conversations import BATCH, LabelledChat, locomo_parser, texts_in
 from benchmarks.recall import table
 from benchmarks.server import Client, running_server
 from benchmarks.systems import timed
@@ -84,7 +84,7 @@ def costs(client: Client, texts: Sequence[str]) -> None:
 
 def continuity(client: Client, files: Sequence[Path]) -> None:
     """Count the warnings. The pairs share topics but never meet, so any among them is false."""
-    conversations = list(map(Conversation.read, files))
+    conversations = list(map(LabelledChat.read, files))
     cast = dict.fromkeys(name for talk in conversations for name in talk.speakers)
     begin(client, "town", [*cast, "Outsider"], forgetting=False)
     lines = [{**e, "external_id": None, "scene": t.name} for t in conversations for e in t.entries]

@@ -20,7 +20,7 @@ def fill(characters: int, texts: list[str]) -> None:
     """Create the world. All its scenes happen within a day, so that no memory has aged."""
     from claims.services.claims import hold_claim
     from core import accounts
-    from core.database import roomy_cache
+    from core.database import large_page_cache
     from stories.entries import write_entries
     from worlds.services.nodes import create_node
     from worlds.services.worlds import create_world
@@ -40,7 +40,7 @@ def fill(characters: int, texts: list[str]) -> None:
                 Draft(body=next(lines), speaker=rng.choice(cast), **where)  # type: ignore[arg-type]
                 for _line in range(LINES_PER_SCENE)
             ]
-        with roomy_cache():
+        with large_page_cache():
             write_entries(simulation=run, story=story, drafts=drafts)
     for person in people:
         for other in rng.sample([each for each in people if each != person], BELIEFS_EACH):

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import systems
-from benchmarks.conversations import Conversation, locomo_parser
+from benchmarks.conversations import LabelledChat, locomo_parser
 from benchmarks.server import set_up_django
 from benchmarks.systems import Run
 
@@ -21,7 +21,7 @@ def main() -> None:
     parser.add_argument("--mem0", type=Path, help="the Python of mem0's environment")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
-    if not (conversations := [*map(Conversation.read, sorted(options.locomo.glob("*.json")))]):
+    if not (conversations := [*map(LabelledChat.read, sorted(options.locomo.glob("*.json")))]):
         parser.error(f"There is no conversation in {options.locomo}.")
     if "peers" in options.only:
         peers(conversations, options.mem0)
@@ -35,7 +35,7 @@ def main() -> None:
             growth(conversations)
 
 
-def peers(conversations: Sequence[Conversation], mem0: Path | None) -> None:
+def peers(conversations: Sequence[LabelledChat], mem0: Path | None) -> None:
     runs = {
         "Worldream": systems.worldream(conversations),
         "Worldream, no embedder": systems.worldream(conversations, WORLDREAM_EMBEDDER="none"),
@@ -62,7 +62,7 @@ def speeds(run: Run, entries: int) -> list[str]:
 
 
 def languages() -> None:
-    stories = [Conversation.story(code) for code in ("de", "zh")]
+    stories = [LabelledChat.story(code) for code in ("de", "zh")]
     runs = {
         "Stemmed BM25": systems.bm25(stories),
         "No embedder": systems.worldream(stories, WORLDREAM_EMBEDDER="none"),
@@ -74,7 +74,7 @@ def languages() -> None:
     table(["Recall@10", "German", "Chinese"], rows)
 
 
-def signals(conversations: Sequence[Conversation]) -> None:
+def signals(conversations: Sequence[LabelledChat]) -> None:
     from benchmarks import inside
 
     inside.ingest(conversations)
@@ -84,7 +84,7 @@ def signals(conversations: Sequence[Conversation]) -> None:
     table(["Evidence told by", "AUC"], ([name, f"{area:.3f}"] for name, area in areas))
 
 
-def growth(conversations: Sequence[Conversation]) -> None:
+def growth(conversations: Sequence[LabelledChat]) -> None:
     from benchmarks.growth import measure
 
     headings = ["Query, median", "Just after adding one", "First query", "Server's peak"]

@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from analysis.text.language import language
 from analysis.text.words import terms
-from benchmarks.conversations import Conversation
+from benchmarks.conversations import LabelledChat
 from benchmarks.server import running_server
 
 T = TypeVar("T")
@@ -34,7 +34,7 @@ def timed(work: Callable[[], T]) -> tuple[T, float]:
     return work(), time.perf_counter() - started
 
 
-def worldream(conversations: Sequence[Conversation], **variables: str) -> Run:
+def worldream(conversations: Sequence[LabelledChat], **variables: str) -> Run:
     """Run Worldream over HTTP. The ingest time lasts until no job is pending."""
     run = Run()
     with running_server(**variables) as client:
@@ -51,7 +51,7 @@ def worldream(conversations: Sequence[Conversation], **variables: str) -> Run:
     return run
 
 
-def mem0(conversations: Sequence[Conversation], python: Path, embedder: str) -> Run:
+def mem0(conversations: Sequence[LabelledChat], python: Path, embedder: str) -> Run:
     """Run mem0 in its own process, without HTTP."""
     given = [
         {"name": c.name, "texts": c.texts, "questions": [text for text, _ in c.questions]}
@@ -68,12 +68,12 @@ def mem0(conversations: Sequence[Conversation], python: Path, embedder: str) -> 
     return run
 
 
-def bm25(conversations: Sequence[Conversation]) -> Run:
+def bm25(conversations: Sequence[LabelledChat]) -> Run:
     run = Run()
     for conversation in conversations:
-        spoken = language(conversation.language)
-        documents = {key: Counter(terms(text, spoken)) for key, text in conversation.texts.items()}
-        asked = (set(terms(text, spoken)) for text, _evidence in conversation.questions)
+        lang = language(conversation.language)
+        documents = {key: Counter(terms(text, lang)) for key, text in conversation.texts.items()}
+        asked = (set(terms(text, lang)) for text, _evidence in conversation.questions)
         run.shares += conversation.shares(_best_ten(documents, wanted) for wanted in asked)
     return run
 

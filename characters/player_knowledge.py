@@ -6,7 +6,7 @@ from uuid import UUID
 
 from claims.beliefs import claims_of
 from claims.stances import Stance
-from memories.knowledge import Viewpoint, heard_of
+from memories.knowledge import Viewpoint, known_node_ids
 from skills.abilities import NODE_FIELDS
 from worlds.models import Node, Simulation
 from worlds.services.factions import factions_of
@@ -14,8 +14,8 @@ from worlds.services.factions import factions_of
 
 def acquaintances(simulation: Simulation, character: Node) -> set[UUID]:
     """Return the ids of the nodes that the character knows of."""
-    viewpoint = Viewpoint(character, simulation, is_players=True)
-    ids = {character.pk, *heard_of(viewpoint)}
+    viewpoint = Viewpoint(character, simulation, for_player=True)
+    ids = {character.pk, *known_node_ids(viewpoint)}
     ids.update(faction.pk for faction in factions_of(simulation, character))
     for subject, statement in claims_of(viewpoint).values_list("subject", "statement"):
         ids.update({subject}, viewpoint.names.handles_in(statement))

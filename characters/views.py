@@ -15,7 +15,7 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_safe
 
 from characters.context import DEFAULT_TOKENS, build_context
-from characters.context.viewer import viewer_of
+from characters.context.viewer import viewer_context
 from claims import beliefs
 from claims.models import Proposal
 from core import limits
@@ -93,7 +93,7 @@ def situation(request: HttpRequest, visit: Visit, character: Node) -> HttpRespon
         max_tokens=given["max_tokens"],
         directory=visit.directory,
     )
-    context = {"character": character, "tab": "situation", "form": form, **viewer_of(built)}
+    context = {"character": character, "tab": "situation", "form": form, **viewer_context(built)}
     return show(request, "characters/situation.html", context, partials=("situation",))
 
 

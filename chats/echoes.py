@@ -4,8 +4,8 @@ import re
 from functools import cache
 
 from analysis.text.language import CODES, language, lexicon
-from characters.context.builder import ALWAYS
-from characters.context.items import HeardPart
+from characters.context.builder import ALWAYS_SHOWN
+from characters.context.items import Part
 
 
 def without_echoes(text: str) -> str:
@@ -23,8 +23,8 @@ def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
         own = language(code).phrases["context"]
         bond = lexicon("relations", code)["phrases"]["prompt"]
         titles += [f"=== {own['title']} ===", f"=== {bond['title']} ==="]
-        usual += [own[part] for part in ALWAYS]
-        others += [own[part] for part in HeardPart]
+        usual += [own[part] for part in ALWAYS_SHOWN]
+        others += [own[part] for part in Part]
         others += [text for text in bond.values() if str(text).endswith((":", "："))]
 
     def any_of(phrases: list[str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from analysis.presence.movements import Piece, pieces
+from analysis.presence.movements import PresenceSpan, pieces
 from analysis.text.language_detection import detect
 from analysis.text.sentences import one_line
 from analysis.text.words import digest
@@ -47,7 +47,7 @@ class Chat:
         return len(self.members) > 1
 
 
-def parts_of(text: str, speaker: Node | None, directory: Directory) -> list[Piece[Node]]:
+def parts_of(text: str, speaker: Node | None, directory: Directory) -> list[PresenceSpan[Node]]:
     text = unicodedata.normalize("NFC", text)
     people = [found for found in directory.names.mentions(text) if found.thing.is_character]
     return pieces(text, people, speaker, detect(text, directory.simulation.world.language).code)

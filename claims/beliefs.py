@@ -62,9 +62,9 @@ class Proposed(NamedTuple):
 def claims_of(viewpoint: Viewpoint) -> QuerySet[Any]:
     """Return the claims that the character had made by then. `load` gives their state then."""
     rows = Claim.objects.filter(simulation=viewpoint.simulation, observer=viewpoint.character)
-    if viewpoint.is_players:
+    if viewpoint.for_player:
         rows = rows.exclude(pk__in=withheld(viewpoint, rows).claims)
-    return as_of(rows.annotate(is_players=Value(viewpoint.is_players)), viewpoint.moment)
+    return as_of(rows.annotate(for_player=Value(viewpoint.for_player)), viewpoint.moment)
 
 
 has_any = ever_had(Claim.objects.all(), "observer")
@@ -86,13 +86,13 @@ def load(rows: QuerySet[Any]) -> list[Belief]:
     found = [
         Belief(c, list(c.citations.all()), c.has_conflict, c.has_doubt, c.has_loss) for c in claims
     ]
-    return _for_player(found) if found and getattr(found[0].claim, "is_players", False) else found
+    return _for_player(found) if found and getattr(found[0].claim, "for_player", False) else found
 
 
 def _for_player(found: list[Belief]) -> list[Belief]:
     """Leave out the evidence that a player must not see, and mask the rest."""
     first = found[0].claim
-    viewpoint = Viewpoint(first.observer, first.simulation, is_players=True)
+    viewpoint = Viewpoint(first.observer, first.simulation, for_player=True)
     claims = Claim.objects.filter(pk__in=[belief.claim.pk for belief in found])
     hidden = withheld(viewpoint, claims).citations
     shown = [replace(b, citations=[c for c in b.citations if c.pk not in hidden]) for b in found]
@@ -118,7 +118,7 @@ def column(name: str, moment: Moment) -> str:
     return f"then__{name}" if name in STATE and moment != LATEST else name
 
 
-def outlines(rows: QuerySet[Any], *fields: str) -> Iterator[tuple[Any, ...]]:
+def field_values(rows: QuerySet[Any], *fields: str) -> Iterator[tuple[Any, ...]]:
     """Yield each claim's id and subject, and these fields as of the rows' moment."""
     if "then" not in rows.query.annotations:
         return iter(rows.values_list("pk", "subject", *fields))
@@ -128,15 +128,15 @@ def outlines(rows: QuerySet[Any], *fields: str) -> Iterator[tuple[Any, ...]]:
 
 def about(subject: Node, simulation: Simulation, moment: Moment = LATEST) -> QuerySet[Any]:
     """Return every character's claims about a subject. Only the author may see this."""
-    rows = everyones(simulation, moment).filter(subject=subject)
+    rows = all_active(simulation, moment).filter(subject=subject)
     return rows.order_by("observer__title", "observer", "created_at", "pk")
 
 
-def everyones(simulation: Simulation, moment: Moment) -> QuerySet[Any]:
+def all_active(simulation: Simulation, moment: Moment) -> QuerySet[Any]:
     return as_of(simulation.claims.all(), moment).filter(**{column("active", moment): True})
 
 
-def resting_on(rows: QuerySet[Any], memory_ids: Collection[UUID]) -> list[Belief]:
+def citing_any(rows: QuerySet[Any], memory_ids: Collection[UUID]) -> list[Belief]:
     """Return the beliefs among the rows that cite any of these memories, on either side."""
     citing = Q(pk__in=Evidence.objects.filter(remembrance__atom__in=memory_ids).values("claim"))
     if "then" in rows.query.annotations:
@@ -213,7 +213,7 @@ def _load_as_of(rows: list[Any], losses: QuerySet[Audit]) -> list[Belief]:
         theirs = [claim for claim in claims if claim.observer == observer]
         citations, choices = history.citations_as_of(theirs, viewpoint), defaultdict(set)
         subjects = {claim.subject_id for claim in theirs}
-        for *sides, choice in history.clashes_then(viewpoint, directory, subject__in=subjects):
+        for *sides, choice in history.conflicts_as_of(viewpoint, directory, subject__in=subjects):
             for side in sides:
                 choices[side].add(choice)
         for claim in theirs:

@@ -66,9 +66,9 @@ def clash_of_claims(one: Claim, other: Claim, directory: Directory) -> Clash | N
 
 def proposition_of(claim: Claim, directory: Directory) -> Proposition:
     text = unicodedata.normalize("NFC", claim.statement)
-    spoken = detect(text, directory.simulation.world.language)
+    lang = detect(text, directory.simulation.world.language)
     names = contradictions.spans_of(directory.names.mentions(text))
-    stated = contradictions.parse_belief(claim.subject_id.hex, text, names, spoken)
+    stated = contradictions.parse_belief(claim.subject_id.hex, text, names, lang)
     return stated if leaning(claim.stance) > 0 else stated.denied()
 
 
@@ -89,7 +89,7 @@ def review_memories(
     _open([found for memory, stated in suspects if (found := reader.conflict_of(memory, stated))])
 
 
-def index_again(directory: Directory) -> None:
+def rebuild_assertions(directory: Directory) -> None:
     """Rebuild a simulation's assertions. Their keys hash node ids, which differ in a copy."""
     simulation = directory.simulation
     Assertion.objects.filter(atom__simulation=simulation).delete()

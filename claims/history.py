@@ -17,7 +17,7 @@ from worlds.directory import Directory
 from worlds.moments import Moment
 
 
-class Clashing(NamedTuple):
+class PastConflict(NamedTuple):
     first: Claim
     second: Claim
     choice: str  # This is how it had been resolved by then.
@@ -60,7 +60,9 @@ def citations_as_of(claims: Sequence[Any], viewpoint: Viewpoint) -> dict[UUID, l
     }
 
 
-def clashes_then(viewpoint: Viewpoint, directory: Directory, **wanted: Any) -> Iterator[Clashing]:
+def conflicts_as_of(
+    viewpoint: Viewpoint, directory: Directory, **wanted: Any
+) -> Iterator[PastConflict]:
     """Detect the conflicts of a past moment again, since an open one is deleted when it ends."""
     simulation, moment = viewpoint.simulation, viewpoint.moment
     theirs = simulation.claims.filter(observer=viewpoint.character, **wanted)
@@ -76,4 +78,4 @@ def clashes_then(viewpoint: Viewpoint, directory: Directory, **wanted: Any) -> I
     choices = dict(settled.values_list("fingerprint", "choice"))
     for pair in dict.fromkeys(pair for group in alike.values() for pair in combinations(group, 2)):
         if clash_of_claims(*pair, directory):
-            yield Clashing(*pair, choices.get(fingerprint_of(*pair), ""))
+            yield PastConflict(*pair, choices.get(fingerprint_of(*pair), ""))

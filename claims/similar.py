@@ -25,12 +25,12 @@ def similar_claims(claim: Claim, directory: Directory) -> list[SimilarClaim]:
     alike = (other for other in newest if compatible(claim.stance, other.stance))
     others = [other for other in alike if not clash_of_claims(claim, other, directory)]
     texts = [directory.spell_out(each.statement) for each in (claim, *others)]
-    spoken = detect(texts[0], directory.simulation.world.language)
-    own, *theirs = (set(terms(text, spoken)) for text in texts)
+    lang = detect(texts[0], directory.simulation.world.language)
+    own, *theirs = (set(terms(text, lang)) for text in texts)
     overlaps = (len(own & words) / max(len(own | words), 1) for words in theirs)
     scores = [overlap if overlap >= OVERLAP else 0.0 for overlap in overlaps]
     engine = embedder.current()
-    if others and engine and spoken.code in engine.model.languages and engine.load(download=False):
+    if others and engine and lang.code in engine.model.languages and engine.load(download=False):
         vectors = engine.embed(texts)
         cosines = (vectors[1:] @ vectors[0]).tolist()
         scores = [max(s, c if c >= COSINE else 0.0) for s, c in zip(scores, cosines, strict=True)]

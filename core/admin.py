@@ -109,7 +109,7 @@ class PrivateAdmin(RecordAdmin):
         return super().get_queryset(request).filter(**{self.user_path: request.user})
 
 
-def edits_in(form: forms.ModelForm) -> dict[str, Any]:
+def changed_values(form: forms.ModelForm) -> dict[str, Any]:
     return {name: form.cleaned_data[name] for name in form.changed_data}
 
 

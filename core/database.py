@@ -8,7 +8,7 @@ from django.db.models import Model
 BULK_CACHE_KILOBYTES = 128 * 1024
 
 
-def forget_deleted_pages() -> None:
+def truncate_wal_on_commit() -> None:
     """Once this commits, empty SQLite's log, which would go on holding what was deleted."""
     transaction.on_commit(_empty_write_ahead_log, robust=True)
 
@@ -20,7 +20,7 @@ def _empty_write_ahead_log() -> None:
 
 
 @contextmanager
-def roomy_cache() -> Iterator[None]:
+def large_page_cache() -> Iterator[None]:
     """Enlarge SQLite's page cache for a bulk write, which touches much of each index."""
     if connection.vendor != "sqlite":
         yield
@@ -41,7 +41,7 @@ def release_connection() -> None:
         connection.close()
 
 
-def insertion(model: type[Model], fields: Sequence[Any]) -> str:
+def insert_sql(model: type[Model], fields: Sequence[Any]) -> str:
     """Return an INSERT for `executemany`, which saves the cost of making model objects."""
     quote = connection.ops.quote_name
     columns, slots = ", ".join(quote(f.column) for f in fields), ", ".join(["%s"] * len(fields))

@@ -56,14 +56,14 @@ MODELS = {
 }
 
 
-class State(StrEnum):
+class EmbedderState(StrEnum):
     OFF = "off"
     LOADING = "loading"
     READY = "ready"
     UNAVAILABLE = "unavailable"
 
 
-class Failure(Exception):
+class EmbedderFailure(Exception):
     """The model gave no usable answer."""
 
 
@@ -72,7 +72,7 @@ class Embedder:
         self.model = model
         # The name is stored with each vector. Two servers may mean different models by one name.
         self.name = f"{model.name[:150]}@{digest(model.url)[:8]}" if model.url else model.name
-        self.state = State.LOADING
+        self.state = EmbedderState.LOADING
         self._encoder: Encoder | None = None
         self._loading = threading.Lock()
         self._retry_at = 0.0
@@ -84,7 +84,7 @@ class Embedder:
         if self._encoder is None and self._loading.acquire(blocking=download):
             try:
                 self._encoder = self._encoder or _open(self.model, download=download)
-                self.state = State.READY
+                self.state = EmbedderState.READY
             except Exception as error:
                 if download:
                     self._fail(error)
@@ -113,14 +113,14 @@ class Embedder:
 
     def _encode(self, texts: Sequence[str], *, is_urgent: bool) -> Vectors:
         if self._encoder is None:
-            raise Failure("The embedder is not loaded.")
+            raise EmbedderFailure("The embedder is not loaded.")
         try:
             rows = self._encoder([text[:MAX_CHARACTERS] for text in texts], is_urgent=is_urgent)
             vectors = _unit_rows(np.array(rows, np.float32), len(texts))
         except Exception as error:
             self._fail(error)
-            raise Failure from error
-        self.state, self._retry_at = State.READY, 0.0
+            raise EmbedderFailure from error
+        self.state, self._retry_at = EmbedderState.READY, 0.0
         return vectors
 
     def embed_query(self, text: str, code: str) -> Callable[[], Vectors | None]:
@@ -135,7 +135,7 @@ class Embedder:
 
         def encode() -> Vectors | None:
             has_begun.set()
-            with suppress(Failure):
+            with suppress(EmbedderFailure):
                 return np.asarray(self._encode([text], is_urgent=True)[0])
             return None
 
@@ -144,9 +144,9 @@ class Embedder:
         return vector.result
 
     def _fail(self, error: Exception) -> None:
-        if self.state is not State.UNAVAILABLE:
-            logger.warning("%s (%s)", explain(State.UNAVAILABLE), type(error).__name__)
-        self.state, self._retry_at = State.UNAVAILABLE, time.monotonic() + BACKOFF_SECONDS
+        if self.state is not EmbedderState.UNAVAILABLE:
+            logger.warning("%s (%s)", explain(EmbedderState.UNAVAILABLE), type(error).__name__)
+        self.state, self._retry_at = EmbedderState.UNAVAILABLE, time.monotonic() + BACKOFF_SECONDS
 
 
 def current() -> Embedder | None:
@@ -162,20 +162,20 @@ def warm_up() -> None:
         embedder.load(download=True)
 
 
-def state() -> State:
-    return embedder.state if (embedder := current()) else State.OFF
+def state() -> EmbedderState:
+    return embedder.state if (embedder := current()) else EmbedderState.OFF
 
 
-def explain(state: State) -> str:
+def explain(state: EmbedderState) -> str:
     trouble = _("The embedder could not be downloaded from huggingface.co.")
     if settings.EMBEDDER_URL:
         trouble = _("The embedding server gives no usable answer.")
     meanwhile = _("Recall goes by keywords, and memories are embedded once it works.")
     return {
-        State.OFF: _("The embedder is turned off. Recall goes by keywords."),
-        State.LOADING: _("The embedder is loading. Until then, recall goes by keywords."),
-        State.READY: _("Recall goes by keywords and by meaning."),
-        State.UNAVAILABLE: f"{trouble} {meanwhile}",
+        EmbedderState.OFF: _("The embedder is turned off. Recall goes by keywords."),
+        EmbedderState.LOADING: _("The embedder is loading. Until then, recall goes by keywords."),
+        EmbedderState.READY: _("Recall goes by keywords and by meaning."),
+        EmbedderState.UNAVAILABLE: f"{trouble} {meanwhile}",
     }[state]
 
 

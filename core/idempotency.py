@@ -17,7 +17,7 @@ from core.models import IdempotencyRecord
 KEPT = timedelta(days=1)
 
 
-def name_for(*parts: Any) -> str:
+def digest_for(*parts: Any) -> str:
     return _hmac("name", parts).hex()
 
 

@@ -117,7 +117,7 @@ def run(job_id: int) -> None:
 
 
 @contextmanager
-def doing(task: Task, subject: object, *, user: User | None) -> Iterator[None]:
+def run_inline(task: Task, subject: object, *, user: User | None) -> Iterator[None]:
     """Hold a job while a command does its work. If the command dies, the sweep takes over."""
     identity = {"task": task.name, "subject": str(subject), "user": user}
     job = Job.objects.create(**identity, state=Job.State.RUNNING, reissue_at=_lease_end())

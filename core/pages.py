@@ -54,7 +54,9 @@ def site(request: HttpRequest) -> dict[str, Any]:
     state = embedder.state()
     return {
         "unread": SimpleLazyObject(unread.count),
-        "embedder_warning": embedder.explain(state) if state is embedder.State.UNAVAILABLE else "",
+        "embedder_warning": embedder.explain(state)
+        if state is embedder.EmbedderState.UNAVAILABLE
+        else "",
     }
 
 

@@ -55,7 +55,7 @@ class ResubmissionMiddleware(MiddlewareMixin):
             return None
         files = [(file.name, file.size) for _name, some in request.FILES.lists() for file in some]
         submission = [request.path, list(request.POST.lists()), files]
-        digest = idempotency.name_for(*submission)
+        digest = idempotency.digest_for(*submission)
         while True:
             record, is_new = IdempotencyRecord.objects.get_or_create(digest=digest)
             if is_new:

@@ -34,12 +34,12 @@ class Confirmation(forms.Form):
             )
 
 
-def extent_of(rows: QuerySet[Any]) -> dict[str, Any]:
+def summarise_rows(rows: QuerySet[Any]) -> dict[str, Any]:
     """Sum up rows that a deletion would take, in values that change when one is added."""
     return rows.aggregate(count=Count("pk"), newest=Max("created_at"))
 
 
-def contents_of(*owners: Model) -> list[Any]:
+def summarise_contents(*owners: Model) -> list[Any]:
     """Sum up each owner, and each kind of dated row that belongs to it."""
     kinds = (
         (owner, relation.field)
@@ -47,7 +47,7 @@ def contents_of(*owners: Model) -> list[Any]:
         for relation in owner._meta.related_objects
         if relation.one_to_many and hasattr(relation.related_model, "created_at")
     )
-    found = [extent_of(f.model._default_manager.filter(**{f.name: o})) for o, f in kinds]
+    found = [summarise_rows(f.model._default_manager.filter(**{f.name: o})) for o, f in kinds]
     return [*((owner.pk, str(owner)) for owner in owners), *found]
 
 
@@ -59,7 +59,7 @@ class EditMixin(forms.BaseForm):
 
     edits = True  # It is False for a form that creates something.
     saves_every_field = False  # If True, a change to any field elsewhere is a conflict.
-    was_overtaken = False
+    has_edit_conflict = False
 
     def __getitem__(self, name: str) -> forms.BoundField:
         bound = super().__getitem__(name)
@@ -87,7 +87,7 @@ class EditMixin(forms.BaseForm):
         for field in [self[name] for name in saving if _was_edited_elsewhere(self[name])]:
             notice = _("Changed elsewhere to “%s”. Save again to replace that with yours.")
             self.add_error(field.name, notice % (_display_value(field) or _("nothing")))
-            self.data, self.was_overtaken = _with_stored_initial(self.data, field), True
+            self.data, self.has_edit_conflict = _with_stored_initial(self.data, field), True
 
 
 class EditForm(EditMixin, forms.Form):

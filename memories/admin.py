@@ -8,11 +8,11 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from core.admin import edits_in
+from core.admin import changed_values
 from core.forms import WordsField
 from core.pages import user_of
 from memories import models
-from memories.constants import State
+from memories.constants import MemoryState
 from memories.models import MemoryAtom, Remembrance
 from memories.services import curation, erasure
 from worlds.admin import InWorldAdmin, story_time
@@ -68,13 +68,15 @@ class RemembranceAdmin(MentionSearch, InWorldAdmin):
         """Let a picker ask for what one character still remembers, in one simulation or in any."""
         character, _colon, simulation = request.GET.get("holder", "").partition(":")
         with suppress(ValueError):
-            queryset = queryset.filter(character=UUID(character)).exclude(state=State.FORGOTTEN)
+            queryset = queryset.filter(character=UUID(character)).exclude(
+                state=MemoryState.FORGOTTEN
+            )
         with suppress(ValueError):
             queryset = queryset.filter(simulation=UUID(simulation))
         return super().get_search_results(request, queryset, search_term)
 
     def save_model(self, request: HttpRequest, obj: Remembrance, form: Any, change: bool) -> None:
-        curation.revise_memory(memory=obj, author=user_of(request), **edits_in(form))
+        curation.revise_memory(memory=obj, author=user_of(request), **changed_values(form))
 
     @admin.action(description=_("Forget"), permissions=["change"])
     def forget(self, request: HttpRequest, queryset: QuerySet[Remembrance]) -> None:

@@ -9,7 +9,7 @@ from enum import StrEnum
 from typing import NamedTuple, Protocol
 
 from analysis.tags import TRAUMA, has_tag
-from memories.constants import State, Tier
+from memories.constants import MemoryState, Tier
 from memories.traits import Mark, Trait, Traits, mark
 from worlds.calendar import HOUR, Calendar
 
@@ -66,7 +66,7 @@ def entry_tier(importance: int) -> Tier:
 
 def deadline(memory: AgingMemory, calendar: Calendar) -> int | None:
     """Return when a memory's time in its tier is up. Traits change only what happens then."""
-    if memory.state != State.HELD or memory.tier == Tier.LONG or memory.is_standing:
+    if memory.state != MemoryState.HELD or memory.tier == Tier.LONG or memory.is_standing:
         return None
     if memory.tier == Tier.SHORT:
         return memory.learned_at + SHORT_TERM_SECONDS

@@ -16,7 +16,7 @@ class FateGroup(NamedTuple):
     memories: list[tuple[str, list[Node]]]  # Each text comes with those who hold it.
 
 
-class Outlook:
+class AgingPreview:
     def __init__(self, visit: Visit, until: int, character: Node | None = None) -> None:
         report = aging_runs.preview(simulation=visit.simulation, until=until, character=character)
         final = {(change.character_id, change.memory_id): change for change in report.changes}

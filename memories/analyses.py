@@ -65,7 +65,7 @@ def analyses_of(
 def language_of(text: StoredText, directory: Directory) -> Language:
     passage = text.split(directory)[1]
     if stored := text.stored_analysis(passage):
-        return stored.spoken
+        return stored.lang
     return detect(directory.spell_out(passage.text), directory.language)
 
 

@@ -12,7 +12,7 @@ from core.database import update_each
 from core.models import User
 from memories import signals
 from memories.aging import AgingRules, AgingStep, Fate, next_step
-from memories.constants import State, Tier
+from memories.constants import MemoryState, Tier
 from memories.dispositions import Dispositions
 from memories.knowledge import prefetch_involved, rules_of
 from memories.models import Disposition, Mind, Remembrance, Transition
@@ -192,7 +192,7 @@ class Changes:
             case Fate.ENGRAVE:
                 return self.reworder.entering(memory, Tier.LONG)
             case Fate.FADE:
-                return {"state": State.FADED.value}
+                return {"state": MemoryState.FADED.value}
             case Fate.FORGET if step.mark and step.mark["trait"] == Trait.SELECTIVE:
                 return forgotten(Remembrance.Reason.TRAIT)
             case Fate.FORGET:
@@ -211,11 +211,11 @@ def _apply(memory: Remembrance, values: dict[str, Any]) -> None:
 
 
 def forgotten(reason: str) -> dict[str, Any]:
-    return {"state": State.FORGOTTEN.value, "reason": str(reason), "pinned": False}
+    return {"state": MemoryState.FORGOTTEN.value, "reason": str(reason), "pinned": False}
 
 
 def pinned() -> dict[str, Any]:
-    return {"state": State.HELD.value, "reason": "", "pinned": True}
+    return {"state": MemoryState.HELD.value, "reason": "", "pinned": True}
 
 
 def for_change(rows: QuerySet[Remembrance]) -> Sequence[Remembrance]:

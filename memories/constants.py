@@ -13,7 +13,7 @@ class Tier(StrEnum):
         return list(Tier).index(self)
 
 
-class State(StrEnum):
+class MemoryState(StrEnum):
     HELD = "held"
     FADED = "faded"  # Time would have taken it, but its world has forgetting off.
     FORGOTTEN = "forgotten"

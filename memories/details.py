@@ -14,7 +14,7 @@ from memories.models.dispositions import TRAITS
 from memories.recall.associations import associations
 from memories.recall.cache import index_of
 from memories.recall.documents import DocumentReader
-from memories.tier_lists import TierLists, shelves_of
+from memories.tier_lists import TierLists, tier_lists_of
 from memories.traits import Mark, Trait, mark
 from worlds.directory import Directory
 from worlds.models import Node
@@ -31,7 +31,7 @@ FIELD_LABELS = {
 
 
 @dataclass(frozen=True)
-class Card:
+class MemoryDetails:
     memory: Remembrance
     shelf: str  # This is at_hand, archived or forgotten.
     step: AgingStep | None
@@ -60,14 +60,14 @@ def describe(
     *,
     shelves: TierLists | None = None,
     with_links: bool = True,
-) -> list[Card]:
-    shelves, rules = shelves or shelves_of(viewpoint), viewpoint.rules
+) -> list[MemoryDetails]:
+    shelves, rules = shelves or tier_lists_of(viewpoint), viewpoint.rules
     links = _links(viewpoint, memories) if with_links and memories else {}
     others = holders_of(viewpoint, [memory.atom_id for memory in memories])
     shared = set(others.values_list("atom", flat=True).distinct())
     veiled = [mark(Trait.TRAUMA_FILTER, "")] if viewpoint.traits.trauma_filter else []
     return [
-        Card(
+        MemoryDetails(
             memory,
             shelves.place_of(memory),
             next_step(memory, rules),

@@ -14,7 +14,7 @@ from django.db.models.functions import Coalesce
 from analysis.tags import TRAUMA, Category
 from core.errors import NotFound
 from memories.aging import AgingRules
-from memories.constants import State, Tier
+from memories.constants import MemoryState, Tier
 from memories.models import Disposition, MemoryAtom, Mind, Remembrance, Transition
 from memories.redaction import MASKED_BY, mask, mask_row
 from memories.traits import Traits
@@ -34,7 +34,7 @@ class Viewpoint:
     character: Node
     simulation: Simulation
     moment: Moment = LATEST
-    is_players: bool = False  # A player's view leaves out what only the author may know.
+    for_player: bool = False  # A player's view leaves out what only the author may know.
 
     @classmethod
     def of(cls, visit: Visit, character: Node) -> "Viewpoint":
@@ -52,11 +52,11 @@ class Viewpoint:
     @cached_property
     def traits(self) -> Traits:
         """Return the character's traits. A player is shown only the states."""
-        return Traits(states=self._true_traits.states) if self.is_players else self._true_traits
+        return Traits(states=self._true_traits.states) if self.for_player else self._true_traits
 
     @property
     def hides_traumas(self) -> bool:
-        return self.is_players and self._true_traits.trauma_filter
+        return self.for_player and self._true_traits.trauma_filter
 
     @cached_property
     def names(self) -> KnownNames:
@@ -66,7 +66,7 @@ class Viewpoint:
     @property
     def mask_key(self) -> str:
         """Return a cache key that changes when the same memories would be masked differently."""
-        return f"{self.hides_traumas}:{self.names.version}" if self.is_players else ""
+        return f"{self.hides_traumas}:{self.names.version}" if self.for_player else ""
 
     @cached_property
     def _true_traits(self) -> Traits:
@@ -101,7 +101,7 @@ has_had_conditions = ever_had(Disposition.objects.exclude(memory_conditions={}))
 
 
 def forgotten_count(viewpoint: Viewpoint) -> int:
-    rows = known(viewpoint, with_forgotten=True).filter(state_then=State.FORGOTTEN)
+    rows = known(viewpoint, with_forgotten=True).filter(state_then=MemoryState.FORGOTTEN)
     return rows.filter(tier__in=list(Tier)).count()  # Naming the tier lets it use an index.
 
 
@@ -114,10 +114,10 @@ def rules_of(simulation: Simulation, traits: Traits, character: Node) -> AgingRu
 def known(viewpoint: Viewpoint, *, with_forgotten: bool = False) -> QuerySet[Any]:
     """Return a character's remembrances, with `tier_then`, `state_then` and `pinned_then`."""
     everyones = Remembrance.objects.filter(simulation=viewpoint.simulation)
-    rows = stood(everyones.filter(character=viewpoint.character), viewpoint.moment)
-    if with_forgotten and not viewpoint.is_players:
+    rows = as_of(everyones.filter(character=viewpoint.character), viewpoint.moment)
+    if with_forgotten and not viewpoint.for_player:
         return rows
-    rows = rows.exclude(state_then=State.FORGOTTEN)
+    rows = rows.exclude(state_then=MemoryState.FORGOTTEN)
     return rows.exclude(IS_TRAUMA) if viewpoint.hides_traumas else rows
 
 
@@ -127,7 +127,7 @@ def hidden_traumas(viewpoint: Viewpoint) -> QuerySet[Remembrance]:
     return rows if viewpoint.hides_traumas else rows.none()
 
 
-def stood(rows: QuerySet[Remembrance], moment: Moment) -> QuerySet[Any]:
+def as_of(rows: QuerySet[Remembrance], moment: Moment) -> QuerySet[Any]:
     """Return the rows that had been learned by a moment, annotated as in `known`."""
     rows = rows.filter(is_set_aside=False)
     if moment.time is not None:
@@ -156,7 +156,7 @@ def load(viewpoint: Viewpoint, rows: QuerySet[Any]) -> list[Remembrance]:
         memory.simulation, memory.character = viewpoint.simulation, viewpoint.character
         for field, value in earlier[memory.pk].items():
             setattr(memory, field, value)
-        if viewpoint.is_players:
+        if viewpoint.for_player:
             mask(memory, viewpoint.names)
     return memories
 
@@ -164,9 +164,9 @@ def load(viewpoint: Viewpoint, rows: QuerySet[Any]) -> list[Remembrance]:
 def holders_of(viewpoint: Viewpoint, memory_ids: Collection[UUID]) -> QuerySet[Any]:
     """Return others' remembrances of these memories, with `state_then`. A player gets none."""
     # The atom implies the simulation. Filtering by it would make SQLite scan all its rows.
-    rows = stood(Remembrance.objects.filter(atom__in=memory_ids), viewpoint.moment)
+    rows = as_of(Remembrance.objects.filter(atom__in=memory_ids), viewpoint.moment)
     others = rows.exclude(character=viewpoint.character).exclude(via_narrator=True)
-    return others.none() if viewpoint.is_players else others
+    return others.none() if viewpoint.for_player else others
 
 
 def local_ids(simulation: Simulation, memory_ids: Iterable[UUID]) -> list[UUID]:
@@ -174,7 +174,7 @@ def local_ids(simulation: Simulation, memory_ids: Iterable[UUID]) -> list[UUID]:
     ids = list(memory_ids)
     if not ids:
         return []
-    copies = simulation.atoms.filter(MemoryAtom.kin_of(ids)).values_list("pk", "origin")
+    copies = simulation.atoms.filter(MemoryAtom.copies_of(ids)).values_list("pk", "origin")
     own = {origin or pk: pk for pk, origin in copies}
     origins = dict(MemoryAtom.objects.filter(pk__in=ids).values_list("pk", "origin"))
     return [own.get(origins.get(pk) or pk, pk) for pk in ids]
@@ -187,7 +187,7 @@ def find(viewpoint: Viewpoint, memory_id: UUID) -> Remembrance:
     raise NotFound
 
 
-def heard_of(viewpoint: Viewpoint) -> set[UUID]:
+def known_node_ids(viewpoint: Viewpoint) -> set[UUID]:
     """Return the nodes that a player finds in the character's memories.
 
     Someone who only listened in is not among them, nor is someone known only by an alias.
@@ -234,7 +234,7 @@ def shared_with(viewpoint: Viewpoint, other: Node) -> QuerySet[Any]:
     theirs = theirs.exclude(event_type=EventType.DREAMED)
     theirs = theirs.filter(via_narrator=False, is_standing=False)
     rows = known(viewpoint).filter(atom__in=theirs.values("atom"))
-    if viewpoint.is_players:  # A player must not learn who else was listening.
+    if viewpoint.for_player:  # A player must not learn who else was listening.
         rows = known(viewpoint).filter(atom__speaker=other, wording="")
     return rows.order_by("-importance", *NEWEST_FIRST)
 

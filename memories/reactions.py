@@ -15,7 +15,7 @@ from memories.constants import Tier
 from memories.knowledge import NEWEST_FIRST, Viewpoint, known
 from memories.models import Remembrance
 from memories.recall.cache import index_of
-from memories.recall.results import fetch_often
+from memories.recall.results import fetch_cached
 from memories.tier_text import Reworder
 from worlds.directory import Directory
 from worlds.models import Node
@@ -37,7 +37,7 @@ def traumas(viewpoint: Viewpoint) -> QuerySet[Any]:
     return known(viewpoint).filter(tagged | engraved).order_by(*WEIGHTIEST_FIRST)
 
 
-class Reacting:
+class TriggerCheck:
     """Tests one character's triggers against one situation."""
 
     def __init__(
@@ -67,7 +67,7 @@ class Reacting:
             recent_traumas = index["is_trauma"] & ~index["is_long_term"]
             ids = sorted(triggered_ids, key=lambda pk: -counts[pk])[:MAX_REACTIONS]
             ids += index.newest(recent_traumas, MAX_REACTIONS, by="emotional_weight")
-            memories = fetch_often(self.viewpoint, index, ids, self.directory).values()
+            memories = fetch_cached(self.viewpoint, index, ids, self.directory).values()
         triggered = [reaction for reaction in map(self.to, memories) if reaction.triggers]
         triggered.sort(key=lambda r: (-len(r.triggers), -r.memory.emotional_weight))
         return triggered[:MAX_REACTIONS]
@@ -88,5 +88,5 @@ class Reacting:
 
     @cached_property
     def _situation(self) -> TriggerMatcher:
-        spoken = detect(self.text, self.reworder.language)
-        return TriggerMatcher(self.text, spoken, (node.handle for node in self.around))
+        lang = detect(self.text, self.reworder.language)
+        return TriggerMatcher(self.text, lang, (node.handle for node in self.around))

@@ -17,7 +17,7 @@ from memories.constants import Tier
 from memories.models import Event, MemoryAtom, Remembrance
 from memories.recall import cache
 from memories.services import lore, narrators
-from memories.services.embeddings import owe_embedding
+from memories.services.embeddings import enqueue_embedding
 from memories.services.erasure import announce_removal
 from memories.signals import Cause
 from worlds import signals
@@ -36,7 +36,7 @@ def rename_speaker(node: Node, old_title: str, **kwargs: Any) -> None:
     touch_holders(holders)
     _rename_in_context_and_effects(node, old_title)
     for simulation in node.world.simulations.filter(atoms__speaker=node).distinct():
-        owe_embedding(simulation, user=None)
+        enqueue_embedding(simulation, user=None)
 
 
 @receiver(signals.node_deleting)

@@ -40,7 +40,7 @@ def embed_missing() -> None:
             ids.update(rows.values_list("simulation", flat=True).distinct())
         for simulation in SIMULATIONS.filter(pk__in=ids):
             with transaction.atomic():
-                embeddings.owe_embedding(simulation, user=None)
+                embeddings.enqueue_embedding(simulation, user=None)
 
 
 @job_task(_("indexing memories by their meaning"))

@@ -11,7 +11,7 @@ from django.core.cache import cache
 from django.db.models import Count, Min, Q, QuerySet
 
 from memories.aging import CAPS
-from memories.constants import State, Tier
+from memories.constants import MemoryState, Tier
 from memories.knowledge import NEWEST_FIRST, Viewpoint, known
 from memories.models import Remembrance
 
@@ -39,8 +39,8 @@ class TierLists:
         return "at_hand" if memory.pk in self.at_hand[Tier(memory.tier)] else "archived"
 
 
-def shelves_of(viewpoint: Viewpoint) -> TierLists:
-    reader = f"{viewpoint.is_players}:{viewpoint.hides_traumas}"
+def tier_lists_of(viewpoint: Viewpoint) -> TierLists:
+    reader = f"{viewpoint.for_player}:{viewpoint.hides_traumas}"
     key = f"shelves:{viewpoint.key}:{reader}:{viewpoint.version()}"
     if (shelves := cache.get(key)) is None:
         cache.set(key, shelves := _compute_tier_lists(viewpoint), CACHE_SECONDS)
@@ -56,19 +56,19 @@ def archive(viewpoint: Viewpoint, shelves: TierLists, only: str | None = None) -
     """Return the memories that are not at hand: the `archived`, the `forgotten`, or both."""
     rows = known(viewpoint, with_forgotten=only != "archived")
     if only == "forgotten":
-        rows = rows.filter(state_then=State.FORGOTTEN)
+        rows = rows.filter(state_then=MemoryState.FORGOTTEN)
     at_hand_ids = [pk for ids in shelves.at_hand.values() for pk in ids]
     return rows.exclude(pk__in=at_hand_ids).order_by(*NEWEST_FIRST)
 
 
 def _compute_tier_lists(viewpoint: Viewpoint) -> TierLists:
-    held = known(viewpoint).filter(state_then=State.HELD).values_list("pk", flat=True)
+    held = known(viewpoint).filter(state_then=MemoryState.HELD).values_list("pk", flat=True)
     at_hand_ids = {}
     for tier, cap in CAPS.items():
         in_tier = held.filter(tier_then=tier)
         newest = in_tier.order_by("is_standing", *NEWEST_FIRST)[:cap]
         at_hand_ids[tier] = frozenset([*newest, *in_tier.filter(pinned_then=True)])
-    gone = Q(state_then=State.FORGOTTEN)
+    gone = Q(state_then=MemoryState.FORGOTTEN)
     totals = known(viewpoint, with_forgotten=True).aggregate(
         total_memories=Count("pk", filter=~gone),
         forgotten=Count("pk", filter=gone),

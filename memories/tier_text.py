@@ -86,8 +86,8 @@ class Reworder:
         if key not in self._gists:
             prefix, words = self._split_speech(memory)
             share = GIST if tier is Tier.MEDIUM else CORE
-            spoken = self._language_of(memory)
-            kept = compress(words, spoken, share, self.directory.names.things_in)
+            lang = self._language_of(memory)
+            kept = compress(words, lang, share, self.directory.names.things_in)
             self._gists[key] = prefix + kept if len(kept) < len(words.strip()) else ""
         return self._gists[key]
 
@@ -119,7 +119,7 @@ class Reworder:
         if (words := self._split_speech(memory)[1]) not in self._passages:
             text = unicodedata.normalize("NFC", words)
             mentions = self.directory.names.mentions(text)
-            spoken = self._language_of(memory)
+            lang = self._language_of(memory)
             named = {node for node, *_span in mentions if node.kind != Node.Kind.PLACE}
-            self._passages[words] = (MemoryText(without_names(text, mentions), spoken), named)
+            self._passages[words] = (MemoryText(without_names(text, mentions), lang), named)
         return self._passages[words]

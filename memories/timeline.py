@@ -11,7 +11,7 @@ from typing import NamedTuple
 from django.utils.translation import gettext as _
 
 from memories.aging import MEDIUM_TERM_MONTHS
-from memories.constants import State
+from memories.constants import MemoryState
 from memories.knowledge import NEWEST_FIRST, Viewpoint, known
 from memories.models.remembrances import STATES, TIERS
 from worlds import dates
@@ -48,12 +48,12 @@ def timeline_of(viewpoint: Viewpoint) -> Timeline:
     points = list(rows.values_list("pk", "learned_at", "importance", "tier_then", "state_then"))
     now, calendar = viewpoint.now, viewpoint.simulation.world.calendar
     max_age = max(4 * DAY, now - points[-1][1] if points else 0)
-    labels = {**TIERS, State.FORGOTTEN.value: STATES[State.FORGOTTEN]}
+    labels = {**TIERS, MemoryState.FORGOTTEN.value: STATES[MemoryState.FORGOTTEN]}
     heights = {lane: 40 + n * LANE_HEIGHT for n, lane in enumerate(labels)}
 
     spots = defaultdict(list)
     for pk, time, importance, tier, state in points:
-        lane = state if state == State.FORGOTTEN else tier
+        lane = state if state == MemoryState.FORGOTTEN else tier
         spots[lane, round(SLOTS * _position(now - time, max_age))].append((pk, time, importance))
     dots = []
     for (lane, slot), here in spots.items():

@@ -76,11 +76,11 @@ class Traits:
         """Return the selective memory's topic that a text is about, by tag, theme or words."""
         if not self.selective_memory or has_tag(tags, TRAUMA):
             return None
-        spoken = detect(text, language)
-        reading, words = importance.rate_text(text, spoken), TriggerMatcher(text, spoken, ())
+        lang = detect(text, language)
+        reading, words = importance.rate_text(text, lang), TriggerMatcher(text, lang, ())
         labels = [tag.removeprefix("#").rpartition(":")[2] for tag in tags]
         about = {*map(concept, labels), *reading.themes, *reading.emotions}
-        if "death" in about and spoken.killing.occurs_in(plain(text)):
+        if "death" in about and lang.killing.occurs_in(plain(text)):
             about.add("violence")
         topics = {topic.lstrip("#@"): topic for topic in self.selective_memory}
         return next((topics[t] for t in topics if concept(t) in about or words.fires(t)), None)

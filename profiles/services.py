@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from core import removals
-from core.database import forget_deleted_pages
+from core.database import truncate_wal_on_commit
 from core.errors import Outdated
 from core.models import User
 from profiles import hours, schema
@@ -57,7 +57,7 @@ def delete_profile(*, user: User, kind: str, expecting: Expectation = UNCONDITIO
         _lock_and_check(user, kind, expecting)
         rows.delete()
         removals.record(removals.Kind.PROFILE, kind, owner=user)
-        forget_deleted_pages()
+        truncate_wal_on_commit()
 
 
 def _lock_and_check(user: User, kind: str, expecting: Expectation) -> Content | None:

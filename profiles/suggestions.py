@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from analysis.text.sentences import one_line
 from analysis.text.words import digest, normal_form
 from core import limits, removals
-from core.database import forget_deleted_pages
+from core.database import truncate_wal_on_commit
 from core.errors import NotFound
 from core.models import User
 from profiles import schema, services
@@ -71,7 +71,7 @@ def decide(*, user: User, suggestion_id: int, accept: bool) -> None:
     else:
         removals.record(removals.Kind.SUGGESTION, suggestion.digest, owner=user)
     user.suggestions.filter(pk=suggestion_id).update(value="", quote="")
-    forget_deleted_pages()
+    truncate_wal_on_commit()
 
 
 def withdraw(*, user: User, origin: str) -> None:

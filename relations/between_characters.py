@@ -20,8 +20,8 @@ from analysis.text.words import digest
 from core.errors import NotFound
 from memories.attribution import split_speech
 from memories.cache_keys import CacheStamp
-from memories.constants import State
-from memories.knowledge import Viewpoint, appearances, earlier_values, heard_of, known
+from memories.constants import MemoryState
+from memories.knowledge import Viewpoint, appearances, earlier_values, known, known_node_ids
 from memories.models import Telling, Transition
 from memories.tier_lists import CACHE_SECONDS
 from relations.estimates import estimate
@@ -67,7 +67,7 @@ def bonds_of(
     rescored = {meeting: row.scoring for meeting, row in last.items() if not row.is_withdrawn}
     meetings = defaultdict(list)
     noticed = None
-    if viewpoint.is_players:
+    if viewpoint.for_player:
         noticed = appearances(viewpoint, _witnessed(viewpoint), "turn__scene")
     for scene_id, time, scores in _scored_scenes(viewpoint, directory, in_view):
         for other, scoring in scores.items():
@@ -78,7 +78,7 @@ def bonds_of(
             counted = rescored.get((scene_id, other), scoring)
             meetings[other].append(Meeting(scene_id, time, counted, source))
     nodes = directory.nodes
-    met = heard_of(viewpoint) & nodes.keys() if viewpoint.is_players else nodes
+    met = known_node_ids(viewpoint) & nodes.keys() if viewpoint.for_player else nodes
     bonds = (Bond(nodes[other], when) for other, when in meetings.items() if other in met)
     return sorted(bonds, key=lambda bond: (-len(bond.meetings), bond.other.slug))
 
@@ -105,7 +105,7 @@ def bond_with(viewpoint: Viewpoint, other: Node, directory: Directory | None = N
 
 def _witnessed(viewpoint: Viewpoint) -> QuerySet[Any]:
     """Return the memories that count. Forgotten ones do, because feelings outlast their causes."""
-    rows = known(replace(viewpoint, is_players=False), with_forgotten=True)
+    rows = known(replace(viewpoint, for_player=False), with_forgotten=True)
     rows = rows.filter(turn__isnull=False, via_narrator=False)
     rows = rows.exclude(turn__telling__kind=Telling.Kind.VERBATIM)
     beyond = rows.order_by("-sequence").values("sequence")[MAX_MEMORIES : MAX_MEMORIES + 1]
@@ -113,7 +113,7 @@ def _witnessed(viewpoint: Viewpoint) -> QuerySet[Any]:
     # A memory lost to a blackout never registered: it was forgotten before any transition.
     first = Transition.objects.filter(remembrance=OuterRef("pk")).values("from_state")[:1]
     rows = rows.alias(began=Coalesce(Subquery(first), "state"))
-    is_blank = Q(state_then=State.FORGOTTEN, began=State.FORGOTTEN)
+    is_blank = Q(state_then=MemoryState.FORGOTTEN, began=MemoryState.FORGOTTEN)
     taken_in: QuerySet[Any] = rows.exclude(event_type=EventType.DREAMED).exclude(is_blank)
     return taken_in
 

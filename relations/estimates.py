@@ -7,7 +7,7 @@ from typing import NamedTuple
 from analysis.relationships import cues
 from analysis.text.language_detection import detect
 from analysis.text.words import normal_form
-from relations.vector import DIMENSIONS, START, Evidence, Resilience, Scoring
+from relations.vector import DIMENSIONS, START, Resilience, Scoring, SignalEvidence
 
 MAX_MESSAGES = 400  # Only the latest ones are read.
 MAX_SENTENCES = 60  # Only so many of each message are read.
@@ -79,7 +79,7 @@ def estimate(lines: Sequence[Utterance], language: str, *, mutual: bool = False)
         for dimension, (value, weight) in MEANINGS[hit.cue].items():
             if dimension not in asked:
                 pulls[dimension].append(Effect(value, weight if hit.is_own else weight * RECEIVED))
-                evidence.append(Evidence(dimension, hit.cue, value, hit.quote, hit.line))
+                evidence.append(SignalEvidence(dimension, hit.cue, value, hit.quote, hit.line))
     signals = {dimension: _mean(found) for dimension, found in pulls.items()}
     kind, tested = _resilience(hits, lines)
     for decided in [*tested, *asked.values()]:
@@ -92,11 +92,13 @@ def estimate(lines: Sequence[Utterance], language: str, *, mutual: bool = False)
     return Scoring(ordered, list(asked), kind, evidence)
 
 
-def _read(lines: Sequence[Utterance], language: str) -> tuple[list[_Hit], dict[str, Evidence]]:
+def _read(
+    lines: Sequence[Utterance], language: str
+) -> tuple[list[_Hit], dict[str, SignalEvidence]]:
     recent = list(enumerate(lines))[-MAX_MESSAGES:]
     usual = detect(" ".join(line.text[:200] for _n, line in recent if line.is_own), language).code
     hits: list[_Hit] = []
-    asked: dict[str, Evidence] = {}
+    asked: dict[str, SignalEvidence] = {}
     said = set()
     for number, (text, is_own, deed) in recent:
         key = normal_form(text[:2000]) or text
@@ -106,15 +108,15 @@ def _read(lines: Sequence[Utterance], language: str) -> tuple[list[_Hit], dict[s
         if deed:
             hits.append(_Hit(deed, text[: cues.LONGEST_QUOTE], number, is_own=True))
             continue
-        spoken = detect(text, usual)
-        found = [cues.CueMatch("curt", text.strip())] if cues.is_curt(text, spoken) else []
-        for sentence in list(cues.own_sentences(text, spoken))[:MAX_SENTENCES]:
-            corrections = list(cues.corrections_in(sentence, spoken)) if is_own else []
+        lang = detect(text, usual)
+        found = [cues.CueMatch("curt", text.strip())] if cues.is_curt(text, lang) else []
+        for sentence in list(cues.own_sentences(text, lang))[:MAX_SENTENCES]:
+            corrections = list(cues.corrections_in(sentence, lang)) if is_own else []
             for dimension, wants_more, quote in corrections:
                 # Use the end of the scale, so that asking for less can never raise the value.
                 value = float(wants_more)
-                asked[dimension] = Evidence(dimension, "correction", value, quote, number)
-            found += dict.fromkeys(cues.cues_in(sentence, spoken))
+                asked[dimension] = SignalEvidence(dimension, "correction", value, quote, number)
+            found += dict.fromkeys(cues.cues_in(sentence, lang))
             if sentence.endswith(("!", "！")):
                 found.append(cues.CueMatch("lively", sentence[: cues.LONGEST_QUOTE]))
         hits += (_Hit(cue, quote, number, is_own) for cue, quote in dict.fromkeys(found))
@@ -139,7 +141,9 @@ def _mean(pulls: list[Effect]) -> float:
     return round(weighted / (sum(weight for _value, weight in pulls) + CAUTION), 2)
 
 
-def _resilience(hits: list[_Hit], lines: Sequence[Utterance]) -> tuple[Resilience, list[Evidence]]:
+def _resilience(
+    hits: list[_Hit], lines: Sequence[Utterance]
+) -> tuple[Resilience, list[SignalEvidence]]:
     """Find how the last disagreement ended, and whether they stay only for want of anyone else."""
     evidence = []
     if (first := next((hit for hit in hits if hit.cue == "disagreement"), None)) is not None:
@@ -151,8 +155,8 @@ def _resilience(hits: list[_Hit], lines: Sequence[Utterance]) -> tuple[Resilienc
             last = endings[-1] if endings else first._replace(cue="stayed")
             shown = [first, last] if endings else [last]
             value = OUTCOMES[last.cue]
-            evidence = [Evidence("resilience", h.cue, value, h.quote, h.line) for h in shown]
+            evidence = [SignalEvidence("resilience", h.cue, value, h.quote, h.line) for h in shown]
     if alone := next((hit for hit in hits if hit.is_own and hit.cue == "dependency"), None):
-        warning = Evidence("resilience", alone.cue, 0.0, alone.quote, alone.line)
+        warning = SignalEvidence("resilience", alone.cue, 0.0, alone.quote, alone.line)
         return Resilience.DEPENDENCY, [*evidence, warning]
     return Resilience.RELATIONSHIP if evidence else Resilience.UNTESTED, evidence

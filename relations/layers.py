@@ -64,7 +64,7 @@ def condense(
     }
 
 
-def portrait(course: VectorHistory, code: str) -> dict[str, str]:
+def character_layers(course: VectorHistory, code: str) -> dict[str, str]:
     """Return the layers between two characters, without the patterns that advise an assistant."""
     return {layer: text for layer, text in condense(course, code).items() if layer != "patterns"}
 
@@ -116,15 +116,15 @@ def _within(budget: int, lines: Iterable[str]) -> str:
 
 class _LayerWriter:
     def __init__(self, course: VectorHistory, code: str) -> None:
-        self.course, self.spoken = course, language(code)
+        self.course, self.lang = course, language(code)
         self.phrases: dict[str, Any] = lexicon("relations", code)["phrases"]
         self.evidence = [found for step in course.steps for found in step.scoring.evidence]
 
     def tone(self) -> Iterator[str]:
         if not (count := len(self.course.steps)):
             return
-        words = manner(self.course, self.spoken.code)[:MAX_WORDS]
-        told = listing(words, self.spoken) if words else self.phrases["unmarked"]
+        words = manner(self.course, self.lang.code)[:MAX_WORDS]
+        told = listing(words, self.lang) if words else self.phrases["unmarked"]
         yield self.phrases["tone"][count > 1].format(count=count, manner=told)
         if self.course.resilience_type != Resilience.RELATIONSHIP:
             yield self.phrases[self.course.resilience_type]
@@ -184,7 +184,7 @@ class _LayerWriter:
         return max(fitting, key=lambda found: abs(found.value - START)).quote if fitting else ""
 
     def _quoted(self, quote: str) -> str:
-        return str(self.spoken.phrases["quoted"].format(shortened(quote))) if quote else ""
+        return str(self.lang.phrases["quoted"].format(shortened(quote))) if quote else ""
 
     def _joined(self, *parts: str) -> str:
-        return str(self.spoken.phrases["space"].join(filter(None, parts)))
+        return str(self.lang.phrases["space"].join(filter(None, parts)))

@@ -7,7 +7,7 @@ from typing import Any
 from django.db import transaction
 from pydantic import Field, OnErrorOmit
 
-from analysis.grounding import Source
+from analysis.grounding import SourceText
 from analysis.relationships.cues import LONGEST_QUOTE
 from analysis.text.language import language
 from analysis.text.sentences import one_line
@@ -20,7 +20,7 @@ from relations.companions import Companionship
 from relations.layers import BUDGETS, shortened
 from relations.models import Conversation
 from relations.services import conversations, sleep
-from relations.vector import DIMENSIONS, Evidence, Resilience, Scoring
+from relations.vector import DIMENSIONS, Resilience, Scoring, SignalEvidence
 
 MAX_CHARACTERS, MAX_MESSAGE_LENGTH = 12_000, 1_500  # The first limits all messages together.
 MAX_CONVERSATIONS, QUOTES_OF_EACH = 20, 6
@@ -73,7 +73,7 @@ def score(conversation: Conversation, server: Connection) -> None:
     """Have the model score a conversation. Corrections and resilience stay as the rules found."""
     answer, ours = _ask(Signals, SCORING, conversation, "signals", server), conversation.scoring
     found = {
-        signal.dimension: Evidence(
+        signal.dimension: SignalEvidence(
             signal.dimension, "read", round(signal.value, 2), _trimmed(signal.quote), line
         )
         for signal in answer.signals
@@ -96,7 +96,7 @@ def suggest(conversation: Conversation, server: Connection) -> None:
         suggestions.Offer(fact.field, fact.value, _trimmed(fact.quote))
         for fact in answer.facts
         if (line := _said_in(conversation, fact.quote)) is not None
-        and Source(conversation.messages[line]["content"], "en").bears_out(
+        and SourceText(conversation.messages[line]["content"], "en").supports_text(
             fact.value, states_facts=fact.field != "avoid_topics"
         )
     ]
@@ -127,7 +127,7 @@ def condense(now: Companionship, server: Connection) -> None:
         Lines, CONDENSING, material, purpose="sleep", user=user, connection=server
     )
     known = [user.username, str(now.relationship), *map(str, quotes)]
-    source = Source("\n".join(said), now.language, also=known)
+    source = SourceText("\n".join(said), now.language, also=known)
     written = {name: list(_lines(getattr(answer, name), source, now.language)) for name in BUDGETS}
     if now.course.resilience_type == Resilience.DEPENDENCY:
         written["patterns"] = []  # No advice may exploit their dependency.
@@ -135,7 +135,7 @@ def condense(now: Companionship, server: Connection) -> None:
         sleep.save_model_lines(seen=now, written=written, model=server.label)
 
 
-def _lines(lines: list[Line], source: Source, code: str) -> Iterator[str]:
+def _lines(lines: list[Line], source: SourceText, code: str) -> Iterator[str]:
     phrases = language(code).phrases
     for text, quote in ((one_line(line.text), one_line(line.quote)) for line in lines):
         if len(text) <= LONGEST_LINE and source.admits(text) and source.has_quote(quote):
@@ -159,7 +159,7 @@ def _ask(
 def _said_in(conversation: Conversation, quote: str) -> int | None:
     """Return the position of the user's message that contains the quote."""
     own = (e for e in enumerate(conversation.messages) if e[1]["role"] == conversations.USER)
-    return next((n for n, said in own if Source(said["content"], "en").has_quote(quote)), None)
+    return next((n for n, said in own if SourceText(said["content"], "en").has_quote(quote)), None)
 
 
 def _trimmed(quote: str) -> str:

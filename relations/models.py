@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from core import limits
 from core.models import User
 from relations.layers import BUDGETS
-from relations.vector import Evidence, Resilience, Scoring
+from relations.vector import Resilience, Scoring, SignalEvidence
 from worlds.models import Dated, Node, Scene, Simulation
 
 ASSISTANT = "assistant"
@@ -108,7 +108,7 @@ class Conversation(Scored):
 
     @property
     def scoring(self) -> Scoring:
-        evidence = [Evidence(*found) for found in self.evidence]
+        evidence = [SignalEvidence(*found) for found in self.evidence]
         return Scoring(self.signals, self.corrections, self.resilience_type, evidence)
 
 

@@ -80,12 +80,12 @@ def _addressed(
 
 
 def _deeds(text: str, character: UUID, directory: Directory) -> Iterator[tuple[UUID, Utterance]]:
-    spoken = detect(text, directory.simulation.world.language)
+    lang = detect(text, directory.simulation.world.language)
     for sentence in sentences(text):
         people = [m for m in directory.names.mentions(sentence) if m.thing.is_character]
         # Only adjacent names are paired: in "A saw B strike C", A has struck nobody.
         for first, second in pairwise(people):
             own, other = (first, second) if first.thing.pk == character else (second, first)
             is_pair = own.thing.pk == character != other.thing.pk
-            if is_pair and (deed := deed_between(sentence, own[1:], other[1:], spoken)):
+            if is_pair and (deed := deed_between(sentence, own[1:], other[1:], lang)):
                 yield other.thing.pk, Utterance(sentence.strip(), is_own=True, deed=deed)

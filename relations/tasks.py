@@ -62,5 +62,5 @@ def _ask(read: Callable[[T, Connection], None], subject: T, relationship: Relati
     """Call the model, unless there is none or the character's world does not allow it."""
     simulation = relationship.simulation
     if (simulation is None or simulation.world.model_reads) and (server := background.server()):
-        with background.tried_again():
+        with background.retry_on_outage():
             read(subject, server)

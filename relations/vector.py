@@ -32,7 +32,7 @@ class Guidance(StrEnum):
     PUSH_BACK = "push_back"
 
 
-class Evidence(NamedTuple):
+class SignalEvidence(NamedTuple):
     dimension: str
     cue: str
     value: float  # The quote points to this value.
@@ -47,7 +47,7 @@ class Scoring:
     signals: Mapping[str, float] = field(default_factory=dict)
     corrections: Collection[str] = ()
     resilience_type: str = Resilience.UNTESTED
-    evidence: Sequence[Evidence] = ()
+    evidence: Sequence[SignalEvidence] = ()
 
     @property
     def counted(self) -> Vector:

@@ -17,7 +17,7 @@ from core.errors import NotFound
 from core.forms import refusals_shown_in
 from core.pages import confirm, posted, show, user_of
 from core.resubmission import repeatable
-from core.stale_forms import extent_of
+from core.stale_forms import summarise_rows
 from core.ui_language import interface_code
 from relations import charts, page_context
 from relations.companions import (
@@ -208,7 +208,7 @@ def delete(request: HttpRequest, relationship: Relationship) -> HttpResponse:
     lines = Turn.objects.filter(simulation__world__in=_worlds_with_chats(relationship))
     if relationship.character:
         lines = lines.filter(witnesses=relationship.character)
-    shown = (*saved.values_list("digest", flat=True), extent_of(lines))
+    shown = (*saved.values_list("digest", flat=True), summarise_rows(lines))
     form = DeletionForm(relationship, posted(request), shown)
     if form.is_valid():
         conversations.delete_relationship(relationship=relationship, with_chats=form.with_chats)

@@ -3,7 +3,7 @@ from typing import Any
 from django.contrib import admin
 from django.http import HttpRequest
 
-from core.admin import edits_in
+from core.admin import changed_values
 from skills.models import Condition, Practice, Revision, Skill
 from skills.services import records
 from worlds.admin import InWorldAdmin
@@ -15,7 +15,7 @@ class AbilityAdmin(InWorldAdmin):
     search_fields = ["name", "character__title"]
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        records.revise(row=obj, **edits_in(form))
+        records.revise(row=obj, **changed_values(form))
 
     def delete_model(self, request: HttpRequest, obj: Any) -> None:
         records.remove(row=obj)

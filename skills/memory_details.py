@@ -9,7 +9,7 @@ from django.http import HttpRequest
 
 from core.pages import paged
 from memories import knowledge
-from memories.details import Card, describe
+from memories.details import MemoryDetails, describe
 from memories.knowledge import Viewpoint
 from memories.models import Remembrance
 from skills.abilities import abilities_of
@@ -18,7 +18,9 @@ from skills.models import Practice
 PER_PAGE = 50
 
 
-def cards_of(viewpoint: Viewpoint, memories: Sequence[Remembrance], **options: Any) -> list[Card]:
+def cards_of(
+    viewpoint: Viewpoint, memories: Sequence[Remembrance], **options: Any
+) -> list[MemoryDetails]:
     """Describe the memories. The options are passed to `memories.details.describe`."""
     atom_ids = [memory.atom_id for memory in memories]
     practices = Practice.objects.filter(skill__character=viewpoint.character, atom__in=atom_ids)

@@ -3,7 +3,7 @@ from typing import Any
 from django.contrib import admin
 from django.http import HttpRequest
 
-from core.admin import edits_in
+from core.admin import changed_values
 from core.pages import user_of
 from stories import entries
 from stories.models import Dismissal
@@ -26,7 +26,7 @@ class TurnAdmin(MentionSearch, InWorldAdmin):
     search_fields = ["body", "story__title"]
 
     def save_model(self, request: HttpRequest, obj: Turn, form: Any, change: bool) -> None:
-        entries.revise_entry(turn=obj, author=user_of(request), **edits_in(form))
+        entries.revise_entry(turn=obj, author=user_of(request), **changed_values(form))
 
     def delete_model(self, request: HttpRequest, obj: Turn) -> None:
         rows = Turn.objects.filter(pk=obj.pk)

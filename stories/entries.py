@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from analysis.text.sentences import one_line
 from analysis.text.words import normal_form
 from core import limits
-from core.database import forget_deleted_pages
+from core.database import truncate_wal_on_commit
 from core.errors import Invalid, NotFound, at_position
 from core.models import User
 from core.progress import in_steps
@@ -21,12 +21,12 @@ from memories.changes import Changes
 from memories.hearsay import retold
 from memories.models import Remembrance
 from memories.services import aging_runs, retellings
-from memories.services.embeddings import owe_embedding
+from memories.services.embeddings import enqueue_embedding
 from memories.services.erasure import remove_turns
 from memories.services.ingest import form_memories
 from memories.services.retcons import rederive
 from memories.services.retellings import Prepared
-from skills.services.skill_detection import Noticing
+from skills.services.skill_detection import SkillDetector
 from stories.appraisals.queue import enqueue_appraisals
 from stories.branches import first_date
 from stories.branches.retcon_time import propagate_time_changes
@@ -34,10 +34,10 @@ from worlds import paste_splitter, turns
 from worlds.clock import ClockHistory
 from worlds.directory import Directory, visible_nodes
 from worlds.models import EventType, Node, Simulation, Turn
-from worlds.services.factions import everyone_in
+from worlds.services.factions import expand_factions
 from worlds.services.nodes import create_node
 from worlds.services.worlds import lock_world
-from worlds.turns import Appended, Draft
+from worlds.turns import AppendedTurns, Draft
 
 REREAD_BATCH_SIZE = 100
 MEMORY_FIELDS = [
@@ -56,10 +56,10 @@ def with_memories(entries: QuerySet[Turn]) -> QuerySet[Turn]:
 @transaction.atomic
 def write_entries(
     *, simulation: Simulation, story: Node, drafts: Sequence[Draft], author: User | None = None
-) -> Appended:
+) -> AppendedTurns:
     """Write all of the entries or none. A batch has the same result as writing them one by one."""
     simulation.lock()
-    appended = Appended([], [])
+    appended = AppendedTurns([], [])
     # A retelling needs the memories of the entries before it, so those are written first.
     # The same goes for the first dated entry, which moves the entries before it.
     dated = next((n for n, draft in enumerate(drafts) if draft.is_dated), 0)
@@ -70,13 +70,13 @@ def write_entries(
         appended.turns.extend(run.turns)
         appended.new.extend(run.new)
     if appended.new:
-        owe_embedding(simulation, user=author)
+        enqueue_embedding(simulation, user=author)
     return appended
 
 
 def _write(
     simulation: Simulation, story: Node, drafts: Sequence[Draft], positions: Sequence[int | None]
-) -> Appended:
+) -> AppendedTurns:
     resent = turns.by_external_id(simulation, story, [drafts[0]])
     if drafts[0].external_id not in resent:
         _apply_first_date(simulation, drafts[0])
@@ -93,7 +93,9 @@ def _write(
         history = ClockHistory((entry.turn.sequence, entry.clock) for entry in appended.new)
         formed = form_memories(appended.new, changes)
         aging_runs.age(changes, simulation.present, history=history, unsaved=formed)
-        Noticing(changes.directory).read([(entry.turn, entry.witnesses) for entry in appended.new])
+        SkillDetector(changes.directory).read(
+            [(entry.turn, entry.witnesses) for entry in appended.new]
+        )
     return appended
 
 
@@ -151,8 +153,8 @@ def revise_entry(
         rederive(turn, witnesses, changes, history, arrivals=set(witnesses) - before, author=author)
         changes.save()
         retellings.follow(turn.remembrances.all(), changes, author)
-        Noticing(changes.directory, turn).read([(turn, witnesses)])
-    owe_embedding(simulation, user=author)
+        SkillDetector(changes.directory, turn).read([(turn, witnesses)])
+    enqueue_embedding(simulation, user=author)
     return turn
 
 
@@ -181,7 +183,7 @@ def tell(
     simulation, teller = memory.simulation, memory.character
     lock_world(simulation.world)
     simulation.lock()
-    if not set(everyone_in(simulation, listeners)) - {teller}:
+    if not set(expand_factions(simulation, listeners)) - {teller}:
         raise Invalid(_("Choose somebody other than the teller."), field="listeners")
     true_wordings = ("", normal_form(retold(memory)), normal_form(memory.full_text))
     is_altered = normal_form(content) not in true_wordings
@@ -220,7 +222,7 @@ def set_witness(*, turn: Turn, character: Node, present: bool, author: User | No
 @transaction.atomic
 def drop_earlier_wordings(*, turn: Turn) -> None:
     Turn.objects.filter(pk=_locked(turn).pk).update(earlier_wordings=[])
-    forget_deleted_pages()
+    truncate_wal_on_commit()
 
 
 def reread_story(*, simulation: Simulation, story: Node, author: User | None = None) -> None:
@@ -239,10 +241,10 @@ def reread_story(*, simulation: Simulation, story: Node, author: User | None = N
             for turn, witnesses in witnessed:
                 rederive(turn, witnesses, changes, history)
             changes.save()
-            Noticing(changes.directory).read(witnessed)
+            SkillDetector(changes.directory).read(witnessed)
             atoms = simulation.atoms.filter(event__turn__in=entries.values("pk"))
             enqueue_appraisals(simulation, list(atoms.values_list("pk", flat=True)))
-            owe_embedding(simulation, user=author)
+            enqueue_embedding(simulation, user=author)
 
 
 @transaction.atomic

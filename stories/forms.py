@@ -17,7 +17,7 @@ from worlds.calendar import DAY
 from worlds.date_formats import read_typed
 from worlds.fields import NodeField, NodesField, StoryTimeField, WorldForm
 from worlds.models import EventType, Node, Turn
-from worlds.turns import HEARERS
+from worlds.turns import WITNESS_KINDS
 
 LONG_JUMP = 31 * DAY
 
@@ -47,7 +47,7 @@ class EntryForm(WorldForm):
     )
     speaker = NodeField(Node.Kind.CHARACTER, label=_("Speaker"), empty_label=_("Nobody"))
     body = TextField(label=_("Text"), rows=4, mentions=True, max_length=limits.TEXT)
-    witnesses = NodesField(HEARERS, label=_("Who witnesses it?"))
+    witnesses = NodesField(WITNESS_KINDS, label=_("Who witnesses it?"))
     story_time = StoryTimeField(label=_("When"))
     event_type = forms.ChoiceField(
         label=_("How they learn it"), choices=EVENT_TYPES, required=False
@@ -89,7 +89,7 @@ class EntryForm(WorldForm):
                 "Send it again to go ahead.",
                 lost,
             )
-            values = {"time": dates.written(time, calendar), "count": lost}
+            values = {"time": dates.format_time(time, calendar), "count": lost}
             self.add_error("story_time", question % values)
 
 
@@ -109,7 +109,7 @@ class EntryEditForm(EntryForm):
 
 class NewEntryForm(EntryForm):
     body = TextField(label=_("What happens next?"), rows=4, mentions=True, max_length=limits.PASTE)
-    witnesses = NodesField(HEARERS, label=_("Who witnesses it?"), show_hidden_initial=True)
+    witnesses = NodesField(WITNESS_KINDS, label=_("Who witnesses it?"), show_hidden_initial=True)
     is_whisper = forms.BooleanField(
         label=_("Only for this entry, as in a whisper"),
         required=False,
@@ -155,7 +155,7 @@ class NewSceneForm(SceneForm):
 
 
 class TellForm(WorldForm):
-    listeners = NodesField(HEARERS, label=_("Who is told?"))
+    listeners = NodesField(WITNESS_KINDS, label=_("Who is told?"))
     content = TextField(
         label=_("What is said"),
         mentions=True,

@@ -13,11 +13,11 @@ from core.llm import background
 from core.models import User
 from memories import signals
 from memories.changes import Changes, for_change, touch_holders
-from memories.constants import State
+from memories.constants import MemoryState
 from memories.models import Remembrance
 from memories.services import aging_runs
 from memories.services.erasure import repetitions_of
-from skills.services.skill_detection import Noticing
+from skills.services.skill_detection import SkillDetector
 from stories.appraisals import queue
 from stories.signals import entries_restored
 from worlds.models import Simulation, Turn
@@ -32,14 +32,14 @@ def set_aside(simulation: Simulation, entries: QuerySet[Turn], author: User | No
     _update_derived(Changes(simulation), ids, is_set_aside=True)
 
 
-def bring_back(simulation: Simulation, entries: QuerySet[Turn]) -> None:
+def restore_entries(simulation: Simulation, entries: QuerySet[Turn]) -> None:
     """Restore entries. Their memories count as evidence again, and age by the time since."""
     if not (ids := _with_repetitions(entries.exclude(set_aside_at=None))):
         return
     changes, memories = Changes(simulation), Remembrance.objects.filter(turn__in=ids)
     simulation.turns.filter(pk__in=ids).update(set_aside_at=None)
     _update_derived(changes, ids, is_set_aside=False)
-    for memory in for_change(memories.exclude(state=State.FORGOTTEN)):
+    for memory in for_change(memories.exclude(state=MemoryState.FORGOTTEN)):
         changes.regained.append(memory)
         changes.include(memory, reworded=True)
     changes.save()
@@ -63,4 +63,4 @@ def _update_derived(changes: Changes, ids: list[UUID], *, is_set_aside: bool) ->
     touch_holders(memories)
     touch_holders(memories, revise=False)
     entries = changes.simulation.turns.filter(pk__in=ids).prefetch_related("witnesses")
-    Noticing(changes.directory).read([(turn, list(turn.witnesses.all())) for turn in entries])
+    SkillDetector(changes.directory).read([(turn, list(turn.witnesses.all())) for turn in entries])

@@ -15,7 +15,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core import limits
-from core.api.base import Endpoint, PageQuery, WhateverIsAccepted, page_of
+from core.api.base import Endpoint, IgnoreAcceptHeader, PageQuery, page_of
 from core.api.fields import Choice
 from core.errors import Invalid
 from memories.api.base import CharacterEndpoint, MomentQuery
@@ -109,7 +109,7 @@ class Imports(Endpoint):
             user=self.user, name=given.get("name", name), chunks=chunks, choices=where
         )
 
-    def what_is_asked(self) -> Any:
+    def request_identity(self) -> Any:
         with self.importing.source.path.open("rb") as file:
             return [self.given, hashlib.file_digest(file, "sha256").hexdigest()]
 
@@ -195,7 +195,7 @@ class Undo(ImportEndpoint):
 
 
 class WorldArchive(WorldEndpoint):
-    content_negotiation_class = WhateverIsAccepted
+    content_negotiation_class = IgnoreAcceptHeader
 
     @extend_schema(responses=file_of("application/zip"))
     def get(self, request: Request, slug: str) -> FileResponse:
@@ -204,7 +204,7 @@ class WorldArchive(WorldEndpoint):
 
 
 class CastExport(WorldEndpoint):
-    content_negotiation_class = WhateverIsAccepted
+    content_negotiation_class = IgnoreAcceptHeader
 
     @extend_schema(responses=file_of("text/csv"))
     def get(self, request: Request, slug: str) -> FileResponse:
@@ -212,7 +212,7 @@ class CastExport(WorldEndpoint):
 
 
 class CharacterExport(CharacterEndpoint):
-    content_negotiation_class = WhateverIsAccepted
+    content_negotiation_class = IgnoreAcceptHeader
 
     @extend_schema(
         parameters=[MomentQuery, OpenApiParameter("export", location="path", enum=list(EXPORTS))],

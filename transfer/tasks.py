@@ -32,7 +32,7 @@ def propose_presence(import_id: str) -> None:
 
     waiting = Import.objects.filter(state=Import.State.PREVIEW, format=Format.PROSE)
     if (source := waiting.filter(pk=import_id).first()) and (server := background.server()):
-        with background.tried_again(), suppress(Conflict, Forbidden):
+        with background.retry_on_outage(), suppress(Conflict, Forbidden):
             importing = lifecycle.Importing(source)
             if llm_presence.propose(importing, server, SCENES_PER_JOB):
                 importing.ask_the_model()

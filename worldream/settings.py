@@ -192,6 +192,7 @@ if CELERY_BROKER_URL.startswith("redis"):
         "BACKEND": "django_redis.cache.RedisCache",  # Django's own fails while Redis is down.
         "LOCATION": CELERY_BROKER_URL,
         "KEY_PREFIX": "worldream",
+        "VERSION": 2,  # Redis outlives an upgrade, so raise this when a cached class changes.
         "OPTIONS": {"IGNORE_EXCEPTIONS": True, "SOCKET_CONNECT_TIMEOUT": 1, "SOCKET_TIMEOUT": 1},
     }
 

@@ -109,7 +109,7 @@ class Visit:
         rows = visible_nodes(self.simulation)
         return rows.filter(pk__in=self.acquaintances) if self.is_player else rows
 
-    def require_mind(self, character: Node) -> None:
+    def require_own_character(self, character: Node) -> None:
         if self.is_player and character != self.character:
             self.require(Role.VIEWER)
 
@@ -219,7 +219,7 @@ def find_row(
     """Find a row of a simulation by id. If a fork is named, return the fork's copy of the row."""
     rows = model._default_manager.filter(simulation__world__in=worlds_of(user))
     if simulation:
-        kin = model.kin_of([row_id]) if issubclass(model, Forkable) else Q(pk=row_id)
+        kin = model.copies_of([row_id]) if issubclass(model, Forkable) else Q(pk=row_id)
         rows = rows.filter(kin, simulation__slug=normal_slug(simulation))
     else:
         rows = rows.filter(pk=row_id)

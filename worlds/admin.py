@@ -7,7 +7,7 @@ from django.db.models import Model, Q, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from core.admin import RecordAdmin, edits_in
+from core.admin import RecordAdmin, changed_values
 from core.errors import Refusal
 from core.forms import WordsField
 from core.pages import user_of
@@ -86,7 +86,7 @@ class InWorldAdmin(RecordAdmin):
 @admin.display(description=_("story time"), ordering="story_time")
 def story_time(row: Any) -> str:
     world = (row if isinstance(row, Simulation) else row.simulation).world
-    return "" if row.story_time is None else dates.written(row.story_time, world.calendar)
+    return "" if row.story_time is None else dates.format_time(row.story_time, world.calendar)
 
 
 @admin.register(World)
@@ -101,7 +101,7 @@ class WorldAdmin(InWorldAdmin):
     search_fields = ["title", "slug"]
 
     def save_model(self, request: HttpRequest, obj: World, form: Any, change: bool) -> None:
-        worlds.update_world(world=obj, **edits_in(form))
+        worlds.update_world(world=obj, **changed_values(form))
 
     def delete_model(self, request: HttpRequest, obj: World) -> None:
         worlds.delete_world(world=obj)
@@ -161,7 +161,7 @@ class NodeAdmin(InWorldAdmin):
 
     def save_model(self, request: HttpRequest, obj: Node, form: Any, change: bool) -> None:
         if change:
-            nodes.update_node(node=obj, **edits_in(form))
+            nodes.update_node(node=obj, **changed_values(form))
         else:
             obj.pk = nodes.create_node(**form.cleaned_data).pk
 

@@ -12,7 +12,7 @@ from worlds.models import Simulation
 
 
 @dataclass
-class Retiming:
+class ClockCorrection:
     """A retcon's effect on time. Create it under the lock beforehand, and call `settle` after."""
 
     simulation: Simulation

@@ -28,7 +28,7 @@ class Leap(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Invented(Calendar):
+class CustomCalendar(Calendar):
     months: tuple[Month, ...]
     weekdays: tuple[str, ...] = ()
     eras: tuple[Era, ...] = ()  # the earliest first
@@ -111,7 +111,7 @@ def _build_calendar(written: str) -> Calendar:
     rules = json.loads(written)
     if rules["kind"] == "days":
         return DayCount(rules["zero"])
-    return Invented(
+    return CustomCalendar(
         tuple(Month(**month) for month in rules["months"]),
         tuple(rules["weekdays"]),
         tuple(Era(**era) for era in rules["eras"]),

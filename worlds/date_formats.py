@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from analysis.text.language import CODES, LETTER, language, plain
 from worlds.calendar import DAY, HOUR, MINUTE, Calendar, Date, DayCount, UnreadableTime
-from worlds.custom_calendar import Invented
+from worlds.custom_calendar import CustomCalendar
 
 _YEAR = r"(?P<year>[+-]?\d{1,12})"
 _CLOCK = (
@@ -57,7 +57,7 @@ def read_date(text: str, calendar: Calendar, now: int | None = None) -> int:
 
 
 def dates_in(
-    text: str, calendar: Invented, now: int | None = None
+    text: str, calendar: CustomCalendar, now: int | None = None
 ) -> Iterator[tuple[int | None, int, int | None]]:
     """Yield the year, month and day wherever a text names one of the calendar's months."""
     rest = normalize(text)
@@ -85,14 +85,14 @@ def _units(calendar: Calendar) -> dict[str, tuple[int, int]]:
 @lru_cache(maxsize=256)
 def _spellings(calendar: Calendar) -> list[re.Pattern[str]]:
     frames: tuple[str, ...] = (*_NUMERIC, *_GREGORIAN)
-    if isinstance(calendar, Invented):
+    if isinstance(calendar, CustomCalendar):
         weekday = f"(?:(?:{_any(calendar.weekdays)}),? )?"
         short_years = _NUMERIC[0].replace("{3,12}", "{1,12}")
         frames = (short_years, *_NUMERIC[1:], *(weekday + f for f in _named_frames(calendar)))
     return [re.compile(frame + _CLOCK) for frame in frames]
 
 
-def _named_frames(calendar: Invented) -> list[str]:
+def _named_frames(calendar: CustomCalendar) -> list[str]:
     month = f"(?P<month>{_any(month.name for month in calendar.months)})"
     era = f"(?P<era>{_any(era.name for era in calendar.eras)})"
     day, year = r"(?P<day>\d{1,3})(?:\.|st|nd|rd|th)?", rf"(?:,? {_YEAR}(?![\d:])(?: ?{era})?)?"
@@ -114,7 +114,7 @@ def _parts(
 ) -> tuple[int | None, int, int | None]:
     given = found.groupdict()
     year, day = (int(given[part]) if given.get(part) else None for part in ("year", "day"))
-    if year is not None and isinstance(calendar, Invented):
+    if year is not None and isinstance(calendar, CustomCalendar):
         name = given.get("era")
         if not name and now is not None and year > 0:
             name = normalize(calendar.in_era(calendar.date(now).year)[1])
@@ -126,7 +126,7 @@ def _parts(
 def _month(word: str, calendar: Calendar) -> int:
     if word.isdecimal():
         return int(word)
-    if isinstance(calendar, Invented):
+    if isinstance(calendar, CustomCalendar):
         return [normalize(month.name) for month in calendar.months].index(word) + 1
     for name, number in (month for code in CODES for month in language(code).months.items()):
         if len(word) > 2 and name.startswith(word):

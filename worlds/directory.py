@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from analysis.text.language import plain
-from analysis.text.names import NameBook, Named, replacing
+from analysis.text.names import NameBook, NamedEntity, replace_mentions
 from analysis.text.words import digest
 from core import limits
 from core.errors import Invalid
@@ -58,7 +58,7 @@ class Directory:
     def names(self) -> NameBook[Node]:
         # A story's title is not a name in its text: a tale may be called after its hero.
         return NameBook(
-            Named(node, node.slug, node.title, tuple(node.aliases), node.is_character)
+            NamedEntity(node, node.slug, node.title, tuple(node.aliases), node.is_character)
             for node in self.nodes.values()
             if node.kind != Node.Kind.STORY
         )
@@ -93,7 +93,7 @@ class Directory:
 
     def spell_out(self, text: str) -> str:
         """Return the text with a name in place of each `@handle`."""
-        return replacing(text, self.names.handles(text), lambda node: node.title)
+        return replace_mentions(text, self.names.handles(text), lambda node: node.title)
 
     def complete(self, typed: str) -> list[Node]:
         """Return the nodes that may complete a typed `@` mention, likeliest first."""

@@ -31,7 +31,11 @@ class StoryTimeField(forms.CharField):
         return dates.example(self.visit.world.calendar)
 
     def prepare_value(self, value: Any) -> Any:
-        return dates.typeable(value, self.visit.world.calendar) if isinstance(value, int) else value
+        return (
+            dates.format_for_input(value, self.visit.world.calendar)
+            if isinstance(value, int)
+            else value
+        )
 
     def has_changed(self, initial: Any, data: Any) -> bool:
         return super().has_changed(self.prepare_value(initial), data)

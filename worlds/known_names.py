@@ -13,7 +13,7 @@ from typing import Protocol
 from uuid import UUID
 
 from analysis.text.language import CODES, language, plain
-from analysis.text.names import NameBook, Named, replacing
+from analysis.text.names import NameBook, NamedEntity, replace_mentions
 from analysis.text.words import digest
 from worlds.directory import Directory
 from worlds.models import Node, Simulation
@@ -72,7 +72,7 @@ class KnownNames:
     def named_twice_in(self, text: str) -> set[UUID]:
         """Return the nodes that the text calls both by a known name and by an unknown alias."""
         text = unicodedata.normalize("NFC", text)
-        rest = replacing(text, self._book.mentions(text), lambda _node: " ")
+        rest = replace_mentions(text, self._book.mentions(text), lambda _node: " ")
         return self.named_in(text) & self.disguised_in(rest)
 
     def as_known(self, node: Node) -> Node:
@@ -95,20 +95,20 @@ def reveals_alias(statement: str, node: Node, alias: str) -> bool:
     "Erik is the Grey Fox" does, and so does "He is the Grey Fox". "Erik hunts the Grey Fox" fails.
     """
     text = unicodedata.normalize("NFC", statement)
-    without_alias = _without(text, Named(node, "", alias))
+    without_alias = _without(text, NamedEntity(node, "", alias))
     if without_alias == text or "?" in plain(text):
         return False
-    rest = _without(without_alias, Named(node, node.slug, node.title, (), node.is_character))
-    for spoken in map(language, CODES):
-        has_subject = rest != without_alias or spoken.third_person.occurs_in(plain(rest))
-        other_words = spoken.sameness.blank_out(spoken.third_person.blank_out(plain(rest)))
+    rest = _without(without_alias, NamedEntity(node, node.slug, node.title, (), node.is_character))
+    for lang in map(language, CODES):
+        has_subject = rest != without_alias or lang.third_person.occurs_in(plain(rest))
+        other_words = lang.sameness.blank_out(lang.third_person.blank_out(plain(rest)))
         if has_subject and not re.search(r"\w", other_words):
             return True
     return False
 
 
-def _without(text: str, named: Named[Node]) -> str:
-    return replacing(text, NameBook([named]).mentions(text), lambda _node: " ")
+def _without(text: str, named: NamedEntity[Node]) -> str:
+    return replace_mentions(text, NameBook([named]).mentions(text), lambda _node: " ")
 
 
 def _known_aliases(
@@ -131,7 +131,7 @@ def _known_aliases(
 def _name_book(simulation: Simulation, nodes_version: UUID, known: Aliases) -> NameBook[UUID]:
     aliases = dict(known)
     return NameBook(
-        Named(pk, _slug_as_name(node), node.title, aliases.get(pk, ()), node.is_character)
+        NamedEntity(pk, _slug_as_name(node), node.title, aliases.get(pk, ()), node.is_character)
         for pk, node in Directory.for_reading(simulation).nodes.items()
         if node.kind != Node.Kind.STORY
     )

@@ -79,7 +79,7 @@ def in_world(
         def run(request: HttpRequest, visit: Visit, path: dict[str, Any]) -> HttpResponse:
             nodes = [visit.node(path.pop("slug"), kind)] if "slug" in path else []
             if kind == Node.Kind.CHARACTER:
-                visit.require_mind(nodes[0])
+                visit.require_own_character(nodes[0])
             return view(request, visit, *nodes, **path)
 
         @wraps(view)
@@ -111,7 +111,7 @@ def at_moment(request: HttpRequest, when: str, address: str = "") -> str:
     return "/".join(parts)
 
 
-def way_back(request: HttpRequest, fallback: str) -> str:
+def return_url(request: HttpRequest, fallback: str) -> str:
     """Return the page that a form was opened from if it is on this site, or else the fallback."""
     target = request.POST.get("next") or request.GET.get("next") or ""
     is_ours = target.startswith("/") and url_has_allowed_host_and_scheme(target, None)
@@ -119,7 +119,7 @@ def way_back(request: HttpRequest, fallback: str) -> str:
 
 
 def go_back(request: HttpRequest, fallback: str) -> HttpResponse:
-    return redirect(way_back(request, fallback))
+    return redirect(return_url(request, fallback))
 
 
 def visiting(request: HttpRequest) -> dict[str, Any]:

@@ -28,13 +28,13 @@ _DIRECTION = re.compile(r"\[?(?:Enter|Re-enter|Exit|Exeunt)\b")
 _UNSPACED = re.compile(f"[{UNSPACED}，。！？]")
 
 
-class Piece(NamedTuple, Generic[T]):
+class PastedEntry(NamedTuple, Generic[T]):
     text: str
     speaker: T | None = None
     is_heading: bool = False
 
 
-def split(text: str, speaker_named: Callable[[str], T | None]) -> list[Piece[T]]:
+def split(text: str, speaker_named: Callable[[str], T | None]) -> list[PastedEntry[T]]:
     """Split a text. A line that begins with a known name and a colon is that character's speech."""
 
     def stands_alone(line: str) -> bool:
@@ -42,15 +42,15 @@ def split(text: str, speaker_named: Callable[[str], T | None]) -> list[Piece[T]]
         return bool(_HEADING.fullmatch(line) or (speech and speaker_named(speech["name"])))
 
     paragraphs = list(_paragraphs(list(_with_cues(text, speaker_named)), stands_alone))
-    pieces: list[Piece[T]] = []
+    pieces: list[PastedEntry[T]] = []
     for paragraph in paragraphs:
         speech = _SPEECH.fullmatch(paragraph)
         if speech and (speaker := speaker_named(speech["name"])):
-            pieces.extend(Piece(passage, speaker) for passage in _passages(speech["words"]))
+            pieces.extend(PastedEntry(passage, speaker) for passage in _passages(speech["words"]))
         elif _is_heading(paragraph, opens_text=not pieces and len(paragraphs) > 2):
-            pieces.append(Piece(paragraph, is_heading=True))
+            pieces.append(PastedEntry(paragraph, is_heading=True))
         else:
-            pieces.extend(Piece(passage) for passage in _passages(paragraph))
+            pieces.extend(PastedEntry(passage) for passage in _passages(paragraph))
     return pieces
 
 

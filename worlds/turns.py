@@ -16,7 +16,7 @@ from worlds.models import Node, Scene, Simulation, Turn
 from worlds.moments import Moment
 from worlds.services import factions, scenes
 
-HEARERS = (Node.Kind.CHARACTER, Node.Kind.FACTION)  # A faction stands for its members.
+WITNESS_KINDS = (Node.Kind.CHARACTER, Node.Kind.FACTION)  # A faction stands for its members.
 EDITABLE = {
     *("body", "type", "speaker", "witnesses", "place", "event_type", "scene"),
     *("story_time", "is_relative"),
@@ -46,15 +46,15 @@ class Draft:
         return self.story_time is not None and not self.is_relative
 
 
-class Written(NamedTuple):
+class WrittenTurn(NamedTuple):
     turn: Turn
     witnesses: list[Node]
     clock: int  # what the clock showed afterwards
 
 
-class Appended(NamedTuple):
+class AppendedTurns(NamedTuple):
     turns: list[Turn]  # one for each draft, including those that were known already
-    new: list[Written]
+    new: list[WrittenTurn]
 
 
 def turns_of(simulation: Simulation, story: Node) -> QuerySet[Turn]:
@@ -73,7 +73,7 @@ def version_of_entries(turns: QuerySet[Turn]) -> str:
 
 def append_turns(
     simulation: Simulation, story: Node, drafts: Sequence[Draft], positions: Sequence[int | None]
-) -> Appended:
+) -> AppendedTurns:
     """Number the drafts, give them witnesses and move the clock. The caller holds the lock.
 
     A refusal names its draft's position in the batch, if it has one.
@@ -81,7 +81,7 @@ def append_turns(
     require_visible(simulation, [story], field="story", kind=Node.Kind.STORY)
     known = by_external_id(simulation, story, drafts)
     builder = _TurnBuilder(simulation, story)
-    appended = Appended([], [])
+    appended = AppendedTurns([], [])
     for position, draft in zip(positions, drafts, strict=True):
         if (turn := known.get(draft.external_id)) is None:
             with at_position(position):
@@ -128,7 +128,7 @@ class _TurnBuilder:
         self.scene_name = current.name if current else ""
         self.visited: dict[str, tuple[Scene, list[Node]]] = {}
 
-    def build(self, draft: Draft) -> Written:
+    def build(self, draft: Draft) -> WrittenTurn:
         simulation = self.simulation
         scene, cast = self._enter(draft.scene)
         simulation.last_sequence += 1
@@ -151,7 +151,7 @@ class _TurnBuilder:
         witnesses = _validate(turn, cast if draft.witnesses is None else draft.witnesses)
         if not simulation.is_real:  # A flashback never moves the clock back.
             simulation.story_time = latest(simulation.story_time, turn.story_time)
-        return Written(turn, witnesses, simulation.present)
+        return WrittenTurn(turn, witnesses, simulation.present)
 
     def _enter(self, name: str | None) -> tuple[Scene, list[Node]]:
         self.scene_name = self.scene_name if name is None else name
@@ -166,7 +166,7 @@ def _validate(turn: Turn, witnesses: Sequence[Node]) -> list[Node]:
     require_text(turn.body, "body")
     validate(turn)
     require_visible(turn.simulation, [turn.speaker], field="speaker", kind=Node.Kind.CHARACTER)
-    witnesses = factions.everyone_in(turn.simulation, witnesses, Moment(turn=turn.sequence - 1))
+    witnesses = factions.expand_factions(turn.simulation, witnesses, Moment(turn=turn.sequence - 1))
     require_visible(turn.simulation, witnesses, field="witnesses", kind=Node.Kind.CHARACTER)
     require_visible(turn.simulation, [turn.place], field="place", kind=Node.Kind.PLACE)
     turn.speaker_implied = turn.speaker is not None and turn.speaker not in witnesses
@@ -181,7 +181,7 @@ def by_external_id(simulation: Simulation, story: Node, drafts: Sequence[Draft])
     return {turn.external_id: turn for turn in turns.filter(external_id__in=wanted)}
 
 
-def _store(written: Sequence[Written]) -> None:
+def _store(written: Sequence[WrittenTurn]) -> None:
     Turn.objects.bulk_create(turn for turn, *_rest in written)
     link = Turn.witnesses.through
     link.objects.bulk_create(

@@ -78,8 +78,8 @@ def _ordinary(names: set[str], text: str, spoke: set[tuple[str, str]]) -> set[st
 
 
 def _trimmed(name: str, code: str) -> str:
-    spoken, words = language(code), re.sub(f"^.*{TITLE}", "", f"{name} ").split()
-    ordinary = spoken.stopwords if code == "de" else spoken.common_words
+    lang, words = language(code), re.sub(f"^.*{TITLE}", "", f"{name} ").split()
+    ordinary = lang.stopwords if code == "de" else lang.common_words
     while words and (plain(words[0]) in ordinary or re.fullmatch(TITLE, f"{words[0]} ")):
         words.pop(0)
     return " ".join(words)

@@ -24,7 +24,7 @@ class Movement(NamedTuple, Generic[T]):
     enters: bool
 
 
-class Piece(NamedTuple, Generic[T]):
+class PresenceSpan(NamedTuple, Generic[T]):
     """Whoever leaves witnesses their own leaving, and whoever comes in their coming in."""
 
     text: str
@@ -32,7 +32,9 @@ class Piece(NamedTuple, Generic[T]):
     leaving: list[T]
 
 
-def pieces(text: str, people: Sequence[Mention[T]], speaker: T | None, code: str) -> list[Piece[T]]:
+def pieces(
+    text: str, people: Sequence[Mention[T]], speaker: T | None, code: str
+) -> list[PresenceSpan[T]]:
     """They add up to the text. What stands in quotation marks is talk, and moves nobody."""
     told = QUOTATION.sub(lambda found: "\n".rjust(len(found[0])), text)
     subjects = [person for person in people if told[person.start] == text[person.start]]
@@ -45,12 +47,12 @@ def pieces(text: str, people: Sequence[Mention[T]], speaker: T | None, code: str
         here = list(group)
         leaving = [move.who for move in here if not move.enters]
         if leaving or any(map(str.isalnum, text[start:at])):
-            found.append(Piece(text[start:at], entering, leaving))
+            found.append(PresenceSpan(text[start:at], entering, leaving))
             start, entering = at, []
         entering += [move.who for move in here if move.enters]
     if found and not any(map(str.isalnum, text[start:])):
         return [*found[:-1], found[-1]._replace(text=found[-1].text + text[start:])]
-    return [*found, Piece(text[start:], entering, [])]
+    return [*found, PresenceSpan(text[start:], entering, [])]
 
 
 def _movements(

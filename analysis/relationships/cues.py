@@ -35,10 +35,10 @@ class Correction(NamedTuple):
     quote: str
 
 
-def own_sentences(text: str, spoken: Language) -> Iterator[str]:
+def own_sentences(text: str, lang: Language) -> Iterator[str]:
     """Yield the sentences without code, links, drafts and quotations, unless all is a quote."""
     request, *draft = re.split("[:：](?!\\d)", text, maxsplit=1)
-    if draft and _words(spoken.code).about_a_text.occurs_in(plain(request[-100:])):
+    if draft and _words(lang.code).about_a_text.occurs_in(plain(request[-100:])):
         text = request
     bare = _NOT_THEIR_WORDS.sub(" ", text)
     is_speech = not re.search(r"\w", re.sub(r"\*[^*]*\*", "", bare)) and "```" not in text
@@ -47,11 +47,11 @@ def own_sentences(text: str, spoken: Language) -> Iterator[str]:
             yield sentence
 
 
-def cues_in(sentence: str, spoken: Language) -> Iterator[CueMatch]:
-    wording, words = plain(sentence), _words(spoken.code)
+def cues_in(sentence: str, lang: Language) -> Iterator[CueMatch]:
+    wording, words = plain(sentence), _words(lang.code)
     wording = words.false_friends.blank_out(wording)
     for cue, listed in words.cues.items():
-        hits = [hit for hit in listed.find(wording) if not _is_negated(hit, spoken, words)]
+        hits = [hit for hit in listed.find(wording) if not _is_negated(hit, lang, words)]
         if cue == "dependency":  # "Nobody else on the team" does not show loneliness.
             hits = [hit for hit in hits if words.alone.match(wording, hit.end())]
         if hits:
@@ -59,34 +59,34 @@ def cues_in(sentence: str, spoken: Language) -> Iterator[CueMatch]:
     for cue, sign in _SIGNS.items():
         if hit := sign.search(sentence):
             yield CueMatch(cue, _quote(sentence, hit.start()))
-    if spoken.code == "de" and (hit := _POLITE_ADDRESS.search(sentence)):
+    if lang.code == "de" and (hit := _POLITE_ADDRESS.search(sentence)):
         yield CueMatch("polite_address", _quote(sentence, hit.start()))
 
 
-def corrections_in(sentence: str, spoken: Language) -> Iterator[Correction]:
-    wording, words = plain(sentence), _words(spoken.code)
+def corrections_in(sentence: str, lang: Language) -> Iterator[Correction]:
+    wording, words = plain(sentence), _words(lang.code)
     if words.about_a_text.occurs_in(wording):
         return
     is_laughing = bool(_SIGNS["joke"].search(sentence)) or words.laughter.occurs_in(wording)
     for (dimension, wants_more), request in words.requests.items():
         if is_laughing and dimension == "humor" and not wants_more:
             continue  # "Stop joking, haha!"
-        if (hit := request.search(wording)) and not _is_negated(hit, spoken, words):
+        if (hit := request.search(wording)) and not _is_negated(hit, lang, words):
             yield Correction(dimension, wants_more, _quote(sentence, hit.start()))
 
 
-def is_curt(text: str, spoken: Language) -> bool:
-    return re.sub(r"[\s.。…]+", " ", plain(text[:40])).strip() in _words(spoken.code).curt
+def is_curt(text: str, lang: Language) -> bool:
+    return re.sub(r"[\s.。…]+", " ", plain(text[:40])).strip() in _words(lang.code).curt
 
 
-def _is_negated(hit: re.Match[str], spoken: Language, words: "_Words") -> bool:
+def _is_negated(hit: re.Match[str], lang: Language, words: "_Words") -> bool:
     """Tell whether a match is negated. Forms of address and negative phrases never are."""
-    if spoken.negations.occurs_in(hit[0]) or words.unshakeable.occurs_in(hit[0]):
+    if lang.negations.occurs_in(hit[0]) or words.unshakeable.occurs_in(hit[0]):
         return False
-    before, after = spoken.negation_reach
+    before, after = lang.negation_reach
     lead_in = _CLAUSE_END.split(hit.string[max(0, hit.start() - before) : hit.start()])[-1]
     rest = _CLAUSE_END.split(hit.string[hit.end() : hit.end() + after])[0]
-    return spoken.negations.occurs_in(spoken.idioms.blank_out(f"{lead_in} {rest}"))
+    return lang.negations.occurs_in(lang.idioms.blank_out(f"{lead_in} {rest}"))
 
 
 def _quote(sentence: str, position: int) -> str:

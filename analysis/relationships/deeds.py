@@ -13,16 +13,16 @@ _OUTCOMES = {
 
 
 def deed_between(
-    sentence: str, own: tuple[int, int], other: tuple[int, int], spoken: Language
+    sentence: str, own: tuple[int, int], other: tuple[int, int], lang: Language
 ) -> str:
     """Return the cue for a sentence that names both characters at these spans, or ""."""
     first, second = sorted([own, other])
     between, after = plain(sentence[first[1] : second[0]]), plain(sentence[second[1] :])
     # German, and Chinese with 被 or 把, put the verb after both.
-    reach = between + " " + re.split(r"[,;，；]", after)[0] * (spoken.code != "en")
-    reach = spoken.idioms.blank_out(reach)
-    lists = word_lists(__package__, spoken.code, "deeds")
-    if spoken.negations.occurs_in(reach) or spoken.hedges.occurs_in(reach):
+    reach = between + " " + re.split(r"[,;，；]", after)[0] * (lang.code != "en")
+    reach = lang.idioms.blank_out(reach)
+    lists = word_lists(__package__, lang.code, "deeds")
+    if lang.negations.occurs_in(reach) or lang.hedges.occurs_in(reach):
         return ""
     if lists["together"].occurs_in(between) and len(between.split()) == 1 and len(between) < 6:
         return ""  # Both of them did it, to someone else.

@@ -24,7 +24,7 @@ _GERMAN_ENDINGS = ("s", "es")
 
 
 @dataclass(frozen=True)
-class Named(Generic[T]):
+class NamedEntity(Generic[T]):
     thing: T
     handle: str
     title: str
@@ -50,7 +50,7 @@ def _key(name: str) -> tuple[str, ...]:
 
 
 class NameBook(Generic[T]):
-    def __init__(self, known: Iterable[Named[T]]) -> None:
+    def __init__(self, known: Iterable[NamedEntity[T]]) -> None:
         self._handles: dict[str, T] = {}
         claims: dict[tuple[str, ...], list[tuple[int, _Entry[T]]]] = defaultdict(list)
         for named in known:
@@ -122,7 +122,7 @@ class NameBook(Generic[T]):
         return longest
 
 
-def _names_of(named: Named[T]) -> Iterator[tuple[int, str, _Entry[T]]]:
+def _names_of(named: NamedEntity[T]) -> Iterator[tuple[int, str, _Entry[T]]]:
     def entry(name: str, part: Literal["whole", "first", "last"] = "whole") -> _Entry[T]:
         article, _, rest = name.partition(" ")
         proper = name[:1].isupper() and not (rest and article.lower() in _ARTICLES)
@@ -168,7 +168,9 @@ def _is_meant(entry: _Entry[T], text: str, start: int, end: int, any_case: bool)
     return True
 
 
-def replacing(text: str, mentions: Iterable[Mention[T]], words_for: Callable[[T], str]) -> str:
+def replace_mentions(
+    text: str, mentions: Iterable[Mention[T]], words_for: Callable[[T], str]
+) -> str:
     parts, position = [], 0
     for thing, start, end in mentions:
         parts += [text[position:start], words_for(thing)]
@@ -178,4 +180,4 @@ def replacing(text: str, mentions: Iterable[Mention[T]], words_for: Callable[[T]
 
 def without_names(text: str, mentions: Iterable[Mention[T]]) -> str:
     """Blank out names, so that a woman called Hope does not change the mood of a text."""
-    return replacing(text, mentions, lambda _thing: SOMEONE)
+    return replace_mentions(text, mentions, lambda _thing: SOMEONE)

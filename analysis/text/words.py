@@ -25,8 +25,8 @@ _GERMAN_ENDING = re.compile(r"(?<=\w{4})(?:e?te[nt]?|e?st|e?[nt]|e)$")
 _stemmers = threading.local()  # A stemmer must not be shared between threads.
 
 
-def stem(word: str, spoken: Language) -> str:
-    algorithm = spoken.stemmer or "english"
+def stem(word: str, lang: Language) -> str:
+    algorithm = lang.stemmer or "english"
     if not (stemmer := getattr(_stemmers, algorithm, None)):
         stemmer = Stemmer.Stemmer(algorithm, 0)
         setattr(_stemmers, algorithm, stemmer)
@@ -34,11 +34,11 @@ def stem(word: str, spoken: Language) -> str:
     return bare if bare.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFD", bare))
 
 
-def root(word: str, spoken: Language) -> str:
+def root(word: str, lang: Language) -> str:
     """Return a stem that is also equal for klettert and Klettern, which the stemmer keeps apart."""
-    if spoken.code == "de":
+    if lang.code == "de":
         word = _GERMAN_ENDING.sub("", _GERMAN_PARTICIPLE.sub("", word))
-    return stem(word, spoken)
+    return stem(word, lang)
 
 
 def unspaced_terms(text: str) -> list[str]:
@@ -51,10 +51,10 @@ def unspaced_terms(text: str) -> list[str]:
     return found
 
 
-def terms(text: str, spoken: Language) -> list[str]:
+def terms(text: str, lang: Language) -> list[str]:
     """Return the stems of the words that carry meaning. O'Brien and OBrien are one term."""
-    words = (word for word in WORD.findall(plain(text)) if word not in spoken.stopwords)
-    stems = [stem(word.removesuffix("'s").replace("'", ""), spoken) for word in words]
+    words = (word for word in WORD.findall(plain(text)) if word not in lang.stopwords)
+    stems = [stem(word.removesuffix("'s").replace("'", ""), lang) for word in words]
     return stems + unspaced_terms(text)
 
 
@@ -65,45 +65,45 @@ def tagged_chinese(text: str) -> list[tuple[str, str]]:
     return rjieba.tag(text)
 
 
-def content_words(text: str, spoken: Language) -> list[str]:
+def content_words(text: str, lang: Language) -> list[str]:
     """Return the words that carry meaning, as they are written."""
-    if spoken.code == "zh":
+    if lang.code == "zh":
         words = [word for word, tag in tagged_chinese(text) if tag[0] in "nvamtsil" or tag == "eng"]
     else:
         words = WORD.findall(text)
-    return [word for word in words if plain(word) not in spoken.stopwords]
+    return [word for word in words if plain(word) not in lang.stopwords]
 
 
-def proper_names(text: str, spoken: Language) -> list[str]:
+def proper_names(text: str, lang: Language) -> list[str]:
     """Return the capitalised words within sentences. Only in English are those names."""
-    return _CAPITALISED.findall(text) if spoken.code == "en" else []
+    return _CAPITALISED.findall(text) if lang.code == "en" else []
 
 
-def nouns(text: str, spoken: Language) -> Iterator[str]:
+def nouns(text: str, lang: Language) -> Iterator[str]:
     """Yield the words that are likely to name a thing."""
-    if spoken.code == "zh":
+    if lang.code == "zh":
         tagged = tagged_chinese(text)
         yield from (word for word, tag in tagged if tag in _CHINESE_NOUNS and len(word) > 1)
         return
     for clause in re.split(r"[^\w\s'’-]", text):
         words = WORD.findall(clause)
-        if spoken.code == "de":  # German capitalises every noun.
-            yield from (w for w in words[1:] if w[0].isupper() and plain(w) not in spoken.stopwords)
+        if lang.code == "de":  # German capitalises every noun.
+            yield from (w for w in words[1:] if w[0].isupper() and plain(w) not in lang.stopwords)
         else:
-            yield from _heads_of_phrases(words, spoken)
+            yield from _heads_of_phrases(words, lang)
 
 
-def _heads_of_phrases(words: list[str], spoken: Language) -> Iterator[str]:
+def _heads_of_phrases(words: list[str], lang: Language) -> Iterator[str]:
     """Yield the last word of each phrase that begins with a determiner, a number or an owner."""
     head, in_phrase = "", False
     for word in [*words, "."]:
         lowered = plain(word)
-        is_small = word == "." or lowered in spoken.stopwords or word.isdigit()
-        if head and (is_small or word.endswith(_NOT_NOUNS) or word in spoken.common_words):
+        is_small = word == "." or lowered in lang.stopwords or word.isdigit()
+        if head and (is_small or word.endswith(_NOT_NOUNS) or word in lang.common_words):
             if len(head) < 7 or not head.endswith(_NOT_NOUNS):  # Take "ring", not "breathing".
                 yield head
             head, in_phrase = "", False
-        if lowered in spoken.determiners or word.isdigit() or lowered.endswith("'s"):
+        if lowered in lang.determiners or word.isdigit() or lowered.endswith("'s"):
             head, in_phrase = "", True
         elif is_small:
             in_phrase = False
@@ -124,13 +124,13 @@ def digest(*parts: object) -> str:
 
 
 @lru_cache(maxsize=50_000)
-def term_of(word: str, spoken: Language) -> str:
+def term_of(word: str, lang: Language) -> str:
     """Return the term under which recall indexes a word."""
-    return root(word.removesuffix("'s").replace("'", ""), spoken)
+    return root(word.removesuffix("'s").replace("'", ""), lang)
 
 
-def search_terms(text: str, spoken: Language) -> list[str]:
+def search_terms(text: str, lang: Language) -> list[str]:
     """Return the terms by which recall finds a text, as often as each occurs in it."""
-    words = (word for word in WORD.findall(plain(text)) if word not in spoken.stopwords)
-    found = filter(None, (term_of(word, spoken) for word in words))
+    words = (word for word in WORD.findall(plain(text)) if word not in lang.stopwords)
+    found = filter(None, (term_of(word, lang) for word in words))
     return [*found, *(() if text.isascii() else unspaced_terms(text))]

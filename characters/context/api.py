@@ -35,7 +35,7 @@ class ContextSerializer(serializers.Serializer):
 
 
 class CharacterContext(CharacterEndpoint):
-    role_to_write, changes_nothing = Role.PLAYER, True
+    role_to_write, only_reads = Role.PLAYER, True
 
     @extend_schema(request=ContextAskSerializer, responses=ContextSerializer)
     def post(self, request: Request, slug: str) -> Response:

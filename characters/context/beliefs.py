@@ -27,7 +27,9 @@ def relevant_beliefs(request: ContextRequest, matches: Sequence[Item]) -> list[I
         + min(3, len(wanted & _search_terms(statement, request)))
         + (pk in resting)
         + confidence
-        for pk, subject, statement, confidence in beliefs.outlines(rows, "statement", "confidence")
+        for pk, subject, statement, confidence in beliefs.field_values(
+            rows, "statement", "confidence"
+        )
     }
     best = sorted(scores, key=lambda pk: -scores[pk])[:MAX_BELIEFS]
     is_idle = not (wanted or around)  # With nothing going on, the firmest beliefs are shown.
@@ -45,8 +47,8 @@ def relevant_beliefs(request: ContextRequest, matches: Sequence[Item]) -> list[I
 
 def _search_terms(text: str, request: ContextRequest) -> set[str]:
     spelled_out = request.directory.spell_out(text)
-    spoken = detect(spelled_out, request.spoken.code)
-    return {term for term in terms(spelled_out, spoken) if len(term) > 1}
+    lang = detect(spelled_out, request.lang.code)
+    return {term for term in terms(spelled_out, lang) if len(term) > 1}
 
 
 def _reasons(
@@ -61,7 +63,7 @@ def _reasons(
 
 
 def _line(belief: Belief, request: ContextRequest) -> str:
-    claim, phrases = belief.claim, request.spoken.phrases["beliefs"]
+    claim, phrases = belief.claim, request.lang.phrases["beliefs"]
     is_firm = claim.stance == Stance.BELIEVES and claim.confidence >= FIRM_CONFIDENCE
     stance, subject = phrases["firmly" if is_firm else claim.stance], claim.subject.title
     line = phrases["line"].format(stance=stance, subject=subject, statement=claim.statement)

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.utils.translation import gettext as _
 
-from analysis.repeats import Saying
+from analysis.repeats import WordSequence
 from analysis.text.sentences import one_line
 from characters.context.beliefs import relevant_beliefs
 from characters.context.gaps import gaps
@@ -22,7 +22,7 @@ from worlds.directory import Directory
 from worlds.models import EventType, Node
 
 DEFAULT_TOKENS = 1500
-ALWAYS = (Part.RECENT, Part.RELEVANT, Part.FORMATIVE, Part.FADED)  # These show even if empty.
+ALWAYS_SHOWN = (Part.RECENT, Part.RELEVANT, Part.FORMATIVE, Part.FADED)  # These show even if empty.
 
 
 @dataclass(frozen=True)
@@ -73,14 +73,14 @@ class _ContextText:
 
     def __init__(self, request: ContextRequest, gaps: list[str], max_tokens: int) -> None:
         self.request, self.gaps = request, gaps
-        self.phrases: dict[str, str] = request.spoken.phrases["context"]
+        self.phrases: dict[str, str] = request.lang.phrases["context"]
         self.items: list[Item] = []
-        self.said: list[Saying] = []
+        self.said: list[WordSequence] = []
         self.is_framed = True
         # A tiny budget goes to memories, not to headings over nothing.
         self.is_framed = 2 * count_tokens(self.text()) <= max_tokens
         self.room = max_tokens - count_tokens(self.text())
-        self.headed = set(ALWAYS if self.is_framed else ())
+        self.headed = set(ALWAYS_SHOWN if self.is_framed else ())
 
     def add(self, item: Item, update: Item | None) -> bool:
         """Add the item, in the fullest wording that there is room for."""
@@ -105,13 +105,13 @@ class _ContextText:
                 return True
         return False
 
-    def _saying(self, item: Item) -> Saying | None:
+    def _saying(self, item: Item) -> WordSequence | None:
         """Return what the item says, to find repeats. Dreams and hearsay never count as repeats."""
         memory = item.source
         if not isinstance(memory, Remembrance) or item.is_veiled or item.stirred_by:
             return None
         is_seen = memory.event_type not in (EventType.TOLD, EventType.DREAMED)
-        return Saying.of(memory.content, self.request.spoken.code) if is_seen else None
+        return WordSequence.of(memory.content, self.request.lang.code) if is_seen else None
 
     def text(self) -> str:
         title = self.phrases["title"].format(self.request.viewpoint.character.title)
@@ -119,7 +119,7 @@ class _ContextText:
         for part in Part:
             here = sorted((item for item in self.items if item.part is part), key=lambda i: i.order)
             lines = [item.line for item in here]
-            if self.is_framed and part in ALWAYS:
+            if self.is_framed and part in ALWAYS_SHOWN:
                 lines = (self.gaps if part is Part.FADED else lines) or [self.phrases["nothing"]]
             if lines:
                 blocks.append("\n".join([self.phrases[part], *lines]))

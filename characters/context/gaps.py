@@ -7,7 +7,7 @@ from analysis.text.concepts import concept
 from analysis.text.sentences import one_line
 from characters.context.items import ContextRequest
 from core.text.phrases import listing
-from memories.constants import State
+from memories.constants import MemoryState
 from memories.knowledge import forgotten_count, has_had_conditions, known
 from memories.reactions import traumas
 from memories.recall.cache import index_of
@@ -25,12 +25,12 @@ def _by_time(request: ContextRequest) -> Iterator[str]:
     with index_of(request.viewpoint, request.directory) as index:
         compressed = int((index["is_compressed"] & index["is_held"]).sum())
     counts = {"forgotten": forgotten_count(request.viewpoint), "compressed": compressed}
-    phrases = request.spoken.phrases["context"]
+    phrases = request.lang.phrases["context"]
     return (phrases[key].format(count) for key, count in counts.items() if count)
 
 
 def _by_traits(request: ContextRequest) -> Iterator[str]:
-    traits, phrases = request.viewpoint.traits, request.spoken.phrases
+    traits, phrases = request.viewpoint.traits, request.lang.phrases
     if traits.memory_quality != "average":
         yield phrases["traits"][traits.memory_quality]
     if traits.trauma_filter and traumas(request.viewpoint).exists():
@@ -39,12 +39,12 @@ def _by_traits(request: ContextRequest) -> Iterator[str]:
         # A topic in the author's own words, such as "the affair", could be the secret itself.
         unnamed = phrases["traits"]["other_topics"]
         topics = (phrases["themes"].get(concept(t), unnamed) for t in traits.selective_memory)
-        named = listing(list(dict.fromkeys(topics)), request.spoken)
+        named = listing(list(dict.fromkeys(topics)), request.lang)
         yield phrases["traits"][Trait.SELECTIVE].format(named)
 
 
 def _by_conditions(request: ContextRequest) -> Iterator[str]:
-    if request.viewpoint.is_players or not has_had_conditions(request.viewpoint):
+    if request.viewpoint.for_player or not has_had_conditions(request.viewpoint):
         return
     marked = known(request.viewpoint, with_forgotten=True).exclude(marks=[])
     counts = Counter(
@@ -53,7 +53,7 @@ def _by_conditions(request: ContextRequest) -> Iterator[str]:
         for mark in marks
         # A blackout counts while the memory is gone, and a distortion while it is there.
         if mark["trait"] in CONDITIONS
-        and (mark["trait"] == Trait.BLACKOUT) == (state == State.FORGOTTEN)
+        and (mark["trait"] == Trait.BLACKOUT) == (state == MemoryState.FORGOTTEN)
     )
     for (trait, state), count in counts.most_common(MAX_CONDITIONS):
-        yield request.spoken.phrases["traits"][trait].format(count=count, state=state)
+        yield request.lang.phrases["traits"][trait].format(count=count, state=state)

@@ -9,7 +9,7 @@ from analysis.text.language import Language, language
 from claims import beliefs
 from claims.beliefs import Belief
 from memories.knowledge import Viewpoint
-from memories.reactions import Reacting
+from memories.reactions import TriggerCheck
 from worlds.directory import Directory
 from worlds.models import Node
 
@@ -34,8 +34,8 @@ class ContextRequest:
     in_view: frozenset[UUID] = frozenset()  # The model is shown these entries anyway.
 
     @cached_property
-    def reacting(self) -> Reacting:
-        return Reacting(self.viewpoint, self.situation, self.involved, self.directory)
+    def reacting(self) -> TriggerCheck:
+        return TriggerCheck(self.viewpoint, self.situation, self.involved, self.directory)
 
     @cached_property
     def has_beliefs(self) -> bool:
@@ -44,7 +44,7 @@ class ContextRequest:
     def resting_on(self, matches: "Sequence[Item]") -> list[Belief]:
         if not self.has_beliefs:
             return []
-        return beliefs.resting_on(beliefs.held(self.viewpoint), [match.id for match in matches])
+        return beliefs.citing_any(beliefs.held(self.viewpoint), [match.id for match in matches])
 
     @property
     def text(self) -> str:
@@ -55,7 +55,7 @@ class ContextRequest:
         return self.reacting.around
 
     @property
-    def spoken(self) -> Language:
+    def lang(self) -> Language:
         """Return the language that the context is written in."""
         return language(self.viewpoint.simulation.world.language)
 

@@ -12,30 +12,30 @@ from memories.aging import CAPS, SHORT_TERM_SECONDS
 from memories.constants import Tier
 from memories.knowledge import NEWEST_FIRST, known, load
 from memories.models import Remembrance
-from memories.reactions import Reacting
-from memories.recall.associations import latest_words
+from memories.reactions import TriggerCheck
+from memories.recall.associations import latest_updates
 from memories.recall.cache import index_of
 from memories.recall.index import Index
 from memories.recall.query import Mask
-from memories.recall.results import fetch_often
-from memories.recall.search import begin
+from memories.recall.results import fetch_cached
+from memories.recall.search import start_recall
 from worlds.models import EventType
 
 MATCHES = 20
 DETAILED_MATCHES = 3
 BACKGROUND = 5
-DOUBTING = (Remembrance.Stance.DOUBT, Remembrance.Stance.DENY, Remembrance.Stance.INFER)
+MARKED_STANCES = (Remembrance.Stance.DOUBT, Remembrance.Stance.DENY, Remembrance.Stance.INFER)
 
 
 class MemorySelector:
     def __init__(self, request: ContextRequest) -> None:
         self.request, self.viewpoint = request, request.viewpoint
-        self.phrases: dict[str, str] = request.spoken.phrases["context"]
+        self.phrases: dict[str, str] = request.lang.phrases["context"]
         self.recent = (self.viewpoint.now - SHORT_TERM_SECONDS, self.viewpoint.now)
         self.items: dict[int, Item] = {}
         present = [node for node in request.involved if node != self.viewpoint.character]
-        reacting = Reacting(self.viewpoint, request.situation, present, request.directory)
-        self._recall = begin(reacting)
+        reacting = TriggerCheck(self.viewpoint, request.situation, present, request.directory)
+        self._recall = start_recall(reacting)
         self._ages: dict[int, str] = {}
 
     def sources(self) -> list[list[Item]]:
@@ -64,7 +64,7 @@ class MemorySelector:
     def updates(self) -> dict[UUID, Item]:
         """Map each selected memory that a later one supersedes to that later one."""
         with index_of(self.viewpoint, self.request.directory) as index:
-            if not (later := latest_words(index, self.items)):
+            if not (later := latest_updates(index, self.items)):
                 return {}
             wanted = self._unseen(index) & np.isin(index["id"], list(later.values()))
             self._listed(index, index.newest(wanted, len(later)), _("Updates another memory"))
@@ -106,7 +106,7 @@ class MemorySelector:
 
     def _listed(self, index: Index, ids: Sequence[int], reason: str) -> list[Item]:
         missing = [pk for pk in ids if pk not in self.items]
-        found = fetch_often(self.viewpoint, index, missing, self.request.directory)
+        found = fetch_cached(self.viewpoint, index, missing, self.request.directory)
         found |= {pk: item.source for pk, item in self.items.items()}
         return [self._item(found[pk], reason) for pk in ids if pk in found]
 
@@ -126,7 +126,7 @@ class MemorySelector:
 
     def _line(self, item: Item, text: str) -> str:
         if item.stirred_by:
-            stirred = self.phrases["stirred"].format(listing(item.stirred_by, self.request.spoken))
+            stirred = self.phrases["stirred"].format(listing(item.stirred_by, self.request.lang))
             text = f"{text} [{stirred} {item.effects}]"
         notes = "; ".join(self._notes(item.source, with_place=not item.is_veiled))
         return f"[{notes}] {text}" if notes else text
@@ -141,7 +141,7 @@ class MemorySelector:
             return
         if memory.learned_at <= now:  # A memory that is dated after the clock has no age.
             if (time := memory.learned_at) not in self._ages:
-                self._ages[time] = relative(calendar.span(time, now), self.request.spoken)
+                self._ages[time] = relative(calendar.span(time, now), self.request.lang)
             yield self._ages[time]
         if with_place and memory.place:
             yield self.phrases["place"].format(memory.place.title)
@@ -150,5 +150,5 @@ class MemorySelector:
         elif memory.event_type in (EventType.TOLD, EventType.DREAMED):
             yield self.phrases[memory.event_type]
         # A mistake goes unmarked: the character does not know that it is one.
-        if memory.stance in DOUBTING:
+        if memory.stance in MARKED_STANCES:
             yield self.phrases[memory.stance]

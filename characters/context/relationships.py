@@ -24,12 +24,12 @@ def relevant_bonds(request: ContextRequest) -> list[Item]:
 
 
 def _wordings(bond: Bond, request: ContextRequest) -> list[str]:
-    spoken, course = request.spoken, bond.course
-    phrases = lexicon("relations", spoken.code)["phrases"]
-    words = listing(manner(course, spoken.code), spoken) or phrases["unmarked"]
+    lang, course = request.lang, bond.course
+    phrases = lexicon("relations", lang.code)["phrases"]
+    words = listing(manner(course, lang.code), lang) or phrases["unmarked"]
     brief = phrases["bond"].format(name=bond.other.title, manner=words)
     labels = phrases["dimensions"]
     figures = [f"{labels[name]} {v:.2f}" for name, v in course.vector.items() if v != START]
     lately = [phrases["manner"][d.dimension][d.current > d.baseline] for d in course.drift]
-    notes = [*figures, *([phrases["shifted"].format(listing(lately, spoken))] if lately else [])]
-    return [f"{brief} ({spoken.phrases['comma'].join(notes)})", brief] if notes else [brief]
+    notes = [*figures, *([phrases["shifted"].format(listing(lately, lang))] if lately else [])]
+    return [f"{brief} ({lang.phrases['comma'].join(notes)})", brief] if notes else [brief]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from django.utils.translation import gettext as _
 
-from analysis.skills.usage import Signs
+from analysis.skills.usage import SkillCues
 from analysis.text.language import lexicon, plain
 from analysis.text.language_detection import detect
 from characters.context.items import ContextRequest, Item, Part
@@ -25,14 +25,14 @@ def relevant_skills(request: ContextRequest, matches: Sequence[Item]) -> list[It
         return []
     abilities = abilities_of(request.viewpoint)
     given, wording = Circumstances(request.states), plain(request.text)
-    spoken = detect(request.text, request.spoken.code)
+    lang = detect(request.text, request.lang.code)
     practised = Practice.objects.filter(atom__in=[match.id for match in matches])
     recalled = set(practised.values_list("skill", flat=True))
     is_idle = not (wording.strip() or request.around)
     ranked = []
     for skill in abilities.skills:
         check = abilities.check(skill.subjects[0], given)
-        is_called_for = Signs(skill.names, spoken).first_in(wording) is not None
+        is_called_for = SkillCues(skill.names, lang).first_in(wording) is not None
         teachers = [skill.teacher, skill.learned_from]
         signs = {
             _("The situation calls for it"): is_called_for,
@@ -43,7 +43,7 @@ def relevant_skills(request: ContextRequest, matches: Sequence[Item]) -> list[It
         if (reasons := [reason for reason, applies in signs.items() if applies]) or is_idle:
             order = (*(not applies for applies in signs.values()), -check.level, skill.key)
             parts = list(_parts(skill, check, request))
-            separator = lexicon("skills", request.spoken.code)["phrases"]["separator"]
+            separator = lexicon("skills", request.lang.code)["phrases"]["separator"]
             wordings = [separator.join(parts), separator.join(parts[: 1 + bool(check.modifiers)])]
             why = reasons or [_("Among their best")]
             ranked.append(Item(skill.pk, Part.SKILLS, skill, order, why, wordings=wordings))
@@ -52,17 +52,17 @@ def relevant_skills(request: ContextRequest, matches: Sequence[Item]) -> list[It
 
 
 def _parts(skill: Skill, check: Check, request: ContextRequest) -> Iterator[str]:
-    spoken = request.spoken
-    phrases = lexicon("skills", spoken.code)["phrases"]
+    lang = request.lang
+    phrases = lexicon("skills", lang.code)["phrases"]
     yield phrases["known" if skill.level else "learning"].format(
         skill=skill.name, rank=skill.level_text, level=skill.level, progress=skill.progress
     )
     if check.modifiers:
-        causes = listing([f"{m.source} ({m.amount:+})" for m in check.modifiers], spoken)
+        causes = listing([f"{m.source} ({m.amount:+})" for m in check.modifiers], lang)
         yield phrases["now"].format(level=check.effective_level, causes=causes)
     if subskills := skill.subjects[1:]:
-        named = [f"{sub.name} ({levels.level_text(sub.level, spoken.code)})" for sub in subskills]
-        yield phrases["subskills"].format(listing(named, spoken))
+        named = [f"{sub.name} ({levels.level_text(sub.level, lang.code)})" for sub in subskills]
+        yield phrases["subskills"].format(listing(named, lang))
     for modifier in check.dormant:
         if modifier.kind == "condition":
             amount = f"{modifier.amount:+}"

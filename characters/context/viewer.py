@@ -6,7 +6,7 @@ from characters.context.builder import Context
 from characters.context.items import Part
 
 
-def viewer_of(built: Context) -> dict[str, Any]:
+def viewer_context(built: Context) -> dict[str, Any]:
     """Return the template context for the viewer: each part, with its span of the token bar."""
     labels = {
         Part.RECENT: _("Recent"),

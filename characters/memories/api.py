@@ -20,7 +20,7 @@ from worlds.models import Role
 
 
 def tiers_of(viewpoint: Viewpoint, tiers: Sequence[Tier] = tuple(Tier)) -> dict[str, Any]:
-    shelved = tier_lists.shelves_of(viewpoint)
+    shelved = tier_lists.tier_lists_of(viewpoint)
     memories = knowledge.load(viewpoint, tier_lists.at_hand(viewpoint, shelved, *tiers))
     cards = cards_of(viewpoint, memories, shelves=shelved)
     lists = {f"{tier}_term": [card for card in cards if card.memory.tier == tier] for tier in Tier}
@@ -112,7 +112,7 @@ class MemoryArchive(MemoryEndpoint):
     def get(self, request: Request, slug: str) -> Response:
         """List the memories that are over a tier's cap, and those that are forgotten."""
         viewpoint, only = self.viewpoint(), self.query(inputs.ArchiveQuery).get("state")
-        rows = tier_lists.archive(viewpoint, tier_lists.shelves_of(viewpoint), only)
+        rows = tier_lists.archive(viewpoint, tier_lists.tier_lists_of(viewpoint), only)
         return self.cards(outputs.MemorySerializer, viewpoint, rows)
 
 
@@ -144,7 +144,7 @@ class Process(CharacterEndpoint):
 
 
 class Recall(CharacterEndpoint):
-    role_to_write, changes_nothing = Role.PLAYER, True
+    role_to_write, only_reads = Role.PLAYER, True
 
     @extend_schema(request=inputs.RecallSerializer, responses=outputs.RecalledSerializer)
     def post(self, request: Request, slug: str) -> Response:

@@ -35,7 +35,7 @@ RESULTS = 20
 def _show_tab(
     request: HttpRequest, viewpoint: Viewpoint, view: str, context: dict[str, Any]
 ) -> HttpResponse:
-    shelved = tier_lists.shelves_of(viewpoint)
+    shelved = tier_lists.tier_lists_of(viewpoint)
     frame = {
         "character": viewpoint.character,
         "tab": "memories",
@@ -51,7 +51,7 @@ def _show_tab(
 @players_page
 def tiers(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
     viewpoint = Viewpoint.of(visit, character)
-    shelved = tier_lists.shelves_of(viewpoint)
+    shelved = tier_lists.tier_lists_of(viewpoint)
     if (chosen := request.GET.get("tier", "")) in TIERS:
         tier = Tier(chosen)
     else:
@@ -66,7 +66,7 @@ def tiers(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
 @players_page
 def archive(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
     viewpoint, only = Viewpoint.of(visit, character), request.GET.get("only")
-    rows = tier_lists.archive(viewpoint, tier_lists.shelves_of(viewpoint), only)
+    rows = tier_lists.archive(viewpoint, tier_lists.tier_lists_of(viewpoint), only)
     if words := request.GET.get("words", "").strip()[: limits.NAME]:
         context = _page_of_matches(request, viewpoint, rows, text_matcher(words, visit.directory))
     else:

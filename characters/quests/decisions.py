@@ -86,7 +86,7 @@ def _store(quest: Quest, status: str) -> Quest:
 
 def _remember(quest: Quest, outcome: str, author: User | None) -> MemoryAtom:
     describer = QuestDescriber(Directory(quest.simulation))
-    space = describer.spoken.phrases["space"]
+    space = describer.lang.phrases["space"]
     return curation.add_memory(
         character=quest.character,
         simulation=quest.simulation,

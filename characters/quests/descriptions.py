@@ -57,7 +57,7 @@ class QuestDescriber:
         self.moment = moment
         self.directory, self.reworder = directory, Reworder(directory)
         code = directory.simulation.world.language
-        self.spoken, self.phrases = language(code), lexicon("characters.quests", code)
+        self.lang, self.phrases = language(code), lexicon("characters.quests", code)
 
     def describe(self, quests: Sequence[Quest]) -> list[QuestDescription]:
         """Describe the quests, which must all belong to one character."""
@@ -121,10 +121,10 @@ class QuestDescriber:
         place = self.directory.nodes.get(memory.atom.place_id)  # type: ignore[arg-type]
         is_placed = place and place.pk.hex not in memory.unnamed
         return {
-            "things": listing(things, self.spoken) or self.phrases["the_past"],
+            "things": listing(things, self.lang) or self.phrases["the_past"],
             "where": self.phrases["where"].format(place) if is_placed else "",
         }
 
     def _quoted(self, text: str) -> str:
         shortened = Truncator(one_line(self.directory.spell_out(text))).chars(MAX_QUOTE_LENGTH)
-        return str(self.spoken.phrases["quoted"].format(shortened))
+        return str(self.lang.phrases["quoted"].format(shortened))

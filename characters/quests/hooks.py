@@ -13,11 +13,11 @@ from analysis.tags import Category
 from analysis.text.words import digest
 from characters.models import Quest
 from claims import beliefs
-from claims.history import Clashing, clashes_then
+from claims.history import PastConflict, conflicts_as_of
 from claims.models import Conflict, Evidence
 from claims.stances import Stance
-from memories.constants import State
-from memories.knowledge import NEWEST_FIRST, Viewpoint, known, load, stood
+from memories.constants import MemoryState
+from memories.knowledge import NEWEST_FIRST, Viewpoint, as_of, known, load
 from memories.models import Remembrance
 from memories.reactions import traumas
 from skills.abilities import abilities_of
@@ -111,7 +111,7 @@ class _HookFinder:
 
     def _secrets(self) -> Any:
         everyones = Remembrance.objects.filter(atom=OuterRef("atom"), via_narrator=False)
-        holding = stood(everyones, self.viewpoint.moment).exclude(state_then=State.FORGOTTEN)
+        holding = as_of(everyones, self.viewpoint.moment).exclude(state_then=MemoryState.FORGOTTEN)
         holders = holding.values("atom").annotate(count=Count("pk")).values("count")
         secret = Q(category=Category.SECRET) | Q(tags__icontains=f'"#{Category.SECRET}"')
         rows = known(self.viewpoint).filter(secret).exclude(pk__in=traumas(self.viewpoint))
@@ -139,16 +139,18 @@ class _HookFinder:
             yield self._hook(Kind.CONFLICT, origins, memory=one, rival_memory=other)
 
     @cached_property
-    def _clashes(self) -> list[Clashing]:
+    def _clashes(self) -> list[PastConflict]:
         viewpoint = self.viewpoint
         if viewpoint.moment != LATEST:
-            found = clashes_then(viewpoint, Directory(viewpoint.simulation))
+            found = conflicts_as_of(viewpoint, Directory(viewpoint.simulation))
             return [clash for clash in found if clash.choice in UNSETTLED]
         conflicts = viewpoint.simulation.conflicts
         theirs = conflicts.filter(observer=viewpoint.character, first_memory=None)
         unsettled = beliefs.with_sides(theirs.filter(choice__in=UNSETTLED, has_lapsed=False))
         rows = unsettled.select_related("first_claim__subject")
-        by_claims = {tuple(c.claims): Clashing(c.claims[0], c.claims[1], c.choice) for c in rows}
+        by_claims = {
+            tuple(c.claims): PastConflict(c.claims[0], c.claims[1], c.choice) for c in rows
+        }
         return list(by_claims.values())
 
     def _from_doubts(self) -> Iterator[Quest]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from django.db import transaction
 
-from analysis.grounding import Source
+from analysis.grounding import SourceText
 from analysis.text.sentences import one_line
 from characters import tasks
 from characters.models import Quest, QuestWording
@@ -40,7 +40,7 @@ def enqueue_wordings(visit: Visit, drafts: Sequence[QuestDescription]) -> None:
 def word_hooks(viewpoint: Viewpoint) -> None:
     if (server := background.server()) is None or not viewpoint.simulation.world.model_reads:
         return
-    for draft in background.for_a_while(_unworded(_hooks(viewpoint))):
+    for draft in background.within_time_limit(_unworded(_hooks(viewpoint))):
         try:
             worded = _ask_model(draft, Directory(viewpoint.simulation), server)
         except ModelFailure as failure:
@@ -68,8 +68,10 @@ def _ask_model(draft: QuestDescription, directory: Directory, server: Connection
         Wording, TASK, {"outline": outline}, purpose="quest", user=world.owner, connection=server
     )
     title, hook = one_line(answer.title), one_line(answer.hook)
-    source = Source(outline, world.language, directory.names.things_in)
-    if len(hook) > MAX_HOOK_LENGTH or not source.bears_out(hook, MIN_SUPPORT, states_facts=False):
+    source = SourceText(outline, world.language, directory.names.things_in)
+    if len(hook) > MAX_HOOK_LENGTH or not source.supports_text(
+        hook, MIN_SUPPORT, states_facts=False
+    ):
         return {}
     fits = len(title) <= limits.NAME and source.admits(title)
     return {"title": title if fits else draft.title[: limits.NAME], "hook": hook}

@@ -13,7 +13,7 @@ from memories.api.base import CharacterEndpoint, MomentQuery
 from memories.knowledge import Viewpoint
 from relations.api import serializers as shapes
 from relations.between_characters import bond_with, bonds_of
-from relations.layers import portrait
+from relations.layers import character_layers
 from relations.services.scenes import rescore_scene
 from worlds.api.fields import NodeRef, StoryTime
 from worlds.models import Node, Role
@@ -64,7 +64,7 @@ class BondEndpoint(CharacterEndpoint):
         shared = knowledge.shared_with(viewpoint, other)[: limits.PAGE_SIZE]
         pairs = zip(bond.meetings, bond.course.steps, strict=True)
         details: dict[str, Any] = {
-            "layers": portrait(bond.course, self.visit.world.language),
+            "layers": character_layers(bond.course, self.visit.world.language),
             "scenes": [meeting._asdict() | {"step": step} for meeting, step in pairs],
             "shared_memory_ids": shared.values_list("atom", flat=True),
             "claim_ids": beliefs.held(viewpoint, subject=other).values_list("pk", flat=True),

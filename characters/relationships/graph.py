@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Count
 
 from core.ui_language import interface_code
-from memories.knowledge import Viewpoint, stood
+from memories.knowledge import Viewpoint, as_of
 from relations.between_characters import Bond, bonds_of
 from relations.charts import on_circle, point
 from relations.layers import MARKED, manner
@@ -46,7 +46,7 @@ def _witnesses(visit: Visit, room: int) -> list[Node]:
     cast = visit.directory.of_kind(Node.Kind.CHARACTER)
     if room <= 0:
         return cast
-    witnessed = stood(visit.simulation.remembrances.filter(via_narrator=False), visit.moment)
+    witnessed = as_of(visit.simulation.remembrances.filter(via_narrator=False), visit.moment)
     busy = Counter(dict(witnessed.values_list("character").annotate(Count("pk"))))
     return sorted((node for node in cast if busy[node.pk]), key=lambda node: -busy[node.pk])
 

@@ -19,7 +19,7 @@ from memories.knowledge import Viewpoint
 from relations import charts, page_context
 from relations.between_characters import bond_with, bonds_of
 from relations.forms import ScoringForm
-from relations.layers import manner, portrait
+from relations.layers import character_layers, manner
 from relations.services.scenes import rescore_scene
 from worlds.access import Visit
 from worlds.models import Node
@@ -68,7 +68,7 @@ def detail(request: HttpRequest, visit: Visit, character: Node, other: str) -> H
         "tab": "relationships",
         "other": towards,
         "can_score": visit.can_edit,
-        "layers": page_context.layer_rows(portrait(bond.course, visit.world.language)),
+        "layers": page_context.layer_rows(character_layers(bond.course, visit.world.language)),
         "shared": knowledge.load(viewpoint, shared[:MEMORIES_SHOWN]),
         "shared_count": shared.count(),
         "beliefs": beliefs.load(beliefs.held(viewpoint, subject=towards)[: limits.PAGE_SIZE]),

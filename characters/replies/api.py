@@ -26,7 +26,7 @@ class ReplySerializer(serializers.Serializer):
 
 
 class Generate(CharacterEndpoint):
-    changes_nothing = True
+    only_reads = True
 
     @extend_schema(
         request=PromptSerializer,

@@ -51,14 +51,14 @@ def reply_to(
     phrases = lexicon(__package__, viewpoint.simulation.world.language)
     scene = [*([phrases["situation"].format(situation)] if situation else []), prompt]
     message: Message = {"role": "user", "content": directory.spell_out("\n\n".join(scene))}
-    asked = [casting(viewpoint, directory, context.text), message]
+    asked = [opening_message(viewpoint, directory, context.text), message]
     text = client.complete(
         asked, purpose="reply", user=user, max_tokens=reply_tokens, connection=server
     )
     return GeneratedReply(text, context)
 
 
-def casting(
+def opening_message(
     viewpoint: Viewpoint, directory: Directory, *blocks: str, role: str = "role"
 ) -> Message:
     """Return the opening system message. Its fixed text comes first, for prompt caching."""
@@ -68,7 +68,7 @@ def casting(
     return _system_message(viewpoint, role, [about, *blocks] if description else blocks)
 
 
-def reminded(
+def with_reminder(
     history: Sequence[Message], viewpoint: Viewpoint, blocks: Sequence[str]
 ) -> list[Message]:
     """Insert the memories before the last user message, so that earlier ones stay cacheable."""
@@ -76,7 +76,7 @@ def reminded(
     return [*history[:last], _system_message(viewpoint, "reminder", blocks), *history[last:]]
 
 
-def cue_in(history: Sequence[Message]) -> str:
+def recall_query(history: Sequence[Message]) -> str:
     """Return the end of the chat, which is the query that memories are recalled by."""
     said = (text_of(message.get("content")) or "" for message in history[-CUE_LINES:])
     return "\n".join(said)[-CUE_CHARACTERS:]

@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
 from characters.context import build_context
-from characters.replies.prompts import casting, reply_to
+from characters.replies.prompts import opening_message, reply_to
 from core.errors import Unavailable
 from core.forms import TextField
 from core.llm import connection
@@ -36,7 +36,7 @@ def ask(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
             )
         except Unavailable as failure:
             built = build_context(viewpoint, prompt, involved=involved, directory=visit.directory)
-            told = casting(viewpoint, visit.directory, built.text)["content"]
+            told = opening_message(viewpoint, visit.directory, built.text)["content"]
             to_copy = f"{told}\n\n{visit.directory.spell_out(prompt)}"
             context |= {"failure": failure, "to_copy": to_copy}
     return show(request, "characters/ask.html", context, partials=("ask",))

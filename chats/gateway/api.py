@@ -19,7 +19,7 @@ from chats.gateway.window import CHAT_ROLES, read_window
 from chats.models import Persona
 from chats.personas import assistant_of
 from core import limits
-from core.api.base import Endpoint, WhateverIsAccepted
+from core.api.base import Endpoint, IgnoreAcceptHeader
 from core.database import release_connection
 from core.error_responses import as_json, as_openai, outages_as_refusals
 from core.errors import Invalid, NotFound, Refusal
@@ -66,8 +66,8 @@ class CompletionSerializer(serializers.Serializer):
 
 @extend_schema(exclude=True)
 class GatewayEndpoint(Endpoint):
-    content_negotiation_class = WhateverIsAccepted
-    is_within_worlds = True
+    content_negotiation_class = IgnoreAcceptHeader
+    allows_world_token = True
     is_atomic = False  # No transaction may span a model call. Matching lines makes retries safe.
 
     def handle_exception(self, exc: Exception) -> Response:
@@ -120,7 +120,7 @@ class Completions(GatewayEndpoint):
         modes = {"is_assistant": model == ASSISTANT, "is_urgent": bool(asked["stream"])}
         messages, store = compose(visit, window, memory_tokens=asked["memory_tokens"], **modes)
         fields = {name: value for name, value in given.items() if name not in asked}
-        call = relay.Call(server, self.user, messages, fields, shown_as=model)
+        call = relay.RelayCall(server, self.user, messages, fields, shown_as=model)
         if not asked["stream"]:
             return JsonResponse(call.whole())  # It escapes to ASCII, as a model may stop mid-emoji.
         headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}

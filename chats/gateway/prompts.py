@@ -61,7 +61,7 @@ def _messages(
     viewpoint = Viewpoint(character, visit.simulation)
     context = build_context(
         viewpoint,
-        prompts.cue_in(history),
+        prompts.recall_query(history),
         involved=heard.company if heard else (),
         max_tokens=memory_tokens,
         directory=heard.room.directory if heard else visit.directory,
@@ -71,9 +71,9 @@ def _messages(
     bond = Companionship(relationship)
     has_met = not relationship._state.adding and bond.conversations
     standing = [prompt_block(bond)] if is_assistant or has_met else []
-    history = prompts.reminded(history, viewpoint, [context.text, *standing])
+    history = prompts.with_reminder(history, viewpoint, [context.text, *standing])
     if not (opening or is_assistant):
-        opening = [prompts.casting(viewpoint, visit.directory)]
+        opening = [prompts.opening_message(viewpoint, visit.directory)]
     return [*opening, *history, *closing]
 
 

@@ -41,7 +41,7 @@ def chats_with(visit: Visit, character: Node) -> QuerySet[Scene]:
 
 
 @dataclass(frozen=True)
-class Talk:
+class LocalChat:
     visit: Visit
     character: Node
     scene: Scene | None = None  # A chat has no scene until its first line.
@@ -80,8 +80,8 @@ class Talk:
         history, context = self.in_mind(before)
         nudge = lexicon(prompts.__package__, visit.world.language)["go_on"]
         return [
-            prompts.casting(viewpoint, visit.directory, prompt_block(bond), role=role),
-            *prompts.reminded(history, viewpoint, [context.text]),
+            prompts.opening_message(viewpoint, visit.directory, prompt_block(bond), role=role),
+            *prompts.with_reminder(history, viewpoint, [context.text]),
             *([{"role": "user", "content": nudge}] if going_on else []),
         ]
 
@@ -98,7 +98,7 @@ class Talk:
         company = set(lines[-1].witnesses.all()) - {self.character} if lines else ()
         context = build_context(
             Viewpoint(self.character, self.visit.simulation, moment),
-            prompts.cue_in(history),
+            prompts.recall_query(history),
             involved=sorted(company, key=lambda node: node.slug),
             in_view=frozenset(line.pk for line in lines),
         )
@@ -112,14 +112,14 @@ class Talk:
         return {"role": "user", "content": f"{turn.speaker}: {text}" if is_other else text}
 
 
-def say(talk: Talk, text: str) -> Talk:
+def say(talk: LocalChat, text: str) -> LocalChat:
     require_text(text, "text")
     if not (text := without_echoes(text)):
         raise Invalid(_("This is what the character has in mind already."), field="text")
     return write(talk, ChatLine(USER, text))
 
 
-def write(talk: Talk, *lines: ChatLine, resuming: Turn | None = None) -> Talk:
+def write(talk: LocalChat, *lines: ChatLine, resuming: Turn | None = None) -> LocalChat:
     persona, story = persona_of(talk.visit)
     if persona == talk.character:
         raise Invalid(_("This is the character who speaks for you."), field="text")

@@ -48,11 +48,11 @@ class ReplyStream:
                     text = earlier + " " * said[0].isspace() + added
                     finish(self.talk, self.attempt, text, seen=self.reply.version)
 
-    def _call(self) -> relay.Call:
+    def _call(self) -> relay.RelayCall:
         before = None if self.going_on else self.reply.number or None
         asked, user = self.talk.prompt(before, going_on=self.going_on), self.talk.visit.user
         fields = {"max_tokens": REPLY_TOKENS}
-        return relay.Call(self.server, user, asked, fields, shown_as="", purpose="chat")
+        return relay.RelayCall(self.server, user, asked, fields, shown_as="", purpose="chat")
 
 
 def _text_in(chunk: dict[str, Any]) -> str:

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from analysis.text.words import digest
 from chats.echoes import without_echoes
 from chats.models import TranscriptLine
-from chats.page.local_chat import MOST_LINES, Talk, write
+from chats.page.local_chat import MOST_LINES, LocalChat, write
 from chats.presence import ChatLine, moves_anyone
 from chats.sync.matches import CHARACTER
 from core import idempotency
@@ -21,18 +21,18 @@ from core.errors import Conflict, NotFound
 from core.llm.client import without_thinking
 from core.models import IdempotencyRecord
 from stories import entries
-from stories.set_aside import bring_back, set_aside
+from stories.set_aside import restore_entries, set_aside
 from worlds.models import Turn
 
 
 @dataclass(frozen=True)
 class LastReply:
-    talk: Talk
+    talk: LocalChat
     after: int  # The reply answers the entry of this number.
     parts: list[Turn]  # It is empty while that entry has no answer.
 
     @classmethod
-    def of(cls, talk: Talk) -> "LastReply":
+    def of(cls, talk: LocalChat) -> "LastReply":
         parts: list[Turn] = []
         for turn in talk.turns.reverse()[:MOST_LINES]:
             # A gap in the numbers means that a line between two replies was deleted.
@@ -78,11 +78,11 @@ class Attempt:
 
     @property
     def stop_mark(self) -> str:
-        return idempotency.name_for("stopped", self.id)
+        return idempotency.digest_for("stopped", self.id)
 
 
 @transaction.atomic
-def finish(talk: Talk, attempt: Attempt, text: str, *, seen: str) -> None:
+def finish(talk: LocalChat, attempt: Attempt, text: str, *, seen: str) -> None:
     """Store what the model wrote, unless the user has stopped it or changed the chat meanwhile."""
     reply = _locked(talk, attempt.after)
     if reply.version != seen or IdempotencyRecord.objects.filter(digest=attempt.stop_mark).exists():
@@ -91,7 +91,7 @@ def finish(talk: Talk, attempt: Attempt, text: str, *, seen: str) -> None:
 
 
 @transaction.atomic
-def stop(talk: Talk, attempt: Attempt, text: str) -> None:
+def stop(talk: LocalChat, attempt: Attempt, text: str) -> None:
     """Keep a reply as far as the user saw it, even if the server had got further."""
     reply, visit = _locked(talk, attempt.after), talk.visit
     IdempotencyRecord.objects.get_or_create(digest=attempt.stop_mark)
@@ -106,7 +106,7 @@ def stop(talk: Talk, attempt: Attempt, text: str) -> None:
 
 
 @transaction.atomic
-def show_version(talk: Talk, number: int) -> None:
+def show_version(talk: LocalChat, number: int) -> None:
     talk.visit.simulation.lock()
     if (parts := (reply := LastReply.of(talk)).versions().get(number)) is None:
         raise NotFound
@@ -135,11 +135,11 @@ def _switch(reply: LastReply, parts: list[Turn]) -> None:
     talk = reply.talk
     set_aside(talk.visit.simulation, reply.rows(), talk.visit.user)
     if parts:
-        bring_back(talk.visit.simulation, reply.rows(parts))
+        restore_entries(talk.visit.simulation, reply.rows(parts))
     write(talk, resuming=talk.turns.last())
 
 
-def _locked(talk: Talk, after: int) -> LastReply:
+def _locked(talk: LocalChat, after: int) -> LastReply:
     talk.visit.simulation.lock()
     if (reply := LastReply.of(talk)).after != after:
         raise _moved_on()

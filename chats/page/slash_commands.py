@@ -6,7 +6,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from chats import conversations
-from chats.page.local_chat import Talk
+from chats.page.local_chat import LocalChat
 from core.errors import Invalid
 from relations import charts, labels, page_context
 from relations.companions import Companionship
@@ -21,7 +21,7 @@ def is_command(text: str) -> bool:
     return is_known or re.fullmatch(r"/[\w-]+", text, re.ASCII) is not None
 
 
-def run(talk: Talk, typed: str) -> dict[str, Any]:
+def run(talk: LocalChat, typed: str) -> dict[str, Any]:
     """Run a command and return its template context. It is not stored as a line of the chat."""
     relationship = conversations.relationship_in(talk.visit, talk.character)
     shown: dict[str, Any] = {"name": typed.lower(), "url": relationship.get_absolute_url()}

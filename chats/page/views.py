@@ -13,9 +13,9 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST, require_safe
 
-from characters.context.viewer import viewer_of
+from characters.context.viewer import viewer_context
 from chats.page import local_chat, reply_versions, slash_commands
-from chats.page.local_chat import Talk
+from chats.page.local_chat import LocalChat
 from chats.page.reply_stream import ReplyStream
 from chats.page.reply_versions import Attempt, LastReply
 from chats.personas import assistant_of
@@ -56,12 +56,14 @@ def with_assistant(request: HttpRequest) -> HttpResponse:
 @require_safe
 @character_editors_page
 def latest(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
-    return redirect(Talk(visit, character, local_chat.chats_with(visit, character).first()).url)
+    return redirect(
+        LocalChat(visit, character, local_chat.chats_with(visit, character).first()).url
+    )
 
 
 @model_page
 def chat(request: HttpRequest, visit: Visit, character: Node, scene_id: int | None = None) -> Any:
-    talk, form = Talk.find(visit, character, scene_id), LineForm(posted(request))
+    talk, form = LocalChat.find(visit, character, scene_id), LineForm(posted(request))
     context: dict[str, Any] = {}
     if talk.scene and (wish := request.POST.get("reply")):
         if not _is_current(request, (reply := LastReply.of(talk)).version):
@@ -115,7 +117,7 @@ def _is_current(request: HttpRequest, *shown: object) -> bool:
 @character_editors_page
 def keep_reply(request: HttpRequest, visit: Visit, character: Node, scene_id: int) -> HttpResponse:
     """Keep a reply as far as the user let it get, or go back to another version of it."""
-    talk, wanted = Talk.find(visit, character, scene_id), request.POST.get("show", "")
+    talk, wanted = LocalChat.find(visit, character, scene_id), request.POST.get("show", "")
     if wanted.isdecimal() and len(wanted) < 10:
         if _is_current(request, LastReply.of(talk).version):
             reply_versions.show_version(talk, int(wanted))
@@ -132,12 +134,12 @@ def line(
     request: HttpRequest, visit: Visit, character: Node, scene_id: int, number: int
 ) -> HttpResponse:
     """Edit or delete a line as a retcon, or show what the character had in mind just before it."""
-    talk = Talk.find(visit, character, scene_id)
+    talk = LocalChat.find(visit, character, scene_id)
     if (turn := talk.turns.filter(sequence=number).first()) is None:
         raise NotFound
     if request.method != "POST":
         context = {"character": character, "tab": "chat", "talk": talk, "turn": turn}
-        viewer = viewer_of(talk.in_mind(before=number)[1])
+        viewer = viewer_context(talk.in_mind(before=number)[1])
         return show(request, "chats/chat_mind.html", context | viewer, partials=("mind",))
     if not _is_current(request, turn.pk, turn.body):
         return redirect(talk.url)

@@ -5,7 +5,7 @@ from django.db.models import Max
 from chats.models import TranscriptLine
 from chats.sync import transcripts
 from chats.sync.matches import Match, path_to
-from stories.set_aside import bring_back
+from stories.set_aside import restore_entries
 from worlds.models import Simulation, Turn
 
 
@@ -26,7 +26,7 @@ def _restore_reply(simulation: Simulation, last: Turn) -> None:
     earlier = last.scene.turns.reverse()
     live = earlier.filter(set_aside_at=None).first()
     if live is None or live.speaker_id != last.speaker_id:
-        bring_back(simulation, earlier.filter(set_aside_at=last.set_aside_at))
+        restore_entries(simulation, earlier.filter(set_aside_at=last.set_aside_at))
 
 
 def _restore_path(simulation: Simulation, line: TranscriptLine) -> None:
@@ -36,4 +36,4 @@ def _restore_path(simulation: Simulation, line: TranscriptLine) -> None:
     if not any(each.turns for each in found.set_aside):
         transcripts.switch_path(found)
         numbers = [number for each in found.brought_back for number in each.turns]
-        bring_back(simulation, simulation.turns.filter(sequence__in=numbers))
+        restore_entries(simulation, simulation.turns.filter(sequence__in=numbers))

@@ -7,7 +7,7 @@ the author has corrected stays corrected. The caller holds the lock.
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from analysis.presence.movements import Piece
+from analysis.presence.movements import PresenceSpan
 from chats.presence import ChatLine, Room, parts_of
 from core.models import User
 from stories import entries
@@ -73,7 +73,7 @@ def _update_later_witnesses(
     room.known |= room.cast
 
 
-def _audiences(cast: set[Node], parts: Sequence[Piece[Node]], room: Room) -> Audiences:
+def _audiences(cast: set[Node], parts: Sequence[PresenceSpan[Node]], room: Room) -> Audiences:
     of_parts = []
     for part in parts:
         of_parts.append(cast := cast | set(part.entering))
@@ -81,11 +81,11 @@ def _audiences(cast: set[Node], parts: Sequence[Piece[Node]], room: Room) -> Aud
     return Audiences(of_parts, cast)
 
 
-def _whole(turn: Turn, room: Room) -> Piece[Node]:
+def _whole(turn: Turn, room: Room) -> PresenceSpan[Node]:
     """Return an entry as one part, with all who come or go in it."""
     parts = parts_of(turn.body, turn.speaker, room.directory)
     entering = [node for part in parts for node in part.entering]
-    return Piece(turn.body, entering, [node for part in parts for node in part.leaving])
+    return PresenceSpan(turn.body, entering, [node for part in parts for node in part.leaving])
 
 
 def _hearers(turn: Turn) -> set[Node]:

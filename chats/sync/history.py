@@ -17,7 +17,7 @@ from chats.visibility import Visibility
 from chats.writer import ChatWriter
 from claims.models import Evidence
 from stories import entries
-from stories.set_aside import bring_back, set_aside
+from stories.set_aside import restore_entries, set_aside
 from worlds.access import Visit
 from worlds.directory import Directory
 from worlds.models import Node, Staging, Turn
@@ -144,7 +144,7 @@ class _Sync:
         moved = self._turns_of(found.moved)
         entries.delete_entries(simulation=self.simulation, entries=moved, author=self.visit.user)
         set_aside(self.simulation, leaving, self.visit.user)
-        bring_back(self.simulation, returning)
+        restore_entries(self.simulation, returning)
         for position, line in sorted(found.edited.items()):
             # What replaces a deleted line has no entry to go into, like any line in mid-chat.
             if position not in self._removed and (line.turns or line.is_erased):

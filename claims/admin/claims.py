@@ -18,7 +18,7 @@ from claims.conflict_detection import conflicts_of
 from claims.models import Claim
 from claims.models.audits import CONTENT_FIELDS
 from claims.services import claims
-from core.admin import edits_in
+from core.admin import changed_values
 from core.errors import Invalid
 from core.pages import user_of
 from memories.models import Remembrance
@@ -88,7 +88,7 @@ class ClaimAdmin(CuratorAdmin):
         return form_class
 
     def save_model(self, request: HttpRequest, obj: Claim, form: Any, change: bool) -> None:
-        given = edits_in(form) if change else dict(form.cleaned_data)
+        given = changed_values(form) if change else dict(form.cleaned_data)
         given.pop("seen_version", None)
         for side, name in PICKERS.items():
             given.pop(side, None)

@@ -15,7 +15,7 @@ from claims.models import Claim, Conflict
 from claims.models.audits import CONTENT_FIELDS
 from claims.stances import STARTING_CONFIDENCE, Stance, compatible
 from core import removals
-from core.database import forget_deleted_pages
+from core.database import truncate_wal_on_commit
 from core.errors import Invalid, require_editable
 from core.models import User
 from memories.knowledge import local_ids
@@ -122,7 +122,7 @@ def erase_claim(*, claim: Claim) -> None:
     """Delete a claim for good, with its audits, conflicts and proposals."""
     ledger.locked(claim).delete()
     removals.record(removals.Kind.CLAIM, claim.pk, owner=claim.simulation.world.owner)
-    forget_deleted_pages()
+    truncate_wal_on_commit()
 
 
 @transaction.atomic

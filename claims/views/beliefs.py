@@ -117,11 +117,11 @@ def edit(request: HttpRequest, visit: Visit, character: Node, claim_id: UUID) ->
     belief = find(visit, character, claim_id)
     form = ClaimForm(visit, character, posted(request), belief)
     if "suggest" not in request.POST and form.is_valid():
-        form.was_overtaken = form.cleaned_data["version"] != belief.claim.version
+        form.has_edit_conflict = form.cleaned_data["version"] != belief.claim.version
         with refusals_shown_in(form):
             edits = {"turn_evidence": True, **form.changes}
             return redirect(claims.revise_claim(claim=belief.claim, author=visit.user, **edits))
-    if form.is_bound and "suggest" not in request.POST and form.was_overtaken:
+    if form.is_bound and "suggest" not in request.POST and form.has_edit_conflict:
         # Saving again applies just what they changed.
         form.data = {**dict(form.data.items()), "version": belief.claim.version}
     return _show_form(request, character, form, heading=_("Revise belief"), action=_("Save"))

@@ -34,7 +34,7 @@ def page_of(item: type[serializers.Serializer]) -> serializers.Serializer:
     )
 
 
-class WhateverIsAccepted(DefaultContentNegotiation):
+class IgnoreAcceptHeader(DefaultContentNegotiation):
     """Ignores `Accept`, so that a client that asks for a file or a stream gets errors as JSON."""
 
     def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
@@ -44,9 +44,9 @@ class WhateverIsAccepted(DefaultContentNegotiation):
 class Endpoint(APIView):
     """A route that reads its input, calls one service or query, and serializes the result."""
 
-    changes_nothing = False  # If True, its POST only reads, so a read-only token may call it.
+    only_reads = False  # If True, its POST only reads, so a read-only token may call it.
     is_atomic = True  # Its write fits in one transaction, which `Idempotency-Key` needs.
-    is_within_worlds = False  # If True, a token that is confined to one world may call it.
+    allows_world_token = False  # If True, a token that is confined to one world may call it.
 
     def setup(self, request: HttpRequest, *args: Any, **kwargs: Any) -> None:
         super().setup(request, *args, **kwargs)
@@ -55,17 +55,17 @@ class Endpoint(APIView):
 
     @classmethod
     def honours_keys(cls) -> bool:
-        return hasattr(cls, "post") and cls.is_atomic and not cls.changes_nothing
+        return hasattr(cls, "post") and cls.is_atomic and not cls.only_reads
 
     def _post_once(self, post: Callable[..., Response], request: Request, **path: Any) -> Response:
         return idempotency.run_once(
             partial(post, request, **path),
             user=self.user,
             key=request.headers[idempotency.HEADER],
-            identity=self.what_is_asked(),
+            identity=self.request_identity(),
         )
 
-    def what_is_asked(self) -> Any:
+    def request_identity(self) -> Any:
         """Return the values that tell a repeated request from a different one."""
         query = {name: value for name, value in self.request.GET.lists() if name != "progress"}
         return [self.request.path, query, self.request.data]
@@ -74,9 +74,9 @@ class Endpoint(APIView):
         super().check_permissions(request)
         if not request.auth:
             return
-        if self.is_read_only and not (request.method in SAFE_METHODS or self.changes_nothing):
+        if self.is_read_only and not (request.method in SAFE_METHODS or self.only_reads):
             raise Forbidden(_("This token is read-only."), code="read_only_token")
-        if not self.is_within_worlds:
+        if not self.allows_world_token:
             self.require_whole_account()
 
     @property
@@ -113,7 +113,7 @@ class Endpoint(APIView):
     ) -> Response:
         return Response(self.show(shape, value), status=status)
 
-    def address_of_page(self, offset: int) -> str:
+    def page_url(self, offset: int) -> str:
         return replace_query_param(self.request.build_absolute_uri(), "offset", offset)
 
     def page(
@@ -126,5 +126,5 @@ class Endpoint(APIView):
         limit, end = window["limit"], window["offset"] + window["limit"]
         found = load(rows[window["offset"] : end + 1])  # The extra row shows that a page follows.
         results = self.show(shape, found[:limit], many=True)
-        next_url = self.address_of_page(end) if len(found) > limit else None
+        next_url = self.page_url(end) if len(found) > limit else None
         return Response({"results": results, "next": next_url})

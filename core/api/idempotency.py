@@ -26,7 +26,7 @@ def run_once(write: Callable[[], Response], *, user: User, key: str, identity: A
     if not 0 < len(key) <= limits.IDEMPOTENCY_KEY:
         raise Invalid(_("Write from 1 to %d characters.") % limits.IDEMPOTENCY_KEY, field=HEADER)
     cipher = idempotency.cipher_for(user.pk, user.confined_to, key, identity)
-    digest = idempotency.name_for(user.pk, key)
+    digest = idempotency.digest_for(user.pk, key)
     record, is_new = IdempotencyRecord.objects.get_or_create(digest=digest)
     if not is_new:
         return _replay(record, cipher)

@@ -8,6 +8,7 @@ from rest_framework.response import Response
 
 from core import embedder, jobs, notifications, progress
 from core.api.base import Endpoint, PageQuery, page_of
+from core.embedder import EmbedderState
 from core.llm import connection
 from core.models import Notification
 
@@ -24,7 +25,7 @@ class StatusSerializer(serializers.Serializer):
         help_text="The caller's that were given up in the last week, and not made good since."
     )
     embedder = serializers.CharField(allow_null=True, help_text="Null when off or unavailable.")
-    embedder_state = serializers.ChoiceField([state.value for state in embedder.State])
+    embedder_state = serializers.ChoiceField([state.value for state in EmbedderState])
     embedder_detail = serializers.CharField()
     llm = serializers.CharField(
         allow_null=True, help_text="The language model's name, if one is connected."
@@ -32,13 +33,13 @@ class StatusSerializer(serializers.Serializer):
 
 
 class Status(Endpoint):
-    is_within_worlds = True
+    allows_world_token = True
 
     @extend_schema(responses=StatusSerializer)
     def get(self, request: Request) -> Response:
         """Return how many jobs are pending or have failed, and which models are available."""
         state = embedder.state()
-        usable = state in {embedder.State.LOADING, embedder.State.READY}
+        usable = state in {embedder.EmbedderState.LOADING, embedder.EmbedderState.READY}
         status = {
             "pending_jobs": jobs.pending_count(self.user),
             "failed_jobs": jobs.failed_count(self.user),
@@ -70,7 +71,7 @@ class ProgressSerializer(serializers.Serializer):
 
 
 class Progress(Endpoint):
-    is_within_worlds = True
+    allows_world_token = True
 
     @extend_schema(responses=ProgressSerializer)
     def get(self, request: Request, watch: UUID) -> Response:

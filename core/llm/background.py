@@ -15,7 +15,7 @@ from core.llm.connection import Connection
 from core.models import User
 
 TRIES = 3  # An item gets this many tries when the fault may lie with that item.
-STINT = 60  # After this many seconds, a task makes no further call.
+TIME_LIMIT_SECONDS = 60  # After this many seconds, a task makes no further call.
 T = TypeVar("T")
 
 
@@ -28,9 +28,9 @@ def enqueue(task: Task, subject: object, *, user: User | None) -> None:
         jobs.enqueue(task, subject, user=user, at_once=True)
 
 
-def for_a_while(items: Iterable[T]) -> Iterator[T]:
+def within_time_limit(items: Iterable[T]) -> Iterator[T]:
     """Yield at least one item, and more until time is up, because a long job holds up others."""
-    until = time.monotonic() + STINT
+    until = time.monotonic() + TIME_LIMIT_SECONDS
     for item in items:
         yield item
         if time.monotonic() > until:
@@ -38,7 +38,7 @@ def for_a_while(items: Iterable[T]) -> Iterator[T]:
 
 
 @contextmanager
-def tried_again() -> Iterator[None]:
+def retry_on_outage() -> Iterator[None]:
     """Have the job wait while the model is away. Any other failure uses up one of its tries."""
     try:
         yield

@@ -62,10 +62,12 @@ def complete(
     connection: Connection | None = None,
 ) -> str:
     fields, server = {"max_tokens": max_tokens}, connection or required()
-    return answered(messages, str, fields=fields, purpose=purpose, user=user, connection=server)
+    return complete_and_parse(
+        messages, str, fields=fields, purpose=purpose, user=user, connection=server
+    )
 
 
-def answered(
+def complete_and_parse(
     messages: Sequence[Message],
     read: Callable[[str], T],
     *,

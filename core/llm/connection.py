@@ -9,7 +9,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from core import encryption, limits
-from core.database import forget_deleted_pages
+from core.database import truncate_wal_on_commit
 from core.errors import Conflict, Invalid, Unavailable, validate
 from core.models import ModelServer
 
@@ -95,4 +95,4 @@ def connect(connection: Connection | None) -> None:
     if connection:
         key = encryption.encrypt(connection.key)
         ModelServer.objects.create(pk=1, url=connection.url, model=connection.model, key=key)
-    forget_deleted_pages()
+    truncate_wal_on_commit()

@@ -18,7 +18,7 @@ from core.models import ModelCall, User
 _lines = threading.BoundedSemaphore(limits.CALLS_AT_ONCE)
 
 
-class Call:
+class RelayCall:
     def __init__(
         self,
         connection: Connection,
@@ -78,7 +78,7 @@ class Call:
 
 
 class Stream:
-    def __init__(self, call: Call, response: Any, cleanup: ExitStack) -> None:
+    def __init__(self, call: RelayCall, response: Any, cleanup: ExitStack) -> None:
         self.call, self.response, self.close = call, response, cleanup.close
 
     def __iter__(self) -> Iterator[dict[str, Any]]:

@@ -52,7 +52,7 @@ def ask(
     ]
     read = partial(_read, shape)
     send = partial(
-        client.answered, messages, read, purpose=purpose, user=user, connection=connection
+        client.complete_and_parse, messages, read, purpose=purpose, user=user, connection=connection
     )
     plain, cache_key = {"max_tokens": MAX_TOKENS}, f"no-schema:{digest(connection)}"
     if cache.get(cache_key):

@@ -38,7 +38,7 @@ class CharacterEndpoint(NodeEndpoint):
 
     def find(self, **path: Any) -> Visit:
         visit = super().find(**path)
-        visit.require_mind(self.node)
+        visit.require_own_character(self.node)
         return visit
 
     @property

@@ -88,7 +88,7 @@ class LoreListEndpoint(LoreEndpoint):
     def post(self, request: Request, slug: str) -> Response:
         """Add standing knowledge. Whoever comes later knows it too, and it does not fade."""
         given = self.body(NewLoreSerializer) | {"faction": self.faction, "author": self.user}
-        created = lore.make_known(simulation=self.visit.simulation, **given)
+        created = lore.add_lore(simulation=self.visit.simulation, **given)
         return self.answer(LoreSerializer, created, 201)
 
 

@@ -6,7 +6,7 @@ from rest_framework import serializers
 from analysis.tags import TRAUMA
 from core.api.fields import Choice
 from memories.aging import Fate
-from memories.details import Card
+from memories.details import MemoryDetails
 from memories.models import Remembrance, Transition
 from memories.models.dispositions import TRAITS
 from memories.models.remembrances import TIERS
@@ -135,7 +135,7 @@ class MemoryEventSerializer(serializers.Serializer):
     memory_tier = Choice(list(TIERS), source="memory.tier")
     created_at = serializers.DateTimeField(source="memory.created_at")
 
-    def get_id(self, card: Card) -> uuid.UUID:
+    def get_id(self, card: MemoryDetails) -> uuid.UUID:
         return uuid.uuid5(card.memory.atom_id, card.memory.character_id.hex)
 
 

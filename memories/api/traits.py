@@ -8,7 +8,7 @@ from core.api.fields import BoundedDict, Choice, Input, words
 from memories.api.base import CharacterEndpoint, MomentQuery
 from memories.api.outputs import ReactionsSerializer, texts
 from memories.models.dispositions import QUALITIES
-from memories.reactions import Reacting
+from memories.reactions import TriggerCheck
 from memories.services.traits import set_traits, switch_states
 from memories.traits import CONDITIONS
 from worlds.api.fields import NodeRefs
@@ -78,12 +78,12 @@ class States(CharacterEndpoint):
 
 
 class Reactions(CharacterEndpoint):
-    role_to_write, changes_nothing = Role.PLAYER, True
+    role_to_write, only_reads = Role.PLAYER, True
 
     @extend_schema(request=SceneAskSerializer, responses=ReactionsSerializer)
     def post(self, request: Request, slug: str) -> Response:
         """List the triggers that a situation fires, with their effects and their memories."""
         asked = self.body(SceneAskSerializer)
         viewpoint, involved = self.viewpoint(asked), asked.get("involved", ())
-        reacting = Reacting(viewpoint, asked["situation"], involved, self.visit.directory)
+        reacting = TriggerCheck(viewpoint, asked["situation"], involved, self.visit.directory)
         return self.answer(ReactionsSerializer, {"results": reacting.reactions()})

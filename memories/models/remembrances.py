@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from analysis.tags import TRAUMA, Category, has_tag
-from memories.constants import State, Tier
+from memories.constants import MemoryState, Tier
 from memories.models.atoms import Embedded, MemoryAtom
 from memories.traits import Trait
 from worlds.models import EventType, Node, Simulation, Turn
@@ -18,9 +18,9 @@ TIERS = {
     Tier.LONG.value: _("Long-term"),
 }
 STATES = {
-    State.HELD.value: _("Held"),
-    State.FADED.value: _("Archived by time"),
-    State.FORGOTTEN.value: _("Forgotten"),
+    MemoryState.HELD.value: _("Held"),
+    MemoryState.FADED.value: _("Archived by time"),
+    MemoryState.FORGOTTEN.value: _("Forgotten"),
 }
 CATEGORIES = {
     Category.TRAUMA.value: _("Trauma"),
@@ -80,7 +80,9 @@ class Remembrance(Embedded):
 
     # How it is held
     tier = models.CharField(_("tier"), max_length=10, choices=TIERS, default=Tier.SHORT.value)
-    state = models.CharField(_("state"), max_length=10, choices=STATES, default=State.HELD.value)
+    state = models.CharField(
+        _("state"), max_length=10, choices=STATES, default=MemoryState.HELD.value
+    )
     reason = models.CharField(_("why forgotten"), max_length=10, choices=Reason, blank=True)
     pinned = models.BooleanField(_("pinned"), default=False)
     importance = models.PositiveSmallIntegerField(_("importance"), validators=ONE_TO_TEN)
@@ -184,7 +186,7 @@ class Remembrance(Embedded):
 
     @property
     def is_forgotten(self) -> bool:
-        return self.state == State.FORGOTTEN
+        return self.state == MemoryState.FORGOTTEN
 
     @property
     def is_immutable(self) -> bool:

@@ -54,7 +54,7 @@ def _latest_update(index: Index, remembrance_id: int) -> int | None:
     return max(updates)[1] if updates else None
 
 
-def latest_words(index: Index, remembrance_ids: Iterable[int]) -> dict[int, int]:
+def latest_updates(index: Index, remembrance_ids: Iterable[int]) -> dict[int, int]:
     """Map each memory that has a later update to that update. Most are too recent to have one."""
     changes = index["learned_at"][index["tells_change"] & index["is_held"]]
     early = set(index["id"][index["learned_at"] < changes.max()].tolist()) if len(changes) else ()

@@ -53,7 +53,7 @@ def index_of(viewpoint: Viewpoint, directory: Directory) -> Iterator[Index]:
     """
     simulation, moment, engine = viewpoint.simulation, viewpoint.moment, embedder.current()
     world = simulation.world
-    whose = (simulation.pk, viewpoint.character.pk, moment == LATEST, viewpoint.is_players)
+    whose = (simulation.pk, viewpoint.character.pk, moment == LATEST, viewpoint.for_player)
     mask_key = viewpoint.mask_key
     key = (*whose, world.language, world.calendar, engine and engine.name)
     with _lock:

@@ -34,7 +34,7 @@ class DocumentReader:
     def __init__(self, viewpoint: Viewpoint, directory: Directory) -> None:
         self.viewpoint = viewpoint
         # A player's directory grows with each acquaintance, and an index has to outlast that.
-        self.directory = viewpoint.names.directory if viewpoint.is_players else directory
+        self.directory = viewpoint.names.directory if viewpoint.for_player else directory
         self.world = viewpoint.simulation.world
         self.embedder = engine.name if (engine := embedder.current()) else None
 
@@ -45,7 +45,7 @@ class DocumentReader:
         for pk, node in Remembrance.objects.filter(pk__in=ids).values_list("pk", "atom__involved"):
             about[pk].append(node)
         earlier = earlier_values(moment, ids)
-        if self.viewpoint.is_players:
+        if self.viewpoint.for_player:
             rows = [mask_row(row, about[row["id"]], self.viewpoint.names) for row in rows]
         rows = [row | earlier[row["id"]] for row in rows]
         texts = list(map(_text_of, rows))
@@ -57,26 +57,26 @@ class DocumentReader:
         """Return those of a memory's terms that only name someone or something."""
         nodes = [node for node in (*memory.involved, memory.place) if node]
         titles = " ".join(node.title for node in nodes if node.is_character)
-        spoken = language_of(StoredText.of(memory.atom, memory.full_text), self.directory)
-        return {*(node_term(node.pk) for node in nodes), *search_terms(titles, spoken)}
+        lang = language_of(StoredText.of(memory.atom, memory.full_text), self.directory)
+        return {*(node_term(node.pk) for node in nodes), *search_terms(titles, lang)}
 
     def _document(
         self, row: dict[str, Any], text: StoredText, analysis: Analysis, about: list[UUID]
     ) -> Document:
-        spoken, attribution = analysis.spoken, text.split(self.directory)[0]
+        lang, attribution = analysis.lang, text.split(self.directory)[0]
         named = (self.directory.nodes.get(pk) for pk in [*about, row["atom__place"]] if pk)
         nodes = [node for node in named if node and node.pk.hex not in row["unnamed"]]
         extra_words = [tag.rpartition(":")[2] for tag in row["tags"]]
         extra_words += [node.title for node in nodes if node.handle in text.text]
         extra_words += [] if row["wording"] else row["atom__keywords"]
-        terms = Counter([*search_terms(attribution, spoken), *analysis.terms])
-        extra_terms = search_terms(" ".join(extra_words), spoken)
+        terms = Counter([*search_terms(attribution, lang), *analysis.terms])
+        extra_terms = search_terms(" ".join(extra_words), lang)
         terms.update({term for term in extra_terms if term not in terms})
         terms.update(node_term(node.pk) for node in nodes)
         speaker = row["atom__speaker"] if row["atom__speaker"] in {n.pk for n in nodes} else None
         facts = self._facts(row, analysis, nodes)
         involved = tuple(node.pk for node in nodes if node.pk in about)
-        vector, is_german = self._vector(row), spoken.code == "de"
+        vector, is_german = self._vector(row), lang.code == "de"
         triggers = tuple(row["triggers"] if facts.is_long_term else ())
         return Document(row["id"], facts, terms, speaker, is_german, vector, involved, triggers)
 

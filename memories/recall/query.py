@@ -50,7 +50,7 @@ class Question:
     akin_from: float = 0.3  # From this cosine on, a memory matches without sharing a word.
 
 
-class Asking:
+class QueryMatcher:
     def __init__(self, index: Index, question: Question, now: int = 0) -> None:
         self.index, self.question, self.now = index, question, now
         self.layout = index.layout

@@ -7,7 +7,7 @@ import numpy as np
 
 from memories.recall.associations import restates, unpaired
 from memories.recall.index import NOBODY, REACH
-from memories.recall.query import Asking, Mask
+from memories.recall.query import Mask, QueryMatcher
 from memories.recall.scores import WEIGHTS, Signal
 from worlds.calendar import DAY
 
@@ -16,7 +16,7 @@ MAX_PAUSE = DAY  # Lines further apart than this are not one exchange.
 
 
 class Ranking:
-    def __init__(self, matcher: Asking, weights: Mapping[Signal, float] = WEIGHTS) -> None:
+    def __init__(self, matcher: QueryMatcher, weights: Mapping[Signal, float] = WEIGHTS) -> None:
         self.matcher, self.index = matcher, matcher.index
         self.scores = self.index.blank()
         for signal, weight in weights.items():

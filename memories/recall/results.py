@@ -23,7 +23,7 @@ def fetch(
     viewpoint: Viewpoint, about: Mapping[int, Sequence[UUID]], directory: Directory
 ) -> Iterator[Remembrance]:
     """Yield memories for reading only. `about` maps each id to the nodes that it involves."""
-    if viewpoint.is_players:  # Masking needs all who are involved, which their index leaves out.
+    if viewpoint.for_player:  # Masking needs all who are involved, which their index leaves out.
         yield from load(viewpoint, known(viewpoint).filter(pk__in=about))
         return
     earlier, nodes = earlier_values(viewpoint.moment, about), directory.nodes
@@ -39,12 +39,12 @@ def fetch(
             yield memory
 
 
-def fetch_often(
+def fetch_cached(
     viewpoint: Viewpoint, index: Index, ids: Iterable[int], directory: Directory
 ) -> dict[int, Remembrance]:
     """Fetch memories through the index's cache. Requests share them, so none may change one."""
     about = index.about_each(ids)
-    if viewpoint.is_players or viewpoint.moment != LATEST:
+    if viewpoint.for_player or viewpoint.moment != LATEST:
         found = {memory.pk: memory for memory in fetch(viewpoint, about, directory)}
         return {pk: found[pk] for pk in about if pk in found}
     world = viewpoint.simulation.world

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from memories.recall.dates import Period
 from memories.recall.index import K1, NOBODY, Scores, node_term, rarity
-from memories.recall.query import Asking, standardised
+from memories.recall.query import QueryMatcher, standardised
 from worlds.calendar import DAY
 
-Signal = Callable[[Asking], NDArray[Any] | None]  # It gives None if it does not apply.
+Signal = Callable[[QueryMatcher], NDArray[Any] | None]  # It gives None if it does not apply.
 
 MIN_SPREAD = 0.1
 # What a word is worth to a line, by how far off in the scene it was said. An answer follows its
@@ -22,7 +22,7 @@ NAMED_LATER = 0.5
 TOLD_SOON = 10 * DAY
 
 
-def keywords(matcher: Asking) -> Scores:
+def keywords(matcher: QueryMatcher) -> Scores:
     """Score by BM25, where a neighbour may supply a word that a memory lacks."""
     total, neighbours = matcher.index.blank(), matcher.layout.neighbours
     for match in matcher.matches:
@@ -35,12 +35,12 @@ def keywords(matcher: Asking) -> Scores:
     return standardised(total, matcher.index["is_held"], MIN_SPREAD)
 
 
-def coverage(matcher: Asking) -> Scores:
+def coverage(matcher: QueryMatcher) -> Scores:
     """Favour a memory that has nearly all of the question's words itself."""
     return matcher.coverage * matcher.coverage
 
 
-def scene_keywords(matcher: Asking) -> Scores:
+def scene_keywords(matcher: QueryMatcher) -> Scores:
     """Score by the BM25 of the whole scene."""
     layout = matcher.layout
     scores = np.zeros(layout.scene_count, np.float32)
@@ -51,11 +51,11 @@ def scene_keywords(matcher: Asking) -> Scores:
     return standardised(scores[layout.scenes], matcher.index["is_held"], 1.0)
 
 
-def meaning(matcher: Asking) -> Scores | None:
+def meaning(matcher: QueryMatcher) -> Scores | None:
     return None if matcher.cosines is None else matcher.by_meaning
 
 
-def meaning_nearby(matcher: Asking) -> Scores | None:
+def meaning_nearby(matcher: QueryMatcher) -> Scores | None:
     if matcher.cosines is None:
         return None
     above, scores = np.maximum(matcher.by_meaning, 0), matcher.index.blank()
@@ -64,7 +64,7 @@ def meaning_nearby(matcher: Asking) -> Scores | None:
     return scores
 
 
-def scene_meaning(matcher: Asking) -> Scores | None:
+def scene_meaning(matcher: QueryMatcher) -> Scores | None:
     """Score by the memory in the same scene that is closest in meaning."""
     if matcher.cosines is None:
         return None
@@ -73,14 +73,14 @@ def scene_meaning(matcher: Asking) -> Scores | None:
     return best[matcher.layout.scenes]
 
 
-def answer(matcher: Asking) -> Scores:
+def answer(matcher: QueryMatcher) -> Scores:
     """Favour a line that follows a similar question, as a reply seldom repeats its words."""
     by_words = standardised(matcher.by_keywords, matcher.index["is_held"], MIN_SPREAD)
     likeness = by_words if matcher.cosines is None else by_words / 2 + matcher.by_meaning
     return matcher.layout.beside(np.maximum(likeness, 0) * matcher.index["asks"], -1)
 
 
-def speaker(matcher: Asking) -> Scores | None:
+def speaker(matcher: QueryMatcher) -> Scores | None:
     """Favour what was said by or narrated of someone named or present, most of all the first."""
     index, people = matcher.index, matcher.question.people
     if not any(map(index.has_lines, people)):
@@ -95,7 +95,7 @@ def speaker(matcher: Asking) -> Scores | None:
     return scores
 
 
-def date(matcher: Asking) -> Scores | None:
+def date(matcher: QueryMatcher) -> Scores | None:
     """Favour memories from the time asked about, most of all from one day, or from soon after."""
     if not (periods := matcher.question.periods):
         return None
@@ -104,44 +104,44 @@ def date(matcher: Asking) -> Scores | None:
     return np.asarray(sharpness * np.maximum(matcher.is_from_then, 0.2 * afterwards), np.float32)
 
 
-def relative_date(matcher: Asking) -> NDArray[Any] | None:
+def relative_date(matcher: QueryMatcher) -> NDArray[Any] | None:
     """Favour a memory whose "yesterday" or "last month" is the time asked about."""
     return matcher.speaks_of_then if matcher.question.periods else None
 
 
-def tells_when(matcher: Asking) -> NDArray[Any] | None:
+def tells_when(matcher: QueryMatcher) -> NDArray[Any] | None:
     return matcher.index["tells_time"] if matcher.question.asks_when else None
 
 
-def gives_names(matcher: Asking) -> NDArray[Any] | None:
+def gives_names(matcher: QueryMatcher) -> NDArray[Any] | None:
     return np.log1p(matcher.index["proper_names"]) if matcher.question.asks_name else None
 
 
-def news(matcher: Asking) -> NDArray[Any]:
+def news(matcher: QueryMatcher) -> NDArray[Any]:
     """Favour the first memory to use its words, because a first telling is the fullest."""
     return np.asarray(np.log1p(np.minimum(matcher.index["new_words"], 15)))
 
 
-def opens_scene(matcher: Asking) -> Scores:
+def opens_scene(matcher: QueryMatcher) -> Scores:
     """Favour a scene's first lines, where people tell what has happened since they last met."""
     is_speech = matcher.index["speaker"] != NOBODY
     return np.asarray(is_speech / (1 + matcher.layout.position), np.float32)
 
 
-def states(matcher: Asking) -> NDArray[Any]:
+def states(matcher: QueryMatcher) -> NDArray[Any]:
     """Favour a memory that does not end in a question."""
     return ~matcher.index["ends_asking"]
 
 
-def importance(matcher: Asking) -> NDArray[Any]:
+def importance(matcher: QueryMatcher) -> NDArray[Any]:
     return matcher.index["importance"] / np.float32(10)
 
 
-def salience(matcher: Asking) -> Scores:
+def salience(matcher: QueryMatcher) -> Scores:
     return matcher.index["salience"]
 
 
-def recency(matcher: Asking) -> NDArray[Any]:
+def recency(matcher: QueryMatcher) -> NDArray[Any]:
     """Score 1 for this moment, and a half after a month."""
     age = np.maximum(matcher.now - matcher.index["learned_at"], 0).astype(np.float32)
     return np.asarray(1 / (1 + age / (30 * DAY)))

@@ -10,10 +10,10 @@ from django.utils.translation import gettext as _
 
 from memories.knowledge import Viewpoint
 from memories.models import Remembrance
-from memories.reactions import Reacting
+from memories.reactions import TriggerCheck
 from memories.recall.cache import index_of
-from memories.recall.query import Asking, Question
-from memories.recall.query_parser import understand
+from memories.recall.query import QueryMatcher, Question
+from memories.recall.query_parser import parse_query
 from memories.recall.ranking import Ranking
 from memories.recall.results import fetch
 from worlds.directory import Directory
@@ -48,29 +48,29 @@ def recall(
     present: Sequence[Node] = (),
     directory: Directory | None = None,
 ) -> list[Recollection]:
-    triggers = Reacting(viewpoint, query, present, directory or Directory(viewpoint.simulation))
-    return begin(triggers)(limit)
+    triggers = TriggerCheck(viewpoint, query, present, directory or Directory(viewpoint.simulation))
+    return start_recall(triggers)(limit)
 
 
-def begin(triggers: Reacting) -> Callable[..., list[Recollection]]:
+def start_recall(triggers: TriggerCheck) -> Callable[..., list[Recollection]]:
     """Start embedding the query on another core, and return a function that finishes the search."""
     viewpoint, directory, question = triggers.viewpoint, triggers.directory, Question()
     with index_of(viewpoint, directory) as index:
         if index.size:
             text, present = triggers.situation, triggers.involved
-            question = understand(text, index, directory, present, viewpoint.now)
+            question = parse_query(text, index, directory, present, viewpoint.now)
     return partial(_search, question, triggers)
 
 
 def _search(
-    question: Question, triggers: Reacting, limit: int, without: Collection[UUID] = ()
+    question: Question, triggers: TriggerCheck, limit: int, without: Collection[UUID] = ()
 ) -> list[Recollection]:
     """Rank and fetch the memories, leaving out those of the entries in `without`."""
     viewpoint, directory = triggers.viewpoint, triggers.directory
     with index_of(viewpoint, directory) as index:
         if not index.size:
             return []
-        ranking = Ranking(Asking(index, question, viewpoint.now))
+        ranking = Ranking(QueryMatcher(index, question, viewpoint.now))
         unwanted = index.is_from(without) if without else None
         best = {int(index["id"][slot]): slot for slot in ranking.best(limit, unwanted)}
         about = {pk: index.about[slot] for pk, slot in best.items()}

@@ -29,7 +29,7 @@ class IndexedMemory(NamedTuple):
     terms: frozenset[str]
 
 
-class Chronicle:
+class StatementIndex:
     def __init__(self) -> None:
         self.records: dict[UUID, IndexedMemory] = {}
         self.postings: dict[str, set[UUID]] = defaultdict(set)
@@ -84,16 +84,16 @@ class Chronicle:
                 del self.postings[term]
 
 
-_indexes: OrderedDict[tuple[UUID, str], Chronicle] = OrderedDict()
+_indexes: OrderedDict[tuple[UUID, str], StatementIndex] = OrderedDict()
 _lock = threading.Lock()
 
 
 @contextmanager
-def chronicle_of(directory: Directory) -> Iterator[Chronicle]:
+def statement_index_of(directory: Directory) -> Iterator[StatementIndex]:
     """Yield the up-to-date index. It is rebuilt when a name in the world has changed."""
     key = (directory.simulation.pk, directory.digest)
     with _lock:
-        index = _indexes.get(key) or Chronicle()
+        index = _indexes.get(key) or StatementIndex()
         for stale in [other for other in _indexes if other[0] == key[0]]:
             del _indexes[stale]
         while sum(len(cached.records) for cached in _indexes.values()) > MAX_MEMORIES:
@@ -117,6 +117,6 @@ def stated_in(text: StoredText, directory: Directory) -> list[Statement]:
 def words_in(text: str, directory: Directory) -> dict[str, str]:
     """Map each term of a text to the word as written."""
     text = directory.spell_out(unicodedata.normalize("NFC", text))
-    spoken = detect(text, directory.simulation.world.language)
+    lang = detect(text, directory.simulation.world.language)
     names = statements.named_terms(directory.names.mentions(text, any_case=text.islower()))
-    return dict(statements.terms_in(text, names, spoken))
+    return dict(statements.terms_in(text, names, lang))

@@ -16,7 +16,7 @@ from django.utils.translation import ngettext
 
 from core import notifications
 from core.batches import IDS_PER_QUERY, in_batches
-from core.database import roomy_cache
+from core.database import large_page_cache
 from memories.aging import Fate
 from memories.changes import Changes, delete_transitions, for_change
 from memories.knowledge import Viewpoint
@@ -140,7 +140,7 @@ def age(
     report = AgingReport(until, list(map(AgingChange.of, changes.transitions)))
     if unsaved:
         changes.save()
-    with roomy_cache() if len(ids) > IDS_PER_QUERY else nullcontext():
+    with large_page_cache() if len(ids) > IDS_PER_QUERY else nullcontext():
         for batch in in_batches(ids):
             for memory in for_change(Remembrance.objects.filter(pk__in=batch)):
                 changes.age(memory, until, history)

@@ -11,11 +11,11 @@ from memories.models import Event, Remembrance, Transition
 from memories.services import aging_runs
 from memories.services.replay import replay
 from worlds.clock import ClockHistory, latest
-from worlds.clock_corrections import Retiming
+from worlds.clock_corrections import ClockCorrection
 from worlds.models import Turn
 
 
-def retime(retiming: Retiming) -> None:
+def retime(retiming: ClockCorrection) -> None:
     """Age memories again by the new times. The caller holds the lock and has redated all else."""
     simulation, first = retiming.simulation, retiming.first
     moved = _update_times(retiming)
@@ -62,7 +62,7 @@ def _steps_ahead_of_clock(steps: list[Transition], clock: ClockHistory) -> list[
     return [t for t in steps if t.story_time > (clock.highest(0, t.sequence) or t.story_time)]
 
 
-def _update_times(retiming: Retiming) -> set[int]:
+def _update_times(retiming: ClockCorrection) -> set[int]:
     """Give memories the new times of their entries or, added by hand, of the clock."""
     simulation = retiming.simulation
     time_of_turn = Subquery(Turn.objects.filter(pk=OuterRef("turn")).values("story_time"))

@@ -12,11 +12,11 @@ from analysis.text.words import normal_form
 from core.errors import Conflict, Invalid, NotFound, require_editable, require_text, validate
 from core.models import User
 from memories.changes import Changes, assign, for_change, forgotten, pinned, touch_holders
-from memories.constants import State, Tier
+from memories.constants import MemoryState, Tier
 from memories.knowledge import Viewpoint, known, local_ids
 from memories.models import Remembrance, Transition
 from memories.services import manual
-from memories.services.embeddings import owe_embedding
+from memories.services.embeddings import enqueue_embedding
 from memories.signals import Cause, announce_loss
 from worlds.models import Node, Simulation
 
@@ -48,7 +48,7 @@ def add_memory(
     manual.let_narrators_know(changes, atom, [memory])
     memory.linked = _update_links(memory, links, changes, author)
     changes.save()
-    owe_embedding(simulation, user=author)
+    enqueue_embedding(simulation, user=author)
     return memory
 
 
@@ -88,7 +88,7 @@ def revise_memory(
         changes.by_hand(memory, kind, values, author=author)
     changes.save()
     if memory.has_own_words and not memory.embedder:
-        owe_embedding(memory.simulation, user=author)
+        enqueue_embedding(memory.simulation, user=author)
     return memory
 
 
@@ -149,8 +149,8 @@ def _edited_values(memory: Remembrance, edits: dict[str, Any], changes: Changes)
     if edits.get("add_details"):
         values["details"] = f"{memory.details}\n{edits['add_details']}".strip()
         require_text(values["details"], "add_details")
-    if memory.state == State.FADED and values.keys() & {"importance", "tags"}:
-        values["state"] = State.HELD.value  # Aging will judge it again.
+    if memory.state == MemoryState.FADED and values.keys() & {"importance", "tags"}:
+        values["state"] = MemoryState.HELD.value  # Aging will judge it again.
     # What was derived follows the edit. What the author wrote differs from it, and so stays.
     after = copy.copy(memory)
     assign(after, values)
@@ -165,7 +165,7 @@ def _edited_values(memory: Remembrance, edits: dict[str, Any], changes: Changes)
 def _move_to_tier(memory: Remembrance, move_to: str, changes: Changes, author: User | None) -> None:
     if move_to not in list(Tier) or Tier(move_to).depth <= Tier(memory.tier).depth:
         raise Invalid(_("A memory moves forward only: short, medium, long."), field="move_to")
-    values = {**changes.reworder.entering(memory, Tier(move_to)), "state": State.HELD.value}
+    values = {**changes.reworder.entering(memory, Tier(move_to)), "state": MemoryState.HELD.value}
     kind = Kind.ENGRAVED if move_to == Tier.LONG else Kind.COMPRESSED
     changes.by_hand(memory, kind, values, author=author)
 

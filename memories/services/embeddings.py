@@ -21,7 +21,7 @@ from worlds.models import Simulation
 BATCH, LARGE_BATCH = 200, 100
 
 
-def owe_embedding(simulation: Simulation, *, user: User | None) -> None:
+def enqueue_embedding(simulation: Simulation, *, user: User | None) -> None:
     if embedder.current():
         jobs.enqueue(tasks.embed_simulation, simulation.pk, user=user or simulation.world.owner)
 
@@ -63,7 +63,7 @@ def _vectors(engine: Embedder, texts: list[str], directory: Directory) -> list[b
     supported = _supported_texts(engine, texts, directory)
     try:
         vectors = map(embedder.to_bytes, engine.embed(supported) if supported else ())
-    except embedder.Failure as failure:
+    except embedder.EmbedderFailure as failure:
         raise jobs.TryLater from failure
     return list(map(dict(zip(supported, vectors, strict=True)).get, texts))
 

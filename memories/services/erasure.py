@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from analysis.text.words import normal_form
-from core.database import forget_deleted_pages
+from core.database import truncate_wal_on_commit
 from core.models import User
 from core.progress import in_steps
 from core.transactions import reload
@@ -35,7 +35,9 @@ def erase_memory(
     reload(atom, "summary", "is_edited", "event")
     entries = _same_entries(atom) if in_forks else []
     _drop_earlier_wordings(atom)
-    related = MemoryAtom.objects.filter(MemoryAtom.kin_of([atom.pk]) | Q(event__turn__in=entries))
+    related = MemoryAtom.objects.filter(
+        MemoryAtom.copies_of([atom.pk]) | Q(event__turn__in=entries)
+    )
     related = related.filter(simulation__world=atom.simulation.world_id)
     for each in list(related.select_related("event", "simulation")) if in_forks else [atom]:
         if _is_same_memory(each, atom) or (with_entry and each.event.turn_id in entries):
@@ -46,7 +48,7 @@ def erase_memory(
     if with_entry:
         unwitnessed.delete()
     unwitnessed.update(memory_erased=True)
-    forget_deleted_pages()
+    truncate_wal_on_commit()
 
 
 def _erase(atom: MemoryAtom, *, with_entry: bool, with_beliefs: bool, author: User | None) -> None:
@@ -74,7 +76,7 @@ def _drop_earlier_wordings(atom: MemoryAtom) -> None:
     if (turn := atom.event.turn) is None:
         return
     ours = Turn.objects.filter(simulation__world=atom.simulation.world_id)
-    related = ours.filter(Turn.kin_of([turn.pk]))
+    related = ours.filter(Turn.copies_of([turn.pk]))
     for pk, wordings in related.values_list("pk", "earlier_wordings"):
         if (kept := [text for text in wordings if turn.body not in text]) != wordings:
             related.filter(pk=pk).update(earlier_wordings=kept)
@@ -85,9 +87,9 @@ def _same_entries(atom: MemoryAtom) -> list[UUID]:
     if (turn := atom.event.turn) is None:
         return []
     ours = Turn.objects.filter(simulation__world=atom.simulation.world_id)
-    scenes = ours.filter(Turn.kin_of([turn.pk])).values("scene")
+    scenes = ours.filter(Turn.copies_of([turn.pk])).values("scene")
     is_twin = Q(scene__in=scenes, set_aside_at__isnull=False)
-    related = ours.filter(Turn.kin_of([turn.pk]) | is_twin).values_list("pk", "body")
+    related = ours.filter(Turn.copies_of([turn.pk]) | is_twin).values_list("pk", "body")
     return [pk for pk, body in related if _same_text(body, turn.body)]
 
 

@@ -21,7 +21,7 @@ from memories.tier_text import Reworder
 from memories.traits import ENHANCED_BONUS, Trait, Traits, blacks_out, is_good, mark
 from worlds.directory import Directory
 from worlds.models import EventType, Node, Turn
-from worlds.turns import Written
+from worlds.turns import WrittenTurn
 
 CONFIDENCE: dict[str, float] = {
     EventType.EXPERIENCED: 1.0,
@@ -58,24 +58,24 @@ def impressions_of(turns: Sequence[Turn], directory: Directory) -> list[Impressi
 
 
 def _impression(turn: Turn, analysis: Analysis, directory: Directory) -> Impression:
-    body, spoken = unicodedata.normalize("NFC", turn.body), analysis.spoken
+    body, lang = unicodedata.normalize("NFC", turn.body), analysis.lang
     mentions = [Mention(directory.nodes[pk], start, end) for pk, start, end in analysis.mentions]
     places = [mention for mention in mentions if mention.thing.kind == Node.Kind.PLACE]
-    named = find_setting(body, places, spoken)
+    named = find_setting(body, places, lang)
     # To speak of a place is not to be there, but a narrator can move the scene.
     place = (turn.place or named) if turn.type == Turn.Type.DIALOG else (named or turn.place)
     speaker = turn.speaker if analysis.speaker else None
     about = [node for node, *_span in mentions if node.kind != Node.Kind.PLACE]
     speaker_name = speaker.title if speaker else turn.former_speaker
     if turn.type == Turn.Type.DIALOG and not speaker_name:
-        speaker_name = spoken.phrases["someone"]
-    summary = speech(speaker_name, turn.body, spoken.code) if speaker_name else turn.body
+        speaker_name = lang.phrases["someone"]
+    summary = speech(speaker_name, turn.body, lang.code) if speaker_name else turn.body
     # The name of a speaker who is no node cannot be told from the words, so it is read with them.
     has_no_node = speaker_name and not speaker
     [stored] = analyse([Passage(summary)], directory) if has_no_node else [analysis]
     atom_fields = {
         "summary": summary,
-        "keywords": keywords(directory.spell_out(body), spoken),
+        "keywords": keywords(directory.spell_out(body), lang),
         "speaker": speaker,
         "place": place or (places[0].thing if places else None),
         **analyses.fields_for(stored),
@@ -85,7 +85,7 @@ def _impression(turn: Turn, analysis: Analysis, directory: Directory) -> Impress
     return Impression(turn, atom_fields, involved, analysis.reading, hearsay)
 
 
-def form_memories(written: Sequence[Written], changes: Changes) -> list[Remembrance]:
+def form_memories(written: Sequence[WrittenTurn], changes: Changes) -> list[Remembrance]:
     """Store an event and an atom for each entry, and return an unsaved remembrance per witness."""
     narrators = changes.directory.narrators
     witnessed = [e for e in written if e.turn.makes_memory and (e.witnesses or narrators)]
@@ -151,7 +151,7 @@ def remembrance_of(
         via_narrator=via_narrator,
         is_set_aside=turn.is_set_aside,
         tags=list(reading.tags),
-        **hold(event_type, reading.importance, reading.emotional_weight),
+        **initial_values(event_type, reading.importance, reading.emotional_weight),
     )
     if impression.hearsay:
         _apply_hearsay(memory, impression.hearsay)
@@ -164,7 +164,7 @@ def remembrance_of(
 def _apply_hearsay(memory: Remembrance, hearsay: Hearsay) -> None:
     """Give a told memory the teller's importance, and less confidence with each retelling."""
     importance = max(hearsay.importance, 1 if hearsay.is_verbatim else memory.importance)
-    assign(memory, hold(memory.event_type, importance, memory.emotional_weight))
+    assign(memory, initial_values(memory.event_type, importance, memory.emotional_weight))
     if memory.event_type == EventType.TOLD:
         memory.confidence = min(memory.confidence, round(RETOLD * hearsay.confidence, 2))
     if hearsay.is_lie and (memory.event_type != EventType.TOLD or memory.via_narrator):
@@ -183,7 +183,7 @@ def _apply_traits(
     state = traits.state_causing(Trait.ENHANCED)
     if state and is_good(reading) and memory.importance < 10:
         importance = min(10, memory.importance + ENHANCED_BONUS)
-        weightier = hold(memory.event_type, importance, memory.emotional_weight)
+        weightier = initial_values(memory.event_type, importance, memory.emotional_weight)
         assign(memory, weightier | {"confidence": memory.confidence, "stance": memory.stance})
         memory.marks.append(mark(Trait.ENHANCED, state))
     lose_details(memory, traits, reworder)
@@ -202,7 +202,7 @@ def lose_details(memory: Remembrance, traits: Traits, reworder: Reworder) -> Non
         memory.marks.append(mark(Trait.DETAIL_LOSS, state))
 
 
-def hold(event_type: str, importance: int, emotional_weight: int) -> dict[str, Any]:
+def initial_values(event_type: str, importance: int, emotional_weight: int) -> dict[str, Any]:
     """Return the field values that say how firmly a new memory is held."""
     stances = Remembrance.Stance
     return {

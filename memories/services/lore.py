@@ -12,7 +12,7 @@ from memories.changes import Changes, touch_holders
 from memories.constants import Tier
 from memories.models import Lore, Remembrance
 from memories.services import manual
-from memories.services.embeddings import owe_embedding
+from memories.services.embeddings import enqueue_embedding
 from worlds.directory import require_visible
 from worlds.models import EventType, Node, Simulation
 from worlds.services.factions import members_of
@@ -26,7 +26,7 @@ def lore_of(simulation: Simulation, faction: Node | None) -> QuerySet[Lore]:
 
 
 @transaction.atomic
-def make_known(
+def add_lore(
     *,
     simulation: Simulation,
     content: str,
@@ -52,7 +52,7 @@ def make_known(
     for narrator in set(changes.directory.narrators) - set(knowing):
         _new_remembrance(changes, lore, narrator).via_narrator = True
     changes.save()
-    owe_embedding(simulation, user=author)
+    enqueue_embedding(simulation, user=author)
     return lore
 
 

@@ -11,7 +11,7 @@ from memories import analyses
 from memories.changes import Changes
 from memories.constants import Tier
 from memories.models import Event, MemoryAtom, Remembrance
-from memories.services.ingest import hold
+from memories.services.ingest import initial_values
 from worlds.directory import Directory, require_visible
 from worlds.models import EventType, Node
 
@@ -65,7 +65,9 @@ def new_remembrance(
         sequence=atom.event.sequence,
         learned_at=atom.event.story_time,
         tier=str(tier),
-        **hold(EventType.TOLD if fields.get("told_by") else event_type, importance, weight)
+        **initial_values(
+            EventType.TOLD if fields.get("told_by") else event_type, importance, weight
+        )
         | with_normal_tags(fields),
     )
     validate(memory)

@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 
 from core.progress import in_steps
 from memories.changes import Changes
-from memories.services.embeddings import owe_embedding
+from memories.services.embeddings import enqueue_embedding
 from memories.services.erasure import announce_removal
 from memories.services.ingest import impressions_of, store_atoms
 from memories.services.shared_memories import join
@@ -30,7 +30,7 @@ def grant_memories(narrator: Node, simulation: Simulation) -> None:
             others = [] if turn else list(atom.remembrances.order_by("pk")[:1])
             join(atom, narrator, others, changes, clock, via_narrator=True)
         changes.save()
-    owe_embedding(simulation, user=None)
+    enqueue_embedding(simulation, user=None)
 
 
 def revoke_memories(character: Node, simulation: Simulation) -> None:

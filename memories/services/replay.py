@@ -5,7 +5,7 @@ from typing import Any
 
 from memories.aging import Fate
 from memories.changes import Changes, forgotten, pinned
-from memories.constants import State, Tier
+from memories.constants import MemoryState, Tier
 from memories.models import Remembrance, Transition
 from worlds.clock import ClockHistory, latest
 
@@ -59,7 +59,9 @@ def _redone_values(memory: Remembrance, past: Transition, changes: Changes) -> d
         return forgotten(past.after.get("reason", Remembrance.Reason.MANUAL))
     # A move or a new importance revives an archived memory, but not a forgotten one.
     revives = "tier" in past.after or "state" in past.after
-    revived = {"state": State.HELD.value} if revives and memory.state == State.FADED else {}
+    revived = (
+        {"state": MemoryState.HELD.value} if revives and memory.state == MemoryState.FADED else {}
+    )
     if "tier" in past.after:
         tier = Tier(past.after["tier"])
         is_ahead = tier.depth > Tier(memory.tier).depth

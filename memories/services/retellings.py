@@ -18,7 +18,7 @@ from worlds import turns
 from worlds.clock import ClockHistory
 from worlds.models import EventType, Simulation, Turn
 from worlds.moments import Moment
-from worlds.turns import Appended, Draft
+from worlds.turns import AppendedTurns, Draft
 
 
 class Prepared(NamedTuple):
@@ -45,7 +45,7 @@ def prepare(simulation: Simulation, draft: Draft) -> Prepared:
     return Prepared(told, Telling(source=source, kind=kind, repeats_id=repeats))
 
 
-def store(prepared: Sequence[Prepared], appended: Appended) -> None:
+def store(prepared: Sequence[Prepared], appended: AppendedTurns) -> None:
     new = {entry.turn for entry in appended.new}
     for (_draft, telling), turn in zip(prepared, appended.turns, strict=True):
         if telling and turn in new:

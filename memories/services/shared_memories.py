@@ -15,7 +15,7 @@ from memories.constants import Tier
 from memories.models import Event, MemoryAtom, Remembrance, Transition
 from memories.services import manual, retellings
 from memories.services.author_edits import AuthorEdits
-from memories.services.embeddings import owe_embedding
+from memories.services.embeddings import enqueue_embedding
 from memories.services.erasure import announce_removal
 from memories.services.ingest import impressions_of, lose_details, remembrance_of
 from memories.services.replay import replay
@@ -50,7 +50,7 @@ def share_memory(
     held = [manual.new_remembrance(changes, atom, who, **fields, **own) for who, own in wanted]
     manual.let_narrators_know(changes, atom, held)
     changes.save()
-    owe_embedding(simulation, user=author)
+    enqueue_embedding(simulation, user=author)
     return atom
 
 
@@ -109,7 +109,7 @@ def revise_atom(*, atom: MemoryAtom, author: User | None = None, **edits: Any) -
             memory.gist = changes.reworder.entering(memory, Tier(memory.tier))["gist"]
             changes.include(memory)
         changes.save()
-    owe_embedding(atom.simulation, user=author)
+    enqueue_embedding(atom.simulation, user=author)
 
 
 def _locked(stale: MemoryAtom) -> tuple[MemoryAtom, Changes]:

@@ -22,7 +22,7 @@ from memories.models import Remembrance
 from memories.services import curation, erasure, shared_memories
 from worlds.access import Visit
 from worlds.models import Node
-from worlds.pages import character_editors_page, go_back, way_back
+from worlds.pages import character_editors_page, go_back, return_url
 
 ACTIONS: dict[str, dict[str, Any]] = {
     "pin": {"pin": True},
@@ -37,7 +37,7 @@ def tier_url(memory: Remembrance) -> str:
 
 
 def show_form(request: HttpRequest, visit: Visit, character: Node, **context: Any) -> HttpResponse:
-    back = way_back(request, visit.url("memories", character.slug))
+    back = return_url(request, visit.url("memories", character.slug))
     context |= {"character": character, "tab": "memories", "back": back}
     return show(request, "memories/form.html", context, partials=("memories",))
 

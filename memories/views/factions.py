@@ -67,7 +67,7 @@ def knowledge(request: HttpRequest, visit: Visit, faction: Node | None = None) -
     if form.is_valid():
         with refusals_shown_in(form):
             given = form.cleaned_data | {"faction": faction, "author": visit.user}
-            row = lore.make_known(simulation=visit.simulation, **given)
+            row = lore.add_lore(simulation=visit.simulation, **given)
             return redirect(_lore_page_url(visit, row))
     context = {"node": faction, "lore": lore.lore_of(visit.simulation, faction), "lore_form": form}
     return show(request, "memories/lore.html", context)

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from core.pages import posted, show
-from memories.aging_preview import Outlook
+from memories.aging_preview import AgingPreview
 from memories.forms import TimeForm
 from memories.services import aging_runs
 from memories.services.aging_runs import AgingReport
@@ -15,7 +15,7 @@ from worlds import dates
 from worlds.access import Visit
 from worlds.clock import require_story_clock
 from worlds.models import Node, Role
-from worlds.pages import character_editors_page, go_back, in_world, way_back
+from worlds.pages import character_editors_page, go_back, in_world, return_url
 
 
 @character_editors_page
@@ -40,11 +40,11 @@ def clock(request: HttpRequest, visit: Visit) -> HttpResponse:
         report = aging_runs.move_clock(
             simulation=visit.simulation, to=preview.until, undo_aging="undo_aging" in request.POST
         )
-        now = _("It is now %s.") % dates.written(preview.until, visit.world.calendar)
+        now = _("It is now %s.") % dates.format_time(preview.until, visit.world.calendar)
         messages.success(request, f"{now} {_summary(report)}")
         return go_back(request, visit.url("world"))
     context = {
-        "back": way_back(request, visit.url("world")),
+        "back": return_url(request, visit.url("world")),
         "steps": {
             "+1 hour": _("An hour"),
             "+1 day": _("A day"),
@@ -60,7 +60,7 @@ def clock(request: HttpRequest, visit: Visit) -> HttpResponse:
 
 def _chosen_time(
     request: HttpRequest, visit: Visit, character: Node | None, default: int | None
-) -> tuple[TimeForm, Outlook | None]:
+) -> tuple[TimeForm, AgingPreview | None]:
     until = default
     if request.method == "POST" or "to" in request.GET:
         if not (form := TimeForm(visit, posted(request) or request.GET)).is_valid():
@@ -68,10 +68,10 @@ def _chosen_time(
         until = form.cleaned_data["to"]
     # A step is shown as its date, which stays the same while the page is open.
     form = TimeForm(visit, initial={"to": until})
-    return form, None if until is None else Outlook(visit, until, character)
+    return form, None if until is None else AgingPreview(visit, until, character)
 
 
-def _is_confirmed(request: HttpRequest, preview: Outlook) -> bool:
+def _is_confirmed(request: HttpRequest, preview: AgingPreview) -> bool:
     """Tell whether to go ahead. A retyped date or a changed outcome is previewed again first."""
     if request.method != "POST" or "preview" in request.POST:
         return False

@@ -16,7 +16,7 @@ from worlds.api.base import SIMULATION, WORLD
 
 
 class Relationships(Endpoint):
-    is_within_worlds = True
+    allows_world_token = True
 
     @extend_schema(
         operation_id="relations_list",
@@ -33,7 +33,7 @@ class RelationshipEndpoint(Endpoint):
     """The relationship is the caller's own, so even a viewer of the world may write to it."""
 
     shared_parameters = [WORLD, SIMULATION]
-    is_within_worlds = True
+    allows_world_token = True
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from analysis.text.words import digest
 from core import limits, removals
 from core.batches import in_batches
-from core.database import forget_deleted_pages
+from core.database import truncate_wal_on_commit
 from core.errors import Conflict, Invalid, NotFound, validate
 from core.llm import background
 from profiles import suggestions
@@ -145,7 +145,7 @@ def delete_conversation(
     conversation.delete()
     if was_condensed:
         sleep.recondense(conversation.relationship)
-    forget_deleted_pages()
+    truncate_wal_on_commit()
 
 
 @transaction.atomic
@@ -154,7 +154,7 @@ def delete_conversations(*, relationship: Relationship, ids: Sequence[int]) -> N
     for some in in_batches(ids):
         relationship.conversations.filter(pk__in=some).delete()
     sleep.recondense(relationship)
-    forget_deleted_pages()
+    truncate_wal_on_commit()
 
 
 @transaction.atomic
@@ -166,7 +166,7 @@ def delete_relationship(*, relationship: Relationship, with_chats: bool = False)
         suggestions.withdraw(user=relationship.user, origin=conversation.origin)
     Relationship.objects.filter(pk=relationship.pk).delete()
     removals.record(removals.Kind.RELATIONSHIP, relationship.pk, owner=relationship.user)
-    forget_deleted_pages()
+    truncate_wal_on_commit()
 
 
 def _estimated(

@@ -84,7 +84,7 @@ class Train(SkillEndpoint):
 
 
 class SkillCheck(SkillEndpoint):
-    role_to_write, changes_nothing = Role.PLAYER, True
+    role_to_write, only_reads = Role.PLAYER, True
 
     @extend_schema(request=shapes.CheckAskSerializer, responses=shapes.CheckSerializer)
     def post(self, request: Request, slug: str, name: str) -> Response:

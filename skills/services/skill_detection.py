@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from django.db.models import Q
 
-from analysis.skills.usage import OTHER, SELF, Signs, shows_use
+from analysis.skills.usage import OTHER, SELF, SkillCues, shows_use
 from analysis.text.language_detection import detect
-from analysis.text.names import replacing
+from analysis.text.names import replace_mentions
 from core.batches import in_batches
 from memories.models import MemoryAtom
 from skills.models import Practice, Revision, Skill
@@ -18,7 +18,7 @@ from worlds.models import EventType, Node, Turn
 SECOND_HAND = (EventType.TOLD, EventType.DREAMED)
 
 
-class Noticing:
+class SkillDetector:
     def __init__(self, directory: Directory, retconned: Turn | None = None) -> None:
         """Load the skills. A retconned entry gets those that existed then or that it showed."""
         self.directory = directory
@@ -33,7 +33,7 @@ class Noticing:
             skills = rows.filter((earlier & ~gone) | shown)
         for skill in skills:
             self.skills[skill.character_id].append(skill)
-        self._signs: dict[tuple[Skill, str], Signs] = {}
+        self._signs: dict[tuple[Skill, str], SkillCues] = {}
 
     def read(self, entries: Sequence[tuple[Turn, Sequence[Node]]]) -> None:
         """Replace the recorded skill uses of these entries, each given with its witnesses."""
@@ -63,16 +63,16 @@ class Noticing:
         if not skilled or is_no_deed or turn.is_set_aside:
             return
         body = unicodedata.normalize("NFC", turn.body)
-        spoken = detect(self.directory.spell_out(body), self.directory.simulation.world.language)
+        lang = detect(self.directory.spell_out(body), self.directory.simulation.world.language)
         people = [m for m in self.directory.names.mentions(body) if m.thing.is_character]
         for witness in skilled:
             is_speaker = witness == turn.speaker
             if turn.type == Turn.Type.DIALOG and not is_speaker:
                 continue  # Being talked about is not using a skill.
             roles = {mention.thing: OTHER for mention in people} | {witness: SELF}
-            text = replacing(body, people, roles.__getitem__)
+            text = replace_mentions(body, people, roles.__getitem__)
             for skill in self.skills[witness.pk]:
-                if (skill, spoken.code) not in self._signs:
-                    self._signs[skill, spoken.code] = Signs(skill.names, spoken)
-                if shows_use(text, self._signs[skill, spoken.code], is_speaker=is_speaker):
+                if (skill, lang.code) not in self._signs:
+                    self._signs[skill, lang.code] = SkillCues(skill.names, lang)
+                if shows_use(text, self._signs[skill, lang.code], is_speaker=is_speaker):
                     yield skill

@@ -9,14 +9,14 @@ from memories.api.outputs import HolderSerializer
 from memories.models import Remembrance
 from worlds.api.fields import Blankable, NodeRef, NodeRefs, StoryTime
 from worlds.models import EventType, Node, Simulation, Turn
-from worlds.turns import HEARERS
+from worlds.turns import WITNESS_KINDS
 
 
 class EntryChangeSerializer(Input):
     body = serializers.CharField(max_length=limits.TEXT, required=False)
     type = Choice(Turn.Type.values, required=False)
     speaker = NodeRef(Node.Kind.CHARACTER, required=False, allow_null=True)
-    witnesses = NodeRefs(*HEARERS, required=False)
+    witnesses = NodeRefs(*WITNESS_KINDS, required=False)
     lie = serializers.BooleanField(
         source="is_lie", required=False, help_text="Only its speaker knows."
     )
@@ -38,7 +38,7 @@ class NewEntrySerializer(EntryChangeSerializer):
         Turn.Type.values, required=False, help_text="Default: dialog if it has a speaker."
     )
     witnesses = NodeRefs(
-        *HEARERS, required=False, allow_null=True, help_text="Default: the scene's cast."
+        *WITNESS_KINDS, required=False, allow_null=True, help_text="Default: the scene's cast."
     )
     timestamp = StoryTime(source="story_time", required=False, allow_null=True)
     scene = serializers.CharField(
@@ -52,7 +52,7 @@ class NewEntrySerializer(EntryChangeSerializer):
 
 
 class TellSerializer(Input):
-    listeners = NodeRefs(*HEARERS)
+    listeners = NodeRefs(*WITNESS_KINDS)
     content = serializers.CharField(
         max_length=limits.TEXT, required=False, help_text="Default: the memory as they have it."
     )

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import Field, OnErrorOmit
 
 from analysis.compression import SHORT_ENOUGH
-from analysis.grounding import Source
+from analysis.grounding import SourceText
 from analysis.significance import CUES
 from analysis.tags import Category
 from analysis.text.sentences import one_line
@@ -84,17 +84,17 @@ class AppraisalInput:
         }
 
     @cached_property
-    def source(self) -> Source:
+    def source(self) -> SourceText:
         text, code = self.directory.spell_out(self.words), self.directory.simulation.world.language
         titles = [node.title for node in self.figures]
-        return Source(text, code, self.directory.names.things_in, titles)
+        return SourceText(text, code, self.directory.names.things_in, titles)
 
     def appraisal(self, verdict: Verdict, *, with_events: bool) -> dict[str, Any]:
         """Return the parts of the answer that are valid. The rules' result stands for the rest."""
         gist, effects = one_line(verdict.gist), one_line(verdict.effects)
         cues = dict.fromkeys(one_line(cue) for cue in verdict.triggers if len(cue) < 50)
         parts = {
-            "gist": self._is_long and self.source.is_summed_up_by(gist) and gist,
+            "gist": self._is_long and self.source.is_summarised_by(gist) and gist,
             "category": verdict.category in list(Category) and verdict.category,
             "triggers": list(filter(self.source.has_cue, cues))[:CUES],
             "effects": self._is_safe_to_show(effects) and effects,
@@ -111,7 +111,7 @@ class AppraisalInput:
             if not (observer and subject and is_known) or len(statement) > MAX_SENTENCE_LENGTH:
                 continue
             is_quoted = self.source.has_quote(belief.quote)
-            if is_quoted and self.source.bears_out(statement, MIN_SUPPORT):
+            if is_quoted and self.source.supports_text(statement, MIN_SUPPORT):
                 parties = {"observer": observer.handle, "subject": subject.handle}
                 held = {"category": belief.category.value, "stance": belief.stance.value}
                 yield parties | held | {"statement": statement}
@@ -134,14 +134,14 @@ class AppraisalInput:
         return (
             len(event.summary) <= MAX_SENTENCE_LENGTH
             and self.source.has_quote(event.quote)
-            and self.source.bears_out(event.summary, MIN_SUPPORT)
+            and self.source.supports_text(event.summary, MIN_SUPPORT)
             and all(self.directory.names.lookup(n) in self.figures for n in event.participants)
         )
 
     def _is_safe_to_show(self, effects: str) -> bool:
         """Check that the effects reveal nothing, as a trauma filter shows them for the memory."""
-        nothing = Source("", self.source.spoken.code, self.directory.names.things_in)
-        is_retelling = self.source.bears_out(effects, 0.5, states_facts=False)
+        nothing = SourceText("", self.source.lang.code, self.directory.names.things_in)
+        is_retelling = self.source.supports_text(effects, 0.5, states_facts=False)
         return len(effects) <= MAX_SENTENCE_LENGTH and nothing.admits(effects) and not is_retelling
 
     @property

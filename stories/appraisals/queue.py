@@ -43,7 +43,7 @@ def appraise_pending(simulation: Simulation) -> None:
         return
     # A memory whose call failed waits until the others have had their turn.
     in_turn = waiting.order_by("-model_tries", "event__sequence").values_list("pk", "model_tries")
-    for atom_id, _tries in background.for_a_while(in_turn[:BATCH_SIZE]):
+    for atom_id, _tries in background.within_time_limit(in_turn[:BATCH_SIZE]):
         try:
             _appraise(simulation, waiting.filter(pk=atom_id), server)
         except Exception as error:
@@ -73,8 +73,8 @@ def _appraise(simulation: Simulation, row: QuerySet[MemoryAtom], server: Connect
     if (atom := row.first()) is None:
         return
     passage, owner = _input_for(atom, Directory(simulation)), simulation.world.owner
-    spoken = language_of(StoredText.of(atom), passage.directory)
-    words = content_words(passage.words[:MAX_LENGTH], spoken)
+    lang = language_of(StoredText.of(atom), passage.directory)
+    words = content_words(passage.words[:MAX_LENGTH], lang)
     if len(words) < MIN_WORDS or len(passage.words) > MAX_LENGTH:
         row.update(model_tries=0)
         return

@@ -27,7 +27,7 @@ class FactKind(StrEnum):
     RELATIONSHIP = "relationship"
 
 
-class Fact(NamedTuple):
+class CharacterFact(NamedTuple):
     text: str
     state: str
     entry: UUID | None = None
@@ -37,15 +37,15 @@ class Difference(NamedTuple):
     character: Node
     kind: FactKind
     origin_id: UUID
-    before: Fact | None
-    after: Fact | None
+    before: CharacterFact | None
+    after: CharacterFact | None
 
     @property
     def entry(self) -> UUID | None:
         return next(fact.entry for fact in (self.before, self.after) if fact)
 
 
-CharacterFacts = dict[tuple[FactKind, UUID], Fact]
+CharacterFacts = dict[tuple[FactKind, UUID], CharacterFact]
 
 
 def facts_of(viewpoint: Viewpoint, directory: Directory) -> CharacterFacts:
@@ -69,41 +69,46 @@ def compare(one: Viewpoint, other: Viewpoint) -> list[Difference]:
     return differences(one.character, before, after)
 
 
-def _memories(viewpoint: Viewpoint, directory: Directory) -> Iterator[tuple[UUID, Fact]]:
+def _memories(viewpoint: Viewpoint, directory: Directory) -> Iterator[tuple[UUID, CharacterFact]]:
     fields = ("pk", "atom", "atom__origin", "atom__summary", "wording", "details", "tier")
     rows = known(viewpoint).order_by(*NEWEST_FIRST)
     found = list(rows.values(*fields, "turn", "learned_at", "event_type"))
     earlier = earlier_values(viewpoint.moment, [row["pk"] for row in found])
     calendar, ways = viewpoint.simulation.world.calendar, {k: str(v) for k, v in EventType.choices}
     tiers = {tier: str(label) for tier, label in TIERS.items()}
-    days = {time: dates.written(time, calendar) for time in {row["learned_at"] for row in found}}
+    days = {
+        time: dates.format_time(time, calendar) for time in {row["learned_at"] for row in found}
+    }
     for row in (row | earlier[row["pk"]] for row in found):
         text = " ".join(filter(None, [row["wording"] or row["atom__summary"], row["details"]]))
         state = " · ".join([tiers[row["tier"]], ways[row["event_type"]], days[row["learned_at"]]])
-        yield row["atom__origin"] or row["atom"], Fact(text, state, row["turn"])
+        yield row["atom__origin"] or row["atom"], CharacterFact(text, state, row["turn"])
 
 
-def _beliefs(viewpoint: Viewpoint) -> Iterator[tuple[UUID, Fact]]:
+def _beliefs(viewpoint: Viewpoint) -> Iterator[tuple[UUID, CharacterFact]]:
     for belief in beliefs.load(beliefs.held(viewpoint)):
         claim, count = belief.claim, len(belief.citations)
         cited = ngettext("cites %d memory", "cites %d memories", count) % count
         state = [claim.get_stance_display(), f"{claim.confidence:.0%}", *[cited] * bool(count)]
         state += [_("unsupported")] * claim.unsupported
-        yield claim.origin_id, Fact(claim.statement, " · ".join(state))
+        yield claim.origin_id, CharacterFact(claim.statement, " · ".join(state))
 
 
-def _skills(viewpoint: Viewpoint) -> Iterator[tuple[UUID, Fact]]:
+def _skills(viewpoint: Viewpoint) -> Iterator[tuple[UUID, CharacterFact]]:
     for skill in abilities_of(viewpoint).skills:
         state = [_("level %d") % (skill.level or 0), f"{skill.progress}%"]
         if skill.last_used is not None and viewpoint.clock is not None:
-            used = dates.written(skill.last_used, viewpoint.simulation.world.calendar)
+            used = dates.format_time(skill.last_used, viewpoint.simulation.world.calendar)
             state.append(_("last used %s") % used)
-        yield skill.origin_id, Fact(skill.name, " · ".join(state))
+        yield skill.origin_id, CharacterFact(skill.name, " · ".join(state))
 
 
-def _bonds(viewpoint: Viewpoint, directory: Directory) -> Iterator[tuple[UUID, Fact]]:
+def _bonds(viewpoint: Viewpoint, directory: Directory) -> Iterator[tuple[UUID, CharacterFact]]:
     for bond in bonds_of(viewpoint, directory):
         vector = bond.course.vector.items()
         marked = [f"{DIMENSIONS[name]} {value:.2f}" for name, value in vector if value != START]
         if marked:
-            yield bond.other.pk, Fact(_("Towards %s") % bond.other.title, " · ".join(marked))
+            yield (
+                bond.other.pk,
+                CharacterFact(_("Towards %s") % bond.other.title, " · ".join(marked)),
+            )

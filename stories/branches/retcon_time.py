@@ -8,14 +8,14 @@ from django.db.models import OuterRef, Subquery
 from memories.services.clock_changes import retime
 from skills.models import Practice, Skill
 from stories.branches.tables import dated_models, rows_in
-from worlds.clock_corrections import Retiming
+from worlds.clock_corrections import ClockCorrection
 from worlds.models import Simulation, Turn
 
 
 @contextmanager
 def propagate_time_changes(simulation: Simulation, first_turn: int) -> Iterator[None]:
     """Wrap code that may move or delete entries from `first_turn` on. The caller holds the lock."""
-    retiming = Retiming(simulation, first_turn)
+    retiming = ClockCorrection(simulation, first_turn)
     yield
     if not retiming.settle():
         return

@@ -102,7 +102,7 @@ class ContinuityWarnings(NodeEndpoint):
         window, rows = self.query(PageQuery), turns.turns_of(self.visit.simulation, self.node)
         end = window["offset"] + window["limit"]
         warnings = continuity.find_warnings(rows[window["offset"] : end], self.visit.directory)
-        following = self.address_of_page(end) if rows[end : end + 1].exists() else None
+        following = self.page_url(end) if rows[end : end + 1].exists() else None
         results = self.show(SlipSerializer, warnings, many=True)
         return Response({"results": results, "next": following})
 

@@ -9,10 +9,10 @@ from django.db.models import Count, Max, Q, QuerySet
 from django.db.models.functions import Least
 
 from analysis.text.words import digest
-from memories.constants import State
-from memories.knowledge import stood
+from memories.constants import MemoryState
+from memories.knowledge import as_of
 from memories.models import MemoryAtom, Remembrance, Telling
-from memories.recall.statement_index import chronicle_of, words_in
+from memories.recall.statement_index import statement_index_of, words_in
 from memories.tier_lists import CACHE_SECONDS
 from worlds.directory import Directory
 from worlds.models import Node
@@ -31,7 +31,7 @@ def secrets_in(directory: Directory, moment: Moment, query: str = "") -> list[Se
     ids = _matching(query, directory, moment) if query.strip() else _top_secrets(directory, moment)
     atoms = MemoryAtom.objects.select_related("event").defer("embedding").in_bulk(ids)
     versions = _with_retellings(ids)
-    knowing = _remembrances_of(list(versions), moment).exclude(state_then=State.FORGOTTEN)
+    knowing = _remembrances_of(list(versions), moment).exclude(state_then=MemoryState.FORGOTTEN)
     knowers: dict[UUID, dict[Node, None]] = {pk: {} for pk in ids}
     for version, who in knowing.order_by("character__title").values_list("atom", "character"):
         for pk in versions[version]:
@@ -53,12 +53,12 @@ def _with_retellings(ids: list[UUID]) -> dict[UUID, set[UUID]]:
 
 
 def _remembrances_of(ids: list[UUID], moment: Moment) -> QuerySet[Any]:
-    return stood(Remembrance.objects.filter(atom__in=ids, via_narrator=False), moment)
+    return as_of(Remembrance.objects.filter(atom__in=ids, via_narrator=False), moment)
 
 
 def _matching(query: str, directory: Directory, moment: Moment) -> list[UUID]:
     terms = frozenset(words_in(query, directory))
-    with chronicle_of(directory) as chronicle:
+    with statement_index_of(directory) as chronicle:
         near = chronicle.near(terms, least=(len(terms) + 1) // 2)[: 20 * MAX_SECRETS]
     existing = set(_remembrances_of(near, moment).values_list("atom", flat=True))
     return [pk for pk in near if pk in existing][:MAX_SECRETS]
@@ -71,7 +71,7 @@ def _top_secrets(directory: Directory, moment: Moment) -> list[UUID]:
     versions = simulation.minds.order_by("pk").values_list("version", flat=True)
     key = f"secrets:{digest(simulation.pk, moment, cast, *versions)}"
     if (ids := cache.get(key)) is None:
-        held = stood(simulation.remembrances.filter(via_narrator=False), moment)
+        held = as_of(simulation.remembrances.filter(via_narrator=False), moment)
         retold = Telling.objects.filter(turn__simulation=simulation, source__isnull=False)
         originals = held.filter(Q(turn=None) | ~Q(turn__in=retold.values("turn")))
         rows = originals.values("atom").annotate(

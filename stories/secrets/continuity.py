@@ -18,10 +18,10 @@ from analysis.tags import has_tag
 from core.errors import Conflict, NotFound
 from core.models import User
 from memories.analyses import StoredText, analyses_of
-from memories.constants import State
-from memories.knowledge import stood
+from memories.constants import MemoryState
+from memories.knowledge import as_of
 from memories.models import MemoryAtom, Remembrance, Transition
-from memories.recall.statement_index import Chronicle, chronicle_of, words_in
+from memories.recall.statement_index import StatementIndex, statement_index_of, words_in
 from memories.services import shared_memories
 from stories import entries
 from stories.models import Dismissal
@@ -63,7 +63,7 @@ def find_warnings(turns: Iterable[Turn], directory: Directory) -> list[Continuit
     if not lines or not _has_blind_spots(lines, directory):
         return []
     analysed = zip(lines, _analyses_of(lines, directory), strict=True)
-    with chronicle_of(directory) as chronicle:
+    with statement_index_of(directory) as chronicle:
         suspicions = [s for line, found in analysed for s in _suspicions(line, found, chronicle)]
     waived = set(Dismissal.objects.filter(turn__in=lines).values_list("turn", "atom"))
     # A line gets a new warning if it is rewritten to rely on something else.
@@ -83,7 +83,9 @@ def resolve(*, turn: Turn, memory_id: UUID, add_witness: bool, author: User | No
     """Give the speaker the memory after all, which is a retcon, or dismiss the warning."""
     simulation = turn.simulation
     simulation.lock()
-    atom = simulation.atoms.filter(MemoryAtom.kin_of([memory_id])).select_related("event").first()
+    atom = (
+        simulation.atoms.filter(MemoryAtom.copies_of([memory_id])).select_related("event").first()
+    )
     if atom is None or turn.speaker is None or not simulation.turns.filter(pk=turn.pk).exists():
         raise NotFound
     if not add_witness:
@@ -104,7 +106,9 @@ def resolve(*, turn: Turn, memory_id: UUID, add_witness: bool, author: User | No
 def _has_blind_spots(lines: Sequence[Turn], directory: Directory) -> bool:
     """Return whether a speaker lacks any memory. If not, as in a chat, the check is skipped."""
     simulation, speakers = directory.simulation, {line.speaker_id for line in lines}
-    theirs = simulation.remembrances.filter(character__in=speakers).exclude(state=State.FORGOTTEN)
+    theirs = simulation.remembrances.filter(character__in=speakers).exclude(
+        state=MemoryState.FORGOTTEN
+    )
     return theirs.count() < len(speakers) * simulation.atoms.count()
 
 
@@ -117,7 +121,7 @@ def _analyses_of(lines: Sequence[Turn], directory: Directory) -> list[Analysis]:
     return analyses_of(texts, directory)
 
 
-def _suspicions(line: Turn, analysis: Analysis, chronicle: Chronicle) -> Iterator[Suspicion]:
+def _suspicions(line: Turn, analysis: Analysis, chronicle: StatementIndex) -> Iterator[Suspicion]:
     records = chronicle.records
     familiar = max(3, int(FAMILIAR_SHARE * len(records)))
 
@@ -158,10 +162,10 @@ def _shared_terms(said: Statement, earlier: Statement) -> frozenset[str]:
 
 def _unexplained(suspicions: Sequence[Suspicion], directory: Directory) -> Iterator[Suspicion]:
     """Drop the suspicions that a memory the speaker never lost explains, using one query."""
-    lapses = Transition.objects.filter(remembrance=OuterRef("pk"), from_state=State.FORGOTTEN)
+    lapses = Transition.objects.filter(remembrance=OuterRef("pk"), from_state=MemoryState.FORGOTTEN)
     rows = directory.simulation.remembrances.filter(
         ~Exists(lapses), character__in={s.turn.speaker_id for s in suspicions}, wording=""
-    ).exclude(Q(state=State.FORGOTTEN) | Q(is_set_aside=True))
+    ).exclude(Q(state=MemoryState.FORGOTTEN) | Q(is_set_aside=True))
     heard: dict[object, dict[UUID, list[int]]] = defaultdict(dict)
     explanations = rows.filter(atom__in={pk for s in suspicions for pk in s.explanations})
     for who, atom, *when in explanations.values_list("character", "atom", "sequence", "learned_at"):
@@ -180,10 +184,10 @@ def _confirmed(
     # What was added by hand, or written as a flashback, counts from its own time on.
     before = Q(sequence__lt=line.sequence) | Q(turn=None) | Q(learned_at__lt=line.story_time)
     wanted = Remembrance.objects.filter(before, via_narrator=False).order_by("sequence")
-    rows = stood(wanted, Moment(time=line.story_time))
+    rows = as_of(wanted, Moment(time=line.story_time))
     others = list(
         rows.filter(atom__in=suspicion.explanations.intersection(suspicion.sources))
-        .exclude(state_then=State.FORGOTTEN)
+        .exclude(state_then=MemoryState.FORGOTTEN)
         .exclude(character=line.speaker_id)
         .values_list("atom", "character", "turn__scene", "tags", named=True)
     )
@@ -192,7 +196,7 @@ def _confirmed(
         return None
     own = rows.filter(atom__in=suspicion.explanations, character=line.speaker_id)
     own = own.select_related("atom")
-    remembered = [m.full_text for m in own if m.state_then != State.FORGOTTEN]
+    remembered = [m.full_text for m in own if m.state_then != MemoryState.FORGOTTEN]
     if _is_explained(suspicion, remembered, directory):
         return None
     words = [w for term, w in words_in(line.body, directory).items() if term in suspicion.terms]

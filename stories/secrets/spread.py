@@ -15,10 +15,10 @@ from claims.models import Audit
 from claims.stances import leaning
 from core.errors import NotFound
 from memories.analyses import StoredText
-from memories.constants import State
-from memories.knowledge import earlier_values, stood, transitions_until
+from memories.constants import MemoryState
+from memories.knowledge import as_of, earlier_values, transitions_until
 from memories.models import MemoryAtom, Remembrance, Telling
-from memories.recall.statement_index import chronicle_of, stated_in, words_in
+from memories.recall.statement_index import stated_in, statement_index_of, words_in
 from worlds.directory import Directory
 from worlds.models import EventType, Node
 from worlds.moments import Moment
@@ -152,7 +152,7 @@ class Spread:
 
 def spread_of(atom: MemoryAtom, directory: Directory, moment: Moment, query: str = "") -> Spread:
     """Trace a memory's spread. If it has several sentences, `query` picks which are meant."""
-    held = stood(directory.simulation.remembrances.filter(via_narrator=False), moment)
+    held = as_of(directory.simulation.remembrances.filter(via_narrator=False), moment)
     if not held.filter(atom=atom).exists():
         raise NotFound
     atom = _original_atom(atom)
@@ -185,12 +185,12 @@ def _sentences(atom: MemoryAtom, query: str, directory: Directory) -> list[State
 def _versions(atom: MemoryAtom, secret: list[Statement], directory: Directory) -> Versions:
     """Return each memory that states or retells the secret, and whether it is a false version."""
     is_false = {atom.pk: False}
-    with chronicle_of(directory) as chronicle:
+    with statement_index_of(directory) as chronicle:
         for told in secret:
             for pk in chronicle.near(told.terms)[:MAX_VERSIONS]:
                 for said in chronicle.records[pk].statements:
                     is_alike = statements.shared(said, told) and not said.asks
-                    if is_alike and not statements.are_two_deeds(said, told):
+                    if is_alike and not statements.have_different_actors(said, told):
                         is_false.setdefault(pk, statements.disagree(said, told))
     lies = Telling.objects.filter(turn__events__atoms__in=is_false, kind=Telling.Kind.LIE)
     lie_ids = set(lies.values_list("turn__events__atoms", flat=True))
@@ -226,11 +226,13 @@ def _links(
         if memory.wording and not is_false and not _still_says(memory, secret, directory):
             continue
         link = Link(memory, source, is_false)
-        if (own[0].from_state if own else memory.state) == State.FORGOTTEN:  # It was a blackout.
+        if (
+            own[0].from_state if own else memory.state
+        ) == MemoryState.FORGOTTEN:  # It was a blackout.
             link.lapses.append((link.since, True))
         for step in (step for step in own if "state" in step.after):
             when = max(link.since, When(step.sequence, step.story_time))
-            link.lapses.append((when, step.after["state"] == State.FORGOTTEN))
+            link.lapses.append((when, step.after["state"] == MemoryState.FORGOTTEN))
         yield link
 
 
@@ -244,14 +246,14 @@ def _dissenting_beliefs(
     versions: Versions, secret: list[Statement], directory: Directory, moment: Moment
 ) -> Iterator[Belief]:
     """Yield the beliefs that oppose the secret, rest on a lie about it, or deny its words."""
-    rows = beliefs.everyones(directory.simulation, moment)
+    rows = beliefs.all_active(directory.simulation, moment)
     found = {
         belief.claim.pk: belief
-        for belief in beliefs.resting_on(rows, versions)
+        for belief in beliefs.citing_any(rows, versions)
         if any(versions.get(c.remembrance.atom_id) == c.supports for c in belief.citations)
     }
     denying = []
-    for pk, subject, statement, stance in beliefs.outlines(rows, "statement", "stance"):
+    for pk, subject, statement, stance in beliefs.field_values(rows, "statement", "stance"):
         for said in stated_in(StoredText(statement, None), directory):
             said = said._replace(terms=said.terms | {term_for(directory.nodes[subject])})
             related = (told for told in secret if statements.shared(said, told))

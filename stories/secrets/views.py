@@ -32,7 +32,7 @@ def secret_list(request: HttpRequest, visit: Visit) -> HttpResponse:
 @require_safe
 @in_world()
 def secret_map(request: HttpRequest, visit: Visit, memory_id: UUID) -> HttpResponse:
-    if (atom := visit.simulation.atoms.filter(MemoryAtom.kin_of([memory_id])).first()) is None:
+    if (atom := visit.simulation.atoms.filter(MemoryAtom.copies_of([memory_id])).first()) is None:
         raise NotFound
     query = request.GET.get("q", "")[: limits.STATEMENT]
     spread = spread_of(atom, visit.directory, visit.moment, query)

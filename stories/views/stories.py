@@ -18,7 +18,7 @@ from core.forms import refusals_shown_in
 from core.pages import errors_as_messages, posted, show
 from core.resubmission import repeatable
 from core.stale_forms import Confirmation
-from memories.aging_preview import Outlook
+from memories.aging_preview import AgingPreview
 from memories.knowledge import Viewpoint, known, load
 from memories.services import aging_runs
 from stories import entries
@@ -29,7 +29,7 @@ from worlds.access import Visit
 from worlds.models import Node, Role, Scene, Turn
 from worlds.pages import in_world
 from worlds.services import scenes
-from worlds.services.factions import everyone_in
+from worlds.services.factions import expand_factions
 from worlds.turns import Draft, version_of_entries
 
 PER_PAGE = 50
@@ -93,7 +93,7 @@ def _write(visit: Visit, story: Node, given: dict[str, Any], cast: list[Node]) -
     )
     if not (is_whisper or is_note):
         cast = given["witnesses"] if cast else written.new[0].witnesses
-    if set(everyone_in(simulation, cast)) != set(written.turns[-1].scene.cast.all()):
+    if set(expand_factions(simulation, cast)) != set(written.turns[-1].scene.cast.all()):
         scenes.set_scene(simulation=simulation, story=story, cast=cast)
     query: dict[str, Any] = {"wrote": 1}
     if len(written.turns) > 1:
@@ -158,7 +158,7 @@ def scene_new(request: HttpRequest, visit: Visit, story: Node) -> HttpResponse:
     context: dict[str, Any] = {"form": form, "back": visit.url_of(story)}
     if form.is_valid():
         until = form.begins_at
-        outlook = None if until is None else Outlook(visit, until)
+        outlook = None if until is None else AgingPreview(visit, until)
         if outlook and outlook.forgets and request.POST.get("previewed") != outlook.version:
             context["outlook"] = outlook
         else:

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from analysis.text.language import CODES, language, lexicon
 from analysis.text.language_detection import detect
-from analysis.text.names import NameBook, Named
+from analysis.text.names import NameBook, NamedEntity
 from analysis.text.sentences import sentences
 from analysis.text.words import nouns, terms
 from core.text.phrases import Span, listing, relative
@@ -34,10 +34,10 @@ def keys_of(table):
 
 @pytest.mark.parametrize("code", CODES)
 def test_every_language_has_every_list_and_phrase(code):
-    spoken, english = language(code), language("en")
-    assert keys_of(spoken.phrases) == keys_of(english.phrases)
-    assert spoken.themes.keys() == english.phrases["themes"].keys()
-    assert spoken.emotions.keys() == english.phrases["emotions"].keys()
+    lang, english = language(code), language("en")
+    assert keys_of(lang.phrases) == keys_of(english.phrases)
+    assert lang.themes.keys() == english.phrases["themes"].keys()
+    assert lang.emotions.keys() == english.phrases["emotions"].keys()
 
 
 @pytest.mark.parametrize("code", CODES)
@@ -88,19 +88,19 @@ def test_nouns(code, text, expected):
 
 BOOK = NameBook(
     [
-        Named("mira", "mira", "Mira", is_person=True),
-        Named("mirna", "mirna", "Mirna", is_person=True),
-        Named("ash", "ash", "Ash", is_person=True),
-        Named("g1", "guard-1", "Guard 1", is_person=True),
-        Named("g2", "guard-2", "Guard 2", is_person=True),
-        Named("oda", "oda-voss", "Oda Voss", ("the miller",), is_person=True),
-        Named("liang", "诸葛亮", "诸葛亮", ("孔明",), is_person=True),
-        Named("king", "könig", "Der König", is_person=True),
-        Named("mill", "old_mill", "The Old Mill"),
-        Named("will", "will", "Will", is_person=True),
-        Named("burg", "alte-burg", "Alte Burg"),
-        Named("twin1", "twin-a", "Twin"),
-        Named("twin2", "twin-b", "Twin"),
+        NamedEntity("mira", "mira", "Mira", is_person=True),
+        NamedEntity("mirna", "mirna", "Mirna", is_person=True),
+        NamedEntity("ash", "ash", "Ash", is_person=True),
+        NamedEntity("g1", "guard-1", "Guard 1", is_person=True),
+        NamedEntity("g2", "guard-2", "Guard 2", is_person=True),
+        NamedEntity("oda", "oda-voss", "Oda Voss", ("the miller",), is_person=True),
+        NamedEntity("liang", "诸葛亮", "诸葛亮", ("孔明",), is_person=True),
+        NamedEntity("king", "könig", "Der König", is_person=True),
+        NamedEntity("mill", "old_mill", "The Old Mill"),
+        NamedEntity("will", "will", "Will", is_person=True),
+        NamedEntity("burg", "alte-burg", "Alte Burg"),
+        NamedEntity("twin1", "twin-a", "Twin"),
+        NamedEntity("twin2", "twin-b", "Twin"),
     ]
 )
 

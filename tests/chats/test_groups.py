@@ -2,7 +2,7 @@ import openai
 import pytest
 
 from analysis.presence.movements import pieces
-from analysis.text.names import NameBook, Named
+from analysis.text.names import NameBook, NamedEntity
 from tests.chats.conftest import Chatting, message
 
 pytestmark = pytest.mark.one_database
@@ -148,7 +148,9 @@ def test_a_tools_result_after_an_exit_does_not_reach_the_one_who_left(chat):
     assert "zorblax" not in str(chat.model.asked)
 
 
-NAMES = NameBook(Named(name, name.lower(), name, (), True) for name in ("Erik", "Mira", "孔明"))
+NAMES = NameBook(
+    NamedEntity(name, name.lower(), name, (), True) for name in ("Erik", "Mira", "孔明")
+)
 
 
 @pytest.mark.parametrize(

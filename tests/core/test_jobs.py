@@ -95,7 +95,7 @@ def test_work_that_merges_into_a_reissued_job_is_not_lost(db):
 @pytest.mark.django_db(transaction=True)
 def test_a_running_job_renews_its_lease(settings):
     settings.JOB_LEASE = 0.03
-    with jobs.doing(note_down, "a", user=None):
+    with jobs.run_inline(note_down, "a", user=None):
         first = Job.objects.get().reissue_at
         assert until(lambda: Job.objects.get().reissue_at > first)
     assert not Job.objects.exists()
@@ -117,7 +117,7 @@ def test_the_nightly_run_touches_only_those_with_something_due(tale, stranger):
 
 def test_a_commands_job_is_left_to_it_until_it_fails(db):
     def fail():
-        with jobs.doing(note_down, "a", user=None):
+        with jobs.run_inline(note_down, "a", user=None):
             jobs.sweep(everything=True)
             jobs.run_queued()
             raise MemoryError

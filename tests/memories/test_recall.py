@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.conversations import Conversation
+from benchmarks.conversations import LabelledChat
 from core import embedder, jobs
 from core.models import Job
 from core.worker import LocalWorker
@@ -152,7 +152,7 @@ def quality(api, conversation):
 
 @pytest.mark.parametrize(("with_embedder", "floor"), [(False, 0.79), (True, 0.83)])
 def test_the_floor_on_a_real_conversation(api, request, with_embedder, floor):
-    conversation = Conversation.read(shared_file("locomo/26.json"))
+    conversation = LabelledChat.read(shared_file("locomo/26.json"))
     if with_embedder:
         request.getfixturevalue("real_embedder")
     assert quality(api, conversation) >= floor
@@ -162,7 +162,7 @@ def test_the_floor_on_a_real_conversation(api, request, with_embedder, floor):
 def test_the_floor_in_german_and_chinese_which_an_english_embedder_does_not_lower(
     api, request, language
 ):
-    story = Conversation.story(language)
+    story = LabelledChat.story(language)
     by_keywords = quality(api, story)
     request.getfixturevalue("real_embedder")
     assert quality(api, replace(story, name="again")) == by_keywords >= 0.84

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from memories.recall import scores as signals
 from memories.recall.dates import Period
 from memories.recall.index import Document, Index, RankingFields, node_term
-from memories.recall.query import Asking, Keyword, Question
+from memories.recall.query import Keyword, QueryMatcher, Question
 from memories.recall.ranking import Ranking
 from worlds.calendar import DAY
 
@@ -29,7 +29,7 @@ def asking(*lines, words="", now=0, **question):
     index = Index()
     index.put(make(number) for number, make in enumerate(lines, start=1))
     keywords = [Keyword(word, {word: 1.0}) for word in words.split()]
-    return Asking(index, Question(keywords, **question), now)
+    return QueryMatcher(index, Question(keywords, **question), now)
 
 
 MAY = [Period(10 * DAY, 11 * DAY)]
@@ -119,6 +119,6 @@ def test_an_index_that_grew_write_by_write_ranks_like_one_built_at_once(writes):
     whole = Index()
     whole.put(held[number] for number in sorted(held))
     question = Question([Keyword(word, {word: 1.0}) for word in "ab"])
-    rankings = [(Ranking(Asking(index, question)), index) for index in (grown, whole)]
+    rankings = [(Ranking(QueryMatcher(index, question)), index) for index in (grown, whole)]
     first, second = ({i["id"][s]: r.scores[s] for s in r.best(10)} for r, i in rankings)
     assert first == pytest.approx(second, abs=1e-3)

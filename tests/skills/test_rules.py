@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis.skills.usage import OTHER, SELF, Signs, shows_use
+from analysis.skills.usage import OTHER, SELF, SkillCues, shows_use
 from analysis.text.language_detection import detect
 from skills import levels
 from skills.effects import read_effect
@@ -153,5 +153,5 @@ def test_no_text_breaks_the_readers(text, fact):
     ],
 )
 def test_use_is_told_from_mention(skill, text, is_used):
-    signs = Signs([skill], detect(text.format(me="", he=""), "de" if "ier" in text else "en"))
+    signs = SkillCues([skill], detect(text.format(me="", he=""), "de" if "ier" in text else "en"))
     assert shows_use(text.format(me=SELF, he=OTHER), signs, is_speaker=False) is is_used

@@ -237,7 +237,7 @@ class Play:
         factions.change_members(simulation=self.simulation, faction=self.guild, **change)
 
     def proclaim(self, to_all, content):
-        lore.make_known(
+        lore.add_lore(
             simulation=self.simulation, faction=None if to_all else self.guild, content=content
         )
 

@@ -200,7 +200,7 @@ def test_an_import_that_ends_halfway(api, monkeypatch, ending):
 
 def test_a_long_import_goes_on_in_stints(api, monkeypatch):
     monkeypatch.setattr("transfer.imports.writer.ENTRIES_AT_ONCE", 1)
-    monkeypatch.setattr(lifecycle, "STINT", -1)
+    monkeypatch.setattr(lifecycle, "TIME_LIMIT_SECONDS", -1)
     assert bring(api, EVERY["chat"], "fresh")["added"]["entries"] == 4
 
 

@@ -55,7 +55,7 @@ def read_api(api, tale, values, question):
     for route, view in [*API, *((r, v) for r, v in patterns() if r.startswith("api/relations/"))]:
         address = filled(route, values, tale)
         calls += [("GET", address)] if hasattr(view.cls, "get") else []
-        calls += [("POST", address)] if view.cls.changes_nothing else []
+        calls += [("POST", address)] if view.cls.only_reads else []
     for node in api.get(f"/nodes?world={tale.id}")["results"]:
         calls.append(("GET", f"/api{tale.at(node['slug'])}"))
     bodies = {

@@ -5,7 +5,7 @@ import re
 from django.urls import URLResolver, get_resolver
 
 from chats.page import local_chat
-from chats.page.local_chat import Talk
+from chats.page.local_chat import LocalChat
 from profiles import suggestions
 from profiles.suggestions import Offer
 from worlds import access
@@ -71,7 +71,7 @@ def furnish(tale, text="The heron flew."):
     user = tale.api.user
     suggestions.offer(user=user, offers=[Offer("interests", name, name)], origin="", by=name)
     visit = access.visit(user, tale.world)
-    chat = local_chat.say(Talk(visit, tale.node("mira")), text)
+    chat = local_chat.say(LocalChat(visit, tale.node("mira")), text)
     return {
         "chat": {"scene_id": chat.scene.pk, "number": chat.turns.first().sequence},
         "suggestion_id": user.suggestions.last().pk,

@@ -204,7 +204,7 @@ def test_saving_a_chat_and_closing_its_account_take_their_locks_in_one_order(tal
         pytest.skip("SQLite has one lock.")
     user = tale.api.user
     talk = local_chat.say(
-        local_chat.Talk(access.visit(user, tale.world), tale.node("mira")), "Hello."
+        local_chat.LocalChat(access.visit(user, tale.world), tale.node("mira")), "Hello."
     )
     has_lock = Barrier(2)
 

@@ -38,7 +38,7 @@ def test_every_message_is_translated_and_compiled(locale):
 def test_a_date_can_be_typed_as_it_is_shown(code, written):
     time = GREGORIAN.seconds(Date(1203, 5, 7, 14))
     with translation.override(code):
-        assert dates.written(time, GREGORIAN) == written
+        assert dates.format_time(time, GREGORIAN) == written
     assert date_formats.read_date(written, GREGORIAN) == time
 
 

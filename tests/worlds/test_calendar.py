@@ -21,7 +21,7 @@ def test_it_agrees_with_python_where_python_can_count(moment):
 @given(any_time)
 def test_what_is_written_reads_back(time):
     assert parse(write(time)) == time
-    assert date_formats.read_typed(dates.typeable(time, GREGORIAN), GREGORIAN, 0) == time
+    assert date_formats.read_typed(dates.format_for_input(time, GREGORIAN), GREGORIAN, 0) == time
 
 
 @pytest.mark.parametrize(

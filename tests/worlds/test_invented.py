@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from worlds import date_formats, dates
 from worlds.calendar import DAY, Date, DayCount
-from worlds.custom_calendar import Era, Invented, Leap, Month
+from worlds.custom_calendar import CustomCalendar, Era, Leap, Month
 
 pytestmark = pytest.mark.one_database
 
@@ -18,7 +18,7 @@ MOONS = {
 }
 
 calendars = st.builds(DayCount, st.integers(-(10**5), 10**5)) | st.builds(
-    Invented,
+    CustomCalendar,
     st.lists(st.integers(1, 120), min_size=1, max_size=14).map(
         lambda lengths: tuple(Month(f"Moon {n}", days) for n, days in enumerate(lengths, 1))
     ),
@@ -32,8 +32,8 @@ calendars = st.builds(DayCount, st.integers(-(10**5), 10**5)) | st.builds(
 @given(calendars, st.integers(-(10**13), 10**13))
 def test_any_time_reads_back_and_each_day_follows_the_last(calendar, time):
     assert calendar.parse(calendar.format(time)) == time
-    assert date_formats.read_typed(dates.typeable(time, calendar), calendar, 0) == time
-    assert date_formats.read_date(dates.written(time, calendar), calendar) == time - time % 60
+    assert date_formats.read_typed(dates.format_for_input(time, calendar), calendar, 0) == time
+    assert date_formats.read_date(dates.format_time(time, calendar), calendar) == time - time % 60
     (year, month, day), following = calendar.date(time)[:3], calendar.date(time + DAY)[:3]
     if day < calendar.days_in(year, month):
         assert following == (year, month, day + 1)
@@ -48,7 +48,7 @@ def test_no_span_of_a_day_or_more_is_called_nothing(calendar, seconds):
 
 
 def test_a_leap_day_comes_in_the_years_that_the_rule_divides():
-    calendar = Invented((Month("A", 10), Month("B", 5)), leap=Leap(2, 4))
+    calendar = CustomCalendar((Month("A", 10), Month("B", 5)), leap=Leap(2, 4))
     starts = [calendar.seconds(Date(year)) // DAY for year in range(-4, 6)]
     lengths = [later - earlier for earlier, later in pairwise(starts)]
     assert lengths == [16, 15, 15, 15, 16, 15, 15, 15, 16]

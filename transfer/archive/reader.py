@@ -18,15 +18,15 @@ from django.utils.translation import gettext as _
 from characters.models import Quest
 from chats.models import Persona, Transcript
 from chats.sync.backfill import index_chats
-from claims.conflict_detection import index_again
+from claims.conflict_detection import rebuild_assertions
 from core import limits
 from core.batches import in_batches
-from core.database import insertion
+from core.database import insert_sql
 from core.ids import ordered_id
 from core.models import User
 from memories.models.dispositions import TRAITS
 from memories.services.analysis_backfill import enqueue_analysis
-from memories.services.embeddings import owe_embedding
+from memories.services.embeddings import enqueue_embedding
 from transfer import png
 from transfer.archive import format as archive
 from transfer.archive import version_1
@@ -69,7 +69,7 @@ def unpack(*, packed: Zip, user: User, slug: str, report: Callable[[int], None])
         if NAMES[Transcript] not in counts:
             index_chats(world.personas.all(), Turn, Transcript)
         for simulation in world.simulations.all() if unpacker.renewed else ():
-            index_again(Directory(simulation))
+            rebuild_assertions(Directory(simulation))
         return world
     except (IntegrityError, DataError):
         raise Unreadable(_("The rows of this archive contradict each other.")) from None
@@ -125,7 +125,7 @@ class _Unpacker:
         with connection.cursor() as cursor:
             while batch := self._batch_of(rows):
                 values = [self._values(model, readers, given, each) for each in batch]
-                cursor.executemany(insertion(model, fields), values)
+                cursor.executemany(insert_sql(model, fields), values)
                 numbers += [str(row.get("id")) for _line, row in batch] if is_counted else []
                 yield len(batch)
         if is_counted:
@@ -153,7 +153,7 @@ class _Unpacker:
             world.personas.update(assistant=None)
         for simulation in world.simulations.all():
             enqueue_analysis(simulation)
-            owe_embedding(simulation, user=self.user)
+            enqueue_embedding(simulation, user=self.user)
         return world
 
     def _values(

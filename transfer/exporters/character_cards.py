@@ -94,7 +94,7 @@ def _entry(
     named = [] if veil else [n.title for n in memory.involved if n.pk != memory.character_id]
     words = keywords_of(veil or memory.full_text, snapshot.directory)
     # SillyTavern sends an entry whenever a key occurs, so an everyday word would always send it.
-    common = snapshot.spoken.common_words
+    common = snapshot.lang.common_words
     rare = [word for word in words if word not in common and (len(word) > 4 or not word.isascii())]
     keys = list(dict.fromkeys([*named, *(sorted(rare, key=len, reverse=True) or words[:2])]))
     usual = {"keys": keys[:KEYS], "comment": one_line(text)[:60], "constant": memory.pinned}

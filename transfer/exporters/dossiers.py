@@ -26,7 +26,7 @@ def as_markdown(snapshot: CharacterSnapshot) -> bytes:
 def _dossier(snapshot: CharacterSnapshot) -> bytes:
     viewpoint, character = snapshot.viewpoint, snapshot.viewpoint.character
     world = viewpoint.simulation.world
-    when = [] if viewpoint.clock is None else [dates.written_day(viewpoint.clock, world.calendar)]
+    when = [] if viewpoint.clock is None else [dates.format_day(viewpoint.clock, world.calendar)]
     turn = [] if viewpoint.moment.turn is None else [_("as of entry %d") % viewpoint.moment.turn]
     subtitle = " · ".join([world.title, *character.aliases, *when, *turn])
     description = snapshot.directory.spell_out(character.description).splitlines()
@@ -39,20 +39,20 @@ def _dossier(snapshot: CharacterSnapshot) -> bytes:
 
 
 def _parts(snapshot: CharacterSnapshot) -> Iterator[tuple[object, list[str]]]:
-    viewpoint, spoken = snapshot.viewpoint, snapshot.spoken
+    viewpoint, lang = snapshot.viewpoint, snapshot.lang
     beliefs = [f"{snapshot.stated(b)} ({b.claim.confidence:.0%})" for b in snapshot.beliefs]
     yield _("Beliefs"), beliefs
     skills = abilities_of(viewpoint).skills
     yield _("Skills"), [f"{s.name}: {s.level_text or f'{s.progress}%'}" for s in skills]
     bonds = bonds_of(viewpoint, snapshot.directory)
-    manners = ((bond.other, manner(bond.course, spoken.code)) for bond in bonds)
-    lines = [f"{other}: {listing(words, spoken)}" for other, words in manners if words]
+    manners = ((bond.other, manner(bond.course, lang.code)) for bond in bonds)
+    lines = [f"{other}: {listing(words, lang)}" for other, words in manners if words]
     yield _("Relationships"), lines
     yield _("Lore"), [snapshot.marked(memory) for memory in snapshot.memories if memory.is_standing]
     calendar = viewpoint.simulation.world.calendar
     for tier, label in reversed(TIERS.items()):
         own = (m for m in snapshot.memories if m.tier == tier and not m.is_standing)
-        lines = [f"{dates.written_day(m.learned_at, calendar)}: {snapshot.marked(m)}" for m in own]
+        lines = [f"{dates.format_day(m.learned_at, calendar)}: {snapshot.marked(m)}" for m in own]
         yield label, lines
 
 

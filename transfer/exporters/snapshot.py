@@ -2,12 +2,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from analysis.text.language import Language, language
-from characters.context.memories import DOUBTING
+from characters.context.memories import MARKED_STANCES
 from claims import beliefs
 from claims.beliefs import Belief
 from memories.knowledge import Viewpoint, known, load
 from memories.models import Remembrance
-from memories.reactions import Reacting
+from memories.reactions import TriggerCheck
 from worlds.directory import Directory
 from worlds.models import EventType
 
@@ -29,7 +29,7 @@ class CharacterSnapshot:
         return beliefs.load(beliefs.held(self.viewpoint))
 
     @property
-    def spoken(self) -> Language:
+    def lang(self) -> Language:
         return language(self.viewpoint.simulation.world.language)
 
     def veil(self, memory: Remembrance) -> str | None:
@@ -37,21 +37,21 @@ class CharacterSnapshot:
 
     def marked(self, memory: Remembrance) -> str:
         """Return a memory's text, with a note if it is hearsay, a dream or in doubt."""
-        phrases, notes = self.spoken.phrases["context"], []
+        phrases, notes = self.lang.phrases["context"], []
         if memory.told_by and not memory.is_standing:
             notes.append(phrases["told_by"].format(memory.told_by.title))
         elif memory.event_type in (EventType.TOLD, EventType.DREAMED) and not memory.is_standing:
             notes.append(phrases[memory.event_type])
-        notes += [phrases[memory.stance]] if memory.stance in DOUBTING else []
+        notes += [phrases[memory.stance]] if memory.stance in MARKED_STANCES else []
         text = self.directory.spell_out(memory.full_text)
         return f"[{'; '.join(notes)}] {text}" if notes else text
 
     def stated(self, belief: Belief) -> str:
-        claim, phrases = belief.claim, self.spoken.phrases["beliefs"]
+        claim, phrases = belief.claim, self.lang.phrases["beliefs"]
         parts = {"subject": claim.subject.title, "statement": claim.statement}
         line = phrases["line"].format(stance=phrases[claim.stance], **parts)
         return self.directory.spell_out(line)
 
     @cached_property
-    def _reacting(self) -> Reacting:
-        return Reacting(self.viewpoint, "", (), self.directory)
+    def _reacting(self) -> TriggerCheck:
+        return TriggerCheck(self.viewpoint, "", (), self.directory)

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
-from analysis.presence.movements import Piece, pieces
+from analysis.presence.movements import PresenceSpan, pieces
 from analysis.text.language_detection import detect
-from analysis.text.names import NameBook, Named
+from analysis.text.names import NameBook, NamedEntity
 from core import limits
 from core.input_limits import require_at_most
 from transfer.importers.files import items, json_in, mapping, string, strings
@@ -126,7 +126,7 @@ class _Room:
     def __init__(self, log: _Log, messages: list[LogMessage]) -> None:
         self.log, everyone = log, list(log.manuscript.figures)
         self.is_group = len(set(everyone) - log.users) > 1
-        self.names = NameBook(Named(name, "", name, is_person=True) for name in everyone)
+        self.names = NameBook(NamedEntity(name, "", name, is_person=True) for name in everyone)
         self.cast, unseen = set(everyone), set(everyone) - log.users
         for message in messages:  # Someone whose first act is to come in was absent before.
             if not (unseen and self.is_group):
@@ -147,8 +147,8 @@ class _Room:
             yield part.text, tuple(sorted(self.cast))
             self.cast -= set(part.leaving) - self.log.users
 
-    def _parts(self, message: LogMessage) -> list[Piece[str]]:
+    def _parts(self, message: LogMessage) -> list[PresenceSpan[str]]:
         if not self.is_group:
-            return [Piece(message.text, [], [])]
+            return [PresenceSpan(message.text, [], [])]
         text = unicodedata.normalize("NFC", message.text)
         return pieces(text, self.names.mentions(text), message.speaker, detect(text, "en").code)

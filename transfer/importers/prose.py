@@ -47,7 +47,7 @@ def read(text: str, options: Options) -> Manuscript:
 
 def _cut(manuscript: Manuscript, text: str, later: re.Pattern[str]) -> None:
     chapter, parts, size = "", Counter[str](), 0
-    pieces: list[paste_splitter.Piece[str]] = paste_splitter.split(text, lambda name: None)
+    pieces: list[paste_splitter.PastedEntry[str]] = paste_splitter.split(text, lambda name: None)
     for body, _speaker, is_heading in pieces:
         if is_heading:
             chapter = one_line(body.strip("#*-_=~· "))[: limits.NAME - 10] or chapter

@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 
 from analysis.text.sentences import one_line
 from core import jobs, limits
-from core.database import roomy_cache
+from core.database import large_page_cache
 from core.errors import Conflict, Invalid, NotFound, Refusal, TooLarge
 from core.llm import background
 from core.models import User
@@ -33,7 +33,7 @@ from worlds import access
 from worlds.models import Role, Simulation
 
 State = Import.State
-STINT = 240  # After this many seconds, other slow jobs get their turn.
+TIME_LIMIT_SECONDS = 240  # After this many seconds, other slow jobs get their turn.
 KEPT = timedelta(days=1)
 
 
@@ -139,10 +139,10 @@ class Importing:
             if in_background:
                 self._enqueue()
 
-    @roomy_cache()
+    @large_page_cache()
     def run(self, report: Report | None = None) -> None:
         """Run to the end if there is a `report`. Otherwise run one stint, and queue the rest."""
-        source, until = self.source, None if report else time.monotonic() + STINT
+        source, until = self.source, None if report else time.monotonic() + TIME_LIMIT_SECONDS
         try:
             is_stored = source.state == State.RUNNING and self._store(report, until)
             if is_stored and self._rows.filter(state=State.RUNNING).update(state=State.DONE):
@@ -160,7 +160,7 @@ class Importing:
 
     def holding_job(self) -> AbstractContextManager[None]:
         """Hold the import's job for a command. If that is killed, a worker or server finishes."""
-        return jobs.doing(tasks.run_import, self.source.pk, user=self.user)
+        return jobs.run_inline(tasks.run_import, self.source.pk, user=self.user)
 
     def _store(self, report: Report | None, until: float | None) -> bool:
         """Store as much as time allows, and return whether all of it is stored now."""

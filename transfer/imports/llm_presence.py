@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from pydantic import OnErrorOmit
 
-from analysis.grounding import Source
+from analysis.grounding import SourceText
 from core.llm import structured
 from core.llm.client import ModelFailure
 from core.llm.connection import Connection
@@ -62,5 +62,5 @@ def _present_in(
     answer = structured.ask(
         Presence, TASK, material, purpose="presence", user=importing.user, connection=server
     )
-    source = Source(text, "en")
+    source = SourceText(text, "en")
     return [p.name for p in answer.present if p.name in cast and source.has_quote(p.quote)]

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from analysis.text.language import plain
 from analysis.text.language_detection import detect
-from analysis.text.names import NameBook, Named
+from analysis.text.names import NameBook, NamedEntity
 from analysis.text.sentences import one_line, open_quote
 from analysis.text.words import digest
 from core.errors import Invalid
@@ -56,16 +56,16 @@ def _narration(texts: Iterable[str]) -> Iterator[str]:
         yield _SPOKEN.sub(" ", whole)
 
 
-def _named(figure: Figure, stands_for: str) -> Named[str]:
-    return Named(stands_for, "", figure.name, tuple(figure.aliases), is_person=True)
+def _named(figure: Figure, stands_for: str) -> NamedEntity[str]:
+    return NamedEntity(stands_for, "", figure.name, tuple(figure.aliases), is_person=True)
 
 
 def _guess_narrator(entries: list[Entry], people: Iterable[Figure]) -> str:
     """Guess who "I" is: the person whom others address most, and the narration never names."""
     sample = [unicodedata.normalize("NFC", entry.body) for entry in entries[:300]]
     told = list(_narration(sample))
-    spoken = detect(" ".join(told), "en")
-    if 5 * sum(spoken.first_person.occurs_in(plain(text)) for text in told) < len(told):
+    lang = detect(" ".join(told), "en")
+    if 5 * sum(lang.first_person.occurs_in(plain(text)) for text in told) < len(told):
         return ""
     names = NameBook(_named(figure, figure.name) for figure in people)
     narrated = {name for text in told for name in names.things_in(text)}

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import ManyToOneRel, Q
 
 from analysis.text.words import digest
-from core.database import forget_deleted_pages
+from core.database import truncate_wal_on_commit
 from memories.models import Mind, Remembrance
 from memories.recall import cache
 from memories.services.erasure import announce_removal
@@ -45,7 +45,7 @@ def undo(source: Import) -> Iterator[None]:
         yield
     if source.simulation:
         cache.drop({source.simulation.pk})
-    forget_deleted_pages()
+    truncate_wal_on_commit()
 
 
 def _take_back(step: ImportStep, source: Import, simulation: Simulation) -> None:

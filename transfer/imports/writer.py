@@ -169,7 +169,7 @@ class ImportWriter:
             importance = 8 if known.is_constant else 5
             given: dict[str, Any] = {"keywords": known.keys or None, "importance": importance}
             if known.holders is None:
-                made = lore.make_known(simulation=self.simulation, content=known.content, **given)
+                made = lore.add_lore(simulation=self.simulation, content=known.content, **given)
                 atom = made.atom
             else:
                 standing = {"tier": Tier.MEDIUM, "is_standing": True, "pinned": known.is_constant}

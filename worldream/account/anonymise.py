@@ -19,7 +19,7 @@ from memories.attribution import renamer
 from memories.changes import touch_holders
 from memories.models import Event, MemoryAtom, Remembrance, Transition
 from memories.services.analysis_backfill import enqueue_analysis
-from memories.services.embeddings import owe_embedding
+from memories.services.embeddings import enqueue_embedding
 from stories.branches.tables import TABLES
 from worlds.models import Node, World
 from worlds.services.nodes import update_node
@@ -54,7 +54,7 @@ def anonymise(persona: Persona) -> None:
     touch_holders(_rows(world, Remembrance))
     for simulation in world.simulations.all():
         enqueue_analysis(simulation)
-        owe_embedding(simulation, user=None)
+        enqueue_embedding(simulation, user=None)
 
 
 def _rename_in_memories(character: Node, old_title: str) -> None:

@@ -9,7 +9,7 @@ from django.db.models import Q
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
-from core.database import forget_deleted_pages
+from core.database import truncate_wal_on_commit
 from core.errors import Conflict, Invalid, NotFound
 from core.models import User
 from worldream.account.anonymise import anonymise
@@ -54,7 +54,7 @@ def delete_account(*, user: User) -> None:
     about_user = ContentType.objects.get_for_model(User)
     LogEntry.objects.filter(content_type=about_user, object_id=str(user.pk)).delete()
     user.delete()
-    forget_deleted_pages()
+    truncate_wal_on_commit()
 
 
 def _lock_worlds_of(user: User) -> None:

@@ -16,7 +16,7 @@ from profiles import suggestions
 from profiles.services import profiles_of
 from relations.companions import Companionship
 from relations.models import Relationship
-from relations.vector import Evidence
+from relations.vector import SignalEvidence
 from worlds.models import Turn, World
 
 FORMAT = 1
@@ -49,7 +49,7 @@ def _relationship(relationship: Relationship) -> dict[str, Any]:
         "world": relationship.simulation and str(relationship.simulation),
         "vector": Companionship(relationship).course.vector,
         "conversations": [
-            {**row, "evidence": [Evidence(*found)._asdict() for found in row["evidence"]]}
+            {**row, "evidence": [SignalEvidence(*found)._asdict() for found in row["evidence"]]}
             for row in conversations
         ],
         "layers": [

@@ -23,13 +23,13 @@ LEAST_FREE_BYTES = 2**30
 IDS_SHOWN = 3
 
 
-class Verdict(StrEnum):
+class Severity(StrEnum):
     FINE = "ok"
     WARNING = "warning"
     FAULT = "FAULT"
 
 
-Finding = tuple[Verdict, str]
+Finding = tuple[Severity, str]
 
 
 def examine() -> Iterator[Finding]:
@@ -40,74 +40,74 @@ def examine() -> Iterator[Finding]:
     try:
         verdict, text = _schema()
         yield verdict, text
-        if verdict is Verdict.FINE:
+        if verdict is Severity.FINE:
             for check in (_administrator, _jobs, _language_model, _storage, _invariants):
                 yield from check()
     except DatabaseError as error:
-        yield Verdict.FAULT, f"The database cannot be read: {error}"
+        yield Severity.FAULT, f"The database cannot be read: {error}"
 
 
 def _settings() -> Iterator[Finding]:
     found = checks.run_checks(include_deployment_checks=bool(settings.PUBLIC_URL))
     if not (messages := [message for message in found if not message.is_silenced()]):
-        yield Verdict.FINE, "The settings pass every check."
+        yield Severity.FINE, "The settings pass every check."
     for message in messages:
-        verdict = Verdict.FAULT if message.is_serious() else Verdict.WARNING
+        verdict = Severity.FAULT if message.is_serious() else Severity.WARNING
         yield verdict, f"{message.msg} {message.hint or ''}".strip()
 
 
 def _disk() -> Iterator[Finding]:
     free = shutil.disk_usage(settings.DATA_DIR).free
     if free < health.LEAST_FREE_BYTES:
-        yield Verdict.FAULT, f"The disk of {settings.DATA_DIR} is full."
+        yield Severity.FAULT, f"The disk of {settings.DATA_DIR} is full."
         return
-    verdict = Verdict.FINE if free >= LEAST_FREE_BYTES else Verdict.WARNING
+    verdict = Severity.FINE if free >= LEAST_FREE_BYTES else Severity.WARNING
     yield verdict, f"{settings.DATA_DIR} has {free / 2**30:.1f} GB free."
 
 
 def _broker() -> Iterator[Finding]:
     if not settings.CELERY_BROKER_URL:
-        yield Verdict.FINE, "There is no broker, so `worldream serve` does the jobs."
+        yield Severity.FINE, "There is no broker, so `worldream serve` does the jobs."
         return
     try:
         with current_app.connection_for_write() as broker:
             broker.ensure_connection(max_retries=0)
             workers = current_app.control.ping(connection=broker, timeout=2)
     except (BrokerError, KeyError) as error:  # An unknown kind of broker raises KeyError.
-        yield Verdict.FAULT, f"The broker at CELERY_BROKER_URL does not answer: {error}"
+        yield Severity.FAULT, f"The broker at CELERY_BROKER_URL does not answer: {error}"
         return
     if workers:
-        yield Verdict.FINE, f"The broker answers. Workers: {len(workers)}."
+        yield Severity.FINE, f"The broker answers. Workers: {len(workers)}."
     else:
-        yield Verdict.FAULT, "No worker answers. Start `worldream worker`."
+        yield Severity.FAULT, "No worker answers. Start `worldream worker`."
 
 
 def _embedder() -> Iterator[Finding]:
     try:
         if (engine := embedder.current()) and engine.load(download=False):
             engine.embed(["Hello."])
-    except embedder.Failure:
-        yield Verdict.FAULT, embedder.explain(embedder.State.UNAVAILABLE)
+    except embedder.EmbedderFailure:
+        yield Severity.FAULT, embedder.explain(embedder.EmbedderState.UNAVAILABLE)
     except KeyError:
         pass  # The embedder is unknown, which the check of the settings has reported.
     else:
-        if embedder.state() is embedder.State.LOADING:
-            yield Verdict.WARNING, "The embedder is not downloaded yet. `serve` does that."
+        if embedder.state() is embedder.EmbedderState.LOADING:
+            yield Severity.WARNING, "The embedder is not downloaded yet. `serve` does that."
         else:
-            yield Verdict.FINE, embedder.explain(embedder.state())
+            yield Severity.FINE, embedder.explain(embedder.state())
 
 
 def _schema() -> Finding:
     if upgrades.is_from_a_newer_release(connection):
-        return Verdict.FAULT, upgrades.NEWER
+        return Severity.FAULT, upgrades.NEWER
     if missing := upgrades.missing_migrations(connection):
-        return Verdict.WARNING, f"Migrations to come: {missing}. `serve` applies them."
-    return Verdict.FINE, f"The {connection.display_name} database is up to date."
+        return Severity.WARNING, f"Migrations to come: {missing}. `serve` applies them."
+    return Severity.FINE, f"The {connection.display_name} database is up to date."
 
 
 def _administrator() -> Iterator[Finding]:
     if accounts.needs_administrator():
-        yield Verdict.WARNING, "There is no administrator. `serve` prints a link for one."
+        yield Severity.WARNING, "There is no administrator. `serve` prints a link for one."
 
 
 def _jobs() -> Iterator[Finding]:
@@ -115,31 +115,31 @@ def _jobs() -> Iterator[Finding]:
     unfinished = Job.objects.exclude(state=Job.State.FAILED)
     overdue = unfinished.filter(reissue_at__lt=long_ago).count()
     if overdue and settings.CELERY_BROKER_URL:
-        yield Verdict.FAULT, f"Overdue jobs: {overdue}. Is `worldream beat` running?"
+        yield Severity.FAULT, f"Overdue jobs: {overdue}. Is `worldream beat` running?"
     elif overdue:
-        yield Verdict.WARNING, f"Jobs that wait for `worldream serve`: {overdue}."
+        yield Severity.WARNING, f"Jobs that wait for `worldream serve`: {overdue}."
     failing = Job.objects.exclude(error="").order_by().values_list("task", "error", "state")
     for task, error, state in failing.distinct():
         failure = f"{task} has failed with {error}"
         if state == Job.State.FAILED:
             advice = "It can be tried again under Jobs in the admin."
-            yield Verdict.FAULT, f"{failure}, and was given up. {advice}"
+            yield Severity.FAULT, f"{failure}, and was given up. {advice}"
         else:
-            yield Verdict.WARNING, f"{failure}, and will be tried again."
+            yield Severity.WARNING, f"{failure}, and will be tried again."
     if not (overdue or failing.exists()):
-        yield Verdict.FINE, "No job is overdue or failing."
+        yield Severity.FINE, "No job is overdue or failing."
 
 
 def _language_model() -> Iterator[Finding]:
     if (server := model_server.current()) is None:
-        yield Verdict.FINE, "No language model is connected."
+        yield Severity.FINE, "No language model is connected."
         return
     try:
         client.whole_answer(server, [{"role": "user", "content": "Hi."}], {"max_tokens": 16})
     except Unavailable as failure:
-        yield Verdict.FAULT, failure.detail
+        yield Severity.FAULT, failure.detail
     else:
-        yield Verdict.FINE, f"The language model {server.model} answers."
+        yield Severity.FINE, f"The language model {server.model} answers."
 
 
 def _storage() -> Iterator[Finding]:
@@ -149,14 +149,14 @@ def _storage() -> Iterator[Finding]:
             [verdict] = cursor.execute("PRAGMA integrity_check(1)").fetchone()
             orphans = cursor.execute("PRAGMA foreign_key_check").fetchall()
         if verdict != "ok":
-            yield Verdict.FAULT, f"The database is damaged. Restore a backup. ({verdict})"
+            yield Severity.FAULT, f"The database is damaged. Restore a backup. ({verdict})"
         for table in sorted({table for table, *_rest in orphans}):
-            yield Verdict.FAULT, f"Rows of {table} refer to rows that are gone."
+            yield Severity.FAULT, f"Rows of {table} refer to rows that are gone."
 
 
 def _invariants() -> Iterator[Finding]:
     if not (breaches := list(invariants.breaches())):
-        yield Verdict.FINE, "The data keeps every invariant."
+        yield Severity.FINE, "The data keeps every invariant."
     for fault, ids in breaches:
         examples = ", ".join(map(str, ids[:IDS_SHOWN]))
-        yield Verdict.FAULT, f"{fault}. Rows: {len(ids)}, such as {examples}."
+        yield Severity.FAULT, f"{fault}. Rows: {len(ids)}, such as {examples}."

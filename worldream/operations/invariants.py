@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet
 
 from claims.models import Claim, Evidence
-from memories.constants import State, Tier
+from memories.constants import MemoryState, Tier
 from memories.models import Mind, Remembrance, Transition
 from stories.branches.tables import TABLES
 from worlds.models import Membership, Node, Simulation, Turn, World
@@ -52,18 +52,18 @@ def _check_memories() -> Iterator[Breach]:
     )
     yield "A witness has no memory of the entry", expected.exclude(Exists(holds))
     yield "An erased memory is still held", held.filter(turn__memory_erased=True)
-    aging = held.filter(state=State.HELD, pinned=False, is_standing=False, tier=Tier.SHORT)
+    aging = held.filter(state=MemoryState.HELD, pinned=False, is_standing=False, tier=Tier.SHORT)
     yield "A short-term memory has no deadline", aging.filter(due_at=None)
     steps = Transition.objects.filter(remembrance=OuterRef("pk"))
     # What a blackout takes is forgotten as it forms, and so has no record of a change.
-    lost = held.filter(state=State.FORGOTTEN).exclude(reason=Remembrance.Reason.TRAIT)
+    lost = held.filter(state=MemoryState.FORGOTTEN).exclude(reason=Remembrance.Reason.TRAIT)
     yield "A memory was forgotten without a record", lost.exclude(Exists(steps))
 
 
 def _check_claims() -> Iterator[Breach]:
     cited = Evidence.objects.all()
     yield "Evidence is another's memory", cited.exclude(remembrance__character=F("claim__observer"))
-    yield "Evidence has been forgotten", cited.filter(remembrance__state=State.FORGOTTEN)
+    yield "Evidence has been forgotten", cited.filter(remembrance__state=MemoryState.FORGOTTEN)
     support = cited.filter(claim=OuterRef("pk"), supports=True)
     flagged = Claim.objects.filter(unsupported=Exists(support))
     yield "A claim's `unsupported` disagrees with its evidence", flagged

@@ -15,7 +15,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import F, Max
 from django.utils import timezone
 
-from core.database import forget_deleted_pages, roomy_cache
+from core.database import large_page_cache, truncate_wal_on_commit
 from core.errors import Conflict, Invalid
 from core.models import Job, Removal, User
 from memories.models import Mind, Remembrance
@@ -74,7 +74,7 @@ def _require_intact(path: Path, shown_as: Path) -> None:
         raise Invalid(f"{shown_as} is no backup of Worldream, or is damaged: {verdict}")
 
 
-@roomy_cache()
+@large_page_cache()
 @transaction.atomic
 def _swap(backup: BaseDatabaseWrapper, *, has_records: bool) -> None:
     database = connections[DEFAULT_DB_ALIAS]
@@ -90,4 +90,4 @@ def _swap(backup: BaseDatabaseWrapper, *, has_records: bool) -> None:
     in_progress.update(reissue_at=timezone.now())
     apply_removals(removals, backup_has_records=has_records)
     credentials.apply()
-    forget_deleted_pages()
+    truncate_wal_on_commit()

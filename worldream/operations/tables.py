@@ -8,7 +8,7 @@ from django.core.management.color import no_style
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Model
 
-from core.database import insertion
+from core.database import insert_sql
 
 BATCH_SIZE = 2000
 
@@ -45,7 +45,7 @@ def _copy(model: type[Model], source: BaseDatabaseWrapper, target: BaseDatabaseW
                 [f.get_db_prep_save(value, target) for f, value in zip(fields, row, strict=True)]
                 for row in batch
             ]
-            cursor.executemany(insertion(model, fields), stored)
+            cursor.executemany(insert_sql(model, fields), stored)
 
 
 def _advance_sequence(model: type[Model], target: BaseDatabaseWrapper) -> None:

@@ -15,7 +15,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from filelock import FileLock
 
 from core import outages
-from core.database import forget_deleted_pages
+from core.database import truncate_wal_on_commit
 from worldream.operations import backups
 
 NEWER = "The database has migrations that this Worldream does not know. Is it from a newer release?"
@@ -56,7 +56,7 @@ def migrate(*, thorough: bool = False) -> None:
         if is_behind or thorough:
             call_command("migrate", verbosity=0, interactive=False)
         if is_behind:
-            forget_deleted_pages()
+            truncate_wal_on_commit()
         _unfinished_upgrade().unlink(missing_ok=True)
 
 

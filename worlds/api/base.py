@@ -24,7 +24,7 @@ FORK = OpenApiParameter("simulation", description="A fork, to mean its copy and 
 
 class VisitEndpoint(Endpoint):
     visit: Visit
-    is_within_worlds = True
+    allows_world_token = True
     role_to_read = Role.VIEWER  # A route is closed to players unless it says otherwise.
     role_to_write = Role.EDITOR
     writes_one_simulation = False  # By default, a write locks the whole world.
@@ -34,7 +34,7 @@ class VisitEndpoint(Endpoint):
         super().initial(request, *args, **kwargs)
         self._enter()
         method = str(request.method).lower()
-        is_write = request.method not in SAFE_METHODS and not self.changes_nothing
+        is_write = request.method not in SAFE_METHODS and not self.only_reads
         if is_write and self.is_atomic and hasattr(self, method):
             setattr(self, method, partial(self._under_lock, getattr(self, method)))
 

@@ -14,7 +14,7 @@ from worlds.services import calendars, members, nodes, scenes, simulations, worl
 
 
 class Worlds(Endpoint):
-    is_within_worlds = True
+    allows_world_token = True
 
     @extend_schema(
         operation_id="worlds_list",
@@ -108,7 +108,7 @@ class Member(WorldEndpoint):
 
 
 class Nodes(Endpoint):
-    is_within_worlds = True
+    allows_world_token = True
 
     @extend_schema(
         operation_id="nodes_list",

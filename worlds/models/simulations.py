@@ -136,7 +136,7 @@ class Forkable(models.Model):
         return self.origin or self.pk
 
     @classmethod
-    def kin_of(cls, ids: Collection[uuid.UUID]) -> models.Q:
+    def copies_of(cls, ids: Collection[uuid.UUID]) -> models.Q:
         """Return a filter for these rows and their copies in every simulation."""
         origins = cls._default_manager.filter(pk__in=ids).exclude(origin=None)
         wanted = {*ids, *origins.values_list("origin", flat=True)}

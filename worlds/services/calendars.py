@@ -9,7 +9,7 @@ from analysis.text.sentences import one_line
 from core.errors import Invalid
 from worlds import date_formats, dates, signals
 from worlds.calendar import DAY, LARGEST_YEAR, Calendar, Date, ImpossibleTime, UnreadableTime
-from worlds.custom_calendar import KINDS, Invented, calendar_of
+from worlds.custom_calendar import KINDS, CustomCalendar, calendar_of
 from worlds.models import World
 from worlds.services.worlds import lock_world
 
@@ -52,7 +52,7 @@ def _zero(world: World, new: Calendar, today: str) -> int:
         if today:
             detail = _("The story has not begun. Its first entry sets the date.")
             raise Invalid(detail, field="today")
-        return world.calendar.zero if isinstance(world.calendar, Invented) else 0
+        return world.calendar.zero if isinstance(world.calendar, CustomCalendar) else 0
     was = world.calendar.date(now)
     month = min(was.month, new.months_per_year)
     try:

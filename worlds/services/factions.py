@@ -22,7 +22,7 @@ def factions_of(simulation: Simulation, character: Node, moment: Moment = LATEST
     return list(filter(standing.get, standing))
 
 
-def everyone_in(
+def expand_factions(
     simulation: Simulation, nodes: Iterable[Node], moment: Moment = LATEST
 ) -> list[Node]:
     """Return the nodes, with each faction replaced by its members at that moment."""

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from core.errors import Conflict, validate
 from worlds.directory import require_visible
 from worlds.models import Node, Scene, Simulation
-from worlds.services.factions import everyone_in
+from worlds.services.factions import expand_factions
 
 
 def scenes_of(simulation: Simulation, story: Node) -> QuerySet[Scene]:
@@ -53,7 +53,7 @@ def set_scene(
         scene.place = changes["place"]
         scene.save(update_fields=["place"])
     if "cast" in changes:
-        cast = everyone_in(simulation, changes["cast"])
+        cast = expand_factions(simulation, changes["cast"])
         require_visible(simulation, cast, field="cast", kind=Node.Kind.CHARACTER)
         scene.cast.set(cast)
     scene.stagings.create(place=scene.place, **simulation.stamp).cast.set(scene.cast.all())

@@ -39,14 +39,18 @@ def node_url(context: Context, node: Node) -> str:
 
 @register.simple_tag(takes_context=True)
 def story_time(context: Context, time: int | None) -> str:
-    return _("Before the story") if time is None else dates.written(time, context["world"].calendar)
+    return (
+        _("Before the story")
+        if time is None
+        else dates.format_time(time, context["world"].calendar)
+    )
 
 
 @register.simple_tag(takes_context=True)
 def story_day(context: Context, time: int | None) -> str:
     if time is None:
         return _("Before the story")
-    return dates.written_day(time, context["world"].calendar)
+    return dates.format_day(time, context["world"].calendar)
 
 
 @register.simple_tag(takes_context=True)
@@ -104,7 +108,7 @@ def slider(context: Context) -> dict[str, Any]:
 
 
 @register.simple_tag(takes_context=True)
-def other_runs(context: Context) -> list[tuple[Simulation, str]]:
+def other_simulations(context: Context) -> list[tuple[Simulation, str]]:
     """Return each simulation with the URL of this page in it, if the world has several."""
     match, runs = context["request"].resolver_match, list(context["world"].simulations.all())
     if len(runs) < 2 or context["visit"].is_player:

@@ -8,11 +8,11 @@ from core import limits
 from core.errors import Invalid, NotFound
 from core.forms import refusals_shown_in
 from core.pages import confirm, posted, show
-from core.stale_forms import Confirmation, contents_of
+from core.stale_forms import Confirmation, summarise_contents
 from worlds.access import Visit
 from worlds.forms import NodeForm
 from worlds.models import Node, Role
-from worlds.pages import go_back, in_world, way_back
+from worlds.pages import go_back, in_world, return_url
 from worlds.services import nodes
 
 SUGGESTIONS = 8
@@ -40,7 +40,7 @@ def node_new(request: HttpRequest, visit: Visit, kind: str) -> HttpResponse:
             messages.success(request, _("%s has been added.") % node)
             fallback = visit.url_of(node) if kind == Node.Kind.STORY else visit.url("world")
             return go_back(request, fallback)
-    back = way_back(request, visit.url("world"))
+    back = return_url(request, visit.url("world"))
     context = {"form": form, "heading": headings[kind], "action": _("Add"), "back": back}
     return show(request, "core/form_page.html", context)
 
@@ -63,7 +63,7 @@ def node_edit(request: HttpRequest, visit: Visit, node: Node) -> HttpResponse:
 
 @in_world(Role.EDITOR)
 def node_delete(request: HttpRequest, visit: Visit, node: Node) -> HttpResponse:
-    form = Confirmation(posted(request), contents_of(node))
+    form = Confirmation(posted(request), summarise_contents(node))
     if form.is_valid():
         nodes.delete_node(node=node, author=visit.user, within=visit.simulation)
         messages.success(request, _("%s has been deleted.") % node)

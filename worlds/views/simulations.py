@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 
 from core.forms import refusals_shown_in
 from core.pages import confirm, posted, show
-from core.stale_forms import Confirmation, contents_of
+from core.stale_forms import Confirmation, summarise_contents
 from worlds.access import Visit
 from worlds.forms import SimulationForm
 from worlds.models import Role
@@ -30,7 +30,7 @@ def simulation_list(request: HttpRequest, visit: Visit) -> HttpResponse:
 @in_world(Role.OWNER)
 def simulation_delete(request: HttpRequest, visit: Visit) -> HttpResponse:
     name = visit.simulation.slug
-    form = Confirmation(posted(request), contents_of(visit.simulation))
+    form = Confirmation(posted(request), summarise_contents(visit.simulation))
     if form.is_valid():
         simulations.delete_simulation(simulation=visit.simulation)
         messages.success(request, _("%s has been deleted.") % name)

@@ -10,7 +10,7 @@ from core.resubmission import repeatable
 from worlds.access import Visit
 from worlds.fields import StoryTimeField, WorldForm
 from worlds.models import Node, Role
-from worlds.pages import at_moment, in_world, view_as_key, way_back
+from worlds.pages import at_moment, in_world, return_url, view_as_key
 from worlds.slider import present_position
 
 
@@ -23,7 +23,7 @@ class MomentForm(WorldForm):
 @in_world()
 def go_to_moment(request: HttpRequest, visit: Visit) -> HttpResponse:
     """Redirect to the moment chosen on the time slider. Past the last turn is the present."""
-    if not (page := way_back(request, "")).startswith("/w/") or page.count("/") < 5:
+    if not (page := return_url(request, "")).startswith("/w/") or page.count("/") < 5:
         return redirect(visit.simulation)
     if not (form := MomentForm(visit, request.GET)).is_valid():
         messages.error(request, " ".join(str(t) for texts in form.errors.values() for t in texts))

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from core.forms import refusals_shown_in
 from core.pages import confirm, posted, show, user_of
-from core.stale_forms import Confirmation, contents_of
+from core.stale_forms import Confirmation, summarise_contents
 from worlds.access import Visit, player_visits, worlds_of
 from worlds.calendar_forms import CalendarForm
 from worlds.forms import NewWorldForm, WorldSettingsForm
@@ -66,7 +66,7 @@ def calendar(request: HttpRequest, visit: Visit) -> HttpResponse:
 @in_world(Role.OWNER)
 def world_delete(request: HttpRequest, visit: Visit) -> HttpResponse:
     world = visit.world
-    form = Confirmation(posted(request), contents_of(world, *world.simulations.all()))
+    form = Confirmation(posted(request), summarise_contents(world, *world.simulations.all()))
     if form.is_valid():
         worlds.delete_world(world=world)
         messages.success(request, _("%s has been deleted.") % world)

@@ -12,7 +12,7 @@ from worlds.models import Membership, Node, Simulation, Turn
 
 
 def faults():
-    return [text for verdict, text in doctor.examine() if verdict is doctor.Verdict.FAULT]
+    return [text for verdict, text in doctor.examine() if verdict is doctor.Severity.FAULT]
 
 
 def test_each_kind_of_damage_is_named(tale, stranger):

@@ -41,7 +41,7 @@ def let_hours_pass(hours=8):
 
 
 def faults():
-    return [text for verdict, text in doctor.examine() if verdict is doctor.Verdict.FAULT]
+    return [text for verdict, text in doctor.examine() if verdict is doctor.Severity.FAULT]
 
 
 def notifications(api):

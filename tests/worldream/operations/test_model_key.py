@@ -59,7 +59,7 @@ def test_a_key_that_cannot_be_decrypted_is_asked_for_again(tale, settings):
         root, asked_again = logged_in(administrator), "enter the key again"
         assert asked_again in root.get("/language-model/").text
         assert asked_again in root.post("/language-model/", {"test": ""}).text
-        faults = [text for verdict, text in doctor.examine() if verdict is doctor.Verdict.FAULT]
+        faults = [text for verdict, text in doctor.examine() if verdict is doctor.Severity.FAULT]
         assert [asked_again in text for text in faults] == [True]
         refusal = tale.api.post(tale.at("mira", "/generate"), {"prompt": "Hello?"}, 502)
         assert (refusal["code"], asked_again in refusal["detail"]) == ("model_key", True)

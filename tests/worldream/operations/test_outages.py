@@ -101,7 +101,7 @@ def test_an_upload_to_a_full_disk_says_so(api, pages):
 
 def test_a_streamed_reply_that_cannot_be_stored_says_so(tale, pages, model):
     chat = local_chat.say(
-        local_chat.Talk(access.visit(tale.api.user, tale.world), tale.node("mira")), "Hi."
+        local_chat.LocalChat(access.visit(tale.api.user, tale.world), tale.node("mira")), "Hi."
     )
     model.script.append(streams("Hello."))
     with mock.patch.object(ModelCall, "save", side_effect=NO_SPACE):

@@ -137,7 +137,7 @@ def test_erasing_a_rewritten_entry_spares_the_fork_that_kept_the_old_words(tale)
 def save_chat(tale, *lines):
     visit, mira = access.visit(tale.api.user, tale.world), tale.node("mira")
     for line in lines:
-        chat = local_chat.say(local_chat.Talk(visit, mira), line)
+        chat = local_chat.say(local_chat.LocalChat(visit, mira), line)
     conversations.save(visit, mira, chat.scene)
     return chat.scene
 
@@ -254,7 +254,7 @@ def test_an_account_that_a_restore_by_the_release_displaced_is_not_deleted(relea
 @pytest.mark.one_database
 def test_the_chats_that_starting_afresh_deleted_stay_deleted(api):
     visit, assistant = assistant_of(api.user)
-    local_chat.say(local_chat.Talk(visit, assistant), "I own a dingo.")
+    local_chat.say(local_chat.LocalChat(visit, assistant), "I own a dingo.")
     file = back_up()
     api.delete("/relations/assistant")
     restore(file)

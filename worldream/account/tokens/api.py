@@ -73,7 +73,7 @@ class Tokens(Endpoint):
                 raise AuthenticationFailed(_("The name or the password is wrong."))
             request.user = user
 
-    def what_is_asked(self) -> Any:
+    def request_identity(self) -> Any:
         return self.given  # It omits the password, which the record must not help to guess.
 
     @extend_schema(parameters=[PageQuery], responses=page_of(TokenSerializer))

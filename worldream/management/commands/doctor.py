@@ -13,7 +13,7 @@ class Command(ServiceCommand):
         faults = 0
         for verdict, text in doctor.examine():
             print(f"{verdict:8} {text}", flush=True)
-            faults += verdict is doctor.Verdict.FAULT
+            faults += verdict is doctor.Severity.FAULT
         if faults:
             raise Refusal(f"Faults: {faults}.")
         return "No faults."
