@@ -46,6 +46,22 @@ class LocalEncoder:
             vectors = dict(zip(order, chain(*pool.map(self._encode, batches)), strict=True))
         return [vectors[position] for position in range(len(texts))]
 
+    def token_states(
+        self, texts: Sequence[str], marked: str
+    ) -> list[tuple[NDArray[np.float32], NDArray[np.bool_]]]:
+        """Return for each text a row per token, and which tokens are the marked word.
+
+        Each text runs alone, because a quantised model's result depends on the rest of its batch.
+        """
+        mark = self.tokenizer.token_to_id(marked.lower())
+
+        def run(text: str) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+            tokens = self.tokenizer.encode(text).ids
+            return self.network([tokens])[0], np.array(tokens) == mark
+
+        with ThreadPoolExecutor(THREADS) as pool:
+            return list(pool.map(run, texts))
+
     def _encode(self, batch: list[list[int]]) -> list[NDArray[np.float32]]:
         return [rows.mean(axis=0) for rows in self.network(batch)]
 

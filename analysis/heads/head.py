@@ -1,0 +1,86 @@
+"""Runs a trained head.
+
+A head adds up two opinions. One weighs the sentence's words and phrases. The other is a small
+network on the sentence model's token states, which knows wordings that no training line had.
+Without the sentence model, or in a language that it lacks, the first stands alone.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from hashlib import blake2b
+from importlib.resources import files
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.heads import features
+
+Matrix = NDArray[np.float32]
+Verdict = dict[str, float]  # This has the probability of each label.
+
+MOST_REMEMBERED = 100_000  # verdicts
+LONGEST = 400  # Only so many characters of a sentence are read.
+
+
+class TokenEncoder(Protocol):
+    def token_states(
+        self, texts: Sequence[str], marked: str
+    ) -> list[tuple[Matrix, NDArray[np.bool_]]]:
+        """Return for each text a row per token, and which tokens are the marked word."""
+
+
+class Head:
+    def __init__(self, weights: dict[str, NDArray]) -> None:
+        self.labels: list[str] = weights.pop("labels").tolist()
+        self.hashes: NDArray[np.uint32] = weights.pop("hashes")
+        self.weights = {name: array.astype(np.float32) for name, array in weights.items()}
+        # The keys are digests, so that erased text does not stay in memory.
+        self._remembered: dict[tuple[bytes, bool], Matrix] = {}
+
+    def predict(self, texts: Sequence[str], encoder: TokenEncoder | None) -> list[Verdict]:
+        keys = {text: (_digest(text), encoder is not None) for text in texts}
+        known = {text: self._remembered.get(key) for text, key in keys.items()}
+        new = [text for text, found in known.items() if found is None]
+        rows = {text: row for text, row in known.items() if row is not None}
+        rows |= zip(new, self._judge([text[:LONGEST] for text in new], encoder), strict=True)
+        if len(self._remembered) > MOST_REMEMBERED:
+            self._remembered.clear()
+        self._remembered.update({keys[text]: rows[text] for text in new})
+        return [dict(zip(self.labels, rows[text].tolist(), strict=True)) for text in texts]
+
+    def _judge(self, texts: list[str], encoder: TokenEncoder | None) -> list[Matrix]:
+        scores = [self._by_words(text) for text in texts]
+        if encoder and texts:
+            words, meaning = self.weights["shares"]
+            for n, (states, is_target) in enumerate(encoder.token_states(texts, features.TARGET)):
+                scores[n] = words * scores[n] + meaning * self._by_meaning(states, is_target)
+        raised = (np.exp(row - row.max()) for row in scores)
+        return [row / row.sum() for row in raised]
+
+    def _by_words(self, text: str) -> Matrix:
+        wanted = features.word_features(text)
+        rows = np.searchsorted(self.hashes, wanted).clip(max=len(self.hashes) - 1)
+        return np.asarray(self.weights["words"][rows[self.hashes[rows] == wanted]].sum(axis=0))
+
+    def _by_meaning(self, states: Matrix, is_target: NDArray[np.bool_]) -> Matrix:
+        """Run the network that `training/network.py` defines."""
+        weights = self.weights
+        rows = states @ weights["narrow"] + weights["distance"][features.distances(is_target)]
+        rows = rows.clip(min=0)
+        for name in ("first", "second"):
+            padded = np.pad(rows, ((1, 1), (0, 0)))
+            windows = np.hstack([padded[:-2], rows, padded[2:]])
+            rows = rows + (windows @ weights[name] + weights[f"{name}_bias"]).clip(min=0)
+        pooled = np.hstack([rows.max(axis=0), rows[is_target.argmax()]])
+        return np.asarray(pooled @ weights["output"] + weights["output_bias"])
+
+
+@cache
+def head(name: str) -> Head:
+    with (files(__package__) / "weights" / f"{name}.npz").open("rb") as file:
+        return Head(dict(np.load(file)))
+
+
+def _digest(text: str) -> bytes:
+    return blake2b(text.encode(errors="replace"), digest_size=12).digest()

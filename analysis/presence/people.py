@@ -1,0 +1,178 @@
+"""Finds the people in a sentence, whether it names them or uses a pronoun."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Generic, Self, TypeVar
+
+from analysis.heads.head import TokenEncoder, head
+from analysis.presence.grammar import ANY, FEMALE, MALE, Grammar, agree, grammar
+from analysis.text.names import Mention, NameBook, NamedEntity
+
+T = TypeVar("T")
+
+SURE_OF_GENDER = 0.85
+_OWNER = re.compile(r"['’]s?(?!\w)| s\b|的")
+_TITLE_BEFORE = re.compile(r"\b([^\W\d]+)\.? $")
+_CALLS = re.compile(r"[_*]?\s*(?:[,.!?;:…，。！？：—–\"”’'«“」]|--|$)")
+_BEFORE_CALL = re.compile(
+    r"(?:^|[,.!?;:…，。！？—–\"“‘'„»「]|--)[\s_]*"
+    r"(?:(?:oh?|ah|hey|hi|hello|well|bye|thanks|hallo|ach|na) )?"
+    r"(?:(?:my |meine? )?(?:dear(?:est)?|liebe[r]?) )?$",
+    re.IGNORECASE,
+)
+
+
+class Form(Enum):
+    NAME = auto()
+    SELF = auto()  # I, me
+    PRONOUN = auto()
+    NOUN = auto()  # the old man, her mother
+
+
+@dataclass(slots=True)
+class Reference(Generic[T]):
+    start: int
+    end: int
+    form: Form
+    person: T | None = None
+    gender: str = ANY
+    is_subject: bool = False
+    is_owner: bool = False
+
+
+class People(Generic[T]):
+    """The characters whom a text may name. `names` may know places and things as well."""
+
+    def __init__(
+        self,
+        names: NameBook[T],
+        titles: Mapping[T, str],
+        encoder: TokenEncoder | None = None,
+        genders: Mapping[T, str] | None = None,
+    ) -> None:
+        self.names, self.titles, self.encoder = names, titles, encoder
+        self.genders = dict(genders or {})
+
+    @classmethod
+    def called(
+        cls: type["People[str]"], names: Iterable[str], encoder: TokenEncoder | None = None
+    ) -> "People[str]":
+        titles = {name: name for name in names}
+        book = NameBook(NamedEntity(name, "", name, is_person=True) for name in titles)
+        return cls(book, titles, encoder)
+
+    def gender(self, person: T) -> str:
+        if person not in self.genders:
+            self.genders[person] = gender_of_name(self.titles.get(person, ""), self.encoder)
+        return self.genders[person]
+
+    def mentions(self, text: str, rules: Grammar) -> Iterator[Mention[T]]:
+        """Yield the names in a text, each with its title. "Miss Voss" is not Mr. Voss."""
+        for person, start, end in self.names.mentions(text):
+            if person not in self.titles or self._is_lookalike(person, text, start, end):
+                continue
+            before = _TITLE_BEFORE.search(text, max(0, start - 16), start)
+            word = before[1] if before else ""
+            if before and word.istitle() and word.lower() in rules.titles:
+                if agree(rules.titles[word.lower()], self.gender(person)):
+                    yield Mention(person, before.start(), end)
+            elif before and word.lower() in ("the", "der", "die", "das"):
+                yield Mention(person, before.start(), end)
+            else:
+                yield Mention(person, start, end)
+
+    def _is_lookalike(self, person: T, text: str, start: int, end: int) -> bool:
+        """Tell "the Vosses" from Voss, and "a stranger" from The Stranger."""
+        has_article = text[max(0, start - 4) : start].lower() == "the "
+        if text[start].islower() and self.titles[person].startswith("The "):
+            return not has_article
+        return has_article and text[end - 1] == "s" and not self.titles[person].endswith("s")
+
+
+def gender_of_name(name: str, encoder: TokenEncoder | None) -> str:
+    words = [word.strip(".") for word in name.split()]
+    for rules in map(grammar, ("en", "de")):
+        for word in map(str.lower, words[:-1] or words):
+            if (gender := rules.titles.get(word, ANY)) != ANY:
+                return gender
+    if not words or not words[0].isascii() or words[0] == "The":
+        return grammar("en").nouns.get(words[-1].lower(), ANY) if words else ANY
+    [verdict] = head("names").predict(words[:1], encoder)
+    return next((each for each in (MALE, FEMALE) if verdict[each] >= SURE_OF_GENDER), ANY)
+
+
+def references(text: str, start: int, end: int, named: list[Mention[T]], rules: Grammar) -> list[Reference[T]]:
+    """Return the people in one sentence of a text, in order. Pronouns are not yet resolved."""
+    found = [Reference(a, b, Form.NAME, person) for person, a, b in named]
+    for word in rules.person.finditer(text, start, end):
+        if not any(a < word.end() and word.start() < b for _person, a, b in named):
+            found.append(_unnamed(word, rules))
+    found.sort(key=lambda reference: reference.start)
+    has_subject = False
+    for each in found:
+        written, before = text[each.start : each.end].lower(), rules.word_before(text, each.start)
+        each.is_owner = written in rules.possessives or bool(_OWNER.match(text, each.end))
+        if each.is_owner or (before in rules.prepositions and each.start > start):
+            continue
+        if each.form in (Form.SELF, Form.PRONOUN) and rules.code == "en":
+            each.is_subject = written in rules.subjects
+        elif each.form in (Form.NAME, Form.NOUN) or written in rules.subjects:
+            each.is_subject = not (has_subject and before.isalnum()) or before in rules.conjunctions
+        has_subject |= each.is_subject
+    return found
+
+
+def _unnamed(word: re.Match[str], rules: Grammar) -> Reference[T]:
+    if word["noun"]:
+        return Reference(*word.span(), Form.NOUN, gender=rules.nouns.get(word["noun"].lower(), ANY))
+    if gender := rules.pronouns.get(word[0].lower()):
+        return Reference(*word.span(), Form.PRONOUN, gender=gender)
+    return Reference(*word.span(), Form.SELF)
+
+
+def is_called(text: str, mention: Mention[T], start: int) -> bool:
+    """Tell whether a name in speech is the one spoken to, as in "Sit down, Mira."."""
+    before = text[max(start, mention.start - 30) : mention.start]
+    return bool(_CALLS.match(text, mention.end) and _BEFORE_CALL.search(before))
+
+
+class Antecedents(Generic[T]):
+    """Follows whom "he" and "she" stand for. Someone without a name is None."""
+
+    DEPTH = 8
+
+    def __init__(self, people: People[T], oneself: T | None) -> None:
+        self.people, self.oneself = people, oneself
+        self.recent: list[tuple[T | None, str]] = []  # The likeliest comes first.
+
+    def note(self, person: T | None, gender: str = ANY) -> Self:
+        entry = (person, gender if person is None else self.people.gender(person))
+        self.recent = [entry, *(each for each in self.recent if each != entry)][: self.DEPTH]
+        return self
+
+    def resolve(self, sentence: list[Reference[T]]) -> None:
+        subject: Reference[T] | None = None
+        for each in sentence:
+            if each.form is Form.SELF:
+                each.person = self.oneself
+            elif each.form is Form.PRONOUN:
+                is_object = subject and not each.is_subject and not each.is_owner
+                each.person = self._latest(each.gender, subject.person if subject and is_object else None)
+            elif each.is_subject or not subject:
+                self.note(each.person, each.gender)
+            else:
+                self.note(each.person, each.gender)
+                self._keep_first(subject)
+            subject = subject or (each if each.is_subject else None)
+        if subject:
+            self._keep_first(subject)
+
+    def _keep_first(self, subject: Reference[T]) -> None:
+        if subject.form is not Form.SELF:
+            self.note(subject.person, subject.gender)
+
+    def _latest(self, gender: str, unlike: T | None) -> T | None:
+        fitting = (person for person, its in self.recent if agree(its, gender))
+        return next((person for person in fitting if person is None or person != unlike), None)

@@ -1,0 +1,97 @@
+"""Decides who hears each span. Every chat, play, novel and pasted text goes through a `Room`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Generic, TypeVar
+
+from analysis.presence.spans import Span
+
+T = TypeVar("T")
+
+LONGEST_ASIDE = 6  # After so many messages, two who stepped aside are back with the others.
+
+
+@dataclass(frozen=True)
+class Part(Generic[T]):
+    """A piece of text with its witnesses. The speaker hears it too, even from outside the room."""
+
+    text: str
+    speaker: T | None
+    witnesses: frozenset[T]
+    doubtful: frozenset[T] = frozenset()  # They may have heard it, and get no memory unasked.
+    is_private: bool = False  # Its witnesses are not simply those who are present.
+    is_note: bool = False
+
+
+@dataclass
+class Room(Generic[T]):
+    present: set[T] = field(default_factory=set)
+    anchors: frozenset[T] = frozenset()  # The story stays with them, as a chat does with its user.
+    doubtful: set[T] = field(default_factory=set)
+    parting: set[T] = field(default_factory=set)  # They have said farewell, and hear the reply.
+    aside: frozenset[T] = frozenset()
+    aside_left: int = 0
+    voices: list[T] = field(default_factory=list)  # These spoke last, the latest first.
+
+    def hear(self, spans: Sequence[Span[T]]) -> list[Part[T]]:
+        """Return the parts of one message or paragraph, and follow who comes and goes in it."""
+        goodbyes = [n for n, span in enumerate(spans) if self._sees_off(span)]
+        seen_off, parts = max(goodbyes, default=-1), list[Part[T]]()
+        self.aside_left -= 1
+        for number, span in enumerate(spans):
+            if number > seen_off:
+                self.parting = set()
+            part = self._hear(span)
+            if parts and replace(parts[-1], text=part.text) == part:
+                part = replace(part, text=parts.pop().text + part.text)
+            parts.append(part)
+        self.parting = set()
+        for speaker in (span.speaker for span in spans if span.speaker is not None):
+            self.voices = [speaker, *(each for each in self.voices[:3] if each != speaker)]
+        return parts
+
+    def admit(self, people: Iterable[T]) -> None:
+        self.present.update(people)
+        self.doubtful -= self.present
+
+    def see_off(self, person: T) -> None:
+        """Let someone go who has said farewell."""
+        if person in self.present - self.anchors and len(self.present) > 2:
+            self.present.remove(person)
+            self.parting.add(person)
+
+    def _sees_off(self, span: Span[T]) -> bool:
+        return span.is_goodbye or not self.parting.isdisjoint(span.called)
+
+    def _hear(self, span: Span[T]) -> Part[T]:
+        if span.is_note:
+            return Part(span.text, span.speaker, frozenset(), is_private=True, is_note=True)
+        is_back = not self.aside.isdisjoint(span.entering)
+        is_to_others = span.speaker in self.aside and not self.aside.issuperset(span.called)
+        if self.aside_left < 0 or span.is_aloud or is_back or is_to_others:
+            self.aside = frozenset()
+        self.admit(span.entering)
+        hearers, doubtful = self._audience(span)
+        is_private = hearers != self.present
+        if span.opens_aside and len(hearers) > 1:
+            self.aside, self.aside_left = hearers, LONGEST_ASIDE
+        leaving = frozenset(span.leaving)
+        if leaving & self.anchors and leaving - self.anchors:  # The story goes along with them.
+            self.aside, self.aside_left = leaving, LONGEST_ASIDE
+        else:
+            self.present -= leaving - self.anchors
+            self.doubtful -= leaving
+        return Part(span.text, span.speaker, hearers, doubtful, is_private)
+
+    def _audience(self, span: Span[T]) -> tuple[frozenset[T], frozenset[T]]:
+        there = frozenset(self.present - span.excluded)
+        if span.only is None:
+            if self.aside and (span.speaker is None or span.speaker in self.aside):
+                return there & self.aside, frozenset()
+            return there | self.parting, frozenset(self.doubtful - span.excluded)
+        if not span.lacks_listener:
+            return there & span.only, frozenset()
+        # A whisper to nobody in particular is most likely for whoever spoke last.
+        others = there - span.only
+        partner = others if len(others) == 1 else [n for n in self.voices if n in others][:1]
+        return (there & span.only).union(partner), others.difference(partner)

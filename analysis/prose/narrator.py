@@ -1,0 +1,35 @@
+"""Finds who "I" is in a story that is told in the first person."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import TypeVar
+
+from analysis.presence.people import Form
+from analysis.prose.paragraphs import Paragraph
+from analysis.prose.tags import Speech
+
+T = TypeVar("T")
+
+FIRST_PERSON = 0.15  # At least this share of the narrated paragraphs has an "I".
+
+
+def is_first_person(paragraphs: Sequence[Paragraph[T]]) -> bool:
+    told = [paragraph.narration for paragraph in paragraphs if paragraph.narration]
+    own = sum(any(e.form is Form.SELF for unit in units for e in unit.people) for units in told)
+    return own > 0 and own >= FIRST_PERSON * len(told)
+
+
+def find_narrator(paragraphs: Sequence[Paragraph[T]], speeches: Sequence[Speech[T]]) -> T | None:
+    """Return the one whom others address, above all next to the narrator's lines, and whom the
+    narration hardly ever names."""
+    named = (e for p in paragraphs for unit in p.narration for e in unit.people if e.form is Form.NAME)
+    narrated = Counter(each.person for each in named)
+    called = Counter(person for speech in speeches for person in speech.called)
+    for pair in pairwise(speeches):
+        for own, other in (pair, pair[::-1]):
+            if own.tag and own.tag.form is Form.SELF:
+                called.update(2 * other.called)
+                called.subtract(4 * own.called)
+    unnamed = [person for person, count in called.items() if count > 3 * narrated[person]]
+    return max(unnamed, key=called.__getitem__, default=None)

@@ -1,0 +1,169 @@
+"""Works out who speaks each speech of a prose text.
+
+Every clue adds to a candidate's score: a tag, a pronoun's gender, an action in the same paragraph,
+being addressed, and having been active nearby. Turn-taking scores each three speeches in a row.
+The forward-backward algorithm then weighs all ways through a chapter, so that one tag settles the
+untagged lines before and after it, and each answer has a probability.
+"""
+
+import math
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Generic, TypeVar
+
+from analysis.presence.grammar import ANY, Grammar, agree
+from analysis.presence.people import Form, People, Reference
+from analysis.prose.paragraphs import Paragraph
+from analysis.prose.tags import Speech
+
+T = TypeVar("T")
+Pair = tuple[T | None, T | None]  # These are the latest speaker and the other one before them.
+
+# Each weight is the logarithm of how much likelier a clue makes a candidate.
+WRONG_GENDER, ANTECEDENT, BEAT, LEAD_IN = -6.0, 1.5, 3.0, 1.5
+CALLS_SELF, NAMES_SELF, WAS_CALLED, IS_CALLED_NEXT = -6.0, -3.0, 2.5, 1.5
+SPEAKS_TWICE, ANSWERS, GOES_ON, SAME_SPEECH = -3.5, 2.0, 1.5, 8.0
+UNTAGGED_NARRATOR, UNNAMED, UNNAMED_IF_DESCRIBED = -0.5, -3.5, -1.0
+# A person's activity is the sum of these signs, each fading with its distance in characters.
+TAGGED, ADDRESSED, ACTING, NAMED, FADING, FARTHEST = 1.0, 0.7, 0.4, 0.08, 1200, 8000
+PAUSE = 500  # After so many characters of narration, turn-taking counts for a third.
+CANDIDATES = 5
+
+
+class Attribution(Generic[T]):
+    def __init__(
+        self, paragraphs: Sequence[Paragraph[T]], people: People[T], narrator: T | None, rules: Grammar
+    ) -> None:
+        self.paragraphs, self.people, self.narrator, self.rules = paragraphs, people, narrator, rules
+        self.signs: list[tuple[int, int, T, float]] = []
+
+    def run(self, speeches: Sequence[Speech[T]]) -> None:
+        """Give each speech the odds of its possible speakers. None is someone without a name."""
+        self.signs = sorted(self._signs(speeches), key=lambda sign: sign[0])
+        for _section, run in groupby(speeches, lambda speech: speech.paragraph.section):
+            own = list(run)
+            scores = [self._scores(own, number) for number in range(len(own))]
+            for speech, odds in zip(own, _marginals(own, scores), strict=True):
+                speech.odds = odds
+
+    def _signs(self, speeches: Sequence[Speech[T]]) -> Iterator[tuple[int, int, T, float]]:
+        for paragraph in self.paragraphs:
+            for each in (each for unit in paragraph.narration for each in unit.people):
+                if each.person is not None and each.form in (Form.NAME, Form.SELF):
+                    weight = ACTING if each.is_subject else NAMED
+                    yield paragraph.position + each.start, paragraph.section, each.person, weight
+        for speech in speeches:
+            where = speech.position, speech.paragraph.section
+            yield from ((*where, person, ADDRESSED) for person in speech.called)
+            if speech.tag and speech.tag.form is Form.NAME and speech.tag.person is not None:
+                yield *where, speech.tag.person, TAGGED
+
+    def _activity(self, speech: Speech[T]) -> dict[T | None, float]:
+        totals: dict[T | None, float] = defaultdict(float)
+        first, last = (
+            bisect_left(self.signs, at, key=lambda sign: sign[0])
+            for at in (speech.position - FARTHEST, speech.position + FARTHEST)
+        )
+        for position, section, person, weight in self.signs[first:last]:
+            distance = position - speech.position
+            fading = math.exp(-abs(distance) / FADING * (2 if distance > 0 else 1)) + 0.02
+            totals[person] += weight * fading * (1 if section == speech.paragraph.section else 0.2)
+        return {person: math.log(min(total, 2)) for person, total in totals.items()}
+
+    def _scores(self, speeches: Sequence[Speech[T]], number: int) -> dict[T | None, float]:
+        speech, tag = speeches[number], speeches[number].tag
+        if tag and tag.form in (Form.NAME, Form.SELF):
+            return {tag.person: 0}
+        scores = self._activity(speech)
+        for person, weight in self._clues(speeches, number):
+            if person in scores:
+                scores[person] += weight
+        for person in scores:
+            if tag and person is not None and (person == self.narrator or not self._fits(tag, person)):
+                scores[person] += WRONG_GENDER
+        best = sorted(scores, key=lambda person: -scores[person])[:CANDIDATES]
+        is_described = tag is not None and tag.form is Form.NOUN
+        unnamed = UNNAMED_IF_DESCRIBED if is_described else UNNAMED
+        return {None: unnamed, **{person: scores[person] for person in best}}
+
+    def _clues(self, speeches: Sequence[Speech[T]], number: int) -> Iterator[tuple[T | None, float]]:
+        speech = speeches[number]
+        yield from ((person, CALLS_SELF) for person in set(speech.called))
+        yield from ((person, NAMES_SELF) for person in speech.spoken_of)
+        for other, weight in ((number - 1, WAS_CALLED), (number + 1, IS_CALLED_NEXT)):
+            if 0 <= other < len(speeches) and not speeches[max(other, number)].is_continued:
+                nearness = _nearness(*(speeches[n] for n in sorted((other, number))))
+                yield from ((person, weight * nearness) for person in speeches[other].called[-1:])
+        if speech.tag:
+            yield speech.tag.person, ANTECEDENT
+            return
+        yield self.narrator, UNTAGGED_NARRATOR
+        for beat in speech.beats[:1]:
+            yield beat.person, BEAT if beat.form is not Form.PRONOUN else BEAT / 2
+        before = self.paragraphs[speech.number - 1]
+        subjects = [unit.subject for unit in before.narration if unit.subject]
+        if speech.number and not speech.beats and not before.speech and subjects:
+            yield subjects[-1].person, LEAD_IN
+
+    def _fits(self, tag: Reference[T], person: T) -> bool:
+        return tag.gender == ANY or agree(tag.gender, self.people.gender(person))
+
+
+def _nearness(before: Speech[T], speech: Speech[T]) -> float:
+    """Return 1 for speeches that follow each other, and less with narration between them."""
+    between = speech.position - before.end
+    is_next = speech.number - before.number <= 1
+    return math.exp(-max(0, between - 60) / PAUSE) * (1 if is_next else 0.7)
+
+
+def _turn_taking(before: Speech[T], speech: Speech[T]) -> tuple[float, float]:
+    """Return the scores for the same speaker again, and for the one before them."""
+    nearness = _nearness(before, speech)
+    if speech.is_continued:
+        return SAME_SPEECH, 0
+    if speech.goes_on and speech.number > before.number + 1:
+        return GOES_ON, ANSWERS * nearness / 2
+    is_direct = speech.number - before.number <= 1 and speech.position - before.end < 120
+    return (SPEAKS_TWICE if is_direct and not speech.goes_on else 0), ANSWERS * nearness
+
+
+def _marginals(
+    speeches: Sequence[Speech[T]], scores: Sequence[dict[T | None, float]]
+) -> Iterator[dict[T | None, float]]:
+    steps: list[list[tuple[Pair[T], Pair[T], float]]] = []
+    forward: list[dict[Pair[T], float]] = [{(None, None): 1}]
+    for number, own in enumerate(scores):
+        again, answer = _turn_taking(speeches[number - 1], speeches[number]) if number else (0, 0)
+        steps.append(list(_steps(forward[-1], own, again, answer)))
+        forward.append(_summed((to, forward[-1][origin] * w) for origin, to, w in steps[-1]))
+    backward, found = dict.fromkeys(forward[-1], 1.0), []
+    for reached, step in zip(forward[:0:-1], steps[::-1], strict=True):
+        found.append(_summed((pair[0], share * backward[pair]) for pair, share in reached.items()))
+        backward = _summed((origin, backward[to] * weight) for origin, to, weight in step)
+    return reversed(found)
+
+
+def _steps(
+    origins: dict[Pair[T], float], scores: dict[T | None, float], again: float, answer: float
+) -> Iterator[tuple[Pair[T], Pair[T], float]]:
+    for origin in origins:
+        latest, other = origin
+        for person, score in scores.items():
+            if person == latest:  # Two people without names may well take turns.
+                yield origin, origin, math.exp(score + (max(again, 0) if person is None else again))
+            else:
+                yield origin, (person, latest), math.exp(score + answer * (person == other))
+
+
+K = TypeVar("K")
+
+
+def _summed(shares: Iterator[tuple[K, float]]) -> dict[K, float]:
+    """Add up the shares of each key, and scale them to a total of 1."""
+    totals: dict[K, float] = defaultdict(float)
+    for key, share in shares:
+        totals[key] += share
+    whole = sum(totals.values()) or 1
+    return {key: total / whole for key, total in totals.items()}

@@ -1,0 +1,138 @@
+"""Finds the speeches of a prose text, and what the narration beside each says of its speaker."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Generic, TypeVar
+
+from analysis.presence.grammar import Grammar, agree
+from analysis.presence.people import Form, Reference
+from analysis.presence.units import Kind, Unit
+from analysis.prose.paragraphs import Paragraph
+
+T = TypeVar("T")
+
+TAG_REACH = 30  # A tag's subject stands within so many characters of the quotation.
+_STRANGER = re.compile(
+    r"\W*(?:\w+ )?(?P<who>(?:the|an?|one|another|some\w+|d(?:er|ie|as)|eine?r?)\b(?: [\w-]+){0,2})",
+    re.IGNORECASE,
+)
+
+
+@dataclass
+class Speech(Generic[T]):
+    """The quotations of one paragraph that one person speaks."""
+
+    paragraph: Paragraph[T]
+    number: int  # This is the paragraph's number.
+    units: list[Unit[T]]
+    tag: Reference[T] | None = None  # This is the subject of "she said".
+    goes_on: bool = False  # Its tag says that the speaker continues.
+    is_continued: bool = False  # It is the next paragraph of a long speech.
+    beats: list[Reference[T]] = field(default_factory=list)  # They act in the same paragraph.
+    odds: dict[T | None, float] = field(default_factory=dict)
+
+    @property
+    def position(self) -> int:
+        return self.paragraph.position + self.units[0].start
+
+    @property
+    def end(self) -> int:
+        return self.paragraph.position + self.units[-1].end
+
+    @property
+    def called(self) -> list[T]:
+        return [person for unit in self.units for person in unit.called]
+
+    @property
+    def spoken_of(self) -> set[T]:
+        named = (e.person for unit in self.units for e in unit.people if e.form is Form.NAME)
+        return {person for person in named if person is not None}.difference(self.called)
+
+
+def speeches_in(paragraphs: Sequence[Paragraph[T]], rules: Grammar) -> list[Speech[T]]:
+    found: list[Speech[T]] = []
+    for number, paragraph in enumerate(paragraphs):
+        last = paragraphs[number - 1].units[-1:] if number else []
+        lead = last[0] if last and re.search(r"[,:：，—-]$", last[0].words.rstrip()) else None
+        own: list[Speech[T]] = []
+        for speech in _quotations(paragraph, number, lead, rules):
+            if own and _is_same_speaker(own[-1].tag, speech.tag):
+                _join(own[-1], speech)
+            else:
+                own.append(speech)
+        if own:
+            own[0].is_continued = paragraph.quotations[0].is_continued
+        found += own
+    return found
+
+
+def _quotations(
+    paragraph: Paragraph[T], number: int, lead: Unit[T] | None, rules: Grammar
+) -> Iterator[Speech[T]]:
+    runs = [list(run) for _segment, run in groupby(paragraph.units, lambda unit: unit.segment)]
+    for n, run in enumerate(runs):
+        if run[0].kind is not Kind.SPEECH:
+            continue
+        before = runs[n - 1][-1] if n else lead
+        before = before if before and before.kind is Kind.NARRATION else None
+        after = runs[n + 1][0] if n + 1 < len(runs) else None
+        after = after if after and after.kind is Kind.NARRATION else None
+        speech, tagging = Speech(paragraph, number, run), None
+        is_led = before is not None and (before.introduces or before is lead)
+        if after and _is_tag(after, rules) and not (is_led and not rules.is_spaced):
+            after.is_tag, tagging = True, after
+            speech.tag = _first_subject(after, rules)
+        if speech.tag is None and before and is_led:
+            speech.tag, tagging = _last_subject(before, rules), before
+        speech.goes_on = bool(tagging and rules.has_any(rules.continuing, tagging.words[:40]))
+        earlier = [unit.subject for unit in (runs[n - 1] if n else ()) if unit.kind is Kind.NARRATION]
+        beats = [*[each for each in earlier if each][-1:], after.subject if after else None]
+        speech.beats = [each for each in beats if each]
+        yield speech
+
+
+def _is_tag(unit: Unit[T], rules: Grammar) -> bool:
+    if not rules.is_spaced:
+        return rules.has_any(rules.saying, unit.words[:16]) and not unit.introduces
+    opening = " ".join(unit.words.split()[:4])
+    return unit.is_tag or (rules.has_any(rules.saying, opening) and len(unit.people) > 0 and unit.people[0].start - unit.start < 3)
+
+
+def _first_subject(unit: Unit[T], rules: Grammar) -> Reference[T] | None:
+    """Return the subject of "said Mira", "Mira said" or "said the ferryman"."""
+    first = unit.people[0] if unit.people else None
+    stranger = _STRANGER.match(unit.text, unit.start, unit.end) if rules.is_spaced else None
+    if stranger and (first is None or first.start > stranger.start("who") + 14 or (first.start > stranger.start("who") and not first.is_subject)):
+        is_clause = re.match(r"\W*(?:and|but|with|in|at|was|und)\b", unit.words)
+        return None if is_clause else Reference(*stranger.span("who"), Form.NOUN, is_subject=True)
+    near = (each for each in unit.people if each.start - unit.start <= TAG_REACH)
+    return next((each for each in near if each.is_subject), None)
+
+
+def _last_subject(unit: Unit[T], rules: Grammar) -> Reference[T] | None:
+    """Return the subject of the main clause that leads up to a quotation."""
+    subjects = [each for each in unit.people if each.is_subject]
+    main = (
+        each
+        for each in subjects[1:]
+        if rules.word_before(unit.text, each.start) in (",", ";", "and", "but", "when", "，", "und")
+        and not re.match(r", (?:who|which)\b|[,;] (?:and|but) ", unit.text[each.end :])
+    )
+    return [*subjects[:1], *main][-1] if subjects else None
+
+
+def _is_same_speaker(tag: Reference[T] | None, other: Reference[T] | None) -> bool:
+    if tag is None or other is None:
+        return True
+    if tag.form is Form.NAME and other.form is Form.NAME:
+        return tag.person == other.person
+    return (tag.form is Form.SELF) == (other.form is Form.SELF) and agree(tag.gender, other.gender)
+
+
+def _join(speech: Speech[T], more: Speech[T]) -> None:
+    speech.units += more.units
+    speech.beats += more.beats
+    if speech.tag is None or (more.tag and more.tag.form is Form.NAME):
+        speech.tag = more.tag or speech.tag

@@ -1,0 +1,1 @@
+"""Trains the heads in `analysis/heads/weights`. See docs/reading.md."""

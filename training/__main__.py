@@ -1,0 +1,71 @@
+"""Train each head on its lines, and print how it does on the held-out ones."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from platformdirs import user_cache_path
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.linear_model import LogisticRegression
+
+from analysis import heads
+from analysis.encoders.local import LocalEncoder
+from analysis.heads.features import TARGET, word_features
+from analysis.heads.head import Head
+from training import network
+from training.lines import HELD_OUT, TRAINING, Example, examples
+
+HEADS = ("actions", "remarks", "names")
+SHARES = (0.5, 0.7)  # The words and the network count this much where both are at hand.
+FAINTEST = 0.05  # A feature that weighs less for every label is left out of the file.
+
+
+def main() -> None:
+    encoder = LocalEncoder(
+        "Xenova/all-MiniLM-L6-v2",
+        "onnx/model_quantized.onnx",
+        user_cache_path("worldream") / "models",
+        download=True,
+    )
+    for name in sys.argv[1:] or HEADS:
+        weights = train(examples(name, TRAINING), encoder)
+        file = Path(heads.__file__).with_name("weights") / f"{name}.npz"
+        np.savez_compressed(file, allow_pickle=False, **weights)
+        report(name, Head(weights), encoder)
+
+
+def train(lines: list[Example], encoder: LocalEncoder) -> dict[str, NDArray]:
+    labels = sorted({line.label for line in lines})
+    english = [line for line in lines if line.language == "en"]
+    encoded = encoder.token_states([line.text for line in english], TARGET)
+    fitted = network.fit(encoded, [labels.index(line.label) for line in english], len(labels))
+    hashes, words = _word_weights(lines)
+    weights = {"words": words, "shares": np.array(SHARES), **fitted.arrays()}
+    halved = {name: array.astype(np.float16) for name, array in weights.items()}
+    return {"labels": np.array(labels), "hashes": hashes, **halved}
+
+
+def _word_weights(lines: list[Example]) -> tuple[NDArray[np.uint32], NDArray[np.float64]]:
+    table = DictVectorizer()
+    rows = table.fit_transform(dict.fromkeys(word_features(line.text).tolist(), 1) for line in lines)
+    model = LogisticRegression(C=2, fit_intercept=False, max_iter=200, tol=1e-3)
+    weights = model.fit(rows, [line.label for line in lines]).coef_.T
+    if weights.shape[1] == 1:  # With two labels, only the second one's weights are given.
+        weights = np.hstack([-weights, weights]) / 2
+    is_kept = np.abs(weights).max(axis=1) >= FAINTEST
+    return np.array(table.feature_names_, np.uint32)[is_kept], weights[is_kept]
+
+
+def report(name: str, head: Head, encoder: LocalEncoder) -> None:
+    held_out = examples(name, HELD_OUT)
+    for language, model in (("en", encoder), ("en", None), ("de", None), ("zh", None)):
+        if lines := [line for line in held_out if line.language == language]:
+            verdicts = head.predict([line.text for line in lines], model)
+            found = [max(verdict, key=verdict.__getitem__) for verdict in verdicts]
+            right = np.mean([a == b.label for a, b in zip(found, lines, strict=True)])
+            how = "with the sentence model" if model else "by words alone"
+            print(f"{name}, {language}, {how}: {right:.1%} of {len(lines)}")
+
+
+main()
