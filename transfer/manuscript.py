@@ -44,6 +44,7 @@ class Options:
     now: int | None = None  # A year without an era is in the era of this time.
     format: str = ""  # This decides how to read an ambiguous text.
     hidden: bool = True  # A chat's hidden lines are part of the story too.
+    ending: str = ""  # This is the file's extension in lower case, such as ".fountain".
 
 
 @dataclass

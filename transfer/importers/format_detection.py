@@ -22,6 +22,8 @@ from transfer.importers import (
     lorebooks,
     plays,
     prose,
+    screenplays,
+    script_detection,
     spreadsheets,
 )
 from transfer.importers.files import Zip, json_in, mapping, require_size, text_in
@@ -114,6 +116,8 @@ def _text(text: str, options: Options) -> Manuscript:
         text = "\n" * comments[0].count("\n") + text[comments.end() :]
     if not text.strip():
         raise Unreadable(_("The file is empty."))
+    if options.ending in screenplays.ENDINGS:  # It may open with a note, which looks like JSON.
+        return _story(text, options)
     if _JSON.match(text):
         return _json(text, options)
     if options.format in ("", Format.CSV) and (header := spreadsheets.header_in(text)):
@@ -169,10 +173,14 @@ def _story(whole: str, options: Options) -> Manuscript:
     text = text.replace("\xa0", " ").replace("\u202f", " ")
     if not text.strip():
         raise Unreadable(_("It holds no text."))
-    script = plays.script_in(text)
+    script = script_detection.script_in(text, options.ending)
     if options.format == Format.PLAY and not script.cues:
         raise Unreadable(_("No line of it names a speaker, so it cannot be read as a play."))
-    is_play = options.format == Format.PLAY or (not options.format and plays.is_play(script))
-    manuscript = plays.read(script, options) if is_play else prose.read(text, options)
+    is_play = options.format == Format.PLAY or (
+        not options.format and script_detection.is_play(script)
+    )
+    manuscript = plays.read(script, options) if is_play else prose.read(script.prose, options)
+    if is_play or script.is_fountain:
+        manuscript.skip(_("Notes and cut passages"), script.unprinted)
     manuscript.skip(_("Project Gutenberg's header and licence"), bool(marks))
     return manuscript

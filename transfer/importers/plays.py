@@ -3,72 +3,46 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 
 from django.utils.translation import gettext as _
 
-from analysis.presence.stage_directions import Act, Roles
+from analysis.presence.stage_directions import Roles
 from analysis.text.sentences import one_line
 from core import limits
 from core.text.tokens import count_tokens
-from transfer.importers.script_lines import LONGEST_USUAL_SPEECH, Kind, Script, Token
+from transfer.importers.screenplays import Screenplay
+from transfer.importers.script_detection import Script
+from transfer.importers.script_directions import is_personal
+from transfer.importers.script_front_matter import is_performed, start_of_play
+from transfer.importers.script_names import display_name, speakers_by_cue
+from transfer.importers.script_tokens import Kind, Token
 from transfer.importers.stage_presence import Beat, Stage
 from transfer.manuscript import Format, Manuscript, Options
 
-FEWEST_SPEECHES = 4
-CUED = 0.6  # the share of paragraphs, from which a text with no acts or entrances is a play
-NARRATED = 0.4  # the share of speeches with reported dialogue, from which they are chapters
 LONGEST_SCENE = 3000  # beats that are staged together
-CONTENTS = 400  # tokens, within which a list of the acts and the cast may stand
-_UNPRINTED = re.compile(r"/\*(?:(?!/\*).)*?\*/|\[\[[^\[\]]{0,2000}\]\]", re.DOTALL)
 _MANNER = re.compile(
     r"\[([^\[\]]{1,400})(?:\]|$)|\(_([^()]{1,400})\)|（([^（）]{1,200})）"
     r"|\(((?i:aside|whisper|beiseite|für sich|exit|exeunt)[^()]{0,200})\)"
-    r"|(?<=[.!?] )(Exit|Exeunt)\.$"
+    r"|(?:^|(?<=[.!?] ))\((?![^()]*\b(?:I|me|my|you|thou|thee)\b)([^()]{1,60})\)(?= [A-Z]|$)"
 )
 _ANY_MANNER = re.compile(_MANNER.pattern + r"|\(([^()]{1,400})\)")
-_CHORUS = re.compile(
-    r"(?:all|both|omnes|alle|beide|众人|旁白|narrator)$|.* (?:and|und|&) ", re.IGNORECASE
-)
+_ROUND_DIRECTION = re.compile(r"\((?:(?:He|She|They) )?(?:[Ee]nter|[Ee]xit|[Gg]oes|[Aa]side)")
 _CONTINUED = re.compile(r"cont(?:['’]d|inued|inuing)|more", re.IGNORECASE)
 _BY_DIRECTION = re.compile(r"^_?[.:](?=\s|$)|^_(?=\s|$)|(?<!\S)_$")  # left over from around one
 _AROUND_TITLE = re.compile(r"(?i)^title:|[_*#]| (?:credit|authors?|source|draft date):.*")
-_SMALL_WORDS = ("of", "the", "de", "von", "van", "la")
-
-
-def script_in(text: str) -> Script:
-    """Only in a screenplay do those marks mean what is not to be printed."""
-    script = Script(text)
-    printed, count = _UNPRINTED.subn("", text) if script.is_screenplay else (text, 0)
-    script = Script(printed) if count else script
-    script.unprinted = count
-    return script
-
-
-def is_play(script: Script) -> bool:
-    if script.is_screenplay:
-        return True
-    repeated = sum(count for count in script.cues.values() if count > 1)
-    if len(script.cues) < 2 or repeated < min(FEWEST_SPEECHES, max(2, len(script.lines) // 4)):
-        return False
-    if script.narrated_share >= NARRATED:
-        return False
-    # In a novel whose chapters are headed by names, each "speech" would run for pages.
-    speech = sum(map(len, script.lines)) / script.cues.total()
-    if script.is_staged:
-        return speech <= LONGEST_USUAL_SPEECH
-    return speech <= LONGEST_USUAL_SPEECH / 5 and script.cued_share >= CUED
 
 
 def read(script: Script, options: Options) -> Manuscript:
     manuscript = Manuscript(Format.PLAY)
-    front, tokens = _without_front_matter(list(_settled(list(script.tokens()))), script)
-    title = next((token.text for token in front if token.text.strip()), "")
-    manuscript.title = _AROUND_TITLE.sub("", title).strip()[:100] or options.name
+    everything = list(_settled(list(script.layout.tokens())))
+    opening = start_of_play(everything)
+    front, tokens = everything[:opening], everything[opening:]
+    titles = (_AROUND_TITLE.sub("", token.text).strip() for token in front)
+    manuscript.title = next(filter(None, titles), "")[:100] or options.name
     manuscript.skip(_("Lines before the play begins, such as its title"), len(front))
-    manuscript.skip(_("Notes and cut passages"), script.unprinted)
-    names = _names(tokens)
-    for name in filter(None, names.values()):
+    names = speakers_by_cue(tokens)
+    for name in chain.from_iterable(names.values()):
         manuscript.figure(name)
     roles, manner = Roles(manuscript.figures), _manner_in(script)
     for scene, own in _scenes(tokens):
@@ -84,8 +58,7 @@ def read(script: Script, options: Options) -> Manuscript:
 def _settled(tokens: Sequence[Token]) -> Iterator[Token]:
     """A setting opens a scene, unless it describes the whole play or a scene just opened."""
     first = next((n for n, t in enumerate(tokens) if t.kind in (Kind.ACT, Kind.SCENE)), 0)
-    spoken = Counter(token.text for token in tokens[:first] if token.kind is Kind.CUE)
-    front = first if max(spoken.values(), default=0) < 2 else 0
+    front = 0 if is_performed(tokens[:first]) else first
     has_just_opened = False
     for number, token in enumerate(tokens):
         if token.kind is Kind.SETTING:
@@ -131,54 +104,14 @@ def _add(manuscript: Manuscript, scene: str, stage: Stage) -> None:
             last = (beat.speaker, witnesses) if beat.speaker else None
 
 
-def _without_front_matter(tokens: list[Token], script: Script) -> tuple[list[Token], list[Token]]:
-    """A table of contents names the first act too, and a list of the cast may follow it."""
-    headings = [n for n, token in enumerate(tokens) if token.kind in (Kind.ACT, Kind.SCENE)]
-    start = next((n for n, token in enumerate(tokens) if token.kind is Kind.CUE), 0)
-    if headings and headings[0] < CONTENTS:
-        first = tokens[headings[0]]
-        again = [
-            n for n in headings if n < CONTENTS and tokens[n].text.lower() == first.text.lower()
-        ]
-        for heading in again[:2] if first.kind is Kind.ACT else headings[:1]:
-            spoken = Counter(token.text for token in tokens[:heading] if token.kind is Kind.CUE)
-            start = heading if max(spoken.values(), default=0) < 2 else start
-    if not headings or start not in headings:  # what sets the stage stays
-        while start > 1 and tokens[start - 1].kind is Kind.DIRECTION:
-            start -= 1
-        moves = Roles(script.cues).moves(tokens[0].text) if start == 1 else ()
-        if any(move.who or move.act is Act.ENTER for move in moves):
-            start = 0
-    return tokens[:start], tokens[start:]
-
-
-def _names(tokens: Sequence[Token]) -> dict[str, str | None]:
-    """For each cue, its part's name. Words that several speak together are nobody's."""
-    directed = " ".join(token.text for token in tokens if token.kind is Kind.DIRECTION)
-    known = {word.title() for word in re.findall(r"\b[A-Z][A-Za-z]{3,}\b", directed)}
-    names: dict[str, str | None] = {}
-    for cue in dict.fromkeys(token.text for token in tokens if token.kind is Kind.CUE):
-        words = (
-            w.lower() if n and w.lower() in _SMALL_WORDS else _capitalised(w)
-            for n, w in enumerate(cue.split())
-        )
-        name = " ".join(words)
-        longer = [word for word in known if word.startswith(name)]
-        is_short = not cue.isupper() and name not in known and len(longer) == 1  # Ham. is Hamlet
-        names[cue] = (
-            None if _CHORUS.match(cue) else longer[0] if is_short and len(name) < 7 else name
-        )
-    return names
-
-
-def _capitalised(word: str) -> str:
-    return re.sub("['’]S$", lambda end: end[0].lower(), word.title()) if word.isupper() else word
-
-
 def _manner_in(script: Script) -> re.Pattern[str]:
-    """Where square brackets mark directions, round ones are the speaker's own words."""
-    has_square = sum("[" in line for line in script.lines) > 2
-    return _MANNER if has_square and not script.is_screenplay else _ANY_MANNER
+    """Where directions are marked another way, most round brackets hold the speaker's words."""
+    if isinstance(script.layout, Screenplay):
+        return _ANY_MANNER
+    lines = script.layout.page.lines
+    others = sum("[" in line or "(_" in line or line.startswith("Enter ") for line in lines)
+    has_round = any(_ROUND_DIRECTION.search(line) for line in lines)
+    return _MANNER if others > 2 and not has_round else _ANY_MANNER
 
 
 def _scenes(tokens: Iterable[Token]) -> Iterator[tuple[str, list[Token]]]:
@@ -196,20 +129,21 @@ def _scenes(tokens: Iterable[Token]) -> Iterator[tuple[str, list[Token]]]:
 
 
 def _beats(
-    tokens: Iterable[Token], names: dict[str, str | None], manner: re.Pattern[str]
+    tokens: Iterable[Token], names: dict[str, list[str]], manner: re.Pattern[str]
 ) -> Iterator[Beat]:
     speaker, chorus = None, ""
     for kind, run in groupby(tokens, lambda token: token.kind):
         texts = [token.text for token in run]
         if kind is Kind.CUE:
-            speaker, chorus = names[texts[-1]], f"{_capitalised(texts[-1])}: "
+            # An entry has one speaker, so words that several say are those of the first.
+            speaker, chorus = next(iter(names[texts[-1]]), None), f"{display_name(texts[-1])}: "
             yield from [Beat("", speaker, is_cued=True)] if speaker else []
         elif kind is Kind.DIRECTION:
-            yield from (Beat(bare) for text in texts if (bare := text.strip("_[]()（）. ")))
+            yield from (Beat(bare) for text in texts if (bare := text.strip("_*[]()（）【】., ")))
         elif kind is Kind.SPEECH:
             for number, part in enumerate(_split(one_line(" ".join(texts)), manner)):
                 if number % 2 and not _CONTINUED.fullmatch(part.strip("_. ")):
-                    yield Beat(part.strip("_. ") or part, is_manner=True)
+                    yield Beat(part.strip("_., ") or part, is_manner=True)
                 elif not number % 2 and (words := _BY_DIRECTION.sub("", part).strip()):
                     yield Beat(words if speaker else chorus + words, speaker)
 
@@ -218,6 +152,11 @@ def _split(speech: str, manner: re.Pattern[str]) -> Iterator[str]:
     """Words and directions in turn."""
     position = 0
     for found in manner.finditer(speech):
+        is_in_sentence = re.fullmatch(
+            r"[\w,] \(", speech[max(0, found.start() - 2) : found.start() + 1]
+        )
+        if is_in_sentence and is_personal(found[0]):
+            continue
         yield speech[position : found.start()]
         yield found[found.lastindex or 0]
         position = found.end()

@@ -18,8 +18,9 @@ def manuscript_of(source: Import, visit: Visit | None) -> Manuscript:
     chosen, user = source.choices, source.user
     given = {name: chosen[name] for name in ("format", "hidden") if name in chosen}
     given |= {"calendar": visit.world.calendar, "now": visit.now} if visit else {}
-    name = PurePosixPath(source.name).stem
-    options = Options(name, user.get_full_name() or user.username, **given)
+    path = PurePosixPath(source.name)
+    given["ending"] = path.suffix.lower()
+    options = Options(path.stem, user.get_full_name() or user.username, **given)
     try:
         with source.path.open("rb") as file:
             manuscript = format_detection.read(file, options)
