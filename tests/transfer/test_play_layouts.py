@@ -160,11 +160,11 @@ def test_a_joint_cue_adds_no_part(cue):
 
 def test_the_details_of_fountain():
     play = read(
-        "Title: Snow\nAuthor: A. Low\n\next/int sledge - dusk\n\nPIM\n[[Louder?]]\nOne.\n  \nTwo.\n\n"
+        "Title: Snow\nAuthor: Al\n\next/int car - dusk\n\nPIM\n[[Louder?]]\nOne.\n  \nTwo.\n\n"
         "DR. RUE, HIS AUNT ^\n~Hush, *little* one\n\n===\n\n> Much later <\n\n"
         "!BANG\nA shutter falls.\n\nCLOSE ON PIM\nHe shivers.\n\n@McTove\nBoo.\n\n> FADE OUT."
     )
-    assert (play.title, play.entries[0].scene) == ("Snow", "ext/int sledge - dusk")
+    assert (play.title, play.entries[0].scene) == ("Snow", "ext/int car - dusk")
     assert [(entry.speaker, entry.body) for entry in play.entries] == [
         ("Pim", "One. Two."),
         ("Dr. Rue, His Aunt", "Hush, little one"),
@@ -186,3 +186,12 @@ def test_a_fountain_file_needs_no_heading_to_lose_its_notes(note, rest):
     assert play.entries[0].body.rstrip(".") == "Pim waits here"
     assert "zebra" not in " ".join(play.texts())
     assert play.skipped["Notes and cut passages"] == 2
+
+
+def test_names_and_directions_in_italics():
+    lines = said(
+        "ACT I\n\n_(SCENE.--A mill. A door leads to the\nyard. Enter_ PIM _and_ RUE.)\n\n"
+        "_Pim_. Snow.\n\n_Rue_. Yes.\n\n_Tove_ (_in a low and shaking\nvoice_). Boo.\n\n_Pim_. Oh."
+    )
+    assert (lines["Yes."], lines["Boo."]) == ("Rue", "Tove")
+    assert lines["A door leads to the yard. Enter PIM and RUE"] is None

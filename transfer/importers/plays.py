@@ -29,7 +29,8 @@ _MANNER = re.compile(
 _ANY_MANNER = re.compile(_MANNER.pattern + r"|\(([^()]{1,400})\)")
 _ROUND_DIRECTION = re.compile(r"\((?:(?:He|She|They) )?(?:[Ee]nter|[Ee]xit|[Gg]oes|[Aa]side)")
 _CONTINUED = re.compile(r"cont(?:['’]d|inued|inuing)|more", re.IGNORECASE)
-_BY_DIRECTION = re.compile(r"^_?[.:](?=\s|$)|^_(?=\s|$)|(?<!\S)_$")  # left over from around one
+# These marks are left over from around a direction.
+_BY_DIRECTION = re.compile(r"^_?[.:](?=\s|$)|^_(?=\s|$)|(?<!\S)_$|^[{}]")
 _AROUND_TITLE = re.compile(r"(?i)^title:|[_*#]| (?:credit|authors?|source|draft date):.*")
 
 
@@ -139,11 +140,12 @@ def _beats(
             speaker, chorus = next(iter(names[texts[-1]]), None), f"{display_name(texts[-1])}: "
             yield from [Beat("", speaker, is_cued=True)] if speaker else []
         elif kind is Kind.DIRECTION:
-            yield from (Beat(bare) for text in texts if (bare := text.strip("_*[]()（）【】., ")))
+            bare = (text.replace("_", "").strip("*[]()（）【】., ") for text in texts)
+            yield from map(Beat, filter(None, bare))
         elif kind is Kind.SPEECH:
             for number, part in enumerate(_split(one_line(" ".join(texts)), manner)):
                 if number % 2 and not _CONTINUED.fullmatch(part.strip("_. ")):
-                    yield Beat(part.strip("_., ") or part, is_manner=True)
+                    yield Beat(part.replace("_", "").strip("., ") or part, is_manner=True)
                 elif not number % 2 and (words := _BY_DIRECTION.sub("", part).strip()):
                     yield Beat(words if speaker else chorus + words, speaker)
 

@@ -12,7 +12,7 @@ from transfer.importers.script_directions import is_exit, is_move, leading_manne
 from transfer.importers.script_tokens import Page
 
 FULL_LINE = 45  # A line of this many characters may have been wrapped.
-_TITLE = r"(?:(?i:mrs?|ms|dr|st|mme|mlle|prof|capt|sgt|lt|col|rev|hon|\d)|[B-HJ-NP-Z])"
+_TITLE = r"(?:(?i:mrs?|ms|dr|st|mme|mlle|prof|capt|sgt|lt|col|rev|hon|\d)|[B-HJ-NP-Zv])"
 _ONE = rf"(?:{_TITLE}\. )?[^\W_][\w'’&#-]{{0,24}}(?: [\w'’&#-]{{1,24}}){{0,3}}?"
 _OTHER = rf" ?/ ?{_ONE}|, [A-Z]{{2,24}}(?: (?:[A-Z]{{2,24}}|and)){{0,2}}"
 _NAME = rf"[@_*]{{0,2}}(?P<name>{_ONE}(?:{_OTHER}){{0,3}})"
@@ -76,7 +76,7 @@ def is_capitals(name: str) -> bool:
 
 
 def _is_title(name: str) -> bool:
-    return re.sub(r" (?:and|of|the|de|von) |['’]s\b|\bMa?c(?=[A-Z])", " ", name).istitle()
+    return re.sub(r"^v\. | (?:and|of|the|de|von) |['’]s\b|\bMa?c(?=[A-Z])", " ", name).istitle()
 
 
 def _candidate(page: Page, number: int) -> Cue | None:
@@ -137,6 +137,7 @@ class _Layout:
         enclosed = _enclosed_lines(text)
         self.found = {n: cue for n, cue in found.items() if n not in enclosed}
         self.counts = Counter(cue.name for cue in self.found.values())
+        self.has_repeats = len(self.counts) < len(self.found)
         self.entering = _words(" ".join(_entrances(page)))
         self.directed = self.entering | _words(" ".join(_BRACKETS.findall(text)))
         self.lower_case = set(re.findall(r"\b[a-z]+\b", text))
@@ -160,10 +161,15 @@ class _Layout:
 
     def _is_plain(self, cue: Cue) -> bool:
         """Tell whether a cue is evidence of the layout, and not a word that ends a sentence."""
-        if cue.form is Form.WITH_MANNER or cue.name.lower() in _ordinary():
+        if cue.form is Form.WITH_MANNER or self._is_word(cue.name):
             return False
-        is_loose = cue.form is Form.APART or (cue.form is Form.INLINE and not cue.mark.strip(", "))
+        is_loose = cue.form is Form.APART or cue.mark in (" ", ", ")
         return is_capitals(cue.name) or not is_loose
+
+    def _is_word(self, name: str) -> bool:
+        """Tell whether a name is only a common word, as in "Well. I never"."""
+        is_recurring = self.counts[name] > 2 and name.lower() not in self.lower_case
+        return name.lower() in _ordinary() and not (is_recurring or self._enters(name))
 
     def _is_usual(self, cue: Cue) -> bool:
         return (cue.form, _is_title(cue.name)) == (self.form, self.is_titled)
@@ -205,8 +211,7 @@ class _Layout:
             return is_marked and len(cue.name) <= 5 and cue.name[-1] not in "曰说道问"
         if is_capitals(cue.name):
             return self._is_sure_in_capitals(number, cue, count)
-        is_word = cue.name.lower() in _ordinary() and not self._enters(cue.name)
-        return not is_word and self._is_sure_in_title(number, cue, count)
+        return not self._is_word(cue.name) and self._is_sure_in_title(number, cue, count)
 
     def _is_sure_in_capitals(self, number: int, cue: Cue, count: int) -> bool:
         if cue.form is Form.APART:  # A letter's signature and a title look the same.
@@ -229,14 +234,15 @@ class _Layout:
             return ":" in cue.mark and self.form is Form.INLINE and self._opens(number)
         if cue.form is not self.form:
             return self._opens(number) and self._enters(cue.name) and cue.form is not Form.APART
-        if cue.form is Form.INLINE and not cue.mark.strip(", "):
-            return self._opens(number) and self._enters(cue.name) and cue.text.startswith("[")
+        if cue.form is Form.INLINE and cue.mark in (" ", ", "):  # A bracket follows the name.
+            is_known = self._enters(cue.name) or self.page.lines[number][0] in "_*"
+            return self._opens(number) and (is_known or count > 1 or "." in cue.name)
         if count > 1 or ":" in cue.mark or self._enters(cue.name):
             return True
         word = cue.name.split()[-1].lower()
         is_place = self._follows_heading(number) and re.match(r"(?:An?|The) ", cue.text)
         is_name = word not in self.lower_case or word in self.directed or self.is_indented
-        return is_name and not is_place and max(self.counts.values()) > 1
+        return is_name and not is_place and self.has_repeats
 
     def _fits(self, number: int, cue: Cue) -> bool:
         """Tell whether a known speaker's name is a cue on this line."""

@@ -12,7 +12,7 @@ from transfer.importers.script_cues import Form
 from transfer.importers.script_directions import is_bracketed, is_move
 from transfer.importers.script_headings import FRAME
 from transfer.importers.script_lines import StageScript
-from transfer.importers.script_tokens import LONGEST_HEADING, LONGEST_USUAL_SPEECH
+from transfer.importers.script_tokens import LONGEST_HEADING, LONGEST_USUAL_SPEECH, Kind
 
 FEWEST_SPEECHES = 4
 CUED = 0.6  # From this share of cued paragraphs, a text with no acts or entrances is a play.
@@ -49,7 +49,7 @@ def is_play(script: Script) -> bool:
     if len(layout.cues) < 2 or _narrated_share(layout) >= NARRATED:
         return False
     # In a novel whose chapters are headed by names, each "speech" would run for pages.
-    speech = sum(map(len, layout.page.lines)) / layout.cues.total()
+    speech = sum(map(len, layout.page.lines[_start(layout) :])) / layout.cues.total()
     repeated = sum(count for count in layout.cues.values() if count > 1)
     if repeated < min(FEWEST_SPEECHES, max(2, len(layout.page.lines) // 4)):
         is_directed = _is_staged(layout) or _has_direction(layout)
@@ -57,6 +57,12 @@ def is_play(script: Script) -> bool:
     if _is_staged(layout):
         return speech <= LONGEST_USUAL_SPEECH
     return speech <= LONGEST_USUAL_SPEECH / 5 and _cued_share(layout) >= CUED
+
+
+def _start(script: StageScript) -> int:
+    """Return the line of the first act, so that a long preface counts as nobody's speech."""
+    acts = (n for n, heading in script.headings.items() if heading[0].kind is Kind.ACT)
+    return min(next(acts, 0), *script.cue_lines)
 
 
 def _is_staged(script: StageScript) -> bool:

@@ -28,8 +28,8 @@ _PERSONAL = re.compile(
 _VERB_LIST = (
     "advance approach attack bow carry circle close cross dance descend die disappear draw drink"
     " embrace enter faint fall fight follow give hand hang hide kiss kneel laugh leave lock look"
-    " move open pause point pour put raise read remain retire return rise run separate shake show shut"
-    " sigh sing sit sleep stab stand step stir strike take throw turn unmask vanish walk weep"
+    " move open pause point pour put raise read remain retire return rise run separate shake show"
+    " shut sigh sing sit sleep stab stand step stir strike take throw turn unmask vanish walk weep"
     " whisper withdraw wound write"
 )
 _VERBS = _VERB_LIST.split()
@@ -160,7 +160,7 @@ class BareDirections:
             return False
         if is_exit(text) and (is_line or self._names(text)):
             return True
-        if is_move(text) and self._names(text):
+        if is_move(text) and (self._names(text) or re.match("Enter [A-Z]", text)):
             return True
         if is_line and text.lower() in ("sings", "reads"):
             return True

@@ -19,18 +19,20 @@ _CAST = re.compile(
 
 def cast_lines(page: Page, cues: Mapping[int, Cue], headings: Collection[int]) -> Iterator[int]:
     """Yield the numbers of the lines that list the cast under a heading that says so."""
-    end = 0
+    end, speakers = 0, {cue.name.lower() for cue in cues.values()}
     for number, line in enumerate(page.lines):
         is_title = number >= end and page.opens(number) and _CAST.fullmatch(line.strip("#*_.:： "))
         if is_title:
-            end = _end_of_cast(page, number + 1, cues, headings)
+            end = _end_of_cast(page, number + 1, cues, headings, speakers)
             yield from range(number, end)
 
 
-def _end_of_cast(page: Page, start: int, cues: Mapping[int, Cue], headings: Collection[int]) -> int:
+def _end_of_cast(
+    page: Page, start: int, cues: Mapping[int, Cue], headings: Collection[int], speakers: set[str]
+) -> int:
     """Find the end of the list, which is above the first cue of a part that it has named."""
     listed: list[set[str]] = []
-    end, speakers = start, {cue.name.lower() for cue in cues.values()}
+    end = start
     for number in filter(page.line, range(start, start + LONGEST_CAST)):
         line, cue = page.lines[number], cues.get(number)
         if number in headings or line[0] in "[(（_" or is_move(line):
@@ -39,7 +41,7 @@ def _end_of_cast(page: Page, start: int, cues: Mapping[int, Cue], headings: Coll
         if cue and (any(words <= entry for entry in listed) or _is_spoken(page, number, cue)):
             break
         is_short = not line.endswith((".", "。")) and len(words) <= 4
-        is_named = line.split()[0].isupper() or line.split(",")[0].lower() in speakers
+        is_named = re.match(r"[A-Z]{2}", line) or line.split(",")[0].lower() in speakers
         if cue or is_short or is_named or not page.opens(number):
             end = number + 1
         listed.append(words)

@@ -58,7 +58,7 @@ class StageScript:
     def _bare(self) -> BareDirections:
         moves = [line for line in self.page.lines if is_move(line) or is_exit(line.lstrip("[(_"))]
         bracketed = sum(line.endswith(("]", ")", "_")) or line[0] in "[(_" for line in moves)
-        is_in_lines = sum(bool(_IN_LINE.search(line)) for line in self.page.lines) > 2
+        is_in_lines = sum(bool(_IN_LINE.search(line)) for line in self.page.lines) > 1
         has_brackets = any(line.startswith(("[", "(", "（", "_")) for line in self.page.lines)
         is_usual = 2 * bracketed < len(moves) or not has_brackets
         return BareDirections(self.cues, is_usual=is_usual, is_in_lines=is_in_lines)
@@ -68,6 +68,9 @@ class StageScript:
         while number < len(self.page.lines):
             line, size = self.page.lines[number], 1
             if marked := self._marked(number) if line else []:
+                if marked[-1].kind is Kind.DIRECTION and not self.is_tight:  # A setting goes on.
+                    text, size = self._paragraph(number)
+                    marked = [marked[0], Token(Kind.DIRECTION, marked[-1].text + text[len(line) :])]
                 yield from marked
                 is_speech, is_reading = marked[0].kind is Kind.CUE, False
             elif line and not is_speech:

@@ -99,7 +99,8 @@ def _completion(start: str, words: Counter[str]) -> str:
         found[next((one for one in found if word in (f"{one}s", f"{one}es")), word)] += words[word]
     ranked = found.most_common(2)
     is_clear = len(ranked) == 1 or (len(ranked) == 2 and ranked[0][1] >= 3 * ranked[1][1])
-    return ranked[0][0] if is_clear else ""
+    # The directions bring in "two Murderers", and the cue means one of them.
+    return re.sub(r"(?:(?<=[eo]r)|(?<=ant))s$", "", ranked[0][0]) if is_clear else ""
 
 
 def _expanded(name: str, longer: dict[str, str], directions: str) -> str:
@@ -107,7 +108,7 @@ def _expanded(name: str, longer: dict[str, str], directions: str) -> str:
     if len(words) > 1 and words[0].rstrip(".") in _ORDINALS:
         words[0] = _ORDINALS[words[0].rstrip(".")]
     name = " ".join(words)
-    if _NUMBERED.match(name):  # The directions bring in "two Murderers", and the cue means one.
+    if _NUMBERED.match(name):
         name = re.sub(r"men$", "man", re.sub(r"(?<=ch)es$|(?<=[^su])s$", "", name))
     if len(words) > 1 and len(words[-1]) == 1 and words[-1].isalpha():  # It reads "Lady M."
         found = set(re.findall(rf"\b{re.escape(name)}[a-z]*", directions))
