@@ -43,6 +43,7 @@ RECORDS = 200_000  # It counts lore entries, CSV rows or conversations.
 IMPORT_WITNESSES = 20_000_000  # It counts those of all entries together.
 ARCHIVE_ROWS = 10_000_000  # It applies to each table.
 XML_NAMES = 10_000  # It counts the different names of tags and attributes.
+XML_DEPTH = 150
 PICTURE_PARTS = 100_000  # It counts the chunks of a PNG, or the segments of a JPEG.
 NESTING = 64  # It limits the depth of JSON that is stored.
 PIXELS = 40_000_000

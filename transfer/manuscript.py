@@ -40,6 +40,7 @@ class Unreadable(Invalid):
 class Options:
     name: str = ""  # This is the file's name without its extension.
     user: str = "User"  # This name stands in for {{user}}.
+    character: str = ""  # This name stands in for {{char}} in a lorebook.
     calendar: Calendar = GREGORIAN
     now: int | None = None  # A year without an era is in the era of this time.
     format: str = ""  # This decides how to read an ambiguous text.

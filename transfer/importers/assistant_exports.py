@@ -1,7 +1,5 @@
 """Reads the data exports of ChatGPT and Claude, one conversation at a time."""
 
-import io
-import re
 from collections.abc import Iterable, Iterator
 from typing import IO, Any, NamedTuple
 
@@ -13,15 +11,14 @@ from analysis.text.words import normal_form
 from core import limits
 from core.input_limits import OverLimit, require_at_most, require_small_json
 from profiles.suggestions import Offer
-from transfer.importers.files import Zip, items, json_in, mapping, string, text_in
+from transfer.importers.chatgpt_markup import without_markers
+from transfer.importers.files import items, mapping, string
 from transfer.importers.json_stream import elements_in
 from transfer.importers.timestamps import LATEST, parse_time
 from transfer.manuscript import Format, Manuscript, Session, Unreadable
 
 USER, ASSISTANT = "user", "assistant"
-PART = re.compile(r"(?:.*/)?conversations(?:-\d+)?\.json")
 MARKERS = {"mapping": Format.CHATGPT, "chat_messages": Format.CLAUDE}
-_CITATION = re.compile("\ue200[^\ue201]{0,500}\ue201")
 
 
 class SentMessage(NamedTuple):
@@ -42,27 +39,6 @@ def conversations_in(data: Any) -> list[Any] | None:
     listed = mapping(data).get("conversations", [data]) if isinstance(data, dict) else data
     is_export = any(not MARKERS.keys().isdisjoint(mapping(each)) for each in items(listed))
     return listed if is_export else None
-
-
-def from_zip(packed: Zip, names: list[str]) -> Manuscript:
-    packed.require_within(names, limits.UPLOAD_BYTES)
-
-    def conversations() -> Iterator[Any]:
-        for name in sorted(names):
-            if packed.sizes[name] <= limits.DOCUMENT_BYTES:
-                text = text_in(packed.read(name))
-                if needs_streaming(text):
-                    yield from streamed(io.BytesIO(text.encode()))
-                else:
-                    yield from conversations_in(json_in(text)) or ()
-            else:
-                with packed.open(name) as member:
-                    yield from streamed(member)
-
-    manuscript = read(conversations())
-    reason = _("Other files of the export, such as pictures and contact details")
-    manuscript.skip(reason, sum(not name.endswith("/") for name in packed.sizes) - len(names))
-    return manuscript
 
 
 def needs_streaming(text: str) -> bool:
@@ -162,7 +138,7 @@ def _visible(message: dict[str, Any], manuscript: Manuscript) -> SentMessage | N
     role = normal_form(string(mapping(message.get("author")).get("role")))
     given = items(content.get("parts"))
     parts = (part.get("text") if isinstance(part, dict) else part for part in given)
-    text = _CITATION.sub("", "\n".join(filter(None, map(string, parts)))).strip()
+    text = without_markers("\n".join(filter(None, map(string, parts)))).strip()
     kind, recipient = content.get("content_type"), message.get("recipient") or "all"
     if kind == "user_editable_context":
         _offer(manuscript, "recurring_contexts", string(content.get("user_profile")))

@@ -4,6 +4,7 @@ import base64
 import binascii
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -74,7 +75,8 @@ def read(
     figure.aliases = [nickname] if nickname not in ("", name) else []
     if book := mapping(data.get("character_book")):
         # The text of the entries in force is kept once, as memories, where erasing finds it.
-        unused = lorebooks.take(manuscript, book, expand, figure.name)
+        own = replace(options, character=nickname or name)
+        unused = lorebooks.take(manuscript, book, own, figure.name)
         kept = {name: value for name, value in book.items() if name != "originalData"}
         data["character_book"] = kept | {"entries": unused}
     figure.portrait = _portrait(manuscript, data, assets, picture)

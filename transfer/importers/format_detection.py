@@ -18,11 +18,16 @@ from transfer.importers import (
     assistant_exports,
     character_cards,
     chat_logs,
+    csv_sheets,
     documents,
+    epub,
+    export_files,
     lorebooks,
     plays,
     prose,
     spreadsheets,
+    word,
+    workbooks,
 )
 from transfer.importers.files import Zip, json_in, mapping, require_size, text_in
 from transfer.manuscript import Format, Manuscript, Options, Unreadable
@@ -79,7 +84,9 @@ def _read(file: IO[bytes], options: Options) -> Manuscript:
 
 
 def _foreign(kind: str) -> Unreadable:
-    detail = _("This is a %s file, which is not read here. Save it as text, docx, epub or CSV.")
+    detail = _(
+        "This is a %s file, which is not read here. Save it as text, docx, epub, xlsx or CSV."
+    )
     return Unreadable(detail % kind)
 
 
@@ -92,19 +99,29 @@ def _packed(file: IO[bytes], options: Options, *, is_picture: bool) -> Manuscrip
         raise
     if "card.json" in packed.sizes:
         return character_cards.from_charx(packed, options)
-    if parts := list(filter(assistant_exports.PART.fullmatch, packed.sizes)):
-        return assistant_exports.from_zip(packed, parts)
+    if export_files.parts_in(packed):
+        return export_files.read(packed)
     manifest = archive.manifest_of(packed) if archive.MANIFEST in packed.sizes else {}
     if manifest.get("format") == archive.NAME:
         return archive.outline(packed)
-    if documents.DOCX in packed.sizes:
-        return _story(documents.from_docx(packed), options)
-    if documents.EPUB in packed.sizes:
-        return _story(documents.from_epub(packed), options)
-    if "xl/workbook.xml" in packed.sizes:
-        raise _foreign("XLSX")
+    if epub.CONTAINER in packed.sizes:
+        return _document(epub.read(packed), options)
+    if workbooks.WORKBOOK in packed.sizes:
+        return workbooks.read(packed, options)
+    if part := word.main_part(packed):
+        return _document(word.read(packed, part), options)
+    if export_files.inner_zips(packed):
+        return export_files.read(packed)
     detail = _("This ZIP is no card, chat export, book or world. Unpack it, and import its files.")
     raise Unreadable(detail)
+
+
+def _document(document: documents.Document, options: Options) -> Manuscript:
+    text, is_play = documents.lay_out(document)
+    manuscript = _story(text, options, is_marked_as_play=is_play)
+    manuscript.title = document.title or manuscript.title
+    manuscript.skipped += document.skipped
+    return manuscript
 
 
 def _text(text: str, options: Options) -> Manuscript:
@@ -116,17 +133,16 @@ def _text(text: str, options: Options) -> Manuscript:
         raise Unreadable(_("The file is empty."))
     if _JSON.match(text):
         return _json(text, options)
-    if options.format in ("", Format.CSV) and (header := spreadsheets.header_in(text)):
-        return spreadsheets.read(text, header, options)
+    if options.format in ("", Format.CSV) and (header := csv_sheets.header_in(text)):
+        return spreadsheets.read([csv_sheets.sheet_in(text, header)], options)
     if options.format == Format.CSV or _is_table(text, options):
-        detail = _("A table needs a header with “name”, or with “character” and “memory”.")
-        raise Unreadable(detail, line=1)
+        raise spreadsheets.no_header()
     return _story(text, options)
 
 
 def _is_table(text: str, options: Options) -> bool:
     rows = [line for line in text[:20_000].split("\n")[:-1] if line.strip()][:20]
-    counts = ({row.count(delimiter) for row in rows} for delimiter in spreadsheets.DELIMITERS)
+    counts = ({row.count(delimiter) for row in rows} for delimiter in csv_sheets.DELIMITERS)
     is_even = any(len(count) == 1 and 0 not in count for count in counts)
     return not options.format and len(rows) > 2 and is_even and not re.search(r"[.!?:。]", rows[0])
 
@@ -154,10 +170,16 @@ def _json(text: str, options: Options) -> Manuscript:
         return character_cards.read(data, options)
     if lorebooks.is_lorebook(book := mapping(mapping(data).get("lorebook") or data)):
         return lorebooks.read(book, options)
+    if export_files.is_manifest(data):
+        detail = _(
+            "This only lists the files of an export. Download the one with the conversations, "
+            "and import that."
+        )
+        raise Unreadable(detail)
     raise Unreadable(_("This JSON is no card, lorebook, chat or chat export."), line=1)
 
 
-def _story(whole: str, options: Options) -> Manuscript:
+def _story(whole: str, options: Options, *, is_marked_as_play: bool = False) -> Manuscript:
     require_size(len(whole), LONGEST_TEXT)
     require_few_lines(whole)
     require_at_most(sum(map(whole.count, ".!?…。！？")), limits.LINES, _("sentences"))
@@ -172,7 +194,8 @@ def _story(whole: str, options: Options) -> Manuscript:
     script = plays.script_in(text)
     if options.format == Format.PLAY and not script.cues:
         raise Unreadable(_("No line of it names a speaker, so it cannot be read as a play."))
-    is_play = options.format == Format.PLAY or (not options.format and plays.is_play(script))
+    looks_like_play = (is_marked_as_play and bool(script.cues)) or plays.is_play(script)
+    is_play = options.format == Format.PLAY or (not options.format and looks_like_play)
     manuscript = plays.read(script, options) if is_play else prose.read(text, options)
     manuscript.skip(_("Project Gutenberg's header and licence"), bool(marks))
     return manuscript

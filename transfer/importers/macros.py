@@ -1,8 +1,15 @@
+"""Expands the macros of cards, lorebooks and chats, such as {{char}}."""
+
 import re
 
 _MACRO = re.compile(r"\{\{([^{}]{0,2000})\}\}|<(bot|char|user)>", re.IGNORECASE)
 MOST = 2000  # At most this many are expanded in one text, so that it cannot blow up.
 SILENT = ("//", "comment:", "hidden_key:", "original")
+
+
+def names_character(text: str) -> bool:
+    """Tell whether a text has a macro for the character's name."""
+    return expanded(text, "A", "") != expanded(text, "B", "")
 
 
 def expanded(text: str, character: str, user: str) -> str:
@@ -12,7 +19,7 @@ def expanded(text: str, character: str, user: str) -> str:
         written = (found[1] or found[2] or "").strip()
         name, _colon, rest = written.partition(":")
         match name.lower():
-            case "char" | "bot":
+            case "char" | "bot" | "charifnotgroup":
                 return character or found[0]
             case "user":
                 return user

@@ -1,127 +1,146 @@
-"""Reads characters and memories from a spreadsheet that was saved as CSV."""
+"""Reads characters and memories from the rows of a spreadsheet."""
 
-import csv
-import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from itertools import islice
 from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
 from analysis.text.language import plain
 from analysis.text.sentences import one_line
+from analysis.text.words import normal_form
 from core import limits
-from core.input_limits import require_at_most, require_few_lines
+from core.input_limits import require_at_most
 from memories.constants import Tier
-from transfer.manuscript import Format, Manuscript, Memory, Options, Unreadable
+from transfer.importers import sheet_columns
+from transfer.importers.sheet_columns import Columns
+from transfer.manuscript import Figure, Format, Manuscript, Memory, Options, Unreadable
 from worlds import date_formats, dates
 from worlds.calendar import DAY, DayCount, ImpossibleTime, UnreadableTime
 from worlds.models import EventType, Node
 
-COLUMNS = {
-    "name": "name title character characters who witnesses figur charakter 姓名 名字 角色",
-    "content": "content memory memories text event summary erinnerung inhalt 记忆 内容",
-    "aliases": "aliases alias alsoknownas aka nickname nicknames spitzname 别名",
-    "description": "description bio about beschreibung 描述 简介",
-    "kind": "kind type art typ 类型",
-    "importance": "importance wichtigkeit 重要性",
-    "emotional_weight": "emotionalweight weight gewicht 情感权重",
-    "date": "date timestamp time when datum zeit 日期 时间",
-    "place": "place location where ort 地点",
-    "tags": "tags tag schlagwörter 标签",
-    "tier": "tier stufe 层级",
-    "event_type": "eventtype how",
-    "pinned": "pinned",
-}
-DELIMITERS = ",;\t|"
-ROWS_ABOVE = 12  # The header is looked for in this many rows.
 FORMULA = tuple("=+-@\t\r＝＋－＠")
 YES = {"yes", "y", "true", "1", "x", "ja", "wahr", "是"}
 NO = {"", "no", "n", "false", "0", "nein", "falsch", "否"}
-_NAMED = {word: column for column, words in COLUMNS.items() for word in words.split()}
 _ITEM = re.compile(r'\s*+"([^"]+)"|((?:[^,;|，、；]|, (?=(?:the|der|die|Jr|Sr)\b))+)')
-_QUALIFIER = re.compile(r"^(?:npc|pc|full|character)(?=name)|\(.*")
 _SLASHED = re.compile(r"(\d\d?)[/-](\d\d?)[/-](\d{4})(.*)")
 # A date that has lost its format is a count of days. Fewer than five digits could be a year.
 _DAY_NUMBER = re.compile(r"([1-9]\d{4})(?:[.,](\d+))?", re.ASCII)
 DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
-csv.field_size_limit(limits.DOCUMENT_BYTES)
 
 
-class Header(NamedTuple):
-    delimiter: str
+class Row(NamedTuple):
     line: int
     cells: list[str]
 
-    @property
-    def columns(self) -> list[str | None]:
-        words = (re.sub(r"[^\w(]|_", "", plain(cell)) for cell in self.cells)
-        return [_NAMED.get(_QUALIFIER.sub("", word)) for word in words]
+
+class Sheet(NamedTuple):
+    name: str  # A CSV file's only sheet has no name.
+    header: Row
+    rows: list[Row]  # These are the rows below the header that are not empty.
+    lines_above: int
 
 
-def header_in(text: str) -> Header | None:
-    lines = [(n, line) for n, line in enumerate(text[:20_000].split("\n"), start=1) if line.strip()]
-    for number, line in islice(lines, ROWS_ABOVE):
-        for delimiter in DELIMITERS:
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            known = set((header := Header(delimiter, number, cells)).columns) - {None}
-            is_lone = len(cells) == 1 and number == 1 and plain(line.strip()) == "name"
-            is_table = len(cells) > 1 and all(len(cell) < 40 for cell in cells) and line[-1] != "."
-            is_known = known & {"name", "content"} and (len(known) > 1 or number == 1)
-            if is_lone or (is_table and is_known):
-                return header
-    return None
+def no_header() -> Unreadable:
+    detail = _("A table needs a header with “name”, or with “character” and “memory”.")
+    return Unreadable(detail, line=1)
 
 
-def read(text: str, header: Header, options: Options) -> Manuscript:
-    manuscript, columns = Manuscript(Format.CSV, options.name), header.columns
-    if "name" not in columns:
-        raise Unreadable(_("Add a column “character”, to say who remembers."), header.line)
-    for position, (cell, column) in enumerate(zip(header.cells, columns, strict=True)):
-        if cell.strip() and (column in columns[:position] if column else "content" in columns):
-            manuscript.skip(_("The column “%s”") % one_line(cell))
-    above = text.split("\n", header.line)[: header.line - 1]
-    manuscript.skip(_("Lines above the header"), sum(bool(row.strip(" ,;\t")) for row in above))
-    # A spreadsheet may save a million empty rows below the last one that is used.
-    text = text.rstrip(f"{header.delimiter}\n")
-    require_few_lines(text)
-    require_at_most(text.count(header.delimiter), limits.DOCUMENT_ITEMS, _("cells"))
-    rows = list(islice(_rows(text, header), limits.RECORDS + 1))
-    require_at_most(len(rows), limits.RECORDS, _("rows"))
-    day_first = _is_day_first(rows)
-    for line, row in rows:
+def read(sheets: Sequence[Sheet], options: Options) -> Manuscript:
+    """Read every row, or refuse the file. A row that adds nothing is counted as skipped."""
+    require_at_most(sum(len(sheet.rows) for sheet in sheets), limits.RECORDS, _("rows"))
+    manuscript, cast = Manuscript(Format.CSV, options.name), dict[str, Figure]()
+    for sheet in sheets:
         try:
-            if "content" in columns:
-                manuscript.memories.append(_memory(row, manuscript, options, day_first))
-            else:
-                _figure(row, manuscript)
+            _read_sheet(sheet, manuscript, options, cast)
         except Unreadable as fault:
-            raise Unreadable(fault.detail, line) from None
+            names = {"sheet": sheet.name, "detail": fault.detail}
+            detail = _("Sheet “%(sheet)s”: %(detail)s") % names if sheet.name else fault.detail
+            raise Unreadable(detail) from None
+    _drop_repeated_memories(manuscript)
+    if not manuscript.figures:
+        manuscript.notes.append(_("There are no rows below the header."))
     return manuscript
 
 
-def _rows(text: str, header: Header) -> Iterator[tuple[int, dict[str, str]]]:
-    below = io.StringIO("".join(text.split("\n", header.line)[header.line :]))
-    reader = csv.reader(below, delimiter=header.delimiter, skipinitialspace=True, strict=True)
-    columns, line = header.columns, header.line + 1
-    try:
-        for cells in reader:
-            if any(map(str.strip, cells[len(columns) :])):
-                detail = _("It has more cells than the header. Put a text with “%s” in quotes.")
-                raise Unreadable(detail % header.delimiter, line)
-            if any(map(str.strip, cells)) and cells != header.cells:
-                pairs = reversed(list(zip(columns, cells, strict=False)))
-                row = {column: _unguarded(cell) for column, cell in pairs if column}
-                named = zip(header.cells, columns, map(_unguarded, cells), strict=False)
-                others = (f"{name.strip()}: {c}" for name, column, c in named if c and not column)
-                yield line, row | {"others": "\n".join(others)}
-            line = header.line + reader.line_num + 1
-    except csv.Error:
-        detail = _("A quotation mark is not closed, or stands in mid-cell.")
-        raise Unreadable(detail, line) from None
+def _read_sheet(
+    sheet: Sheet, manuscript: Manuscript, options: Options, cast: dict[str, Figure]
+) -> None:
+    rows = [row for row in sheet.rows if row.cells != sheet.header.cells]
+    manuscript.skip(_("Lines above the header"), sheet.lines_above)
+    manuscript.skip(_("Rows that repeat the header"), len(sheet.rows) - len(rows))
+    columns = _columns(sheet.header, rows, manuscript)
+    records = list(_records(sheet.header, rows, columns))
+    day_first, listed = _is_day_first(records), set[str]()
+    for line, record in records:
+        try:
+            if "content" in columns:
+                manuscript.memories.append(_memory(record, manuscript, options, day_first, cast))
+            else:
+                _figure(record, manuscript, cast, listed)
+        except Unreadable as fault:
+            raise Unreadable(fault.detail, line) from None
+
+
+def _columns(header: Row, rows: list[Row], manuscript: Manuscript) -> Columns:
+    """Return the columns that are used, and say in the preview what is guessed or left out."""
+    columns = sheet_columns.columns_named(header.cells)
+    if "name" not in columns:
+        raise Unreadable(_("Add a column “character”, to say who remembers."), header.line)
+    titles = [one_line(cell[: limits.NAME]) or str(n) for n, cell in enumerate(header.cells, 1)]
+    if "content" not in columns:
+        position = sheet_columns.memory_column(columns, [row.cells for row in rows])
+        if position is None:
+            if {"date", "importance"}.intersection(columns):
+                manuscript.notes.append(_("With no column “memory”, the rows are read as a cast."))
+            return [column if column in sheet_columns.OF_CAST else None for column in columns]
+        columns[position] = "content"
+        note = _("The column “%s” is read as memories. For a cast, name it “description”.")
+        manuscript.notes.append(note % titles[position])
+    columns = [column if column in sheet_columns.OF_MEMORIES else None for column in columns]
+    filled = {n for row in (header, *rows) for n, cell in enumerate(row.cells) if cell.strip()}
+    for position, column in enumerate(columns):
+        if not column and position in filled:
+            manuscript.skip(_("The column “%s”") % titles[position])
+    return columns
+
+
+def _records(
+    header: Row, rows: list[Row], columns: Columns
+) -> Iterator[tuple[int, dict[str, str]]]:
+    """Yield each row's line, and its cells by column. Those of no column are under `others`."""
+    labels = [f"{c.strip()[: limits.NAME]}: " if c.strip() else "" for c in header.cells]
+    size = 0
+    for line, cells in rows:
+        named = list(zip(labels, columns, map(_unguarded, cells), strict=False))
+        others = "\n".join(label + cell for label, column, cell in named if cell and not column)
+        record = {column: cell for _label, column, cell in named if column} | {"others": others}
+        size += sum(map(len, record.values()))
+        require_at_most(size, limits.DOCUMENT_BYTES, _("characters of text"))
+        yield line, record
+
+
+def _drop_repeated_memories(manuscript: Manuscript) -> None:
+    """Drop the rows that storing would pass over, so that the preview can count them."""
+    distinct: dict[object, Memory] = {}
+    for memory in manuscript.memories:
+        holders = frozenset(memory.holders)
+        distinct.setdefault((memory.content, holders, memory.fields.get("story_time")), memory)
+    manuscript.skip(_("Rows that repeat a memory"), len(manuscript.memories) - len(distinct))
+    manuscript.memories = list(distinct.values())
+
+
+def _named(name: str, manuscript: Manuscript, cast: dict[str, Figure]) -> Figure:
+    """Return the figure of a name, in the spelling of the first row that has it."""
+    if (key := _key(name)) not in cast:
+        cast[key] = manuscript.figure(name)
+    return cast[key]
+
+
+def _key(name: str) -> str:
+    return normal_form(name) or name
 
 
 def _unguarded(cell: str) -> str:
@@ -136,21 +155,38 @@ def _listed(cell: str) -> list[str]:
     return [item for quoted, bare in _ITEM.findall(cell) if (item := one_line(quoted or bare))]
 
 
-def _figure(row: dict[str, str], manuscript: Manuscript) -> None:
-    if not row.get("name"):
+def _figure(
+    row: dict[str, str], manuscript: Manuscript, cast: dict[str, Figure], listed: set[str]
+) -> None:
+    """Add a row of a cast sheet. A second row for the same name adds to the first."""
+    if not (name := row.get("name", "")[: limits.NAME]):
         raise Unreadable(_("The name is missing."))
-    figure = manuscript.figure(row["name"])
-    figure.kind = _choice(row, "kind", [k for k in Node.Kind.values if k != "story"]) or figure.kind
-    figure.aliases += _words(row, "aliases", limits.NAME)
-    description = "\n".join(filter(None, [row.get("description"), row["others"]]))
-    figure.description = description or figure.description
+    kind = _choice(row, "kind", [k for k in Node.Kind.values if k != "story"])
+    earlier = cast.get(_key(name))
+    if earlier and kind not in (None, earlier.kind):
+        raise Unreadable(_("Two rows of different kinds have the same name. Rename one."))
+    if earlier and earlier.name in listed:
+        require_at_most(len(earlier.description), limits.TEXT, _("characters of text"))
+        manuscript.skip(_("Rows that repeat a name. Their details are added to the first"))
+    figure = _named(name, manuscript, cast)
+    figure.kind = kind or figure.kind
+    listed.add(figure.name)
+    aliases = dict.fromkeys([*figure.aliases, *_words(row, "aliases", limits.NAME)])
+    figure.aliases = list(aliases)[: limits.WORDS_PER_LIST]
+    details = (row.get("description", ""), row["others"])
+    new = [detail for detail in details if detail not in figure.description]
+    figure.description = "\n".join(filter(None, [figure.description, *new]))
 
 
 def _memory(
-    row: dict[str, str], manuscript: Manuscript, options: Options, day_first: bool | None
+    row: dict[str, str],
+    manuscript: Manuscript,
+    options: Options,
+    day_first: bool | None,
+    cast: dict[str, Figure],
 ) -> Memory:
     names = _listed(row.get("name", ""))
-    holders = [manuscript.figure(name.removeprefix("@") or name).name for name in names]
+    holders = [_named(name.removeprefix("@") or name, manuscript, cast).name for name in names]
     if not holders or not 0 < len(row.get("content", "")) <= limits.TEXT:
         detail = _("A memory needs a character, and a text of up to %d characters.")
         raise Unreadable(detail % limits.TEXT)
