@@ -127,9 +127,10 @@ def test_merged_cells_errors_and_formulas():
         (xlsx({"A": [['<c t="s"><v>0</v></c>']] * 700}, shared="a" * 10**5), "too many characters"),
         (zipped({"xl/workbook.xml": "<workbook/>"}), "damaged"),
         ("aliases,bio,kind\nMi,A smith.,character", "Add a column"),
+        (xlsx({"A": [["Name"], [DATE.replace("45365.75", "-1e300")]]}), "damaged"),
         ("name,kind\nFord,place\nFord,character", "Line 3: Two rows of different kinds"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_sheet_that_cannot_be_read_gets_a_sentence(data, complaint):
     with pytest.raises(Invalid, match=complaint):

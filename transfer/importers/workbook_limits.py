@@ -29,7 +29,7 @@ def checked_parts(packed: Zip, skipped: Counter[str]) -> list[str]:
     for name in names:
         part = package.xml(name)
         if not _NUMBER.fullmatch(part.get("uniqueCount", "0")):
-            raise _damaged()
+            raise damaged()
         for number, text in enumerate(part.iterfind(".//{*}si")):
             lengths[number] += sum(map(len, text.itertext()))
         cells = list(_cells(part))
@@ -44,13 +44,13 @@ def checked_parts(packed: Zip, skipped: Counter[str]) -> list[str]:
     return names
 
 
-def _damaged() -> Unreadable:
+def damaged() -> Unreadable:
     return Unreadable(_("This workbook is damaged."))
 
 
 def _number(text: str) -> int:
     if not _NUMBER.fullmatch(text):
-        raise _damaged()
+        raise damaged()
     return int(text)
 
 
@@ -62,7 +62,7 @@ def _cells(part: Element) -> Iterator[tuple[tuple[int, int], Element]]:
             row, column = _number(element.get("r", str(row + 1))), 0
         elif tag == "c" and "r" in element.attrib:
             if not (found := _ADDRESS.fullmatch(element.attrib["r"])):
-                raise _damaged()
+                raise damaged()
             letters = enumerate(reversed(found[1].upper()))
             column = sum((ord(letter) - ord("A") + 1) * 26**n for n, letter in letters)
             yield (int(found[2]), column), element
@@ -89,7 +89,7 @@ def _require_distinct_sheets(part: Element) -> None:
     links = (link for link in part.iterfind("{*}Relationship") if _is_sheet(link))
     targets = [link.get("Target", "").rpartition("/")[2].lower() for link in links]
     if len(set(ids)) < len(ids) or len(set(targets)) < len(targets):
-        raise _damaged()
+        raise damaged()
 
 
 def _is_sheet(link: Element) -> bool:

@@ -4,6 +4,7 @@ import io
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 
 from django.utils.translation import gettext as _
@@ -22,8 +23,8 @@ from transfer.importers import spreadsheets
 from transfer.importers.files import Zip, string
 from transfer.importers.sheet_columns import ROWS_ABOVE, columns_named, is_header
 from transfer.importers.spreadsheets import Row, Sheet
-from transfer.importers.workbook_limits import checked_parts
-from transfer.manuscript import Manuscript, Options, Unreadable
+from transfer.importers.workbook_limits import checked_parts, damaged
+from transfer.manuscript import Manuscript, Options
 
 WORKBOOK = "xl/workbook.xml"
 
@@ -34,16 +35,25 @@ def read(packed: Zip, options: Options) -> Manuscript:
         for name in checked_parts(packed, skipped):
             copy.writestr(name, packed.read(name))
     checked.seek(0)
-    try:
-        workbook = CalamineWorkbook.from_filelike(checked)
-        sheets = list(_sheets(workbook, skipped))
-    except (CalamineError, OSError, OverflowError):
-        raise Unreadable(_("This workbook is damaged.")) from None
+    with _faults():
+        sheets = list(_sheets(CalamineWorkbook.from_filelike(checked), skipped))
     if not sheets:
         raise spreadsheets.no_header()
     manuscript = spreadsheets.read(sheets, options)
     manuscript.skipped += skipped
     return manuscript
+
+
+@contextmanager
+def _faults() -> Iterator[None]:
+    """Refuse what calamine cannot read. Its panics have no class that can be imported."""
+    try:
+        yield
+    except BaseException as error:
+        is_panic = type(error).__name__ == "PanicException"
+        if is_panic or isinstance(error, CalamineError | OSError | OverflowError):
+            raise damaged() from None
+        raise
 
 
 def _sheets(workbook: CalamineWorkbook, skipped: Counter[str]) -> Iterator[Sheet]:
