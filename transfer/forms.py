@@ -33,6 +33,7 @@ class PreviewForm(forms.Form):
     dates = forms.BooleanField(
         label=_("Its dates are story time, and move the clock"), required=False
     )
+    character = forms.CharField(label=_("Who is {{char}}?"), required=False, max_length=limits.NAME)
     add = WordsField(label=_("Further characters"), help_text=_("With commas between them."))
     narrator = forms.ChoiceField(label=_("Who is “I”?"), required=False)
 
@@ -54,6 +55,7 @@ class PreviewForm(forms.Form):
             "format": source.format in TEXTS,
             "hidden": source.format == Format.CHAT,
             "dates": source.format == Format.CHAT and source.preview["is_dated"],
+            "character": source.format == Format.LOREBOOK,
             "add": plan,
             "narrator": plan,
         }
@@ -89,7 +91,7 @@ class PreviewForm(forms.Form):
             )
 
     def settings(self) -> list[forms.BoundField]:
-        names = ("world", "title", "format", "hidden", "dates")
+        names = ("world", "title", "format", "hidden", "dates", "character")
         return [field for field in self if field.name in names]
 
     def cast(self) -> list[tuple[dict[str, Any], forms.BoundField]]:

@@ -1,5 +1,7 @@
 """No macro for the character's name reaches a memory."""
 
+from memories.models import MemoryAtom
+from tests.transfer.conftest import bring
 from tests.transfer.files import read
 
 DEBT = {"key": ["{{char}}", "loan"], "content": "{{Char}} lent {{user}} a mule."}
@@ -25,3 +27,8 @@ def test_chub_mixes_the_fields_of_two_formats():
         "2": {"content": "No.", "enabled": False},
     }
     assert [(e.content, e.keys) for e in read({"entries": entries}).lore] == [("Thin.", ["ice"])]
+
+
+def test_the_preview_takes_the_name(api):
+    bring(api, {"entries": {"1": DEBT}}, character="Bram")
+    assert MemoryAtom.objects.get().summary.startswith("Bram lent ")

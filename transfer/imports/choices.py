@@ -45,6 +45,7 @@ class ChoicesSerializer(Input):
         help_text="For a name of the file or of a rename, the new one. Empty leaves it out.",
     )
     add = _names(required=False, help_text="Characters that were not suggested.")
+    character = _name(required=False, allow_blank=True, help_text="Who {{char}} is in a lorebook.")
     narrator = _name(required=False, allow_blank=True, help_text="Who “I” is.")
     scenes = serializers.DictField(
         child=PresenceSerializer(),

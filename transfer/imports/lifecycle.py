@@ -219,7 +219,7 @@ class Importing:
     def _basis(self) -> tuple[object, ...]:
         """Return the choices that affect how the file is read."""
         source = self.source
-        return source.world, source.run, source.choices.get("format"), source.choices.get("hidden")
+        return source.world, source.run, *map(source.choices.get, ("format", "hidden", "character"))
 
     def _rebuild_preview(self) -> None:
         self.__dict__.pop("manuscript", None)

@@ -16,7 +16,7 @@ from worlds.directory import Directory
 
 def manuscript_of(source: Import, visit: Visit | None) -> Manuscript:
     chosen, user = source.choices, source.user
-    given = {name: chosen[name] for name in ("format", "hidden") if name in chosen}
+    given = {name: chosen[name] for name in ("format", "hidden", "character") if name in chosen}
     given |= {"calendar": visit.world.calendar, "now": visit.now} if visit else {}
     path = PurePosixPath(source.name)
     given["ending"] = path.suffix.lower()
