@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
+from analysis.numerals import chinese_number
 from analysis.text.language import Language, lexicon, plain
 
 FURTHEST = 1_000_000  # A date further than this many units from now is ignored.
@@ -64,26 +65,11 @@ def _is_spelled_plainly(found: re.Match[str]) -> bool:
 def _number(text: str, words: dict[str, Any]) -> int:
     if text in words["numbers"]:
         return int(words["numbers"][text])
-    return int(text) if text.lstrip("-").isdecimal() else _chinese_number(text)
-
-
-def _chinese_number(text: str) -> int:
-    if not set(text) & set("十百千万"):  # 一八八七
-        return int("".join(str(_DIGITS[digit]) for digit in text))
-    total = group = digit = 0
-    for sign in text:
-        if sign in _DIGITS:
-            digit = _DIGITS[sign]
-        elif sign == "万":
-            total, group, digit = (total + group + digit) * 10_000, 0, 0
-        else:
-            group, digit = group + (digit or 1) * 10 ** ("十百千".index(sign) + 1), 0
-    return total + group + digit
+    return int(text) if text.lstrip("-").isdecimal() else chinese_number(text)
 
 
 _SLOT = re.compile(r"<([a-z]+)(:[a-z]+)?>")
 _NARROW = str.maketrans("０１２３４５６７８９", "0123456789")
-_DIGITS = {sign: n for n, sign in enumerate("零一二三四五六七八九")} | {"两": 2, "〇": 0}
 
 
 @cache
