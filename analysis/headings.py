@@ -28,13 +28,13 @@ def without_continuation(name: str) -> str:
 def numbers_in(heading: str) -> Numbers:
     """Return the numbered divisions that a heading opens with, the largest first."""
     text, found = plain(heading).strip("#*_ "), {}
-    if (bare := _BARE.match(text)) and (number := ordinal(bare["number"])):
-        return (("chapter", number),)
     for kind, (words, signs) in _KINDS.items():
         if division := _division(text, words, signs):
             found[kind], text = division
         if kind == "act" and kind in found:  # The act's title may stand before the scene.
             text = re.sub(rf"^.*?, (?=(?:\S+ )?(?:{_KINDS['scene'][0]})\b|第)", "", text, count=1)
+    if not found and (bare := _BARE.match(text)) and (number := ordinal(bare["number"])):
+        found["chapter"] = number
     return tuple(found.items())
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 from uuid import UUID
 
@@ -19,6 +19,7 @@ from memories.models import Disposition, Mind, Remembrance, Transition
 from memories.signals import Loss
 from memories.tier_text import Reworder
 from memories.traits import Trait
+from worlds import time_steps
 from worlds.clock import ClockHistory
 from worlds.directory import Directory
 from worlds.models import Simulation, Turn
@@ -41,6 +42,14 @@ class Changes:
         self._changed: dict[int, Remembrance] = {}
         self._reworded: set[int] = set()
         self._last_turns: dict[int, int] = {}  # This is the turn of each memory's latest change.
+
+    @cached_property
+    def _aging_limit(self) -> int | None:
+        return time_steps.aging_limit(self.simulation)
+
+    def settled(self, time: int) -> int:
+        """Return how far memories may age towards a time, while a step waits for the author."""
+        return time_steps.settled(time, self._aging_limit)
 
     def age(self, memory: Remembrance, until: int, clock: ClockHistory | None = None) -> None:
         self._age(memory, until, clock, lambda: self.dispositions.now(memory.character_id))

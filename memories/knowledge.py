@@ -19,6 +19,7 @@ from memories.models import Disposition, MemoryAtom, Mind, Remembrance, Transiti
 from memories.redaction import MASKED_BY, mask, mask_row
 from memories.traits import Traits
 from worlds.access import Visit
+from worlds.chapters import Chapters
 from worlds.clock import time_at
 from worlds.known_names import KnownNames
 from worlds.models import EventType, Node, Simulation
@@ -48,6 +49,10 @@ class Viewpoint:
     @cached_property
     def now(self) -> int:
         return self.simulation.opening if self.clock is None else self.clock
+
+    @cached_property
+    def chapters(self) -> Chapters:
+        return Chapters(self.simulation, for_player=self.for_player)
 
     @cached_property
     def traits(self) -> Traits:

@@ -27,6 +27,7 @@ from memories.services.ingest import form_memories
 from memories.services.retcons import rederive
 from memories.services.retellings import Prepared
 from skills.services.skill_detection import SkillDetector
+from stories import waiting_time
 from stories.appraisals.queue import enqueue_appraisals
 from stories.branches import first_date
 from stories.branches.retcon_time import propagate_time_changes
@@ -140,6 +141,8 @@ def revise_entry(
     simulation = turn.simulation
     if "story_time" in edits:
         _move_entry(turn, edits.pop("story_time"), is_relative=is_relative)
+    if "body" in edits:
+        waiting_time.follow_rewording(turn, edits["body"])
     if is_lie:
         edits.setdefault("event_type", EventType.TOLD)
     unchanged = [k for k in ("body", "speaker") if k in edits and edits[k] == getattr(turn, k)]
@@ -162,6 +165,7 @@ def _move_entry(turn: Turn, time: int, *, is_relative: bool) -> None:
     simulation, had_date = turn.simulation, turn.is_timed and not turn.is_relative
     if not is_relative and first_date.is_undated(simulation):
         first_date.rebase(simulation, time - turn.story_time)
+        turn.story_time = time
     with propagate_time_changes(simulation, turn.sequence):
         turns.change_turn(turn, {"story_time": time, "is_relative": is_relative and not had_date})
     retellings.require_in_order(simulation, turn.sequence)

@@ -4,6 +4,7 @@ A memory of such an entry keeps its row, with its pin and whatever the author ad
 `memories.knowledge` leaves it out. The caller holds the lock.
 """
 
+from contextlib import AbstractContextManager, nullcontext
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -19,6 +20,7 @@ from memories.services import aging_runs
 from memories.services.erasure import repetitions_of
 from skills.services.skill_detection import SkillDetector
 from stories.appraisals import queue
+from stories.branches.retcon_time import propagate_time_changes
 from stories.signals import entries_restored
 from worlds.models import Simulation, Turn
 
@@ -28,16 +30,18 @@ def set_aside(simulation: Simulation, entries: QuerySet[Turn], author: User | No
         return
     memories = Remembrance.objects.filter(turn__in=ids, is_set_aside=False)
     signals.announce_loss(memories, signals.Cause.SET_ASIDE, author=author)
-    simulation.turns.filter(pk__in=ids, set_aside_at=None).update(set_aside_at=timezone.now())
-    _update_derived(Changes(simulation), ids, is_set_aside=True)
+    with _moving_time(simulation, ids):
+        simulation.turns.filter(pk__in=ids, set_aside_at=None).update(set_aside_at=timezone.now())
+        _update_derived(Changes(simulation), ids, is_set_aside=True)
 
 
 def restore_entries(simulation: Simulation, entries: QuerySet[Turn]) -> None:
     """Restore entries. Their memories count as evidence again, and age by the time since."""
     if not (ids := _with_repetitions(entries.exclude(set_aside_at=None))):
         return
+    with _moving_time(simulation, ids):
+        simulation.turns.filter(pk__in=ids).update(set_aside_at=None)
     changes, memories = Changes(simulation), Remembrance.objects.filter(turn__in=ids)
-    simulation.turns.filter(pk__in=ids).update(set_aside_at=None)
     _update_derived(changes, ids, is_set_aside=False)
     for memory in for_change(memories.exclude(state=MemoryState.FORGOTTEN)):
         changes.regained.append(memory)
@@ -49,6 +53,12 @@ def restore_entries(simulation: Simulation, entries: QuerySet[Turn]) -> None:
     read = simulation.atoms.filter(event__turn__in=ids).exclude(appraisal={})
     read.update(model_tries=background.TRIES)
     queue.resume(simulation)
+
+
+def _moving_time(simulation: Simulation, ids: list[UUID]) -> AbstractContextManager[None]:
+    """Return a context that corrects the clock afterwards, if one of the entries lets time pass."""
+    first = simulation.turns.filter(pk__in=ids, step_seconds__gt=0).first()
+    return propagate_time_changes(simulation, first.sequence) if first else nullcontext()
 
 
 def _with_repetitions(entries: QuerySet[Turn]) -> list[UUID]:

@@ -2,7 +2,7 @@ from django.urls import URLPattern, URLResolver, include, path
 
 from stories.branches import views as branches
 from stories.secrets import views as secrets
-from stories.views import entries, stories
+from stories.views import entries, stories, waiting_time
 from worlds.pages import WORLD
 
 in_world: list[URLPattern | URLResolver] = [
@@ -16,6 +16,8 @@ in_world: list[URLPattern | URLResolver] = [
     path("entries/<uuid:entry_id>/witness/", entries.witness, name="entry-witness"),
     path("entries/<uuid:entry_id>/delete/", entries.delete, name="entry-delete"),
     path("entries/<uuid:entry_id>/continuity/<uuid:memory_id>/", secrets.resolve, name="slip"),
+    path("entries/<uuid:entry_id>/take-back-time/", waiting_time.take_back, name="time-take-back"),
+    path("clock/accept/", waiting_time.accept, name="time-accept"),
     path("knowledge/", secrets.secret_list, name="secrets"),
     path("knowledge/<uuid:memory_id>/", secrets.secret_map, name="secret"),
     path("branch/<int:number>/", branches.branch, name="branch"),

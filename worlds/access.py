@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 
 from core.errors import Conflict, Forbidden, NotFound
 from core.models import User
+from worlds.chapters import Chapters
 from worlds.clock import time_at
 from worlds.directory import Directory, not_of_kind, visible_nodes
 from worlds.known_names import KnownNames
@@ -65,6 +66,16 @@ class Visit:
     @property
     def now(self) -> int:
         return self.simulation.opening if self.clock is None else self.clock
+
+    @cached_property
+    def chapters(self) -> Chapters:
+        return Chapters(self.simulation, for_player=self.is_player)
+
+    @property
+    def turn(self) -> int:
+        """Return the number of the latest entry at the moment that the pages show."""
+        last = self.simulation.last_sequence
+        return last if self.moment.turn is None else min(self.moment.turn, last)
 
     @property
     def is_owner(self) -> bool:

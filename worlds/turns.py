@@ -7,9 +7,10 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
+from analysis.passing_time import TimeStep
 from analysis.text.words import digest
 from core.errors import at_position, require_editable, require_text, validate
-from worlds import signals
+from worlds import signals, time_steps
 from worlds.clock import latest
 from worlds.directory import require_visible
 from worlds.models import Node, Scene, Simulation, Turn
@@ -33,6 +34,8 @@ class Draft:
     witnesses: Sequence[Node] | None = None
     story_time: int | None = None
     is_relative: bool = False  # Its time was given as a step from the clock.
+    passes: TimeStep | None = None  # It moves a story clock, unless `story_time` is given.
+    is_tentative: bool = False  # Nothing ages by `passes` until the author accepts it.
     scene: str | None = None
     place: Node | None = None
     event_type: str = ""
@@ -105,6 +108,8 @@ def change_turn(turn: Turn, changes: dict[str, Any]) -> list[Node]:
     if "witnesses" in changes:  # Sending the implied speaker back keeps them implied.
         implied = turn.speaker if turn.speaker_implied and "speaker" not in changes else None
         present = [witness for witness in changes["witnesses"] if witness != implied]
+    if changes.get("story_time", turn.story_time) != turn.story_time:
+        turn.step_seconds, turn.is_tentative = 0, False  # The author's time replaces the step.
     for name in changes.keys() - {"witnesses", "scene"}:
         setattr(turn, name, changes[name])
     turn.is_guessed &= "witnesses" not in changes
@@ -148,6 +153,8 @@ class _TurnBuilder:
             external_id=draft.external_id,
             is_guessed=draft.is_guessed,
         )
+        if draft.passes and draft.story_time is None and not simulation.is_real:
+            _let_pass(turn, draft.passes, is_tentative=draft.is_tentative)
         witnesses = _validate(turn, cast if draft.witnesses is None else draft.witnesses)
         if not simulation.is_real:  # A flashback never moves the clock back.
             simulation.story_time = latest(simulation.story_time, turn.story_time)
@@ -159,6 +166,14 @@ class _TurnBuilder:
             scene = scenes.scene_named(self.simulation, self.story, self.scene_name)
             self.visited[self.scene_name] = (scene, list(scene.cast.all()))
         return self.visited[self.scene_name]
+
+
+def _let_pass(turn: Turn, step: TimeStep, *, is_tentative: bool) -> None:
+    seconds = time_steps.seconds_in(step, turn.simulation.world.calendar, turn.story_time)
+    if seconds > 0:
+        turn.story_time += seconds
+        turn.step_seconds, turn.is_tentative = seconds, is_tentative
+        turn.is_timed = turn.is_relative = True
 
 
 def _validate(turn: Turn, witnesses: Sequence[Node]) -> list[Node]:

@@ -19,6 +19,8 @@ from memories.recall.index import Index
 from memories.recall.query import Mask
 from memories.recall.results import fetch_cached
 from memories.recall.search import start_recall
+from worlds.calendar import DAY
+from worlds.chapter_names import Chapter
 from worlds.models import EventType
 
 MATCHES = 20
@@ -102,7 +104,12 @@ class MemorySelector:
             return Part.FORMATIVE
         start, end = self.recent
         is_recent = start <= memory.learned_at <= end and not memory.is_standing
+        if is_recent and (chapter := self._chapter(memory)):
+            is_recent = self.viewpoint.chapters.is_recent(chapter, self.viewpoint.moment.turn)
         return Part.RECENT if is_recent else Part.RELEVANT
+
+    def _chapter(self, memory: Remembrance) -> Chapter | None:
+        return self.viewpoint.chapters.at(memory.sequence, memory.learned_at)
 
     def _listed(self, index: Index, ids: Sequence[int], reason: str) -> list[Item]:
         missing = [pk for pk in ids if pk not in self.items]
@@ -132,17 +139,13 @@ class MemorySelector:
         return f"[{notes}] {text}" if notes else text
 
     def _notes(self, memory: Remembrance, *, with_place: bool) -> Iterator[str]:
-        calendar, now = self.viewpoint.simulation.world.calendar, self.viewpoint.now
         if memory.is_standing:
             if memory.told_by:
                 yield self.phrases["within"].format(memory.told_by.title)
             elif memory.event_type == EventType.TOLD:  # Other lore, as from a card, is theirs.
                 yield self.phrases["common"]
             return
-        if memory.learned_at <= now:  # A memory that is dated after the clock has no age.
-            if (time := memory.learned_at) not in self._ages:
-                self._ages[time] = relative(calendar.span(time, now), self.request.lang)
-            yield self._ages[time]
+        yield from self._when(memory)
         if with_place and memory.place:
             yield self.phrases["place"].format(memory.place.title)
         if memory.told_by:
@@ -152,3 +155,13 @@ class MemorySelector:
         # A mistake goes unmarked: the character does not know that it is one.
         if memory.stance in MARKED_STANCES:
             yield self.phrases[memory.stance]
+
+    def _when(self, memory: Remembrance) -> Iterator[str]:
+        calendar, now = self.viewpoint.simulation.world.calendar, self.viewpoint.now
+        if chapter := self._chapter(memory):
+            yield chapter.during(self.request.lang.code)
+        # A memory that is dated after the clock has no age. Beside a chapter, only days count.
+        if now - memory.learned_at >= (DAY if chapter else 0):
+            if (time := memory.learned_at) not in self._ages:
+                self._ages[time] = relative(calendar.span(time, now), self.request.lang)
+            yield self._ages[time]

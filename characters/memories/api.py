@@ -134,7 +134,7 @@ class Process(CharacterEndpoint):
         given, simulation = self.body(inputs.ProcessSerializer), self.visit.simulation
         until = given.get("current_date")
         if given["preview"]:
-            until = simulation.present if until is None else until
+            until = aging_runs.settled_present(simulation) if until is None else until
             report = aging_runs.preview(character=self.node, simulation=simulation, until=until)
         else:
             report = aging_runs.process_memories(

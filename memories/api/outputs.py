@@ -28,6 +28,9 @@ class RememberedSerializer(serializers.Serializer):
     content = serializers.CharField(source="memory.content")
     tier = Choice(list(TIERS), source="memory.tier")
     timestamp = StoryTime(source="memory.learned_at")
+    chapter = serializers.SerializerMethodField(
+        help_text="In a story without dates, the chapter or scene. The timestamp then only orders."
+    )
     importance = serializers.IntegerField(source="memory.importance")
     location = NodeRef(source="memory.place", allow_null=True)
     involved = NodeRefs(source="memory.involved")
@@ -37,6 +40,11 @@ class RememberedSerializer(serializers.Serializer):
     confidence = serializers.FloatField(source="memory.confidence")
     entry_id = serializers.UUIDField(source="memory.turn_id", allow_null=True)
     external_id = Blankable(source="memory.external_id")
+
+    def get_chapter(self, instance: Any) -> str | None:
+        visit, memory = self.context["visit"], instance.memory
+        found = visit.chapters.at(memory.sequence, memory.learned_at)
+        return found.label(visit.simulation.world.language) if found else None
 
 
 class MarkSerializer(serializers.Serializer):
@@ -157,6 +165,7 @@ class RecollectionSerializer(RememberedSerializer):
             "veiled": instance.is_veiled,
             "tier": memory.tier,
             "timestamp": self.context["visit"].world.calendar.format(memory.learned_at),
+            "chapter": self.get_chapter(instance),
             "importance": memory.importance,
             "location": memory.place and memory.place.handle,
             "involved": [node.handle for node in memory.involved],

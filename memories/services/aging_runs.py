@@ -4,14 +4,15 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import NamedTuple
 from uuid import UUID
 
 from django.core.cache import cache
 from django.db import transaction
-from django.db.models import BigIntegerField, Case, Exists, OuterRef, QuerySet, When
+from django.db.models import BigIntegerField, Case, Exists, OuterRef, QuerySet, Subquery, When
+from django.db.models.functions import Coalesce, Least
 from django.utils.translation import ngettext
 
 from core import notifications
@@ -22,10 +23,10 @@ from memories.changes import Changes, delete_transitions, for_change
 from memories.knowledge import Viewpoint
 from memories.models import Remembrance, Transition
 from memories.tier_lists import CACHE_SECONDS
-from worlds import clock
+from worlds import clock, time_steps
 from worlds.access import editors_of
 from worlds.clock import ClockHistory
-from worlds.models import Node, Simulation
+from worlds.models import Node, Simulation, Turn
 
 CHARACTERS_PER_BATCH = 10
 NOTABLE_IMPORTANCE = 6  # Forgetting is notified from this importance on.
@@ -68,35 +69,60 @@ def process_memories(
     """Age one character, to the clock's time or another. The clock stays where it is."""
     simulation.lock()
     viewpoint = Viewpoint(character, simulation)
-    target = until if until is not None else None if simulation.is_real else simulation.now
-    until = simulation.present if until is None else until
+    is_set = until is not None or not (simulation.is_real or simulation.now is None)
+    until = settled_present(simulation) if until is None else until
+    target = until if is_set else None
     if not force and cache.get(_cache_key(viewpoint, target)):
         return AgingReport(until, cached=True)
-    report = age(Changes(simulation), until, characters=[character.pk])
+    report = age(Changes(simulation), until, characters=[character.pk], is_chosen=True)
     cache.set(_cache_key(viewpoint, target), True, CACHE_SECONDS)
     return report
+
+
+def settled_present(simulation: Simulation) -> int:
+    """Return the clock's time without the steps that wait for the author."""
+    return time_steps.settled(simulation.present, time_steps.aging_limit(simulation))
 
 
 def preview(*, simulation: Simulation, until: int, character: Node | None = None) -> AgingReport:
     """Report what aging would do, and store nothing."""
     characters = [character.pk] if character else None
-    return age(Changes(simulation), until, characters=characters, store=False)
+    return age(Changes(simulation), until, characters=characters, store=False, is_chosen=True)
 
 
 @transaction.atomic
 def move_clock(*, simulation: Simulation, to: int, undo_aging: bool = False) -> AgingReport:
-    """Set the clock and age everyone. Going back brings nothing back, unless `undo_aging`."""
+    """Set the clock and age everyone. Going back brings nothing back, unless `undo_aging`.
+
+    Going on from steps that wait for the author accepts them.
+    """
     simulation.lock()
+    accepted = accept_steps(simulation=simulation).changes if to >= simulation.present else []
     clock.set_clock(simulation, to, undoes_aging=undo_aging)
     rejuvenated = _undo_aging(simulation, to) if undo_aging else 0
-    return replace(age(Changes(simulation), to), rejuvenated=rejuvenated)
+    aged = age(Changes(simulation), to).changes
+    return AgingReport(to, [*accepted, *aged], rejuvenated=rejuvenated)
+
+
+@transaction.atomic
+def accept_steps(*, simulation: Simulation) -> AgingReport:
+    """Accept the waiting steps. Memories age in the turns in which that time passed."""
+    simulation.lock()
+    steps = time_steps.waiting(simulation.turns.all())
+    if (first := steps.first()) is None:
+        return AgingReport(simulation.present)
+    steps.update(is_tentative=False)
+    history = ClockHistory.since(simulation, first.sequence)
+    return age(Changes(simulation), simulation.present, history=history, is_late=True)
 
 
 def catch_up(*, simulation: Simulation) -> None:
     """Age to the clock's time whoever has something due. Writers get a turn between batches."""
-    if (now := simulation.now) is None:
+    if simulation.now is None:
         return
-    behind = due(simulation, now).values_list("character", flat=True).distinct()
+    behind = (
+        due(simulation, settled_present(simulation)).values_list("character", flat=True).distinct()
+    )
     for batch in in_batches(list(behind), CHARACTERS_PER_BATCH):
         with transaction.atomic():
             simulation.lock()
@@ -105,9 +131,10 @@ def catch_up(*, simulation: Simulation) -> None:
 
 
 def simulations_with_something_due() -> list[UUID]:
+    starts = time_steps.step_starts(Turn.objects.filter(simulation=OuterRef("pk")))
     now = Case(
         When(clock=Simulation.Clock.REAL, then=int(time.time())),
-        default="story_time",
+        default=Least("story_time", Coalesce(Subquery(starts[:1]), "story_time")),
         output_field=BigIntegerField(),
     )
     behind = Remembrance.objects.filter(
@@ -129,8 +156,15 @@ def age(
     history: ClockHistory | None = None,
     store: bool = True,
     unsaved: Sequence[Remembrance] = (),
+    is_chosen: bool = False,
+    is_late: bool = False,
 ) -> AgingReport:
-    """Age what is due. The `unsaved` are aged before their first save, so each is written once."""
+    """Age what is due. The `unsaved` are aged before their first save, so each is written once.
+
+    Aging stops at a waiting step, unless the time `is_chosen` by the author. If it `is_late`,
+    memories may have changed since the turns in `history`, and age no earlier than that.
+    """
+    until = until if is_chosen else changes.settled(until)
     rows = due(changes.simulation, until)
     rows = rows if characters is None else rows.filter(character__in=characters)
     ids = list(rows.values_list("pk", flat=True))
@@ -142,7 +176,10 @@ def age(
         changes.save()
     with large_page_cache() if len(ids) > IDS_PER_QUERY else nullcontext():
         for batch in in_batches(ids):
-            for memory in for_change(Remembrance.objects.filter(pk__in=batch)):
+            rows = Remembrance.objects.filter(pk__in=batch)
+            for memory in for_change(rows.prefetch_related("transitions") if is_late else rows):
+                if is_late:
+                    changes.wind_back(memory, [])
                 changes.age(memory, until, history)
             report.changes += map(AgingChange.of, changes.transitions)
             (changes.save if store else changes.discard)()

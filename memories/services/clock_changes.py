@@ -43,7 +43,7 @@ def retime(retiming: ClockCorrection) -> None:
         changes.save()
     until = latest(simulation.now, clock.highest(first, simulation.last_sequence))
     if until is not None:
-        _catch_up(changes, until, clock)
+        _catch_up(changes, changes.settled(until), clock)
 
 
 def _catch_up(changes: Changes, until: int, clock: ClockHistory) -> None:

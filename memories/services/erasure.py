@@ -18,6 +18,7 @@ from memories.services.erasure_records import record_erasure
 from memories.signals import Cause, announce_loss, beliefs_to_erase
 from worlds.models import Turn
 from worlds.services.worlds import lock_world
+from worlds.signals import turns_deleting
 
 
 @transaction.atomic
@@ -53,6 +54,9 @@ def erase_memory(
 
 def _erase(atom: MemoryAtom, *, with_entry: bool, with_beliefs: bool, author: User | None) -> None:
     record_erasure(atom, with_entry=with_entry, with_beliefs=with_beliefs)
+    source = Turn.objects.filter(events=atom.event_id)
+    if with_entry:
+        turns_deleting.send(Turn, turns=source)
     # Entries that repeat its words go too, even if their teller is gone, and so do their repeats.
     repeating = _follow_tellings(Telling.objects.all(), Q(repeats=atom), "repeats__event__turn")
     copies = Turn.objects.filter(pk__in=repeating)
@@ -62,7 +66,6 @@ def _erase(atom: MemoryAtom, *, with_entry: bool, with_beliefs: bool, author: Us
     rows = Remembrance.objects.filter(Q(atom=atom) | Q(turn__in=copies))
     announce_removal(rows, Cause.ERASED, author=author, with_tellings=False)
     copies.delete()
-    source = Turn.objects.filter(events=atom.event_id)
     if with_entry:
         source.delete()
     source.update(memory_erased=True, earlier_wordings=[])

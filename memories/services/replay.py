@@ -24,15 +24,18 @@ def replay(
     When times have moved, `ahead` is what still holds of time's doings: aging past the clock.
     """
 
-    def age(until: int | None) -> None:
-        if until is not None:
-            changes.age_again(memory, until, clock, history, is_retimed=ahead is not None)
+    def age(until: int) -> None:
+        changes.age_again(memory, until, clock, history, is_retimed=ahead is not None)
+
+    def age_by_clock(*times: int | None) -> None:
+        if (until := latest(*times)) is not None:
+            age(changes.settled(until))
 
     start = len(changes.transitions)
     since = memory.sequence + (memory.turn_id is None)  # One added by hand is not aged at once.
     for past in history:
         if past.by_hand:
-            age(latest(past.story_time, clock.highest(since, past.sequence - 1)))
+            age_by_clock(past.story_time, clock.highest(since, past.sequence - 1))
             origin: dict[str, Any] = {"author_id": past.author_id, "override": past.override}
             values = _redone_values(memory, past, changes)
             when = (past.story_time, past.sequence)
@@ -41,7 +44,7 @@ def replay(
         elif ahead is None or past in ahead:
             age(past.story_time + 1)
     simulation = changes.simulation
-    age(latest(simulation.now, clock.highest(since, simulation.last_sequence)))
+    age_by_clock(simulation.now, clock.highest(since, simulation.last_sequence))
     was, now = _forgettings(history), _forgettings(changes.transitions[start:])
     if was and was != now and (memory.is_forgotten or not now) and not reworded:
         changes.regained.append(memory)

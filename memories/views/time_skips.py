@@ -21,12 +21,13 @@ from worlds.pages import character_editors_page, go_back, in_world, return_url
 @character_editors_page
 def process(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
     simulation = visit.simulation
-    form, preview = _chosen_time(request, visit, character, default=simulation.present)
-    if preview and _is_confirmed(request, preview):
+    now = aging_runs.settled_present(simulation)
+    form, preview = _chosen_time(request, visit, character, default=now)
+    if preview and is_confirmed(request, preview):
         report = aging_runs.process_memories(
             character=character, simulation=simulation, until=preview.until, force=True
         )
-        messages.success(request, _summary(report))
+        messages.success(request, summary(report))
         return redirect(visit.url("memories", character.slug))
     context = {"character": character, "tab": "memories", "form": form, "outlook": preview}
     return show(request, "memories/process.html", context, partials=("memories",))
@@ -36,12 +37,12 @@ def process(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse
 def clock(request: HttpRequest, visit: Visit) -> HttpResponse:
     require_story_clock(visit.simulation)
     form, preview = _chosen_time(request, visit, None, default=None)
-    if preview and _is_confirmed(request, preview):
+    if preview and is_confirmed(request, preview):
         report = aging_runs.move_clock(
             simulation=visit.simulation, to=preview.until, undo_aging="undo_aging" in request.POST
         )
         now = _("It is now %s.") % dates.format_time(preview.until, visit.world.calendar)
-        messages.success(request, f"{now} {_summary(report)}")
+        messages.success(request, f"{now} {summary(report)}")
         return go_back(request, visit.url("world"))
     context = {
         "back": return_url(request, visit.url("world")),
@@ -71,7 +72,7 @@ def _chosen_time(
     return form, None if until is None else AgingPreview(visit, until, character)
 
 
-def _is_confirmed(request: HttpRequest, preview: AgingPreview) -> bool:
+def is_confirmed(request: HttpRequest, preview: AgingPreview) -> bool:
     """Tell whether to go ahead. A retyped date or a changed outcome is previewed again first."""
     if request.method != "POST" or "preview" in request.POST:
         return False
@@ -81,7 +82,7 @@ def _is_confirmed(request: HttpRequest, preview: AgingPreview) -> bool:
     return True
 
 
-def _summary(report: AgingReport) -> str:
+def summary(report: AgingReport) -> str:
     if count := report.rejuvenated:
         undone = ngettext(
             "The aging of %d memory is undone.", "The aging of %d memories is undone.", count

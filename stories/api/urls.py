@@ -1,11 +1,14 @@
 from django.urls import path
 
-from stories.api import views
+from stories.api import views, waiting_time
 from stories.branches import api as branches
 from stories.secrets import api as secrets
 
 urlpatterns = [
     path("worlds/<handle:slug>/clock", views.Clock.as_view()),
+    path("worlds/<handle:slug>/clock/waiting", waiting_time.WaitingTime.as_view()),
+    path("worlds/<handle:slug>/clock/accept", waiting_time.Accept.as_view()),
+    path("worlds/<handle:slug>/clock/take-back", waiting_time.TakeBack.as_view()),
     path("nodes/<handle:slug>/entries", views.Entries.as_view()),
     path("nodes/<handle:slug>/reread", views.Reread.as_view()),
     path("entries/<uuid:entry_id>", views.EntryDetail.as_view()),

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from claims import beliefs
+from core.ui_language import interface_code
 from memories.knowledge import NEWEST_FIRST, Viewpoint, earlier_values, known
 from memories.models.remembrances import TIERS
 from relations.between_characters import bonds_of
@@ -72,7 +73,7 @@ def compare(one: Viewpoint, other: Viewpoint) -> list[Difference]:
 def _memories(viewpoint: Viewpoint, directory: Directory) -> Iterator[tuple[UUID, CharacterFact]]:
     fields = ("pk", "atom", "atom__origin", "atom__summary", "wording", "details", "tier")
     rows = known(viewpoint).order_by(*NEWEST_FIRST)
-    found = list(rows.values(*fields, "turn", "learned_at", "event_type"))
+    found = list(rows.values(*fields, "turn", "sequence", "learned_at", "event_type"))
     earlier = earlier_values(viewpoint.moment, [row["pk"] for row in found])
     calendar, ways = viewpoint.simulation.world.calendar, {k: str(v) for k, v in EventType.choices}
     tiers = {tier: str(label) for tier, label in TIERS.items()}
@@ -81,7 +82,9 @@ def _memories(viewpoint: Viewpoint, directory: Directory) -> Iterator[tuple[UUID
     }
     for row in (row | earlier[row["pk"]] for row in found):
         text = " ".join(filter(None, [row["wording"] or row["atom__summary"], row["details"]]))
-        state = " · ".join([tiers[row["tier"]], ways[row["event_type"]], days[row["learned_at"]]])
+        chapter = viewpoint.chapters.at(row["sequence"], row["learned_at"])
+        when = chapter.label(interface_code()) if chapter else days[row["learned_at"]]
+        state = " · ".join([tiers[row["tier"]], ways[row["event_type"]], when])
         yield row["atom__origin"] or row["atom"], CharacterFact(text, state, row["turn"])
 
 

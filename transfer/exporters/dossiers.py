@@ -13,7 +13,6 @@ from relations.between_characters import bonds_of
 from relations.layers import manner
 from skills.abilities import abilities_of
 from transfer.exporters.snapshot import CharacterSnapshot
-from worlds import dates
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>&|~]|^[#+=-]|(?<=^\d)[.)]")
 
@@ -26,7 +25,8 @@ def as_markdown(snapshot: CharacterSnapshot) -> bytes:
 def _dossier(snapshot: CharacterSnapshot) -> bytes:
     viewpoint, character = snapshot.viewpoint, snapshot.viewpoint.character
     world = viewpoint.simulation.world
-    when = [] if viewpoint.clock is None else [dates.format_day(viewpoint.clock, world.calendar)]
+    last = viewpoint.moment.turn or viewpoint.simulation.last_sequence
+    when = [] if viewpoint.clock is None else [snapshot.day(last, viewpoint.clock)]
     turn = [] if viewpoint.moment.turn is None else [_("as of entry %d") % viewpoint.moment.turn]
     subtitle = " · ".join([world.title, *character.aliases, *when, *turn])
     description = snapshot.directory.spell_out(character.description).splitlines()
@@ -49,10 +49,9 @@ def _parts(snapshot: CharacterSnapshot) -> Iterator[tuple[object, list[str]]]:
     lines = [f"{other}: {listing(words, lang)}" for other, words in manners if words]
     yield _("Relationships"), lines
     yield _("Lore"), [snapshot.marked(memory) for memory in snapshot.memories if memory.is_standing]
-    calendar = viewpoint.simulation.world.calendar
     for tier, label in reversed(TIERS.items()):
         own = (m for m in snapshot.memories if m.tier == tier and not m.is_standing)
-        lines = [f"{dates.format_day(m.learned_at, calendar)}: {snapshot.marked(m)}" for m in own]
+        lines = [f"{snapshot.day(m.sequence, m.learned_at)}: {snapshot.marked(m)}" for m in own]
         yield label, lines
 
 

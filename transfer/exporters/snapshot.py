@@ -8,6 +8,7 @@ from claims.beliefs import Belief
 from memories.knowledge import Viewpoint, known, load
 from memories.models import Remembrance
 from memories.reactions import TriggerCheck
+from worlds import dates
 from worlds.directory import Directory
 from worlds.models import EventType
 
@@ -31,6 +32,15 @@ class CharacterSnapshot:
     @property
     def lang(self) -> Language:
         return language(self.viewpoint.simulation.world.language)
+
+    def chapter(self, turn: int, time: int) -> str:
+        """Return the chapter that stands for a time in a story without dates, or nothing."""
+        found = self.viewpoint.chapters.at(turn, time)
+        return found.label(self.lang.code) if found else ""
+
+    def day(self, turn: int, time: int) -> str:
+        calendar = self.viewpoint.simulation.world.calendar
+        return self.chapter(turn, time) or dates.format_day(time, calendar)
 
     def veil(self, memory: Remembrance) -> str | None:
         return self._reacting.veil(memory)

@@ -14,11 +14,13 @@ from worlds.models import Node
 def memories(snapshot: CharacterSnapshot) -> bytes:
     viewpoint = snapshot.viewpoint
     header = "character memory date tier importance emotional_weight place tags event_type pinned"
+    chapters = [snapshot.chapter(m.sequence, m.learned_at) for m in snapshot.memories]
+    has_chapters = any(chapters)
     rows = (
         [
             _listing([viewpoint.character.title]),
             memory.full_text,
-            viewpoint.simulation.world.calendar.format(memory.learned_at),
+            "" if chapter else viewpoint.simulation.world.calendar.format(memory.learned_at),
             memory.tier,
             memory.importance,
             memory.emotional_weight,
@@ -26,10 +28,11 @@ def memories(snapshot: CharacterSnapshot) -> bytes:
             _listing(memory.tags),
             memory.event_type,
             "yes" if memory.pinned else "no",
+            *([chapter] if has_chapters else []),
         ]
-        for memory in snapshot.memories
+        for memory, chapter in zip(snapshot.memories, chapters, strict=True)
     )
-    return _written(header.split(), rows)
+    return _written(header.split() + (["chapter"] if has_chapters else []), rows)
 
 
 def nodes(directory: Directory) -> bytes:

@@ -71,6 +71,12 @@ class Turn(Forkable):
     is_relative = models.BooleanField(
         default=False, help_text=_("Its time was given as a step, such as +3 days.")
     )
+    step_seconds = models.PositiveBigIntegerField(
+        default=0, help_text=_("The time that its narration lets pass.")
+    )
+    is_tentative = models.BooleanField(
+        default=False, help_text=_("Nothing ages by that time until the author accepts it.")
+    )
     type = models.CharField(_("type"), max_length=10, choices=Type, default=Type.NARRATION)
     body = models.TextField(_("text"))
     speaker = models.ForeignKey(Node, models.SET_NULL, null=True, blank=True, related_name="+")
@@ -119,10 +125,24 @@ class Turn(Forkable):
                 condition=~models.Q(external_id=""),
                 name="external_id_per_story",
             ),
+            models.CheckConstraint(
+                condition=models.Q(is_tentative=False) | models.Q(step_seconds__gt=0),
+                name="tentative_turn_has_step",
+            ),
         ]
         indexes = [
             models.Index(fields=["simulation", "story", "sequence"]),
             models.Index(fields=["scene", "sequence"]),
+            models.Index(
+                fields=["simulation", "sequence"],
+                condition=models.Q(is_tentative=True),
+                name="tentative_turns",
+            ),
+            models.Index(
+                fields=["simulation", "story"],
+                condition=models.Q(is_timed=True, is_relative=False),
+                name="dated_turns",
+            ),
             models.Index(
                 fields=["origin"], condition=models.Q(origin__isnull=False), name="turn_copies"
             ),

@@ -72,6 +72,7 @@ def delete_node(
     if within and within.parent and within.parent.has_node(node.pk):
         detail = _("%(node)s is part of %(source)s too. Delete it from there, for all its forks.")
         raise Conflict(detail % {"node": node, "source": within.parent.slug}, code="shared_node")
+    signals.turns_deleting.send(Turn, turns=Turn.objects.filter(story=node))
     signals.node_deleting.send(Node, node=node, author=author)
     notifications.withdraw(subjects=[node.pk])
     Turn.objects.filter(speaker=node).update(former_speaker=node.title)

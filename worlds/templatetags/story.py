@@ -12,16 +12,17 @@ from django.utils.html import conditional_escape, escape, format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
-from core.ui_language import in_sentence
-from worlds import dates
+from core.ui_language import in_sentence, interface_code
+from worlds import dates, time_steps
 from worlds.initials import initials
-from worlds.models import Node, Simulation
+from worlds.models import Node, Simulation, Turn
 from worlds.pages import at_moment
 from worlds.slider import slider_of
 
 register = template.Library()
 
 HUES = 12
+STEPS_SHOWN = 3
 
 register.filter(initials)
 register.filter(in_sentence)
@@ -38,24 +39,46 @@ def node_url(context: Context, node: Node) -> str:
 
 
 @register.simple_tag(takes_context=True)
-def story_time(context: Context, time: int | None) -> str:
-    return (
-        _("Before the story")
-        if time is None
-        else dates.format_time(time, context["world"].calendar)
-    )
-
-
-@register.simple_tag(takes_context=True)
-def story_day(context: Context, time: int | None) -> str:
+def story_time(context: Context, time: int | None, turn: int | None = None) -> str:
+    """Format a time. With the number of its turn, a story without dates gives the chapter."""
     if time is None:
         return _("Before the story")
-    return dates.format_day(time, context["world"].calendar)
+    return chapter(context, turn, time) or dates.format_time(time, context["world"].calendar)
 
 
 @register.simple_tag(takes_context=True)
-def ago(context: Context, time: int) -> str:
+def story_day(context: Context, time: int | None, turn: int | None = None) -> str:
+    if time is None:
+        return _("Before the story")
+    return chapter(context, turn, time) or dates.format_day(time, context["world"].calendar)
+
+
+@register.simple_tag(takes_context=True)
+def ago(context: Context, time: int, turn: int | None = None) -> str:
+    if found := context["visit"].chapters.at(turn, time):
+        return str(found.during(interface_code()))
     return dates.ago(time, context["visit"].now, context["world"].calendar)
+
+
+@register.simple_tag(takes_context=True)
+def chapter(context: Context, turn: int | None, time: int | None = None) -> str:
+    found = context["visit"].chapters.at(turn, time) if turn else None
+    return str(found.label(interface_code())) if found else ""
+
+
+@register.simple_tag(takes_context=True)
+def step_of(context: Context, turn: Turn) -> str:
+    return time_steps.describe_step_of(turn, context["world"].calendar)
+
+
+@register.simple_tag(takes_context=True)
+def waiting_steps(context: Context) -> dict[str, Any]:
+    """Return the latest entries whose step waits, for those who may decide on them."""
+    visit = context["visit"]
+    rows = time_steps.waiting(visit.simulation.turns.select_related("story"))
+    count = rows.count() if visit.can_edit else 0
+    more = max(0, count - STEPS_SHOWN)
+    return {"count": count, "latest": rows[more:count], "more": more}
 
 
 @register.simple_tag(takes_context=True)

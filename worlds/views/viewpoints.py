@@ -11,11 +11,12 @@ from worlds.access import Visit
 from worlds.fields import StoryTimeField, WorldForm
 from worlds.models import Node, Role
 from worlds.pages import at_moment, in_world, return_url, view_as_key
-from worlds.slider import present_position
+from worlds.slider import present_position, stops_of
 
 
 class MomentForm(WorldForm):
     turn = forms.IntegerField(min_value=0, required=False)
+    stop = forms.IntegerField(min_value=0, required=False)  # where the slider steps by chapter
     time = StoryTimeField(required=False)
 
 
@@ -29,6 +30,9 @@ def go_to_moment(request: HttpRequest, visit: Visit) -> HttpResponse:
         messages.error(request, " ".join(str(t) for texts in form.errors.values() for t in texts))
         return redirect(page)
     turn, time = form.cleaned_data["turn"], form.cleaned_data["time"]
+    if (stop := form.cleaned_data["stop"]) is not None and not visit.is_player:
+        stops = stops_of(visit)
+        turn = stops[stop].turn if stop < len(stops) else None
     when = "" if turn is None or turn >= present_position(visit.simulation) else str(turn)
     return redirect(at_moment(request, when if time is None else f"t{time}", page))
 

@@ -5,8 +5,9 @@ const PATIENCE = 600; // milliseconds
 document.addEventListener("input", ({ target }) => {
   const label = target.form?.matches("[data-slider]") && target.form.querySelector("output");
   if (!label) return;
-  const { now, entry } = label.dataset;
-  label.value = target.value === target.max ? now : `${entry} ${target.value}`;
+  const { now, entry, labels } = label.dataset;
+  if (labels) label.value = target.ariaValueText = JSON.parse(labels)[target.value];
+  else label.value = target.value === target.max ? now : `${entry} ${target.value}`;
 });
 
 // Tabs and filters change the address without drawing the slider anew.
