@@ -6,11 +6,11 @@ from django.db.models import Q
 from django.dispatch import receiver
 
 from characters.models import QuestWording
-from characters.quests import decisions
+from characters.quests import decisions, merging
 from memories import signals
 from memories.signals import Cause, Loss
-from stories.signals import simulation_rewinding
-from worlds.models import Simulation
+from stories.signals import characters_merging, simulation_rewinding
+from worlds.models import Node, Simulation
 
 
 @receiver(signals.remembrances_lost)
@@ -22,3 +22,8 @@ def delete_quest_wordings(losses: list[Loss], **kwargs: Any) -> None:
 @receiver(simulation_rewinding)
 def rewind_quests(simulation: Simulation, to_turn: int, **kwargs: Any) -> None:
     decisions.rewind(simulation, to_turn)
+
+
+@receiver(characters_merging)
+def merge_quests(keep: Node, drop: Node, **kwargs: Any) -> None:
+    merging.merge_quests(keep, drop)

@@ -1,4 +1,4 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -60,3 +60,14 @@ def update_each(model: type[Model], rows: Sequence[Model], names: Sequence[str])
     if values:
         with database.cursor() as cursor:
             cursor.executemany(f"UPDATE {table} SET {', '.join(columns)} WHERE {key}", values)  # noqa: S608
+
+
+def set_each(model: type[Model], name: str, wanted: Mapping[Any, Iterable[Model]]) -> None:
+    """Do what a many-to-many field's `set` does, for many rows, which are given by their ids."""
+    field: Any = model._meta.get_field(name)
+    link, own, other = field.remote_field.through, field.m2m_column_name(), field.m2m_reverse_name()
+    pairs = dict.fromkeys((pk, row.pk) for pk, rows in wanted.items() for row in rows)
+    links = link.objects.filter(**{f"{own}__in": list(wanted)}).values_list("pk", own, other)
+    stored = {(owner, target): pk for pk, owner, target in links}
+    link.objects.filter(pk__in=[pk for pair, pk in stored.items() if pair not in pairs]).delete()
+    link.objects.bulk_create(link(**{own: a, other: b}) for a, b in pairs if (a, b) not in stored)

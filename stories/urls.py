@@ -1,6 +1,7 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from stories.branches import views as branches
+from stories.corrections import views as corrections
 from stories.secrets import views as secrets
 from stories.views import entries, stories
 from worlds.pages import WORLD
@@ -22,6 +23,10 @@ in_world: list[URLPattern | URLResolver] = [
     path("branch/<int:number>/rewind/", branches.rewind_page, name="rewind"),
     path("characters/<handle:slug>/compare/", branches.comparison, name="compare"),
     path("characters/<handle:slug>/tell/<uuid:memory_id>/", entries.tell, name="memory-tell"),
+    path("characters/<handle:slug>/merge/", corrections.merge, name="character-merge"),
+    path("characters/<handle:slug>/split/", corrections.split, name="character-split"),
+    path("characters/<handle:slug>/kind/", corrections.change_kind, name="character-kind"),
+    path("stories/<handle:slug>/scene/<int:scene_id>/", corrections.scene_cast, name="scene-cast"),
 ]
 
 urlpatterns = [path(WORLD, include(in_world))]

@@ -8,8 +8,11 @@ from django.utils.translation import gettext as _
 
 from core import jobs
 from core.models import Job
+from stories.signals import character_corrected, character_split, characters_merging
 from transfer import tasks
+from transfer.imports import corrections
 from transfer.models import Import
+from worlds.models import Node
 
 
 @receiver(post_delete, sender=Import)
@@ -34,3 +37,18 @@ def end_failed_import(job: Job, **kwargs: Any) -> None:
             "The server's log has details."
         )
         source.filter(state=Import.State.UNDOING).update(state=Import.State.FAILED, error=stuck)
+
+
+@receiver(characters_merging)
+def merge_cards(keep: Node, drop: Node, **kwargs: Any) -> None:
+    corrections.merge_cards(keep, drop)
+
+
+@receiver(character_split)
+def move_card_with_its_name(old: Node, new: Node, **kwargs: Any) -> None:
+    corrections.split_card(old, new)
+
+
+@receiver(character_corrected)
+def keep_import_undoable(node: Node, sources: list[Node], **kwargs: Any) -> None:
+    corrections.keep_undoable(node, sources)

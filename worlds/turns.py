@@ -99,8 +99,18 @@ def append_turns(
 
 def change_turn(turn: Turn, changes: dict[str, Any]) -> list[Node]:
     """Apply an edit and return the witnesses. The caller holds the lock and corrects the clock."""
+    old_body = turn.body
+    witnesses = apply_edit(turn, changes)
+    turn.save()
+    turn.witnesses.set(witnesses)
+    if turn.body != old_body:
+        signals.turn_reworded.send(Turn, turn=turn)
+    return witnesses
+
+
+def apply_edit(turn: Turn, changes: dict[str, Any]) -> list[Node]:
+    """Check an edit, set it on the turn and return the witnesses. The caller saves both."""
     require_editable(changes, EDITABLE)
-    simulation, old_body = turn.simulation, turn.body
     present = [w for w in turn.witnesses.all() if not (turn.speaker_implied and w == turn.speaker)]
     if "witnesses" in changes:  # Sending the implied speaker back keeps them implied.
         implied = turn.speaker if turn.speaker_implied and "speaker" not in changes else None
@@ -110,13 +120,8 @@ def change_turn(turn: Turn, changes: dict[str, Any]) -> list[Node]:
     turn.is_guessed &= "witnesses" not in changes
     turn.is_timed |= "story_time" in changes
     if "scene" in changes:
-        turn.scene = scenes.scene_named(simulation, turn.story, changes["scene"])
-    witnesses = _validate(turn, present)
-    turn.save()
-    turn.witnesses.set(witnesses)
-    if turn.body != old_body:
-        signals.turn_reworded.send(Turn, turn=turn)
-    return witnesses
+        turn.scene = scenes.scene_named(turn.simulation, turn.story, changes["scene"])
+    return _validate(turn, present)
 
 
 class _TurnBuilder:

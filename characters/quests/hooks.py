@@ -40,14 +40,18 @@ def quests_of(viewpoint: Viewpoint) -> list[Quest]:
     taken = {quest.pk for quest in decided}
     hooks = _HookFinder(viewpoint, decided, skills).hooks()
     # A copy of a world has new ids and so new seeds, so hooks are matched by their sources too.
-    settled = {_source_key(quest) for quest in decided if not quest.skill_id}
-    quests = [h for h in hooks if h.pk not in taken and _source_key(h) not in settled] + decided
+    settled = {source_key(quest) for quest in decided if not quest.skill_id}
+    quests = [h for h in hooks if h.pk not in taken and source_key(h) not in settled] + decided
     for quest in quests:
         quest.simulation, quest.character = viewpoint.simulation, viewpoint.character
     return quests
 
 
-def _source_key(quest: Quest) -> tuple[object, ...]:
+def seed_of(character_id: UUID, kind: str, source: object) -> str:
+    return digest(character_id, kind, source)
+
+
+def source_key(quest: Quest) -> tuple[object, ...]:
     return (quest.kind, *(getattr(quest, f"{name}_id") for name in SOURCES))
 
 
@@ -97,7 +101,7 @@ class _HookFinder:
 
     def _hook(self, kind: str, seed: object, **sources: Any) -> Quest:
         """Build an unsaved quest. The seed must hold no id that a fork would change."""
-        seed = digest(self.viewpoint.character.pk, kind, seed)
+        seed = seed_of(self.viewpoint.character.pk, kind, seed)
         quest_id = uuid.uuid5(self.viewpoint.simulation.pk, seed)
         return Quest(id=quest_id, seed=seed, kind=kind, **sources)
 

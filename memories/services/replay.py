@@ -19,7 +19,7 @@ def replay(
     reworded: bool = False,
     ahead: Sequence[Transition] | None = None,
 ) -> None:
-    """Replay `history`, which the caller has deleted, on a memory in its state from before it.
+    """Replay `history`, which the caller deletes, on a memory in its state from before it.
 
     When times have moved, `ahead` is what still holds of time's doings: aging past the clock.
     """

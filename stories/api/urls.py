@@ -2,6 +2,7 @@ from django.urls import path
 
 from stories.api import views
 from stories.branches import api as branches
+from stories.corrections import api as corrections
 from stories.secrets import api as secrets
 
 urlpatterns = [
@@ -19,4 +20,8 @@ urlpatterns = [
     path("memory-atoms/<uuid:memory_id>/spread", secrets.SpreadOfSecret.as_view()),
     path("nodes/<handle:slug>/continuity", secrets.ContinuityWarnings.as_view()),
     path("entries/<uuid:entry_id>/continuity", secrets.ResolveWarning.as_view()),
+    path("nodes/<handle:slug>/merge", corrections.CharacterMerge.as_view()),
+    path("nodes/<handle:slug>/split", corrections.CharacterSplit.as_view()),
+    path("nodes/<handle:slug>/kind", corrections.CharacterKind.as_view()),
+    path("nodes/<handle:slug>/scene/witnesses", corrections.SceneWitnesses.as_view()),
 ]

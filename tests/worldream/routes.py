@@ -106,7 +106,9 @@ def furnish(tale, text="The heron flew."):
 
 
 def filled(route, values, tale):
-    if "stories/" in route or re.search("/(entries|scene|reread|continuity)$", route):
+    if "stories/" in route or re.search(
+        "/(entries|scene|scene/witnesses|reread|continuity)$", route
+    ):
         slug = "saga"
     elif re.match("api/nodes/<handle:slug>/(members|knowledge)", route) or "factions/" in route:
         slug = "guild"

@@ -13,6 +13,7 @@ from transfer.imports import reimport
 from transfer.imports.plan import Plan
 from transfer.imports.renames import final_name
 from transfer.manuscript import Format, Manuscript
+from transfer.models import Import
 from worlds.calendar import GREGORIAN
 from worlds.directory import Directory
 from worlds.models import Node, Simulation
@@ -29,6 +30,22 @@ def by_name(nodes: Iterable[Node]) -> dict[tuple[str, str], Node]:
     listed = list(nodes)
     aliases = {(node.kind, name_key(alias)): node for node in listed for alias in node.aliases}
     return aliases | {(node.kind, name_key(node.title)): node for node in listed}
+
+
+def known_in(simulation: Simulation) -> dict[tuple[str, str], Node]:
+    """Index a simulation's nodes by name. A thing that was imported as a character counts as one.
+
+    Otherwise the next import would bring back a character whom the author has made a place.
+    """
+    known = by_name(Directory(simulation).nodes.values())
+    done = Import.objects.filter(simulation__world=simulation.world_id, state=Import.State.DONE)
+    for preview, choices in done.values_list("preview", "choices"):
+        people = [f["name"] for f in preview.get("cast", ()) if f["kind"] == Node.Kind.CHARACTER]
+        for name in [*people, *choices.get("add", ())]:
+            key = name_key(final_name(choices.get("names", {}), name))
+            if thing := known.get((Node.Kind.PLACE, key)) or known.get((Node.Kind.OBJECT, key)):
+                known.setdefault((Node.Kind.CHARACTER, key), thing)
+    return known
 
 
 def takes_dates(simulation: Simulation | None) -> bool:
@@ -54,7 +71,7 @@ def mark_existing(
     preview: dict[str, Any], renames: Mapping[str, str], simulation: Simulation | None
 ) -> None:
     """Note for each member of the cast whether the world has someone of their final name."""
-    known = by_name(Directory(simulation).nodes.values()) if simulation else {}
+    known = known_in(simulation) if simulation else {}
     for figure in preview["cast"]:
         figure["exists"] = (figure["kind"], name_key(final_name(renames, figure["name"]))) in known
 

@@ -26,7 +26,7 @@ from transfer.importers.assistant_exports import ASSISTANT, USER
 from transfer.importers.files import mapping, string
 from transfer.imports import reimport, undo
 from transfer.imports.plan import Plan, PlanLine
-from transfer.imports.previews import by_name, name_key
+from transfer.imports.previews import known_in, name_key
 from transfer.lore_formats import OURS
 from transfer.manuscript import Figure, Format, LoreEntry, Memory, Session
 from transfer.models import Card, Import, Provenance
@@ -70,10 +70,10 @@ class ImportWriter:
         if self.manuscript.sessions:
             self.nodes[USER] = persona_of(self.visit)[0]
             self.nodes[ASSISTANT] = assistant_of(self.visit.user)[1]
-        known = by_name(Directory(self.simulation).nodes.values())
+        known = known_in(self.simulation)
         for figure in self.plan.figures.values():
             if node := known.get(key := (figure.kind, name_key(figure.name))):
-                self._enrich(node, figure)
+                self._enrich(node, figure, {name for kind, name in known if kind == figure.kind})
             else:
                 aliases, about = figure.aliases[: limits.WORDS_PER_LIST], figure.description
                 node = self._create(figure.kind, figure.name, aliases=aliases, description=about)
@@ -90,9 +90,9 @@ class ImportWriter:
         self._record(step, [node.pk], undo.look_of(node))
         return node
 
-    def _enrich(self, node: Node, figure: Figure) -> None:
-        """Add the figure's aliases and description to a node, and keep what it already has."""
-        had = {name_key(name) for name in (node.title, *node.aliases)}
+    def _enrich(self, node: Node, figure: Figure, taken: set[str]) -> None:
+        """Add the figure's description to a node, and those of its aliases that nobody has yet."""
+        had = taken | {name_key(name) for name in (node.title, *node.aliases)}
         new = [alias for alias in figure.aliases if name_key(alias) not in had]
         new = new[: limits.WORDS_PER_LIST - len(node.aliases)]
         described = "" if node.description else figure.description
@@ -145,11 +145,13 @@ class ImportWriter:
 
     def _draft(self, line: PlanLine) -> Draft:
         entry, is_prose = line.entry, self.manuscript.format == Format.PROSE
+        speaker = self.nodes[entry.speaker] if entry.speaker else None
+        present = dict.fromkeys(self.nodes[name] for name in entry.witnesses)
         return Draft(
             body=entry.body[: limits.TEXT],
             type=Turn.Type.NOTE if entry.is_note else Turn.Type.NARRATION if is_prose else None,
-            speaker=self.nodes[entry.speaker] if entry.speaker else None,
-            witnesses=list(dict.fromkeys(self.nodes[name] for name in entry.witnesses)),
+            speaker=speaker if speaker and speaker.is_character else None,
+            witnesses=[node for node in present if node.is_character],
             story_time=self._times.get(line.key),
             scene=self._scenes.get(entry.scene, entry.scene),
             event_type=EventType.TOLD if line.is_told else "",
@@ -165,6 +167,8 @@ class ImportWriter:
                 everyone = Directory(self.simulation).of_kind(Node.Kind.CHARACTER)
                 holders = [node for node in everyone if node not in holders]
             if self._has(key) or self._came_from_here(known) or (known.holders and not holders):
+                continue
+            if holders and not (holders := self._lacking(known.content, holders)):
                 continue
             importance = 8 if known.is_constant else 5
             given: dict[str, Any] = {"keywords": known.keys or None, "importance": importance}
@@ -198,7 +202,8 @@ class ImportWriter:
             held = self.simulation.remembrances.filter(character__in=holders, learned_at=time or 0)
             held = held.select_related("atom")
             had = {each.character_id for each in held if each.full_text == memory.content}
-            if (holders := [node for node in holders if node.pk not in had]) and not self._has(key):
+            holders = self._lacking(memory.content, [n for n in holders if n.pk not in had], time)
+            if holders and not self._has(key):
                 atom = self._share(memory.content, holders, memory.fields | {"place": place})
                 Provenance.objects.create(atom=atom, key=key)
                 self._record("memories", [atom.pk])
@@ -239,6 +244,13 @@ class ImportWriter:
     def _nodes(self, names: Iterable[str], kind: str = Node.Kind.CHARACTER) -> list[Node]:
         found = dict.fromkeys(self.nodes[name] for name in self.plan.targets(names))
         return [node for node in found if node.kind == kind]
+
+    def _lacking(self, content: str, holders: list[Node], time: int | None = None) -> list[Node]:
+        """Return those to whom no earlier import gave this text. A merge changes its key."""
+        earlier = Provenance.objects.filter(atom__simulation=self.simulation, atom__summary=content)
+        earlier = earlier if time is None else earlier.filter(atom__event__story_time=time)
+        had = set(earlier.values_list("atom__remembrances__character", flat=True))
+        return [node for node in holders if node.pk not in had]
 
     def _has(self, key: str) -> bool:
         return Provenance.objects.filter(key=key, atom__simulation=self.simulation).exists()

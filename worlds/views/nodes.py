@@ -58,7 +58,7 @@ def node_edit(request: HttpRequest, visit: Visit, node: Node) -> HttpResponse:
         "back": visit.url_of(node),
         "delete_url": visit.url("node-delete", node.slug),
     }
-    return show(request, "core/form_page.html", context)
+    return show(request, "worlds/node_edit.html", context | {"node": node})
 
 
 @in_world(Role.EDITOR)
