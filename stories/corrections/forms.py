@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from core import limits
 from core.stale_forms import Confirmation
 from stories.corrections.kinds import KINDS
+from stories.corrections.scenes import witness_shares
 from worlds.access import Visit
 from worlds.fields import NodeField, NodesField, WorldForm
 from worlds.models import Node, Scene
@@ -60,4 +61,16 @@ class KindForm(Confirmation):
 
 
 class SceneCastForm(WorldForm):
-    cast = NodesField(label=_("Who was there"))
+    remove = NodesField(label=_("Who was not there"))
+    add = NodesField(label=_("Who was there too"))
+
+    def __init__(self, visit: Visit, scene: Scene, data: Any) -> None:
+        """Offer someone who heard only part of the scene in both lists."""
+        super().__init__(visit, data)
+        if data is None:  # A choice from a stale page is still valid.
+            shares = witness_shares(scene)
+            throughout = [pk for pk, share in shares.items() if share == 1]
+            remove, add = (cast(NodesField, self.fields[name]) for name in ("remove", "add"))
+            remove.queryset = visit.nodes().filter(pk__in=shares)
+            add.queryset = visit.nodes().filter(kind=Node.Kind.CHARACTER).exclude(pk__in=throughout)
+            self.fields = {name: f for name, f in [("remove", remove), ("add", add)] if f.choices}

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from typing import NamedTuple
+from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 from django.utils.translation import gettext as _
 
 from core.errors import Invalid
@@ -23,9 +24,11 @@ class Recast(NamedTuple):
     still_spoken: int  # A removed character speaks this many, and so stays their witness.
 
 
-def witnesses_of(scene: Scene) -> QuerySet[Node]:
-    """Return everyone who witnesses any entry of a scene."""
-    return Node.objects.filter(witnessed_turns__in=_entries_of(scene)).distinct()
+def witness_shares(scene: Scene) -> dict[UUID, float]:
+    """Return, for the id of each witness in a scene, the share of its entries that they witness."""
+    entries = _entries_of(scene)
+    links, total = Turn.witnesses.through.objects.filter(turn__in=entries), entries.count()
+    return {pk: count / total for pk, count in links.values_list("node").annotate(Count("pk"))}
 
 
 @transaction.atomic

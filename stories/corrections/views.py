@@ -11,7 +11,7 @@ from core.pages import posted, show
 from stories.corrections import kinds
 from stories.corrections.forms import KindForm, MergeForm, SceneCastForm, SplitForm
 from stories.corrections.merge import merge_characters
-from stories.corrections.scenes import Recast, set_scene_witnesses, witnesses_of
+from stories.corrections.scenes import Recast, set_scene_witnesses
 from stories.corrections.split import split_character
 from worlds.access import Visit
 from worlds.models import Node, Role
@@ -81,20 +81,17 @@ def scene_cast(request: HttpRequest, visit: Visit, story: Node, scene_id: int) -
     scenes = visit.simulation.scenes.filter(story=story)
     if (scene := scenes.filter(pk=scene_id).first()) is None:
         raise NotFound
-    present, first = list(witnesses_of(scene)), scene.turns.first()
+    first = scene.turns.first()
     back = first.get_absolute_url() if first else visit.url_of(story)
-    form = SceneCastForm(visit, posted(request), initial={"cast": present}, edits=True)
+    form = SceneCastForm(visit, scene, posted(request))
     if form.is_valid():
         with refusals_shown_in(form):
-            wanted = form.changes.get("cast", present)
-            add = [node for node in wanted if node not in present]
-            remove = [node for node in present if node not in wanted]
-            recast = set_scene_witnesses(scene=scene, add=add, remove=remove, author=visit.user)
+            recast = set_scene_witnesses(scene=scene, author=visit.user, **form.cleaned_data)
             messages.success(request, _describe(recast))
             return redirect(back)
     intro = _(
-        "Whoever you tick hears what the scene’s usual audience hears, but no whisper, thought or "
-        "letter that fewer people share. Whoever you untick keeps only their own lines."
+        "Whoever you add hears what the scene’s usual audience hears, but no whisper, thought or "
+        "letter that fewer people share. Whoever you remove keeps only their own lines."
     )
     texts = {"heading": _("Cast of “%s”") % scene, "intro": intro, "action": _("Save")}
     return show(request, "core/form_page.html", {"form": form, "back": back, **texts})

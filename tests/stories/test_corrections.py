@@ -337,7 +337,7 @@ def test_each_correction_has_a_page(tale, pages):
     tale.write("The fire burned.", "mira", "ash")
     address = tale.url("scene-cast", "saga", tale.world.main.scenes.get().pk)
     assert address in pages.get(tale.url("story", "saga")).text
-    open_form(pages, address, "Save").send(cast=["erik", "ash"])
+    open_form(pages, address, "Save").send(add=["erik"], remove=["mira"])
     assert heard(tale) == [["ash", "erik"]]
     assert tale.url("character-merge", "ash") in pages.get(tale.url("node-edit", "ash")).text
     open_form(pages, tale.url("character-merge", "ash"), "Merge").send(into="mira")
