@@ -4,13 +4,14 @@ from typing import Any
 from django.conf import settings
 from django.core import checks
 
+from analysis.encoders.catalogue import MODELS
 from core import embedder
 from core.llm.connection import is_address, is_key
 
 
 @checks.register("worldream")
 def embedder_is_known(**kwargs: Any) -> list[checks.CheckMessage]:
-    choices = [embedder.OFF, *embedder.MODELS]
+    choices = [embedder.OFF, *MODELS]
     if settings.EMBEDDER_URL and not re.match(r"https?://\S+$", settings.EMBEDDER_URL):
         hint = "Give an address such as http://localhost:11434/v1."
         return [checks.Error("WORLDREAM_EMBEDDER_URL is no address.", hint=hint, id="core.E002")]

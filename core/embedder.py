@@ -6,18 +6,19 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
 from enum import StrEnum
-from functools import cache
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 import numpy as np
 from django.conf import settings
 from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
-from analysis.text.language import CODES
+from analysis.encoders.catalogue import ENGLISH, MODELS, EmbeddingModel, LocalModel
 from analysis.text.words import digest
+
+if TYPE_CHECKING:
+    from analysis.encoders.local import LocalEncoder
 
 logger = logging.getLogger(__name__)
 
@@ -28,32 +29,11 @@ MAX_CHARACTERS = 2_000  # This fills a local model's window, and fits within any
 QUERIES_AT_ONCE = 16
 MAX_PENDING = 20_000
 BACKOFF_SECONDS = 30  # Queries skip the embedder for this long after a failure.
+DOWNLOAD_BACKOFF_SECONDS = 300  # Reading a text starts no download for this long after a failure.
 
 
 class Encoder(Protocol):
     def __call__(self, texts: Sequence[str], *, is_urgent: bool) -> Sequence[Any]: ...
-
-
-@dataclass(frozen=True)
-class EmbeddingModel:
-    name: str
-    file: str = ""
-    languages: frozenset[str] = frozenset(CODES)
-    akin_from: float = 0.4  # From this cosine up, two texts are about the same thing.
-    url: str = ""
-
-
-MODELS = {
-    model.name: model
-    for model in [
-        EmbeddingModel(
-            "Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx", frozenset({"en"}), 0.3
-        ),
-        EmbeddingModel(
-            "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "model.safetensors"
-        ),
-    ]
-}
 
 
 class EmbedderState(StrEnum):
@@ -74,23 +54,49 @@ class Embedder:
         self.name = f"{model.name[:150]}@{digest(model.url)[:8]}" if model.url else model.name
         self.state = EmbedderState.LOADING
         self._encoder: Encoder | None = None
-        self._loading = threading.Lock()
-        self._retry_at = 0.0
+        self._loading, self._downloading = threading.Lock(), threading.RLock()
+        self._retry_at = self._download_at = 0.0
         self._background, self._queries = ThreadPoolExecutor(1), ThreadPoolExecutor(QUERIES_AT_ONCE)
         self._pending: dict[str, tuple[Future[Vectors], int]] = {}  # The keys are digests.
 
     def load(self, *, download: bool) -> bool:
         """Return whether the model is ready. Only with `download` does it wait for the network."""
-        if self._encoder is None and self._loading.acquire(blocking=download):
+        if self._encoder is None and download:
+            self._download_and_open()
+        else:
+            with suppress(Exception):  # The attempt that may download reports what is wrong.
+                self._open(blocking=False)
+        return self._encoder is not None
+
+    def encoder(self, *, download: bool) -> Encoder | None:
+        """Return the encoder if it can be had. A download that has just failed is not repeated.
+
+        Unlike `load`, this waits for another thread that is reading the model from the disk.
+        """
+        if self._encoder is None and download:
+            with self._downloading:
+                if time.monotonic() >= self._download_at:
+                    self._download_and_open()
+        with suppress(Exception):
+            self._open(blocking=True)
+        return self._encoder
+
+    def _download_and_open(self) -> None:
+        with self._downloading:
             try:
-                self._encoder = self._encoder or _open(self.model, download=download)
-                self.state = EmbedderState.READY
+                _download(self.model)
+                self._open(blocking=True)
             except Exception as error:
-                if download:
-                    self._fail(error)
+                self._download_at = time.monotonic() + DOWNLOAD_BACKOFF_SECONDS
+                self._fail(error)
+
+    def _open(self, *, blocking: bool) -> None:
+        if self._encoder is None and self._loading.acquire(blocking=blocking):
+            try:
+                self._encoder = self._encoder or _new_encoder(self.model)
+                self.state = EmbedderState.READY
             finally:
                 self._loading.release()
-        return self._encoder is not None
 
     def begin(self, texts: Sequence[str]) -> None:
         """Start encoding, in the background, texts that `embed` will be asked for."""
@@ -145,8 +151,14 @@ class Embedder:
 
     def _fail(self, error: Exception) -> None:
         if self.state is not EmbedderState.UNAVAILABLE:
-            logger.warning("%s (%s)", explain(EmbedderState.UNAVAILABLE), type(error).__name__)
+            trouble = f"{self.name} could not be downloaded or loaded."
+            if self.model.name == settings.EMBEDDER and self.model.url == settings.EMBEDDER_URL:
+                trouble = explain(EmbedderState.UNAVAILABLE)
+            logger.warning("%s (%s)", trouble, type(error).__name__)
         self.state, self._retry_at = EmbedderState.UNAVAILABLE, time.monotonic() + BACKOFF_SECONDS
+
+
+_embedders: dict[tuple[str, str], Embedder] = {}
 
 
 def current() -> Embedder | None:
@@ -157,9 +169,22 @@ def current() -> Embedder | None:
     )
 
 
+def reading_model(*, wait: bool = False) -> "LocalEncoder | None":
+    """Return the model that the classifier heads were trained on, whichever embedder is chosen.
+
+    It returns None if models are turned off or this one is not at hand. Only with `wait` does it
+    try to download the model.
+    """
+    if settings.EMBEDDER == OFF:
+        return None
+    return cast("LocalEncoder | None", _embedder_named(ENGLISH.name, "").encoder(download=wait))
+
+
 def warm_up() -> None:
+    """Download and load the models. The reading model is small, so it goes first."""
     if embedder := current():
-        embedder.load(download=True)
+        reading_model(wait=True)
+        embedder.encoder(download=True)
 
 
 def state() -> EmbedderState:
@@ -187,20 +212,29 @@ def from_bytes(stored: bytes) -> Vectors:
     return np.frombuffer(stored, dtype="<f4")
 
 
-@cache
 def _embedder_named(name: str, url: str) -> Embedder:
-    return Embedder(EmbeddingModel(name, url=url) if url else MODELS[name])
+    if (found := _embedders.get((name, url))) is None:
+        created = Embedder(EmbeddingModel(name, url=url) if url else MODELS[name])
+        found = _embedders.setdefault((name, url), created)  # Threads that race get the same one.
+    return found
 
 
-def _open(model: EmbeddingModel, *, download: bool) -> Encoder:
+def _download(model: EmbeddingModel) -> None:
+    if isinstance(model, LocalModel):
+        from analysis.encoders import downloads
+
+        downloads.fetch(model, settings.MODELS_DIR)
+
+
+def _new_encoder(model: EmbeddingModel) -> Encoder:
     # These are imported late, because each takes half a second and most commands need neither.
-    if model.url:
-        from analysis.encoders.remote import RemoteEncoder
+    if isinstance(model, LocalModel):
+        from analysis.encoders.local import LocalEncoder
 
-        return RemoteEncoder(model.name, model.url, settings.EMBEDDER_KEY)
-    from analysis.encoders.local import LocalEncoder
+        return LocalEncoder(model, settings.MODELS_DIR)
+    from analysis.encoders.remote import RemoteEncoder
 
-    return LocalEncoder(model.name, model.file, settings.MODELS_DIR, download=download)
+    return RemoteEncoder(model.name, model.url, settings.EMBEDDER_KEY)
 
 
 def _unit_rows(vectors: Vectors, count: int) -> Vectors:

@@ -14,6 +14,7 @@ from django.utils.cache import patch_vary_headers
 from django.utils.functional import SimpleLazyObject
 from django.utils.translation import gettext
 
+from analysis.encoders.progress import running as running_downloads
 from core import embedder
 from core.errors import Forbidden
 from core.models import User
@@ -54,6 +55,7 @@ def site(request: HttpRequest) -> dict[str, Any]:
     state = embedder.state()
     return {
         "unread": SimpleLazyObject(unread.count),
+        "model_downloads": running_downloads(),
         "embedder_warning": embedder.explain(state)
         if state is embedder.EmbedderState.UNAVAILABLE
         else "",

@@ -18,5 +18,6 @@ urlpatterns = [
     path("language/", repeatable(login_not_required(set_language)), name="language"),
     path("language-model/", model_settings, name="llm"),
     path("progress/<uuid:watch>/", views.progress_report, name="progress"),
+    path("model-status/", views.model_status, name="model-status"),
     path("notifications/", views.notification_list, name="notifications"),
 ]

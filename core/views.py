@@ -105,3 +105,9 @@ def notification_list(request: HttpRequest) -> HttpResponse:
 @require_safe
 def progress_report(request: HttpRequest, watch: UUID) -> HttpResponse:
     return JsonResponse(progress.of(watch))
+
+
+@require_safe
+def model_status(request: HttpRequest) -> HttpResponse:
+    """Render the notice about local models, which pages ask for again while one downloads."""
+    return show(request, "core/model_status.html", {})

@@ -13,6 +13,7 @@ from django.utils import translation
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
+from analysis.encoders.catalogue import ENGLISH
 from core import accounts, embedder
 from tests.api import Api
 from tests.model_server import KEY, scripted_server
@@ -105,7 +106,7 @@ def pages(owner):
 
 @pytest.fixture
 def real_embedder(settings):
-    settings.EMBEDDER = next(iter(embedder.MODELS))
+    settings.EMBEDDER = ENGLISH.name
     return loaded(embedder.current())
 
 

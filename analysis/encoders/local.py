@@ -7,9 +7,12 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
+
+from analysis.encoders import downloads
+from analysis.encoders.catalogue import LocalModel
+from analysis.encoders.graphs.store import graph_of
 
 Network = Callable[[list[list[int]]], list[NDArray[np.float32]]]  # It gives a row per token.
 
@@ -19,20 +22,19 @@ THREADS = min(4, os.cpu_count() or 1)
 
 
 class LocalEncoder:
-    def __init__(self, name: str, weights: str, folder: Path, *, download: bool) -> None:
-        config, tokens, stored = (
-            fetch(name, file, folder, download=download)
-            for file in ("config.json", "tokenizer.json", weights)
-        )
-        self.tokenizer = Tokenizer.from_file(str(tokens))
+    def __init__(self, model: LocalModel, folder: Path, *, download: bool = False) -> None:
+        if download:
+            downloads.fetch(model, folder)
+        if (files := downloads.find(model, folder)) is None:
+            raise FileNotFoundError(f"{model.name} has not been downloaded to {folder}.")
+        graph = files / model.weights
+        if graph.suffix != ".onnx":
+            kept_in = folder / "graphs" / model.name / files.name
+            graph = graph_of(files / "config.json", graph, kept_in)
+        self.network = load_network(graph)
+        self.tokenizer = Tokenizer.from_file(str(files / "tokenizer.json"))
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(MAX_TOKENS)
-        if stored.suffix == ".onnx":
-            self.network = _onnx(stored)
-        else:
-            from analysis.encoders.bert import Bert
-
-            self.network = Bert(config, stored)
 
     def __call__(self, texts: Sequence[str], *, is_urgent: bool) -> list[NDArray[np.float32]]:
         tokens = [self.tokenizer.encode(text).ids for text in texts]
@@ -50,15 +52,7 @@ class LocalEncoder:
         return [rows.mean(axis=0) for rows in self.network(batch)]
 
 
-def fetch(name: str, file: str, folder: Path, *, download: bool) -> Path:
-    if isinstance(path := try_to_load_from_cache(name, file, cache_dir=folder), str):
-        return Path(path)
-    if not download:
-        raise FileNotFoundError(file)
-    return Path(hf_hub_download(name, file, cache_dir=folder))
-
-
-def _onnx(file: Path) -> Network:
+def load_network(file: Path) -> Network:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()

@@ -6,6 +6,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from analysis.encoders.progress import running as running_downloads
 from core import embedder, jobs, notifications, progress
 from core.api.base import Endpoint, PageQuery, page_of
 from core.embedder import EmbedderState
@@ -19,6 +20,12 @@ class NotificationSerializer(serializers.ModelSerializer):
         fields = ["id", "text", "url", "is_read", "created_at"]
 
 
+class ModelDownloadSerializer(serializers.Serializer):
+    model = serializers.CharField()
+    done = serializers.IntegerField(help_text="In bytes.")
+    total = serializers.IntegerField(help_text="In bytes.")
+
+
 class StatusSerializer(serializers.Serializer):
     pending_jobs = serializers.IntegerField(help_text="The caller's, queued or running.")
     failed_jobs = serializers.IntegerField(
@@ -27,6 +34,7 @@ class StatusSerializer(serializers.Serializer):
     embedder = serializers.CharField(allow_null=True, help_text="Null when off or unavailable.")
     embedder_state = serializers.ChoiceField([state.value for state in EmbedderState])
     embedder_detail = serializers.CharField()
+    downloads = ModelDownloadSerializer(many=True, help_text="Local models being downloaded now.")
     llm = serializers.CharField(
         allow_null=True, help_text="The language model's name, if one is connected."
     )
@@ -46,6 +54,7 @@ class Status(Endpoint):
             "embedder": settings.EMBEDDER if usable else None,
             "embedder_state": state,
             "embedder_detail": embedder.explain(state),
+            "downloads": running_downloads(),
             "llm": server.model if (server := connection.current()) else None,
         }
         return self.answer(StatusSerializer, status)

@@ -4,8 +4,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from analysis.encoders.catalogue import LocalModel
 from core import embedder, jobs
-from core.embedder import Embedder, EmbeddingModel
+from core.embedder import Embedder
 from core.worker import LocalWorker
 from tests.conftest import loaded
 
@@ -77,10 +78,10 @@ def test_in_ci_a_broken_embedder_fails_its_tests_instead_of_skipping_them(reques
     assert outcome.type is pytest.fail.Exception
 
 
-def test_the_numpy_network_agrees_with_onnxruntime_on_the_same_model(real_embedder):
-    ours = loaded(
-        Embedder(EmbeddingModel("sentence-transformers/all-MiniLM-L6-v2", "model.safetensors"))
-    )
+def test_a_built_graph_agrees_with_the_published_one_of_the_same_model(real_embedder):
+    name = "sentence-transformers/all-MiniLM-L6-v2"
+    model = LocalModel(name, revision="main", weights="model.safetensors", size=91_000_000)
+    ours = loaded(Embedder(model))
     texts = ["The physician bandaged her leg.", "Soup."]
     cosines = ours.embed(texts) @ real_embedder.embed(texts).T
     assert (cosines.diagonal().min() > 0.98, cosines[0, 1] < 0.3) == (True, True)

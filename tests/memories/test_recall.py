@@ -117,7 +117,8 @@ def test_without_a_download_recall_goes_by_keywords_and_embedding_waits(
     unloaded = embedder.Embedder(real_embedder.model)
     monkeypatch.setattr(embedder, "current", lambda: unloaded)
     with monkeypatch.context() as patch:
-        patch.setattr("analysis.encoders.local.fetch", offline)
+        patch.setattr("analysis.encoders.downloads.try_to_load_from_cache", lambda *args: None)
+        patch.setattr("analysis.encoders.downloads.hf_hub_download", offline)
         tale.remember("mira", "A puppy barked.")
         jobs.run_queued()
         status = tale.api.get("/status")

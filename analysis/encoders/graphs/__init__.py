@@ -1,0 +1,1 @@
+"""Builds quantised ONNX graphs for models that come as safetensors, without PyTorch."""
