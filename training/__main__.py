@@ -10,6 +10,7 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from analysis import heads
+from analysis.encoders.catalogue import ENGLISH
 from analysis.encoders.local import LocalEncoder
 from analysis.heads.features import TARGET, word_features
 from analysis.heads.head import Head
@@ -22,12 +23,7 @@ FAINTEST = 0.05  # A feature that weighs less for every label is left out of the
 
 
 def main() -> None:
-    encoder = LocalEncoder(
-        "Xenova/all-MiniLM-L6-v2",
-        "onnx/model_quantized.onnx",
-        user_cache_path("worldream") / "models",
-        download=True,
-    )
+    encoder = LocalEncoder(ENGLISH, user_cache_path("worldream") / "models", download=True)
     for name in sys.argv[1:] or HEADS:
         weights = train(examples(name, TRAINING), encoder)
         file = Path(heads.__file__).with_name("weights") / f"{name}.npz"

@@ -23,7 +23,7 @@ from transfer import downloads
 from transfer.exporters import EXPORTS
 from transfer.imports import lifecycle
 from transfer.imports.choices import ChoicesSerializer
-from transfer.imports.plan import BY_MODEL, BY_RULES, BY_USER, Stretch
+from transfer.imports.prose_plan import BY_MODEL, BY_RULES, BY_USER, Stretch
 from transfer.manuscript import Format
 from transfer.models import Import
 from worlds.api.base import WorldEndpoint
@@ -74,6 +74,9 @@ class ImportSerializer(serializers.Serializer):
     cast = FigureSerializer(many=True, source="preview.cast")
     skipped = SkippedSerializer(many=True, source="preview.skipped")
     notes = serializers.ListField(child=serializers.CharField(), source="preview.notes")
+    model_calls = serializers.IntegerField(
+        source="preview.model_calls", default=0, help_text="What `ask` would take, at most."
+    )
     done = serializers.IntegerField()
     total = serializers.IntegerField()
     added = serializers.DictField(child=serializers.IntegerField(), help_text="What was new.")
@@ -136,9 +139,7 @@ class Imports(Endpoint):
     def post(self, request: Request) -> Response:
         """Upload a file as the body, or as the form part `file`. Its format is detected."""
         self.importing.source.save()
-        if self.given["preview"]:
-            self.importing.ask_the_model()
-        else:
+        if not self.given["preview"]:
             self.importing.start()
         return self.answer(ImportSerializer, self.importing.source, 201)
 
@@ -177,6 +178,14 @@ class Scenes(ImportEndpoint):
     def get(self, request: Request, import_id: UUID) -> Response:
         """List who is taken to be present in each scene of a prose text that is in preview."""
         return self.page(StretchSerializer, self.importing.plan.stretches)
+
+
+class Ask(ImportEndpoint):
+    @extend_schema(request=None, responses=ImportSerializer)
+    def post(self, request: Request, import_id: UUID) -> Response:
+        """Have the language model read a prose text that is in preview, one scene at a call."""
+        self.importing.ask_the_model()
+        return self.state()
 
 
 class Start(ImportEndpoint):
@@ -227,6 +236,7 @@ urlpatterns = [
     path("imports", Imports.as_view()),
     path("imports/<uuid:import_id>", OneImport.as_view()),
     path("imports/<uuid:import_id>/scenes", Scenes.as_view()),
+    path("imports/<uuid:import_id>/ask", Ask.as_view()),
     path("imports/<uuid:import_id>/start", Start.as_view()),
     path("imports/<uuid:import_id>/undo", Undo.as_view()),
     path("worlds/<handle:slug>/archive", WorldArchive.as_view()),

@@ -7,7 +7,8 @@ from django.utils.translation import gettext_lazy as _
 from core import limits
 from core.forms import WordsField
 from core.models import User
-from transfer.imports.plan import Plan, Stretch
+from transfer.imports.plan import Plan
+from transfer.imports.prose_plan import Stretch
 from transfer.imports.renames import final_name, original_names
 from transfer.manuscript import Format
 from transfer.models import Import
@@ -34,6 +35,9 @@ class PreviewForm(forms.Form):
         label=_("Its dates are story time, and move the clock"), required=False
     )
     character = forms.CharField(label=_("Who is {{char}}?"), required=False, max_length=limits.NAME)
+    passing = forms.BooleanField(
+        label=_("Narration such as “Three weeks later” moves the clock"), required=False
+    )
     add = WordsField(label=_("Further characters"), help_text=_("With commas between them."))
     narrator = forms.ChoiceField(label=_("Who is “I”?"), required=False)
 
@@ -43,7 +47,7 @@ class PreviewForm(forms.Form):
         preview = source.preview
         usual = {"world": source.world, "title": preview["title"], "dates": preview["takes_dates"]}
         # A name that was added has a row in the cast, so the field for more is always empty.
-        initial = {"hidden": True, **usual, **source.choices, "format": source.format, "add": []}
+        initial = {"hidden": True, "passing": True, **usual, **source.choices, "format": source.format, "add": []}
         super().__init__(data, initial=initial)
         self.source, self.shown = source, shown
         suggested = {figure["name"]: figure for figure in source.preview["cast"]}
@@ -56,6 +60,7 @@ class PreviewForm(forms.Form):
             "hidden": source.format == Format.CHAT,
             "dates": source.format == Format.CHAT and source.preview["is_dated"],
             "character": source.format == Format.LOREBOOK,
+            "passing": source.preview.get("time_steps"),
             "add": plan,
             "narrator": plan,
         }
@@ -72,7 +77,7 @@ class PreviewForm(forms.Form):
             self._add_scenes(plan)
 
     def _add_scenes(self, plan: Plan) -> None:
-        people = [(name, name) for name in plan.figures]
+        people = [(name, name) for name in plan.people]
         self.fields["narrator"].choices = [("", _("Nobody")), *people]  # type: ignore[attr-defined]
         self.initial["narrator"] = plan.narrator
         for stretch in self.shown:

@@ -1,5 +1,8 @@
 """Holds a file's content, whatever its format. People go by the names that the file uses."""
 
+from analysis.passing_time import TimeStep
+from analysis.heads.head import TokenEncoder
+from analysis.presence.grammar import ANY
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -46,6 +49,7 @@ class Options:
     format: str = ""  # This decides how to read an ambiguous text.
     hidden: bool = True  # A chat's hidden lines are part of the story too.
     ending: str = ""  # This is the file's extension in lower case, such as ".fountain".
+    encoder: TokenEncoder | None = None  # The heads use it to judge who comes, goes and whispers.
 
 
 @dataclass
@@ -56,17 +60,27 @@ class Figure:
     description: str = ""
     card: dict[str, Any] | None = None
     portrait: bytes | None = None
+    gender: str = ANY  # It tells whom a pronoun stands for, and is not stored.
+    is_doubtful: bool = False  # It may be no person.
 
 
 @dataclass(slots=True)
 class Entry:
     body: str
     speaker: str | None = None
+    narrator: str = ""  # This is who "I" is in narration.
     witnesses: tuple[str, ...] = ()
     scene: str = ""
     time: int | None = None
     is_note: bool = False
-    opens: bool = False  # In prose, who is present may change here.
+    opens: bool = False  # In prose, it is the first after a heading or a break.
+    continues: bool = False  # It is of one paragraph or message with the entry before it.
+    whole: str = ""  # This is the text of the message that it is the first part of.
+    is_guessed: bool = False
+    is_private: bool = False
+    doubtful: tuple[str, ...] = ()  # They may have witnessed it.
+    may_speak: tuple[str, ...] = ()  # Its speaker is in doubt among them.
+    passes: TimeStep | None = None
 
 
 @dataclass
@@ -103,6 +117,8 @@ class Session:
 class Manuscript:
     format: str
     title: str = ""
+    language: str = "en"  # Prose is read by the rules of this language.
+    narrator: str = ""  # This is the guess of who says "I" in prose.
     figures: dict[str, Figure] = field(default_factory=dict)
     entries: list[Entry] = field(default_factory=list)
     lore: list[LoreEntry] = field(default_factory=list)
@@ -127,8 +143,10 @@ class Manuscript:
             self.skipped[reason] += count
 
     def add(self, body: str, **fields: Any) -> None:
-        for part in parts_of(body):
+        for number, part in enumerate(parts_of(body)):
             self.entries.append(entry := Entry(part, **fields))
+            if number:
+                entry.passes, entry.whole = None, ""
             self.witness_count += len(entry.witnesses)
             require_at_most(len(self.entries), limits.LINES, _("entries"))
             require_at_most(self.witness_count, limits.IMPORT_WITNESSES, _("witnesses"))

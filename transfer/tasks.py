@@ -1,3 +1,4 @@
+from core.jobs import enqueue
 from contextlib import suppress
 
 from celery import shared_task
@@ -35,7 +36,7 @@ def propose_presence(import_id: str) -> None:
         with background.retry_on_outage(), suppress(Conflict, Forbidden):
             importing = lifecycle.Importing(source)
             if llm_presence.propose(importing, server, SCENES_PER_JOB):
-                importing.ask_the_model()
+                enqueue(propose_presence, source.pk, user=source.user)
 
 
 @shared_task

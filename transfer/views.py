@@ -1,5 +1,9 @@
 """The drop zone, an import's preview and progress, and the downloads."""
 
+from django.contrib import messages
+from django.utils.translation import gettext as _
+from core.llm import connection
+from transfer.imports.llm_presence import unread_scenes
 from base64 import b64encode
 from contextlib import suppress
 from typing import Any
@@ -40,7 +44,6 @@ def drop_zone(request: HttpRequest) -> HttpResponse:
             importing = lifecycle.receive(user=user, name=name, chunks=chunks, choices=where)
             if importing.source.format == Format.ARCHIVE:
                 importing.choose({"world": ""})
-            importing.ask_the_model()
             return redirect(importing.source)
     earlier = user.imports.select_related("simulation__world__owner")[:IMPORTS_SHOWN]
     return show(request, "transfer/drop.html", {"form": form, "imports": earlier})
@@ -68,6 +71,9 @@ def _preview(request: HttpRequest, importing: Importing) -> HttpResponse:
     if form.is_valid():
         with refusals_shown_in(form):
             importing.choose(form.choices)
+            if "ask" in request.POST:
+                importing.ask_the_model()
+                messages.info(request, _("The model is reading. Update the preview to see its answers."))
             if "start" in request.POST:
                 importing.start()
                 return redirect(source)
@@ -78,6 +84,7 @@ def _preview(request: HttpRequest, importing: Importing) -> HttpResponse:
         "page": page,
         "counts": labelled(source.preview["counts"]),
         "portrait": _portrait_in(importing),
+        "model_calls": len(unread_scenes(plan)) if plan and connection.current() else 0,
     }
     return show(request, "transfer/preview.html", context)
 

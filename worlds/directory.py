@@ -1,5 +1,7 @@
 """Looks up the nodes of a simulation by any of their names."""
 
+from analysis.presence.people import People
+from core.embedder import reading_model
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from uuid import UUID
@@ -62,6 +64,12 @@ class Directory:
             for node in self.nodes.values()
             if node.kind != Node.Kind.STORY
         )
+
+    @cached_property
+    def people(self) -> People[Node]:
+        """Return the characters, for reading who speaks and who hears."""
+        titles = {node: node.title for node in self.of_kind(Node.Kind.CHARACTER)}
+        return People(self.names, titles, reading_model())
 
     @cached_property
     def digest(self) -> str:

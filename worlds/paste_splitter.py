@@ -32,6 +32,7 @@ class PastedEntry(NamedTuple, Generic[T]):
     text: str
     speaker: T | None = None
     is_heading: bool = False
+    continues: bool = False  # It is not the first piece of its paragraph.
 
 
 def split(text: str, speaker_named: Callable[[str], T | None]) -> list[PastedEntry[T]]:
@@ -46,11 +47,13 @@ def split(text: str, speaker_named: Callable[[str], T | None]) -> list[PastedEnt
     for paragraph in paragraphs:
         speech = _SPEECH.fullmatch(paragraph)
         if speech and (speaker := speaker_named(speech["name"])):
-            pieces.extend(PastedEntry(passage, speaker) for passage in _passages(speech["words"]))
+            passages = enumerate(_passages(speech["words"]))
+            pieces.extend(PastedEntry(text, speaker, continues=n > 0) for n, text in passages)
         elif _is_heading(paragraph, opens_text=not pieces and len(paragraphs) > 2):
             pieces.append(PastedEntry(paragraph, is_heading=True))
         else:
-            pieces.extend(PastedEntry(passage) for passage in _passages(paragraph))
+            passages = enumerate(_passages(paragraph))
+            pieces.extend(PastedEntry(text, continues=n > 0) for n, text in passages)
     return pieces
 
 

@@ -1,5 +1,6 @@
 """Stores story entries. `stories.entries` wraps these and derives the memories."""
 
+from worlds.models import Doubt
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -43,6 +44,8 @@ class Draft:
     retells: UUID | None = None  # the speaker's memory that is retold; an empty body repeats it
     is_lie: bool = False
     is_guessed: bool = False
+    is_private: bool = False
+    doubts: Sequence[Doubt] = ()  # They are unsaved, and have no entry yet.
 
     @property
     def is_dated(self) -> bool:
@@ -84,17 +87,21 @@ def append_turns(
     require_visible(simulation, [story], field="story", kind=Node.Kind.STORY)
     known = by_external_id(simulation, story, drafts)
     builder = _TurnBuilder(simulation, story)
-    appended = AppendedTurns([], [])
+    appended, doubts = AppendedTurns([], []), list[Doubt]()
     for position, draft in zip(positions, drafts, strict=True):
         if (turn := known.get(draft.external_id)) is None:
             with at_position(position):
                 appended.new.append(builder.build(draft))
             turn = appended.new[-1].turn
+            for doubt in draft.doubts:
+                doubt.turn = turn
+            doubts += draft.doubts
             if draft.external_id:
                 known[draft.external_id] = turn
         appended.turns.append(turn)
     if appended.new:
         _store(appended.new)
+        Doubt.objects.bulk_create(doubts)
         scenes.make_current(appended.new[-1].turn.scene)
         simulation.save(update_fields=["story_time", "last_sequence"])
     return appended
@@ -157,6 +164,7 @@ class _TurnBuilder:
             event_type=draft.event_type,
             external_id=draft.external_id,
             is_guessed=draft.is_guessed,
+            is_private=draft.is_private,
         )
         if draft.passes and draft.story_time is None and not simulation.is_real:
             _let_pass(turn, draft.passes, is_tentative=draft.is_tentative)

@@ -19,6 +19,7 @@ from analysis.text.language_detection import detect
 T = TypeVar("T")
 
 IS_NARRATION = 0.5  # An unmarked sentence is narration from this probability on.
+IS_THOUGHT = 0.9  # It can be a thought only from this one on.
 _ACTION = re.compile(
     r"(?<!\*)\*(?=[^\s*])[^*]{1,4000}\*|(?<!\w)_(?=[^\s_])[^_\n]{1,2000}_(?!\w)|（[^（）]{1,400}）"
     r"|(?:^|(?<=[.!?*\"”]\s))(?:\([^()]{1,400}\)|\[[^\[\]]{1,400}\](?!\())",
@@ -74,6 +75,9 @@ class Reader(Generic[T]):
                 antecedents.resolve(unit.people)
         told = [unit for unit in units if unit.kind is Kind.NARRATION and not _asks(unit)]
         judge_actions(told, encoder)
+        for unit in told:
+            if unit.remark.get("narration", 1) < IS_THOUGHT:  # "I wonder why" is said aloud.
+                unit.actions = {who: v | {"thinks": 0, "reads": 0} for who, v in unit.actions.items()}
         return _message(speaker, units, told, rules)
 
     def _needs_remark(self, unit: Unit[T]) -> bool:

@@ -1,5 +1,9 @@
 """Finds who "I" is in a story that is told in the first person."""
 
+from analysis.presence.grammar import grammar
+from analysis.presence.people import People
+from analysis.prose.paragraphs import Block, cut_into_units, paragraphs_of
+from analysis.prose.tags import speeches_in
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
@@ -11,18 +15,18 @@ from analysis.prose.tags import Speech
 
 T = TypeVar("T")
 
+READ = 150_000  # The narrator is looked for in so many characters.
 FIRST_PERSON = 0.15  # At least this share of the narrated paragraphs has an "I".
 
 
-def is_first_person(paragraphs: Sequence[Paragraph[T]]) -> bool:
+def _is_first_person(paragraphs: Sequence[Paragraph[T]]) -> bool:
     told = [paragraph.narration for paragraph in paragraphs if paragraph.narration]
     own = sum(any(e.form is Form.SELF for unit in units for e in unit.people) for units in told)
     return own > 0 and own >= FIRST_PERSON * len(told)
 
 
-def find_narrator(paragraphs: Sequence[Paragraph[T]], speeches: Sequence[Speech[T]]) -> T | None:
-    """Return the one whom others address, above all next to the narrator's lines, and whom the
-    narration hardly ever names."""
+def _most_addressed(paragraphs: Sequence[Paragraph[T]], speeches: Sequence[Speech[T]]) -> T | None:
+    """Return the one whom others answer by name, and whom the narration hardly ever names."""
     named = (e for p in paragraphs for unit in p.narration for e in unit.people if e.form is Form.NAME)
     narrated = Counter(each.person for each in named)
     called = Counter(person for speech in speeches for person in speech.called)
@@ -33,3 +37,11 @@ def find_narrator(paragraphs: Sequence[Paragraph[T]], speeches: Sequence[Speech[
                 called.subtract(4 * own.called)
     unnamed = [person for person, count in called.items() if count > 3 * narrated[person]]
     return max(unnamed, key=called.__getitem__, default=None)
+
+
+def narrator_of(blocks: Sequence[Block], people: People[T], code: str) -> T | None:
+    paragraphs: list[Paragraph[T]] = [p for p in paragraphs_of(blocks) if p.position < READ]
+    cut_into_units(paragraphs, people, grammar(code))
+    if not _is_first_person(paragraphs):
+        return None
+    return _most_addressed(paragraphs, speeches_in(paragraphs, grammar(code)))

@@ -13,7 +13,7 @@ from analysis.presence.spans import spans_of
 from analysis.presence.units import Kind, Unit, judge_actions
 from analysis.prose.letters import mark_letters
 from analysis.prose.paragraphs import Block, Paragraph, cut_into_units, paragraphs_of
-from analysis.prose.scenes import Company, company_at
+from analysis.prose.scenes import Company, Signs, company_at
 from analysis.prose.speakers import Attribution
 from analysis.prose.tags import Speech, speeches_in
 
@@ -26,7 +26,7 @@ BEAT = 140  # Narration of up to so many characters stays with the speech beside
 @dataclass
 class ParagraphReading(Generic[T]):
     parts: list[Part[T]] = field(default_factory=list)  # They add up to the paragraph.
-    quotations: list[tuple[int, int]] = field(default_factory=list)
+    moving: frozenset[T] = frozenset()  # They come or go in it.
     may_speak: list[T] = field(default_factory=list)  # Its speaker is in doubt among them.
     passes: TimeStep | None = None
     opens: bool = False  # Who is present may change altogether here.
@@ -67,7 +67,8 @@ def read_prose(
     for paragraph, company, reading in zip(paragraphs, company_at(paragraphs, code), readings, strict=True):
         if paragraph.text:
             reading.parts = _hear(room, paragraph, company, anchors)
-            reading.quotations = [each[:2] for each in paragraph.quotations]
+            signs = Signs.of(paragraph)
+            reading.moving = frozenset(signs.entering | signs.leaving)
             reading.opens = company.opens
             steps = (passing_time.find(unit.words, code) for unit in paragraph.narration)
             reading.passes = next(filter(None, steps), None)

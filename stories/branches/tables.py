@@ -1,5 +1,6 @@
 """Lists the tables that hold a simulation's rows, each with its lookup to the simulation."""
 
+from worlds.models import Doubt
 from collections.abc import Callable
 from typing import Any
 
@@ -24,6 +25,7 @@ TABLES: dict[type[Model], str] = {
     Staging.cast.through: "staging__scene__simulation",
     Turn: "simulation",
     Turn.witnesses.through: "turn__simulation",
+    Doubt: "turn__simulation",
     memories.Event: "simulation",
     memories.MemoryAtom: "simulation",
     memories.MemoryAtom.involved.through: "memoryatom__simulation",

@@ -35,7 +35,8 @@ LEFT_OUT_OF = {"minds": {"version"}}
 
 
 def member_for(model: type[Model], version: int = VERSION) -> str:
-    return f"tables/{version_1.TABLES[NAMES[model]] if version == 1 else NAMES[model]}.jsonl"
+    name = NAMES[model]
+    return f"tables/{version_1.TABLES.get(name, name) if version == 1 else name}.jsonl"
 
 
 def fields_of(model: type[Model]) -> list[Any]:

@@ -1,5 +1,6 @@
 """Names the tables of an archive. The names belong to the format, and outlast a model's."""
 
+from worlds.models import Doubt
 from django.db.models import Model
 
 from characters.models import Decision, Quest, QuestWording
@@ -37,6 +38,7 @@ NAMES: dict[type[Model], str] = {
     Staging.cast.through: "staging_casts",
     Turn: "entries",
     Turn.witnesses.through: "entry_witnesses",
+    Doubt: "doubts",
     Event: "events",
     MemoryAtom: "memories",
     MemoryAtom.involved.through: "memory_participants",

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
-from analysis.presence.movements import PresenceSpan, pieces
-from analysis.text.language_detection import detect
-from analysis.text.names import NameBook, NamedEntity
+from analysis.presence import notes
+from analysis.presence.hindsight import Hindsight
+from analysis.presence.messages import Reader
+from analysis.presence.people import People
 from core import limits
 from core.input_limits import require_at_most
 from transfer.importers.files import items, json_in, mapping, string, strings
@@ -19,10 +20,8 @@ from transfer.importers.macros import expanded
 from transfer.importers.timestamps import parse_time
 from transfer.manuscript import Format, Manuscript, Options, Unreadable
 
-_MARKUP = re.compile(
-    r"<(think|thinking|style)>(?:(?!<\1>).)*?</\1>"
-    r"|</?(?:div|span|p|b|i|em|strong|font|details|summary|img|center)\b[^<>]{0,500}>",
-    re.DOTALL | re.IGNORECASE,
+_TAG = re.compile(
+    r"</?(?:div|span|p|b|i|em|strong|font|details|summary|img|center)\b[^<>]{0,500}>", re.IGNORECASE
 )
 HEADER_KEYS = {"user_name", "character_name", "chat_metadata"}
 
@@ -42,11 +41,7 @@ def read(text: str, options: Options) -> Manuscript:
     log = _Log(options)
     messages = [m for number, row in _rows(text) if (m := log.message(row, number))]
     manuscript = log.manuscript
-    room = _Room(log, messages)
-    for message in messages:
-        said = expanded(message.text, message.speaker or "", min(log.users, default=options.user))
-        for part, witnesses in room.hear(message._replace(text=said)):
-            manuscript.add(part, speaker=message.speaker, witnesses=witnesses, time=message.time)
+    _add_messages(log, messages)
     if not messages:
         manuscript.notes.append(_("This chat has no messages."))
     return manuscript
@@ -74,8 +69,10 @@ class _Log:
                 self.manuscript.title = self.manuscript.title or character
             return None
         kind = mapping(row.get("extra")).get("type")
-        text, marks = _MARKUP.subn("", string(mapping(row["mes"]).get("message") or row["mes"]))
-        self.manuscript.skip(_("Thinking and HTML tags within messages"), marks)
+        written = string(mapping(row["mes"]).get("message") or row["mes"])
+        shown, hidden = notes.MARKUP.subn("", written)
+        text, tags = _TAG.subn("", shown)
+        self.manuscript.skip(_("Thinking and HTML tags within messages"), hidden + tags)
         text = text.strip()
         if reason := self._reason_to_skip(row, kind, text):
             self.manuscript.skip(reason)
@@ -102,7 +99,10 @@ class _Log:
     def _reason_to_skip(self, row: dict[str, Any], kind: Any, text: str) -> str:
         if kind == "comment":
             return _("Comments from outside the story")
-        if kind and kind != "narrator":
+        if (extra := mapping(row.get("extra"))).get("tool_invocations"):
+            return _("Tool calls")
+        is_the_app = row.get("name") == "SillyTavern System" or extra.get("isSmallSys")
+        if kind != "narrator" and (kind or (is_the_app and row.get("is_system"))):
             return _("Notices of the app")
         if row.get("is_system") and not self.options.hidden:
             return _("Hidden messages")
@@ -120,35 +120,32 @@ class _Log:
         return self.manuscript.figure(name).name
 
 
-class _Room:
-    """Tracks who hears a message: those whom it lists, or else all who have not left."""
-
-    def __init__(self, log: _Log, messages: list[LogMessage]) -> None:
-        self.log, everyone = log, list(log.manuscript.figures)
-        self.is_group = len(set(everyone) - log.users) > 1
-        self.names = NameBook(NamedEntity(name, "", name, is_person=True) for name in everyone)
-        self.cast, unseen = set(everyone), set(everyone) - log.users
-        for message in messages:  # Someone whose first act is to come in was absent before.
-            if not (unseen and self.is_group):
-                break
-            for part in self._parts(message):
-                self.cast -= unseen.intersection(part.entering)
-                unseen -= {*part.entering, *part.leaving, message.speaker}
-
-    def hear(self, message: LogMessage) -> Iterator[tuple[str, tuple[str, ...]]]:
-        own = {*self.log.users, *filter(None, [message.speaker])}
-        if message.present is not None:
-            self.cast = own.union(filter(None, map(self.log.named, message.present)))
-            yield message.text, tuple(sorted(self.cast))
-            return
-        self.cast |= own
-        for part in self._parts(message):
-            self.cast.update(part.entering)
-            yield part.text, tuple(sorted(self.cast))
-            self.cast -= set(part.leaving) - self.log.users
-
-    def _parts(self, message: LogMessage) -> list[PresenceSpan[str]]:
-        if not self.is_group:
-            return [PresenceSpan(message.text, [], [])]
-        text = unicodedata.normalize("NFC", message.text)
-        return pieces(text, self.names.mentions(text), message.speaker, detect(text, "en").code)
+def _add_messages(log: _Log, logged: list[LogMessage]) -> None:
+    """Add each message as one entry for each of its audiences."""
+    manuscript, options = log.manuscript, log.options
+    user, is_group = min(log.users, default=options.user), len(manuscript.figures.keys() - log.users) > 1
+    reader = Reader(People.called(manuscript.figures, options.encoder), "en", has_farewells=is_group)
+    texts = [expanded(each.text, each.speaker or "", user) for each in logged]
+    messages = [reader.read(text, each.speaker) for text, each in zip(texts, logged, strict=True)]
+    chat = Hindsight(messages, log.users)
+    for number, (text, (speaker, _text, time, listed)) in enumerate(zip(texts, logged, strict=True)):
+        if listed is not None:  # A list of those present is no guess.
+            chat.room.present = log.users.union(filter(None, map(log.named, listed)))
+            chat.room.doubtful = set()
+        elif not is_group:
+            chat.room.admit(manuscript.figures)
+        for n, part in enumerate(chat.hear(number)):
+            witnesses = set() if part.is_note else {*part.witnesses, *filter(None, [speaker])}
+            manuscript.add(
+                part.text,
+                speaker=None if part.is_note else speaker,
+                witnesses=tuple(sorted(witnesses)),
+                time=time,
+                is_note=part.is_note,
+                continues=n > 0,
+                whole="" if n or part.text == text else text,
+                is_guessed=is_group and listed is None,
+                is_private=part.is_private,
+                doubtful=tuple(sorted(part.doubtful - witnesses)),
+                passes=None if n else messages[number].passes,
+            )

@@ -1,5 +1,6 @@
 """Detects a file's format from its content, and hands it to that format's reader."""
 
+from analysis.presence import notes
 import io
 import json
 import re
@@ -9,7 +10,7 @@ from typing import IO, Any
 
 from django.utils.translation import gettext as _
 
-from analysis.presence import cast
+from analysis.presence.similar_names import likely_same
 from core import limits
 from core.input_limits import OverLimit, require_at_most, require_few_lines
 from transfer import png
@@ -62,7 +63,8 @@ def read(file: IO[bytes], options: Options) -> Manuscript:
     except OverLimit as refusal:
         raise Unreadable(refusal.detail) from None
     manuscript.title = manuscript.title or options.name
-    manuscript.likely_same = cast.likely_same(manuscript.figures)
+    if manuscript.format != Format.PROSE:
+        manuscript.likely_same = likely_same(manuscript.figures)
     return manuscript
 
 
@@ -193,6 +195,7 @@ def _story(whole: str, options: Options, *, is_marked_as_play: bool = False) -> 
     text = "\n".join(compress(parts[::2], is_body))
     # Word processors and web pages put no-break spaces into names and stage directions.
     text = text.replace("\xa0", " ").replace("\u202f", " ")
+    text, comments = notes.IN_MANUSCRIPT.subn("", text)
     if not text.strip():
         raise Unreadable(_("It holds no text."))
     script = script_detection.script_in(text, options.ending)
@@ -203,5 +206,6 @@ def _story(whole: str, options: Options, *, is_marked_as_play: bool = False) -> 
     manuscript = plays.read(script, options) if is_play else prose.read(script.prose, options)
     if is_play or script.is_fountain:
         manuscript.skip(_("Notes and cut passages"), script.unprinted)
+    manuscript.skip(_("The author's comments"), comments)
     manuscript.skip(_("Project Gutenberg's header and licence"), bool(marks))
     return manuscript

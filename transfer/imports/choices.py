@@ -39,6 +39,9 @@ class ChoicesSerializer(Input):
     )
     hidden = serializers.BooleanField(required=False, help_text="A chat's hidden lines are story.")
     dates = serializers.BooleanField(required=False, help_text="A chat's dates are story time.")
+    passing = serializers.BooleanField(
+        required=False, help_text="Narration that says time has passed moves the clock."
+    )
     names = serializers.DictField(
         child=_name(allow_blank=True),
         required=False,

@@ -18,7 +18,7 @@ from analysis.text.sentences import one_line
 from core import jobs, limits
 from core.database import large_page_cache
 from core.errors import Conflict, Invalid, NotFound, Refusal, TooLarge
-from core.llm import background
+from core.llm import connection
 from core.models import User
 from transfer import tasks
 from transfer.importers.files import string
@@ -92,7 +92,7 @@ class Importing:
 
     @property
     def plan(self) -> Plan:
-        return Plan(self.manuscript, self.source.choices, self.source.proposed.get("scenes", {}))
+        return Plan(self.manuscript, self.source.choices, self.source.proposed)
 
     def choose(self, choices: Mapping[str, Any]) -> None:
         """Apply the user's choices. `names` and `scenes` are added to those chosen before."""
@@ -105,9 +105,13 @@ class Importing:
             raise self._too_late()
 
     def ask_the_model(self) -> None:
-        if self.source.format == Format.PROSE:
-            with transaction.atomic():
-                background.enqueue(tasks.propose_presence, self.source.pk, user=self.user)
+        """Have the language model read the scenes of a prose text. Only the user starts this."""
+        if self.source.state != State.PREVIEW:
+            raise self._too_late()
+        if self.source.format != Format.PROSE:
+            raise Invalid(_("Only prose is read by the language model."))
+        connection.required()
+        jobs.enqueue(tasks.propose_presence, self.source.pk, user=self.user)
 
     def start(self, *, in_background: bool = True) -> None:
         source = self.source

@@ -1,5 +1,6 @@
 """Sums up what an import would bring, in counts and names, with none of the file's text."""
 
+from django.utils.translation import ngettext
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import islice
@@ -77,11 +78,12 @@ def mark_existing(
 
 
 def preview_of(manuscript: Manuscript, simulation: Simulation | None) -> dict[str, Any]:
-    entries = manuscript.entries
+    plan = Plan(manuscript, {}, {})
+    entries = [line.entry for line in plan.lines]
     lines = Counter(entry.speaker for entry in entries)
     counts = {
         "entries": len(entries),
-        "scenes": sum(e.opens for e in entries) or len({entry.scene for entry in entries}),
+        "scenes": len(plan.stretches) or len({entry.scene for entry in entries}),
         "lore": len(manuscript.lore),
         "memories": len(manuscript.memories),
         "suggestions": len(manuscript.offers),
@@ -92,6 +94,11 @@ def preview_of(manuscript: Manuscript, simulation: Simulation | None) -> dict[st
     if manuscript.sessions:
         counts["conversations"] = counts.pop("scenes")
         notes.append(_("It goes into your assistant's own world, and your relationship's history."))
+    if time_steps := 0 if is_dated else sum(entry.passes is not None for entry in entries):
+        note = ngettext(
+            "Its narration lets time pass in %d place.", "Its narration lets time pass in %d places.", time_steps
+        )
+        notes.append(note % time_steps)
     sample = " ".join(text[:100] for text in islice(manuscript.texts(), 30))
     skipped = _skipped(manuscript, simulation)
     return {
@@ -110,6 +117,8 @@ def preview_of(manuscript: Manuscript, simulation: Simulation | None) -> dict[st
         ],
         "skipped": [{"reason": reason, "count": count} for reason, count in skipped.items()],
         "notes": notes,
+        "time_steps": time_steps,
+        "model_calls": len(plan.stretches),
         "is_dated": is_dated,
         "takes_dates": is_dated and takes_dates(simulation),
     }

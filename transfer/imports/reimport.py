@@ -1,5 +1,6 @@
 """Finds what a world already has from an earlier version of a file."""
 
+from collections import defaultdict
 from bisect import bisect_left
 
 from django.db.models import Count
@@ -37,10 +38,16 @@ def edited(plan: Plan, simulation: Simulation, story: Node | None) -> set[str]:
     turns = simulation.turns.filter(story=story, external_id__startswith="import:")
     stored = dict(turns.order_by("sequence").values_list("external_id", "pk"))
     entries, places = plan.manuscript.entries, {key: n for n, key in enumerate(plan.keys)}
-    new = [n for key, n in places.items() if key not in stored and entries[n].time is not None]
-    bodies: dict[str, str] = {}
-    for some in in_batches([pk for key, pk in stored.items() if key not in places], AT_ONCE):
-        bodies.update(turns.filter(pk__in=some).values_list("external_id", "body"))
+    new = [
+        n
+        for key, n in places.items()
+        if key not in stored and entries[n].time is not None and not entries[n].continues
+    ]
+    gone = [pk for key, pk in stored.items() if key.partition("+")[0] not in places]
+    bodies: dict[str, str] = defaultdict(str)
+    for some in in_batches(gone, AT_ONCE):
+        for key, body in turns.filter(pk__in=some).values_list("external_id", "body"):
+            bodies[key.partition("+")[0]] += f" {body}"
     found, place = set[str](), 0
     for key in stored:
         place = places.get(key, place)
@@ -51,7 +58,7 @@ def edited(plan: Plan, simulation: Simulation, story: Node | None) -> set[str]:
             # Send dates are not always stored, but the old text gives its key only with its own.
             entry = entries[number]
             is_same = fingerprint("", entry.speaker, entry.time, body) == key.split(":")[1]
-            if is_same or body == one_line(entry.body):  # The user may have edited it here too.
+            if is_same or body == one_line(entry.whole or entry.body):  # The user may have edited it here too.
                 found.add(plan.keys[number])
                 place = number
                 new.remove(number)

@@ -1,5 +1,8 @@
 """Reads an import's file with the calendar and the characters of its target world."""
 
+from transfer.manuscript import Figure
+from worlds.models import Node
+from core.embedder import reading_model
 from pathlib import PurePosixPath
 
 from django.utils.translation import gettext as _
@@ -20,6 +23,7 @@ def manuscript_of(source: Import, visit: Visit | None) -> Manuscript:
     given |= {"calendar": visit.world.calendar, "now": visit.now} if visit else {}
     path = PurePosixPath(source.name)
     given["ending"] = path.suffix.lower()
+    given["encoder"] = reading_model(wait=True)
     options = Options(path.stem, user.get_full_name() or user.username, **given)
     try:
         with source.path.open("rb") as file:
@@ -52,7 +56,18 @@ def _use_known_characters(manuscript: Manuscript, directory: Directory) -> None:
     """Use the world's own characters in place of the guessed ones that share their names."""
     found = (node for text in manuscript.texts() for node in directory.names.things_in(text))
     for node in dict.fromkeys(node for node in found if node.is_character):
-        for name in [name for name in manuscript.figures if directory.names.lookup(name) == node]:
-            del manuscript.figures[name]
-            manuscript.known_as[name] = node.title
-        manuscript.figure(node.title).aliases = list(node.aliases)
+        alike = [
+            manuscript.figures.pop(name)
+            for name, figure in list(manuscript.figures.items())
+            if _node_of(figure, directory) == node
+        ]
+        manuscript.known_as |= {figure.name: node.title for figure in alike}
+        names = (name for figure in alike for name in (figure.name, *figure.aliases))
+        own = [name for name in names if directory.names.lookup(name) is None]
+        figure = manuscript.figure(node.title)
+        figure.aliases = list(dict.fromkeys([*node.aliases, *own]))
+        figure.gender = alike[0].gender if alike else figure.gender
+
+
+def _node_of(figure: Figure, directory: Directory) -> Node | None:
+    return next(filter(None, map(directory.names.lookup, [figure.name, *figure.aliases])), None)

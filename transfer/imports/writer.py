@@ -1,5 +1,7 @@
 """Stores a plan through the usual services, in steps. A step that is done twice adds nothing."""
 
+from collections import defaultdict
+from worlds.models import Doubt
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -52,7 +54,7 @@ class ImportWriter:
         work: list[tuple[Callable[[Any], object], Sequence[Any], int]] = [
             (self._lore, manuscript.lore, OTHERS_AT_ONCE),
             (self._memories, manuscript.memories, OTHERS_AT_ONCE),
-            (self._entries, self.plan.lines, self._entries_at_once()),
+            (self._entries, self.plan.groups, self._entries_at_once()),
             (self._conversations, list(manuscript.sessions.items()), OTHERS_AT_ONCE),
         ]
         for write, items, size in work:
@@ -62,9 +64,8 @@ class ImportWriter:
 
     def _entries_at_once(self) -> int:
         """Return a batch size, which is smaller for long entries so that writers do not wait."""
-        lines = self.plan.lines
-        length = sum(len(line.entry.body) for line in lines) or 1
-        return max(1, min(ENTRIES_AT_ONCE, CHARACTERS_AT_ONCE * len(lines) // length))
+        length = sum(len(line.entry.body) for line in self.plan.lines) or 1
+        return max(1, min(ENTRIES_AT_ONCE, CHARACTERS_AT_ONCE * len(self.plan.groups) // length))
 
     def cast(self) -> None:
         if self.manuscript.sessions:
@@ -133,8 +134,13 @@ class ImportWriter:
         names = dict(saved.values_list("conversation__session_id", "scene__name"))
         return {new: names[s.id] for new, s in self.manuscript.sessions.items() if s.id in names}
 
-    def _entries(self, lines: Sequence[PlanLine]) -> None:
-        if not (drafts := [self._draft(line) for line in lines if line.key not in self._edited]):
+    def _entries(self, groups: Sequence[list[PlanLine]]) -> None:
+        """Write what is new. A message that an earlier import cut differently is not new."""
+        stored = self.simulation.turns.filter(story=self.story).order_by()
+        stored = stored.filter(external_id__in=[group[0].key for group in groups])
+        known = self._edited.union(stored.values_list("external_id", flat=True))
+        lines = [line for group in groups if group[0].key not in known for line in group]
+        if not (drafts := list(map(self._draft, lines))):
             return
         written = entries.write_entries(
             simulation=self.simulation, story=self.story, drafts=drafts, author=self.visit.user
@@ -144,20 +150,50 @@ class ImportWriter:
         MemoryAtom.objects.filter(event__turn__in=ids).update(model_tries=0)
 
     def _draft(self, line: PlanLine) -> Draft:
-        entry, is_prose = line.entry, self.manuscript.format == Format.PROSE
-        speaker = self.nodes[entry.speaker] if entry.speaker else None
-        present = dict.fromkeys(self.nodes[name] for name in entry.witnesses)
+        entry = line.entry
+        speaker = next(iter(self._characters([entry.speaker or entry.narrator])), None)
+        is_dialog = speaker and entry.speaker and not line.is_told
+        kind = Turn.Type.DIALOG if is_dialog else Turn.Type.NARRATION
+        is_passing = self.source.choices.get("passing", True) and not self.source.preview["is_dated"]
         return Draft(
             body=entry.body[: limits.TEXT],
-            type=Turn.Type.NOTE if entry.is_note else Turn.Type.NARRATION if is_prose else None,
-            speaker=speaker if speaker and speaker.is_character else None,
-            witnesses=[node for node in present if node.is_character],
+            type=Turn.Type.NOTE if entry.is_note else kind,
+            speaker=speaker,
+            witnesses=self._characters(entry.witnesses),
             story_time=self._times.get(line.key),
+            passes=entry.passes if is_passing else None,
             scene=self._scenes.get(entry.scene, entry.scene),
             event_type=EventType.TOLD if line.is_told else "",
             external_id=line.key,
-            is_guessed=line.is_guessed,
+            is_guessed=entry.is_guessed,
+            is_private=entry.is_private,
+            doubts=list(self._doubts(line)),
         )
+
+    def _characters(self, names: Iterable[str]) -> list[Node]:
+        nodes = dict.fromkeys(self.nodes[name] for name in names if name)
+        return [node for node in nodes if node.is_character]
+
+    def _doubts(self, line: PlanLine) -> Iterator[Doubt]:
+        kinds, entry = Doubt.Kind, line.entry
+        for kind, names in ((kinds.WITNESS, entry.doubtful), (kinds.SPEAKER, entry.may_speak)):
+            yield from (Doubt(kind=kind, character=node) for node in self._characters(names))
+        for name in self._first_seen.get(line.key, ()):
+            node, figure = self.nodes[name], self.plan.figures[name]
+            other = self.nodes.get(self.plan.target(self.manuscript.likely_same.get(name)))
+            if other and other != node and node.is_character and other.is_character:
+                yield Doubt(kind=kinds.SAME, character=node, other=other)
+            elif figure.is_doubtful and node.is_character:
+                yield Doubt(kind=kinds.PERSON, character=node)
+
+    @cached_property
+    def _first_seen(self) -> dict[str, list[str]]:
+        """Return, by an entry's key, those who witness no earlier one."""
+        first = {name: line.key for line in self.plan.lines[::-1] for name in line.entry.witnesses}
+        found = defaultdict(list)
+        for name in self.plan.figures.keys() & first.keys():
+            found[first[name]] = sorted([*found[first[name]], name])
+        return found
 
     def _lore(self, entries: Sequence[LoreEntry]) -> None:
         for known in entries:

@@ -92,7 +92,10 @@ class Turn(Forkable):
     witnesses = models.ManyToManyField(Node, blank=True, related_name="witnessed_turns")
     is_guessed = models.BooleanField(
         default=False,
-        help_text=_("An import guessed its witnesses, and nobody has set them since."),
+        help_text=_("Its witnesses are a guess, and nobody has set them since."),
+    )
+    is_private = models.BooleanField(
+        default=False, help_text=_("It was not for all who were present, as with a whisper.")
     )
     event_type = models.CharField(
         max_length=12,
@@ -162,3 +165,24 @@ class Turn(Forkable):
     @property
     def makes_memory(self) -> bool:
         return self.type != self.Type.NOTE and not self.memory_erased
+
+
+class Doubt(models.Model):
+    """A guess about an entry that waits for the author. It gives nobody a memory."""
+
+    class Kind(models.TextChoices):
+        WITNESS = "witness"  # The character may have heard the entry.
+        SPEAKER = "speaker"  # The character may be its speaker.
+        PERSON = "person"  # The character, who first appears here, may be no person.
+        SAME = "same"  # The character, who first appears here, may be the other one.
+
+    turn = models.ForeignKey(Turn, models.CASCADE, related_name="doubts")
+    kind = models.CharField(max_length=10, choices=Kind)
+    character = models.ForeignKey(Node, models.CASCADE, related_name="+")
+    other = models.ForeignKey(Node, models.CASCADE, null=True, blank=True, related_name="+")
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.character}"

@@ -1,5 +1,6 @@
 """These tags render story times, names and URLs for the world being visited."""
 
+from worlds import time_steps
 import re
 import zlib
 from typing import Any
@@ -144,3 +145,6 @@ def other_simulations(context: Context) -> list[tuple[Simulation, str]]:
         is_shared = not context["world"].nodes.filter(simulation__isnull=False, **here).exists()
     page = [match.url_name, *here.values()] if is_shared else ["world"]
     return [(run, run.url(*page)) for run in runs]
+
+
+register.filter("time_step", time_steps.describe)

@@ -9,7 +9,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from core.errors import Refusal
-from core.llm import background
+from core.llm import connection
 from core.llm.client import ModelFailure
 from core.models import User
 from transfer.importers.files import json_in, mapping, text_in
@@ -33,6 +33,7 @@ class Command(TransferCommand):
         parser.add_argument("--simulation", help="default: main")
         parser.add_argument("--preview", action="store_true", help="show it, and store nothing")
         parser.add_argument("--choices", metavar="FILE", help="corrections to the preview, as JSON")
+        parser.add_argument("--ask-model", action="store_true", help="have it read prose as well")
         parser.add_argument("--format", choices=["prose", "play", "csv"], help="if it is misjudged")
 
     def run_for(self, user: User, options: Namespace) -> Iterator[str]:
@@ -45,10 +46,9 @@ class Command(TransferCommand):
             importing = lifecycle.receive(user=user, name=path.name, chunks=chunks, choices=chosen)
         source = importing.source
         try:
-            if source.format == Format.PROSE and (server := background.server()):
-                with suppress(ModelFailure):
-                    report = partial(_progress, _("Asking the model"))
-                    llm_presence.propose(importing, server, report=report)
+            if source.format == Format.PROSE and options.ask_model:
+                report = partial(_progress, _("Asking the model"))
+                llm_presence.propose(importing, connection.required(), report=report)
             yield from _preview(importing, with_scenes=options.preview)
             if not options.preview:
                 with importing.holding_job():
@@ -83,6 +83,8 @@ def _preview(importing: Importing, *, with_scenes: bool) -> Iterator[str]:
     yield from preview["notes"]
     if source.format == Format.PROSE:
         yield _("The cast, and who is present where, are guesses. --choices corrects them.")
+    if source.format == Format.PROSE and connection.current() and not source.proposed:
+        yield _("--ask-model has the language model check them, in %d calls.") % preview["model_calls"]
     for stretch in importing.plan.stretches if with_scenes else ():
         yield f"{stretch.start:>5} [{', '.join(stretch.present)}] {stretch.entries[0].body[:60]}"
 
