@@ -16,6 +16,7 @@ en 21 day Twenty-one days later she rang the bell.
 en 18 month A year and a half later, the roof fell in.
 en 30 minute Half an hour later, Oda knocked.
 en 2 week Weeks passed.
+en 1 day At seven o'clock the next morning, the ferry left.
 en 10 year A decade goes by…
 en 6 month Six long months later, the wound had healed.
 en 4 day After four days of rain, the river rose.

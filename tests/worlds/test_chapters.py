@@ -69,7 +69,7 @@ def test_no_page_or_export_shows_the_day_of_writing(tale, pages):
     memory, simulation = tale.held("mira")[0]["id"], tale.world.main
     snapshot = CharacterSnapshot(Viewpoint(tale.node("mira"), simulation), Directory(simulation))
     addresses = [
-        *(tale.url("memories", "mira") + view for view in ("", "?view=timeline")),
+        *(tale.url(page, "mira") for page in ("memories", "memory-timeline")),
         *(
             tale.url("story", "saga"),
             tale.url("secret", memory),
