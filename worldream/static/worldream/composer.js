@@ -45,5 +45,8 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   const wasSent = detail.requestConfig.elt === composer() && detail.xhr.status === 200;
   if (wasSent) sessionStorage.removeItem(KEY);
 });
-document.addEventListener("htmx:afterSettle", restore);
+document.addEventListener("htmx:afterSettle", ({ detail }) => {
+  // The download notice refreshes by itself, and must not disturb someone who is typing.
+  if (detail.requestConfig?.elt.id !== "model-status") restore();
+});
 restore();
