@@ -5,7 +5,7 @@ CATALOGUES := $(wildcard worldream/locale/*/LC_MESSAGES/django.po)
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 .PHONY: run test test-postgresql test-installation lint format messages screenshot
-.PHONY: bench bench-history bench-gateway bench-import bench-scale
+.PHONY: bench bench-history bench-gateway bench-import bench-scale bench-reading train
 
 run: .venv/.run
 	$(BIN)/worldream serve $(ARGS)
@@ -62,6 +62,14 @@ bench-import: .venv/.dev
 
 bench-scale: .venv/.dev
 	$(BIN)/python -m benchmarks.scale $(LOCOMO) $(ARGS)
+
+bench-reading: .venv/.dev
+	$(BIN)/python -m benchmarks.reading $(CORPORA) $(ARGS)
+
+# It installs PyTorch, which nothing else needs.
+train: .venv/.dev
+	$(INSTALL) '.[train]'
+	$(BIN)/python -m training $(ARGS)
 
 $(MEM0)/.ready:
 	micromamba create --yes --quiet --prefix $(abspath $(MEM0)) --channel conda-forge \

@@ -6,8 +6,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from analysis.importance import has_number, rate_text
 from analysis.text.language import Language, plain
 from analysis.text.sentences import open_quote, sentences
+from analysis.text.tokens import count_tokens
 from analysis.text.words import WORD, tagged_chinese
-from core.text.tokens import count_tokens
 
 SHORT_ENOUGH = 50  # tokens
 GIST, CORE = 0.5, 0.25  # These are the shares kept in medium-term and long-term memory.

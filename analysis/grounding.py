@@ -9,8 +9,8 @@ from analysis.significance import TriggerMatcher
 from analysis.text.language import Language, plain
 from analysis.text.language_detection import detect
 from analysis.text.sentences import sentences
+from analysis.text.tokens import count_tokens
 from analysis.text.words import UNSPACED_RUN, WORD, normal_form, proper_names, terms
-from core.text.tokens import count_tokens
 
 OWN_WORDS = 0.6  # This share of a summary's words must come from the source.
 _FIGURE = re.compile(r"-?\d+(?:[.,:]\d+)*")

@@ -10,8 +10,8 @@ from analysis.importance import TextRating, is_harrowing, rate_text
 from analysis.tags import TRAUMA, Category
 from analysis.text.language import Language, language, plain
 from analysis.text.names import SOMEONE
+from analysis.text.phrases import listing
 from analysis.text.words import UNSPACED_RUN, WORD, content_words, nouns, root, stem
-from core.text.phrases import listing
 
 CUES = 5
 CATEGORY_OF = {

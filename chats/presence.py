@@ -1,19 +1,23 @@
 """Follows who is in the room through the lines of a chat, and drafts an entry for each part."""
 
-import unicodedata
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from analysis.presence.movements import PresenceSpan, pieces
-from analysis.text.language_detection import detect
+from analysis.presence.hindsight import ARRIVAL, FAREWELL, away_since
+from analysis.presence.messages import Message, Reader
+from analysis.presence.room import LONGEST_ASIDE, Part, Room
+from analysis.presence.spans import Span
 from analysis.text.sentences import one_line
 from analysis.text.words import digest
 from chats.sync.matches import CHARACTER, USER
+from relations.models import ASSISTANT
+from stories.composer import with_part
 from worlds.directory import Directory
 from worlds.models import Node, Turn
 from worlds.turns import Draft
 
+LOOK_BACK = 200  # So many earlier lines are searched for a speaker's last.
 MARK = 21  # A line's mark has this many characters.
 
 
@@ -47,52 +51,108 @@ class Chat:
         return len(self.members) > 1
 
 
-def parts_of(text: str, speaker: Node | None, directory: Directory) -> list[PresenceSpan[Node]]:
-    text = unicodedata.normalize("NFC", text)
-    people = [found for found in directory.names.mentions(text) if found.thing.is_character]
-    return pieces(text, people, speaker, detect(text, directory.simulation.world.language).code)
-
-
 def moves_anyone(text: str, speaker: Node | None, directory: Directory) -> bool:
-    return any(part.entering or part.leaving for part in parts_of(text, speaker, directory))
+    message = Reader(directory.people, directory.language, has_farewells=False).read(text, speaker)
+    return bool(message.entering or message.leaving)
+
+
+def is_plain(text: str, speaker: Node | None, directory: Directory) -> bool:
+    """Tell whether all who are present hear all of a text, and nobody comes or goes in it."""
+    spans = Reader(directory.people, directory.language, False).read(text, speaker).spans
+    return not any(
+        s.entering or s.leaving or s.is_note or s.excluded or s.only is not None for s in spans
+    )
+
+
+def hearers_of(turn: Turn) -> set[Node]:
+    """Return an entry's witnesses, without a speaker who is one only for speaking."""
+    return set(turn.witnesses.all()) - ({turn.speaker} if turn.speaker_implied else set())
 
 
 @dataclass
-class Room:
+class ChatRoom:
+    """Follows a live chat. A client may have anyone answer, so speaking brings nobody back."""
+
     chat: Chat
     persona: Node
     directory: Directory
-    cast: set[Node]
-    known: set[Node]  # all who have been in it. Those who left do not come back unnoticed
+    cast: set[Node] = field(default_factory=set)
+    known: set[Node] = field(default_factory=set)  # They have been in the cast at some time.
+    # Each of these has the position of a line with which someone arrives who was thought present.
+    arrivals: list[tuple[int, Node]] = field(default_factory=list)
+
+    def read(self, text: str, speaker: Node | None) -> Message[Node]:
+        if self.chat.addressed.slug == ASSISTANT:  # A talk with the assistant is no role-play.
+            return Message(speaker, [Span(text, speaker)])
+        return Reader(self.directory.people, self.directory.language, self.chat.is_group).read(
+            text, speaker
+        )
+
+    def read_ahead(self, lines: Iterable[ChatLine]) -> None:
+        """Run the model before a transaction begins. Its verdicts are remembered."""
+        usual = {USER: self.persona, CHARACTER: self.chat.addressed}
+        for line in lines:
+            self.read(line.text, line.speaker or usual.get(line.role))
+
+    def new_room(self, present: Iterable[Node]) -> Room[Node]:
+        return Room({self.persona, *present}, frozenset([self.persona]))
 
     def open(self) -> None:
         """A chat begins with all its members, except those who come in before they do anything."""
         first: dict[Node, bool] = {}
-        for line in self.chat.lines:
-            for part in parts_of(line.text, line.speaker, self.directory):
-                acting = [*part.leaving, *filter(None, [line.speaker])]
-                first = dict.fromkeys(acting, False) | dict.fromkeys(part.entering, True) | first
+        for line in self.chat.lines if self.chat.is_group else ():
+            for span in self._read_line(line).spans:
+                acting = [*span.leaving, *filter(None, [line.speaker])]
+                first = dict.fromkeys(acting, False) | dict.fromkeys(span.entering, True) | first
         self.known = {self.persona, *self.chat.members}
-        is_late = first if self.chat.is_group else {}
-        self.cast = {member for member in self.known if not is_late.get(member)}
+        self.cast = {member for member in self.known if not first.get(member)}
 
-    def resume_after(self, last: Turn) -> None:
-        """Restore the cast as it was after this entry."""
-        left = {n for p in parts_of(last.body, last.speaker, self.directory) for n in p.leaving}
-        absent = [last.speaker] if last.speaker_implied else []
-        self.cast = set(last.witnesses.all()).difference(left, absent)
+    def cast_after(self, last: Turn) -> set[Node]:
+        """Return who was present once this entry had ended. A private one does not show that."""
+        turns = last.scene.turns.filter(sequence__lte=last.sequence, set_aside_at=None)
+        public = turns.filter(is_private=False).last()
+        room = self.new_room(hearers_of(public) if public else self.known)
+        since = turns.filter(sequence__gte=public.sequence) if public else turns
+        for turn in since.select_related("speaker"):
+            self.follow(room, self.read(turn.body, turn.speaker))
+        return room.present
+
+    def follow(self, room: Room[Node], message: Message[Node]) -> list[Part[Node]]:
+        parts = room.hear(message.spans)
+        if message.speaker and message.farewell >= FAREWELL:
+            room.see_off(message.speaker)
+        return parts
 
     def drafts(self, start: int) -> Iterator[tuple[int, Draft]]:
         """Yield the drafts of the lines from `start` on, each with its line's position."""
-        lines = self.chat.lines
+        lines, room = self.chat.lines, self._room_before(start)
+        self.cast = room.present
         replies = (n for n, line in enumerate(lines) if line.role == CHARACTER)
         asking = max(start, max(replies, default=-1) + 1)
         for position in range(start, len(lines)):
             if position == asking:
                 self._welcome(lines[position:])
-            yield from ((position, draft) for draft in self._play(lines[position]))
+            yield from ((position, draft) for draft in self._play(room, position))
         if asking >= len(lines):
             self._welcome(())
+
+    def _room_before(self, start: int) -> Room[Node]:
+        """Replay the latest lines, as a scene stores who is present, but not who stands aside."""
+        room = self.new_room(self.known)
+        if start < len(self.chat.lines):
+            for line in self._before(start)[-LONGEST_ASIDE:]:
+                self.follow(room, self._read_line(line))
+        room.present = {self.persona, *self.cast}
+        return room
+
+    def _before(self, position: int) -> Sequence[ChatLine]:
+        return self.chat.lines[max(0, position - LOOK_BACK) : position]
+
+    def _read_line(self, line: ChatLine) -> Message[Node]:
+        usual = None if self.chat.is_group else self.chat.addressed
+        return self.read(
+            line.text, line.speaker or {USER: self.persona, CHARACTER: usual}.get(line.role)
+        )
 
     def _welcome(self, asked: Sequence[ChatLine]) -> None:
         """A new member hears what is being asked now. So does the one partner of a solo chat."""
@@ -104,16 +164,33 @@ class Room:
             self.cast.add(self.chat.addressed)
         self.known |= self.cast
 
-    def _play(self, line: ChatLine) -> Iterator[Draft]:
+    def _play(self, room: Room[Node], position: int) -> Iterator[Draft]:
+        line = self.chat.lines[position]
         speaker = line.speaker or self._likely_speaker(line)
-        if speaker and speaker not in self.known:
+        message = self.read(line.text, speaker)
+        if speaker and speaker != self.persona:
+            self._take_in(speaker, message, position)
+        self.known |= self.cast.union(message.entering)
+        passes = message.passes if message.passes and message.passes.unit != "minute" else None
+        for number, part in enumerate(self.follow(room, message)):
+            draft = Draft(
+                body="", speaker=speaker, passes=None if number else passes, is_tentative=True
+            )
+            yield with_part(replace(draft, is_guessed=self.chat.is_group), part)
+
+    def _take_in(self, speaker: Node, message: Message[Node], position: int) -> None:
+        """Let a speaker in who is new, who says that they are back, or who only said farewell."""
+        before = self._before(position)
+        if speaker in self.cast:
+            speakers = [line.speaker or self._likely_speaker(line) for line in before]
+            if self.chat.is_group and away_since(speakers, message) is not None:
+                self.arrivals.append((position, speaker))
+            return
+        own = [self._read_line(line) for line in [e for e in before if e.speaker == speaker][-1:]]
+        has_excused = any(m.farewell >= FAREWELL and speaker not in m.leaving for m in own)
+        has_words = any(span.is_speech for span in message.spans)
+        if speaker not in self.known or message.arrival >= ARRIVAL or (has_excused and has_words):
             self.cast.add(speaker)
-        for part in parts_of(line.text, speaker, self.directory):
-            self.cast |= {self.persona, *part.entering}
-            self.known |= self.cast
-            witnesses = sorted(self.cast, key=lambda node: node.slug)
-            yield Draft(body=part.text.strip(), speaker=speaker, witnesses=witnesses)
-            self.cast -= set(part.leaving) - {self.persona}
 
     def _likely_speaker(self, line: ChatLine) -> Node | None:
         if line.role != CHARACTER:

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from chats.presence import Room, parts_of
+from chats.presence import ChatRoom
 from chats.sync.matches import NARRATOR, USER, StoredLine
 from worlds.models import Node, Scene, Turn
 from worlds.turns import Draft
@@ -23,7 +23,7 @@ class Visibility:
 
     def __init__(
         self,
-        room: Room,
+        room: ChatRoom,
         turns: QuerySet[Turn],
         placed: Mapping[int, StoredLine],
         scene: Scene,
@@ -36,15 +36,23 @@ class Visibility:
         rows = turns.filter(sequence__in=[n for line in placed.values() for n in line.turns])
         rows = rows.filter(memory_erased=False)
         self.standing = rows.values_list("sequence", "body")
+        self.is_alone = room.known <= {chat.addressed, room.persona}
+        heard = rows.exclude(type=Turn.Type.NOTE)
         for hearer in self.hearers:
-            rows = rows.filter(witnesses=hearer)
+            heard = heard.filter(witnesses=hearer)
+        # In a chat of two, talk out of character is meant for the model. It is not remembered.
+        rows = (
+            rows.filter(Q(pk__in=heard.values("pk")) | Q(type=Turn.Type.NOTE))
+            if self.is_alone
+            else heard
+        )
         found = rows.values_list("sequence", "pk", "body", "speaker")
         self.parts = {row[0]: HeardPart._make(row[1:]) for row in found}
         for number, draft in (unwritten or {}).items():
-            if self.hearers <= {*(draft.witnesses or ()), draft.speaker}:
+            is_heard = self.hearers <= {*(draft.witnesses or ()), draft.speaker}
+            if self.is_alone if draft.type == Turn.Type.NOTE else is_heard:
                 speaker = draft.speaker.pk if draft.speaker else None
                 self.parts[number] = HeardPart(None, draft.body, speaker)
-        self.is_alone = room.known <= {chat.addressed, room.persona}
 
     @property
     def turns(self) -> frozenset[UUID]:
@@ -91,5 +99,4 @@ class Visibility:
             return False
         directory = self.room.directory
         speaker = directory.nodes.get(last.speaker) if last.speaker else None
-        parts = parts_of(last.body, speaker, directory)
-        return all(self.hearers.isdisjoint(part.leaving) for part in parts)
+        return self.hearers.isdisjoint(self.room.read(last.body, speaker).leaving)

@@ -6,19 +6,21 @@ from itertools import count
 
 from django.utils.translation import gettext as _
 
-from chats.presence import Room
+from chats.presence import LOOK_BACK, ChatRoom
 from core.ui_language import written_in
 from stories import entries
+from stories.corrections.revisions import replacing, revise_entries
 from worlds.access import Visit
-from worlds.models import Node, Scene, Turn
+from worlds.models import Doubt, Node, Scene, Turn
 from worlds.services import scenes
+from worlds.turns import with_people
 
 
 @dataclass(frozen=True)
 class ChatWriter:
     visit: Visit
     story: Node
-    room: Room
+    room: ChatRoom
 
     def new_scene(self) -> Scene:
         rows = scenes.scenes_of(self.visit.simulation, self.story)
@@ -38,11 +40,36 @@ class ChatWriter:
         written = entries.write_entries(
             simulation=visit.simulation, story=self.story, drafts=drafts, author=visit.user
         )
+        placed = [(n, turn) for (n, _draft), turn in zip(drafted, written.turns, strict=True)]
+        firsts = dict(reversed(placed))
+        for position, arrival in room.arrivals:
+            if position in firsts:
+                self._withdraw(arrival, firsts[position])
         if room.known - known - room.cast:  # Someone came and went.
             self._stage(scene.name, room.known)
         if room.cast != set(scene.cast.all()):
             self._stage(scene.name, room.cast)
-        return [(n, turn) for (n, _draft), turn in zip(drafted, written.turns, strict=True)]
+        return placed
+
+    def _withdraw(self, arrival: Node, first: Turn) -> None:
+        """Take back what someone was guessed to hear since the last sign of them in the room."""
+        earlier = first.scene.turns.filter(sequence__lt=first.sequence, witnesses=arrival)
+        edits = {}
+        for turn in with_people(earlier.filter(set_aside_at=None)).reverse()[:LOOK_BACK]:
+            if turn.speaker == arrival or not turn.is_guessed or self._shows(arrival, turn):
+                break
+            edits[turn.pk] = replacing(turn, arrival, None)
+        revise_entries(simulation=self.visit.simulation, edits=edits, author=self.visit.user)
+        Doubt.objects.bulk_create(
+            Doubt(turn_id=pk, kind=Doubt.Kind.WITNESS, character=arrival) for pk in edits
+        )
+
+    def _shows(self, character: Node, turn: Turn) -> bool:
+        if character not in self.room.directory.names.things_in(turn.body):
+            return False
+        message = self.room.read(turn.body, turn.speaker)
+        called = [person for span in message.spans for person in span.called]
+        return turn.is_private or character in {*message.entering, *message.actors, *called}
 
     def _stage(self, name: str, cast: Iterable[Node]) -> Scene:
         simulation = self.visit.simulation

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from analysis.text.language import language, lexicon
-from core.text.phrases import listing
-from core.text.tokens import count_tokens
+from analysis.text.phrases import listing
+from analysis.text.tokens import count_tokens
 from relations.vector import DIMENSIONS, START, Resilience, VectorHistory, VectorStep
 
 BUDGETS = {"base_tone": 200, "patterns": 300, "anchors": 100}  # tokens

@@ -6,8 +6,8 @@ from typing import Any
 from analysis.significance import TriggerMatcher
 from analysis.text.language import language, lexicon
 from analysis.text.language_detection import detect
+from analysis.text.phrases import listing
 from analysis.text.sentences import one_line
-from core.text.phrases import listing
 from profiles import task_context
 from relations.companions import Companionship
 from relations.layers import quote_ending

@@ -1,7 +1,6 @@
 """Writes, edits and deletes story entries, and updates everything that is derived from them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -9,9 +8,7 @@ from django.db import transaction
 from django.db.models import Prefetch, QuerySet
 from django.utils.translation import gettext as _
 
-from analysis.text.sentences import one_line
 from analysis.text.words import normal_form
-from core import limits
 from core.database import truncate_wal_on_commit
 from core.errors import Invalid, NotFound, at_position
 from core.models import User
@@ -31,9 +28,9 @@ from stories import waiting_time
 from stories.appraisals.queue import enqueue_appraisals
 from stories.branches import first_date
 from stories.branches.retcon_time import propagate_time_changes
-from worlds import paste_splitter, turns
+from worlds import turns
 from worlds.clock import ClockHistory
-from worlds.directory import Directory, visible_nodes
+from worlds.directory import visible_nodes
 from worlds.models import EventType, Node, Simulation, Turn
 from worlds.services.factions import expand_factions
 from worlds.services.nodes import create_node
@@ -107,24 +104,6 @@ def _apply_first_date(simulation: Simulation, draft: Draft) -> None:
         first_date.begin_at(simulation, start)
     elif draft.story_time is not None and draft.is_dated and first_date.is_undated(simulation):
         first_date.rebase(simulation, draft.story_time - now)
-
-
-def split_draft(draft: Draft, directory: Directory) -> list[Draft]:
-    """Split a long text into several drafts, each with the original's witnesses and time."""
-    pieces = paste_splitter.split(draft.body, directory.character_named)
-    if len(pieces) > limits.ENTRIES_PER_PASTE:
-        detail = _("This would make more than %d entries. Paste it in parts.")
-        raise Invalid(detail % limits.ENTRIES_PER_PASTE, field="body")
-    drafts = []
-    for text, speaker, is_heading in pieces:
-        if speaker:
-            drafts.append(replace(draft, body=text, type=Turn.Type.DIALOG, speaker=speaker))
-        elif is_heading and draft.speaker is None:
-            draft = replace(draft, scene=one_line(text.strip("# "))[: limits.NAME])
-            drafts.append(replace(draft, body=text, type=Turn.Type.NOTE))
-        else:
-            drafts.append(replace(draft, body=text))
-    return drafts or [draft]
 
 
 @transaction.atomic

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Any, cast
 
 from django import forms
@@ -7,17 +8,18 @@ from django.utils.translation import ngettext
 
 from analysis.text.words import digest
 from core import limits
-from core.forms import TextField
+from core.forms import TextField, refusals_shown_in
 from memories.aging import Fate
 from memories.services import aging_runs
 from stories.branches.first_date import is_undated
-from worlds import dates
+from stories.composer import Composed, compose
+from worlds import dates, time_steps
 from worlds.access import Visit
 from worlds.calendar import DAY
 from worlds.date_formats import read_typed
 from worlds.fields import NodeField, NodesField, StoryTimeField, WorldForm
 from worlds.models import EventType, Node, Turn
-from worlds.turns import WITNESS_KINDS
+from worlds.turns import WITNESS_KINDS, Draft
 
 LONG_JUMP = 31 * DAY
 
@@ -118,13 +120,63 @@ class NewEntryForm(EntryForm):
     story_time = StoryTimeField(label=_("When"), required=False)
     place = None  # type: ignore[assignment]
     keep_whole = forms.BooleanField(label=_("Keep a long text as one entry"), required=False)
+    keep_clock = forms.BooleanField(label=_("Leave the clock where it is"), required=False)
+    has_steps = False  # The writer is being asked about time that the text lets pass.
+    composed: Composed
 
     def clean(self) -> dict[str, Any]:
         given = super().clean()
         if given.get("type") != Turn.Type.DIALOG:
             given["speaker"] = None  # The field is hidden, and may hold an earlier choice.
         self._reject_departed_witnesses(given.get("witnesses", []))
-        return given | {"is_relative": self.is_step("story_time")}
+        self.cleaned_data = given | {"is_relative": self.is_step("story_time")}
+        if not self.errors:
+            with refusals_shown_in(self):
+                self.composed = self._compose()
+                self._confirm_passing_time()
+        return self.cleaned_data
+
+    def read_ahead(self) -> None:
+        speaker = self.visit.directory.character_named(self.data.get("speaker", ""))
+        kind = (
+            Turn.Type.DIALOG if self.data.get("type") == Turn.Type.DIALOG else Turn.Type.NARRATION
+        )
+        body = self.data.get("body", "")[: limits.PASTE].replace("\r\n", "\n").strip()
+        draft = Draft(body=body, type=kind, speaker=speaker if kind == Turn.Type.DIALOG else None)
+        compose(draft, self.visit.directory, is_stated=True)
+
+    def _compose(self) -> Composed:
+        """The scene's cast is only a default. Ticks that the writer changed are never overruled."""
+        given = dict(self.cleaned_data)
+        is_whole = given.pop("keep_whole") or given["type"] == Turn.Type.NOTE
+        has_steps = not (given.pop("keep_clock") or self.visit.simulation.is_real)
+        draft = Draft(is_private=given.pop("is_whisper"), **given)
+        if is_whole:
+            return Composed([draft], None)
+        is_changed = set(given["witnesses"]) != set(self.initial["witnesses"])
+        is_stated = bool(is_changed or draft.is_private or draft.event_type or draft.is_lie)
+        drafts, cast = compose(draft, self.visit.directory, is_stated=is_stated)
+        has_steps &= draft.story_time is None and not draft.event_type
+        return Composed(
+            [each if has_steps else replace(each, passes=None) for each in drafts], cast
+        )
+
+    def _confirm_passing_time(self) -> None:
+        """Show how far the narration would move the clock, before it does."""
+        simulation, calendar = self.visit.simulation, self.visit.world.calendar
+        steps, time = [d.passes for d in self.composed.drafts if d.passes], simulation.present
+        for step in steps:
+            time += time_steps.seconds_in(step, calendar, time)
+        if not steps or self.data.get("leap") == str(time - simulation.present):
+            return
+        self.leap, self.has_steps = time - simulation.present, True
+        lost = aging_runs.preview(simulation=simulation, until=time).counts[Fate.FORGET]
+        question = _(
+            "This text lets time pass: %(steps)s. Memories that will be forgotten: %(count)d. "
+            "Send it again to go ahead."
+        )
+        values = {"steps": ", ".join(map(time_steps.describe, steps)), "count": lost}
+        self.add_error("body", question % values)
 
     def _reject_departed_witnesses(self, ticked: list[Node]) -> None:
         """Reject witnesses who are ticked only because the page was loaded before they left."""

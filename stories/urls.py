@@ -2,6 +2,7 @@ from django.urls import URLPattern, URLResolver, include, path
 
 from stories.branches import views as branches
 from stories.corrections import views as corrections
+from stories.review.views import review
 from stories.secrets import views as secrets
 from stories.views import entries, stories, waiting_time
 from worlds.pages import WORLD
@@ -11,6 +12,7 @@ in_world: list[URLPattern | URLResolver] = [
     path("stories/<handle:slug>/scene/", stories.scene_edit, name="scene-edit"),
     path("stories/<handle:slug>/scene/new/", stories.scene_new, name="scene-new"),
     path("stories/<handle:slug>/reread/", stories.reread, name="story-reread"),
+    path("stories/<handle:slug>/review/", review, name="story-review"),
     path("stories/<handle:slug>/undo/", stories.undo_paste, name="paste-undo"),
     path("entries/<uuid:entry_id>/", entries.entry, name="entry"),
     path("entries/<uuid:entry_id>/edit/", entries.edit, name="entry-edit"),

@@ -19,7 +19,7 @@ from training.lines import HELD_OUT, TRAINING, Example, examples
 
 HEADS = ("actions", "remarks", "names")
 SHARES = (0.5, 0.7)  # The words and the network count this much where both are at hand.
-FAINTEST = 0.05  # A feature that weighs less for every label is left out of the file.
+FAINTEST = 0.12  # A feature that weighs less for every label is left out of the file.
 
 
 def main() -> None:
@@ -44,8 +44,10 @@ def train(lines: list[Example], encoder: LocalEncoder) -> dict[str, NDArray]:
 
 def _word_weights(lines: list[Example]) -> tuple[NDArray[np.uint32], NDArray[np.float64]]:
     table = DictVectorizer()
-    rows = table.fit_transform(dict.fromkeys(word_features(line.text).tolist(), 1) for line in lines)
-    model = LogisticRegression(C=2, fit_intercept=False, max_iter=200, tol=1e-3)
+    rows = table.fit_transform(
+        dict.fromkeys(word_features(line.text).tolist(), 1) for line in lines
+    )
+    model = LogisticRegression(C=4, fit_intercept=False, max_iter=200, tol=1e-3)
     weights = model.fit(rows, [line.label for line in lines]).coef_.T
     if weights.shape[1] == 1:  # With two labels, only the second one's weights are given.
         weights = np.hstack([-weights, weights]) / 2

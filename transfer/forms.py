@@ -47,7 +47,14 @@ class PreviewForm(forms.Form):
         preview = source.preview
         usual = {"world": source.world, "title": preview["title"], "dates": preview["takes_dates"]}
         # A name that was added has a row in the cast, so the field for more is always empty.
-        initial = {"hidden": True, "passing": True, **usual, **source.choices, "format": source.format, "add": []}
+        initial = {
+            "hidden": True,
+            "passing": True,
+            **usual,
+            **source.choices,
+            "format": source.format,
+            "add": [],
+        }
         super().__init__(data, initial=initial)
         self.source, self.shown = source, shown
         suggested = {figure["name"]: figure for figure in source.preview["cast"]}
@@ -96,7 +103,7 @@ class PreviewForm(forms.Form):
             )
 
     def settings(self) -> list[forms.BoundField]:
-        names = ("world", "title", "format", "hidden", "dates", "character")
+        names = ("world", "title", "format", "hidden", "dates", "passing", "character")
         return [field for field in self if field.name in names]
 
     def cast(self) -> list[tuple[dict[str, Any], forms.BoundField]]:

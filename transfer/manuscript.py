@@ -1,8 +1,5 @@
 """Holds a file's content, whatever its format. People go by the names that the file uses."""
 
-from analysis.passing_time import TimeStep
-from analysis.heads.head import TokenEncoder
-from analysis.presence.grammar import ANY
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -11,6 +8,9 @@ from typing import Any
 from django.db.models import TextChoices
 from django.utils.translation import gettext_lazy as _
 
+from analysis.heads.head import TokenEncoder
+from analysis.passing_time import TimeStep
+from analysis.presence.grammar import ANY
 from analysis.text.sentences import one_line
 from core import limits
 from core.errors import Invalid

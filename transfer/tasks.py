@@ -1,4 +1,3 @@
-from core.jobs import enqueue
 from contextlib import suppress
 
 from celery import shared_task
@@ -36,7 +35,7 @@ def propose_presence(import_id: str) -> None:
         with background.retry_on_outage(), suppress(Conflict, Forbidden):
             importing = lifecycle.Importing(source)
             if llm_presence.propose(importing, server, SCENES_PER_JOB):
-                enqueue(propose_presence, source.pk, user=source.user)
+                background.enqueue(propose_presence, source.pk, user=source.user)
 
 
 @shared_task

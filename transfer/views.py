@@ -1,22 +1,21 @@
 """The drop zone, an import's preview and progress, and the downloads."""
 
-from django.contrib import messages
-from django.utils.translation import gettext as _
-from core.llm import connection
-from transfer.imports.llm_presence import unread_scenes
 from base64 import b64encode
 from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 from uuid import UUID
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils.translation import gettext as _
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
 from core.errors import Conflict, NotFound
 from core.forms import refusals_shown_in
+from core.llm import background
 from core.pages import paged, posted, show, user_of
 from memories.knowledge import Viewpoint
 from transfer import downloads
@@ -25,6 +24,7 @@ from transfer.forms import PreviewForm, UploadForm
 from transfer.imports import lifecycle
 from transfer.imports.counts import labelled
 from transfer.imports.lifecycle import Importing
+from transfer.imports.llm_presence import unread_scenes
 from transfer.manuscript import Format
 from transfer.models import Card, Import
 from worlds import access
@@ -73,7 +73,9 @@ def _preview(request: HttpRequest, importing: Importing) -> HttpResponse:
             importing.choose(form.choices)
             if "ask" in request.POST:
                 importing.ask_the_model()
-                messages.info(request, _("The model is reading. Update the preview to see its answers."))
+                messages.info(
+                    request, _("The model is reading. Update the preview to see its answers.")
+                )
             if "start" in request.POST:
                 importing.start()
                 return redirect(source)
@@ -84,7 +86,7 @@ def _preview(request: HttpRequest, importing: Importing) -> HttpResponse:
         "page": page,
         "counts": labelled(source.preview["counts"]),
         "portrait": _portrait_in(importing),
-        "model_calls": len(unread_scenes(plan)) if plan and connection.current() else 0,
+        "model_calls": len(unread_scenes(plan)) if plan and background.server() else 0,
     }
     return show(request, "transfer/preview.html", context)
 

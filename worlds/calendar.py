@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
-from core.text.phrases import Span
+from analysis.text.phrases import Span
 
 MINUTE = 60
 HOUR = 60 * MINUTE

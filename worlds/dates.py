@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
 from analysis.text.language import language
-from core.text.phrases import relative
+from analysis.text.phrases import relative
 from core.ui_language import interface_code
 from worlds.calendar import HOUR, Calendar, Date, DayCount, ImpossibleTime
 from worlds.custom_calendar import CustomCalendar

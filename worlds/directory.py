@@ -1,7 +1,5 @@
 """Looks up the nodes of a simulation by any of their names."""
 
-from analysis.presence.people import People
-from core.embedder import reading_model
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from uuid import UUID
@@ -9,10 +7,12 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from analysis.presence.people import People
 from analysis.text.language import plain
 from analysis.text.names import NameBook, NamedEntity, replace_mentions
 from analysis.text.words import digest
 from core import limits
+from core.embedder import reading_model
 from core.errors import Invalid
 from core.ui_language import in_sentence
 from worlds.models import Node, Simulation

@@ -61,6 +61,7 @@ def in_world(
     kind: str | None = None,
     as_oneself: bool = False,
     is_atomic: bool = True,
+    before_lock: Callable[[HttpRequest, Visit], None] = lambda request, visit: None,
 ) -> Callable[[View], View]:
     """Make a view receive the visit, and the node if the URL names one. A POST needs an editor.
 
@@ -89,6 +90,7 @@ def in_world(
                 return redirect(at_moment(request, ""))
             if request.method in READ_METHODS or not is_atomic:
                 return run(request, visit, path)
+            before_lock(request, visit)
             with transaction.atomic():
                 lock_world(visit.world)
                 return run(request, admit(request, owner, world), path)

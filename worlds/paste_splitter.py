@@ -6,7 +6,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from analysis.text.language import UNSPACED
 from analysis.text.sentences import open_quote, sentences
-from core.text.tokens import count_tokens
+from analysis.text.tokens import count_tokens
 
 T = TypeVar("T")
 

@@ -1,6 +1,5 @@
 """Stores story entries. `stories.entries` wraps these and derives the memories."""
 
-from worlds.models import Doubt
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -14,7 +13,7 @@ from core.errors import at_position, require_editable, require_text, validate
 from worlds import signals, time_steps
 from worlds.clock import latest
 from worlds.directory import require_visible
-from worlds.models import Node, Scene, Simulation, Turn
+from worlds.models import Doubt, Node, Scene, Simulation, Turn
 from worlds.moments import Moment
 from worlds.services import factions, scenes
 
@@ -113,6 +112,8 @@ def change_turn(turn: Turn, changes: dict[str, Any]) -> list[Node]:
     witnesses = apply_edit(turn, changes)
     turn.save()
     turn.witnesses.set(witnesses)
+    if "speaker" in changes:
+        turn.doubts.filter(kind=Doubt.Kind.SPEAKER).delete()
     if turn.body != old_body:
         signals.turn_reworded.send(Turn, turn=turn)
     return witnesses

@@ -19,6 +19,11 @@ STEM = 5  # So many letters of a word are a feature of their own.
 _TOKEN = re.compile(rf"{LETTER}+|\S")
 
 
+def tidied(text: str) -> str:
+    """Drop what typists differ in: spaces around a sentence, and its full stop."""
+    return " ".join(text.split()).rstrip(".。 ")
+
+
 def word_features(text: str) -> NDArray[np.uint32]:
     """Return the hashes of a sentence's words and phrases, each by its place among the people."""
     tokens = _TOKEN.findall(plain(text))

@@ -43,7 +43,11 @@ class Head:
         known = {text: self._remembered.get(key) for text, key in keys.items()}
         new = [text for text, found in known.items() if found is None]
         rows = {text: row for text, row in known.items() if row is not None}
-        rows |= zip(new, self._judge([text[:LONGEST] for text in new], encoder), strict=True)
+        rows |= zip(
+            new,
+            self._judge([features.tidied(text[:LONGEST]) for text in new], encoder),
+            strict=True,
+        )
         if len(self._remembered) > MOST_REMEMBERED:
             self._remembered.clear()
         self._remembered.update({keys[text]: rows[text] for text in new})

@@ -34,6 +34,11 @@ _PREPOSITION = re.compile(r"to|at|with|from|for|before|vor|zu[mr]?|mit", re.IGNO
 _WORD = re.compile(r"[^\W_]+")
 
 
+def is_nameless(part: str) -> bool:
+    """Tell whether a part, such as Messenger, may be a different person in each scene."""
+    return _EXTRA.fullmatch(part.lower()) is not None
+
+
 def follows(text: str) -> bool:
     """Whether what comes after "Exit" begins with an extra."""
     if not (words := _WORD.findall(text)) or text.lstrip().startswith((",", ".", ";", "(")):

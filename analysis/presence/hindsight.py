@@ -8,8 +8,8 @@ from analysis.presence.room import Part, Room
 
 T = TypeVar("T")
 
-# These are the probabilities from which a remark counts, alone or with a silence that fits it.
-FAREWELL, FAREWELL_BEFORE_SILENCE, ARRIVAL, EARLY_ARRIVAL = 0.6, 0.15, 0.6, 0.9
+# These are the probabilities from which a remark counts.
+FAREWELL, ARRIVAL, EARLY_ARRIVAL = 0.6, 0.6, 0.9
 SILENCE = 4  # messages
 
 
@@ -53,13 +53,18 @@ class Hindsight:
             upcoming[self.speakers[number]] = number
 
     def _departs(self, number: int) -> bool:
+        """Add up the signs of an absence: a farewell, a goodbye in reply, and a return."""
         silence, farewell = self.until_next[number], self.messages[number].farewell
+        replies = self.messages[number + 1 : number + 1 + min(silence, 1)]
         following = self.messages[number + silence + 1 : number + silence + 2]
-        if silence >= SILENCE - 1 and following and following[0].arrival >= ARRIVAL:
-            return True
-        if silence >= SILENCE:
-            return farewell >= FAREWELL_BEFORE_SILENCE
-        return farewell >= FAREWELL and (silence > 1 or not following)
+        if silence < SILENCE:
+            return farewell >= FAREWELL and (silence > 1 or not following)
+        signs = (
+            farewell
+            + sum(each.goodbye for each in replies)
+            + sum(each.arrival for each in following)
+        )
+        return signs >= FAREWELL
 
     def _place(self, member: str, size: int) -> None:
         """Put a member into the room from the start, unless the log shows that they came later."""

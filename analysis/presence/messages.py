@@ -1,4 +1,4 @@
-"""Reads a chat message or a typed entry: what in it is said, done, thought or no part of the story."""
+"""Reads a chat message or a typed entry: what in it is said, done, thought or only a note."""
 
 import re
 import unicodedata
@@ -19,7 +19,8 @@ from analysis.text.language_detection import detect
 T = TypeVar("T")
 
 IS_NARRATION = 0.5  # An unmarked sentence is narration from this probability on.
-IS_THOUGHT = 0.9  # It can be a thought only from this one on.
+IS_THOUGHT = 0.9  # It takes this much to be a thought, or narration in the midst of talk.
+IS_TALK = 0.1  # Below this, a sentence is surely speech.
 _ACTION = re.compile(
     r"(?<!\*)\*(?=[^\s*])[^*]{1,4000}\*|(?<!\w)_(?=[^\s_])[^_\n]{1,2000}_(?!\w)|（[^（）]{1,400}）"
     r"|(?:^|(?<=[.!?*\"”]\s))(?:\([^()]{1,400}\)|\[[^\[\]]{1,400}\](?!\())",
@@ -35,6 +36,7 @@ class Message(Generic[T]):
     spans: list[Span[T]]
     farewell: float = 0  # This is the probability that the speaker is leaving with these words.
     arrival: float = 0
+    goodbye: float = 0  # This is the probability that it sees someone else off.
     passes: TimeStep | None = None
     actors: frozenset[T] = frozenset()  # Its narration shows them in the scene.
 
@@ -65,10 +67,14 @@ class Reader(Generic[T]):
         antecedents = Antecedents(self.people, speaker)
         if speaker is not None and not is_narration:
             antecedents.note(speaker)
+        # A message without marks is mostly all speech or all narration.
+        is_talk = any(unit.remark["narration"] < IS_TALK for unit in said)
         for unit in units:
             unit.speaker = speaker
             if unit.kind is Kind.UNMARKED:
-                is_told = unit.remark.get("narration", 0) >= IS_NARRATION and not _asks(unit)
+                is_told = unit.remark.get("narration", 0) >= (
+                    IS_THOUGHT if is_talk else IS_NARRATION
+                ) and not _asks(unit)
                 unit.kind = Kind.NARRATION if is_told else Kind.SPEECH
             if unit.kind is Kind.NARRATION:
                 _supply_subject(unit, rules)
@@ -77,7 +83,9 @@ class Reader(Generic[T]):
         judge_actions(told, encoder)
         for unit in told:
             if unit.remark.get("narration", 1) < IS_THOUGHT:  # "I wonder why" is said aloud.
-                unit.actions = {who: v | {"thinks": 0, "reads": 0} for who, v in unit.actions.items()}
+                unit.actions = {
+                    who: v | {"thinks": 0, "reads": 0} for who, v in unit.actions.items()
+                }
         return _message(speaker, units, told, rules)
 
     def _needs_remark(self, unit: Unit[T]) -> bool:
@@ -97,6 +105,7 @@ def _message(
         spans_of(units),
         farewell=max((remark["leaving"] for remark in said), default=0),
         arrival=max((remark["arriving"] for remark in said[:3]), default=0),
+        goodbye=max((remark["goodbye"] for remark in said[:2]), default=0),
         passes=next(filter(None, steps), None),
         actors=frozenset(person for unit in told for person in unit.who(0.6, "here")),
     )

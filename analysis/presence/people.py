@@ -16,6 +16,7 @@ SURE_OF_GENDER = 0.85
 _OWNER = re.compile(r"['’]s?(?!\w)| s\b|的")
 _TITLE_BEFORE = re.compile(r"\b([^\W\d]+)\.? $")
 _CALLS = re.compile(r"[_*]?\s*(?:[,.!?;:…，。！？：—–\"”’'«“」]|--|$)")
+_NAMES_ANOTHER = re.compile(r", (?:who|whom|whose|(?:and|or) [A-Z][a-z]|you know, [a-z]+s\b)")
 _BEFORE_CALL = re.compile(
     r"(?:^|[,.!?;:…，。！？—–\"“‘'„»「]|--)[\s_]*"
     r"(?:(?:oh?|ah|hey|hi|hello|well|bye|thanks|hallo|ach|na) )?"
@@ -103,7 +104,9 @@ def gender_of_name(name: str, encoder: TokenEncoder | None) -> str:
     return next((each for each in (MALE, FEMALE) if verdict[each] >= SURE_OF_GENDER), ANY)
 
 
-def references(text: str, start: int, end: int, named: list[Mention[T]], rules: Grammar) -> list[Reference[T]]:
+def references(
+    text: str, start: int, end: int, named: list[Mention[T]], rules: Grammar
+) -> list[Reference[T]]:
     """Return the people in one sentence of a text, in order. Pronouns are not yet resolved."""
     found = [Reference(a, b, Form.NAME, person) for person, a, b in named]
     for word in rules.person.finditer(text, start, end):
@@ -118,6 +121,8 @@ def references(text: str, start: int, end: int, named: list[Mention[T]], rules: 
             continue
         if each.form in (Form.SELF, Form.PRONOUN) and rules.code == "en":
             each.is_subject = written in rules.subjects
+        elif not rules.is_spaced:
+            each.is_subject = not (has_subject and before.isalnum())
         elif each.form in (Form.NAME, Form.NOUN) or written in rules.subjects:
             each.is_subject = not (has_subject and before.isalnum()) or before in rules.conjunctions
         has_subject |= each.is_subject
@@ -134,8 +139,16 @@ def _unnamed(word: re.Match[str], rules: Grammar) -> Reference[T]:
 
 def is_called(text: str, mention: Mention[T], start: int) -> bool:
     """Tell whether a name in speech is the one spoken to, as in "Sit down, Mira."."""
-    before = text[max(start, mention.start - 30) : mention.start]
-    return bool(_CALLS.match(text, mention.end) and _BEFORE_CALL.search(before))
+    before = _BEFORE_CALL.search(text[max(start, mention.start - 30) : mention.start])
+    after = _CALLS.match(text, mention.end)
+    if not (before and after) or _NAMES_ANOTHER.match(text, mention.end):
+        return False
+    # A name that is a sentence of its own is as often an answer or an echo.
+    return (
+        before[0].startswith((",", "，"))
+        or after[0][-1:] not in (".", "?", "。", "？")
+        or any(map(str.isalpha, before[0]))
+    )
 
 
 class Antecedents(Generic[T]):
@@ -159,7 +172,9 @@ class Antecedents(Generic[T]):
                 each.person = self.oneself
             elif each.form is Form.PRONOUN:
                 is_object = subject and not each.is_subject and not each.is_owner
-                each.person = self._latest(each.gender, subject.person if subject and is_object else None)
+                each.person = self._latest(
+                    each.gender, subject.person if subject and is_object else None
+                )
             elif each.is_subject or not subject:
                 self.note(each.person, each.gender)
             else:

@@ -29,7 +29,7 @@ def openers_in(paragraphs: Sequence[str]) -> str:
     first = Counter(found[0] for text in paragraphs if (found := _OPENING.search(text)))
     singles = sum(first[mark] for mark in SINGLE)
     if singles > first.total() - singles and any(re.search("[,.!?]['’‘‹]", t) for t in paragraphs):
-        return "".join(mark for mark in SINGLE if first[mark]) + "“\""
+        return "".join(mark for mark in SINGLE if first[mark]) + '“"'
     rivals = {"«": "»", "»": "«"}
     usual = (mark for mark in CLOSERS if first[mark] >= first[rivals.get(mark, mark)])
     return "".join(mark for mark in usual if mark not in SINGLE)

@@ -8,6 +8,7 @@ from analysis.presence.spans import Span
 
 T = TypeVar("T")
 
+GOODBYE_WITHIN = 3  # A reply sees someone off within so many sentences.
 LONGEST_ASIDE = 6  # After so many messages, two who stepped aside are back with the others.
 
 
@@ -21,6 +22,7 @@ class Part(Generic[T]):
     doubtful: frozenset[T] = frozenset()  # They may have heard it, and get no memory unasked.
     is_private: bool = False  # Its witnesses are not simply those who are present.
     is_note: bool = False
+    is_letter: bool = False
 
 
 @dataclass
@@ -35,17 +37,17 @@ class Room(Generic[T]):
 
     def hear(self, spans: Sequence[Span[T]]) -> list[Part[T]]:
         """Return the parts of one message or paragraph, and follow who comes and goes in it."""
-        goodbyes = [n for n, span in enumerate(spans) if self._sees_off(span)]
-        seen_off, parts = max(goodbyes, default=-1), list[Part[T]]()
+        goodbyes = [n for n, span in enumerate(spans[:GOODBYE_WITHIN]) if self._sees_off(span)]
+        last_goodbye = max(goodbyes, default=-1)
+        parting, parts = self.parting if goodbyes else set(), list[Part[T]]()
         self.aside_left -= 1
         for number, span in enumerate(spans):
-            if number > seen_off:
-                self.parting = set()
+            self.parting = parting if number <= last_goodbye else set()
             part = self._hear(span)
             if parts and replace(parts[-1], text=part.text) == part:
                 part = replace(part, text=parts.pop().text + part.text)
             parts.append(part)
-        self.parting = set()
+        self.parting = parting - self.present  # The next one may say goodbye too.
         for speaker in (span.speaker for span in spans if span.speaker is not None):
             self.voices = [speaker, *(each for each in self.voices[:3] if each != speaker)]
         return parts

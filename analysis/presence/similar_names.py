@@ -11,7 +11,7 @@ MOST_COMPARED = 200
 
 def likely_same(names: Iterable[str]) -> dict[str, str]:
     """Map a name to the one other that it may be a form of. Guard 1 and Guard 2 are not alike."""
-    keys = {name: plain(name) for name in list(names)[: MOST_COMPARED]}
+    keys = {name: plain(name) for name in list(names)[:MOST_COMPARED]}
     found: dict[str, str] = {}
     for name, key in keys.items():
         fuller = [other for other in keys if other != name and _is_form(key, keys[other])]
@@ -28,5 +28,3 @@ def _is_form(name: str, other: str) -> bool:
     is_ending = not name.isascii() and other.endswith(name)
     is_misspelt = len(name) > 8 and SequenceMatcher(None, name, other).ratio() > 0.92
     return is_part or is_ending or is_misspelt
-
-

@@ -48,7 +48,9 @@ def spans_of(units: Sequence[Unit[T]], thinks: float = THINKS) -> list[Span[T]]:
         if thinkers := unit.who(thinks, "thinks", "reads"):
             for n in _attached(units, number):
                 spans[n].only, spans[n].lacks_listener = frozenset(thinkers), False
-    return [each for unit, span in zip(units, spans, strict=True) for each in _by_clause(unit, span)]
+    return [
+        each for unit, span in zip(units, spans, strict=True) for each in _by_clause(unit, span)
+    ]
 
 
 def _span(unit: Unit[T]) -> Span[T]:
@@ -86,13 +88,17 @@ def _whispered(units: Sequence[Unit[T]], number: int, circle: set[T]) -> range:
     start, end = number, number + 1
     is_followed = any(unit.kind is Kind.SPEECH for unit in units[end:])
     if number and (units[number].is_tag or not is_followed):
-        start = _segment_at(units, number - 1).start if units[number - 1].kind is Kind.SPEECH else start
+        start = (
+            _segment_at(units, number - 1).start if units[number - 1].kind is Kind.SPEECH else start
+        )
     while end < len(units):
         is_for_others = len(circle) > 1 and not circle.issuperset(units[end].called)
         is_first = end == number + 1
         if units[end].who(ALOUD, "aloud") or (is_for_others and not is_first):
             is_tag = units[end].is_tag and end - 1 > number + 1
-            return range(start, max(number + 1, _segment_at(units, end - 1).start) if is_tag else end)
+            return range(
+                start, max(number + 1, _segment_at(units, end - 1).start) if is_tag else end
+            )
         end += 1
     return range(start, end)
 
@@ -101,8 +107,9 @@ def _attached(units: Sequence[Unit[T]], number: int) -> range:
     """Return the units of a thought: its sentence or its italics, and the words that it tags."""
     unit = units[number]
     own = _segment_at(units, number) if unit.segment.is_marked else range(number, number + 1)
-    start = _segment_at(units, number - 1).start if unit.is_tag else own.start
-    end = _segment_at(units, number + 1).stop if unit.introduces else own.stop
+    start = _segment_at(units, number - 1).start if unit.is_tag and number else own.start
+    leads_on = unit.introduces and number + 1 < len(units)
+    end = _segment_at(units, number + 1).stop if leads_on else own.stop
     return range(start, end)
 
 
@@ -122,7 +129,9 @@ def _by_clause(unit: Unit[T], span: Span[T]) -> Iterator[Span[T]]:
     where = {each.person: each.start for each in reversed(unit.people)}
     for start, end in zip([unit.start, *cuts], [*cuts, unit.end], strict=True):
         here = [person for person, at in where.items() if start <= at < end]
-        entering, leaving = ([p for p in moved if p in here] for moved in (span.entering, span.leaving))
+        entering, leaving = (
+            [p for p in moved if p in here] for moved in (span.entering, span.leaving)
+        )
         yield replace(span, text=unit.text[start:end], entering=entering, leaving=leaving)
 
 
@@ -139,7 +148,9 @@ def _after(unit: Unit[T], leaver: T) -> int | None:
 def _before(unit: Unit[T], arrival: T) -> int | None:
     own = next(each for each in unit.people if each.person == arrival)
     earlier = [each for each in unit.people if each.is_subject and each.end < own.start]
-    return _clause_start(unit, earlier[-1].end + 2, own.start) if earlier and own.is_subject else None
+    return (
+        _clause_start(unit, earlier[-1].end + 2, own.start) if earlier and own.is_subject else None
+    )
 
 
 def _clause_start(unit: Unit[T], start: int, end: int) -> int | None:

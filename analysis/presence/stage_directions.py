@@ -7,23 +7,25 @@ from collections.abc import Collection
 from enum import Enum, auto
 from typing import NamedTuple
 
+from analysis.heads.head import TokenEncoder
 from analysis.presence import extras
+from analysis.presence.messages import Message, Reader
+from analysis.presence.people import People
 from analysis.text.language import UNSPACED, plain
 from analysis.text.sentences import sentences
 
+# These are the theatre's fixed formulas. The head judges any other wording.
 _LEAVES = re.compile(
-    r"\b(?:exit|exits|exeunt|dies|withdraws?|retires?|(?:borne|led|carried|taken) (?:off|out|away)"
-    r"|(?:go(?:es)?|walks?|runs?|storms?|rush(?:es)?|hurr(?:y|ies)|steps?|slips?)"
-    r"(?: \w+ly| back)? (?:out|off|away|outside|upstairs|downstairs|into|home|to bed)|vanish(?:es)?"
-    r"|leaves?(?= *(?:$|[^\w ])| (?:the room|with|by|through|and|\w+ly)\b)"
+    r"\b(?:exit|exits|exeunt|dies|(?:borne|led|carried|taken) (?:off|out|away)"
+    r"|go(?:es)? (?:out|off)|vanish(?:es)?"
+    r"|(?:leaves?|withdraws?|retires?)(?= *(?:$|[^\w ])| (?:with|by|through|and|\w+ly)\b)"
     r"|ab(?= *(?:$|[^\w ])| mit)|stirbt|geh(?:t|en) hinaus)\b|[下死][。.]?$|退场"
 )
 _VERB_FIRST = re.compile(r"exit|exeunt")
 _GERMAN = re.compile(r"ab|stirbt|geh\w+ hinaus")
 _ENTERS = re.compile(
-    r"\b(?:(?:re-?)?enters?|appears?(?! to)|arrives?|returns?(?! (?:to|it|the)\b)"
-    r"|(?:comes?|walks?|steps?|bursts?|ushers?|shows?|shown)(?: \w+ly)? (?:back|in|out of)"
-    r"|(?:tritt|treten) (?:\w+ ){0,4}(?:auf|ein|herein)|komm(?:t|en)|auftritt)\b|上[。.]?$|上场"
+    r"\b(?:(?:re-?)?enters?|comes? in|(?:tritt|treten) (?:\w+ ){0,4}(?:auf|ein|herein)|auftritt)\b"
+    r"|上[。.]?$|上场"
 )
 _COVER = r"(?:arras|curtain|screen|hanging|tapestry|pillar|column|tree|bush|hedge|sofa|door)"
 _HIDES = re.compile(
@@ -44,7 +46,7 @@ _UNSEEN = re.compile(
     r"|(?:behind|apart|aside|at a distance)(?= *(?:$|[^\w ]))|im hintergrunde?)|[暗潜]上"
 )
 _ENTERS_ASIDE = re.compile(
-    r"\b(?:enters?\b[^.;]{0,80}|stands? |steps? |retires? )(?:aside|apart)\b"
+    r"\b(?:enters?\b[^.;]{0,80}|(?:stand|step|move|retire)s? )(?:aside|apart)\b"
 )
 _ALL_BUT = re.compile(
     r"\b(?:all (?:but|except|save)|omnes (?:but|except)|manet|manent|bis auf|außer)\b"
@@ -58,15 +60,22 @@ _ASIDE = re.compile(
 _ALOUD = re.compile(r"^(?:aloud|laut)\b")
 _TO = re.compile(r"(?:\b(?:to|zu[mr]?) |对)([^,;]*)")
 _CLAUSE = re.compile(
-    r"\b(?:as|then|while|but)\b(?<!all but)(?<!omnes but)"
+    r"\b(?:as(?= [^,;]{1,30}s\b)|then|while|but)\b(?<!all but)(?<!omnes but)"
     r"|[,;](?=[^,;]{1,40} (?:remains?|stays?|(?<!and )(?:hides?|retires?))\b)"
     r"|;(?= ?(?:exit|exeunt)\b)",
     re.I,
 )
+_ONLY_MEANS_TO = re.compile(
+    r"\b(?:begins?|starts?|offers?|about|makes?|turns?) to (?:exit|go|leave)\b"
+)
+_DISGUISE = re.compile(r"(?<=\w) (?:disguised |dressed )?(?:as|for|like) (?:an? |the )?[A-Z]\w+")
 _ALONE = re.compile(r"^(?:\w+ )?(?:alone|solus|sola|allein)\W*$")
 _OFFSTAGE = re.compile(r"^(?:within|offstage|off|without|o\.? ?s\.?|draußen)$")
+LAST_SPEAKER = "?"  # A direction that names nobody is about whoever spoke last.
 LONGEST = 3000  # characters of a direction that are read
-_ORDINARY = re.compile(r"first|second|third|fourth|the|old|young|mrs|miss|sir|lady|lord|der|die")
+_ORDINARY = re.compile(
+    r"first|second|third|fourth|the|old|young|mrs|miss|sir|lady|lord|don|signior|der|die"
+)
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 
 
@@ -85,12 +94,14 @@ class Move(NamedTuple):
     has_others: bool = False  # more go than it names
     is_extra: bool = False  # it is about someone who has no lines
     is_unseen: bool = False  # of an entrance
+    has_strangers: bool = False  # It lists someone who is not known by that name.
 
 
 class Roles:
     """Finds the parts in a direction, also by their kind: Senators are the First and the Second."""
 
-    def __init__(self, names: Collection[str]) -> None:
+    def __init__(self, names: Collection[str], encoder: TokenEncoder | None = None) -> None:
+        self.reader = Reader(People.called(names, encoder), "en", has_farewells=False)
         self.words = {name: _WORD.findall(plain(name)) for name in names}
         self._by_word: dict[str, list[str]] = defaultdict(list)  # by its first and by its last
         for name, words in self.words.items():
@@ -103,14 +114,15 @@ class Roles:
             bearers = self._by_word.get(word := words[at], [])
             whole = [n for n in bearers if self.words[n] == words[at : at + len(self.words[n])]]
             name = max(whole, key=lambda n: len(self.words[n]), default=None)
+            is_origin = words[max(0, at - 1) : at] == ["from"]
             at += len(self.words[name]) if name else 1
-            if words[at : at + 1] == ["s"]:  # only something of theirs is meant
+            if words[at : at + 1] == ["s"] or is_origin:  # Only something of theirs is meant.
                 continue
             if name:
                 found.append(name)
             elif len(word) > 2 and not _ORDINARY.fullmatch(word):
                 one = re.sub(r"(?<=[cs]h)es$|s$", "", re.sub("men$", "man", word))
-                found += bearers
+                found += [*bearers, *self._by_word.get(f"{word}man", ())]  # The Watch are watchmen.
                 found += [n for n in self._by_word.get(one, ()) if self.words[n][-1] == one]
         return list(dict.fromkeys(found))
 
@@ -118,13 +130,31 @@ class Roles:
         moves = [Move(Act.NOTHING, [])]
         for clause in (c for s in sentences(direction[:LONGEST]) for c in _CLAUSE.split(s)):
             written, last = unicodedata.normalize("NFKC", clause).strip(" _[]()"), moves[-1]
+            if _ONLY_MEANS_TO.search(written):
+                continue
+            written = _DISGUISE.sub("", written)
             move = self._move(written, last)
             is_same_one = not move.is_extra and set(move.who) <= set(last.who)
             if last.act is Act.LEAVE and is_same_one and _LISTENS.search(plain(written)):
                 moves[-1] = last._replace(act=Act.HIDE)  # "Withdraws, but listens"
+            elif move.act is Act.NOTHING and written and not _TO.match(plain(written)):
+                moves += self._judged(written, last) or [move]
             else:
                 moves.append(move)
         return moves[1:]
+
+    def read(self, direction: str) -> Message[str]:
+        """Read a direction as an action of the one who spoke last."""
+        return self.reader.read(f"*{direction[:LONGEST].replace('*', '')}*", LAST_SPEAKER)
+
+    def _judged(self, clause: str, last: Move) -> list[Move]:
+        message, moves = self.read(clause), []
+        for act, people in ((Act.ENTER, message.entering), (Act.LEAVE, message.leaving)):
+            if named := [name for name in people if name != LAST_SPEAKER]:
+                moves.append(Move(act, named))
+            elif people and act is Act.LEAVE:  # "She" may be the one whom the clause before names.
+                moves.append(Move(act, last.who[:1], is_extra=last.is_extra))
+        return moves
 
     def _move(self, clause: str, last: Move) -> Move:
         """In "Enter A. B", the second sentence goes on with the first."""
@@ -152,7 +182,11 @@ class Roles:
             act = last.act if is_list and last.act is not Act.HIDE else Act.NOTHING
         is_many, has_others = bool(_MANY.search(wording)), bool(_OTHERS.search(wording))
         is_unseen = act is Act.ENTER and bool(hides or _UNSEEN.search(wording))
-        return Move(act, who, is_many, has_others, is_extra and not who, is_unseen)
+        listed = (
+            each.strip() for each in re.split(r",|\b(?:and|with|enter)\b", clause, flags=re.I)
+        )
+        has_strangers = any(not self.named_in(each) and extras.follows(each) for each in listed)
+        return Move(act, who, is_many, has_others, is_extra and not who, is_unseen, has_strangers)
 
     def _leaving(self, clause: str, verb: re.Match[str]) -> list[str]:
         """In "A wounds B, and exit", B stays."""
@@ -163,6 +197,10 @@ class Roles:
             if has_no_subject or re.match(r"s?he\b", plain(before)):
                 return []
             return self.named_in(extras.subject_in(before))[:1]
+        if re.search(
+            r"^(?:\w+ )?(?:with|carrying|bearing)\b", plain(clause[verb.end() :]).strip(", ")
+        ):
+            return self.named_in(clause)
         if before.strip() and not re.search(r"\b(?:with|mit|followed)\b", plain(clause)):
             return self.named_in(before)  # whose room they go into stays
         return self.named_in(clause)

@@ -1,4 +1,4 @@
-"""Cuts a message or a paragraph into units of speech and narration, and has the heads judge them."""
+"""Cuts a message or a paragraph into units of speech and narration, which the heads judge."""
 
 import re
 from bisect import bisect_left

@@ -13,8 +13,22 @@ from analysis.prose.names import Usage
 from analysis.text.language import lexicon
 
 # These titles go with a given name. A woman who has one of the others goes by her husband's.
-WITH_GIVEN_NAME = {"sir", "lord", "lady", "dame", "aunt", "auntie", "uncle", "cousin", "master", "miss"}
-UNMARRIED, MARRIED = {"miss", "mademoiselle", "mlle", "fräulein"}, {"mrs", "lady", "madame", "mme", "frau"}
+WITH_GIVEN_NAME = {
+    "sir",
+    "lord",
+    "lady",
+    "dame",
+    "aunt",
+    "auntie",
+    "uncle",
+    "cousin",
+    "master",
+    "miss",
+}
+UNMARRIED, MARRIED = (
+    {"miss", "mademoiselle", "mlle", "fräulein"},
+    {"mrs", "lady", "madame", "mme", "frau"},
+)
 RIVAL = 4  # A name that several bear means the one who is named this many times as often.
 
 
@@ -31,7 +45,7 @@ class Name(NamedTuple):
         return cls(written, title, tuple(words))
 
 
-@dataclass
+@dataclass(eq=False)
 class Person:
     names: list[Name]
     gender: str
@@ -52,7 +66,9 @@ class Person:
 
 
 class Aliases:
-    def __init__(self, usages: Mapping[str, Usage], rules: Grammar, encoder: TokenEncoder | None) -> None:
+    def __init__(
+        self, usages: Mapping[str, Usage], rules: Grammar, encoder: TokenEncoder | None
+    ) -> None:
         self.usages, self.rules, self.encoder = usages, rules, encoder
         self.people: list[Person] = []
         self.bearers: dict[str, list[Person]] = defaultdict(list)  # by each word of their names
@@ -65,7 +81,11 @@ class Aliases:
         for name in full:
             self._add(name, self._with_full_name(name))
         short = [name for name in names if len(name.words) == 1]
-        given = [n for n in short if not n.title and any(n.words[0] in p.given for p in self.bearers[n.words[0]])]
+        given = [
+            n
+            for n in short
+            if not n.title and any(n.words[0] in p.given for p in self.bearers[n.words[0]])
+        ]
         for name in given:
             self._add(name, self._with_given_name(name))
         for name in (name for name in short if name.title):
@@ -96,7 +116,8 @@ class Aliases:
         male, female = person.usage.pronouns[MALE], person.usage.pronouns[FEMALE]
         if max(male, female) >= 3 * min(male, female) + 4:
             return MALE if male > female else FEMALE
-        return gender_of_name(person.names[0].written, self.encoder)
+        article = "The " * (person.usage.with_article > person.usage.count / 2)
+        return gender_of_name(article + person.names[0].written, self.encoder)
 
     def _suits(self, name: Name, person: Person) -> bool:
         titles = {name.title, *person.titles}
@@ -120,25 +141,42 @@ class Aliases:
         return [
             person
             for person in self.bearers[word]
-            if any(n.words[0] == word and n.title not in ("lady", "sir", "dame") for n in person.names)
+            if any(
+                n.words[0] == word and n.title not in ("lady", "sir", "dame") for n in person.names
+            )
+            and person.usage.with_article <= person.usage.count / 2
             and not (person.titles == {"mrs"} and gender_of_name(word, self.encoder) == MALE)
         ]
 
     def _with_title(self, name: Name) -> list[Person]:
-        word, bearers = name.words[0], [p for p in self.bearers[name.words[0]] if self._suits(name, p)]
+        word, usage = name.words[0], self.usages[name.written]
+        bearers = [person for person in self.bearers[word] if self._suits(name, person)]
         alike = [p for p in bearers if word in p.given and name.title in p.titles]
-        by_given = [p for p in bearers if word in p.given and name.title in WITH_GIVEN_NAME | {"mr"}]
+        by_given = [
+            p for p in bearers if word in p.given and name.title in WITH_GIVEN_NAME | {"mr"}
+        ]
         if alike or by_given:
             return alike or by_given
         ranks = WITH_GIVEN_NAME - {"miss", "master"}
-        return [
+        found = [
             person
             for person in bearers
             if (word in person.surnames or self.rules.titles[name.title] == ANY)
             and not (person.titles - {name.title}) & ranks
-            and not self._are_two(self.usages[name.written], person.usage)
+            and (name.title != "lady" or "lady" in person.titles)
             and (person.gender != ANY or self.rules.titles[name.title] != FEMALE)
+            and not self._are_two(usage, person.usage)
+            and not self._is_younger(person, name)
         ]
+        return [each for each in found if not usage.sentences & each.usage.sentences] or found
+
+    def _is_younger(self, person: Person, name: Name) -> bool:
+        """A text keeps to "Mr. John Voss" only where "Mr. Voss" is someone else."""
+        full = [each for each in person.names if len(each.words) > 1]
+        titled = [self.usages[each.written] for each in full if each.title == name.title]
+        count, spoken = sum(u.count for u in titled), sum(u.count - u.narrated for u in titled)
+        is_usual = 3 * count > 2 * sum(self.usages[each.written].count for each in full)
+        return is_usual and count > 1 and spoken > 0 and self.usages[name.written].narrated > 2
 
     def _with_surname(self, name: Name) -> list[Person]:
         """A bare surname is a man's, if any man bears it."""
@@ -159,13 +197,18 @@ class Aliases:
 
     def _join_nickname(self, person: Person) -> None:
         """A nickname is used in speech, for someone whom the narration calls by the whole name."""
-        if person.surnames or len({name.words for name in person.names}) > 1:
+        if (
+            person.usage.count < 2
+            or person.surnames
+            or len({name.words for name in person.names}) > 1
+        ):
             return
         nickname = person.names[0].words[0]
         owners = sorted(self._owners(person, nickname), key=lambda owner: -owner.usage.count)
         if not owners or self._are_two(person.usage, owners[0].usage):
             return
-        is_clear = owners[0].usage.count >= RIVAL * sum(each.usage.count for each in owners[1:2])
+        rivals = sum(each.usage.count for each in owners[1:2])
+        is_clear = owners[0].usage.count >= RIVAL * max(1, rivals)
         fewer = min(person.usage, owners[0].usage, key=lambda usage: usage.narrated)
         is_spoken = fewer.narrated <= fewer.count / 4 or 3 * fewer.narrated < person.usage.narrated
         if is_clear and is_spoken:
@@ -177,10 +220,19 @@ class Aliases:
 
     def _owners(self, person: Person, nickname: str) -> Iterator[Person]:
         for other in self.people:
-            given = other.given | {n.words[0] for n in other.names if n.title in WITH_GIVEN_NAME | {""}}
-            is_short = any(_are_forms(nickname, each) and len(nickname) <= len(each) for each in given)
+            given = other.given | {
+                n.words[0] for n in other.names if n.title in WITH_GIVEN_NAME | {""}
+            }
+            is_short = any(
+                _are_forms(nickname, each) and len(nickname) <= len(each) for each in given
+            )
             is_formal = other.titles & {"lady", "sir"} and not any(not n.title for n in other.names)
-            if other is not person and is_short and not is_formal and agree(person.gender, other.gender):
+            if (
+                other is not person
+                and is_short
+                and not is_formal
+                and agree(person.gender, other.gender)
+            ):
                 yield other
 
 
@@ -188,8 +240,12 @@ def _are_forms(name: str, other: str) -> bool:
     """Tell whether one given name is a customary short form of the other."""
     short, long = sorted((name.lower(), other.lower()), key=len)
     stem = short.removesuffix("ie").removesuffix("y")
-    is_pet_name = len(stem) > 1 and stem != short and long.startswith(stem.rstrip(stem[-1]) + stem[-1])
-    return short != long and (is_pet_name or short in _nicknames().get(long, ()) or long in _nicknames().get(short, ()))
+    is_pet_name = (
+        len(stem) > 1 and stem != short and long.startswith(stem.rstrip(stem[-1]) + stem[-1])
+    )
+    return short != long and (
+        is_pet_name or short in _nicknames().get(long, ()) or long in _nicknames().get(short, ())
+    )
 
 
 @cache

@@ -1,18 +1,21 @@
 """Finds the people and places of a prose text. The same text always gives the same cast."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from analysis.heads.head import TokenEncoder
-from analysis.presence.grammar import ANY, FEMALE, MALE, Grammar, grammar
+from analysis.presence.grammar import ANY, FEMALE, MALE, Grammar, agree, grammar
 from analysis.presence.people import Form, People
 from analysis.prose import chinese_names, german_names
 from analysis.prose.aliases import Aliases, Name, Person
+from analysis.prose.descriptions import USUAL, odds_by_description
 from analysis.prose.names import Usage, is_nobody, usages_in
 from analysis.prose.paragraphs import Block, Paragraph, paragraphs_of
 from analysis.prose.reading import attribute
+from analysis.prose.tags import Speech
 from analysis.text.names import NameBook, NamedEntity
 
 MOST_PEOPLE, MOST_PLACES, MOST_NAMES = 120, 30, 1500
@@ -41,13 +44,26 @@ def find_cast(blocks: Sequence[Block], code: str, encoder: TokenEncoder | None) 
     if code == "de":
         usages = _german(usages, text, rules)
     most_used = sorted(usages, key=lambda name: -usages[name].count)[:MOST_NAMES]
-    places = [name for name in most_used if _is_place(name, usages[name], rules)]
-    others = {name: usages[name] for name in most_used if name not in places}
+    speakers = {name for name in most_used if usages[name].tagged}
+    places = [
+        name
+        for name in most_used
+        if _is_place(name, usages[name], rules) and name.split()[0] not in speakers
+    ]
+    others = {
+        name: usages[name]
+        for name in most_used
+        if name not in places and (usages[name].tagged or not is_nobody(name))
+    }
     people = [p for p in Aliases(others, rules, encoder).join() if _is_person(p, len(text), rules)]
     people = sorted(people, key=lambda person: -person.usage.count)[:MOST_PEOPLE]
     members = [_member(person, people, usages, rules) for person in people]
     if code == "en":
-        members += _described(paragraphs, members, rules, encoder)
+        speeches = attribute(paragraphs, people_of(members, encoder), None, rules)
+        members = _join_addressed(
+            speeches, members, dict(zip((m.name for m in members), people, strict=True))
+        )
+        members += _described(speeches, rules)
     often = [name for name in places if usages[name].located > 1][:MOST_PLACES]
     return members + [Member(name, is_place=True) for name in often]
 
@@ -67,11 +83,9 @@ def _is_place(name: str, usage: Usage, rules: Grammar) -> bool:
 
 def _is_person(person: Person, length: int, rules: Grammar) -> bool:
     usage, first = person.usage, person.names[0]
-    if is_nobody(first.written) or first.written.lower() in rules.titles:
-        return usage.tagged > 0
     if usage.tagged:
         return True
-    if usage.with_article > usage.count / 2:
+    if first.written.lower() in rules.titles | rules.nouns or usage.with_article > usage.count / 2:
         return False
     if person.titles:
         return usage.count > (length > LONG) + 1 or usage.acting > 0
@@ -79,9 +93,12 @@ def _is_person(person: Person, length: int, rules: Grammar) -> bool:
     return is_addressed or usage.acting > max(length > LONG, usage.count / 8)
 
 
-def _member(person: Person, people: list[Person], usages: dict[str, Usage], rules: Grammar) -> Member:
+def _member(
+    person: Person, people: list[Person], usages: dict[str, Usage], rules: Grammar
+) -> Member:
     name, usage = _best_name(person, usages, rules), person.usage
-    aliases = [each.written for each in person.names if each.written != name.removeprefix("The ")]
+    article = "The " if name.startswith("The ") else ""
+    aliases = [each for n in person.names if (each := article + n.written) != name]
     other = next((each for each in people if each is person.may_be), None)
     is_doubtful = not (usage.tagged or person.titles or usage.called) and usage.acting < 4
     may_be = _best_name(other, usages, rules) if other else ""
@@ -95,10 +112,16 @@ def _best_name(person: Person, usages: dict[str, Usage], rules: Grammar) -> str:
         return usages[name.written].count
 
     usual = max(person.names, key=lambda name: (usages[name.written].narrated, count(name)))
-    full = [n for n in person.names if n.words[0] == usual.words[0] or not usual.title and usual.words[0] in n.words]
+    full = [
+        n
+        for n in person.names
+        if n.words[0] == usual.words[0] or (not usual.title and usual.words[0] in n.words)
+    ]
     full = [name for name in full if len(name.words) > 1 and name.title in ("", usual.title)]
     if not full and not usual.title:
-        full = [name for name in person.names if name.words[0] == usual.words[0] and len(name.words) > 1]
+        full = [
+            name for name in person.names if name.words[0] == usual.words[0] and len(name.words) > 1
+        ]
         if full:
             return " ".join(max(full, key=count).words)
     best = max(full, key=count, default=usual).written
@@ -106,44 +129,68 @@ def _best_name(person: Person, usages: dict[str, Usage], rules: Grammar) -> str:
     return f"The {best}" if has_article and rules.code == "en" else best
 
 
-def _described(
-    paragraphs: Sequence[Paragraph[str]], members: list[Member], rules: Grammar, encoder: TokenEncoder | None
-) -> Iterator[Member]:
+def _join_addressed(
+    speeches: Sequence[Speech[str]], members: list[Member], people: dict[str, Person]
+) -> list[Member]:
+    """Join a name that is only ever called with the one who answers to it.
+
+    So "Caroline" is Miss Voss, where the text never puts the two names together.
+    """
+    answers: dict[str, Counter[str]] = defaultdict(Counter)
+    for speech, reply in pairwise(speeches):
+        if reply.tag and reply.tag.form is Form.NAME and reply.number <= speech.number + 1:
+            for called in speech.called[-1:]:
+                answers[called][reply.tag.person or ""] += 1
+    by_name = {member.name: member for member in members}
+    for name, counts in answers.items():
+        [(other, count)] = counts.most_common(1)
+        own, theirs = people[name], people[other]
+        is_unnarrated = own.usage.narrated <= own.usage.count / 4 and not own.usage.tagged
+        is_half = not (own.surnames or theirs.surnames) and bool(own.titles) != bool(theirs.titles)
+        if is_unnarrated and is_half and agree(own.gender, theirs.gender) and other in by_name:
+            if count > max(1, counts.total() / 2):
+                by_name[other].aliases += [name, *by_name.pop(name).aliases]
+            else:
+                by_name[name].may_be = other
+    return list(by_name.values())
+
+
+def _described(speeches: Sequence[Speech[str]], rules: Grammar) -> Iterator[Member]:
     """Yield those who speak again and again as "the ferryman", and are none of the named."""
-    odds: dict[str, Counter[str | None]] = {}
-    for speech in attribute(paragraphs, people_of(members, encoder), None, rules):
-        tag = speech.tag
-        if tag and tag.form is Form.NOUN and tag.end <= len(speech.paragraph.text):
-            words = re.match(r"the ((?:(?:old|young|little) )?[a-z-]+(?: (?:man|woman|lady|gentleman))?)", speech.paragraph.text[tag.start : tag.end + 12])
-            if words and words[1] not in ("other", "latter", "former", "voice", "same", "first", "second"):
-                odds.setdefault(words[1], Counter()).update(speech.odds)
-    for words, shares in odds.items():
+    for words, shares in odds_by_description(speeches).items():
         named = max((share for person, share in shares.items() if person), default=0)
-        if round(shares.total()) >= DESCRIBED and named < shares.total() / 2:
-            gender = rules.nouns.get(words.split()[-1], ANY)
-            yield Member(f"The {words.title()}", gender=gender)
+        total = sum(shares.values())
+        if round(total) >= DESCRIBED and named < USUAL * total:
+            yield Member(words.title(), gender=rules.nouns.get(words.split()[-1], ANY))
 
 
 def _german(usages: dict[str, Usage], text: str, rules: Grammar) -> dict[str, Usage]:
-    """Keep the nouns that speak, and the names, which go without an article."""
-    speakers, kept = Counter(german_names.speakers_in(text)), {}
+    """Keep the nouns that speak, and the names, which are subjects without an article."""
+    speakers = Counter(german_names.speakers_in(text))
+    subjects, articles = german_names.bare_subjects(text), german_names.articles(text)
     for name, usage in usages.items():
-        usage.tagged = speakers[name]
-        is_bare = len(re.findall(rf"(?:[.,!?] |\b(?:und|als|[a-zäöü]+te|war|hatte) ){re.escape(name)} [a-zäöü]+te?\b", text)) if usage.count > 1 and not usage.with_article else 0
-        usage.acting, usage.located = (is_bare if is_bare > usage.count / 4 else 0), 0
-        is_titled = len(words := name.lower().split()) > 1 and words[0] in rules.titles
-        if usage.tagged or is_titled or usage.acting > 1:
-            kept[name] = usage
-        if article := re.search(rf"\b[Dd](er|ie) {re.escape(name)}\b", text) if usage.tagged else None:
-            usage.pronouns[MALE if article[1] == "er" and not name.endswith("in") else FEMALE] += 10
-    return kept
+        usage.tagged, usage.located, usage.called = usage.tagged + speakers[name], 0, 0
+        is_name = subjects[name] > max(1, usage.count / 4) and not usage.with_article
+        usage.acting = subjects[name] * is_name
+        if name in articles:
+            usage.pronouns[MALE if articles[name] == "der" and name[-2:] != "in" else FEMALE] += 10
+    titled = {name for name in usages if " " in name and name.lower().split()[0] in rules.titles}
+    return {n: usage for n, usage in usages.items() if usage.tagged or usage.acting or n in titled}
 
 
 def _chinese(text: str) -> list[Member]:
     members = []
     for name, aliases in chinese_names.people_in(text).items():
-        pronouns = Counter(re.findall(rf"{(aliases or [name])[0]}[^他她“”\n]{{0,30}}[，。]([他她])", text))
-        gender = MALE if pronouns["他"] > 2 * pronouns["她"] else FEMALE if pronouns["她"] > pronouns["他"] else ANY
+        pronouns = Counter(
+            re.findall(rf"{(aliases or [name])[0]}[^他她“”\n]{{0,30}}[，。]([他她])", text)
+        )
+        gender = (
+            MALE
+            if pronouns["他"] > 2 * pronouns["她"]
+            else FEMALE
+            if pronouns["她"] > pronouns["他"]
+            else ANY
+        )
         members.append(Member(name, aliases, gender))
     members.sort(key=lambda member: -text.count((member.aliases or [member.name])[0]))
     return members[:MOST_PEOPLE]

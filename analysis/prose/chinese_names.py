@@ -1,57 +1,95 @@
-"""Finds the people of a Chinese text."""
+"""Finds the people of a Chinese text: the names that open a sentence in which someone speaks."""
 
 import re
 from collections import Counter
+from functools import cache
 
 from analysis.text.language import HAN, lexicon
 from analysis.text.words import tagged_chinese
 
-MANNERS = "笑喜怒惊问答又大地乃遂叹就便才还也都"  # These stand between a name and its verb.
-MOST_TRIED = 400
+MOST_TRIED = 600
+BOUND = 0.6  # A character that follows a name this often is part of it.
+_FUNCTION_WORD = re.compile(
+    "[的了着在也就又不是说道问曰答对笑他她我你这那一二三两众诸们便才还都把被和与很没地乃遂]"
+)
 
 
 def people_in(text: str) -> dict[str, list[str]]:
-    """Return each full name, with the given name by which the text also calls its bearer."""
-    names = _names(text)
-    surnames = tuple(lexicon("analysis.presence", "zh")["surnames"].split())
+    """Return each full name, with the shorter names by which the text also calls its bearer."""
     found: dict[str, list[str]] = {}
+    names = {_fullest(name, text) for name in _subjects(text)}
     for name in sorted(names, key=lambda name: (-len(name), -text.count(name), name)):
-        bearers = [full for full in found if full.endswith(name)]
-        if not bearers:
-            given = name[-2:] if len(name) > 2 and name.startswith(surnames) else ""
-            is_used = given and text.count(given) > text.count(name) and not any(given in own for own in found.values())
-            found[name] = [given] if is_used else []
-        elif not any(name in own for own in found.values()):
-            found[bearers[0]].append(name)
+        if not any(full.endswith(name) for full in found):
+            given = name[-2:] if len(name) > 2 and name.startswith(_surnames()) else ""
+            is_free = all(given not in own for own in found.values())
+            found[name] = (
+                [given] if given and is_free and text.count(given) > text.count(name) else []
+            )
     return found
 
 
-def _names(text: str) -> set[str]:
-    """The tagger takes many a phrase for a name, so one must also speak or have a surname."""
+@cache
+def _surnames() -> tuple[str, ...]:
+    return tuple(lexicon("analysis.presence", "zh")["surnames"].split())
+
+
+def _subjects(text: str) -> set[str]:
     words = lexicon("analysis.presence", "zh")
-    verbs, surnames = "|".join(words["saying"].split()), tuple(words["surnames"].split())
+    verbs = "|".join(words["saying"].split())
+    speaking = re.findall(
+        rf"(?<![{HAN}])(?=[^。！？“”\n]{{0,40}}?(?:{verbs})[{HAN}]{{0,3}}[：:，。])([{HAN}]{{2,4}})",
+        text,
+    )
+    counts = Counter(run[:size] for run in speaking for size in (2, 3, 4) if len(run) >= size)
     tagged = Counter(word for word, tag in tagged_chinese(text) if tag.startswith("nr"))
-    speaking = Counter(re.findall(rf"(?<![{HAN}])([{HAN}]{{2,3}}?)(?:{verbs})[：:，。]", text))
-    repeated = (name for name, count in speaking.items() if count > 1)
-    names = {name for name in repeated if not name.endswith(tuple(MANNERS))}
-    for word, _count in tagged.most_common(MOST_TRIED):
-        is_longer = word.startswith(surnames) and text.count(word[:2]) > 2 * text.count(word)
-        name = word[:2] if is_longer and word[:2] not in surnames else word
-        is_called = name.startswith(surnames) or name in speaking or f"“{name}" in text
-        names |= {name} if len(name) > 1 and is_called and text.count(name) > 2 else set()
-    # The tagger cuts a rare name in two, so a surname before a given name is looked for as well.
-    for given in [name for name in names if len(name) == 2]:
-        fuller = Counter(re.findall(rf"(?:{'|'.join(surnames)}){given}", text))
-        names.update(name for name, count in fuller.most_common(1) if count > 1)
-    nobody = re.compile(rf"[他她我你]|[一二三两众诸].?$|[军士人们]$|^(?:{words['times']})")
-    names = {name for name in names if not nobody.search(name)}
-    return {name for name in names if not any(_adds_a_word(name, other, text) for other in names)}
+    for name, count in tagged.items():  # Others must have a surname, and open some clause.
+        if (
+            count > 1
+            and len(name) > 1
+            and name.startswith(_surnames())
+            and re.search(f"(?<![{HAN}]){name}", text)
+        ):
+            counts.update({name, name[:2]})
+    names = {
+        name
+        for name, _count in counts.most_common(MOST_TRIED)
+        if not (
+            _FUNCTION_WORD.search(name)
+            or name.endswith(("军", "大"))
+            or re.match(words["times"], name)
+        )
+        and _is_whole(name, text)
+        and _sounds_like_name(name, text)
+    }
+    longer = Counter[str]()
+    for name in names:
+        longer[name[:2]] += text.count(name) * (len(name) > 2)
+    # Two characters are either the start of longer names, or a name with a word after it.
+    starts = {name for name in names if 2 * longer[name] >= text.count(name)}
+    return {name for name in names - starts if name[:2] not in names - starts - {name}}
 
 
-def _adds_a_word(name: str, other: str, text: str) -> bool:
-    """Tell whether a name is only another one with a word after it, or the start of another."""
-    if name == other:
-        return False
-    if name.startswith(other):
-        return 2 * text.count(name) < text.count(other)
-    return other.startswith(name) and 2 * text.count(other) >= text.count(name)
+def _is_whole(name: str, text: str) -> bool:
+    """A whole name is followed by various characters, or by one that is no part of any name."""
+    following = Counter(re.findall(rf"{name}(.?)", text))
+    [(usual, count)] = following.most_common(1)
+    is_bound = count >= BOUND * following.total() and re.match(f"[{HAN}]", usual)
+    return following.total() > 1 and not (is_bound and not _FUNCTION_WORD.match(usual))
+
+
+def _sounds_like_name(name: str, text: str) -> bool:
+    tags = [tag for _word, tag in tagged_chinese(name)]
+    if _fullest(name, text) != name or (len(tags) == 1 and tags[0].startswith("nr")):
+        return True
+    is_phrase = len(tags) == 1 or len(name) > 3 or 4 * text.count(name) < text.count(name[:2])
+    return not is_phrase and name.startswith((*_surnames(), "小", "老", "阿"))
+
+
+def _fullest(name: str, text: str) -> str:
+    """Return a given name with its surname, if a sentence opens with both."""
+    if len(name) > 2 or name.startswith(_surnames()):
+        return name
+    fuller = Counter(re.findall(rf"(?<![{HAN}])(?:{'|'.join(_surnames())}){name}", text))
+    return next(
+        (full for full, _count in fuller.most_common(1) if not _FUNCTION_WORD.search(full)), name
+    )

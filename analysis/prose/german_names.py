@@ -1,6 +1,7 @@
 """Finds the people of a German text. Every noun has a capital, so a capital proves nothing."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from analysis.presence.grammar import grammar
@@ -60,3 +61,17 @@ def _is_thing(name: str) -> bool:
     is_vague = noun in language("de").vague_nouns and noun != "mann"
     is_time = re.fullmatch(words["times"], noun, re.VERBOSE)
     return bool(is_vague or is_time or noun in words["things"].split() or _ABSTRACT.fullmatch(noun))
+
+
+def bare_subjects(text: str) -> Counter[str]:
+    """Count the words that open a clause without an article, and are followed by a verb."""
+    opening = r"(?:^|[.,!?«“] |\b(?:und|als|[a-zäöü]+te|war) )"
+    return Counter(
+        re.findall(rf"{opening}({_NAME}) (?:[a-zäöüß]+te?|war|sah|stand|ging|kam)\b", text, re.M)
+    )
+
+
+def articles(text: str) -> dict[str, str]:
+    """Return for each noun whether "der" or "die" first stands before it."""
+    found = re.findall(rf"\b([Dd](?:er|ie)) (?:[a-zäöüß]+e )?({_NAME})", text)
+    return {noun: article.lower() for article, noun in reversed(found)}

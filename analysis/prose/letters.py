@@ -18,7 +18,9 @@ SHORT_LINE = 45  # A greeting or a signature has at most so many characters.
 LEAD_IN = 3  # So many sentences before a letter may say who reads it.
 
 
-def mark_letters(paragraphs: Sequence[Paragraph[T]], speeches: Sequence[Speech[T]], rules: Grammar) -> None:
+def mark_letters(
+    paragraphs: Sequence[Paragraph[T]], speeches: Sequence[Speech[T]], rules: Grammar
+) -> None:
     """Give the paragraphs of each letter their readers, and its writer as their speaker."""
     tagged = {speech.number for speech in speeches if speech.tag and speech.paragraph.narration}
     for start, end in _candidates(paragraphs, tagged, rules):
@@ -29,19 +31,34 @@ def mark_letters(paragraphs: Sequence[Paragraph[T]], speeches: Sequence[Speech[T
         is_read = bool(readers) and (len(own) > 1 or any(u.who(READS, "reads") for u in lead[-1:]))
         if not (is_greeted or is_signed or is_read) or any(u.who(0.5, "aloud") for u in lead[-2:]):
             continue
-        greeted = [name for each in own[:2] if _is_greeting(each, rules) for name in _named(each.units[:1])]
-        subjects = [unit.subject.person for unit in lead if unit.subject and unit.subject.person is not None]
-        senders = [e.person for unit in lead for e in unit.people if _is_sender(unit, e.start, e.end, rules)]
-        writer = next(iter([*(_named(own[-1].units)[-1:] if is_signed else ()), *senders[-1:]]), None)
-        readers = [*readers[-1:], *greeted[:1]] or [each for each in subjects if each != writer][-1:]
+        greeted = [
+            name for each in own[:2] if _is_greeting(each, rules) for name in _named(each.units[:1])
+        ]
+        subjects = [
+            unit.subject.person for unit in lead if unit.subject and unit.subject.person is not None
+        ]
+        senders = [
+            e.person
+            for unit in lead
+            for e in unit.people
+            if _is_sender(unit, e.start, e.end, rules)
+        ]
+        writer = next(
+            iter([*(_named(own[-1].units)[-1:] if is_signed else ()), *senders[-1:]]), None
+        )
+        readers = [*readers[-1:], *greeted[:1]] or [each for each in subjects if each != writer][
+            -1:
+        ]
         for paragraph in own:
             paragraph.readers = frozenset([*readers, *([] if writer is None else [writer])])
             for unit in paragraph.units:
                 unit.speaker, unit.kind, unit.actions = writer, Kind.SPEECH, {}
 
 
-def _candidates(paragraphs: Sequence[Paragraph[T]], tagged: set[int], rules: Grammar) -> Iterator[tuple[int, int]]:
-    """Yield each run of paragraphs that is one quotation, or that goes from greeting to signature."""
+def _candidates(
+    paragraphs: Sequence[Paragraph[T]], tagged: set[int], rules: Grammar
+) -> Iterator[tuple[int, int]]:
+    """Yield each run of paragraphs that is one quotation, or goes from greeting to signature."""
     start = 0
     while start < len(paragraphs):
         first, end = paragraphs[start], start + 1
@@ -80,7 +97,11 @@ def _is_greeting(paragraph: Paragraph[T], rules: Grammar) -> bool:
 
 def _is_signature(paragraph: Paragraph[T]) -> bool:
     last = re.split(r"[,\n] ?", paragraph.text.strip("_*\"”’'. "))[-1].strip("\"“‘'_—- ")
-    is_name = last.istitle() or last.isupper() or bool(re.fullmatch(r"(?:Yours|Your|Ever|Deine?|Ihre?) .*", last))
+    is_name = (
+        last.istitle()
+        or last.isupper()
+        or bool(re.fullmatch(r"(?:Yours|Your|Ever|Deine?|Ihre?) .*", last))
+    )
     return len(paragraph.text) <= 2 * SHORT_LINE and len(last) <= SHORT_LINE and is_name
 
 

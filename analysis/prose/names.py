@@ -14,14 +14,47 @@ from analysis.text.names import Mention
 _WORD = r"(?:O['’]|Ma?c)?[A-ZÀ-Þ][a-zß-ÿ]{1,24}(?:-[A-ZÀ-Þ][a-zß-ÿ]{1,24})?"
 _SHORT_TITLE = r"(?:Mrs?|Ms|Dr|Mme|Mlle|M|St|Col|Capt|Rev|Prof|Lt|Sgt)\. "
 _PHRASE = re.compile(
-    rf"(?<![^\W_])(?:{_WORD} )?(?:{_SHORT_TITLE})?{_WORD}(?: (?:de |von |van )?{_WORD}(?!\. [A-Z]\w+ ?\b(?<=\bMr)))*(?![^\W_])"
+    rf"(?<![^\W_])(?:{_SHORT_TITLE})?{_WORD}(?: (?:de |De |von |van )?{_WORD})*(?![^\W_])"
 )
 _ABBREVIATION = re.compile(r" ?\b(?:Mrs?|Ms|Dr|Mme|Mlle|St)$")
-_AFTER_QUOTATION = re.compile(r"""[,!?—-][_*]?["”“«»’'‘],? (?:(?P<verb>[a-zäöü]+) )?(?:(?:[Tt]he|d(?:er|ie|as)|old|young|little|poor) )?$""")
-_VERB_NEXT = re.compile(r" (?:[a-z]+ly )?(?:[a-z]+ed|had|was|went|came|took|sat|stood|felt|saw|knew|gave|made|could|did|would|[a-z]+s (?:the|a|to|at|his|her|up|down))\b")
-_LOCATIVES = frozenset("in at into near towards nach aus bei".split())
-_NOBODY = frozenset("""god lord heaven providence christ jesus gott january february march july september october
-november december monday tuesday wednesday thursday friday saturday sunday christmas easter michaelmas""".split())
+_AFTER_QUOTATION = re.compile(
+    r"""(?:[,.!?—-][_*]?["”“«»’'‘]|["“«»],) (?:(?P<verb>[a-zäöüß]+) (?:sich |ih[mnr] )?)?"""
+    r"(?:[Tt]he |d(?:er|ie|as) (?:[a-zäöüß]+ )?)?(?:(?:old|young|little|poor) )?$"
+)
+_VERB_NEXT = re.compile(
+    r" (?:[a-z]+ly )?(?:[a-z]+ed|had|was|went|came|took|sat|stood|felt|saw|knew|gave|made|could"
+    r"|did|would|[a-z]+s (?:the|a|to|at|his|her|up|down))\b"
+)
+_LOCATIVES = frozenset(["in", "at", "into", "near", "towards", "nach", "aus", "bei"])
+_NOBODY = frozenset(
+    [
+        "god",
+        "lord",
+        "heaven",
+        "providence",
+        "christ",
+        "jesus",
+        "gott",
+        "january",
+        "february",
+        "march",
+        "july",
+        "september",
+        "october",
+        "november",
+        "december",
+        "monday",
+        "tuesday",
+        "wednesday",
+        "thursday",
+        "friday",
+        "saturday",
+        "sunday",
+        "christmas",
+        "easter",
+        "michaelmas",
+    ]
+)
 
 
 @dataclass
@@ -57,7 +90,8 @@ def usages_in(paragraphs: Sequence[Paragraph[str]], rules: Grammar) -> dict[str,
             usage.located += before in _LOCATIVES and not re.match(r"['’ ]s\b", text[end:])
             usage.with_article += before in rules.determiners and before not in ("that", "her")
             if told[start] == " ":
-                usage.called += is_called(text, Mention("", start, end), 0) and before not in ("and", "or")
+                is_within = before == "," or before.isalpha()  # "Alas!" is no call.
+                usage.called += is_within and is_called(text, Mention("", start, end), 0)
                 continue
             usage.narrated += 1
             usage.tagged += _is_tagged(text, start, end, rules)
@@ -76,25 +110,21 @@ class _OrdinaryWords:
     """Tells the words that have a capital only because they open a sentence."""
 
     def __init__(self, text: str, rules: Grammar) -> None:
-        self.rules, self.stopwords = rules, language(rules.code).stopwords
+        self.rules, self.lang = rules, language(rules.code)
         self.small = Counter(re.findall(r"\b[a-zß-ÿ]+\b", text))
         self.within = Counter(re.findall(rf"(?<=[a-z,;] )({_WORD})\b", text))
-        verbs = "|".join(rules.saying)
-        self.speaking = set(re.findall(rf"\b({_WORD}) (?:{verbs})\b(?! (?:and|[a-z]+ing)\b)", text))
-        self.speaking &= set(re.findall(rf"""["”’«“],? ({_WORD}) |\b({_WORD}) sa[iy]""", text) and self.speaking)
+        self.speaking = set(re.findall(rf"\b({_WORD}) (?:said|says|asked|asks|replied)\b", text))
 
     def __contains__(self, word: str) -> bool:
-        lower = plain(word)
+        lower, within = plain(word), self.within[word]
         if lower in self.rules.titles:
             return False
-        if lower in self.stopwords or lower in self.rules.conjunctions | self.rules.prepositions:
-            return self.within[word] < 3 or self.within[word] < self.small[lower] / 20
-        is_usual = self.small[lower] > self.within[word] or lower in ("oh", "ah", "yes", "well")
-        is_common = lower in language(self.rules.code).common_words and not self.within[word]
-        return (is_usual or is_common or lower.endswith("ly") and not self.within[word] and len(lower) > 6) and not self._speaks(word)
-
-    def _speaks(self, word: str) -> bool:
-        return word in self.speaking and plain(word) not in language(self.rules.code).common_words
+        if lower in self.lang.stopwords | self.rules.conjunctions | self.rules.prepositions:
+            return within < max(3, self.small[lower] / 20)
+        if lower in self.lang.common_words:
+            return not within or self.small[lower] > within
+        is_adverb = lower.endswith("ly") and len(lower) > 7 and not within
+        return (is_adverb or self.small[lower] > within) and word not in self.speaking
 
 
 def _phrases(text: str, ordinary: _OrdinaryWords, rules: Grammar) -> Iterator[tuple[int, int]]:
@@ -103,20 +133,21 @@ def _phrases(text: str, ordinary: _OrdinaryWords, rules: Grammar) -> Iterator[tu
         start, position = found.span()
         if (cut := _ABBREVIATION.search(found[0])) and cut.start():  # It begins the next name.
             position = start + cut.start()
+            continue
         words = text[start:position].split(" ")
         opens = not rules.word_before(text, start).isalnum()
         while words and (opens or words[0] in ("The", "Old", "Poor")) and words[0] in ordinary:
             start += len(words.pop(0)) + 1
-        if words and not re.match(r"['’](?:t|ll|d|ve|re|m)\b", text[position:]):
+        if words and not re.match(r"['’](?:t|ll|d|ve|re|a?m)\b", text[position:]):
             yield start, position
 
 
 def _is_tagged(text: str, start: int, end: int, rules: Grammar) -> bool:
     after = re.match(r" ([a-zäöü]+)", text[end : end + 20])
     is_saying = bool(after and after[1] in rules.saying)
-    if found := _AFTER_QUOTATION.search(text, max(0, start - 30), start):
+    if found := _AFTER_QUOTATION.search(text, max(0, start - 50), start):
         verb = found["verb"] or ""
-        is_verb = verb in rules.saying or verb.endswith(("ed", "te"))
+        is_verb = verb in rules.saying or verb.endswith("ed" if rules.code == "en" else "te")
         return is_verb or (not verb and (is_saying or (found[0][0] == "," and bool(after))))
     return bool(after and after[1] in ("said", "says", "asked", "replied", "answered"))
 

@@ -1,17 +1,14 @@
 """Finds who "I" is in a story that is told in the first person."""
 
-from analysis.presence.grammar import grammar
-from analysis.presence.people import People
-from analysis.prose.paragraphs import Block, cut_into_units, paragraphs_of
-from analysis.prose.tags import speeches_in
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import TypeVar
 
-from analysis.presence.people import Form
-from analysis.prose.paragraphs import Paragraph
-from analysis.prose.tags import Speech
+from analysis.presence.grammar import grammar
+from analysis.presence.people import Form, People
+from analysis.prose.paragraphs import Block, Paragraph, cut_into_units, paragraphs_of
+from analysis.prose.tags import Speech, speeches_in
 
 T = TypeVar("T")
 
@@ -27,7 +24,9 @@ def _is_first_person(paragraphs: Sequence[Paragraph[T]]) -> bool:
 
 def _most_addressed(paragraphs: Sequence[Paragraph[T]], speeches: Sequence[Speech[T]]) -> T | None:
     """Return the one whom others answer by name, and whom the narration hardly ever names."""
-    named = (e for p in paragraphs for unit in p.narration for e in unit.people if e.form is Form.NAME)
+    named = (
+        e for p in paragraphs for unit in p.narration for e in unit.people if e.form is Form.NAME
+    )
     narrated = Counter(each.person for each in named)
     called = Counter(person for speech in speeches for person in speech.called)
     for pair in pairwise(speeches):

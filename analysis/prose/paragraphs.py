@@ -44,7 +44,10 @@ class Paragraph(Generic[T]):
     @property
     def unquoted(self) -> str:
         """Return the text with spaces in place of its speech."""
-        pieces = (self.text[a:b] if kind is Kind.NARRATION else " " * (b - a) for a, b, kind, _m in self.segments())
+        pieces = (
+            self.text[a:b] if kind is Kind.NARRATION else " " * (b - a)
+            for a, b, kind, _m in self.segments()
+        )
         return "".join(pieces)
 
     def segments(self) -> Iterator[Segment]:

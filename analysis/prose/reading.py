@@ -9,7 +9,7 @@ from analysis.passing_time import TimeStep
 from analysis.presence.grammar import Grammar, grammar
 from analysis.presence.people import Antecedents, Form, People
 from analysis.presence.room import Part, Room
-from analysis.presence.spans import spans_of
+from analysis.presence.spans import THINKS, spans_of
 from analysis.presence.units import Kind, Unit, judge_actions
 from analysis.prose.letters import mark_letters
 from analysis.prose.paragraphs import Block, Paragraph, cut_into_units, paragraphs_of
@@ -62,9 +62,15 @@ def read_prose(
     told = [unit for paragraph in paragraphs for unit in paragraph.narration]
     judge_actions(told, people.encoder if code == "en" else None)
     mark_letters(paragraphs, speeches, rules)
+    for speech in speeches:  # "She thought:" may end the paragraph before her words.
+        tag = speech.tagging
+        if tag and not speech.paragraph.narration and (thinkers := tag.who(THINKS, "thinks")):
+            speech.paragraph.readers = frozenset(thinkers)
     anchors = frozenset([] if narrator is None else [narrator])
     room = Room[T]()
-    for paragraph, company, reading in zip(paragraphs, company_at(paragraphs, code), readings, strict=True):
+    for paragraph, company, reading in zip(
+        paragraphs, company_at(paragraphs, code), readings, strict=True
+    ):
         if paragraph.text:
             reading.parts = _hear(room, paragraph, company, anchors)
             signs = Signs.of(paragraph)
@@ -86,7 +92,10 @@ def _settle(speech: Speech[T]) -> list[T]:
 
 
 def _resolve_pronouns(
-    paragraphs: Sequence[Paragraph[T]], people: People[T], narrator: T | None, speeches: Sequence[Speech[T]] = ()
+    paragraphs: Sequence[Paragraph[T]],
+    people: People[T],
+    narrator: T | None,
+    speeches: Sequence[Speech[T]] = (),
 ) -> None:
     """Once the speakers are known, they settle the pronouns of their tags, and those after them."""
     antecedents = Antecedents(people, narrator)
@@ -103,10 +112,16 @@ def _resolve_pronouns(
                 antecedents.note(unit.speaker)
 
 
-def _hear(room: Room[T], paragraph: Paragraph[T], company: Company[T], anchors: frozenset[T]) -> list[Part[T]]:
+def _hear(
+    room: Room[T], paragraph: Paragraph[T], company: Company[T], anchors: frozenset[T]
+) -> list[Part[T]]:
     if paragraph.readers is not None:
         writer = paragraph.units[0].speaker
-        return [Part(paragraph.text, writer, paragraph.readers | anchors, is_private=True)]
+        return [
+            Part(
+                paragraph.text, writer, paragraph.readers | anchors, is_private=True, is_letter=True
+            )
+        ]
     room.present, room.doubtful = company.present | anchors, company.doubtful - anchors
     if company.opens:
         room.aside = frozenset()
@@ -125,5 +140,10 @@ def _keep_beats_with_speech(units: Sequence[Unit[T]]) -> None:
         is_others = unit.subject is not None and unit.subject.form is Form.SELF
         if before and before.kind is Kind.SPEECH and (unit.is_tag or (is_brief and not is_others)):
             unit.speaker = before.speaker
-        elif after and after[0].kind is Kind.SPEECH and is_brief and (unit.introduces or not is_others):
+        elif (
+            after
+            and after[0].kind is Kind.SPEECH
+            and is_brief
+            and (unit.introduces or not is_others)
+        ):
             unit.speaker = after[0].speaker

@@ -18,11 +18,22 @@ T = TypeVar("T")
 
 ACTS = 0.6  # From this probability on, a sentence shows someone in the scene.
 # These distances are in characters.
-LULL = 900  # So much narration ends a conversation.
+LULL = 1500  # So much narration ends a conversation.
 BESIDE = 400  # Those who act this near to a conversation are at it.
-BEFORE, AFTER = 1200, 2000  # Someone is present so far before and after a sign of them.
+BEFORE, AFTER = 2500, 3500  # Someone is present so far before and after a sign of them.
 DOUBT = 6000  # Up to here, they may be.
-IN_SCENE = ("here", "enters", "leaves", "listens", "whispers", "aside", "confidant", "aloud", "wakes", "reads")
+IN_SCENE = (
+    "here",
+    "enters",
+    "leaves",
+    "listens",
+    "whispers",
+    "aside",
+    "confidant",
+    "aloud",
+    "wakes",
+    "reads",
+)
 
 
 @dataclass
@@ -40,7 +51,9 @@ class Signs(Generic[T]):
         signs = cls()
         for unit in paragraph.speech if paragraph.readers is None else ():
             signs.talking.update(unit.called, [] if unit.speaker is None else [unit.speaker])
-            signs.spoken_of.update(e.person for e in unit.people if e.form is Form.NAME and e.person is not None)
+            signs.spoken_of.update(
+                e.person for e in unit.people if e.form is Form.NAME and e.person is not None
+            )
         for unit in paragraph.narration:
             signs.acting.update(unit.who(ACTS, *IN_SCENE))
             signs.entering.update(unit.who(ENTERS, "enters", "wakes"))
@@ -59,16 +72,22 @@ class Company(Generic[T]):
 def company_at(paragraphs: Sequence[Paragraph[T]], code: str) -> list[Company[T]]:
     """Return who is there as each paragraph begins."""
     signs = list(map(Signs.of, paragraphs))
-    found = [Company(_in_narration(each, sign)) for each, sign in zip(paragraphs, signs, strict=True)]
+    found = [
+        Company(_in_narration(each, sign)) for each, sign in zip(paragraphs, signs, strict=True)
+    ]
     for number, paragraph in enumerate(paragraphs):
         before = paragraphs[number - 1]
-        found[number].opens = bool(paragraph.text) and (not number or not before.text or _is_later(paragraph, code))
+        found[number].opens = bool(paragraph.text) and (
+            not number or not before.text or _is_later(paragraph, code)
+        )
         is_bare = not any(unit.people for unit in paragraph.narration)
         if paragraph.text and is_bare and not found[number].opens:  # It describes where they are.
             found[number].present = found[number - 1].present - signs[number - 1].leaving
     for talk in _conversations(paragraphs, found):
         beside = _beside(paragraphs, talk, found)
-        found[talk.start].opens |= beside.start == talk.start and talk.start > 0 and bool(paragraphs[talk.start - 1].text)
+        found[talk.start].opens |= (
+            beside.start == talk.start and talk.start > 0 and bool(paragraphs[talk.start - 1].text)
+        )
         for number in talk:
             found[number].present = set()
         for person, places in _places(signs, beside).items():
@@ -81,15 +100,23 @@ def _in_narration(paragraph: Paragraph[T], signs: Signs[T]) -> set[T]:
     """Narration in which nobody acts is known to the one person that it is about."""
     subjects = {unit.subject.person for unit in paragraph.narration if unit.subject}
     named = {person for person in subjects if person is not None}
-    return (signs.acting - signs.entering) or (named if len(named) == 1 and not signs.acting else set())
+    return (signs.acting - signs.entering) or (
+        named if len(named) == 1 and not signs.acting else set()
+    )
 
 
 def _is_later(paragraph: Paragraph[T], code: str) -> bool:
     first = paragraph.units[0]
-    return bool(paragraph.narration) and first is paragraph.narration[0] and passing_time.find(first.words, code) is not None
+    return (
+        bool(paragraph.narration)
+        and first is paragraph.narration[0]
+        and passing_time.find(first.words, code) is not None
+    )
 
 
-def _conversations(paragraphs: Sequence[Paragraph[T]], found: Sequence[Company[T]]) -> Iterator[range]:
+def _conversations(
+    paragraphs: Sequence[Paragraph[T]], found: Sequence[Company[T]]
+) -> Iterator[range]:
     start = last = -1
     for number, paragraph in enumerate(paragraphs):
         is_over = found[number].opens or paragraph.readers is not None
@@ -110,7 +137,12 @@ def _beside(paragraphs: Sequence[Paragraph[T]], talk: range, found: Sequence[Com
     if start and not found[start].opens and not paragraphs[start - 1].speech:
         start -= 1
     following = paragraphs[stop : stop + 1]
-    if following and not found[stop].opens and not following[0].speech and len(following[0].text) <= BESIDE:
+    if (
+        following
+        and not found[stop].opens
+        and not following[0].speech
+        and len(following[0].text) <= BESIDE
+    ):
         stop += 1
     return range(start, stop)
 
@@ -124,9 +156,13 @@ def _places(signs: Sequence[Signs[T]], numbers: range) -> dict[T, list[int]]:
 
 
 def _stay(
-    person: T, places: list[int], talk: range, paragraphs: Sequence[Paragraph[T]], signs: Sequence[Signs[T]]
+    person: T,
+    places: list[int],
+    talk: range,
+    paragraphs: Sequence[Paragraph[T]],
+    signs: Sequence[Signs[T]],
 ) -> Iterator[tuple[int, bool]]:
-    """Yield the paragraphs of a conversation that a person may be at, and whether they surely are."""
+    """Yield the paragraphs of a talk that a person may be at, and whether they surely are."""
     is_talking = any(person in signs[number].talking for number in talk)
     is_spoken_of = any(person in signs[number].spoken_of for number in talk)
     for number in talk:
@@ -136,9 +172,15 @@ def _stay(
         comes_later = following is not None and person in signs[following].entering
         here = paragraphs[number]
         since = DOUBT + 1 if last is None or has_left else here.position - paragraphs[last].end
-        until = DOUBT + 1 if following is None or comes_later else paragraphs[following].position - here.end
+        until = (
+            DOUBT + 1
+            if following is None or comes_later
+            else paragraphs[following].position - here.end
+        )
         if following == number:
-            yield from [(number, True)] * (not comes_later or person in signs[number].talking or since <= BESIDE)
+            yield from [(number, True)] * (
+                not comes_later or person in signs[number].talking or since <= BESIDE
+            )
         elif (has_left and until > 0) or (comes_later and since > 0):
             continue
         elif min(since, until) <= DOUBT:

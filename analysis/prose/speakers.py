@@ -7,6 +7,7 @@ untagged lines before and after it, and each answer has a probability.
 """
 
 import math
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -15,6 +16,7 @@ from typing import Generic, TypeVar
 
 from analysis.presence.grammar import ANY, Grammar, agree
 from analysis.presence.people import Form, People, Reference
+from analysis.prose.descriptions import USUAL, description_in, kin_named, odds_by_description
 from analysis.prose.paragraphs import Paragraph
 from analysis.prose.tags import Speech
 
@@ -22,26 +24,72 @@ T = TypeVar("T")
 Pair = tuple[T | None, T | None]  # These are the latest speaker and the other one before them.
 
 # Each weight is the logarithm of how much likelier a clue makes a candidate.
-WRONG_GENDER, ANTECEDENT, BEAT, LEAD_IN = -6.0, 1.5, 3.0, 1.5
+WRONG_GENDER, UNKNOWN_GENDER, ANTECEDENT, DESCRIBED, BEAT, LEAD_IN = -6.0, -1.0, 1.0, 3.0, 3.0, 1.5
 CALLS_SELF, NAMES_SELF, WAS_CALLED, IS_CALLED_NEXT = -6.0, -3.0, 2.5, 1.5
 SPEAKS_TWICE, ANSWERS, GOES_ON, SAME_SPEECH = -3.5, 2.0, 1.5, 8.0
-UNTAGGED_NARRATOR, UNNAMED, UNNAMED_IF_DESCRIBED = -0.5, -3.5, -1.0
+UNTAGGED_NARRATOR = -0.5
+# Someone without a name scores so much beside the most active person, by what the tag says.
+UNNAMED, UNNAMED_IF_DESCRIBED, UNNAMED_IF_NEW, LEAST_UNNAMED = -3.0, -1.2, 2.0, -5.0
 # A person's activity is the sum of these signs, each fading with its distance in characters.
 TAGGED, ADDRESSED, ACTING, NAMED, FADING, FARTHEST = 1.0, 0.7, 0.4, 0.08, 1200, 8000
 PAUSE = 500  # After so many characters of narration, turn-taking counts for a third.
 CANDIDATES = 5
 
+_KIN_CALL = re.compile(
+    r"(?:, |[\"“‘']|\bdear(?:est)? )(mamm?a|mother|papa|father)[,.!?;]", re.IGNORECASE
+)
+
 
 class Attribution(Generic[T]):
     def __init__(
-        self, paragraphs: Sequence[Paragraph[T]], people: People[T], narrator: T | None, rules: Grammar
+        self,
+        paragraphs: Sequence[Paragraph[T]],
+        people: People[T],
+        narrator: T | None,
+        rules: Grammar,
     ) -> None:
-        self.paragraphs, self.people, self.narrator, self.rules = paragraphs, people, narrator, rules
+        self.paragraphs, self.people, self.narrator, self.rules = (
+            paragraphs,
+            people,
+            narrator,
+            rules,
+        )
         self.signs: list[tuple[int, int, T, float]] = []
 
     def run(self, speeches: Sequence[Speech[T]]) -> None:
         """Give each speech the odds of its possible speakers. None is someone without a name."""
+        self._gather_signs(speeches)
+        for speech in speeches:
+            self._resolve_kin(speech)
+        self._weigh(speeches)
+        odds = odds_by_description(speeches)
+        for speech in speeches:
+            shares = odds.get(description_in(speech), {})
+            usual = max(shares, key=shares.__getitem__, default=None)
+            if (
+                speech.tag
+                and usual is not None
+                and shares[usual] >= USUAL * max(3, sum(shares.values()))
+            ):
+                speech.tag.person = usual
+        if odds:
+            self._weigh(speeches)
+
+    def _resolve_kin(self, speech: Speech[T]) -> None:
+        """Find the parent or spouse whom a tag names, or whom the speech calls "papa"."""
+        activity = self._activity(speech)
+        nearby = sorted((p for p in activity if p is not None), key=lambda p: -activity[p])[:4]
+        if speech.tag and speech.tag.form is Form.NOUN:
+            speech.tag.person = kin_named(speech.tag_words, nearby, self.people)
+        for unit in speech.units:
+            if call := _KIN_CALL.search(unit.words):
+                unit.called += filter(None, [kin_named(call[1], nearby, self.people)])
+
+    def _gather_signs(self, speeches: Sequence[Speech[T]]) -> None:
         self.signs = sorted(self._signs(speeches), key=lambda sign: sign[0])
+
+    def _weigh(self, speeches: Sequence[Speech[T]]) -> None:
+        self._gather_signs(speeches)
         for _section, run in groupby(speeches, lambda speech: speech.paragraph.section):
             own = list(run)
             scores = [self._scores(own, number) for number in range(len(own))]
@@ -57,7 +105,11 @@ class Attribution(Generic[T]):
         for speech in speeches:
             where = speech.position, speech.paragraph.section
             yield from ((*where, person, ADDRESSED) for person in speech.called)
-            if speech.tag and speech.tag.form is Form.NAME and speech.tag.person is not None:
+            if (
+                speech.tag
+                and speech.tag.form in (Form.NAME, Form.NOUN)
+                and speech.tag.person is not None
+            ):
                 yield *where, speech.tag.person, TAGGED
 
     def _activity(self, speech: Speech[T]) -> dict[T | None, float]:
@@ -77,18 +129,19 @@ class Attribution(Generic[T]):
         if tag and tag.form in (Form.NAME, Form.SELF):
             return {tag.person: 0}
         scores = self._activity(speech)
+        unnamed = max(max(scores.values(), default=0) + _unnamed(speech), LEAST_UNNAMED)
         for person, weight in self._clues(speeches, number):
             if person in scores:
                 scores[person] += weight
         for person in scores:
-            if tag and person is not None and (person == self.narrator or not self._fits(tag, person)):
-                scores[person] += WRONG_GENDER
+            if person is not None and (clue := tag or next(iter(speech.beats), None)):
+                scores[person] += self._fit(clue, person) * (1 if tag else 0.3)
         best = sorted(scores, key=lambda person: -scores[person])[:CANDIDATES]
-        is_described = tag is not None and tag.form is Form.NOUN
-        unnamed = UNNAMED_IF_DESCRIBED if is_described else UNNAMED
         return {None: unnamed, **{person: scores[person] for person in best}}
 
-    def _clues(self, speeches: Sequence[Speech[T]], number: int) -> Iterator[tuple[T | None, float]]:
+    def _clues(
+        self, speeches: Sequence[Speech[T]], number: int
+    ) -> Iterator[tuple[T | None, float]]:
         speech = speeches[number]
         yield from ((person, CALLS_SELF) for person in set(speech.called))
         yield from ((person, NAMES_SELF) for person in speech.spoken_of)
@@ -97,7 +150,14 @@ class Attribution(Generic[T]):
                 nearness = _nearness(*(speeches[n] for n in sorted((other, number))))
                 yield from ((person, weight * nearness) for person in speeches[other].called[-1:])
         if speech.tag:
-            yield speech.tag.person, ANTECEDENT
+            is_described = speech.tag.form is Form.NOUN
+            is_named = any(
+                e.form is Form.NAME and e.person == speech.tag.person
+                for unit in speech.paragraph.narration
+                for e in unit.people
+                if e.start < speech.tag.start
+            )
+            yield speech.tag.person, DESCRIBED if is_described else BEAT if is_named else ANTECEDENT
             return
         yield self.narrator, UNTAGGED_NARRATOR
         for beat in speech.beats[:1]:
@@ -107,8 +167,20 @@ class Attribution(Generic[T]):
         if speech.number and not speech.beats and not before.speech and subjects:
             yield subjects[-1].person, LEAD_IN
 
-    def _fits(self, tag: Reference[T], person: T) -> bool:
-        return tag.gender == ANY or agree(tag.gender, self.people.gender(person))
+    def _fit(self, clue: Reference[T], person: T) -> float:
+        if clue.form in (Form.NAME, Form.SELF):
+            return 0
+        gender = self.people.gender(person)
+        if person == self.narrator or not agree(clue.gender, gender):
+            return WRONG_GENDER
+        return UNKNOWN_GENDER if gender != clue.gender != ANY else 0
+
+
+def _unnamed(speech: Speech[T]) -> float:
+    if speech.tag is None or speech.tag.form is not Form.NOUN:
+        return UNNAMED
+    is_new = re.match(r"(?:an?|one|another|some\w+|eine?r?)\b", speech.tag_words, re.IGNORECASE)
+    return UNNAMED_IF_NEW if is_new else UNNAMED_IF_DESCRIBED
 
 
 def _nearness(before: Speech[T], speech: Speech[T]) -> float:

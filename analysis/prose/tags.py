@@ -28,6 +28,8 @@ class Speech(Generic[T]):
     number: int  # This is the paragraph's number.
     units: list[Unit[T]]
     tag: Reference[T] | None = None  # This is the subject of "she said".
+    tagging: Unit[T] | None = None  # This is the sentence of that tag.
+    tag_words: str = ""  # These begin with that subject.
     goes_on: bool = False  # Its tag says that the speaker continues.
     is_continued: bool = False  # It is the next paragraph of a long speech.
     beats: list[Reference[T]] = field(default_factory=list)  # They act in the same paragraph.
@@ -57,7 +59,11 @@ def speeches_in(paragraphs: Sequence[Paragraph[T]], rules: Grammar) -> list[Spee
         last = paragraphs[number - 1].units[-1:] if number else []
         lead = last[0] if last and re.search(r"[,:：，—-]$", last[0].words.rstrip()) else None
         own: list[Speech[T]] = []
-        for speech in _quotations(paragraph, number, lead, rules):
+        following = paragraphs[number + 1 : number + 2]
+        # Chinese often gives a tag a line of its own.
+        is_apart = not rules.is_spaced and following and not following[0].speech
+        trail = next(iter(following[0].units), None) if is_apart else None
+        for speech in _quotations(paragraph, number, (lead, trail), rules):
             if own and _is_same_speaker(own[-1].tag, speech.tag):
                 _join(own[-1], speech)
             else:
@@ -69,15 +75,19 @@ def speeches_in(paragraphs: Sequence[Paragraph[T]], rules: Grammar) -> list[Spee
 
 
 def _quotations(
-    paragraph: Paragraph[T], number: int, lead: Unit[T] | None, rules: Grammar
+    paragraph: Paragraph[T],
+    number: int,
+    around: tuple[Unit[T] | None, Unit[T] | None],
+    rules: Grammar,
 ) -> Iterator[Speech[T]]:
+    lead, trail = around
     runs = [list(run) for _segment, run in groupby(paragraph.units, lambda unit: unit.segment)]
     for n, run in enumerate(runs):
         if run[0].kind is not Kind.SPEECH:
             continue
         before = runs[n - 1][-1] if n else lead
         before = before if before and before.kind is Kind.NARRATION else None
-        after = runs[n + 1][0] if n + 1 < len(runs) else None
+        after = runs[n + 1][0] if n + 1 < len(runs) else trail
         after = after if after and after.kind is Kind.NARRATION else None
         speech, tagging = Speech(paragraph, number, run), None
         is_led = before is not None and (before.introduces or before is lead)
@@ -86,25 +96,42 @@ def _quotations(
             speech.tag = _first_subject(after, rules)
         if speech.tag is None and before and is_led:
             speech.tag, tagging = _last_subject(before, rules), before
+        if speech.tag and tagging:
+            speech.tagging = tagging
+            speech.tag_words = tagging.text[speech.tag.start : speech.tag.end + 12]
         speech.goes_on = bool(tagging and rules.has_any(rules.continuing, tagging.words[:40]))
-        earlier = [unit.subject for unit in (runs[n - 1] if n else ()) if unit.kind is Kind.NARRATION]
-        beats = [*[each for each in earlier if each][-1:], after.subject if after else None]
+        earlier = [
+            unit.subject for unit in (runs[n - 1] if n else ()) if unit.kind is Kind.NARRATION
+        ]
+        is_beat = after and not after.introduces
+        beats = [
+            *[each for each in earlier if each][-1:],
+            after.subject if after and is_beat else None,
+        ]
         speech.beats = [each for each in beats if each]
         yield speech
 
 
 def _is_tag(unit: Unit[T], rules: Grammar) -> bool:
     if not rules.is_spaced:
-        return rules.has_any(rules.saying, unit.words[:16]) and not unit.introduces
+        return rules.has_any(rules.saying, unit.words[:30]) and not unit.introduces
     opening = " ".join(unit.words.split()[:4])
-    return unit.is_tag or (rules.has_any(rules.saying, opening) and len(unit.people) > 0 and unit.people[0].start - unit.start < 3)
+    return unit.is_tag or (
+        rules.has_any(rules.saying, opening)
+        and len(unit.people) > 0
+        and unit.people[0].start - unit.start < 3
+    )
 
 
 def _first_subject(unit: Unit[T], rules: Grammar) -> Reference[T] | None:
     """Return the subject of "said Mira", "Mira said" or "said the ferryman"."""
     first = unit.people[0] if unit.people else None
     stranger = _STRANGER.match(unit.text, unit.start, unit.end) if rules.is_spaced else None
-    if stranger and (first is None or first.start > stranger.start("who") + 14 or (first.start > stranger.start("who") and not first.is_subject)):
+    if stranger and (
+        first is None
+        or first.start > stranger.start("who") + 14
+        or (first.start > stranger.start("who") and not first.is_subject)
+    ):
         is_clause = re.match(r"\W*(?:and|but|with|in|at|was|und)\b", unit.words)
         return None if is_clause else Reference(*stranger.span("who"), Form.NOUN, is_subject=True)
     near = (each for each in unit.people if each.start - unit.start <= TAG_REACH)
@@ -120,7 +147,10 @@ def _last_subject(unit: Unit[T], rules: Grammar) -> Reference[T] | None:
         if rules.word_before(unit.text, each.start) in (",", ";", "and", "but", "when", "，", "und")
         and not re.match(r", (?:who|which)\b|[,;] (?:and|but) ", unit.text[each.end :])
     )
-    return [*subjects[:1], *main][-1] if subjects else None
+    others = [each for each in unit.people if not each.is_owner and each.form is Form.PRONOUN]
+    if subjects and not rules.is_spaced:  # Later clauses go on with the first one's subject.
+        return [subjects[0], *(each for each in main if each.form is Form.NAME)][-1]
+    return [*subjects[:1], *main][-1] if subjects else next(reversed(others), None)
 
 
 def _is_same_speaker(tag: Reference[T] | None, other: Reference[T] | None) -> bool:
@@ -135,4 +165,4 @@ def _join(speech: Speech[T], more: Speech[T]) -> None:
     speech.units += more.units
     speech.beats += more.beats
     if speech.tag is None or (more.tag and more.tag.form is Form.NAME):
-        speech.tag = more.tag or speech.tag
+        speech.tag, speech.tag_words = more.tag, more.tag_words

@@ -9,13 +9,13 @@ from django.utils.translation import gettext as _
 
 from analysis.repeats import WordSequence
 from analysis.text.sentences import one_line
+from analysis.text.tokens import count_tokens
 from characters.context.beliefs import relevant_beliefs
 from characters.context.gaps import gaps
 from characters.context.items import ContextRequest, Item, Part
 from characters.context.memories import DETAILED_MATCHES, MemorySelector
 from characters.context.relationships import relevant_bonds
 from characters.context.skills import relevant_skills
-from core.text.tokens import count_tokens
 from memories.knowledge import Viewpoint
 from memories.models import Remembrance
 from worlds.directory import Directory

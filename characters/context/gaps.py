@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from analysis.text.concepts import concept
+from analysis.text.phrases import listing
 from analysis.text.sentences import one_line
 from characters.context.items import ContextRequest
-from core.text.phrases import listing
 from memories.constants import MemoryState
 from memories.knowledge import forgotten_count, has_had_conditions, known
 from memories.reactions import traumas

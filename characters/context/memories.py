@@ -6,8 +6,8 @@ from uuid import UUID
 import numpy as np
 from django.utils.translation import gettext as _
 
+from analysis.text.phrases import listing, relative
 from characters.context.items import ContextRequest, Item, Part
-from core.text.phrases import listing, relative
 from memories.aging import CAPS, SHORT_TERM_SECONDS
 from memories.constants import Tier
 from memories.knowledge import NEWEST_FIRST, known, load

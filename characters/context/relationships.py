@@ -3,8 +3,8 @@
 from django.utils.translation import gettext as _
 
 from analysis.text.language import lexicon
+from analysis.text.phrases import listing
 from characters.context.items import ContextRequest, Item, Part
-from core.text.phrases import listing
 from relations.between_characters import Bond, bonds_of
 from relations.layers import manner
 from relations.vector import START

@@ -7,8 +7,8 @@ from django.utils.translation import gettext as _
 from analysis.skills.usage import SkillCues
 from analysis.text.language import lexicon, plain
 from analysis.text.language_detection import detect
+from analysis.text.phrases import listing
 from characters.context.items import ContextRequest, Item, Part
-from core.text.phrases import listing
 from skills import levels
 from skills.abilities import abilities_of, has_skills
 from skills.checks import Check

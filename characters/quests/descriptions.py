@@ -8,11 +8,11 @@ from uuid import UUID
 from django.utils.text import Truncator
 
 from analysis.text.language import language, lexicon
+from analysis.text.phrases import listing
 from analysis.text.sentences import one_line
 from analysis.text.words import digest
 from characters.models import Quest, QuestWording
 from claims import beliefs
-from core.text.phrases import listing
 from memories.knowledge import Viewpoint
 from memories.models import Remembrance
 from memories.tier_text import Reworder

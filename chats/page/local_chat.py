@@ -5,21 +5,21 @@ from functools import cached_property
 from typing import Self
 
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import Max, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from analysis.text.language import lexicon
+from analysis.text.tokens import count_tokens
 from characters.context import Context, build_context
 from characters.replies import prompts
 from chats import conversations
 from chats.echoes import without_echoes
 from chats.personas import persona_of
-from chats.presence import Chat, ChatLine, Room
+from chats.presence import Chat, ChatLine, ChatRoom
 from chats.sync.matches import USER
 from chats.writer import ChatWriter
 from core.errors import Invalid, NotFound, require_text
 from core.llm.client import Message
-from core.text.tokens import count_tokens
 from memories.knowledge import Viewpoint
 from relations.companions import Companionship
 from relations.prompt import prompt_block
@@ -88,9 +88,13 @@ class LocalChat:
     def in_mind(self, before: int | None = None) -> tuple[list[Message], Context]:
         """Return the latest lines that the character heard, and the context they call up."""
         moment = LATEST if before is None else Moment(turn=before - 1)
-        heard = self.turns.filter(moment.passed, witnesses=self.character, memory_erased=False)
+        witnessed = Q(pk__in=self.character.witnessed_turns.filter(scene=self.scene).values("pk"))
+        # The user's talk out of character is meant for the model. It is not remembered.
+        is_note, is_own = Q(type=Turn.Type.NOTE), Q(speaker=self.persona_id, is_private=True)
+        shown = (witnessed & ~is_note) | (is_own & is_note)
+        heard = self.turns.filter(moment.passed, shown, memory_erased=False)
         lines, tokens = list[Turn](), 0
-        for turn in heard.exclude(type=Turn.Type.NOTE).reverse()[:MOST_LINES]:
+        for turn in heard.reverse()[:MOST_LINES]:
             lines.insert(0, turn)
             if (tokens := tokens + count_tokens(turn.body)) >= WINDOW_TOKENS:
                 break
@@ -123,10 +127,11 @@ def write(talk: LocalChat, *lines: ChatLine, resuming: Turn | None = None) -> Lo
     persona, story = persona_of(talk.visit)
     if persona == talk.character:
         raise Invalid(_("This is the character who speaks for you."), field="text")
+    chat = Chat(lines, talk.character)
+    ChatRoom(chat, persona, talk.visit.directory).read_ahead(lines)
     with transaction.atomic():
         talk.visit.simulation.lock()
-        chat, directory = Chat(lines, talk.character), Directory(talk.visit.simulation)
-        room = Room(chat, persona, directory, set(), set())
+        room = ChatRoom(chat, persona, Directory(talk.visit.simulation))
         writer = ChatWriter(talk.visit, story, room)
         if talk.scene:
             room.cast = set(talk.scene.cast.all())
@@ -134,7 +139,7 @@ def write(talk: LocalChat, *lines: ChatLine, resuming: Turn | None = None) -> Lo
         else:
             room.open()
         if resuming:
-            room.resume_after(resuming)
+            room.cast = room.cast_after(resuming)
         writer.append(scene := talk.scene or writer.new_scene())
         conversations.save_when_idle(talk.visit, talk.character, scene)
     return replace(talk, scene=scene)

@@ -14,7 +14,7 @@ from analysis.text.words import digest
 from chats.echoes import without_echoes
 from chats.models import TranscriptLine
 from chats.page.local_chat import MOST_LINES, LocalChat, write
-from chats.presence import ChatLine, moves_anyone
+from chats.presence import ChatLine, is_plain
 from chats.sync.matches import CHARACTER
 from core import idempotency
 from core.errors import Conflict, NotFound
@@ -81,13 +81,14 @@ class Attempt:
         return idempotency.digest_for("stopped", self.id)
 
 
-@transaction.atomic
 def finish(talk: LocalChat, attempt: Attempt, text: str, *, seen: str) -> None:
     """Store what the model wrote, unless the user has stopped it or changed the chat meanwhile."""
-    reply = _locked(talk, attempt.after)
-    if reply.version != seen or IdempotencyRecord.objects.filter(digest=attempt.stop_mark).exists():
-        raise _moved_on()
-    _store(reply, attempt, text)
+    is_plain(text, talk.character, talk.visit.directory)  # The model runs before the transaction.
+    with transaction.atomic():
+        reply, stops = _locked(talk, attempt.after), IdempotencyRecord.objects
+        if reply.version != seen or stops.filter(digest=attempt.stop_mark).exists():
+            raise _moved_on()
+        _store(reply, attempt, text)
 
 
 @transaction.atomic
@@ -119,7 +120,7 @@ def _store(reply: LastReply, attempt: Attempt, text: str) -> None:
     text = without_echoes(without_thinking(text)).removeprefix(f"{talk.character.title}:").strip()
     if text in ("", reply.text):
         return
-    is_simple = len(reply.parts) == 1 and not moves_anyone(text, talk.character, visit.directory)
+    is_simple = len(reply.parts) == 1 and is_plain(text, talk.character, visit.directory)
     if attempt.goes_on and is_simple:
         entries.revise_entry(turn=reply.parts[0], body=text, author=visit.user)
         return

@@ -78,12 +78,16 @@ def chat(request: HttpRequest, visit: Visit, character: Node, scene_id: int | No
                 return _answer(request, ReplyStream(reply, server))
             else:
                 raise Invalid(_("No language model is connected, so nobody could answer."))
-    lines, reply = list(talk.turns.reverse()[: LINES_SHOWN + 1]), LastReply.of(talk)
+    lines, reply = (
+        list(talk.turns.prefetch_related("witnesses").reverse()[: LINES_SHOWN + 1]),
+        LastReply.of(talk),
+    )
     shown = reversed(lines[:LINES_SHOWN])
     context |= {
         "character": character,
         "tab": "chat",
         "talk": talk,
+        "story_url": talk.scene and visit.url_of(talk.scene.story),
         "form": form,
         "lines": [(line, Confirmation(None, line.pk, line.body)) for line in shown],
         "earlier": lines[LINES_SHOWN:],

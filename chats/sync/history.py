@@ -7,9 +7,11 @@ from functools import cached_property
 from django.db import transaction
 from django.db.models import QuerySet
 
+from analysis.presence.hindsight import FAREWELL
+from analysis.presence.room import LONGEST_ASIDE
 from chats.models import Transcript, TranscriptLine
 from chats.personas import persona_of
-from chats.presence import Chat, ChatLine, Room, moves_anyone
+from chats.presence import Chat, ChatLine, ChatRoom
 from chats.sync import transcripts
 from chats.sync.edits import apply_edit
 from chats.sync.matches import Match, StoredLine, match
@@ -28,6 +30,11 @@ QUOTABLE = 20  # A line needs this many characters to count as a quote.
 def sync_history(visit: Visit, chat: Chat) -> Visibility:
     """Store what is new in a client's history. Sending the same history again changes nothing."""
     persona, story = persona_of(visit)
+    marks = [line.mark for line in chat.lines]
+    stored = TranscriptLine.objects.filter(transcript__simulation=visit.simulation, mark__in=marks)
+    known = set(stored.values_list("mark", flat=True)) - set(marks[-2 * LONGEST_ASIDE :])
+    unread = (line for line in chat.lines if line.mark not in known)
+    ChatRoom(chat, persona, visit.directory).read_ahead(unread)
     with transaction.atomic():
         visit.simulation.lock()
         return _Sync(visit, chat, persona, story, Directory(visit.simulation)).run()
@@ -63,7 +70,7 @@ class _Sync:
     ) -> None:
         self.visit, self.simulation, self.chat = visit, visit.simulation, chat
         self.turns = self.simulation.turns.filter(story=story)
-        self.room = Room(chat, persona, directory, set(), set())
+        self.room = ChatRoom(chat, persona, directory)
         self.writer = ChatWriter(visit, story, self.room)
         self.marks = [line.mark for line in chat.lines]
         own = self.simulation.transcripts.filter(persona__user=visit.user)
@@ -98,6 +105,8 @@ class _Sync:
         for number, (position, draft) in enumerate(self.room.drafts(self.found.first_new), start=1):
             placed.setdefault(position, StoredLine(0, 0, "", [])).turns.append(-number)
             drafts[-number] = draft
+        if self.room.arrivals:  # Stored entries will lose a witness.
+            return None
         return Visibility(self.room, self.turns, placed, scene, drafts)
 
     def _match(self, rows: QuerySet[Transcript]) -> tuple[Match, Transcript | None]:
@@ -150,9 +159,10 @@ class _Sync:
             if position not in self._removed and (line.turns or line.is_erased):
                 found.placed[position] = self._edit(line, self.chat.lines[position])
         switched = (leaving | returning).select_related("speaker")
-        if any(moves_anyone(turn.body, turn.speaker, self.room.directory) for turn in switched):
+        messages = (self.room.read(turn.body, turn.speaker) for turn in switched)
+        if any(each.entering or each.leaving or each.farewell >= FAREWELL for each in messages):
             if last := self._turns_of(found.path).last():
-                self.room.resume_after(last)
+                self.room.cast = self.room.cast_after(last)
             else:
                 self.room.open()
 

@@ -7,8 +7,10 @@ from typing import TypeVar
 
 from celery import Task
 from django.conf import settings
+from django.utils.translation import gettext as _
 
 from core import jobs
+from core.errors import Conflict
 from core.llm import connection
 from core.llm.client import ModelFailure
 from core.llm.connection import Connection
@@ -21,6 +23,13 @@ T = TypeVar("T")
 
 def server() -> Connection | None:
     return None if settings.LLM_REPLIES_ONLY else connection.current()
+
+
+def required() -> Connection:
+    """Return the model for work that a user asks for, or refuse if it may not be used for that."""
+    if settings.LLM_REPLIES_ONLY:
+        raise Conflict(_("The language model is set to write replies only."), code="replies_only")
+    return connection.required()
 
 
 def enqueue(task: Task, subject: object, *, user: User | None) -> None:

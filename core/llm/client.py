@@ -15,13 +15,13 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 from analysis.text.sentences import one_line
+from analysis.text.tokens import count_tokens
 from core.database import release_connection
 from core.errors import Unavailable
 from core.input_limits import OverLimit, load_json
 from core.llm.connection import Connection, lost_key_advice, required
 from core.models import ModelCall, User
 from core.text.messages import text_of
-from core.text.tokens import count_tokens
 
 if TYPE_CHECKING:
     from openai import APIResponse, OpenAI

@@ -4,9 +4,9 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from analysis.text.tokens import count_tokens
 from core.api.base import Endpoint, PageQuery, page_of
 from core.errors import NotFound
-from core.text.tokens import count_tokens
 from relations.api import serializers as shapes
 from relations.companions import Companionship, companionships, find_relationship, relationships_of
 from relations.models import Relationship

@@ -6,10 +6,10 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from analysis.text.sentences import one_line
+from analysis.text.tokens import count_tokens
 from core import jobs
 from core.errors import Invalid, NotFound, require_editable
 from core.llm import background
-from core.text.tokens import count_tokens
 from relations import tasks
 from relations.companions import Companionship
 from relations.layers import BUDGETS, condense, quote_ending, shortened

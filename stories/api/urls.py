@@ -3,6 +3,7 @@ from django.urls import path
 from stories.api import views, waiting_time
 from stories.branches import api as branches
 from stories.corrections import api as corrections
+from stories.review.api import Review
 from stories.secrets import api as secrets
 
 urlpatterns = [
@@ -23,6 +24,7 @@ urlpatterns = [
     path("memory-atoms/<uuid:memory_id>/spread", secrets.SpreadOfSecret.as_view()),
     path("nodes/<handle:slug>/continuity", secrets.ContinuityWarnings.as_view()),
     path("entries/<uuid:entry_id>/continuity", secrets.ResolveWarning.as_view()),
+    path("nodes/<handle:slug>/review", Review.as_view()),
     path("nodes/<handle:slug>/merge", corrections.CharacterMerge.as_view()),
     path("nodes/<handle:slug>/split", corrections.CharacterSplit.as_view()),
     path("nodes/<handle:slug>/kind", corrections.CharacterKind.as_view()),

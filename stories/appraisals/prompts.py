@@ -12,10 +12,10 @@ from analysis.grounding import SourceText
 from analysis.significance import CUES
 from analysis.tags import Category
 from analysis.text.sentences import one_line
+from analysis.text.tokens import count_tokens
 from claims.models import Claim
 from claims.stances import Stance
 from core.llm.structured import Shape
-from core.text.tokens import count_tokens
 from worlds.directory import Directory
 from worlds.models import Node
 

@@ -1,6 +1,5 @@
 """Lists the tables that hold a simulation's rows, each with its lookup to the simulation."""
 
-from worlds.models import Doubt
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +10,7 @@ from memories import models as memories
 from relations.models import SceneScore
 from skills.models import Condition, Practice, Revision, Skill
 from stories.models import Dismissal
-from worlds.models import Allegiance, ClockMove, Dated, Scene, Simulation, Staging, Turn
+from worlds.models import Allegiance, ClockMove, Dated, Doubt, Scene, Simulation, Staging, Turn
 
 RowsAfter = Callable[[Simulation, int], QuerySet[Any]]
 

@@ -51,7 +51,7 @@ def set_scene_witnesses(
     audiences = [set(turn.witnesses.all()) for turn in turns]
     edits, withheld = {}, 0
     for turn, heard, is_few in zip(turns, audiences, private_entries(audiences), strict=True):
-        is_private = is_few or turn.event_type == EventType.DREAMED
+        is_private = is_few or turn.is_private or turn.event_type == EventType.DREAMED
         joining = [node for node in add if node not in heard]
         withheld += is_private and bool(joining)
         joining = [] if is_private else joining

@@ -1,5 +1,6 @@
 """Views for reading a story, writing in it and setting its scene."""
 
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlencode
 
@@ -13,7 +14,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from core.errors import Invalid
+from core.errors import Invalid, Refusal
 from core.forms import refusals_shown_in
 from core.pages import errors_as_messages, posted, show
 from core.resubmission import repeatable
@@ -23,6 +24,7 @@ from memories.knowledge import Viewpoint, known, load
 from memories.services import aging_runs
 from stories import entries
 from stories.forms import NewEntryForm, NewSceneForm, RangeForm, SceneForm
+from stories.review.questions import open_doubts
 from stories.views.rows import rows_of
 from worlds import turns
 from worlds.access import Visit
@@ -30,14 +32,20 @@ from worlds.models import Node, Role, Scene, Turn
 from worlds.pages import in_world
 from worlds.services import scenes
 from worlds.services.factions import expand_factions
-from worlds.turns import Draft, version_of_entries
+from worlds.turns import version_of_entries
 
 PER_PAGE = 50
 
 editors_page = in_world(Role.EDITOR, kind=Node.Kind.STORY)
 
 
-@in_world(Role.PLAYER, kind=Node.Kind.STORY)
+def _read_ahead(request: HttpRequest, visit: Visit) -> None:
+    """Run the local model on a new entry before the lock is taken. Its verdicts are remembered."""
+    with suppress(Refusal):
+        NewEntryForm(visit, request.POST, initial={"witnesses": []}).read_ahead()
+
+
+@in_world(Role.PLAYER, kind=Node.Kind.STORY, before_lock=_read_ahead)
 def story_page(request: HttpRequest, visit: Visit, story: Node) -> HttpResponse:
     if visit.character:
         return _as_remembered(request, Viewpoint.of(visit, visit.character), story)
@@ -46,7 +54,7 @@ def story_page(request: HttpRequest, visit: Visit, story: Node) -> HttpResponse:
     form = NewEntryForm(visit, posted(request), initial={"witnesses": staging["cast"]})
     if form.is_valid():
         with refusals_shown_in(form):
-            return _write(visit, story, form.cleaned_data, staging["cast"])
+            return _write(visit, story, form, staging["cast"])
     form.fields["body"].widget.attrs["autofocus"] = "wrote" in request.GET
     written = turns.turns_of(visit.simulation, story)
     number = _page_number(request, written)
@@ -59,6 +67,7 @@ def story_page(request: HttpRequest, visit: Visit, story: Node) -> HttpResponse:
         "form": form,
         "scene_form": SceneForm(visit, initial=staging, auto_id="scene_%s"),
         "scene_version": Confirmation(None, _scene_version(scene)),
+        "has_doubts": visit.can_edit and open_doubts(visit.simulation, story).exists(),
         "pasted": _untouched_paste(visit, story, request.GET),
     }
     return show(request, "stories/story.html", context, partials=("story",))
@@ -83,15 +92,15 @@ def _page_number(request: HttpRequest, written: QuerySet[Any]) -> int | str:
     return request.GET.get("page", 2**31)
 
 
-def _write(visit: Visit, story: Node, given: dict[str, Any], cast: list[Node]) -> HttpResponse:
+def _write(visit: Visit, story: Node, form: NewEntryForm, cast: list[Node]) -> HttpResponse:
     """Write the entry. Its witnesses become the scene's cast, unless it is a whisper or a note."""
-    simulation, is_note = visit.simulation, given["type"] == Turn.Type.NOTE
-    is_whole, is_whisper = given.pop("keep_whole") or is_note, given.pop("is_whisper")
-    drafts = [Draft(**given)] if is_whole else entries.split_draft(Draft(**given), visit.directory)
+    simulation, given, (drafts, afterwards) = visit.simulation, form.cleaned_data, form.composed
     written = entries.write_entries(
         simulation=simulation, story=story, drafts=drafts, author=visit.user
     )
-    if not (is_whisper or is_note):
+    if afterwards is not None and (cast or len(drafts) > 1):
+        cast = afterwards
+    elif not (given["is_whisper"] or given["type"] == Turn.Type.NOTE):
         cast = given["witnesses"] if cast else written.new[0].witnesses
     if set(expand_factions(simulation, cast)) != set(written.turns[-1].scene.cast.all()):
         scenes.set_scene(simulation=simulation, story=story, cast=cast)

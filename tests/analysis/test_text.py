@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from analysis.text.language import CODES, language, lexicon
 from analysis.text.language_detection import detect
 from analysis.text.names import NameBook, NamedEntity
+from analysis.text.phrases import Span, listing, relative
 from analysis.text.sentences import sentences
+from analysis.text.tokens import count_tokens
 from analysis.text.words import nouns, terms
-from core.text.phrases import Span, listing, relative
-from core.text.tokens import count_tokens
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from core.text.tokens import count_tokens
+from analysis.text.tokens import count_tokens
 from tests.tale import Tale
 
 pytestmark = pytest.mark.one_database

@@ -1,8 +1,8 @@
 import openai
 import pytest
 
-from analysis.presence.movements import pieces
-from analysis.text.names import NameBook, NamedEntity
+from analysis.presence.messages import Reader
+from analysis.presence.people import People
 from tests.chats.conftest import Chatting, message
 
 pytestmark = pytest.mark.one_database
@@ -148,9 +148,7 @@ def test_a_tools_result_after_an_exit_does_not_reach_the_one_who_left(chat):
     assert "zorblax" not in str(chat.model.asked)
 
 
-NAMES = NameBook(
-    NamedEntity(name, name.lower(), name, (), True) for name in ("Erik", "Mira", "孔明")
-)
+PEOPLE = People.called(["Erik", "Mira", "孔明"])
 
 
 @pytest.mark.parametrize(
@@ -175,7 +173,7 @@ NAMES = NameBook(
     ],
 )
 def test_exits_and_entrances_are_read_from_narration(code, text, moves):
-    found = pieces(text, NAMES.mentions(text), None, code)
+    found = Reader(PEOPLE, code).read(text, None).spans
     signed = [
         s + who for p in found for s, many in (("+", p.entering), ("-", p.leaving)) for who in many
     ]

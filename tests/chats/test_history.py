@@ -7,7 +7,7 @@ from itertools import count
 import openai
 import pytest
 
-from core.text.tokens import count_tokens
+from analysis.text.tokens import count_tokens
 from tests.chats.conftest import message
 from tests.model_server import fails, streams
 

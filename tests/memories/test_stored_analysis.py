@@ -36,10 +36,10 @@ def warnings(tale):
 
 
 def test_an_entry_is_analysed_once_for_all_its_witnesses_and_readers(tale, analysed):
-    lines = [SECRET, "The gate is locked.", "The gate is not locked.", SECRET.replace("I", "Ash")]
+    lines = [SECRET, "I love figs.", "I hate figs.", SECRET.replace("I", "Ash")]
     tale.write(lines[0], "mira", speaker="ash")
-    tale.write(lines[1], "mira", "erik", "ash")
-    tale.write(lines[2], "mira", "erik", "ash")
+    tale.write(lines[1], "mira", "erik", speaker="ash")
+    tale.write(lines[2], "mira", "erik", speaker="ash")
     slip = tale.write(lines[3], "mira", speaker="erik")
     assert f"Ash: {SECRET}" in tale.recall("mira", "ruby")
     assert len(tale.conflicts()) == 3

@@ -1,8 +1,8 @@
 import pytest
 
+from analysis.text.tokens import count_tokens
 from core import jobs
 from core.models import Job
-from core.text.tokens import count_tokens
 from relations import tasks
 from relations.layers import BUDGETS
 from tests.conftest import logged_in

@@ -45,11 +45,11 @@ def test_a_fork_and_a_rewind_are_such_a_world_and_go_on_as_it_would(owner, seed)
     whole = fresh(owner, steps)
     ending, turn = whole.state(), random.Random(seed).randint(1, whole.simulation.last_sequence)
     so_far, rest = split(steps, turn)
-    expected, fork = fresh(owner, so_far), copy.copy(whole)
-    fork.simulation = fork(simulation=whole.simulation, slug="fork", at_turn=turn)
-    assert (fork.state(), fork.stage_now()) == (expected.state(), expected.stage_now())
-    fork.play(rest)
-    assert fork.state() == whole.state() == ending
+    expected, forked = fresh(owner, so_far), copy.copy(whole)
+    forked.simulation = fork(simulation=whole.simulation, slug="fork", at_turn=turn)
+    assert (forked.state(), forked.stage_now()) == (expected.state(), expected.stage_now())
+    forked.play(rest)
+    assert forked.state() == whole.state() == ending
 
     rewind.rewind(simulation=whole.simulation, to_turn=turn)
     assert (whole.state(), whole.stage_now()) == (expected.state(), expected.stage_now())

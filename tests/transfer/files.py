@@ -7,6 +7,7 @@ import zipfile
 
 from PIL import Image
 
+from core.embedder import reading_model
 from transfer import png
 from transfer.importers import format_detection
 from transfer.manuscript import Options
@@ -266,7 +267,9 @@ EVERY = {name: encoded(data) for name, data in TEXTS.items()} | {
 
 
 def read(data, **options):
-    return format_detection.read(io.BytesIO(encoded(data)), Options("file", "Ada", **options))
+    return format_detection.read(
+        io.BytesIO(encoded(data)), Options("file", "Ada", encoder=reading_model(), **options)
+    )
 
 
 def heard(data):

@@ -9,6 +9,7 @@ from django.apps import apps
 from django.db import connection
 from django.utils import timezone
 
+from chats.models import ConversationSource
 from core import jobs
 from relations.models import Conversation
 from tests.transfer.conftest import bring
@@ -67,5 +68,7 @@ def test_an_upgrade_gives_earlier_imports_their_titles_and_dates(api):
     bring(api, [chatgpt("id-000001", "Bees (wild)", "2023-03-14T12:00:00")])
     Conversation.objects.update(title="", created_at=(now := timezone.now()))
     migration = import_module("relations.migrations.0003_date_imported_conversations")
-    migration.date_imported(apps, SimpleNamespace(connection=connection))
+    moved = {"Sitting": ConversationSource}  # The migration knows it by its name of that time.
+    then = SimpleNamespace(get_model=lambda app, name: moved.get(name) or apps.get_model(app, name))
+    migration.date_imported(then, SimpleNamespace(connection=connection))
     assert history(api) == [("Bees (wild)", "2023-03-14"), (None, str(now.date()))]

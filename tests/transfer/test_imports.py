@@ -157,21 +157,55 @@ def test_corrections_in_the_preview_decide_who_knows_prose(api):
     mill = tale_of(api, "mill")
     assert (mill.node("erik").aliases, mill.recall("oda", "wheel")) == (["Ash"], [])
     assert [memory["told_by"] for memory in mill.held("oda")] == ["@erik"]
-    [guessed] = mill.world.main.turns.filter(is_guessed=True)
-    api.patch(f"/entries/{guessed.pk}", {"witnesses": ["oda"]})
+    guessed = mill.world.main.turns.filter(is_guessed=True)
+    assert "".join(turn.body for turn in guessed).startswith("Ash walked home")
+    for turn in guessed:
+        api.patch(f"/entries/{turn.pk}", {"witnesses": ["oda"]})
     assert not mill.world.main.turns.filter(is_guessed=True).exists()
 
 
-def test_the_model_proposes_presence_with_quotes(api, model):
-    address = f"/imports/{upload(api, files.PROSE, 'preview=true')['id']}"
+def test_the_model_reads_scenes_once_the_user_agrees_and_must_quote(api, model):
+    made = upload(api, files.PROSE, "preview=true")
+    address = f"/imports/{made['id']}"
+    jobs.run_queued()
+    assert (made["model_calls"], model.asked) == (2, [])
     present = [("Mira", "said Mira"), ("Ash", "Ash stood by"), ("Zed", "said Mira")]
     model.script.append(answers(present=[{"name": n, "quote": q} for n, q in present]))
+    api.post(f"{address}/ask", status=200)
     jobs.run_queued()
     scenes = api.get(f"{address}/scenes")["results"]
     assert [(s["present"], s["by"]) for s in scenes] == [(["Mira"], "model"), (["Ash"], "rules")]
     api.post(f"{address}/start", status=200)
     jobs.run_queued()
     assert len(model.asked) == 2
+
+
+def test_the_models_speakers_and_asides_count_only_with_a_quote(api, model):
+    text = (
+        'Mira, Erik and Oda sat down. "Tea?" said Oda.\n\n"No," said Erik.\n\n"Later," said Mira.'
+    )
+    text += '\n\n"The deed is forged."\n\n"Pass the salt."'
+    address = f"/imports/{upload(api, text, 'world=inn&preview=true')['id']}"
+    present = [
+        {"name": name, "quote": "Mira, Erik and Oda sat"} for name in ("Mira", "Erik", "Oda")
+    ]
+    speakers = [
+        {"paragraph": 3, "name": "Oda", "quote": "The deed is forged"},
+        {"paragraph": 2, "name": "Oda", "quote": "The deed is forged"},
+    ]
+    asides = [
+        {"paragraph": 3, "heard_by": ["Mira"], "quote": "The deed is forged"},
+        {"paragraph": 4, "heard_by": ["Mira"], "quote": "she said in her ear"},
+    ]
+    model.script.append(answers(present=present, speakers=speakers, asides=asides))
+    api.post(f"{address}/ask", status=200)
+    jobs.run_queued()
+    api.post(f"{address}/start", status=200)
+    jobs.run_queued()
+    turns = tale_of(api, "inn").world.main.turns
+    later, deed, salt = (turns.get(body__contains=word) for word in ("Later", "deed", "salt"))
+    assert (later.speaker.slug, deed.speaker.slug) == ("mira", "oda")
+    assert ({w.slug for w in deed.witnesses.all()}, salt.witnesses.count()) == ({"mira", "oda"}, 3)
 
 
 @pytest.mark.parametrize("ending", ["cancel", "refusal", "crash"])
@@ -217,6 +251,7 @@ def test_an_import_is_its_users_own_and_takes_an_editor(tale, member, stranger):
         ("GET", ""),
         ("PATCH", ""),
         ("GET", "/scenes"),
+        ("POST", "/ask"),
         ("POST", "/start"),
         ("POST", "/undo"),
     ]:

@@ -107,7 +107,7 @@ def test_a_scene_needs_no_number(heading, name):
 
 def test_what_follows_the_place_in_a_heading_sets_the_stage():
     lines = heard(
-        f"{OPENING}SCENE: A yard. Erik is on a bench,\nasleep.\n\n"
+        f"{OPENING}SCENE: A yard. Erik is on a bench,\nwhittling.\n\n"
         "MIRA. Wet.\n\nMIRA. So.\n\nMIRA. Hm."
     )
     assert (lines["No."], lines["Wet."]) == ("Erik Mira Oda", "Erik Mira")

@@ -5,7 +5,8 @@ from dataclasses import asdict
 
 import pytest
 
-from analysis.presence import cast as casting
+from analysis.prose.cast import find_cast
+from analysis.prose.paragraphs import Block
 from core import limits
 from core.errors import Invalid
 from tests.transfer import files
@@ -241,7 +242,7 @@ def test_a_sheet_in_other_spellings(sheet):
         (EVERY["chat"][:-20], "Line 6: The JSON is cut off"),
         (json.dumps(CARD, indent=1)[:90], "Line 6: The JSON is cut off"),
         (chat(said("A", "x"), [1]), "Line 2: This is no chat message"),
-        ("Größe, Füße und Söhne\nsind schön".encode()[:-2], "Line 2: The text is cut off"),
+        ("Größe, Füße und Söhne\nsind schön".encode()[:-2], "damaged, or is no text"),
         ('{"a": 1}', "no card, lorebook"),
         ("[" * 100_000, "nested"),
         (
@@ -395,9 +396,14 @@ def test_a_direction_moves_those_it_means(play, line, listeners):
     assert heard(play)[line] == listeners
 
 
+def cast_of(text, code):
+    found = find_cast([Block(each) for each in text.split("\n\n")], code, None)
+    return {member.name for member in found if not member.is_place}
+
+
 def test_a_date_is_no_member_of_the_cast_unless_it_speaks():
     letter = 'Langford, Dec.\n\nIt rained, and Monday passed slowly. "Come in," said Friday.\n\n'
-    assert set(casting.suggest(letter * 3, "en")) == {"Friday"}
+    assert cast_of(letter * 3, "en") == {"Friday"}
 
 
 @pytest.mark.parametrize(
@@ -418,7 +424,7 @@ def test_a_date_is_no_member_of_the_cast_unless_it_speaks():
 )
 def test_a_german_noun_beside_a_verb_of_saying_is_not_yet_a_person(sentence):
     told = f"„Komm“, sagte Oda. Der alte Fährmann sprach zum Wirt. {sentence} "
-    assert set(casting.suggest(told * 2, "de")) == {"Oda", "Fährmann", "Wirt"}
+    assert cast_of(told * 2, "de") == {"Oda", "Fährmann", "Wirt"}
 
 
 @pytest.mark.parametrize(
@@ -435,7 +441,7 @@ def test_a_german_noun_beside_a_verb_of_saying_is_not_yet_a_person(sentence):
     ids=["de", "en", "zh"],
 )
 def test_a_common_word_is_in_the_cast_only_if_it_speaks(code, text, cast):
-    assert set(casting.suggest(f"{text} " * 3, code)) == cast
+    assert cast_of(f"{text} " * 3, code) == cast
 
 
 @pytest.mark.parametrize(

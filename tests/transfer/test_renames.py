@@ -34,11 +34,13 @@ def preview(api):
 
 
 def guessed(narrator):
-    return [(sorted(["Crane", narrator]), None), ([narrator], None)]
+    return [(sorted({"Crane", "Hobb", narrator}), None), ([narrator], None)]
 
 
 def speakers(world):
-    return set(world.main.turns.exclude(speaker=None).values_list("speaker__title", flat=True))
+    """Those who say "I" in narration."""
+    narration = world.main.turns.filter(type="narration").exclude(speaker=None)
+    return set(narration.values_list("speaker__title", flat=True))
 
 
 @pytest.mark.parametrize(
@@ -64,7 +66,7 @@ def test_the_guessed_narrator_follows_each_rename(preview, renames, name):
 
 def test_nobody_inherits_the_memories_of_a_narrator_who_is_left_out(preview):
     preview.choose(names={"Pell": ""})
-    assert preview.scenes() == [(["Crane"], None), ([], None)]
+    assert preview.scenes() == [(["Crane", "Hobb"], None), ([], None)]
 
 
 def test_a_new_name_is_not_looked_for_in_the_text(preview):
@@ -93,6 +95,7 @@ def test_a_choice_outlasts_a_merge_that_is_taken_back(preview):
 def test_the_models_proposals_follow_a_second_rename(model, preview):
     preview.choose(names={"Hobb": "Ned Hobb"})
     model.script.append(answers(present=[{"name": "Ned Hobb", "quote": "Fetch the lamp, Hobb"}]))
+    preview.api.post(f"{preview.address}/ask", status=200)
     jobs.run_queued()
     preview.choose(names={"Hobb": "Ned"})
     assert preview.scenes()[0] == (["Ned", "Pell"], None)

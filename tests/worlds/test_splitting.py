@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.text.tokens import count_tokens
+from analysis.text.tokens import count_tokens
 from tests.conftest import shared_file
 from worlds.paste_splitter import ENTRY, LONGEST_QUOTATION, split
 
@@ -47,7 +47,7 @@ def test_a_quotation_stays_whole():
 
 def test_known_speakers_and_headings_are_recognised():
     text = "Chapter 2\nMira: Run!\n米拉：快跑！\nWarning: the floor is wet."
-    assert split(text, {"Mira": "mira", "米拉": "mila"}.get) == [
+    assert [piece[:3] for piece in split(text, {"Mira": "mira", "米拉": "mila"}.get)] == [
         ("Chapter 2", None, True),
         ("Run!", "mira", False),
         ("快跑！", "mila", False),

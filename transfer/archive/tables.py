@@ -1,6 +1,5 @@
 """Names the tables of an archive. The names belong to the format, and outlast a model's."""
 
-from worlds.models import Doubt
 from django.db.models import Model
 
 from characters.models import Decision, Quest, QuestWording
@@ -20,7 +19,17 @@ from relations.models import SceneScore
 from skills.models import Condition, Practice, Revision, Skill
 from stories.models import Dismissal
 from transfer.models import Card, Provenance
-from worlds.models import Allegiance, ClockMove, Node, Scene, Simulation, Staging, Turn, World
+from worlds.models import (
+    Allegiance,
+    ClockMove,
+    Doubt,
+    Node,
+    Scene,
+    Simulation,
+    Staging,
+    Turn,
+    World,
+)
 
 # Each table comes after those that it refers to by number.
 NAMES: dict[type[Model], str] = {

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from django.utils.translation import gettext as _
 
+from analysis.text.phrases import listing
 from analysis.text.sentences import one_line
-from core.text.phrases import listing
 from core.ui_language import written_in
 from memories.models.remembrances import TIERS
 from relations.between_characters import bonds_of

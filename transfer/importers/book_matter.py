@@ -21,7 +21,9 @@ _THE_END = re.compile(r"the end|finis|ende|全文完|全书完")
 
 def without_matter(passages: Sequence[ProsePassage]) -> list[ProsePassage]:
     """Return the story's own passages. A text without numbered chapters is kept whole."""
-    names = [plain(each.text).strip("#*_.:()（） ") if len(each.text) < 80 else "" for each in passages]
+    names = [
+        plain(each.text).strip("#*_.:()（） ") if len(each.text) < 80 else "" for each in passages
+    ]
     chapters = [n for n, each in enumerate(passages) if each.is_heading and numbers_in(each.text)]
     told = [n for n in chapters if _has_text(passages, n)]
     if not told:
@@ -37,7 +39,9 @@ def without_matter(passages: Sequence[ProsePassage]) -> list[ProsePassage]:
             is_matter = False
         kept += [] if is_matter else [number]
     front = [passages[n] for n in kept if n < start]
-    is_title_page = len(front) <= LONGEST_TITLE_PAGE + 2 * len(chapters) and not any(map(_is_told, front))
+    is_title_page = len(front) <= LONGEST_TITLE_PAGE + 2 * len(chapters) and not any(
+        map(_is_told, front)
+    )
     return [passages[n] for n in kept if n >= start or not is_title_page]
 
 
@@ -54,5 +58,7 @@ def _has_text(passages: Sequence[ProsePassage], heading: int) -> bool:
 def _is_told(passage: ProsePassage) -> bool:
     """Tell a sentence of a story from a title, an author's name or a line of small print."""
     text = passage.text
-    is_sentence = re.search(r"[.!?…。！？][\"”’'«“」]?$", text) and not re.search(r"©|\d{4}|ISBN|rights", text)
+    is_sentence = re.search(r"[.!?…。！？][\"”’'«“」]?$", text) and not re.search(
+        r"©|\d{4}|ISBN|rights", text
+    )
     return not passage.is_heading and bool(is_sentence or len(text) > SHORT_LINE)

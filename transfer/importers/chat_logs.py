@@ -2,7 +2,6 @@
 
 import re
 import sys
-import unicodedata
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
@@ -123,12 +122,19 @@ class _Log:
 def _add_messages(log: _Log, logged: list[LogMessage]) -> None:
     """Add each message as one entry for each of its audiences."""
     manuscript, options = log.manuscript, log.options
-    user, is_group = min(log.users, default=options.user), len(manuscript.figures.keys() - log.users) > 1
-    reader = Reader(People.called(manuscript.figures, options.encoder), "en", has_farewells=is_group)
+    user, is_group = (
+        min(log.users, default=options.user),
+        len(manuscript.figures.keys() - log.users) > 1,
+    )
+    reader = Reader(
+        People.called(manuscript.figures, options.encoder), "en", has_farewells=is_group
+    )
     texts = [expanded(each.text, each.speaker or "", user) for each in logged]
     messages = [reader.read(text, each.speaker) for text, each in zip(texts, logged, strict=True)]
     chat = Hindsight(messages, log.users)
-    for number, (text, (speaker, _text, time, listed)) in enumerate(zip(texts, logged, strict=True)):
+    for number, (text, (speaker, _text, time, listed)) in enumerate(
+        zip(texts, logged, strict=True)
+    ):
         if listed is not None:  # A list of those present is no guess.
             chat.room.present = log.users.union(filter(None, map(log.named, listed)))
             chat.room.doubtful = set()

@@ -1,6 +1,5 @@
 """Detects a file's format from its content, and hands it to that format's reader."""
 
-from analysis.presence import notes
 import io
 import json
 import re
@@ -10,6 +9,7 @@ from typing import IO, Any
 
 from django.utils.translation import gettext as _
 
+from analysis.presence import notes
 from analysis.presence.similar_names import likely_same
 from core import limits
 from core.input_limits import OverLimit, require_at_most, require_few_lines
@@ -195,7 +195,7 @@ def _story(whole: str, options: Options, *, is_marked_as_play: bool = False) -> 
     text = "\n".join(compress(parts[::2], is_body))
     # Word processors and web pages put no-break spaces into names and stage directions.
     text = text.replace("\xa0", " ").replace("\u202f", " ")
-    text, comments = notes.IN_MANUSCRIPT.subn("", text)
+    text, comments = notes.COMMENT.subn("", text)
     if not text.strip():
         raise Unreadable(_("It holds no text."))
     script = script_detection.script_in(text, options.ending)

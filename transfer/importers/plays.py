@@ -9,8 +9,8 @@ from django.utils.translation import gettext as _
 
 from analysis.presence.stage_directions import Roles
 from analysis.text.sentences import one_line
+from analysis.text.tokens import count_tokens
 from core import limits
-from core.text.tokens import count_tokens
 from transfer.importers.screenplays import Screenplay
 from transfer.importers.script_detection import Script
 from transfer.importers.script_directions import is_personal
@@ -45,7 +45,7 @@ def read(script: Script, options: Options) -> Manuscript:
     names = speakers_by_cue(tokens)
     for name in chain.from_iterable(names.values()):
         manuscript.figure(name)
-    roles, manner = Roles(manuscript.figures), _manner_in(script)
+    roles, manner = Roles(manuscript.figures, options.encoder), _manner_in(script)
     for scene, own in _scenes(tokens):
         own[:2] = _without_false_cue(own[:2], roles) if "auftritt" in scene.lower() else own[:2]
         beats = list(_beats(own, names, manner))
@@ -147,7 +147,7 @@ def _beats(
                 if number % 2 and not _CONTINUED.fullmatch(part.strip("_. ")):
                     yield Beat(part.replace("_", "").strip("., ") or part, is_manner=True)
                 elif not number % 2 and (words := _BY_DIRECTION.sub("", part).strip()):
-                    yield Beat(words if speaker else chorus + words, speaker)
+                    yield Beat(words if speaker else chorus + words, speaker, is_chorus=not speaker)
 
 
 def _split(speech: str, manner: re.Pattern[str]) -> Iterator[str]:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from django.utils.translation import gettext as _
 
 from analysis.headings import numbers_in
+from analysis.presence import notes
 from analysis.prose.cast import find_cast, people_of
 from analysis.prose.narrator import narrator_of
 from analysis.prose.passages import ProsePassage, blocks_of
@@ -37,6 +38,8 @@ def read(text: str, options: Options) -> Manuscript:
         manuscript.skip(_("Lines of front matter, besides the title"), front[1].count("\n") - 1)
         title = re.search(r"^title:(.*)", front[1], re.MULTILINE | re.IGNORECASE)
         manuscript.title, text = title[1].strip(" \"'") if title else "", text[front.end() :]
+    text, comments = notes.FOUNTAIN.subn("", text)
+    manuscript.skip(_("The author's comments"), comments)
     text, rules = _TABLE_RULE.subn("", _BARE_HEADING.sub(r"# \1", text))
     manuscript.skip(_("The rules of tables"), rules)
     text, links = _LINK.subn(r"\1", _UNDERLINED.sub(r"# \1", text))
@@ -85,7 +88,9 @@ def _add_entries(manuscript: Manuscript, passages: Sequence[ProsePassage]) -> No
         chapter = _name(" ".join(names[numbered[-1] :] if numbered else names[-1:])) or chapter
         scenes[chapter] += entry.opens
         for each in (*headings, entry):
-            each.scene = f"{chapter} ({scenes[chapter]})".strip() if scenes[chapter] > 1 else chapter
+            each.scene = (
+                f"{chapter} ({scenes[chapter]})".strip() if scenes[chapter] > 1 else chapter
+            )
         headings = []
     for each in headings:
         each.scene = _name(each.body) or chapter

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from analysis.text.language import plain
-from core.text.tokens import count_tokens
+from analysis.text.tokens import count_tokens
 
 # Of two headers for the same column, the one that stands earlier here is taken.
 COLUMNS = {

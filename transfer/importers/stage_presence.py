@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from analysis.presence import stage_directions
+from analysis.presence import extras, stage_directions
 from analysis.presence.stage_directions import Act, Move, Roles
 
 
@@ -17,16 +17,20 @@ class Beat(NamedTuple):
     speaker: str | None = None
     is_cued: bool = False  # it opens a speech
     is_manner: bool = False  # a direction within a speech
+    is_chorus: bool = False  # Several speak these words together.
 
 
 class Stage:
     def __init__(self, beats: Sequence[Beat], roles: Roles) -> None:
         self.beats, self.roles = beats, roles
-        self.moves = [[] if beat.speaker else list(roles.moves(beat.text)) for beat in beats]
+        self.moves = [
+            [] if beat.speaker or beat.is_chorus else list(roles.moves(beat.text)) for beat in beats
+        ]
         self.speaking = {beat.speaker for beat in beats if beat.speaker}
         self.voices: list[str] = []  # the latest last
         self._newcomer = ""
         self.hidden: set[str] = set()  # present, but not among "all" who go
+        self._supply_entrances()
         self.present = self._there_from_the_start()
 
     def play(self) -> Iterator[tuple[Beat, set[str]]]:
@@ -45,12 +49,41 @@ class Stage:
             elif stage_directions.is_aside(beat.text) and self.voices:
                 private = self._confidants(beat.text)
                 yield beat, {*private, self.voices[-1]}
+            elif (circle := self._whispering(beat)) and self.voices:
+                private = circle
+                yield beat, {*private, self.voices[-1]}
             else:
                 addressees = stage_directions.addressees(beat.text, at_start=True)
                 is_to_someone = self.roles.named_in(addressees)
                 private = None if is_to_someone or stage_directions.is_aloud(beat.text) else private
                 is_offstage |= stage_directions.is_offstage(beat.text)
                 yield beat, self._move(number)
+
+    def _whispering(self, beat: Beat) -> set[str]:
+        """Return those whom a direction in other words than "aside" lets in on the speech."""
+        is_address = bool(stage_directions.addressees(beat.text, at_start=True))
+        spans = self.roles.read(beat.text).spans if beat.is_manner and not is_address else []
+        circles = (span.only for span in spans if span.only and len(span.only) > 1)
+        return {name for circle in circles for name in circle} & self.present
+
+    def _supply_entrances(self) -> None:
+        """Someone who speaks without having entered came in with "the Watch" or "his brother"."""
+        latest, seen = None, set[str]()
+        for number, (beat, moves) in enumerate(zip(self.beats, self.moves, strict=True)):
+            for position, move in enumerate(moves):
+                seen.update(move.who)
+                if move.act is Act.ENTER and move.has_strangers:
+                    latest = moves, position
+            if (
+                beat.speaker
+                and beat.text
+                and beat.speaker not in seen
+                and not self._is_unseen(number)
+            ):
+                seen.add(beat.speaker)
+                if latest:
+                    own, position = latest
+                    own[position] = own[position]._replace(who=[*own[position].who, beat.speaker])
 
     def _there_from_the_start(self) -> set[str]:
         """A script that marks no opening entrance begins with all who do not come in later."""
@@ -79,7 +112,7 @@ class Stage:
         return [
             name
             for name, kind in zip(move.who, kinds, strict=True)
-            if name in self.speaking or kinds.count(kind) == 1
+            if name in self.speaking or (kinds.count(kind) == 1 and not extras.is_nameless(name))
         ]
 
     def _confidants(self, direction: str) -> set[str]:
@@ -115,7 +148,7 @@ class Stage:
 
     def _leaving(self, move: Move, number: int) -> set[str]:
         if move.is_extra:  # or a part by another name, which shows if they next come in
-            return {name for name in self.voices[-1:] if self._is_gone(name, number)}
+            return {name for name in self.present - self.hidden if self._is_gone(name, number)}
         if not move.who and move.is_many:
             return self.present - {
                 n for n in self.hidden if not self._is_gone(n, number, if_unseen=True)
@@ -132,7 +165,7 @@ class Stage:
             leaving.update(
                 [v for v in self.voices[-20:] if v != staying and v in self.present][-1:]
             )
-        if move.has_others or move.is_many:
+        if move.has_others or move.is_many or move.has_strangers:
             leaving |= {
                 n
                 for n in self.present - self.hidden

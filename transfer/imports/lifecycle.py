@@ -18,7 +18,7 @@ from analysis.text.sentences import one_line
 from core import jobs, limits
 from core.database import large_page_cache
 from core.errors import Conflict, Invalid, NotFound, Refusal, TooLarge
-from core.llm import connection
+from core.llm import background
 from core.models import User
 from transfer import tasks
 from transfer.importers.files import string
@@ -110,8 +110,8 @@ class Importing:
             raise self._too_late()
         if self.source.format != Format.PROSE:
             raise Invalid(_("Only prose is read by the language model."))
-        connection.required()
-        jobs.enqueue(tasks.propose_presence, self.source.pk, user=self.user)
+        background.required()
+        background.enqueue(tasks.propose_presence, self.source.pk, user=self.user)
 
     def start(self, *, in_background: bool = True) -> None:
         source = self.source

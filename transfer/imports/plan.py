@@ -1,24 +1,17 @@
 """Applies the user's choices to a manuscript: who is who, and who is present where."""
 
-from typing import NamedTuple
-from transfer.imports.prose_plan import ProsePlan, Stretch
-import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
-from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
-from analysis.text.language import plain
-from analysis.text.language_detection import detect
-from analysis.text.names import NameBook, NamedEntity
-from analysis.text.sentences import one_line, open_quote
+from analysis.text.sentences import one_line
 from analysis.text.words import digest
 from core.errors import Invalid
+from transfer.imports.prose_plan import ProsePlan, Stretch
 from transfer.imports.renames import added_names, final_name
 from transfer.manuscript import Entry, Figure, Format, Manuscript
 
@@ -33,12 +26,6 @@ class PlanLine(NamedTuple):
 
 def fingerprint(session: str, speaker: str | None, time: int | None, body: str) -> str:
     return digest(session, speaker, time, one_line(body))[:24]
-
-
-
-
-
-
 
 
 class Plan:
@@ -100,13 +87,6 @@ class Plan:
         if any(int(start) >= len(self.manuscript.entries) for start in scenes):
             raise Invalid(_("The text has no entry of this number."), field="scenes")
 
-
-
-
-
-
-
-
     @cached_property
     def people(self) -> dict[str, Figure]:
         return {name: figure for name, figure in self.figures.items() if figure.kind == "character"}
@@ -130,7 +110,10 @@ class Plan:
         """Return the entries of each message or passage. They are stored together or not at all."""
         if self.manuscript.format == Format.PROSE:
             return [
-                [PlanLine(part, f"{key}+{n}" if n else key, is_told) for n, part in enumerate(parts)]
+                [
+                    PlanLine(part, f"{key}+{n}" if n else key, is_told)
+                    for n, part in enumerate(parts)
+                ]
                 for key, (parts, is_told) in zip(self.keys, self.prose.parts(), strict=True)
             ]
         groups: list[list[PlanLine]] = []

@@ -1,12 +1,12 @@
 """Sums up what an import would bring, in counts and names, with none of the file's text."""
 
-from django.utils.translation import ngettext
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Any
 
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from analysis.text.language_detection import detect
 from analysis.text.words import normal_form
@@ -96,7 +96,9 @@ def preview_of(manuscript: Manuscript, simulation: Simulation | None) -> dict[st
         notes.append(_("It goes into your assistant's own world, and your relationship's history."))
     if time_steps := 0 if is_dated else sum(entry.passes is not None for entry in entries):
         note = ngettext(
-            "Its narration lets time pass in %d place.", "Its narration lets time pass in %d places.", time_steps
+            "Its narration lets time pass in %d place.",
+            "Its narration lets time pass in %d places.",
+            time_steps,
         )
         notes.append(note % time_steps)
     sample = " ".join(text[:100] for text in islice(manuscript.texts(), 30))

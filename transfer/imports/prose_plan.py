@@ -43,20 +43,26 @@ class ProsePlan:
 
     @cached_property
     def readings(self) -> list[PassageReading[str]]:
-        """Read the text with the people under their final names, but found by their original ones."""
+        """Read the text. People are found by their original names, and go by their final ones."""
         plan = self.plan
         cast = [(plan.target(name), figure) for name, figure in plan.originals.items()]
         names = NameBook(
-            NamedEntity(final, "", figure.name, tuple(figure.aliases), is_person=final in plan.people)
+            NamedEntity(
+                final, "", figure.name, tuple(figure.aliases), is_person=final in plan.people
+            )
             for final, figure in cast
         )
         titles = {final: figure.name for final, figure in cast[::-1] if final in plan.people}
         genders = {final: figure.gender for final, figure in cast[::-1] if figure.gender != ANY}
         people = People(names, titles, reading_model(wait=True), genders)
-        proposed = ((int(n), plan.target(name)) for n, name in plan.proposed.get("speakers", {}).items())
+        proposed = (
+            (int(n), plan.target(name)) for n, name in plan.proposed.get("speakers", {}).items()
+        )
         speakers = {number: name for number, name in proposed if name in plan.people}
         passages = [ProsePassage(each.body, each.is_note, each.continues) for each in self.entries]
-        return read_passages(passages, people, plan.manuscript.language, plan.narrator or None, speakers)
+        return read_passages(
+            passages, people, plan.manuscript.language, plan.narrator or None, speakers
+        )
 
     @cached_property
     def stretches(self) -> list[Stretch]:
@@ -72,7 +78,11 @@ class ProsePlan:
     def _stretch(self, start: int, end: int) -> Stretch:
         plan, readings, told_by = self.plan, self.readings[start:end], ""
         if (given := plan.choices.get("scenes", {}).get(str(start))) is not None:
-            names, told_by, by = plan.targets(given["present"]), plan.target(given.get("told_by")), BY_USER
+            names, told_by, by = (
+                plan.targets(given["present"]),
+                plan.target(given.get("told_by")),
+                BY_USER,
+            )
         elif proposed := plan.proposed.get("scenes", {}).get(str(start)):
             names, by = [*plan.targets(proposed), plan.narrator], BY_MODEL
         else:
@@ -120,11 +130,18 @@ class ProsePlan:
                 may_speak=tuple(reading.may_speak) if has_words else (),
             )
 
-    def _as_proposed(self, part: Part[str], number: int, present: frozenset[str], moving: set[str]) -> Part[str]:
+    def _as_proposed(
+        self, part: Part[str], number: int, present: frozenset[str], moving: set[str]
+    ) -> Part[str]:
         """The model says who is in the scene. When they come and go is still read from the text."""
         if (aside := self.plan.proposed.get("asides", {}).get(str(number))) is not None:
             hearers = present.intersection([*self.plan.targets(aside), self.plan.narrator])
-            return Part(part.text, part.speaker, hearers & (part.witnesses if part.is_private else present), is_private=True)
+            return Part(
+                part.text,
+                part.speaker,
+                hearers & (part.witnesses if part.is_private else present),
+                is_private=True,
+            )
         if part.is_private:
             return part
         return Part(part.text, part.speaker, (present - moving) | (present & part.witnesses))

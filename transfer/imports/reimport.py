@@ -1,7 +1,7 @@
 """Finds what a world already has from an earlier version of a file."""
 
-from collections import defaultdict
 from bisect import bisect_left
+from collections import defaultdict
 
 from django.db.models import Count
 
@@ -58,7 +58,9 @@ def edited(plan: Plan, simulation: Simulation, story: Node | None) -> set[str]:
             # Send dates are not always stored, but the old text gives its key only with its own.
             entry = entries[number]
             is_same = fingerprint("", entry.speaker, entry.time, body) == key.split(":")[1]
-            if is_same or body == one_line(entry.whole or entry.body):  # The user may have edited it here too.
+            if is_same or body == one_line(
+                entry.whole or entry.body
+            ):  # The user may have edited it here too.
                 found.add(plan.keys[number])
                 place = number
                 new.remove(number)

@@ -1,20 +1,19 @@
 """Reads an import's file with the calendar and the characters of its target world."""
 
-from transfer.manuscript import Figure
-from worlds.models import Node
-from core.embedder import reading_model
 from pathlib import PurePosixPath
 
 from django.utils.translation import gettext as _
 
+from core.embedder import reading_model
 from core.errors import Conflict
 from transfer.importers import format_detection
 from transfer.imports.plan import Plan
 from transfer.imports.previews import by_name, name_key
-from transfer.manuscript import Format, LoreEntry, Manuscript, Options
+from transfer.manuscript import Figure, Format, LoreEntry, Manuscript, Options
 from transfer.models import Import
 from worlds.access import Visit
 from worlds.directory import Directory
+from worlds.models import Node
 
 
 def manuscript_of(source: Import, visit: Visit | None) -> Manuscript:

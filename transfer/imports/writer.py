@@ -1,7 +1,6 @@
 """Stores a plan through the usual services, in steps. A step that is done twice adds nothing."""
 
 from collections import defaultdict
-from worlds.models import Doubt
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -34,7 +33,7 @@ from transfer.manuscript import Figure, Format, LoreEntry, Memory, Session
 from transfer.models import Card, Import, Provenance
 from worlds.access import Visit
 from worlds.directory import Directory
-from worlds.models import EventType, Node, Turn
+from worlds.models import Doubt, EventType, Node, Turn
 from worlds.services.nodes import create_node, update_node
 from worlds.turns import Draft
 
@@ -154,7 +153,9 @@ class ImportWriter:
         speaker = next(iter(self._characters([entry.speaker or entry.narrator])), None)
         is_dialog = speaker and entry.speaker and not line.is_told
         kind = Turn.Type.DIALOG if is_dialog else Turn.Type.NARRATION
-        is_passing = self.source.choices.get("passing", True) and not self.source.preview["is_dated"]
+        is_passing = (
+            self.source.choices.get("passing", True) and not self.source.preview["is_dated"]
+        )
         return Draft(
             body=entry.body[: limits.TEXT],
             type=Turn.Type.NOTE if entry.is_note else kind,

@@ -1,6 +1,5 @@
 """These tags render story times, names and URLs for the world being visited."""
 
-from worlds import time_steps
 import re
 import zlib
 from typing import Any

@@ -19,7 +19,7 @@ WORD = "zorblax"
 # These hold no story and no profile, so Django's own permissions decide.
 OF_THE_INSTALLATION = {
     *("auth.group", "axes.accessattempt", "axes.accessfailurelog", "axes.accesslog"),
-    *("core.user", "core.apitoken", "core.setupkey", "core.receipt", "core.job"),
+    *("core.user", "core.apitoken", "core.setupkey", "core.idempotencyrecord", "core.job"),
     *("core.modelserver", "core.modelcall", "core.removal"),
 }
 GUARDED = {

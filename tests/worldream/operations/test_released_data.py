@@ -132,8 +132,14 @@ def test_rights_jobs_and_imports_follow_their_models_into_other_apps(
     permissions = release.registry.get_model("auth.Permission").objects
     granted = permissions.filter(codename__in=["view_quest", "view_sitting", "view_receipt"])
     release.registry.get_model("auth.Group").objects.get(name="Curators").permissions.add(*granted)
-    waiting = release.registry.get_model("core.Job").objects.filter(task__endswith="save_idle_chat")
-    assert waiting.update(reissue_at=timezone.now())
+    line = release.registry.get_model("worlds.Turn").objects.get(
+        body="Seven.", simulation__slug="main"
+    )
+    release.registry.get_model("core.Job").objects.create(
+        task="worldream.tasks.save_idle_chat",
+        subject=f"{line.scene_id}:{line.witnesses.get(slug='mira').pk.hex}",
+        reissue_at=timezone.now(),
+    )
     upgrades.migrate()
 
     tale = assert_it_works(release)

@@ -1,7 +1,6 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,8 +8,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from core.errors import Refusal
-from core.llm import connection
-from core.llm.client import ModelFailure
+from core.llm import background
 from core.models import User
 from transfer.importers.files import json_in, mapping, text_in
 from transfer.imports import lifecycle, llm_presence
@@ -48,7 +46,7 @@ class Command(TransferCommand):
         try:
             if source.format == Format.PROSE and options.ask_model:
                 report = partial(_progress, _("Asking the model"))
-                llm_presence.propose(importing, connection.required(), report=report)
+                llm_presence.propose(importing, background.required(), report=report)
             yield from _preview(importing, with_scenes=options.preview)
             if not options.preview:
                 with importing.holding_job():
@@ -83,8 +81,11 @@ def _preview(importing: Importing, *, with_scenes: bool) -> Iterator[str]:
     yield from preview["notes"]
     if source.format == Format.PROSE:
         yield _("The cast, and who is present where, are guesses. --choices corrects them.")
-    if source.format == Format.PROSE and connection.current() and not source.proposed:
-        yield _("--ask-model has the language model check them, in %d calls.") % preview["model_calls"]
+    if source.format == Format.PROSE and background.server() and not source.proposed:
+        yield (
+            _("--ask-model has the language model check them, in %d calls.")
+            % preview["model_calls"]
+        )
     for stretch in importing.plan.stretches if with_scenes else ():
         yield f"{stretch.start:>5} [{', '.join(stretch.present)}] {stretch.entries[0].body[:60]}"
 

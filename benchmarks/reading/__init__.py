@@ -1,0 +1,1 @@
+"""Measures who speaks and who hears, on public labelled text. See docs/reading.md."""
