@@ -50,7 +50,7 @@ def chinese_number(text: str) -> int:
 def _words(kind: str) -> dict[str, int]:
     """Return the English and German words for 1 to 99, and for the hundreds."""
     english, german = (lexicon("analysis", code)["numerals"] for code in ("en", "de"))
-    words = {}
+    words: dict[str, int] = {}
     for data in (english, german):
         words |= {word: n for n, word in enumerate(data[kind].split(), 1)}
         words |= {word: n * 10 for n, word in enumerate(data[f"{kind}_of_ten"].split(), 2)}

@@ -28,7 +28,7 @@ class Composed(NamedTuple):
 
 def with_part(draft: Draft, part: Part[Node]) -> Draft:
     """Return a draft with the text and the audience of one part."""
-    doubtful = sorted(part.doubtful - {draft.speaker}, key=lambda node: node.slug)
+    doubtful = sorted((n for n in part.doubtful if n != draft.speaker), key=lambda node: node.slug)
     return replace(
         draft,
         body=part.text.strip(),

@@ -19,7 +19,7 @@ from training.lines import HELD_OUT, TRAINING, Example, examples
 
 HEADS = ("actions", "remarks", "names")
 SHARES = (0.5, 0.7)  # The words and the network count this much where both are at hand.
-FAINTEST = 0.12  # A feature that weighs less for every label is left out of the file.
+FAINTEST = 0.08  # A feature that weighs less for every label is left out of the file.
 
 
 def main() -> None:

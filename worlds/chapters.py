@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Subquery
@@ -74,7 +74,7 @@ class Chapters:
             stories[scene.story].append(scene)
         named = [own for own in stories.values() if any(_heading(scene) for scene in own)]
         found = sorted((pair for own in named for pair in self._chapters(own)), key=_beginning)
-        by_scene = {}
+        by_scene: dict[int, Any] = {}
         for position, (chapter, scenes) in enumerate(found):
             story = chapter.story if len(named) > 1 and not self.for_player else ""
             placed = replace(chapter, position=position, story=story)
@@ -122,7 +122,7 @@ def _beginning(pair: tuple[Chapter, list[SceneSpan]]) -> int:
 
 def _with_parts(headings: list[Numbers]) -> list[Numbers]:
     """Add the part to each chapter's number, in a book whose chapters start again at 1."""
-    part, previous, result = 1, 0, []
+    part, previous, result = 1, 0, list[Numbers]()
     for numbers in headings:
         if len(numbers) == 1 and numbers[0][0] == "chapter":
             part += numbers[0][1] == 1 < previous

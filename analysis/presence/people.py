@@ -56,13 +56,11 @@ class People(Generic[T]):
         self.names, self.titles, self.encoder = names, titles, encoder
         self.genders = dict(genders or {})
 
-    @classmethod
-    def called(
-        cls: type["People[str]"], names: Iterable[str], encoder: TokenEncoder | None = None
-    ) -> "People[str]":
+    @staticmethod
+    def called(names: Iterable[str], encoder: TokenEncoder | None = None) -> "People[str]":
         titles = {name: name for name in names}
         book = NameBook(NamedEntity(name, "", name, is_person=True) for name in titles)
-        return cls(book, titles, encoder)
+        return People(book, titles, encoder)
 
     def gender(self, person: T) -> str:
         if person not in self.genders:

@@ -36,7 +36,8 @@ class Member:
 
 def find_cast(blocks: Sequence[Block], code: str, encoder: TokenEncoder | None) -> list[Member]:
     """Return the people, those who are named most first, and then the places."""
-    paragraphs: list[Paragraph[str]] = [p for p in paragraphs_of(blocks) if p.position < READ]
+    paragraphs: list[Paragraph[str]] = paragraphs_of(blocks)
+    paragraphs = [each for each in paragraphs if each.position < READ]
     text, rules = "\n".join(paragraph.text for paragraph in paragraphs), grammar(code)
     if code == "zh":
         return _chinese(text)

@@ -39,7 +39,8 @@ def _most_addressed(paragraphs: Sequence[Paragraph[T]], speeches: Sequence[Speec
 
 
 def narrator_of(blocks: Sequence[Block], people: People[T], code: str) -> T | None:
-    paragraphs: list[Paragraph[T]] = [p for p in paragraphs_of(blocks) if p.position < READ]
+    paragraphs: list[Paragraph[T]] = paragraphs_of(blocks)
+    paragraphs = [each for each in paragraphs if each.position < READ]
     cut_into_units(paragraphs, people, grammar(code))
     if not _is_first_person(paragraphs):
         return None

@@ -150,7 +150,8 @@ def _last_subject(unit: Unit[T], rules: Grammar) -> Reference[T] | None:
     others = [each for each in unit.people if not each.is_owner and each.form is Form.PRONOUN]
     if subjects and not rules.is_spaced:  # Later clauses go on with the first one's subject.
         return [subjects[0], *(each for each in main if each.form is Form.NAME)][-1]
-    return [*subjects[:1], *main][-1] if subjects else next(reversed(others), None)
+    found = [*subjects[:1], *main] or others
+    return found[-1] if found else None
 
 
 def _is_same_speaker(tag: Reference[T] | None, other: Reference[T] | None) -> bool:

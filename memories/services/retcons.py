@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db.models import Prefetch
@@ -120,7 +120,8 @@ def _settle_holders(
 
 def _atoms_of(turns: Sequence[Turn]) -> dict[UUID | None, MemoryAtom]:
     atoms = MemoryAtom.objects.filter(event__turn__in=turns).select_related("event", "speaker")
-    with_nodes = atoms.prefetch_related(Prefetch("involved", to_attr="about"))
+    about: Prefetch[Any] = Prefetch("involved", to_attr="about")
+    with_nodes = atoms.prefetch_related(about)
     return {atom.event.turn_id: atom for atom in with_nodes}
 
 

@@ -7,7 +7,7 @@ import random
 import pytest
 
 from stories import entries
-from stories.branches import rewind
+from stories.branches import fork, rewind
 from tests.stories.scripts import NOTE, Play, line, script, split
 from worldream.operations import invariants
 from worlds.moments import Moment
@@ -46,14 +46,14 @@ def test_a_fork_and_a_rewind_are_such_a_world_and_go_on_as_it_would(owner, seed)
     ending, turn = whole.state(), random.Random(seed).randint(1, whole.simulation.last_sequence)
     so_far, rest = split(steps, turn)
     expected, forked = fresh(owner, so_far), copy.copy(whole)
-    forked.simulation = fork(simulation=whole.simulation, slug="fork", at_turn=turn)
+    forked.simulation = fork.fork(simulation=whole.simulation, slug="fork", at_turn=turn)
     assert (forked.state(), forked.stage_now()) == (expected.state(), expected.stage_now())
     forked.play(rest)
     assert forked.state() == whole.state() == ending
 
     rewind.rewind(simulation=whole.simulation, to_turn=turn)
     assert (whole.state(), whole.stage_now()) == (expected.state(), expected.stage_now())
-    assert fork.state() == ending
+    assert forked.state() == ending
     assert list(invariants.breaches()) == []
 
 

@@ -148,12 +148,14 @@ def test_an_authors_note_makes_no_entry(note):
     ("text", "speakers"),
     [
         (
-            "Anna trat zu Herrn Brandt.\n\n»Wo warst du?« fragte Anna.\n\n»Im Garten«, sagte Brandt."
+            "Anna trat zu Herrn Brandt.\n\n»Wo warst du?« fragte Anna."
+            "\n\n»Im Garten«, sagte Brandt."
             "\n\n»So lange?«\n\n»Es gab viel zu tun.«",
             ["Anna", "Brandt", "Anna", "Brandt"],
         ),
         (
-            "王芳看着李明。\n\n王芳问：“你去哪儿了？”\n\n“在花园里。”李明说。\n\n“这么久？”\n\n李明笑着说：“活儿很多。”",
+            "王芳看着李明。\n\n王芳问：“你去哪儿了？”\n\n“在花园里。”李明说。\n\n"
+            "“这么久？”\n\n李明笑着说：“活儿很多。”",
             ["王芳", "李明", "王芳", "李明"],
         ),
     ],

@@ -191,7 +191,7 @@ class ImportWriter:
     def _first_seen(self) -> dict[str, list[str]]:
         """Return, by an entry's key, those who witness no earlier one."""
         first = {name: line.key for line in self.plan.lines[::-1] for name in line.entry.witnesses}
-        found = defaultdict(list)
+        found: dict[str, list[str]] = defaultdict(list)
         for name in self.plan.figures.keys() & first.keys():
             found[first[name]] = sorted([*found[first[name]], name])
         return found
