@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Generic, Self, TypeVar
+from typing import Generic, TypeVar
 
 from analysis.heads.head import TokenEncoder, head
 from analysis.presence.grammar import ANY, FEMALE, MALE, Grammar, agree, grammar
@@ -16,6 +16,7 @@ SURE_OF_GENDER = 0.85
 _OWNER = re.compile(r"['’]s?(?!\w)| s\b|的")
 _TITLE_BEFORE = re.compile(r"\b([^\W\d]+)\.? $")
 _CALLS = re.compile(r"[_*]?\s*(?:[,.!?;:…，。！？：—–\"”’'«“」]|--|$)")
+_NAME_GOES_ON = re.compile(r" ([A-Z][a-z]+)\b")
 _NAMES_ANOTHER = re.compile(r", (?:who|whom|whose|(?:and|or) [A-Z][a-z]|you know, [a-z]+s\b)")
 _BEFORE_CALL = re.compile(
     r"(?:^|[,.!?;:…，。！？—–\"“‘'„»「]|--)[\s_]*"
@@ -41,6 +42,7 @@ class Reference(Generic[T]):
     gender: str = ANY
     is_subject: bool = False
     is_owner: bool = False
+    is_settled: bool = False  # It is a pronoun whose person is known for certain.
 
 
 class People(Generic[T]):
@@ -70,7 +72,9 @@ class People(Generic[T]):
     def mentions(self, text: str, rules: Grammar) -> Iterator[Mention[T]]:
         """Yield the names in a text, each with its title. "Miss Voss" is not Mr. Voss."""
         for person, start, end in self.names.mentions(text):
-            if person not in self.titles or self._is_lookalike(person, text, start, end):
+            if person not in self.titles or (
+                rules.code == "en" and self._is_lookalike(person, text, start, end)
+            ):
                 continue
             before = _TITLE_BEFORE.search(text, max(0, start - 16), start)
             word = before[1] if before else ""
@@ -84,6 +88,9 @@ class People(Generic[T]):
 
     def _is_lookalike(self, person: T, text: str, start: int, end: int) -> bool:
         """Tell "the Vosses" from Voss, and "a stranger" from The Stranger."""
+        following = _NAME_GOES_ON.match(text, end)
+        if following and " " not in text[start:end] and not self.names.mentions(following[1]):
+            return True  # Voss Lodge
         has_article = text[max(0, start - 4) : start].lower() == "the "
         if text[start].islower() and self.titles[person].startswith("The "):
             return not has_article
@@ -150,42 +157,42 @@ def is_called(text: str, mention: Mention[T], start: int) -> bool:
 
 
 class Antecedents(Generic[T]):
-    """Follows whom "he" and "she" stand for. Someone without a name is None."""
+    """Follows whom "he" and "she" stand for. Someone without a name is None.
 
-    DEPTH = 8
+    Each mention makes a person more salient, a subject most of all, and salience fades.
+    """
+
+    SUBJECT, OBJECT, FADING, FAINTEST = 1.0, 0.4, 0.6, 0.001
 
     def __init__(self, people: People[T], oneself: T | None) -> None:
         self.people, self.oneself = people, oneself
-        self.recent: list[tuple[T | None, str]] = []  # The likeliest comes first.
+        self.salience: dict[tuple[T | None, str], float] = {}
 
-    def note(self, person: T | None, gender: str = ANY) -> Self:
-        entry = (person, gender if person is None else self.people.gender(person))
-        self.recent = [entry, *(each for each in self.recent if each != entry)][: self.DEPTH]
-        return self
+    def note(self, person: T | None, gender: str = ANY, weight: float = SUBJECT) -> None:
+        key = (person, gender if person is None else self.people.gender(person))
+        self.salience[key] = max(self.salience.get(key, 0), weight) + weight / 4
 
     def resolve(self, sentence: list[Reference[T]]) -> None:
+        faded = ((key, share * self.FADING) for key, share in self.salience.items())
+        self.salience = {key: share for key, share in faded if share > self.FAINTEST}
         subject: Reference[T] | None = None
         for each in sentence:
             if each.form is Form.SELF:
                 each.person = self.oneself
-            elif each.form is Form.PRONOUN:
-                is_object = subject and not each.is_subject and not each.is_owner
-                each.person = self._latest(
+            elif each.form is Form.PRONOUN and not each.is_settled:
+                is_object = not (each.is_subject or each.is_owner)
+                each.person = self._likeliest(
                     each.gender, subject.person if subject and is_object else None
                 )
-            elif each.is_subject or not subject:
-                self.note(each.person, each.gender)
-            else:
-                self.note(each.person, each.gender)
-                self._keep_first(subject)
-            subject = subject or (each if each.is_subject else None)
-        if subject:
-            self._keep_first(subject)
+            is_topic = each.is_subject or (each is sentence[0] and each.is_owner)
+            if each.form is not Form.SELF:
+                self.note(each.person, each.gender, self.SUBJECT if is_topic else self.OBJECT)
+            subject = each if each.is_subject else subject
 
-    def _keep_first(self, subject: Reference[T]) -> None:
-        if subject.form is not Form.SELF:
-            self.note(subject.person, subject.gender)
-
-    def _latest(self, gender: str, unlike: T | None) -> T | None:
-        fitting = (person for person, its in self.recent if agree(its, gender))
-        return next((person for person in fitting if person is None or person != unlike), None)
+    def _likeliest(self, gender: str, unlike: T | None) -> T | None:
+        fitting = (
+            key
+            for key in self.salience
+            if agree(key[1], gender) and (key[0] is None or key[0] != unlike)
+        )
+        return max(fitting, key=self.salience.__getitem__, default=(None, ANY))[0]

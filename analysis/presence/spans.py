@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
+from analysis.presence.people import Form
 from analysis.presence.units import Kind, Unit
 
 T = TypeVar("T")
@@ -139,7 +140,11 @@ def _after(unit: Unit[T], leaver: T) -> int | None:
     own = next(each for each in unit.people if each.person == leaver)
     if not own.is_subject:
         found = _CLAUSE_END.search(unit.text, own.end + 2, unit.end - 12)
-        return found.end() if found and unit.kind is not Kind.SPEECH else None
+        return (
+            found.end()
+            if found and unit.kind is not Kind.SPEECH and own.form is Form.NAME
+            else None
+        )
     later = (each for each in unit.people if each.start > own.end and each.person != leaver)
     starts = (_clause_start(unit, own.end + 2, each.start) for each in later if each.is_subject)
     return next(filter(None, starts), None)

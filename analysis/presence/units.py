@@ -17,6 +17,7 @@ from analysis.text.sentences import sentences
 T = TypeVar("T")
 
 AROUND = 120, 260  # So many characters before and after a person are judged.
+LONG_SENTENCE = 240  # characters
 MOST_PEOPLE = 6  # Only so many people are judged in one sentence.
 _LEADS_ON = re.compile(r"(?:[,:，：]|--|—)[\s*_]*$")
 _BREAKS_OFF = re.compile(r"(?:[,，][*_]*\S?|[\"”“«’'*_],)\s*$")
@@ -89,7 +90,7 @@ def _sentences(text: str, segments: Sequence[Segment]) -> list[tuple[int, int, S
     found: list[tuple[int, int, Segment]] = []
     for segment in segments:
         whole, start = text[segment.start : segment.end], segment.start
-        for sentence in [whole] if segment.kind is Kind.NOTE else sentences(whole):
+        for sentence in [whole] if segment.kind is Kind.NOTE else _clauses(whole):
             end = start + len(sentence)
             if any(map(str.isalnum, sentence)):
                 found.append((start if found else 0, end, segment))
@@ -97,6 +98,12 @@ def _sentences(text: str, segments: Sequence[Segment]) -> list[tuple[int, int, S
                 found[-1] = (found[-1][0], end, found[-1][2])
             start = end
     return found or [(0, len(text), Segment(0, len(text), Kind.SPEECH))]
+
+
+def _clauses(text: str) -> Iterator[str]:
+    """Yield the sentences. A long one is cut at its semicolons, as it may tell several things."""
+    for sentence in sentences(text):
+        yield from re.split("(?<=; )", sentence) if len(sentence) > LONG_SENTENCE else [sentence]
 
 
 def _link(before: Unit[T], after: Unit[T]) -> None:
@@ -111,6 +118,8 @@ def judge_actions(units: Sequence[Unit[T]], encoder: TokenEncoder | None) -> Non
     """Have each unit say what it tells of each of its people. Their pronouns must be resolved."""
     asked = [(unit, person) for unit in units for person in _judged_in(unit)]
     verdicts = head("actions").predict([_masked(*each) for each in asked], encoder)
+    for unit in units:
+        unit.actions = {}
     for (unit, person), verdict in zip(asked, verdicts, strict=True):
         unit.actions[person] = verdict
 

@@ -1,5 +1,6 @@
 """Decides which names of a text are one person. A title tells Mr. Voss from Mrs. Voss."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -29,6 +30,8 @@ UNMARRIED, MARRIED = (
     {"miss", "mademoiselle", "mlle", "fräulein"},
     {"mrs", "lady", "madame", "mme", "frau"},
 )
+PARTICLES = {"de", "von", "van"}
+NEAR, MUCH_LATER = 2, 100  # These count paragraphs.
 RIVAL = 4  # A name that several bear means the one who is named this many times as often.
 
 
@@ -40,9 +43,17 @@ class Name(NamedTuple):
     @classmethod
     def parse(cls, written: str, rules: Grammar) -> "Name":
         words, title = written.split(), ""
+        titles = [
+            n for n, word in enumerate(words[:-1]) if word.lower().rstrip(".") in rules.titles
+        ]
+        words = words[titles[0] :] if titles else words
         while len(words) > 1 and words[0].lower().rstrip(".") in rules.titles:
             title = words.pop(0).lower().rstrip(".")
-        return cls(written, title, tuple(words))
+        return cls(
+            written,
+            title,
+            tuple(word for word in words if word.lower() not in PARTICLES or len(words) == 1),
+        )
 
 
 @dataclass(eq=False)
@@ -81,11 +92,7 @@ class Aliases:
         for name in full:
             self._add(name, self._with_full_name(name))
         short = [name for name in names if len(name.words) == 1]
-        given = [
-            n
-            for n in short
-            if not n.title and any(n.words[0] in p.given for p in self.bearers[n.words[0]])
-        ]
+        given = [name for name in short if not name.title and self._with_given_name(name)]
         for name in given:
             self._add(name, self._with_given_name(name))
         for name in (name for name in short if name.title):
@@ -136,17 +143,33 @@ class Aliases:
         ]
 
     def _with_given_name(self, name: Name) -> list[Person]:
-        """Nobody calls Lady Anne plain Anne, unless the text has "Anne Voss" too."""
-        word = name.words[0]
-        return [
+        word, usage = name.words[0], self.usages[name.written]
+        as_surname = sum(u.count for n, u in self.usages.items() if n.endswith(f" {word}"))
+        found = [
             person
             for person in self.bearers[word]
-            if any(
-                n.words[0] == word and n.title not in ("lady", "sir", "dame") for n in person.names
-            )
+            if word in person.given
             and person.usage.with_article <= person.usage.count / 2
             and not (person.titles == {"mrs"} and gender_of_name(word, self.encoder) == MALE)
+            and not self._is_formal(person)
+            and not self._is_stranger_to(usage, person)
+            and as_surname <= RIVAL * person.usage.count
         ]
+        found.sort(key=lambda person: (bool(person.titles & MARRIED), -person.usage.count))
+        # Beside so frequent a given name, several rare full names are a maiden and a married one.
+        is_main = usage.count > 2 * RIVAL * sum(person.usage.count for person in found)
+        return found[:1] if is_main else found
+
+    def _is_formal(self, person: Person) -> bool:
+        """Nobody calls Lady Anne plain Anne."""
+        titled = [name for name in person.names if name.title in ("lady", "sir", "dame")]
+        return 2 * sum(self.usages[name.written].count for name in titled) > person.usage.count
+
+    def _is_stranger_to(self, usage: Usage, person: Person) -> bool:
+        """Tell whether a full name of no known family turns up long after its given name."""
+        is_late = min(person.usage.paragraphs) > sorted(usage.paragraphs)[:3][-1] + MUCH_LATER
+        family = {n for n in self.usages if n.split()[-1] in person.surnames and n.startswith("Mr")}
+        return is_late and not family and not _nearness(person.usage, usage)
 
     def _with_title(self, name: Name) -> list[Person]:
         word, usage = name.words[0], self.usages[name.written]
@@ -168,7 +191,9 @@ class Aliases:
             and not self._are_two(usage, person.usage)
             and not self._is_younger(person, name)
         ]
-        return [each for each in found if not usage.sentences & each.usage.sentences] or found
+        # Of several sisters, it means the one who is named nearby, but not in the same breath.
+        fits = {person: _fit(usage, person.usage) for person in found}
+        return [each for each in found if 1.5 * fits[each] >= max(fits.values())]
 
     def _is_younger(self, person: Person, name: Name) -> bool:
         """A text keeps to "Mr. John Voss" only where "Mr. Voss" is someone else."""
@@ -185,6 +210,10 @@ class Aliases:
         own = Person([name], ANY, self.usages[name.written])
         if own.usage.with_article > own.usage.count / 2 or own.usage.located > own.usage.count / 3:
             return [p for p in bearers if p.usage.with_article > p.usage.count / 2]
+        if not (
+            own.usage.tagged or own.usage.called or own.usage.acting or self.rules.code == "de"
+        ):
+            return []
         men = [person for person in bearers if person.gender != FEMALE]
         titled = [p for p in men if any(n.title and n.words == name.words for n in p.names)]
         women = [p for p in bearers if self._gender(own) == FEMALE and not p.titles & MARRIED]
@@ -226,7 +255,7 @@ class Aliases:
             is_short = any(
                 _are_forms(nickname, each) and len(nickname) <= len(each) for each in given
             )
-            is_formal = other.titles & {"lady", "sir"} and not any(not n.title for n in other.names)
+            is_formal = self._is_formal(other)
             if (
                 other is not person
                 and is_short
@@ -234,6 +263,17 @@ class Aliases:
                 and agree(person.gender, other.gender)
             ):
                 yield other
+
+
+def _nearness(usage: Usage, other: Usage) -> int:
+    """Count the paragraphs with one name that have the other close by."""
+    around = range(-NEAR, NEAR + 1)
+    return sum(any(n + step in other.paragraphs for step in around) for n in usage.paragraphs)
+
+
+def _fit(usage: Usage, other: Usage) -> float:
+    together = len(usage.sentences & other.sentences) / max(1, usage.narrated)
+    return _nearness(usage, other) / math.sqrt(other.count) * max(0.1, 1 - 5 * together)
 
 
 def _are_forms(name: str, other: str) -> bool:

@@ -10,7 +10,7 @@ from analysis.heads.head import TokenEncoder
 from analysis.presence.grammar import ANY, FEMALE, MALE, Grammar, agree, grammar
 from analysis.presence.people import Form, People
 from analysis.prose import chinese_names, german_names
-from analysis.prose.aliases import Aliases, Name, Person
+from analysis.prose.aliases import RIVAL, Aliases, Person
 from analysis.prose.descriptions import USUAL, odds_by_description
 from analysis.prose.names import Usage, is_nobody, usages_in
 from analysis.prose.paragraphs import Block, Paragraph, paragraphs_of
@@ -60,7 +60,7 @@ def find_cast(blocks: Sequence[Block], code: str, encoder: TokenEncoder | None) 
     people = sorted(people, key=lambda person: -person.usage.count)[:MOST_PEOPLE]
     members = [_member(person, people, usages, rules) for person in people]
     if code == "en":
-        speeches = attribute(paragraphs, people_of(members, encoder), None, rules)
+        speeches = attribute(paragraphs, people_of(members, encoder), None, rules, is_quick=True)
         members = _join_addressed(
             speeches, members, dict(zip((m.name for m in members), people, strict=True))
         )
@@ -84,6 +84,8 @@ def _is_place(name: str, usage: Usage, rules: Grammar) -> bool:
 
 def _is_person(person: Person, length: int, rules: Grammar) -> bool:
     usage, first = person.usage, person.names[0]
+    if first.written.lower() in rules.nouns and rules.code == "en" and not usage.with_article:
+        return False  # "Her Ladyship" and "Papa" are someone who has a name.
     if usage.tagged:
         return True
     if first.written.lower() in rules.titles | rules.nouns or usage.with_article > usage.count / 2:
@@ -107,27 +109,20 @@ def _member(
 
 
 def _best_name(person: Person, usages: dict[str, Usage], rules: Grammar) -> str:
-    """Prefer the given name with the surname, unless the text nearly always uses a title."""
-
-    def count(name: Name) -> int:
-        return usages[name.written].count
-
-    usual = max(person.names, key=lambda name: (usages[name.written].narrated, count(name)))
-    full = [
-        n
-        for n in person.names
-        if n.words[0] == usual.words[0] or (not usual.title and usual.words[0] in n.words)
-    ]
-    full = [name for name in full if len(name.words) > 1 and name.title in ("", usual.title)]
-    if not full and not usual.title:
-        full = [
-            name for name in person.names if name.words[0] == usual.words[0] and len(name.words) > 1
-        ]
-        if full:
-            return " ".join(max(full, key=count).words)
-    best = max(full, key=count, default=usual).written
-    has_article = person.usage.with_article > person.usage.count / 2
-    return f"The {best}" if has_article and rules.code == "en" else best
+    """Return the name that the narration uses, with a surname or a title if the text has one."""
+    names = sorted(person.names, key=lambda name: -usages[name.written].count)
+    usual = max(names, key=lambda name: usages[name.written].narrated)
+    full = [name for name in names if len(name.words) > 1 and name.words[0] == usual.words[0]]
+    titled = [name for name in names if name.title and name.words == usual.words]
+    if person.usage.with_article > person.usage.count / 2:
+        return "The " * (rules.code == "en") + usual.written
+    if usual.title:
+        return next((name for name in full if name.title == usual.title), usual).written
+    if full:
+        return full[0].written.removeprefix(full[0].written.partition(usual.words[0])[0])
+    is_formal = titled and RIVAL * usages[titled[0].written].count >= usages[usual.written].count
+    fuller = (name for name in names if len(name.words) > 1 and not name.title)
+    return titled[0].written if is_formal else next(fuller, usual).written
 
 
 def _join_addressed(

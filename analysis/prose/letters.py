@@ -13,9 +13,12 @@ from analysis.prose.tags import Speech
 T = TypeVar("T")
 
 READS = 0.4  # From this probability on, the sentence before a quotation has someone read it.
-LONGEST_UNQUOTED = 30  # A letter without quotation marks is signed within so many paragraphs.
+LONGEST = 40  # A letter is signed within so many paragraphs.
 SHORT_LINE = 45  # A greeting or a signature has at most so many characters.
-LEAD_IN = 3  # So many sentences before a letter may say who reads it.
+LEAD_IN = 4  # So many sentences before a letter may say who reads it.
+
+
+_CLOSING = re.compile(r"(?:Ever |Believe me, )?(?:[Yy]ours?|Love|Sincerely|Deine?|Ihre?)\b")
 
 
 def mark_letters(
@@ -26,7 +29,7 @@ def mark_letters(
     for start, end in _candidates(paragraphs, tagged, rules):
         own, lead = paragraphs[start:end], _lead_in(paragraphs, start)
         readers = [person for unit in lead for person in unit.who(READS, "reads")]
-        is_greeted = any(_is_greeting(each, rules) for each in own[:2])
+        is_greeted = any(_is_greeting(each, rules) for each in own[:3])
         is_signed = len(own) > 1 and _is_signature(own[-1])
         is_read = bool(readers) and (len(own) > 1 or any(u.who(READS, "reads") for u in lead[-1:]))
         if not (is_greeted or is_signed or is_read) or any(u.who(0.5, "aloud") for u in lead[-2:]):
@@ -58,22 +61,34 @@ def mark_letters(
 def _candidates(
     paragraphs: Sequence[Paragraph[T]], tagged: set[int], rules: Grammar
 ) -> Iterator[tuple[int, int]]:
-    """Yield each run of paragraphs that is one quotation, or goes from greeting to signature."""
+    """Yield each run of paragraphs that is one quotation, or that runs on to a signature."""
     start = 0
     while start < len(paragraphs):
         first, end = paragraphs[start], start + 1
-        if first.quotations and not first.narration:
+        is_quoted = bool(first.quotations) and not first.narration and start not in tagged
+        is_greeted = bool(first.text) and _is_greeting(first, rules)
+        if is_quoted:
             while end < len(paragraphs) and _goes_on(paragraphs[end - 1], paragraphs[end]):
                 end += 1
-        elif first.text and _is_greeting(first, rules):
-            later = range(start + 1, min(len(paragraphs), start + LONGEST_UNQUOTED))
-            end = next((n + 1 for n in later if _is_signature(paragraphs[n])), start + 2)
-        else:
-            start += 1
-            continue
-        if start not in tagged:
+        if is_greeted or (is_quoted and not paragraphs[start - 1].speech):
+            end = _signed_at(paragraphs, start, is_quoted=is_quoted) or max(
+                end, start + 1 + is_greeted
+            )
+        if is_quoted or is_greeted:
             yield start, min(end, len(paragraphs))
         start = end
+
+
+def _signed_at(paragraphs: Sequence[Paragraph[T]], start: int, *, is_quoted: bool) -> int | None:
+    """Return where a letter ends that has a signature. Some books close each of its paragraphs."""
+    for number, each in enumerate(paragraphs[start + 1 : start + LONGEST], start + 1):
+        if _is_signature(each):
+            return number + 1
+        if not each.text or (is_quoted and each.narration and each.quotations):
+            break
+        if is_quoted and not each.quotations and len(each.text) > SHORT_LINE:
+            break
+    return None
 
 
 def _goes_on(before: Paragraph[T], paragraph: Paragraph[T]) -> bool:
@@ -89,20 +104,27 @@ def _lead_in(paragraphs: Sequence[Paragraph[T]], start: int) -> list[Unit[T]]:
 
 
 def _is_greeting(paragraph: Paragraph[T], rules: Grammar) -> bool:
-    text = paragraph.text.strip("_* ")
+    text = paragraph.text.strip("_* ").rstrip("\"”’'«")
     is_alone = len(text) <= SHORT_LINE and text.endswith((",", ":", "：", "，", ",--", ",—"))
     runs_on = re.match(r"[^,.!?]{1,40},? ?(?:--|—)", text) and text[1:5].isupper()
     return bool(rules.salutation.match(text) and (is_alone or runs_on))
 
 
 def _is_signature(paragraph: Paragraph[T]) -> bool:
-    last = re.split(r"[,\n] ?", paragraph.text.strip("_*\"”’'. "))[-1].strip("\"“‘'_—- ")
-    is_name = (
-        last.istitle()
-        or last.isupper()
-        or bool(re.fullmatch(r"(?:Yours|Your|Ever|Deine?|Ihre?) .*", last))
+    """A name that is a speech of its own ends in a stop, and has no capitals or "Yours"."""
+    text = paragraph.text.strip("_*\"“”‘’'—- ")
+    last = text.rpartition(",")[2].strip(". \"“‘'_")
+    is_marked = (
+        last.isupper() or _CLOSING.match(text) or text[-1:].isalpha() or not paragraph.quotations
     )
-    return len(paragraph.text) <= 2 * SHORT_LINE and len(last) <= SHORT_LINE and is_name
+    is_name = last.istitle() or last.isupper()
+    return (
+        len(text) <= 2 * SHORT_LINE
+        and len(last.split()) <= 4
+        and is_name
+        and bool(is_marked)
+        and text[-1] not in "!?"
+    )
 
 
 def _is_sender(unit: Unit[T], start: int, end: int, rules: Grammar) -> bool:

@@ -26,6 +26,7 @@ _VERB_NEXT = re.compile(
     r"|did|would|[a-z]+s (?:the|a|to|at|his|her|up|down))\b"
 )
 _LOCATIVES = frozenset(["in", "at", "into", "near", "towards", "nach", "aus", "bei"])
+_DATES = frozenset(["april", "may", "june", "august", "monday", "friday", "sunday"])
 _NOBODY = frozenset(
     [
         "god",
@@ -69,6 +70,7 @@ class Usage:
     located: int = 0  # at Longford
     with_article: int = 0  # the Hatter
     sentences: set[tuple[int, int]] = field(default_factory=set)  # where the narration has it
+    paragraphs: set[int] = field(default_factory=set)
     pronouns: Counter[str] = field(default_factory=Counter)  # the genders of those that follow
 
     def add(self, other: "Usage") -> None:
@@ -87,8 +89,11 @@ def usages_in(paragraphs: Sequence[Paragraph[str]], rules: Grammar) -> dict[str,
             usage = usages.setdefault(text[start:end], Usage())
             before = rules.word_before(text, start)
             usage.count += 1
+            usage.paragraphs.add(number)
             usage.located += before in _LOCATIVES and not re.match(r"['’ ]s\b", text[end:])
-            usage.with_article += before in rules.determiners and before not in ("that", "her")
+            usage.with_article += before in (
+                ("the", "a") if rules.code == "en" else rules.determiners
+            )
             if told[start] == " ":
                 is_within = before == "," or before.isalpha()  # "Alas!" is no call.
                 usage.called += is_within and is_called(text, Mention("", start, end), 0)
@@ -98,7 +103,19 @@ def usages_in(paragraphs: Sequence[Paragraph[str]], rules: Grammar) -> dict[str,
             usage.acting += before not in rules.prepositions and bool(_VERB_NEXT.match(text, end))
             usage.sentences.add((number, len(re.findall(r"[a-z]{3}[.!?]", told[:start]))))
             usage.pronouns[_pronoun_after(told, end, rules)] += 1
-    return usages
+    words = {word for name in usages for word in name.split()}
+    return {name: usage for name, usage in usages.items() if not _is_family(name, usage, words)}
+
+
+def _is_family(name: str, usage: Usage, words: set[str]) -> bool:
+    """Tell "the Vosses" and "the Miss Holts" from a name that ends in s."""
+    last = name.split()[-1]
+    is_plural = last.endswith("s") and not words.isdisjoint(
+        {last[:-1], last.removesuffix("es")} - {last}
+    )
+    return (
+        is_plural and (usage.with_article > 0 or " " in name) and not (usage.tagged or usage.called)
+    )
 
 
 def is_nobody(name: str) -> bool:
@@ -138,6 +155,12 @@ def _phrases(text: str, ordinary: _OrdinaryWords, rules: Grammar) -> Iterator[tu
         opens = not rules.word_before(text, start).isalnum()
         while words and (opens or words[0] in ("The", "Old", "Poor")) and words[0] in ordinary:
             start += len(words.pop(0)) + 1
+        if (
+            len(words) == 2
+            and rules.word_before(text, start) in ("in", "of", "on", "by", "last", "next")
+            and words[0].lower() in _DATES
+        ):
+            start += len(words.pop(0)) + 1  # By June Mira was well.
         if words and not re.match(r"['’](?:t|ll|d|ve|re|a?m)\b", text[position:]):
             yield start, position
 

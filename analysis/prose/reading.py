@@ -33,14 +33,29 @@ class ParagraphReading(Generic[T]):
 
 
 def attribute(
-    paragraphs: Sequence[Paragraph[T]], people: People[T], narrator: T | None, rules: Grammar
+    paragraphs: Sequence[Paragraph[T]],
+    people: People[T],
+    narrator: T | None,
+    rules: Grammar,
+    *,
+    is_quick: bool = False,
 ) -> list[Speech[T]]:
-    """Cut the paragraphs into units, and return their speeches with the odds of each speaker."""
+    """Cut the paragraphs into units, and return their speeches with the odds of each speaker.
+
+    A quick reading does not judge who acts and who leaves.
+    """
     cut_into_units(paragraphs, people, rules)
     speeches = speeches_in(paragraphs, rules)
     _resolve_pronouns(paragraphs, people, narrator)
+    if not is_quick:
+        _judge(paragraphs, people, rules)
     Attribution(paragraphs, people, narrator, rules).run(speeches)
     return speeches
+
+
+def _judge(paragraphs: Sequence[Paragraph[T]], people: People[T], rules: Grammar) -> None:
+    told = [unit for paragraph in paragraphs for unit in paragraph.narration]
+    judge_actions(told, people.encoder if rules.code == "en" else None)
 
 
 def read_prose(
@@ -59,8 +74,7 @@ def read_prose(
         speech.odds = speech.odds if known is None else {known: 1}
         readings[speech.number].may_speak += _settle(speech)
     _resolve_pronouns(paragraphs, people, narrator, speeches)
-    told = [unit for paragraph in paragraphs for unit in paragraph.narration]
-    judge_actions(told, people.encoder if code == "en" else None)
+    _judge(paragraphs, people, rules)
     mark_letters(paragraphs, speeches, rules)
     for speech in speeches:  # "She thought:" may end the paragraph before her words.
         tag = speech.tagging
@@ -105,8 +119,7 @@ def _resolve_pronouns(
             if unit.kind is Kind.NARRATION:
                 for each in unit.people:
                     if id(each) in tags and each.form in (Form.PRONOUN, Form.NOUN):
-                        antecedents.note(tags[id(each)], each.gender)
-                        each.person = tags[id(each)]
+                        each.person, each.is_settled = tags[id(each)], True
                 antecedents.resolve(unit.people)
             elif unit.speaker is not None and unit.speaker != narrator:
                 antecedents.note(unit.speaker)

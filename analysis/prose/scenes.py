@@ -20,7 +20,9 @@ ACTS = 0.6  # From this probability on, a sentence shows someone in the scene.
 # These distances are in characters.
 LULL = 1500  # So much narration ends a conversation.
 BESIDE = 400  # Those who act this near to a conversation are at it.
+LEAD_IN = 800  # So much narration before a conversation leads up to it.
 BEFORE, AFTER = 2500, 3500  # Someone is present so far before and after a sign of them.
+SILENT = 1000  # It is only so far for someone who takes no part in the talk.
 DOUBT = 6000  # Up to here, they may be.
 IN_SCENE = (
     "here",
@@ -33,6 +35,7 @@ IN_SCENE = (
     "aloud",
     "wakes",
     "reads",
+    "thinks",
 )
 
 
@@ -47,7 +50,8 @@ class Signs(Generic[T]):
     spoken_of: set[T] = field(default_factory=set)
 
     @classmethod
-    def of(cls, paragraph: Paragraph[T]) -> "Signs[T]":
+    def of(cls, paragraph: Paragraph[T], last: int | None = None) -> "Signs[T]":
+        """Gather the signs of a paragraph, or of its `last` characters."""
         signs = cls()
         for unit in paragraph.speech if paragraph.readers is None else ():
             signs.talking.update(unit.called, [] if unit.speaker is None else [unit.speaker])
@@ -55,6 +59,8 @@ class Signs(Generic[T]):
                 e.person for e in unit.people if e.form is Form.NAME and e.person is not None
             )
         for unit in paragraph.narration:
+            if last and unit.end < len(paragraph.text) - last:
+                continue
             signs.acting.update(unit.who(ACTS, *IN_SCENE))
             signs.entering.update(unit.who(ENTERS, "enters", "wakes"))
             signs.leaving.update(unit.who(LEAVES, "leaves", "sleeps", "dies"))
@@ -90,6 +96,9 @@ def company_at(paragraphs: Sequence[Paragraph[T]], code: str) -> list[Company[T]
         )
         for number in talk:
             found[number].present = set()
+        _share_lead_in(paragraphs, signs, talk, found)
+        if beside.start < talk.start:  # Only the end of a long paragraph sets the scene.
+            signs[beside.start] = Signs.of(paragraphs[beside.start], LEAD_IN)
         for person, places in _places(signs, beside).items():
             for number, is_sure in _stay(person, places, talk, paragraphs, signs):
                 (found[number].present if is_sure else found[number].doubtful).add(person)
@@ -98,7 +107,8 @@ def company_at(paragraphs: Sequence[Paragraph[T]], code: str) -> list[Company[T]
 
 def _in_narration(paragraph: Paragraph[T], signs: Signs[T]) -> set[T]:
     """Narration in which nobody acts is known to the one person that it is about."""
-    subjects = {unit.subject.person for unit in paragraph.narration if unit.subject}
+    topics = (unit.subject or next(iter(unit.people), None) for unit in paragraph.narration)
+    subjects = {each.person for each in topics if each and (each.is_subject or each.is_owner)}
     named = {person for person in subjects if person is not None}
     return (signs.acting - signs.entering) or (
         named if len(named) == 1 and not signs.acting else set()
@@ -147,6 +157,23 @@ def _beside(paragraphs: Sequence[Paragraph[T]], talk: range, found: Sequence[Com
     return range(start, stop)
 
 
+def _share_lead_in(
+    paragraphs: Sequence[Paragraph[T]],
+    signs: Sequence[Signs[T]],
+    talk: range,
+    found: Sequence[Company[T]],
+) -> None:
+    """Those who open a conversation were there for the narration that brings them together."""
+    opening = {person for number in talk[:2] for person in signs[number].talking}
+    for number in range(talk.start - 1, -1, -1):
+        each = paragraphs[number]
+        if not each.text or each.speech or paragraphs[talk.start].position - each.end > LEAD_IN:
+            return
+        named = {e.person for unit in each.narration for e in unit.people if e.form is Form.NAME}
+        arriving = {person for sign in signs[number : talk.start + 1] for person in sign.entering}
+        found[number].present |= opening.intersection(named) - arriving
+
+
 def _places(signs: Sequence[Signs[T]], numbers: range) -> dict[T, list[int]]:
     places = defaultdict(list)
     for number in numbers:
@@ -164,7 +191,7 @@ def _stay(
 ) -> Iterator[tuple[int, bool]]:
     """Yield the paragraphs of a talk that a person may be at, and whether they surely are."""
     is_talking = any(person in signs[number].talking for number in talk)
-    is_spoken_of = any(person in signs[number].spoken_of for number in talk)
+    spoken_of = [number for number in talk if person in signs[number].spoken_of]
     for number in talk:
         last = max((n for n in places if n < number), default=None)
         following = min((n for n in places if n >= number), default=None)
@@ -184,5 +211,10 @@ def _stay(
         elif (has_left and until > 0) or (comes_later and since > 0):
             continue
         elif min(since, until) <= DOUBT:
-            is_near = since <= AFTER or until <= BEFORE or since + until <= DOUBT
-            yield number, is_near and (is_talking or not is_spoken_of)
+            if is_talking:
+                is_near = since <= AFTER or until <= BEFORE or since + until <= DOUBT
+                # Someone who is only spoken of from then on has most likely gone.
+                is_near &= following is not None or not any(n > (last or 0) for n in spoken_of)
+            else:
+                is_near = not spoken_of and (min(since, until) <= SILENT or since + until <= AFTER)
+            yield number, is_near

@@ -32,6 +32,7 @@ UNTAGGED_NARRATOR = -0.5
 UNNAMED, UNNAMED_IF_DESCRIBED, UNNAMED_IF_NEW, LEAST_UNNAMED = -3.0, -1.2, 2.0, -5.0
 # A person's activity is the sum of these signs, each fading with its distance in characters.
 TAGGED, ADDRESSED, ACTING, NAMED, FADING, FARTHEST = 1.0, 0.7, 0.4, 0.08, 1200, 8000
+LEFT, AFTER_LEAVING = -ACTING, 0.1  # This sign leaves a tenth of all before it.
 PAUSE = 500  # After so many characters of narration, turn-taking counts for a third.
 CANDIDATES = 5
 
@@ -98,10 +99,18 @@ class Attribution(Generic[T]):
 
     def _signs(self, speeches: Sequence[Speech[T]]) -> Iterator[tuple[int, int, T, float]]:
         for paragraph in self.paragraphs:
-            for each in (each for unit in paragraph.narration for each in unit.people):
-                if each.person is not None and each.form in (Form.NAME, Form.SELF):
-                    weight = ACTING if each.is_subject else NAMED
-                    yield paragraph.position + each.start, paragraph.section, each.person, weight
+            for unit in paragraph.narration:
+                absent, gone = unit.who(0.6, "mentioned"), unit.who(0.7, "leaves", "sleeps", "dies")
+                for each in unit.people:
+                    if each.person is not None and each.form in (Form.NAME, Form.SELF):
+                        weight = ACTING if each.is_subject and each.person not in absent else NAMED
+                        weight = LEFT if each.person in gone and not paragraph.speech else weight
+                        yield (
+                            paragraph.position + each.start,
+                            paragraph.section,
+                            each.person,
+                            weight,
+                        )
         for speech in speeches:
             where = speech.position, speech.paragraph.section
             yield from ((*where, person, ADDRESSED) for person in speech.called)
@@ -120,8 +129,13 @@ class Attribution(Generic[T]):
         )
         for position, section, person, weight in self.signs[first:last]:
             distance = position - speech.position
+            if weight == LEFT and distance < 0:
+                totals[person] = (totals[person] + NAMED) * AFTER_LEAVING
+                continue
             fading = math.exp(-abs(distance) / FADING * (2 if distance > 0 else 1)) + 0.02
-            totals[person] += weight * fading * (1 if section == speech.paragraph.section else 0.2)
+            totals[person] += (
+                abs(weight) * fading * (1 if section == speech.paragraph.section else 0.2)
+            )
         return {person: math.log(min(total, 2)) for person, total in totals.items()}
 
     def _scores(self, speeches: Sequence[Speech[T]], number: int) -> dict[T | None, float]:

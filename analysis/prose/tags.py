@@ -140,6 +140,9 @@ def _first_subject(unit: Unit[T], rules: Grammar) -> Reference[T] | None:
 
 def _last_subject(unit: Unit[T], rules: Grammar) -> Reference[T] | None:
     """Return the subject of the main clause that leads up to a quotation."""
+    last = unit.people[-1] if unit.people else None
+    if last and rules.word_before(unit.text, last.start) == "by" and unit.end - last.end < 4:
+        return last  # He was addressed by Mira:
     subjects = [each for each in unit.people if each.is_subject]
     main = (
         each

@@ -21,8 +21,8 @@ CHECKS = [
     ("he congratulated himself on having lately saved a friend", [], ["Bingley"]),
     ("In vain have I struggled", [], ["Jane"]),
     ("Mr. Wickham's chief object was unquestionably", ["Elizabeth"], ["Bingley", "Wickham"]),
-    ("he had found out where your sister and Mr. Wickham were", [], ["Mr. Bennet"]),
     ("she related to her the next morning the chief of the scene", ["Jane"], []),
+    ("he had found out where your sister and Mr. Wickham were", [], ["Mr. Bennet"]),
 ]
 
 
