@@ -85,16 +85,20 @@ def _pieces(draft: Draft, directory: Directory) -> Iterator[tuple[Draft, bool]]:
 def _as_prose(
     pieces: Sequence[tuple[Draft, bool]], directory: Directory
 ) -> list[PassageReading[Node]]:
-    passages = [
-        ProsePassage(
+    """Read the narration among the pieces. A comment does not interrupt a conversation."""
+    passages = {
+        number: ProsePassage(
             piece.body,
             piece.type != Turn.Type.NARRATION or bool(notes.NOTE.search(piece.body)),
             continues,
         )
-        for piece, continues in pieces
-    ]
-    code = detect(" ".join(each.text for each in passages[:10]), directory.language).code
-    return read_passages(passages, directory.people, code)
+        for number, (piece, continues) in enumerate(pieces)
+        if not notes.COMMENT_BLOCK.fullmatch(piece.body)
+    }
+    told = list(passages.values())
+    code = detect(" ".join(each.text for each in told[:10]), directory.language).code
+    readings = dict(zip(passages, read_passages(told, directory.people, code), strict=True))
+    return [readings.get(number, PassageReading()) for number in range(len(pieces))]
 
 
 def _inferred(piece: Draft, reading: PassageReading[Node]) -> Iterator[Draft]:

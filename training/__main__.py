@@ -45,7 +45,7 @@ def train(lines: list[Example], encoder: LocalEncoder) -> dict[str, NDArray]:
 def _word_weights(lines: list[Example]) -> tuple[NDArray[np.uint32], NDArray[np.float64]]:
     table = DictVectorizer()
     rows = table.fit_transform(
-        dict.fromkeys(word_features(line.text).tolist(), 1) for line in lines
+        dict.fromkeys(word_features(line.text, line.language).tolist(), 1) for line in lines
     )
     model = LogisticRegression(C=4, fit_intercept=False, max_iter=200, tol=1e-3)
     weights = model.fit(rows, [line.label for line in lines]).coef_.T
@@ -59,11 +59,12 @@ def report(name: str, head: Head, encoder: LocalEncoder) -> None:
     held_out = examples(name, HELD_OUT)
     for language, model in (("en", encoder), ("en", None), ("de", None), ("zh", None)):
         if lines := [line for line in held_out if line.language == language]:
-            verdicts = head.predict([line.text for line in lines], model)
+            verdicts = head.predict([line.text for line in lines], model, language)
             found = [max(verdict, key=verdict.__getitem__) for verdict in verdicts]
             right = np.mean([a == b.label for a, b in zip(found, lines, strict=True)])
             how = "with the sentence model" if model else "by words alone"
             print(f"{name}, {language}, {how}: {right:.1%} of {len(lines)}")
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -24,11 +24,16 @@ def tidied(text: str) -> str:
     return " ".join(text.split()).rstrip(".。 ")
 
 
-def word_features(text: str) -> NDArray[np.uint32]:
-    """Return the hashes of a sentence's words and phrases, each by its place among the people."""
+def word_features(text: str, code: str) -> NDArray[np.uint32]:
+    """Return the hashes of a sentence's words and phrases, each by its place among the people.
+
+    Each language has features of its own, so that English does not drown out the others.
+    """
     tokens = _TOKEN.findall(plain(text))
     found = {"", *_letters(tokens[0])} if len(tokens) == 1 else {"", *_phrases(tokens)}
-    return np.array(sorted({crc32(each.encode(errors="replace")) for each in found}), np.uint32)
+    return np.array(
+        sorted({crc32(f"{code}{each}".encode(errors="replace")) for each in found}), np.uint32
+    )
 
 
 def distances(is_target: NDArray[np.bool_]) -> NDArray[np.intp]:

@@ -38,14 +38,17 @@ class Head:
         # The keys are digests, so that erased text does not stay in memory.
         self._remembered: dict[tuple[bytes, bool], Matrix] = {}
 
-    def predict(self, texts: Sequence[str], encoder: TokenEncoder | None) -> list[Verdict]:
-        keys = {text: (_digest(text), encoder is not None) for text in texts}
+    def predict(
+        self, texts: Sequence[str], encoder: TokenEncoder | None, code: str = "en"
+    ) -> list[Verdict]:
+        encoder = encoder if code == "en" else None
+        keys = {text: (_digest(code + text), encoder is not None) for text in texts}
         known = {text: self._remembered.get(key) for text, key in keys.items()}
         new = [text for text, found in known.items() if found is None]
         rows = {text: row for text, row in known.items() if row is not None}
         rows |= zip(
             new,
-            self._judge([features.tidied(text[:LONGEST]) for text in new], encoder),
+            self._judge([features.tidied(text[:LONGEST]) for text in new], encoder, code),
             strict=True,
         )
         if len(self._remembered) > MOST_REMEMBERED:
@@ -53,8 +56,8 @@ class Head:
         self._remembered.update({keys[text]: rows[text] for text in new})
         return [dict(zip(self.labels, rows[text].tolist(), strict=True)) for text in texts]
 
-    def _judge(self, texts: list[str], encoder: TokenEncoder | None) -> list[Matrix]:
-        scores = [self._by_words(text) for text in texts]
+    def _judge(self, texts: list[str], encoder: TokenEncoder | None, code: str) -> list[Matrix]:
+        scores = [self._by_words(text, code) for text in texts]
         if encoder and texts:
             words, meaning = self.weights["shares"]
             for n, (states, is_target) in enumerate(encoder.token_states(texts, features.TARGET)):
@@ -62,8 +65,8 @@ class Head:
         raised = (np.exp(row - row.max()) for row in scores)
         return [row / row.sum() for row in raised]
 
-    def _by_words(self, text: str) -> Matrix:
-        wanted = features.word_features(text)
+    def _by_words(self, text: str, code: str) -> Matrix:
+        wanted = features.word_features(text, code)
         rows = np.searchsorted(self.hashes, wanted).clip(max=len(self.hashes) - 1)
         return np.asarray(self.weights["words"][rows[self.hashes[rows] == wanted]].sum(axis=0))
 

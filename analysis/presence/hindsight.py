@@ -9,7 +9,7 @@ from analysis.presence.room import Part, Room
 T = TypeVar("T")
 
 # These are the probabilities from which a remark counts.
-FAREWELL, ARRIVAL, EARLY_ARRIVAL = 0.6, 0.6, 0.9
+FAREWELL, ARRIVAL, EARLY_ARRIVAL, MAY_ARRIVE = 0.6, 0.6, 0.9, 0.15
 SILENCE = 4  # messages
 
 
@@ -77,6 +77,9 @@ class Hindsight:
             if message.speaker == member and away_since(self.speakers[:number], message) == 0:
                 return
             if member in {message.speaker, *called, *message.actors, *message.leaving}:
-                is_sure = number <= 2 * size and not has_time_passed
+                may_arrive = (
+                    number > size and message.speaker == member and message.arrival >= MAY_ARRIVE
+                )
+                is_sure = number <= 2 * size and not (has_time_passed or may_arrive)
                 (self.room.present if is_sure else self.room.doubtful).add(member)
                 return

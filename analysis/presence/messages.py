@@ -59,14 +59,15 @@ class Reader(Generic[T]):
         """Read one message. Text without marks is narration if it has no speaker."""
         text = unicodedata.normalize("NFC", text)
         rules = grammar(detect(notes.NOTE.sub(" ", text), self.language).code)
-        encoder = self.people.encoder if rules.code == "en" else None
         segments = _segments(text, is_narration or speaker is None)
         units = cut(text, segments, self.people, rules)
         said = [unit for unit in units if self._needs_remark(unit)]
-        judge_remarks(said, encoder)
+        judge_remarks(said, self.people.encoder, rules.code)
         antecedents = Antecedents(self.people, speaker)
         if speaker is not None and not is_narration:
-            antecedents.note(speaker)
+            antecedents.note(
+                speaker, weight=Antecedents.OBJECT / 4
+            )  # A name in the text outranks them.
         # A message without marks is mostly all speech or all narration.
         is_talk = any(unit.remark["narration"] < IS_TALK for unit in said)
         for unit in units:
@@ -80,9 +81,11 @@ class Reader(Generic[T]):
                 _supply_subject(unit, rules)
                 antecedents.resolve(unit.people)
         told = [unit for unit in units if unit.kind is Kind.NARRATION and not _asks(unit)]
-        judge_actions(told, encoder)
+        judge_actions(told, self.people.encoder, rules.code)
         for unit in told:
-            if unit.remark.get("narration", 1) < IS_THOUGHT:  # "I wonder why" is said aloud.
+            if unit.remark and (
+                unit.is_unreal or unit.remark["narration"] < IS_THOUGHT
+            ):  # "I wonder why" is said aloud.
                 unit.actions = {
                     who: v | {"thinks": 0, "reads": 0} for who, v in unit.actions.items()
                 }

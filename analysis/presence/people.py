@@ -12,7 +12,8 @@ from analysis.text.names import Mention, NameBook, NamedEntity
 
 T = TypeVar("T")
 
-SURE_OF_GENDER = 0.85
+SURE_OF_GENDER = 0.9
+MALENESS = {MALE: 1.0, FEMALE: 0.0, ANY: 0.5}
 _OWNER = re.compile(r"['’]s?(?!\w)| s\b|的")
 _TITLE_BEFORE = re.compile(r"\b([^\W\d]+)\.? $")
 _CALLS = re.compile(r"[_*]?\s*(?:[,.!?;:…，。！？：—–\"”’'«“」]|--|$)")
@@ -42,6 +43,7 @@ class Reference(Generic[T]):
     gender: str = ANY
     is_subject: bool = False
     is_owner: bool = False
+    is_reflexive: bool = False
     is_settled: bool = False  # It is a pronoun whose person is known for certain.
 
 
@@ -56,7 +58,7 @@ class People(Generic[T]):
         genders: Mapping[T, str] | None = None,
     ) -> None:
         self.names, self.titles, self.encoder = names, titles, encoder
-        self.genders = dict(genders or {})
+        self._odds = {person: MALENESS[gender] for person, gender in (genders or {}).items()}
 
     @staticmethod
     def called(names: Iterable[str], encoder: TokenEncoder | None = None) -> "People[str]":
@@ -65,9 +67,16 @@ class People(Generic[T]):
         return People(book, titles, encoder)
 
     def gender(self, person: T) -> str:
-        if person not in self.genders:
-            self.genders[person] = gender_of_name(self.titles.get(person, ""), self.encoder)
-        return self.genders[person]
+        return _likely_gender(self._maleness(person))
+
+    def fit(self, person: T, gender: str) -> float:
+        """Return the probability that a pronoun of this gender suits a person."""
+        return {MALE: self._maleness(person), FEMALE: 1 - self._maleness(person), ANY: 1}[gender]
+
+    def _maleness(self, person: T) -> float:
+        if person not in self._odds:
+            self._odds[person] = _maleness_of(self.titles.get(person, ""), self.encoder)
+        return self._odds[person]
 
     def mentions(self, text: str, rules: Grammar) -> Iterator[Mention[T]]:
         """Yield the names in a text, each with its title. "Miss Voss" is not Mr. Voss."""
@@ -98,15 +107,25 @@ class People(Generic[T]):
 
 
 def gender_of_name(name: str, encoder: TokenEncoder | None) -> str:
-    words = [word.strip(".") for word in name.split()]
+    return _likely_gender(_maleness_of(name, encoder))
+
+
+def _likely_gender(maleness: float) -> str:
+    return MALE if maleness >= SURE_OF_GENDER else FEMALE if 1 - maleness >= SURE_OF_GENDER else ANY
+
+
+def _maleness_of(name: str, encoder: TokenEncoder | None) -> float:
+    """Return the probability that a name is a man's. Only a title makes that certain."""
+    words = [word.strip(".") for word in name.split()] or ["The"]
     for rules in map(grammar, ("en", "de")):
         for word in map(str.lower, words[:-1] or words):
             if (gender := rules.titles.get(word, ANY)) != ANY:
-                return gender
-    if not words or not words[0].isascii() or words[0] == "The":
-        return grammar("en").nouns.get(words[-1].lower(), ANY) if words else ANY
-    [verdict] = head("names").predict(words[:1], encoder)
-    return next((each for each in (MALE, FEMALE) if verdict[each] >= SURE_OF_GENDER), ANY)
+                return MALENESS[gender]
+    if words[0] == "The" or not words[0][:1].isascii():
+        return MALENESS[grammar("en").nouns.get(words[-1].lower(), ANY)]
+    given = next((word for word in words if word.lower() not in grammar("en").titles), words[0])
+    [verdict] = head("names").predict([given], encoder)
+    return min(max(verdict[MALE], 0.05), 0.95)
 
 
 def references(
@@ -122,6 +141,7 @@ def references(
     for each in found:
         written, before = text[each.start : each.end].lower(), rules.word_before(text, each.start)
         each.is_owner = written in rules.possessives or bool(_OWNER.match(text, each.end))
+        each.is_reflexive = written.endswith("self")
         if each.is_owner or (before in rules.prepositions and each.start > start):
             continue
         if each.form in (Form.SELF, Form.PRONOUN) and rules.code == "en":
@@ -169,7 +189,7 @@ class Antecedents(Generic[T]):
         self.salience: dict[tuple[T | None, str], float] = {}
 
     def note(self, person: T | None, gender: str = ANY, weight: float = SUBJECT) -> None:
-        key = (person, gender if person is None else self.people.gender(person))
+        key = (person, gender if person is None else ANY)
         self.salience[key] = max(self.salience.get(key, 0), weight) + weight / 4
 
     def resolve(self, sentence: list[Reference[T]]) -> None:
@@ -180,7 +200,7 @@ class Antecedents(Generic[T]):
             if each.form is Form.SELF:
                 each.person = self.oneself
             elif each.form is Form.PRONOUN and not each.is_settled:
-                is_object = not (each.is_subject or each.is_owner)
+                is_object = not (each.is_subject or each.is_owner or each.is_reflexive)
                 each.person = self._likeliest(
                     each.gender, subject.person if subject and is_object else None
                 )
@@ -190,9 +210,11 @@ class Antecedents(Generic[T]):
             subject = each if each.is_subject else subject
 
     def _likeliest(self, gender: str, unlike: T | None) -> T | None:
-        fitting = (
-            key
-            for key in self.salience
-            if agree(key[1], gender) and (key[0] is None or key[0] != unlike)
-        )
-        return max(fitting, key=self.salience.__getitem__, default=(None, ANY))[0]
+        def score(key: tuple[T | None, str]) -> float:
+            person, its = key
+            if person is None:
+                return self.salience[key] * agree(its, gender) / (2 if its == ANY else 1)
+            return self.salience[key] * self.people.fit(person, gender) * (person != unlike)
+
+        best = max(self.salience, key=score, default=None)
+        return best[0] if best and score(best) else None

@@ -72,7 +72,7 @@ class Room(Generic[T]):
         is_to_others = span.speaker in self.aside and not self.aside.issuperset(span.called)
         if self.aside_left < 0 or span.is_aloud or is_back or is_to_others:
             self.aside = frozenset()
-        self.admit(span.entering)
+        self.admit([*span.entering, *span.shown])
         hearers, doubtful = self._audience(span)
         is_private = hearers != self.present
         if span.opens_aside and len(hearers) > 1:

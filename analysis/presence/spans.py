@@ -1,7 +1,7 @@
 """Turns the judged units of one message or paragraph into what they mean for its listeners."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
@@ -27,6 +27,7 @@ class Span(Generic[T]):
     is_note: bool = False
     entering: list[T] = field(default_factory=list)
     leaving: list[T] = field(default_factory=list)
+    shown: list[T] = field(default_factory=list)  # They are there, though it has no entrance.
     only: frozenset[T] | None = None  # It is a whisper, a thought or a letter of theirs.
     lacks_listener: bool = False  # It is whispered, but the text does not say to whom.
     excluded: frozenset[T] = frozenset()
@@ -36,9 +37,13 @@ class Span(Generic[T]):
     is_goodbye: bool = False
 
 
-def spans_of(units: Sequence[Unit[T]], thinks: float = THINKS) -> list[Span[T]]:
-    """Return spans that add up to the units' text."""
+def spans_of(
+    units: Sequence[Unit[T]], shows: Callable[[Unit[T]], list[T]] = lambda unit: []
+) -> list[Span[T]]:
+    """Return spans that add up to the units' text. Whomever a unit `shows` is there for it."""
     spans = list(map(_span, units))
+    for unit, span in zip(units, spans, strict=True):
+        span.shown = shows(unit)
     for number, unit in enumerate(units):
         if unit.who(WHISPERS, "whispers", "aside") or unit.who(WHISPERS, "confidant"):
             _mark_whisper(units, spans, number)
@@ -46,7 +51,7 @@ def spans_of(units: Sequence[Unit[T]], thinks: float = THINKS) -> list[Span[T]]:
             for n in _whispered(units, number, set()):
                 spans[n].excluded = frozenset(excluded)
     for number, unit in enumerate(units):
-        if thinkers := unit.who(thinks, "thinks", "reads"):
+        if thinkers := unit.who(THINKS, "thinks", "reads"):
             for n in _attached(units, number):
                 spans[n].only, spans[n].lacks_listener = frozenset(thinkers), False
     return [
@@ -57,7 +62,7 @@ def spans_of(units: Sequence[Unit[T]], thinks: float = THINKS) -> list[Span[T]]:
 def _span(unit: Unit[T]) -> Span[T]:
     remark = unit.remark.get
     span = Span(unit.words, unit.speaker, unit.kind is Kind.SPEECH, unit.kind is Kind.NOTE)
-    span.entering = unit.who(ENTERS, "enters", "wakes", "listens")
+    span.entering = [] if unit.is_unreal else unit.who(ENTERS, "enters", "wakes", "listens")
     span.leaving = unit.who(LEAVES, "leaves", "sleeps", "dies")
     span.entering += unit.called if remark("welcome", 0) >= WELCOME else ()
     span.leaving += unit.called if remark("dismissing", 0) >= DISMISSAL else ()
@@ -133,7 +138,10 @@ def _by_clause(unit: Unit[T], span: Span[T]) -> Iterator[Span[T]]:
         entering, leaving = (
             [p for p in moved if p in here] for moved in (span.entering, span.leaving)
         )
-        yield replace(span, text=unit.text[start:end], entering=entering, leaving=leaving)
+        shown = [person for person in span.shown if person in here]
+        yield replace(
+            span, text=unit.text[start:end], entering=entering, leaving=leaving, shown=shown
+        )
 
 
 def _after(unit: Unit[T], leaver: T) -> int | None:

@@ -17,7 +17,7 @@ from analysis.text.sentences import sentences
 # These are the theatre's fixed formulas. The head judges any other wording.
 _LEAVES = re.compile(
     r"\b(?:exit|exits|exeunt|dies|(?:borne|led|carried|taken) (?:off|out|away)"
-    r"|go(?:es)? (?:out|off)|vanish(?:es)?"
+    r"|go(?:es)? (?:out|off|into)|vanish(?:es)?"
     r"|(?:leaves?|withdraws?|retires?)(?= *(?:$|[^\w ])| (?:with|by|through|and|\w+ly)\b)"
     r"|ab(?= *(?:$|[^\w ])| mit)|stirbt|geh(?:t|en) hinaus)\b|[下死][。.]?$|退场"
 )

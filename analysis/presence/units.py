@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from itertools import pairwise
 from typing import Generic, NamedTuple, TypeVar
 
 from analysis.heads.features import OTHER, QUOTATION, TARGET
@@ -19,6 +20,8 @@ T = TypeVar("T")
 AROUND = 120, 260  # So many characters before and after a person are judged.
 LONG_SENTENCE = 240  # characters
 MOST_PEOPLE = 6  # Only so many people are judged in one sentence.
+_AND = re.compile(r" (?:and|und|&) |[和与、]")
+_JOINT = re.compile(r"(?:[,;，；]\s*|\s(?:and|but|then|und|aber)\s)$")
 _LEADS_ON = re.compile(r"(?:[,:，：]|--|—)[\s*_]*$")
 _BREAKS_OFF = re.compile(r"(?:[,，][*_]*\S?|[\"”“«’'*_],)\s*$")
 
@@ -50,6 +53,7 @@ class Unit(Generic[T]):
     called: list[T] = field(default_factory=list)  # Its speech addresses them by name.
     speaker: T | None = None
     is_tag: bool = False  # It finishes the sentence of the words before it, as "she said" does.
+    is_unreal: bool = False  # It is in the future tense or a condition.
     introduces: bool = False  # The words after it finish its sentence.
     actions: dict[T, Verdict] = field(default_factory=dict)
     remark: Verdict = field(default_factory=dict)
@@ -77,6 +81,9 @@ def cut(text: str, segments: Sequence[Segment], people: People[T], rules: Gramma
         named = mentions[bisect_left(starts, start) : bisect_left(starts, end)]
         if unit.kind is not Kind.NOTE:
             unit.people = references(text, start, end, named, rules)
+            unit.is_unreal = len(unit.words) < LONG_SENTENCE / 3 and rules.has_any(
+                rules.unreal, unit.words
+            )
         if unit.kind in (Kind.SPEECH, Kind.UNMARKED):
             unit.called = [each.thing for each in named if is_called(text, each, start)]
         if units and units[-1].segment != segment and segment.kind is not Kind.NOTE:
@@ -114,20 +121,22 @@ def _link(before: Unit[T], after: Unit[T]) -> None:
     before.introduces = before.kind is Kind.NARRATION and bool(_LEADS_ON.search(before.words))
 
 
-def judge_actions(units: Sequence[Unit[T]], encoder: TokenEncoder | None) -> None:
+def judge_actions(units: Sequence[Unit[T]], encoder: TokenEncoder | None, code: str) -> None:
     """Have each unit say what it tells of each of its people. Their pronouns must be resolved."""
     asked = [(unit, person) for unit in units for person in _judged_in(unit)]
-    verdicts = head("actions").predict([_masked(*each) for each in asked], encoder)
+    verdicts = head("actions").predict([_masked(*each) for each in asked], encoder, code)
     for unit in units:
         unit.actions = {}
     for (unit, person), verdict in zip(asked, verdicts, strict=True):
         unit.actions[person] = verdict
 
 
-def judge_remarks(units: Sequence[Unit[T]], encoder: TokenEncoder | None) -> None:
+def judge_remarks(units: Sequence[Unit[T]], encoder: TokenEncoder | None, code: str) -> None:
     """Have each unit say whether it is a farewell, a greeting, or no speech at all."""
     texts = ["".join(_pieces(unit, _names_in(unit), unit.start, unit.end)) for unit in units]
-    verdicts = head("remarks").predict([text.strip(' \n"“”„«»「」') for text in texts], encoder)
+    verdicts = head("remarks").predict(
+        [text.strip(' \n"“”„«»「」') for text in texts], encoder, code
+    )
     for unit, verdict in zip(units, verdicts, strict=True):
         unit.remark = verdict
 
@@ -142,22 +151,49 @@ def _names_in(unit: Unit[T]) -> list[Mention[str]]:
 
 
 def _masked(unit: Unit[T], person: T) -> str:
-    """Return the sentence as the training lines have it, with fixed names for its people."""
+    """Return a person's clause as the training lines have it, with fixed names for its people."""
+    start, end = _clause_of(unit, person)
     masks, seen = list[Mention[str]](), set[object]()
-    for each in unit.people:
+    for each in (each for each in unit.people if start <= each.start and each.end <= end):
         key = each.gender if each.person is None else each.person
         is_new = key not in seen and each.form is not Form.NOUN
         is_possessive = each.is_owner and each.form is not Form.NAME
-        if each.form is Form.NAME or (is_new and (not is_possessive or key == person)):
-            name = TARGET if each.person == person else OTHER
+        name = TARGET if each.person == person else OTHER
+        if (
+            each.form is Form.NAME
+            and masks
+            and _AND.fullmatch(unit.text, masks[-1].end, each.start)
+            and _is_subject_at(unit, masks[-1].start)
+        ):
+            first = masks.pop()  # Two who do one thing are judged as one.
+            masks.append(Mention(TARGET if first.thing == TARGET else name, first.start, each.end))
+        elif each.form is Form.NAME or (is_new and (not is_possessive or key == person)):
             masks.append(Mention(f"{name} 's" if is_possessive else name, each.start, each.end))
         if is_new:
             seen.add(key)
-    at = next((mask.start for mask in masks if mask.thing.startswith(TARGET)), unit.start)
-    start, end = max(unit.start, at - AROUND[0]), min(unit.end, at + AROUND[1])
-    inside = [mask for mask in masks if start <= mask.start and mask.end <= end]
-    words = "".join(_pieces(unit, inside, start, end)).strip(" \n*_()[]（）")
-    return f"{QUOTATION} " * unit.is_tag + words + f" {QUOTATION}" * unit.introduces
+    words = "".join(_pieces(unit, masks, start, end)).strip(" \n*_()[]（）")
+    before, after = unit.is_tag and start == unit.start, unit.introduces and end == unit.end
+    return f"{QUOTATION} " * before + words + f" {QUOTATION}" * after
+
+
+def _is_subject_at(unit: Unit[T], position: int) -> bool:
+    return any(each.is_subject and each.start == position for each in unit.people)
+
+
+def _clause_of(unit: Unit[T], person: T) -> tuple[int, int]:
+    """Return the range about a person, up to where a clause with another subject begins."""
+    own = next(each for each in unit.people if each.person == person)
+    start, end = max(unit.start, own.start - AROUND[0]), min(unit.end, own.start + AROUND[1])
+    subjects = [each for each in unit.people if each.is_subject]
+    for before, each in pairwise(subjects):
+        joint = _JOINT.search(unit.text, before.end + 3, each.start)
+        if not joint or before.person == each.person or each.form is Form.NOUN:
+            continue
+        if each.start <= own.start:
+            start = max(start, joint.end())
+        elif not any(later.person == person and later.start >= each.start for later in unit.people):
+            return start, min(end, joint.start())
+    return start, end
 
 
 def _pieces(unit: Unit[T], masks: list[Mention[str]], start: int, end: int) -> Iterator[str]:

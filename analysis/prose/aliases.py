@@ -82,6 +82,7 @@ class Aliases:
     ) -> None:
         self.usages, self.rules, self.encoder = usages, rules, encoder
         self.people: list[Person] = []
+        self.may_be: dict[Name, Person | None] = {}
         self.bearers: dict[str, list[Person]] = defaultdict(list)  # by each word of their names
 
     def join(self) -> list[Person]:
@@ -110,7 +111,9 @@ class Aliases:
             person = candidates[0]
             person.names.append(name)
         else:
-            self.people.append(person := Person([name], ANY, may_be=next(iter(candidates), None)))
+            self.people.append(
+                person := Person([name], ANY, may_be=next(iter(candidates), self.may_be.get(name)))
+            )
         person.usage.add(self.usages[name.written])
         person.gender = self._gender(person)
         for word in name.words:
@@ -191,6 +194,9 @@ class Aliases:
             and not self._are_two(usage, person.usage)
             and not self._is_younger(person, name)
         ]
+        if name.title in MARRIED and usage.narrated > usage.count / 4:  # She may be the mother.
+            self.may_be[name] = next(iter(found), None)
+            found = [person for person in found if name.title in person.titles]
         # Of several sisters, it means the one who is named nearby, but not in the same breath.
         fits = {person: _fit(usage, person.usage) for person in found}
         return [each for each in found if 1.5 * fits[each] >= max(fits.values())]
@@ -220,8 +226,9 @@ class Aliases:
         return titled or men or women
 
     def _are_two(self, usage: Usage, other: Usage) -> bool:
-        """A narrator keeps to one name for each person, and names two people side by side."""
-        together = len(usage.sentences & other.sentences)
+        """A narrator keeps to one name for each person, and has two people side by side."""
+        answers = sum(not other.speeches.isdisjoint((n - 1, n + 1)) for n in usage.speeches)
+        together = len(usage.sentences & other.sentences) + answers
         return together >= 1 + min(usage.narrated, other.narrated) / 15
 
     def _join_nickname(self, person: Person) -> None:

@@ -66,9 +66,10 @@ def _is_thing(name: str) -> bool:
 def bare_subjects(text: str) -> Counter[str]:
     """Count the words that open a clause without an article, and are followed by a verb."""
     opening = r"(?:^|[.,!?«“] |\b(?:und|als|[a-zäöü]+te|war) )"
-    return Counter(
-        re.findall(rf"{opening}({_NAME}) (?:[a-zäöüß]+te?|war|sah|stand|ging|kam)\b", text, re.M)
+    found = re.findall(
+        rf"{opening}({_NAME}) (?:[a-zäöüß]+te?|war|sah|stand|ging|kam)\b", text, re.M
     )
+    return Counter(name for name in found if not _is_thing(name))
 
 
 def articles(text: str) -> dict[str, str]:

@@ -70,6 +70,7 @@ class Usage:
     located: int = 0  # at Longford
     with_article: int = 0  # the Hatter
     sentences: set[tuple[int, int]] = field(default_factory=set)  # where the narration has it
+    speeches: set[int] = field(default_factory=set)  # the paragraphs in which it is a tag
     paragraphs: set[int] = field(default_factory=set)
     pronouns: Counter[str] = field(default_factory=Counter)  # the genders of those that follow
 
@@ -99,7 +100,9 @@ def usages_in(paragraphs: Sequence[Paragraph[str]], rules: Grammar) -> dict[str,
                 usage.called += is_within and is_called(text, Mention("", start, end), 0)
                 continue
             usage.narrated += 1
-            usage.tagged += _is_tagged(text, start, end, rules)
+            if _is_tagged(text, start, end, rules):
+                usage.tagged += 1
+                usage.speeches.add(number)
             usage.acting += before not in rules.prepositions and bool(_VERB_NEXT.match(text, end))
             usage.sentences.add((number, len(re.findall(r"[a-z]{3}[.!?]", told[:start]))))
             usage.pronouns[_pronoun_after(told, end, rules)] += 1
@@ -138,7 +141,9 @@ class _OrdinaryWords:
             return False
         if lower in self.lang.stopwords | self.rules.conjunctions | self.rules.prepositions:
             return within < max(3, self.small[lower] / 20)
-        if lower in self.lang.common_words:
+        if lower in self.lang.common_words or (
+            self.lang.times.occurs_in(lower) and word not in self.speaking
+        ):
             return not within or self.small[lower] > within
         is_adverb = lower.endswith("ly") and len(lower) > 7 and not within
         return (is_adverb or self.small[lower] > within) and word not in self.speaking
@@ -155,6 +160,12 @@ def _phrases(text: str, ordinary: _OrdinaryWords, rules: Grammar) -> Iterator[tu
         opens = not rules.word_before(text, start).isalnum()
         while words and (opens or words[0] in ("The", "Old", "Poor")) and words[0] in ordinary:
             start += len(words.pop(0)) + 1
+        if (
+            len(words) > 2
+            and words[1].lower() in rules.titles
+            and words[0].lower() not in rules.titles
+        ):
+            start += len(words.pop(0)) + 1  # On Monday Miss Voss came.
         if (
             len(words) == 2
             and rules.word_before(text, start) in ("in", "of", "on", "by", "last", "next")

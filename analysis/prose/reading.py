@@ -13,7 +13,7 @@ from analysis.presence.spans import THINKS, spans_of
 from analysis.presence.units import Kind, Unit, judge_actions
 from analysis.prose.letters import mark_letters
 from analysis.prose.paragraphs import Block, Paragraph, cut_into_units, paragraphs_of
-from analysis.prose.scenes import Company, Signs, company_at
+from analysis.prose.scenes import Company, Signs, actors_in, company_at
 from analysis.prose.speakers import Attribution
 from analysis.prose.tags import Speech, speeches_in
 
@@ -55,7 +55,7 @@ def attribute(
 
 def _judge(paragraphs: Sequence[Paragraph[T]], people: People[T], rules: Grammar) -> None:
     told = [unit for paragraph in paragraphs for unit in paragraph.narration]
-    judge_actions(told, people.encoder if rules.code == "en" else None)
+    judge_actions(told, people.encoder, rules.code)
 
 
 def read_prose(
@@ -139,7 +139,7 @@ def _hear(
     if company.opens:
         room.aside = frozenset()
     _keep_beats_with_speech(paragraph.units)
-    parts = room.hear(spans_of(paragraph.units))
+    parts = room.hear(spans_of(paragraph.units, actors_in))
     # Whoever tells the story knows all that they tell.
     return [replace(part, witnesses=part.witnesses | anchors) for part in parts]
 

@@ -12,19 +12,20 @@ from typing import Generic, TypeVar
 from analysis import passing_time
 from analysis.presence.people import Form
 from analysis.presence.spans import ENTERS, LEAVES
+from analysis.presence.units import Unit
 from analysis.prose.paragraphs import Paragraph
 
 T = TypeVar("T")
 
-ACTS = 0.6  # From this probability on, a sentence shows someone in the scene.
+ACTS = 0.7  # From this probability on, a sentence shows someone in the scene.
 # These distances are in characters.
 LULL = 1500  # So much narration ends a conversation.
 BESIDE = 400  # Those who act this near to a conversation are at it.
 LEAD_IN = 800  # So much narration before a conversation leads up to it.
-BEFORE, AFTER = 2500, 3500  # Someone is present so far before and after a sign of them.
-SILENT = 1000  # It is only so far for someone who takes no part in the talk.
-DOUBT = 6000  # Up to here, they may be.
-IN_SCENE = (
+BEFORE, AFTER = 3500, 5000  # Someone is present so far before and after a sign of them.
+SILENT = 600  # It is only so far for someone who takes no part in the talk.
+DOUBT = 8000  # Up to here, they may be.
+IN_SCENE = [
     "here",
     "enters",
     "leaves",
@@ -36,7 +37,12 @@ IN_SCENE = (
     "wakes",
     "reads",
     "thinks",
-)
+]
+
+
+def actors_in(unit: Unit[T]) -> list[T]:
+    """Return those whom a sentence of narration shows in the scene."""
+    return unit.who(ACTS, *IN_SCENE)
 
 
 @dataclass
@@ -50,20 +56,20 @@ class Signs(Generic[T]):
     spoken_of: set[T] = field(default_factory=set)
 
     @classmethod
-    def of(cls, paragraph: Paragraph[T], last: int | None = None) -> "Signs[T]":
-        """Gather the signs of a paragraph, or of its `last` characters."""
+    def of(cls, paragraph: Paragraph[T], start: int = 0, end: int | None = None) -> "Signs[T]":
+        """Gather the signs of a paragraph, or of its narration within a range of characters."""
         signs = cls()
         for unit in paragraph.speech if paragraph.readers is None else ():
             signs.talking.update(unit.called, [] if unit.speaker is None else [unit.speaker])
-            signs.spoken_of.update(
-                e.person for e in unit.people if e.form is Form.NAME and e.person is not None
-            )
+            named = (each.person for each in unit.people if each.form is Form.NAME)
+            signs.spoken_of.update(person for person in named if person is not None)
         for unit in paragraph.narration:
-            if last and unit.end < len(paragraph.text) - last:
-                continue
-            signs.acting.update(unit.who(ACTS, *IN_SCENE))
-            signs.entering.update(unit.who(ENTERS, "enters", "wakes"))
-            signs.leaving.update(unit.who(LEAVES, "leaves", "sleeps", "dies"))
+            if unit.end > start and (end is None or unit.start < end):
+                acting = actors_in(unit)
+                signs.entering.update(set(unit.who(ENTERS, "enters", "wakes")) - signs.acting)
+                signs.acting.update(acting)
+                signs.leaving.difference_update(acting)
+                signs.leaving.update(unit.who(LEAVES, "leaves", "sleeps", "dies"))
         signs.spoken_of -= signs.talking
         return signs
 
@@ -98,10 +104,16 @@ def company_at(paragraphs: Sequence[Paragraph[T]], code: str) -> list[Company[T]
             found[number].present = set()
         _share_lead_in(paragraphs, signs, talk, found)
         if beside.start < talk.start:  # Only the end of a long paragraph sets the scene.
-            signs[beside.start] = Signs.of(paragraphs[beside.start], LEAD_IN)
+            signs[beside.start] = Signs.of(
+                lead := paragraphs[beside.start], len(lead.text) - LEAD_IN
+            )
+        whole = signs[beside.stop - 1]
+        if beside.stop > talk.stop:
+            signs[talk.stop] = Signs.of(paragraphs[talk.stop], end=BESIDE)
         for person, places in _places(signs, beside).items():
             for number, is_sure in _stay(person, places, talk, paragraphs, signs):
                 (found[number].present if is_sure else found[number].doubtful).add(person)
+        signs[beside.stop - 1] = whole
     return found
 
 
@@ -142,17 +154,12 @@ def _conversations(
 
 
 def _beside(paragraphs: Sequence[Paragraph[T]], talk: range, found: Sequence[Company[T]]) -> range:
-    """Return a conversation with the paragraph of narration before it and a short one after it."""
+    """Return a conversation with the paragraph of narration before it and the one after it."""
     start, stop = talk.start, talk.stop
     if start and not found[start].opens and not paragraphs[start - 1].speech:
         start -= 1
     following = paragraphs[stop : stop + 1]
-    if (
-        following
-        and not found[stop].opens
-        and not following[0].speech
-        and len(following[0].text) <= BESIDE
-    ):
+    if following and following[0].text and not (found[stop].opens or following[0].speech):
         stop += 1
     return range(start, stop)
 
@@ -190,7 +197,7 @@ def _stay(
     signs: Sequence[Signs[T]],
 ) -> Iterator[tuple[int, bool]]:
     """Yield the paragraphs of a talk that a person may be at, and whether they surely are."""
-    is_talking = any(person in signs[number].talking for number in talk)
+    talking = [number for number in talk if person in signs[number].talking]
     spoken_of = [number for number in talk if person in signs[number].spoken_of]
     for number in talk:
         last = max((n for n in places if n < number), default=None)
@@ -211,10 +218,10 @@ def _stay(
         elif (has_left and until > 0) or (comes_later and since > 0):
             continue
         elif min(since, until) <= DOUBT:
-            if is_talking:
+            if talking:
                 is_near = since <= AFTER or until <= BEFORE or since + until <= DOUBT
                 # Someone who is only spoken of from then on has most likely gone.
-                is_near &= following is not None or not any(n > (last or 0) for n in spoken_of)
+                is_near &= number < talking[-1] or max(spoken_of, default=0) <= talking[-1]
             else:
                 is_near = not spoken_of and (min(since, until) <= SILENT or since + until <= AFTER)
             yield number, is_near

@@ -24,7 +24,7 @@ T = TypeVar("T")
 Pair = tuple[T | None, T | None]  # These are the latest speaker and the other one before them.
 
 # Each weight is the logarithm of how much likelier a clue makes a candidate.
-WRONG_GENDER, UNKNOWN_GENDER, ANTECEDENT, DESCRIBED, BEAT, LEAD_IN = -6.0, -1.0, 1.0, 3.0, 3.0, 1.5
+WRONG_GENDER, UNKNOWN_GENDER, ANTECEDENT, DESCRIBED, BEAT, LEAD_IN = -6.0, -1.0, 1.0, 5.0, 3.0, 1.5
 CALLS_SELF, NAMES_SELF, WAS_CALLED, IS_CALLED_NEXT = -6.0, -3.0, 2.5, 1.5
 SPEAKS_TWICE, ANSWERS, GOES_ON, SAME_SPEECH = -3.5, 2.0, 1.5, 8.0
 UNTAGGED_NARRATOR = -0.5

@@ -70,8 +70,20 @@ def speeches_in(paragraphs: Sequence[Paragraph[T]], rules: Grammar) -> list[Spee
                 own.append(speech)
         if own:
             own[0].is_continued = paragraph.quotations[0].is_continued
-        found += own
+        for speech in own:
+            _drop_echoes(speech, found[-1].spoken_of if found else set())
+            found.append(speech)
     return found
+
+
+def _drop_echoes(speech: Speech[T], just_named: set[T]) -> None:
+    """To repeat a name, as in "Mira!", is not to call her."""
+    for unit in speech.units:
+        if (
+            len(unit.people) == 1
+            and len(unit.words) < unit.people[0].end - unit.people[0].start + 6
+        ):
+            unit.called = [person for person in unit.called if person not in just_named]
 
 
 def _quotations(

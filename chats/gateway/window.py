@@ -66,7 +66,10 @@ def read_window(messages: Sequence[Message], character: Node, directory: Directo
 
 
 def _is_narration(text: str, directory: Directory) -> bool:
-    return text.startswith(_NARRATION) or moves_anyone(text[: limits.STATEMENT], None, directory)
+    """Tell "Erik comes in" from an instruction to the model, which opens with no name."""
+    told = text[: limits.STATEMENT].lstrip("*")
+    is_about_someone = any(mention.start == 0 for mention in directory.names.mentions(told))
+    return text.startswith(_NARRATION) or (is_about_someone and moves_anyone(told, None, directory))
 
 
 def _with_next_speaker(chat: Chat, told: str, directory: Directory) -> Chat:

@@ -46,7 +46,7 @@ def who_hears(reader, *messages):
         "> Piet takes his last breath and dies.",
         "Piet> *grabs his coat and storms out*",
         'Piet> "Enough." He slams the door on his way out.',
-        "Robin> *Greta nods to Piet. He bows and hurries away.*",
+        "Robin> *I nod to Piet. He bows and hurries away.*",
         "Robin> *Piet verlässt wortlos die Stube und geht nach Hause.*",
     ],
 )

@@ -191,7 +191,7 @@ def test_a_screenplay():
 def test_prose_is_cut_into_scenes_with_a_guess_of_who_is_there(kind):
     prose = read(EVERY[kind])
     assert (prose.format, prose.title) == ("prose", "The Mill")
-    assert [s.present for s in Plan(prose, {}, {}).stretches] == [["Mira", "Erik"], ["Ash"]]
+    assert [set(s.present) for s in Plan(prose, {}, {}).stretches] == [{"Mira", "Erik"}, {"Ash"}]
 
 
 SAVED = {

@@ -21,9 +21,7 @@ _THE_END = re.compile(r"the end|finis|ende|全文完|全书完")
 
 def without_matter(passages: Sequence[ProsePassage]) -> list[ProsePassage]:
     """Return the story's own passages. A text without numbered chapters is kept whole."""
-    names = [
-        plain(each.text).strip("#*_.:()（） ") if len(each.text) < 80 else "" for each in passages
-    ]
+    names = list(map(_bare, passages))
     chapters = [n for n, each in enumerate(passages) if each.is_heading and numbers_in(each.text)]
     told = [n for n in chapters if _has_text(passages, n)]
     if not told:
@@ -50,7 +48,7 @@ def _has_text(passages: Sequence[ProsePassage], heading: int) -> bool:
     for passage in passages[heading + 1 : heading + 5]:
         if _is_told(passage):
             return True
-        if passage.is_heading and numbers_in(passage.text):
+        if passage.is_heading and (numbers_in(passage.text) or _MATTER.fullmatch(_bare(passage))):
             return False
     return False
 
@@ -62,3 +60,7 @@ def _is_told(passage: ProsePassage) -> bool:
         r"©|\d{4}|ISBN|rights", text
     )
     return not passage.is_heading and bool(is_sentence or len(text) > SHORT_LINE)
+
+
+def _bare(passage: ProsePassage) -> str:
+    return plain(passage.text).strip("#*_.:()（） ") if len(passage.text) < SHORT_LINE else ""

@@ -110,6 +110,9 @@ class _Log:
     def _speaker(self, row: dict[str, Any]) -> str | None:
         if not (name := string(row.get("name")).strip()):
             return None
+        together = re.split(r", (?:and )?| (?:and|&) ", name)
+        if name not in self.manuscript.figures and set(together) <= self.manuscript.figures.keys():
+            return str(together[0])  # An entry has one speaker, as in a play.
         if row.get("is_user"):
             self.users.add(name := self.manuscript.figure(name).name)
         elif avatar := string(row.get("original_avatar")):

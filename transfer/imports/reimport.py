@@ -20,7 +20,8 @@ AT_ONCE = 500
 def story_of(plan: Plan, simulation: Simulation) -> Node | None:
     """Return the story that an earlier version of the file went into."""
     stories = {node.pk: node for node in Directory(simulation).of_kind(Node.Kind.STORY)}
-    keys, turns = plan.keys[:SAMPLE_ENTRIES], simulation.turns
+    keys = [key for key in plan.keys if "+" not in key][:SAMPLE_ENTRIES]
+    turns = simulation.turns.exclude(external_id__regex=r"^import:.*\+")  # These are later parts.
     sharing_any = turns.filter(story__in=stories, external_id__in=keys).order_by()
     for story, shared in sharing_any.values_list("story").annotate(Count("pk")):
         if 2 * shared > min(len(keys), turns.filter(story=story).count()):
