@@ -78,6 +78,7 @@ class ChatRoom:
     directory: Directory
     cast: set[Node] = field(default_factory=set)
     known: set[Node] = field(default_factory=set)  # They have been in the cast at some time.
+    earlier: Sequence[ChatLine] = ()  # These stored lines came just before the chat's own.
     # Each of these has the position of a line with which someone arrives who was thought present.
     arrivals: list[tuple[int, Node]] = field(default_factory=list)
 
@@ -160,9 +161,21 @@ class ChatRoom:
         named = {node for line in asked for node in self.directory.names.things_in(line.text)}
         others = {node for node in named if node.is_character} - {self.persona}
         is_of_others = others and self.chat.addressed not in others
-        if asked and not self.chat.is_group and not is_of_others:
+        if asked and not (self.chat.is_group or is_of_others or self._sleeps_on()):
             self.cast.add(self.chat.addressed)
         self.known |= self.cast
+
+    def _sleeps_on(self) -> bool:
+        """Tell whether the partner of a solo chat fell asleep, and nothing since has woken them."""
+        partner = self.chat.addressed
+        latest = [*self.earlier, *self.chat.lines][-LONGEST_ASIDE:]
+        for message in map(self._read_line, reversed(latest) if partner not in self.cast else ()):
+            if any(partner in span.sleeping for span in message.spans):
+                return True
+            is_talking = message.speaker == partner and message.has_words
+            if is_talking or message.passes or partner in {*message.entering, *message.called}:
+                return False
+        return False
 
     def _play(self, room: Room[Node], position: int) -> Iterator[Draft]:
         line = self.chat.lines[position]
@@ -179,7 +192,7 @@ class ChatRoom:
             yield with_part(replace(draft, is_guessed=self.chat.is_group), part)
 
     def _take_in(self, speaker: Node, message: Message[Node], position: int) -> None:
-        """Let a speaker in who is new, who says that they are back, or who only said farewell."""
+        """Let a speaker in who is new or back, only said farewell, or addresses someone present."""
         before = self._before(position)
         if speaker in self.cast:
             speakers = [line.speaker or self._likely_speaker(line) for line in before]
@@ -188,8 +201,8 @@ class ChatRoom:
             return
         own = [self._read_line(line) for line in [e for e in before if e.speaker == speaker][-1:]]
         has_excused = any(m.farewell >= FAREWELL and speaker not in m.leaving for m in own)
-        has_words = any(span.is_speech for span in message.spans)
-        if speaker not in self.known or message.arrival >= ARRIVAL or (has_excused and has_words):
+        joins_in = message.has_words and (has_excused or not self.cast.isdisjoint(message.called))
+        if speaker not in self.known or message.arrival >= ARRIVAL or joins_in:
             self.cast.add(speaker)
 
     def _likely_speaker(self, line: ChatLine) -> Node | None:

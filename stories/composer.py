@@ -1,7 +1,10 @@
 """Turns what a writer types or pastes into drafts, each with the witnesses that its text shows."""
 
+import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from django.utils.translation import gettext as _
@@ -9,7 +12,7 @@ from django.utils.translation import gettext as _
 from analysis.presence import notes
 from analysis.presence.hindsight import FAREWELL
 from analysis.presence.messages import Reader
-from analysis.presence.room import Part, Room
+from analysis.presence.room import Part, Room, shared_out
 from analysis.prose.passages import PassageReading, ProsePassage, read_passages
 from analysis.text.language_detection import detect
 from analysis.text.sentences import one_line
@@ -47,22 +50,36 @@ def compose(draft: Draft, directory: Directory, *, is_stated: bool) -> Composed:
         raise Invalid(detail % limits.ENTRIES_PER_PASTE, field="body")
     reader, room = Reader(directory.people, directory.language), Room(set(draft.witnesses or ()))
     readings = _as_prose(pieces, directory) if len(pieces) > 1 else [PassageReading[Node]()]
-    drafts = []
-    for (piece, _continues), reading in zip(pieces, readings, strict=True):
+    drafts: list[Draft] = []
+    for own in _messages(pieces):
+        piece, reading = pieces[own.start][0], readings[own.start]
         if piece.type == Turn.Type.NOTE:
             drafts.append(piece)
         elif reading.parts and not (is_stated or draft.witnesses or piece.speaker):
-            drafts += _inferred(piece, reading)
+            drafts += (each for n in own for each in _inferred(pieces[n][0], readings[n]))
         else:
-            drafts += _heard(piece, reading, reader, room, is_stated=is_stated)
+            texts = [pieces[n][0].body for n in own]
+            drafts += _heard(piece, texts, reading, reader, room, is_stated=is_stated)
     cast = None if is_stated else sorted(room.present, key=lambda node: node.slug)
     return Composed(drafts or [draft], cast)
 
 
+def _messages(pieces: Sequence[tuple[Draft, bool]]) -> list[range]:
+    """Return the pieces of each paragraph or speech. A whisper lasts through all of them."""
+
+    def goes_on(before: Draft, piece: Draft, continues: bool) -> bool:
+        is_dialog = piece.type == before.type == Turn.Type.DIALOG
+        return continues or (is_dialog and piece.speaker == before.speaker)
+
+    starts = [n for n, own in enumerate(pieces) if not (n and goes_on(pieces[n - 1][0], *own))]
+    return [range(*pair) for pair in pairwise([*starts, len(pieces)])]
+
+
 def _pieces(draft: Draft, directory: Directory) -> Iterator[tuple[Draft, bool]]:
     """Yield a draft for each passage and comment, and whether it goes on from the one before."""
-    start, text = 0, draft.body
-    for comment in [*notes.COMMENT_BLOCK.finditer(text), None]:
+    start, text = 0, unicodedata.normalize("NFC", draft.body)
+    blocks = (each for each in notes.IN_PASTE.finditer(text) if _stands_apart(each))
+    for comment in [*blocks, None]:
         told = text[start : comment.start() if comment else None]
         for body, speaker, is_heading, continues in paste_splitter.split(
             told, directory.character_named
@@ -82,6 +99,12 @@ def _pieces(draft: Draft, directory: Directory) -> Iterator[tuple[Draft, bool]]:
             start = comment.end()
 
 
+def _stands_apart(note: re.Match[str]) -> bool:
+    """Tell whether a note has lines of its own. Any other is found again in its paragraph."""
+    before, after = note.string[note.start() - 1 : note.start()], note.string[note.end() :][:1]
+    return "\n" in note[0] or (before in ("", "\n") and after in ("", "\n"))
+
+
 def _as_prose(
     pieces: Sequence[tuple[Draft, bool]], directory: Directory
 ) -> list[PassageReading[Node]]:
@@ -89,11 +112,11 @@ def _as_prose(
     passages = {
         number: ProsePassage(
             piece.body,
-            piece.type != Turn.Type.NARRATION or bool(notes.NOTE.search(piece.body)),
+            piece.type != Turn.Type.NARRATION or bool(notes.IN_MESSAGE.search(piece.body)),
             continues,
         )
         for number, (piece, continues) in enumerate(pieces)
-        if not notes.COMMENT_BLOCK.fullmatch(piece.body)
+        if not notes.IN_PASTE.fullmatch(piece.body)
     }
     told = list(passages.values())
     code = detect(" ".join(each.text for each in told[:10]), directory.language).code
@@ -110,6 +133,7 @@ def _inferred(piece: Draft, reading: PassageReading[Node]) -> Iterator[Draft]:
 
 def _heard(
     piece: Draft,
+    texts: list[str],
     reading: PassageReading[Node],
     reader: Reader[Node],
     room: Room[Node],
@@ -120,18 +144,20 @@ def _heard(
     if is_stated:  # A guessed speaker would be a witness whom the author did not state.
         speakers &= room.present
     guessed = speakers.pop() if len(speakers) == 1 and not piece.speaker else None
-    message = reader.read(piece.body, piece.speaker)
+    message = reader.read(" ".join(texts), piece.speaker)
     letter = next((part for part in reading.parts if part.is_letter), None)
     for span in message.spans:
         span.speaker = span.speaker or guessed
         if letter:
             span.only = letter.witnesses
         if is_stated:
-            span.entering, span.leaving, span.only, span.excluded = [], [], None, frozenset()
+            span.entering, span.leaving, span.staying = [], [], None
+            span.only, span.excluded = None, frozenset()
     if guessed and not letter:
         room.admit([guessed])
     before = set(room.present)
-    for number, part in enumerate(room.hear(message.spans)):
+    parts = chain.from_iterable(shared_out(room.hear(message.spans), texts))
+    for number, part in enumerate(parts):
         own = replace(_spoken_by(piece, guessed), passes=None if number else message.passes)
         yield with_part(
             replace(own, is_guessed=part.witnesses != before and not part.is_note), part

@@ -51,8 +51,8 @@ class Head:
             self._judge([features.tidied(text[:LONGEST]) for text in new], encoder, code),
             strict=True,
         )
-        if len(self._remembered) > MOST_REMEMBERED:
-            self._remembered.clear()
+        if len(self._remembered) > MOST_REMEMBERED:  # The newer half stays.
+            self._remembered = dict(list(self._remembered.items())[MOST_REMEMBERED // 2 :])
         self._remembered.update({keys[text]: rows[text] for text in new})
         return [dict(zip(self.labels, rows[text].tolist(), strict=True)) for text in texts]
 

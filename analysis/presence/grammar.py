@@ -25,6 +25,7 @@ class Grammar:
         self.unreal = words("unreal")
         self.saying, self.continuing = words("saying"), words("continuing")
         self.pronouns, self.titles, self.nouns = map(genders, ("pronouns", "titles", "nouns"))
+        self.elsewhere, self.narrator = re.compile(data["elsewhere"], re.I | re.X), data["narrator"]
         self.salutation = re.compile(rf"\W*(?:{data['salutations']})", re.IGNORECASE)
         pronouns, nouns = _any_of(*self.oneself, *self.pronouns), _any_of(*self.nouns)
         if self.is_spaced:

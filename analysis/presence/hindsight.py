@@ -32,6 +32,7 @@ class Hindsight:
     def __init__(self, messages: Sequence[Message[str]], users: Collection[str]) -> None:
         self.messages, self.speakers = messages, [message.speaker for message in messages]
         self.room = Room(set(users), frozenset(users))
+        self.asleep: set[str] = set()
         self.until_next = list(self._silences())[::-1]
         members = {name for name in self.speakers if name is not None}.difference(users)
         for member in members:
@@ -39,7 +40,9 @@ class Hindsight:
 
     def hear(self, number: int) -> list[Part[str]]:
         message, room = self.messages[number], self.room
-        room.admit([message.speaker] if message.speaker else ())
+        if message.speaker and (message.has_words or message.speaker not in self.asleep):
+            room.admit([message.speaker])
+        self.asleep = (self.asleep - room.present).union(*(span.sleeping for span in message.spans))
         parts = room.hear(message.spans)
         if message.speaker and self._departs(number):
             room.see_off(message.speaker)
@@ -70,13 +73,12 @@ class Hindsight:
         """Put a member into the room from the start, unless the log shows that they came later."""
         has_time_passed = False
         for number, message in enumerate(self.messages):
-            called = {name for span in message.spans for name in span.called}
             has_time_passed |= bool(number and message.passes)
             if member in message.entering:
                 return
             if message.speaker == member and away_since(self.speakers[:number], message) == 0:
                 return
-            if member in {message.speaker, *called, *message.actors, *message.leaving}:
+            if member in {message.speaker, *message.called, *message.actors, *message.leaving}:
                 may_arrive = (
                     number > size and message.speaker == member and message.arrival >= MAY_ARRIVE
                 )

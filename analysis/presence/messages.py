@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -11,9 +10,9 @@ from analysis.passing_time import TimeStep
 from analysis.presence import notes
 from analysis.presence.grammar import Grammar, grammar
 from analysis.presence.people import Antecedents, Form, People, Reference
-from analysis.presence.quotations import quotations
+from analysis.presence.segments import segments_of
 from analysis.presence.spans import Span, spans_of
-from analysis.presence.units import Kind, Segment, Unit, cut, judge_actions, judge_remarks
+from analysis.presence.units import Kind, Unit, cut, judge_actions, judge_remarks
 from analysis.text.language_detection import detect
 
 T = TypeVar("T")
@@ -21,12 +20,7 @@ T = TypeVar("T")
 IS_NARRATION = 0.5  # An unmarked sentence is narration from this probability on.
 IS_THOUGHT = 0.9  # It takes this much to be a thought, or narration in the midst of talk.
 IS_TALK = 0.1  # Below this, a sentence is surely speech.
-_ACTION = re.compile(
-    r"(?<!\*)\*(?=[^\s*])[^*]{1,4000}\*|(?<!\w)_(?=[^\s_])[^_\n]{1,2000}_(?!\w)|（[^（）]{1,400}）"
-    r"|(?:^|(?<=[.!?*\"”]\s))(?:\([^()]{1,400}\)|\[[^\[\]]{1,400}\](?!\())",
-    re.MULTILINE,
-)
-_EMPHASIS = re.compile(r"[^\W_],? [*_][\w'’ -]{1,30}[*_](?:[,.!?]| [a-z])")
+_WHISPER_COMMAND = re.compile(r"\s*(?:/(?:w|whisper|msg|tell|pm|dm)|ps+t\W?) @?", re.IGNORECASE)
 _VERB_FIRST = re.compile(r"\W*(?:\w+ly )?(?:[a-zäöü]|[A-Z][a-z]+(?:s|ing)\b|[^\x00-\u2fff])")
 
 
@@ -45,6 +39,14 @@ class Message(Generic[T]):
         return [person for span in self.spans for person in span.entering]
 
     @property
+    def has_words(self) -> bool:
+        return any(span.is_speech for span in self.spans)
+
+    @property
+    def called(self) -> set[T]:
+        return {person for span in self.spans for person in span.called}
+
+    @property
     def leaving(self) -> list[T]:
         return [person for span in self.spans for person in span.leaving]
 
@@ -55,46 +57,63 @@ class Reader(Generic[T]):
     language: str  # A text that is too short to tell is taken to be in this one.
     has_farewells: bool = True  # They matter only in a group, and take time to judge.
 
-    def read(self, text: str, speaker: T | None, *, is_narration: bool = False) -> Message[T]:
+    def read(self, text: str, speaker: T | None) -> Message[T]:
         """Read one message. Text without marks is narration if it has no speaker."""
         text = unicodedata.normalize("NFC", text)
-        rules = grammar(detect(notes.NOTE.sub(" ", text), self.language).code)
-        segments = _segments(text, is_narration or speaker is None)
-        units = cut(text, segments, self.people, rules)
+        rules = grammar(detect(notes.IN_MESSAGE.sub(" ", text), self.language).code)
+        segments = segments_of(text, is_narration=speaker is None)
+        units = cut(text, segments, self.people, rules, is_typed=True)
         said = [unit for unit in units if self._needs_remark(unit)]
         judge_remarks(said, self.people.encoder, rules.code)
+        _settle_unmarked(units)
         antecedents = Antecedents(self.people, speaker)
-        if speaker is not None and not is_narration:
-            antecedents.note(
-                speaker, weight=Antecedents.OBJECT / 4
-            )  # A name in the text outranks them.
-        # A message without marks is mostly all speech or all narration.
-        is_talk = any(unit.remark["narration"] < IS_TALK for unit in said)
+        if speaker is not None:  # Any name in the text outranks the speaker.
+            antecedents.note(speaker, weight=Antecedents.OBJECT / 4)
         for unit in units:
             unit.speaker = speaker
-            if unit.kind is Kind.UNMARKED:
-                is_told = unit.remark.get("narration", 0) >= (
-                    IS_THOUGHT if is_talk else IS_NARRATION
-                ) and not _asks(unit)
-                unit.kind = Kind.NARRATION if is_told else Kind.SPEECH
             if unit.kind is Kind.NARRATION:
                 _supply_subject(unit, rules)
                 antecedents.resolve(unit.people)
         told = [unit for unit in units if unit.kind is Kind.NARRATION and not _asks(unit)]
         judge_actions(told, self.people.encoder, rules.code)
         for unit in told:
-            if unit.remark and (
-                unit.is_unreal or unit.remark["narration"] < IS_THOUGHT
-            ):  # "I wonder why" is said aloud.
-                unit.actions = {
-                    who: v | {"thinks": 0, "reads": 0} for who, v in unit.actions.items()
-                }
-        return _message(speaker, units, told, rules)
+            _doubt_unmarked_thought(unit)
+        message = _message(speaker, units, told, rules)
+        _follow_conventions(message, units)
+        return message
 
     def _needs_remark(self, unit: Unit[T]) -> bool:
         if unit.kind is Kind.UNMARKED:
             return self.has_farewells or bool(unit.people)
         return unit.kind is Kind.SPEECH and self.has_farewells
+
+
+def _settle_unmarked(units: list[Unit[T]]) -> None:
+    """A message without marks is mostly all speech or all narration."""
+    is_talk = any(unit.remark["narration"] < IS_TALK for unit in units if unit.remark)
+    for unit in (unit for unit in units if unit.kind is Kind.UNMARKED):
+        is_told = unit.remark.get("narration", 0) >= (IS_THOUGHT if is_talk else IS_NARRATION)
+        unit.kind = Kind.NARRATION if is_told and not _asks(unit) else Kind.SPEECH
+
+
+def _doubt_unmarked_thought(unit: Unit[T]) -> None:
+    """A bare "I wonder why" is said aloud."""
+    if unit.remark and (unit.is_unreal or unit.remark["narration"] < IS_THOUGHT):
+        unit.actions = {who: each | {"thinks": 0, "reads": 0} for who, each in unit.actions.items()}
+
+
+def _follow_conventions(message: Message[T], units: list[Unit[T]]) -> None:
+    """Backticks hold a thought, and "/w Mira" begins a whisper."""
+    if message.speaker is None:
+        return
+    command, first = _WHISPER_COMMAND.match(units[0].text), next(iter(units[0].people), None)
+    listener = first.person if command and first and first.start <= command.end() else None
+    thoughts = {unit.words for unit in units if unit.text.startswith("`", unit.segment.start)}
+    for span in message.spans:
+        if span.text in thoughts:
+            span.only = frozenset([message.speaker])
+        elif listener is not None and span.only is None:
+            span.only = frozenset([message.speaker, listener])
 
 
 def _message(
@@ -119,53 +138,14 @@ def _asks(unit: Unit[T]) -> bool:
 
 
 def _supply_subject(unit: Unit[T], rules: Grammar) -> None:
-    """An action such as *leaves the room* is the speaker's own."""
-    opens = unit.segment.is_marked and unit.start <= unit.segment.start
-    first = re.match(r"\W*(\w*)", unit.words)
-    at = unit.start + (first.start(1) if first else 0)
-    is_person = any(each.start == at for each in unit.people)
-    is_small = bool(first) and (first[1] if first else "").lower() in rules.determiners
-    if opens and not is_person and not is_small and _VERB_FIRST.match(unit.words):
+    """An action such as *leaves the room* or (thinking) is the speaker's own."""
+    first = re.search(r"\w+", unit.words)
+    if not (first and unit.segment.is_marked and unit.start <= unit.segment.start):
+        return
+    at, is_brief = unit.start + first.start(), len(unit.words.split()) <= 2 and not unit.people
+    is_taken = (
+        any(each.start == at for each in unit.people) or first[0].lower() in rules.determiners
+    )
+    if not is_taken and (is_brief or _VERB_FIRST.match(unit.words)):
         unit.people.insert(0, Reference(at, at, Form.SELF, is_subject=True))
-
-
-def _segments(text: str, is_narration: bool) -> list[Segment]:
-    marked = [Segment(*found.span(), Kind.NOTE) for found in notes.NOTE.finditer(text)]
-    rest = _blanked(text, marked)
-    spoken = list(_quoted(rest))
-    actions = [
-        Segment(*found.span(), Kind.NARRATION, is_marked=True)
-        for found in _ACTION.finditer(_blanked(rest, spoken, "x"))
-        if not _EMPHASIS.match(rest, max(0, found.start() - 2))
-    ]
-    # Words that are quoted inside an action cut it in two.
-    actions = [each for action in actions for each in _between(spoken, action)]
-    plain = Kind.NARRATION if is_narration or spoken else Kind.SPEECH if actions else Kind.UNMARKED
-    marked = sorted([*marked, *spoken, *actions], key=lambda segment: segment.start)
-    marked = [each for n, each in enumerate(marked) if not n or marked[n - 1].end <= each.start]
-    gaps = _between(marked, Segment(0, len(text), plain))
-    return sorted([*marked, *gaps], key=lambda segment: segment.start)
-
-
-def _quoted(text: str) -> Iterator[Segment]:
-    start = 0
-    for line in (lines := text.split("\n")):
-        for quotation in quotations([line])[0] if len(lines) < 2000 else ():
-            yield Segment(start + quotation.start, start + quotation.end, Kind.SPEECH, True)
-        start += len(line) + 1
-
-
-def _between(taken: Sequence[Segment], whole: Segment) -> Iterator[Segment]:
-    start = whole.start
-    for each in taken:
-        if whole.start <= each.start < whole.end:
-            yield from [whole._replace(start=start, end=each.start)] * (start < each.start)
-            start = each.end
-    yield from [whole._replace(start=start)] * (start < whole.end)
-
-
-def _blanked(text: str, segments: Sequence[Segment], filler: str = "\n") -> str:
-    letters = list(text)
-    for start, end, *_kind in segments:
-        letters[start:end] = filler * (end - start)
-    return "".join(letters)
+        unit.introduces |= is_brief and unit.words.lstrip()[0] in "(（["

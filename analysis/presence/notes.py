@@ -2,31 +2,31 @@
 
 import re
 
-_OOC = r"(?:OOC|out[- ]of[- ]character|A/N|author['’]s note|场外|戏外)\b"
-_MARKUP = (
-    r"<(?P<tag>think|thinking|thought|reasoning|style|script|ooc)\b[^<>]{0,200}>"
-    r".*?(?:</(?P=tag)>|\Z)"
-    r"|\A(?:(?!<think).)*?</think(?:ing)?>"  # Some models leave out the opening tag.
-    r"|<!--.*?(?:-->|\Z)|%%(?:(?!%%).)*%%"
+_OOC = r"(?:(?:OOC|out[- ]of[- ]character|A/N|(?:author['’]s|system) note)\b|场外|戏外)"
+_TAGS = "think|thinking|thought|reasoning|style|script|ooc"
+_HIDDEN = (
+    rf"<(?P<tag>{_TAGS})\b[^<>]{{0,200}}>(?:(?!<(?P=tag)\b).)*?</(?P=tag)>"
     r"|<(?P<box>div|span|p)\b[^<>]{0,200}(?:display: ?none|\bhidden\b)[^<>]{0,200}>"
-    r".*?(?:</(?P=box)>|\Z)"
+    r".{0,5000}?</(?P=box)>"
+    r"|<!--(?:(?!<!--|-->).)*-->|(?<!\d)%%(?:(?!%%).)*%%|\{>>(?:(?!\{>>).)*?<<\}"
 )
-_TALK = (
-    r"\(\([^()](?:(?!\(\().)*?\)\)|（（[^（）]*））"
-    rf"|[(（]{{1,3}}\s?{_OOC}(?:[^()（）]|\([^()]*\))*(?:[)）]+|\Z)"
-    rf"|[\[【{{]{{1,3}}\s?{_OOC}[^\]】}}]*(?:[\]】}}]+|\Z)"
-    rf"|(?:^|(?<=\s))[*_/]{{0,3}}{_OOC}[*_]{{0,3}}\s?[:：-][^\n]*"
+# A model's reasoning may lack one of its tags, and a reply may be cut off.
+_UNCLOSED = rf"\A(?:(?!<think).)*?</think(?:ing)?>|^<(?:{_TAGS})>.*|<!--.*"
+_REMARK = (
+    rf"[(（]{{1,3}}\s?{_OOC}(?:[^()（）]|\([^()]*\))*[)）]+|[\[【{{]{{1,3}}\s?{_OOC}[^\[\]【】{{}}]*[\]】}}]+"
+    rf"|(?:^|(?<=\s))[*_/(\[]{{0,3}}{_OOC}[*_]{{0,3}}\s?[:：-][^\n]*"
 )
-# These may run over paragraphs. novelWriter begins a line with % or with @ and a keyword.
-_COMMENT = (
-    r"<!--(?:(?!<!--|-->).)*-->|^%%~[^\n]*$|%%(?:(?!%%).)*%%|\{>>(?:(?!\{>>).)*?<<\}"
-    r"|^[ \t]*%(?!%)[^\n]*$|^@[a-z]+:[^\n]*$"
-)
+_CHATTER = r"\(\([^()](?:(?!\(\().)*?\)\)|（（[^（）]*））|^//[^\n]*"
+# novelWriter begins a line with % or with @ and a keyword.
+_LINES = r"^%%~[^\n]*$|^[ \t]*%(?!%)[^\n]*$|^@(?-i:[a-z]+):[^\n]*$"
 # Outside a screenplay, these are Fountain's only if they hold a sentence. [[Mira]] is a wiki link.
 _FOUNTAIN = r"\[\[[^\[\]]*[.!?。]\]\]|^/\*(?:(?!/\*|\*/).)*\*/"
+_FLAGS = re.DOTALL | re.IGNORECASE | re.MULTILINE
 
-MARKUP = re.compile(_MARKUP, re.DOTALL | re.IGNORECASE)
-NOTE = re.compile(f"{_MARKUP}|{_TALK}|{_FOUNTAIN}", re.DOTALL | re.IGNORECASE)
-COMMENT = re.compile(_COMMENT, re.DOTALL | re.MULTILINE)
-FOUNTAIN = re.compile(_FOUNTAIN, re.DOTALL | re.MULTILINE)
-COMMENT_BLOCK = re.compile(rf"^[ \t]*(?:{_COMMENT}|{_FOUNTAIN})[ \t]*$", re.DOTALL | re.MULTILINE)
+MARKUP = re.compile(f"{_HIDDEN}|{_UNCLOSED}", _FLAGS)
+IN_MESSAGE = re.compile(
+    rf"{_HIDDEN}|{_UNCLOSED}|{_REMARK}|{_CHATTER}|{_FOUNTAIN}|^% [^\n]*", _FLAGS
+)
+IN_MANUSCRIPT = re.compile(f"{_LINES}|{_HIDDEN}|{_REMARK}", _FLAGS)
+FOUNTAIN = re.compile(_FOUNTAIN, _FLAGS)
+IN_PASTE = re.compile(f"{_LINES}|{_HIDDEN}|{_REMARK}|{_FOUNTAIN}", _FLAGS)

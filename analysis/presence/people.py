@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 
 from analysis.heads.head import TokenEncoder, head
 from analysis.presence.grammar import ANY, FEMALE, MALE, Grammar, agree, grammar
+from analysis.text.language import language
 from analysis.text.names import Mention, NameBook, NamedEntity
 
 T = TypeVar("T")
@@ -17,6 +18,8 @@ MALENESS = {MALE: 1.0, FEMALE: 0.0, ANY: 0.5}
 _OWNER = re.compile(r"['’]s?(?!\w)| s\b|的")
 _TITLE_BEFORE = re.compile(r"\b([^\W\d]+)\.? $")
 _CALLS = re.compile(r"[_*]?\s*(?:[,.!?;:…，。！？：—–\"”’'«“」]|--|$)")
+AND = re.compile(r" (?:and|und|&) |[和与、]")
+_ENDS_LIST = re.compile(r"\s*(?:[^\w\s]|$|that\b)")
 _NAME_GOES_ON = re.compile(r" ([A-Z][a-z]+)\b")
 _NAMES_ANOTHER = re.compile(r", (?:who|whom|whose|(?:and|or) [A-Z][a-z]|you know, [a-z]+s\b)")
 _BEFORE_CALL = re.compile(
@@ -78,9 +81,17 @@ class People(Generic[T]):
             self._odds[person] = _maleness_of(self.titles.get(person, ""), self.encoder)
         return self._odds[person]
 
-    def mentions(self, text: str, rules: Grammar) -> Iterator[Mention[T]]:
+    def mentions(
+        self, text: str, rules: Grammar, *, is_typed: bool = False
+    ) -> Iterator[Mention[T]]:
         """Yield the names in a text, each with its title. "Miss Voss" is not Mr. Voss."""
-        for person, start, end in self.names.mentions(text):
+        for person, start, end in self.names.mentions(text, any_case=is_typed):
+            if (
+                is_typed
+                and text[start].islower()
+                and self._is_word(person, text, start, end, rules)
+            ):
+                continue
             if person not in self.titles or (
                 rules.code == "en" and self._is_lookalike(person, text, start, end)
             ):
@@ -94,6 +105,12 @@ class People(Generic[T]):
                 yield Mention(person, before.start(), end)
             else:
                 yield Mention(person, start, end)
+
+    def _is_word(self, person: T, text: str, start: int, end: int, rules: Grammar) -> bool:
+        """People type names in lower case, but "the ash" and "I will" name nobody."""
+        is_common = text[start:end] in language(rules.code).common_words
+        has_determiner = rules.word_before(text, start) in rules.determiners | {"of", "some"}
+        return (is_common or has_determiner) and not self.titles.get(person, "").startswith("The ")
 
     def _is_lookalike(self, person: T, text: str, start: int, end: int) -> bool:
         """Tell "the Vosses" from Voss, and "a stranger" from The Stranger."""
@@ -138,7 +155,10 @@ def references(
             found.append(_unnamed(word, rules))
     found.sort(key=lambda reference: reference.start)
     has_subject = False
-    for each in found:
+    for earlier, each in zip([None, *found], found, strict=False):
+        is_listed = earlier and AND.fullmatch(text, earlier.end, each.start)
+        if earlier and is_listed and not earlier.is_subject and _ENDS_LIST.match(text, each.end):
+            continue  # She whispers to Mira and Erik.
         written, before = text[each.start : each.end].lower(), rules.word_before(text, each.start)
         each.is_owner = written in rules.possessives or bool(_OWNER.match(text, each.end))
         each.is_reflexive = written.endswith("self")

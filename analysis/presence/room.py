@@ -1,7 +1,9 @@
 """Decides who hears each span. Every chat, play, novel and pasted text goes through a `Room`."""
 
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from typing import Generic, TypeVar
 
 from analysis.presence.spans import Span
@@ -23,6 +25,19 @@ class Part(Generic[T]):
     is_private: bool = False  # Its witnesses are not simply those who are present.
     is_note: bool = False
     is_letter: bool = False
+
+
+def shared_out(parts: Sequence[Part[T]], texts: Sequence[str]) -> Iterator[list[Part[T]]]:
+    """Yield the parts of each text, given those of all the texts joined by one character."""
+    start, ends = 0, list(accumulate(len(part.text) for part in parts))
+    for text in texts:
+        stop, own = start + len(text), []
+        for n in range(bisect_right(ends, start), min(len(ends), bisect_left(ends, stop) + 1)):
+            at = ends[n] - len(parts[n].text)
+            words = parts[n].text[max(0, start - at) : stop - at].strip()
+            own += [replace(parts[n], text=words)] if words else []
+        yield own
+        start = stop + 1
 
 
 @dataclass
@@ -69,7 +84,11 @@ class Room(Generic[T]):
         if span.is_note:
             return Part(span.text, span.speaker, frozenset(), is_private=True, is_note=True)
         is_back = not self.aside.isdisjoint(span.entering)
-        is_to_others = span.speaker in self.aside and not self.aside.issuperset(span.called)
+        is_to_others = (
+            span.speaker in self.aside
+            and span.only is None
+            and not self.aside.issuperset(span.called)
+        )
         if self.aside_left < 0 or span.is_aloud or is_back or is_to_others:
             self.aside = frozenset()
         self.admit([*span.entering, *span.shown])
@@ -77,13 +96,20 @@ class Room(Generic[T]):
         is_private = hearers != self.present
         if span.opens_aside and len(hearers) > 1:
             self.aside, self.aside_left = hearers, LONGEST_ASIDE
+        self._let_go(span)
+        return Part(span.text, span.speaker, hearers, doubtful, is_private)
+
+    def _let_go(self, span: Span[T]) -> None:
         leaving = frozenset(span.leaving)
-        if leaving & self.anchors and leaving - self.anchors:  # The story goes along with them.
-            self.aside, self.aside_left = leaving, LONGEST_ASIDE
+        if span.staying is not None:
+            leaving = frozenset(self.present - span.staying - self.anchors - {span.speaker})
+        going = leaving.difference(span.sleeping)
+        if going & self.anchors and len(self.present) > 2:
+            # The story goes along with them. Alone, they are back with their next message.
+            self.aside, self.aside_left = going, LONGEST_ASIDE if len(going) > 1 else 0
         else:
             self.present -= leaving - self.anchors
             self.doubtful -= leaving
-        return Part(span.text, span.speaker, hearers, doubtful, is_private)
 
     def _audience(self, span: Span[T]) -> tuple[frozenset[T], frozenset[T]]:
         there = frozenset(self.present - span.excluded)

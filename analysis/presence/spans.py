@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Generic, TypeVar
 
 from analysis.presence.people import Form
@@ -12,7 +13,7 @@ T = TypeVar("T")
 
 # These are the probabilities from which a head's verdict counts. To let someone hear takes more.
 LEAVES, ENTERS, WHISPERS, CONFIDED, EXCLUDED, THINKS, ALOUD = 0.45, 0.55, 0.5, 0.3, 0.5, 0.6, 0.6
-GOODBYE, WELCOME, DISMISSAL = 0.4, 0.7, 0.8
+GOODBYE, WELCOME, DISMISSAL, ALL_LEAVE = 0.4, 0.7, 0.95, 0.7
 
 _CLAUSE_END = re.compile(r"[,;，；]\s*|\s(?=(?:and|then|und|dann)\b)")
 
@@ -28,6 +29,8 @@ class Span(Generic[T]):
     entering: list[T] = field(default_factory=list)
     leaving: list[T] = field(default_factory=list)
     shown: list[T] = field(default_factory=list)  # They are there, though it has no entrance.
+    sleeping: list[T] = field(default_factory=list)  # Of those leaving, they sleep or die.
+    staying: frozenset[T] | None = None  # Everybody else leaves.
     only: frozenset[T] | None = None  # It is a whisper, a thought or a letter of theirs.
     lacks_listener: bool = False  # It is whispered, but the text does not say to whom.
     excluded: frozenset[T] = frozenset()
@@ -44,16 +47,18 @@ def spans_of(
     spans = list(map(_span, units))
     for unit, span in zip(units, spans, strict=True):
         span.shown = shows(unit)
+    whispers = [n for n, unit in enumerate(units) if _is_whisper(unit)]
+    for number, following in pairwise([*whispers, len(units)]):
+        _mark_whisper(units, spans, number, following)
+    hiding = [n for n, unit in enumerate(units) if unit.who(EXCLUDED, "excluded")]
+    for number, following in pairwise([*hiding, len(units)]):
+        for n in _whispered(units, number, following):
+            spans[n].excluded = frozenset(units[number].who(EXCLUDED, "excluded"))
     for number, unit in enumerate(units):
-        if unit.who(WHISPERS, "whispers", "aside") or unit.who(WHISPERS, "confidant"):
-            _mark_whisper(units, spans, number)
-        elif excluded := unit.who(EXCLUDED, "excluded"):
-            for n in _whispered(units, number, set()):
-                spans[n].excluded = frozenset(excluded)
-    for number, unit in enumerate(units):
-        if thinkers := unit.who(THINKS, "thinks", "reads"):
+        thinkers = frozenset(unit.who(THINKS, "thinks", "reads"))
+        if thinkers and spans[number].only != thinkers:
             for n in _attached(units, number):
-                spans[n].only, spans[n].lacks_listener = frozenset(thinkers), False
+                spans[n].only, spans[n].lacks_listener = thinkers, False
     return [
         each for unit, span in zip(units, spans, strict=True) for each in _by_clause(unit, span)
     ]
@@ -66,46 +71,48 @@ def _span(unit: Unit[T]) -> Span[T]:
     span.leaving = unit.who(LEAVES, "leaves", "sleeps", "dies")
     span.entering += unit.called if remark("welcome", 0) >= WELCOME else ()
     span.leaving += unit.called if remark("dismissing", 0) >= DISMISSAL else ()
+    span.sleeping = unit.who(LEAVES, "sleeps", "dies")
+    if unit.crowd.get("leaves", 0) >= ALL_LEAVE:
+        span.staying, span.leaving = frozenset(unit.actions), []
     span.called, span.is_aloud = unit.called, bool(unit.who(ALOUD, "aloud"))
     span.is_goodbye = remark("goodbye", 0) >= GOODBYE
     return span
 
 
-def _mark_whisper(units: Sequence[Unit[T]], spans: list[Span[T]], number: int) -> None:
+def _is_whisper(unit: Unit[T]) -> bool:
+    return bool(unit.who(WHISPERS, "whispers", "aside") or unit.who(WHISPERS, "confidant"))
+
+
+def _mark_whisper(units: Sequence[Unit[T]], spans: list[Span[T]], number: int, limit: int) -> None:
     unit = units[number]
     subject = unit.subject.person if unit.subject else unit.speaker
     whisperers = unit.who(WHISPERS, "whispers", "aside") or ([] if subject is None else [subject])
-    circle = {*whisperers, *unit.who(CONFIDED, "confidant")}
-    excluded = frozenset(unit.who(EXCLUDED, "excluded"))
-    covered = _whispered(units, number, circle)
+    surest = max(verdict["confidant"] for verdict in unit.actions.values())
+    circle = {*whisperers, *unit.who(max(CONFIDED, surest - 0.2), "confidant")}
+    covered = _whispered(units, number, limit)
     if len(circle) < 2:
         circle.update([name for n in covered for name in units[n].called][:1])
     for n in covered:
-        spans[n].only, spans[n].excluded = frozenset(circle), excluded
-        spans[n].lacks_listener = len(circle) < 2
+        spans[n].only, spans[n].lacks_listener = frozenset(circle), len(circle) < 2
     # Those who step aside together have not left each other.
     spans[number].leaving = [each for each in spans[number].leaving if each not in circle]
     is_announced = unit is units[-1] and len(covered) == 1 and not re.search("[:：]", unit.words)
     spans[number].opens_aside = is_announced or bool(unit.who(WHISPERS, "aside"))
 
 
-def _whispered(units: Sequence[Unit[T]], number: int, circle: set[T]) -> range:
-    """Return the units that a whisper covers: its words, and the rest until it is raised."""
-    start, end = number, number + 1
-    is_followed = any(unit.kind is Kind.SPEECH for unit in units[end:])
-    if number and (units[number].is_tag or not is_followed):
-        start = (
-            _segment_at(units, number - 1).start if units[number - 1].kind is Kind.SPEECH else start
-        )
-    while end < len(units):
-        is_for_others = len(circle) > 1 and not circle.issuperset(units[end].called)
-        is_first = end == number + 1
-        if units[end].who(ALOUD, "aloud") or (is_for_others and not is_first):
-            is_tag = units[end].is_tag and end - 1 > number + 1
-            return range(
-                start, max(number + 1, _segment_at(units, end - 1).start) if is_tag else end
-            )
-        end += 1
+def _whispered(units: Sequence[Unit[T]], number: int, limit: int) -> range:
+    """Return the units that a whisper covers: its words, and the rest until the voice is raised."""
+    start, later = number, range(number + 1, limit)
+    is_followed = any(units[n].kind is Kind.SPEECH for n in later)
+    if (
+        number
+        and units[number - 1].kind is Kind.SPEECH
+        and (units[number].is_tag or not is_followed)
+    ):
+        start = _segment_at(units, number - 1).start
+    end = next((n for n in later if units[n].who(ALOUD, "aloud")), limit)
+    if end < limit and units[end].is_tag:  # The words that it tags are said aloud too.
+        end = max(number + 1, _segment_at(units, end - 1).start)
     return range(start, end)
 
 
@@ -114,6 +121,8 @@ def _attached(units: Sequence[Unit[T]], number: int) -> range:
     unit = units[number]
     own = _segment_at(units, number) if unit.segment.is_marked else range(number, number + 1)
     start = _segment_at(units, number - 1).start if unit.is_tag and number else own.start
+    if own.stop < len(units) and unit.who(THINKS, "reads") and units[own.stop].is_salutation:
+        return range(start, len(units))
     leads_on = unit.introduces and number + 1 < len(units)
     end = _segment_at(units, number + 1).stop if leads_on else own.stop
     return range(start, end)

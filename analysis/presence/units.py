@@ -11,7 +11,7 @@ from typing import Generic, NamedTuple, TypeVar
 from analysis.heads.features import OTHER, QUOTATION, TARGET
 from analysis.heads.head import TokenEncoder, Verdict, head
 from analysis.presence.grammar import Grammar
-from analysis.presence.people import Form, People, Reference, is_called, references
+from analysis.presence.people import AND, Form, People, Reference, is_called, references
 from analysis.text.names import Mention
 from analysis.text.sentences import sentences
 
@@ -20,8 +20,13 @@ T = TypeVar("T")
 AROUND = 120, 260  # So many characters before and after a person are judged.
 LONG_SENTENCE = 240  # characters
 MOST_PEOPLE = 6  # Only so many people are judged in one sentence.
-_AND = re.compile(r" (?:and|und|&) |[和与、]")
-_JOINT = re.compile(r"(?:[,;，；]\s*|\s(?:and|but|then|und|aber)\s)$")
+_JOINT = re.compile(r"(?:[,;，；]\s*|\s(?:and|but|then|as|while|und|aber|während)\s)$")
+_RUN_ON = re.compile(r".{1,1000}(?:\s|\Z)|.{1,1000}", re.DOTALL)  # Text without stops is cut too.
+_CROWD = re.compile(
+    r"\b(?:every(?:one|body)(?: else)?|the others|the rest|all(?= but| except)|alle(?: anderen)?)"
+    r"(?P<but> (?:but|except(?: for)?|apart from|außer|bis auf) )?\b|其他人|其余人",
+    re.IGNORECASE,
+)
 _LEADS_ON = re.compile(r"(?:[,:，：]|--|—)[\s*_]*$")
 _BREAKS_OFF = re.compile(r"(?:[,，][*_]*\S?|[\"”“«’'*_],)\s*$")
 
@@ -54,9 +59,11 @@ class Unit(Generic[T]):
     speaker: T | None = None
     is_tag: bool = False  # It finishes the sentence of the words before it, as "she said" does.
     is_unreal: bool = False  # It is in the future tense or a condition.
+    is_salutation: bool = False  # It opens as a letter does.
     introduces: bool = False  # The words after it finish its sentence.
     actions: dict[T, Verdict] = field(default_factory=dict)
     remark: Verdict = field(default_factory=dict)
+    crowd: Verdict = field(default_factory=dict)  # This is what "everyone else" does in it.
 
     @property
     def words(self) -> str:
@@ -72,9 +79,16 @@ class Unit(Generic[T]):
         return [person for person, share in shares if share >= threshold]
 
 
-def cut(text: str, segments: Sequence[Segment], people: People[T], rules: Grammar) -> list[Unit[T]]:
+def cut(
+    text: str,
+    segments: Sequence[Segment],
+    people: People[T],
+    rules: Grammar,
+    *,
+    is_typed: bool = False,
+) -> list[Unit[T]]:
     """Return units that add up to the text, each with the people that it refers to."""
-    mentions, units = list(people.mentions(text, rules)), list[Unit[T]]()
+    mentions, units = list(people.mentions(text, rules, is_typed=is_typed)), list[Unit[T]]()
     starts = [mention.start for mention in mentions]
     for start, end, segment in _sentences(text, segments):
         unit: Unit[T] = Unit(text, start, end, segment.kind, segment)
@@ -84,6 +98,7 @@ def cut(text: str, segments: Sequence[Segment], people: People[T], rules: Gramma
             unit.is_unreal = len(unit.words) < LONG_SENTENCE / 3 and rules.has_any(
                 rules.unreal, unit.words
             )
+            unit.is_salutation = bool(rules.salutation.match(unit.words))
         if unit.kind in (Kind.SPEECH, Kind.UNMARKED):
             unit.called = [each.thing for each in named if is_called(text, each, start)]
         if units and units[-1].segment != segment and segment.kind is not Kind.NOTE:
@@ -110,7 +125,10 @@ def _sentences(text: str, segments: Sequence[Segment]) -> list[tuple[int, int, S
 def _clauses(text: str) -> Iterator[str]:
     """Yield the sentences. A long one is cut at its semicolons, as it may tell several things."""
     for sentence in sentences(text):
-        yield from re.split("(?<=; )", sentence) if len(sentence) > LONG_SENTENCE else [sentence]
+        for clause in (
+            re.split("(?<=; )", sentence) if len(sentence) > LONG_SENTENCE else [sentence]
+        ):
+            yield from _RUN_ON.findall(clause)
 
 
 def _link(before: Unit[T], after: Unit[T]) -> None:
@@ -129,6 +147,22 @@ def judge_actions(units: Sequence[Unit[T]], encoder: TokenEncoder | None, code: 
         unit.actions = {}
     for (unit, person), verdict in zip(asked, verdicts, strict=True):
         unit.actions[person] = verdict
+    crowded = [(unit, text) for unit in units if (text := _about_crowd(unit))]
+    verdicts = head("actions").predict([text for _unit, text in crowded], encoder, code)
+    for (unit, _text), verdict in zip(crowded, verdicts, strict=True):
+        unit.crowd = verdict
+
+
+def _about_crowd(unit: Unit[T]) -> str:
+    """Return a sentence that opens with "Everyone but Mira" as if it were about one person."""
+    found = _CROWD.search(unit.text, unit.start, min(unit.end, unit.start + 40))
+    if not found or any(each.start < found.start() for each in unit.people):
+        return ""
+    start = found.end()
+    for each in unit.people if found["but"] else ():
+        start = each.end if each.start - start <= len(" and ") else start
+    rest = [mask for mask in _names_in(unit) if mask.start >= start]
+    return f"{TARGET} " + "".join(_pieces(unit, rest, start, unit.end)).strip(" \n*_)]）")
 
 
 def judge_remarks(units: Sequence[Unit[T]], encoder: TokenEncoder | None, code: str) -> None:
@@ -160,10 +194,10 @@ def _masked(unit: Unit[T], person: T) -> str:
         is_possessive = each.is_owner and each.form is not Form.NAME
         name = TARGET if each.person == person else OTHER
         if (
-            each.form is Form.NAME
+            each.form in (Form.NAME, Form.SELF)
             and masks
-            and _AND.fullmatch(unit.text, masks[-1].end, each.start)
-            and _is_subject_at(unit, masks[-1].start)
+            and AND.fullmatch(unit.text, masks[-1].end, each.start)
+            and _is_subject_at(unit, masks[-1].start) == each.is_subject
         ):
             first = masks.pop()  # Two who do one thing are judged as one.
             masks.append(Mention(TARGET if first.thing == TARGET else name, first.start, each.end))

@@ -84,15 +84,15 @@ def _is_place(name: str, usage: Usage, rules: Grammar) -> bool:
 
 def _is_person(person: Person, length: int, rules: Grammar) -> bool:
     usage, first = person.usage, person.names[0]
-    if first.written.lower() in rules.nouns and rules.code == "en" and not usage.with_article:
-        return False  # "Her Ladyship" and "Papa" are someone who has a name.
+    if first.written.lower() in rules.nouns and usage.owned > usage.count / 3:
+        return False  # "Her Ladyship" is someone who has a name.
     if usage.tagged:
         return True
     if first.written.lower() in rules.titles | rules.nouns or usage.with_article > usage.count / 2:
         return False
     if person.titles:
         return usage.count > (length > LONG) + 1 or usage.acting > 0
-    is_addressed = usage.called > 1 and usage.called > usage.count / 4
+    is_addressed = usage.called > (length > LONG) and usage.called > usage.count / 4
     return is_addressed or usage.acting > max(length > LONG, usage.count / 8)
 
 

@@ -69,6 +69,7 @@ class Usage:
     narrated: int = 0  # It stands outside quotation marks.
     located: int = 0  # at Longford
     with_article: int = 0  # the Hatter
+    owned: int = 0  # her Ladyship
     sentences: set[tuple[int, int]] = field(default_factory=set)  # where the narration has it
     speeches: set[int] = field(default_factory=set)  # the paragraphs in which it is a tag
     paragraphs: set[int] = field(default_factory=set)
@@ -91,6 +92,7 @@ def usages_in(paragraphs: Sequence[Paragraph[str]], rules: Grammar) -> dict[str,
             before = rules.word_before(text, start)
             usage.count += 1
             usage.paragraphs.add(number)
+            usage.owned += before in ("my", "your", "his", "her")
             usage.located += before in _LOCATIVES and not re.match(r"['’ ]s\b", text[end:])
             usage.with_article += before in (
                 ("the", "a") if rules.code == "en" else rules.determiners

@@ -38,10 +38,13 @@ def _most_addressed(paragraphs: Sequence[Paragraph[T]], speeches: Sequence[Speec
     return max(unnamed, key=called.__getitem__, default=None)
 
 
-def narrator_of(blocks: Sequence[Block], people: People[T], code: str) -> T | None:
-    paragraphs: list[Paragraph[T]] = paragraphs_of(blocks)
-    paragraphs = [each for each in paragraphs if each.position < READ]
-    cut_into_units(paragraphs, people, grammar(code))
+def narrator_of(blocks: Sequence[Block], people: People[str], code: str) -> str:
+    """Return who "I" is. One whom nobody names is called the narrator."""
+    paragraphs: list[Paragraph[str]] = paragraphs_of(blocks)
+    paragraphs, rules = [each for each in paragraphs if each.position < READ], grammar(code)
+    cut_into_units(paragraphs, people, rules)
     if not _is_first_person(paragraphs):
-        return None
-    return _most_addressed(paragraphs, speeches_in(paragraphs, grammar(code)))
+        return ""
+    speeches = speeches_in(paragraphs, rules)
+    has_lines = any(speech.tag and speech.tag.form is Form.SELF for speech in speeches)
+    return _most_addressed(paragraphs, speeches) or (rules.narrator if has_lines else "")

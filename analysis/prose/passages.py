@@ -1,13 +1,13 @@
 """Reads a text whose long paragraphs have been cut into passages, one for each entry."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Generic, NamedTuple, TypeVar
 
 from analysis.passing_time import TimeStep
 from analysis.presence.people import People
-from analysis.presence.room import Part
+from analysis.presence.room import Part, shared_out
 from analysis.prose.paragraphs import Block
 from analysis.prose.reading import ParagraphReading, read_prose
 
@@ -60,13 +60,6 @@ def _paragraphs(passages: Sequence[ProsePassage]) -> list[range]:
 
 
 def _shared_out(reading: ParagraphReading[T], texts: list[str]) -> Iterator[PassageReading[T]]:
-    start = 0
-    for text in texts:
-        parts, at = [], 0
-        for part in reading.parts:
-            words = part.text[max(0, start - at) : max(0, start + len(text) - at)].strip()
-            parts += [replace(part, text=words)] if words else []
-            at += len(part.text)
-        passes, opens = (None, False) if start else (reading.passes, reading.opens)
+    for number, parts in enumerate(shared_out(reading.parts, texts)):
+        passes, opens = (None, False) if number else (reading.passes, reading.opens)
         yield PassageReading(parts, reading.may_speak, reading.moving, passes, opens)
-        start += len(text) + 1

@@ -10,9 +10,10 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from analysis import passing_time
+from analysis.presence.grammar import grammar
 from analysis.presence.people import Form
 from analysis.presence.spans import ENTERS, LEAVES
-from analysis.presence.units import Unit
+from analysis.presence.units import Kind, Unit
 from analysis.prose.paragraphs import Paragraph
 
 T = TypeVar("T")
@@ -129,11 +130,8 @@ def _in_narration(paragraph: Paragraph[T], signs: Signs[T]) -> set[T]:
 
 def _is_later(paragraph: Paragraph[T], code: str) -> bool:
     first = paragraph.units[0]
-    return (
-        bool(paragraph.narration)
-        and first is paragraph.narration[0]
-        and passing_time.find(first.words, code) is not None
-    )
+    is_shift = grammar(code).elsewhere.match(first.words) or passing_time.find(first.words, code)
+    return first.kind is Kind.NARRATION and bool(is_shift)
 
 
 def _conversations(
@@ -219,7 +217,13 @@ def _stay(
             continue
         elif min(since, until) <= DOUBT:
             if talking:
-                is_near = since <= AFTER or until <= BEFORE or since + until <= DOUBT
+                # Someone whom narration first brings up has most likely just come.
+                is_new = last is None and following is not None and not paragraphs[following].speech
+                is_near = (
+                    since <= AFTER
+                    or until <= (SILENT if is_new else BEFORE)
+                    or since + until <= DOUBT
+                )
                 # Someone who is only spoken of from then on has most likely gone.
                 is_near &= number < talking[-1] or max(spoken_of, default=0) <= talking[-1]
             else:

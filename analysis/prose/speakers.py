@@ -175,7 +175,7 @@ class Attribution(Generic[T]):
             return
         yield self.narrator, UNTAGGED_NARRATOR
         for beat in speech.beats[:1]:
-            yield beat.person, BEAT if beat.form is not Form.PRONOUN else BEAT / 2
+            yield beat.person, BEAT / 2 if beat.form is Form.PRONOUN else 2 * BEAT
         before = self.paragraphs[speech.number - 1]
         subjects = [unit.subject for unit in before.narration if unit.subject]
         if speech.number and not speech.beats and not before.speech and subjects:

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import Max, Q, QuerySet
 from django.utils.translation import gettext as _
 
+from analysis.presence.room import LONGEST_ASIDE
 from analysis.text.language import lexicon
 from analysis.text.tokens import count_tokens
 from characters.context import Context, build_context
@@ -16,7 +17,7 @@ from chats import conversations
 from chats.echoes import without_echoes
 from chats.personas import persona_of
 from chats.presence import Chat, ChatLine, ChatRoom
-from chats.sync.matches import USER
+from chats.sync.matches import CHARACTER, USER
 from chats.writer import ChatWriter
 from core.errors import Invalid, NotFound, require_text
 from core.llm.client import Message
@@ -128,10 +129,12 @@ def write(talk: LocalChat, *lines: ChatLine, resuming: Turn | None = None) -> Lo
     if persona == talk.character:
         raise Invalid(_("This is the character who speaks for you."), field="text")
     chat = Chat(lines, talk.character)
-    ChatRoom(chat, persona, talk.visit.directory).read_ahead(lines)
+    latest = talk.turns.reverse()[:LONGEST_ASIDE]
+    earlier = [ChatLine(CHARACTER, turn.body, turn.speaker) for turn in latest][::-1]
+    ChatRoom(chat, persona, talk.visit.directory).read_ahead([*earlier, *lines])
     with transaction.atomic():
         talk.visit.simulation.lock()
-        room = ChatRoom(chat, persona, Directory(talk.visit.simulation))
+        room = ChatRoom(chat, persona, Directory(talk.visit.simulation), earlier=earlier)
         writer = ChatWriter(talk.visit, story, room)
         if talk.scene:
             room.cast = set(talk.scene.cast.all())

@@ -26,12 +26,14 @@ def without_matter(passages: Sequence[ProsePassage]) -> list[ProsePassage]:
     told = [n for n in chapters if _has_text(passages, n)]
     if not told:
         return list(passages)
-    end = next((n for n in range(told[-1], len(names)) if _THE_END.fullmatch(names[n])), len(names))
     start = told[0] - (told[0] - 1 in chapters and numbers_in(names[told[0] - 1])[0][0] == "part")
     kept, is_matter = [], False
-    for number, passage in enumerate(passages[:end]):
+    for number, passage in enumerate(passages):
         is_outside = number < start or number > told[-1]
-        if is_outside and _MATTER.fullmatch(names[number]):
+        is_title = passage.is_heading or not _is_told(passage)
+        if (is_outside and is_title and _MATTER.fullmatch(names[number])) or (
+            number > told[-1] and _THE_END.fullmatch(names[number]) and is_title
+        ):
             is_matter = True
         elif passage.is_heading and (not is_outside or _has_text(passages, number)):
             is_matter = False
@@ -56,8 +58,8 @@ def _has_text(passages: Sequence[ProsePassage], heading: int) -> bool:
 def _is_told(passage: ProsePassage) -> bool:
     """Tell a sentence of a story from a title, an author's name or a line of small print."""
     text = passage.text
-    is_sentence = re.search(r"[.!?…。！？][\"”’'«“」]?$", text) and not re.search(
-        r"©|\d{4}|ISBN|rights", text
+    is_sentence = re.search(r"[.!?…。！？][\"”’'«“」*_]{0,2}$", text) and not re.search(
+        r"©|ISBN|(?i:copyright|all rights|first published)|, \d{4}\.$", text
     )
     return not passage.is_heading and bool(is_sentence or len(text) > SHORT_LINE)
 

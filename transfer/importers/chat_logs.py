@@ -142,7 +142,7 @@ def _add_messages(log: _Log, logged: list[LogMessage]) -> None:
             chat.room.present = log.users.union(filter(None, map(log.named, listed)))
             chat.room.doubtful = set()
         elif not is_group:
-            chat.room.admit(manuscript.figures)
+            chat.room.admit(manuscript.figures.keys() - chat.asleep)
         for n, part in enumerate(chat.hear(number)):
             witnesses = set() if part.is_note else {*part.witnesses, *filter(None, [speaker])}
             manuscript.add(

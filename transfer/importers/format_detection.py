@@ -195,7 +195,7 @@ def _story(whole: str, options: Options, *, is_marked_as_play: bool = False) -> 
     text = "\n".join(compress(parts[::2], is_body))
     # Word processors and web pages put no-break spaces into names and stage directions.
     text = text.replace("\xa0", " ").replace("\u202f", " ")
-    text, comments = notes.COMMENT.subn("", text)
+    text, comments = notes.IN_MANUSCRIPT.subn("", text)
     if not text.strip():
         raise Unreadable(_("It holds no text."))
     script = script_detection.script_in(text, options.ending)

@@ -105,4 +105,6 @@ def _add_cast(manuscript: Manuscript, passages: Sequence[ProsePassage], options:
         figure.kind = "place" if member.is_place else figure.kind
         figure.is_doubtful = member.is_doubtful
     manuscript.likely_same = {member.name: member.may_be for member in members if member.may_be}
-    manuscript.narrator = narrator_of(blocks, people_of(members, options.encoder), code) or ""
+    manuscript.narrator = narrator_of(blocks, people_of(members, options.encoder), code)
+    if manuscript.narrator:
+        manuscript.figure(manuscript.narrator)

@@ -114,7 +114,9 @@ class ProsePlan:
         for part in reading.parts:
             if stretch.by == BY_USER:
                 speaker = part.speaker if part.speaker in stretch.present else None
-                part = Part(part.text, speaker, frozenset(stretch.present))
+                present = frozenset(stretch.present)  # A whisper or a thought stays private.
+                hearers = present & part.witnesses if part.is_private else present
+                part = Part(part.text, speaker, hearers, is_private=part.is_private)
             elif stretch.by == BY_MODEL:
                 part = self._as_proposed(part, number, frozenset(stretch.present), moving)
             has_words = part.speaker is not None or not part.text[0].isalnum()
