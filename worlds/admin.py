@@ -17,6 +17,7 @@ from worlds.forms import WorldSettingsForm
 from worlds.models import (
     Allegiance,
     ClockMove,
+    Doubt,
     Invitation,
     Membership,
     Node,
@@ -198,6 +199,14 @@ class StagingAdmin(InWorldAdmin):
     world_path = "scene__simulation__world"
     list_display = ["scene", "sequence", "place"]
     list_select_related = ["scene", "place"]
+
+
+@admin.register(Doubt)
+class DoubtAdmin(InWorldAdmin):
+    world_path = "turn__simulation__world"
+    list_display = ["character", "kind", "turn"]
+    list_filter = ["kind"]
+    list_select_related = ["character", "turn"]
 
 
 @admin.register(Allegiance)

@@ -22,7 +22,7 @@ class Grammar:
         self.oneself, self.subjects = words("oneself"), words("subjects")
         self.possessives, self.determiners = words("possessives"), words("determiners")
         self.prepositions, self.conjunctions = words("prepositions"), words("conjunctions")
-        self.unreal = words("unreal")
+        self.subordinators, self.unreal = words("subordinators"), words("unreal")
         self.saying, self.continuing = words("saying"), words("continuing")
         self.pronouns, self.titles, self.nouns = map(genders, ("pronouns", "titles", "nouns"))
         self.elsewhere, self.narrator = re.compile(data["elsewhere"], re.I | re.X), data["narrator"]

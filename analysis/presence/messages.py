@@ -67,7 +67,9 @@ class Reader(Generic[T]):
         judge_remarks(said, self.people.encoder, rules.code)
         _settle_unmarked(units)
         antecedents = Antecedents(self.people, speaker)
-        if speaker is not None:  # Any name in the text outranks the speaker.
+        narrated = (each for unit in units if unit.kind is Kind.NARRATION for each in unit.people)
+        # "He" may be the speaker, unless they write "I". Any name in the text outranks them.
+        if speaker is not None and not any(each.form is Form.SELF for each in narrated):
             antecedents.note(speaker, weight=Antecedents.OBJECT / 4)
         for unit in units:
             unit.speaker = speaker
@@ -75,7 +77,7 @@ class Reader(Generic[T]):
                 _supply_subject(unit, rules)
                 antecedents.resolve(unit.people)
         told = [unit for unit in units if unit.kind is Kind.NARRATION and not _asks(unit)]
-        judge_actions(told, self.people.encoder, rules.code)
+        judge_actions(told, self.people.encoder, rules)
         for unit in told:
             _doubt_unmarked_thought(unit)
         message = _message(speaker, units, told, rules)

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 from analysis.heads.head import TokenEncoder, head
 from analysis.presence.grammar import ANY, FEMALE, MALE, Grammar, agree, grammar
-from analysis.text.language import language
+from analysis.text.language import HAN, language
 from analysis.text.names import Mention, NameBook, NamedEntity
 
 T = TypeVar("T")
@@ -81,10 +81,27 @@ class People(Generic[T]):
             self._odds[person] = _maleness_of(self.titles.get(person, ""), self.encoder)
         return self._odds[person]
 
-    def mentions(
-        self, text: str, rules: Grammar, *, is_typed: bool = False
-    ) -> Iterator[Mention[T]]:
-        """Yield the names in a text, each with its title. "Miss Voss" is not Mr. Voss."""
+    def mentions(self, text: str, rules: Grammar, *, is_typed: bool = False) -> list[Mention[T]]:
+        """Return the names in a text, in order."""
+        found = list(self._names_in(text, rules, is_typed=is_typed))
+        if "曰" in text:
+            taken = {each.start for each in found}
+            found += (each for each in self._given_names_in(text) if each.start not in taken)
+        return sorted(found, key=lambda mention: mention.start)
+
+    def _given_names_in(self, text: str) -> Iterator[Mention[T]]:
+        """Literary Chinese opens a clause with a given name alone: 操曰 is said by 曹操."""
+        short = {person: title[1] for person, title in self.titles.items() if len(title) == 2}
+        for person, name in short.items():
+            opening = rf"(?<![{HAN}]){re.escape(name)}"
+            if (
+                re.search(rf"{opening}[{HAN}]{{0,2}}曰", text)
+                and [*short.values()].count(name) == 1
+            ):
+                yield from (Mention(person, *each.span()) for each in re.finditer(opening, text))
+
+    def _names_in(self, text: str, rules: Grammar, *, is_typed: bool) -> Iterator[Mention[T]]:
+        """Yield each name with its title. "Miss Voss" is not Mr. Voss."""
         for person, start, end in self.names.mentions(text, any_case=is_typed):
             if (
                 is_typed
@@ -160,7 +177,9 @@ def references(
         if earlier and is_listed and not earlier.is_subject and _ENDS_LIST.match(text, each.end):
             continue  # She whispers to Mira and Erik.
         written, before = text[each.start : each.end].lower(), rules.word_before(text, each.start)
-        each.is_owner = written in rules.possessives or bool(_OWNER.match(text, each.end))
+        is_contracted = rules.code == "en" and written in rules.subjects  # He's gone.
+        has_ending = not is_contracted and bool(_OWNER.match(text, each.end))
+        each.is_owner = written in rules.possessives or has_ending
         each.is_reflexive = written.endswith("self")
         if each.is_owner or (before in rules.prepositions and each.start > start):
             continue
@@ -203,6 +222,7 @@ class Antecedents(Generic[T]):
     """
 
     SUBJECT, OBJECT, FADING, FAINTEST = 1.0, 0.4, 0.6, 0.001
+    CLAUSE = 50  # characters
 
     def __init__(self, people: People[T], oneself: T | None) -> None:
         self.people, self.oneself = people, oneself
@@ -221,8 +241,10 @@ class Antecedents(Generic[T]):
                 each.person = self.oneself
             elif each.form is Form.PRONOUN and not each.is_settled:
                 is_object = not (each.is_subject or each.is_owner or each.is_reflexive)
+                # In "she saw her", they are two people. A later clause may speak of her again.
+                is_other = is_object and subject and each.start - subject.end <= self.CLAUSE
                 each.person = self._likeliest(
-                    each.gender, subject.person if subject and is_object else None
+                    each.gender, subject.person if subject and is_other else None
                 )
             is_topic = each.is_subject or (each is sentence[0] and each.is_owner)
             if each.form is not Form.SELF:

@@ -88,7 +88,7 @@ def cut(
     is_typed: bool = False,
 ) -> list[Unit[T]]:
     """Return units that add up to the text, each with the people that it refers to."""
-    mentions, units = list(people.mentions(text, rules, is_typed=is_typed)), list[Unit[T]]()
+    mentions, units = people.mentions(text, rules, is_typed=is_typed), list[Unit[T]]()
     starts = [mention.start for mention in mentions]
     for start, end, segment in _sentences(text, segments):
         unit: Unit[T] = Unit(text, start, end, segment.kind, segment)
@@ -139,16 +139,18 @@ def _link(before: Unit[T], after: Unit[T]) -> None:
     before.introduces = before.kind is Kind.NARRATION and bool(_LEADS_ON.search(before.words))
 
 
-def judge_actions(units: Sequence[Unit[T]], encoder: TokenEncoder | None, code: str) -> None:
+def judge_actions(units: Sequence[Unit[T]], encoder: TokenEncoder | None, rules: Grammar) -> None:
     """Have each unit say what it tells of each of its people. Their pronouns must be resolved."""
     asked = [(unit, person) for unit in units for person in _judged_in(unit)]
-    verdicts = head("actions").predict([_masked(*each) for each in asked], encoder, code)
+    verdicts = head("actions").predict(
+        [_masked(*each, rules) for each in asked], encoder, rules.code
+    )
     for unit in units:
         unit.actions = {}
     for (unit, person), verdict in zip(asked, verdicts, strict=True):
         unit.actions[person] = verdict
     crowded = [(unit, text) for unit in units if (text := _about_crowd(unit))]
-    verdicts = head("actions").predict([text for _unit, text in crowded], encoder, code)
+    verdicts = head("actions").predict([text for _unit, text in crowded], encoder, rules.code)
     for (unit, _text), verdict in zip(crowded, verdicts, strict=True):
         unit.crowd = verdict
 
@@ -184,9 +186,9 @@ def _names_in(unit: Unit[T]) -> list[Mention[str]]:
     return [Mention(OTHER, each.start, each.end) for each in unit.people if each.form is Form.NAME]
 
 
-def _masked(unit: Unit[T], person: T) -> str:
+def _masked(unit: Unit[T], person: T, rules: Grammar) -> str:
     """Return a person's clause as the training lines have it, with fixed names for its people."""
-    start, end = _clause_of(unit, person)
+    start, end = _clause_of(unit, person, rules)
     masks, seen = list[Mention[str]](), set[object]()
     for each in (each for each in unit.people if start <= each.start and each.end <= end):
         key = each.gender if each.person is None else each.person
@@ -214,18 +216,22 @@ def _is_subject_at(unit: Unit[T], position: int) -> bool:
     return any(each.is_subject and each.start == position for each in unit.people)
 
 
-def _clause_of(unit: Unit[T], person: T) -> tuple[int, int]:
+def _clause_of(unit: Unit[T], person: T, rules: Grammar) -> tuple[int, int]:
     """Return the range about a person, up to where a clause with another subject begins."""
     own = next(each for each in unit.people if each.person == person)
     start, end = max(unit.start, own.start - AROUND[0]), min(unit.end, own.start + AROUND[1])
     subjects = [each for each in unit.people if each.is_subject]
+    # "Once he has gone" means little without the clause that it leads to.
+    is_subordinate = rules.word_before(unit.text, own.start) in rules.subordinators
     for before, each in pairwise(subjects):
         joint = _JOINT.search(unit.text, before.end + 3, each.start)
         if not joint or before.person == each.person or each.form is Form.NOUN:
             continue
         if each.start <= own.start:
             start = max(start, joint.end())
-        elif not any(later.person == person and later.start >= each.start for later in unit.people):
+        elif not (
+            is_subordinate or any(e.person == person and e.start >= each.start for e in unit.people)
+        ):
             return start, min(end, joint.start())
     return start, end
 

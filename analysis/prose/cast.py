@@ -16,6 +16,7 @@ from analysis.prose.names import Usage, is_nobody, usages_in
 from analysis.prose.paragraphs import Block, Paragraph, paragraphs_of
 from analysis.prose.reading import attribute
 from analysis.prose.tags import Speech
+from analysis.text.language import language
 from analysis.text.names import NameBook, NamedEntity
 
 MOST_PEOPLE, MOST_PLACES, MOST_NAMES = 120, 30, 1500
@@ -102,6 +103,7 @@ def _member(
     name, usage = _best_name(person, usages, rules), person.usage
     article = "The " if name.startswith("The ") else ""
     aliases = [each for n in person.names if (each := article + n.written) != name]
+    aliases += [n.written for n in person.names if article and len(n.words) > 1]
     other = next((each for each in people if each is person.may_be), None)
     is_doubtful = not (usage.tagged or person.titles or usage.called) and usage.acting < 4
     may_be = _best_name(other, usages, rules) if other else ""
@@ -121,8 +123,9 @@ def _best_name(person: Person, usages: dict[str, Usage], rules: Grammar) -> str:
     if full:
         return full[0].written.removeprefix(full[0].written.partition(usual.words[0])[0])
     is_formal = titled and RIVAL * usages[titled[0].written].count >= usages[usual.written].count
-    fuller = (name for name in names if len(name.words) > 1 and not name.title)
-    return titled[0].written if is_formal else next(fuller, usual).written
+    fuller = [name for name in names if len(name.words) > 1 and not name.title]
+    longer = [*titled[: bool(is_formal)], *fuller[:1]]
+    return max(longer, key=lambda name: usages[name.written].narrated, default=usual).written
 
 
 def _join_addressed(
@@ -171,7 +174,11 @@ def _german(usages: dict[str, Usage], text: str, rules: Grammar) -> dict[str, Us
         if name in articles:
             usage.pronouns[MALE if articles[name] == "der" and name[-2:] != "in" else FEMALE] += 10
     titled = {name for name in usages if " " in name and name.lower().split()[0] in rules.titles}
-    return {n: usage for n, usage in usages.items() if usage.tagged or usage.acting or n in titled}
+    kept = {n for n, usage in usages.items() if usage.tagged or usage.acting} | titled
+    small = language("de").stopwords | rules.determiners
+    return {
+        name: usage for name, usage in usages.items() if name in kept and name.lower() not in small
+    }
 
 
 def _chinese(text: str) -> list[Member]:

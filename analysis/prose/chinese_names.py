@@ -55,7 +55,8 @@ def _subjects(text: str) -> set[str]:
         for name, _count in counts.most_common(MOST_TRIED)
         if not (
             _FUNCTION_WORD.search(name)
-            or name.endswith(("军", "大"))
+            or name[1:] == "军"  # 曹军 is an army.
+            or name.endswith("大")
             or re.match(words["times"], name)
         )
         and _is_whole(name, text)

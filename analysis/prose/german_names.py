@@ -15,7 +15,20 @@ _NAME_AFTER = re.compile(
     rf" (?:(?P<article>[Dd](?:er|ie|as)|zu[mr]) (?:[a-zäöüß]+ )?)?(?P<name>{_NAME})\b"
 )
 _AFTER_QUOTATION = re.compile(r"""["“”«»‘’'],? $""")
+# After a quotation, any verb is one of saying: »Nein«, empörte sich mit lauter Stimme der Wirt.
+_TAG = re.compile(
+    r"""(?:[,!?]["“«]|["“«],) (?!und|aber|so\b|da\b)[a-zäöüß]+ """
+    r"(?:(?:sich|ih[mnr]|[a-zäöüß]+end) )?"
+    rf"(?:mit (?:[a-zäöüß]+ )?{_NAME} )?(?:d(?:er|ie|as) (?:[a-zäöüß]+ )?)?({_NAME})\b"
+)
+# Der Storch schüttelte den Kopf und sagte: »Nein.«
+_LEAD_IN = re.compile(
+    r"(?:^|[.!?«“] )(?:(?:Und|Aber|Doch) |(?:Da|Dann|Nun|Jetzt|Darauf) [a-zäöüß]+ )?"
+    rf"(?:[Dd](?:er|ie|as) (?:[a-zäöüß]+ )?)?({_NAME})(?: [a-zäöüß][^.!?:»„]{{0,150}})?:\s+[»„\"]",
+    re.MULTILINE,
+)
 _SUBJECT_BEFORE = re.compile(r"(?i)\b(?:er|sie|es|ich|wir|man|und) $")
+_ADDRESSEE_ENDS = re.compile(r"[:,.;]| und\b")  # not "zum Fenster hinaus"
 _SUBJECT_AFTER = re.compile(r" (?:er|ich|wir|man|du)\b")
 # "Am dritten Tag", "den ganzen Weg", "als er die Wahrheit"
 _OBLIQUE = re.compile(
@@ -29,6 +42,8 @@ _ABSTRACT = re.compile(r"\w{3,}(?:ung|heit|keit|schaft)(?:en)?")
 def speakers_in(text: str) -> Iterator[str]:
     """Yield the noun or name of whoever speaks, or is spoken to, beside each verb of saying."""
     rules = grammar("de")
+    yield from (found[1] for found in _TAG.finditer(text))
+    yield from (found[1] for found in _LEAD_IN.finditer(text) if _may_be_speaker(found[1], text))
     for verb in re.finditer(rf"\b(?:{'|'.join(sorted(rules.saying))})\b", text):
         lead = text[max(0, verb.start() - AROUND) : verb.start()]
         before = None if _SUBJECT_AFTER.match(text, verb.end()) else _NAME_BEFORE.search(lead)
@@ -49,11 +64,19 @@ def _people(lead: str, before: re.Match[str] | None, after: re.Match[str] | None
     if after:
         has_subject = bool(names or _SUBJECT_BEFORE.search(lead))
         is_object = has_subject and after["article"] not in ("der", "zum", "zur")
+        is_object |= after["article"] in ("zum", "zur") and not _ADDRESSEE_ENDS.match(
+            after.string, after.end()
+        )
         # In a tale, even the night may speak.
         is_quoted = _AFTER_QUOTATION.search(lead) and after["article"] not in ("zum", "zur")
         if is_quoted or not (is_object or _is_thing(after["name"])):
             names.append(after["name"])
     return names
+
+
+def _may_be_speaker(name: str, text: str) -> bool:
+    """A word that opens a sentence is a noun only if it has its capital elsewhere too."""
+    return not _is_thing(name) and re.search(rf"[a-zäöüß,] {name}\b", text) is not None
 
 
 def _is_thing(name: str) -> bool:

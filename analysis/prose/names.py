@@ -143,9 +143,8 @@ class _OrdinaryWords:
             return False
         if lower in self.lang.stopwords | self.rules.conjunctions | self.rules.prepositions:
             return within < max(3, self.small[lower] / 20)
-        if lower in self.lang.common_words or (
-            self.lang.times.occurs_in(lower) and word not in self.speaking
-        ):
+        is_vague = lower in self.lang.vague_nouns or self.lang.times.occurs_in(lower)
+        if lower in self.lang.common_words or (is_vague and word not in self.speaking):
             return not within or self.small[lower] > within
         is_adverb = lower.endswith("ly") and len(lower) > 7 and not within
         return (is_adverb or self.small[lower] > within) and word not in self.speaking

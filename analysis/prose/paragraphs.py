@@ -3,14 +3,18 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
 from analysis.presence.grammar import Grammar
 from analysis.presence.people import People
 from analysis.presence.quotations import Quotation, quotations
 from analysis.presence.units import Kind, Segment, Unit, cut
+from analysis.text.language import HAN
 
 T = TypeVar("T")
+
+DENSITY = 3  # A Chinese character tells about as much as so many of English.
 
 
 class Block(NamedTuple):
@@ -23,7 +27,7 @@ class Block(NamedTuple):
 @dataclass
 class Paragraph(Generic[T]):
     text: str
-    position: int  # So many characters come before it.
+    position: int  # So much text comes before it, counted in characters of English.
     section: int  # So many headings and breaks come before it.
     quotations: list[Quotation]
     units: list[Unit[T]] = field(default_factory=list)
@@ -39,7 +43,15 @@ class Paragraph(Generic[T]):
 
     @property
     def end(self) -> int:
-        return self.position + len(self.text)
+        return self.at(len(self.text))
+
+    @cached_property
+    def density(self) -> int:
+        return DENSITY if re.search(f"[{HAN}]{{2}}", self.text) else 1
+
+    def at(self, offset: int) -> int:
+        """Return the position in the whole text of one of its characters."""
+        return self.position + offset * self.density
 
     @property
     def unquoted(self) -> str:
@@ -66,7 +78,7 @@ def paragraphs_of(blocks: Sequence[Block]) -> list[Paragraph[T]]:
     for text, quoted in zip(texts, quotations(texts), strict=True):
         section += not text
         found.append(Paragraph(text, position, section, quoted))
-        position += len(text)
+        position = found[-1].end
     return found
 
 

@@ -19,7 +19,8 @@ from analysis.prose.tags import Speech, speeches_in
 
 T = TypeVar("T")
 
-SPEAKS, SURELY_SPEAKS, MAY_SPEAK = 0.45, 0.75, 0.1  # These are probabilities.
+# These are probabilities. Outside English fewer clues are read, so a speaker takes more of them.
+SPEAKS, SPEAKS_ELSEWHERE, SURELY_SPEAKS, MAY_SPEAK = 0.6, 0.85, 0.75, 0.1
 BEAT = 140  # Narration of up to so many characters stays with the speech beside it.
 
 
@@ -55,7 +56,7 @@ def attribute(
 
 def _judge(paragraphs: Sequence[Paragraph[T]], people: People[T], rules: Grammar) -> None:
     told = [unit for paragraph in paragraphs for unit in paragraph.narration]
-    judge_actions(told, people.encoder, rules.code)
+    judge_actions(told, people.encoder, rules)
 
 
 def read_prose(
@@ -72,7 +73,9 @@ def read_prose(
     for speech in speeches:
         known = (speakers or {}).get(speech.number)
         speech.odds = speech.odds if known is None else {known: 1}
-        readings[speech.number].may_speak += _settle(speech)
+        readings[speech.number].may_speak += _settle(
+            speech, SPEAKS if code == "en" else SPEAKS_ELSEWHERE
+        )
     _resolve_pronouns(paragraphs, people, narrator, speeches)
     _judge(paragraphs, people, rules)
     mark_letters(paragraphs, speeches, rules)
@@ -96,13 +99,13 @@ def read_prose(
     return readings
 
 
-def _settle(speech: Speech[T]) -> list[T]:
+def _settle(speech: Speech[T], threshold: float) -> list[T]:
     """Give a speech its likeliest speaker, and return the candidates if that one is not sure."""
     ranked = sorted(speech.odds, key=lambda person: -speech.odds[person])
     for unit in speech.units:
-        unit.speaker = ranked[0] if speech.odds[ranked[0]] >= SPEAKS else None
+        unit.speaker = ranked[0] if speech.odds[ranked[0]] >= threshold else None
     likely = [each for each in ranked if each is not None and speech.odds[each] >= MAY_SPEAK]
-    return likely if speech.odds[ranked[0]] < SURELY_SPEAKS else []
+    return likely if speech.odds[ranked[0]] < max(threshold, SURELY_SPEAKS) else []
 
 
 def _resolve_pronouns(
@@ -138,20 +141,27 @@ def _hear(
     room.present, room.doubtful = company.present | anchors, company.doubtful - anchors
     if company.opens:
         room.aside = frozenset()
-    _keep_beats_with_speech(paragraph.units)
-    parts = room.hear(spans_of(paragraph.units, actors_in))
+    _keep_beats_with_speech(paragraph)
+    parts = room.hear(spans_of(paragraph.units, _shown_in))
     # Whoever tells the story knows all that they tell.
     return [replace(part, witnesses=part.witnesses | anchors) for part in parts]
 
 
-def _keep_beats_with_speech(units: Sequence[Unit[T]]) -> None:
-    for number, unit in enumerate(units):
+def _shown_in(unit: Unit[T]) -> list[T]:
+    if unit.kind is Kind.SPEECH and unit.speaker is not None:
+        return [unit.speaker]
+    return actors_in(unit)
+
+
+def _keep_beats_with_speech(paragraph: Paragraph[T]) -> None:
+    for number, unit in enumerate(units := paragraph.units):
         if unit.kind is not Kind.NARRATION:
             continue
         before, after = units[number - 1] if number else None, units[number + 1 : number + 2]
-        is_brief = len(unit.words) <= BEAT
+        is_brief = len(unit.words) * paragraph.density <= BEAT
         is_others = unit.subject is not None and unit.subject.form is Form.SELF
-        if before and before.kind is Kind.SPEECH and (unit.is_tag or (is_brief and not is_others)):
+        is_beat = is_brief and not (is_others or (unit.introduces and after))
+        if before and before.kind is Kind.SPEECH and (unit.is_tag or is_beat):
             unit.speaker = before.speaker
         elif (
             after

@@ -106,11 +106,13 @@ def company_at(paragraphs: Sequence[Paragraph[T]], code: str) -> list[Company[T]
         _share_lead_in(paragraphs, signs, talk, found)
         if beside.start < talk.start:  # Only the end of a long paragraph sets the scene.
             signs[beside.start] = Signs.of(
-                lead := paragraphs[beside.start], len(lead.text) - LEAD_IN
+                lead := paragraphs[beside.start], len(lead.text) - LEAD_IN // lead.density
             )
         whole = signs[beside.stop - 1]
         if beside.stop > talk.stop:
-            signs[talk.stop] = Signs.of(paragraphs[talk.stop], end=BESIDE)
+            signs[talk.stop] = Signs.of(
+                paragraphs[talk.stop], end=BESIDE // paragraphs[talk.stop].density
+            )
         for person, places in _places(signs, beside).items():
             for number, is_sure in _stay(person, places, talk, paragraphs, signs):
                 (found[number].present if is_sure else found[number].doubtful).add(person)
@@ -141,8 +143,8 @@ def _conversations(
     for number, paragraph in enumerate(paragraphs):
         is_over = found[number].opens or paragraph.readers is not None
         if paragraph.speech and start >= 0:
-            ended = paragraphs[last].position + paragraphs[last].speech[-1].end
-            is_over |= paragraph.position + paragraph.speech[0].start - ended > LULL
+            ended = paragraphs[last].at(paragraphs[last].speech[-1].end)
+            is_over |= paragraph.at(paragraph.speech[0].start) - ended > LULL
         if start >= 0 and is_over:
             yield range(start, last + 1)
             start = -1

@@ -106,7 +106,7 @@ class Attribution(Generic[T]):
                         weight = ACTING if each.is_subject and each.person not in absent else NAMED
                         weight = LEFT if each.person in gone and not paragraph.speech else weight
                         yield (
-                            paragraph.position + each.start,
+                            paragraph.at(each.start),
                             paragraph.section,
                             each.person,
                             weight,
@@ -177,7 +177,10 @@ class Attribution(Generic[T]):
         for beat in speech.beats[:1]:
             yield beat.person, BEAT / 2 if beat.form is Form.PRONOUN else 2 * BEAT
         before = self.paragraphs[speech.number - 1]
-        subjects = [unit.subject for unit in before.narration if unit.subject]
+        is_last_tag = before.units and before.units[-1].is_tag  # It belongs to the speech before.
+        subjects = (
+            [] if is_last_tag else [unit.subject for unit in before.narration if unit.subject]
+        )
         if speech.number and not speech.beats and not before.speech and subjects:
             yield subjects[-1].person, LEAD_IN
 
@@ -200,8 +203,15 @@ def _unnamed(speech: Speech[T]) -> float:
 def _nearness(before: Speech[T], speech: Speech[T]) -> float:
     """Return 1 for speeches that follow each other, and less with narration between them."""
     between = speech.position - before.end
-    is_next = speech.number - before.number <= 1
-    return math.exp(-max(0, between - 60) / PAUSE) * (1 if is_next else 0.7)
+    return math.exp(-max(0, between - 60) / PAUSE) * (1 if _is_next(before, speech) else 0.7)
+
+
+def _is_next(before: Speech[T], speech: Speech[T]) -> bool:
+    """Tell whether no paragraph stands between two speeches, except one that tags the first."""
+    has_own_tag = (
+        before.tagging is not None and before.tagging.is_tag and not before.paragraph.narration
+    )
+    return speech.number - before.number <= 1 + has_own_tag
 
 
 def _turn_taking(before: Speech[T], speech: Speech[T]) -> tuple[float, float]:
@@ -211,7 +221,7 @@ def _turn_taking(before: Speech[T], speech: Speech[T]) -> tuple[float, float]:
         return SAME_SPEECH, 0
     if speech.goes_on and speech.number > before.number + 1:
         return GOES_ON, ANSWERS * nearness / 2
-    is_direct = speech.number - before.number <= 1 and speech.position - before.end < 120
+    is_direct = _is_next(before, speech) and speech.position - before.end < 120
     return (SPEAKS_TWICE if is_direct and not speech.goes_on else 0), ANSWERS * nearness
 
 

@@ -37,11 +37,11 @@ class Speech(Generic[T]):
 
     @property
     def position(self) -> int:
-        return self.paragraph.position + self.units[0].start
+        return self.paragraph.at(self.units[0].start)
 
     @property
     def end(self) -> int:
-        return self.paragraph.position + self.units[-1].end
+        return self.paragraph.at(self.units[-1].end)
 
     @property
     def called(self) -> list[T]:
@@ -166,6 +166,8 @@ def _last_subject(unit: Unit[T], rules: Grammar) -> Reference[T] | None:
     if subjects and not rules.is_spaced:  # Later clauses go on with the first one's subject.
         return [subjects[0], *(each for each in main if each.form is Form.NAME)][-1]
     found = [*subjects[:1], *main] or others
+    if not found and (stranger := _STRANGER.match(unit.text, unit.start, unit.end)):
+        return Reference(*stranger.span("who"), Form.NOUN, is_subject=True)
     return found[-1] if found else None
 
 

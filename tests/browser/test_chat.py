@@ -27,7 +27,7 @@ def test_stop_regenerate_go_back_and_edit(open_page, tale, model):
     page.keyboard.press("Enter")
     expect(page.locator("[aria-busy]")).to_contain_text("I kill")
     page.get_by_role("button", name="Stop").click()
-    reply = page.locator("[data-reply] p")
+    reply = page.locator("[data-reply] p.prose")
     expect(reply).to_have_text("I kill")
     stopped.set()
     press(page, "Regenerate")

@@ -57,12 +57,12 @@ def test_the_narrator_and_the_ticks_follow_two_renames(open_page, owner):
     update(Pell="Doctor Pell", Oda="Mrs Voss")
     expect(narrator).to_have_value("Doctor Pell")
     ticked = [box.input_value() for box in first_scene.locator("input:checked").all()]
-    assert sorted(ticked) == ["Crane", "Doctor Pell", "Mrs Voss"]
+    assert sorted(ticked) == ["Crane", "Doctor Pell", "Hobb", "Mrs Voss"]
     page.get_by_role("button", name="Import", exact=True).click()
     expect(page.locator("progress")).to_be_visible()
     jobs.run_queued()
     holders = owner.worlds.get().main.remembrances.values_list("character__title", flat=True)
-    assert Counter(holders) == {"Doctor Pell": 4, "Crane": 3, "Mrs Voss": 3}
+    assert Counter(holders) == {"Doctor Pell": 4, "Crane": 3, "Hobb": 3, "Mrs Voss": 3}
 
 
 def test_an_archive_is_given_a_name(open_page, tale, owner):

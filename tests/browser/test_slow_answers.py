@@ -214,7 +214,7 @@ def test_stop_and_regenerate_lose_no_reply_and_store_none_unseen(open_page, tale
     model.script += [streams(first_word, "Unseen."), streams("We wait.")]
     model.script += [streams("We", next_word, " run."), streams("Indeed.")]
     page = open_page(tale.url("chats", "mira"))
-    reply = page.locator("[data-reply] p")
+    reply = page.locator("[data-reply] p.prose")
     page.get_by_label("Your message").fill("What now?")
     press(page, "Send")
     page.get_by_role("button", name="Stop").click()
@@ -236,7 +236,7 @@ def test_stop_and_regenerate_lose_no_reply_and_store_none_unseen(open_page, tale
     other_tab = open_page(page.url.removeprefix(page.url.split("/w/")[0]))
     other_tab.get_by_label("Your message").fill("Really?")
     press(other_tab, "Send")
-    expect(other_tab.locator("[data-reply] p")).to_have_text("Indeed.")
+    expect(other_tab.locator("[data-reply] p.prose")).to_have_text("Indeed.")
     press(page, "Regenerate")
     expect(page.locator(".toast")).to_contain_text("has changed since you saw it")
     expect(reply).to_have_text("Indeed.")

@@ -47,8 +47,9 @@ def heard(tale):
 def derived(tale):
     fields = ["character__slug", "sequence", "atom__summary", "atom__speaker__slug", "tier"]
     fields += ["state", "event_type", "gist", "context", "triggers", "due_at", "via_narrator"]
-    held = Remembrance.objects.filter(simulation__world=tale.id).order_by("sequence", fields[0])
-    return heard(tale), list(held.values_list(*fields, "atom__involved__slug"))
+    fields += ["atom__involved__slug"]
+    held = Remembrance.objects.filter(simulation__world=tale.id)
+    return heard(tale), list(held.order_by("sequence", fields[0], fields[-1]).values_list(*fields))
 
 
 def names_in(condition):

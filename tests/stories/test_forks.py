@@ -129,7 +129,7 @@ def test_a_fork_reports_progress_and_is_all_or_nothing(tale, monkeypatch):
     tale.api.post(
         f"/worlds/vale/simulations?progress={watch}", {"slug": "b", "fork_of": "main"}, 400
     )
-    assert seen == list(range(11))
+    assert seen == list(range(12))
     assert (everything(), tale.api.get(f"/progress/{watch}")["total"]) == (before, 0)
 
 

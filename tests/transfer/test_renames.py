@@ -33,8 +33,8 @@ def preview(api):
     return Preview(api)
 
 
-def guessed(narrator):
-    return [(sorted({"Crane", "Hobb", narrator}), None), ([narrator], None)]
+def guessed(narrator, others=("Crane", "Hobb")):
+    return [(sorted({*others, narrator}), None), ([narrator], None)]
 
 
 def speakers(world):
@@ -58,7 +58,8 @@ def speakers(world):
 def test_the_guessed_narrator_follows_each_rename(preview, renames, name):
     for names in renames:
         preview.choose(names=names)
-    assert preview.scenes() == guessed(name)
+    is_merged = {"Hobb": "Pell"} in renames
+    assert preview.scenes() == guessed(name, ["Crane"] if is_merged else ["Crane", "Hobb"])
     world = preview.finish()
     assert speakers(world) == {name}
     assert set(world.nodes.get(title=name).aliases) <= {"Pell", "Hobb"}

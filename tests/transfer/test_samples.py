@@ -79,7 +79,7 @@ def test_mary_sutherland_is_not_told(api):
     telling = tale_of(api, "london").world.main.remembrances.filter(
         atom__summary__contains="disguised himself"
     )
-    assert {memory.character.title for memory in telling} == set(both)
+    assert {memory.character.title for memory in telling} == {"Dr. Watson", "Sherlock Holmes"}
 
 
 def test_the_queen_hears_the_name_from_the_messenger(api):

@@ -107,7 +107,7 @@ def furnish(tale, text="The heron flew."):
 
 def filled(route, values, tale):
     if "stories/" in route or re.search(
-        "/(entries|scene|scene/witnesses|reread|continuity)$", route
+        "/(entries|scene|scene/witnesses|reread|continuity|<handle:slug>/review)$", route
     ):
         slug = "saga"
     elif re.match("api/nodes/<handle:slug>/(members|knowledge)", route) or "factions/" in route:

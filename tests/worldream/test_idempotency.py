@@ -30,6 +30,7 @@ CREATING = {
     "/api/nodes/{slug}/memories/{memory_id}/tell": {"listeners": ["ash"]},
     "/api/nodes/{slug}/skill-conditions": {"name": "Wet", "trigger": "rain", "effect": "-1"},
     "/api/nodes/{slug}/skills": {"name": "Rowing"},
+    "/api/nodes/{slug}/split": {"title": "Mirna"},
     "/api/relations/{counterpart}/memory-save": SAID | {"session_id": "three"},
     "/api/relations/{counterpart}/sessions": SAID,
 }

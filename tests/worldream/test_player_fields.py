@@ -11,6 +11,7 @@ from tests.worldream import players
 from tests.worldream.planting import WORD, models_without_a_row_in, plant_words
 from tests.worldream.routes import furnish
 from transfer.models import Card, Import, ImportStep, Provenance
+from worlds.models import Doubt
 from worlds.services import members
 
 A_PLAYER_MAY_SEE = {
@@ -53,6 +54,7 @@ def fill_every_table(tale):
     QuestWording.objects.create(simulation=main, character=mira, skill_id=values["skill_id"])
     transcript = Transcript.objects.create(simulation=main, persona=owner.personas.get())
     transcript.lines.create(number=1).turns.add(told["id"])
+    Doubt.objects.create(turn_id=told["id"], kind=Doubt.Kind.WITNESS, character=mira)
     Dismissal.objects.create(turn_id=told["id"], atom=atom)
     conversation = owner.relationships.get(character=mira).conversations.first()
     ConversationSource.objects.get_or_create(

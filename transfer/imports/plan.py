@@ -39,8 +39,18 @@ class Plan:
         """Return the final name for a name of the file. It is empty for someone left out."""
         name = name or ""
         if name not in self.renamed:
-            name = self.manuscript.known_as.get(name, name)
+            name = self._bearers.get(name, name)
         return final_name(self.renamed, name)
+
+    @cached_property
+    def _bearers(self) -> dict[str, str]:
+        """Map the other names that the text uses for someone to their original name."""
+        taken = {*self.originals, *self.renamed.values()}
+        figures = self.manuscript.figures.items()
+        aliases = {
+            alias: name for name, own in figures for alias in own.aliases if alias not in taken
+        }
+        return aliases | self.manuscript.known_as
 
     def original(self, name: str) -> str:
         """Return the name by which to store a choice, so that it follows later renames."""

@@ -7,14 +7,17 @@ from uuid import uuid4
 import pytest
 from django.db import transaction
 
+from analysis.passing_time import TimeStep
+from stories.entries import write_entries
 from tests.api import inlined, schema
 from tests.database import everything
 from tests.tale import Tale
+from worlds.turns import Draft
 
 CLAIM = {"subject": "ash", "category": "other", "statement": "He sings", "stance": "believes"}
 PROPOSAL = {"action": "revise", "observer": "mira", "subject": "erik", "stance": "doubts"}
 SIDES = ("supporting_memory_ids", "contradicting_memory_ids")
-# By method, route and field: a body in which $memory or $claim stands for the id.
+# By method, route and field: a body in which $memory, $claim or $step stands for the id.
 BODIES = {
     **{("PATCH", "/claims/{claim_id}", s): {"version": 1, s: ["$memory"]} for s in SIDES},
     **{("POST", "/nodes/{slug}/claims", s): CLAIM | {s: ["$memory"]} for s in SIDES},
@@ -42,6 +45,7 @@ BODIES = {
         "content": "A comet.",
         "linked_memories": ["$memory"],
     },
+    ("POST", "/worlds/{slug}/clock/take-back", "entry_id"): {"entry_id": "$step"},
     ("PUT", "/nodes/{slug}/memories/{memory_id}", "linked_memories"): {
         "linked_memories": ["$memory"]
     },
@@ -70,11 +74,19 @@ def test_every_id_in_any_body_is_tried():
 
 def things_in(tale):
     memory = tale.write("A heron flew over the mill.", "mira")["memories"][0]
-    return {"memory": memory["id"], "claim": tale.believe("mira", "He is kind")["id"]}
+    later = Draft(body="Later.", passes=TimeStep(1, "hour"), is_tentative=True)
+    [step] = write_entries(
+        simulation=tale.world.main, story=tale.node("saga"), drafts=[later]
+    ).turns
+    return {
+        "memory": memory["id"],
+        "claim": tale.believe("mira", "He is kind")["id"],
+        "step": str(step.pk),
+    }
 
 
 def test_a_foreign_id_is_answered_like_one_that_never_existed(tale, stranger):
-    own, unknown = things_in(tale), {"memory": str(uuid4()), "claim": str(uuid4())}
+    own, unknown = things_in(tale), {name: str(uuid4()) for name in ("memory", "claim", "step")}
     foreign = [things_in(other) for other in (Tale(tale.api, "moor"), stranger)]
     entry = tale.write("It rained.", "mira", speaker="erik")
     places = {
@@ -85,7 +97,8 @@ def test_a_foreign_id_is_answered_like_one_that_never_existed(tale, stranger):
     before = everything()
 
     def answer(method, route, body, ids):
-        path = route.format(slug="saga" if route.endswith("entries") else "mira", **places)
+        slug = tale.id if "worlds" in route else "saga" if route.endswith("entries") else "mira"
+        path = route.format(slug=slug, **places)
         text = re.sub(r"\$(\w+)", lambda found: ids[found[1]], json.dumps(body))
         response = tale.api.send(method, f"{path}?world={tale.id}", text.encode())
         return response.status_code, re.sub("|".join(ids.values()), "ID", response.text)
