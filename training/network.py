@@ -67,4 +67,5 @@ def fit(encoded: Sequence[Encoded], answers: Sequence[int], labels: int) -> Netw
             nn.functional.cross_entropy(scores, wanted, label_smoothing=0.02).backward()
             optimiser.step()
             schedule.step()
-    return network.eval()
+    network.eval()
+    return network

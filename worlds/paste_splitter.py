@@ -20,6 +20,7 @@ _SPEECH = re.compile(r"\**(?P<name>[^:：\n*]{1,60})\**[:：]\**\s*(?P<words>\S.
 _HEADING = re.compile(
     r"#{1,6} .*|[-*_=~#· ]{3,}"
     r"|(?:chapter|kapitel|part|teil|act|akt|scene|szene|adventure) (?:\d+|[ivxlc]+)\b(?:[.:].*)?"
+    r"|(?:prolog|epilog)(?:ue)?(?:\.|: .*)?|楔子|尾声"
     r"|第.{1,6}[章回幕节](?:\s.*)?",
     re.IGNORECASE,
 )

@@ -114,8 +114,9 @@ def _follow_conventions(message: Message[T], units: list[Unit[T]]) -> None:
     for span in message.spans:
         if span.text in thoughts:
             span.only = frozenset([message.speaker])
-        elif listener is not None and span.only is None:
-            span.only = frozenset([message.speaker, listener])
+        elif command and span.only is None:
+            span.only = frozenset([message.speaker, *([] if listener is None else [listener])])
+            span.lacks_listener = listener is None and "/" not in command[0]
 
 
 def _message(

@@ -132,7 +132,10 @@ class People(Generic[T]):
     def _is_lookalike(self, person: T, text: str, start: int, end: int) -> bool:
         """Tell "the Vosses" from Voss, and "a stranger" from The Stranger."""
         following = _NAME_GOES_ON.match(text, end)
-        if following and " " not in text[start:end] and not self.names.mentions(following[1]):
+        word = following[1] if following and " " not in text[start:end] else ""
+        is_command = text.startswith("/") and text.count(" ", 0, start) == 1  # /w Voss Come here.
+        is_name = word and word.lower() not in language("en").stopwords and not is_command
+        if is_name and not self.names.mentions(word):
             return True  # Voss Lodge
         has_article = text[max(0, start - 4) : start].lower() == "the "
         if text[start].islower() and self.titles[person].startswith("The "):

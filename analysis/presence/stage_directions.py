@@ -52,7 +52,9 @@ _ALL_BUT = re.compile(
     r"\b(?:all (?:but|except|save)|omnes (?:but|except)|manet|manent|bis auf|außer)\b"
 )
 _MANY = re.compile(r"\b(?:exeunt|they|all|both|omnes|alle|beide)\b|[同齐众]下")
-_OTHERS = re.compile(r"& ?c\b|\betc\b|\b(?:others|the rest|train|attendants|gefolge)\b")
+_OTHERS = re.compile(r"& ?c\b|\betc\b|\b(?:others|the rest)\b")
+_RETINUE = re.compile(r"\b(?:train|attendants|gefolge)\b")
+_DEFINITE = re.compile(r"\b(?:the|die) (?:(?:two|three|four|beiden|drei) )?(\w+)")
 _ASIDE = re.compile(
     r"\b(?:aside|apart|whispers?|whispering|sotto voce|to (?:him|her|them)sel(?:f|ves)"
     r"|v\.? ?o\b|voice[- ]over|für sich|beiseite?|flüstert|flüsternd|leise zu)|旁白|独白|耳语"
@@ -95,6 +97,8 @@ class Move(NamedTuple):
     is_extra: bool = False  # it is about someone who has no lines
     is_unseen: bool = False  # of an entrance
     has_strangers: bool = False  # It lists someone who is not known by that name.
+    has_retinue: bool = False
+    known: Collection[str] = ()  # "The Witches" are those of earlier scenes, unlike "Soldiers".
 
 
 class Roles:
@@ -186,7 +190,9 @@ class Roles:
             each.strip() for each in re.split(r",|\b(?:and|with|enter)\b", clause, flags=re.I)
         )
         has_strangers = any(not self.named_in(each) and extras.follows(each) for each in listed)
-        return Move(act, who, is_many, has_others, is_extra and not who, is_unseen, has_strangers)
+        known = [name for word in _DEFINITE.findall(wording) for name in self.named_in(word)]
+        move = Move(act, who, is_many, has_others, is_extra and not who, is_unseen, has_strangers)
+        return move._replace(has_retinue=bool(_RETINUE.search(wording)), known=known)
 
     def _leaving(self, clause: str, verb: re.Match[str]) -> list[str]:
         """In "A wounds B, and exit", B stays."""
@@ -196,7 +202,8 @@ class Roles:
             has_no_subject = verb_first and not self.named_in(verb_first[0])
             if has_no_subject or re.match(r"s?he\b", plain(before)):
                 return []
-            return self.named_in(extras.subject_in(before))[:1]
+            subject = extras.subject_in(before)
+            return self.named_in(subject)[: None if _DEFINITE.match(plain(subject)) else 1]
         if re.search(
             r"^(?:\w+ )?(?:with|carrying|bearing)\b", plain(clause[verb.end() :]).strip(", ")
         ):

@@ -91,3 +91,11 @@ def test_the_chat_page_says_who_heard_a_line(tale, model, pages, settings):
     shown = pages.get(page.url).text
     assert (shown.count("Withheld from Mira"), shown.count("Heard by")) == (1, 3)
     assert "zorblax" not in str(page.sent)
+
+
+def test_the_sleeping_partner_of_a_solo_chat_hears_nothing_until_woken(chat):
+    lines = [">Good night.", "Good night. *falls asleep*", ">It is a zorblax."]
+    chat.send(*lines, reply="*snores*")
+    chat.send(*lines, "*snores*", ">Mira, wake up! It is a zebra.")
+    held = str(chat.tale.held("mira"))
+    assert ("zorblax" in held, "zebra" in held) == (False, True)

@@ -75,3 +75,10 @@ def test_dialog_moves_no_time(tale, write):
     write("It rains.")
     assert write("Three weeks later, it snowed.", speaker="mira").status_code == 302
     assert len({turn.story_time for turn in tale.world.main.turns.all()}) == 1
+
+
+def test_a_whisper_and_a_note_last_through_the_paragraphs_of_a_speech(tale, write):
+    write("*whispers to Ash* It is in the well.\n\nIt has been there for years.", speaker="mira")
+    write("(OOC: a zebra\n\nand a yak)", speaker="mira")
+    assert set(audiences(tale)) == {"ash mira"}
+    assert "yak" not in str(tale.held("mira"))

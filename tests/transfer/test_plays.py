@@ -232,3 +232,28 @@ def test_a_letter_that_is_read_aloud_is_its_readers_speech(letter):
     for words in ("mill is sold", "Come home", "So he writes"):
         [entry] = [entry for entry in play.entries if words in entry.body]
         assert (entry.speaker, entry.witnesses) == ("Mira", ("Erik", "Mira", "Oda"))
+
+
+GUARDS = "ACT I\n\n[Enter Mira and two Guards.]\n\nFIRST GUARD. Halt.\n\nSECOND GUARD. Stand.\n\n"
+
+
+@pytest.mark.parametrize(
+    ("directions", "hearers"),
+    [
+        (["Enter Mira and the Guards."], "First Guard Mira Second Guard"),
+        (["Enter Mira and Guards."], "Mira"),
+        (["Enter Mira and the Guards.", "The Guards bow and withdraw."], "Mira"),
+    ],
+)
+def test_a_known_group_comes_and_goes_as_one(directions, hearers):
+    between = "".join(f"[{direction}]\n\n" for direction in directions)
+    assert heard(f"{GUARDS}ACT II\n\n{between}MIRA. Listen.")["Listen."] == hearers
+
+
+def test_attendants_take_no_named_part_with_them():
+    assert left_after("Exit Erik with Attendants.") == "Mira Oda"
+
+
+def test_one_who_is_let_in_without_an_entrance_hears_from_then_on():
+    play = f"{OPENING}[Mira hands Pim a cup.]\n\nMIRA. Listen.\n\nPIM. Well?"
+    assert ("Pim" in heard(play)["No."], "Pim" in heard(play)["Listen."]) == (False, True)

@@ -164,3 +164,36 @@ def test_an_authors_note_makes_no_entry(note):
 def test_speakers_in_other_languages(text, speakers):
     lines = Plan(read(text), {}, {}).lines
     assert [line.entry.speaker.split()[-1] for line in lines if line.entry.speaker] == speakers
+
+
+def test_a_thought_stays_private_when_the_user_sets_the_scenes_cast(novel):
+    everyone = {"present": list(novel.people)}
+    plan = Plan(novel.manuscript, {"scenes": {str(s.start): everyone for s in novel.stretches}}, {})
+    assert len(entry_with(plan, "sold the mill").witnesses) == len(novel.people)
+    assert len(entry_with(plan, "What a fool").witnesses) == 1
+
+
+def test_an_epilogue_after_the_end_is_kept():
+    text = "Chapter 1\n\nPim sat down.\n\nTHE END\n\nEpilogue\n\nPim got up again."
+    assert read(text).entries[-1].body == "Pim got up again."
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "speaker"),
+    [
+        ("»Nein«, empörte sich der Küster.\n\n»Doch«, sagte Anna.", "Nein", "Küster"),
+        (
+            "Anna sah den Reiher.\n\nDer Reiher schüttelte sich und sprach: »Nein.«",
+            "Nein",
+            "Reiher",
+        ),
+        (
+            "陈建军说：“走吧。”\n\n王芳说：“好。”\n\n陈建军问：“现在？”\n\n王芳笑了。",
+            "现在",
+            "陈建军",
+        ),
+        ("刘备曰：“善。”曹操曰：“可。”\n\n刘备大喜。曹操大笑。操曰：“速去。”", "速去", "曹操"),
+    ],
+)
+def test_a_tag_in_any_of_its_forms_names_the_speaker(text, words, speaker):
+    assert entry_with(Plan(read(text), {}, {}), words).speaker == speaker

@@ -71,15 +71,15 @@ def start_of(name, words):
 
 
 def test_mary_sutherland_is_not_told(api):
-    name, both = "texts/en-a-case-of-identity.txt", ["Watson", "Sherlock Holmes"]
-    opening = [str(n) for n, entry in enumerate(read(sample(name)).entries) if entry.opens]
-    left = start_of(name, "Sherlock Holmes sat silent")
-    scenes = {start: {"present": both} for start in [left, *opening] if int(start) >= int(left)}
-    bring(api, sample(name), "london", scenes=scenes)
+    bring(api, sample("texts/en-a-case-of-identity.txt"), "london")
     telling = tale_of(api, "london").world.main.remembrances.filter(
         atom__summary__contains="disguised himself"
     )
-    assert {memory.character.title for memory in telling} == {"Dr. Watson", "Sherlock Holmes"}
+    assert {memory.character.title for memory in telling} == {
+        "Dr. Watson",
+        "Mr. Windibank",
+        "Sherlock Holmes",
+    }
 
 
 def test_the_queen_hears_the_name_from_the_messenger(api):

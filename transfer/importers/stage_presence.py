@@ -107,12 +107,14 @@ class Stage:
         )
 
     def _meant(self, move: Move) -> list[str]:
-        """Of a kind, such as Officers, only those who have a line in this scene."""
+        """Return who is meant. Of a kind, such as Officers, it is those who speak in this scene."""
         kinds = [self.roles.words[name][-1:] for name in move.who]
         return [
             name
             for name, kind in zip(move.who, kinds, strict=True)
-            if name in self.speaking or (kinds.count(kind) == 1 and not extras.is_nameless(name))
+            if name in self.speaking
+            or (kinds.count(kind) == 1 and not extras.is_nameless(name))
+            or (kinds.count(kind) > 1 and name in move.known)
         ]
 
     def _confidants(self, direction: str) -> set[str]:
@@ -143,6 +145,12 @@ class Stage:
             elif move.act is Act.LEAVE:
                 self.present -= self._leaving(move, number)
                 self.hidden &= self.present
+            else:  # "She opens the door to Mira" brings in one who speaks next without an entrance.
+                self.present.update(
+                    name
+                    for name in self.speaking.intersection(move.who)
+                    if not self._is_gone(name, number, if_unseen=True)
+                )
             witnesses |= self.present
         return witnesses
 
@@ -153,7 +161,12 @@ class Stage:
             return self.present - {
                 n for n in self.hidden if not self._is_gone(n, number, if_unseen=True)
             }
-        leaving = set(move.who)
+        # A Guard who leaves and was never there is the First Guard.
+        kinds = [self.roles.words[name] for name in move.who if name not in self.present]
+        leaving = {
+            *move.who,
+            *(n for n in self.present if self.roles.words.get(n, [])[-1:] in kinds),
+        }
         if not move.who or self.beats[number].text.lower().lstrip("[_ ").startswith("exit with"):
             # If the speech goes on after it, then it is the one spoken to who has left.
             following = self.beats[number + 1] if number + 1 < len(self.beats) else None
@@ -165,12 +178,11 @@ class Stage:
             leaving.update(
                 [v for v in self.voices[-20:] if v != staying and v in self.present][-1:]
             )
-        if move.has_others or move.is_many or move.has_strangers:
-            leaving |= {
-                n
-                for n in self.present - self.hidden
-                if self._is_gone(n, number, if_unseen=move.has_others)
-            }
+        if move.has_others or move.has_retinue or move.is_many or move.has_strangers:
+            for name in self.present - self.hidden:
+                is_follower = move.has_retinue and extras.is_nameless(name.split()[-1])
+                if self._is_gone(name, number, if_unseen=move.has_others or is_follower):
+                    leaving.add(name)
         return leaving
 
     def _is_gone(self, name: str, number: int, *, if_unseen: bool = False) -> bool:
