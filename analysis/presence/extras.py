@@ -39,6 +39,10 @@ def is_nameless(part: str) -> bool:
     return _EXTRA.fullmatch(part.lower()) is not None
 
 
+def is_determiner(word: str) -> bool:
+    return _DETERMINER.fullmatch(word) is not None
+
+
 def follows(text: str) -> bool:
     """Whether what comes after "Exit" begins with an extra."""
     if not (words := _WORD.findall(text)) or text.lstrip().startswith((",", ".", ";", "(")):

@@ -114,6 +114,7 @@ class Roles:
 
     def named_in(self, text: str) -> list[str]:
         words, found, at = _WORD.findall(plain(text)), list[str](), 0
+        capitals = {plain(word) for word in _WORD.findall(text) if not word.islower()}
         while at < len(words):
             bearers = self._by_word.get(word := words[at], [])
             whole = [n for n in bearers if self.words[n] == words[at : at + len(self.words[n])]]
@@ -124,10 +125,15 @@ class Roles:
                 continue
             if name:
                 found.append(name)
-            elif len(word) > 2 and not _ORDINARY.fullmatch(word):
+            elif len(word) > 2 and not (_ORDINARY.fullmatch(word) or extras.is_determiner(word)):
+                # A red curtain is not the Red Knight, but the doctor is the Village Doctor.
+                is_name = word in capitals or not capitals
+                is_kind = words[max(0, at - 2)] == "the" or extras.is_nameless(word)
+                found += [n for n in bearers if is_name or (is_kind and self.words[n][-1] == word)]
+                found += self._by_word.get(f"{word}man", ())  # The Watch are watchmen.
                 one = re.sub(r"(?<=[cs]h)es$|s$", "", re.sub("men$", "man", word))
-                found += [*bearers, *self._by_word.get(f"{word}man", ())]  # The Watch are watchmen.
-                found += [n for n in self._by_word.get(one, ()) if self.words[n][-1] == one]
+                many = self._by_word.get(one, ()) if one != word else ()
+                found += [n for n in many if self.words[n][-1] == one]
         return list(dict.fromkeys(found))
 
     def moves(self, direction: str) -> list[Move]:

@@ -257,3 +257,18 @@ def test_attendants_take_no_named_part_with_them():
 def test_one_who_is_let_in_without_an_entrance_hears_from_then_on():
     play = f"{OPENING}[Mira hands Pim a cup.]\n\nMIRA. Listen.\n\nPIM. Well?"
     assert ("Pim" in heard(play)["No."], "Pim" in heard(play)["Listen."]) == (False, True)
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "A loft with a red curtain.",
+        "Some barrels stand in a loft. One is empty.",
+        "A loft, painted black.",
+    ],
+)
+def test_a_word_of_a_setting_brings_in_no_part_whose_name_has_it(setting):
+    cues = ["RED KNIGHT", "SOME SAILORS", "THE QUIET ONE", "MAN IN BLACK", "MIRA"]
+    first = "".join(f"{cue}. Make way.\n\n" for cue in cues * 2)
+    play = f"ACT I\n\n{first}ACT II\n\n{setting}\n\nMIRA. Listen.\n\nERIK. Well?"
+    assert heard(play)["Listen."] == "Erik Mira"
