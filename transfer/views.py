@@ -18,6 +18,7 @@ from core.forms import refusals_shown_in
 from core.llm import background
 from core.pages import paged, posted, show, user_of
 from memories.knowledge import Viewpoint
+from stories.review.questions import open_doubts
 from transfer import downloads
 from transfer.exporters import EXPORTS
 from transfer.forms import PreviewForm, UploadForm
@@ -58,8 +59,18 @@ def one_import(request: HttpRequest, import_id: UUID) -> HttpResponse:
         return redirect("imports" if was_waiting else source)
     if source.state == Import.State.PREVIEW:
         return _preview(request, importing)
-    context = {"source": source, "counts": labelled(source.added)}
+    context = {"source": source, "counts": labelled(source.added), "review": _review_url(source)}
     return show(request, "transfer/import.html", context, partials=("progress",))
+
+
+def _review_url(source: Import) -> str:
+    """Return the address of the questions that a finished import has left, if there are any."""
+    step = source.steps.filter(kind="entries").first()
+    if source.state != Import.State.DONE or not (step and source.simulation):
+        return ""
+    first = source.simulation.turns.filter(pk__in=step.ids[:1]).first()
+    has_doubts = first and open_doubts(source.simulation, first.story).exists()
+    return source.simulation.url("story-review", first.story.slug) if first and has_doubts else ""
 
 
 def _preview(request: HttpRequest, importing: Importing) -> HttpResponse:

@@ -25,14 +25,14 @@ def test_a_message_is_split_by_audience_and_a_second_import_adds_nothing(api):
     assert bring(api, chat(*log), "inn")["added"] == {}
 
 
-def test_one_who_first_speaks_after_time_has_passed_only_may_have_heard(api):
+def test_one_who_first_speaks_after_time_has_passed_only_may_have_heard(api, pages):
     log = [
         said("Ada", "The deed is a zorblax.", is_user=True),
         said("Pim", "I will keep that to myself."),
         said("Ada", "*Two weeks later, we reach the coast.*", is_user=True),
         said("Rue", "Fresh fish!"),
     ]
-    bring(api, chat(*({**message, "send_date": None} for message in log)), "coast")
+    made = bring(api, chat(*({**message, "send_date": None} for message in log)), "coast")
     coast = tale_of(api, "coast")
     assert coast.texts("rue") == ["Rue: Fresh fish!"]
     first, *_between, last = coast.world.main.turns.all()
@@ -43,6 +43,7 @@ def test_one_who_first_speaks_after_time_has_passed_only_may_have_heard(api):
         "@rue",
         3,
     )
+    assert coast.url("story-review", first.story.slug) in pages.get(f"/imports/{made['id']}/").text
 
 
 def test_tool_calls_are_no_story():
