@@ -16,6 +16,7 @@ from analysis.heads.features import TARGET, word_features
 from analysis.heads.head import Head
 from training import network
 from training.lines import HELD_OUT, TRAINING, Example, examples
+from training.variations import variations
 
 HEADS = ("actions", "remarks", "names")
 SHARES = (0.5, 0.7)  # The words and the network count this much where both are at hand.
@@ -25,7 +26,8 @@ FAINTEST = 0.08  # A feature that weighs less for every label is left out of the
 def main() -> None:
     encoder = LocalEncoder(ENGLISH, user_cache_path("worldream") / "models", download=True)
     for name in sys.argv[1:] or HEADS:
-        weights = train(examples(name, TRAINING), encoder)
+        lines = examples(name, TRAINING)
+        weights = train([*lines, *variations(lines)] if name == "actions" else lines, encoder)
         file = Path(heads.__file__).with_name("weights") / f"{name}.npz"
         np.savez_compressed(file, allow_pickle=False, **weights)
         report(name, Head(weights), encoder)

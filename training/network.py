@@ -13,7 +13,7 @@ from analysis.heads.features import REACH, distances
 
 Encoded = tuple[NDArray[np.float32], NDArray[np.bool_]]
 
-WIDTH, EPOCHS, BATCH = 96, 10, 64
+WIDTH, EPOCHS, BATCH = 128, 12, 64
 
 
 class Network(nn.Module):

@@ -147,7 +147,7 @@ def _by_clause(unit: Unit[T], span: Span[T]) -> Iterator[Span[T]]:
         entering, leaving = (
             [p for p in moved if p in here] for moved in (span.entering, span.leaving)
         )
-        shown = [person for person in span.shown if person in here]
+        shown = [person for person in span.shown if person in here or person not in where]
         yield replace(
             span, text=unit.text[start:end], entering=entering, leaving=leaving, shown=shown
         )

@@ -32,7 +32,7 @@ def test_a_story_is_dropped_corrected_imported_and_undone(either_page, owner):
         again.click()
     expect(page.locator("#progress")).to_contain_text("Imported")
     holders = owner.worlds.get().main.remembrances.values_list("character__slug", flat=True)
-    assert sorted(holders) == ["mira", "mira", "oda"]
+    assert sorted(holders) == ["mira", "mira", "mira", "oda"]
     page.get_by_text("Undo this import").click()
     press(page, "Undo")
     jobs.run_queued()
@@ -62,7 +62,7 @@ def test_the_narrator_and_the_ticks_follow_two_renames(open_page, owner):
     expect(page.locator("progress")).to_be_visible()
     jobs.run_queued()
     holders = owner.worlds.get().main.remembrances.values_list("character__title", flat=True)
-    assert Counter(holders) == {"Doctor Pell": 4, "Crane": 3, "Hobb": 3, "Mrs Voss": 3}
+    assert Counter(holders) == {"Doctor Pell": 5, "Crane": 4, "Hobb": 4, "Mrs Voss": 4}
 
 
 def test_an_archive_is_given_a_name(open_page, tale, owner):
