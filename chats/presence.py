@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from analysis.presence.hindsight import ARRIVAL, FAREWELL, away_since
+from analysis.presence.hindsight import ARRIVAL, FAREWELL, LAST_WORD, SILENCE, away_since
 from analysis.presence.messages import Message, Reader
 from analysis.presence.room import LONGEST_ASIDE, Part, Room
 from analysis.presence.spans import Span
@@ -200,7 +200,12 @@ class ChatRoom:
                 self.arrivals.append((position, speaker))
             return
         own = [self._read_line(line) for line in [e for e in before if e.speaker == speaker][-1:]]
-        has_excused = any(m.farewell >= FAREWELL and speaker not in m.leaving for m in own)
+        has_excused = any(
+            m.farewell + m.goodbye >= LAST_WORD and speaker not in m.leaving for m in own
+        )
+        has_just_spoken = any(line.speaker == speaker for line in before[1 - SILENCE :])
+        if has_excused and has_just_spoken and message.farewell + message.goodbye >= LAST_WORD:
+            return
         joins_in = message.has_words and (has_excused or not self.cast.isdisjoint(message.called))
         if speaker not in self.known or message.arrival >= ARRIVAL or joins_in:
             self.cast.add(speaker)

@@ -9,21 +9,27 @@ from analysis.presence.room import Part, Room
 T = TypeVar("T")
 
 # These are the probabilities from which a remark counts.
-FAREWELL, ARRIVAL, EARLY_ARRIVAL, MAY_ARRIVE = 0.6, 0.6, 0.9, 0.15
-SILENCE = 4  # messages
+FAREWELL, ARRIVAL, EARLY_ARRIVAL, LATE_ARRIVAL, MAY_ARRIVE = 0.6, 0.6, 0.9, 0.25, 0.15
+GREETING, LAST_WORD = 0.8, 0.15
+SILENCE, LONG_SILENCE = 4, 6  # messages
 
 
 def away_since(speakers: Sequence[T | None], message: Message[T]) -> int | None:
     """Return from which of the earlier messages its speaker was away, if they now arrive."""
-    own = [n for n, speaker in enumerate(speakers) if speaker == message.speaker]
-    if own:
-        is_back = message.arrival >= ARRIVAL and len(speakers) - own[-1] > SILENCE - 1
-        return own[-1] + 1 if is_back else None
-    # In the opening round, everybody greets.
-    is_opening = len(set(speakers)) == len(speakers)
-    is_bare = sum(len(span.text.split()) for span in message.spans) < 5
-    threshold = (1.1 if is_bare else EARLY_ARRIVAL) if is_opening else ARRIVAL
-    return 0 if speakers and message.arrival >= threshold else None
+    start = max(
+        (n + 1 for n, speaker in enumerate(speakers) if speaker == message.speaker), default=0
+    )
+    silent = speakers[start:]
+    if len(silent) < (SILENCE - 1 if start else 1):
+        return None
+    if len(set(speakers)) == len(speakers):  # In the opening round, everybody greets.
+        is_bare = sum(len(span.text.split()) for span in message.spans) < 5
+        return start if message.arrival >= EARLY_ARRIVAL and not is_bare else None
+    # To greet those who have been talking all along is to arrive.
+    is_talking = [silent[-LONG_SILENCE:].count(each) > 1 for each in message.called]
+    is_greeting = message.greeting >= GREETING and bool(is_talking) and all(is_talking)
+    threshold = LATE_ARRIVAL if len(silent) >= LONG_SILENCE and not start else ARRIVAL
+    return start if is_greeting or message.arrival >= threshold else None
 
 
 class Hindsight:
@@ -58,16 +64,19 @@ class Hindsight:
     def _departs(self, number: int) -> bool:
         """Add up the signs of an absence: a farewell, a goodbye in reply, and a return."""
         silence, farewell = self.until_next[number], self.messages[number].farewell
-        replies = self.messages[number + 1 : number + 1 + min(silence, 1)]
+        replies = self.messages[number + 1 : number + 1 + min(silence, 2)]
         following = self.messages[number + silence + 1 : number + silence + 2]
         if silence < SILENCE:
             return farewell >= FAREWELL and (silence > 1 or not following)
+        # After a farewell, they may still answer the goodbyes.
+        before = self.messages[max(0, number - SILENCE + 1) : number + 1]
         signs = (
-            farewell
-            + sum(each.goodbye for each in replies)
+            max(each.farewell for each in before if each.speaker == self.speakers[number])
+            + max(each.goodbye for each in replies)
             + sum(each.arrival for each in following)
         )
-        return signs >= FAREWELL
+        since = self.speakers[number : number + silence + 1]
+        return signs >= FAREWELL or any(away_since(since, each) is not None for each in following)
 
     def _place(self, member: str, size: int) -> None:
         """Put a member into the room from the start, unless the log shows that they came later."""

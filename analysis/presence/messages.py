@@ -30,6 +30,7 @@ class Message(Generic[T]):
     spans: list[Span[T]]
     farewell: float = 0  # This is the probability that the speaker is leaving with these words.
     arrival: float = 0
+    greeting: float = 0  # This is the probability that it opens by greeting someone.
     goodbye: float = 0  # This is the probability that it sees someone else off.
     passes: TimeStep | None = None
     actors: frozenset[T] = frozenset()  # Its narration shows them in the scene.
@@ -130,6 +131,7 @@ def _message(
         spans_of(units),
         farewell=max((remark["leaving"] for remark in said), default=0),
         arrival=max((remark["arriving"] for remark in said[:3]), default=0),
+        greeting=max((remark["welcome"] for remark in said[:1]), default=0),
         goodbye=max((remark["goodbye"] for remark in said[:2]), default=0),
         passes=next(filter(None, steps), None),
         actors=frozenset(person for unit in told for person in unit.who(0.6, "here")),

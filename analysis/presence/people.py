@@ -1,7 +1,7 @@
 """Finds the people in a sentence, whether it names them or uses a pronoun."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Generic, TypeVar
@@ -202,6 +202,16 @@ def _unnamed(word: re.Match[str], rules: Grammar) -> Reference[T]:
     if gender := rules.pronouns.get(word[0].lower()):
         return Reference(*word.span(), Form.PRONOUN, gender=gender)
     return Reference(*word.span(), Form.SELF)
+
+
+def called_in(text: str, named: Sequence[Mention[T]], start: int) -> Iterator[T]:
+    """Yield those whom a sentence of speech addresses. "Hello, Mira and Erik!" has two."""
+    for each, following in zip(named, [*named[1:], None], strict=False):
+        if is_called(text, each, start):
+            yield each.thing
+        elif following and AND.fullmatch(text, each.end, following.start):
+            is_pair_called = is_called(text, Mention(each.thing, each.start, following.end), start)
+            yield from [each.thing, following.thing] * is_pair_called
 
 
 def is_called(text: str, mention: Mention[T], start: int) -> bool:

@@ -91,7 +91,8 @@ class Room(Generic[T]):
         )
         if self.aside_left < 0 or span.is_aloud or is_back or is_to_others:
             self.aside = frozenset()
-        self.admit([*span.entering, *span.shown])
+        # To call out to one who is leaving does not bring them back.
+        self.admit({*span.entering, *span.shown} - (self.parting if span.is_speech else set()))
         hearers, doubtful = self._audience(span)
         is_private = hearers != self.present
         if span.opens_aside and len(hearers) > 1:

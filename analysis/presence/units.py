@@ -11,7 +11,7 @@ from typing import Generic, NamedTuple, TypeVar
 from analysis.heads.features import OTHER, QUOTATION, TARGET
 from analysis.heads.head import TokenEncoder, Verdict, head
 from analysis.presence.grammar import Grammar
-from analysis.presence.people import AND, Form, People, Reference, is_called, references
+from analysis.presence.people import AND, Form, People, Reference, called_in, references
 from analysis.text.names import Mention
 from analysis.text.sentences import sentences
 
@@ -100,7 +100,7 @@ def cut(
             )
             unit.is_salutation = bool(rules.salutation.match(unit.words))
         if unit.kind in (Kind.SPEECH, Kind.UNMARKED):
-            unit.called = [each.thing for each in named if is_called(text, each, start)]
+            unit.called = list(called_in(text, named, start))
         if units and units[-1].segment != segment and segment.kind is not Kind.NOTE:
             _link(units[-1], unit)
         units.append(unit)

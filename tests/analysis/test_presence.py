@@ -163,3 +163,26 @@ def test_a_head_is_right_on_lines_that_it_was_not_trained_on(real_embedder, name
     verdicts = head(name).predict([line.text for line in lines], reading_model())
     right = [max(v, key=v.get) == line.label for v, line in zip(verdicts, lines, strict=True)]
     assert sum(right) / len(right) >= floor
+
+
+def heard_by(reader, who, log):
+    chat = Hindsight([reader.read(text, speaker) for speaker, text in log], ["Robin"])
+    return [who in chat.hear(number)[0].witnesses for number in range(len(log))]
+
+
+TALK = [("Robin", "Which attic?"), ("Greta", "Mine."), ("Robin", "Good."), ("Greta", "Is it?")]
+
+
+def test_one_who_greets_those_who_are_talking_has_just_come(reader):
+    log = [*TALK, ("Piet", "Hello, Robin and Greta! Attics are a passion of mine.")]
+    assert heard_by(reader, "Piet", log) == [*[False] * 4, True]
+
+
+def test_answering_the_goodbyes_does_not_undo_a_farewell(reader):
+    log = [
+        ("Piet", "Sorry, I have to run and collect my daughter."),
+        ("Greta", "See you later, Piet!"),
+        ("Piet", "Thanks, you two."),
+        *TALK,
+    ]
+    assert heard_by(reader, "Piet", log) == [*[True] * 3, *[False] * 4]

@@ -99,3 +99,8 @@ def test_the_sleeping_partner_of_a_solo_chat_hears_nothing_until_woken(chat):
     chat.send(*lines, "*snores*", ">Mira, wake up! It is a zebra.")
     held = str(chat.tale.held("mira"))
     assert ("zorblax" in held, "zebra" in held) == (False, True)
+
+
+def test_a_last_goodbye_does_not_bring_one_back_who_said_farewell(chat):
+    parting = ["Erik: Sorry, I have to go now.", "Mira: Bye, Erik!", "Erik: Goodbye, all!"]
+    assert not knows(chat, "erik", *OPENING, *parting, "Ash: It is a zorblax.", ">Hm.")
