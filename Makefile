@@ -1,5 +1,6 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV := .venv
+BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 CATALOGUES := $(wildcard worldream/locale/*/LC_MESSAGES/django.po)
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
@@ -7,24 +8,24 @@ PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 .PHONY: run test test-postgresql test-installation lint format messages screenshot
 .PHONY: bench bench-history bench-gateway bench-import bench-scale bench-reading train
 
-run: .venv/.run
+run: $(VENV)/.run
 	$(BIN)/worldream serve $(ARGS)
 
 # With bytecode kept, the commands that tests start need not compile the project each time.
 test test-postgresql test-installation: export PYTHONDONTWRITEBYTECODE :=
-test: .venv/.dev
+test: $(VENV)/.dev
 	$(PYTEST) $(ARGS)
 
 TEST_POSTGRESQL ?= postgres:///postgres
-test-postgresql: .venv/.dev
+test-postgresql: $(VENV)/.dev
 	TEST_DATABASE_URL='$(TEST_POSTGRESQL)' $(PYTEST) $(ARGS)
 
-test-installation: .venv/.dev
+test-installation: $(VENV)/.dev
 	$(BIN)/pytest -m installation tests/test_installation.py
 
 # The checks load the settings, which must not touch anyone's real data folder.
 lint messages: export WORLDREAM_DATA_DIR := $(CURDIR)/.scratch
-lint: .venv/.dev
+lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -32,42 +33,42 @@ lint: .venv/.dev
 	$(BIN)/python manage.py makemigrations --check --dry-run
 	$(BIN)/python manage.py spectacular --validate --fail-on-warn --file .scratch/openapi.yaml
 
-format: .venv/.dev
+format: $(VENV)/.dev
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
 # It takes GNU gettext. Run it again once the new messages are translated.
-messages: .venv/.dev
+messages: $(VENV)/.dev
 	$(BIN)/python manage.py makemessages --all --ignore tests --no-wrap --add-location file --no-obsolete
 	sed -i.old '/^"POT-Creation-Date/d' $(CATALOGUES) && rm $(CATALOGUES:=.old)
 	cd worldream && ../$(BIN)/django-admin compilemessages --verbosity 0
 
 # It takes Chromium, on the PATH or named in CHROMIUM.
-screenshot: .venv/.dev
+screenshot: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.screenshot docs/screenshot.png
 
 # LOCOMO is a folder of conversations. mem0 takes micromamba, for its PostgreSQL with pgvector.
-MEM0 ?= .venv/mem0
-bench: .venv/.dev $(MEM0)/.ready
+MEM0 ?= $(VENV)/mem0
+bench: $(VENV)/.dev $(MEM0)/.ready
 	$(BIN)/python -m benchmarks.recall $(LOCOMO) --mem0 $(MEM0)/bin/python $(ARGS)
 
-bench-history: .venv/.dev
+bench-history: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.history $(LOCOMO) $(ARGS)
 
-bench-gateway: .venv/.dev
+bench-gateway: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.gateway $(LOCOMO)
 
-bench-import: .venv/.dev
+bench-import: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.imports $(LOCOMO) $(OTHELLO)
 
-bench-scale: .venv/.dev
+bench-scale: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.scale $(LOCOMO) $(ARGS)
 
-bench-reading: .venv/.dev
+bench-reading: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.reading $(CORPORA) $(ARGS)
 
 # It installs PyTorch, which nothing else needs.
-train: .venv/.dev
+train: $(VENV)/.dev
 	$(INSTALL) '.[train]'
 	$(BIN)/python -m training $(ARGS)
 
@@ -79,12 +80,12 @@ $(MEM0)/.ready:
 	touch $@
 
 $(BIN)/pip:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
-.venv/.run: pyproject.toml constraints.txt | $(BIN)/pip
+$(VENV)/.run: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) .
 	touch $@
 
-.venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
+$(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) '.[dev]' --no-compile
-	touch $@ .venv/.run
+	touch $@ $(VENV)/.run
