@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from core import removals
 from core.errors import Invalid, NotFound, validate
 from core.models import ApiToken, User
+from core.plain_sql import select
 
 PREFIX = "wd_"
 USE_RESOLUTION = timedelta(minutes=5)
@@ -61,10 +62,14 @@ def revoke_token(*, user: User, token_id: int) -> None:
 
 
 def authenticate_token(secret: str) -> ApiToken | None:
-    tokens = ApiToken.objects.select_related("user").filter(user__is_active=True)
-    token = next(iter(tokens.filter(digest=digest_of(secret))), None)
-    if token is None or token.has_expired:
+    tokens = select(ApiToken, "SELECT * FROM core_apitoken WHERE digest = %s", digest_of(secret))
+    if not tokens or (token := tokens[0]).has_expired:
         return None
+    if not (
+        users := select(User, "SELECT * FROM core_user WHERE id = %s AND is_active", token.user_id)
+    ):
+        return None
+    token.user = users[0]
     now = timezone.now()
     # Noting every use would turn each read into a write.
     if token.last_used_at is None or now - token.last_used_at > USE_RESOLUTION:

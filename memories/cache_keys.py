@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.db.models import Max
 
+from core.plain_sql import select
 from memories.knowledge import Viewpoint
 from memories.models import Mind, Remembrance
 
@@ -36,5 +37,7 @@ class CacheStamp(NamedTuple):
 
 def mind_state(viewpoint: Viewpoint) -> tuple[UUID | None, UUID | None]:
     """Return the version and the epoch of a character's memories, if they have ever had any."""
-    minds = Mind.objects.filter(simulation=viewpoint.simulation, character=viewpoint.character)
-    return next(iter(minds.values_list("version", "epoch")), (None, None))
+    sql = """SELECT id, version, epoch FROM memories_mind
+        WHERE simulation_id = %s AND character_id = %s"""
+    minds = select(Mind, sql, viewpoint.simulation.pk, viewpoint.character.pk)
+    return (minds[0].version, minds[0].epoch) if minds else (None, None)

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 
 from core.errors import Conflict, Forbidden, NotFound
 from core.models import User
+from core.plain_sql import select
 from worlds.chapters import Chapters
 from worlds.clock import time_at
 from worlds.directory import Directory, not_of_kind, visible_nodes
@@ -22,6 +23,10 @@ from worlds.slugs import normal_slug
 
 Row = TypeVar("Row", bound=Model)
 
+_NODES_IN_REACH = """SELECT * FROM worlds_node WHERE slug = %s AND world_id IN (
+    SELECT id FROM worlds_world WHERE owner_id = %s
+    UNION SELECT world_id FROM worlds_membership WHERE user_id = %s
+)"""
 RANKS = [Role.PLAYER, Role.VIEWER, Role.EDITOR, Role.OWNER]
 
 
@@ -178,7 +183,8 @@ def visit(user: User, world: World, simulation: str = Simulation.MAIN) -> Visit:
             return Visit(user, own, role, membership.character)
     else:
         raise NotFound
-    if not (runs := Simulation.objects.filter(world=world, slug=normal_slug(simulation))):
+    sql = "SELECT * FROM worlds_simulation WHERE world_id = %s AND slug = %s"
+    if not (runs := select(Simulation, sql, world.pk, normal_slug(simulation))):
         raise NotFound(_("This world has no such simulation."))
     runs[0].world = world
     return Visit(user, runs[0], role)
@@ -189,8 +195,11 @@ def find_world(user: User, reference: str) -> World:
     pk = None
     with suppress(ValueError):
         pk = UUID(reference)
-    found = list(worlds_of(user, as_player=True).filter(Q(slug=normal_slug(reference)) | Q(pk=pk)))
-    return _only([world for world in found if world.owner_id == user.pk] or found)
+    slug = normal_slug(reference)
+    own = _worlds_where(user, "owner_id = %s AND (slug = %s OR id = %s)", user.pk, slug, pk)
+    if own := [world for world in own if _token_allows(user, world)]:
+        return _only(own)
+    return _only(list(worlds_of(user, as_player=True).filter(Q(slug=slug) | Q(pk=pk))))
 
 
 def world_at(user: User, owner: str, slug: str) -> World:
@@ -206,10 +215,13 @@ def find_node(user: User, slug: str, *, world: str | None, simulation: str) -> t
     """Find a node by slug. Nodes that the user cannot see never make the slug ambiguous."""
     if world:
         home = find_world(user, world)
-        homes = dict.fromkeys(Node.objects.filter(world=home, slug=slug), home)
+        sql = "SELECT * FROM worlds_node WHERE world_id = %s AND slug = %s"
+        homes = dict.fromkeys(select(Node, sql, home.pk, slug), home)
     else:
-        nodes = Node.objects.filter(slug=slug, world__in=_owned_or_joined(user))
-        homes = {node: node.world for node in nodes.select_related("world__owner")}
+        nodes = select(Node, _NODES_IN_REACH, slug, user.pk, user.pk)
+        homes = {
+            node: home for node in nodes for home in _worlds_where(user, "id = %s", node.world_id)
+        }
     found = {}
     for node, home in homes.items():
         node.world = home
@@ -246,6 +258,13 @@ def of_kind(node: Node, kind: str | None) -> Node:
     if kind and node.kind != kind:
         raise NotFound(not_of_kind(node, kind))
     return node
+
+
+def _worlds_where(user: User, condition: str, *values: object) -> list[World]:
+    found = select(World, f"SELECT * FROM worlds_world WHERE {condition}", *values)  # noqa: S608
+    for world in (world for world in found if world.owner_id == user.pk):
+        world.owner = user
+    return found
 
 
 def _only(worlds: list[World]) -> World:

@@ -9,20 +9,31 @@ from itertools import groupby
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Subquery
-
 from analysis.headings import Numbers, numbers_in, without_continuation
+from core.plain_sql import select
 from worlds.chapter_names import Chapter
-from worlds.models import Simulation, Turn
+from worlds.models import Scene, Simulation
 
 ENTRIES_PER_QUERY = 2000
 RECENT_CHAPTERS = 2
 _CHAT = re.compile(r"(?:Chat|聊天) \d+")
+_UNDATED_SCENES = """
+    SELECT scene.id, scene.story_id, story.title AS story_title, scene.name,
+        (SELECT MIN(sequence) FROM worlds_turn WHERE scene_id = scene.id) AS first,
+        (SELECT MAX(sequence) FROM worlds_turn WHERE scene_id = scene.id) AS last
+    FROM worlds_scene scene JOIN worlds_node story ON story.id = scene.story_id
+    WHERE scene.simulation_id = %s AND scene.story_id IN (
+        SELECT id FROM worlds_node node WHERE world_id = %s AND kind = 'story' AND NOT EXISTS (
+            SELECT 1 FROM worlds_turn
+            WHERE simulation_id = %s AND story_id = node.id AND is_timed AND NOT is_relative
+        )
+    )
+"""
 
 
 class SceneSpan(NamedTuple):
     pk: int
-    story: UUID
+    story_id: UUID
     story_title: str
     name: str
     first: int
@@ -71,7 +82,7 @@ class Chapters:
     def _by_scene(self) -> dict[int, Chapter]:
         stories = defaultdict(list)
         for scene in _undated_scenes(self.simulation):
-            stories[scene.story].append(scene)
+            stories[scene.story_id].append(scene)
         named = [own for own in stories.values() if any(_heading(scene) for scene in own)]
         found = sorted((pair for own in named for pair in self._chapters(own)), key=_beginning)
         by_scene: dict[int, Any] = {}
@@ -95,14 +106,8 @@ def _undated_scenes(simulation: Simulation) -> list[SceneSpan]:
     """Return the scenes with entries of the stories without dates, in order. Chats are left out."""
     if simulation.is_real:
         return []
-    dated = simulation.turns.filter(story=OuterRef("story"), is_timed=True, is_relative=False)
-    numbers = Turn.objects.filter(scene=OuterRef("pk")).values("sequence")
-    scenes = simulation.scenes.filter(~Exists(dated)).annotate(
-        first=Subquery(numbers.order_by("sequence")[:1]),
-        last=Subquery(numbers.order_by("-sequence")[:1]),
-    )
-    rows = scenes.values_list("pk", "story", "story__title", "name", "first", "last")
-    spans = (SceneSpan(*row) for row in rows)
+    scenes = select(Scene, _UNDATED_SCENES, simulation.pk, simulation.world_id, simulation.pk)
+    spans = (SceneSpan(*(getattr(scene, name) for name in SceneSpan._fields)) for scene in scenes)
     return sorted(
         (s for s in spans if s.first and not _CHAT.fullmatch(s.name)), key=lambda s: s.first
     )

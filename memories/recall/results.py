@@ -3,20 +3,21 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from uuid import UUID
 
-from django.db.models import F
-
+from core.batches import in_batches
+from core.plain_sql import columns, select, slots
 from memories.knowledge import Viewpoint, earlier_values, known, load
-from memories.models import Remembrance
+from memories.models import MemoryAtom, Remembrance
 from memories.recall.index import Index
 from worlds.directory import Directory
 from worlds.moments import LATEST
 
 MAX_CACHED_ROWS = 250  # This limit is for each index.
-UNUSED = [
-    *("embedding", "embedder", "created_at", "due_at", "changed_at", "revision"),
-    *("retconned_at", "atom__origin", "atom__model_tries"),
-    *("atom__embedding", "atom__embedder", "atom__keywords", "atom__simulation", "atom__event"),
-]
+_UNUSED = ("embedding", "embedder", "created_at")
+_REMEMBRANCES = """SELECT {}, external_id FROM memories_remembrance
+    LEFT JOIN worlds_turn ON worlds_turn.id = turn_id WHERE memories_remembrance.id IN ({})"""
+_OWN_COLUMNS = columns(Remembrance, *_UNUSED, "due_at", "changed_at", "revision", "retconned_at")
+_ATOMS = "SELECT {} FROM memories_memoryatom WHERE id IN ({})"
+_ATOM_COLUMNS = columns(MemoryAtom, *_UNUSED, "origin", "keywords", "simulation", "event")
 
 
 def fetch(
@@ -57,9 +58,14 @@ def fetch_cached(
 
 
 def _rows(viewpoint: Viewpoint, ids: Sequence[int]) -> Iterator[Remembrance]:
-    rows = Remembrance.objects.filter(pk__in=ids).select_related("atom").defer(*UNUSED)
     whose = (viewpoint.simulation.pk, viewpoint.character.pk)
-    for memory in rows.annotate(external_id=F("turn__external_id")):  # type: ignore[no-redef]
+    for some in in_batches(ids):
+        memories = select(Remembrance, _REMEMBRANCES.format(_OWN_COLUMNS, slots(len(some))), *some)
         # SQLite gives an id out again after a rollback.
-        if (memory.simulation_id, memory.character_id) == whose:
+        memories = [each for each in memories if (each.simulation_id, each.character_id) == whose]
+        sql = _ATOMS.format(_ATOM_COLUMNS, slots(len(memories)))
+        atoms = select(MemoryAtom, sql, *(each.atom_id for each in memories)) if memories else []
+        by_id = {atom.pk: atom for atom in atoms}
+        for memory in (each for each in memories if each.atom_id in by_id):
+            memory.atom = by_id[memory.atom_id]
             yield memory

@@ -15,7 +15,7 @@ from memories.recall.cache import index_of
 from memories.recall.query import QueryMatcher, Question
 from memories.recall.query_parser import parse_query
 from memories.recall.ranking import Ranking
-from memories.recall.results import fetch
+from memories.recall.results import fetch_cached
 from worlds.directory import Directory
 from worlds.models import Node
 
@@ -73,10 +73,9 @@ def _search(
         ranking = Ranking(QueryMatcher(index, question, viewpoint.now))
         unwanted = index.is_from(without) if without else None
         best = {int(index["id"][slot]): slot for slot in ranking.best(limit, unwanted)}
-        about = {pk: index.about[slot] for pk, slot in best.items()}
         texts = _reason_texts(get_language())
         reasons = {pk: _reasons(ranking, slot, texts) for pk, slot in best.items()}
-    memories = {m.pk: m for m in fetch(viewpoint, about, directory)}
+        memories = fetch_cached(viewpoint, index, best, directory)
     found = []
     for pk, slot in best.items():
         if memory := memories.get(pk):
