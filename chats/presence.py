@@ -199,10 +199,9 @@ class ChatRoom:
             if self.chat.is_group and away_since(speakers, message) is not None:
                 self.arrivals.append((position, speaker))
             return
-        own = [self._read_line(line) for line in [e for e in before if e.speaker == speaker][-1:]]
-        has_excused = any(
-            m.farewell + m.goodbye >= LAST_WORD and speaker not in m.leaving for m in own
-        )
+        own = [self._read_line(line) for line in [e for e in before if e.speaker == speaker][-2:]]
+        has_walked_out = any(speaker in each.leaving for each in own)
+        has_excused = not has_walked_out and any(each.farewell >= FAREWELL for each in own)
         has_just_spoken = any(line.speaker == speaker for line in before[1 - SILENCE :])
         if has_excused and has_just_spoken and message.farewell + message.goodbye >= LAST_WORD:
             return

@@ -22,7 +22,7 @@ def away_since(speakers: Sequence[T | None], message: Message[T]) -> int | None:
     silent = speakers[start:]
     if len(silent) < (SILENCE - 1 if start else 1):
         return None
-    if len(set(speakers)) == len(speakers):  # In the opening round, everybody greets.
+    if not start and len(set(speakers)) == len(speakers):  # In the opening round, all greet.
         is_bare = sum(len(span.text.split()) for span in message.spans) < 5
         return start if message.arrival >= EARLY_ARRIVAL and not is_bare else None
     # To greet those who have been talking all along is to arrive.

@@ -111,13 +111,15 @@ def _follow_conventions(message: Message[T], units: list[Unit[T]]) -> None:
         return
     command, first = _WHISPER_COMMAND.match(units[0].text), next(iter(units[0].people), None)
     listener = first.person if command and first and first.start <= command.end() else None
+    is_psst = command is not None and "/" not in command[0]
+    listeners = {listener} if listener is not None else message.called if is_psst else set()
     thoughts = {unit.words for unit in units if unit.text.startswith("`", unit.segment.start)}
     for span in message.spans:
         if span.text in thoughts:
-            span.only = frozenset([message.speaker])
-        elif command and span.only is None:
-            span.only = frozenset([message.speaker, *([] if listener is None else [listener])])
-            span.lacks_listener = listener is None and "/" not in command[0]
+            span.only, span.lacks_listener = frozenset([message.speaker]), False
+        elif command and (span.only is None or span.lacks_listener):
+            span.only = frozenset([message.speaker, *listeners])
+            span.lacks_listener = is_psst and not listeners
 
 
 def _message(

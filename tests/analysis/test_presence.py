@@ -186,3 +186,15 @@ def test_answering_the_goodbyes_does_not_undo_a_farewell(reader):
         *TALK,
     ]
     assert heard_by(reader, "Piet", log) == [*[True] * 3, *[False] * 4]
+
+
+@pytest.mark.parametrize(
+    ("message", "initials"),
+    [
+        ("Robin> Psst, hey Sana, it is a zorblax.", "RS"),
+        ("Robin> /w Sana *whispers* It is a zorblax.", "RS"),
+        ("Robin> *whispers* Good. `What a zorblax he is.`", "R"),
+    ],
+)
+def test_a_marked_whisper_or_thought_is_not_for_the_last_speaker(reader, message, initials):
+    assert who_hears(reader, "Piet> Well?", message) == initials

@@ -104,3 +104,8 @@ def test_the_sleeping_partner_of_a_solo_chat_hears_nothing_until_woken(chat):
 def test_a_last_goodbye_does_not_bring_one_back_who_said_farewell(chat):
     parting = ["Erik: Sorry, I have to go now.", "Mira: Bye, Erik!", "Erik: Goodbye, all!"]
     assert not knows(chat, "erik", *OPENING, *parting, "Ash: It is a zorblax.", ">Hm.")
+
+
+def test_having_seen_another_off_lets_nobody_back_in(chat):
+    lines = ["Erik: Goodbye, Ash.", ">Erik leaves the room.", "Erik: What a long day."]
+    assert not knows(chat, "erik", *OPENING, *lines, "Mira: It is a zorblax.", ">Hm.")

@@ -254,9 +254,10 @@ def test_attendants_take_no_named_part_with_them():
     assert left_after("Exit Erik with Attendants.") == "Mira Oda"
 
 
-def test_one_who_is_let_in_without_an_entrance_hears_from_then_on():
-    play = f"{OPENING}[Mira hands Pim a cup.]\n\nMIRA. Listen.\n\nPIM. Well?"
-    assert ("Pim" in heard(play)["No."], "Pim" in heard(play)["Listen."]) == (False, True)
+@pytest.mark.parametrize("call", ["ODA. (within) Let me in!", "ODA. Let me in!"])
+def test_a_direction_that_only_names_someone_does_not_bring_them_back(call):
+    play = f"{OPENING}[Exit Oda.]\n\n[Erik looks at a picture of Oda.]\n\nERIK. Listen.\n\n{call}"
+    assert heard(play)["Listen."] == "Erik Mira"
 
 
 @pytest.mark.parametrize(

@@ -145,12 +145,6 @@ class Stage:
             elif move.act is Act.LEAVE:
                 self.present -= self._leaving(move, number)
                 self.hidden &= self.present
-            else:  # "She opens the door to Mira" brings in one who speaks next without an entrance.
-                self.present.update(
-                    name
-                    for name in self.speaking.intersection(move.who)
-                    if not self._is_gone(name, number, if_unseen=True)
-                )
             witnesses |= self.present
         return witnesses
 
