@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 # These are the probabilities from which a remark counts.
 FAREWELL, ARRIVAL, EARLY_ARRIVAL, LATE_ARRIVAL, MAY_ARRIVE = 0.6, 0.6, 0.9, 0.25, 0.15
-GREETING, LAST_WORD = 0.8, 0.15
+GREETING, LATE_GREETING, LAST_WORD = 0.8, 0.3, 0.15
 SILENCE, LONG_SILENCE = 4, 6  # messages
 
 
@@ -25,11 +25,12 @@ def away_since(speakers: Sequence[T | None], message: Message[T]) -> int | None:
     if not start and len(set(speakers)) == len(speakers):  # In the opening round, all greet.
         is_bare = sum(len(span.text.split()) for span in message.spans) < 5
         return start if message.arrival >= EARLY_ARRIVAL and not is_bare else None
+    is_late = len(silent) >= LONG_SILENCE and not start  # Their first words take less evidence.
+    arrival, greeting = (LATE_ARRIVAL, LATE_GREETING) if is_late else (ARRIVAL, GREETING)
     # To greet those who have been talking all along is to arrive.
     is_talking = [silent[-LONG_SILENCE:].count(each) > 1 for each in message.called]
-    is_greeting = message.greeting >= GREETING and bool(is_talking) and all(is_talking)
-    threshold = LATE_ARRIVAL if len(silent) >= LONG_SILENCE and not start else ARRIVAL
-    return start if is_greeting or message.arrival >= threshold else None
+    is_greeting = message.greeting >= greeting and bool(is_talking) and all(is_talking)
+    return start if is_greeting or message.arrival >= arrival else None
 
 
 class Hindsight:
