@@ -38,4 +38,12 @@ MULTILINGUAL = LocalModel(
     weights="model.safetensors",
     size=479_723_763,
 )
+ENTAILMENT = LocalModel(
+    "cross-encoder/nli-deberta-v3-xsmall",
+    languages=frozenset({"en"}),
+    revision="a150876415327c80daeff35ca6f68f5ed8cf5c24",
+    weights="model.safetensors",
+    size=292_010_849,
+)
+# These can be chosen as the embedder.
 MODELS = {model.name: model for model in (ENGLISH, MULTILINGUAL)}

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from analysis.encoders import downloads
 from analysis.encoders.catalogue import LocalModel
 from analysis.encoders.graphs.store import graph_of
 
+T, R = TypeVar("T"), TypeVar("R")
 Network = Callable[[list[list[int]]], list[NDArray[np.float32]]]  # It gives a row per token.
 
 MAX_TOKENS = 256
@@ -21,7 +23,9 @@ BATCH = 10
 THREADS = min(4, os.cpu_count() or 1)
 
 
-class LocalEncoder:
+class _LoadedModel:
+    max_tokens = MAX_TOKENS
+
     def __init__(self, model: LocalModel, folder: Path, *, download: bool = False) -> None:
         if download:
             downloads.fetch(model, folder)
@@ -31,11 +35,21 @@ class LocalEncoder:
         if graph.suffix != ".onnx":
             kept_in = folder / "graphs" / model.name / files.name
             graph = graph_of(files / "config.json", graph, kept_in)
-        self.network = load_network(graph)
+        self.model, self.network = model, load_network(graph)
         self.tokenizer = Tokenizer.from_file(str(files / "tokenizer.json"))
         self.tokenizer.no_padding()
-        self.tokenizer.enable_truncation(MAX_TOKENS)
+        self.tokenizer.enable_truncation(self.max_tokens)
 
+
+class EntailmentModel(_LoadedModel):
+    max_tokens = 96
+
+    def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[NDArray[np.float32]]:
+        """Return the scores of contradiction, entailment and neither, and then the last state."""
+        return _on_all_cores(lambda pair: self.network([self.tokenizer.encode(*pair).ids])[0][0], pairs)
+
+
+class LocalEncoder(_LoadedModel):
     def __call__(self, texts: Sequence[str], *, is_urgent: bool) -> list[NDArray[np.float32]]:
         tokens = [self.tokenizer.encode(text).ids for text in texts]
         if len(tokens) == 1:
@@ -48,24 +62,30 @@ class LocalEncoder:
             vectors = dict(zip(order, chain(*pool.map(self._encode, batches)), strict=True))
         return [vectors[position] for position in range(len(texts))]
 
-    def token_states(
-        self, texts: Sequence[str], marked: str
-    ) -> list[tuple[NDArray[np.float32], NDArray[np.bool_]]]:
-        """Return for each text a row per token, and which tokens are the marked word.
+    def states(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
+        """Return for each text a row per token.
 
         Each text runs alone, because a quantised model's result depends on the rest of its batch.
         """
+        return _on_all_cores(lambda text: self.network([self.tokenizer.encode(text).ids])[0], texts)
+
+    def token_states(
+        self, texts: Sequence[str], marked: str
+    ) -> list[tuple[NDArray[np.float32], NDArray[np.bool_]]]:
+        """Return for each text its `states`, and which tokens are the marked word."""
         mark = self.tokenizer.token_to_id(marked.lower())
-
-        def run(text: str) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
-            tokens = self.tokenizer.encode(text).ids
-            return self.network([tokens])[0], np.array(tokens) == mark
-
-        with ThreadPoolExecutor(THREADS) as pool:
-            return list(pool.map(run, texts))
+        marks = (np.array(self.tokenizer.encode(text).ids) == mark for text in texts)
+        return list(zip(self.states(texts), marks, strict=True))
 
     def _encode(self, batch: list[list[int]]) -> list[NDArray[np.float32]]:
         return [rows.mean(axis=0) for rows in self.network(batch)]
+
+
+def _on_all_cores(run: Callable[[T], R], inputs: Sequence[T]) -> list[R]:
+    if len(inputs) < 2:
+        return list(map(run, inputs))
+    with ThreadPoolExecutor(THREADS) as pool:
+        return list(pool.map(run, inputs))
 
 
 def load_network(file: Path) -> Network:
@@ -74,13 +94,14 @@ def load_network(file: Path) -> Network:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
+    names = [each.name for each in session.get_inputs()]
 
     def run(batch: list[list[int]]) -> list[NDArray[np.float32]]:
         ids, mask = np.zeros((2, len(batch), max(map(len, batch))), np.int64)
         for row, tokens in enumerate(batch):
             ids[row, : len(tokens)], mask[row, : len(tokens)] = tokens, 1
         feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids}
-        states = session.run(None, feed)[0]
+        states = session.run(None, {name: feed[name] for name in names})[0]
         return [rows[: len(tokens)] for rows, tokens in zip(states, batch, strict=True)]
 
     return run

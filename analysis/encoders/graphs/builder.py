@@ -26,6 +26,7 @@ class GraphBuilder:
 
     def __init__(self, safetensors: Path, data: BinaryIO) -> None:
         self._safetensors, self._data = safetensors, data
+        self.prefix = ""  # The names of the weights begin with this.
         self._inputs: list[Any] = []
         self._nodes: list[Any] = []
         self._tensors: list[TensorProto] = []
@@ -59,8 +60,8 @@ class GraphBuilder:
                 scales.append(scale)
                 yield levels
 
-        levels = self.op("Gather", self._stored(chunks()), ids)
-        scale = self.op("Gather", self._stored(scales), ids)
+        levels = self.op("Gather", self.stored(chunks()), ids)
+        scale = self.op("Gather", self.stored(scales), ids)
         return self.op("Mul", self.op("Cast", levels, to=TensorProto.FLOAT), scale)
 
     def linear(self, rows: str, name: str) -> str:
@@ -73,8 +74,8 @@ class GraphBuilder:
         product = self.op(
             "MatMulNBits",
             rows,
-            self._stored([unsigned]),
-            self._stored([scales.ravel()]),
+            self.stored([unsigned]),
+            self.stored([scales.ravel()]),
             domain="com.microsoft",
             K=inputs,
             N=outputs,
@@ -96,6 +97,7 @@ class GraphBuilder:
 
     def _chunks(self, name: str) -> Iterator[Floats]:
         """Yield a weight's rows. The file is opened for each chunk, to release what was read."""
+        name = self.prefix + name
         with safe_open(self._safetensors, framework="numpy") as file:
             count = file.get_slice(name).get_shape()[0]
         for start in range(0, count, ROWS_AT_ONCE):
@@ -103,7 +105,7 @@ class GraphBuilder:
                 rows = file.get_slice(name)[start : min(start + ROWS_AT_ONCE, count)]
             yield np.asarray(rows, np.float32)
 
-    def _stored(self, chunks: Iterable[NDArray[Any]]) -> str:
+    def stored(self, chunks: Iterable[NDArray[Any]]) -> str:
         """Write the chunks to the weights file, as the rows of one tensor."""
         self._data.write(bytes(-self._data.tell() % ALIGNMENT))
         offset, count = self._data.tell(), 0

@@ -56,10 +56,10 @@ def _publish(config: Path, safetensors: Path, target: Path) -> None:
 
 def _write(config_file: Path, safetensors: Path, folder: Path) -> None:
     # These are imported late, because only a model's first use needs the onnx package.
-    from analysis.encoders.graphs import bert
+    from analysis.encoders.graphs import bert, deberta
     from analysis.encoders.graphs.builder import GraphBuilder
 
-    architectures = {"bert": bert.build}
+    architectures = {"bert": bert.build, "deberta-v2": deberta.build}
     config = json.loads(config_file.read_text(encoding="utf-8"))
     if (kind := config.get("model_type")) not in architectures:
         raise ValueError(f"Models of the type {kind} are not supported.")
