@@ -2,6 +2,7 @@
 
 `analyse` reads a batch of passages and returns an `Analysis` of each, which is stored with its
 memory. The modules that it calls also serve texts that are not stored, such as a query.
+`analysis.meaning` holds the judgements that take a model, and so are made outside a transaction.
 """
 
 from analysis.analyser import analyse

@@ -1,4 +1,4 @@
-"""Reads passages once, and gathers every judgement of each into one record."""
+"""Reads passages once, and gathers all that needs no model into one record for each."""
 
 import re
 import unicodedata
@@ -6,18 +6,18 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from uuid import UUID
 
-from analysis import contradictions, importance, statements
+from analysis import contradictions, overlap
 from analysis.contradictions import Proposition
 from analysis.dates import relative_dates
+from analysis.overlap import SentenceTerms
 from analysis.record import Analysis, Cast, Passage
-from analysis.statements import Statement
 from analysis.text.language import Language, WordList, lexicon, plain
 from analysis.text.language_detection import identify
-from analysis.text.names import replace_mentions, without_names
+from analysis.text.names import replace_mentions
 from analysis.text.sentences import open_quote, sentences
 from analysis.text.words import proper_names, search_terms
 
-MAX_STATEMENTS, MAX_PROPOSITIONS = 60, 40  # Sentences after so many are not read for these.
+MAX_SENTENCES, MAX_PROPOSITIONS = 60, 40  # Sentences after so many are not read for these.
 
 _ENDS_ASKING = re.compile(r"[?？][\W]{0,5}(?:\[[^\]]{0,300}\])?$")
 
@@ -49,24 +49,18 @@ def _analyse(passage: Passage, cast: Cast) -> Analysis:
         ends_asking=_ENDS_ASKING.search(text[-320:]) is not None,
         cast_digest=cast.digest[:16],
         mentions=[(thing.pk, start, end) for thing, start, end in mentions],
-        reading=importance.rate_text(
-            without_names(text, mentions),
-            lang,
-            names=len({mention.thing for mention in mentions}),
-            is_speech=passage.is_speech,
-        ),
-        statements=list(_statements(pieces, cast, lang, speaker)),
+        sentences=list(_sentences(pieces, cast, lang, speaker)),
         propositions=list(_propositions(pieces, cast, lang, speaker)),
     )
 
 
-def _statements(
+def _sentences(
     pieces: list[str], cast: Cast, lang: Language, speaker: UUID | None
-) -> Iterator[Statement]:
-    who = statements.PERSON + speaker.hex if speaker else None
-    for sentence in pieces[:MAX_STATEMENTS]:
-        names = statements.named_terms(cast.names.mentions(sentence))
-        yield statements.parse(sentence, names, lang, who)
+) -> Iterator[SentenceTerms]:
+    who = overlap.PERSON + speaker.hex if speaker else None
+    for sentence in pieces[:MAX_SENTENCES]:
+        names = overlap.named_terms(cast.names.mentions(sentence))
+        yield overlap.parse(sentence, names, lang, who)
 
 
 def _propositions(

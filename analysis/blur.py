@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from analysis.compression import split_units, weight_of
+from analysis.compression import split_units, weights_of
+from analysis.meaning.rating import Rating
 from analysis.text.language import Language, WordList, plain
 
 GAP = "…"
@@ -30,13 +31,16 @@ _WHEREABOUTS = {
 _RUN_OF_GAPS = re.compile(f"{GAP}(?:[ ,-]*{GAP})+")
 
 
-def blur(text: str, lang: Language, names_in: Callable[[str], Sequence[Span]]) -> str:
+def blur(
+    text: str, lang: Language, names_in: Callable[[str], Sequence[Span]], rating: Rating
+) -> str:
     """Keep the weightier half of the sentences, without their figures, dates, looks and places.
 
     `names_in` finds the people and things that a sentence is about. They stay.
     """
     units = split_units(text)
-    ranked = sorted(units, key=lambda unit: -weight_of(unit, lang, len(names_in(unit))))
+    weights = weights_of(units, lang, [len(names_in(unit)) for unit in units], rating)
+    ranked = sorted(units, key=dict(zip(units, weights, strict=True)).__getitem__, reverse=True)
     kept = set(ranked[: max(1, len(units) // 2)])
     # Without the sentence that denies it, a rumour would be remembered as a fact.
     kept.update(unit for unit in units if _denies(plain(unit), lang))

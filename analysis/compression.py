@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
-from analysis.importance import has_number, rate_text
+from analysis.meaning.rating import Rating
 from analysis.text.language import Language, plain
+from analysis.text.particulars import has_number
 from analysis.text.sentences import open_quote, sentences
 from analysis.text.tokens import count_tokens
 from analysis.text.words import WORD, tagged_chinese
@@ -17,7 +18,11 @@ _CHINESE_NAME_TAGS = ("nr", "ns", "nt", "nz")
 
 
 def compress(
-    text: str, lang: Language, share: float, known_names: Callable[[str], Iterable[Hashable]]
+    text: str,
+    lang: Language,
+    share: float,
+    known_names: Callable[[str], Iterable[Hashable]],
+    rating: Rating,
 ) -> str:
     """Keep every name, number and negation, and then the weightiest sentences up to the share."""
     size = count_tokens(text)
@@ -25,7 +30,7 @@ def compress(
         return text
     lower_case = {word for word in WORD.findall(text) if word.islower()}
     names = [{*known_names(unit), *likely_names(unit, lang, lower_case)} for unit in units]
-    weights = [weight_of(unit, lang, len(names[n])) for n, unit in enumerate(units)]
+    weights = weights_of(units, lang, list(map(len, names)), rating)
     ranked = sorted(range(len(units)), key=lambda n: -weights[n])
 
     kept = {ranked[0], *(n for n, unit in enumerate(units) if _states_a_fact(unit, lang))}
@@ -41,12 +46,13 @@ def compress(
     return "".join(units[n] for n in sorted(kept)).strip()
 
 
-def weight_of(unit: str, lang: Language, names: int) -> float:
-    """Score a sentence: what people do outranks scenery, and a turn of events outranks both."""
-    reading, wording = rate_text(unit, lang, names=names), plain(unit)
-    actors = min(2, names + len(list(lang.actors.find(wording))))
-    turns = bool(actors) and lang.turns.occurs_in(wording)
-    return reading.importance + reading.emotional_weight + actors + 1.5 * turns
+def weights_of(units: list[str], lang: Language, names: list[int], rating: Rating) -> list[float]:
+    """Score the units of a rated text, which have so many names each. People outrank scenery."""
+    stakes, weights = rating.by_sentence("".join(units)), []
+    for unit, named in zip(units, names, strict=True):
+        actors = min(2, named + len(list(lang.actors.find(plain(unit)))))
+        weights.append(actors + max(stakes.get(each.strip(), 0) for each in sentences(unit)))
+    return weights
 
 
 def split_units(text: str) -> list[str]:

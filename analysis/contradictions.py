@@ -26,6 +26,7 @@ class Clash(StrEnum):
     STANCE = "stance"
     NEGATION = "negation"
     OPPOSITES = "opposites"
+    MEANING = "meaning"  # A model has judged so.
 
 
 class _Term(NamedTuple):

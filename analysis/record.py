@@ -9,14 +9,13 @@ from pydantic import TypeAdapter
 
 from analysis.contradictions import Proposition
 from analysis.dates import RelativeDate
-from analysis.importance import TextRating
-from analysis.statements import Statement
+from analysis.overlap import SentenceTerms
 from analysis.text.language import Language, language
 from analysis.text.names import NameBook
 from analysis.text.words import digest
 
 # Raise this whenever the record's fields change, or a text would be analysed differently.
-VERSION = 1
+VERSION = 2
 
 
 class Cast(Protocol):
@@ -67,8 +66,7 @@ class Analysis:
     # These depend on the cast's names as they were.
     cast_digest: str
     mentions: list[tuple[UUID, int, int]]  # Each has its start and end in the text's NFC form.
-    reading: TextRating  # This holds the importance, themes and emotions.
-    statements: list[Statement]  # The continuity check reads these, one for each sentence.
+    sentences: list[SentenceTerms]  # The continuity check reads these.
     propositions: list[Proposition]  # Conflict detection reads these.
 
     @property

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import chain
 
-from analysis.importance import TextRating, is_harrowing, rate_text
+from analysis.meaning.rating import Rating
 from analysis.tags import TRAUMA, Category
 from analysis.text.language import Language, language, plain
 from analysis.text.names import SOMEONE
@@ -36,10 +36,6 @@ class MemoryText:
     lang: Language
 
     @cached_property
-    def reading(self) -> TextRating:
-        return rate_text(self.text, self.lang)
-
-    @cached_property
     def cues(self) -> list[str]:
         """Return the text's sights and sounds, and then the things that it names."""
         sensed = [hit[0] for hit in self.lang.cues.find(plain(self.text))]
@@ -49,11 +45,9 @@ class MemoryText:
 
     @cached_property
     def words(self) -> list[str]:
-        """Return the words that carry what happened, for a text that names no thing."""
-        wording, themes = plain(self.text), self.lang.themes
-        charged = [hit[0] for theme in self.reading.themes for hit in themes[theme].find(wording)]
+        """Return the words that tell most, for a text that names no thing."""
         telling = filter(self._tells, content_words(self.text, self.lang))
-        return self._distinct(charged or sorted(telling, key=len, reverse=True))[:2]
+        return self._distinct(sorted(telling, key=len, reverse=True))[:2]
 
     def _distinct(self, words: list[str]) -> list[str]:
         by_stem: dict[str, str] = {}
@@ -75,6 +69,7 @@ class Episode:
     """One character's memory, as these rules see it."""
 
     passage: MemoryText
+    rating: Rating
     tags: Sequence[str] = ()
     people: Sequence[str] = ()  # These are the names of the others in it.
     place: str = ""
@@ -82,11 +77,11 @@ class Episode:
 
 
 def why_it_mattered(episode: Episode) -> str:
-    phrases, reading = episode.passage.lang.phrases, episode.passage.reading
+    phrases, rating = episode.passage.lang.phrases, episode.rating
     facts = {
-        "themes": [phrases["themes"][theme] for theme in reading.themes[:2]],
-        "topics": [] if reading.themes else episode.passage.cues[:3],
-        "emotions": [phrases["emotions"][emotion] for emotion in reading.emotions[:2]],
+        "themes": [phrases["themes"][theme] for theme in rating.themes[:2]],
+        "topics": [] if rating.themes else episode.passage.cues[:3],
+        "emotions": [phrases["emotions"][emotion] for emotion in rating.emotions[:2]],
         "people": episode.people[:3],
         "place": [episode.place] if episode.place else [],
     }
@@ -95,13 +90,13 @@ def why_it_mattered(episode: Episode) -> str:
 
 def category(episode: Episode, proposed: str | None = None) -> Category:
     """Choose a category. A tag that names one wins, then a model's guess, then the rules."""
-    guessed = [tag for tag in episode.passage.reading.tags if tag not in episode.passage.text]
+    guessed = [tag for tag in episode.rating.guessed_tags if tag not in episode.passage.text]
     tags = [tag for tag in episode.tags if tag == TRAUMA or not (proposed and tag in guessed)]
     for name in (*(tag.casefold().removeprefix("#") for tag in tags), proposed or ""):
         if name in list(Category):
             return Category(name)
-    themes, emotions = episode.passage.reading.themes, episode.passage.reading.emotions
-    if is_harrowing(themes, emotions):
+    themes, emotions = episode.rating.themes, episode.rating.emotions
+    if episode.rating.is_harrowing:
         return Category.TRAUMA
     signs = [*themes, *(tag.casefold().removeprefix("#") for tag in episode.tags), *emotions]
     return next((CATEGORY_OF[sign] for sign in signs if sign in CATEGORY_OF), Category.OTHER)
@@ -114,7 +109,7 @@ def triggers(episode: Episode, proposed: Sequence[str] = ()) -> list[str]:
 def effects(episode: Episode, kind: str, chosen: Sequence[str] = ()) -> str:
     """Describe how a memory affects its holder. `chosen` are the triggers that an author set."""
     phrases = episode.passage.lang.phrases
-    feelings = [phrases["emotions"][emotion] for emotion in episode.passage.reading.emotions[:1]]
+    feelings = [phrases["emotions"][emotion] for emotion in episode.rating.emotions[:1]]
     reminders = (
         chosen[:3]
         or episode.passage.cues[:3]

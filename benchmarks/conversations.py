@@ -39,6 +39,14 @@ class LabelledChat:
         return cls(f"locomo-{path.stem}", speakers, entries, [pair for pair in asked if pair[1]])
 
     @classmethod
+    def real(cls, path: Path) -> "LabelledChat":
+        """Load one of REALTALK's chats, which comes as entries and questions."""
+        data = json.loads(path.read_text(encoding="utf-8"))
+        asked = [(each["question"], set(each["evidence"])) for each in data["questions"]]
+        speakers = [name.capitalize() for name in data["entries"][0]["witnesses"]]
+        return cls(f"chat-{path.stem}", speakers, data["entries"], asked)
+
+    @classmethod
     def story(cls, language: str) -> "LabelledChat":
         data = tomllib.loads((STORIES / f"{language}.toml").read_text(encoding="utf-8"))
         entries = [

@@ -11,6 +11,7 @@ from analysis.presence.spans import Span
 from analysis.text.sentences import one_line
 from analysis.text.words import digest
 from chats.sync.matches import CHARACTER, USER
+from memories import ratings
 from relations.models import ASSISTANT
 from stories.composer import with_part
 from worlds.directory import Directory
@@ -90,10 +91,13 @@ class ChatRoom:
         )
 
     def read_ahead(self, lines: Iterable[ChatLine]) -> None:
-        """Run the model before a transaction begins. Its verdicts are remembered."""
+        """Run the models before a transaction begins. Their verdicts are remembered."""
         usual = {USER: self.persona, CHARACTER: self.chat.addressed}
+        texts = []
         for line in lines:
-            self.read(line.text, line.speaker or usual.get(line.role))
+            message = self.read(line.text, line.speaker or usual.get(line.role))
+            texts += [part.text for part in self.new_room(self.chat.members).hear(message.spans)]
+        ratings.read_ahead(texts, self.directory.language)
 
     def new_room(self, present: Iterable[Node]) -> Room[Node]:
         return Room({self.persona, *present}, frozenset([self.persona]))

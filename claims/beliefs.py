@@ -71,7 +71,8 @@ has_any = ever_had(Claim.objects.all(), "observer")
 
 
 def load(rows: QuerySet[Any]) -> list[Belief]:
-    rows = rows.select_related("observer", "subject", "simulation__world__owner")
+    rows = rows.select_related("observer", "subject", "simulation__world__owner", "source")
+    rows = rows.defer("source__embedding")
     losses = Audit.objects.filter(claim=OuterRef("pk"), cause=Audit.Cause.FORGOTTEN)
     if "then" in rows.query.annotations:
         return _load_as_of(list(rows), losses)
@@ -87,6 +88,11 @@ def load(rows: QuerySet[Any]) -> list[Belief]:
         Belief(c, list(c.citations.all()), c.has_conflict, c.has_doubt, c.has_loss) for c in claims
     ]
     return _for_player(found) if found and getattr(found[0].claim, "for_player", False) else found
+
+
+def claims_then(rows: QuerySet[Any]) -> list[Claim]:
+    """Return the claims as of the rows' moment, without their evidence."""
+    return list(map(history.claim_as_of, rows) if "then" in rows.query.annotations else rows)
 
 
 def _for_player(found: list[Belief]) -> list[Belief]:

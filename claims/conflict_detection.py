@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 
 from analysis import contradictions
 from analysis.contradictions import Clash, Proposition, clash
+from analysis.meaning.labels import Relation
 from analysis.text.language_detection import detect
 from analysis.text.words import digest
 from claims.invariants import says_the_same, siblings_of, worded_like
@@ -18,7 +19,8 @@ from claims.stances import leaning
 from core.batches import in_batches
 from memories.analyses import StoredText, analyses_of
 from memories.knowledge import Viewpoint, known
-from memories.models import Remembrance
+from memories.models import PairVerdict, Remembrance, Statement
+from memories.statements import DISBELIEF
 from worlds.directory import Directory
 from worlds.models import EventType, Simulation
 
@@ -43,8 +45,10 @@ def review_claim(claim: Claim, directory: Directory) -> None:
         Claim.objects.filter(pk=stale.pk).update(
             proposition_key=stale.proposition_key, names_digest=directory.digest
         )
-    for other in siblings.filter(worded_like(claim) | Q(proposition_key=claim.proposition_key)):
-        if claim.active and (why := clash_of_claims(claim, other, directory)):
+    suspects = worded_like(claim) | Q(proposition_key=claim.proposition_key)
+    for other in siblings.filter(suspects | Q(source__fact__in=_facts_against(claim))):
+        why = claim.active and clash_of_claims(claim, other, directory)
+        if why and not _is_shown_by_memories(claim, other):
             first, second = sorted([claim, other], key=lambda c: (c.created_at, c.pk))
             sides = {"first_claim": first, "second_claim": second}
             mark = fingerprint_of(first, second)
@@ -61,7 +65,41 @@ def clash_of_claims(one: Claim, other: Claim, directory: Directory) -> Clash | N
         return None
     if says_the_same(one, other):
         return Clash.STANCE if leaning(one.stance) != leaning(other.stance) else None
-    return clash(proposition_of(one, directory), proposition_of(other, directory))
+    why = clash(proposition_of(one, directory), proposition_of(other, directory))
+    fact = _fact_of(other)
+    return why or (Clash.MEANING if fact and fact in _facts_against(one) else None)
+
+
+def disputed_facts(simulation: Simulation, only: UUID | None = None) -> set[frozenset[UUID]]:
+    """Return the pairs of facts that a model has judged to conflict, or `only` those of one."""
+    rows = PairVerdict.objects.filter(statement__simulation=simulation, relation=Relation.CONFLICT)
+    found = [rows.filter(fact=only), rows.filter(statement__fact=only)] if only else [rows]
+    return {
+        frozenset(pair) for some in found for pair in some.values_list("fact", "statement__fact")
+    }
+
+
+def _fact_of(claim: Claim) -> UUID | None:
+    """Return the fact that a claim accepts, as long as it has the words that it formed with."""
+    is_as_formed = claim.source and claim.statement == claim.source.text
+    return (
+        claim.source.fact if claim.source and is_as_formed and leaning(claim.stance) > 0 else None
+    )
+
+
+def _facts_against(claim: Claim) -> set[UUID]:
+    if (fact := _fact_of(claim)) is None:
+        return set()
+    return {other for pair in disputed_facts(claim.simulation, fact) for other in pair} - {fact}
+
+
+def _is_shown_by_memories(one: Claim, other: Claim) -> bool:
+    """Tell whether the memories that two claims formed from have a conflict of their own."""
+    if not (one.source and other.source):
+        return False
+    atoms = [one.source.atom_id, other.source.atom_id]
+    theirs = Conflict.objects.filter(first_memory__atom__in=atoms, second_memory__atom__in=atoms)
+    return theirs.filter(observer=one.observer_id).exists()
 
 
 def proposition_of(claim: Claim, directory: Directory) -> Proposition:
@@ -87,6 +125,33 @@ def review_memories(
     disputed = _disputed(list(_index(memories, reader)), directory)
     suspects = [(m, p) for m in memories for p in reader.stated_in(m) if p.key in disputed]
     _open([found for memory, stated in suspects if (found := reader.conflict_of(memory, stated))])
+
+
+def review_statements(statements: QuerySet[Statement], directory: Directory) -> None:
+    """Open conflicts between memories whose statements clash, but are too doubtful for beliefs."""
+    simulation, found = directory.simulation, []
+    clashes = PairVerdict.objects.filter(statement__in=statements, relation=Relation.CONFLICT)
+    for verdict in clashes.select_related("statement") if simulation.world.forms_beliefs else ():
+        later = verdict.statement
+        earlier = (
+            simulation.statements.filter(fact=verdict.fact).order_by("is_doubtful", "pk").first()
+        )
+        if earlier is None or not (earlier.is_doubtful or later.is_doubtful):
+            continue
+        atoms = [earlier.atom_id, later.atom_id]
+        rows = Remembrance.objects.filter(atom__in=atoms, wording="", reason="", is_set_aside=False)
+        rows = rows.filter(via_narrator=False).exclude(character=later.subject_id)
+        rows = rows.exclude(event_type=EventType.DREAMED).exclude(stance__in=DISBELIEF)
+        held = {(m.atom_id, m.character_id): m for m in rows.select_related("atom")}
+        for (atom, who), first in held.items():
+            if atom == earlier.atom_id != later.atom_id and (
+                second := held.get((later.atom_id, who))
+            ):
+                sides = {"first_memory": first, "second_memory": second}
+                mark = digest(who, first.atom.origin_id, second.atom.origin_id)
+                if not simulation.conflicts.filter(**sides).exists():
+                    found.append(_conflict(who, simulation, Clash.MEANING, mark, **sides))
+    _open(found)
 
 
 def rebuild_assertions(directory: Directory) -> None:

@@ -9,7 +9,12 @@ from uuid import UUID
 
 from django.db.models import OuterRef, QuerySet, Subquery
 
-from claims.conflict_detection import clash_of_claims, fingerprint_of, proposition_of
+from claims.conflict_detection import (
+    clash_of_claims,
+    disputed_facts,
+    fingerprint_of,
+    proposition_of,
+)
 from claims.models import Audit, Claim, Conflict, Evidence
 from claims.models.audits import SIDES, STATE
 from memories.knowledge import Viewpoint, known, load
@@ -39,7 +44,7 @@ def claim_as_of(claim: Any) -> Any:
     earlier.updated_at = claim.since
     earlier.take_fingerprints()
     if earlier.active:
-        earlier.merged_into = None
+        earlier.stand_again()
     return earlier
 
 
@@ -66,9 +71,13 @@ def conflicts_as_of(
     """Detect the conflicts of a past moment again, since an open one is deleted when it ends."""
     simulation, moment = viewpoint.simulation, viewpoint.moment
     theirs = simulation.claims.filter(observer=viewpoint.character, **wanted)
-    rows = with_states(theirs, moment).filter(then__active=True).select_related("subject")
+    rows = with_states(theirs, moment).filter(then__active=True).select_related("subject", "source")
     alike: dict[tuple[UUID, object], list[Claim]] = defaultdict(list)
-    for claim in map(claim_as_of, rows.order_by("created_at", "pk")):
+    claims = list(map(claim_as_of, rows.order_by("created_at", "pk")))
+    disputes = disputed_facts(simulation) if any(claim.source for claim in claims) else []
+    for claim in claims:
+        for facts in (pair for pair in disputes if claim.source and claim.source.fact in pair):
+            alike[claim.subject_id, facts].append(claim)
         stated = proposition_of(claim, directory)
         for key in {claim.normalized_statement, claim.words_digest, stated.key}:
             alike[claim.subject_id, key].append(claim)

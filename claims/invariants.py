@@ -28,6 +28,15 @@ def subject_not_visible() -> Invalid:
     return Invalid(detail, code="subject_not_visible", field="subject")
 
 
+def evidence_not_remembered(observer: Node, memory_id: UUID, *, supports: bool) -> Invalid:
+    detail = _("Evidence must be something that %(name)s remembers, and %(id)s is not.")
+    return Invalid(
+        detail % {"name": observer, "id": memory_id},
+        code="evidence_not_remembered",
+        field="supporting_memory_ids" if supports else "contradicting_memory_ids",
+    )
+
+
 def check_parties(simulation: Simulation, observer: Node, subject: Node) -> None:
     if not (observer.is_character and simulation.has_node(observer.pk)):
         raise observer_not_in_simulation()
@@ -70,21 +79,18 @@ def sides_of(supporting: Iterable[UUID], contradicting: Iterable[UUID]) -> dict[
     return evidence | against
 
 
-def remembrances_for(claim: Claim, evidence: dict[UUID, bool]) -> dict[UUID, int]:
+def remembrances_for(
+    claim: Claim, evidence: dict[UUID, bool], *, with_forgotten: bool = False
+) -> dict[UUID, int]:
     """Map memory ids to the observer's remembrances. Another's memory fails like a missing one."""
     if len(evidence) > limits.EVIDENCE_PER_CLAIM:
         detail = _("A claim can cite at most %d memories.") % limits.EVIDENCE_PER_CLAIM
         raise Invalid(detail, code="too_much_evidence", field="supporting_memory_ids")
-    remembered = known(Viewpoint(claim.observer, claim.simulation)).filter(atom__in=evidence)
-    holds = dict(remembered.values_list("atom", "pk"))
+    remembered = known(Viewpoint(claim.observer, claim.simulation), with_forgotten=with_forgotten)
+    holds = dict(remembered.filter(atom__in=evidence).values_list("atom", "pk"))
     for memory_id, supports in evidence.items():
         if memory_id not in holds:
-            detail = _("Evidence must be something that %(name)s remembers, and %(id)s is not.")
-            raise Invalid(
-                detail % {"name": claim.observer, "id": memory_id},
-                code="evidence_not_remembered",
-                field="supporting_memory_ids" if supports else "contradicting_memory_ids",
-            )
+            raise evidence_not_remembered(claim.observer, memory_id, supports=supports)
     return holds
 
 
@@ -101,8 +107,12 @@ def duplicates(claim: Claim) -> list[Claim]:
     return sorted(same, key=lambda other: (not other.active, other.stance != claim.stance))
 
 
+def active_duplicate(claim: Claim) -> Claim | None:
+    return next((other for other in duplicates(claim) if other.active), None)
+
+
 def check_unique(claim: Claim) -> None:
-    if claim.active and any(other.active for other in duplicates(claim)):
+    if claim.active and active_duplicate(claim):
         detail = _("%s already holds this claim. Merge the two instead.") % claim.observer
         raise Conflict(detail, code="duplicate_claim", field="statement")
 

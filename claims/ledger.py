@@ -18,6 +18,7 @@ from worlds.models import Turn
 Change, Cause = Audit.Change, Audit.Cause
 Snapshot = dict[str, Any]
 REVERSIBLE = (Cause.FORGOTTEN, Cause.SET_ASIDE)  # These losses of evidence can be undone.
+BY_STATEMENTS = (Cause.STATEMENT, Cause.SUPERSEDED)
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ def commit(
     evidence: dict[UUID, bool] | None = None,
     always: bool = False,
     directory: Directory | None = None,
+    with_forgotten: bool = False,
 ) -> None:
     """Save values and evidence under the lock. Unless `always`, do nothing if nothing differs."""
     cited = evidence_of(claim)
@@ -59,7 +61,7 @@ def commit(
     before = snapshot(claim, cited.items()) if claim.version else None
     apply(claim, values)
     invariants.check_content(claim)
-    holds = invariants.remembrances_for(claim, evidence)
+    holds = invariants.remembrances_for(claim, evidence, with_forgotten=with_forgotten)
     claim.unsupported = not any(evidence.values())
     if before == snapshot(claim, evidence.items()) and not always:
         return
@@ -125,6 +127,23 @@ def return_evidence(memory: Remembrance) -> None:
         Claim.objects.filter(pk=loss.claim_id).update(unsupported=later[-1].after["unsupported"])
 
 
+def rewrite(claim: Claim, old: str, new: str) -> None:
+    """Put other words in place of derived ones, in the claim and all through its history."""
+    if claim.statement == old:
+        apply(claim, {"statement": new})
+        if claim.active and (twin := invariants.active_duplicate(claim)):
+            claim.active, claim.merged_into = False, twin
+            claim.version += 1
+            _audit(claim, Change.DEACTIVATE, None, evidence_of(claim), AuditInfo(cause=Cause.MERGE))
+        claim.names_digest = ""
+        claim.save()
+    for audit in claim.audits.all():
+        for state in filter(None, (audit.before, audit.after)):
+            if state["statement"] == old:
+                state.update(statement=new, normalized_statement=normal_form(new))
+        audit.save(update_fields=["before", "after"])
+
+
 def apply(claim: Claim, values: dict[str, Any]) -> None:
     """Set values on a claim and update its derived fields. Nothing is saved."""
     reworded = values.get("statement", claim.statement) != claim.statement
@@ -136,7 +155,7 @@ def apply(claim: Claim, values: dict[str, Any]) -> None:
     claim.normalized_statement = normal_form(claim.normalized_statement or claim.statement)
     claim.take_fingerprints()
     if claim.active:
-        claim.merged_into = None
+        claim.stand_again()
 
 
 def _kind_of_change(before: Snapshot | None, claim: Claim) -> str:
@@ -154,7 +173,10 @@ def _audit(
     touched = {pk for side in SIDES for pk in {*(before or {}).get(side, [])} ^ {*after[side]}}
     time = simulation.now if why.story_time is None else why.story_time
     sequence = simulation.last_sequence if why.sequence is None else why.sequence
-    if time is not None and why.story_time is not None and (last := claim.audits.last()):
+    earlier = claim.audits.all()
+    if why.cause in BY_STATEMENTS:  # These are found late, when evidence may have faded already.
+        earlier = earlier.exclude(change_type=Change.EVIDENCE_REMOVED)
+    if time is not None and why.story_time is not None and before and (last := earlier.last()):
         # A deadline that had passed before the last change must not date this one before it.
         time = time if last.story_time is None else max(time, last.story_time)
         sequence = max(sequence, last.sequence)

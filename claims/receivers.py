@@ -11,9 +11,10 @@ from claims import conflict_detection, ledger
 from claims.ledger import AuditInfo
 from claims.models import Audit, Claim, Evidence, Proposal
 from claims.models.audits import SIDES
+from claims.services import formation, withdrawal
 from core import removals
 from memories import signals
-from memories.models import MemoryAtom, Remembrance
+from memories.models import MemoryAtom, Remembrance, Statement
 from memories.signals import Cause, Loss
 from worlds.directory import Directory
 from worlds.models import Turn
@@ -22,6 +23,17 @@ from worlds.signals import turn_reworded
 RETROACTIVE = (Cause.ERASED, Cause.RETCONNED, Cause.REASSIGNED, Cause.SET_ASIDE)
 TEXT_CHANGED = (Cause.RETCONNED, Cause.REWORDED)
 BY_AN_AUTHOR = (Audit.Cause.AUTHOR, Audit.Cause.MERGE, Audit.Cause.RESOLUTION)
+
+
+@receiver(signals.remembrances_lost)
+def withdraw_statements(losses: list[Loss], **kwargs: Any) -> None:
+    causes = {loss.remembrance_id: loss.cause for loss in losses if loss.cause in RETROACTIVE}
+    rows = Remembrance.objects.filter(pk__in=causes, atom__statements__isnull=False)
+    lost = defaultdict(list)
+    for pk, observer, statement in rows.values_list("pk", "character", "atom__statements"):
+        lost[observer, causes[pk]].append(statement)
+    for (observer, cause), ids in lost.items():
+        withdrawal.withdraw(ids, observer, cause)
 
 
 @receiver(signals.remembrances_lost)
@@ -51,6 +63,19 @@ def withdraw_evidence(losses: list[Loss], **kwargs: Any) -> None:
     for claim, occasion in sorted(gone, key=lambda group: group[1].story_time or 0):
         claim.refresh_from_db(fields=["version", "unsupported"])
         ledger.withdraw_evidence(claim, gone[claim, occasion], occasion)
+        if (
+            claim.source_id
+            and claim.unsupported
+            and _takes_the_belief(gone[claim, occasion], occasion)
+        ):
+            ledger.commit(claim, {"active": False}, occasion, with_forgotten=True)
+
+
+def _takes_the_belief(remembrance_ids: list[int], occasion: AuditInfo) -> bool:
+    """Tell whether a belief that formed by itself goes with this evidence. It outlives fading."""
+    faded = Remembrance.objects.filter(pk__in=remembrance_ids, reason=Remembrance.Reason.TIME)
+    is_faded = occasion.author is None and faded.exists()
+    return occasion.cause in (Cause.FORGOTTEN, Cause.REWORDED) and not is_faded
 
 
 @receiver(signals.remembrances_lost)
@@ -97,6 +122,32 @@ def look_for_conflicts(
     memories: list[Remembrance], new: set[int], directory: Directory, **kwargs: Any
 ) -> None:
     conflict_detection.review_memories(memories, new, directory)
+
+
+@receiver(signals.remembrances_worded)
+def reconcile_beliefs(
+    memories: list[Remembrance], new: set[int], directory: Directory, **kwargs: Any
+) -> None:
+    if read := [m for m in memories if m.turn_id and not (m.pk in new and m.atom.unread)]:
+        formation.reconcile(read, directory)
+
+
+@receiver(signals.statements_found)
+def form_beliefs(atoms: list[MemoryAtom], directory: Directory, **kwargs: Any) -> None:
+    memories = Remembrance.objects.filter(atom__in=atoms).select_related("turn")
+    formation.reconcile(list(memories.defer("embedding").order_by("pk")), directory)
+
+
+@receiver(signals.statements_dropping)
+def withdraw_dropped_statements(statements: list[Statement], **kwargs: Any) -> None:
+    withdrawal.withdraw([statement.pk for statement in statements])
+
+
+@receiver(signals.statement_reworded)
+def follow_rewording(statement: Statement, old_text: str, **kwargs: Any) -> None:
+    statement.proposals.filter(statement=old_text).update(statement=statement.text)
+    for claim in statement.claims.all():
+        ledger.rewrite(claim, old_text, statement.text)
 
 
 @receiver(turn_reworded)

@@ -29,7 +29,7 @@ def similar_claims(claim: Claim, directory: Directory) -> list[SimilarClaim]:
     own, *theirs = (set(terms(text, lang)) for text in texts)
     overlaps = (len(own & words) / max(len(own | words), 1) for words in theirs)
     scores = [overlap if overlap >= OVERLAP else 0.0 for overlap in overlaps]
-    engine = embedder.current()
+    engine = embedder.current(directory.language)
     if others and engine and lang.code in engine.model.languages and engine.load(download=False):
         vectors = engine.embed(texts)
         cosines = (vectors[1:] @ vectors[0]).tolist()

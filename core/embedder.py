@@ -1,4 +1,4 @@
-"""Turns text into vectors. It is optional: without it, recall goes by keywords."""
+"""Loads the models, and turns text into vectors. Without them, recall goes by keywords."""
 
 import logging
 import threading
@@ -14,11 +14,18 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
-from analysis.encoders.catalogue import ENGLISH, MODELS, EmbeddingModel, LocalModel
+from analysis.encoders.catalogue import (
+    ENGLISH,
+    ENTAILMENT,
+    LOCAL_MODELS,
+    MULTILINGUAL,
+    EmbeddingModel,
+    LocalModel,
+)
 from analysis.text.words import digest
 
 if TYPE_CHECKING:
-    from analysis.encoders.local import LocalEncoder
+    from analysis.encoders.local import EntailmentModel, LocalEncoder
 
 logger = logging.getLogger(__name__)
 
@@ -54,6 +61,7 @@ class Embedder:
         self.name = f"{model.name[:150]}@{digest(model.url)[:8]}" if model.url else model.name
         self.state = EmbedderState.LOADING
         self._encoder: Encoder | None = None
+        self._is_repaired = False
         self._loading, self._downloading = threading.Lock(), threading.RLock()
         self._retry_at = self._download_at = 0.0
         self._background, self._queries = ThreadPoolExecutor(1), ThreadPoolExecutor(QUERIES_AT_ONCE)
@@ -85,9 +93,28 @@ class Embedder:
         with self._downloading:
             try:
                 _download(self.model)
-                self._open(blocking=True)
+                self._open_or_repair()
             except Exception as error:
                 self._download_at = time.monotonic() + DOWNLOAD_BACKOFF_SECONDS
+                self._fail(error)
+
+    def _open_or_repair(self) -> None:
+        """Open the model. If its files are broken, fetch them again, but only once."""
+        try:
+            self._open(blocking=True)
+        except Exception:
+            if self._is_repaired:
+                raise
+            _download(self.model, anew=True)
+            self._is_repaired = True
+            self._open(blocking=True)
+
+    def download(self) -> None:
+        """Fetch the files of a model that is not needed yet, and leave it unloaded."""
+        with self._downloading:
+            try:
+                _download(self.model)
+            except Exception as error:
                 self._fail(error)
 
     def _open(self, *, blocking: bool) -> None:
@@ -161,23 +188,35 @@ class Embedder:
 _embedders: dict[tuple[str, str], Embedder] = {}
 
 
-def current() -> Embedder | None:
-    return (
-        None
-        if settings.EMBEDDER == OFF
-        else _embedder_named(settings.EMBEDDER, settings.EMBEDDER_URL)
+def current(language: str = "en") -> Embedder | None:
+    """Return the embedder for a world's language. The English model gives way to the other one."""
+    if settings.EMBEDDER == OFF:
+        return None
+    is_unsuited = (
+        ENGLISH.name == settings.EMBEDDER and not settings.EMBEDDER_URL and language != "en"
     )
+    name = MULTILINGUAL.name if is_unsuited else settings.EMBEDDER
+    return _embedder_named(name, settings.EMBEDDER_URL)
 
 
-def reading_model(*, wait: bool = False) -> "LocalEncoder | None":
-    """Return the model that the classifier heads were trained on, whichever embedder is chosen.
+def reading_model(language: str = "en", *, wait: bool = False) -> "LocalEncoder | None":
+    """Return the model that the heads for a language were trained on, whichever embedder is chosen.
 
     It returns None if models are turned off or this one is not at hand. Only with `wait` does it
     try to download the model.
     """
-    if settings.EMBEDDER == OFF:
-        return None
-    return cast("LocalEncoder | None", _embedder_named(ENGLISH.name, "").encoder(download=wait))
+    return cast(
+        "LocalEncoder | None", local_model(ENGLISH if language == "en" else MULTILINGUAL, wait)
+    )
+
+
+def entailment_model(*, wait: bool = False) -> "EntailmentModel | None":
+    return cast("EntailmentModel | None", local_model(ENTAILMENT, wait))
+
+
+def local_model(model: LocalModel, wait: bool = False) -> Encoder | None:
+    is_off = settings.EMBEDDER == OFF
+    return None if is_off else _embedder_named(model.name, "").encoder(download=wait)
 
 
 def warm_up() -> None:
@@ -185,6 +224,28 @@ def warm_up() -> None:
     if embedder := current():
         reading_model(wait=True)
         embedder.encoder(download=True)
+        _embedder_named(ENTAILMENT.name, "").download()
+
+
+def troubles() -> list[str]:
+    """Return a sentence about each model that this process needs and cannot have."""
+    chosen = current()
+    failed = (each for each in _embedders.values() if each.state is EmbedderState.UNAVAILABLE)
+    return [
+        explain(each.state) if each is chosen else explain_failure(each.model.name)
+        for each in list(failed)
+        if chosen
+    ]
+
+
+def explain_failure(name: str) -> str:
+    return (
+        _(
+            "The model %s could not be downloaded or loaded. It will be tried again. "
+            "Entries that need it wait to be read, and time forgets none of them."
+        )
+        % name
+    )
 
 
 def state() -> EmbedderState:
@@ -195,7 +256,7 @@ def explain(state: EmbedderState) -> str:
     trouble = _("The embedder could not be downloaded from huggingface.co.")
     if settings.EMBEDDER_URL:
         trouble = _("The embedding server gives no usable answer.")
-    meanwhile = _("Recall goes by keywords, and memories are embedded once it works.")
+    meanwhile = _("Recall goes by keywords. Memories are embedded and read once it works.")
     return {
         EmbedderState.OFF: _("The embedder is turned off. Recall goes by keywords."),
         EmbedderState.LOADING: _("The embedder is loading. Until then, recall goes by keywords."),
@@ -214,24 +275,25 @@ def from_bytes(stored: bytes) -> Vectors:
 
 def _embedder_named(name: str, url: str) -> Embedder:
     if (found := _embedders.get((name, url))) is None:
-        created = Embedder(EmbeddingModel(name, url=url) if url else MODELS[name])
+        created = Embedder(EmbeddingModel(name, url=url) if url else LOCAL_MODELS[name])
         found = _embedders.setdefault((name, url), created)  # Threads that race get the same one.
     return found
 
 
-def _download(model: EmbeddingModel) -> None:
+def _download(model: EmbeddingModel, *, anew: bool = False) -> None:
     if isinstance(model, LocalModel):
         from analysis.encoders import downloads
 
-        downloads.fetch(model, settings.MODELS_DIR)
+        downloads.fetch(model, settings.MODELS_DIR, anew=anew)
 
 
 def _new_encoder(model: EmbeddingModel) -> Encoder:
     # These are imported late, because each takes half a second and most commands need neither.
     if isinstance(model, LocalModel):
-        from analysis.encoders.local import LocalEncoder
+        from analysis.encoders.local import EntailmentModel, LocalEncoder
 
-        return LocalEncoder(model, settings.MODELS_DIR)
+        kind: Any = EntailmentModel if model.name == ENTAILMENT.name else LocalEncoder
+        return cast(Encoder, kind(model, settings.MODELS_DIR))
     from analysis.encoders.remote import RemoteEncoder
 
     return RemoteEncoder(model.name, model.url, settings.EMBEDDER_KEY)

@@ -72,6 +72,13 @@ def enqueue(task: Task, subject: object, *, user: User | None, at_once: bool = F
     transaction.on_commit(lambda: _announce(job.pk, job.task), robust=True)
 
 
+def continue_later(task: Task, subject: object) -> None:
+    """Queue a running job again for whoever awaits it, so that other jobs get their turn."""
+    running = Job.objects.filter(task=task.name, subject=str(subject), state=Job.State.RUNNING)
+    for user in {job.user for job in running} or {None}:
+        enqueue(task, subject, user=user)
+
+
 def debounce(task: Task, subject: object, *, user: User | None, by: timedelta) -> None:
     """Run the task once this much time has passed without another such call."""
     identity = {"task": task.name, "subject": str(subject), "user": user}

@@ -52,13 +52,10 @@ def site(request: HttpRequest) -> dict[str, Any]:
     if not request.user.is_authenticated:
         return {}
     unread = user_of(request).notifications.filter(is_read=False)
-    state = embedder.state()
     return {
         "unread": SimpleLazyObject(unread.count),
         "model_downloads": running_downloads(),
-        "embedder_warning": embedder.explain(state)
-        if state is embedder.EmbedderState.UNAVAILABLE
-        else "",
+        "model_troubles": embedder.troubles(),
     }
 
 

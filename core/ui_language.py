@@ -17,4 +17,6 @@ def in_sentence(label: object) -> str:
 
 def written_in(code: str) -> translation.override:
     """Translate into a world's language, for text that becomes part of that world."""
-    return translation.override(translation.get_supported_language_variant(code))
+    return translation.override(
+        translation.get_supported_language_variant(code if code in CODES else "en")
+    )

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
+from analysis.meaning.rating import Rating
 from analysis.tags import TRAUMA, has_tag
 from memories.constants import MemoryState, Tier
 from memories.traits import Mark, Trait, Traits, mark
@@ -43,6 +44,10 @@ class AgingMemory(Protocol):
     def learned_at(self) -> int: ...
     @property
     def text(self) -> str: ...
+    @property
+    def is_unrated(self) -> bool: ...
+    @property
+    def rating(self) -> Rating: ...
 
 
 @dataclass(frozen=True)
@@ -79,7 +84,9 @@ def next_step(memory: AgingMemory, rules: AgingRules) -> AgingStep | None:
         return None
     traits = rules.traits
     is_selective = traits.selective_memory and memory.tier == Tier.SHORT and not memory.pinned
-    if is_selective and (topic := traits.shunned_topic(memory.text, memory.tags, rules.language)):
+    if is_selective and (
+        topic := traits.shunned_topic(memory.text, memory.tags, memory.rating, rules.language)
+    ):
         return AgingStep(due_at, Fate.FORGET, mark(Trait.SELECTIVE, topic))
     moves_on = _moves_on(memory, traits)
     is_usual = moves_on == _moves_on(memory, AVERAGE_TRAITS)
@@ -87,7 +94,7 @@ def next_step(memory: AgingMemory, rules: AgingRules) -> AgingStep | None:
     if moves_on:
         fate = Fate.COMPRESS if memory.tier == Tier.SHORT else Fate.ENGRAVE
         return AgingStep(due_at, fate, by_quality)
-    if memory.pinned:
+    if memory.pinned or memory.is_unrated:
         return None
     return AgingStep(due_at, Fate.FORGET if rules.forgetting else Fate.FADE, by_quality)
 

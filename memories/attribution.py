@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from analysis.text.language import CODES, LETTER, language
+from memories.models import MemoryAtom
 from worlds.models import Node
 
 
@@ -19,6 +20,13 @@ def split_speech(text: str, speaker: str | None) -> tuple[str, str]:
         if text.startswith(prefix):
             return prefix, text.removeprefix(prefix)
     return "", text
+
+
+def words_of(atom: MemoryAtom) -> str:
+    """Return an atom's text without its speaker's name."""
+    if atom.event.turn_id and not atom.is_edited:
+        return atom.event.text
+    return split_speech(atom.summary, atom.speaker.title if atom.speaker else None)[1]
 
 
 def renamer(node: Node, old_title: str) -> Callable[[str], str]:

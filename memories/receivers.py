@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet, TextField, Value
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery, TextField, Value
 from django.db.models.functions import Concat, Left, Substr
 from django.db.models.lookups import Exact
 from django.dispatch import receiver
@@ -14,12 +14,12 @@ from core.models import User
 from memories.attribution import renamer, speech
 from memories.changes import Changes, for_change, touch_holders
 from memories.constants import Tier
-from memories.models import Event, MemoryAtom, Remembrance
+from memories.models import Event, MemoryAtom, Remembrance, Statement
 from memories.recall import cache
 from memories.services import lore, narrators
-from memories.services.embeddings import enqueue_embedding
 from memories.services.erasure import announce_removal
-from memories.signals import Cause
+from memories.services.reading import enqueue_model_work
+from memories.signals import Cause, statement_reworded
 from worlds import signals
 from worlds.models import Node, Simulation, World
 
@@ -35,8 +35,9 @@ def rename_speaker(node: Node, old_title: str, **kwargs: Any) -> None:
         _replace_prefix(holders, "wording", old, new, embedder="", embedding=None)
     touch_holders(holders)
     _rename_in_context_and_effects(node, old_title)
+    _rename_in_statements(node, old_title)
     for simulation in node.world.simulations.filter(atoms__speaker=node).distinct():
-        enqueue_embedding(simulation, user=None)
+        enqueue_model_work(simulation, user=None)
 
 
 @receiver(signals.node_deleting)
@@ -52,6 +53,8 @@ def remove_memories_of_node(node: Node, author: User | None, **kwargs: Any) -> N
     held = Event.objects.filter(pk__in=theirs.values("atom__event"))
     alone = held.exclude(pk__in=others.filter(via_narrator=False).values("atom__event"))
     announce_removal(others.filter(atom__event__in=alone), Cause.RETCONNED, author=author)
+    retold = Statement.objects.filter(event__in=alone).exclude(atom__event__in=alone)
+    retold.update(event=Subquery(MemoryAtom.objects.filter(pk=OuterRef("atom")).values("event")))
     alone.delete()
 
 
@@ -107,6 +110,15 @@ def _rename_in_context_and_effects(node: Node, old_title: str) -> None:
         context, effects = map(renamed, texts)
         Remembrance.objects.filter(pk=pk).update(context=context, effects=effects)
     touch_holders(about)
+
+
+def _rename_in_statements(node: Node, old_title: str) -> None:
+    renamed = renamer(node, old_title)
+    naming = Statement.objects.filter(simulation__world=node.world, text__contains=old_title)
+    for statement in naming.filter(Q(subject=node) | Q(atom__in=node.involving_atoms.all()) | Q(mentioned=node)):
+        old_text, statement.text = statement.text, renamed(statement.text)
+        statement.save(update_fields=["text"])
+        statement_reworded.send(Statement, statement=statement, old_text=old_text)
 
 
 def _replace_prefix(rows: QuerySet[Any], field: str, old: str, new: str, **also: Any) -> None:

@@ -16,6 +16,9 @@ forgetting_undone = Signal()  # It sends the `memories` whose forgetting was und
 beliefs_to_erase = Signal()  # It sends an `atom` that is erased with all conclusions from it.
 # This sends the new, restored or reworded `memories`, the `new` ids and the `directory`.
 remembrances_worded = Signal()
+statements_dropping = Signal()  # It sends `statements` that a new reading no longer finds.
+statement_reworded = Signal()  # It sends a `statement` and its `old_text`.
+statements_found = Signal()  # It sends the `atoms` that have just been read, and the `directory`.
 
 
 class Cause(StrEnum):

@@ -1,5 +1,3 @@
-from uuid import UUID
-
 from celery import shared_task
 from django.db import transaction
 from django.utils.translation import gettext_lazy as _
@@ -8,7 +6,7 @@ from core import embedder, jobs
 from core.batches import in_batches
 from core.jobs import job_task
 from memories.services import aging_runs
-from worlds.models import Simulation
+from worlds.models import Simulation, World
 
 JOBS_PER_TRANSACTION = 100
 SIMULATIONS = Simulation.objects.select_related("world__owner")
@@ -31,16 +29,25 @@ def age_simulation(simulation_id: str) -> None:
 
 @shared_task
 def embed_missing() -> None:
-    """Embed what was stored while the embedder was turned off."""
-    from memories.services import embeddings
+    """Embed and read what was stored while the models were turned off."""
+    from memories.services import embeddings, reading
 
-    if engine := embedder.current():
-        ids: set[UUID] = set()
-        for rows in embeddings.unembedded(engine):
-            ids.update(rows.values_list("simulation", flat=True).distinct())
-        for simulation in SIMULATIONS.filter(pk__in=ids):
-            with transaction.atomic():
-                embeddings.enqueue_embedding(simulation, user=None)
+    ids = set(reading.unread().values_list("simulation", flat=True).distinct())
+    for language in World.objects.order_by().values_list("language", flat=True).distinct():
+        for rows in embeddings.unembedded(engine) if (engine := embedder.current(language)) else ():
+            ours = rows.filter(simulation__world__language=language)
+            ids.update(ours.values_list("simulation", flat=True).distinct())
+    for simulation in SIMULATIONS.filter(pk__in=ids):
+        with transaction.atomic():
+            reading.enqueue_model_work(simulation, user=None)
+
+
+@job_task(_("finding what entries state"), slow=True)
+def read_simulation(simulation_id: str) -> None:
+    from memories.services import reading
+
+    if simulation := SIMULATIONS.filter(pk=simulation_id).first():
+        reading.read_unread(simulation=simulation)
 
 
 @job_task(_("indexing memories by their meaning"))

@@ -26,7 +26,7 @@ class Reworder:
         self.directory = directory
         self.language = directory.simulation.world.language
         self._passages: dict[str, tuple[MemoryText, set[Node]]] = {}
-        self._gists: dict[tuple[str, UUID | None, Tier], str] = {}
+        self._gists: dict[tuple[str, UUID | None, Tier, bool], str] = {}
 
     def entering(
         self, memory: Remembrance, tier: Tier, involved: Sequence[Node] | None = None
@@ -67,7 +67,9 @@ class Reworder:
         """Return the fields that change when only the gist is taken in, if any do."""
         prefix, words = self._split_speech(memory)
         words = unicodedata.normalize("NFC", words).strip()
-        if (left := blur(words, self._language_of(memory), self._subjects_in)) == words:
+        if (
+            left := blur(words, self._language_of(memory), self._subjects_in, memory.rating)
+        ) == words:
             return {}
         named_in = self.directory.names.things_in
         gone = set(named_in(words)) - set(named_in(prefix + left))
@@ -82,12 +84,12 @@ class Reworder:
             return ""
         if "gist" in memory.appraisal:
             return self._split_speech(memory)[0] + str(memory.appraisal["gist"])
-        key = (memory.text, memory.atom.speaker_id, tier)
+        key = (memory.text, memory.atom.speaker_id, tier, bool(memory.atom.rating))
         if key not in self._gists:
             prefix, words = self._split_speech(memory)
             share = GIST if tier is Tier.MEDIUM else CORE
             lang = self._language_of(memory)
-            kept = compress(words, lang, share, self.directory.names.things_in)
+            kept = compress(words, lang, share, self.directory.names.things_in, memory.rating)
             self._gists[key] = prefix + kept if len(kept) < len(words.strip()) else ""
         return self._gists[key]
 
@@ -109,6 +111,7 @@ class Reworder:
         others = sorted((n for n in about if n.pk != memory.character_id), key=lambda n: n.slug)
         return Episode(
             passage,
+            memory.rating,
             tags=memory.tags,
             people=[node.title for node in others if node.is_character],
             place=place.title if place else "",

@@ -7,18 +7,16 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TypedDict
 
-from analysis import importance
-from analysis.importance import TextRating
+from analysis.meaning.rating import HARMS, Rating
 from analysis.significance import TriggerMatcher
 from analysis.tags import TRAUMA, has_tag
 from analysis.text.concepts import concept
-from analysis.text.language import plain
 from analysis.text.language_detection import detect
 
 QUALITY_SHIFT = {"excellent": -2, "good": -1, "average": 0, "poor": 1}
 ENHANCED_BONUS = 2  # `enhanced_positive` adds this to a good memory's importance.
 HAPPY_THEMES = frozenset({"triumph", "wedding", "birth"})
-SAD_THEMES = importance.HARMS | {"embarrassment", "threat", "illness", "loss", "parting"}
+SAD_THEMES = HARMS | {"embarrassment", "threat", "illness", "loss", "parting"}
 PLEASANT_EMOTIONS = frozenset({"happy", "loving", "proud", "grateful", "hopeful"})
 GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
 
@@ -72,33 +70,32 @@ class Traits:
         causes = {concept(s) for s, effect in self.memory_conditions.items() if effect == condition}
         return next((state for state in self.states if concept(state) in causes), None)
 
-    def shunned_topic(self, text: str, tags: Sequence[str], language: str) -> str | None:
+    def shunned_topic(
+        self, text: str, tags: Sequence[str], rating: Rating, language: str
+    ) -> str | None:
         """Return the selective memory's topic that a text is about, by tag, theme or words."""
         if not self.selective_memory or has_tag(tags, TRAUMA):
             return None
-        lang = detect(text, language)
-        reading, words = importance.rate_text(text, lang), TriggerMatcher(text, lang, ())
+        words = TriggerMatcher(text, detect(text, language), ())
         labels = [tag.removeprefix("#").rpartition(":")[2] for tag in tags]
-        about = {*map(concept, labels), *reading.themes, *reading.emotions}
-        if "death" in about and lang.killing.occurs_in(plain(text)):
-            about.add("violence")
+        about = {*map(concept, labels), *rating.themes, *rating.emotions}
         topics = {topic.lstrip("#@"): topic for topic in self.selective_memory}
         return next((topics[t] for t in topics if concept(t) in about or words.fires(t)), None)
 
 
-def blacks_out(witness: str, turn: int, reading: TextRating) -> bool:
+def blacks_out(witness: str, turn: int, rating: Rating) -> bool:
     """Tell whether a blackout takes a memory. Small ones go more often, and formative ones never.
 
     Stepping by the golden ratio spreads the losses evenly: no evening is all gone, or all there.
     """
-    if reading.importance >= 9 or has_tag(reading.tags, TRAUMA):
+    if rating.importance >= 9 or rating.is_scarring:
         return False
     draw = (zlib.crc32(witness.encode()) / 2**32 + turn * GOLDEN_RATIO) % 1
-    return draw < (0.6 if reading.importance <= 5 else 0.35)
+    return draw < (0.6 if rating.importance <= 5 else 0.35)
 
 
-def is_good(reading: TextRating) -> bool:
-    if not SAD_THEMES.isdisjoint(reading.themes) and "triumph" not in reading.themes:
+def is_good(rating: Rating) -> bool:
+    if not SAD_THEMES.isdisjoint(rating.themes) and "triumph" not in rating.themes:
         return False  # It is sad even if someone is smiling.
-    felt = [emotion for emotion in reading.emotions if emotion != "surprised"]
-    return felt[0] in PLEASANT_EMOTIONS if felt else not HAPPY_THEMES.isdisjoint(reading.themes)
+    felt = [emotion for emotion in rating.emotions if emotion != "surprised"]
+    return felt[0] in PLEASANT_EMOTIONS if felt else not HAPPY_THEMES.isdisjoint(rating.themes)

@@ -14,13 +14,15 @@ from core.errors import Invalid, NotFound, at_position
 from core.models import User
 from core.progress import in_steps
 from core.ui_language import written_in
+from memories import ratings
+from memories.attribution import words_of
 from memories.changes import Changes
 from memories.hearsay import retold
-from memories.models import Remembrance
+from memories.models import MemoryAtom, Remembrance
 from memories.services import aging_runs, retellings
-from memories.services.embeddings import enqueue_embedding
 from memories.services.erasure import remove_turns
 from memories.services.ingest import form_memories
+from memories.services.reading import enqueue_model_work
 from memories.services.retcons import rederive
 from memories.services.retellings import Prepared
 from skills.services.skill_detection import SkillDetector
@@ -68,7 +70,7 @@ def write_entries(
         appended.turns.extend(run.turns)
         appended.new.extend(run.new)
     if appended.new:
-        enqueue_embedding(simulation, user=author)
+        enqueue_model_work(simulation, user=author)
     return appended
 
 
@@ -136,7 +138,7 @@ def revise_entry(
         changes.save()
         retellings.follow(turn.remembrances.all(), changes, author)
         SkillDetector(changes.directory, turn).read([(turn, witnesses)])
-    enqueue_embedding(simulation, user=author)
+    enqueue_model_work(simulation, user=author)
     return turn
 
 
@@ -216,18 +218,27 @@ def reread_story(*, simulation: Simulation, story: Node, author: User | None = N
     written = simulation.turns.filter(story=story)
     sequences = list(written.values_list("sequence", flat=True))
     for batch in in_steps(sequences, _("Reading the story again"), REREAD_BATCH_SIZE):
+        atoms = simulation.atoms.filter(event__turn__in=written.filter(sequence__in=batch))
+        texts = map(words_of, atoms.select_related("event", "speaker"))
+        ratings.read_ahead(texts, simulation.world.language, wait=True)
         with transaction.atomic():
             simulation.lock()
             changes, history = Changes(simulation), ClockHistory.since(simulation, batch[0])
             entries = turns.with_people(written.filter(sequence__in=batch))
             witnessed = [(turn, list(turn.witnesses.all())) for turn in entries]
+            _store_ratings(atoms, simulation.world.language)
             for turn, witnesses in witnessed:
                 rederive(turn, witnesses, changes, history)
             changes.save()
             SkillDetector(changes.directory).read(witnessed)
-            atoms = simulation.atoms.filter(event__turn__in=entries.values("pk"))
             enqueue_appraisals(simulation, list(atoms.values_list("pk", flat=True)))
-            enqueue_embedding(simulation, user=author)
+            enqueue_model_work(simulation, user=author)
+
+
+def _store_ratings(atoms: QuerySet[MemoryAtom], language: str) -> None:
+    for atom in atoms.select_related("event", "speaker"):
+        if rating := ratings.at_hand(words_of(atom), language):
+            atoms.filter(pk=atom.pk).update(**ratings.fields_for(rating, of_entry=True))
 
 
 @transaction.atomic

@@ -9,6 +9,7 @@ from django.utils.translation import ngettext
 from analysis.text.words import digest
 from core import limits
 from core.forms import TextField, refusals_shown_in
+from memories import ratings
 from memories.aging import Fate
 from memories.services import aging_runs
 from stories.branches.first_date import is_undated
@@ -55,6 +56,7 @@ class EntryForm(WorldForm):
         label=_("How they learn it"), choices=EVENT_TYPES, required=False
     )
     place = NodeField(Node.Kind.PLACE, label=_("Place"))
+    importance = Turn._meta.get_field("importance").formfield(min_value=1, max_value=10)
     is_lie = forms.BooleanField(
         label=_("It is a lie, which the listeners cannot tell"), required=False
     )
@@ -143,7 +145,8 @@ class NewEntryForm(EntryForm):
         )
         body = self.data.get("body", "")[: limits.PASTE].replace("\r\n", "\n").strip()
         draft = Draft(body=body, type=kind, speaker=speaker if kind == Turn.Type.DIALOG else None)
-        compose(draft, self.visit.directory, is_stated=True)
+        drafts = compose(draft, self.visit.directory, is_stated=True).drafts
+        ratings.read_ahead([body, *(each.body for each in drafts)], self.visit.world.language)
 
     def _compose(self) -> Composed:
         """The scene's cast is only a default. Ticks that the writer changed are never overruled."""

@@ -14,12 +14,15 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from analysis.encoders.catalogue import ENGLISH
+from analysis.meaning.rating import Rating
 from core import accounts, embedder
+from memories import ratings
 from tests.api import Api
 from tests.model_server import KEY, scripted_server
 from tests.tale import Stencil, Tale
 
 PASSWORD = "a-long-password"
+SLIGHT = Rating(importance=3, emotional_weight=2)
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 hypothesis_settings.register_profile(
@@ -50,6 +53,20 @@ def pytest_collection_finish():
 def _fresh_process():
     cache.clear()
     translation.deactivate()  # a request leaves its language on
+
+
+@pytest.fixture(autouse=True)
+def rated(monkeypatch, settings):
+    """Stands in for the rating model while models are off. A test may add what it would say."""
+    given, by_model = {}, ratings.at_hand
+
+    def at_hand(text, language):
+        if settings.EMBEDDER != "none":
+            return by_model(text, language)
+        return given.get(text, given.get(None, SLIGHT))
+
+    monkeypatch.setattr(ratings, "at_hand", at_hand)
+    return given
 
 
 @pytest.fixture
@@ -108,6 +125,21 @@ def pages(owner):
 def real_embedder(settings):
     settings.EMBEDDER = ENGLISH.name
     return loaded(embedder.current())
+
+
+@pytest.fixture
+def reader(real_embedder):
+    return embedder.reading_model()
+
+
+@pytest.fixture
+def all_models(real_embedder):
+    needed(embedder.entailment_model(wait=True), "The entailment model could not be had.")
+
+
+@pytest.fixture
+def multilingual(real_embedder):
+    return loaded(embedder.current("de"))
 
 
 def loaded(engine):

@@ -1,6 +1,6 @@
-"""Train each head on its lines, and print how it does on the held-out ones."""
+"""Train the heads on their lines. For those on presence, print how they do on held-out ones."""
 
-import sys
+from argparse import ArgumentParser
 from pathlib import Path
 
 import numpy as np
@@ -10,27 +10,48 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from analysis import heads
-from analysis.encoders.catalogue import ENGLISH
+from analysis.encoders.catalogue import ENGLISH, MULTILINGUAL, LocalModel
 from analysis.encoders.local import LocalEncoder
 from analysis.heads.features import TARGET, word_features
 from analysis.heads.head import Head
+from analysis.meaning.head import file_name
 from training import network
 from training.lines import HELD_OUT, TRAINING, Example, examples
+from training.meaning.heads import train_heads
 from training.variations import variations
 
 HEADS = ("actions", "remarks", "names")
+MEANING = {"english": ENGLISH, "multilingual": MULTILINGUAL}
+MODELS, WEIGHTS = user_cache_path("worldream") / "models", Path(heads.__file__).with_name("weights")
 SHARES = (0.5, 0.7)  # The words and the network count this much where both are at hand.
 FAINTEST = 0.08  # A feature that weighs less for every label is left out of the file.
 
 
 def main() -> None:
-    encoder = LocalEncoder(ENGLISH, user_cache_path("worldream") / "models", download=True)
-    for name in sys.argv[1:] or HEADS:
-        lines = examples(name, TRAINING)
-        weights = train([*lines, *variations(lines)] if name == "actions" else lines, encoder)
-        file = Path(heads.__file__).with_name("weights") / f"{name}.npz"
-        np.savez_compressed(file, allow_pickle=False, **weights)
-        report(name, Head(weights), encoder)
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=[*HEADS, *MEANING], default=[*HEADS, *MEANING])
+    parser.add_argument("--emotions", type=Path, help="GoEmotions' folder; see docs/reading.md")
+    options = parser.parse_args()
+    if MEANING.keys() & options.only and not options.emotions:
+        parser.error("The heads on meaning need --emotions.")
+    for name in options.only:
+        if name in MEANING:
+            train_meaning(MEANING[name], options.emotions)
+        else:
+            train_presence(name)
+
+
+def train_meaning(model: LocalModel, emotions: Path) -> None:
+    for name, members in train_heads(model, MODELS, emotions).items():
+        stacked = {key: np.array([each[key] for each in members], np.float16) for key in members[0]}
+        np.savez_compressed(WEIGHTS / file_name(name, model), allow_pickle=False, **stacked)
+
+
+def train_presence(name: str) -> None:
+    encoder, lines = LocalEncoder(ENGLISH, MODELS, download=True), examples(name, TRAINING)
+    weights = train([*lines, *variations(lines)] if name == "actions" else lines, encoder)
+    np.savez_compressed(WEIGHTS / f"{name}.npz", allow_pickle=False, **weights)
+    report(name, Head(weights), encoder)
 
 
 def train(lines: list[Example], encoder: LocalEncoder) -> dict[str, NDArray]:

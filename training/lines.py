@@ -24,7 +24,7 @@ def examples(head: str, folder: Path) -> list[Example]:
     return [each._replace(text=tidied(each.text)) for each in found]
 
 
-def _lines(folder: Path, kind: str) -> Iterator[tuple[str, str]]:
+def read_lines(folder: Path, kind: str) -> Iterator[tuple[str, str]]:
     """Yield each line of the files named `kind-language….txt`, with its language."""
     for file in sorted(folder.glob(f"{kind}-*.txt")):
         for line in file.read_text(encoding="utf-8").splitlines():
@@ -33,7 +33,7 @@ def _lines(folder: Path, kind: str) -> Iterator[tuple[str, str]]:
 
 def _actions(folder: Path) -> Iterator[Example]:
     """Yield an example for each person of a line such as `[I:here] send [Erik:leaves] away`."""
-    for line, language in _lines(folder, "actions"):
+    for line, language in read_lines(folder, "actions"):
         for name, label in dict(reversed(_PERSON.findall(line))).items():
             yield Example(_with_target(line, name), label, language)
 
@@ -44,10 +44,10 @@ def _with_target(line: str, name: str) -> str:
 
 def _remarks(folder: Path) -> Iterator[Example]:
     """Yield what people say aloud, and the actions as examples of what is no speech."""
-    for line, language in _lines(folder, "remarks"):
+    for line, language in read_lines(folder, "remarks"):
         label, text = line.split("\t")
         yield Example(_PERSON.sub(f" {OTHER} ", text), label, language)
-    for line, language in _lines(folder, "actions"):
+    for line, language in read_lines(folder, "actions"):
         if QUOTATION in line or len(line) > LONGEST_TYPED:
             continue
         text = _PERSON.sub(lambda found: found[1] if _is_pronoun(found[1]) else f" {OTHER} ", line)
@@ -62,6 +62,6 @@ def _is_pronoun(word: str) -> bool:
 
 
 def _names(folder: Path) -> Iterator[Example]:
-    for line, language in _lines(folder, "names"):
+    for line, language in read_lines(folder, "names"):
         label, names = line.split("\t")
         yield from (Example(name, label, language) for name in names.split())

@@ -1,6 +1,6 @@
 """The part of a head that reads token states. `analysis/heads/head.py` runs it without PyTorch."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,46 +26,68 @@ class Network(nn.Module):
         self.output, self.dropout = nn.Linear(2 * WIDTH, labels), nn.Dropout(0.2)
 
     def forward(self, batch: Sequence[Encoded]) -> Tensor:
-        def padded(arrays: list[NDArray[Any]]) -> Tensor:
-            return pad_sequence(list(map(torch.from_numpy, arrays)), batch_first=True)
-
         states = padded([rows for rows, _marks in batch])
         is_token = padded([np.ones((len(marks), 1), np.float32) for _rows, marks in batch])
         places = self.distance(padded([distances(marks) for _rows, marks in batch]))
-        rows = (self.narrow(self.dropout(states)) + places).relu() * is_token
-        for layer in (self.first, self.second):
-            wide = nn.functional.pad(rows, (0, 0, 1, 1))
-            windows = torch.cat([wide[:, :-2], rows, wide[:, 2:]], dim=2)
-            rows = (rows + layer(self.dropout(windows)).relu()) * is_token
+        rows = convolved(
+            self, (self.narrow(self.dropout(states)) + places).relu() * is_token, is_token
+        )
         targets = rows[range(len(batch)), [int(marks.argmax()) for _rows, marks in batch]]
         scores: Tensor = self.output(self.dropout(torch.cat([rows.amax(dim=1), targets], dim=1)))
         return scores
 
     def arrays(self) -> dict[str, NDArray[np.float32]]:
-        found = {"distance": self.distance.weight, "narrow": self.narrow.weight.T}
-        for name in ("first", "second", "output"):
-            layer = getattr(self, name)
-            found |= {name: layer.weight.T, f"{name}_bias": layer.bias}
-        return {name: tensor.detach().numpy() for name, tensor in found.items()}
+        distance = self.distance.weight.detach().numpy()
+        return {"distance": distance} | arrays_of(self, "narrow", "first", "second", "output")
 
 
 def fit(encoded: Sequence[Encoded], answers: Sequence[int], labels: int) -> Network:
+    def loss(some: NDArray[np.intp]) -> Tensor:
+        scores = network([encoded[n] for n in some])
+        wanted = torch.tensor([answers[n] for n in some])
+        return nn.functional.cross_entropy(scores, wanted, label_smoothing=0.02)
+
     torch.manual_seed(0)
-    network, chance = Network(encoded[0][0].shape[1], labels), np.random.default_rng(0)
-    lengths = np.array([len(marks) for _rows, marks in encoded])
-    starts = range(0, len(encoded), BATCH)
+    network = Network(encoded[0][0].shape[1], labels)
+    train(network, loss, [len(marks) for _rows, marks in encoded], EPOCHS)
+    return network
+
+
+def train(
+    network: nn.Module, loss: Callable[[NDArray[np.intp]], Tensor], lengths: list[int], epochs: int
+) -> None:
+    """Fit a network. `loss` takes the numbers of a batch's examples, which have these lengths."""
+    starts, chance = range(0, len(lengths), BATCH), np.random.default_rng(0)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, EPOCHS * len(starts))
-    for _epoch in range(EPOCHS):
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, epochs * len(starts))
+    for _epoch in range(epochs):
         # Sentences of like length go together, so that little of a batch is padding.
         order = np.argsort(lengths + chance.normal(0, 3, len(lengths)))
         for start in chance.permutation(starts):
-            some = order[start : start + BATCH]
-            scores = network([encoded[n] for n in some])
-            wanted = torch.tensor([answers[n] for n in some])
             optimiser.zero_grad()
-            nn.functional.cross_entropy(scores, wanted, label_smoothing=0.02).backward()
+            loss(order[start : start + BATCH]).backward()
             optimiser.step()
             schedule.step()
     network.eval()
-    return network
+
+
+def padded(arrays: list[NDArray[Any]]) -> Tensor:
+    return pad_sequence(list(map(torch.from_numpy, arrays)), batch_first=True)
+
+
+def convolved(network: Any, rows: Tensor, is_token: Tensor) -> Tensor:
+    for layer in (network.first, network.second):
+        wide = nn.functional.pad(rows, (0, 0, 1, 1))
+        windows = torch.cat([wide[:, :-2], rows, wide[:, 2:]], dim=2)
+        rows = (rows + layer(network.dropout(windows)).relu()) * is_token
+    return rows
+
+
+def arrays_of(network: nn.Module, *names: str) -> dict[str, NDArray[np.float32]]:
+    """Return the weights of linear layers, as the heads read them."""
+    layers = {name: getattr(network, name) for name in names}
+    found = {name: layer.weight.T for name, layer in layers.items()}
+    found |= {
+        f"{name}_bias": layer.bias for name, layer in layers.items() if layer.bias is not None
+    }
+    return {name: tensor.detach().numpy() for name, tensor in found.items()}

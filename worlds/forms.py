@@ -17,13 +17,14 @@ class WorldSettingsForm(EditForm):
     description = TextField(label=_("Description"), required=False)
     language = World._meta.get_field("language").formfield()
     forgetting = World._meta.get_field("forgetting").formfield()
+    forms_beliefs = World._meta.get_field("forms_beliefs").formfield()
     review_proposals = World._meta.get_field("review_proposals").formfield()
     model_reads = World._meta.get_field("model_reads").formfield()
 
 
 class NewWorldForm(WorldSettingsForm):
     edits = False
-    review_proposals = model_reads = None
+    forms_beliefs = review_proposals = model_reads = None
     clock = Simulation._meta.get_field("clock").formfield(widget=forms.RadioSelect)
     calendar = forms.ChoiceField(
         label=_("How is time told?"),

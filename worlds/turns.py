@@ -20,7 +20,7 @@ from worlds.services import factions, scenes
 WITNESS_KINDS = (Node.Kind.CHARACTER, Node.Kind.FACTION)  # A faction stands for its members.
 EDITABLE = {
     *("body", "type", "speaker", "witnesses", "place", "event_type", "scene"),
-    *("story_time", "is_relative"),
+    *("story_time", "is_relative", "importance"),
 }
 
 
@@ -40,6 +40,7 @@ class Draft:
     place: Node | None = None
     event_type: str = ""
     external_id: str = ""
+    importance: int | None = None  # None leaves it to a model.
     retells: UUID | None = None  # the speaker's memory that is retold; an empty body repeats it
     is_lie: bool = False
     is_guessed: bool = False
@@ -164,6 +165,7 @@ class _TurnBuilder:
             place=draft.place or scene.place,
             event_type=draft.event_type,
             external_id=draft.external_id,
+            importance=draft.importance,
             is_guessed=draft.is_guessed,
             is_private=draft.is_private,
         )

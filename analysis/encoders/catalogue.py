@@ -47,3 +47,4 @@ ENTAILMENT = LocalModel(
 )
 # These can be chosen as the embedder.
 MODELS = {model.name: model for model in (ENGLISH, MULTILINGUAL)}
+LOCAL_MODELS = MODELS | {ENTAILMENT.name: ENTAILMENT}

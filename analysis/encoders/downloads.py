@@ -1,6 +1,7 @@
 """Finds a local model's files in the models folder, and downloads them from Hugging Face."""
 
 import logging
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -22,12 +23,15 @@ def find(model: LocalModel, folder: Path) -> Path | None:
     return _snapshot(model, folder, model.revision) or _snapshot(model, folder, UNPINNED)
 
 
-def fetch(model: LocalModel, folder: Path) -> None:
-    """Download the files that the pinned revision lacks.
+def fetch(model: LocalModel, folder: Path, *, anew: bool = False) -> None:
+    """Download the files that the pinned revision lacks or, `anew`, all of them.
 
     A file that another revision shares is not downloaded again. If the download fails, a copy that
     an earlier release left goes on serving.
     """
+    if anew:
+        _download(model, folder, anew=True)
+        shutil.rmtree(graphs_of(model, folder), ignore_errors=True)
     if _snapshot(model, folder, model.revision):
         return
     try:
@@ -37,12 +41,16 @@ def fetch(model: LocalModel, folder: Path) -> None:
             raise
 
 
+def graphs_of(model: LocalModel, folder: Path) -> Path:
+    return folder / "graphs" / model.name
+
+
 def _snapshot(model: LocalModel, folder: Path, revision: str) -> Path | None:
     paths = [try_to_load_from_cache(model.name, file, folder, revision) for file in model.files]
     return Path(str(paths[0])).parent if all(isinstance(path, str) for path in paths) else None
 
 
-def _download(model: LocalModel, folder: Path) -> None:
+def _download(model: LocalModel, folder: Path, *, anew: bool = False) -> None:
     repository = folder / repo_folder_name(repo_id=model.name, repo_type="model")
     repository.mkdir(parents=True, exist_ok=True)
     with progress.tracked(model.name, model.size) as download, FileLock(repository / "lock"):
@@ -53,7 +61,12 @@ def _download(model: LocalModel, folder: Path) -> None:
         for file in model.files:
             bar = _reporting_bar(download, finished)
             path = hf_hub_download(
-                model.name, file, revision=model.revision, cache_dir=folder, tqdm_class=bar
+                model.name,
+                file,
+                revision=model.revision,
+                cache_dir=folder,
+                tqdm_class=bar,
+                force_download=anew,
             )
             finished += Path(path).stat().st_size
             download.advance_to(finished)

@@ -15,7 +15,8 @@ from analysis.encoders import downloads
 from analysis.encoders.catalogue import LocalModel
 from analysis.encoders.graphs.store import graph_of
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 Network = Callable[[list[list[int]]], list[NDArray[np.float32]]]  # It gives a row per token.
 
 MAX_TOKENS = 256
@@ -33,7 +34,7 @@ class _LoadedModel:
             raise FileNotFoundError(f"{model.name} has not been downloaded to {folder}.")
         graph = files / model.weights
         if graph.suffix != ".onnx":
-            kept_in = folder / "graphs" / model.name / files.name
+            kept_in = downloads.graphs_of(model, folder) / files.name
             graph = graph_of(files / "config.json", graph, kept_in)
         self.model, self.network = model, load_network(graph)
         self.tokenizer = Tokenizer.from_file(str(files / "tokenizer.json"))
@@ -46,7 +47,9 @@ class EntailmentModel(_LoadedModel):
 
     def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[NDArray[np.float32]]:
         """Return the scores of contradiction, entailment and neither, and then the last state."""
-        return _on_all_cores(lambda pair: self.network([self.tokenizer.encode(*pair).ids])[0][0], pairs)
+        return _on_all_cores(
+            lambda pair: self.network([self.tokenizer.encode(*pair).ids])[0][0], pairs
+        )
 
 
 class LocalEncoder(_LoadedModel):
@@ -68,6 +71,10 @@ class LocalEncoder(_LoadedModel):
         Each text runs alone, because a quantised model's result depends on the rest of its batch.
         """
         return _on_all_cores(lambda text: self.network([self.tokenizer.encode(text).ids])[0], texts)
+
+    def offsets(self, text: str) -> NDArray[np.intp]:
+        """Return where each of a text's tokens starts and ends."""
+        return np.array(self.tokenizer.encode(text).offsets)
 
     def token_states(
         self, texts: Sequence[str], marked: str

@@ -74,13 +74,18 @@ class Head:
         """Run the network that `training/network.py` defines."""
         weights = self.weights
         rows = states @ weights["narrow"] + weights["distance"][features.distances(is_target)]
-        rows = rows.clip(min=0)
-        for name in ("first", "second"):
-            padded = np.pad(rows, ((1, 1), (0, 0)))
-            windows = np.hstack([padded[:-2], rows, padded[2:]])
-            rows = rows + (windows @ weights[name] + weights[f"{name}_bias"]).clip(min=0)
+        rows = convolved(rows.clip(min=0), weights)
         pooled = np.hstack([rows.max(axis=0), rows[is_target.argmax()]])
         return np.asarray(pooled @ weights["output"] + weights["output_bias"])
+
+
+def convolved(rows: Matrix, weights: dict[str, Matrix]) -> Matrix:
+    """Mix each token's row with its neighbours', twice."""
+    edge = np.zeros_like(rows[:1])
+    for name in ("first", "second"):
+        windows = np.hstack([np.vstack([edge, rows[:-1]]), rows, np.vstack([rows[1:], edge])])
+        rows = rows + (windows @ weights[name] + weights[f"{name}_bias"]).clip(min=0)
+    return rows
 
 
 @cache

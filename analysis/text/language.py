@@ -84,23 +84,17 @@ class Language:
         self.idioms = lists["idioms"]
         self.negations = lists["negations"]
         self.hedges = lists["hedges"]
-        self.intensifiers = lists["intensifiers"]
         self.first_person = lists["first_person"]
-        self.second_person = lists["second_person"]
         self.third_person = lists["third_person"]
         self.sameness = lists["sameness"]
-        self.small_talk = lists["small_talk"]
         self.numbers = lists["numbers"]
         self.times = lists["times"]
         self.actors = lists["actors"]
         self.turns = lists["turns"]
-        self.killing = lists["killing"]
         self.retractions = lists["retractions"]
         self.looks = lists["looks"]
         self.cues = lists["cues"]
 
-        self.themes = {name: WordList(words) for name, words in data["themes"].items()}
-        self.emotions = {name: WordList(words) for name, words in data["emotions"].items()}
         self.statements: dict[str, str] = data["statements"]
         self.phrases: dict[str, Any] = data["phrases"]
 
@@ -110,8 +104,11 @@ class Language:
 
 @cache
 def lexicon(package: str, code: str) -> dict[str, Any]:
-    """Return the words and phrases that a package keeps in its `languages` folder."""
-    source = files(package) / "languages" / f"{code}.toml"
+    """Return the words and phrases that a package keeps in its `languages` folder.
+
+    English stands in for a language that has none.
+    """
+    source = files(package) / "languages" / f"{code if code in CODES else 'en'}.toml"
     return tomllib.loads(source.read_text(encoding="utf-8"))
 
 
@@ -122,7 +119,7 @@ def word_lists(package: str, code: str, table: str) -> dict[str, WordList]:
 
 @cache
 def language(code: str) -> Language:
-    return Language(code, lexicon("analysis.text", code))
+    return Language(code, lexicon("analysis.text", code)) if code in CODES else language("en")
 
 
 def language_named(name: str) -> str | None:

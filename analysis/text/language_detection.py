@@ -6,16 +6,19 @@ from typing import NamedTuple
 
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-from analysis.text.language import CODES, HAN, Language, language, plain
+from analysis.text.language import CODES, HAN, Language, language
 
 OTHER = "other"
 SAMPLE = 400  # characters
 CONFIDENT = 0.7  # The least share that one of the known languages must have among them.
 FOREIGN = 0.001  # A text is in another language if they have less probability than this together.
+UNLIKELY = 0.01  # Below this probability, a text is not in its world's language.
 # The library tells these apart from the languages whose word lists serve them too.
 VARIETIES = {"wuu": "zh", "yue": "zh", "pcm": "en"}
 
 _HAN = re.compile(f"[{HAN}]")
+_LETTER, _LATIN = re.compile(r"[^\W\d_]"), re.compile("[A-Za-zÀ-ɏ]")
+_LOWER_CASE = re.compile(r"\b[a-zß-ÿ]{2,}\b")
 
 
 class Detected(NamedTuple):
@@ -33,8 +36,8 @@ def identify(text: str, default: str) -> Detected:
         if (code := VARIETIES.get(label, label)) in shares:
             shares[code] += probability
     nearest, known = max(shares, key=shares.__getitem__), sum(shares.values())
-    code = nearest if shares[nearest] >= CONFIDENT * known else _by_theme(sample) or default
-    return Detected(OTHER if known < FOREIGN else code, language(code))
+    code = nearest if shares[nearest] >= CONFIDENT * known else default
+    return Detected(OTHER if known < FOREIGN or code not in CODES else code, language(code))
 
 
 def detect(text: str, default: str) -> Language:
@@ -42,12 +45,19 @@ def detect(text: str, default: str) -> Language:
     return identify(text, default).rules
 
 
-def _by_theme(text: str) -> str | None:
-    """Guess the language from theme words, so that a death in a two-word text is still noticed."""
-    wording = plain(text)
-    themes = {code: language(code).themes.values() for code in ("en", "de")}
-    codes = [code for code in themes if any(words.occurs_in(wording) for words in themes[code])]
-    return codes[0] if len(codes) == 1 else None
+def reading_language(text: str, usual: str) -> str:
+    """Return the usual language, unless the text is clearly in another. This may be OTHER.
+
+    Another language can mean another model, so names and slang must not be taken for one.
+    """
+    sample, code = text[:SAMPLE], usual
+    is_latin = 2 * len(_LATIN.findall(sample)) >= len(letters := _LETTER.findall(sample))
+    is_telling = len(_LOWER_CASE.findall(sample)) > 1 if is_latin else len(letters) > 3
+    if is_telling:
+        ranked = [(VARIETIES.get(label, label), p) for label, p in _identifier().rank(sample)]
+        own, (likeliest, share) = sum(p for label, p in ranked if label == usual), ranked[0]
+        code = likeliest if own < (3 * UNLIKELY if share > 0.5 else UNLIKELY) else usual
+    return code if code in CODES else OTHER
 
 
 @cache

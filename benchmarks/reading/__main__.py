@@ -1,17 +1,26 @@
-"""Measure who speaks and who hears, through the API and with default settings."""
+"""Measure how well texts are read, through the API and with default settings."""
 
 import json
 import time
 from argparse import ArgumentParser
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from statistics import mean, median
 
-from benchmarks.reading import languages, novels, plays, talks
+from benchmarks.conversations import LabelledChat
+from benchmarks.reading import facts, languages, novels, plays, talks, what_matters
+from benchmarks.reading.chats import Talk
 from benchmarks.reading.stories import Shares, imported, upload
 from benchmarks.server import Client, running_server
+from training.meaning.lines import rated_comments
 
 NOVEL_WORDS = 120_000
 GATEWAY_TALKS = 40
+# No threshold or weight was chosen on these parts of the corpora.
+TALKS_SET_ASIDE, PAIRS_SET_ASIDE = slice(300, 500), slice(2800, 3000)
+COMMENTS_SET_ASIDE, CHATS_SET_ASIDE = slice(1, None, 2), ("6", "8")
+SINGLE_WRITES = 150
 
 
 def novel_preview(client: Client, corpora: Path) -> None:
@@ -60,13 +69,76 @@ def other_languages(client: Client, corpora: Path) -> None:
     print(f"Chinese: {languages.chinese(corpora / 'speakers-zh', partial(imported, client))}")
 
 
-PARTS = {
+def kept(client: Client, corpora: Path, codes: tuple[str, ...] = ("en",)) -> None:
+    for code in codes:
+        vital, trivial = what_matters.kept(client, code)
+        print(f"Kept a year, {code}: {vital:.1%} of vital lines, {trivial:.1%} of trivial ones")
+
+
+def updates(client: Client, corpora: Path, codes: tuple[str, ...] = ("en",)) -> None:
+    for code in codes:
+        has_update, is_stale = what_matters.updates(client, code)
+        print(f"Updates, {code}: {has_update:.1%} have it, {is_stale:.1%} the old fact alone")
+
+
+def personal_facts(client: Client, corpora: Path) -> None:
+    chosen = json.loads((corpora / "personal-talks.json").read_text())[TALKS_SET_ASIDE]
+    print("Facts: precision {:.3f}, recall {:.3f}, F1 {:.3f}".format(*facts.facts(client, chosen)))
+
+
+def contradictions(client: Client, corpora: Path) -> None:
+    chosen = json.loads((corpora / "personal-talks.json").read_text())[TALKS_SET_ASIDE]
+    pairs = json.loads((corpora / "contradictions.json").read_text())[PAIRS_SET_ASIDE]
+    found, false = facts.contradictions(client, pairs, chosen)
+    print(f"Contradictions: {found:.1f} found of 100, {false:.2f} false per 100 lines")
+
+
+def emotions(client: Client, corpora: Path) -> None:
+    comments = list(rated_comments(corpora / "emotions", "test.tsv"))[COMMENTS_SET_ASIDE]
+    print(f"Emotions: macro F1 {facts.emotions(client, comments):.3f}")
+
+
+def real_chats(client: Client, corpora: Path) -> None:
+    shares: dict[bool, list[float]] = {False: [], True: []}
+    entries, seconds = 0, 0.0
+    for file in sorted(corpora.glob("real-chats/*.json")):
+        chat, start = LabelledChat.real(file), time.perf_counter()
+        chat.ingest(client.post)
+        client.wait_for_jobs()
+        entries, seconds = entries + len(chat.entries), seconds + time.perf_counter() - start
+        shares[file.stem in CHATS_SET_ASIDE] += chat.recalls(client.post)
+    tuned, aside, every = map(mean, (shares[False], shares[True], shares[False] + shares[True]))
+    print(f"Real chats, Recall@10: {every:.3f}; {tuned:.3f} used for tuning, {aside:.3f} set aside")
+    print(f"  {entries / seconds:.0f} entries a second, {client.peak_megabytes():.0f} MB so far")
+
+
+def single_writes(client: Client, corpora: Path) -> None:
+    talk, seconds = Talk(client), []
+    for entry in LabelledChat.real(corpora / "real-chats/2.json").entries[:SINGLE_WRITES]:
+        given = {"body": entry["body"], "speaker": "robin", "witnesses": ["robin", "mira"]}
+        start = time.perf_counter()
+        client.post(f"/api/nodes/talk/entries?world={talk.slug}", given)
+        seconds.append(time.perf_counter() - start)
+    print(f"A single write: {1000 * median(seconds):.0f} ms")
+
+
+# The parts that load the multilingual model come last, so that it does not count for the others.
+PARTS: dict[str, Callable[[Client, Path], None]] = {
+    "write": single_writes,
+    "chats": real_chats,
+    "kept": kept,
+    "updates": updates,
+    "facts": personal_facts,
+    "contradictions": contradictions,
+    "emotions": emotions,
     "preview": novel_preview,
     "novels": speakers,
     "pride": pride,
     "talks": group_talks,
     "plays": stage,
     "languages": other_languages,
+    "kept-abroad": partial(kept, codes=("de", "zh", "fr")),
+    "updates-abroad": partial(updates, codes=("de", "zh", "fr")),
 }
 
 

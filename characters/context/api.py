@@ -20,7 +20,9 @@ class ContextAskSerializer(SceneAskSerializer):
 
 
 class ContextItemSerializer(serializers.Serializer):
-    id = serializers.UUIDField(help_text="A claim's, a skill's, a character's or a memory's.")
+    id = serializers.UUIDField(
+        help_text="A claim's, a fact's, a skill's, a character's or a memory's."
+    )
     part = Choice([part.value for part in Part])
     tokens = serializers.IntegerField()
     reasons = texts()

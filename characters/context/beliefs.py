@@ -1,4 +1,4 @@
-"""Selects the character's beliefs that bear on the situation."""
+"""Selects the beliefs that bear on the situation, of those that did not form by themselves."""
 
 from collections.abc import Iterator, Sequence
 
@@ -19,7 +19,7 @@ def relevant_beliefs(request: ContextRequest, matches: Sequence[Item]) -> list[I
     """Return beliefs about what is present, or that share the situation's words or its matches."""
     if not request.has_beliefs:
         return []
-    rows = beliefs.held(request.viewpoint)
+    rows = beliefs.held(request.viewpoint, source=None)
     wanted, around = _search_terms(request.text, request), {node.pk for node in request.around}
     resting = {b.claim.pk for b in request.resting_on(matches)}
     scores = {
@@ -31,14 +31,14 @@ def relevant_beliefs(request: ContextRequest, matches: Sequence[Item]) -> list[I
             rows, "statement", "confidence"
         )
     }
-    best = sorted(scores, key=lambda pk: -scores[pk])[:MAX_BELIEFS]
+    best = sorted(scores, key=lambda pk: -scores[pk])[: request.share(MAX_BELIEFS)]
     is_idle = not (wanted or around)  # With nothing going on, the firmest beliefs are shown.
     loaded = beliefs.load(rows.filter(pk__in=best))
     items = []
     for belief in sorted(loaded, key=lambda b: best.index(b.claim.pk)):
         reasons = list(_reasons(belief, request, wanted, {match.id for match in matches}))
         if reasons or is_idle:
-            claim, line = belief.claim, _line(belief, request)
+            claim, line = belief.claim, belief_line(belief, request)
             order = (claim.subject.title, -claim.confidence, claim.created_at)
             why = reasons or [_("Firmly held")]
             items.append(Item(claim.pk, Part.BELIEFS, belief, order, why, wordings=[line]))
@@ -62,10 +62,12 @@ def _reasons(
         yield _("Rests on a memory that came to mind")
 
 
-def _line(belief: Belief, request: ContextRequest) -> str:
+def belief_line(belief: Belief, request: ContextRequest) -> str:
     claim, phrases = belief.claim, request.lang.phrases["beliefs"]
     is_firm = claim.stance == Stance.BELIEVES and claim.confidence >= FIRM_CONFIDENCE
     stance, subject = phrases["firmly" if is_firm else claim.stance], claim.subject.title
+    if claim.source and claim.source.by_alias:  # Its holder may not know who bears the alias.
+        subject = request.lang.phrases["someone"]
     line = phrases["line"].format(stance=stance, subject=subject, statement=claim.statement)
     marks = {
         "torn": belief.is_torn,

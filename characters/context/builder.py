@@ -1,6 +1,6 @@
 """Fits what comes to mind into the budget, and writes it out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from uuid import UUID
@@ -11,17 +11,19 @@ from analysis.repeats import WordSequence
 from analysis.text.sentences import one_line
 from analysis.text.tokens import count_tokens
 from characters.context.beliefs import relevant_beliefs
+from characters.context.facts import FactSelector
 from characters.context.gaps import gaps
-from characters.context.items import ContextRequest, Item, Part
+from characters.context.items import DEFAULT_TOKENS, ContextRequest, Item, Part
 from characters.context.memories import DETAILED_MATCHES, MemorySelector
 from characters.context.relationships import relevant_bonds
 from characters.context.skills import relevant_skills
+from characters.context.updates import link_updates
 from memories.knowledge import Viewpoint
 from memories.models import Remembrance
 from worlds.directory import Directory
 from worlds.models import EventType, Node
 
-DEFAULT_TOKENS = 1500
+MAX_COMPARED = 100  # An item is compared with so many of the latest, for its words.
 ALWAYS_SHOWN = (Part.RECENT, Part.RELEVANT, Part.FORMATIVE, Part.FADED)  # These show even if empty.
 
 
@@ -50,22 +52,32 @@ def build_context(
     """
     directory = directory or Directory(viewpoint.simulation)
     states = viewpoint.traits.states if states is None else states
-    request = ContextRequest(viewpoint, situation, involved, directory, states, in_view)
+    request = ContextRequest(viewpoint, situation, involved, directory, max_tokens, states, in_view)
     selector = MemorySelector(request)
     bonds, faded = relevant_bonds(request), gaps(request)
     stirred, matches, *others = selector.sources()
     best = matches[:DETAILED_MATCHES]
-    sources = [stirred, matches, relevant_beliefs(request, best), relevant_skills(request, best)]
-    sources += [bonds, *others, selector.linked(best)]
-    # The sources take turns, so that a small budget holds the best of each.
+    facts, promises = FactSelector(request, selector.question, best, selector.company).select()
+    # The sources take turns, so that a small budget holds the best of each. Facts are short.
+    sources = [stirred, matches, selector.news_since(best), facts[::2], facts[1::2], promises]
+    sources += [relevant_beliefs(request, best), relevant_skills(request, best), bonds]
+    sources += [*others, selector.linked(best)]
     in_turn = [item for row in zip_longest(*sources) for item in row if item]
     offered = [*in_turn, *selector.background()]
-    updates = selector.updates()  # Each goes before the memory that it supersedes.
-    items = {i.id: i for item in offered for i in (updates.get(item.id, item), item)}
+    selector.link_restatements()
+    link_updates(request, selector, [*facts, *promises])
 
     output = _ContextText(request, faded, max_tokens)
-    omitted = [item for item in items.values() if not output.add(item, updates.get(item.id))]
+    omitted = [item for item in _updates_first(offered, set()) if not output.add(item)]
     return Context(text := output.text(), count_tokens(text), max_tokens, output.items, omitted)
+
+
+def _updates_first(items: Sequence[Item], seen: set[UUID]) -> Iterator[Item]:
+    for item in items:
+        if item.id not in seen:
+            seen.add(item.id)
+            yield from _updates_first(item.updates, seen)
+            yield item
 
 
 class _ContextText:
@@ -76,22 +88,27 @@ class _ContextText:
         self.phrases: dict[str, str] = request.lang.phrases["context"]
         self.items: list[Item] = []
         self.said: list[WordSequence] = []
+        self.told: set[UUID] = set()  # These items are in the text, or said there by another.
+        self.facts: set[tuple[UUID, bool]] = set()  # Each says whether a memory has told it.
         self.is_framed = True
         # A tiny budget goes to memories, not to headings over nothing.
         self.is_framed = 2 * count_tokens(self.text()) <= max_tokens
         self.room = max_tokens - count_tokens(self.text())
         self.headed = set(ALWAYS_SHOWN if self.is_framed else ())
 
-    def add(self, item: Item, update: Item | None) -> bool:
+    def add(self, item: Item) -> bool:
         """Add the item, in the fullest wording that there is room for."""
-        if update and all(taken is not update for taken in self.items):
+        if not all(update.id in self.told for update in item.updates):
             item.reasons.append(_("Outdated, and its update is left out"))
             return False
         if min(len(wording.split()) for wording in item.wordings) > self.room:
             return False
         saying = self._saying(item)
-        if saying and any(map(saying.repeats, self.said)):
+        if self._repeats_facts(item) or (
+            saying and any(map(saying.repeats, self.said[-MAX_COMPARED:]))
+        ):
             item.reasons.append(_("Repeats another memory"))
+            self.told.add(item.id)
             return False
         heading = 0 if item.part in self.headed else count_tokens(f"\n\n{self.phrases[item.part]}")
         for wording in item.wordings:
@@ -102,8 +119,18 @@ class _ContextText:
                 self.items.append(item)
                 self.headed.add(item.part)
                 self.said += [saying] if saying else []
+                self.told.add(item.id)
+                is_memory = isinstance(item.source, Remembrance)
+                self.facts.update((each.fact, is_memory) for each in item.statements)
                 return True
         return False
+
+    def _repeats_facts(self, item: Item) -> bool:
+        """Tell whether a memory only states what another has, or what the facts have said."""
+        if not (item.says_only_those and item.statements) or item.stirred_by or item.source.pinned:
+            return False
+        told_by = [True] if item.is_wanted else [True, False]
+        return all(any((s.fact, way) in self.facts for way in told_by) for s in item.statements)
 
     def _saying(self, item: Item) -> WordSequence | None:
         """Return what the item says, to find repeats. Dreams and hearsay never count as repeats."""

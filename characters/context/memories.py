@@ -1,6 +1,6 @@
 """Selects the memories that come to mind, and words each of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from uuid import UUID
 
 import numpy as np
@@ -13,12 +13,12 @@ from memories.constants import Tier
 from memories.knowledge import NEWEST_FIRST, known, load
 from memories.models import Remembrance
 from memories.reactions import TriggerCheck
-from memories.recall.associations import latest_updates
+from memories.recall.associations import later_news, latest_updates
 from memories.recall.cache import index_of
 from memories.recall.index import Index
 from memories.recall.query import Mask
 from memories.recall.results import fetch_cached
-from memories.recall.search import start_recall
+from memories.recall.search import finish_recall, start_recall
 from worlds.calendar import DAY
 from worlds.chapter_names import Chapter
 from worlds.models import EventType
@@ -26,6 +26,10 @@ from worlds.models import EventType
 MATCHES = 20
 DETAILED_MATCHES = 3
 BACKGROUND = 5
+NEWS = 4
+LAST_LINES = 4  # These are offered, however little they matter.
+TRIVIAL = 2  # Up to this importance, a memory is filler unless it matches well.
+GOOD_MATCHES = 6
 MARKED_STANCES = (Remembrance.Stance.DOUBT, Remembrance.Stance.DENY, Remembrance.Stance.INFER)
 
 
@@ -36,8 +40,9 @@ class MemorySelector:
         self.recent = (self.viewpoint.now - SHORT_TERM_SECONDS, self.viewpoint.now)
         self.items: dict[int, Item] = {}
         present = [node for node in request.involved if node != self.viewpoint.character]
-        reacting = TriggerCheck(self.viewpoint, request.situation, present, request.directory)
-        self._recall = start_recall(reacting)
+        self._asking = TriggerCheck(self.viewpoint, request.situation, present, request.directory)
+        self.question = start_recall(self._asking)
+        self.company: set[UUID] = set()  # These have spoken last.
         self._ages: dict[int, str] = {}
 
     def sources(self) -> list[list[Item]]:
@@ -46,8 +51,16 @@ class MemorySelector:
         with index_of(self.viewpoint, self.request.directory) as index:
             unseen, is_recent = self._unseen(index), self._is_recent(index)
             pinned = index.newest(unseen & index["is_pinned"], CAPS[Tier.LONG])
-            recent = index.newest(unseen & is_recent, CAPS[Tier.SHORT])
-            formative = index.newest(unseen & index["is_long_term"], MATCHES, by="emotional_weight")
+            last = np.isin(index["id"], index.newest(~index["is_standing"], LAST_LINES))
+            self.company = {
+                pk for pk, n in index.speakers.items() if pk and n in index["speaker"][last]
+            }
+            is_telling = last | (index["importance"] > TRIVIAL)
+            recent = index.newest(
+                unseen & is_recent & is_telling, self.request.share(CAPS[Tier.SHORT])
+            )
+            long_term, most = unseen & index["is_long_term"], self.request.share(MATCHES)
+            formative = index.newest(long_term, most, by="emotional_weight")
             lists = {_("Pinned"): pinned, _("Recent"): recent, _("Formative"): formative}
             return called_up + [self._listed(index, ids, why) for why, ids in lists.items()]
 
@@ -63,23 +76,46 @@ class MemorySelector:
         rows = rows.exclude(turn__in=self.request.in_view).order_by(*NEWEST_FIRST)[:BACKGROUND]
         return [self._item(memory, _("Tied to a match")) for memory in load(self.viewpoint, rows)]
 
-    def updates(self) -> dict[UUID, Item]:
-        """Map each selected memory that a later one supersedes to that later one."""
+    def news_since(self, matches: Sequence[Item]) -> list[Item]:
+        """Return what may have changed the facts in the best matches."""
+        with index_of(self.viewpoint, self.request.directory) as index:
+            found = (later_news(index, m.source.pk, self.question.vector(), NEWS) for m in matches)
+            ids = next(filter(None, found), [])
+            unseen = set(index["id"][self._unseen(index)].tolist()) if ids else set()
+            items = self._listed(
+                index, [pk for pk in ids if pk in unseen], _("May be news of a match")
+            )
+        for item in items:
+            item.is_wanted = True
+        return items
+
+    def link_restatements(self) -> None:
+        """Tie each selected memory to a later one that tells of a change in much the same words."""
         with index_of(self.viewpoint, self.request.directory) as index:
             if not (later := latest_updates(index, self.items)):
-                return {}
+                return
             wanted = self._unseen(index) & np.isin(index["id"], list(later.values()))
             self._listed(index, index.newest(wanted, len(later)), _("Updates another memory"))
-        items = self.items
-        return {items[pk].id: items[new] for pk, new in later.items() if new in items}
+        for pk, new in later.items():
+            self.items[pk].updates += [self.items[new]] if new in self.items else []
+
+    def of_atoms(self, atoms: Collection[UUID], reason: str) -> dict[UUID, Item]:
+        """Return an item for each of these memories that the character still has."""
+        ids = list(known(self.viewpoint).filter(atom__in=atoms).values_list("pk", flat=True))
+        with index_of(self.viewpoint, self.request.directory) as index:
+            ids = [pk for pk in ids if index.slot_of(pk) is not None]
+            return {item.id: item for item in self._listed(index, ids, reason)}
 
     def background(self) -> list[Item]:
-        """Return important older memories, if the situation called up none from the past."""
-        if any(item.part is Part.RELEVANT for item in self.items.values()):
+        """Return weighty older memories, if none was called up or the budget is a large one."""
+        is_called_up = any(item.part is Part.RELEVANT for item in self.items.values())
+        count = self.request.share(MATCHES) - MATCHES + (0 if is_called_up else BACKGROUND)
+        if not count:
             return []
         with index_of(self.viewpoint, self.request.directory) as index:
             others = ~(self._is_recent(index) | index["is_long_term"] | index["is_standing"])
-            ids = index.newest(others & self._unseen(index), BACKGROUND, by="importance")
+            others &= self._unseen(index) & (index["importance"] > TRIVIAL)
+            ids = index.newest(others, count, by="importance")
             return self._listed(index, ids, _("Among the weightiest of late"))
 
     def _unseen(self, index: Index) -> Mask:
@@ -96,7 +132,9 @@ class MemorySelector:
             veil = self.request.reacting.veil(memory)
             item.is_veiled = veil is not None
             item.wordings = [self._line(item, veil or memory.content)]
-        self.items[memory.pk].reasons += reasons
+        self.items[memory.pk].reasons += [
+            r for r in reasons if r not in self.items[memory.pk].reasons
+        ]
         return self.items[memory.pk]
 
     def _part(self, memory: Remembrance) -> Part:
@@ -118,8 +156,12 @@ class MemorySelector:
         return [self._item(found[pk], reason) for pk in ids if pk in found]
 
     def _matches(self) -> Iterator[Item]:
-        for rank, match in enumerate(self._recall(MATCHES, self.request.in_view)):
+        limit, in_view = self.request.share(MATCHES), self.request.in_view
+        for rank, match in enumerate(finish_recall(self.question, self._asking, limit, in_view)):
+            if match.memory.importance <= TRIVIAL and rank >= GOOD_MATCHES and not match.is_close:
+                continue
             item = self._item(match.memory, *match.reasons)
+            item.is_wanted = rank < DETAILED_MATCHES
             if match.is_direct and rank < DETAILED_MATCHES and not item.is_veiled:
                 item.wordings.insert(0, self._line(item, match.memory.full_text))
             yield item

@@ -9,6 +9,8 @@ from characters.context.items import Part
 def viewer_context(built: Context) -> dict[str, Any]:
     """Return the template context for the viewer: each part, with its span of the token bar."""
     labels = {
+        Part.FACTS: _("Known now"),
+        Part.PROMISES: _("Open promises"),
         Part.RECENT: _("Recent"),
         Part.RELEVANT: _("Relevant past"),
         Part.FORMATIVE: _("Formative"),

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from core.api.base import PageQuery, page_of
 from memories import knowledge, tier_lists
 from memories.api import inputs, outputs
-from memories.api.base import CharacterEndpoint, MomentQuery
+from memories.api.base import CharacterEndpoint, MomentQuery, RatesTexts
 from memories.constants import Tier
 from memories.knowledge import Viewpoint
 from memories.recall.search import recall
@@ -36,7 +36,8 @@ class MemoryEndpoint(CharacterEndpoint):
         return self.page(shape, rows, lambda qs: cards_of(viewpoint, knowledge.load(viewpoint, qs)))
 
 
-class Memories(MemoryEndpoint):
+class Memories(RatesTexts, MemoryEndpoint):
+    rated_field = "content"
     role_to_read = Role.PLAYER
 
     @extend_schema(

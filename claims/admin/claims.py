@@ -1,10 +1,11 @@
 import copy
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
@@ -15,7 +16,7 @@ from claims import beliefs
 from claims.admin.base import CuratorAdmin, ObserverFilter, WorldFilter, worlds_in_reach
 from claims.admin.forms import PICKERS, ClaimAdminForm
 from claims.conflict_detection import conflicts_of
-from claims.models import Claim
+from claims.models import Audit, Claim
 from claims.models.audits import CONTENT_FIELDS
 from claims.services import claims
 from core.admin import changed_values
@@ -26,6 +27,7 @@ from worlds.models import Simulation, World
 
 BELIEF_COLUMNS = ["observer", "subject", "stance", "confidence"]
 FILTERED_FIELDS = ["category", "stance", "active", "unsupported"]
+CHECKS = (Audit.Cause.REVIEW, Audit.Cause.AUTHOR)
 
 
 class ConflictFilter(admin.SimpleListFilter):
@@ -40,14 +42,31 @@ class ConflictFilter(admin.SimpleListFilter):
         return queryset.exclude(beliefs.disputed()) if self.value() == "0" else queryset
 
 
+class OriginFilter(admin.SimpleListFilter):
+    title, parameter_name = _("formed by itself"), "formed"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return [
+            ("yes", _("Yes")),
+            ("unchecked", _("Yes, and nobody has checked it")),
+            ("no", _("No")),
+        ]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
+        if self.value() == "unchecked":
+            checked = Audit.objects.filter(claim=OuterRef("pk"), cause__in=CHECKS)
+            queryset = queryset.exclude(Exists(checked))
+        return queryset.filter(source__isnull=self.value() == "no") if self.value() else queryset
+
+
 @admin.register(Claim)
 class ClaimAdmin(CuratorAdmin):
     addable = changeable = True
     form, has_own_version = ClaimAdminForm, True
-    actions = ["deactivate", "reactivate", "merge"]
+    actions = ["approve", "reject", "deactivate", "reactivate", "merge"]
     autocomplete_fields = ["simulation", "observer", "subject"]
     list_display = ["__str__", *BELIEF_COLUMNS, "active", "supported", "simulation"]
-    list_filter = [WorldFilter, ObserverFilter, *FILTERED_FIELDS, ConflictFilter]
+    list_filter = [WorldFilter, ObserverFilter, OriginFilter, *FILTERED_FIELDS, ConflictFilter]
     list_per_page = 50
     list_select_related = ()
     ordering = ["-updated_at", "-id"]
@@ -118,6 +137,22 @@ class ClaimAdmin(CuratorAdmin):
             "world": claim.simulation.world,
         }
         return render_to_string("admin/claims/record.html", context)
+
+    @admin.action(description=_("Approve what formed by itself"), permissions=["change"])
+    def approve(self, request: HttpRequest, queryset: QuerySet[Claim]) -> None:
+        self._review(request, queryset, claims.approve_claim)
+
+    @admin.action(description=_("Reject what formed by itself"), permissions=["change"])
+    def reject(self, request: HttpRequest, queryset: QuerySet[Claim]) -> None:
+        self._review(request, queryset, claims.dismiss_claim)
+
+    def _review(
+        self, request: HttpRequest, rows: QuerySet[Claim], decide: Callable[..., Claim]
+    ) -> None:
+        author = user_of(request)
+        self.each(
+            request, rows.exclude(source=None), lambda claim: decide(claim=claim, author=author)
+        )
 
     @admin.action(description=_("Deactivate"), permissions=["change"])
     def deactivate(self, request: HttpRequest, queryset: QuerySet[Claim]) -> None:

@@ -47,6 +47,16 @@ class HeldFilter(WaitingFilter):
     waiting = Q(state=Proposal.State.HELD)
 
 
+class FormedFilter(admin.SimpleListFilter):
+    title, parameter_name = _("formed by itself"), "formed"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return [("yes", _("Yes")), ("no", _("No"))]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
+        return queryset.filter(source__isnull=self.value() == "no") if self.value() else queryset
+
+
 class ConflictAdminForm(forms.ModelForm):
     resolution = ResolutionForm.base_fields["choice"]
     statement = ResolutionForm.base_fields["statement"]
@@ -111,7 +121,7 @@ class ProposalAdmin(CuratorAdmin):
     fields = ["state", "detail", "turn", *PROPOSED_FIELDS, "evidence", "proposed_by", "reviewed_by"]
     readonly_fields = ["evidence"]
     list_display = ["__str__", "observer", "subject", "stance", "turn", "state", "created_at"]
-    list_filter = [HeldFilter, WorldFilter, ObserverFilter]
+    list_filter = [HeldFilter, WorldFilter, ObserverFilter, FormedFilter]
     list_select_related = ["observer", "subject", "claim", "turn"]
     search_fields = ["statement", "observer__title"]
 

@@ -33,6 +33,7 @@ class Claims(CharacterEndpoint):
         asked = self.query(shapes.ClaimQuery)
         filters = ("subject", "category", "stance", "unsupported")
         wanted = {name: asked[name] for name in filters if name in asked}
+        wanted |= {"source__isnull": not asked["formed_itself"]} if "formed_itself" in asked else {}
         active = {"true": True, "false": False, "all": None}[asked["active"]]
         rows = beliefs.held(self.viewpoint(), active=active, **wanted)
         return self.page(shapes.ClaimSerializer, rows, beliefs.load)

@@ -3,7 +3,7 @@ from typing import Any
 from rest_framework import serializers
 
 from claims.models import Audit, Claim, Conflict, Proposal
-from claims.models.claims import STANCES
+from claims.models.claims import STANCES, STATES
 from claims.models.conflicts import CLASHES
 from core import limits
 from core.api.base import PageQuery
@@ -65,6 +65,7 @@ class ClaimQuery(MomentQuery, PageQuery):
     stance = Choice(list(STANCES), required=False)
     active = Choice(["true", "false", "all"], default="true")
     unsupported = serializers.BooleanField(required=False)
+    formed_itself = serializers.BooleanField(required=False)
 
 
 class ClaimSerializer(serializers.Serializer):
@@ -84,6 +85,14 @@ class ClaimSerializer(serializers.Serializer):
     in_conflict = serializers.BooleanField()
     active = serializers.BooleanField(source="claim.active")
     merged_into = serializers.UUIDField(source="claim.merged_into_id", allow_null=True)
+    superseded_by = serializers.UUIDField(source="claim.superseded_by_id", allow_null=True)
+    formed_itself = serializers.BooleanField(source="claim.formed_itself")
+    state = Choice(
+        list(STATES),
+        source="claim.state",
+        allow_null=True,
+        help_text="Of a promise, a debt, or who holds an object.",
+    )
     model = Blankable(source="claim.model", help_text="The language model that proposed it.")
     version = serializers.IntegerField(source="claim.version")
     created_at = serializers.DateTimeField(source="claim.created_at")

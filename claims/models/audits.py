@@ -26,6 +26,9 @@ class Audit(models.Model):
     class Cause(models.TextChoices):
         AUTHOR = "author", _("by hand")
         PROPOSAL = "proposal", _("by a proposal")
+        STATEMENT = "statement", _("by what was said or seen")
+        SUPERSEDED = "superseded", _("it had changed")
+        REVIEW = "review", _("in review")
         MERGE = "merge", _("by a merge")
         RESOLUTION = "resolution", _("by resolving a conflict")
         FORGOTTEN = "forgotten", _("a memory was forgotten")

@@ -3,10 +3,11 @@ from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
+from analysis.meaning.labels import ENDINGS, OBLIGATIONS, Relation
 from analysis.text.words import digest, normal_form
 from claims.stances import Stance, leaning
 from core import limits
-from memories.models import Remembrance
+from memories.models import Remembrance, Statement
 from worlds.models import Forkable, Node, Simulation
 
 STANCES = {
@@ -16,6 +17,22 @@ STANCES = {
     Stance.DOUBTS.value: _("Doubts"),
     Stance.DENIES.value: _("Denies"),
 }
+
+STATES = {
+    "open": pgettext_lazy("a promise", "Open"),
+    "kept": pgettext_lazy("a promise", "Kept"),
+    "broken": pgettext_lazy("a promise", "Broken"),
+    "handed_on": _("Handed on"),
+}
+
+
+def state_of(topic: str, ending: str) -> str | None:
+    """Return the state of a promise, a debt or the holding of an object. Nothing else has one."""
+    if topic == "holds":
+        return "handed_on" if ending else "open"
+    if topic not in OBLIGATIONS or ending == Relation.UPDATE:
+        return None
+    return str(ending) or "open"
 
 
 class Claim(Forkable):
@@ -74,6 +91,20 @@ class Claim(Forkable):
     merged_into = models.ForeignKey(
         "self", models.SET_NULL, null=True, blank=True, related_name="+"
     )
+    # A claim that formed by itself has the statement that gave it its wording.
+    source = models.ForeignKey(
+        Statement, models.SET_NULL, null=True, blank=True, editable=False, related_name="claims"
+    )
+    # A superseded claim has the statement that ended it, and the claim that this became, if any.
+    ended_by = models.ForeignKey(
+        Statement, models.SET_NULL, null=True, blank=True, editable=False, related_name="+"
+    )
+    superseded_by = models.ForeignKey(
+        "self", models.SET_NULL, null=True, blank=True, editable=False, related_name="supersedes"
+    )
+    ending = models.CharField(
+        max_length=10, blank=True, editable=False, choices=[(r.value, r.value) for r in ENDINGS]
+    )
     # This is the language model that proposed it.
     model = models.CharField(max_length=limits.NAME, blank=True, editable=False)
     version = models.PositiveIntegerField(_("version"), default=0)
@@ -114,6 +145,29 @@ class Claim(Forkable):
     def take_fingerprints(self) -> None:
         self.fingerprint = digest(leaning(self.stance), self.normalized_statement)
         self.words_digest = digest(normal_form(self.statement))
+
+    def stand_again(self) -> None:
+        """Forget what had replaced a claim that is active."""
+        self.merged_into = self.superseded_by = self.ended_by = None
+        self.ending = ""
+
+    @property
+    def state(self) -> str | None:
+        is_given_up = not (self.active or self.ending)
+        return state_of(self.source.topic, self.ending) if self.source and not is_given_up else None
+
+    @property
+    def state_label(self) -> str:
+        return str(STATES.get(self.state or "", ""))
+
+    @property
+    def formed_itself(self) -> bool:
+        return self.source_id is not None
+
+    @property
+    def is_derived(self) -> bool:
+        """Tell whether a model worded it, so that it may repeat a memory's text."""
+        return bool(self.model or self.source_id)
 
     @property
     def is_rejection(self) -> bool:

@@ -14,6 +14,7 @@ CLASHES = {
     Clash.STANCE.value: _("The same statement is both accepted and rejected"),
     Clash.NEGATION.value: _("One denies what the other says"),
     Clash.OPPOSITES.value: _("They say opposite things"),
+    Clash.MEANING.value: _("It seems that they cannot both be true"),
 }
 
 

@@ -6,11 +6,12 @@ from django.utils.translation import gettext_lazy as _
 from claims.models.claims import STANCES, Claim
 from core import limits
 from core.models import User
+from memories.models import Statement
 from worlds.models import Node, Simulation, Turn
 
 
 class Proposal(models.Model):
-    """A change of belief that a game or a model asks for, because of a turn."""
+    """A change of belief that a game, a model or a statement asks for, because of a turn."""
 
     class Action(models.TextChoices):
         ASSERT = "assert", _("Adopt")
@@ -39,6 +40,9 @@ class Proposal(models.Model):
         blank=True,
         related_name="proposals",
         verbose_name=_("claim"),
+    )
+    source = models.ForeignKey(
+        Statement, models.CASCADE, null=True, blank=True, editable=False, related_name="proposals"
     )
     version = models.PositiveIntegerField(null=True, blank=True)
     category = models.CharField(_("category"), max_length=30, choices=Claim.Category, blank=True)

@@ -11,8 +11,9 @@ from django.utils.translation import gettext as _
 from claims import invariants, ledger
 from claims.conflict_detection import clash_of_claims, conflicts_of
 from claims.ledger import AuditInfo, Cause
-from claims.models import Claim, Conflict
+from claims.models import Claim, Conflict, Proposal
 from claims.models.audits import CONTENT_FIELDS
+from claims.services import supersession
 from claims.stances import STARTING_CONFIDENCE, Stance, compatible
 from core import removals
 from core.database import truncate_wal_on_commit
@@ -118,9 +119,32 @@ def set_active(
 
 
 @transaction.atomic
+def approve_claim(*, claim: Claim, author: User | None = None) -> Claim:
+    """Record that someone has checked a claim that formed by itself."""
+    claim = ledger.locked(claim)
+    if claim.source_id and not claim.audits.filter(cause=Cause.REVIEW).exists():
+        ledger.commit(claim, {}, AuditInfo(author, Cause.REVIEW), always=True)
+    return claim
+
+
+@transaction.atomic
+def dismiss_claim(*, claim: Claim, author: User | None = None) -> Claim:
+    """Give up a claim as a mistake. What it had superseded stands again."""
+    claim, why = ledger.locked(claim), AuditInfo(author, Cause.AUTHOR)
+    ledger.commit(claim, {"active": False}, why)
+    for earlier in claim.supersedes.all():
+        supersession.revive(earlier, why, Directory(claim.simulation))
+    return claim
+
+
+@transaction.atomic
 def erase_claim(*, claim: Claim) -> None:
     """Delete a claim for good, with its audits, conflicts and proposals."""
-    ledger.locked(claim).delete()
+    locked = ledger.locked(claim)
+    # Its statements have been asked about, and must not form it again.
+    asked = locked.proposals.exclude(source=None)
+    asked.update(claim=None, statement="", state=Proposal.State.REJECTED)
+    locked.delete()
     removals.record(removals.Kind.CLAIM, claim.pk, owner=claim.simulation.world.owner)
     truncate_wal_on_commit()
 

@@ -13,6 +13,7 @@ from claims.conflict_detection import clash_of_claims
 from claims.ledger import AuditInfo, Cause
 from claims.models import Claim, Proposal
 from claims.models.audits import SIDES
+from claims.services import formation
 from claims.services.claims import draft, find_duplicate
 from claims.stances import Stance, adjusted, compatible
 from core.errors import Conflict, Invalid, NotFound, Refusal
@@ -116,6 +117,8 @@ def _named(name: str | None, directory: Directory, unknown: Callable[[], Refusal
 
 
 def _apply(proposal: Proposal, author: User | None, directory: Directory) -> Claim:
+    if proposal.source:
+        return formation.approve(proposal.source, proposal, author, directory)
     cited = invariants.sides_of(*(map(UUID, getattr(proposal, side)) for side in SIDES))
     claim = _target(proposal)
     invariants.remembrances_for(claim, cited)

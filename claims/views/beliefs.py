@@ -17,6 +17,7 @@ from claims.conflict_detection import conflicts_of
 from claims.forms import ClaimForm
 from claims.models import Conflict
 from claims.services import claims
+from claims.sheet import sheet_of
 from claims.similar import similar_claims
 from core.errors import NotFound
 from core.forms import refusals_shown_in
@@ -25,7 +26,7 @@ from core.stale_forms import Confirmation
 from memories.knowledge import Viewpoint
 from worlds.access import Visit
 from worlds.models import Node
-from worlds.pages import character_editors_page, model_page, players_page
+from worlds.pages import character_editors_page, go_back, model_page, players_page
 
 PER_PAGE = 60
 CONFLICTS_SHOWN = 5
@@ -63,10 +64,13 @@ def belief_list(request: HttpRequest, visit: Visit, character: Node) -> HttpResp
     view = view if view in views else "held"
     page = paged(request, views[view][1], PER_PAGE)
     conflicts = _open_conflicts(visit, visit.simulation.conflicts.filter(observer=character))
+    only = visit.node(request.GET["about"]) if request.GET.get("about") else None
     return show_tab(
         request,
         "beliefs",
         character,
+        sheet=sheet_of(viewpoint, only) if view == "held" and page.number == 1 else [],
+        only=only,
         view=view,
         views=[(name, label, rows.count()) for name, (label, rows) in views.items()],
         conflicts=conflicts[:CONFLICTS_SHOWN],
@@ -154,10 +158,12 @@ def act(
     claim = find(visit, character, claim_id).claim
     if action in ("give-up", "take-up"):
         claims.set_active(claim=claim, active=action == "take-up", author=visit.user)
+    elif action == "dismiss":
+        claims.dismiss_claim(claim=claim, author=visit.user)
     elif action == "merge":
         alike = (match.claim for match in similar_claims(claim, visit.directory))
         others = [other for other in alike if str(other.pk) == request.POST.get("other")]
         claims.merge_claims(into=claim, others=others, author=visit.user)
     else:
         raise NotFound
-    return redirect(claim)
+    return go_back(request, claim.get_absolute_url())

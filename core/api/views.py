@@ -35,6 +35,9 @@ class StatusSerializer(serializers.Serializer):
     embedder_state = serializers.ChoiceField([state.value for state in EmbedderState])
     embedder_detail = serializers.CharField()
     downloads = ModelDownloadSerializer(many=True, help_text="Local models being downloaded now.")
+    model_troubles = serializers.ListField(
+        child=serializers.CharField(), help_text="What is wrong with any local model."
+    )
     llm = serializers.CharField(
         allow_null=True, help_text="The language model's name, if one is connected."
     )
@@ -55,6 +58,7 @@ class Status(Endpoint):
             "embedder_state": state,
             "embedder_detail": embedder.explain(state),
             "downloads": running_downloads(),
+            "model_troubles": embedder.troubles(),
             "llm": server.model if (server := connection.current()) else None,
         }
         return self.answer(StatusSerializer, status)

@@ -3,6 +3,8 @@ from typing import Any
 
 from rest_framework import serializers
 
+from core import limits
+from memories import ratings
 from memories.knowledge import Viewpoint
 from worlds.access import Visit
 from worlds.api.base import NodeEndpoint, VisitEndpoint
@@ -53,3 +55,16 @@ class CharacterEndpoint(NodeEndpoint):
     def viewpoint(self, body: dict[str, Any] | None = None) -> Viewpoint:
         """Return the viewpoint as of the moment that the body or the query names."""
         return replace(self.latest, moment=moment_asked(self, body))
+
+
+class RatesTexts(VisitEndpoint):
+    """Has a write's texts rated before it takes the lock, so that its answer has the ratings."""
+
+    rated_field: str
+
+    def before_lock(self) -> None:
+        given: Any = self.request.data
+        items = given if isinstance(given, list) else [given]
+        if len(items) <= limits.ENTRIES_PER_BATCH:
+            texts = [item.get(self.rated_field) for item in items if isinstance(item, dict)]
+            ratings.read_ahead(texts, self.visit.world.language)

@@ -3,6 +3,7 @@ from memories.models.dispositions import Disposition
 from memories.models.minds import Mind
 from memories.models.remembrances import Remembrance
 from memories.models.shared_knowledge import Lore, Telling
+from memories.models.statements import PairVerdict, Statement
 from memories.models.transitions import Transition
 
 __all__ = [
@@ -11,7 +12,9 @@ __all__ = [
     "Lore",
     "MemoryAtom",
     "Mind",
+    "PairVerdict",
     "Remembrance",
+    "Statement",
     "Telling",
     "Transition",
 ]

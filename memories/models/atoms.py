@@ -37,6 +37,13 @@ class Event(models.Model):
 class MemoryAtom(Forkable, Embedded):
     """A memory, stored once however many hold it. Its id is the memory's id in the API."""
 
+    class Unread(models.IntegerChoices):
+        """What the local models have still to do. Statements come after the rating."""
+
+        NOTHING = 0
+        STATEMENTS = 1
+        RATING = 2
+
     simulation = models.ForeignKey(Simulation, models.CASCADE, related_name="atoms")
     event = models.ForeignKey(Event, models.CASCADE, related_name="atoms")
     summary = models.TextField(_("text"))
@@ -50,6 +57,11 @@ class MemoryAtom(Forkable, Embedded):
     # This is JSON, kept as bytes so that it is parsed only where `memories.analyses` reads it.
     analysis = models.BinaryField(null=True)
     analysis_version = models.PositiveSmallIntegerField(default=0, editable=False)
+    # This is empty until it is rated, and if an earlier release stored it.
+    rating = models.JSONField(default=dict, blank=True, editable=False)
+    unread = models.PositiveSmallIntegerField(
+        choices=Unread, default=Unread.NOTHING, editable=False
+    )
     appraisal = models.JSONField(
         default=dict,
         blank=True,
@@ -67,6 +79,9 @@ class MemoryAtom(Forkable, Embedded):
             models.Index(fields=["simulation", "embedder"]),
             models.Index(
                 fields=["simulation"], condition=models.Q(model_tries__gt=0), name="atoms_to_read"
+            ),
+            models.Index(
+                fields=["simulation"], condition=models.Q(unread__gt=0), name="atoms_unread"
             ),
             models.Index(
                 fields=["origin"], condition=models.Q(origin__isnull=False), name="atom_copies"

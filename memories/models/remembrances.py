@@ -6,6 +6,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
+from analysis.meaning.rating import Rating, labels_in
 from analysis.tags import TRAUMA, Category, has_tag
 from memories.constants import MemoryState, Tier
 from memories.models.atoms import Embedded, MemoryAtom
@@ -88,6 +89,9 @@ class Remembrance(Embedded):
     importance = models.PositiveSmallIntegerField(_("importance"), validators=ONE_TO_TEN)
     emotional_weight = models.PositiveSmallIntegerField(
         _("emotional weight"), validators=ONE_TO_TEN
+    )
+    is_unrated = models.BooleanField(
+        default=False, help_text=_("Nobody has judged its importance yet, so time spares it.")
     )
     confidence = models.FloatField(_("confidence"), validators=ZERO_TO_ONE)
     salience = models.FloatField(_("salience"), validators=ZERO_TO_ONE)
@@ -200,6 +204,13 @@ class Remembrance(Embedded):
     def appraisal(self) -> dict[str, Any]:
         """Return the model's appraisal, which applies only to the shared text."""
         return {} if self.wording else self.atom.appraisal
+
+    @property
+    def rating(self) -> Rating:
+        """Return the local model's rating or, where that does not apply, what the tags say."""
+        if self.atom.rating and (self.is_blurred or not self.wording):
+            return Rating(**self.atom.rating)
+        return Rating(self.importance, self.emotional_weight, *labels_in(self.tags))
 
     @property
     def by_model(self) -> list[str]:

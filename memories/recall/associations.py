@@ -6,9 +6,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from analysis.text.words import UNSPACED_RUN, unspaced_terms
-from memories.recall.index import Index
+from memories.recall.index import Index, Scores
 
 MAX_LINKS = 3
+LEAST_NEWS, NEWS_WEIGHT = 0.05, 0.1
 RESTATEMENT_OVERLAP = 0.4  # Memories that share this much of their words say the same thing.
 MAX_TERM_FREQUENCY = 200  # A word that more memories have is too common to link them.
 
@@ -72,3 +73,23 @@ def unpaired(terms: Iterable[str]) -> set[str]:
 
 def _is_unspaced(term: str) -> bool:
     return not term.isascii() and any(unspaced_terms(term))
+
+
+def later_news(index: Index, remembrance_id: int, query: Scores | None, limit: int) -> list[int]:
+    """Return the ids of later memories that may tell of a change to this one's fact, best first.
+
+    People often give news only by its consequences, which no model can be sure of. These are the
+    memories that report some change and are nearest in meaning, to the fact and to the question.
+    """
+    slot = index.slot_of(remembrance_id)
+    if slot is None or not (index["states_fact"][slot] and index["has_vector"][slot]):
+        return []
+    is_later = index["sequence"] > index["sequence"][slot]
+    is_theirs = index["speaker"] == index["speaker"][slot]
+    slots = np.flatnonzero(
+        is_later & is_theirs & index["has_vector"] & (index["news"] >= LEAST_NEWS)
+    )
+    to_fact = index.vectors[slots] @ index.vectors[slot]
+    to_query = to_fact if query is None else index.vectors[slots] @ query
+    scores = to_fact + to_query + NEWS_WEIGHT * np.log(index["news"][slots])
+    return list(index["id"][slots[np.argsort(-scores)[:limit]]].tolist())

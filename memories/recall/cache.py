@@ -51,8 +51,8 @@ def index_of(viewpoint: Viewpoint, directory: Directory) -> Iterator[Index]:
     A character has one index of the present, and one that is moved about in the past. Their
     player has a third, which holds only what a player may read.
     """
-    simulation, moment, engine = viewpoint.simulation, viewpoint.moment, embedder.current()
-    world = simulation.world
+    simulation, moment = viewpoint.simulation, viewpoint.moment
+    engine = embedder.current((world := simulation.world).language)
     whose = (simulation.pk, viewpoint.character.pk, moment == LATEST, viewpoint.for_player)
     mask_key = viewpoint.mask_key
     key = (*whose, world.language, world.calendar, engine and engine.name)

@@ -12,20 +12,22 @@ from core import embedder
 from memories.analyses import StoredText, analyses_of, language_of
 from memories.constants import Tier
 from memories.knowledge import Viewpoint, earlier_values, known
-from memories.models import Remembrance
+from memories.models import Remembrance, Statement
 from memories.recall.dates import Period, relative_periods
 from memories.recall.index import Document, RankingFields, Scores, node_term, turn_key
 from memories.redaction import mask_row
 from worlds.directory import Directory
 from worlds.models import Node
 
-ORIGIN_FIELDS = ["id", "sequence", "learned_at", "turn", "turn__scene", "is_standing"]
+ORIGIN_FIELDS = ["id", "atom", "sequence", "learned_at", "turn", "turn__scene", "is_standing"]
 WEIGHT_FIELDS = ["importance", "emotional_weight", "salience", "tier", "pinned"]
 TEXT_FIELDS = ["wording", "details", "unnamed", "gist", "tags", "category", "triggers"]
 ATOM_FIELDS = ["atom__summary", "atom__keywords", "atom__speaker", "atom__place", "atom__is_edited"]
 ANALYSIS_FIELDS = ["atom__analysis", "atom__analysis_version"]
+RATING_FIELDS = ["atom__rating"]
 VECTOR_FIELDS = ["embedding", "embedder", "atom__embedding", "atom__embedder"]
-FIELDS = ORIGIN_FIELDS + WEIGHT_FIELDS + TEXT_FIELDS + ATOM_FIELDS + ANALYSIS_FIELDS + VECTOR_FIELDS
+FIELDS = ORIGIN_FIELDS + WEIGHT_FIELDS + TEXT_FIELDS + ATOM_FIELDS + ANALYSIS_FIELDS
+FIELDS += RATING_FIELDS + VECTOR_FIELDS
 
 
 class DocumentReader:
@@ -36,7 +38,7 @@ class DocumentReader:
         # A player's directory grows with each acquaintance, and an index has to outlast that.
         self.directory = viewpoint.names.directory if viewpoint.for_player else directory
         self.world = viewpoint.simulation.world
-        self.embedder = engine.name if (engine := embedder.current()) else None
+        self.embedder = engine.name if (engine := embedder.current(self.world.language)) else None
 
     def documents(self, ids: Sequence[int]) -> Iterator[Document]:
         """Yield a document for each of these memories that the character knows, ordered by id."""
@@ -44,6 +46,13 @@ class DocumentReader:
         rows = list(known(self.viewpoint).filter(pk__in=ids).order_by("pk").values(*FIELDS))
         for pk, node in Remembrance.objects.filter(pk__in=ids).values_list("pk", "atom__involved"):
             about[pk].append(node)
+        stated = defaultdict(set)
+        statements = Statement.objects.filter(
+            atom__in=[row["atom"] for row in rows], is_doubtful=False
+        )
+        for atom, fact in statements.values_list("atom", "fact"):
+            stated[atom].add(fact)
+        rows = [row | {"facts": stated[row["atom"]]} for row in rows]
         earlier = earlier_values(moment, ids)
         if self.viewpoint.for_player:
             rows = [mask_row(row, about[row["id"]], self.viewpoint.names) for row in rows]
@@ -85,6 +94,7 @@ class DocumentReader:
         # "Today" says no more than the memory's own date.
         other_times = (p for p in periods if not p.start <= row["learned_at"] < p.end)
         people = " ".join(node.title for node in nodes if node.is_character)
+        facts = () if row["wording"] else row["facts"]
         return RankingFields(
             row["sequence"],
             row["turn__scene"] or -row["id"],
@@ -104,6 +114,9 @@ class DocumentReader:
             is_standing=row["is_standing"],
             is_compressed=row["tier"] != Tier.SHORT and bool(row["gist"]),
             is_trauma=has_tag(row["tags"], TRAUMA),
+            fact=turn_key(*facts) if len(facts) == 1 else 0,
+            states_fact=bool(facts),
+            news=row["atom__rating"].get("news", 0),
         )
 
     def _vector(self, row: dict[str, Any]) -> Scores | None:

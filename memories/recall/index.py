@@ -50,6 +50,9 @@ class RankingFields(NamedTuple):
     is_standing: bool = False
     is_compressed: bool = False
     is_trauma: bool = False
+    fact: int = 0  # Memories that state the same one fact, and no other, have the same.
+    states_fact: bool = False
+    news: float = 0  # This is the probability that it tells of a lasting change.
 
 
 @dataclass(frozen=True, slots=True)
@@ -179,6 +182,10 @@ class Index:
         """Return each memory's cosine with the vector, which is zero if it has no vector."""
         fits = self._vectors.shape[1] == len(vector)
         return self._vectors[: self.slots] @ vector if fits else None
+
+    @property
+    def vectors(self) -> Scores:
+        return self._vectors[: self.slots]
 
     @cached_property
     def layout(self) -> "SceneLayout":

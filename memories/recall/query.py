@@ -18,6 +18,7 @@ Mask = NDArray[np.bool_]
 
 COMPOUND_WEIGHT = 0.6
 MIN_COSINE_SPREAD = 0.05
+CLOSER, MOST_WORDS = 0.15, 0.6  # A close match has this much more cosine, or this coverage.
 SHORT_PERIOD = 32 * DAY
 
 
@@ -93,6 +94,12 @@ class QueryMatcher:
     @cached_property
     def is_akin(self) -> Mask:
         return self.nowhere if self.cosines is None else self.cosines >= self.question.akin_from
+
+    @cached_property
+    def is_close(self) -> Mask:
+        least = self.question.akin_from + CLOSER
+        has_meaning = self.nowhere if self.cosines is None else self.cosines >= least
+        return np.asarray(has_meaning | (self.coverage >= MOST_WORDS))
 
     @cached_property
     def is_from_then(self) -> Mask:

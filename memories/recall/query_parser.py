@@ -47,7 +47,7 @@ def parse_query(
             rest = rest[:start] + " " + re.sub("^['’]s", "", rest[end:])
     # A character called April is no month.
     periods = list(_periods(without_names(text, mentions), lang, index, world.calendar, now))
-    words, engine = lexicon("analysis", lang.code), embedder.current()
+    words, engine = lexicon("analysis", lang.code), embedder.current(world.language)
     asks_past = re.search(words["asks_past"], plain(text)) is not None
     keywords = list(_keywords(rest, lang, {} if asks_past else _endings(lang.code)))
     to_embed = rest if keywords else text

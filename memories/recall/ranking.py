@@ -12,6 +12,7 @@ from memories.recall.scores import WEIGHTS, Signal
 from worlds.calendar import DAY
 
 TOP_COMPARED = 10
+MAX_WORDINGS = 2
 MAX_PAUSE = DAY  # Lines further apart than this are not one exchange.
 
 
@@ -33,6 +34,7 @@ class Ranking:
         candidates = np.flatnonzero(self.is_direct | self.is_beside_match)
         candidates = candidates if unwanted is None else candidates[~unwanted[candidates]]
         wanted = max(limit, TOP_COMPARED)
+        self._demote_repeats(candidates)
         if len(candidates) > wanted:
             least = np.partition(self.scores[candidates], -wanted)[-wanted]
             candidates = candidates[self.scores[candidates] >= least]
@@ -40,6 +42,15 @@ class Ranking:
         newest_first = candidates[by_turn[::-1]]  # The newer wins a tie.
         best = newest_first[np.argsort(-self.scores[newest_first], kind="stable")[:wanted]].tolist()
         return self._promote_updates(best)[:limit]
+
+    def _demote_repeats(self, slots: np.ndarray) -> None:
+        """Put the further wordings of a fact last, so that they crowd out nothing else."""
+        stating = slots[self.index["fact"][slots] != 0]
+        facts = self.index["fact"][stating]
+        order = np.lexsort([-self.scores[stating], facts])
+        places = np.arange(len(order)) - facts[order].searchsorted(facts[order])
+        if (repeats := stating[order[places >= MAX_WORDINGS]]).size:
+            self.scores[repeats] -= np.ptp(self.scores[slots]) + 1
 
     def words_in(self, slot: int) -> list[str]:
         matches = self.matcher.matches

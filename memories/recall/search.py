@@ -1,8 +1,8 @@
 """Finds the memories of a character that answer a question, and says why."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from uuid import UUID
 
 from django.utils.translation import get_language
@@ -29,6 +29,7 @@ class Recollection:
     score: float
     reasons: list[str]
     is_direct: bool  # It matches by itself, and not through its neighbours.
+    is_close: bool  # It has most of the question's words, or nearly its meaning.
     veil: str | None = None  # This replaces the text of a filtered trauma.
 
     @property
@@ -49,20 +50,20 @@ def recall(
     directory: Directory | None = None,
 ) -> list[Recollection]:
     triggers = TriggerCheck(viewpoint, query, present, directory or Directory(viewpoint.simulation))
-    return start_recall(triggers)(limit)
+    return finish_recall(start_recall(triggers), triggers, limit)
 
 
-def start_recall(triggers: TriggerCheck) -> Callable[..., list[Recollection]]:
-    """Start embedding the query on another core, and return a function that finishes the search."""
+def start_recall(triggers: TriggerCheck) -> Question:
+    """Parse the query, and start embedding it on another core. `finish_recall` takes it on."""
     viewpoint, directory, question = triggers.viewpoint, triggers.directory, Question()
     with index_of(viewpoint, directory) as index:
         if index.size:
             text, present = triggers.situation, triggers.involved
             question = parse_query(text, index, directory, present, viewpoint.now)
-    return partial(_search, question, triggers)
+    return question
 
 
-def _search(
+def finish_recall(
     question: Question, triggers: TriggerCheck, limit: int, without: Collection[UUID] = ()
 ) -> list[Recollection]:
     """Rank and fetch the memories, leaving out those of the entries in `without`."""
@@ -82,7 +83,8 @@ def _search(
             veil = triggers.veil(memory)
             why = [_("Shut out by the trauma filter")] if veil else reasons[pk]
             score = round(float(ranking.scores[slot]), 4)
-            found.append(Recollection(memory, score, why, bool(ranking.is_direct[slot]), veil))
+            fit = bool(ranking.is_direct[slot]), bool(ranking.matcher.is_close[slot])
+            found.append(Recollection(memory, score, why, *fit, veil))
     return found
 
 

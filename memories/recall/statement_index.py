@@ -11,8 +11,8 @@ from uuid import UUID
 
 from django.db.models import Max
 
-from analysis import Analysis, statements
-from analysis.statements import Statement
+from analysis import Analysis, overlap
+from analysis.overlap import SentenceTerms
 from analysis.text.language_detection import detect
 from core.batches import in_batches
 from memories.analyses import COLUMNS, StoredText, analyses_of
@@ -25,7 +25,7 @@ MAX_TERM_FREQUENCY = 300  # A word that more memories have is too common to sear
 class IndexedMemory(NamedTuple):
     sequence: int
     speaker: UUID | None
-    statements: list[Statement]
+    sentences: list[SentenceTerms]
     terms: frozenset[str]
 
 
@@ -72,8 +72,8 @@ class StatementIndex:
     def _put(self, pk: UUID, sequence: int, analysis: Analysis) -> None:
         if pk in self.records:
             self._remove(pk)
-        terms = frozenset(term for statement in analysis.statements for term in statement.terms)
-        self.records[pk] = IndexedMemory(sequence, analysis.speaker, analysis.statements, terms)
+        terms = frozenset(term for statement in analysis.sentences for term in statement.terms)
+        self.records[pk] = IndexedMemory(sequence, analysis.speaker, analysis.sentences, terms)
         for term in terms:
             self.postings[term].add(pk)
 
@@ -110,13 +110,13 @@ def drop(simulations: Container[UUID]) -> None:
             del _indexes[key]
 
 
-def stated_in(text: StoredText, directory: Directory) -> list[Statement]:
-    return analyses_of([text], directory)[0].statements
+def stated_in(text: StoredText, directory: Directory) -> list[SentenceTerms]:
+    return analyses_of([text], directory)[0].sentences
 
 
 def words_in(text: str, directory: Directory) -> dict[str, str]:
     """Map each term of a text to the word as written."""
     text = directory.spell_out(unicodedata.normalize("NFC", text))
     lang = detect(text, directory.simulation.world.language)
-    names = statements.named_terms(directory.names.mentions(text, any_case=text.islower()))
-    return dict(statements.terms_in(text, names, lang))
+    names = overlap.named_terms(directory.names.mentions(text, any_case=text.islower()))
+    return dict(overlap.terms_in(text, names, lang))

@@ -16,7 +16,7 @@ from memories.constants import MemoryState, Tier
 from memories.knowledge import Viewpoint, known, local_ids
 from memories.models import Remembrance, Transition
 from memories.services import manual
-from memories.services.embeddings import enqueue_embedding
+from memories.services.reading import enqueue_model_work
 from memories.signals import Cause, announce_loss
 from worlds.models import Node, Simulation
 
@@ -48,7 +48,7 @@ def add_memory(
     manual.let_narrators_know(changes, atom, [memory])
     memory.linked = _update_links(memory, links, changes, author)
     changes.save()
-    enqueue_embedding(simulation, user=author)
+    enqueue_model_work(simulation, user=author)
     return memory
 
 
@@ -75,6 +75,7 @@ def revise_memory(
         _revise_circumstances(memory, circumstances)
     if edits or is_shared_change:
         values = _edited_values(memory, edits, changes) | links
+        values |= {"is_unrated": False} if "importance" in edits else {}
         if normal_form(values.get("wording", memory.text)) != normal_form(memory.text):
             announce_loss(Remembrance.objects.filter(pk=memory.pk), Cause.REWORDED, author=author)
         changes.by_hand(
@@ -88,7 +89,7 @@ def revise_memory(
         changes.by_hand(memory, kind, values, author=author)
     changes.save()
     if memory.has_own_words and not memory.embedder:
-        enqueue_embedding(memory.simulation, user=author)
+        enqueue_model_work(memory.simulation, user=author)
     return memory
 
 

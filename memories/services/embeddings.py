@@ -28,13 +28,13 @@ def enqueue_embedding(simulation: Simulation, *, user: User | None) -> None:
 
 def embed_ahead(texts: Sequence[str], directory: Directory) -> None:
     """Start embedding on other cores while a large batch is written, for its job to collect."""
-    engine = embedder.current()
+    engine = embedder.current(directory.language)
     if engine and len(texts) >= LARGE_BATCH and not settings.CELERY_BROKER_URL:
         engine.begin(_supported_texts(engine, list(map(directory.spell_out, texts)), directory))
 
 
 def embed_missing(simulation: Simulation) -> None:
-    if (engine := embedder.current()) is None:
+    if (engine := embedder.current(simulation.world.language)) is None:
         return
     if not engine.load(download=True):
         raise jobs.TryLater

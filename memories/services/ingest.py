@@ -1,15 +1,16 @@
 """Turns a story entry into its witnesses' memories."""
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from analysis import Analysis, Passage, analyse
-from analysis.importance import TextRating, find_setting, keywords
+from analysis.meaning.rating import Rating
 from analysis.text.names import Mention
+from analysis.text.particulars import find_setting, keywords
 from core.batches import in_batches
-from memories import analyses
+from memories import analyses, ratings
 from memories.aging import entry_tier
 from memories.attribution import speech
 from memories.changes import Changes, assign, forgotten
@@ -38,17 +39,28 @@ class Impression:
     turn: Turn
     atom_fields: dict[str, Any]
     involved: list[Node]
-    reading: TextRating
+    rating: Rating | None  # The local model may not have read it yet.
     hearsay: Hearsay | None = None
 
-    def appraised(self, appraisal: Mapping[str, Any]) -> "Impression":
-        """Return a copy with a language model's judgement, if any, in place of the rules'."""
-        if "importance" not in appraisal:
-            return self
-        weights = {name: appraisal[name] for name in ("importance", "emotional_weight")}
-        taking_part = self.turn.witnesses.filter(slug__in=appraisal["participants"])
-        involved = list(dict.fromkeys([*self.involved, *taking_part]))
-        return replace(self, reading=replace(self.reading, **weights), involved=involved)
+    def with_judgements_of(self, atom: MemoryAtom) -> "Impression":
+        """Return a copy with what the models have made of an atom whose words are unchanged."""
+        rating, involved, appraisal = ratings.stored(atom), self.involved, atom.appraisal
+        if "importance" in appraisal:
+            weights = {name: appraisal[name] for name in ("importance", "emotional_weight")}
+            taking_part = self.turn.witnesses.filter(slug__in=appraisal["participants"])
+            involved = list(dict.fromkeys([*involved, *taking_part]))
+            rating = replace(rating or Rating(), **weights)
+        # Its statements are looked for again, as names or listeners may have changed.
+        unread = max(atom.unread, MemoryAtom.Unread.STATEMENTS * ratings.is_by_model(atom))
+        fields = self.atom_fields | {"rating": atom.rating, "unread": unread}
+        return replace(self, atom_fields=fields, rating=rating, involved=involved)
+
+    @property
+    def values(self) -> Rating:
+        """Return what a memory begins with. The author's importance outranks any model's."""
+        if (stated := self.turn.importance) is None:
+            return self.rating or Rating()
+        return replace(self.rating or Rating(emotional_weight=stated), importance=stated)
 
 
 def impressions_of(turns: Sequence[Turn], directory: Directory) -> list[Impression]:
@@ -73,16 +85,18 @@ def _impression(turn: Turn, analysis: Analysis, directory: Directory) -> Impress
     # The name of a speaker who is no node cannot be told from the words, so it is read with them.
     has_no_node = speaker_name and not speaker
     [stored] = analyse([Passage(summary)], directory) if has_no_node else [analysis]
+    rating = ratings.at_hand(turn.body, directory.language)
     atom_fields = {
         "summary": summary,
         "keywords": keywords(directory.spell_out(body), lang),
         "speaker": speaker,
         "place": place or (places[0].thing if places else None),
         **analyses.fields_for(stored),
+        **ratings.fields_for(rating, of_entry=True),
     }
     involved = list(dict.fromkeys([speaker, *about] if speaker else about))
     hearsay = hearsay_in(turn) if turn.event_type == EventType.TOLD else None
-    return Impression(turn, atom_fields, involved, analysis.reading, hearsay)
+    return Impression(turn, atom_fields, involved, rating, hearsay)
 
 
 def form_memories(written: Sequence[WrittenTurn], changes: Changes) -> list[Remembrance]:
@@ -137,7 +151,7 @@ def remembrance_of(
     via_narrator: bool = False,
 ) -> Remembrance:
     """Return a witness's unsaved memory, as it is at the moment of the entry."""
-    turn, reading = impression.turn, impression.reading
+    turn, rating = impression.turn, impression.values
     traits = changes.dispositions.during(witness.pk, turn.sequence).traits
     event_type = _event_type_for(impression, witness)
     memory = Remembrance(
@@ -150,45 +164,44 @@ def remembrance_of(
         told_by=turn.speaker if event_type == EventType.TOLD else None,
         via_narrator=via_narrator,
         is_set_aside=turn.is_set_aside,
-        tags=list(reading.tags),
-        **initial_values(event_type, reading.importance, reading.emotional_weight),
+        tags=rating.tags(turn.body),
+        is_unrated=impression.rating is None and turn.importance is None,
+        **initial_values(event_type, rating.importance, rating.emotional_weight),
     )
     if impression.hearsay:
-        _apply_hearsay(memory, impression.hearsay)
-    tier = _apply_traits(memory, reading, traits, changes.reworder)
+        _apply_hearsay(memory, impression.hearsay, turn.importance)
+    tier = _apply_traits(memory, rating, traits, changes.reworder)
     involved = [node for node in impression.involved if node.pk.hex not in memory.unnamed]
     assign(memory, changes.reworder.entering(memory, tier, involved))
     return memory
 
 
-def _apply_hearsay(memory: Remembrance, hearsay: Hearsay) -> None:
+def _apply_hearsay(memory: Remembrance, hearsay: Hearsay, stated: int | None) -> None:
     """Give a told memory the teller's importance, and less confidence with each retelling."""
     importance = max(hearsay.importance, 1 if hearsay.is_verbatim else memory.importance)
-    assign(memory, initial_values(memory.event_type, importance, memory.emotional_weight))
+    assign(memory, initial_values(memory.event_type, stated or importance, memory.emotional_weight))
     if memory.event_type == EventType.TOLD:
         memory.confidence = min(memory.confidence, round(RETOLD * hearsay.confidence, 2))
     if hearsay.is_lie and (memory.event_type != EventType.TOLD or memory.via_narrator):
         memory.stance = Remembrance.Stance.DENY
 
 
-def _apply_traits(
-    memory: Remembrance, reading: TextRating, traits: Traits, reworder: Reworder
-) -> Tier:
+def _apply_traits(memory: Remembrance, rating: Rating, traits: Traits, reworder: Reworder) -> Tier:
     """Let the witness's traits act on a new memory, and return the tier that it begins in."""
     state = traits.state_causing(Trait.BLACKOUT)
-    if state and blacks_out(memory.character.slug, memory.sequence, reading):
+    if state and blacks_out(memory.character.slug, memory.sequence, rating):
         assign(memory, forgotten(Remembrance.Reason.TRAIT))
         memory.marks.append(mark(Trait.BLACKOUT, state))
         return entry_tier(memory.importance)
     state = traits.state_causing(Trait.ENHANCED)
-    if state and is_good(reading) and memory.importance < 10:
+    if state and is_good(rating) and memory.importance < 10:
         importance = min(10, memory.importance + ENHANCED_BONUS)
         weightier = initial_values(memory.event_type, importance, memory.emotional_weight)
         assign(memory, weightier | {"confidence": memory.confidence, "stance": memory.stance})
         memory.marks.append(mark(Trait.ENHANCED, state))
     lose_details(memory, traits, reworder)
     tier = entry_tier(memory.importance)
-    topic = traits.shunned_topic(memory.text, memory.tags, reworder.language)
+    topic = traits.shunned_topic(memory.text, memory.tags, rating, reworder.language)
     if topic and tier is not Tier.SHORT:
         memory.marks.append(mark(Trait.SELECTIVE, topic))
         return Tier.SHORT  # Topics are forgotten only on leaving this tier.

@@ -12,7 +12,7 @@ from memories.changes import Changes, touch_holders
 from memories.constants import Tier
 from memories.models import Lore, Remembrance
 from memories.services import manual
-from memories.services.embeddings import enqueue_embedding
+from memories.services.reading import enqueue_model_work
 from worlds.directory import require_visible
 from worlds.models import EventType, Node, Simulation
 from worlds.services.factions import members_of
@@ -52,7 +52,7 @@ def add_lore(
     for narrator in set(changes.directory.narrators) - set(knowing):
         _new_remembrance(changes, lore, narrator).via_narrator = True
     changes.save()
-    enqueue_embedding(simulation, user=author)
+    enqueue_model_work(simulation, user=author)
     return lore
 
 

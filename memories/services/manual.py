@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from analysis.importance import keywords as find_keywords
 from analysis.tags import normal_tags
 from analysis.text.language_detection import detect
+from analysis.text.particulars import keywords as find_keywords
 from core.errors import validate
-from memories import analyses
+from memories import analyses, ratings
 from memories.changes import Changes
 from memories.constants import Tier
 from memories.models import Event, MemoryAtom, Remembrance
@@ -36,7 +36,10 @@ def new_atom(
         text=event or summary,
     )
     keywords = keywords_of(summary, directory) if keywords is None else list(keywords)
-    atom = MemoryAtom(simulation=simulation, event=happening, summary=summary, keywords=keywords)
+    rated = ratings.fields_for(ratings.at_hand(summary, directory.language), of_entry=False)
+    atom = MemoryAtom(
+        simulation=simulation, event=happening, summary=summary, keywords=keywords, **rated
+    )
     analyses.attach([atom], directory)
     involved = named_in(summary, directory) if involved is None else involved
     set_circumstances(atom, {"place": place, "involved": involved})

@@ -5,7 +5,7 @@ from core.progress import in_steps
 from memories.changes import Changes, delete_transitions, for_change, touch
 from memories.models import Remembrance, Transition
 from memories.services import lore
-from memories.services.embeddings import enqueue_embedding
+from memories.services.reading import enqueue_model_work
 from worlds.models import Node, Simulation
 
 
@@ -40,4 +40,4 @@ def rewind(simulation: Simulation, turn: int) -> None:
     if reinstated:  # Characters made since then have not learned it.
         lore.teach(simulation, None, changes.directory.of_kind(Node.Kind.CHARACTER))
     touch(simulation.minds.values_list("simulation", "character"), is_loss=True)
-    enqueue_embedding(simulation, user=None)
+    enqueue_model_work(simulation, user=None)

@@ -4,9 +4,9 @@ from django.utils.translation import gettext as _
 
 from core.progress import in_steps
 from memories.changes import Changes
-from memories.services.embeddings import enqueue_embedding
 from memories.services.erasure import announce_removal
 from memories.services.ingest import impressions_of, store_atoms
+from memories.services.reading import enqueue_model_work
 from memories.services.shared_memories import join
 from memories.signals import Cause
 from worlds.clock import ClockHistory
@@ -30,7 +30,7 @@ def grant_memories(narrator: Node, simulation: Simulation) -> None:
             others = [] if turn else list(atom.remembrances.order_by("pk")[:1])
             join(atom, narrator, others, changes, clock, via_narrator=True)
         changes.save()
-    enqueue_embedding(simulation, user=None)
+    enqueue_model_work(simulation, user=None)
 
 
 def revoke_memories(character: Node, simulation: Simulation) -> None:

@@ -11,8 +11,9 @@ from django.db.models import Prefetch
 from analysis.text.words import normal_form
 from core.database import set_each, update_each
 from core.models import User
+from memories import ratings
 from memories.changes import Changes, assign, delete_transitions, for_change
-from memories.models import Event, MemoryAtom, Remembrance, Transition
+from memories.models import Event, MemoryAtom, Remembrance, Statement, Transition
 from memories.services.author_edits import AuthorEdits
 from memories.services.erasure import announce_removal
 from memories.services.ingest import Impression, impressions_of, remembrance_of, store_atoms
@@ -22,7 +23,7 @@ from worlds.clock import ClockHistory
 from worlds.models import Node, Turn
 
 SOURCE_FIELDS = ["learned_at", "event_type", "told_by_id", "via_narrator", "confidence", "stance"]
-WEIGHT_FIELDS = ["importance", "emotional_weight", "tier", "tags", "marks"]
+WEIGHT_FIELDS = ["importance", "emotional_weight", "tier", "tags", "marks", "is_unrated"]
 TEXT_FIELDS = ["wording", "gist", "context", "category", "triggers", "effects"]
 INITIAL_FIELDS = SOURCE_FIELDS + WEIGHT_FIELDS + TEXT_FIELDS
 ATOM_FIELDS = [field.name for field in MemoryAtom._meta.fields if not field.primary_key]
@@ -59,6 +60,7 @@ def rederive_all(
 ) -> None:
     """Do what `rederive` does for many entries, which share their queries."""
     cause = retcons[0].turn if len(retcons) == 1 else None  # A belief's audit names this entry.
+    ratings.keep_first_values(MemoryAtom.objects.filter(event__turn__in=[r.turn for r in retcons]))
     holders = _settle_holders(retcons, changes, cause, author)
     turns = [retcon.turn for retcon in retcons if retcon.turn in holders]
     atoms, rows = _atoms_of(turns), Remembrance.objects.filter(turn__in=turns)
@@ -71,6 +73,7 @@ def rederive_all(
     revised = [(atom, _revise_atom(atom, each, atom.pk in reworded)) for atom, each in known]
     _save_atoms(list(atoms.values()))
     announce_loss(rows.filter(atom__in=reworded), Cause.RETCONNED, turn=cause, author=author)
+    Statement.objects.filter(atom__in=reworded).delete()
     new = [each for each in impressions if each.turn.pk not in atoms]
     existing = _with_carried_edits(for_change(rows.prefetch_related("transitions")), own, changes)
     witnesses = {retcon.turn: retcon.witnesses for retcon in retcons}
@@ -135,8 +138,9 @@ def _revise_atom(atom: MemoryAtom, impression: Impression, reworded: bool) -> Im
     """Update an atom without saving it, and return the impression with what the atom adds."""
     atom.event.text, atom.event.story_time = impression.turn.body, impression.turn.story_time
     atom.appraisal = {} if reworded else atom.appraisal
-    impression = impression.appraised(atom.appraisal)
+    impression = impression if reworded else impression.with_judgements_of(atom)
     if atom.is_edited and not reworded:  # The entry may name someone the author removed.
+        atom.unread = impression.atom_fields["unread"]
         return replace(impression, involved=atom.about)
     if atom.summary != impression.atom_fields["summary"]:
         atom.embedding, atom.embedder = None, ""

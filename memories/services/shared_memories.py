@@ -9,15 +9,15 @@ from django.utils.translation import gettext as _
 from analysis.text.words import normal_form
 from core.errors import Invalid, NotFound, require_editable, require_text, validate
 from core.models import User
-from memories import analyses
+from memories import analyses, ratings
 from memories.changes import Changes, assign, for_change, touch_holders
 from memories.constants import Tier
 from memories.models import Event, MemoryAtom, Remembrance, Transition
 from memories.services import manual, retellings
 from memories.services.author_edits import AuthorEdits
-from memories.services.embeddings import enqueue_embedding
 from memories.services.erasure import announce_removal
 from memories.services.ingest import impressions_of, lose_details, remembrance_of
+from memories.services.reading import enqueue_model_work
 from memories.services.replay import replay
 from memories.signals import Cause, announce_loss
 from memories.traits import Trait
@@ -50,7 +50,7 @@ def share_memory(
     held = [manual.new_remembrance(changes, atom, who, **fields, **own) for who, own in wanted]
     manual.let_narrators_know(changes, atom, held)
     changes.save()
-    enqueue_embedding(simulation, user=author)
+    enqueue_model_work(simulation, user=author)
     return atom
 
 
@@ -95,13 +95,18 @@ def revise_atom(*, atom: MemoryAtom, author: User | None = None, **edits: Any) -
         atom.summary, atom.embedding, atom.embedder = new, None, ""
         analyses.attach([atom], changes.directory)
         Event.objects.filter(pk=atom.event_id, turn=None, text=old).update(text=new)
-    atom.appraisal = {} if is_reworded else atom.appraisal
+    if is_reworded:
+        rating = ratings.at_hand(new, changes.directory.language)
+        assign(
+            atom, ratings.fields_for(rating, of_entry=bool(atom.event.turn_id)) | {"appraisal": {}}
+        )
     atom.keywords, atom.is_edited = edits.get("keywords", atom.keywords), True
     atom.save()
     manual.set_circumstances(atom, edits)
     touch_holders(atom.remembrances.all())
     if is_reworded:
         announce_loss(atom.remembrances.all(), Cause.RETCONNED, author=author)
+        atom.statements.all().delete()
         _reword_holders(atom, own, changes)
         retellings.follow(atom.remembrances.all(), changes, author)
     elif new != old:
@@ -109,7 +114,7 @@ def revise_atom(*, atom: MemoryAtom, author: User | None = None, **edits: Any) -
             memory.gist = changes.reworder.entering(memory, Tier(memory.tier))["gist"]
             changes.include(memory)
         changes.save()
-    enqueue_embedding(atom.simulation, user=author)
+    enqueue_model_work(atom.simulation, user=author)
 
 
 def _locked(stale: MemoryAtom) -> tuple[MemoryAtom, Changes]:
@@ -142,7 +147,7 @@ def join(
         memory = manual.copy_remembrance(changes, atom, character, first, via_narrator=via_narrator)
     else:
         [impression] = impressions_of([turn], changes.directory)
-        impression = impression.appraised(atom.appraisal)
+        impression = impression.with_judgements_of(atom)
         memory = remembrance_of(impression, atom, character, changes, via_narrator=via_narrator)
         changes.include(memory)
     if turn or memory.sequence < changes.simulation.last_sequence:

@@ -19,10 +19,11 @@ from memories import knowledge
 from memories.forms import EditMemoryForm, EraseForm, ForgetForm, HoldersForm, NewMemoryForm
 from memories.knowledge import Viewpoint
 from memories.models import Remembrance
+from memories.ratings import posted_text_rater
 from memories.services import curation, erasure, shared_memories
 from worlds.access import Visit
-from worlds.models import Node
-from worlds.pages import character_editors_page, go_back, return_url
+from worlds.models import Node, Role
+from worlds.pages import character_editors_page, go_back, in_world, return_url
 
 ACTIONS: dict[str, dict[str, Any]] = {
     "pin": {"pin": True},
@@ -42,7 +43,7 @@ def show_form(request: HttpRequest, visit: Visit, character: Node, **context: An
     return show(request, "memories/form.html", context, partials=("memories",))
 
 
-@character_editors_page
+@in_world(Role.EDITOR, kind=Node.Kind.CHARACTER, before_lock=posted_text_rater("content"))
 def add(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
     form = NewMemoryForm(visit, posted(request))
     if form.is_valid():

@@ -24,6 +24,13 @@ class EntryChangeSerializer(Input):
     scene = serializers.CharField(max_length=limits.NAME, required=False, allow_blank=True)
     location = NodeRef(Node.Kind.PLACE, source="place", required=False, allow_null=True)
     event_type = Choice(EventType.values, required=False, allow_blank=True, allow_null=True)
+    importance = serializers.IntegerField(
+        min_value=1,
+        max_value=10,
+        required=False,
+        allow_null=True,
+        help_text="Default: a model judges it.",
+    )
 
     def validate_event_type(self, value: str | None) -> str:
         return value or ""
@@ -83,6 +90,7 @@ class EntrySerializer(serializers.Serializer):
     location = NodeRef(source="place", allow_null=True)
     event_type = Blankable()
     external_id = Blankable()
+    importance = serializers.IntegerField(allow_null=True, help_text="Null unless it was stated.")
     retells = serializers.UUIDField(source="telling.source.atom_id", allow_null=True)
     lie = serializers.SerializerMethodField()
     set_aside = serializers.BooleanField(source="is_set_aside")

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from core import limits
 from core.api.base import page_of
-from memories.api.base import CharacterEndpoint
+from memories.api.base import CharacterEndpoint, RatesTexts
 from memories.knowledge import Viewpoint, find, known, load
 from memories.services import aging_runs
 from stories import entries
@@ -28,7 +28,8 @@ def _reload(turn: Turn) -> Turn:
     return entries.with_memories(turns.with_people(Turn.objects.all())).get(pk=turn.pk)
 
 
-class Entries(NodeEndpoint):
+class Entries(RatesTexts, NodeEndpoint):
+    rated_field = "body"
     writes_one_simulation = True
     role_to_read = Role.PLAYER
     kind = Node.Kind.STORY
@@ -65,7 +66,9 @@ class Entries(NodeEndpoint):
         return entries.with_memories(turns.turns_of(self.visit.simulation, self.node))
 
 
-class EntryDetail(EntryEndpoint):
+class EntryDetail(RatesTexts, EntryEndpoint):
+    rated_field = "body"
+
     @extend_schema(responses=shapes.EntrySerializer)
     def get(self, request: Request, entry_id: UUID) -> Response:
         return self.answer(shapes.EntrySerializer, _reload(self.turn))

@@ -9,6 +9,7 @@ from pydantic import Field, OnErrorOmit
 
 from analysis.compression import SHORT_ENOUGH
 from analysis.grounding import SourceText
+from analysis.meaning.labels import TOPICS
 from analysis.significance import CUES
 from analysis.tags import Category
 from analysis.text.sentences import one_line
@@ -16,6 +17,7 @@ from analysis.text.tokens import count_tokens
 from claims.models import Claim
 from claims.stances import Stance
 from core.llm.structured import Shape
+from memories.ratings import normal
 from worlds.directory import Directory
 from worlds.models import Node
 
@@ -29,9 +31,14 @@ name, number and negation.
 - category, triggers and effects: only if it could mark someone for life. Triggers are words of \
 the passage that would bring it back. Effects say in one sentence how it would show in them later, \
 without names and without telling what happened.
-- beliefs: up to five that one of `witnesses` would now hold about one of `people` or `things`, \
-each with the quote that it rests on."""
-MAX_ITEMS = 5  # This applies to events and to beliefs.
+- statements: up to five lasting facts that it states about one of `people` or `things`, such as \
+who someone is, has, likes, owes or has promised, or where a thing is. Word each as one short \
+sentence that stands alone, with names for "I" and "you", and give the exact quote. A fact about \
+anyone else has the speaker as its subject. `is_change` is true if it was not so before. Leave out \
+questions, suppositions, jokes, dreams and passing remarks.
+- beliefs: up to five conclusions, beyond those facts, that one of `witnesses` would draw \
+about one of `people` or `things`, each with the quote that it rests on."""
+MAX_ITEMS = 5  # This applies to events, to statements and to beliefs.
 MAX_SENTENCE_LENGTH = 300
 MIN_SUPPORT = 0.3  # It is low because a summary or a conclusion may use words of its own.
 
@@ -42,6 +49,14 @@ class Happening(Shape):
     importance: int = Field(ge=1, le=10)
     emotional_weight: int = Field(ge=1, le=10)
     participants: list[str] = []
+
+
+class Stated(Shape):
+    subject: str
+    topic: str = Field(json_schema_extra={"enum": list(TOPICS)})
+    statement: str
+    quote: str
+    is_change: bool = False
 
 
 class Conclusion(Shape):
@@ -59,6 +74,7 @@ class Verdict(Shape):
     category: str = Field("", json_schema_extra={"enum": ["", *Category]})
     triggers: list[str] = []
     effects: str = ""
+    statements: list[OnErrorOmit[Stated]] = []
     beliefs: list[OnErrorOmit[Conclusion]] = []
 
 
@@ -90,13 +106,14 @@ class AppraisalInput:
         return SourceText(text, code, self.directory.names.things_in, titles)
 
     def appraisal(self, verdict: Verdict, *, with_events: bool) -> dict[str, Any]:
-        """Return the parts of the answer that are valid. The rules' result stands for the rest."""
+        """Return the parts of the answer that are valid. The local result stands for the rest."""
         gist, effects = one_line(verdict.gist), one_line(verdict.effects)
         cues = dict.fromkeys(one_line(cue) for cue in verdict.triggers if len(cue) < 50)
         parts = {
             "gist": self._is_long and self.source.is_summarised_by(gist) and gist,
             "category": verdict.category in list(Category) and verdict.category,
             "triggers": list(filter(self.source.has_cue, cues))[:CUES],
+            "statements": with_events and list(self._statements(verdict)),
             "effects": self._is_safe_to_show(effects) and effects,
         }
         found = {name: value for name, value in parts.items() if value}
@@ -115,6 +132,22 @@ class AppraisalInput:
                 parties = {"observer": observer.handle, "subject": subject.handle}
                 held = {"category": belief.category.value, "stance": belief.stance.value}
                 yield parties | held | {"statement": statement}
+
+    def _statements(self, verdict: Verdict) -> Iterator[dict[str, Any]]:
+        for each in verdict.statements[:MAX_ITEMS]:
+            subject, text = self.directory.names.lookup(each.subject), one_line(each.statement)
+            quote = normal(each.quote)
+            is_usable = each.topic in TOPICS and len(text) <= MAX_SENTENCE_LENGTH
+            is_quoted = quote and quote in normal(self.words)
+            is_known = subject in self.figures
+            if (
+                is_usable
+                and is_quoted
+                and is_known
+                and self.source.supports_text(text, MIN_SUPPORT)
+            ):
+                given = {"topic": each.topic, "is_change": each.is_change}
+                yield given | {"subject": subject and subject.handle, "text": text, "quote": quote}
 
     def _weights(self, verdict: Verdict) -> dict[str, Any]:
         """Merge the events into one memory, which weighs as much as the most important one."""

@@ -17,7 +17,8 @@ from memories.analyses import StoredText, language_of
 from memories.attribution import split_speech
 from memories.changes import Changes
 from memories.models import MemoryAtom, Remembrance
-from memories.services.appraisals import adopt
+from memories.services.judgements import adopt
+from memories.services.reading import enqueue_reading
 from stories import tasks
 from stories.appraisals.prompts import TASK, AppraisalInput, Verdict
 from worlds.directory import Directory
@@ -91,8 +92,10 @@ def _appraise(simulation: Simulation, row: QuerySet[MemoryAtom], server: Connect
 def _save_verdict(atom: MemoryAtom, verdict: Verdict, changes: Changes, model: str) -> None:
     passage, turn = _input_for(atom, changes.directory), atom.event.turn
     made = passage.appraisal(verdict, with_events=turn is not None)
-    adopt(atom, made | {"model": model}, changes)
+    values: dict[str, Any] = {"appraisal": made | {"model": model}, "model_tries": 0}
+    adopt({atom: values}, changes)
     if turn:
+        enqueue_reading(changes.simulation, user=None)
         origin: dict[str, Any] = {"supporting_memory_ids": [atom.pk], "model": model}
         propose(turn=turn, asked=[belief | origin for belief in passage.beliefs(verdict)])
 

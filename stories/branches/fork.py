@@ -4,7 +4,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from core.errors import Invalid
-from memories.services.embeddings import enqueue_embedding
+from memories.services.reading import enqueue_model_work
 from stories.appraisals import queue
 from stories.branches.fork_copy import SimulationCopier
 from stories.branches.rewind import require_turn, rewind
@@ -34,6 +34,6 @@ def fork(
     if is_past:
         rewind(simulation=branch, to_turn=at_turn, with_skip=True)
     else:
-        enqueue_embedding(branch, user=None)
+        enqueue_model_work(branch, user=None)
     queue.resume(branch)
     return branch

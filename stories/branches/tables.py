@@ -35,6 +35,8 @@ TABLES: dict[type[Model], str] = {
     memories.Remembrance: "simulation",
     memories.Transition: "remembrance__simulation",
     memories.Telling: "turn__simulation",
+    memories.Statement: "simulation",
+    memories.PairVerdict: "statement__simulation",
     Assertion: "atom__simulation",
     Claim: "simulation",
     Evidence: "claim__simulation",

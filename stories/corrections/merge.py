@@ -18,7 +18,7 @@ from core.models import User
 from memories import analyses
 from memories.changes import Changes, for_change, touch, touch_holders
 from memories.models import MemoryAtom
-from memories.services.embeddings import enqueue_embedding
+from memories.services.reading import enqueue_model_work
 from stories import signals
 from stories.corrections.characters import locked_character, simulations_with
 from stories.corrections.merging import abilities, beliefs, companions, rows, situations, texts
@@ -155,4 +155,4 @@ def _derive_again(
         for memory in for_change(simulation.remembrances.filter(character=keep, atom__in=batch)):
             changes.include(memory, reworded=True)
         changes.save()
-    enqueue_embedding(simulation, user=author)
+    enqueue_model_work(simulation, user=author)

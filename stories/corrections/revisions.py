@@ -18,7 +18,7 @@ from core.progress import in_steps
 from memories.changes import Changes
 from memories.models import Remembrance, Telling
 from memories.services import retellings
-from memories.services.embeddings import enqueue_embedding
+from memories.services.reading import enqueue_model_work
 from memories.services.retcons import Retcon, rederive_all
 from skills.models import Revision
 from skills.services.skill_detection import SkillDetector
@@ -59,7 +59,7 @@ def revise_entries(*, simulation: Simulation, edits: Edits, author: User | None 
             changes.save()
             retellings.follow(Remembrance.objects.filter(turn__in=batch), changes, author)
             _read_skills(retcons, changes)
-    enqueue_embedding(simulation, user=author)
+    enqueue_model_work(simulation, user=author)
 
 
 def replacing(turn: Turn, old: Node, new: Node | None) -> dict[str, Any]:

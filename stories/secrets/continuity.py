@@ -13,7 +13,7 @@ from django.db.models import Exists, OuterRef, Q
 from django.utils.translation import gettext as _
 
 from analysis import Analysis
-from analysis.statements import ORDINARY, PERSON, THING, Statement, shared, weight
+from analysis.overlap import ORDINARY, PERSON, THING, SentenceTerms, shared, weight
 from analysis.tags import has_tag
 from core.errors import Conflict, NotFound
 from core.models import User
@@ -130,14 +130,14 @@ def _suspicions(line: Turn, analysis: Analysis, chronicle: StatementIndex) -> It
         earlier = (pk for pk in chronicle.postings[term] if records[pk].sequence < line.sequence)
         return term[0] not in (PERSON, ORDINARY) and not any(islice(earlier, familiar, None))
 
-    for said in analysis.statements:
+    for said in analysis.sentences:
         if not any(map(is_distinctive, said.terms & chronicle.postings.keys())):
             continue
         near = chronicle.near(said.terms, least=min(2, len(said.terms)))
         sources_by_terms: dict[frozenset[str], list[UUID]] = {}
         before = [pk for pk in near if records[pk].sequence < line.sequence]
         for pk in before[:MAX_MEMORIES_PER_SENTENCE]:
-            common = max((_shared_terms(said, s) for s in records[pk].statements), key=len)
+            common = max((_shared_terms(said, s) for s in records[pk].sentences), key=len)
             if any(map(is_distinctive, common)):
                 sources_by_terms.setdefault(common, []).append(pk)
         for common, sources in islice(sources_by_terms.items(), MAX_SUSPICIONS_PER_SENTENCE):
@@ -147,14 +147,14 @@ def _suspicions(line: Turn, analysis: Analysis, chronicle: StatementIndex) -> It
             yield Suspicion(line, sources, common, explanations, is_obvious)
 
 
-def _is_obvious(said: Statement, common: frozenset[str], distinctive: int) -> bool:
+def _is_obvious(said: SentenceTerms, common: frozenset[str], distinctive: int) -> bool:
     is_named = any(term[0] in (PERSON, THING) for term in common if term != said.speaker)
     share = weight(common) / weight(said.terms)
     has_many = distinctive + is_named >= OBVIOUS_TERMS
     return (has_many and share >= 1 / 3) or (distinctive > 1 and share >= 0.9)
 
 
-def _shared_terms(said: Statement, earlier: Statement) -> frozenset[str]:
+def _shared_terms(said: SentenceTerms, earlier: SentenceTerms) -> frozenset[str]:
     """Return the terms in common. One uncommon word alone counts, as it may be a password."""
     is_one_word = weight(said.terms) == len(said.terms) == 1 and not said.asks
     return said.terms & earlier.terms if is_one_word else shared(said, earlier)

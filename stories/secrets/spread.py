@@ -7,8 +7,8 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from analysis import statements
-from analysis.statements import Statement, term_for, weight
+from analysis import overlap
+from analysis.overlap import SentenceTerms, term_for, weight
 from claims import beliefs
 from claims.beliefs import Belief
 from claims.models import Audit
@@ -175,23 +175,23 @@ def _original_atom(atom: MemoryAtom) -> MemoryAtom:
     return atom
 
 
-def _sentences(atom: MemoryAtom, query: str, directory: Directory) -> list[Statement]:
+def _sentences(atom: MemoryAtom, query: str, directory: Directory) -> list[SentenceTerms]:
     stated = stated_in(StoredText.of(atom), directory)
     wanted = words_in(query, directory).keys()
     best = max((len(wanted & statement.terms) for statement in stated), default=0)
     return [statement for statement in stated if len(wanted & statement.terms) == best]
 
 
-def _versions(atom: MemoryAtom, secret: list[Statement], directory: Directory) -> Versions:
+def _versions(atom: MemoryAtom, secret: list[SentenceTerms], directory: Directory) -> Versions:
     """Return each memory that states or retells the secret, and whether it is a false version."""
     is_false = {atom.pk: False}
     with statement_index_of(directory) as chronicle:
         for told in secret:
             for pk in chronicle.near(told.terms)[:MAX_VERSIONS]:
-                for said in chronicle.records[pk].statements:
-                    is_alike = statements.shared(said, told) and not said.asks
-                    if is_alike and not statements.have_different_actors(said, told):
-                        is_false.setdefault(pk, statements.disagree(said, told))
+                for said in chronicle.records[pk].sentences:
+                    is_alike = overlap.shared(said, told) and not said.asks
+                    if is_alike and not overlap.have_different_actors(said, told):
+                        is_false.setdefault(pk, overlap.disagree(said, told))
     lies = Telling.objects.filter(turn__events__atoms__in=is_false, kind=Telling.Kind.LIE)
     lie_ids = set(lies.values_list("turn__events__atoms", flat=True))
     is_false |= dict.fromkeys(lie_ids - {atom.pk}, True)
@@ -207,7 +207,7 @@ def _versions(atom: MemoryAtom, secret: list[Statement], directory: Directory) -
 
 
 def _links(
-    rows: Any, versions: Versions, secret: list[Statement], directory: Directory, moment: Moment
+    rows: Any, versions: Versions, secret: list[SentenceTerms], directory: Directory, moment: Moment
 ) -> Iterator[Link]:
     rows_in_order = rows.select_related("atom").order_by("sequence", "pk")
     memories = list(rows_in_order.defer("embedding", "atom__embedding"))
@@ -236,14 +236,14 @@ def _links(
         yield link
 
 
-def _still_says(memory: Remembrance, secret: list[Statement], directory: Directory) -> bool:
+def _still_says(memory: Remembrance, secret: list[SentenceTerms], directory: Directory) -> bool:
     """Return whether the holder's own wording of the memory still contains the secret."""
-    kept, least = words_in(memory.full_text, directory), statements.LEAST_COVERED
+    kept, least = words_in(memory.full_text, directory), overlap.LEAST_COVERED
     return any(weight(s.terms.intersection(kept)) >= least * weight(s.terms) for s in secret)
 
 
 def _dissenting_beliefs(
-    versions: Versions, secret: list[Statement], directory: Directory, moment: Moment
+    versions: Versions, secret: list[SentenceTerms], directory: Directory, moment: Moment
 ) -> Iterator[Belief]:
     """Yield the beliefs that oppose the secret, rest on a lie about it, or deny its words."""
     rows = beliefs.all_active(directory.simulation, moment)
@@ -256,8 +256,8 @@ def _dissenting_beliefs(
     for pk, subject, statement, stance in beliefs.field_values(rows, "statement", "stance"):
         for said in stated_in(StoredText(statement, None), directory):
             said = said._replace(terms=said.terms | {term_for(directory.nodes[subject])})
-            related = (told for told in secret if statements.shared(said, told))
-            if any(leaning(stance) == (1 if statements.disagree(said, t) else -1) for t in related):
+            related = (told for told in secret if overlap.shared(said, told))
+            if any(leaning(stance) == (1 if overlap.disagree(said, t) else -1) for t in related):
                 denying.append(pk)
     yield from found.values()
     yield from beliefs.load(rows.filter(pk__in=set(denying) - found.keys()))

@@ -20,6 +20,7 @@ from core.stale_forms import Confirmation
 from memories import knowledge
 from memories.hearsay import retold
 from memories.knowledge import Viewpoint
+from memories.ratings import posted_text_rater
 from stories import entries
 from stories.branches.previews import Preview, preview
 from stories.forms import EntryEditForm, TellForm
@@ -57,7 +58,7 @@ def entry(request: HttpRequest, visit: Visit, entry_id: UUID) -> HttpResponse:
     return show_entry(request, visit, entry_id)
 
 
-@in_world(Role.EDITOR)
+@in_world(Role.EDITOR, before_lock=posted_text_rater("body"))
 def edit(request: HttpRequest, visit: Visit, entry_id: UUID) -> HttpResponse:
     """Edit an entry. An edit that affects more than the entry is saved only after a preview."""
     turn = find_entry(visit, entry_id)

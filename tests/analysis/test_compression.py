@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from analysis.compression import CORE, GIST, compress
+from analysis.meaning.rating import Rating, rate
 from analysis.text.language_detection import detect
 from analysis.text.sentences import sentences
 
@@ -26,8 +27,8 @@ FACTS = [
 ]
 
 
-def shortened(text, share=GIST):
-    return compress(text, detect(text, "en"), share, lambda _: [])
+def shortened(text, share=GIST, rating=None):
+    return compress(text, detect(text, "en"), share, lambda _: [], rating or Rating())
 
 
 @pytest.mark.parametrize("share", [GIST, CORE])
@@ -43,8 +44,9 @@ def test_short_text_and_a_single_sentence_stay_as_they_are():
         assert shortened(text, CORE) == text
 
 
-def test_what_mattered_is_kept_before_the_scenery():
-    assert "her brother drowned" in shortened(FILLER["en"] * 4 + "Then her brother drowned.", CORE)
+def test_what_mattered_is_kept_before_the_scenery(reader):
+    text = FILLER["en"] * 4 + "The boy drowned."
+    assert "The boy drowned." in shortened(text, CORE, *rate([text], reader))
 
 
 def test_a_quotation_is_kept_or_dropped_whole():
@@ -64,7 +66,7 @@ def test_only_whole_sentences_of_the_text_remain_in_their_order(parts):
     assert all(sentence.strip() in remaining for sentence in kept)
 
 
-def test_what_people_did_is_kept_before_the_scenery():
+def test_what_people_did_is_kept_before_the_scenery(reader):
     text = f"Ann met Dr. Hale at the gate. {FILLER['en'] * 2}He said nothing. "
     text += f"Then he handed her the oars. {FILLER['en']}"
-    assert "Then he handed her the oars." in shortened(text, CORE)
+    assert "Then he handed her the oars." in shortened(text, CORE, *rate([text], reader))

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from analysis.meaning.labels import EMOTIONS, THEMES
 from analysis.text.language import CODES, language, lexicon
 from analysis.text.language_detection import detect
 from analysis.text.names import NameBook, NamedEntity
@@ -36,8 +37,7 @@ def keys_of(table):
 def test_every_language_has_every_list_and_phrase(code):
     lang, english = language(code), language("en")
     assert keys_of(lang.phrases) == keys_of(english.phrases)
-    assert lang.themes.keys() == english.phrases["themes"].keys()
-    assert lang.emotions.keys() == english.phrases["emotions"].keys()
+    assert (set(lang.phrases["themes"]), set(lang.phrases["emotions"])) == ({*THEMES}, {*EMOTIONS})
 
 
 @pytest.mark.parametrize("code", CODES)

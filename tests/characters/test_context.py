@@ -10,7 +10,7 @@ FIRE = "The fire killed her sister."
 
 def test_the_context_has_four_parts(tale):
     tale.remember("mira", FIRE, tier="long", timestamp="1190-05-07")
-    tale.write("Hello heron.", "mira")
+    tale.write("Hello heron.", "mira", importance=1)
     tale.write("Erik lent her the brass key.", "mira")
     tale.write("She ate an apple.", "mira", timestamp="1203-06-07T12:00")
     assert tale.context("mira", "a key")["text"] == (

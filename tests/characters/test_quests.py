@@ -1,5 +1,6 @@
 import pytest
 
+from analysis.meaning.rating import Rating
 from tests.memories.test_curation import tables_holding
 from tests.tale import Tale
 
@@ -10,7 +11,8 @@ def cited(quest):
     return [(source["kind"], source["id"]) for source in quest["sources"]]
 
 
-def test_each_kind_of_hook_cites_its_sources(tale):
+def test_each_kind_of_hook_cites_its_sources(rated, tale):
+    rated["The password is secretly heron."] = Rating(7, themes=["secret"])
     trauma = tale.remember("mira", FIRE, tags=["trauma"])
     secret = tale.write("The password is secretly heron.", "mira", "erik")["memories"][0]
     purse = tale.remember("mira", "Ash had a purse.")
@@ -32,7 +34,8 @@ def test_each_kind_of_hook_cites_its_sources(tale):
     assert tale.quests("ash") == []
 
 
-def test_a_secret_that_many_share_is_no_hook(tale):
+def test_a_secret_that_many_share_is_no_hook(rated, tale):
+    rated[None] = Rating(7, themes=["secret"])
     tale.add("character", "Oda")
     entry = tale.write("The password is secretly heron.", "mira", "erik", "ash", "oda")
     assert tale.quests("mira") == []
@@ -74,7 +77,8 @@ def test_an_accepted_quest_stops_quoting_what_is_forgotten(tale):
     assert ("ruby" in str(quest), "no longer remembers" in quest["hook"]) == (False, True)
 
 
-def test_a_quest_follows_a_retcon_and_keeps_nothing_that_is_erased(tale):
+def test_a_quest_follows_a_retcon_and_keeps_nothing_that_is_erased(rated, tale):
+    rated[None] = Rating(7, themes=["secret"])
     entry = tale.write("She secretly hid the ruby.", "mira")
     [hook] = tale.quests("mira")
     tale.decide("mira", hook, "complete")

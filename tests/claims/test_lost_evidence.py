@@ -63,7 +63,9 @@ def test_evidence_outlasts_what_does_not_change_it(tale):
 
 
 def test_time_takes_evidence_when_it_fell_due_and_names_the_turn_that_passed_it(tale):
-    claim = tale.believe("mira", "He is rich.", pro=tale.write("Hello.", "mira")["memories"])
+    claim = tale.believe(
+        "mira", "He is rich.", pro=tale.write("Hello.", "mira", importance=1)["memories"]
+    )
     later = tale.write("Later.", timestamp="1204-01-01")
     last = tale.audits(claim)[-1]
     assert (last["timestamp"], last["turn_id"]) == ("1203-05-10T12:00:00Z", later["id"])

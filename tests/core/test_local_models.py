@@ -10,9 +10,12 @@ import pytest
 from huggingface_hub import hf_hub_download
 
 from analysis.encoders import downloads, progress
-from analysis.encoders.catalogue import ENGLISH, MODELS, MULTILINGUAL
-from core import embedder
+from analysis.encoders.catalogue import ENGLISH, LOCAL_MODELS, MULTILINGUAL
+from core import embedder, jobs
+from core.models import Job
 from tests.analysis.tiny_bert import write_model
+from tests.tale import Tale
+from worldream.operations.doctor import Severity, examine
 
 
 class Hub(BaseHTTPRequestHandler):
@@ -43,8 +46,10 @@ def hub(settings, tmp_path, monkeypatch):
     monkeypatch.setattr(embedder, "_embedders", {})
     folder = write_model(tmp_path / "hub")
     size = sum(file.stat().st_size for file in folder.iterdir())
-    for name, model in MODELS.items():
-        monkeypatch.setitem(MODELS, name, replace(model, weights="model.safetensors", size=size))
+    for name, model in LOCAL_MODELS.items():
+        monkeypatch.setitem(
+            LOCAL_MODELS, name, replace(model, weights="model.safetensors", size=size)
+        )
     with HTTPServer(("127.0.0.1", 0), Hub) as server:
         server.folder, server.asked, server.is_down = folder, [], False
         server.main, server.on_download = "a" * 40, lambda: None
@@ -56,7 +61,7 @@ def hub(settings, tmp_path, monkeypatch):
 
 
 def download_as_an_earlier_release(hub, settings):
-    for file in MODELS[ENGLISH.name].files:
+    for file in LOCAL_MODELS[ENGLISH.name].files:
         downloads.hf_hub_download(ENGLISH.name, file, cache_dir=settings.MODELS_DIR)
     hub.asked.clear()
 
@@ -94,7 +99,7 @@ def test_a_failed_download_is_not_repeated_for_some_minutes(hub, monkeypatch):
 
 
 def test_threads_that_ask_at_once_all_get_the_one_copy(hub, settings):
-    downloads.fetch(MODELS[ENGLISH.name], settings.MODELS_DIR)
+    downloads.fetch(LOCAL_MODELS[ENGLISH.name], settings.MODELS_DIR)
     with ThreadPoolExecutor(4) as pool:
         (model,) = set(pool.map(lambda _: embedder.reading_model(), range(4)))
     assert model
@@ -121,10 +126,35 @@ def test_the_remains_of_a_killed_download_are_removed(hub, settings):
 def test_a_download_reports_its_bytes_and_holds_up_no_reader(hub, caplog):
     seen = []
     hub.on_download = lambda: seen.append((progress.running()[0].done, embedder.reading_model()))
-    embedder.warm_up()
+    embedder.reading_model(wait=True)
     config, tokens = ((hub.folder / f"{n}.json").stat().st_size for n in ("config", "tokenizer"))
     assert seen == [(0, None), (config, None), (config + tokens, None)]
     assert (progress.running(), f"Downloading {ENGLISH.name}" in caplog.text) == ([], True)
+
+
+def test_a_broken_file_is_reported_and_fetched_again(hub, settings, pages):
+    files = downloads.find(downloaded(settings), settings.MODELS_DIR)
+    (files / "tokenizer.json").write_text("{")
+    assert (Severity.FAULT, f"The files of {ENGLISH.name} are broken.") in [
+        (severity, text.partition(" `")[0]) for severity, text in examine()
+    ]
+    assert embedder.reading_model(wait=True)(["the heron"], is_urgent=True)[0].shape == (24,)
+
+
+def downloaded(settings):
+    downloads.fetch(model := LOCAL_MODELS[ENGLISH.name], settings.MODELS_DIR)
+    return model
+
+
+def test_a_model_that_cannot_be_had_is_named_and_its_entries_wait_unharmed(hub, api, pages):
+    hub.is_down, tale = True, Tale(api, language="de")
+    memory = tale.write("Guten Morgen.", "mira")["memories"][0]
+    jobs.run_queued()
+    tale.move_clock("1210-01-01")
+    assert (memory["importance"], tale.texts("mira")) == (5, ["Guten Morgen."])
+    assert f"The model {MULTILINGUAL.name} could not be downloaded" in pages.get("/").text
+    assert any(text.startswith("Entries wait for a model") for _severity, text in examine())
+    assert Job.objects.get(task__endswith="read_simulation").state == Job.State.WAITING
 
 
 def test_the_api_and_the_pages_show_a_download_while_it_lasts(api, pages):

@@ -5,6 +5,7 @@ import time_machine
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from analysis.meaning.rating import Rating
 from core.worker import LocalWorker
 from tests.tale import START, Tale
 
@@ -33,7 +34,8 @@ def test_short_term_memories_age_strictly_after_three_days(tale):
     assert tale.memory("mira", lost)["reason"] == "time"
 
 
-def test_memories_are_compressed_on_moving_to_medium_term(tale):
+def test_memories_are_compressed_on_moving_to_medium_term(rated, tale):
+    rated[LONG_TEXT] = Rating(themes=["debt"])
     tale.add("place", "Mill")
     memory = tale.remember("mira", LONG_TEXT, tags=["debt"], location="@mill", involved=["erik"])
     [medium] = tale.process("mira", JUST_AFTER_SHORT)["medium_term"]
@@ -65,7 +67,9 @@ def test_important_and_traumatic_memories_become_long_term_strictly_after_three_
         ("大火烧死了她的妹妹，Erik 在浓烟中逃走了。", "浓烟", "紧张"),
     ],
 )
-def test_emotional_memories_are_preserved_with_triggers_and_effects(tale, text, cue, effect):
+def test_emotional_memories_are_preserved_with_triggers_and_effects(
+    multilingual, tale, text, cue, effect
+):
     tale.remember("mira", text, importance=8, emotional_weight=10)
     [memory] = tale.process("mira", A_YEAR_ON)["long_term"]
     assert (memory["category"], memory["emotional_weight"]) == ("trauma", 10)
@@ -85,12 +89,12 @@ def test_emotional_memories_are_preserved_with_triggers_and_effects(tale, text, 
         ("Her father was murdered.", ["#secret"], "secret"),
     ],
 )
-def test_a_tag_decides_the_category_and_the_text_otherwise(tale, text, tags, category):
+def test_a_tag_decides_the_category_and_the_text_otherwise(reader, tale, text, tags, category):
     assert tale.remember("mira", text, tier="long", tags=tags)["category"] == category
 
 
 def test_a_sum_and_a_name_survive_both_tiers_linked_to_their_source(tale):
-    entry = tale.write(LONG_TEXT, "mira", external_id="e1")
+    entry = tale.write(LONG_TEXT, "mira", external_id="e1", importance=7)
     tale.move_clock(A_YEAR_ON)
     [memory] = tale.tiers("mira")["long_term"]
     assert "37 crowns owed to Oda" in memory["content"]

@@ -129,7 +129,7 @@ def tables_holding(word):
 
 @pytest.mark.parametrize(("with_entry", "remains"), [(True, []), (False, ["worlds_turn"])])
 def test_erased_text_survives_nowhere_but_in_an_entry_that_was_kept(tale, with_entry, remains):
-    entry = tale.write(f"They swore by the zorblatt. {LONG_TEXT}", "mira", "erik")
+    entry = tale.write(f"They swore by the zorblatt. {LONG_TEXT}", "mira", "erik", importance=7)
     memory = entry["memories"][0]
     tale.revise("mira", memory, add_details="Zorblatt!", override=True)
     tale.move_clock(A_YEAR_ON)

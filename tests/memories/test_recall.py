@@ -114,8 +114,7 @@ def test_without_a_download_recall_goes_by_keywords_and_embedding_waits(
     def offline(*args, **options):
         raise OSError("no network")
 
-    unloaded = embedder.Embedder(real_embedder.model)
-    monkeypatch.setattr(embedder, "current", lambda: unloaded)
+    monkeypatch.setattr(embedder, "_embedders", {})
     with monkeypatch.context() as patch:
         patch.setattr("analysis.encoders.downloads.try_to_load_from_cache", lambda *args: None)
         patch.setattr("analysis.encoders.downloads.hf_hub_download", offline)
@@ -160,13 +159,13 @@ def test_the_floor_on_a_real_conversation(api, request, with_embedder, floor):
 
 
 @pytest.mark.parametrize("language", ["de", "zh"])
-def test_the_floor_in_german_and_chinese_which_an_english_embedder_does_not_lower(
+def test_the_floor_in_german_and_chinese_which_the_multilingual_model_raises_by_itself(
     api, request, language
 ):
     story = LabelledChat.story(language)
     by_keywords = quality(api, story)
-    request.getfixturevalue("real_embedder")
-    assert quality(api, replace(story, name="again")) == by_keywords >= 0.84
+    request.getfixturevalue("multilingual")
+    assert quality(api, replace(story, name="again")) > by_keywords >= 0.84
 
 
 @pytest.fixture(params=[False, True], ids=["keywords", "embedder"])

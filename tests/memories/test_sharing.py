@@ -64,7 +64,9 @@ def test_reassigning_an_entrys_memory_outlasts_reading_it_again(tale):
 
 
 def test_new_words_reach_every_holder_and_leave_no_trace_of_the_old(tale):
-    atom = tale.write(f"She swore on the ruby. {LONG_TEXT}", "mira", "erik")["memories"][0]
+    atom = tale.write(f"She swore on the ruby. {LONG_TEXT}", "mira", "erik", importance=7)[
+        "memories"
+    ][0]
     tale.move_clock("1210-01-01")
     tale.api.patch(f"/memory-atoms/{atom['id']}", {"summary": "She swore on the sapphire."})
     tale.api.post(tale.at("saga", "/reread"), status=204)

@@ -1,7 +1,9 @@
 import pytest
 
 from analysis.blur import blur
+from analysis.meaning.rating import Rating
 from analysis.text.language_detection import detect
+from analysis.text.sentences import sentences
 from tests.tale import Tale
 
 pytestmark = pytest.mark.one_database
@@ -52,7 +54,7 @@ def feast(api, slug, *, one_by_one=False):
     return {who: tale.texts(who) for who in cast}
 
 
-def test_four_witnesses_of_twenty_entries_remember_them_differently_and_always_alike(api):
+def test_four_witnesses_of_twenty_entries_remember_them_differently_and_always_alike(reader, api):
     kept = feast(api, "first")
     assert kept == feast(api, "second", one_by_one=True)
     assert kept["ada"] == sorted(FEAST)
@@ -64,7 +66,7 @@ def test_four_witnesses_of_twenty_entries_remember_them_differently_and_always_a
     assert {FEAST[1], FEAST[7], FEAST[15]} <= set(kept["di"])
 
 
-def test_the_demo_worlds_supper_shows_each_trait(pages, api):
+def test_the_demo_worlds_supper_shows_each_trait(reader, pages, api):
     pages.post("/demo/")
     [story] = api.get("/nodes?kind=story")["results"]
     entries = api.get(f"/nodes/{story['slug']}/entries")["results"]
@@ -121,7 +123,9 @@ def test_a_pinned_memory_moves_on_once_a_better_memory_would_keep_it(tale):
         ("violence", "Erik punched the guard.", {"tags": ["trauma"]}, False),
     ],
 )
-def test_a_shunned_topic_is_forgotten_on_leaving_short_term(tale, topic, text, fields, is_lost):
+def test_a_shunned_topic_is_forgotten_on_leaving_short_term(
+    multilingual, tale, topic, text, fields, is_lost
+):
     tale.traits("mira", selective_memory=[topic])
     memory = tale.remember("mira", text, importance=8, **fields)
     assert memory["fate"] == ("forgotten" if is_lost else "compressed")
@@ -167,10 +171,12 @@ def test_a_blackout_loses_some_events_which_the_author_can_see_and_restore(tale)
     ],
 )
 def test_the_gist_has_gaps_and_no_new_word(text, left):
-    assert blur(text, detect(text, "en"), lambda _sentence: []) == left
+    rating = Rating(sentences=[9.0 if "king" in each else 1.0 for each in sentences(text)])
+    assert blur(text, detect(text, "en"), lambda _sentence: [], rating) == left
 
 
-def test_lost_details_are_in_nothing_that_the_character_gets(tale):
+def test_lost_details_are_in_nothing_that_the_character_gets(rated, tale):
+    rated[None] = Rating(importance=7)
     tale.add("character", "Guard 7")
     tale.add("place", "Cistern")
     tale.traits("mira", memory_conditions={"stressed": "detail_loss"})
@@ -190,7 +196,7 @@ def test_lost_details_are_in_nothing_that_the_character_gets(tale):
     assert ("pay … crowns" in given, "39 crowns" in given) == (True, False)
 
 
-def test_happiness_raises_only_good_memories(tale):
+def test_happiness_raises_only_good_memories(reader, tale):
     tale.traits("mira", memory_conditions={"happy": "enhanced_positive"})
     tale.states("mira", "happy")
     for text, gain in [

@@ -2,6 +2,7 @@ import pytest
 from django.db import transaction
 from django.db.models import Q, UniqueConstraint
 
+from analysis.meaning.rating import Rating
 from core import accounts
 from core.errors import Conflict, Invalid, NotFound
 from memories.models import Remembrance, Transition
@@ -98,7 +99,9 @@ def test_two_furnished_characters_merge_either_way(tale, drop, keep):
     assert tale.fork("third").texts(keep) == tale.texts(keep)
 
 
-def test_a_merge_gives_what_writing_one_person_would_have(tale):
+def test_a_merge_gives_what_writing_one_person_would_have(rated, tale):
+    rated[None] = Rating(9, 9, ["death"])
+
     def play(tale, other):
         tale.write(f"@{other} buried the key, and Erik nearly died.", "erik", other)
         tale.write("I swear I will kill the king.", "erik", speaker=other)

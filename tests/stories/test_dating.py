@@ -6,6 +6,7 @@ import pytest
 import time_machine
 from django.utils import timezone
 
+from analysis.meaning.rating import Rating
 from tests.forms import form_in, open_form
 from tests.tale import START
 
@@ -31,7 +32,8 @@ def days(tale):
 
 @pytest.mark.parametrize("day", ["1850-06-01", "3050-06-01"])
 @pytest.mark.parametrize("door", ["api", "batch", "composer", "edit"])
-def test_the_first_date_takes_the_undated_entries_along(tale, pages, day, door):
+def test_the_first_date_takes_the_undated_entries_along(rated, tale, pages, day, door):
+    rated[TRIVIA] = Rating(importance=2)
     second = {"body": "The bread was dry.", "witnesses": ["mira"], "timestamp": day}
     if door == "batch":
         tale.api.post(

@@ -2,6 +2,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from analysis.meaning.rating import Rating
 from core.errors import Invalid
 from memories.recall.index import turn_key
 from stories.entries import write_entries
@@ -10,7 +11,7 @@ from tests.tale import START
 from worlds.turns import Draft, by_external_id
 
 
-def test_an_entry_becomes_an_event_and_a_memory_for_each_witness(tale):
+def test_an_entry_becomes_an_event_and_a_memory_for_each_witness(reader, tale):
     tale.add("place", "The Mill")
     entry = tale.write(
         "Erik was astonished to find Ash at the mill.", "mira", "@erik", event_type=None
@@ -33,7 +34,7 @@ def test_an_entry_becomes_an_event_and_a_memory_for_each_witness(tale):
     assert tale.held("erik")[0]["event_type"] == "experienced"
 
 
-def test_importance_decides_the_tier_that_a_story_memory_enters(tale):
+def test_importance_decides_the_tier_that_a_story_memory_enters(reader, tale):
     for body in (
         "Hello.",
         "Erik promised to guard the gate.",
@@ -125,7 +126,8 @@ def test_one_bad_entry_stores_none_of_its_batch(tale):
     assert (tale.entries(), tale.api.get("/worlds/vale/clock")["turn"]) == ([], 0)
 
 
-def test_editing_an_entry_leaves_no_trace_of_the_old_text(tale):
+def test_editing_an_entry_leaves_no_trace_of_the_old_text(rated, tale):
+    rated[None] = Rating(importance=7)
     entry = tale.write(f"She swore on the ruby. {LONG_TEXT}", "mira", "erik")
     tale.revise(
         "erik", entry["memories"][0], add_details="It was cold.", pinned=True, override=True

@@ -6,6 +6,8 @@ from collections import defaultdict
 
 import pytest
 
+from analysis.meaning.rating import Rating
+from core import jobs
 from tests.conftest import logged_in
 from tests.tale import Tale
 from worlds.calendar import DAY, GREGORIAN
@@ -19,6 +21,14 @@ FRAMES = [
     "Sie versteckte den {} im Keller.",
     "她把 {} 藏在井里。",
 ]
+KINDS = [
+    Rating(2),
+    Rating(7, themes=["secret"]),
+    Rating(9, 9, ["death"]),
+    Rating(6),
+    Rating(4),
+    Rating(4),
+]
 TRAITS = [
     {"memory_quality": "poor"},
     {"memory_quality": "excellent", "trauma_filter": True},
@@ -31,6 +41,13 @@ WORD = re.compile(r"zq[bcdfghjkmp]{4}x")
 
 def word(number):
     return "zq" + "".join("bcdfghjkmp"[int(digit)] for digit in f"{number:04}") + "x"
+
+
+RATINGS = {
+    frame.format(word(n)): kind
+    for frame, kind in zip(FRAMES, KINDS, strict=True)
+    for n in range(1000)
+}
 
 
 class Run:
@@ -65,7 +82,7 @@ def play(rng, first):
         tale.traits(listener, **rng.choice(TRAITS))
         tale.states(listener, "drunk")
         memory = tale.results(teller, "stair password fire mill Keller", limit=1)[0]
-        tale.believe(teller, memory["content"][:99], about=listener, pro=[memory])
+        tale.believe(teller, f"{batch}. {memory['content'][:99]}", about=listener, pro=[memory])
         lies, run.turn = batch % 2, run.turn + 1
         told = tale.tell(
             teller, memory, listener, **({"content": "Nothing is there."} if lies else {})
@@ -97,7 +114,8 @@ def outputs(tale, who, asked, pages, turn=None):
 
 
 @pytest.mark.one_database
-def test_no_word_reaches_one_who_never_learned_it_and_each_reaches_who_remembers(api):
+def test_no_word_reaches_one_who_never_learned_it_and_each_reaches_who_remembers(api, rated):
+    rated.update(RATINGS)
     rng, pages, found_in_all = random.Random(7), logged_in(api.user), defaultdict(int)
     everything = [word(number) for number in range(1000)]
     for run in play(rng, Tale(api, cast=[name.title() for name in CAST])):
@@ -123,3 +141,32 @@ def test_no_word_reaches_one_who_never_learned_it_and_each_reaches_who_remembers
             assert set(WORD.findall(" ".join(texts))) == found <= run.words_of(who)
             found_in_all[who] += len(found)
     assert min(found_in_all.values()) > 100
+
+
+@pytest.mark.one_database
+def test_no_belief_that_forms_by_itself_rests_on_what_its_holder_did_not_witness(all_models, api):
+    rng, tale, heard = random.Random(3), Tale(api, cast=[n.title() for n in CAST]), defaultdict(set)
+    frames = [
+        "I live in {}.",
+        "I have moved to {}.",
+        "My daughter is called {}.",
+        "I owe {} money.",
+    ]
+    lines = []
+    for number in range(60):
+        present = ["mira", *rng.sample(CAST[1:], 2)]
+        body = rng.choice(frames).format(word(number).title())
+        lines.append({"body": body, "speaker": "mira", "witnesses": present})
+    written = api.post(tale.at("saga", "/entries"), lines)
+    jobs.run_queued()
+    for number in range(0, 60, 5):  # It turns out that they were not there after all.
+        lines[number]["witnesses"] = lines[number]["witnesses"][:2]
+        api.patch(f"/entries/{written[number]['id']}", {"witnesses": lines[number]["witnesses"]})
+    for number, line in enumerate(lines):
+        for who in line["witnesses"]:
+            heard[who].add(word(number))
+    for who in CAST[1:]:
+        claims = tale.claims(who, "active=all")
+        told = [claims, *map(tale.audits, claims), *outputs(tale, who, "", logged_in(api.user))]
+        assert len(claims) > 5
+        assert set(WORD.findall(str(told).lower())) <= heard[who]

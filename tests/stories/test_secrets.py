@@ -2,6 +2,7 @@
 
 import pytest
 
+from analysis.meaning.rating import Rating
 from tests.tale import Tale
 
 pytestmark = pytest.mark.one_database
@@ -79,7 +80,8 @@ def test_the_list_counts_those_who_were_told_but_not_those_who_were_lied_to(api)
         ("钥匙藏在水井里。", "我们去水井拿钥匙吧。"),
     ],
 )
-def test_a_line_that_relies_on_what_only_others_know_is_found(tale, secret, line):
+def test_a_line_that_relies_on_what_only_others_know_is_found(rated, tale, secret, line):
+    rated[secret] = Rating(7, themes=["secret"])
     source = tale.write(secret, "mira", speaker="ash")
     tale.write(line, "ash", speaker="mira", witnesses=["ash"])
     slip = tale.write(line, "mira", speaker="erik")

@@ -176,7 +176,7 @@ def test_a_list_takes_as_many_queries_for_many_rows_as_for_one(tale, pages, wher
     assert counts[0] == counts[1]
 
 
-def test_the_demo_world_fills_all_tiers_and_keeps_its_secret(pages, api):
+def test_the_demo_world_fills_all_tiers_and_keeps_its_secret(reader, pages, api):
     for _ in range(2):
         pages.post("/demo/")
     assert sorted(World.objects.values_list("slug", flat=True)) == [
@@ -191,7 +191,7 @@ def test_the_demo_world_fills_all_tiers_and_keeps_its_secret(pages, api):
         assert ("put out the lamp" in str(found)) is knows
 
 
-def test_the_demo_world_has_a_false_belief_that_rests_on_planted_evidence(pages, api):
+def test_the_demo_world_has_a_false_belief_that_rests_on_planted_evidence(reader, pages, api):
     pages.post("/demo/")
     [belief] = api.get("/nodes/maren/claims?subject=tobin&category=history")["results"]
     first = api.get(f"/claims/{belief['id']}/audits")["results"][0]

@@ -55,6 +55,8 @@ def fill_every_table(tale):
     transcript = Transcript.objects.create(simulation=main, persona=owner.personas.get())
     transcript.lines.create(number=1).turns.add(told["id"])
     Doubt.objects.create(turn_id=told["id"], kind=Doubt.Kind.WITNESS, character=mira)
+    said = main.statements.create(atom=atom, event=atom.event, subject=mira, start=0, topic="home")
+    said.verdicts.create(fact=atom.pk, relation="update")
     Dismissal.objects.create(turn_id=told["id"], atom=atom)
     conversation = owner.relationships.get(character=mira).conversations.first()
     ConversationSource.objects.get_or_create(

@@ -26,7 +26,7 @@ from core.ids import ordered_id
 from core.models import User
 from memories.models.dispositions import TRAITS
 from memories.services.analysis_backfill import enqueue_analysis
-from memories.services.embeddings import enqueue_embedding
+from memories.services.reading import enqueue_model_work
 from transfer import png
 from transfer.archive import format as archive
 from transfer.archive import version_1
@@ -153,7 +153,7 @@ class _Unpacker:
             world.personas.update(assistant=None)
         for simulation in world.simulations.all():
             enqueue_analysis(simulation)
-            enqueue_embedding(simulation, user=self.user)
+            enqueue_model_work(simulation, user=self.user)
         return world
 
     def _values(

@@ -11,7 +11,9 @@ from memories.models import (
     Lore,
     MemoryAtom,
     Mind,
+    PairVerdict,
     Remembrance,
+    Statement,
     Telling,
     Transition,
 )
@@ -58,6 +60,8 @@ NAMES: dict[type[Model], str] = {
     Remembrance: "remembrances",
     Transition: "transitions",
     Telling: "tellings",
+    Statement: "statements",
+    PairVerdict: "pair_verdicts",
     Assertion: "assertions",
     Claim: "claims",
     Evidence: "evidence",

@@ -8,11 +8,12 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from analysis.text.sentences import one_line
+from memories import ratings
 from transfer.archive import reader
 from transfer.importers.files import Zip
 from transfer.imports import targets, undo
 from transfer.imports.plan import Plan
-from transfer.imports.writer import ImportWriter
+from transfer.imports.writer import ImportWriter, WriteStep
 from transfer.models import Import, ImportStep
 from worlds.access import Visit
 from worlds.models import World
@@ -29,11 +30,12 @@ def write(
     """Write the remaining steps. Return False if the import is cancelled or the time is up."""
     writer, reached = ImportWriter(source, visit, plan), 0
     steps = list(writer.steps())
-    source.total = sum(size for size, _step in steps)
-    for number, (size, step) in enumerate([(0, writer.cast), *steps]):
+    source.total = sum(step.size for step in steps)
+    for number, (size, step, texts) in enumerate([WriteStep(0, writer.cast), *steps]):
         reached += size
         if number and reached <= source.done:
             continue
+        ratings.read_ahead(texts, visit.world.language)
         with transaction.atomic():
             lock_world(visit.world)  # Lock it before the import's row, as deleting a world does.
             # Another worker may have gone on with it, or a restore taken it back.

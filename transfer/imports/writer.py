@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db.models import Max, Min
@@ -38,7 +38,17 @@ from worlds.services.nodes import create_node, update_node
 from worlds.turns import Draft
 
 ENTRIES_AT_ONCE, OTHERS_AT_ONCE, CHARACTERS_AT_ONCE = 500, 20, 100_000
-WriteStep = tuple[int, Callable[[], object]]  # The number says how many items it covers.
+
+
+class WriteStep(NamedTuple):
+    size: int
+    write: Callable[[], object]
+    texts: Sequence[str] = ()  # These are rated before its transaction begins.
+
+
+def _texts_in(items: Sequence[Any]) -> list[str]:
+    lines = (line.entry.body for group in items if isinstance(group, list) for line in group)
+    return [*lines, *(each.content for each in items if isinstance(each, LoreEntry | Memory))]
 
 
 class ImportWriter:
@@ -57,9 +67,10 @@ class ImportWriter:
             (self._conversations, list(manuscript.sessions.items()), OTHERS_AT_ONCE),
         ]
         for write, items, size in work:
-            yield from ((len(some), partial(write, some)) for some in in_batches(items, size))
+            for some in in_batches(items, size):
+                yield WriteStep(len(some), partial(write, some), _texts_in(some))
         if manuscript.sessions:
-            yield 1, self._settle_relationship
+            yield WriteStep(1, self._settle_relationship)
 
     def _entries_at_once(self) -> int:
         """Return a batch size, which is smaller for long entries so that writers do not wait."""

@@ -17,9 +17,9 @@ from core.ui_language import written_in
 from memories.analyses import UNANALYSED
 from memories.attribution import renamer
 from memories.changes import touch_holders
-from memories.models import Event, MemoryAtom, Remembrance, Transition
+from memories.models import Event, MemoryAtom, Remembrance, Statement, Transition
 from memories.services.analysis_backfill import enqueue_analysis
-from memories.services.embeddings import enqueue_embedding
+from memories.services.reading import enqueue_model_work
 from stories.branches.tables import TABLES
 from worlds.models import Node, World
 from worlds.services.nodes import update_node
@@ -54,7 +54,7 @@ def anonymise(persona: Persona) -> None:
     touch_holders(_rows(world, Remembrance))
     for simulation in world.simulations.all():
         enqueue_analysis(simulation)
-        enqueue_embedding(simulation, user=None)
+        enqueue_model_work(simulation, user=None)
 
 
 def _rename_in_memories(character: Node, old_title: str) -> None:
@@ -76,6 +76,7 @@ def _rename_in_chats(story: Node, character: Node, old_title: str) -> None:
     _rewrite(story.turns.all(), change, "body", "earlier_wordings")
     _rewrite(Event.objects.filter(turn__story=story), change, "text")
     _rewrite(atoms, change, "summary", "appraisal")
+    _rewrite(Statement.objects.filter(atom__in=atoms), change, "quote")
     _rewrite(Remembrance.objects.filter(atom__in=atoms), change, "gist", "wording", *DERIVED)
     _rewrite_history(atoms, ("gist", "wording", *DERIVED), change)
     _drop_keywords(atoms, old_title)

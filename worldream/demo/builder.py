@@ -10,6 +10,7 @@ from django.db import transaction
 from claims.services.proposals import propose
 from core.errors import Refusal
 from core.models import User
+from memories import ratings
 from memories.models import MemoryAtom
 from memories.services import aging_runs, situations
 from memories.services.traits import set_traits
@@ -26,9 +27,21 @@ MINUTES_PER_ENTRY = 4
 SIDES = {"for": "supporting_memory_ids", "against": "contradicting_memory_ids"}
 
 
-@transaction.atomic
 def build_demo(*, owner: User) -> World:
+    """Build the world. Most of its beliefs then form in the background."""
     script = tomllib.loads((files("worldream.demo") / "gannet-light.toml").read_text("utf-8"))
+    ratings.read_ahead(
+        (_body(entry) for scene in script["scenes"] for entry in scene["entries"]), "en"
+    )
+    return _build(script, owner)
+
+
+def _body(entry: dict[str, Any]) -> str:
+    return " ".join(entry["text"].split())
+
+
+@transaction.atomic
+def _build(script: dict[str, Any], owner: User) -> World:
     world = worlds.create_world(owner=owner, **script["world"])
     for node in script["nodes"]:
         nodes.create_node(world=world, **node)
@@ -90,7 +103,7 @@ def _write_scene(
     start = simulation.world.calendar.parse(scene["time"])
     drafts = [
         Draft(
-            body=" ".join(entry["text"].split()),
+            body=_body(entry),
             type=entry.get("type"),
             speaker=find(entry["by"]) if "by" in entry else None,
             witnesses=list(map(find, entry["only"])) if "only" in entry else None,

@@ -12,11 +12,15 @@ from django.db import DatabaseError, connection
 from django.utils import timezone
 from kombu.exceptions import OperationalError as BrokerError
 
+from analysis.encoders import downloads
+from analysis.encoders.catalogue import ENTAILMENT, LOCAL_MODELS
 from core import accounts, embedder, health
 from core.errors import Unavailable
+from core.jobs import TryLater
 from core.llm import client
 from core.llm import connection as model_server
 from core.models import Job
+from memories.tasks import read_simulation
 from worldream.operations import invariants, upgrades
 
 LEAST_FREE_BYTES = 2**30
@@ -37,6 +41,7 @@ def examine() -> Iterator[Finding]:
     yield from _disk()
     yield from _broker()
     yield from _embedder()
+    yield from _reading()
     try:
         verdict, text = _schema()
         yield verdict, text
@@ -97,6 +102,21 @@ def _embedder() -> Iterator[Finding]:
             yield Severity.FINE, embedder.explain(embedder.state())
 
 
+def _reading() -> Iterator[Finding]:
+    """Try each local model that is downloaded."""
+    if settings.EMBEDDER == embedder.OFF:
+        return
+    for model in LOCAL_MODELS.values():
+        if downloads.find(model, settings.MODELS_DIR) is None:
+            if model is ENTAILMENT:
+                yield Severity.WARNING, f"{model.name} is not downloaded yet. `serve` does that."
+        elif embedder.local_model(model) is None:
+            yield (
+                Severity.FAULT,
+                f"The files of {model.name} are broken. `serve` fetches them again.",
+            )
+
+
 def _schema() -> Finding:
     if upgrades.is_from_a_newer_release(connection):
         return Severity.FAULT, upgrades.NEWER
@@ -124,6 +144,9 @@ def _jobs() -> Iterator[Finding]:
         if state == Job.State.FAILED:
             advice = "It can be tried again under Jobs in the admin."
             yield Severity.FAULT, f"{failure}, and was given up. {advice}"
+        elif task == read_simulation.name and error == TryLater.__name__:
+            waiting = "Entries wait for a model that could not be downloaded or loaded."
+            yield Severity.WARNING, f"{waiting} It will be tried again, and nothing is lost."
         else:
             yield Severity.WARNING, f"{failure}, and will be tried again."
     if not (overdue or failing.exists()):

@@ -36,7 +36,11 @@ class VisitEndpoint(Endpoint):
         method = str(request.method).lower()
         is_write = request.method not in SAFE_METHODS and not self.only_reads
         if is_write and self.is_atomic and hasattr(self, method):
+            self.before_lock()
             setattr(self, method, partial(self._under_lock, getattr(self, method)))
+
+    def before_lock(self) -> None:
+        """Do the work for a write that must not hold up other writers, such as running a model."""
 
     def _enter(self) -> None:
         self.visit = self.find(**self.kwargs)

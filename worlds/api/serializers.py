@@ -23,6 +23,7 @@ class WorldChangeSerializer(Input):
     description = note()
     language = LanguageField(World.Language.values, required=False)
     forgetting = serializers.BooleanField(required=False)
+    forms_beliefs = serializers.BooleanField(required=False)
     review_proposals = serializers.BooleanField(required=False)
     model_reads = serializers.BooleanField(required=False)
 
@@ -41,6 +42,7 @@ class WorldSerializer(serializers.Serializer):
     owner = serializers.CharField(source="owner.username")
     language = Choice(World.Language.values)
     forgetting = serializers.BooleanField()
+    forms_beliefs = serializers.BooleanField()
     review_proposals = serializers.BooleanField()
     model_reads = serializers.BooleanField()
     clock = Choice(Simulation.Clock.values, source="main.clock")

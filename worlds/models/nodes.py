@@ -85,6 +85,10 @@ class Node(models.Model):
         return f"@{self.slug}"
 
     @property
+    def is_object(self) -> bool:
+        return self.kind == self.Kind.OBJECT
+
+    @property
     def is_character(self) -> bool:
         return self.kind == self.Kind.CHARACTER
 

@@ -1,3 +1,4 @@
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
@@ -102,6 +103,13 @@ class Turn(Forkable):
         choices=EventType,
         blank=True,
         help_text=_("When empty, those it is about experience it and the others observe it."),
+    )
+    importance = models.PositiveSmallIntegerField(
+        _("importance"),
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(10)],
+        help_text=_("From 1 to 10. When empty, a model judges it."),
     )
     external_id = models.CharField(max_length=limits.NAME, blank=True)
     memory_erased = models.BooleanField(

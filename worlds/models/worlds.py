@@ -20,6 +20,18 @@ class World(models.Model):
         ENGLISH = "en", "English"
         GERMAN = "de", "Deutsch"
         CHINESE = "zh", "中文"
+        # The multilingual model reads these. What the program itself writes is in English.
+        FRENCH = "fr", "Français"
+        SPANISH = "es", "Español"
+        ITALIAN = "it", "Italiano"
+        PORTUGUESE = "pt", "Português"
+        DUTCH = "nl", "Nederlands"
+        POLISH = "pl", "Polski"
+        TURKISH = "tr", "Türkçe"
+        RUSSIAN = "ru", "Русский"
+        UKRAINIAN = "uk", "Українська"
+        JAPANESE = "ja", "日本語"
+        KOREAN = "ko", "한국어"
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     owner = models.ForeignKey(User, models.PROTECT, related_name="worlds", verbose_name=_("owner"))
@@ -31,7 +43,7 @@ class World(models.Model):
         max_length=10,
         choices=Language,
         default=Language.ENGLISH,
-        help_text=_("The context for a language model is written in it."),
+        help_text=_("The language of its stories. Any but English takes a model of 480 MB."),
     )
     forgetting = models.BooleanField(
         _("characters forget"),
@@ -40,10 +52,18 @@ class World(models.Model):
             "When this is off, what time would erode is archived and can still be recalled."
         ),
     )
+    forms_beliefs = models.BooleanField(
+        _("beliefs form by themselves"),
+        default=True,
+        help_text=_("Characters come to believe the lasting facts that they hear and see."),
+    )
     review_proposals = models.BooleanField(
         _("hold proposals for review"),
         default=False,
-        help_text=_("Changes of belief that a game or a model proposes wait for your approval."),
+        help_text=_(
+            "Beliefs that form by themselves, and changes that a game or a model proposes, "
+            "wait for your approval."
+        ),
     )
     model_reads = models.BooleanField(
         _("the language model reads along"),

@@ -11,7 +11,13 @@ from worlds import signals
 from worlds.models import Simulation, World
 from worlds.slugs import free_slug, normal_slug
 
-EDITABLE = {"title", "description", "language", "forgetting", "review_proposals", "model_reads"}
+EDITABLE = {
+    "title",
+    "description",
+    "language",
+    "forgetting",
+    *("forms_beliefs", "review_proposals", "model_reads"),
+}
 
 
 @transaction.atomic

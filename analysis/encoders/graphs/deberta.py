@@ -55,7 +55,9 @@ class _Attention:
     def scores(self, name: str, queries: str, keys: str) -> str:
         graph, total = self.graph, layers.dot_products(self.graph, queries, keys)
         for rows, other, picked in ((queries, "key", self.of_query), (keys, "query", self.of_key)):
-            table = graph.op("Gather", self._projected(f"{name}.{other}_proj"), self.in_reach, axis=1)
+            table = graph.op(
+                "Gather", self._projected(f"{name}.{other}_proj"), self.in_reach, axis=1
+            )
             products = graph.op("MatMul", rows, graph.op("Transpose", table, perm=[0, 2, 1]))
             flat = graph.op("Reshape", products, integers(graph, 0, 0, -1))
             total = graph.op("Add", total, graph.op("Gather", flat, picked, axis=2))

@@ -18,7 +18,9 @@ def require(config: Config, supported: Config) -> None:
             raise ValueError(f"A model whose {key} is {config[key]} is not supported.")
 
 
-def encoder(graph: GraphBuilder, config: Config, rows: str, scorer: Scorer, suffix: str = "") -> str:
+def encoder(
+    graph: GraphBuilder, config: Config, rows: str, scorer: Scorer, suffix: str = ""
+) -> str:
     """Run the layers. `suffix` ends the names of the query, key and value weights."""
     heads, width = config["num_attention_heads"], config["hidden_size"]
     by_head, padding = integers(graph, 0, 0, heads, width // heads), _padding_penalty(graph)

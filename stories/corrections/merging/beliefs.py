@@ -62,7 +62,7 @@ def _reassign(claim: Claim, keep: Node, drop: Node) -> bool:
 
 
 def _save(claim: Claim, directory: Directory, occasion: AuditInfo) -> None:
-    twin = next((other for other in invariants.duplicates(claim) if other.active), None)
+    twin = invariants.active_duplicate(claim)
     if twin is None or not claim.active:
         claim.save()
         return

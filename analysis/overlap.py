@@ -19,7 +19,7 @@ PLENTY = 4  # So many shared uncommon words are enough, however long the sentenc
 _CLAUSE = re.compile(r"[^,;:，；：]+")
 
 
-class Statement(NamedTuple):
+class SentenceTerms(NamedTuple):
     terms: frozenset[str]
     own: frozenset[str]  # These terms come right after "I" or "my".
     denied: frozenset[str]  # These terms are in a clause with a negation.
@@ -30,7 +30,7 @@ class Statement(NamedTuple):
 
 def parse(
     sentence: str, names: Sequence[Name], lang: Language, speaker: str | None = None
-) -> Statement:
+) -> SentenceTerms:
     wording = plain(sentence)
     terms = {term for term, _word in terms_in(sentence, names, lang)}
     own = set()
@@ -44,7 +44,7 @@ def parse(
             denied |= {term for term, _word in terms_in(clause, (), lang)}
     doer = next((term for term, start, _end in names if start == 0 and term[0] == PERSON), None)
     asks = "?" in wording
-    return Statement(frozenset(terms), frozenset(own), frozenset(denied), asks, speaker, doer)
+    return SentenceTerms(frozenset(terms), frozenset(own), frozenset(denied), asks, speaker, doer)
 
 
 def terms_in(text: str, names: Sequence[Name], lang: Language) -> Iterator[tuple[str, str]]:
@@ -72,7 +72,7 @@ def weight(terms: frozenset[str]) -> float:
     return sum(0.5 if term[0] in (PERSON, ORDINARY) else 1 for term in terms)
 
 
-def shared(later: Statement, earlier: Statement) -> frozenset[str]:
+def shared(later: SentenceTerms, earlier: SentenceTerms) -> frozenset[str]:
     """Return the terms in common if the later statement repeats most of the earlier, else none."""
     common = later.terms & earlier.terms
     if later.speaker != earlier.speaker and later.own & earlier.own:
@@ -85,13 +85,13 @@ def shared(later: Statement, earlier: Statement) -> frozenset[str]:
     return common if says_it and is_much else frozenset()
 
 
-def have_different_actors(one: Statement, other: Statement) -> bool:
+def have_different_actors(one: SentenceTerms, other: SentenceTerms) -> bool:
     """Tell whether different people act, as when one hides a purse and another finds it."""
     doers = {one.doer, other.doer}
     return None not in doers and doers.isdisjoint(one.terms & other.terms)
 
 
-def disagree(one: Statement, other: Statement) -> bool:
+def disagree(one: SentenceTerms, other: SentenceTerms) -> bool:
     """Tell whether one denies most of what they have in common, and the other does not."""
     common = frozenset(term for term in one.terms & other.terms if term[0] not in (PERSON, THING))
     first, second = (weight(common & side.denied) > weight(common) / 2 for side in (one, other))

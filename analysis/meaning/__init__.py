@@ -1,0 +1,1 @@
+"""Judges what a text means: how much it matters, what it states, and what that changes."""

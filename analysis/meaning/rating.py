@@ -1,0 +1,111 @@
+"""Rates a text's importance, emotional weight, emotion and themes."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from analysis.meaning import head
+from analysis.meaning.head import Encoder, ReadPassage, Scores
+from analysis.meaning.labels import EMOTIONS, THEMES
+from analysis.tags import TRAUMA, normal_tags
+from analysis.text.language import LETTER
+from analysis.text.sentences import sentences
+
+HARMS = frozenset({"death", "betrayal", "disaster", "violence"})
+PAINFUL = frozenset({"afraid", "angry", "sad", "disgusted", "ashamed"})
+
+# These are the least probabilities. To forget what mattered is worse than to keep what did not.
+STEP, THEME, EMOTION = 0.42, 0.45, 0.35
+MAX_WEIGHED = 200  # The sentences of a text that has more are not weighed singly.
+MAX_THEMES, MAX_HASHTAGS = 3, 20
+
+_HASHTAG = re.compile(rf"(?<!{LETTER}|[&/#])#[^\W\d_][\w-]{{0,40}}(?::[\w-]{{1,40}})?")
+
+
+@dataclass(frozen=True)
+class Rating:
+    """How a text was judged. The defaults are the neutral values of one that no model has read."""
+
+    importance: int = 5
+    emotional_weight: int = 5
+    themes: list[str] = field(default_factory=list)  # The likeliest comes first.
+    emotions: list[str] = field(default_factory=list)
+    news: float = 0  # This is the probability that it tells of a lasting change.
+    sentences: list[float] = field(default_factory=list)  # This says how much each one matters.
+
+    @property
+    def is_harrowing(self) -> bool:
+        """Tell whether harm was done and was not felt as a victory."""
+        if HARMS.isdisjoint(self.themes):
+            return False
+        if self.emotions:
+            return self.emotions[0] in {*PAINFUL, "loving"}
+        return "triumph" not in self.themes
+
+    @property
+    def is_scarring(self) -> bool:
+        return self.importance >= 7 and self.emotional_weight >= 8 and self.is_harrowing
+
+    @property
+    def guessed_tags(self) -> list[str]:
+        feelings = (f"#emotion:{emotion}" for emotion in self.emotions)
+        return [*[TRAUMA] * self.is_scarring, *(f"#{theme}" for theme in self.themes), *feelings]
+
+    def by_sentence(self, text: str) -> dict[str, float]:
+        """Return how much each sentence matters, or nothing if this is not the rated text."""
+        pieces = [sentence.strip() for sentence in sentences(text.strip())]
+        is_rated = len(pieces) == len(self.sentences)
+        return dict(zip(pieces, self.sentences, strict=True)) if is_rated else {}
+
+    def tags(self, text: str) -> list[str]:
+        """Return the text's own hashtags first, so that they outrank the guesses."""
+        return normal_tags([*_HASHTAG.findall(text)[:MAX_HASHTAGS], *self.guessed_tags])
+
+
+def labels_in(tags: Iterable[str]) -> tuple[list[str], list[str]]:
+    """Return the themes and the emotions that tags name."""
+    names = [tag.casefold().removeprefix("#").removeprefix("emotion:") for tag in tags]
+    return [name for name in names if name in THEMES], [name for name in names if name in EMOTIONS]
+
+
+def rate(texts: Sequence[str], encoder: Encoder) -> list[Rating]:
+    return list(map(rating_of, texts, head.read(texts, encoder)))
+
+
+def rating_of(text: str, passages: Sequence[ReadPassage]) -> Rating:
+    """Rate a text by its weightiest passage. Its themes may come from any."""
+    scored = [passage.scores(passage.start, passage.end) for passage in passages]
+    themes = np.max([scores.chances("themes") for scores in scored], axis=0)
+    likeliest = np.argsort(-themes)[:MAX_THEMES]
+    emotions = max(scored, key=_stakes).shares("emotion")
+    is_felt = 1 - emotions[-1] >= 0.5 and emotions[:-1].max() >= EMOTION
+    return Rating(
+        importance=max(on_scale(scores, "importance") for scores in scored),
+        emotional_weight=max(on_scale(scores, "weight") for scores in scored),
+        themes=[THEMES[n] for n in likeliest if themes[n] >= THEME],
+        emotions=[EMOTIONS[emotions[:-1].argmax()]] if is_felt else [],
+        news=round(max(float(scores.chances("news")[0]) for scores in scored), 2),
+        sentences=_sentence_stakes(text, passages),
+    )
+
+
+def on_scale(scores: Scores, part: str) -> int:
+    return 1 + int((scores.chances(part) >= STEP).sum())
+
+
+def _stakes(scores: Scores) -> float:
+    return float(scores.chances("importance").sum() + scores.chances("weight").sum())
+
+
+def _sentence_stakes(text: str, passages: Sequence[ReadPassage]) -> list[float]:
+    if not 1 < len(spans := list(head.sentence_spans(text))) <= MAX_WEIGHED:
+        return []
+    return [
+        next(
+            (round(_stakes(p.scores(start, end)), 1) for p in passages if p.start <= start < p.end),
+            0,
+        )
+        for start, end in spans
+    ]

@@ -1,0 +1,57 @@
+"""Floors for what `make bench-reading` measures, on a part of the project's held-out lines."""
+
+import json
+
+import pytest
+
+from benchmarks.reading import facts, what_matters
+from core import jobs
+from training.lines import HELD_OUT
+
+pytestmark = pytest.mark.one_database
+
+
+class InProcess:
+    def __init__(self, api):
+        self.api, self.wait_for_jobs = api, jobs.run_queued
+
+    def call(self, method, path, body=None):
+        response = self.api.client.generic(method, path, json.dumps(body), "application/json")
+        assert response.status_code < 300, response.text
+        return response.json()
+
+
+@pytest.fixture
+def server(all_models, api):
+    return InProcess(api)
+
+
+@pytest.mark.parametrize("language", ["en", "de", "zh"])
+def test_vital_lines_are_kept_for_a_year_and_trivial_ones_are_not(multilingual, server, language):
+    vital, trivial = what_matters.kept(server, language, every=5)
+    assert trivial <= 0.2 < 0.8 <= vital
+
+
+def test_a_small_context_has_the_casual_update(server):
+    has_update, is_stale = what_matters.updates(server, "en", blocks=[14, 18])
+    assert is_stale <= 0.2 < 0.75 <= has_update
+
+
+def held_out(name):
+    return json.loads((HELD_OUT / f"{name}.json").read_text(encoding="utf-8"))
+
+
+def test_the_facts_of_a_talk_become_beliefs(server):
+    assert facts.facts(server, held_out("talks")[:12])[2] >= 0.55
+
+
+def test_contradictions_are_found_and_seldom_made_up(server):
+    found, false = facts.contradictions(
+        server, held_out("contradictions")[:16], held_out("talks")[:16]
+    )
+    assert (found >= 25, false <= 1) == (True, True)
+
+
+def test_emotions_are_tagged(server):
+    rows = (row.split("\t") for row in (HELD_OUT / "emotions.tsv").read_text("utf-8").splitlines())
+    assert facts.emotions(server, [(text, [label]) for text, label in rows]) >= 0.45
