@@ -53,6 +53,8 @@ def review_claim(claim: Claim, directory: Directory) -> None:
             sides = {"first_claim": first, "second_claim": second}
             mark = fingerprint_of(first, second)
             found.append(_conflict(claim.observer_id, directory.simulation, why, mark, **sides))
+    if claim.version == 1 and not found:  # A new claim has no conflicts to close.
+        return
     mine, standing = conflicts_of(claim), Q(fingerprint__in=[c.fingerprint for c in found])
     mine.filter(~standing, choice="").delete()
     mine.filter(~standing).update(has_lapsed=True)

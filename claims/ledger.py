@@ -56,7 +56,7 @@ def commit(
     with_forgotten: bool = False,
 ) -> None:
     """Save values and evidence under the lock. Unless `always`, do nothing if nothing differs."""
-    cited = evidence_of(claim)
+    cited = evidence_of(claim) if claim.version else {}
     evidence = cited if evidence is None else evidence
     before = snapshot(claim, cited.items()) if claim.version else None
     apply(claim, values)
@@ -67,9 +67,10 @@ def commit(
         return
     invariants.check_unique(claim)
     claim.version += 1
-    claim.save()
+    claim.save(force_insert=before is None)
     if evidence != cited:
-        claim.citations.all().delete()
+        if cited:
+            claim.citations.all().delete()
         Evidence.objects.bulk_create(
             Evidence(claim=claim, remembrance_id=holds[memory_id], supports=supports)
             for memory_id, supports in evidence.items()

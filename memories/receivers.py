@@ -115,7 +115,9 @@ def _rename_in_context_and_effects(node: Node, old_title: str) -> None:
 def _rename_in_statements(node: Node, old_title: str) -> None:
     renamed = renamer(node, old_title)
     naming = Statement.objects.filter(simulation__world=node.world, text__contains=old_title)
-    for statement in naming.filter(Q(subject=node) | Q(atom__in=node.involving_atoms.all()) | Q(mentioned=node)):
+    for statement in naming.filter(
+        Q(subject=node) | Q(atom__in=node.involving_atoms.all()) | Q(mentioned=node)
+    ):
         old_text, statement.text = statement.text, renamed(statement.text)
         statement.save(update_fields=["text"])
         statement_reworded.send(Statement, statement=statement, old_text=old_text)

@@ -12,7 +12,7 @@ from analysis.text.sentences import open_quote
 
 Span = tuple[int, int]
 
-LIKELY = 0.15  # A clause is considered from this probability on.
+LIKELY = 0.12  # A clause is considered from this probability on.
 ALONE = 0.65  # The reading of its sentence alone counts so much.
 JOINED = 0.6  # From this one on, a comma or a conjunction is inside a fact, and not between two.
 FRINGE = 0.5  # A clause's first or last words go if they have less than this share of its best.

@@ -25,13 +25,13 @@ LABELS: list[Relation] = [relation for relation in Relation if relation is not R
 NEAREST = 3
 NEAR, VERY_NEAR = (
     0.42,
-    0.58,
+    0.52,
 )  # News is judged from the first likeness on, and the rest from the second.
 SAME_TOPIC = 0.2  # This is added to the cosine of two statements on one topic.
 # These are the least probabilities for each verdict.
-SURE = {"same": 0.7, "ending": 0.7, "follows": 0.35}
-# Two conflict if the log odds of that, and so many times the cosine of their own words, reach this.
-BY_WORDS, CONFLICTING = 4, 1.0
+SURE = {"same": 0.7, "ending": 0.62, "ending elsewhere": 0.85, "follows": 0.35}
+# Two conflict if the log odds of that reach this, helped by the likeness of the entries' own words.
+CONFLICTING, BY_COSINE, BY_SHARED_WORD = 0.9, 2, 0.7
 # Topics that can bear on each other count as one.
 GROUPS = (
     ("promise", "debt", "kept", "broken"),
@@ -74,8 +74,8 @@ def likeness(cosines: Floats, topics: Sequence[str], topic: str) -> Floats:
 def reach(topic: str, change: float, *, is_doubtful: bool) -> tuple[int, float]:
     """Return with how many others a statement is compared, and how alike they have to be."""
     if change >= 0.3 or topic in GROUPS[0]:
-        return NEAREST, NEAR
-    return 1 if is_doubtful else NEAREST, VERY_NEAR
+        return NEAREST - is_doubtful, NEAR
+    return NEAREST - 1 - is_doubtful, VERY_NEAR
 
 
 def may_involve_two(topic: str, other: str) -> bool:
@@ -109,16 +109,28 @@ def verdict(row: Floats, earlier: Side, later: Side, encoder: Encoder) -> Relati
         ending = max((Relation.KEPT, Relation.BROKEN), key=chance.__getitem__)
         if chance[ending] >= SURE["ending"]:
             return ending
-    clash = chance[Relation.UPDATE] + chance[Relation.CONFLICT]
-    if chance[Relation.UPDATE] > chance[Relation.CONFLICT] and clash >= SURE["ending"]:
+    changed, clashing = chance[Relation.UPDATE], chance[Relation.CONFLICT]
+    is_one_matter = _GROUP_OF.get(earlier.topic, earlier.topic) == _GROUP_OF.get(
+        later.topic, later.topic
+    )
+    least = SURE["ending" if is_one_matter else "ending elsewhere"]
+    may_have_changed = later.change >= 0.3 or later.topic == earlier.topic
+    if may_have_changed and changed > clashing and changed + clashing >= least:
         return Relation.UPDATE
-    odds = np.log(chance[Relation.CONFLICT] / (1 - chance[Relation.CONFLICT] + 1e-6) + 1e-6)
-    if odds + BY_WORDS >= CONFLICTING and chance[Relation.CONFLICT] > chance[Relation.UPDATE] / 2:
-        first, second = vectors_of([f"{earlier.quote}.", f"{later.quote}."], encoder)
-        if odds + BY_WORDS * (first @ second) >= CONFLICTING:
-            return Relation.CONFLICT
+    if clashing > changed / 2 and _is_conflict(clashing, earlier, later, encoder):
+        return Relation.CONFLICT
     doubt = 1 - chance[Relation.APART] - chance[Relation.SAME]
     return Relation.FOLLOWS if doubt >= SURE["follows"] else Relation.APART
+
+
+def _is_conflict(chance: float, earlier: Side, later: Side, encoder: Encoder) -> bool:
+    odds = np.log(chance / (1 - chance + 1e-6) + 1e-6)
+    if odds + BY_COSINE + BY_SHARED_WORD < CONFLICTING:
+        return False
+    quotes = [f"{earlier.quote}.", f"{later.quote}."]
+    (first, second), lang = vectors_of(quotes, encoder), detect(" ".join(quotes), "en")
+    shares_word = not set(terms(quotes[0], lang)).isdisjoint(terms(quotes[1], lang))
+    return bool(odds + BY_COSINE * (first @ second) + BY_SHARED_WORD * shares_word >= CONFLICTING)
 
 
 def features(pairs: Sequence[tuple[Side, Side]], entailment: Entailment | None) -> Floats:

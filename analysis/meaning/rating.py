@@ -18,6 +18,8 @@ PAINFUL = frozenset({"afraid", "angry", "sad", "disgusted", "ashamed"})
 
 # These are the least probabilities. To forget what mattered is worse than to keep what did not.
 STEP, THEME, EMOTION = 0.42, 0.45, 0.35
+# News of a change must outlast what it changes. With so much chance of it, it matters this much.
+NEWS_FLOORS = ((0, 1), (0.04, 3), (0.3, 5), (0.75, 7))
 MAX_WEIGHED = 200  # The sentences of a text that has more are not weighed singly.
 MAX_THEMES, MAX_HASHTAGS = 3, 20
 
@@ -81,12 +83,14 @@ def rating_of(text: str, passages: Sequence[ReadPassage]) -> Rating:
     likeliest = np.argsort(-themes)[:MAX_THEMES]
     emotions = max(scored, key=_stakes).shares("emotion")
     is_felt = 1 - emotions[-1] >= 0.5 and emotions[:-1].max() >= EMOTION
+    news = round(max(float(scores.chances("news")[0]) for scores in scored), 2)
+    least = max(importance for chance, importance in NEWS_FLOORS if news >= chance)
     return Rating(
-        importance=max(on_scale(scores, "importance") for scores in scored),
+        importance=max(least, *(on_scale(scores, "importance") for scores in scored)),
         emotional_weight=max(on_scale(scores, "weight") for scores in scored),
         themes=[THEMES[n] for n in likeliest if themes[n] >= THEME],
         emotions=[EMOTIONS[emotions[:-1].argmax()]] if is_felt else [],
-        news=round(max(float(scores.chances("news")[0]) for scores in scored), 2),
+        news=news,
         sentences=_sentence_stakes(text, passages),
     )
 

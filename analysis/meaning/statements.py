@@ -18,9 +18,11 @@ from analysis.text.sentences import QUOTATION, one_line, open_quote
 from analysis.text.words import content_words
 
 # A clause that is less than surely a fact forms a belief only if it ends or repeats a known one.
-DOUBTFUL, SURE, VERY_SURE = 0.3, 0.55, 0.8
+DOUBTFUL, SURE, VERY_SURE = 0.3, 0.5, 0.8
 MAX_STATEMENTS = 12  # An entry has at most so many, of at most so many characters.
 MAX_LENGTH = 200
+LEAST_IMPORTANCE = 4
+MAX_WORDS = 22  # A longer clause is seldom one fact.
 LOOKBACK = 160  # "He" and "she" refer to someone within so many characters.
 
 _POINTER = re.compile(
@@ -28,6 +30,9 @@ _POINTER = re.compile(
     r"|\b(?:that|this|there|one|so|do|did|does|here)\b",
     re.IGNORECASE,
 )
+_OTHER_PERSON = re.compile(r"\b(?:she|he)\b", re.IGNORECASE)
+_SOMEONE = re.compile(r"'s |\b(?:their|an?|the) |\b[A-Z]")  # This may be who "she" is.
+_DEPENDENT = re.compile(r"(?:when|if|say|while|because|which|wenn|falls)\b", re.IGNORECASE)
 _LEAD_IN = re.compile(
     r"(?:^|[,.;:!?，。；：！？]|\b(?:and|but|so|und|aber)\b)([^,.;:!?，。；：！？]*?)$"
 )
@@ -58,7 +63,7 @@ class FoundStatement:
 
     @property
     def is_sure(self) -> bool:
-        return self.confidence >= SURE
+        return self.confidence >= SURE and self.importance >= LEAST_IMPORTANCE
 
 
 def find_statements(
@@ -143,6 +148,7 @@ def _worded(span: tuple[int, int], line: Line, names: NameBook[Any]) -> _Worded 
     if subject is None or None in things:
         return None
     is_dangling = _is_dangling(text, line)
+    is_dangling |= len(text.split()) > MAX_WORDS or _DEPENDENT.match(text) is not None
     stands_alone = not is_dangling and (bool(mentions) or line.language != "en")
     # Whoever is called by an alias keeps it, as the listeners may not know who bears it.
     called = {thing: line.text[start:end] for thing, start, end in names.mentions(line.text)}
@@ -206,6 +212,9 @@ def _is_reported(before: str, line: Line) -> bool:
 def _is_dangling(text: str, line: Line) -> bool:
     telling = content_words(re.sub("['’]s", "", text), language(line.language))
     pointer = _POINTER.search(text) if line.language == "en" else None
+    other = _OTHER_PERSON.search(text) if line.language == "en" else None
+    if other and not _SOMEONE.search(text, 1, other.start()):
+        return True
     return not telling or bool(pointer and len(telling) < (6 if pointer["object"] else 2))
 
 

@@ -59,7 +59,17 @@ def build_context(
     best = matches[:DETAILED_MATCHES]
     facts, promises = FactSelector(request, selector.question, best, selector.company).select()
     # The sources take turns, so that a small budget holds the best of each. Facts are short.
-    sources = [stirred, matches, selector.news_since(best), facts[::2], facts[1::2], promises]
+    news = selector.news()
+    sources = [
+        stirred,
+        matches,
+        news[::3],
+        news[1::3],
+        news[2::3],
+        facts[::2],
+        facts[1::2],
+        promises,
+    ]
     sources += [relevant_beliefs(request, best), relevant_skills(request, best), bonds]
     sources += [*others, selector.linked(best)]
     in_turn = [item for row in zip_longest(*sources) for item in row if item]

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from analysis.meaning.labels import OBLIGATIONS
 from characters.context.beliefs import belief_line
 from characters.context.items import ContextRequest, Item, Part
+from characters.context.memories import DETAILED_MATCHES
 from claims import beliefs
 from claims.beliefs import Belief
 from claims.stances import Stance
@@ -20,7 +21,8 @@ from memories.recall.query import Question
 
 MAX_FACTS, MAX_PROMISES = 24, 6
 NEWEST = 3000  # Only so many beliefs are weighed.
-WORTH_KNOWING = 5  # A less important fact is offered only if it bears on the situation.
+# A fact that is less important, or was less surely read, has to bear on the situation.
+WORTH_KNOWING, WELL_READ = 5, 0.8
 
 
 class _Candidate(NamedTuple):
@@ -29,6 +31,7 @@ class _Candidate(NamedTuple):
     topic: str
     mentioned: UUID | None
     importance: int
+    confidence: float
     text: str
     atom: UUID
     turn: UUID
@@ -36,7 +39,7 @@ class _Candidate(NamedTuple):
     embedder: str
 
 
-_COLUMNS = ("topic", "mentioned", "importance", "text", "atom", "atom__event__turn")
+_COLUMNS = ("topic", "mentioned", "importance", "confidence", "text", "atom", "atom__event__turn")
 
 
 class FactSelector:
@@ -67,6 +70,8 @@ class FactSelector:
             self._item(loaded[pk], chosen[pk], n) for n, pk in enumerate(chosen) if pk in loaded
         ]
         items = [item for item in items if not self._is_veiled(item.source)]
+        for item in items[:DETAILED_MATCHES]:
+            item.is_wanted = _("Bears on the situation") in item.reasons
         promises = [*self._own_promises(), *(i for i in items if i.part is Part.PROMISES)]
         return [item for item in items if item.part is Part.FACTS], promises
 
@@ -82,7 +87,7 @@ class FactSelector:
             shared = sum(map(fact.text.lower().__contains__, words))
             is_about = not self.present.isdisjoint([fact.subject, fact.mentioned])
             is_akin = cosine >= self.question.akin_from or shared
-            is_due = fact.topic in OBLIGATIONS or fact.importance >= WORTH_KNOWING
+            is_due = fact.importance >= WORTH_KNOWING and fact.confidence >= WELL_READ
             reasons = {
                 _("About someone or something present"): is_about and is_due,
                 _("Bears on the situation"): is_akin,
@@ -93,7 +98,12 @@ class FactSelector:
                 bearing = (
                     8 * max(0, cosine - 0.15) + 0.7 * min(shared, 2) + (fact.atom in self.matched)
                 )
-                score = bearing + is_about + 0.3 * fact.importance + 0.5 / (1 + age / 20)
+                score = (
+                    bearing
+                    + is_about
+                    + 0.3 * min(fact.importance, 8) * fact.confidence
+                    + 0.5 / (1 + age / 20)
+                )
                 yield score, fact, [reason for reason, applies in reasons.items() if applies]
 
     def _cosines(self, found: Sequence[_Candidate]) -> list[float]:

@@ -26,7 +26,7 @@ from worlds.models import EventType
 MATCHES = 20
 DETAILED_MATCHES = 3
 BACKGROUND = 5
-NEWS = 4
+NEWS = 6
 LAST_LINES = 4  # These are offered, however little they matter.
 TRIVIAL = 2  # Up to this importance, a memory is filler unless it matches well.
 GOOD_MATCHES = 6
@@ -76,18 +76,14 @@ class MemorySelector:
         rows = rows.exclude(turn__in=self.request.in_view).order_by(*NEWEST_FIRST)[:BACKGROUND]
         return [self._item(memory, _("Tied to a match")) for memory in load(self.viewpoint, rows)]
 
-    def news_since(self, matches: Sequence[Item]) -> list[Item]:
-        """Return what may have changed the facts in the best matches."""
+    def news(self) -> list[Item]:
+        """Return what may have changed the fact that the situation asks for."""
+        if self.question.asks_past or (vector := self.question.vector()) is None:
+            return []
         with index_of(self.viewpoint, self.request.directory) as index:
-            found = (later_news(index, m.source.pk, self.question.vector(), NEWS) for m in matches)
-            ids = next(filter(None, found), [])
-            unseen = set(index["id"][self._unseen(index)].tolist()) if ids else set()
-            items = self._listed(
-                index, [pk for pk in ids if pk in unseen], _("May be news of a match")
-            )
-        for item in items:
-            item.is_wanted = True
-        return items
+            unseen = self._unseen(index)
+            ids = [pk for pk in later_news(index, vector, NEWS) if unseen[index.slot_of(pk)]]
+            return self._listed(index, ids, _("May be news of a match"))
 
     def link_restatements(self) -> None:
         """Tie each selected memory to a later one that tells of a change in much the same words."""
@@ -161,13 +157,16 @@ class MemorySelector:
             if match.memory.importance <= TRIVIAL and rank >= GOOD_MATCHES and not match.is_close:
                 continue
             item = self._item(match.memory, *match.reasons)
-            item.is_wanted = rank < DETAILED_MATCHES
+            item.is_wanted = rank == 0 or (rank < DETAILED_MATCHES and match.is_close)
             if match.is_direct and rank < DETAILED_MATCHES and not item.is_veiled:
                 item.wordings.insert(0, self._line(item, match.memory.full_text))
             yield item
 
     def _triggered(self) -> Iterator[Item]:
         for reaction in self.request.reacting.reactions():
+            speaker = self.request.directory.nodes.get(reaction.memory.atom.speaker_id)  # type: ignore[arg-type]
+            if speaker and reaction.triggers == [speaker.title] and not reaction.memory.is_trauma:
+                continue  # A companion who is always there would stir all that they ever told.
             item = self._item(reaction.memory, _("Triggered by: %s") % ", ".join(reaction.triggers))
             item.stirred_by, item.effects = reaction.triggers, reaction.effects
             item.wordings.insert(0, self._line(item, reaction.memory.content))

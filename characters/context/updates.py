@@ -1,7 +1,7 @@
 """Ties each item to what the character knows to have come after it, so that none misleads."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from django.utils.translation import gettext as _
 
@@ -12,8 +12,8 @@ from memories import statements
 from memories.models import PairVerdict, Remembrance, Statement
 from memories.statements import Sequel
 
-MAX_UPDATES = 2  # An item brings along at most so many, the latest.
 MAX_CHAIN = 4  # An update may have updates of its own.
+NEWS = 0.5  # This is the least probability that a sequel tells of a change.
 MOSTLY = 0.6  # A memory says no more than its statements if they make up this share of it.
 
 
@@ -55,17 +55,28 @@ def _link(request: ContextRequest, selector: MemorySelector, items: Sequence[Ite
     standing = beliefs.held(request.viewpoint, source__fact__in={s.fact for s in stated})
     disputed = set(standing.values_list("source__fact", flat=True))
     for item in items:
-        sequels = [(own, each) for own in item.statements for each in later.get(own.pk, ())]
-        sequels.sort(key=lambda pair: (pair[1].is_ending, pair[1].statement.order))
-        for own, sequel in sequels[-MAX_UPDATES:]:
+        for own, sequel in _shown_with(item, later):
             is_ended = sequel.is_ending and own.fact not in disputed
             update = held.get(sequel.statement.atom_id)
             if update and update.source.turn_id not in in_view:
-                update.is_wanted = True
+                update.is_wanted = update.is_wanted or is_ended
                 item.updates.append(update)
             if is_ended and not (update and update.is_veiled):
                 _mark_outdated(item, sequel, request, is_remembered=update is not None)
     return bool(atoms)
+
+
+def _shown_with(item: Item, later: dict[int, list[Sequel]]) -> Iterator[tuple[Statement, Sequel]]:
+    """Yield what ended each statement or else, if the item is to the point, what may have."""
+    for own in item.statements:
+        sequels = later.get(own.pk, [])
+        ending = next((each for each in sequels if each.is_ending), None)
+        is_at_stake = item.is_wanted and own.change < NEWS
+        doubts = (each for each in sequels if is_at_stake and each.statement.change >= NEWS)
+        if sequel := ending or max(
+            doubts, key=lambda each: each.statement.confidence, default=None
+        ):
+            yield own, sequel
 
 
 def _mark_outdated(

@@ -76,7 +76,10 @@ def _cite_again(statement: Statement, memory: Remembrance, directory: Directory)
     claims = Claim.objects.filter(proposals__in=adopted, merged_into=None, ending="")
     for claim in claims.filter(Q(active=False) | Q(unsupported=True)).exclude(source=None):
         if not (_is_given_up(claim) or claim.is_rejection or invariants.active_duplicate(claim)):
-            cited, why = ledger.evidence_of(claim) | {memory.atom_id: True}, AuditInfo(cause=Cause.STATEMENT)
+            cited, why = (
+                ledger.evidence_of(claim) | {memory.atom_id: True},
+                AuditInfo(cause=Cause.STATEMENT),
+            )
             ledger.commit(claim, {"active": True}, why, evidence=cited, directory=directory)
             supersession.end_if_outdated(claim, directory)
 

@@ -12,7 +12,7 @@ from claims.ledger import AuditInfo, Cause, Change
 from claims.models import Claim, Proposal
 from memories import statements
 from memories.knowledge import Viewpoint
-from memories.models import Statement
+from memories.models import PairVerdict, Statement
 from worlds.directory import Directory
 
 
@@ -36,6 +36,8 @@ def end_earlier(
 def end_if_outdated(claim: Claim, directory: Directory, without: Collection[int] = ()) -> None:
     """End a claim that its observer already knows to be outdated, leaving some statements out."""
     if not (claim.active and claim.source):
+        return
+    if not PairVerdict.objects.filter(fact=claim.source.fact, relation__in=ENDINGS).exists():
         return
     viewpoint, last = Viewpoint(claim.observer, directory.simulation), _last_stated(claim)
     memories = statements.believed(viewpoint).filter(via_narrator=False)

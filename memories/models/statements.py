@@ -25,6 +25,7 @@ class Statement(Embedded):
     start = models.PositiveIntegerField()
     topic = models.CharField(max_length=12, choices=[(topic, topic) for topic in TOPICS])
     change = models.FloatField(default=0)  # This is the probability that it tells of a change.
+    confidence = models.FloatField(_("confidence"), default=1)
     importance = models.PositiveSmallIntegerField(_("importance"), default=5)
     fact = models.UUIDField(default=uuid.uuid4)  # All that say the same have this in common.
     # A language model that worded it is named here.

@@ -9,7 +9,9 @@ from analysis.text.words import UNSPACED_RUN, unspaced_terms
 from memories.recall.index import Index, Scores
 
 MAX_LINKS = 3
-LEAST_NEWS, NEWS_WEIGHT = 0.05, 0.1
+LEAST_NEWS, ITSELF_NEWS = 0.04, 0.5  # These are probabilities that a memory tells of a change.
+NEWS_WEIGHT, NEWS_MARGIN = 0.13, 0.4
+ASKED_FOR = 0.2  # From this cosine on, a fact is what a question asks for.
 RESTATEMENT_OVERLAP = 0.4  # Memories that share this much of their words say the same thing.
 MAX_TERM_FREQUENCY = 200  # A word that more memories have is too common to link them.
 
@@ -75,21 +77,27 @@ def _is_unspaced(term: str) -> bool:
     return not term.isascii() and any(unspaced_terms(term))
 
 
-def later_news(index: Index, remembrance_id: int, query: Scores | None, limit: int) -> list[int]:
-    """Return the ids of later memories that may tell of a change to this one's fact, best first.
+def later_news(index: Index, query: Scores, limit: int) -> list[int]:
+    """Return the ids of the memories that may have changed the fact asked for, best first.
 
     People often give news only by its consequences, which no model can be sure of. These are the
-    memories that report some change and are nearest in meaning, to the fact and to the question.
+    later memories that report some change and are nearest in meaning, to the fact and the question.
     """
-    slot = index.slot_of(remembrance_id)
-    if slot is None or not (index["states_fact"][slot] and index["has_vector"][slot]):
+    if (to_query := index.cosines(query)) is None:
         return []
-    is_later = index["sequence"] > index["sequence"][slot]
-    is_theirs = index["speaker"] == index["speaker"][slot]
+    is_plain_fact = index["states_fact"] & index["has_vector"] & (index["news"] < ITSELF_NEWS)
+    fit = np.maximum(to_query, index.key_cosines(query)) * is_plain_fact
+    if fit.max(initial=0) < ASKED_FOR:
+        return []
+    fact = int(fit.argmax())
+    is_later = index["sequence"] > index["sequence"][fact]
+    is_theirs = index["speaker"] == index["speaker"][fact]
     slots = np.flatnonzero(
         is_later & is_theirs & index["has_vector"] & (index["news"] >= LEAST_NEWS)
     )
-    to_fact = index.vectors[slots] @ index.vectors[slot]
-    to_query = to_fact if query is None else index.vectors[slots] @ query
-    scores = to_fact + to_query + NEWS_WEIGHT * np.log(index["news"][slots])
-    return list(index["id"][slots[np.argsort(-scores)[:limit]]].tolist())
+    to_fact = index.vectors[slots] @ index.vectors[fact]
+    scores = to_query[slots] + to_fact / 2 + NEWS_WEIGHT * np.log(index["news"][slots])
+    best = np.argsort(-scores)[:limit]
+    return list(
+        index["id"][slots[best[scores[best] >= scores.max(initial=0) - NEWS_MARGIN]]].tolist()
+    )

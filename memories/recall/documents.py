@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from analysis import Analysis
@@ -30,6 +30,13 @@ FIELDS = ORIGIN_FIELDS + WEIGHT_FIELDS + TEXT_FIELDS + ATOM_FIELDS + ANALYSIS_FI
 FIELDS += RATING_FIELDS + VECTOR_FIELDS
 
 
+class _Stated(NamedTuple):
+    fact: UUID
+    is_doubtful: bool
+    embedding: bytes
+    embedder: str
+
+
 class DocumentReader:
     """Builds the documents for one refresh of one index."""
 
@@ -46,17 +53,18 @@ class DocumentReader:
         rows = list(known(self.viewpoint).filter(pk__in=ids).order_by("pk").values(*FIELDS))
         for pk, node in Remembrance.objects.filter(pk__in=ids).values_list("pk", "atom__involved"):
             about[pk].append(node)
-        stated = defaultdict(set)
+        stated = defaultdict(list)
         statements = Statement.objects.filter(
-            atom__in=[row["atom"] for row in rows], is_doubtful=False
+            atom__in=[r["atom"] for r in rows if not r["wording"]]
         )
-        for atom, fact in statements.values_list("atom", "fact"):
-            stated[atom].add(fact)
-        rows = [row | {"facts": stated[row["atom"]]} for row in rows]
+        for atom, *statement in statements.values_list("atom", *_Stated._fields):
+            stated[atom].append(_Stated(*statement))
+        rows = [row | {"stated": stated[row["atom"]]} for row in rows]
         earlier = earlier_values(moment, ids)
         if self.viewpoint.for_player:
             rows = [mask_row(row, about[row["id"]], self.viewpoint.names) for row in rows]
         rows = [row | earlier[row["id"]] for row in rows]
+        rows = [row | {"stated": []} if row["wording"] else row for row in rows]
         texts = list(map(_text_of, rows))
         analyses = analyses_of(texts, self.directory, with_names=False)
         for row, text, analysis in zip(rows, texts, analyses, strict=True):
@@ -87,14 +95,18 @@ class DocumentReader:
         involved = tuple(node.pk for node in nodes if node.pk in about)
         vector, is_german = self._vector(row), lang.code == "de"
         triggers = tuple(row["triggers"] if facts.is_long_term else ())
-        return Document(row["id"], facts, terms, speaker, is_german, vector, involved, triggers)
+        usable = (each.embedding for each in row["stated"] if each.embedder == self.embedder)
+        keys = tuple(embedder.from_bytes(bytes(stored)) for stored in usable)
+        return Document(
+            row["id"], facts, terms, speaker, is_german, vector, involved, triggers, keys
+        )
 
     def _facts(self, row: dict[str, Any], analysis: Analysis, nodes: list[Node]) -> RankingFields:
         periods = list(relative_periods(analysis.dates, self.world.calendar, row["learned_at"]))
         # "Today" says no more than the memory's own date.
         other_times = (p for p in periods if not p.start <= row["learned_at"] < p.end)
         people = " ".join(node.title for node in nodes if node.is_character)
-        facts = () if row["wording"] else row["facts"]
+        facts = {each.fact for each in row["stated"] if not each.is_doubtful}
         return RankingFields(
             row["sequence"],
             row["turn__scene"] or -row["id"],
@@ -116,6 +128,7 @@ class DocumentReader:
             is_trauma=has_tag(row["tags"], TRAUMA),
             fact=turn_key(*facts) if len(facts) == 1 else 0,
             states_fact=bool(facts),
+            has_statement=bool(row["stated"]),
             news=row["atom__rating"].get("news", 0),
         )
 

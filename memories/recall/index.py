@@ -52,6 +52,7 @@ class RankingFields(NamedTuple):
     is_trauma: bool = False
     fact: int = 0  # Memories that state the same one fact, and no other, have the same.
     states_fact: bool = False
+    has_statement: bool = False  # This counts the doubtful ones too.
     news: float = 0  # This is the probability that it tells of a lasting change.
 
 
@@ -65,6 +66,7 @@ class Document:
     vector: Scores | None = None
     about: tuple[UUID, ...] = ()
     triggers: tuple[str, ...] = ()
+    keys: tuple[Scores, ...] = ()  # These are the vectors of its statements.
 
 
 _TYPES = {int: np.int64, float: np.float32, bool: np.bool_}
@@ -86,6 +88,7 @@ class Index:
         self.terms: list[tuple[str, ...]] = []
         self.about: list[tuple[UUID, ...]] = []
         self.triggers: dict[int, tuple[str, ...]] = {}  # These are keyed by slot.
+        self._keys: dict[int, tuple[Scores, ...]] = {}  # So are these.
         self.rows: dict[int, Any] = {}  # This caches fetched remembrances by id.
         self.basis: object = None  # The cached rows are valid while this stays the same.
         self.speakers: dict[UUID | None, int] = {None: NOBODY}
@@ -187,6 +190,20 @@ class Index:
     def vectors(self) -> Scores:
         return self._vectors[: self.slots]
 
+    def key_cosines(self, vector: Scores) -> Scores:
+        """Return each memory's best cosine among its statements, or zero if it has none."""
+        best, (slots, keys) = self.blank(), self._key_table
+        if len(slots) and keys.shape[1] == len(vector):
+            np.maximum.at(best, slots, keys @ vector)
+        return best
+
+    @cached_property
+    def _key_table(self) -> tuple[Slots, Scores]:
+        slots = [slot for slot, keys in self._keys.items() for _key in keys]
+        return np.array(slots, np.intp), np.array(
+            [key for keys in self._keys.values() for key in keys]
+        )
+
     @cached_property
     def layout(self) -> "SceneLayout":
         return SceneLayout(self)
@@ -207,6 +224,8 @@ class Index:
                 columns["new_words"][self._first[term]] += 1
         self.terms[slot] = ()
         self.triggers.pop(slot, None)
+        if self._keys.pop(slot, None):
+            self.__dict__.pop("_key_table", None)
         self.rows.pop(columns["id"].item(slot), None)
         self.lines[int(columns["speaker"][slot])] -= 1
         columns["is_held"][slot] = columns["has_vector"][slot] = False
@@ -219,6 +238,9 @@ class Index:
         self.about[slot] = document.about
         if document.triggers:
             self.triggers[slot] = document.triggers
+        if document.keys:
+            self._keys[slot] = document.keys
+            self.__dict__.pop("_key_table", None)
         values = {
             **document.facts._asdict(),
             "id": document.id,

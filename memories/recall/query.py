@@ -48,6 +48,7 @@ class Question:
     asks_name: bool = False
     asks_past: bool = False
     vector: Callable[[], Scores | None] = lambda: None  # This waits for the embedder.
+    is_embedded: bool = False
     akin_from: float = 0.3  # From this cosine on, a memory matches without sharing a word.
 
 
@@ -73,6 +74,11 @@ class QueryMatcher:
         return None if vector is None else self.index.cosines(vector)
 
     @cached_property
+    def key_cosines(self) -> Scores:
+        vector = self.question.vector()
+        return self.index.blank() if vector is None else self.index.key_cosines(vector)
+
+    @cached_property
     def by_meaning(self) -> Scores:
         """Score by similarity. A memory that has no vector yet is scored by its words instead."""
         if self.cosines is None:
@@ -93,7 +99,9 @@ class QueryMatcher:
 
     @cached_property
     def is_akin(self) -> Mask:
-        return self.nowhere if self.cosines is None else self.cosines >= self.question.akin_from
+        if self.cosines is None:
+            return self.nowhere
+        return np.maximum(self.cosines, self.key_cosines) >= self.question.akin_from
 
     @cached_property
     def is_close(self) -> Mask:

@@ -61,6 +61,7 @@ def parse_query(
         asks_name=re.search(words["asks_name"], plain(text)) is not None,
         asks_past=asks_past,
         vector=engine.embed_query(to_embed, lang.code) if engine and keywords else lambda: None,
+        is_embedded=bool(engine and lang.code in engine.model.languages),
         akin_from=engine.model.akin_from if engine else 1,
     )
 

@@ -8,18 +8,22 @@ import numpy as np
 from memories.recall.associations import restates, unpaired
 from memories.recall.index import NOBODY, REACH
 from memories.recall.query import Mask, QueryMatcher
-from memories.recall.scores import WEIGHTS, Signal
+from memories.recall.scores import KEYWORD_WEIGHTS, WEIGHTS, Signal
 from worlds.calendar import DAY
 
 TOP_COMPARED = 10
 MAX_WORDINGS = 2
+MANY, OUTSTANDING = 100, 1.5  # These are a number of memories, and standard deviations.
 MAX_PAUSE = DAY  # Lines further apart than this are not one exchange.
 
 
 class Ranking:
-    def __init__(self, matcher: QueryMatcher, weights: Mapping[Signal, float] = WEIGHTS) -> None:
+    def __init__(
+        self, matcher: QueryMatcher, weights: Mapping[Signal, float] | None = None
+    ) -> None:
         self.matcher, self.index = matcher, matcher.index
         self.scores = self.index.blank()
+        weights = weights or (WEIGHTS if matcher.question.is_embedded else KEYWORD_WEIGHTS)
         for signal, weight in weights.items():
             if (scores := signal(matcher)) is not None:
                 self.scores += np.float32(weight) * scores
@@ -30,8 +34,8 @@ class Ranking:
         self.superseding: set[int] = set()
 
     def best(self, limit: int, unwanted: Mask | None = None) -> list[int]:
-        """Return the best slots. Only matches and their neighbours count, whatever they score."""
-        candidates = np.flatnonzero(self.is_direct | self.is_beside_match)
+        """Return the best slots. Only matches and what is near them count, whatever they score."""
+        candidates = np.flatnonzero(self.is_direct | self.is_beside_match | self._runners_up())
         candidates = candidates if unwanted is None else candidates[~unwanted[candidates]]
         wanted = max(limit, TOP_COMPARED)
         self._demote_repeats(candidates)
@@ -42,6 +46,12 @@ class Ranking:
         newest_first = candidates[by_turn[::-1]]  # The newer wins a tie.
         best = newest_first[np.argsort(-self.scores[newest_first], kind="stable")[:wanted]].tolist()
         return self._promote_updates(best)[:limit]
+
+    def _runners_up(self) -> Mask:
+        """Mark what stands out by its meaning among many memories, once anything matches at all."""
+        if self.index.size < MANY or not self.is_direct.any():
+            return self.matcher.nowhere
+        return np.asarray((self.matcher.by_meaning >= OUTSTANDING) & self.index["has_vector"])
 
     def _demote_repeats(self, slots: np.ndarray) -> None:
         """Put the further wordings of a fact last, so that they crowd out nothing else."""

@@ -55,6 +55,19 @@ def meaning(matcher: QueryMatcher) -> Scores | None:
     return None if matcher.cosines is None else matcher.by_meaning
 
 
+def statement_meaning(matcher: QueryMatcher) -> Scores | None:
+    """Favour a memory with a statement that is closer in meaning than the whole of it."""
+    if matcher.cosines is None:
+        return None
+    return np.asarray(
+        np.maximum(matcher.key_cosines - matcher.cosines, 0) * matcher.index["has_statement"]
+    )
+
+
+def has_statement(matcher: QueryMatcher) -> NDArray[Any]:
+    return matcher.index["has_statement"]
+
+
 def meaning_nearby(matcher: QueryMatcher) -> Scores | None:
     if matcher.cosines is None:
         return None
@@ -147,25 +160,29 @@ def recency(matcher: QueryMatcher) -> NDArray[Any]:
     return np.asarray(1 / (1 + age / (30 * DAY)))
 
 
-# These were fitted on LoCoMo and rounded, except importance, salience and recency.
+# These were fitted on LoCoMo and on real chats, and rounded. Recency only breaks ties.
 WEIGHTS: dict[Signal, float] = {
-    keywords: 0.45,
-    coverage: 2.5,
-    scene_keywords: 0.35,
-    speaker: 2.4,
-    date: 3.2,
-    relative_date: 1.5,
-    tells_when: 1.5,
+    keywords: 0.28,
+    coverage: 1.8,
+    scene_keywords: 0.42,
+    speaker: 3.0,
+    date: 3.3,
+    relative_date: 1.7,
+    tells_when: 1.75,
     gives_names: 1.0,
-    news: 0.4,
-    opens_scene: 0.7,
-    states: 0.5,
-    importance: 0.2,
-    salience: 0.1,
+    news: 0.42,
+    opens_scene: 0.85,
+    states: 0.6,
+    has_statement: 0.35,
+    importance: 0.5,
+    salience: 0.2,
     recency: 0.1,
     # These come last, as they wait for the embedder.
-    meaning: 0.45,
-    meaning_nearby: 0.2,
-    scene_meaning: 0.25,
+    meaning: 0.75,
+    statement_meaning: 7.0,
+    meaning_nearby: 0.25,
+    scene_meaning: 0.3,
     answer: 0.15,
 }
+# Without a vector of the query, the words have to carry more.
+KEYWORD_WEIGHTS = WEIGHTS | {keywords: 0.55, coverage: 3.0}

@@ -110,9 +110,10 @@ def _reasons(ranking: Ranking, slot: int, texts: dict[str, str]) -> list[str]:
     words = [label for key, label in labels.items() if key not in parts]
     people, speaker = matcher.question.people, index["speaker"][slot]
     speakers = [name for pk, name in people.items() if index.speakers.get(pk) == speaker]
+    is_placed = ranking.is_direct[slot] or ranking.is_beside_match[slot]
     reasons = [
         (words, texts["words"], ", ".join(words[:MAX_WORDS_SHOWN])),
-        (matcher.is_akin[slot], texts["meaning"], ()),
+        (matcher.is_akin[slot] or not is_placed, texts["meaning"], ()),
         (speakers, texts["speaker"], "".join(speakers)),
         (matcher.is_from_then[slot], texts["then"], ()),
         (matcher.speaks_of_then[slot], texts["of_then"], ()),

@@ -104,6 +104,7 @@ class StatementFinder:
             start=found.start,
             topic=found.topic,
             change=round(found.change, 3),
+            confidence=round(found.confidence, 3),
             importance=found.importance,
             model=atom.appraisal["model"] if atom.appraisal.get("statements") else "",
         )

@@ -11,12 +11,14 @@ from analysis.meaning import pairs
 from analysis.meaning.head import Encoder
 from analysis.meaning.labels import ENDINGS, Relation
 from analysis.meaning.pairs import Side
+from analysis.meaning.statements import LEAST_IMPORTANCE
 from core import embedder
 from memories.models import PairVerdict, Statement
 from worlds.directory import Directory
 from worlds.models import Simulation
 
 NEWEST = 1000  # A statement is compared with at most so many about each of its people.
+NEWS = 0.5  # A doubtful statement updates another only if it is so likely to tell of a change.
 DOUBT = 0.04  # A doubtful one counts as so much less alike.
 
 
@@ -87,6 +89,13 @@ class Judge:
         is_repeat = False
         for later, earlier, relation in found:
             other = earlier if later is new else later
+            is_news = later.change >= NEWS and later.importance >= LEAST_IMPORTANCE
+            if (
+                later.is_doubtful
+                and not is_news
+                and relation in (Relation.UPDATE, Relation.FOLLOWS)
+            ):
+                continue
             if relation is Relation.SAME:
                 if other.subject_id == new.subject_id and not is_repeat:
                     new.fact, is_repeat = other.fact, True

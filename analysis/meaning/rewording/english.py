@@ -65,8 +65,17 @@ def reword(clause: str, parties: Parties) -> Rewording | None:
     return Rewording("".join(tokens))
 
 
+def _is_filler(tokens: list[str]) -> bool:
+    """Tell whether the first word only ties the clause to the talk around it."""
+    word, rest = tokens[0].lower(), "".join(tokens[1:]).lower().lstrip(", ")
+    is_answer = word == "no" and rest.startswith(("i ", "i'", "my ", "we ", "it"))
+    return len(tokens) > 3 and (is_answer or word in words("en", "fillers"))
+
+
 def _with_subject(tokens: list[str], parties: Parties) -> list[str]:
     """Supply the subject that a clause leaves out or only points to."""
+    while _is_filler(tokens):
+        tokens = tokens[2:] if tokens[2].strip() else tokens[3:]
     first, _apostrophe, ending = tokens[0].lower().partition("'")
     if first in ("he", "she", "his", "her"):
         owned = "'s" if first in ("his", "her") else f"'{ending}" * bool(ending)
