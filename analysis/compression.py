@@ -47,11 +47,14 @@ def compress(
 
 
 def weights_of(units: list[str], lang: Language, names: list[int], rating: Rating) -> list[float]:
-    """Score the units of a rated text, which have so many names each. People outrank scenery."""
+    """Score the units of a rated text, with so many names each. Deeds outrank the scenery."""
     stakes, weights = rating.by_sentence("".join(units)), []
     for unit, named in zip(units, names, strict=True):
         actors = min(2, named + len(list(lang.actors.find(plain(unit)))))
-        weights.append(actors + max(stakes.get(each.strip(), 0) for each in sentences(unit)))
+        turns = bool(actors) and lang.turns.occurs_in(plain(unit))
+        weights.append(
+            actors + 1.5 * turns + max(stakes.get(each.strip(), 0) for each in sentences(unit))
+        )
     return weights
 
 

@@ -33,9 +33,11 @@ def sheet_of(viewpoint: Viewpoint, only: Node | None = None) -> list[SheetSectio
     """Return the weightiest lines on those of whom most is known, or all on `only` one."""
     rows = beliefs.held(viewpoint, active=None, **{"subject": only} if only else {})
     rows = rows.select_related("subject", "source", "ended_by__event")
+    rows = rows.select_related("observer")
     rows = rows.defer("source__embedding", "ended_by__embedding", "ended_by__event__text")
     current, former = defaultdict(list), defaultdict(list)
     for claim in beliefs.claims_then(rows):
+        claim.simulation = viewpoint.simulation
         if claim.active and claim.stance == Stance.BELIEVES:
             current[claim.subject].append(claim)
         elif not claim.active and claim.ended_by:

@@ -40,6 +40,24 @@ class MemoryAtomAdmin(MentionSearch, InWorldAdmin):
         erasure.erase_memory(atom=obj, author=user_of(request))
 
 
+@admin.register(models.Statement)
+class StatementAdmin(InWorldAdmin):
+    list_display = ["__str__", "subject", "topic", "confidence", "simulation"]
+    list_filter = ["topic", "is_doubtful"]
+    list_select_related = ["subject", "simulation__world"]
+    ordering = ["-id"]
+    search_fields = ["text"]
+
+
+@admin.register(models.PairVerdict)
+class PairVerdictAdmin(InWorldAdmin):
+    world_path = "statement__simulation__world"
+    list_display = ["statement", "relation"]
+    list_filter = ["relation"]
+    list_select_related = ["statement"]
+    ordering = ["-id"]
+
+
 class RemembranceAdminForm(forms.ModelForm):
     tags = WordsField(label=_("Tags"))
     triggers = WordsField(label=_("Triggers"))

@@ -83,7 +83,7 @@ def stored(atom: MemoryAtom) -> Rating | None:
     """Return an atom's rating. For an earlier release's, its memories' first values count."""
     if not atom.rating and atom.unread != Unread.RATING:
         atom.rating = _first_values(atom)
-    return Rating(**atom.rating) if atom.rating else None
+    return Rating.from_json(atom.rating) if atom.rating else None
 
 
 def is_by_model(atom: MemoryAtom) -> bool:

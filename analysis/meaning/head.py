@@ -80,16 +80,16 @@ class ReadPassage:
         pairs = zip(self.rows, self.members, strict=True)
         return sigmoid(np.mean([rows @ w["fact"] + w["fact_bias"] for rows, w in pairs], 0))[:, 0]
 
-    def scores(self, start: int, end: int) -> Scores:
+    def pooled(self, start: int, end: int) -> list[Floats]:
+        """Return what each member's last layer reads of a span."""
         if not (inside := self.tokens(start, end)).any():
             inside = ~inside
-        meaning = self.states[inside].mean(axis=0)
-        logits = [
-            np.hstack([rows[inside].max(axis=0), rows[inside].mean(axis=0), meaning]) @ w["output"]
-            + w["output_bias"]
-            for rows, w in zip(self.rows, self.members, strict=True)
-        ]
-        return Scores(np.mean(logits, axis=0))
+        meaning, parts = self.states[inside].mean(axis=0), (rows[inside] for rows in self.rows)
+        return [np.hstack([rows.max(axis=0), rows.mean(axis=0), meaning]) for rows in parts]
+
+    def scores(self, start: int, end: int) -> Scores:
+        pairs = zip(self.pooled(start, end), self.members, strict=True)
+        return Scores(np.mean([row @ w["output"] + w["output_bias"] for row, w in pairs], axis=0))
 
 
 def read(

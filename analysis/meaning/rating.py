@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from pydantic import TypeAdapter, ValidationError
 
 from analysis.meaning import head
 from analysis.meaning.head import Encoder, ReadPassage, Scores
@@ -17,9 +18,10 @@ HARMS = frozenset({"death", "betrayal", "disaster", "violence"})
 PAINFUL = frozenset({"afraid", "angry", "sad", "disgusted", "ashamed"})
 
 # These are the least probabilities. To forget what mattered is worse than to keep what did not.
-STEP, THEME, EMOTION = 0.42, 0.45, 0.35
+STEP, THEME, EMOTION = 0.42, 0.4, 0.28
 # News of a change must outlast what it changes. With so much chance of it, it matters this much.
 NEWS_FLOORS = ((0, 1), (0.04, 3), (0.3, 5), (0.75, 7))
+NEUTRAL = 0.45  # No emotion is given if none has more probability than this.
 MAX_WEIGHED = 200  # The sentences of a text that has more are not weighed singly.
 MAX_THEMES, MAX_HASHTAGS = 3, 20
 
@@ -36,6 +38,17 @@ class Rating:
     emotions: list[str] = field(default_factory=list)
     news: float = 0  # This is the probability that it tells of a lasting change.
     sentences: list[float] = field(default_factory=list)  # This says how much each one matters.
+
+    @staticmethod
+    def from_json(values: object) -> "Rating":
+        """Read stored values. What is no rating, as in a damaged archive, counts as neutral."""
+        try:
+            rating = _ADAPTER.validate_python(values)
+        except ValidationError:
+            return Rating()
+        is_known = {*rating.themes} <= {*THEMES} and {*rating.emotions} <= {*EMOTIONS}
+        is_on_scale = {rating.importance, rating.emotional_weight} <= {*range(1, 11)}
+        return rating if is_known and is_on_scale else Rating()
 
     @property
     def is_harrowing(self) -> bool:
@@ -66,6 +79,9 @@ class Rating:
         return normal_tags([*_HASHTAG.findall(text)[:MAX_HASHTAGS], *self.guessed_tags])
 
 
+_ADAPTER = TypeAdapter(Rating)
+
+
 def labels_in(tags: Iterable[str]) -> tuple[list[str], list[str]]:
     """Return the themes and the emotions that tags name."""
     names = [tag.casefold().removeprefix("#").removeprefix("emotion:") for tag in tags]
@@ -82,7 +98,7 @@ def rating_of(text: str, passages: Sequence[ReadPassage]) -> Rating:
     themes = np.max([scores.chances("themes") for scores in scored], axis=0)
     likeliest = np.argsort(-themes)[:MAX_THEMES]
     emotions = max(scored, key=_stakes).shares("emotion")
-    is_felt = 1 - emotions[-1] >= 0.5 and emotions[:-1].max() >= EMOTION
+    is_felt = emotions[-1] <= NEUTRAL and emotions[:-1].max() >= EMOTION
     news = round(max(float(scores.chances("news")[0]) for scores in scored), 2)
     least = max(importance for chance, importance in NEWS_FLOORS if news >= chance)
     return Rating(

@@ -126,7 +126,10 @@ class _Worded(NamedTuple):
 
 
 def _worded(span: tuple[int, int], line: Line, names: NameBook[Any]) -> _Worded | None:
-    words, before = one_line(line.text[slice(*span)]), line.text[: span[0]][-LOOKBACK:]
+    words, before = (
+        _without_address(one_line(line.text[slice(*span)]), line, names),
+        line.text[: span[0]][-LOOKBACK:],
+    )
     lang = language(line.language)
     quotes_someone = any(lang.first_person.occurs_in(plain(q)) for q in QUOTATION.findall(words))
     if not 0 < len(words) <= MAX_LENGTH or quotes_someone or "?" in plain(words):
@@ -158,6 +161,14 @@ def _worded(span: tuple[int, int], line: Line, names: NameBook[Any]) -> _Worded 
     if line.speaker and (reworded.is_quoted or subject not in things):
         text = lang.phrases["speech"].format(speaker=line.speaker.title, words=text)
     return _Worded(text, subject, things, is_dangling, stands_alone)
+
+
+def _without_address(words: str, line: Line, names: NameBook[Any]) -> str:
+    """Drop the name by which a clause ends in calling its listener."""
+    for thing, start, end in names.mentions(words)[-1:]:
+        if end == len(words) and words[:start].endswith(", ") and thing == _listener(line, names):
+            return words[: start - 2]
+    return words
 
 
 def _subject(mentions: list[Mention[Any]], reworded: Rewording, line: Line) -> Any:

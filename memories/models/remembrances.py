@@ -209,7 +209,7 @@ class Remembrance(Embedded):
     def rating(self) -> Rating:
         """Return the local model's rating or, where that does not apply, what the tags say."""
         if self.atom.rating and (self.is_blurred or not self.wording):
-            return Rating(**self.atom.rating)
+            return Rating.from_json(self.atom.rating)
         return Rating(self.importance, self.emotional_weight, *labels_in(self.tags))
 
     @property

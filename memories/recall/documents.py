@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from analysis import Analysis
+from analysis.meaning.rating import Rating
 from analysis.tags import TRAUMA, has_tag
 from analysis.text.words import search_terms
 from core import embedder
@@ -129,7 +130,7 @@ class DocumentReader:
             fact=turn_key(*facts) if len(facts) == 1 else 0,
             states_fact=bool(facts),
             has_statement=bool(row["stated"]),
-            news=row["atom__rating"].get("news", 0),
+            news=Rating.from_json(row["atom__rating"]).news,
         )
 
     def _vector(self, row: dict[str, Any]) -> Scores | None:

@@ -6,7 +6,7 @@ import pytest
 
 from analysis.meaning import head
 from analysis.meaning.clauses import Clause, words_in
-from analysis.meaning.statements import Line, statement_of
+from analysis.meaning.statements import SURE, Line, statement_of
 from analysis.text.names import NameBook, NamedEntity
 from training.meaning.lines import marked
 
@@ -30,7 +30,7 @@ def worded(reader, text, language="en", listener=MIRA):
         start, end, words_in(entry.text, sentence), 0.7, head.read([entry.text], reader)[0][0]
     )
     found = statement_of(clause, Line(entry.text, language, ASH, listener, True), NAMES)
-    return (found.subject.title, found.text) if found and found.is_sure else None
+    return (found.subject.title, found.text) if found and found.confidence >= SURE else None
 
 
 @pytest.mark.parametrize(
@@ -47,6 +47,7 @@ def worded(reader, text, language="en", listener=MIRA):
         ("en", "{@erik owes me a horse}.", "Erik", "Erik owes Ash a horse."),
         ("en", "{I'll bring you the map}.", "Ash", "Ash will bring Mira the map."),
         ("en", "Erik, {you have a twin}.", "Erik", "Erik has a twin."),
+        ("en", "{You owe me a horse, Erik}.", "Erik", "Erik owes Ash a horse."),
         ("de", "{Ich arbeite bei meinem Onkel}.", "Ash", "Ash arbeitet bei Ashs Onkel."),
         ("de", "{Seit Mai fahre ich Taxi}.", "Ash", "Seit Mai fährt Ash Taxi."),
         ("de", "{Wir haben Zwillinge}.", "Ash", "Ash: Wir haben Zwillinge."),

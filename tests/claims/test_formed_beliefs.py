@@ -189,7 +189,8 @@ def test_a_debt_is_open_until_it_is_paid_and_its_debtor_knows_both(tale):
     assert [claim["state"] for claim in tale.claims("mira", "active=false")] == ["kept"]
     for text in (tale.context(who, "crowns")["text"] for who in ("mira", "ash")):
         assert "Open promises" not in text
-        assert "forty crowns. [since then: Ash has paid Erik back in full.]" in text
+        [debt] = (line for line in text.splitlines() if "forty crowns" in line)
+        assert debt.endswith("[since then: Ash has paid Erik back in full.]")
 
 
 @pytest.mark.one_database

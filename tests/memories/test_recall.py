@@ -146,7 +146,7 @@ def quality(api, conversation):
         return api.client.post(path, body, "application/json").json()
 
     conversation.ingest(post)
-    jobs.run_queued()
+    jobs.run_queued(slow=False)  # The floors hold even before the statements are found.
     return statistics.mean(conversation.recalls(post))
 
 

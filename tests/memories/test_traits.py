@@ -10,6 +10,12 @@ pytestmark = pytest.mark.one_database
 
 FOUR_DAYS_ON, A_YEAR_ON = "1203-05-11T12:00", "1204-06-01"
 FIRE = "The fire killed her sister in the mill."
+VIOLENT = [
+    "Erik punched the guard.",
+    "Erik verprügelte den Wirt.",
+    "他在路上遭到袭击。",
+    "Erik killed the guard.",
+]
 FEAST = [
     "Hello.",
     "The cook laid 14 places at the long table.",
@@ -54,7 +60,11 @@ def feast(api, slug, *, one_by_one=False):
     return {who: tale.texts(who) for who in cast}
 
 
-def test_four_witnesses_of_twenty_entries_remember_them_differently_and_always_alike(reader, api):
+def test_four_witnesses_of_twenty_entries_remember_them_differently_and_always_alike(rated, api):
+    rated.update(dict.fromkeys([FEAST[0], FEAST[4], FEAST[9], FEAST[13]], Rating(2, 1)))
+    rated.update(dict.fromkeys([FEAST[1], FEAST[7], FEAST[15]], Rating(4, 2)))
+    rated.update(dict.fromkeys([FEAST[5], FEAST[14]], Rating(4, 4, ["embarrassment"])))
+    rated[FEAST[8]] = Rating(6, 5, ["violence"])
     kept = feast(api, "first")
     assert kept == feast(api, "second", one_by_one=True)
     assert kept["ada"] == sorted(FEAST)
@@ -124,8 +134,9 @@ def test_a_pinned_memory_moves_on_once_a_better_memory_would_keep_it(tale):
     ],
 )
 def test_a_shunned_topic_is_forgotten_on_leaving_short_term(
-    multilingual, tale, topic, text, fields, is_lost
+    rated, tale, topic, text, fields, is_lost
 ):
+    rated.update(dict.fromkeys(VIOLENT, Rating(themes=["violence"])))
     tale.traits("mira", selective_memory=[topic])
     memory = tale.remember("mira", text, importance=8, **fields)
     assert memory["fate"] == ("forgotten" if is_lost else "compressed")

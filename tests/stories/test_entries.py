@@ -11,7 +11,8 @@ from tests.tale import START
 from worlds.turns import Draft, by_external_id
 
 
-def test_an_entry_becomes_an_event_and_a_memory_for_each_witness(reader, tale):
+def test_an_entry_becomes_an_event_and_a_memory_for_each_witness(rated, tale):
+    rated[None] = Rating(4, 3, emotions=["surprised"])
     tale.add("place", "The Mill")
     entry = tale.write(
         "Erik was astonished to find Ash at the mill.", "mira", "@erik", event_type=None

@@ -111,7 +111,7 @@ def test_the_only_administrator_can_neither_leave_nor_step_down(db):
 
 def test_a_deleted_account_leaves_a_namesake_and_the_authors_words_alone(tale, guest):
     tale.add("character", "quillon the Tall")
-    entry = tale.write("@quillon-the-tall killed the king, and @quillon wept.", "ash")
+    entry = tale.write("@quillon-the-tall killed the king, and @quillon wept.", "ash", importance=9)
     tale.revise("ash", entry["memories"][0], add_details="A quillon is a guard.", override=True)
     tale.move_clock("1206-01-01")
     guest.post("/account/delete", {"password": PASSWORD}, 204)

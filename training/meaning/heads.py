@@ -23,6 +23,11 @@ from training.meaning.network import Encoded
 from training.network import arrays_of, train
 
 MEMBERS = 2
+COMMENTS, ALL_COMMENTS = (
+    2500,
+    5000,
+)  # The network gets so many per emotion, and its last layer more.
+AT_ONCE = 2000
 PAIR_WIDTH, PAIR_EPOCHS = 64, 14
 STRANGERS = 1200  # So many pairs of unrelated facts are added.
 
@@ -42,13 +47,38 @@ def train_heads(model: LocalModel, folder: Path, emotions: Path) -> dict[str, li
     """
     encoder = LocalEncoder(model, folder, download=True)
     entries = [e for e in lines.entries(TRAINING) if e.language == "en" or model is not ENGLISH]
-    shared, comments = encode(entries, encoder), encode(list(lines.go_emotions(emotions)), encoder)
+    shared, comments = (
+        encode(entries, encoder),
+        encode(list(lines.go_emotions(emotions, COMMENTS)), encoder),
+    )
     folds, members = _folds("pairs", model), []
     for n, fold in enumerate(folds):
         others = {e.text: e for other in folds if other is not fold for p in other for e in p[1:]}
         examples = [*shared, *comments[n::MEMBERS], *encode(list(others.values()), encoder)]
         members.append(network.fit(examples, seed=n))
+    if model is ENGLISH:
+        members = refit_emotions(
+            members, [*entries, *lines.go_emotions(emotions, ALL_COMMENTS)], encoder
+        )
     return {"entries": members, "pairs": train_pairs(encoder, folder, members)}
+
+
+def refit_emotions(
+    members: Sequence[Weights], entries: Sequence[Entry], encoder: LocalEncoder
+) -> list[Weights]:
+    """Fit the emotions' part of each last layer again, on more lines than the network got."""
+    rows: list[list[Floats]] = []
+    for start in range(0, len(entries), AT_ONCE):
+        read = head.read(
+            [entry.text for entry in entries[start : start + AT_ONCE]], encoder, members
+        )
+        rows += [first.pooled(first.start, first.end) for first, *_rest in read]
+    part, refitted = head.PARTS["emotion"], []
+    for member, own in zip(members, np.array(rows).swapaxes(0, 1), strict=True):
+        output, bias = member["output"].copy(), member["output_bias"].copy()
+        output[:, part], bias[part] = network.fit_emotions(own, entries)
+        refitted.append(member | {"output": output, "output_bias": bias})
+    return refitted
 
 
 def train_pairs(encoder: LocalEncoder, folder: Path, members: Sequence[Weights]) -> list[Weights]:

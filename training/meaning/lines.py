@@ -21,7 +21,6 @@ EKMAN = {
     "sadness": ["sad", "ashamed"],
     "surprise": ["surprised"],
 }
-PER_EMOTION = 2500  # The commoner emotions are thinned out to this many lines.
 
 _FACT = re.compile(r"\{(\w+)(!?)\|([^{}]+)\}")
 
@@ -83,9 +82,10 @@ def rated_comments(folder: Path, name: str) -> Iterator[tuple[str, list[str]]]:
         yield text, [labels[int(number)] for number in numbers.split(",")]
 
 
-def go_emotions(folder: Path) -> Iterator[Entry]:
+def go_emotions(folder: Path, most: int) -> Iterator[Entry]:
+    """Yield the comments that have one emotion, and at `most` so many for each."""
     comments, chance = list(rated_comments(folder, "train.tsv")), np.random.default_rng(0)
     for emotion, ours in EKMAN.items():
         texts = [text for text, emotions in comments if emotions == [emotion]]
-        for n in chance.permutation(len(texts))[:PER_EMOTION]:
+        for n in chance.permutation(len(texts))[:most]:
             yield Entry(texts[n].replace("[NAME]", "Alex"), "en", emotions=ours)

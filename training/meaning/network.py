@@ -76,12 +76,16 @@ def _rating_loss(scores: Tensor, entries: Sequence[Entry]) -> Tensor:
     loss = 0.5 * _binary(scores[rated, PARTS["importance"]], [each[0] for each in above])
     loss += 0.2 * _binary(scores[rated, PARTS["weight"]], [each[1] for each in above])
     loss += 0.7 * _binary(scores[rated, PARTS["themes"]], themes)
+    return loss + 0.7 * _emotion_loss(scores[:, PARTS["emotion"]], entries)
+
+
+def _emotion_loss(scores: Tensor, entries: Sequence[Entry]) -> Tensor:
     felt = torch.tensor(
         [[name in entry.emotions for name in (*EMOTIONS, "-")] for entry in entries]
     )
-    share = (scores[:, PARTS["emotion"]].softmax(1) * felt).sum(1).clamp(min=1e-9)
+    share = (scores.softmax(1) * felt).sum(1).clamp(min=1e-9)
     weights = [bool(entry.emotions) * (1 if entry.scales else COMMENT_WEIGHT) for entry in entries]
-    return loss - 0.7 * (share.log() * torch.tensor(weights)).sum()
+    return -(share.log() * torch.tensor(weights)).sum()
 
 
 def _binary(logits: Tensor, wanted: list[Any]) -> Tensor:
@@ -94,3 +98,17 @@ def fit(encoded: Sequence[Encoded], seed: int) -> Weights:
     lengths = [len(each.states) for each in encoded]
     train(network, lambda some: network([encoded[n] for n in some]), lengths, EPOCHS)
     return arrays_of(network, "narrow", "first", "second", "fact", "output")
+
+
+def fit_emotions(
+    rows: NDArray[np.float32], entries: Sequence[Entry]
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Return the weights and the bias of a layer that tells the emotion from pooled rows."""
+    torch.manual_seed(0)
+    layer, inputs = nn.Linear(rows.shape[1], SIZES["emotion"]), torch.from_numpy(rows)
+
+    def loss(some: NDArray[np.intp]) -> Tensor:
+        return _emotion_loss(layer(inputs[some]), [entries[n] for n in some]) / len(some)
+
+    train(layer, loss, [0] * len(entries), EPOCHS)
+    return layer.weight.detach().numpy().T, layer.bias.detach().numpy()

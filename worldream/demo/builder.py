@@ -109,6 +109,7 @@ def _write_scene(
             witnesses=list(map(find, entry["only"])) if "only" in entry else None,
             story_time=start + number * MINUTES_PER_ENTRY * MINUTE,
             event_type=entry.get("how", ""),
+            importance=entry.get("importance"),
         )
         for number, entry in enumerate(scene["entries"])
     ]
