@@ -1,6 +1,6 @@
 """Writes every change of a claim: it checks it, raises the version and adds an audit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
@@ -135,7 +135,8 @@ def rewrite(claim: Claim, old: str, new: str) -> None:
         if claim.active and (twin := invariants.active_duplicate(claim)):
             claim.active, claim.merged_into = False, twin
             claim.version += 1
-            _audit(claim, Change.DEACTIVATE, None, evidence_of(claim), AuditInfo(cause=Cause.MERGE))
+            why = since_both_held(claim, twin, AuditInfo(cause=Cause.MERGE))
+            _audit(claim, Change.DEACTIVATE, None, evidence_of(claim), why)
         claim.names_digest = ""
         claim.save()
     for audit in claim.audits.all():
@@ -143,6 +144,14 @@ def rewrite(claim: Claim, old: str, new: str) -> None:
             if state["statement"] == old:
                 state.update(statement=new, normalized_statement=normal_form(new))
         audit.save(update_fields=["before", "after"])
+
+
+def since_both_held(claim: Claim, twin: Claim, why: AuditInfo) -> AuditInfo:
+    """Date the merge of two claims that turn out to be one, so that the past does not show both."""
+    audits = claim.audits.latest("version"), twin.audits.earliest("version")
+    times = [audit.story_time for audit in audits if audit.story_time is not None]
+    sequence = max(audit.sequence for audit in audits)
+    return replace(why, story_time=max(times, default=None), sequence=sequence)
 
 
 def apply(claim: Claim, values: dict[str, Any]) -> None:

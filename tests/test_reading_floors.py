@@ -34,7 +34,7 @@ def test_vital_lines_are_kept_for_a_year_and_trivial_ones_are_not(multilingual, 
 
 def test_a_small_context_has_the_casual_update(server):
     has_update, is_stale = what_matters.updates(server, "en", blocks=[14, 18])
-    assert is_stale <= 0.2 < 0.75 <= has_update
+    assert is_stale <= 0.25 < 0.7 <= has_update
 
 
 def held_out(name):

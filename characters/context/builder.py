@@ -18,8 +18,10 @@ from characters.context.memories import DETAILED_MATCHES, MemorySelector
 from characters.context.relationships import relevant_bonds
 from characters.context.skills import relevant_skills
 from characters.context.updates import link_updates
+from claims.beliefs import Belief
 from memories.knowledge import Viewpoint
 from memories.models import Remembrance
+from memories.recall.ranking import OFTEN
 from worlds.directory import Directory
 from worlds.models import EventType, Node
 
@@ -60,17 +62,8 @@ def build_context(
     facts, promises = FactSelector(request, selector.question, best, selector.company).select()
     # The sources take turns, so that a small budget holds the best of each. Facts are short.
     news = selector.news()
-    sources = [
-        stirred,
-        matches,
-        news[::3],
-        news[1::3],
-        news[2::3],
-        facts[::2],
-        facts[1::2],
-        promises,
-    ]
-    sources += [relevant_beliefs(request, best), relevant_skills(request, best), bonds]
+    sources = [stirred, facts[::2], matches, news[::3], news[1::3], news[2::3], facts[1::2]]
+    sources += [promises, relevant_beliefs(request, best), relevant_skills(request, best), bonds]
     sources += [*others, selector.linked(best)]
     in_turn = [item for row in zip_longest(*sources) for item in row if item]
     offered = [*in_turn, *selector.background()]
@@ -80,6 +73,10 @@ def build_context(
     output = _ContextText(request, faded, max_tokens)
     omitted = [item for item in _updates_first(offered, set()) if not output.add(item)]
     return Context(text := output.text(), count_tokens(text), max_tokens, output.items, omitted)
+
+
+def _is_told_often(item: Item) -> bool:
+    return isinstance(item.source, Belief) and len(item.source.citations) >= OFTEN
 
 
 def _updates_first(items: Sequence[Item], seen: set[UUID]) -> Iterator[Item]:
@@ -99,7 +96,7 @@ class _ContextText:
         self.items: list[Item] = []
         self.said: list[WordSequence] = []
         self.told: set[UUID] = set()  # These items are in the text, or said there by another.
-        self.facts: set[tuple[UUID, bool]] = set()  # Each says whether a memory has told it.
+        self.facts: set[tuple[UUID, bool]] = set()  # With True, no memory need tell it again.
         self.is_framed = True
         # A tiny budget goes to memories, not to headings over nothing.
         self.is_framed = 2 * count_tokens(self.text()) <= max_tokens
@@ -130,8 +127,8 @@ class _ContextText:
                 self.headed.add(item.part)
                 self.said += [saying] if saying else []
                 self.told.add(item.id)
-                is_memory = isinstance(item.source, Remembrance)
-                self.facts.update((each.fact, is_memory) for each in item.statements)
+                is_settled = isinstance(item.source, Remembrance) or _is_told_often(item)
+                self.facts.update((each.fact, is_settled) for each in item.statements)
                 return True
         return False
 

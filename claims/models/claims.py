@@ -153,8 +153,10 @@ class Claim(Forkable):
 
     @property
     def state(self) -> str | None:
-        is_given_up = not (self.active or self.ending)
-        return state_of(self.source.topic, self.ending) if self.source and not is_given_up else None
+        if not (self.source and (self.active or self.ending)):
+            return None
+        is_vague = self.source.topic == "holds" and not (self.ending or self.subject.is_object)
+        return None if is_vague else state_of(self.source.topic, self.ending)
 
     @property
     def state_label(self) -> str:

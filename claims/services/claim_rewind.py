@@ -1,4 +1,4 @@
-from claims import beliefs, conflict_detection, ledger
+from claims import beliefs, conflict_detection, invariants, ledger
 from claims.beliefs import Belief
 from claims.ledger import AuditInfo, Cause
 from claims.models import Claim, Evidence, Proposal
@@ -36,11 +36,16 @@ def rewind(simulation: Simulation, turn: int) -> None:
 
 def _restore(belief: Belief) -> None:
     claim = belief.claim
+    # Two that were held apart then may have become one since, as when characters are merged.
+    twin = claim.active and invariants.active_duplicate(claim)
+    claim.active &= not twin
     claim.save()
     Claim.objects.filter(pk=claim.pk).update(updated_at=claim.audits.latest("version").created_at)
     claim.citations.all().delete()
     Evidence.objects.bulk_create(belief.citations)
     ledger.audit_lost_evidence(claim, AuditInfo(cause=Cause.RETCONNED))
+    if twin:
+        ledger.commit(claim, {"merged_into": twin}, AuditInfo(cause=Cause.MERGE), always=True)
 
 
 def _reopen_conflicts(simulation: Simulation, turn: int) -> None:

@@ -11,6 +11,7 @@ from memories.recall.index import Index, Scores
 MAX_LINKS = 3
 LEAST_NEWS, ITSELF_NEWS = 0.04, 0.5  # These are probabilities that a memory tells of a change.
 NEWS_WEIGHT, NEWS_MARGIN = 0.13, 0.4
+PARAPHRASE = 0.75  # From this cosine on, two short memories may say the same.
 ASKED_FOR = 0.2  # From this cosine on, a fact is what a question asks for.
 RESTATEMENT_OVERLAP = 0.4  # Memories that share this much of their words say the same thing.
 MAX_TERM_FREQUENCY = 200  # A word that more memories have is too common to link them.
@@ -96,6 +97,8 @@ def later_news(index: Index, query: Scores, limit: int) -> list[int]:
         is_later & is_theirs & index["has_vector"] & (index["news"] >= LEAST_NEWS)
     )
     to_fact = index.vectors[slots] @ index.vectors[fact]
+    is_distinct = (to_fact < PARAPHRASE) | (index["news"][slots] >= ITSELF_NEWS / 2)
+    slots, to_fact = slots[is_distinct], to_fact[is_distinct]
     scores = to_query[slots] + to_fact / 2 + NEWS_WEIGHT * np.log(index["news"][slots])
     best = np.argsort(-scores)[:limit]
     return list(

@@ -5,14 +5,14 @@ from itertools import combinations
 
 import numpy as np
 
-from memories.recall.associations import restates, unpaired
-from memories.recall.index import NOBODY, REACH
+from memories.recall.associations import ITSELF_NEWS, PARAPHRASE, restates, unpaired
+from memories.recall.index import NOBODY, REACH, Slots
 from memories.recall.query import Mask, QueryMatcher
 from memories.recall.scores import KEYWORD_WEIGHTS, WEIGHTS, Signal
 from worlds.calendar import DAY
 
 TOP_COMPARED = 10
-MAX_WORDINGS = 2
+OFTEN, SHORT = 3, 16  # These are numbers of wordings and of terms.
 MANY, OUTSTANDING = 100, 1.5  # These are a number of memories, and standard deviations.
 MAX_PAUSE = DAY  # Lines further apart than this are not one exchange.
 
@@ -38,7 +38,7 @@ class Ranking:
         candidates = np.flatnonzero(self.is_direct | self.is_beside_match | self._runners_up())
         candidates = candidates if unwanted is None else candidates[~unwanted[candidates]]
         wanted = max(limit, TOP_COMPARED)
-        self._demote_repeats(candidates)
+        candidates = self._without_repeats(candidates)
         if len(candidates) > wanted:
             least = np.partition(self.scores[candidates], -wanted)[-wanted]
             candidates = candidates[self.scores[candidates] >= least]
@@ -53,14 +53,24 @@ class Ranking:
             return self.matcher.nowhere
         return np.asarray((self.matcher.by_meaning >= OUTSTANDING) & self.index["has_vector"])
 
-    def _demote_repeats(self, slots: np.ndarray) -> None:
-        """Put the further wordings of a fact last, so that they crowd out nothing else."""
-        stating = slots[self.index["fact"][slots] != 0]
-        facts = self.index["fact"][stating]
-        order = np.lexsort([-self.scores[stating], facts])
-        places = np.arange(len(order)) - facts[order].searchsorted(facts[order])
-        if (repeats := stating[order[places >= MAX_WORDINGS]]).size:
-            self.scores[repeats] -= np.ptp(self.scores[slots]) + 1
+    def _without_repeats(self, slots: Slots) -> Slots:
+        """Keep one short wording of a fact that was told often, so that it crowds out nothing."""
+        index = self.index
+        short = slots[(index["length"][slots] <= SHORT) & (index["news"][slots] < ITSELF_NEWS)]
+        facts, counts = np.unique(index["fact"][short], return_counts=True)
+        repeats: list[int] = []
+        for fact in facts[(counts >= OFTEN) & (facts != 0)]:
+            wordings = short[index["fact"][short] == fact]
+            best = wordings[self.scores[wordings].argmax()]
+            common = set.intersection(*(set(index.terms[slot]) for slot in wordings))
+            # A wording in which no statement was found still has the same words and meaning.
+            unread = short[~index["states_fact"][short] & index["has_vector"][short]]
+            alike = unread[index.vectors[unread] @ index.vectors[best] >= PARAPHRASE]
+            repeats += [
+                *wordings[wordings != best],
+                *(s for s in alike if common <= {*index.terms[s]}),
+            ]
+        return np.setdiff1d(slots, repeats).astype(np.intp) if repeats else slots
 
     def words_in(self, slot: int) -> list[str]:
         matches = self.matcher.matches

@@ -65,7 +65,7 @@ def merge_characters(
         update_node(node=keep, aliases=aliases, description="\n\n".join(described))
         for run in simulations:
             _derive_again(run, keep, affected[run], author)
-            beliefs.review_conflicts(run, keep, claims[run])
+            beliefs.review(run, keep, claims[run])
     signals.character_corrected.send(Node, node=keep, sources=sources)
     return keep
 
@@ -122,6 +122,7 @@ def _find_affected(simulation: Simulation, keep: Node, drop: Node) -> _Affected:
 
 def _fold(simulation: Simulation, keep: Node, drop: Node, author: User | None) -> None:
     """Make one row of each two that could not both belong to the kept character."""
+    beliefs.withdraw_formed(simulation, keep, drop)
     fold_remembrances(simulation, keep, drop, author)
     simulation.remembrances.filter(character=drop).update(character=keep)
     abilities.fold_abilities(simulation, keep, drop)

@@ -280,3 +280,48 @@ def test_the_demo_has_an_outdated_belief_among_many_that_formed_by_themselves(pa
     assert (
         Claim.objects.exclude(source=None).count() > 2 * Claim.objects.filter(source=None).count()
     )
+
+
+@pytest.mark.one_database
+def test_many_wordings_of_one_fact_crowd_out_no_other(tale):
+    say(tale, "I can't bear the taste of liquorice.")
+    for text in (
+        "My favourite food is {}.",
+        "The food I like best is {}.",
+        "I love {} more than any food.",
+        "Of all foods I prefer {}.",
+    ):
+        say(tale, text.format("risotto"))
+    question = "What food does Ash like and dislike?"
+    for found in (
+        str(tale.recall("mira", question)),
+        tale.context("mira", question, max_tokens=200)["text"],
+    ):
+        assert (found.count("risotto") in (1, 2), "liquorice" in found) == (True, True)
+
+
+@pytest.mark.parametrize("keep, drop", [("mira", "erik"), ("erik", "mira")])
+@pytest.mark.parametrize("is_worked_on", [False, True])
+def test_merged_characters_know_what_either_heard_as_if_they_had_always_been_one(
+    tale, keep, drop, is_worked_on
+):
+    move(tale)
+    if is_worked_on:
+        tale.api.patch(f"/claims/{tale.claims('erik')[0]['id']}", {"confidence": 0.9, "version": 1})
+    tale.api.post(tale.at(drop, "/merge"), {"into": keep}, status=200)
+    jobs.run_queued()
+    assert (held(tale, keep), held(tale, keep, "as_of_turn=1")) == ([NEW_BELIEF], [OLD_BELIEF])
+    assert held(tale.fork(at_turn=1), keep) == [OLD_BELIEF]
+    tale.api.post(tale.of_world("/rewind"), {"to_turn": 1}, status=200)
+    assert held(tale, keep) == [OLD_BELIEF]
+
+
+def test_beliefs_about_two_who_are_merged_become_one_in_the_past_too(tale):
+    say(tale, OLD, "mira")
+    say(tale, OLD, "mira", speaker="erik")
+    say(tale, "Good night.", "mira")
+    tale.api.post(tale.at("erik", "/merge"), {"into": "ash"}, status=200)
+    jobs.run_queued()
+    assert held(tale, "mira") == held(tale, "mira", "as_of_turn=2") == [OLD_BELIEF]
+    tale.api.post(tale.of_world("/rewind"), {"to_turn": 2}, status=200)
+    assert held(tale, "mira") == [OLD_BELIEF]

@@ -3,6 +3,7 @@ import json
 import pytest
 from django.test import Client
 
+from analysis.meaning.rating import Rating
 from core import accounts
 from core.models import User
 from tests.api import Api
@@ -55,8 +56,9 @@ def test_the_page_deletes_it_too(pages):
 
 
 @pytest.fixture
-def guest(tale, model):
+def guest(tale, model, rated):
     """An editor who has chatted in the owner's world, long enough ago for it to have aged."""
+    rated[None] = Rating(9, 9, ["death"])
     user = accounts.create_user(username="quillon", password=PASSWORD)
     tale.api.put(f"/worlds/{tale.id}/members/quillon", {"role": "editor"})
     tale.write("It begins.", "mira")

@@ -5,7 +5,8 @@ from django.db.models import Q
 from analysis.text.words import normal_form
 from claims import conflict_detection, invariants, ledger
 from claims.ledger import AuditInfo, Cause
-from claims.models import Claim, Conflict
+from claims.models import Claim, Conflict, Proposal
+from claims.services import supersession, withdrawal
 from core import limits
 from core.models import User
 from stories.corrections.merging.texts import Rewrite
@@ -13,6 +14,22 @@ from worlds.directory import Directory
 from worlds.models import Node, Simulation
 
 ACCEPTED = (Conflict.Choice.KEEP_BOTH, Conflict.Choice.DISMISS)
+
+
+def withdraw_formed(simulation: Simulation, keep: Node, drop: Node) -> None:
+    """Take back what the dropped character came to believe by themselves.
+
+    It forms again from the joined memories, so that what one of the two heard ends what the other
+    believed. A claim that somebody has worked on stays, and takes the place of its counterpart.
+    """
+    if not simulation.world.forms_beliefs or simulation.world.review_proposals:
+        return
+    adopted = simulation.proposals.filter(source__isnull=False, state=Proposal.State.COMMITTED)
+    untouched = adopted.exclude(claim__in=simulation.claims.filter(audits__author__isnull=False))
+    sources = untouched.values_list("source", flat=True)
+    withdrawal.withdraw(list(sources.filter(observer=drop)), drop.pk)
+    staying = adopted.filter(observer=drop).values("source")
+    withdrawal.withdraw(list(sources.filter(observer=keep, source__in=staying)), keep.pk)
 
 
 def move_claims(
@@ -31,10 +48,11 @@ def move_claims(
     return moved
 
 
-def review_conflicts(simulation: Simulation, keep: Node, moved: list[Claim]) -> None:
-    """Open the conflicts that the merge brings, and keep one for each pair of memories."""
+def review(simulation: Simulation, keep: Node, moved: list[Claim]) -> None:
+    """End what the merge shows to be outdated, and keep one conflict for each pair of memories."""
     directory = Directory(simulation)
     for claim in simulation.claims.filter(pk__in=[claim.pk for claim in moved]):
+        supersession.end_if_outdated(claim, directory)
         conflict_detection.review_claim(claim, directory)
     settled: set[frozenset[int | None]] = set()
     between_memories = simulation.conflicts.filter(observer=keep, first_claim=None)
@@ -69,5 +87,6 @@ def _save(claim: Claim, directory: Directory, occasion: AuditInfo) -> None:
     cited = ledger.evidence_of(twin)
     cited |= {pk: side for pk, side in ledger.evidence_of(claim).items() if pk not in cited}
     evidence = dict(list(cited.items())[: limits.EVIDENCE_PER_CLAIM])
+    occasion = ledger.since_both_held(claim, twin, occasion)
     ledger.commit(claim, {"active": False, "merged_into": twin}, occasion, directory=directory)
     ledger.commit(twin, {}, occasion, evidence=evidence, always=True, directory=directory)
