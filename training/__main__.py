@@ -30,19 +30,19 @@ FAINTEST = 0.08  # A feature that weighs less for every label is left out of the
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=[*HEADS, *MEANING], default=[*HEADS, *MEANING])
-    parser.add_argument("--emotions", type=Path, help="GoEmotions' folder; see docs/reading.md")
+    parser.add_argument("--corpora", type=Path, help="the folder that docs/facts.md describes")
     options = parser.parse_args()
-    if MEANING.keys() & options.only and not options.emotions:
-        parser.error("The heads on meaning need --emotions.")
+    if MEANING.keys() & options.only and not options.corpora:
+        parser.error("The heads on meaning need --corpora.")
     for name in options.only:
         if name in MEANING:
-            train_meaning(MEANING[name], options.emotions)
+            train_meaning(MEANING[name], options.corpora)
         else:
             train_presence(name)
 
 
-def train_meaning(model: LocalModel, emotions: Path) -> None:
-    for name, members in train_heads(model, MODELS, emotions).items():
+def train_meaning(model: LocalModel, corpora: Path) -> None:
+    for name, members in train_heads(model, MODELS, corpora):
         stacked = {key: np.array([each[key] for each in members], np.float16) for key in members[0]}
         np.savez_compressed(WEIGHTS / file_name(name, model), allow_pickle=False, **stacked)
 

@@ -4,6 +4,7 @@ The sentence model runs once on a passage. The head then marks the tokens that s
 and scores any part of the passage: all of it, a sentence or a clause.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -23,6 +24,10 @@ Weights = dict[str, Floats]
 
 PASSAGE = 400  # The model reads about so many characters at a time.
 MAX_PASSAGES, MAX_SENTENCES = 24, 80  # Of a longer text, only the beginning and the end are read.
+# A longer sentence is cut at a semicolon, or else at a comma, a space or anywhere.
+_PIECE = re.compile(
+    "|".join(rf".{{1,{PASSAGE}}}{end}" for end in (r"\Z", "[;；]", "[,，]", r"\s", "")), re.DOTALL
+)
 # An output has these parts. The two scales give the odds of being above each step from 1 to 9.
 SIZES = {
     "importance": 9,
@@ -32,6 +37,7 @@ SIZES = {
     "topic": len(TOPICS),
     "change": 1,  # This is said of a fact, and the next of a whole passage.
     "news": 1,
+    "whole": 1,  # This says that a text is one complete fact, and nothing else.
 }
 PARTS = {
     name: slice(end - size, end)
@@ -118,7 +124,7 @@ def passages(text: str, by_sentence: bool = False) -> list[tuple[int, int]]:
         if end - spans[-1][0] <= PASSAGE and not by_sentence:
             spans[-1] = (spans[-1][0], end)
         else:
-            spans += [(at, min(at + PASSAGE, end)) for at in range(start, end, PASSAGE)]
+            spans += [piece.span() for piece in _PIECE.finditer(text, start, end)]
     spans = [(start, end) for start, end in spans if text[start:end].strip()] or [(0, 0)]
     half = (MAX_SENTENCES if by_sentence else MAX_PASSAGES) // 2
     return spans if len(spans) <= 2 * half else spans[:half] + spans[-half:]

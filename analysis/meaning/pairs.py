@@ -23,10 +23,8 @@ Entailment = Callable[[Sequence[tuple[str, str]]], list[Floats]]
 SUBJECT = "Sam"  # The models read every statement with this name for its subject.
 LABELS: list[Relation] = [relation for relation in Relation if relation is not Relation.FOLLOWS]
 NEAREST = 3
-NEAR, VERY_NEAR = (
-    0.42,
-    0.52,
-)  # News is judged from the first likeness on, and the rest from the second.
+# News is judged from the first likeness on, and the rest from the second.
+NEAR, VERY_NEAR = 0.42, 0.52
 SAME_TOPIC = 0.2  # This is added to the cosine of two statements on one topic.
 # These are the least probabilities for each verdict.
 SURE = {"same": 0.7, "ending": 0.62, "ending elsewhere": 0.85, "follows": 0.35}
@@ -106,6 +104,7 @@ def verdict(row: Floats, earlier: Side, later: Side, encoder: Encoder) -> Relati
     if chance[Relation.SAME] >= SURE["same"] and not _adds_particulars(earlier.text, later.text):
         return Relation.SAME
     if earlier.topic in OBLIGATIONS:
+        chance[Relation.BROKEN] += chance[Relation.CONFLICT]  # To deny a promise is to break it.
         ending = max((Relation.KEPT, Relation.BROKEN), key=chance.__getitem__)
         if chance[ending] >= SURE["ending"]:
             return ending

@@ -20,7 +20,7 @@ PAINFUL = frozenset({"afraid", "angry", "sad", "disgusted", "ashamed"})
 # These are the least probabilities. To forget what mattered is worse than to keep what did not.
 STEP, THEME, EMOTION = 0.42, 0.4, 0.28
 # News of a change must outlast what it changes. With so much chance of it, it matters this much.
-NEWS_FLOORS = ((0, 1), (0.04, 3), (0.3, 5), (0.75, 7))
+NEWS_FLOORS = ((0, 1), (0.03, 3), (0.3, 5), (0.75, 7))
 NEUTRAL = 0.45  # No emotion is given if none has more probability than this.
 MAX_WEIGHED = 200  # The sentences of a text that has more are not weighed singly.
 MAX_THEMES, MAX_HASHTAGS = 3, 20

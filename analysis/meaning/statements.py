@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any, NamedTuple
 
-from analysis.meaning import head
-from analysis.meaning.clauses import Clause, fact_clauses
+import numpy as np
+
+from analysis.meaning import head, pointers
+from analysis.meaning.clauses import Clause, fact_clauses, read_alone
 from analysis.meaning.head import Encoder
 from analysis.meaning.labels import TOPICS, WHEREABOUTS
 from analysis.meaning.rating import on_scale
@@ -15,28 +18,27 @@ from analysis.meaning.rewording.parties import ANTECEDENT, LISTENER, SPEAKER
 from analysis.text.language import language, plain
 from analysis.text.names import Mention, NameBook, replace_mentions
 from analysis.text.sentences import QUOTATION, one_line, open_quote
-from analysis.text.words import content_words
 
 # A clause that is less than surely a fact forms a belief only if it ends or repeats a known one.
 DOUBTFUL, SURE, VERY_SURE = 0.3, 0.5, 0.8
+# These weigh the log odds that a clause's words are a fact's, and that it is whole; how clear its
+# topic is; and whether it is narration, which mostly tells of the passing moment.
+BY_WORDS, BY_WHOLENESS, BY_TOPIC, BY_NARRATION, BIAS = 0.5, 0.6, 2, -0.7, -2.5
+BY_OWN_LIFE = 2.5  # What people type about themselves is far more often a fact than prose is.
+PLAIN_NAMES = ("Sam", "Alex", "Kim")
 MAX_STATEMENTS = 12  # An entry has at most so many, of at most so many characters.
 MAX_LENGTH = 200
 LEAST_IMPORTANCE = 4
-MAX_WORDS = 22  # A longer clause is seldom one fact.
 LOOKBACK = 160  # "He" and "she" refer to someone within so many characters.
 
-_POINTER = re.compile(
-    r"(?P<object>\b(?:it|them|those|these|him)\b|\b(?:her|that|this|there|one|ones)$)"
-    r"|\b(?:that|this|there|one|so|do|did|does|here)\b",
-    re.IGNORECASE,
-)
-_OTHER_PERSON = re.compile(r"\b(?:she|he)\b", re.IGNORECASE)
-_SOMEONE = re.compile(r"'s |\b(?:their|an?|the) |\b[A-Z]")  # This may be who "she" is.
-_DEPENDENT = re.compile(r"(?:when|if|say|while|because|which|wenn|falls)\b", re.IGNORECASE)
 _LEAD_IN = re.compile(
     r"(?:^|[,.;:!?，。；：！？]|\b(?:and|but|so|und|aber)\b)([^,.;:!?，。；：！？]*?)$"
 )
 _ACTION = re.compile(r"\*[^*]*\*")
+_SENTENCE_START = re.compile(r"(?:^|[.!?。！？]\W*)\Z")
+_PRONOUN = re.compile(r"\b(?:he|she|him)\b", re.IGNORECASE)
+_ITALICS = re.compile(r"(?<![^\W_])_|_(?![^\W_])")
+_QUOTED_SPEECH = re.compile(r'[,.!?—，。！？-]["”“»«]|["”“»«],')
 
 
 class Line(NamedTuple):
@@ -70,13 +72,20 @@ def find_statements(
     lines: Sequence[Line], names: NameBook[Any], encoder: Encoder
 ) -> list[list[FoundStatement]]:
     texts = [line.text for line in lines]
-    read = zip(
-        lines, head.read(texts, encoder), head.read(texts, encoder, by_sentence=True), strict=True
-    )
-    return [
-        _statements_in(line, fact_clauses(line.text, wide, alone, line.language), names)
-        for line, wide, alone in read
+    wide, alone = head.read(texts, encoder), head.read(texts, encoder, by_sentence=True)
+    found = [
+        list(fact_clauses(line.text, passages, sentences, line.language))
+        for line, passages, sentences in zip(lines, wide, alone, strict=True)
     ]
+
+    def without_names(text: str) -> str:
+        """The sentence model has heard of an Elizabeth, and would take her for the queen."""
+        people = [mention for mention in names.mentions(text) if mention.thing.is_character]
+        plain_names = dict(zip(dict.fromkeys(m.thing for m in people), cycle(PLAIN_NAMES)))
+        return replace_mentions(text, people, plain_names.__getitem__)
+
+    clauses = zip(lines, read_alone(texts, found, encoder, without_names), strict=True)
+    return [_statements_in(line, some, names) for line, some in clauses]
 
 
 def _statements_in(
@@ -96,8 +105,15 @@ def statement_of(clause: Clause, line: Line, names: NameBook[Any]) -> FoundState
     before = line.text[: clause.start]
     if _is_qualified(before, line) or _is_reported(before, line):
         return None
-    span, confidence = (clause.start, clause.end), clause.confidence
+    if line.is_speech and not open_quote(before) and _QUOTED_SPEECH.search(line.text):
+        line = line._replace(is_speech=False)  # This is narration around the quoted words.
+    is_typed = line.is_speech and not open_quote(before)
+    if not is_typed and clause.wholeness < DOUBTFUL:
+        return None
+    span = (clause.start, clause.end)
     worded = _worded(span, line, names)
+    is_own = is_typed and (worded is None or line.speaker in worded.named or line.language != "en")
+    confidence = _confidence(clause, line, is_own=is_own)
     if not (worded and worded.stands_alone):
         is_whole = worded and span == clause.sentence and not worded.is_dangling
         confidence = (
@@ -108,13 +124,20 @@ def statement_of(clause: Clause, line: Line, names: NameBook[Any]) -> FoundState
         span = clause.sentence
     elif worded.subject == line.listener and worded.subject.title not in line.text:
         confidence = confidence if confidence >= VERY_SURE else DOUBTFUL  # "You" may mean anyone.
-    scores = clause.passage.scores(clause.start, clause.end)
+    scores = clause.scores
     topic, subject = TOPICS[scores.shares("topic").argmax()], worded.subject
     if topic in WHEREABOUTS:  # An object keeps its history while it changes hands.
         subject = next((each for each in worded.named if each.is_object), subject)
     mentioned = next((each for each in (worded.subject, *worded.named) if each != subject), None)
     weights = float(scores.chances("change")[0]), on_scale(scores, "importance"), confidence
     return FoundStatement(worded.text, subject, mentioned, topic, span[0], span[1], *weights)
+
+
+def _confidence(clause: Clause, line: Line, *, is_own: bool) -> float:
+    chances = np.clip([clause.confidence, clause.wholeness], 0.005, 0.995)
+    odds = np.log(chances / (1 - chances)) @ [BY_WORDS, BY_WHOLENESS]
+    odds += BY_TOPIC * clause.scores.shares("topic").max() + BY_NARRATION * (not line.is_speech)
+    return float(head.sigmoid(odds + BY_OWN_LIFE * is_own + BIAS))
 
 
 class _Worded(NamedTuple):
@@ -126,10 +149,8 @@ class _Worded(NamedTuple):
 
 
 def _worded(span: tuple[int, int], line: Line, names: NameBook[Any]) -> _Worded | None:
-    words, before = (
-        _without_address(one_line(line.text[slice(*span)]), line, names),
-        line.text[: span[0]][-LOOKBACK:],
-    )
+    words = _without_address(one_line(_ITALICS.sub("", line.text[slice(*span)])), line, names)
+    before = line.text[: span[0]][-LOOKBACK:]
     lang = language(line.language)
     quotes_someone = any(lang.first_person.occurs_in(plain(q)) for q in QUOTATION.findall(words))
     if not 0 < len(words) <= MAX_LENGTH or quotes_someone or "?" in plain(words):
@@ -150,9 +171,9 @@ def _worded(span: tuple[int, int], line: Line, names: NameBook[Any]) -> _Worded 
     subject, things = _subject(mentions, reworded, line), [mention.thing for mention in mentions]
     if subject is None or None in things:
         return None
-    is_dangling = _is_dangling(text, line)
-    is_dangling |= len(text.split()) > MAX_WORDS or _DEPENDENT.match(text) is not None
-    stands_alone = not is_dangling and (bool(mentions) or line.language != "en")
+    is_dangling = pointers.is_dangling(text, words, line.language)
+    is_anchored = bool(mentions) if line.is_speech else _begins_with(mentions, text)
+    stands_alone = not is_dangling and (is_anchored or line.language != "en")
     # Whoever is called by an alias keeps it, as the listeners may not know who bears it.
     called = {thing: line.text[start:end] for thing, start, end in names.mentions(line.text)}
     called.pop(line.speaker, None)
@@ -171,9 +192,14 @@ def _without_address(words: str, line: Line, names: NameBook[Any]) -> str:
     return words
 
 
+def _begins_with(mentions: list[Mention[Any]], text: str) -> bool:
+    """Tell whether at most an article comes before the first name."""
+    return bool(mentions) and mentions[0].start <= 4 and len(text[: mentions[0].start].split()) <= 1
+
+
 def _subject(mentions: list[Mention[Any]], reworded: Rewording, line: Line) -> Any:
     """Return whoever the clause begins with. What is about nobody known goes to its speaker."""
-    if mentions and len(reworded.text[: mentions[0].start].split()) <= 1 and mentions[0].start <= 4:
+    if _begins_with(mentions, reworded.text):
         has_joined = re.match(rf" ?(?:and|und|和|跟) ?{SPEAKER}", reworded.text[mentions[0].end :])
         return line.speaker if has_joined else mentions[0].thing
     if line.speaker and SPEAKER in reworded.text:
@@ -198,7 +224,12 @@ def _listener(line: Line, names: NameBook[Any]) -> Any:
 def _antecedent(before: str, line: Line, names: NameBook[Any]) -> Any:
     """Return who "he" or "she" is, if only one person has just been named."""
     people = {thing for thing in names.things_in(before) if thing.is_character}
-    people -= {_listener(line, names), line.speaker} if line.is_speech else set()
+    if _PRONOUN.search(before):
+        return None  # It may go on with whoever that stood for.
+    if line.is_speech:
+        people -= {_listener(line, names), line.speaker}
+    elif not any(_SENTENCE_START.search(before, 0, m.start) for m in names.mentions(before)):
+        return None  # In narration a pronoun goes on with the subject, and that was somebody else.
     return people.pop() if len(people) == 1 else None
 
 
@@ -216,17 +247,10 @@ def _is_reported(before: str, line: Line) -> bool:
     """Tell whether the clause is in somebody else's words. A speaker may quote their own."""
     if not (mark := open_quote(before)):
         return False
+    if line.is_speech and open_quote(before[:1]):
+        return False  # The speech goes on after its tag.
     introduction = _ACTION.sub("", before[: before.rindex(mark)])
     return not line.is_speech or re.search(r"\w[,:，：]?\s*$", introduction) is not None
-
-
-def _is_dangling(text: str, line: Line) -> bool:
-    telling = content_words(re.sub("['’]s", "", text), language(line.language))
-    pointer = _POINTER.search(text) if line.language == "en" else None
-    other = _OTHER_PERSON.search(text) if line.language == "en" else None
-    if other and not _SOMEONE.search(text, 1, other.start()):
-        return True
-    return not telling or bool(pointer and len(telling) < (6 if pointer["object"] else 2))
 
 
 def _as_sentence(text: str, line: Line) -> str:

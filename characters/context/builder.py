@@ -63,10 +63,11 @@ def build_context(
     # The sources take turns, so that a small budget holds the best of each. Facts are short.
     news = selector.news()
     sources = [stirred, facts[::2], matches, news[::3], news[1::3], news[2::3], facts[1::2]]
-    sources += [promises, relevant_beliefs(request, best), relevant_skills(request, best), bonds]
+    sources += [promises, relevant_beliefs(request, best), relevant_skills(request, best)]
+    sources += [[bond for bond in bonds if bond.is_wanted]]
     sources += [*others, selector.linked(best)]
     in_turn = [item for row in zip_longest(*sources) for item in row if item]
-    offered = [*in_turn, *selector.background()]
+    offered = [*in_turn, *bonds, *selector.background()]
     selector.link_restatements()
     link_updates(request, selector, [*facts, *promises])
 

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from analysis.text.phrases import listing, relative
 from characters.context.items import ContextRequest, Item, Part
+from core import embedder
 from memories.aging import CAPS, SHORT_TERM_SECONDS
 from memories.constants import Tier
 from memories.knowledge import NEWEST_FIRST, known, load
@@ -29,7 +30,8 @@ BACKGROUND = 5
 NEWS = 6
 LAST_LINES = 4  # These are offered, however little they matter.
 TRIVIAL = 2  # Up to this importance, a memory is filler unless it matches well.
-GOOD_MATCHES = 6
+GOOD_MATCHES = 3
+WRONGS = frozenset({"violence", "betrayal", "threat"})
 MARKED_STANCES = (Remembrance.Stance.DOUBT, Remembrance.Stance.DENY, Remembrance.Stance.INFER)
 
 
@@ -78,11 +80,12 @@ class MemorySelector:
 
     def news(self) -> list[Item]:
         """Return what may have changed the fact that the situation asks for."""
-        if self.question.asks_past or (vector := self.question.vector()) is None:
+        engine = embedder.current(self.request.directory.language)
+        if not engine or self.question.asks_past or (vector := self.question.vector()) is None:
             return []
         with index_of(self.viewpoint, self.request.directory) as index:
-            unseen = self._unseen(index)
-            ids = [pk for pk in later_news(index, vector, NEWS) if unseen[index.slot_of(pk)]]
+            unseen, likely = self._unseen(index), later_news(index, vector, engine.name, NEWS)
+            ids = [pk for pk in likely if unseen[index.slot_of(pk)]]
             return self._listed(index, ids, _("May be news of a match"))
 
     def link_restatements(self) -> None:
@@ -165,7 +168,10 @@ class MemorySelector:
     def _triggered(self) -> Iterator[Item]:
         for reaction in self.request.reacting.reactions():
             speaker = self.request.directory.nodes.get(reaction.memory.atom.speaker_id)  # type: ignore[arg-type]
-            if speaker and reaction.triggers == [speaker.title] and not reaction.memory.is_trauma:
+            is_culprit = reaction.memory.is_trauma and not WRONGS.isdisjoint(
+                reaction.memory.rating.themes
+            )
+            if speaker and reaction.triggers == [speaker.title] and not is_culprit:
                 continue  # A companion who is always there would stir all that they ever told.
             item = self._item(reaction.memory, _("Triggered by: %s") % ", ".join(reaction.triggers))
             item.stirred_by, item.effects = reaction.triggers, reaction.effects

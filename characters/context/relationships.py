@@ -20,6 +20,8 @@ def relevant_bonds(request: ContextRequest) -> list[Item]:
             why = [_("Present") if other in request.involved else _("Mentioned")]
             order, wordings = (other.slug,), _wordings(bond, request)
             items.append(Item(other.pk, Part.RELATIONSHIPS, bond, order, why, wordings=wordings))
+            # One with no marked tone says little, and gets only the room that is left over.
+            items[-1].is_wanted = bool(manner(bond.course, request.lang.code))
     return items
 
 

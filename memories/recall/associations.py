@@ -5,14 +5,16 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from analysis.meaning.news import towards_news
 from analysis.text.words import UNSPACED_RUN, unspaced_terms
 from memories.recall.index import Index, Scores
 
 MAX_LINKS = 3
-LEAST_NEWS, ITSELF_NEWS = 0.04, 0.5  # These are probabilities that a memory tells of a change.
-NEWS_WEIGHT, NEWS_MARGIN = 0.13, 0.4
+LEAST_NEWS, ITSELF_NEWS = 0.03, 0.5  # These are probabilities that a memory tells of a change.
+BY_KEY, BY_NEWS, BY_IMPORTANCE = 0.9, 0.1, 0.03
+NEWS_MARGIN = 0.8  # News that scores so much less than the best is left out.
 PARAPHRASE = 0.75  # From this cosine on, two short memories may say the same.
-ASKED_FOR = 0.2  # From this cosine on, a fact is what a question asks for.
+ASKED_FOR = 0.17  # From this cosine on, a fact is what a question asks for.
 RESTATEMENT_OVERLAP = 0.4  # Memories that share this much of their words say the same thing.
 MAX_TERM_FREQUENCY = 200  # A word that more memories have is too common to link them.
 
@@ -78,7 +80,7 @@ def _is_unspaced(term: str) -> bool:
     return not term.isascii() and any(unspaced_terms(term))
 
 
-def later_news(index: Index, query: Scores, limit: int) -> list[int]:
+def later_news(index: Index, query: Scores, embedder: str, limit: int) -> list[int]:
     """Return the ids of the memories that may have changed the fact asked for, best first.
 
     People often give news only by its consequences, which no model can be sure of. These are the
@@ -87,7 +89,7 @@ def later_news(index: Index, query: Scores, limit: int) -> list[int]:
     if (to_query := index.cosines(query)) is None:
         return []
     is_plain_fact = index["states_fact"] & index["has_vector"] & (index["news"] < ITSELF_NEWS)
-    fit = np.maximum(to_query, index.key_cosines(query)) * is_plain_fact
+    fit = np.maximum(to_query, BY_KEY * index.key_cosines(query)) * is_plain_fact
     if fit.max(initial=0) < ASKED_FOR:
         return []
     fact = int(fit.argmax())
@@ -97,9 +99,11 @@ def later_news(index: Index, query: Scores, limit: int) -> list[int]:
         is_later & is_theirs & index["has_vector"] & (index["news"] >= LEAST_NEWS)
     )
     to_fact = index.vectors[slots] @ index.vectors[fact]
-    is_distinct = (to_fact < PARAPHRASE) | (index["news"][slots] >= ITSELF_NEWS / 2)
-    slots, to_fact = slots[is_distinct], to_fact[is_distinct]
-    scores = to_query[slots] + to_fact / 2 + NEWS_WEIGHT * np.log(index["news"][slots])
+    slots = slots[(to_fact < PARAPHRASE) | (index["news"][slots] >= ITSELF_NEWS / 2)]
+    # What all memories have in common, such as their speaker's name, would favour the short ones.
+    usual = index.vectors.sum(axis=0) / index["has_vector"].sum()
+    scores = index.vectors[slots] @ towards_news(index.vectors[fact] + query - usual, embedder)
+    scores += BY_NEWS * np.log(index["news"][slots]) + BY_IMPORTANCE * index["importance"][slots]
     best = np.argsort(-scores)[:limit]
     return list(
         index["id"][slots[best[scores[best] >= scores.max(initial=0) - NEWS_MARGIN]]].tolist()

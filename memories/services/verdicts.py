@@ -104,7 +104,10 @@ class Judge:
                 relation is Relation.APART or earlier.is_doubtful
             ):
                 self._found.append(_Found(later, earlier, relation))
-                new.is_doubtful &= not (later is new and relation in ENDINGS)
+                if later is new and relation in ENDINGS:
+                    new.is_doubtful = False
+                    if relation is not Relation.UPDATE:  # To end a promise is to make no new one.
+                        new.topic = relation.value
         for node in filter(None, (new.subject_id, new.mentioned_id)):
             self._known_about(node).insert(0, new)
 

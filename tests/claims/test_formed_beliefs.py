@@ -300,7 +300,7 @@ def test_many_wordings_of_one_fact_crowd_out_no_other(tale):
         assert (found.count("risotto") in (1, 2), "liquorice" in found) == (True, True)
 
 
-@pytest.mark.parametrize("keep, drop", [("mira", "erik"), ("erik", "mira")])
+@pytest.mark.parametrize(("keep", "drop"), [("mira", "erik"), ("erik", "mira")])
 @pytest.mark.parametrize("is_worked_on", [False, True])
 def test_merged_characters_know_what_either_heard_as_if_they_had_always_been_one(
     tale, keep, drop, is_worked_on

@@ -1,4 +1,4 @@
-"""Trains the head that reads entries and the one that judges pairs, for each sentence model."""
+"""Trains the heads that read entries, find news and judge pairs, for each sentence model."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,16 +17,14 @@ from analysis.meaning.pairs import LABELS, SUBJECT, Side
 from analysis.meaning.statements import Line, statement_of
 from analysis.text.names import NameBook
 from training.lines import TRAINING
-from training.meaning import lines, network
+from training.meaning import excerpts, lines, litbank, network, news
 from training.meaning.lines import Entry, Pair
 from training.meaning.network import Encoded
 from training.network import arrays_of, train
 
 MEMBERS = 2
-COMMENTS, ALL_COMMENTS = (
-    2500,
-    5000,
-)  # The network gets so many per emotion, and its last layer more.
+# The network gets so many comments per emotion, and its last layer more.
+COMMENTS, ALL_COMMENTS = 2500, 5000
 AT_ONCE = 2000
 PAIR_WIDTH, PAIR_EPOCHS = 64, 14
 STRANGERS = 1200  # So many pairs of unrelated facts are added.
@@ -39,18 +37,20 @@ class _Person:
     is_object: bool = False
 
 
-def train_heads(model: LocalModel, folder: Path, emotions: Path) -> dict[str, list[Weights]]:
-    """Return the members of both heads.
+def train_heads(
+    model: LocalModel, folder: Path, corpora: Path
+) -> Iterator[tuple[str, list[Weights]]]:
+    """Yield the name and the members of each head.
 
     Each member of the first leaves out some pairs and then reads those. So the second learns from
     topics that are as unsure as they will be in use.
     """
-    encoder = LocalEncoder(model, folder, download=True)
+    encoder, emotions = LocalEncoder(model, folder, download=True), corpora / "emotions"
     entries = [e for e in lines.entries(TRAINING) if e.language == "en" or model is not ENGLISH]
-    shared, comments = (
-        encode(entries, encoder),
-        encode(list(lines.go_emotions(emotions, COMMENTS)), encoder),
-    )
+    entries += litbank.passages(corpora / "litbank")
+    clauses = [clause for entry in entries for clause in excerpts.clauses_of(entry)]
+    shared = encode([*entries, *clauses], encoder)
+    comments = encode(list(lines.go_emotions(emotions, COMMENTS)), encoder)
     folds, members = _folds("pairs", model), []
     for n, fold in enumerate(folds):
         others = {e.text: e for other in folds if other is not fold for p in other for e in p[1:]}
@@ -60,7 +60,9 @@ def train_heads(model: LocalModel, folder: Path, emotions: Path) -> dict[str, li
         members = refit_emotions(
             members, [*entries, *lines.go_emotions(emotions, ALL_COMMENTS)], encoder
         )
-    return {"entries": members, "pairs": train_pairs(encoder, folder, members)}
+    yield "entries", members
+    yield "news", [news.fit([pair for fold in folds for pair in fold], encoder)]
+    yield "pairs", train_pairs(encoder, folder, members)
 
 
 def refit_emotions(
@@ -103,21 +105,12 @@ def _folds(kind: str, model: LocalModel) -> list[list[Pair]]:
 
 
 def encode(entries: Sequence[Entry], encoder: LocalEncoder) -> list[Encoded]:
-    entries = [*entries, *(part for entry in entries for part in _sentences_of(entry))]
+    entries = [*entries, *(part for entry in entries for part in excerpts.sentences_of(entry))]
     states = encoder.states([entry.text for entry in entries])
     return [
         Encoded(entry, rows.astype(np.float16), encoder.offsets(entry.text))
         for entry, rows in zip(entries, states, strict=True)
     ]
-
-
-def _sentences_of(entry: Entry) -> Iterator[Entry]:
-    """Yield each sentence of a longer entry with its facts, as the product also reads it alone."""
-    spans = list(head.sentence_spans(entry.text))
-    for start, end in spans if len(spans) > 1 and entry.scales and entry.facts else ():
-        inside = [fact for fact in entry.facts or () if fact.start < end and start < fact.end]
-        moved = [f._replace(start=f.start - start, end=f.end - start) for f in inside]
-        yield Entry(entry.text[start:end].rstrip(), entry.language, moved)
 
 
 def sides_of(

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
 
 from analysis.meaning.labels import Relation
-from training.lines import read_lines
+from training.lines import TRAINING, examples, read_lines
 
 # GoEmotions has Ekman's six emotions. A line with one of them has any of these.
 EKMAN = {
@@ -23,6 +25,7 @@ EKMAN = {
 }
 
 _FACT = re.compile(r"\{(\w+)(!?)\|([^{}]+)\}")
+_WORD = re.compile(r"\w+")
 
 
 class Fact(NamedTuple):
@@ -42,6 +45,7 @@ class Entry:
     scales: tuple[int, int] | None = None  # These are its importance and its emotional weight.
     emotions: list[str] = field(default_factory=list)
     themes: list[str] | None = None
+    is_whole: bool | None = None  # This says whether the text is exactly one fact.
 
 
 class Pair(NamedTuple):
@@ -52,18 +56,38 @@ class Pair(NamedTuple):
 
 def entries(folder: Path) -> Iterator[Entry]:
     for line, language in read_lines(folder, "entries"):
-        labels, text = line.split(" | ", 1)
-        importance, weight, emotion, themes = labels.split()
-        entry = marked(text, language)
-        entry.scales, entry.emotions = (int(importance), int(weight)), [emotion]
-        entry.themes = [] if themes == "-" else themes.split(",")
-        yield entry
+        labels, text = renamed(line).split(" | ", 1)
+        yield rated(marked(text, language), labels.split())
+
+
+def rated(entry: Entry, labels: list[str]) -> Entry:
+    importance, weight, emotion, themes = labels
+    entry.scales, entry.emotions = (int(importance), int(weight)), [emotion]
+    entry.themes = [] if themes == "-" else themes.split(",")
+    return entry
 
 
 def pairs(folder: Path, kind: str = "pairs") -> Iterator[Pair]:
     for line, language in read_lines(folder, kind):
-        relation, earlier, later = line.split(" | ")
+        relation, earlier, later = renamed(line).split(" | ")
         yield Pair(Relation(relation), marked(earlier, language), marked(later, language))
+
+
+def renamed(line: str) -> str:
+    """Swap a line's first names for others, so that the head takes no name for a sign."""
+    chance, names = Random(line), _names()  # noqa: S311
+    others = {w: chance.choice(names[w]) for w in _WORD.findall(line) if w in names}
+    return _WORD.sub(lambda word: others.get(word[0], word[0]), line)
+
+
+@cache
+def _names() -> dict[str, list[str]]:
+    """Return for each first name those of its gender. Names that are also words are left out."""
+    words = {
+        word for line, _code in read_lines(TRAINING, "entries") for word in _WORD.findall(line)
+    }
+    names = [name for name in examples("names", TRAINING) if name.text.lower() not in words]
+    return {name.text: [each.text for each in names if each.label == name.label] for name in names}
 
 
 def marked(line: str, language: str) -> Entry:

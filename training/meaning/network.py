@@ -61,6 +61,8 @@ class Network(nn.Module):
         marked = [n for n, each in enumerate(batch) if each.entry.facts is not None]
         news = [[any(fact.is_change for fact in batch[n].entry.facts or ())] for n in marked]
         loss += _binary(whole[marked, PARTS["news"]], news)
+        cut = [n for n, each in enumerate(batch) if each.entry.is_whole is not None]
+        loss += _binary(whole[cut, PARTS["whole"]], [[batch[n].entry.is_whole] for n in cut])
         topics = torch.tensor([TOPICS.index(fact.topic) for _n, fact in facts], dtype=torch.long)
         loss += 0.5 * cross_entropy(clauses[:, PARTS["topic"]], topics, reduction="sum")
         changes = [[fact.is_change] for _n, fact in facts]

@@ -42,7 +42,8 @@ def reword(clause: str, parties: Parties) -> Rewording | None:
     """Return the clause in the third person, or None if it cannot stand alone."""
     spelled = table("en", "spellings")
     tokens = [spelled.get(t.lower(), t) for t in _TOKEN.findall(clause.replace("’", "'"))]
-    if not parties.begins_with_name and not (tokens := _with_subject(tokens, parties)):
+    tokens = tokens if parties.begins_with_name else _with_subject(tokens, parties)
+    if not tokens or _is_inverted(tokens):
         return None
     subject = None
     for n, token in enumerate(tokens):
@@ -63,6 +64,11 @@ def reword(clause: str, parties: Parties) -> Rewording | None:
         elif word in ("and", "but", ",") and subject:
             _conjugate_after(tokens, n, only=words("en", "verbs"))
     return Rewording("".join(tokens))
+
+
+def _is_inverted(tokens: list[str]) -> bool:
+    auxiliaries = words("en", "auxiliaries")
+    return any(t == "I" and _word_before(tokens, n) in auxiliaries for n, t in enumerate(tokens))
 
 
 def _is_filler(tokens: list[str]) -> bool:
@@ -109,9 +115,6 @@ def _conjugate_after(tokens: list[str], at: int, only: frozenset[str] | None = N
     for n in range(at + 1, len(tokens)):
         if not (word := tokens[n].lower().strip()) or _is_adverb(word):
             continue
-        if word == "both":
-            tokens[n] = "and another"
-            return
         if word[0].isalpha() and (only is None or word in only):
             tokens[n] = _third_person(word)
         return
@@ -130,7 +133,9 @@ def _third_person(verb: str) -> str:
 
 
 def _expanded(ending: str, following: str) -> str:
-    is_perfect = following in ("been", "better") or (_is_past(following) and following != "let")
+    is_perfect = following in words("en", "participles") or (
+        _is_past(following) and following != "let"
+    )
     return "had" if ending == "d" and is_perfect else table("en", "contractions")[ending]
 
 
