@@ -12,6 +12,7 @@ from analysis.text.words import WORD, tagged_chinese
 
 SHORT_ENOUGH = 50  # tokens
 GIST, CORE = 0.5, 0.25  # These are the shares kept in medium-term and long-term memory.
+DEED = 0.5
 
 _INFLECTED = re.compile(r".{3,}(?:ly|ing|ed|[^aeiouy]s|lich|ig|isch|ung|keit|heit)")
 _CHINESE_NAME_TAGS = ("nr", "ns", "nt", "nz")
@@ -39,6 +40,10 @@ def compress(
         if not names[n] <= named:
             kept.add(n)
             named |= names[n]
+    # The weightiest sentence is often kept for its names, and then the next deed must not be lost.
+    kept.update(
+        [n for n in ranked if n not in kept and weights[n] >= DEED * weights[ranked[0]]][:1]
+    )
     room = share * size - sum(count_tokens(units[n]) for n in kept)
     for n in ranked:
         if n not in kept and (room := room - count_tokens(units[n])) >= 0:

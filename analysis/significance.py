@@ -3,65 +3,33 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from itertools import chain
+from functools import lru_cache
+from typing import NamedTuple
 
-from analysis.meaning.rating import Rating
+from analysis.meaning.rating import SCARRING, Rating
 from analysis.tags import TRAUMA, Category
+from analysis.text.absence import without_the_absent
 from analysis.text.language import Language, language, plain
-from analysis.text.names import SOMEONE
 from analysis.text.phrases import listing
-from analysis.text.words import UNSPACED_RUN, WORD, content_words, nouns, root, stem
+from analysis.text.words import UNSPACED_RUN, WORD, root
 
-CUES = 5
 CATEGORY_OF = {
     "triumph": Category.TRIUMPH,
-    "proud": Category.TRIUMPH,
     "secret": Category.SECRET,
-    "crime": Category.SECRET,
     "learned": Category.SKILL,
-    "threat": Category.TRAUMA,
-    "afraid": Category.TRAUMA,
     **dict.fromkeys(
-        ["birth", "loving", "parting", "promise", "relationship", "wedding"], Category.RELATIONSHIP
+        ["birth", "parting", "promise", "relationship", "wedding"], Category.RELATIONSHIP
     ),
 }
+MOVING = (Category.TRAUMA, Category.TRIUMPH, Category.SECRET)
+LASTING_FEELINGS = ("afraid", "sad", "ashamed", "angry")
 
 
-@dataclass(frozen=True)
-class MemoryText:
+class MemoryText(NamedTuple):
     """A memory's text, which reads the same whoever holds it."""
 
     text: str  # Known names are blanked out.
     lang: Language
-
-    @cached_property
-    def cues(self) -> list[str]:
-        """Return the text's sights and sounds, and then the things that it names."""
-        sensed = [hit[0] for hit in self.lang.cues.find(plain(self.text))]
-        if self.lang.code == "de":
-            sensed = [word.capitalize() for word in sensed]
-        return self._distinct([*sensed, *filter(self._tells, nouns(self.text, self.lang))])
-
-    @cached_property
-    def words(self) -> list[str]:
-        """Return the words that tell most, for a text that names no thing."""
-        telling = filter(self._tells, content_words(self.text, self.lang))
-        return self._distinct(sorted(telling, key=len, reverse=True))[:2]
-
-    def _distinct(self, words: list[str]) -> list[str]:
-        by_stem: dict[str, str] = {}
-        for word in words:
-            by_stem.setdefault(stem(plain(word), self.lang), word)
-        return [word for word in by_stem.values() if len(word) < 50][:CUES]
-
-    def _tells(self, word: str) -> bool:
-        lowered, lang = plain(word), self.lang
-        if len(word) < 2 or word.startswith(SOMEONE):
-            return False
-        hits = chain(lang.numbers.find(lowered), lang.times.find(lowered))
-        is_bland = lowered in lang.common_words or lowered in lang.vague_nouns
-        return not is_bland and not any(hit[0] == lowered for hit in hits)
 
 
 @dataclass(frozen=True)
@@ -74,13 +42,19 @@ class Episode:
     people: Sequence[str] = ()  # These are the names of the others in it.
     place: str = ""
     handles: Sequence[str] = ()  # These are of the people, the place and any things.
+    emotional_weight: int = 5
+    objects: Sequence[str] = ()  # These are the titles of the world's objects in it.
+
+    @property
+    def things(self) -> list[str]:
+        """Return the concrete things that the holder's own wording still has."""
+        return [each for each in self.rating.things if plain(each) in plain(self.passage.text)]
 
 
 def why_it_mattered(episode: Episode) -> str:
     phrases, rating = episode.passage.lang.phrases, episode.rating
     facts = {
         "themes": [phrases["themes"][theme] for theme in rating.themes[:2]],
-        "topics": [] if rating.themes else episode.passage.cues[:3],
         "emotions": [phrases["emotions"][emotion] for emotion in rating.emotions[:2]],
         "people": episode.people[:3],
         "place": [episode.place] if episode.place else [],
@@ -95,29 +69,30 @@ def category(episode: Episode, proposed: str | None = None) -> Category:
     for name in (*(tag.casefold().removeprefix("#") for tag in tags), proposed or ""):
         if name in list(Category):
             return Category(name)
-    themes, emotions = episode.rating.themes, episode.rating.emotions
-    if episode.rating.is_harrowing:
+    if episode.rating.is_harrowing and episode.emotional_weight >= SCARRING:
         return Category.TRAUMA
-    signs = [*themes, *(tag.casefold().removeprefix("#") for tag in episode.tags), *emotions]
+    signs = [*episode.rating.themes, *(tag.casefold().removeprefix("#") for tag in episode.tags)]
     return next((CATEGORY_OF[sign] for sign in signs if sign in CATEGORY_OF), Category.OTHER)
 
 
 def triggers(episode: Episode, proposed: Sequence[str] = ()) -> list[str]:
-    return [*(proposed or episode.passage.cues or episode.passage.words), *episode.handles]
+    return [*(proposed or episode.things), *episode.handles]
 
 
 def effects(episode: Episode, kind: str, chosen: Sequence[str] = ()) -> str:
-    """Describe how a memory affects its holder. `chosen` are the triggers that an author set."""
-    phrases = episode.passage.lang.phrases
-    feelings = [phrases["emotions"][emotion] for emotion in episode.rating.emotions[:1]]
-    reminders = (
-        chosen[:3]
-        or episode.passage.cues[:3]
-        or [phrases["quoted"].format(word) for word in episode.passage.words]
-        or [*episode.people[:1]]
-    )
-    facts = [(kind, reminders), ("feeling", feelings), ("people", episode.people[:2])]
-    return _prose(episode, [(phrases["effects"][key], items) for key, items in facts])
+    """Say in one sentence how a memory affects its holder, or say nothing.
+
+    `chosen` are the triggers that an author set.
+    """
+    lang = episode.passage.lang
+    phrases = lang.phrases["effects"]
+    things = [phrases["thing"].format(thing) for thing in episode.things]
+    reminders = chosen[:3] or [*episode.objects, *things][:2] or [*filter(None, [episode.place])]
+    if chosen or (kind in MOVING and reminders):
+        return str(phrases[kind if kind in MOVING else "other"].format(listing(reminders, lang)))
+    felt = [each for each in episode.rating.emotions if each in LASTING_FEELINGS]
+    is_felt = kind == Category.TRAUMA and felt
+    return str(phrases["feeling"].format(lang.phrases["emotions"][felt[0]])) if is_felt else ""
 
 
 def _prose(episode: Episode, parts: list[tuple[str, Sequence[str]]]) -> str:
@@ -130,7 +105,8 @@ class TriggerMatcher:
     """Tests triggers against a text about what is going on around a character."""
 
     def __init__(self, text: str, lang: Language, handles: Iterable[str]) -> None:
-        self.text, self.lang, self.handles = plain(text), lang, set(handles)
+        self.text, self.lang = without_the_absent(plain(text), lang), lang
+        self.handles = set(handles)
         self.stems = {root for word in set(WORD.findall(self.text)) for root in _roots(word)}
         self._tried: dict[str, bool] = {}
 

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.conversations import BATCH, LabelledChat, locomo_parser, texts_in
+from benchmarks.giveaways import giveaways_warned_of
+from benchmarks.reading.what_matters import held_out
 from benchmarks.recall import table
 from benchmarks.server import Client, running_server
 from benchmarks.systems import timed
@@ -23,10 +25,13 @@ def main() -> None:
     options = parser.parse_args()
     if not (files := sorted(options.locomo.glob("*.json"))):
         parser.error(f"There is no conversation in {options.locomo}.")
-    with running_server(WORLDREAM_EMBEDDER="none") as client:
-        if options.only != "costs":
+    if options.only != "costs":
+        with running_server() as client:
+            client.wait_for_embedder()
             continuity(client, files)
-        if options.only != "continuity":
+            giveaways(client)
+    if options.only != "continuity":
+        with running_server(WORLDREAM_EMBEDDER="none") as client:
             costs(client, texts_in(options.locomo))
 
 
@@ -64,7 +69,6 @@ def costs(client: Client, texts: Sequence[str]) -> None:
         return lambda: client.call("PATCH", f"/api/entries/{written[TURNS // 2]['id']}", edits)
 
     last_lines = f"/api/nodes/saga/continuity?world=long&offset={TURNS - 50}"
-    check = partial(client.call, "GET", last_lines)
     rewind = partial(client.post, "/api/worlds/long/rewind", {"to_turn": TURNS // 2})
     steps: dict[str, Callable[[], object]] = {
         f"Ingest {TURNS:,} turns": lambda: written.extend(write(client, "long", "saga", entries)),
@@ -72,8 +76,7 @@ def costs(client: Client, texts: Sequence[str]) -> None:
         "Fork at the middle": fork(TURNS // 2),
         "Reword the middle turn": retcon(body="Nothing happened."),
         "Date it a month later": retcon(timestamp=GREGORIAN.format((TURNS // 2 + 720) * HOUR)),
-        "Check 50 lines' continuity, first time": check,
-        "The same again": check,
+        "List 50 lines' continuity warnings": partial(client.call, "GET", last_lines),
         "Rewind to the middle": rewind,
     }
     times = [(name, timed(step)[1]) for name, step in steps.items()]
@@ -99,6 +102,7 @@ def continuity(client: Client, files: Sequence[Path]) -> None:
         for text in filter(str.strip, texts)
     ]
     write(client, "town", "slips", [{"body": text, "speaker": "Outsider"} for text in happenings])
+    client.wait_for_jobs()
 
     def warnings(story: str) -> int:
         route = f"/api/nodes/{story}/continuity?world=town&limit={BATCH}&offset="
@@ -107,6 +111,12 @@ def continuity(client: Client, files: Sequence[Path]) -> None:
 
     sound = ("Lines with no slip", len(lines), warnings("saga"))
     warning_table(sound, ("Planted slips", len(happenings), warnings("slips")))
+
+
+def giveaways(client: Client) -> None:
+    cases = held_out("giveaways", "en")
+    caught, false = giveaways_warned_of(client, cases)
+    warning_table(("Giveaways", len(cases), caught), ("Lookalikes", len(cases), false))
 
 
 def warning_table(*counts: tuple[str, int, int]) -> None:

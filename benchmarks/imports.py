@@ -75,6 +75,7 @@ def continuity(play: Path) -> None:
         client.post("/api/nodes", {"world": "venice", "kind": "story", "title": "Slips"})
         planted = [{"speaker": who, "body": text} for who, text in slips]
         client.post("/api/nodes/slips/entries", planted)
+        client.wait_for_jobs()
 
         def everything(route: str) -> list[dict[str, str]]:
             urls = (f"/api/nodes/{route}?limit={PAGE}&offset={n}" for n in (0, PAGE))

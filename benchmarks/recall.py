@@ -66,8 +66,7 @@ def languages() -> None:
     runs = {
         "Stemmed BM25": systems.bm25(stories),
         "No embedder": systems.worldream(stories, WORLDREAM_EMBEDDER="none"),
-        "Default embedder": systems.worldream(stories),
-        "Multilingual embedder": systems.worldream(stories, WORLDREAM_EMBEDDER=MULTILINGUAL),
+        "Multilingual embedder": systems.worldream(stories),
     }
     cut = len(stories[0].questions)
     rows = ([name, score(run.shares[:cut]), score(run.shares[cut:])] for name, run in runs.items())

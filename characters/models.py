@@ -6,6 +6,7 @@ from claims.models import Claim
 from core import limits
 from memories.models import MemoryAtom, Remembrance
 from skills.models import Skill
+from stories.models import Secret
 from worlds.models import Dated, Node, Simulation
 
 
@@ -19,6 +20,7 @@ class Sourced(models.Model):
     claim = models.ForeignKey(Claim, models.CASCADE, null=True, blank=True, related_name="+")
     rival_claim = models.ForeignKey(Claim, models.CASCADE, null=True, blank=True, related_name="+")
     skill = models.ForeignKey(Skill, models.CASCADE, null=True, blank=True, related_name="+")
+    secret = models.ForeignKey(Secret, models.CASCADE, null=True, blank=True, related_name="+")
 
     class Meta:
         abstract = True
@@ -35,7 +37,8 @@ class Sourced(models.Model):
 class Quest(Sourced, Dated):
     """A quest hook and the author's decision on it. It is stored only once it is decided on.
 
-    It holds no text. The text is built from its sources on reading, and so follows a retcon.
+    Only one that the author wrote holds text. Any other's is built from its sources on reading,
+    and so follows a retcon.
     """
 
     class Kind(models.TextChoices):
@@ -44,6 +47,9 @@ class Quest(Sourced, Dated):
         CONFLICT = "conflict", _("Conflict")
         DOUBT = "doubt", _("Doubt")
         SKILL = "skill", _("Blocked skill")
+        PROMISE = "promise", _("Promise or debt")
+        MISTAKE = "mistake", _("False belief")
+        WRITTEN = "written", _("Your own")
 
     class Status(models.TextChoices):
         OPEN = "open", _("Hooks")
@@ -58,6 +64,8 @@ class Quest(Sourced, Dated):
     # The id is derived from the seed and the simulation.
     seed = models.CharField(max_length=300, editable=False, default="")
     status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.OPEN)
+    title = models.CharField(_("title"), max_length=limits.NAME, blank=True, default="")
+    text = models.TextField(_("hook"), blank=True, default="")
     outcome = models.ForeignKey(
         MemoryAtom, models.SET_NULL, null=True, blank=True, related_name="+"
     )
@@ -65,7 +73,8 @@ class Quest(Sourced, Dated):
     class Meta:
         constraints = [
             models.CheckConstraint(
-                condition=~Q(memory=None, claim=None, skill=None), name="quest_has_a_source"
+                condition=~Q(memory=None, claim=None, skill=None, secret=None, title=""),
+                name="quest_has_a_source",
             ),
             models.CheckConstraint(
                 condition=Q(outcome=None) | Q(status="completed"), name="outcome_when_completed"

@@ -19,6 +19,7 @@ of_memories = [
 
 of_quests = [
     path("", quests.quest_list, name="quests"),
+    path("new/", quests.write, name="quest-new"),
     path("<uuid:quest_id>/complete/", quests.complete, name="quest-complete"),
     path("<uuid:quest_id>/<slug:decision>/", quests.decide, name="quest-decide"),
 ]

@@ -22,6 +22,7 @@ WORDS_PER_LIST = 100
 ERRORS_PER_LIST = 10  # A refusal names at most this many.
 SKILLS = 500  # A character has at most this many, and as many conditions.
 EVIDENCE_PER_CLAIM = 500
+SECRETS = 200
 PROPOSALS_PER_BATCH = 200
 MESSAGES = 10_000
 PAGE_SIZE = 1_000

@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 
 from analysis.significance import TriggerMatcher
 from analysis.tags import TRAUMA, Category
+from analysis.text.absence import without_the_absent
 from analysis.text.language import language
 from analysis.text.language_detection import detect
 from memories.constants import Tier
@@ -89,4 +90,7 @@ class TriggerCheck:
     @cached_property
     def _situation(self) -> TriggerMatcher:
         lang = detect(self.text, self.reworder.language)
-        return TriggerMatcher(self.text, lang, (node.handle for node in self.around))
+        there = without_the_absent(self.text, lang)
+        mentions = self.directory.names.mentions(there, any_case=there.islower())
+        around = {*self.involved, *(mention.thing for mention in mentions)}
+        return TriggerMatcher(self.text, lang, (node.handle for node in around))

@@ -19,6 +19,8 @@ remembrances_worded = Signal()
 statements_dropping = Signal()  # It sends `statements` that a new reading no longer finds.
 statement_reworded = Signal()  # It sends a `statement` and its `old_text`.
 statements_found = Signal()  # It sends the `atoms` that have just been read, and the `directory`.
+simulation_read = Signal()  # It sends a `simulation` in which nothing is left to read.
+atoms_erasing = Signal()  # It sends the `atoms` that are about to be erased.
 
 
 class Cause(StrEnum):

@@ -116,6 +116,8 @@ class Reworder:
             people=[node.title for node in others if node.is_character],
             place=place.title if place else "",
             handles=[node.handle for node in [*others, place] if node],
+            emotional_weight=memory.emotional_weight,
+            objects=[node.title for node in others if node.is_object],
         )
 
     def _passage(self, memory: Remembrance) -> tuple[MemoryText, set[Node]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TypedDict
 
-from analysis.meaning.rating import HARMS, Rating
+from analysis.meaning.rating import HARMS, SCARRING, Rating
 from analysis.significance import TriggerMatcher
 from analysis.tags import TRAUMA, has_tag
 from analysis.text.concepts import concept
@@ -97,5 +97,7 @@ def blacks_out(witness: str, turn: int, rating: Rating) -> bool:
 def is_good(rating: Rating) -> bool:
     if not SAD_THEMES.isdisjoint(rating.themes) and "triumph" not in rating.themes:
         return False  # It is sad even if someone is smiling.
+    if rating.emotional_weight >= SCARRING and HAPPY_THEMES.isdisjoint(rating.themes):
+        return False  # A smile does not show that something so weighty is good.
     felt = [emotion for emotion in rating.emotions if emotion != "surprised"]
     return felt[0] in PLEASANT_EMOTIONS if felt else not HAPPY_THEMES.isdisjoint(rating.themes)

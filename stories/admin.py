@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from core.admin import changed_values
 from core.pages import user_of
 from stories import entries
-from stories.models import Dismissal
+from stories.models import ContinuityCheck, Dismissal, Secret, SecretPassage, StatedAwareness
 from worlds.admin import InWorldAdmin, story_time
 from worlds.models import Turn
 from worlds.search import MentionSearch
@@ -38,5 +38,37 @@ class DismissalAdmin(InWorldAdmin):
     world_path = "turn__simulation__world"
     deletable = True  # Deleting a dismissal brings the warning back.
     list_display = ["turn", "atom"]
+    list_select_related = ["turn", "atom"]
+    ordering = ["-id"]
+
+
+@admin.register(Secret)
+class SecretAdmin(InWorldAdmin):
+    deletable = True
+    list_display = ["__str__", "simulation"]
+    list_select_related = ["simulation__world"]
+    search_fields = ["text"]
+
+
+@admin.register(SecretPassage)
+class SecretPassageAdmin(InWorldAdmin):
+    world_path = "secret__simulation__world"
+    list_display = ["secret", "atom", "kind", "state"]
+    list_filter = ["state", "kind"]
+    list_select_related = ["secret", "atom"]
+    ordering = ["-id"]
+
+
+@admin.register(StatedAwareness)
+class StatedAwarenessAdmin(InWorldAdmin):
+    world_path = "secret__simulation__world"
+    list_display = ["secret", "character", "standing", "sequence"]
+    list_select_related = ["secret", "character"]
+
+
+@admin.register(ContinuityCheck)
+class ContinuityCheckAdmin(InWorldAdmin):
+    list_display = ["turn", "kind", "atom"]
+    list_filter = ["kind"]
     list_select_related = ["turn", "atom"]
     ordering = ["-id"]

@@ -6,6 +6,8 @@ from django.dispatch import receiver
 from memories import signals
 from memories.models import Remembrance
 from stories.appraisals.queue import enqueue_appraisals
+from stories.continuity import receivers as _continuity  # noqa: F401
+from stories.secrets import receivers as _secrets  # noqa: F401
 from stories.waiting_time import take_back
 from worlds import time_steps
 from worlds.directory import Directory

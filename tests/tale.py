@@ -185,6 +185,9 @@ class Tale:
         given = {"name": name, "trigger": trigger, "effect": effect}
         return self.api.post(self.at(who, "/skill-conditions"), given)
 
+    def secret(self, text, **given):
+        return self.api.post(self.of_world("/plot-secrets"), {"text": text, **given})
+
     def quests(self, who, query=""):
         return self.api.get(self.at(who, "/quests", query))["results"]
 

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from benchmarks.giveaways import giveaways_warned_of
 from benchmarks.reading import facts, what_matters
 from core import jobs
 from training.lines import HELD_OUT
@@ -55,3 +56,8 @@ def test_contradictions_are_found_and_seldom_made_up(server):
 def test_emotions_are_tagged(server):
     rows = (row.split("\t") for row in (HELD_OUT / "emotions.tsv").read_text("utf-8").splitlines())
     assert facts.emotions(server, [(text, [label]) for text, label in rows]) >= 0.45
+
+
+def test_oblique_giveaways_are_warned_of_more_often_than_lookalikes(server):
+    caught, false = giveaways_warned_of(server, what_matters.held_out("giveaways", "en")[:20])
+    assert (caught >= 7, false <= 4) == (True, True)

@@ -12,6 +12,7 @@ from transfer.archive.writer import pack
 from transfer.exporters import CSV, EXPORTS, spreadsheets
 from transfer.exporters.snapshot import CharacterSnapshot
 from worlds.access import Visit
+from worlds.moments import Moment
 
 
 def of_character(visit: Visit, viewpoint: Viewpoint, kind: str) -> FileResponse:
@@ -24,6 +25,12 @@ def of_character(visit: Visit, viewpoint: Viewpoint, kind: str) -> FileResponse:
 
 def of_nodes(visit: Visit) -> FileResponse:
     file, name = io.BytesIO(spreadsheets.nodes(visit.directory)), f"{visit.world.slug}-cast.csv"
+    return FileResponse(file, as_attachment=True, filename=name, content_type=CSV)
+
+
+def of_secrets(visit: Visit, moment: Moment) -> FileResponse:
+    file = io.BytesIO(spreadsheets.secrets(visit.directory, moment))
+    name = f"{visit.world.slug}-secrets.csv"
     return FileResponse(file, as_attachment=True, filename=name, content_type=CSV)
 
 

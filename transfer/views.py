@@ -143,6 +143,12 @@ def cast(request: HttpRequest, visit: Visit) -> Any:
 
 
 @require_safe
+@in_world()
+def secrets(request: HttpRequest, visit: Visit) -> Any:
+    return downloads.of_secrets(visit, visit.moment)
+
+
+@require_safe
 @cache_control(private=True, max_age=3600)
 def portrait(request: HttpRequest, node_id: UUID) -> HttpResponse:
     user = user_of(request)

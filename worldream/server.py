@@ -14,6 +14,7 @@ from waitress.server import create_server
 from core import accounts, embedder, limits
 from core.worker import LocalWorker
 from memories.tasks import analyse_missing, embed_missing
+from stories.tasks import check_missing
 from worldream.waitress_outages import Channel, Dispatcher
 from worldream.wsgi import application
 
@@ -32,6 +33,7 @@ def serve(host: str, port: int) -> None:
         # The analyser and the embedder may have changed since the last start.
         analyse_missing()
         embed_missing()
+        check_missing()
     else:
         LocalWorker().start()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # Waitress then finishes its requests.

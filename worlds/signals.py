@@ -2,7 +2,7 @@
 
 from django.dispatch import Signal
 
-turn_reworded = Signal()  # turn
+turn_reworded = Signal()  # turn, old_body
 turns_deleting = Signal()  # turns, which still exist and go without a retcon
 node_renamed = Signal()  # node, old_title
 node_deleting = Signal()  # node, which still exists; author

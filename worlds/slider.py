@@ -42,6 +42,13 @@ def stops_of(visit: Visit) -> list[Stop]:
     ]
 
 
+def turning_points(visit: Visit) -> list[Stop]:
+    """Return the start of the story, and the end of each chapter or scene."""
+    ends = {end: name for end, name, _scene in _scene_ends(visit)}
+    ends |= {chapter.last: chapter.label(interface_code()) for chapter in visit.chapters.in_order}
+    return [Stop(0, _("Before the story")), *map(Stop._make, sorted(ends.items()))]
+
+
 def slider_of(visit: Visit) -> dict[str, Any]:
     simulation, moment = visit.simulation, visit.moment
     turn = simulation.turns.filter(moment.passed).select_related("story", "scene").last()

@@ -116,7 +116,7 @@ def change_turn(turn: Turn, changes: dict[str, Any]) -> list[Node]:
     if "speaker" in changes:
         turn.doubts.filter(kind=Doubt.Kind.SPEAKER).delete()
     if turn.body != old_body:
-        signals.turn_reworded.send(Turn, turn=turn)
+        signals.turn_reworded.send(Turn, turn=turn, old_body=old_body)
     return witnesses
 
 

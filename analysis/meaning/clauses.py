@@ -6,6 +6,8 @@ from functools import cache
 from itertools import chain, pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from analysis.meaning import head
 from analysis.meaning.head import Encoder, ReadPassage, Scores
 from analysis.meaning.pointers import MAX_WORDS
@@ -43,7 +45,7 @@ class Clause(NamedTuple):
     @property
     def scores(self) -> Scores:
         within = self.passage.scores(self.start, self.end)
-        return Scores((within.logits + self.alone.logits) / 2) if self.alone else within
+        return Scores(np.mean([within.logits, self.alone.logits], 0)) if self.alone else within
 
 
 def fact_clauses(

@@ -8,10 +8,12 @@ import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from analysis.meaning import head
-from analysis.meaning.head import Encoder, ReadPassage, Scores
+from analysis.meaning.head import Encoder, ReadPassage, Scores, Weights
 from analysis.meaning.labels import EMOTIONS, THEMES
+from analysis.meaning.things import things_in
 from analysis.tags import TRAUMA, normal_tags
 from analysis.text.language import LETTER
+from analysis.text.language_detection import detect
 from analysis.text.sentences import sentences
 
 HARMS = frozenset({"death", "betrayal", "disaster", "violence"})
@@ -22,6 +24,7 @@ STEP, THEME, EMOTION = 0.42, 0.4, 0.28
 # News of a change must outlast what it changes. With so much chance of it, it matters this much.
 NEWS_FLOORS = ((0, 1), (0.03, 3), (0.3, 5), (0.75, 7))
 NEUTRAL = 0.45  # No emotion is given if none has more probability than this.
+SCARRING = 8  # Harm of this emotional weight can be a trauma.
 MAX_WEIGHED = 200  # The sentences of a text that has more are not weighed singly.
 MAX_THEMES, MAX_HASHTAGS = 3, 20
 
@@ -38,6 +41,7 @@ class Rating:
     emotions: list[str] = field(default_factory=list)
     news: float = 0  # This is the probability that it tells of a lasting change.
     sentences: list[float] = field(default_factory=list)  # This says how much each one matters.
+    things: list[str] = field(default_factory=list)  # These are the concrete things in it.
 
     @staticmethod
     def from_json(values: object) -> "Rating":
@@ -61,7 +65,7 @@ class Rating:
 
     @property
     def is_scarring(self) -> bool:
-        return self.importance >= 7 and self.emotional_weight >= 8 and self.is_harrowing
+        return self.importance >= 7 and self.emotional_weight >= SCARRING and self.is_harrowing
 
     @property
     def guessed_tags(self) -> list[str]:
@@ -73,6 +77,11 @@ class Rating:
         pieces = [sentence.strip() for sentence in sentences(text.strip())]
         is_rated = len(pieces) == len(self.sentences)
         return dict(zip(pieces, self.sentences, strict=True)) if is_rated else {}
+
+    def weightiest(self, text: str) -> str:
+        """Return the text from its weightiest sentence on."""
+        weights = self.by_sentence(text)
+        return text[text.index(max(weights, key=weights.__getitem__)) :] if weights else text
 
     def tags(self, text: str) -> list[str]:
         """Return the text's own hashtags first, so that they outrank the guesses."""
@@ -89,15 +98,17 @@ def labels_in(tags: Iterable[str]) -> tuple[list[str], list[str]]:
 
 
 def rate(texts: Sequence[str], encoder: Encoder) -> list[Rating]:
-    return list(map(rating_of, texts, head.read(texts, encoder)))
+    [probe], read = head.weights_of("things", encoder.model), head.read(texts, encoder)
+    return [rating_of(text, passages, probe) for text, passages in zip(texts, read, strict=True)]
 
 
-def rating_of(text: str, passages: Sequence[ReadPassage]) -> Rating:
+def rating_of(text: str, passages: Sequence[ReadPassage], probe: Weights) -> Rating:
     """Rate a text by its weightiest passage. Its themes may come from any."""
     scored = [passage.scores(passage.start, passage.end) for passage in passages]
     themes = np.max([scores.chances("themes") for scores in scored], axis=0)
     likeliest = np.argsort(-themes)[:MAX_THEMES]
-    emotions = max(scored, key=_stakes).shares("emotion")
+    by_stakes = sorted(range(len(scored)), key=lambda n: -_stakes(scored[n]))
+    emotions = scored[by_stakes[0]].shares("emotion")
     is_felt = emotions[-1] <= NEUTRAL and emotions[:-1].max() >= EMOTION
     news = round(max(float(scores.chances("news")[0]) for scores in scored), 2)
     least = max(importance for chance, importance in NEWS_FLOORS if news >= chance)
@@ -108,6 +119,7 @@ def rating_of(text: str, passages: Sequence[ReadPassage]) -> Rating:
         emotions=[EMOTIONS[emotions[:-1].argmax()]] if is_felt else [],
         news=news,
         sentences=_sentence_stakes(text, passages),
+        things=things_in(text, [passages[n] for n in by_stakes[:2]], detect(text, "en"), probe),
     )
 
 

@@ -24,8 +24,11 @@ DOUBTFUL, SURE, VERY_SURE = 0.3, 0.5, 0.8
 # These weigh the log odds that a clause's words are a fact's, and that it is whole; how clear its
 # topic is; and whether it is narration, which mostly tells of the passing moment.
 BY_WORDS, BY_WHOLENESS, BY_TOPIC, BY_NARRATION, BIAS = 0.5, 0.6, 2, -0.7, -2.5
-BY_OWN_LIFE = 2.5  # What people type about themselves is far more often a fact than prose is.
+# What people type about themselves, or what befalls one of the world's objects, is far more often
+# a fact than other prose is.
+EXPECTED = 2.5
 PLAIN_NAMES = ("Sam", "Alex", "Kim")
+LONGEST_MESSAGE = 600  # A longer speech is prose, such as a letter.
 MAX_STATEMENTS = 12  # An entry has at most so many, of at most so many characters.
 MAX_LENGTH = 200
 LEAST_IMPORTANCE = 4
@@ -107,13 +110,18 @@ def statement_of(clause: Clause, line: Line, names: NameBook[Any]) -> FoundState
         return None
     if line.is_speech and not open_quote(before) and _QUOTED_SPEECH.search(line.text):
         line = line._replace(is_speech=False)  # This is narration around the quoted words.
-    is_typed = line.is_speech and not open_quote(before)
+    is_typed = line.is_speech and not open_quote(before) and len(line.text) <= LONGEST_MESSAGE
     if not is_typed and clause.wholeness < DOUBTFUL:
         return None
     span = (clause.start, clause.end)
     worded = _worded(span, line, names)
     is_own = is_typed and (worded is None or line.speaker in worded.named or line.language != "en")
-    confidence = _confidence(clause, line, is_own=is_own)
+    scores = clause.scores
+    topic = TOPICS[scores.shares("topic").argmax()]
+    is_tracked = topic in WHEREABOUTS and bool(
+        worded and any(each.is_object for each in worded.named)
+    )
+    confidence = _confidence(clause, line, is_expected=is_own or is_tracked)
     if not (worded and worded.stands_alone):
         is_whole = worded and span == clause.sentence and not worded.is_dangling
         confidence = (
@@ -124,8 +132,11 @@ def statement_of(clause: Clause, line: Line, names: NameBook[Any]) -> FoundState
         span = clause.sentence
     elif worded.subject == line.listener and worded.subject.title not in line.text:
         confidence = confidence if confidence >= VERY_SURE else DOUBTFUL  # "You" may mean anyone.
-    scores = clause.scores
-    topic, subject = TOPICS[scores.shares("topic").argmax()], worded.subject
+    if confidence < DOUBTFUL and not is_typed:
+        return None
+    subject = worded.subject
+    if topic == "promise" and line.is_speech and line.speaker not in worded.named:
+        topic = "plan"  # To say what someone else will do is no promise of theirs.
     if topic in WHEREABOUTS:  # An object keeps its history while it changes hands.
         subject = next((each for each in worded.named if each.is_object), subject)
     mentioned = next((each for each in (worded.subject, *worded.named) if each != subject), None)
@@ -133,11 +144,11 @@ def statement_of(clause: Clause, line: Line, names: NameBook[Any]) -> FoundState
     return FoundStatement(worded.text, subject, mentioned, topic, span[0], span[1], *weights)
 
 
-def _confidence(clause: Clause, line: Line, *, is_own: bool) -> float:
+def _confidence(clause: Clause, line: Line, *, is_expected: bool) -> float:
     chances = np.clip([clause.confidence, clause.wholeness], 0.005, 0.995)
     odds = np.log(chances / (1 - chances)) @ [BY_WORDS, BY_WHOLENESS]
     odds += BY_TOPIC * clause.scores.shares("topic").max() + BY_NARRATION * (not line.is_speech)
-    return float(head.sigmoid(odds + BY_OWN_LIFE * is_own + BIAS))
+    return float(head.sigmoid(odds + EXPECTED * is_expected + BIAS))
 
 
 class _Worded(NamedTuple):

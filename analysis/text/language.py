@@ -93,8 +93,8 @@ class Language:
         self.turns = lists["turns"]
         self.retractions = lists["retractions"]
         self.looks = lists["looks"]
-        self.cues = lists["cues"]
 
+        self.absence: dict[str, str] = data["absence"]
         self.statements: dict[str, str] = data["statements"]
         self.phrases: dict[str, Any] = data["phrases"]
 

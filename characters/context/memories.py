@@ -181,7 +181,7 @@ class MemorySelector:
     def _line(self, item: Item, text: str) -> str:
         if item.stirred_by:
             stirred = self.phrases["stirred"].format(listing(item.stirred_by, self.request.lang))
-            text = f"{text} [{stirred} {item.effects}]"
+            text = f"{text} [{f'{stirred} {item.effects}'.strip()}]"
         notes = "; ".join(self._notes(item.source, with_place=not item.is_veiled))
         return f"[{notes}] {text}" if notes else text
 

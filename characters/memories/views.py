@@ -134,6 +134,9 @@ def detail(request: HttpRequest, visit: Visit, character: Node, memory_id: UUID)
         "memory": card.memory,
         "linked": knowledge.load(viewpoint, linked),
         "transitions": [] if visit.is_player else steps.select_related("author"),
+        "quest": None
+        if visit.is_player
+        else visit.simulation.quests.filter(outcome=card.memory.atom_id).first(),
         "holders": holders.select_related("character"),
     }
     if request.headers.get("HX-Target", "").startswith("details-"):

@@ -1,18 +1,23 @@
 from uuid import UUID
 
+from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from analysis.text.words import normal_form
 from characters.models import Quest
 from characters.quests import decisions
 from characters.quests.descriptions import QuestDescriber
 from characters.quests.hooks import quests_of
 from characters.quests.llm_wordings import enqueue_wordings
+from core import limits
 from core.api.base import PageQuery, page_of
 from core.api.fields import Choice, Input, note
+from core.errors import Invalid
 from memories.api.base import CharacterEndpoint, MomentQuery
+from skills.abilities import abilities_of
 from worlds.api.fields import Blankable
 from worlds.moments import LATEST
 
@@ -21,12 +26,20 @@ class QuestQuery(MomentQuery, PageQuery):
     status = Choice(Quest.Status.values, required=False)
 
 
+class NewQuestSerializer(Input):
+    title = serializers.CharField(max_length=limits.NAME)
+    hook = note()
+    skill = serializers.CharField(
+        max_length=limits.NAME, required=False, help_text="The name of a skill that it serves."
+    )
+
+
 class QuestEndSerializer(Input):
     outcome = note(help_text="How it ended. It goes into the memory.")
 
 
 class SourceSerializer(serializers.Serializer):
-    kind = Choice(["memory", "claim", "skill"])
+    kind = Choice(["memory", "claim", "skill", "secret"])
     id = serializers.UUIDField()
     text = serializers.CharField()
 
@@ -45,9 +58,9 @@ class QuestSerializer(serializers.Serializer):
 
 
 class QuestEndpoint(CharacterEndpoint):
-    def quest(self, quest: Quest) -> Response:
+    def quest(self, quest: Quest, status: int = 200) -> Response:
         [described] = QuestDescriber(self.visit.directory).describe([quest])
-        return self.answer(QuestSerializer, described)
+        return self.answer(QuestSerializer, described, status)
 
 
 class Quests(QuestEndpoint):
@@ -64,6 +77,17 @@ class Quests(QuestEndpoint):
         if viewpoint.moment == LATEST and not self.is_read_only:
             enqueue_wordings(self.visit, described)
         return self.page(QuestSerializer, described)
+
+    @extend_schema(request=NewQuestSerializer, responses={201: QuestSerializer})
+    def post(self, request: Request, slug: str) -> Response:
+        """Write a quest of your own. It begins as accepted."""
+        given = self.body(NewQuestSerializer)
+        if name := given.pop("skill", None):
+            skills = {normal_form(skill.name): skill for skill in abilities_of(self.latest).skills}
+            if (skill := skills.get(normal_form(name))) is None:
+                raise Invalid(_("%s has no such skill.") % self.node, field="skill")
+            given["skill"] = skill
+        return self.quest(decisions.write_quest(**self.whose, **given), 201)
 
 
 class OneQuest(QuestEndpoint):

@@ -1,18 +1,21 @@
 """Accepts, dismisses and completes quests."""
 
-from uuid import UUID
+from uuid import UUID, uuid4, uuid5
 
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from analysis.text.sentences import one_line
+from analysis.text.words import normal_form
 from characters.models import Decision, Quest
 from characters.quests.descriptions import QuestDescriber
 from characters.quests.hooks import quests_of
-from core.errors import Conflict, NotFound
+from core.errors import Conflict, Invalid, NotFound
 from core.models import User
 from memories.knowledge import Viewpoint
 from memories.models import MemoryAtom
 from memories.services import curation
+from skills.models import Practice, Skill
 from skills.services import records
 from worlds.directory import Directory
 from worlds.models import Node, Simulation
@@ -27,6 +30,25 @@ def find_quest(viewpoint: Viewpoint, quest_id: UUID) -> Quest:
     if quest := next((quest for quest in quests_of(viewpoint) if quest.pk == quest_id), None):
         return quest
     raise NotFound
+
+
+@transaction.atomic
+def write_quest(
+    *,
+    character: Node,
+    simulation: Simulation,
+    title: str,
+    hook: str = "",
+    skill: Skill | None = None,
+) -> Quest:
+    """Give a character a quest in the author's own words. It begins as accepted."""
+    simulation.lock()
+    if not normal_form(title):
+        raise Invalid(_("A quest needs a title."), field="title")
+    seed, given = uuid4().hex, {"title": one_line(title), "text": hook, "skill": skill}
+    quest = Quest(id=uuid5(simulation.pk, seed), seed=seed, kind=Quest.Kind.WRITTEN, **given)
+    quest.simulation, quest.character = simulation, character
+    return _store(quest, Status.ACCEPTED)
 
 
 @transaction.atomic
@@ -49,6 +71,7 @@ def complete(
     quest.outcome = _remember(quest, outcome, author)
     if quest.skill and not quest.skill.is_removed:
         quest.skill = records.revise(row=quest.skill, blocked_by="")
+        quest.skill.practices.create(kind=Practice.Kind.USE, atom=quest.outcome, **simulation.stamp)
     return _store(quest, Status.COMPLETED)
 
 

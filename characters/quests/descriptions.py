@@ -2,30 +2,31 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.utils.text import Truncator
 
+from analysis.meaning.labels import OBLIGATIONS
 from analysis.text.language import language, lexicon
-from analysis.text.phrases import listing
-from analysis.text.sentences import one_line
+from analysis.text.sentences import one_line, sentences
 from analysis.text.words import digest
 from characters.models import Quest, QuestWording
 from claims import beliefs
+from memories.attribution import split_speech
 from memories.knowledge import Viewpoint
 from memories.models import Remembrance
-from memories.tier_text import Reworder
 from worlds.directory import Directory
 from worlds.moments import LATEST, Moment
 
-MAX_QUOTE_LENGTH = 160
+MAX_QUOTE_LENGTH = 240
 MAX_EVIDENCE = 4
 Kind = Quest.Kind
 
 
 class QuestSource(NamedTuple):
-    kind: str  # This is "memory", "claim" or "skill".
+    kind: str  # This is "memory", "claim", "skill" or "secret".
     id: UUID
     text: str
     url: str
@@ -55,7 +56,7 @@ class QuestDescription:
 class QuestDescriber:
     def __init__(self, directory: Directory, moment: Moment = LATEST) -> None:
         self.moment = moment
-        self.directory, self.reworder = directory, Reworder(directory)
+        self.directory = directory
         code = directory.simulation.world.language
         self.lang, self.phrases = language(code), lexicon("characters.quests", code)
 
@@ -91,10 +92,20 @@ class QuestDescriber:
         ]
         if (skill := quest.skill) and not skill.is_removed:
             sources.append(QuestSource("skill", skill.pk, skill.name, url("skill", who, skill.pk)))
+        if secret := quest.secret:
+            sources.append(
+                QuestSource("secret", secret.pk, secret.text, url("plot-secret", secret.pk))
+            )
         title, hook = phrases["title"].format(**facts), phrases["hook"].format(**facts)
         return QuestDescription(quest, title, hook, sources)
 
     def _variant(self, quest: Quest) -> str:
+        if quest.kind in (Kind.WRITTEN, Kind.MISTAKE):
+            return quest.kind
+        if quest.kind == Kind.PROMISE:
+            return "promised" if quest.claim else Kind.PROMISE
+        if quest.secret:
+            return "leak"
         if quest.kind == Kind.CONFLICT and quest.memory:
             return "memories"
         if len({claim.normalized_statement for claim in quest.claims}) == 1:
@@ -104,8 +115,10 @@ class QuestDescriber:
         return "unblocked" if is_clear else quest.kind
 
     def _facts(self, quest: Quest) -> dict[str, Any]:
-        facts = {"name": quest.character.title}
-        texts = [claim.statement for claim in quest.claims] or [m.content for m in quest.memories]
+        facts = {"name": quest.character.title, "title": quest.title, "own": quest.text}
+        texts = [claim.statement for claim in quest.claims]
+        texts = texts or [self._telling_words(memory, quest.kind) for memory in quest.memories]
+        texts = texts or ([quest.secret.text] if quest.secret else [])
         facts |= dict(zip(("text", "rival"), map(self._quoted, texts), strict=False))
         if quest.claim:
             facts["subject"] = quest.claim.subject.title
@@ -115,16 +128,32 @@ class QuestDescriber:
             facts |= self._setting(quest.memory)
         return facts
 
+    def _telling_words(self, memory: Remembrance, kind: str) -> str:
+        """Return the promise that a memory holds, or else its weightiest sentences, whole."""
+        if kind == Kind.PROMISE:
+            own = memory.atom.statements.filter(topic__in=OBLIGATIONS, subject=memory.character_id)
+            kept = (
+                s.text
+                for s in own.order_by("-confidence")
+                if not memory.wording or s.quote in memory.wording
+            )
+            if promise := next(kept, None):
+                return promise
+        speaker = self.directory.nodes.get(memory.atom.speaker_id)  # type: ignore[arg-type]
+        prefix, words = split_speech(memory.full_text, speaker.title if speaker else None)
+        first, *rest = sentences(
+            words if len(words) <= MAX_QUOTE_LENGTH else memory.rating.weightiest(words)
+        ) or [""]
+        longer = accumulate(rest, initial=first)
+        return prefix + max(
+            (text for text in longer if len(text) <= MAX_QUOTE_LENGTH), key=len, default=first
+        )
+
     def _setting(self, memory: Remembrance) -> dict[str, str]:
-        triggers, _effects = self.reworder.reach(memory)
-        things = [trigger for trigger in triggers if not trigger.startswith("@")][:2]
         place = self.directory.nodes.get(memory.atom.place_id)  # type: ignore[arg-type]
         is_placed = place and place.pk.hex not in memory.unnamed
-        return {
-            "things": listing(things, self.lang) or self.phrases["the_past"],
-            "where": self.phrases["where"].format(place) if is_placed else "",
-        }
+        return {"where": self.phrases["where"].format(place) if is_placed else ""}
 
     def _quoted(self, text: str) -> str:
-        shortened = Truncator(one_line(self.directory.spell_out(text))).chars(MAX_QUOTE_LENGTH)
+        shortened = Truncator(one_line(self.directory.spell_out(text))).chars(2 * MAX_QUOTE_LENGTH)
         return str(self.lang.phrases["quoted"].format(shortened))

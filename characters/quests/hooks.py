@@ -4,6 +4,7 @@ import uuid
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 from typing import Any
 from uuid import UUID
 
@@ -12,6 +13,7 @@ from django.db.models import Count, OuterRef, Q, Subquery
 from analysis.tags import Category
 from analysis.text.words import digest
 from characters.models import Quest
+from characters.quests import threads
 from claims import beliefs
 from claims.history import PastConflict, conflicts_as_of
 from claims.models import Conflict, Evidence
@@ -22,6 +24,7 @@ from memories.models import Remembrance
 from memories.reactions import traumas
 from skills.abilities import abilities_of
 from skills.models import Revision, Skill
+from stories.models import SecretPassage
 from worlds.directory import Directory
 from worlds.moments import LATEST
 
@@ -29,7 +32,7 @@ MAX_PER_KIND = 5
 UNSETTLED = ("", Conflict.Choice.KEEP_BOTH)
 MAX_SECRET_HOLDERS = 3  # A secret that more characters remember is an open secret.
 DOUBTING = (Stance.SUSPECTS, Stance.UNCERTAIN, Stance.DOUBTS)
-SOURCES = ("memory", "rival_memory", "claim", "rival_claim", "skill")
+SOURCES = ("memory", "rival_memory", "claim", "rival_claim", "skill", "secret")
 Kind = Quest.Kind
 
 
@@ -52,7 +55,8 @@ def seed_of(character_id: UUID, kind: str, source: object) -> str:
 
 
 def source_key(quest: Quest) -> tuple[object, ...]:
-    return (quest.kind, *(getattr(quest, f"{name}_id") for name in SOURCES))
+    own = quest.seed if quest.kind == Kind.WRITTEN else ""
+    return (quest.kind, own, *(getattr(quest, f"{name}_id") for name in SOURCES))
 
 
 def _decided(viewpoint: Viewpoint, skills: dict[UUID, Skill]) -> list[Quest]:
@@ -74,6 +78,9 @@ def _decided(viewpoint: Viewpoint, skills: dict[UUID, Skill]) -> list[Quest]:
     sources: dict[object, Any] = {memory.pk: memory for memory in load(viewpoint, held)}
     sources |= {belief.claim.pk: belief.claim for belief in beliefs.load(claims)}
     sources.update(skills.items())
+    sources.update(
+        viewpoint.simulation.secrets.in_bulk([q.secret_id for q in quests if q.secret_id])
+    )
     whole = []
     for quest in quests:
         ids = {name: pk for name in SOURCES if (pk := getattr(quest, f"{name}_id"))}
@@ -93,6 +100,9 @@ class _HookFinder:
         self.outcomes = [quest.outcome_id for quest in decided if quest.outcome_id]
 
     def hooks(self) -> Iterator[Quest]:
+        for kind, found in threads.of(self.viewpoint).items():
+            for seed, sources in islice(found, self._room_for(kind)):
+                yield self._hook(kind, seed, **sources)
         yield from self._from_memories(Kind.TRAUMA, traumas(self.viewpoint))
         yield from self._from_memories(Kind.SECRET, self._secrets())
         yield from self._from_conflicts()
@@ -119,6 +129,8 @@ class _HookFinder:
         holders = holding.values("atom").annotate(count=Count("pk")).values("count")
         secret = Q(category=Category.SECRET) | Q(tags__icontains=f'"#{Category.SECRET}"')
         rows = known(self.viewpoint).filter(secret).exclude(pk__in=traumas(self.viewpoint))
+        written = SecretPassage.objects.filter(state=SecretPassage.State.CONFIRMED)
+        rows = rows.exclude(atom__in=written.values("atom"))  # Such a one has a hook of its own.
         rows = rows.annotate(holders=Subquery(holders)).filter(holders__lte=MAX_SECRET_HOLDERS)
         return rows.order_by("-importance", *NEWEST_FIRST)
 

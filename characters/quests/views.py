@@ -1,6 +1,8 @@
 """Views for the Quests tab."""
 
 from collections import Counter
+from collections.abc import Iterable
+from typing import Any
 from uuid import UUID
 
 from django import forms
@@ -16,11 +18,14 @@ from characters.quests import decisions
 from characters.quests.descriptions import QuestDescriber
 from characters.quests.hooks import quests_of
 from characters.quests.llm_wordings import enqueue_wordings
+from core import limits
 from core.errors import NotFound
 from core.forms import TextField, refusals_shown_in
 from core.pages import posted, show
 from core.resubmission import repeatable
 from memories.knowledge import Viewpoint
+from skills.abilities import abilities_of
+from skills.models import Skill
 from worlds.access import Visit
 from worlds.models import Node
 from worlds.pages import character_editors_page, character_page
@@ -28,6 +33,23 @@ from worlds.pages import character_editors_page, character_page
 
 class OutcomeForm(forms.Form):
     outcome = TextField(label=gettext_lazy("How did it end?"), required=False, mentions=True)
+
+
+class QuestForm(forms.Form):
+    title = forms.CharField(label=gettext_lazy("Title"), max_length=limits.NAME)
+    hook = TextField(label=gettext_lazy("What is it about?"), required=False)
+    skill = forms.ModelChoiceField(
+        Skill.objects.none(),
+        label=gettext_lazy("Skill"),
+        help_text=gettext_lazy("Completing the quest unblocks it."),
+        empty_label=gettext_lazy("Not set"),
+        required=False,
+    )
+
+    def __init__(self, data: Any, skills: Iterable[Skill]) -> None:
+        super().__init__(data)
+        field: Any = self.fields["skill"]
+        field.queryset = Skill.objects.filter(pk__in=[skill.pk for skill in skills])
 
 
 @require_safe
@@ -47,6 +69,20 @@ def quest_list(request: HttpRequest, visit: Visit, character: Node) -> HttpRespo
         "quests": described,
     }
     return show(request, "characters/quests.html", context, partials=("quests",))
+
+
+@character_editors_page
+def write(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
+    form = QuestForm(posted(request), abilities_of(Viewpoint.of(visit, character)).skills)
+    back = visit.url("quests", character.slug)
+    if form.is_valid():
+        with refusals_shown_in(form):
+            given = form.cleaned_data
+            decisions.write_quest(character=character, simulation=visit.simulation, **given)
+            return redirect(f"{back}?show={Quest.Status.ACCEPTED}")
+    context = {"heading": _("Write a quest"), "action": _("Save"), "back": back}
+    frame = {"character": character, "tab": "quests", "form": form}
+    return show(request, "worlds/tab_form.html", context | frame)
 
 
 @repeatable

@@ -13,6 +13,7 @@ from typing_extensions import TypedDict
 from analysis.text.words import digest
 from chats.mcp.local_api import LocalApi
 from chats.mcp.stdio import BoundedServer
+from core import limits
 from worlds.slugs import PATTERN, normal_slug
 
 Answer = dict[str, Any]
@@ -117,13 +118,19 @@ class Tools:
     def who_knows(
         self, world: Slug, query: str, as_of: Time = None, simulation: Run = None
     ) -> Answer:
-        """For the secrets with these words: who knows, how, who forgot, and who has it wrong."""
+        """For the memories with these words: who knows, how, who forgot, and who has it wrong."""
         asked = {"query": query, "as_of": as_of, "simulation": simulation}
         found = self.api.get(f"/worlds/{_slug(world)}/secrets", limit=SECRETS_FOLLOWED, **asked)
         paths = (f"/memory-atoms/{secret['id']}/spread" for secret in found["results"])
         spreads = (self.api.get(path, **asked) for path in paths)
         secrets = {spread["id"]: _only(spread, "content", "characters") for spread in spreads}
         return {"secrets": list(secrets.values())}
+
+    def secrets(self, world: Slug, as_of: Time = None, simulation: Run = None) -> Answer:
+        """The secrets that the author has written, with where everyone stands to each."""
+        path = f"/worlds/{_slug(world)}/plot-secrets"
+        found = self.api.get(path, as_of=as_of, simulation=simulation, limit=limits.SECRETS)
+        return {"secrets": found["results"]}
 
     def profile(self, task_type: TaskType = None) -> Answer:
         """The user's personal and work profiles, or the part that one type of task needs."""
@@ -165,7 +172,7 @@ def server_for(token: str) -> MCPServer[None]:
         "worldream", instructions=INSTRUCTIONS, version=settings.VERSION, log_level="WARNING"
     )
     reading = (tools.list_worlds, tools.recall, tools.context, tools.beliefs, tools.who_knows)
-    for reader in (*reading, tools.profile, tools.vector):
+    for reader in (*reading, tools.secrets, tools.profile, tools.vector):
         server.add_tool(reader, annotations=ToolAnnotations(read_only_hint=True))
     for writer in (tools.write_entry, tools.remember, tools.memory_save, tools.sleep):
         server.add_tool(writer, annotations=ToolAnnotations(destructive_hint=False))

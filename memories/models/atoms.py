@@ -91,6 +91,11 @@ class MemoryAtom(Forkable, Embedded):
     def __str__(self) -> str:
         return self.summary[:60]
 
+    def text_from(self, start: int) -> str:
+        """Return its text from a position on, under its speaker's name if it has one."""
+        name = f"{self.speaker.title}: " if start and self.speaker else ""
+        return f"{name}{'…' * bool(start)}{self.summary[start:]}"
+
     @cached_property
     def about(self) -> list[Node]:
         """Return the involved nodes, for reading. A loader that has them already may set this."""

@@ -18,6 +18,10 @@ class Telling(models.Model):
     source = models.ForeignKey(
         Remembrance, models.SET_NULL, null=True, blank=True, related_name="tellings"
     )
+    # This stands in for the source once its teller no longer has that.
+    source_atom = models.ForeignKey(
+        MemoryAtom, models.SET_NULL, null=True, blank=True, editable=False, related_name="+"
+    )
     kind = models.CharField(_("kind"), max_length=10, choices=Kind)
     repeats = models.ForeignKey(
         MemoryAtom,

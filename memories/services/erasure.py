@@ -15,7 +15,7 @@ from memories.changes import touch_holders
 from memories.models import Event, MemoryAtom, Remembrance, Telling
 from memories.recall import cache
 from memories.services.erasure_records import record_erasure
-from memories.signals import Cause, announce_loss, beliefs_to_erase
+from memories.signals import Cause, announce_loss, atoms_erasing, beliefs_to_erase
 from worlds.models import Turn
 from worlds.services.worlds import lock_world
 from worlds.signals import turns_deleting
@@ -60,9 +60,10 @@ def _erase(atom: MemoryAtom, *, with_entry: bool, with_beliefs: bool, author: Us
     # Entries that repeat its words go too, even if their teller is gone, and so do their repeats.
     repeating = _follow_tellings(Telling.objects.all(), Q(repeats=atom), "repeats__event__turn")
     copies = Turn.objects.filter(pk__in=repeating)
-    if with_beliefs:
-        for cited in [atom, *MemoryAtom.objects.filter(event__turn__in=copies)]:
-            beliefs_to_erase.send(MemoryAtom, atom=cited)
+    atoms = [atom, *MemoryAtom.objects.filter(event__turn__in=copies)]
+    atoms_erasing.send(MemoryAtom, atoms=atoms)
+    for cited in atoms if with_beliefs else ():
+        beliefs_to_erase.send(MemoryAtom, atom=cited)
     rows = Remembrance.objects.filter(Q(atom=atom) | Q(turn__in=copies))
     announce_removal(rows, Cause.ERASED, author=author, with_tellings=False)
     copies.delete()

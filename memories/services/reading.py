@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from core import embedder, jobs
 from core.batches import in_batches
 from core.models import User
-from memories import ratings, tasks
+from memories import ratings, signals, tasks
 from memories.attribution import words_of
 from memories.changes import Changes
 from memories.models import MemoryAtom
@@ -53,6 +53,8 @@ def read_unread(*, simulation: Simulation) -> None:
                     return jobs.continue_later(tasks.read_simulation, simulation.pk)
     if not is_complete:
         raise jobs.TryLater
+    with transaction.atomic():
+        signals.simulation_read.send(Simulation, simulation=simulation)
     return None
 
 

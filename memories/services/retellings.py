@@ -41,8 +41,11 @@ def prepare(simulation: Simulation, draft: Draft) -> Prepared:
     body = retold(source) if source and kind == kinds.VERBATIM else draft.body
     told = replace(draft, body=body, event_type=EventType.TOLD)
     source = _first_hand(source)
-    repeats = source.atom_id if source and kind == kinds.VERBATIM else None
-    return Prepared(told, Telling(source=source, kind=kind, repeats_id=repeats))
+    atom = source.atom_id if source else None
+    repeats = atom if kind == kinds.VERBATIM else None
+    return Prepared(
+        told, Telling(source=source, source_atom_id=atom, kind=kind, repeats_id=repeats)
+    )
 
 
 def store(prepared: Sequence[Prepared], appended: AppendedTurns) -> None:
@@ -99,7 +102,8 @@ def edited(turn: Turn, edits: Collection[str], is_lie: bool | None) -> None:
             telling.kind = Telling.Kind.LIE
         elif telling.is_lie or "body" in edits or "speaker" in edits:
             telling.kind = Telling.Kind.OWN_WORDS
-        telling.source = None if "speaker" in edits else telling.source
+        if "speaker" in edits:
+            telling.source = telling.source_atom = None
         telling.repeats_id = None if "body" in edits else telling.repeats_id
         telling.save()
 

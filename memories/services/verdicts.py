@@ -96,6 +96,8 @@ class Judge:
                 and relation in (Relation.UPDATE, Relation.FOLLOWS)
             ):
                 continue
+            if relation is Relation.CONFLICT and not _may_conflict(earlier, later):
+                continue
             if relation is Relation.SAME:
                 if other.subject_id == new.subject_id and not is_repeat:
                     new.fact, is_repeat = other.fact, True
@@ -133,7 +135,8 @@ class Judge:
     def _known_about(self, node: UUID) -> list[Statement]:
         if node not in self._about:
             rows = self.simulation.statements.filter(Q(subject=node) | Q(mentioned=node))
-            rows = rows.select_related("event").defer("event__text")
+            rows = rows.select_related("event", "atom")
+            rows = rows.defer("event__text", "atom__summary", "atom__embedding", "atom__analysis")
             self._about[node] = list(rows.order_by("-pk")[:NEWEST])
         return self._about[node]
 
@@ -152,6 +155,13 @@ def _may_bear(old: Statement, new: Statement) -> bool:
     if old.atom_id == new.atom_id or old.by_alias != new.by_alias:
         return False
     return old.subject_id == new.subject_id or pairs.may_involve_two(old.topic, new.topic)
+
+
+def _may_conflict(earlier: Statement, later: Statement) -> bool:
+    """A doubtful statement is trusted to contradict only what its own speaker has said."""
+    if not (earlier.is_doubtful or later.is_doubtful):
+        return True
+    return earlier.atom.speaker_id is not None and earlier.atom.speaker_id == later.atom.speaker_id
 
 
 def _vector(statement: Statement) -> embedder.Vectors:

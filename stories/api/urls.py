@@ -2,6 +2,7 @@ from django.urls import path
 
 from stories.api import views, waiting_time
 from stories.branches import api as branches
+from stories.continuity import api as continuity
 from stories.corrections import api as corrections
 from stories.review.api import Review
 from stories.secrets import api as secrets
@@ -21,9 +22,17 @@ urlpatterns = [
     path("entries/<uuid:entry_id>/preview", branches.RetconPreview.as_view()),
     path("nodes/<handle:slug>/compare/<handle:run>", branches.CharacterComparison.as_view()),
     path("worlds/<handle:slug>/secrets", secrets.Secrets.as_view()),
+    path("worlds/<handle:slug>/plot-secrets", secrets.PlotSecrets.as_view()),
+    path("plot-secrets/<uuid:secret_id>", secrets.PlotSecret.as_view()),
+    path("plot-secrets/<uuid:secret_id>/passages", secrets.SecretPassages.as_view()),
+    path(
+        "plot-secrets/<uuid:secret_id>/passages/<uuid:memory_id>",
+        secrets.OneSecretPassage.as_view(),
+    ),
+    path("plot-secrets/<uuid:secret_id>/knowers", secrets.SecretKnowers.as_view()),
     path("memory-atoms/<uuid:memory_id>/spread", secrets.SpreadOfSecret.as_view()),
-    path("nodes/<handle:slug>/continuity", secrets.ContinuityWarnings.as_view()),
-    path("entries/<uuid:entry_id>/continuity", secrets.ResolveWarning.as_view()),
+    path("nodes/<handle:slug>/continuity", continuity.ContinuityWarnings.as_view()),
+    path("entries/<uuid:entry_id>/continuity", continuity.ResolveWarning.as_view()),
     path("nodes/<handle:slug>/review", Review.as_view()),
     path("nodes/<handle:slug>/merge", corrections.CharacterMerge.as_view()),
     path("nodes/<handle:slug>/split", corrections.CharacterSplit.as_view()),

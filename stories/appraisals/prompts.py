@@ -10,7 +10,7 @@ from pydantic import Field, OnErrorOmit
 from analysis.compression import SHORT_ENOUGH
 from analysis.grounding import SourceText
 from analysis.meaning.labels import TOPICS
-from analysis.significance import CUES
+from analysis.meaning.things import MAX_THINGS
 from analysis.tags import Category
 from analysis.text.sentences import one_line
 from analysis.text.tokens import count_tokens
@@ -112,7 +112,7 @@ class AppraisalInput:
         parts = {
             "gist": self._is_long and self.source.is_summarised_by(gist) and gist,
             "category": verdict.category in list(Category) and verdict.category,
-            "triggers": list(filter(self.source.has_cue, cues))[:CUES],
+            "triggers": list(filter(self.source.has_cue, cues))[:MAX_THINGS],
             "statements": with_events and list(self._statements(verdict)),
             "effects": self._is_safe_to_show(effects) and effects,
         }

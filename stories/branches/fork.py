@@ -8,6 +8,8 @@ from memories.services.reading import enqueue_model_work
 from stories.appraisals import queue
 from stories.branches.fork_copy import SimulationCopier
 from stories.branches.rewind import require_turn, rewind
+from stories.continuity.queue import enqueue_check, waiting
+from stories.secrets.services import enqueue_search
 from worlds.directory import visible_nodes
 from worlds.models import Simulation
 from worlds.services.simulations import create_simulation
@@ -36,4 +38,7 @@ def fork(
     else:
         enqueue_model_work(branch, user=None)
     queue.resume(branch)
+    enqueue_search(branch)
+    if waiting(branch):
+        enqueue_check(branch)
     return branch

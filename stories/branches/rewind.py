@@ -11,6 +11,7 @@ from memories.services import memory_rewind
 from skills.services import records
 from stories import signals
 from stories.branches.tables import dated_models, rows_in
+from stories.secrets import services as secrets
 from worlds.clock import time_before_skip
 from worlds.models import ClockMove, Simulation
 from worlds.services import story_rewind
@@ -28,6 +29,7 @@ def rewind(*, simulation: Simulation, to_turn: int, with_skip: bool = False) -> 
         _move_skip_to_next_turn(simulation, to_turn, time)
     signals.simulation_rewinding.send(Simulation, simulation=simulation, to_turn=to_turn)
     simulation.scene_scores.filter(sequence__gt=to_turn).delete()
+    secrets.rewind(simulation, to_turn)
     records.rewind(simulation, to_turn)
     story_rewind.rewind(simulation, to_turn)
     memory_rewind.rewind(simulation, to_turn)

@@ -9,7 +9,7 @@ from claims.models import Assertion, Audit, Claim, Conflict, Evidence, Proposal
 from memories import models as memories
 from relations.models import SceneScore
 from skills.models import Condition, Practice, Revision, Skill
-from stories.models import Dismissal
+from stories.models import ContinuityCheck, Dismissal, Secret, SecretPassage, StatedAwareness
 from worlds.models import Allegiance, ClockMove, Dated, Doubt, Scene, Simulation, Staging, Turn
 
 RowsAfter = Callable[[Simulation, int], QuerySet[Any]]
@@ -49,6 +49,10 @@ TABLES: dict[type[Model], str] = {
     Practice: "skill__simulation",
     SceneScore: "simulation",
     Dismissal: "turn__simulation",
+    ContinuityCheck: "simulation",
+    Secret: "simulation",
+    SecretPassage: "secret__simulation",
+    StatedAwareness: "secret__simulation",
 }
 ID_SEEDS: dict[type[Model], str] = {}
 ROWS_AFTER: dict[type[Model], RowsAfter] = {}

@@ -1,15 +1,14 @@
 """Chooses the memories to offer for the knowledge map."""
 
-from collections import defaultdict
-from typing import Any, NamedTuple
+from typing import Any
 from uuid import UUID
 
 from django.core.cache import cache
 from django.db.models import Count, Max, Q, QuerySet
 from django.db.models.functions import Least
 
+from analysis.meaning.premises import excerpts
 from analysis.text.words import digest
-from memories.constants import MemoryState
 from memories.knowledge import as_of
 from memories.models import MemoryAtom, Remembrance, Telling
 from memories.recall.statement_index import statement_index_of, words_in
@@ -21,35 +20,11 @@ from worlds.moments import Moment
 MAX_SECRETS = 30
 
 
-class Secret(NamedTuple):
-    atom: MemoryAtom
-    knowers: list[Node]
-
-
-def secrets_in(directory: Directory, moment: Moment, query: str = "") -> list[Secret]:
+def memories_in(directory: Directory, moment: Moment, query: str = "") -> list[MemoryAtom]:
     """Return memories that match the query or, without one, important ones that not all know."""
     ids = _matching(query, directory, moment) if query.strip() else _top_secrets(directory, moment)
-    atoms = MemoryAtom.objects.select_related("event").defer("embedding").in_bulk(ids)
-    versions = _with_retellings(ids)
-    knowing = _remembrances_of(list(versions), moment).exclude(state_then=MemoryState.FORGOTTEN)
-    knowers: dict[UUID, dict[Node, None]] = {pk: {} for pk in ids}
-    for version, who in knowing.order_by("character__title").values_list("atom", "character"):
-        for pk in versions[version]:
-            knowers[pk][directory.nodes[who]] = None
-    return [Secret(atoms[pk], list(knowers[pk])) for pk in ids]
-
-
-def _with_retellings(ids: list[UUID]) -> dict[UUID, set[UUID]]:
-    """Map these memories and all their true retellings to the originals that each conveys."""
-    conveys = defaultdict(set, {pk: {pk} for pk in ids})
-    true = Telling.objects.filter(turn__events__isnull=False).exclude(kind=Telling.Kind.LIE)
-    true = true.order_by("turn__sequence")
-    while ids:
-        rows = true.filter(source__atom__in=ids).values_list("turn__events__atoms", "source__atom")
-        for pk, source in rows:
-            conveys[pk] |= conveys[source]
-        ids = [pk for pk, _source in rows]
-    return conveys
+    atoms = MemoryAtom.objects.select_related("event", "speaker").defer("embedding").in_bulk(ids)
+    return [atoms[pk] for pk in ids]
 
 
 def _remembrances_of(ids: list[UUID], moment: Moment) -> QuerySet[Any]:
@@ -84,3 +59,9 @@ def _top_secrets(directory: Directory, moment: Moment) -> list[UUID]:
         in_order = unshared.order_by("-tagged", "-weight", "holders", "turn_number")
         cache.set(key, ids := [row["atom"] for row in in_order[:MAX_SECRETS]], CACHE_SECONDS)
     return list(ids)
+
+
+def start_of(query: str, atom: MemoryAtom, directory: Directory) -> int:
+    """Return where the memory's sentence with most of the query's words begins."""
+    wanted, pieces = words_in(query, directory).keys(), excerpts(atom.summary) or [(0, "")]
+    return max(pieces, key=lambda piece: len(wanted & words_in(piece[1], directory).keys()))[0]

@@ -1,12 +1,17 @@
 """Lays out a secret's spread as a grid of characters against time, and as a graph."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
+from claims.beliefs import Belief
 from core.batches import in_batches
-from stories.secrets.spread import Awareness, How, Knower, Link, Spread, When
+from memories.models import MemoryAtom, Remembrance
+from stories.models import Awareness, SecretPassage
+from stories.secrets.spread import How, Knower, Link, Spread, When
+from worlds.directory import Directory
 from worlds.models import Node
 
 MAX_COLUMNS = 12
@@ -16,17 +21,7 @@ WIDTH, PER_ROW, ROW_HEIGHT, RADIUS = 420, 5, 96, 19
 
 class Cell(NamedTuple):
     standing: Awareness
-    label: str
     is_change: bool
-
-
-def standing_label(standing: Awareness) -> str:
-    return {
-        Awareness.KNOWS: _("Knows"),
-        Awareness.OTHERWISE: _("Believes otherwise"),
-        Awareness.FORGOTTEN: _("Has forgotten"),
-        Awareness.UNAWARE: _("Does not know"),
-    }[standing]
 
 
 def how_label(link: Link) -> str:
@@ -51,19 +46,70 @@ def grid_of(spread: Spread) -> dict[str, Any]:
     if len(moments) > MAX_COLUMNS:  # Sample them evenly, including the first and the last.
         last = len(moments) - 1
         moments = [moments[n * last // (MAX_COLUMNS - 1)] for n in range(MAX_COLUMNS)]
-    concerned = [k for k in spread.knowers if k.links or k.dissent]
+    concerned = [k for k in (spread.reader, *spread.knowers) if k.changes or k.stated]
     return {
         "columns": moments,
-        "rows": [(k, k.first and how_label(k.first), _cells(k, moments)) for k in concerned],
+        "rows": [(k, ground_of(k), _cells(k, moments)) for k in concerned],
         "unaware": [k.character for k in spread.knowers if k not in concerned],
-        "legend": [(standing, standing_label(standing)) for standing in Awareness],
+        "legend": [each for each in Awareness if each is not Awareness.UNAWARE],
     }
+
+
+def overview_of(spreads: Sequence[Spread]) -> dict[str, Any]:
+    """Lay out secrets against the reader and the characters. Those who know most come first."""
+    rows: dict[Node | None, list[tuple[Spread, Knower]]] = defaultdict(list)
+    people = dict.fromkeys(knower.character for spread in spreads for knower in spread.knowers)
+    for spread in spreads:
+        knowers = {knower.character: knower for knower in (spread.reader, *spread.knowers)}
+        for character in (None, *people):
+            rows[character].append((spread, knowers.get(character) or Knower(character)))
+    counts = {
+        who: sum(bool(k.changes or k.stated) for _spread, k in row) for who, row in rows.items()
+    }
+    in_order = sorted(rows, key=lambda who: (who is not None, -counts[who], str(who)))
+    return {
+        "rows": [(who, rows[who]) for who in in_order if counts[who] or who is None],
+        "unaware": [who for who in in_order if who and not counts[who]],
+    }
+
+
+class Ground(NamedTuple):
+    label: str
+    url: str
+
+
+def ground_of(knower: Knower) -> Ground:
+    """Return what their present standing rests on."""
+    since = knower.since
+    if any(stand.since == since for stand in knower.stated):
+        return Ground(_("You said so"), "#stated")
+    for stand in (*knower.beliefs, *knower.read):
+        if stand.since == since and isinstance(stand.ground, Belief):
+            return Ground(_("A belief"), stand.ground.claim.get_absolute_url())
+        if (
+            stand.since == since
+            and isinstance(stand.ground, MemoryAtom)
+            and stand.ground.event.turn
+        ):
+            return Ground(_("Read it"), stand.ground.event.turn.get_absolute_url())
+    link = next((link for link in knower.links if link.since == since), knower.first)
+    return Ground(how_label(link), link.memory.get_absolute_url()) if link else Ground("", "")
+
+
+def with_witnesses(
+    passages: Sequence[SecretPassage], directory: Directory
+) -> list[tuple[SecretPassage, list[Node]]]:
+    held = Remembrance.objects.filter(atom__in=[each.atom for each in passages], via_narrator=False)
+    witnesses = defaultdict(list)
+    for atom, character in held.order_by("character__title").values_list("atom", "character"):
+        witnesses[atom].append(directory.nodes[character])
+    return [(each, witnesses[each.atom.pk]) for each in passages]
 
 
 def _cells(knower: Knower, moments: list[When]) -> list[Cell]:
     standings = [knower.standing_at(when) for when in moments]
     pairs = zip([Awareness.UNAWARE, *standings], standings, strict=False)
-    return [Cell(now, standing_label(now), now is not before) for before, now in pairs]
+    return [Cell(now, now is not before) for before, now in pairs]
 
 
 def graph_of(spread: Spread) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from memories.models import Remembrance
-from stories.secrets.continuity import ContinuityWarning, find_warnings
+from stories.continuity.warnings import ContinuityWarning, described, open_warnings
 from worlds.access import Visit
 from worlds.initials import distinct_initials
 from worlds.models import Node, Scene, Turn
@@ -26,7 +26,8 @@ def rows_of(visit: Visit, turns: Iterable[Turn]) -> list[EntryRow]:
     scene_ids = {turn.scene_id for turn in shown}
     by_scene = _people_by_scene(scene_ids) if len(everyone) > SMALL_CAST else None
     lettered = list(zip(everyone, distinct_initials([n.title for n in everyone]), strict=True))
-    warnings = {warning.turn: warning for warning in find_warnings(shown, visit.directory)}
+    checks = list(open_warnings(visit.simulation).filter(turn__in=shown))
+    warnings = {warning.turn: warning for warning in described(checks, visit.directory)}
     rows = []
     for turn in shown:
         witnesses = set(turn.witnesses.all())

@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from core import jobs
 from tests.browser.conftest import press, settle
 
 
@@ -27,6 +28,7 @@ def test_a_retcon_is_previewed_and_a_slip_is_mended_in_one_click(either_page, ta
     entry = tale.write("The key is in the chapel.", "mira", speaker="ash")
     tale.believe("mira", "He hides things", about="ash", pro=entry["memories"][:1])
     tale.write("Fetch the key from the chapel.", "mira", speaker="erik")
+    jobs.run_queued()
     page = either_page(tale.url("story", "saga"))
     press(page, "Erik was there")
     expect(page.locator(".slip")).to_have_count(0)

@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from analysis.meaning.rating import Rating
 from tests.browser.conftest import press
 
 
@@ -55,7 +56,8 @@ def test_the_timeline_draws_memories_by_age_and_tier(tale, either_page):
     expect(page.locator(".memory .prose")).to_have_text(["The old fire."])
 
 
-def test_the_context_viewer_says_why(tale, either_page):
+def test_the_context_viewer_says_why(rated, tale, either_page):
+    rated[None] = Rating(things=["fire"])
     tale.remember("mira", "The fire killed her sister.", tier="long")
     page = either_page(tale.url("character", "mira"))
     page.get_by_label("What is going on?").fill("A fire breaks out.")

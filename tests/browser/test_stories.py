@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from analysis.meaning.rating import Rating
+from memories import ratings
 from tests.browser.conftest import press, settle
 from tests.conftest import shared_file
 from tests.tale import Tale
@@ -76,7 +78,8 @@ def test_a_draft_outlasts_changes_to_the_scene_and_a_visit_elsewhere(tale, open_
     ]
 
 
-def test_a_pasted_fairy_tale_becomes_memories_that_age(api, open_page):
+def test_a_pasted_fairy_tale_becomes_memories_that_age(monkeypatch, api, open_page):
+    monkeypatch.setattr(ratings, "at_hand", lambda text, _: Rating(8 if "Rumpel" in text else 3))
     text = shared_file("samples/texts/de-rumpelstilzchen.txt").read_text(encoding="utf-8")
     tale = Tale(api, cast=["König"], language="de")
     tale.add("character", "Königin", aliases=["Müllerstochter", "Mädchen"])

@@ -1,6 +1,7 @@
 import pytest
 
 from analysis.meaning.rating import Rating
+from core import jobs
 from tests.memories.test_curation import tables_holding
 from tests.tale import Tale
 
@@ -113,3 +114,50 @@ def test_quests_outlast_the_skill_that_they_came_from(tale, pages):
     assert "Riding" in pages.get(tale.url("quests", "mira"), {"show": "accepted"}).text
     tale.decide("mira", hook, "complete")
     assert [quest["status"] for quest in tale.quests("mira")] == ["completed"] * 2
+
+
+def hooks(tale, who, kind, query=""):
+    jobs.run_queued()
+    return [each["hook"] for each in tale.quests(who, query) if each["kind"] == kind]
+
+
+@pytest.mark.one_database
+def test_an_open_debt_is_a_hook_for_both_until_it_is_paid(all_models, tale):
+    tale.write("I owe Mira twelve crowns.", "mira", "erik", speaker="ash")
+    assert [hooks(tale, who, "promise") for who in ("ash", "mira", "erik")] == [
+        ["Ash has yet to make good on this: “Ash owes Mira twelve crowns.”"],
+        ["Mira is still waiting for this: “Ash owes Mira twelve crowns.”"],
+        [],
+    ]
+    tale.write("I have paid Mira back the twelve crowns.", "mira", speaker="ash")
+    assert hooks(tale, "ash", "promise") == hooks(tale, "mira", "promise") == []
+
+
+@pytest.mark.one_database
+def test_a_belief_that_others_know_to_be_outdated_is_a_hook_that_gives_nothing_away(
+    all_models, tale
+):
+    tale.write("I live in Tarbert.", "mira", "erik", speaker="ash")
+    tale.write("I have moved to Ullapool.", "mira", speaker="ash")
+    [hook] = hooks(tale, "erik", "mistake")
+    assert ("Tarbert" in hook, "Ullapool" in str(tale.quests("erik"))) == (True, False)
+    assert hooks(tale, "mira", "mistake") == hooks(tale, "erik", "mistake", "as_of_turn=1") == []
+
+
+def test_a_secret_is_a_hook_for_its_keeper_once_somebody_suspects_it(tale):
+    route = f"/plot-secrets/{tale.secret('Ash sank the ferry.')['id']}/knowers"
+    tale.api.post(route, {"characters": ["ash"], "standing": "knows"}, 200)
+    assert hooks(tale, "ash", "secret") == []
+    tale.api.post(route, {"characters": ["erik"], "standing": "suspects"}, 200)
+    assert [len(hooks(tale, who, "secret")) for who in ("ash", "erik")] == [1, 0]
+
+
+def test_a_written_quest_leaves_a_memory_that_links_to_it_and_to_its_skill(tale, pages):
+    tale.learn("mira", "Rowing", blocked_by="No boat")
+    quest = tale.api.post(
+        tale.at("mira", "/quests"), {"title": "Build a {boat}", "skill": "rowing"}
+    )
+    assert [each["title"] for each in tale.fork().quests("mira")] == ["Build a {boat}"]
+    memory = {"id": tale.decide("mira", quest, "complete")["memory_id"]}
+    assert tale.memory("mira", memory)["skills"] == ["Rowing"]
+    assert f"#quest-{quest['id']}" in pages.get(tale.url("memory", "mira", memory["id"])).text

@@ -70,6 +70,7 @@ def test_each_tool_opens_to_just_the_roles_that_it_should(tale, stranger, member
         "sleep": ("player", hers),
         "vector": ("player", hers),
         "who_knows": ("viewer", {"world": tale.id, "query": "key"}),
+        "secrets": ("viewer", {"world": tale.id}),
         "remember": ("editor", mira | {"text": "Boo."}),
         "write_entry": ("editor", {"world": tale.id, "story": "saga", "text": "Boo."}),
     }
@@ -126,5 +127,5 @@ def test_the_command_serves_over_standard_input_and_needs_a_token(migrated_folde
             return len((await client.list_tools()).tools), await client.call_tool("vector", {})
 
     count, result = asyncio.run(ask(run("token", "ada", "--create").stdout))
-    assert (count, result.structured_content["session_count"]) == (11, 0)
+    assert (count, result.structured_content["session_count"]) == (12, 0)
     assert "Set WORLDREAM_TOKEN" in run("mcp", WORLDREAM_TOKEN="").stderr

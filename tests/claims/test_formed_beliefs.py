@@ -325,3 +325,19 @@ def test_beliefs_about_two_who_are_merged_become_one_in_the_past_too(tale):
     assert held(tale, "mira") == held(tale, "mira", "as_of_turn=2") == [OLD_BELIEF]
     tale.api.post(tale.of_world("/rewind"), {"to_turn": 2}, status=200)
     assert held(tale, "mira") == [OLD_BELIEF]
+
+
+@pytest.mark.one_database
+def test_a_refusal_breaks_a_promise_and_is_no_new_one(tale):
+    say(tale, "I promise I will bring Mira the falcon.", "mira")
+    say(tale, "I will never bring Mira the falcon.", "mira", timestamp=JUNE)
+    assert {claim["state"] for claim in tale.claims("mira", "active=all")} == {"broken", None}
+
+
+@pytest.mark.one_database
+def test_speech_tags_fragments_and_gestures_in_prose_form_no_belief(tale):
+    say(tale, '"My dear aunt!" cried Ash, "and poor Erik, too!"', "mira")
+    for text in ("Erik bowed to her and said nothing.", "To Erik, however, and to his sisters."):
+        say(tale, text, "mira", speaker=None)
+    say(tale, "Erik was the only son of a clergyman.", "mira", speaker=None)
+    assert held(tale, "mira") == ["Erik was the only son of a clergyman."]

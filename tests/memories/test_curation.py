@@ -1,6 +1,7 @@
 import pytest
 from django.db import IntegrityError, connection, transaction
 
+from analysis.meaning.rating import Rating
 from memories.models import Remembrance
 from tests.memories.test_aging import A_YEAR_ON, LONG_TEXT
 from tests.tale import START
@@ -59,12 +60,17 @@ def test_editing_a_shared_memory_changes_it_for_one_character(tale):
     assert tale.revise("mira", memory, 409, involved=["ash"])["code"] == "shared_memory"
 
 
-def test_a_long_term_memory_changes_only_with_a_logged_override(tale):
+def test_a_long_term_memory_changes_only_with_a_logged_override(rated, tale):
+    rated[None] = Rating(things=["ruby"])
     memory = tale.remember("mira", "She found the ruby.", tier="long", effects="Smiles.")
     assert tale.revise("mira", memory, 409, content="x")["code"] == "immutable"
     assert tale.forget("mira", memory, 409)["code"] == "immutable"
     revised = tale.revise("mira", memory, content="She found the sapphire.", override=True)
-    assert (revised["triggers"], revised["effects"]) == (["sapphire"], "Smiles.")
+    assert (memory["triggers"], revised["triggers"], revised["effects"]) == (
+        ["ruby"],
+        [],
+        "Smiles.",
+    )
     tale.forget("mira", memory, override=True)
     logged = [(t["kind"], t["override"], t["author"]) for t in tale.transitions("mira", memory)]
     assert logged == [("edited", True, "owner"), ("forgotten", True, "owner")]
@@ -179,7 +185,9 @@ def test_own_wording_hides_whom_it_no_longer_names(tale):
 
 
 def test_a_new_name_reaches_what_a_memory_has_come_to_mean(tale):
-    memory = tale.remember("mira", "@erik murdered the king.", tier="long")
+    memory = tale.remember(
+        "mira", "@erik murdered the king.", tier="long", triggers=["@erik", "crown"]
+    )
     tale.api.patch(tale.at("erik"), {"title": "Bjorn"})
     assert "Erik" not in tale.context("mira", "the king")["text"]
     assert "Bjorn" in tale.memory("mira", memory)["effects"]

@@ -19,9 +19,14 @@ MIRA, ERIK = uuid4(), uuid4()
 EAST, NORTH = np.eye(2, dtype=np.float32)
 
 
-def line(words="", scene=1, speaker=None, vector=None, time=0, **facts):
+def line(words="", scene=1, speaker=None, vector=None, time=0, keys=(), **facts):
     return lambda n: Document(
-        n, RankingFields(n, scene, time, **facts), Counter(words.split()), speaker, vector=vector
+        n,
+        RankingFields(n, scene, time, **facts),
+        Counter(words.split()),
+        speaker,
+        vector=vector,
+        keys=keys,
     )
 
 
@@ -47,6 +52,11 @@ PREFERENCES = {
         [line(vector=NORTH), line(scene=2, vector=NORTH), line(vector=EAST)],
         {"vector": EAST.copy},
     ),
+    signals.statement_meaning: (
+        [line(vector=NORTH, keys=(EAST,), has_statement=True), line(vector=NORTH)],
+        {"vector": EAST.copy},
+    ),
+    signals.has_statement: ([line(has_statement=True), line()], {}),
     signals.speaker: ([line(speaker=MIRA), line(speaker=ERIK)], {"people": {MIRA: "", ERIK: ""}}),
     signals.date: ([line(time=10 * DAY), line(time=12 * DAY)], {"periods": MAY}),
     signals.relative_date: (

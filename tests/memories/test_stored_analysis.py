@@ -32,6 +32,7 @@ def analysed(monkeypatch):
 
 
 def warnings(tale):
+    jobs.run_queued()
     return [w["entry_id"] for w in tale.api.get(tale.at("saga", "/continuity"))["results"]]
 
 

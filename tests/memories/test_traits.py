@@ -221,12 +221,13 @@ def test_happiness_raises_only_good_memories(reader, tale):
 
 
 @pytest.mark.parametrize("tier", ["short", "medium", "long"])
-def test_a_trauma_filter_shows_effects_until_a_trigger_comes_up(tale, tier):
+def test_a_trauma_filter_shows_effects_until_a_trigger_comes_up(rated, tale, tier):
+    rated[FIRE] = Rating(things=["fire", "mill"])
     mill = tale.add("place", "Old Granary")["slug"]
     tale.traits("mira", trauma_filter=True)
     memory = tale.remember("mira", FIRE, tier=tier, tags=["trauma"], location=mill)
     calm = tale.context("mira", "Who got killed?")["text"]
-    assert "Grows tense when reminded of fire" in calm
+    assert "Grows tense when reminded of the fire" in calm
     assert not any(detail in calm for detail in ("killed", "Granary"))
     assert FIRE in tale.context("mira", "A fire breaks out.")["text"]
     [hidden], [shown] = tale.results("mira", "killed"), tale.results("mira", "fire")
@@ -306,3 +307,31 @@ def test_effects_and_past_reactions_go_by_the_triggers_of_the_time(tale):
     for situation in ("Ein Schrei ertönt.", "Jemand schreit."):
         assert tale.reactions("mira", situation) == []
         assert len(tale.reactions("mira", situation, as_of_turn=1)) == 1
+
+
+@pytest.mark.parametrize(
+    ("trigger", "situation", "fires"),
+    [
+        ("fire", "There is no open fire in the hall.", False),
+        ("fire", "She cannot escape the fire.", True),
+        ("fire", "No water is left, and the fire spreads.", True),
+        ("@erik", "Erik is not here.", False),
+        ("@erik", "Erik is not happy.", True),
+        ("Feuer", "Im Saal brennt kein Feuer.", False),
+        ("Feuer", "Sie kann das Feuer nicht löschen.", True),
+        ("大火", "这里没有大火。", False),
+        ("大火", "她逃不出大火。", True),
+    ],
+)
+def test_a_trigger_does_not_fire_for_what_is_said_not_to_be_there(tale, trigger, situation, fires):
+    tale.remember("mira", "It was bad.", tier="long", triggers=[trigger])
+    assert bool(tale.reactions("mira", situation)) is fires
+
+
+def test_triggers_and_effects_are_concrete_or_absent(reader, tale):
+    vague, vivid = (
+        tale.remember("mira", text, tier="long", tags=["trauma"])
+        for text in ("She weighed the options and the reasons.", "A wolf leapt from the hedge.")
+    )
+    assert (vague["triggers"], vague["effects"]) == ([], "")
+    assert {*vivid["triggers"]} == {"wolf", "hedge"}

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from core import jobs
 from stories.branches.tables import TABLES
 from tests.transfer import files
 from tests.transfer.conftest import bring, download, tale_of, upload
@@ -40,6 +41,7 @@ def full(tale):
     tale.decide("mira", tale.quests("mira")[0], "accept")
     tale.move_clock("1210-01-01")
     tale.fork()
+    jobs.run_queued()
     return tale
 
 

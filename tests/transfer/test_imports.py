@@ -26,7 +26,8 @@ def content():
 
 @pytest.mark.parametrize("kind", ["png", "lorebook", "chat", "play", "prose", "csv"])
 def test_again_adds_nothing_and_undo_leaves_what_was_there(tale, kind, tmp_path):
-    tale.write("The heron flew.", "mira")
+    tale.write("The heron flew.", speaker="mira")
+    jobs.run_queued()
     before, first = content(), bring(tale.api, EVERY[kind])
     after = content()
     assert (first["state"], first["done"]) == ("done", first["total"])

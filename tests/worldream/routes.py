@@ -68,6 +68,10 @@ def furnish(tale, text="The heron flew."):
     tale.api.put(
         "/v1/memories/work", {"current_projects": [{"name": name, "key_milestones": [name]}]}
     )
+    secret = tale.secret(text[:2000], memory_id=entry["memories"][0]["id"])
+    tale.api.post(
+        f"/plot-secrets/{secret['id']}/knowers", {"reader": True, "standing": "knows"}, 200
+    )
     user = tale.api.user
     suggestions.offer(user=user, offers=[Offer("interests", name, name)], origin="", by=name)
     visit = access.visit(user, tale.world)
@@ -80,6 +84,7 @@ def furnish(tale, text="The heron flew."):
         "counterpart": "mira",
         "session_id": "one",
         "other": "erik",
+        "secret_id": secret["id"],
         "scene_id": tale.world.main.scenes.first().pk,
         "skill_id": skill["id"],
         "condition_id": condition["id"],
@@ -140,6 +145,7 @@ API = routes_under(
         "api/entries/",
         "api/memory-atoms",
         "api/claims/",
+        "api/plot-secrets/",
         "api/conflicts/",
         "api/proposals/",
     )

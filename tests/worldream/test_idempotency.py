@@ -23,6 +23,8 @@ CREATING = {
     "/api/memory-atoms": {"summary": "A comet.", "characters": [{"character": "mira"}]},
     "/api/worlds/{slug}/knowledge": {"content": "Salt is dear."},
     "/api/worlds/{slug}/simulations": {"slug": "third"},
+    "/api/worlds/{slug}/plot-secrets": {"text": "Ash sings."},
+    "/api/nodes/{slug}/quests": {"title": "Find the heron"},
     "/api/nodes/{slug}/claims": BELIEF,
     "/api/nodes/{slug}/entries": [{"body": "Rain."}, {"body": "Rain."}],
     "/api/nodes/{slug}/knowledge": {"content": "Knock twice."},

@@ -4,7 +4,7 @@ import pytest
 
 from characters.models import QuestWording
 from chats.models import ConversationSource, Transcript
-from stories.models import Dismissal
+from stories.models import ContinuityCheck, Dismissal
 from tests.api import Api
 from tests.conftest import logged_in
 from tests.worldream import players
@@ -57,6 +57,7 @@ def fill_every_table(tale):
     Doubt.objects.create(turn_id=told["id"], kind=Doubt.Kind.WITNESS, character=mira)
     said = main.statements.create(atom=atom, event=atom.event, subject=mira, start=0, topic="home")
     said.verdicts.create(fact=atom.pk, relation="update")
+    ContinuityCheck.objects.create(simulation=main, turn_id=told["id"], atom=atom, kind="unknown")
     Dismissal.objects.create(turn_id=told["id"], atom=atom)
     conversation = owner.relationships.get(character=mira).conversations.first()
     ConversationSource.objects.get_or_create(

@@ -110,7 +110,7 @@ def test_an_alias_does_not_show_who_was_listening(tale, seen, robbery):
 
 
 def test_removing_an_alias_does_not_unmask_its_bearer(tale, seen, robbery):
-    tale.revise("mira", robbery, move_to="long")
+    tale.revise("mira", robbery, move_to="long", triggers=["lantern", "@erik"])
     tale.api.patch(tale.at("erik"), {"aliases": []})
     [reaction] = seen.reactions("mira", "A lantern.")
     assert "erik" not in str(reaction).lower()

@@ -1,4 +1,4 @@
-"""Trains the heads that read entries, find news and judge pairs, for each sentence model."""
+"""Trains the heads on meaning, for each sentence model."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,10 +14,11 @@ from analysis.meaning import head, pairs
 from analysis.meaning.clauses import Clause, words_in
 from analysis.meaning.head import Floats, Weights
 from analysis.meaning.pairs import LABELS, SUBJECT, Side
+from analysis.meaning.reliance import RelianceJudge
 from analysis.meaning.statements import Line, statement_of
 from analysis.text.names import NameBook
 from training.lines import TRAINING
-from training.meaning import excerpts, lines, litbank, network, news
+from training.meaning import excerpts, lines, litbank, network, news, reliance, things
 from training.meaning.lines import Entry, Pair
 from training.meaning.network import Encoded
 from training.network import arrays_of, train
@@ -62,7 +63,10 @@ def train_heads(
         )
     yield "entries", members
     yield "news", [news.fit([pair for fold in folds for pair in fold], encoder)]
+    yield "things", [things.fit(entries, encoder)]
     yield "pairs", train_pairs(encoder, folder, members)
+    if model is ENGLISH:
+        yield "reliance", train_reliance(encoder, folder)
 
 
 def refit_emotions(
@@ -95,6 +99,12 @@ def train_pairs(encoder: LocalEncoder, folder: Path, members: Sequence[Weights])
     entailment = EntailmentModel(ENTAILMENT, folder, download=True) if is_english else None
     rows = pairs.features([(earlier, later) for _label, earlier, later in sides], entailment)
     return [fit_pairs(rows, [label for label, *_sides in sides], seed) for seed in range(3)]
+
+
+def train_reliance(encoder: LocalEncoder, folder: Path) -> list[Weights]:
+    judge = RelianceJudge(encoder, EntailmentModel(ENTAILMENT, folder, download=True))
+    rows, labels = reliance.examples(judge)
+    return [fit_pairs(rows, labels, seed) for seed in range(3)]
 
 
 def _folds(kind: str, model: LocalModel) -> list[list[Pair]]:
@@ -170,7 +180,7 @@ def fit_pairs(rows: Floats, labels: Sequence[int], seed: int) -> Weights:
     rows = (rows - middle) / spread
     layers = {
         "hidden": nn.Linear(rows.shape[1], PAIR_WIDTH),
-        "output": nn.Linear(PAIR_WIDTH, len(LABELS)),
+        "output": nn.Linear(PAIR_WIDTH, max(labels) + 1),
     }
     judge, inputs, wanted = nn.ModuleDict(layers), torch.from_numpy(rows), torch.tensor(labels)
 

@@ -27,6 +27,8 @@ from core.models import User
 from memories.models.dispositions import TRAITS
 from memories.services.analysis_backfill import enqueue_analysis
 from memories.services.reading import enqueue_model_work
+from stories.continuity.queue import enqueue_check
+from stories.secrets.services import enqueue_search
 from transfer import png
 from transfer.archive import format as archive
 from transfer.archive import version_1
@@ -154,6 +156,9 @@ class _Unpacker:
         for simulation in world.simulations.all():
             enqueue_analysis(simulation)
             enqueue_model_work(simulation, user=self.user)
+            enqueue_check(simulation)
+            if simulation.secrets.filter(searched_until=None).exists():
+                enqueue_search(simulation)
         return world
 
     def _values(

@@ -19,7 +19,7 @@ from memories.models import (
 )
 from relations.models import SceneScore
 from skills.models import Condition, Practice, Revision, Skill
-from stories.models import Dismissal
+from stories.models import ContinuityCheck, Dismissal, Secret, SecretPassage, StatedAwareness
 from transfer.models import Card, Provenance
 from worlds.models import (
     Allegiance,
@@ -78,6 +78,10 @@ NAMES: dict[type[Model], str] = {
     Provenance: "provenances",
     QuestWording: "quest_wordings",
     Dismissal: "dismissals",
+    ContinuityCheck: "continuity_checks",
+    Secret: "secrets",
+    SecretPassage: "secret_passages",
+    StatedAwareness: "stated_awareness",
     Transcript: "transcripts",
     TranscriptLine: "transcript_lines",
     TranscriptLine.turns.through: "transcript_line_entries",

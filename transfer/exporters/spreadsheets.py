@@ -5,10 +5,16 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 
+from django.utils.translation import gettext as _
+
+from stories.models import Awareness
+from stories.secrets.layout import overview_of
+from stories.secrets.tracing import who_knows
 from transfer.exporters.snapshot import CharacterSnapshot
 from transfer.importers.spreadsheets import FORMULA
 from worlds.directory import Directory
 from worlds.models import Node
+from worlds.moments import Moment
 
 
 def memories(snapshot: CharacterSnapshot) -> bytes:
@@ -39,6 +45,16 @@ def nodes(directory: Directory) -> bytes:
     listed = (node for node in directory.nodes.values() if node.kind != Node.Kind.STORY)
     rows = ([node.title, node.kind, _listing(node.aliases), node.description] for node in listed)
     return _written(["name", "kind", "aliases", "description"], rows)
+
+
+def secrets(directory: Directory, moment: Moment) -> bytes:
+    spreads = who_knows(list(directory.simulation.secrets.all()), directory, moment)
+    grid = overview_of(spreads)
+    rows = [
+        [who or _("The reader"), *(k.standing.label for _s, k in row)] for who, row in grid["rows"]
+    ]
+    rows += [[who, *[Awareness.UNAWARE.label] * len(spreads)] for who in grid["unaware"]]
+    return _written(["", *(directory.spell_out(spread.text) for spread in spreads)], rows)
 
 
 def _listing(items: Iterable[str]) -> str:

@@ -45,6 +45,7 @@ BODIES = {
         "content": "A comet.",
         "linked_memories": ["$memory"],
     },
+    ("POST", "/worlds/{slug}/plot-secrets", "memory_id"): {"memory_id": "$memory"},
     ("POST", "/worlds/{slug}/clock/take-back", "entry_id"): {"entry_id": "$step"},
     ("PUT", "/nodes/{slug}/memories/{memory_id}", "linked_memories"): {
         "linked_memories": ["$memory"]
