@@ -20,6 +20,7 @@ GATEWAY_TALKS = 40
 # No threshold or weight was chosen on these parts of the corpora.
 TALKS_SET_ASIDE, PAIRS_SET_ASIDE = slice(300, 500), slice(2800, 3000)
 COMMENTS_SET_ASIDE, CHATS_SET_ASIDE = slice(1, None, 2), ("6", "8")
+UPDATES_SET_ASIDE = range(10, 20)  # These are blocks of ten.
 SINGLE_WRITES = 150
 
 
@@ -77,7 +78,7 @@ def kept(client: Client, corpora: Path, codes: tuple[str, ...] = ("en",)) -> Non
 
 def updates(client: Client, corpora: Path, codes: tuple[str, ...] = ("en",)) -> None:
     for code in codes:
-        has_update, is_stale = what_matters.updates(client, code)
+        has_update, is_stale = what_matters.updates(client, code, UPDATES_SET_ASIDE)
         print(f"Updates, {code}: {has_update:.1%} have it, {is_stale:.1%} the old fact alone")
 
 
@@ -138,7 +139,7 @@ PARTS: dict[str, Callable[[Client, Path], None]] = {
     "plays": stage,
     "languages": other_languages,
     "kept-abroad": partial(kept, codes=("de", "zh", "fr")),
-    "updates-abroad": partial(updates, codes=("de", "zh", "fr")),
+    "updates-abroad": partial(updates, codes=("de", "zh")),
 }
 
 

@@ -70,6 +70,8 @@ class FactSelector:
             self._item(loaded[pk], chosen[pk], n) for n, pk in enumerate(chosen) if pk in loaded
         ]
         items = [item for item in items if not self._is_veiled(item.source)]
+        # What is in dispute is not known, so it comes last unless it is what was asked about.
+        items.sort(key=lambda item: item.source.in_conflict and not self._is_asked(item))
         for item in items[:DETAILED_MATCHES]:
             item.is_wanted = _("Bears on the situation") in item.reasons
         promises = [*self._own_promises(), *(i for i in items if i.part is Part.PROMISES)]
@@ -123,6 +125,9 @@ class FactSelector:
         return Item(
             claim.pk, part, belief, order, reasons, wordings=[line], statements=[claim.source]
         )
+
+    def _is_asked(self, item: Item) -> bool:
+        return any(each.atom_id in self.matched for each in item.statements)
 
     def _is_veiled(self, belief: Belief) -> bool:
         return bool(belief.citations) and all(map(self.request.reacting.veil, belief.memories_for))

@@ -9,6 +9,8 @@ from relations.between_characters import Bond, bonds_of
 from relations.layers import manner
 from relations.vector import START
 
+FIGURES_FROM = 600  # A smaller budget gets the words alone.
+
 
 def relevant_bonds(request: ContextRequest) -> list[Item]:
     others = {node for node in request.around if node.is_character} - {request.viewpoint.character}
@@ -34,4 +36,7 @@ def _wordings(bond: Bond, request: ContextRequest) -> list[str]:
     figures = [f"{labels[name]} {v:.2f}" for name, v in course.vector.items() if v != START]
     lately = [phrases["manner"][d.dimension][d.current > d.baseline] for d in course.drift]
     notes = [*figures, *([phrases["shifted"].format(listing(lately, lang))] if lately else [])]
-    return [f"{brief} ({lang.phrases['comma'].join(notes)})", brief] if notes else [brief]
+    has_room = request.max_tokens >= FIGURES_FROM
+    return (
+        [f"{brief} ({lang.phrases['comma'].join(notes)})", brief] if notes and has_room else [brief]
+    )

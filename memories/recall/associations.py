@@ -12,6 +12,7 @@ from memories.recall.index import Index, Scores
 MAX_LINKS = 3
 LEAST_NEWS, ITSELF_NEWS = 0.03, 0.5  # These are probabilities that a memory tells of a change.
 BY_KEY, BY_NEWS, BY_IMPORTANCE = 0.9, 0.1, 0.03
+ALWAYS_OFFERED, LIKELY_NEWS = 2, 0.15  # After so many, a memory has to look like news itself.
 NEWS_MARGIN = 0.8  # News that scores so much less than the best is left out.
 PARAPHRASE = 0.75  # From this cosine on, two short memories may say the same.
 ASKED_FOR = 0.17  # From this cosine on, a fact is what a question asks for.
@@ -105,6 +106,8 @@ def later_news(index: Index, query: Scores, embedder: str, limit: int) -> list[i
     scores = index.vectors[slots] @ towards_news(index.vectors[fact] + query - usual, embedder)
     scores += BY_NEWS * np.log(index["news"][slots]) + BY_IMPORTANCE * index["importance"][slots]
     best = np.argsort(-scores)[:limit]
-    return list(
-        index["id"][slots[best[scores[best] >= scores.max(initial=0) - NEWS_MARGIN]]].tolist()
+    is_likely = (np.arange(len(best)) < ALWAYS_OFFERED) | (
+        index["news"][slots[best]] >= LIKELY_NEWS
     )
+    is_near = scores[best] >= scores.max(initial=0) - NEWS_MARGIN
+    return list(index["id"][slots[best[is_likely & is_near]]].tolist())
