@@ -33,7 +33,6 @@ _NAME = re.compile(r"\b[A-Z][a-z]+")
 class Reliance(NamedTuple):
     chance: float
     source: int  # This is its position among the sources.
-    words: str  # This part of the line relies on it.
     likeness: float
 
 
@@ -64,7 +63,7 @@ class RelianceJudge:
         rows = self.features([match for _n, match in alike])
         chances = pairs.chances(rows, head.weights_of("reliance", self.encoder.model))[:, 1]
         (n, match), chance = alike[chances.argmax()], float(chances.max())
-        return Reliance(chance, n, match.words, match.likeness) if chance >= least else None
+        return Reliance(chance, n, match.likeness) if chance >= least else None
 
     def match(self, line: Utterance, source: Utterance) -> Match:
         said = [text for _start, text in excerpts(line.words)[:MAX_LINE_SENTENCES]] or [""]

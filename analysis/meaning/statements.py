@@ -121,7 +121,7 @@ def statement_of(clause: Clause, line: Line, names: NameBook[Any]) -> FoundState
     is_tracked = topic in WHEREABOUTS and bool(
         worded and any(each.is_object for each in worded.named)
     )
-    confidence = _confidence(clause, line, is_expected=is_own or is_tracked)
+    confidence = _confidence(clause, scores, line, is_expected=is_own or is_tracked)
     if not (worded and worded.stands_alone):
         is_whole = worded and span == clause.sentence and not worded.is_dangling
         confidence = (
@@ -144,10 +144,10 @@ def statement_of(clause: Clause, line: Line, names: NameBook[Any]) -> FoundState
     return FoundStatement(worded.text, subject, mentioned, topic, span[0], span[1], *weights)
 
 
-def _confidence(clause: Clause, line: Line, *, is_expected: bool) -> float:
+def _confidence(clause: Clause, scores: head.Scores, line: Line, *, is_expected: bool) -> float:
     chances = np.clip([clause.confidence, clause.wholeness], 0.005, 0.995)
     odds = np.log(chances / (1 - chances)) @ [BY_WORDS, BY_WHOLENESS]
-    odds += BY_TOPIC * clause.scores.shares("topic").max() + BY_NARRATION * (not line.is_speech)
+    odds += BY_TOPIC * scores.shares("topic").max() + BY_NARRATION * (not line.is_speech)
     return float(head.sigmoid(odds + EXPECTED * is_expected + BIAS))
 
 

@@ -112,9 +112,9 @@ def rewind(simulation: Simulation, turn: int) -> None:
     search_again(simulation, after=turn)
 
 
-def search_again(simulation: Simulation, *, after: int) -> bool:
-    """Have the turns after this one searched anew. Return whether any secret needs that."""
-    return bool(simulation.secrets.filter(searched_until__gt=after).update(searched_until=after))
+def search_again(simulation: Simulation, *, after: int) -> None:
+    """Have the turns after this one searched anew."""
+    simulation.secrets.filter(searched_until__gt=after).update(searched_until=after)
 
 
 def enqueue_search(simulation: Simulation) -> None:
