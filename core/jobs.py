@@ -67,6 +67,7 @@ def enqueue(task: Task, subject: object, *, user: User | None, at_once: bool = F
     # Updating locks the row, so no worker starts it before this transaction's work is visible.
     unstarted = Job.objects.filter(**identity, state__in=[Job.State.QUEUED, Job.State.WAITING])
     if unstarted.update(error=F("error")):
+        transaction.on_commit(_wake_local_worker)  # It holds slow work back while more comes in.
         return
     job = Job.objects.create(**identity, reissue_at=_lease_end())
     transaction.on_commit(lambda: _announce(job.pk, job.task), robust=True)
@@ -223,12 +224,16 @@ def _lease_renewed(row: QuerySet[Job]) -> Iterator[None]:
         ended.set()
 
 
+def _wake_local_worker() -> None:
+    for event in announced.values():
+        event.set()
+
+
 def _announce(job_id: int, task: str) -> None:
     from core.tasks import run_job
 
     if not settings.CELERY_BROKER_URL:
-        for event in announced.values():
-            event.set()
+        _wake_local_worker()
         return
     is_slow = isinstance(current_app.tasks.get(task), SlowTask)
     queue = SLOW_QUEUE if is_slow else settings.CELERY_TASK_DEFAULT_QUEUE

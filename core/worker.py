@@ -17,6 +17,8 @@ logger = logging.getLogger(__name__)
 
 IDLE_SECONDS = 5  # A job that another process wrote is noticed within this time.
 START_DELAY_SECONDS = 0.06  # A query often follows a write at once, and should not have to wait.
+# Slow work shares the interpreter with the requests. It waits for a pause in them, but not for ever.
+PAUSE_SECONDS, MAX_DELAY_SECONDS = 0.15, 10
 
 
 class LocalWorker(threading.Thread):
@@ -47,7 +49,17 @@ def _loop(work: Callable[[], None], is_slow: bool) -> None:
         close_old_connections()
         work()
         jobs.announced[is_slow].wait(IDLE_SECONDS)
-        time.sleep(START_DELAY_SECONDS)
+        if is_slow:
+            wait_for_a_pause(jobs.announced[is_slow])
+        else:
+            time.sleep(START_DELAY_SECONDS)
+
+
+def wait_for_a_pause(announced: threading.Event) -> None:
+    until = time.monotonic() + MAX_DELAY_SECONDS
+    while announced.is_set() and time.monotonic() < until:
+        announced.clear()
+        time.sleep(PAUSE_SECONDS)
 
 
 def _log_errors(work: Callable[[], object]) -> None:

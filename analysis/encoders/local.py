@@ -9,11 +9,11 @@ from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
 from analysis.encoders import downloads
 from analysis.encoders.catalogue import LocalModel
 from analysis.encoders.graphs.store import graph_of
+from analysis.encoders.tokenizing import load_tokenizer
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -37,9 +37,7 @@ class _LoadedModel:
             kept_in = downloads.graphs_of(model, folder) / files.name
             graph = graph_of(files / "config.json", graph, kept_in)
         self.model, self.network = model, load_network(graph)
-        self.tokenizer = Tokenizer.from_file(str(files / "tokenizer.json"))
-        self.tokenizer.no_padding()
-        self.tokenizer.enable_truncation(self.max_tokens)
+        self.tokenize = load_tokenizer(files / "tokenizer.json", self.max_tokens)
 
 
 class EntailmentModel(_LoadedModel):
@@ -48,21 +46,20 @@ class EntailmentModel(_LoadedModel):
     def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[NDArray[np.float32]]:
         """Return the scores of contradiction, entailment and neither, and then the last state."""
         return _on_all_cores(
-            lambda pair: self.network([self.tokenizer.encode(*pair).ids])[0][0], pairs
+            lambda pair: self.network([self.tokenize.pair(*pair)])[0][0], pairs
         )
 
 
 class LocalEncoder(_LoadedModel):
     def __call__(self, texts: Sequence[str], *, is_urgent: bool) -> list[NDArray[np.float32]]:
-        tokens = [self.tokenizer.encode(text).ids for text in texts]
+        tokens = [self.tokenize(text).ids for text in texts]
         if len(tokens) == 1:
             return self._encode(tokens)
         # Texts of like length go together, so that little of a batch is padding.
         order = sorted(range(len(tokens)), key=lambda n: (len(tokens[n]), texts[n]))
         groups = (order[start : start + BATCH] for start in range(0, len(order), BATCH))
-        batches = ([tokens[position] for position in some] for some in groups)
-        with ThreadPoolExecutor(THREADS) as pool:
-            vectors = dict(zip(order, chain(*pool.map(self._encode, batches)), strict=True))
+        batches = [[tokens[position] for position in some] for some in groups]
+        vectors = dict(zip(order, chain(*_on_all_cores(self._encode, batches)), strict=True))
         return [vectors[position] for position in range(len(texts))]
 
     def states(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
@@ -70,18 +67,18 @@ class LocalEncoder(_LoadedModel):
 
         Each text runs alone, because a quantised model's result depends on the rest of its batch.
         """
-        return _on_all_cores(lambda text: self.network([self.tokenizer.encode(text).ids])[0], texts)
+        return _on_all_cores(lambda text: self.network([self.tokenize(text).ids])[0], texts)
 
     def offsets(self, text: str) -> NDArray[np.intp]:
         """Return where each of a text's tokens starts and ends."""
-        return np.array(self.tokenizer.encode(text).offsets)
+        return np.array(self.tokenize(text).offsets)
 
     def token_states(
         self, texts: Sequence[str], marked: str
     ) -> list[tuple[NDArray[np.float32], NDArray[np.bool_]]]:
         """Return for each text its `states`, and which tokens are the marked word."""
-        mark = self.tokenizer.token_to_id(marked.lower())
-        marks = (np.array(self.tokenizer.encode(text).ids) == mark for text in texts)
+        mark = self.tokenize(marked).ids[1]
+        marks = (np.array(self.tokenize(text).ids) == mark for text in texts)
         return list(zip(self.states(texts), marks, strict=True))
 
     def _encode(self, batch: list[list[int]]) -> list[NDArray[np.float32]]:

@@ -7,7 +7,7 @@ from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 WORDS = ["[UNK]", "the", "heron", "flew", "over", "a", "barge"]
-WIDTH, INNER = 24, 40  # Neither is a whole number of quantised blocks.
+WIDTH, INNER = 24, 40
 CONFIG = {
     "model_type": "bert",
     "vocab_size": 50,

@@ -13,7 +13,6 @@ Floats = NDArray[np.float32]
 
 OPSETS, IR_VERSION = {"": 20, "com.microsoft": 1}, 9
 ROWS_AT_ONCE = 8192
-BLOCK = 32  # So many weights of a linear layer share one scale.
 ALIGNMENT = 4096  # onnxruntime maps the weights file into memory, page by page.
 
 
@@ -65,25 +64,23 @@ class GraphBuilder:
         return self.op("Mul", self.op("Cast", levels, to=TensorProto.FLOAT), scale)
 
     def linear(self, rows: str, name: str) -> str:
-        """Apply a linear layer. Its result for one text does not depend on the others."""
-        weight = self.weight(f"{name}.weight")
-        outputs, inputs = weight.shape
-        padded = np.pad(weight, [(0, 0), (0, -inputs % BLOCK)])
-        levels, scales = _quantised(padded.reshape(outputs, -1, BLOCK))
-        unsigned = (levels.astype(np.int16) + 128).astype(np.uint8)
+        """Apply a linear layer in 8 bits. Each token has its own scale, so none affects another."""
+        levels, scales = _quantised(self.weight(f"{name}.weight"))
+        step, middle = self.constant(np.float32(1 / 127)), self.constant(np.uint8(128))
+        largest = self.op("ReduceMax", self.op("Abs", rows), self.constant(np.array([-1])))
         product = self.op(
-            "MatMulNBits",
-            rows,
-            self.stored([unsigned]),
-            self.stored([scales.ravel()]),
+            "MatMulIntegerToFloat",
+            self.op("QuantizeLinear", self.op("Div", rows, largest), step, middle),
+            # With signed weights, the sums would overflow on older processors.
+            self.stored([(levels.T.astype(np.int16) + 128).astype(np.uint8)]),
+            step,
+            self.constant(scales.ravel()),
+            middle,
+            self.constant(np.full(len(scales), 128, np.uint8)),
             domain="com.microsoft",
-            K=inputs,
-            N=outputs,
-            bits=8,
-            block_size=BLOCK,
-            accuracy_level=4,  # This lets it multiply in 8 bits too.
         )
-        return self.op("Add", product, self.constant(self.weight(f"{name}.bias")))
+        bias = self.constant(self.weight(f"{name}.bias"))
+        return self.op("Add", self.op("Mul", product, largest), bias)
 
     def layer_norm(self, rows: str, name: str, epsilon: float) -> str:
         scale, bias = (self.constant(self.weight(f"{name}.{part}")) for part in ("weight", "bias"))

@@ -13,7 +13,7 @@ from filelock import FileLock
 
 logger = logging.getLogger(__name__)
 
-VERSION = 1  # Raise this when the builder changes, so that stored graphs are built again.
+VERSION = 2  # Raise this when the builder changes, so that stored graphs are built again.
 GRAPH, WEIGHTS = "model.onnx", "weights.bin"
 
 
@@ -50,6 +50,8 @@ def _publish(config: Path, safetensors: Path, target: Path) -> None:
             _write(config, safetensors, draft)
             shutil.rmtree(target, ignore_errors=True)
             draft.rename(target)
+            for older in set(target.parent.glob("v*")) - {target}:
+                shutil.rmtree(older, ignore_errors=True)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
 
