@@ -6,7 +6,8 @@ CATALOGUES := $(wildcard worldream/locale/*/LC_MESSAGES/django.po)
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 .PHONY: run test test-postgresql test-installation lint format messages screenshot
-.PHONY: bench bench-history bench-gateway bench-import bench-scale bench-reading train
+.PHONY: bench bench-history bench-gateway bench-import bench-scale bench-reading
+.PHONY: bench-answers train
 
 run: $(VENV)/.run
 	$(BIN)/worldream serve $(ARGS)
@@ -66,6 +67,9 @@ bench-scale: $(VENV)/.dev
 
 bench-reading: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.reading $(CORPORA) $(ARGS)
+
+bench-answers: $(VENV)/.dev
+	$(BIN)/python -m benchmarks.model_answers $(CORPORA) $(ARGS)
 
 # It installs PyTorch, which nothing else needs.
 train: $(VENV)/.dev

@@ -42,6 +42,16 @@ class SourceText:
 
     def admits(self, prose: str) -> bool:
         """Tell whether the prose adds no name, figure or quote that the source lacks."""
+        return self._adds_no_particulars(prose) and all(map(self.has_quote, _QUOTED.findall(prose)))
+
+    def has_no_stranger(self, prose: str) -> bool:
+        """Tell whether it admits the prose, and no sentence opens with an unknown name."""
+        openings = (" ".join(WORD.findall(sentence)[:1]) for sentence in sentences(prose))
+        names = (name for each in openings for name in likely_names(each, self.lang, set()))
+        is_known = self.lang.code != "en" or all(plain(n) in plain(self.whole) for n in names)
+        return is_known and self.admits(prose)
+
+    def _adds_no_particulars(self, prose: str) -> bool:
         words = set(WORD.findall(plain(self.whole).replace("'s", "")))
         names = proper_names(prose, detect(prose, self.lang.code))
         return (
@@ -49,28 +59,29 @@ class SourceText:
             and set(self.known_in(prose)) <= set(self.known_in(self.whole))
             and all(plain(name) in words for name in names)
             and set(_FIGURE.findall(prose)) <= set(_FIGURE.findall(self.whole))
-            and all(map(self.has_quote, _QUOTED.findall(prose)))
         )
 
     def supports_text(
         self, prose: str, share: float = OWN_WORDS, *, states_facts: bool = True
     ) -> bool:
         """Tell whether at least `share` of the prose, names aside, is in the source's words."""
-        used, own = self._terms(prose), self._terms(self.text)
-        is_own = self.admits(prose) and bool(used) and len(used & own) >= share * len(used)
+        is_own = self.admits(prose) and self._has_own_words(prose, share)
         return is_own and not (states_facts and self._departs_from(prose))
+
+    def _has_own_words(self, prose: str, share: float) -> bool:
+        used = self._terms(prose)
+        return bool(used) and len(used & self._terms(self.text)) >= share * len(used)
 
     def _departs_from(self, prose: str) -> bool:
         """Tell whether a sentence opens with an unknown name or negates its closest source."""
         theirs = [(self._terms(sentence), sentence) for sentence in sentences(self.text)]
         for sentence in sentences(prose):
-            used, opening = self._terms(sentence), " ".join(WORD.findall(sentence)[:1])
-            names = likely_names(opening, self.lang, set()) if self.lang.code == "en" else ()
+            used = self._terms(sentence)
             nearest = max(theirs, key=lambda pair: len(pair[0] & used))[1]
             is_denied = (bool(_denials(each, self.lang)) for each in (sentence, nearest))
-            if len(set(is_denied)) > 1 or any(plain(n) not in plain(self.whole) for n in names):
+            if len(set(is_denied)) > 1:
                 return True
-        return False
+        return not self.has_no_stranger(prose)
 
     def _terms(self, text: str) -> set[str]:
         return set(terms(text, self.lang)) - self._names
@@ -80,16 +91,20 @@ class SourceText:
         return set(terms(self.whole.removeprefix(self.text), self.lang))
 
     def is_summarised_by(self, gist: str) -> bool:
-        """Tell whether the gist is shorter and keeps the names, numbers and negations."""
+        """Tell whether the gist is shorter and keeps the names, the numbers and a negation."""
         lower_case = {word for word in WORD.findall(self.text) if word.islower()}
-        names = likely_names(self.text, self.lang, lower_case)
+        names, denials = (
+            likely_names(self.text, self.lang, lower_case),
+            _denials(self.text, self.lang),
+        )
         return (
             count_tokens(gist) < count_tokens(self.text)
-            and self.supports_text(gist, states_facts=False)
+            and self._adds_no_particulars(gist)  # It shortens speech too, so its quotes may differ.
+            and self._has_own_words(gist, OWN_WORDS / 2)
             and set(self.known_in(self.text)) <= set(self.known_in(gist))
             and all(plain(name) in plain(gist) for name in names)
             and _numbers(gist, self.lang) == _numbers(self.text, self.lang)
-            and _denials(gist, self.lang) == _denials(self.text, self.lang)
+            and min(1, denials) <= _denials(gist, self.lang) <= denials
         )
 
     @cached_property

@@ -69,7 +69,7 @@ def save(visit: Visit, character: Node, scene: Scene) -> Saved | None:
     same = sources.filter(scene=scene, last__gte=span["first"]).first()
     session_id = same.conversation.session_id if same else name + run
     saved = conversations.save_conversation(
-        relationship=relationship, session_id=session_id, messages=messages
+        relationship=relationship, session_id=session_id, messages=messages, read_later=True
     )
     ConversationSource.objects.update_or_create(
         conversation=saved.conversation, defaults={"scene": scene, **span}
@@ -100,7 +100,10 @@ def update_copy(source_id: int) -> None:
     conversation, relationship = source.conversation, source.conversation.relationship
     if messages := messages_in(source.turns, relationship.user):
         conversations.save_conversation(
-            relationship=relationship, session_id=conversation.session_id, messages=messages
+            relationship=relationship,
+            session_id=conversation.session_id,
+            messages=messages,
+            read_later=True,
         )
     else:
         conversations.delete_conversation(conversation=conversation, for_good=False)

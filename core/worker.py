@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 
 IDLE_SECONDS = 5  # A job that another process wrote is noticed within this time.
 START_DELAY_SECONDS = 0.06  # A query often follows a write at once, and should not have to wait.
-# Slow work shares the interpreter with the requests. It waits for a pause in them, but not for ever.
+# Slow work shares the interpreter with the requests. It waits a while for a pause in them.
 PAUSE_SECONDS, MAX_DELAY_SECONDS = 0.15, 10
 
 

@@ -75,8 +75,9 @@ def normal(text: str) -> str:
 def fields_for(rating: Rating | None, *, of_entry: bool) -> dict[str, Any]:
     """Return an atom's values for a new text. Only an entry has statements."""
     if rating is None:
-        return {"rating": {}, "unread": Unread.RATING}
-    return {"rating": asdict(rating), "unread": Unread.STATEMENTS if of_entry else Unread.NOTHING}
+        return {"rating": {}, "unread": Unread.RATING, "conduct": None}
+    unread = Unread.STATEMENTS if of_entry else Unread.NOTHING
+    return {"rating": asdict(rating), "unread": unread, "conduct": None}
 
 
 def stored(atom: MemoryAtom) -> Rating | None:

@@ -30,9 +30,10 @@ def age_simulation(simulation_id: str) -> None:
 @shared_task
 def embed_missing() -> None:
     """Embed and read what was stored while the models were turned off."""
-    from memories.services import embeddings, reading
+    from memories.services import conduct, embeddings, reading
 
     ids = set(reading.unread().values_list("simulation", flat=True).distinct())
+    ids.update(conduct.without_conduct().values_list("simulation", flat=True).distinct())
     for language in World.objects.order_by().values_list("language", flat=True).distinct():
         for rows in embeddings.unembedded(engine) if (engine := embedder.current(language)) else ():
             ours = rows.filter(simulation__world__language=language)

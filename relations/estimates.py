@@ -1,65 +1,33 @@
-"""Estimates a conversation's signals from its wording. What has no evidence stays unscored."""
+"""Estimates a conversation's signals from its tone. What has no evidence stays unscored."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
-from analysis.relationships import cues
-from analysis.text.language_detection import detect
+from analysis.meaning.head import Encoder
+from analysis.relationships.tone import REQUESTS, Remark, remarks_in
+from analysis.text.tokens import count_tokens
 from analysis.text.words import normal_form
+from relations.cues import FELT_BY_BOTH, MEANINGS, Effect
 from relations.vector import DIMENSIONS, START, Resilience, Scoring, SignalEvidence
 
 MAX_MESSAGES = 400  # Only the latest ones are read.
-MAX_SENTENCES = 60  # Only so many of each message are read.
+# So many sentences are read of one's own messages together, of each of them, and of each reply.
+ALL_SENTENCES, OWN_SENTENCES, REPLY_SENTENCES = 800, 40, 1
+LONGEST_QUOTE = 160
 QUOTES_PER_CUE = 3  # More quotes of the same cue prove nothing more.
+TELLING = 3  # A sentence with fewer tokens shows no formality or politeness.
 CAUTION = 0.5  # This weight pulls a signal to the middle, so that one word cannot decide it.
 RECEIVED = 0.5  # The other side's manner counts this much beside one's own.
+# Between these, formality and politeness show nothing.
+CASUAL, FORMAL, RUDE, POLITE = 0.38, 0.58, 0.42, 0.57
+OUTCOMES = {"worked_through": 0.85, "stayed": 0.6, "withdrew": 0.15}
 
 
 class Utterance(NamedTuple):
-    text: str
+    remarks: Sequence[Remark]
     is_own: bool  # It was said by the one whose side of the relationship this is.
-    deed: str = ""  # For narration, this is the cue that it shows.
-
-
-class Effect(NamedTuple):
-    value: float
-    weight: float
-
-
-MEANINGS: dict[str, dict[str, Effect]] = {
-    "polite_address": {"formality": Effect(0.95, 1.5), "warmth": Effect(0.3, 0.3)},
-    "formal": {"formality": Effect(0.9, 1), "warmth": Effect(0.3, 0.3)},
-    "familiar_address": {"formality": Effect(0.25, 0.5)},
-    "slang": {"formality": Effect(0.05, 1)},
-    "affection": {"warmth": Effect(0.95, 1.5), "trust": Effect(0.75, 0.5)},
-    "thanks": {"warmth": Effect(0.8, 0.7), "trust": Effect(0.65, 0.3)},
-    "care": {"warmth": Effect(0.85, 1), "trust": Effect(0.65, 0.3)},
-    "businesslike": {"warmth": Effect(0.15, 1)},
-    "hostile": {"warmth": Effect(0.0, 2), "trust": Effect(0.2, 0.7)},
-    "joke": {"humor": Effect(0.95, 1), "formality": Effect(0.2, 0.3), "warmth": Effect(0.7, 0.3)},
-    "earnest": {"humor": Effect(0.1, 1)},
-    "reflection": {"depth": Effect(0.95, 1.2)},
-    "task": {"depth": Effect(0.15, 0.7)},
-    "disclosure": {
-        "trust": Effect(0.95, 1.5),
-        "depth": Effect(0.8, 0.7),
-        "warmth": Effect(0.7, 0.4),
-    },
-    "reliance": {"trust": Effect(0.9, 1.5)},
-    "distrust": {"trust": Effect(0.05, 1.5)},
-    "eager": {"energy": Effect(0.95, 1)},
-    "lively": {"energy": Effect(0.75, 0.5)},
-    "weary": {"energy": Effect(0.1, 1)},
-    "curt": {"energy": Effect(0.1, 0.7), "warmth": Effect(0.35, 0.2)},
-    "helped": {"trust": Effect(0.95, 3), "warmth": Effect(0.9, 2)},
-    "harmed": {"trust": Effect(0.0, 4), "warmth": Effect(0.05, 3)},
-    "was_kind": {"warmth": Effect(0.9, 2)},
-    "was_harsh": {"warmth": Effect(0.05, 2)},
-}
-FELT_BY_BOTH = {"affection", "thanks", "care", "hostile", "joke", "disclosure"}
-STIFF_CUES = ("businesslike", "formal", "polite_address")
-OUTCOMES = {"worked_through": 0.85, "stayed": 0.6, "withdrew": 0.15}
 
 
 class _Hit(NamedTuple):
@@ -69,18 +37,43 @@ class _Hit(NamedTuple):
     is_own: bool
 
 
-def estimate(lines: Sequence[Utterance], language: str, *, mutual: bool = False) -> Scoring:
+def read_messages(messages: Sequence[tuple[str, bool]], encoder: Encoder) -> list[Utterance]:
+    """Have the model read messages, each given with whether it is one's own."""
+    recent = messages[-MAX_MESSAGES:]
+    each = min(OWN_SENTENCES, ALL_SENTENCES // max(1, sum(is_own for _text, is_own in recent)))
+    asked = [(text, each if is_own else REPLY_SENTENCES) for text, is_own in recent]
+    remarks = [list[Remark]()] * (len(messages) - len(recent)) + remarks_in(asked, encoder)
+    return [
+        Utterance(some, is_own) for some, (_text, is_own) in zip(remarks, messages, strict=True)
+    ]
+
+
+def estimate(lines: Sequence[Utterance], *, mutual: bool = False) -> Scoring:
     """Score a conversation. The other side counts only if `mutual`: an assistant is always kind."""
-    hits, asked = _read(lines, language)
-    asked = {} if mutual else asked  # Between equals, "calm down" is not a correction.
+    said = list(_distinct(lines))
+    own = [
+        (remark, number)
+        for remark, number, is_own in said
+        if is_own and count_tokens(remark.quote) >= TELLING
+    ]
+    hits = [_Hit(cue, trimmed(r.quote), n, is_own) for r, n, is_own in said for cue in r.tone.cues]
+    # Between equals, "calm down" is not a correction. The value is the end of the scale, so that
+    # asking for less can never raise it.
+    asked = {
+        cue[1:]: SignalEvidence(cue[1:], "correction", float(cue[0] == "+"), quote, number)
+        for cue, quote, number, is_own in hits
+        if cue in REQUESTS and is_own and not mutual
+    }
     pulls: dict[str, list[Effect]] = defaultdict(list)
-    evidence = []
-    for hit in _counted_hits(hits, mutual):
-        for dimension, (value, weight) in MEANINGS[hit.cue].items():
-            if dimension not in asked:
-                pulls[dimension].append(Effect(value, weight if hit.is_own else weight * RECEIVED))
-                evidence.append(SignalEvidence(dimension, hit.cue, value, hit.quote, hit.line))
-    signals = {dimension: _mean(found) for dimension, found in pulls.items()}
+    formality, evidence = _formality(own)
+    # Among characters, formal speech is often only the manner of their time.
+    is_formal = formality.get("formality", START) > START and not mutual
+    manners = _pulls_of_manners(own, is_stiff=is_formal and len({n for _remark, n in own}) > 1)
+    for found, weight in [*_pulls_of_cues(hits, mutual), *manners]:
+        pulls[found.dimension].append(Effect(found.value, weight))
+        evidence.append(found)
+    signals = {dimension: _mean(found) for dimension, found in pulls.items()} | formality
+    evidence = [found for found in evidence if found.dimension not in asked]
     kind, tested = _resilience(hits, lines)
     for decided in [*tested, *asked.values()]:
         evidence.append(decided)
@@ -92,48 +85,61 @@ def estimate(lines: Sequence[Utterance], language: str, *, mutual: bool = False)
     return Scoring(ordered, list(asked), kind, evidence)
 
 
-def _read(
-    lines: Sequence[Utterance], language: str
-) -> tuple[list[_Hit], dict[str, SignalEvidence]]:
-    recent = list(enumerate(lines))[-MAX_MESSAGES:]
-    usual = detect(" ".join(line.text[:200] for _n, line in recent if line.is_own), language).code
-    hits: list[_Hit] = []
-    asked: dict[str, SignalEvidence] = {}
+def trimmed(quote: str) -> str:
+    return quote if len(quote) <= LONGEST_QUOTE else quote[: LONGEST_QUOTE - 1] + "…"
+
+
+def _distinct(lines: Sequence[Utterance]) -> Iterator[tuple[Remark, int, bool]]:
     said = set()
-    for number, (text, is_own, deed) in recent:
-        key = normal_form(text[:2000]) or text
-        if (is_own, key) in said:
-            continue
-        said.add((is_own, key))
-        if deed:
-            hits.append(_Hit(deed, text[: cues.LONGEST_QUOTE], number, is_own=True))
-            continue
-        lang = detect(text, usual)
-        found = [cues.CueMatch("curt", text.strip())] if cues.is_curt(text, lang) else []
-        for sentence in list(cues.own_sentences(text, lang))[:MAX_SENTENCES]:
-            corrections = list(cues.corrections_in(sentence, lang)) if is_own else []
-            for dimension, wants_more, quote in corrections:
-                # Use the end of the scale, so that asking for less can never raise the value.
-                value = float(wants_more)
-                asked[dimension] = SignalEvidence(dimension, "correction", value, quote, number)
-            found += dict.fromkeys(cues.cues_in(sentence, lang))
-            if sentence.endswith(("!", "！")):
-                found.append(cues.CueMatch("lively", sentence[: cues.LONGEST_QUOTE]))
-        hits += (_Hit(cue, quote, number, is_own) for cue, quote in dict.fromkeys(found))
-    return hits, asked
+    for number, (remarks, is_own) in list(enumerate(lines))[-MAX_MESSAGES:]:
+        for remark in remarks:
+            if (key := (is_own, normal_form(remark.quote) or remark.quote)) not in said:
+                said.add(key)
+                yield remark, number, is_own
 
 
-def _counted_hits(hits: list[_Hit], mutual: bool) -> Iterator[_Hit]:
+def _formality(own: list[tuple[Remark, int]]) -> tuple[dict[str, float], list[SignalEvidence]]:
+    """Return the mean formality, if it is marked, with the sentences that show it most."""
+    sizes = [len(remark.quote) ** 0.5 for remark, _number in own]
+    mean = fmean([remark.tone.formality for remark, _number in own], sizes) if own else START
+    if CASUAL < mean < FORMAL:
+        return {}, []
+    cue, side = ("formal", 1) if mean > START else ("casual", -1)
+    marked = (each for each in own if side * (each[0].tone.formality - mean) > -1e-9)
+    clearest = sorted(marked, key=lambda each: -side * each[0].tone.formality)[:QUOTES_PER_CUE]
+    return {"formality": round(mean, 2)}, [
+        SignalEvidence("formality", cue, tone.formality, trimmed(quote), number)
+        for (quote, tone), number in clearest
+    ]
+
+
+def _pulls_of_cues(hits: list[_Hit], mutual: bool) -> Iterator[tuple[SignalEvidence, float]]:
     by_cue: dict[tuple[str, bool], list[_Hit]] = defaultdict(list)
     for hit in hits:
         if hit.cue in MEANINGS and (hit.is_own or (mutual and hit.cue in FELT_BY_BOTH)):
             by_cue[hit.cue, hit.is_own].append(hit)
-    for same in by_cue.values():
-        yield from same[:QUOTES_PER_CUE]
-    stiff = [hit for cue in STIFF_CUES for hit in by_cue[cue, True]]
-    has_humor_cue = by_cue["joke", True] or by_cue["earnest", True]
-    if len({hit.quote for hit in stiff}) > 1 and not has_humor_cue:
-        yield stiff[0]._replace(cue="earnest")
+    for cue, quote, number, is_own in (
+        h for same in by_cue.values() for h in same[:QUOTES_PER_CUE]
+    ):
+        for dimension, (value, weight) in MEANINGS[cue].items():
+            found = SignalEvidence(dimension, cue, value, quote, number)
+            yield found, weight if is_own else weight * RECEIVED
+
+
+def _pulls_of_manners(
+    own: list[tuple[Remark, int]], *, is_stiff: bool
+) -> Iterator[tuple[SignalEvidence, float]]:
+    """Courtesy is a little warm and rudeness is cold. A stiff talk is neither warm nor funny."""
+    if is_stiff and not any("joke" in remark.tone.cues for remark, _number in own):
+        (quote, _tone), number = max(own, key=lambda each: each[0].tone.formality)
+        yield SignalEvidence("warmth", "formal", 0.2, trimmed(quote), number), 0.5
+        yield SignalEvidence("humor", "earnest", 0.1, trimmed(quote), number), 1
+        return
+    marked = [each for each in own if not RUDE < each[0].tone.politeness < POLITE]
+    marked.sort(key=lambda each: -abs(each[0].tone.politeness - START))
+    for (quote, tone), number in marked[:QUOTES_PER_CUE]:
+        cue = "polite" if tone.politeness > START else "rude"
+        yield SignalEvidence("warmth", cue, tone.politeness, trimmed(quote), number), 0.5
 
 
 def _mean(pulls: list[Effect]) -> float:

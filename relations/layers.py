@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from analysis.text.language import language, lexicon
 from analysis.text.phrases import listing
 from analysis.text.tokens import count_tokens
+from relations.cues import TURNING_POINTS, is_about
 from relations.vector import DIMENSIONS, START, Resilience, VectorHistory, VectorStep
 
 BUDGETS = {"base_tone": 200, "patterns": 300, "anchors": 100}  # tokens
@@ -16,7 +17,7 @@ MARKED = 0.03  # A dimension is mentioned once it is this far from the middle.
 HIGH, LOW = 0.65, 0.35  # Beyond these, one signal counts as high or low.
 MAX_WORDS = 4  # The base tone names at most so many dimensions.
 QUOTED = 70  # characters
-TURNING = ("dependency", "worked_through", "withdrew", "harmed", "helped", "correction")
+TURNING = ("dependency", "worked_through", "withdrew", "correction")
 
 
 class Anchor(NamedTuple):
@@ -36,7 +37,7 @@ def anchors_of(course: VectorHistory) -> list[Anchor]:
             anchors.append(anchor)
         seen.update(found.cue for found in step.scoring.evidence)
         seen.add(step.scoring.resilience_type)
-    order = [*TURNING, "tested", "disclosure", "rose", "fell"]
+    order = [*TURNING_POINTS, *TURNING, "tested", "disclosure", "rose", "fell"]
     return sorted(anchors, key=lambda anchor: (order.index(anchor.kind), -anchor.number))
 
 
@@ -89,9 +90,11 @@ def manner(course: VectorHistory, code: str) -> list[str]:
 def _turning_point(step: VectorStep, seen: set[str]) -> Anchor | None:
     scoring = step.scoring
     by_cue = {found.cue: found for found in scoring.evidence}
+    for cue in scoring.turning_points[-1:]:  # It stays an anchor when its words are forgotten.
+        return Anchor(step.number, "trust", cue, by_cue[cue].quote if cue in by_cue else "")
     for cue in (*TURNING, *(["disclosure"] if "disclosure" not in seen else [])):
         if found := by_cue.get(cue):
-            dimension = "trust" if cue in ("disclosure", "harmed", "helped") else found.dimension
+            dimension = "trust" if cue == "disclosure" else found.dimension
             return Anchor(step.number, dimension, cue, found.quote)
     if scoring.resilience_type == Resilience.DEPENDENCY:
         return Anchor(step.number, "resilience", "dependency")
@@ -153,12 +156,30 @@ class _LayerWriter:
 
     def patterns(self) -> Iterator[str]:
         is_dependent = self.course.resilience_type == Resilience.DEPENDENCY
-        for name, is_high, count in self._leanings():
+        for name, is_high, _count in self._leanings():
             is_withheld = name == "resilience" and is_high and is_dependent
-            if name not in self._asked and not is_withheld:
-                seen = self.phrases["seen"].format(count=count, of=len(self.course.steps))
-                quote = self._quoted(self._latest_quote(name, is_high))
-                yield self._joined(self.phrases["rules"][name][is_high], seen, quote)
+            if (
+                name not in self._asked
+                and not is_withheld
+                and (shown := self._shown(name, is_high))
+            ):
+                seen = self.phrases["seen"].format(count=len(shown), of=len(self.course.steps))
+                rule = self.phrases["rules"][name][is_high]
+                yield self._joined(rule, seen, self._quoted(next(filter(None, shown), "")))
+
+    def _shown(self, name: str, is_high: bool) -> list[str]:
+        """Return a quote from each conversation that shows this itself, the latest first.
+
+        What was only given as a figure has an empty one. Words that come again count once.
+        """
+        quotes: list[str] = []
+        for scoring in (step.scoring for step in reversed(self.course.steps)):
+            signal = scoring.counted.get(name, START)
+            evidence = [found for found in scoring.evidence if found.dimension == name]
+            own = (e for e in evidence if is_about(e.cue, name) and (e.value > START) == is_high)
+            new = [e.quote for e in own if e.quote not in quotes] if evidence else [""]
+            quotes += new[:1] if (signal >= HIGH if is_high else signal <= LOW) else []
+        return quotes
 
     def anchors(self) -> Iterator[str]:
         for number, dimension, kind, quote in anchors_of(self.course):

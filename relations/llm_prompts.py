@@ -8,7 +8,6 @@ from django.db import transaction
 from pydantic import Field, OnErrorOmit
 
 from analysis.grounding import SourceText
-from analysis.relationships.cues import LONGEST_QUOTE
 from analysis.text.language import language
 from analysis.text.sentences import one_line
 from core.errors import NotFound
@@ -17,6 +16,7 @@ from core.llm.connection import Connection
 from core.llm.structured import S, Shape
 from profiles import suggestions
 from relations.companions import Companionship
+from relations.estimates import trimmed
 from relations.layers import BUDGETS, shortened
 from relations.models import Conversation
 from relations.services import conversations, sleep
@@ -70,7 +70,7 @@ class Lines(Shape):
 
 
 def score(conversation: Conversation, server: Connection) -> None:
-    """Have the model score a conversation. Corrections and resilience stay as the rules found."""
+    """Have the model score a conversation. Corrections and resilience stay as they were found."""
     answer, ours = _ask(Signals, SCORING, conversation, "signals", server), conversation.scoring
     found = {
         signal.dimension: SignalEvidence(
@@ -163,4 +163,4 @@ def _said_in(conversation: Conversation, quote: str) -> int | None:
 
 
 def _trimmed(quote: str) -> str:
-    return one_line(quote)[:LONGEST_QUOTE]
+    return trimmed(one_line(quote))

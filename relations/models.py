@@ -90,6 +90,7 @@ class Conversation(Scored):
     source = models.CharField(_("source"), max_length=10, choices=ScoreSource)
     messages = models.JSONField(_("messages"), default=list, blank=True)
     evidence = models.JSONField(_("evidence"), default=list, blank=True)
+    is_unread = models.BooleanField(default=False, editable=False)  # It waits for the local model.
     digest = models.CharField(max_length=64, editable=False)  # This identifies a retry.
     # An imported conversation keeps its own date, and with it its place in the history.
     created_at = models.DateTimeField(_("created"), default=timezone.now)

@@ -23,10 +23,22 @@ def sleep_if_due(relationship_id: str) -> None:
         sleep.sleep(relationship=relationship, only_if_due=True)
 
 
+@job_task(_("reading the tone of conversations"), slow=True)
+def read_conversations(relationship_id: str) -> None:
+    from relations.services import conversations
+
+    if relationship := Relationship.objects.filter(pk=relationship_id).first():
+        conversations.read_unread(relationship=relationship)
+
+
 @shared_task
 def catch_missed_sleep() -> None:
-    from relations.services import sleep
+    """Queue the sleep that is due, and the reading of what was saved while the models were off."""
+    from relations.services import conversations, sleep
 
+    for relationship in Relationship.objects.filter(conversations__is_unread=True).distinct():
+        with transaction.atomic():
+            conversations.enqueue_reading(relationship)
     awake = Count("conversations", filter=Q(conversations__gt=F("slept_through")))
     for relationship in Relationship.objects.annotate(awake=awake).filter(awake__gte=SLEEP_AFTER):
         with transaction.atomic():

@@ -10,6 +10,7 @@ from typing import NamedTuple
 DIMENSIONS = ("formality", "warmth", "humor", "depth", "trust", "energy", "resilience")
 START = 0.5
 ALPHA, CORRECTED_ALPHA = 0.9, 0.5  # This much of the old value stays.
+TURNED = ("trust", "warmth")  # Each turning point moves these as fast as a correction would.
 # From conversation DRIFT_FROM on, a signal drifts if DRIFT off the mean of the last BASELINE.
 DRIFT, DRIFT_FROM, BASELINE = 0.25, 5, 20
 FRAGILE, STURDY = 0.3, 0.7
@@ -48,6 +49,7 @@ class Scoring:
     corrections: Collection[str] = ()
     resilience_type: str = Resilience.UNTESTED
     evidence: Sequence[SignalEvidence] = ()
+    turning_points: Sequence[str] = ()  # These are the cues of its grave deeds.
 
     @property
     def counted(self) -> Vector:
@@ -115,6 +117,8 @@ def moved(vector: Vector, scoring: Scoring) -> Vector:
     after = dict(vector)
     for name, signal in scoring.counted.items():
         alpha = CORRECTED_ALPHA if name in scoring.corrections else ALPHA
+        if scoring.turning_points and name in TURNED:
+            alpha = CORRECTED_ALPHA ** len(scoring.turning_points)
         after[name] = alpha * vector[name] + (1 - alpha) * signal
     if scoring.resilience_type == Resilience.DEPENDENCY:
         after["resilience"] = min(after["resilience"], vector["resilience"])

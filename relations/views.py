@@ -103,6 +103,7 @@ def detail(request: HttpRequest, relationship: Relationship) -> HttpResponse:
             "title": str(row),
             "saved": row.created_at,
             "source": row.source,
+            "is_unread": row.is_unread,
             "address": f"{here}conversations/{row.pk}/",
         }
         for row in now.conversations
@@ -168,7 +169,7 @@ def restore(request: HttpRequest, relationship: Relationship, version: int) -> H
 def rescore(request: HttpRequest, relationship: Relationship, conversation_id: int) -> HttpResponse:
     conversation = _conversation(relationship, conversation_id)
     if "estimate" in request.POST:
-        conversations.rescore(conversation=conversation)
+        conversations.rescore(conversation=conversation, read_later=True)
         return redirect(relationship.get_absolute_url())
     form = ScoringForm(conversation.scoring, posted(request))
     if form.is_valid():

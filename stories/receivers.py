@@ -1,11 +1,12 @@
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Min, QuerySet
 from django.dispatch import receiver
 
 from memories import signals
-from memories.models import Remembrance
-from stories.appraisals.queue import enqueue_appraisals
+from memories.models import MemoryAtom, Remembrance
+from stories.appraisals.checks import DRAWS_ON_EARLIER
+from stories.appraisals.queue import enqueue_appraisals, withdraw_what_drew_on_others
 from stories.continuity import receivers as _continuity  # noqa: F401
 from stories.secrets import receivers as _secrets  # noqa: F401
 from stories.waiting_time import take_back
@@ -19,6 +20,23 @@ from worlds.signals import turns_deleting
 def appraise_new_wordings(memories: list[Remembrance], directory: Directory, **kwargs: Any) -> None:
     unread = {m.atom_id for m in memories if not (m.is_standing or m.atom.appraisal)}
     enqueue_appraisals(directory.simulation, unread)
+
+
+@receiver(signals.remembrances_worded)
+def keep_earlier_lines_from_new_holders(
+    memories: list[Remembrance], new: set[int], **kwargs: Any
+) -> None:
+    if ids := {m.atom_id for m in memories if m.pk in new and DRAWS_ON_EARLIER in m.atom.appraisal}:
+        withdraw_what_drew_on_others(MemoryAtom.objects.filter(pk__in=ids))
+
+
+@receiver(signals.remembrances_lost)
+def withdraw_what_drew_on_lost_lines(losses: list[signals.Loss], **kwargs: Any) -> None:
+    undone = [loss.remembrance_id for loss in losses if loss.cause != signals.Cause.FORGOTTEN]
+    lost = Remembrance.objects.filter(pk__in=undone).order_by().values_list("turn__scene")
+    for scene, first in lost.annotate(Min("sequence")) if undone else ():
+        later = MemoryAtom.objects.filter(event__turn__scene=scene, event__sequence__gt=first)
+        withdraw_what_drew_on_others(later if scene else later.none())
 
 
 @receiver(turns_deleting)

@@ -5,6 +5,8 @@ import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from stories.appraisals.prompts import REVIEW
+
 KEY = "sk-open-sesame"
 STALL, HANG_UP = "stall", "hang up"
 
@@ -34,8 +36,21 @@ def fails(status, message="No.", **headers):
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if asked["messages"][0]["content"].startswith(REVIEW):
+            return self.answer(self.review(json.loads(asked["messages"][1]["content"])))
         self.server.asked.append(asked | {"path": self.path, "key": self.headers["Authorization"]})
-        step = self.server.script.pop(0) if self.server.script else says("Hello.")
+        return self.answer(self.server.script.pop(0) if self.server.script else says("Hello."))
+
+    def review(self, material):
+        """A review is answered outside the script. It finds the words that a test calls lies."""
+        self.server.reviewed += (each["sentence"] for each in material["sentences"])
+        found = (
+            (each["number"], "".join(lie for lie in self.server.lies if lie in each["sentence"]))
+            for each in material["sentences"]
+        )
+        return answers(reviews=[{"number": number, "invented": words} for number, words in found])
+
+    def answer(self, step):
         if step == STALL:
             self.server.is_over.wait()
         if step in (STALL, HANG_UP):
@@ -74,6 +89,7 @@ class Handler(BaseHTTPRequestHandler):
 def scripted_server():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.asked, server.script, server.is_over = [], [], threading.Event()
+        server.reviewed, server.lies = [], []
         server.is_cut_off = threading.Event()
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()

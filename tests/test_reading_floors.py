@@ -5,9 +5,10 @@ import json
 import pytest
 
 from benchmarks.giveaways import giveaways_warned_of
-from benchmarks.reading import facts, what_matters
+from benchmarks.reading import facts, relationships, what_matters
 from core import jobs
 from training.lines import HELD_OUT
+from training.relationships.lines import tones
 
 pytestmark = pytest.mark.one_database
 
@@ -19,7 +20,7 @@ class InProcess:
     def call(self, method, path, body=None):
         response = self.api.client.generic(method, path, json.dumps(body), "application/json")
         assert response.status_code < 300, response.text
-        return response.json()
+        return response.json() if response.content else None
 
 
 @pytest.fixture
@@ -61,3 +62,16 @@ def test_emotions_are_tagged(server):
 def test_oblique_giveaways_are_warned_of_more_often_than_lookalikes(server):
     caught, false = giveaways_warned_of(server, what_matters.held_out("giveaways", "en")[:20])
     assert (caught >= 7, false <= 4) == (True, True)
+
+
+@pytest.mark.parametrize("language", ["en", "de", "zh"])
+def test_cues_and_requests_are_found_and_seldom_made_up(multilingual, server, language):
+    server.call("PUT", "/api/v1/memories/user", {"language": language})
+    lines = [line for line in tones(HELD_OUT) if line.language == language][:100]
+    found = relationships.cues(server, lines)
+    assert all(precision >= 0.8 and recall >= 0.5 for precision, recall in found.values())
+
+
+def test_trust_falls_in_someone_who_is_seen_to_rob_and_kill(server):
+    scenes = what_matters.held_out("wrongs", "en")[:10]
+    assert relationships.trust_after_wrongs(server, scenes)[0] <= 0.3

@@ -1,6 +1,7 @@
 """Train the heads on their lines. For those on presence, print how they do on held-out ones."""
 
 from argparse import ArgumentParser
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -14,14 +15,17 @@ from analysis.encoders.catalogue import ENGLISH, MULTILINGUAL, LocalModel
 from analysis.encoders.local import LocalEncoder
 from analysis.heads.features import TARGET, word_features
 from analysis.heads.head import Head
-from analysis.meaning.head import file_name
+from analysis.meaning.head import Weights, file_name
 from training import network
 from training.lines import HELD_OUT, TRAINING, Example, examples
 from training.meaning.heads import train_heads
+from training.relationships import heads as relationships
 from training.variations import variations
 
 HEADS = ("actions", "remarks", "names")
 MEANING = {"english": ENGLISH, "multilingual": MULTILINGUAL}
+RELATIONSHIPS = {f"{name}-relationships": model for name, model in MEANING.items()}
+PARTS = [*HEADS, *MEANING, *RELATIONSHIPS]
 MODELS, WEIGHTS = user_cache_path("worldream") / "models", Path(heads.__file__).with_name("weights")
 SHARES = (0.5, 0.7)  # The words and the network count this much where both are at hand.
 FAINTEST = 0.08  # A feature that weighs less for every label is left out of the file.
@@ -29,20 +33,23 @@ FAINTEST = 0.08  # A feature that weighs less for every label is left out of the
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=[*HEADS, *MEANING], default=[*HEADS, *MEANING])
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--corpora", type=Path, help="the folder that docs/facts.md describes")
     options = parser.parse_args()
-    if MEANING.keys() & options.only and not options.corpora:
-        parser.error("The heads on meaning need --corpora.")
+    if set(options.only) - set(HEADS) and not options.corpora:
+        parser.error("The heads on meaning and relationships need --corpora.")
     for name in options.only:
         if name in MEANING:
-            train_meaning(MEANING[name], options.corpora)
+            save(MEANING[name], train_heads(MEANING[name], MODELS, options.corpora))
+        elif model := RELATIONSHIPS.get(name):
+            encoder = LocalEncoder(model, MODELS, download=True)
+            save(model, relationships.train_heads(encoder, options.corpora))
         else:
             train_presence(name)
 
 
-def train_meaning(model: LocalModel, corpora: Path) -> None:
-    for name, members in train_heads(model, MODELS, corpora):
+def save(model: LocalModel, trained: Iterable[tuple[str, list[Weights]]]) -> None:
+    for name, members in trained:
         stacked = {key: np.array([each[key] for each in members], np.float16) for key in members[0]}
         np.savez_compressed(WEIGHTS / file_name(name, model), allow_pickle=False, **stacked)
 

@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.encoders import downloads
+from analysis.encoders import downloads, sharing
 from analysis.encoders.catalogue import LocalModel
 from analysis.encoders.graphs.store import graph_of
 from analysis.encoders.tokenizing import load_tokenizer
@@ -45,9 +45,7 @@ class EntailmentModel(_LoadedModel):
 
     def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[NDArray[np.float32]]:
         """Return the scores of contradiction, entailment and neither, and then the last state."""
-        return _on_all_cores(
-            lambda pair: self.network([self.tokenize.pair(*pair)])[0][0], pairs
-        )
+        return _on_all_cores(lambda pair: self.network([self.tokenize.pair(*pair)])[0][0], pairs)
 
 
 class LocalEncoder(_LoadedModel):
@@ -67,7 +65,11 @@ class LocalEncoder(_LoadedModel):
 
         Each text runs alone, because a quantised model's result depends on the rest of its batch.
         """
-        return _on_all_cores(lambda text: self.network([self.tokenize(text).ids])[0], texts)
+        known = sharing.states_of(self.model.name)
+        new = [text for text in dict.fromkeys(texts) if text not in known]
+        states = _on_all_cores(lambda text: self.network([self.tokenize(text).ids])[0], new)
+        known.update(zip(new, states, strict=True))
+        return [known[text] for text in texts]
 
     def offsets(self, text: str) -> NDArray[np.intp]:
         """Return where each of a text's tokens starts and ends."""

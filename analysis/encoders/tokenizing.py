@@ -3,11 +3,10 @@
 import json
 from base64 import b64decode
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, cast
 
 import tokenizers
-from sentencepiece import SentencePieceProcessor
-from sentencepiece.sentencepiece_model_pb2 import ModelProto
+from sentencepiece import SentencePieceProcessor, sentencepiece_model_pb2
 
 
 class Tokens(NamedTuple):
@@ -51,7 +50,8 @@ class _Unigram:
             template["special_tokens"][part["SpecialToken"]["id"]]["ids"][0]
             for part in template["single"][::2]
         )
-        model, kinds = ModelProto(), ModelProto.SentencePiece
+        model = cast(Any, sentencepiece_model_pb2).ModelProto()
+        kinds = model.SentencePiece
         special = {token["id"]: kinds.CONTROL for token in described["added_tokens"]}
         special[described["model"]["unk_id"]] = kinds.UNKNOWN
         for number, (piece, score) in enumerate(described["model"]["vocab"]):

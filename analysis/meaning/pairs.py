@@ -30,6 +30,13 @@ SAME_TOPIC = 0.2  # This is added to the cosine of two statements on one topic.
 SURE = {"same": 0.7, "ending": 0.62, "ending elsewhere": 0.85, "follows": 0.35}
 # Two conflict if the log odds of that reach this, helped by the likeness of the entries' own words.
 CONFLICTING, BY_COSINE, BY_SHARED_WORD = 0.9, 2, 0.7
+# With the entailment model, these weigh those odds, the statements' cosine, a shared word, how
+# clearly each contradicts the other, and their length. The last is the bias.
+CONFLICT_WEIGHTS = (0.33, 4.5, 0.45, 0.13, -0.5, 0.3)
+NEWS = 0.3  # From this probability on, a statement may tell of a change.
+# What is no news can only repeat or contradict. The entailment model is spared a doubtful pair with
+# less than the first cosine, and the way back if it is so sure that they are unrelated.
+UNLIKE, ALIKE, UNRELATED = 0.6, 0.8, 3
 # Topics that can bear on each other count as one.
 GROUPS = (
     ("promise", "debt", "kept", "broken"),
@@ -49,6 +56,7 @@ class Side(NamedTuple):
     change: float
     vector: Floats
     quote: str = ""  # These are the entry's own words.
+    is_doubtful: bool = False
 
 
 def vectors_of(texts: Sequence[str], encoder: Encoder) -> list[Floats]:
@@ -71,7 +79,7 @@ def likeness(cosines: Floats, topics: Sequence[str], topic: str) -> Floats:
 
 def reach(topic: str, change: float, *, is_doubtful: bool) -> tuple[int, float]:
     """Return with how many others a statement is compared, and how alike they have to be."""
-    if change >= 0.3 or topic in GROUPS[0]:
+    if change >= NEWS or topic in GROUPS[0]:
         return NEAREST - is_doubtful, NEAR
     return NEAREST - 1 - is_doubtful, VERY_NEAR
 
@@ -86,10 +94,24 @@ def judge(
     pairs: Sequence[tuple[Side, Side]], encoder: Encoder, entailment: Entailment | None
 ) -> list[Relation]:
     """Return the relation of each earlier and later statement."""
-    if not pairs:
-        return []
-    rows = chances(features(pairs, entailment), head.weights_of("pairs", encoder.model))
-    return [verdict(row, *pair, encoder) for pair, row in zip(pairs, rows, strict=True)]
+    members = head.weights_of("pairs", encoder.model)
+    if entailment is None:
+        rows = list(chances(features(pairs, None), members)) if pairs else []
+        return [
+            verdict(row, *pair, is_conflict=_contradict_by_vectors(row, *pair, encoder))
+            for pair, row in zip(pairs, rows, strict=True)
+        ]
+    asked = [n for n, pair in enumerate(pairs) if _is_worth_asking(*pair)]
+    answers = zip(
+        asked, entailment([(pairs[n][0].text, pairs[n][1].text) for n in asked]), strict=True
+    )
+    forth = {n: answer for n, answer in answers if not _is_settled(*pairs[n], answer)}
+    back = entailment([(pairs[n][1].text, pairs[n][0].text) for n in forth])
+    found = [Relation.APART] * len(pairs)
+    for n, *ways in zip(forth, forth.values(), back, strict=True):
+        row = chances(_with_entailment(pairs[n], *ways), members)
+        found[n] = verdict(row, *pairs[n], is_conflict=_contradict(row, *pairs[n], *ways))
+    return found
 
 
 def chances(rows: Floats, members: Sequence[Weights]) -> Floats:
@@ -99,7 +121,7 @@ def chances(rows: Floats, members: Sequence[Weights]) -> Floats:
     )
 
 
-def verdict(row: Floats, earlier: Side, later: Side, encoder: Encoder) -> Relation:
+def verdict(row: Floats, earlier: Side, later: Side, *, is_conflict: bool) -> Relation:
     chance = dict(zip(LABELS, row.tolist(), strict=True))
     if chance[Relation.SAME] >= SURE["same"] and not _adds_particulars(earlier.text, later.text):
         return Relation.SAME
@@ -113,36 +135,73 @@ def verdict(row: Floats, earlier: Side, later: Side, encoder: Encoder) -> Relati
         later.topic, later.topic
     )
     least = SURE["ending" if is_one_matter else "ending elsewhere"]
-    may_have_changed = later.change >= 0.3 or later.topic == earlier.topic
+    may_have_changed = later.change >= NEWS or later.topic == earlier.topic
     if may_have_changed and changed > clashing and changed + clashing >= least:
         return Relation.UPDATE
-    if clashing > changed / 2 and _is_conflict(clashing, earlier, later, encoder):
+    if is_conflict:
         return Relation.CONFLICT
     doubt = 1 - chance[Relation.APART] - chance[Relation.SAME]
     return Relation.FOLLOWS if doubt >= SURE["follows"] else Relation.APART
 
 
-def _is_conflict(chance: float, earlier: Side, later: Side, encoder: Encoder) -> bool:
-    odds = np.log(chance / (1 - chance + 1e-6) + 1e-6)
-    if odds + BY_COSINE + BY_SHARED_WORD < CONFLICTING:
+def _is_worth_asking(earlier: Side, later: Side) -> bool:
+    if _is_news(earlier, later) or not (earlier.is_doubtful or later.is_doubtful):
+        return True
+    denials = {language("en").negations.occurs_in(plain(side.text)) for side in (earlier, later)}
+    return len(denials) > 1 or float(earlier.vector @ later.vector) >= UNLIKE
+
+
+def _is_news(earlier: Side, later: Side) -> bool:
+    return not earlier.is_doubtful and (later.change >= NEWS or earlier.topic in OBLIGATIONS)
+
+
+def _is_settled(earlier: Side, later: Side, forth: Floats) -> bool:
+    is_unrelated = forth[2] - forth[:2].max() > UNRELATED and earlier.vector @ later.vector < ALIKE
+    return bool(is_unrelated) and not _is_news(earlier, later)
+
+
+def _contradict(row: Floats, earlier: Side, later: Side, *ways: Floats) -> bool:
+    clearness = min(way[0] - way[2] for way in ways)
+    size = np.log(len(earlier.text) * len(later.text))
+    signs = [_conflict_odds(row), earlier.vector @ later.vector, _share_a_word(earlier, later)]
+    return bool(np.dot([*signs, clearness, size, 1], CONFLICT_WEIGHTS) > 0)
+
+
+def _contradict_by_vectors(row: Floats, earlier: Side, later: Side, encoder: Encoder) -> bool:
+    odds = _conflict_odds(row)
+    changed, clashing = (row[LABELS.index(each)] for each in (Relation.UPDATE, Relation.CONFLICT))
+    if clashing <= changed / 2 or odds + BY_COSINE + BY_SHARED_WORD < CONFLICTING:
         return False
-    quotes = [f"{earlier.quote}.", f"{later.quote}."]
-    (first, second), lang = vectors_of(quotes, encoder), detect(" ".join(quotes), "en")
-    shares_word = not set(terms(quotes[0], lang)).isdisjoint(terms(quotes[1], lang))
-    return bool(odds + BY_COSINE * (first @ second) + BY_SHARED_WORD * shares_word >= CONFLICTING)
+    first, second = vectors_of([f"{earlier.quote}.", f"{later.quote}."], encoder)
+    likeness = BY_COSINE * (first @ second) + BY_SHARED_WORD * _share_a_word(earlier, later)
+    return bool(odds + likeness >= CONFLICTING)
+
+
+def _conflict_odds(row: Floats) -> float:
+    chance = row[LABELS.index(Relation.CONFLICT)]
+    return float(np.log((chance + 1e-4) / (1 - chance + 1e-4)))
+
+
+def _share_a_word(earlier: Side, later: Side) -> bool:
+    lang = detect(f"{earlier.quote} {later.quote}", "en")
+    return not set(terms(earlier.quote, lang)).isdisjoint(terms(later.quote, lang))
 
 
 def features(pairs: Sequence[tuple[Side, Side]], entailment: Entailment | None) -> Floats:
-    rows = np.array([_surface(earlier, later) for earlier, later in pairs], np.float32)
     if entailment is None:
+        rows = np.array([_surface(earlier, later) for earlier, later in pairs], np.float32)
         first, second = (np.array([pair[n].vector for pair in pairs]) for n in (0, 1))
         return np.hstack(
             [rows, 40 * first * second, 4 * np.abs(first - second), 2 * (second - first)]
         )
     texts = [(earlier.text, later.text) for earlier, later in pairs]
-    judged = np.array(entailment([*texts, *(pair[::-1] for pair in texts)]))
-    judged[:, :3] /= 3
-    return np.hstack([rows, judged[: len(pairs)], judged[len(pairs) :]])
+    forth, back = entailment(texts), entailment([pair[::-1] for pair in texts])
+    return np.array(list(map(_with_entailment, pairs, forth, back)))
+
+
+def _with_entailment(pair: tuple[Side, Side], forth: Floats, back: Floats) -> Floats:
+    ways = (part for way in (forth, back) for part in (way[:3] / 3, way[3:]))
+    return np.hstack([_surface(*pair), *ways], dtype=np.float32)
 
 
 def _surface(earlier: Side, later: Side) -> list[float]:

@@ -41,7 +41,7 @@ _ACTION = re.compile(r"\*[^*]*\*")
 _SENTENCE_START = re.compile(r"(?:^|[.!?。！？]\W*)\Z")
 _PRONOUN = re.compile(r"\b(?:he|she|him)\b", re.IGNORECASE)
 _ITALICS = re.compile(r"(?<![^\W_])_|_(?![^\W_])")
-_QUOTED_SPEECH = re.compile(r'[,.!?—，。！？-]["”“»«]|["”“»«],')
+QUOTED_SPEECH = re.compile(r'[,.!?—，。！？-]["”“»«]|["”“»«],')
 
 
 class Line(NamedTuple):
@@ -108,7 +108,7 @@ def statement_of(clause: Clause, line: Line, names: NameBook[Any]) -> FoundState
     before = line.text[: clause.start]
     if _is_qualified(before, line) or _is_reported(before, line):
         return None
-    if line.is_speech and not open_quote(before) and _QUOTED_SPEECH.search(line.text):
+    if line.is_speech and not open_quote(before) and QUOTED_SPEECH.search(line.text):
         line = line._replace(is_speech=False)  # This is narration around the quoted words.
     is_typed = line.is_speech and not open_quote(before) and len(line.text) <= LONGEST_MESSAGE
     if not is_typed and clause.wholeness < DOUBTFUL:

@@ -1,1 +1,1 @@
-"""Finds the wording and the actions that say something about a relationship."""
+"""Reads how people speak to each other, and what they do to each other."""

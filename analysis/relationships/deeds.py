@@ -1,32 +1,92 @@
-"""Finds what narration shows one character doing to another."""
+"""Finds who does what to whom in a sentence. `training/LABELS.md` says what each label means."""
 
 import re
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import permutations
+from typing import Generic, NamedTuple, TypeVar
 
-from analysis.text.language import Language, plain, word_lists
+import numpy as np
+from numpy.typing import NDArray
 
-_OUTCOMES = {
-    ("kind", True): "was_kind",
-    ("harsh", True): "was_harsh",
-    ("kind", False): "helped",
-    ("harsh", False): "harmed",
-}
+from analysis.heads.features import OTHER, TARGET, word_features
+from analysis.meaning.head import Floats, Weights, sigmoid, tokens_within
+from analysis.relationships.head import Inputs, logits
+from analysis.text.names import Mention, replace_mentions
+
+T = TypeVar("T", bound=Hashable)
+
+TO_SOMEONE_DEAR = "+"  # A deed that ends in this was done to someone who is dear to its target.
+WRONGS = ("kills", "harms", "robs", "betrays", "kills+", "harms+")
+RESCUES = ("saves", "saves+")
+OFFENDS, HELPS, DEAR = "offends", "helps", "dear"
+# The labels of one group count together, as it matters less which of them it is.
+GROUPS = (WRONGS[:4], WRONGS[4:], ("saves",), ("saves+",), (OFFENDS,), (HELPS,), (DEAR,))
+LABELS = tuple(label for group in GROUPS for label in group)
+SURE = 0.5
+MAX_PEOPLE = 4  # Only the first so many people of a sentence are paired.
+REACH = 8  # Distances from a person are told apart up to this many tokens.
+PLACES = 2 * (2 * REACH + 1) + 2
+
+_THIRD_PERSON = re.compile(
+    r"(?i:he|him|his|she|hers?|(?:him|her)self|they|them|their)|[Ee]r|ih[mnr]|sie|(?:[Ss]ein|ihr)e?[mnrs]?|[他她]"
+)
 
 
-def deed_between(
-    sentence: str, own: tuple[int, int], other: tuple[int, int], lang: Language
-) -> str:
-    """Return the cue for a sentence that names both characters at these spans, or ""."""
-    first, second = sorted([own, other])
-    between, after = plain(sentence[first[1] : second[0]]), plain(sentence[second[1] :])
-    # German, and Chinese with 被 or 把, put the verb after both.
-    reach = between + " " + re.split(r"[,;，；]", after)[0] * (lang.code != "en")
-    reach = lang.idioms.blank_out(reach)
-    lists = word_lists(__package__, lang.code, "deeds")
-    if lang.negations.occurs_in(reach) or lang.hedges.occurs_in(reach):
-        return ""
-    if lists["together"].occurs_in(between) and len(between.split()) == 1 and len(between) < 6:
-        return ""  # Both of them did it, to someone else.
-    is_passive = any(not between[hit.end() :].strip() for hit in lists["by"].find(between))
-    is_doer = (first == own) != is_passive
-    manner = next((name for name in ("harsh", "kind") if lists[name].occurs_in(reach)), "")
-    return _OUTCOMES.get((manner, is_doer), "")
+class Sentence(NamedTuple, Generic[T]):
+    text: str
+    people: Sequence[Mention[T | None]]  # Someone who is not known is None.
+    states: Floats
+    offsets: NDArray[np.intp]
+
+
+class FoundDeed(NamedTuple, Generic[T]):
+    kind: str
+    doer: T
+    target: T
+    chance: float
+
+
+def deeds_in(
+    sentence: Sentence[T], members: Sequence[Weights], least: float = SURE
+) -> Iterator[FoundDeed[T]]:
+    for doer, target in pairs_in(sentence):
+        scores = sigmoid(logits(inputs_of(sentence, doer, target), members))
+        chances = dict(zip([*LABELS, *GROUPS], scores.tolist(), strict=True))
+        for group in GROUPS:
+            if chances[group] >= least:
+                yield FoundDeed(max(group, key=chances.__getitem__), doer, target, chances[group])
+
+
+def pairs_in(sentence: Sentence[T]) -> Iterator[tuple[T, T]]:
+    known = dict.fromkeys(each.thing for each in sentence.people if each.thing is not None)
+    return permutations(list(known)[:MAX_PEOPLE], 2)
+
+
+def inputs_of(sentence: Sentence[T], doer: T, target: T) -> Inputs:
+    people = _without_needless_pronouns(sentence)
+    marks = {person: np.zeros(len(sentence.states), bool) for person in (doer, target, None)}
+    for person, start, end in people:
+        marks[person if person in marks else None] |= tokens_within(sentence.offsets, start, end)
+    width = 2 * REACH + 1
+    places = [_distances(marks[doer]), width + _distances(marks[target]), 2 * width + marks[None]]
+    names: dict[T | None, str] = {doer: TARGET, target: OTHER}
+    worded = replace_mentions(sentence.text, people, lambda who: f" {names.get(who, 'Kim')} ")
+    hashes = word_features(worded, "")
+    return Inputs(sentence.states, np.stack(places, axis=1), hashes, np.zeros(0, np.float32))
+
+
+def _without_needless_pronouns(sentence: Sentence[T]) -> list[Mention[T | None]]:
+    """Leave it to the head who "his" is in "A robs B and kills his son", as grammar cannot tell."""
+    pronouns = {
+        m for m in sentence.people if _THIRD_PERSON.fullmatch(sentence.text, m.start, m.end)
+    }
+    named = {each.thing for each in sentence.people if each not in pronouns} | {None}
+    return [each for each in sentence.people if each not in pronouns or each.thing not in named]
+
+
+def _distances(is_marked: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """Return each token's distance from the nearest marked one, as a row number."""
+    marked = np.flatnonzero(is_marked) if is_marked.any() else np.array([len(is_marked) + REACH])
+    offsets = np.arange(len(is_marked))[:, None] - marked
+    nearest = offsets[np.arange(len(offsets)), np.abs(offsets).argmin(axis=1)]
+    return np.asarray(nearest.clip(-REACH, REACH) + REACH)

@@ -9,11 +9,13 @@ from pathlib import Path
 from statistics import mean, median
 
 from benchmarks.conversations import LabelledChat
-from benchmarks.reading import facts, languages, novels, plays, talks, what_matters
+from benchmarks.reading import facts, languages, novels, plays, relationships, talks, what_matters
 from benchmarks.reading.chats import Talk
 from benchmarks.reading.stories import Shares, imported, upload
 from benchmarks.server import Client, running_server
+from training.lines import HELD_OUT
 from training.meaning.lines import rated_comments
+from training.relationships.lines import tones
 
 NOVEL_WORDS = 120_000
 GATEWAY_TALKS = 40
@@ -99,6 +101,34 @@ def emotions(client: Client, corpora: Path) -> None:
     print(f"Emotions: macro F1 {facts.emotions(client, comments):.3f}")
 
 
+def tone(client: Client, corpora: Path) -> None:
+    for name, dimension, *columns in (
+        ("formality-en.csv", "formality", "text", "label"),
+        ("politeness-test.csv", "warmth", "sentence", "score"),
+    ):
+        lines = relationships.rated(corpora / "tone" / name, *columns)
+        tuned, aside = (
+            relationships.rank_correlation(client, lines[n::2], dimension) for n in (0, 1)
+        )
+        print(f"{name}, rank correlation: {aside:.3f} set aside, {tuned:.3f} used for tuning")
+    cues(client, ("en",))
+    trust, share = relationships.trust_after_wrongs(client, what_matters.held_out("wrongs", "en"))
+    print(f"Trust after a robbery and a killing: {trust:.2f}, and 0.3 or less in {share:.0%}")
+
+
+def tone_abroad(client: Client, corpora: Path) -> None:
+    lines = relationships.rated(corpora / "tone/formality-de.tsv", "text", "score")[1::6]
+    print(f"German formality: {relationships.rank_correlation(client, lines, 'formality'):.3f}")
+    cues(client, ("de", "zh"))
+
+
+def cues(client: Client, codes: tuple[str, ...]) -> None:
+    for code in codes:
+        lines = [line for line in tones(HELD_OUT) if line.language == code]
+        for name, (precision, recall) in relationships.cues(client, lines).items():
+            print(f"Tone, {code}, {name}: precision {precision:.2f}, recall {recall:.2f}")
+
+
 def real_chats(client: Client, corpora: Path) -> None:
     shares: dict[bool, list[float]] = {False: [], True: []}
     entries, seconds = 0, 0.0
@@ -132,6 +162,7 @@ PARTS: dict[str, Callable[[Client, Path], None]] = {
     "facts": personal_facts,
     "contradictions": contradictions,
     "emotions": emotions,
+    "tone": tone,
     "preview": novel_preview,
     "novels": speakers,
     "pride": pride,
@@ -139,6 +170,7 @@ PARTS: dict[str, Callable[[Client, Path], None]] = {
     "plays": stage,
     "languages": other_languages,
     "kept-abroad": partial(kept, codes=("de", "zh", "fr")),
+    "tone-abroad": tone_abroad,
     "updates-abroad": partial(updates, codes=("de", "zh")),
 }
 

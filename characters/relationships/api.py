@@ -5,6 +5,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from characters.relationships.ties import ties_of
 from claims import beliefs
 from core import limits
 from core.api.base import PageQuery, page_of
@@ -26,9 +27,14 @@ class BondSerializer(shapes.CourseSerializer):
 class MeetingSerializer(shapes.StepSerializer):
     scene_id = serializers.IntegerField()
     timestamp = StoryTime(source="time")
+    is_turning_point = serializers.SerializerMethodField()
+
+    def get_is_turning_point(self, entry: dict[str, Any]) -> bool:
+        return bool(entry["scoring"].turning_points)
 
 
 class BondDetailsSerializer(serializers.Serializer):
+    tie = serializers.CharField(allow_null=True, help_text="What they believe the two to be.")
     layers = shapes.LayersSerializer()
     scenes = MeetingSerializer(many=True)
     shared_memory_ids = serializers.ListField(
@@ -63,7 +69,9 @@ class BondEndpoint(CharacterEndpoint):
         bond = bond_with(viewpoint, other := self.other, self.visit.directory)
         shared = knowledge.shared_with(viewpoint, other)[: limits.PAGE_SIZE]
         pairs = zip(bond.meetings, bond.course.steps, strict=True)
+        tie = ties_of(viewpoint, self.visit.directory).get(other)
         details: dict[str, Any] = {
+            "tie": tie and tie.statement,
             "layers": character_layers(bond.course, self.visit.world.language),
             "scenes": [meeting._asdict() | {"step": step} for meeting, step in pairs],
             "shared_memory_ids": shared.values_list("atom", flat=True),

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import Count
 
+from characters.relationships.ties import StatedTie
 from core.ui_language import interface_code
 from memories.knowledge import Viewpoint, as_of
 from relations.between_characters import Bond, bonds_of
@@ -19,9 +20,11 @@ MAX_CHARACTERS = 14
 RADIUS, CLEARANCE, BEND = 140, 24, 14
 
 
-def graph_of(visit: Visit, character: Node, own: list[Bond]) -> dict[str, Any]:
+def graph_of(
+    visit: Visit, character: Node, own: list[Bond], own_ties: dict[Node, StatedTie]
+) -> dict[str, Any]:
     """Lay out the character, those closest to them, and then those who have witnessed the most."""
-    chosen = [character, *(bond.other for bond in own)]
+    chosen = list(dict.fromkeys([character, *(bond.other for bond in own), *own_ties]))
     if not visit.is_player:
         chosen = list(dict.fromkeys([*chosen, *_witnesses(visit, MAX_CHARACTERS - len(chosen))]))
     # Sorting by slug gives every character's tab the same layout.
@@ -30,6 +33,9 @@ def graph_of(visit: Visit, character: Node, own: list[Bond]) -> dict[str, Any]:
     edges: list[dict[str, Any]] = []
     for node in [character] if visit.is_player else shown:
         bonds = own if node == character else bonds_of(Viewpoint.of(visit, node), visit.directory)
+        if node == character:
+            met = {bond.other for bond in own}
+            bonds = [*own, *(Bond(other, []) for other in own_ties if other not in met)]
         for bond in bonds:
             if bond.other in spots:
                 arrow = _arrow(spots[node], spots[bond.other])
@@ -37,6 +43,11 @@ def graph_of(visit: Visit, character: Node, own: list[Bond]) -> dict[str, Any]:
     return {
         "nodes": [(node, point(*spot)) for node, spot in spots.items()],
         "edges": sorted(edges, key=lambda edge: edge["from"] == character),
+        "ties": [
+            (tie, _towards(spots[character], spots[other]))
+            for other, tie in own_ties.items()
+            if other in spots
+        ],
         "left_out": len(chosen) - len(shown),
     }
 
@@ -70,6 +81,11 @@ def _arrow(start: tuple[float, float], end: tuple[float, float]) -> dict[str, st
     middle, base = (tail + tip) / 2 + aside * BEND, tip - along * 9 + aside
     head = (tip, base + aside * 5, base - aside * 5)
     return {"path": f"M{_xy(tail)} Q{_xy(middle)} {_xy(base)}", "head": " ".join(map(_xy, head))}
+
+
+def _towards(start: tuple[float, float], end: tuple[float, float]) -> str:
+    """Return where a tie is written: nearer to the other, as lines crowd around the character."""
+    return _xy(0.4 * complex(*start) + 0.6 * complex(*end))
 
 
 def _xy(spot: complex) -> str:

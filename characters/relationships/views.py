@@ -7,7 +7,9 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
+from characters.relationships.arc import arc_of
 from characters.relationships.graph import graph_of
+from characters.relationships.ties import ties_of
 from claims import beliefs
 from core import limits
 from core.errors import NotFound
@@ -31,7 +33,8 @@ MEMORIES_SHOWN, BONDS_PER_PAGE = 12, 20
 @require_safe
 @players_page
 def bond_list(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
-    bonds = bonds_of(Viewpoint.of(visit, character), visit.directory)
+    viewpoint = Viewpoint.of(visit, character)
+    bonds, ties = bonds_of(viewpoint, visit.directory), ties_of(viewpoint, visit.directory)
     met = {character, *(bond.other for bond in bonds)}
     cast = visit.directory.of_kind(Node.Kind.CHARACTER)
     page = paged(request, bonds, BONDS_PER_PAGE)
@@ -40,9 +43,12 @@ def bond_list(request: HttpRequest, visit: Visit, character: Node) -> HttpRespon
         "character": character,
         "tab": "relationships",
         "page": page,
-        "tiles": [(b, charts.radar_of(b.course.vector), manner(b.course, code)) for b in page],
+        "tiles": [
+            (b, charts.radar_of(b.course.vector), manner(b.course, code), ties.get(b.other))
+            for b in page
+        ],
         "strangers": [] if page.has_next() else [node for node in cast if node not in met],
-        "graph": graph_of(visit, character, bonds),
+        "graph": graph_of(visit, character, bonds, ties),
     }
     return show(request, "characters/relationships.html", context)
 
@@ -57,16 +63,20 @@ def detail(request: HttpRequest, visit: Visit, character: Node, other: str) -> H
         {
             "title": _("A meeting") if visit.is_player else scenes[pk],
             "time": time,
+            "turn": sequence,
             "source": source,
             "address": f"{request.path}{pk}/",
         }
-        for pk, time, _scoring, source in bond.meetings
+        for pk, time, sequence, _scoring, source in bond.meetings
     )
     shared = knowledge.shared_with(viewpoint, towards)
+    theirs = [] if visit.is_player else bonds_of(Viewpoint.of(visit, towards), visit.directory)
     context = {
         "character": character,
         "tab": "relationships",
         "other": towards,
+        "tie": ties_of(viewpoint, visit.directory).get(towards),
+        "arc": arc_of(visit, [bond, *(back for back in theirs if back.other == character)]),
         "can_score": visit.can_edit,
         "layers": page_context.layer_rows(character_layers(bond.course, visit.world.language)),
         "shared": knowledge.load(viewpoint, shared[:MEMORIES_SHOWN]),

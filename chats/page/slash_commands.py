@@ -12,6 +12,7 @@ from relations import charts, labels, page_context
 from relations.companions import Companionship
 from relations.prompt import guidance_text
 from relations.services import sleep
+from relations.services.conversations import read_now
 
 NAMES = ("/memory-save", "/sleep", "/vector")
 
@@ -30,7 +31,7 @@ def run(talk: LocalChat, typed: str) -> dict[str, Any]:
             saved = talk.scene and conversations.save(talk.visit, talk.character, talk.scene)
             if not saved:
                 raise Invalid(_("Say something first."), field="text")
-            signals = saved.conversation.signals.items()
+            signals = read_now(conversation=saved.conversation).signals.items()
             return shown | {"signals": [(labels.DIMENSIONS[n], value) for n, value in signals]}
         case "/sleep":
             layers = sleep.sleep(relationship=relationship)

@@ -59,6 +59,8 @@ class MemoryAtom(Forkable, Embedded):
     analysis_version = models.PositiveSmallIntegerField(default=0, editable=False)
     # This is empty until it is rated, and if an earlier release stored it.
     rating = models.JSONField(default=dict, blank=True, editable=False)
+    # This has an entry's tone and deeds, once they are read.
+    conduct = models.JSONField(null=True, blank=True, editable=False)
     unread = models.PositiveSmallIntegerField(
         choices=Unread, default=Unread.NOTHING, editable=False
     )
@@ -82,6 +84,11 @@ class MemoryAtom(Forkable, Embedded):
             ),
             models.Index(
                 fields=["simulation"], condition=models.Q(unread__gt=0), name="atoms_unread"
+            ),
+            models.Index(
+                fields=["simulation"],
+                condition=models.Q(conduct__isnull=True),
+                name="atoms_without_conduct",
             ),
             models.Index(
                 fields=["origin"], condition=models.Q(origin__isnull=False), name="atom_copies"

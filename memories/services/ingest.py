@@ -53,6 +53,8 @@ class Impression:
         # Its statements are looked for again, as names or listeners may have changed.
         unread = max(atom.unread, MemoryAtom.Unread.STATEMENTS * ratings.is_by_model(atom))
         fields = self.atom_fields | {"rating": atom.rating, "unread": unread}
+        if self.atom_fields["summary"] == atom.summary:  # It counts until it is read again.
+            fields["conduct"] = atom.conduct
         return replace(self, atom_fields=fields, rating=rating, involved=involved)
 
     @property

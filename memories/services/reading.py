@@ -5,6 +5,7 @@ import time
 from django.db import transaction
 from django.db.models import QuerySet
 
+from analysis.encoders import sharing
 from core import embedder, jobs
 from core.batches import in_batches
 from core.models import User
@@ -13,7 +14,7 @@ from memories.attribution import words_of
 from memories.changes import Changes
 from memories.models import MemoryAtom
 from memories.ratings import Unread
-from memories.services import judgements
+from memories.services import conduct, judgements
 from memories.services.embeddings import enqueue_embedding
 from memories.services.statements import StatementFinder
 from worlds.models import Simulation
@@ -38,12 +39,18 @@ def unread() -> QuerySet[MemoryAtom]:
 
 
 def read_unread(*, simulation: Simulation) -> None:
-    """Rate the atoms, and then find their statements. What lacks its model waits for a retry."""
+    """Rate the atoms, and then read them closely. What lacks its model waits for a retry."""
     if embedder.current() is None:
         return None
     until, is_complete = time.monotonic() + TURN_SECONDS, True
-    for stage, read in ((Unread.RATING, rate_atoms), (Unread.STATEMENTS, _find_statements)):
-        waiting = unread().filter(simulation=simulation, unread=stage)
+    stages = (
+        (unread().filter(unread=Unread.RATING), rate_atoms),
+        (unread().filter(unread=Unread.STATEMENTS), _read_closely),
+        # This is left only for what an earlier release stored.
+        (conduct.without_conduct().filter(unread=Unread.NOTHING), conduct.read_and_store),
+    )
+    for rows, read in stages:
+        waiting = rows.filter(simulation=simulation)
         in_order = waiting.order_by("event__sequence").values_list("pk", flat=True)
         for ids in in_batches(list(in_order), BATCH):
             is_read = read(simulation, waiting.filter(pk__in=ids))
@@ -75,5 +82,7 @@ def rate_atoms(simulation: Simulation, rows: QuerySet[MemoryAtom]) -> bool:
     return all(rated.values())
 
 
-def _find_statements(simulation: Simulation, rows: QuerySet[MemoryAtom]) -> bool:
-    return StatementFinder(simulation).find_and_store(rows)
+def _read_closely(simulation: Simulation, rows: QuerySet[MemoryAtom]) -> bool:
+    with sharing.shared_states():
+        is_read = conduct.read_and_store(simulation, rows)
+        return StatementFinder(simulation).find_and_store(rows) and is_read

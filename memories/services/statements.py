@@ -1,8 +1,8 @@
 """Finds the statements of entries, and stores them with the verdicts on them."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, cast
 
 from django.db import transaction
 from django.db.models import Prefetch, QuerySet
@@ -60,7 +60,9 @@ class StatementFinder:
         atoms = atoms.prefetch_related("event__turn__witnesses", earlier).order_by(
             "event__sequence"
         )
-        return {atom: _line(atom, self.directory) for atom in atoms}
+        return {
+            a: line_of(a, self.directory, cast(Turn, a.event.turn).witnesses.all()) for a in atoms
+        }
 
     def _model_language(self, line: Line) -> str:
         return ratings.model_language(line.text, self.directory.language)
@@ -158,10 +160,10 @@ class StatementFinder:
             signals.statements_found.send(Statement, atoms=atoms, directory=self.directory)
 
 
-def _line(atom: MemoryAtom, directory: Directory) -> Line:
+def line_of(atom: MemoryAtom, directory: Directory, witnesses: Iterable[Node]) -> Line:
     turn: Any = atom.event.turn
     text, speaker = ratings.normal(words_of(atom)), atom.speaker
-    others = [witness for witness in turn.witnesses.all() if witness != speaker]
+    others = [witness for witness in witnesses if witness != speaker]
     is_speech = bool(speaker) and turn.type == Turn.Type.DIALOG
     listener = others[0] if is_speech and len(others) == 1 else None
     return Line(text, reading_language(text, directory.language), speaker, listener, is_speech)

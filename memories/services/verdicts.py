@@ -170,4 +170,11 @@ def _vector(statement: Statement) -> embedder.Vectors:
 
 def _side(statement: Statement, name: str) -> Side:
     text = pairs.anonymous(statement.text, name)
-    return Side(text, statement.topic, statement.change, _vector(statement), statement.quote)
+    return Side(
+        text,
+        statement.topic,
+        statement.change,
+        _vector(statement),
+        statement.quote,
+        statement.is_doubtful,
+    )

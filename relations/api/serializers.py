@@ -86,7 +86,7 @@ class StepSerializer(serializers.Serializer):
     vector = VectorSerializer(source="step.vector", help_text="After this conversation.")
     drift = DriftSerializer(many=True, source="step.drift")
     scored_by = Choice(ScoreSource.values, source="source")
-    estimated = serializers.SerializerMethodField(help_text="By rules, from its wording.")
+    estimated = serializers.SerializerMethodField(help_text="By a model, from its wording.")
 
     def get_estimated(self, entry: dict[str, Any]) -> bool:
         return bool(entry["source"] in (ScoreSource.ESTIMATED, ScoreSource.MODEL))
@@ -96,6 +96,10 @@ class ConversationSerializer(StepSerializer):
     session_id = serializers.CharField(source="conversation.session_id")
     title = Blankable(source="conversation.title", help_text="An imported conversation has one.")
     session_count = serializers.IntegerField()
+    is_unread = serializers.BooleanField(
+        source="conversation.is_unread",
+        help_text="Its signals will be estimated in the background.",
+    )
     created_at = serializers.DateTimeField(
         source="conversation.created_at", help_text="When it was saved or, if imported, began."
     )

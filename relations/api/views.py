@@ -84,14 +84,19 @@ class OneRelationship(Vector):
 
 
 class MemorySave(RelationshipEndpoint):
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if request.method == "POST":  # The model runs here, before any transaction begins.
+            given = self.body(shapes.NewConversationSerializer)
+            self.prepared = conversations.prepare(self.relationship, **given)
+
     @extend_schema(
         request=shapes.NewConversationSerializer,
         responses=dict.fromkeys([200, 201], shapes.ConversationSerializer),
     )
     def post(self, request: Request, counterpart: str) -> Response:
         """Save a conversation as messages or signals. A known one is replaced, and answers 200."""
-        given = self.body(shapes.NewConversationSerializer)
-        saved = conversations.save_conversation(relationship=self.relationship, **given)
+        saved = conversations.save_prepared(relationship=self.relationship, prepared=self.prepared)
         entry = self.entry(saved.conversation.session_id)
         return self.answer(shapes.ConversationSerializer, entry, 201 if saved.is_new else 200)
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -10,8 +11,9 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from analysis.text.language_detection import reading_language
 from analysis.text.words import digest
-from core import limits, removals
+from core import embedder, jobs, limits, removals
 from core.batches import in_batches
 from core.database import truncate_wal_on_commit
 from core.errors import Conflict, Invalid, NotFound, validate
@@ -19,7 +21,7 @@ from core.llm import background
 from profiles import suggestions
 from relations import tasks
 from relations.companions import Companionship
-from relations.estimates import Utterance, estimate
+from relations.estimates import MAX_MESSAGES, estimate, read_messages
 from relations.models import Conversation, Relationship, ScoreSource
 from relations.services import sleep
 from relations.services.scores import checked_scoring
@@ -30,6 +32,7 @@ from relations.vector import Resilience, Scoring
 Message = Mapping[str, str]  # It has a role and its content.
 
 USER, ASSISTANT = "user", "assistant"
+TURN_SECONDS = 5  # After this long, other jobs get their turn.
 _UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
 
 
@@ -38,20 +41,26 @@ class Saved(NamedTuple):
     is_new: bool
 
 
-def save_conversation(
-    *,
+class Prepared(NamedTuple):
+    session_id: str
+    fields: dict[str, Any]
+
+
+def save_conversation(*, relationship: Relationship, **given: Any) -> Saved:
+    return save_prepared(relationship=relationship, prepared=prepare(relationship, **given))
+
+
+def prepare(
     relationship: Relationship,
+    *,
     session_id: str = "",
     messages: Sequence[Message] | None = None,
     signals: Mapping[str, float] | None = None,
     corrections: Sequence[str] = (),
     resilience_type: str | None = None,
-    in_bulk: bool = False,
-) -> Saved:
-    """Save a conversation. Saving it again replaces it, and keeps its place in the history.
-
-    Saved `in_bulk`, it is not shown to the language model, and the caller sees to sleep.
-    """
+    read_later: bool = False,
+) -> Prepared:
+    """Check and score a conversation. A caller who holds a lock has it `read_later`, by a job."""
     if (messages is None) == (signals is None):
         raise Invalid(_("Send either messages or signals."), field="messages")
     if not (messages is not None or signals or resilience_type):
@@ -61,10 +70,33 @@ def save_conversation(
     sent = digest(json.dumps([messages, signals, corrections, resilience_type], sort_keys=True))
     if messages is None:
         fields = checked_scoring(signals or {}, corrections, resilience_type)
-        fields |= {"source": ScoreSource.GIVEN, "messages": [], "evidence": []}
+        fields |= {"source": ScoreSource.GIVEN, "messages": [], "evidence": [], "is_unread": False}
     else:
-        fields = _estimated(relationship, messages, resilience_type)
-    return _store(relationship, session_id or sent[:12], {**fields, "digest": sent}, in_bulk)
+        fields = _estimated(relationship, messages, resilience_type, later=read_later)
+    return Prepared(session_id or sent[:12], {**fields, "digest": sent})
+
+
+@transaction.atomic
+def save_prepared(
+    *, relationship: Relationship, prepared: Prepared, in_bulk: bool = False
+) -> Saved:
+    """Save a conversation. Saving it again replaces it, and keeps its place in the history.
+
+    Saved `in_bulk`, it is not shown to the language model, and the caller sees to sleep.
+    """
+    (session_id, fields), relationship = prepared, sleep.lock_or_create(relationship)
+    if known := relationship.conversations.filter(session_id=session_id).first():
+        is_retry = known.digest == fields["digest"]
+        return Saved(known if is_retry else _change(known, fields), is_new=False)
+    conversation = Conversation(relationship=relationship, session_id=session_id, **fields)
+    validate(conversation)
+    conversation.save()
+    if conversation.is_unread:
+        enqueue_reading(relationship)
+    if not in_bulk:
+        _enqueue_model_jobs(conversation)
+        sleep.enqueue_if_due(relationship)
+    return Saved(conversation, is_new=True)
 
 
 @transaction.atomic
@@ -80,9 +112,8 @@ def save_imported(
 
     One without a date goes before all that were saved here, so it never counts as the latest.
     """
-    saved = save_conversation(
-        relationship=relationship, session_id=session_id, messages=messages, in_bulk=True
-    )
+    prepared = prepare(relationship, session_id=session_id, messages=messages, read_later=True)
+    saved = save_prepared(relationship=relationship, prepared=prepared, in_bulk=True)
     conversation = saved.conversation
     conversation.title = title
     if began_at is None:
@@ -100,17 +131,21 @@ def save_transcript(*, relationship: Relationship, transcript: str, session_id: 
     return save_conversation(relationship=relationship, session_id=session_id, messages=messages)
 
 
-def rescore(*, conversation: Conversation, **scoring: Any) -> Conversation:
+def rescore(
+    *, conversation: Conversation, wait: bool = False, read_later: bool = False, **scoring: Any
+) -> Conversation:
     """Replace a conversation's scores by hand or, without `signals`, estimate them again."""
     if "signals" in scoring:
-        fields = checked_scoring(**scoring) | {"source": ScoreSource.RESCORED}
+        fields = checked_scoring(**scoring) | {"source": ScoreSource.RESCORED, "is_unread": False}
         same = {n for n, value in fields["signals"].items() if conversation.signals.get(n) == value}
         if fields["resilience_type"] != conversation.resilience_type:
             same.discard("resilience")
         fields["evidence"] = [e for e in conversation.scoring.evidence if e.dimension in same]
     elif conversation.messages:
         kind = scoring.get("resilience_type")
-        fields = _estimated(conversation.relationship, conversation.messages, kind)
+        fields = _estimated(
+            conversation.relationship, conversation.messages, kind, later=read_later, wait=wait
+        )
     else:
         raise Invalid(_("It has no transcript to estimate from. Send signals."), field="signals")
     with transaction.atomic():
@@ -119,13 +154,53 @@ def rescore(*, conversation: Conversation, **scoring: Any) -> Conversation:
         return _change(current, fields)
 
 
+def read_unread(*, relationship: Relationship) -> None:
+    """Estimate the conversations that wait for it. Without the model, the job is tried again."""
+    waiting, until = (
+        relationship.conversations.filter(is_unread=True),
+        time.monotonic() + TURN_SECONDS,
+    )
+    while embedder.current() and (conversation := waiting.first()):
+        kind = conversation.resilience_type
+        stated = None if kind == Resilience.UNTESTED else kind
+        fields = _estimated(relationship, conversation.messages, stated, wait=True)
+        if fields["is_unread"]:
+            raise jobs.TryLater
+        with transaction.atomic():
+            relationship.user.lock()
+            waiting.filter(pk=conversation.pk, digest=conversation.digest).update(**fields)
+            now = Relationship.objects.filter(pk=relationship.pk).first()
+            is_condensed = now and conversation.pk <= now.slept_through
+            if now and is_condensed and not waiting.filter(pk__lte=now.slept_through).exists():
+                sleep.recondense(now)
+            if time.monotonic() > until:
+                return jobs.continue_later(tasks.read_conversations, relationship.pk)
+    return None
+
+
+def enqueue_reading(relationship: Relationship) -> None:
+    if embedder.current():
+        jobs.enqueue(tasks.read_conversations, relationship.pk, user=relationship.user)
+
+
+def read_now(*, conversation: Conversation) -> Conversation:
+    """Estimate one that was left for later, for a caller who shows its signals at once."""
+    if conversation.is_unread:
+        return rescore(conversation=conversation, wait=True)
+    return conversation
+
+
 @transaction.atomic
 def save_model_scoring(*, conversation: Conversation, scoring: Scoring) -> None:
     """Store a model's scores, unless the conversation was saved again or rescored meanwhile."""
     current = _locked(conversation)
     if (current.digest, current.source) == (conversation.digest, ScoreSource.ESTIMATED):
         fields = checked_scoring(scoring.signals, [*scoring.corrections], scoring.resilience_type)
-        _change(current, fields | {"source": ScoreSource.MODEL, "evidence": scoring.evidence})
+        _change(
+            current,
+            fields
+            | {"source": ScoreSource.MODEL, "evidence": scoring.evidence, "is_unread": False},
+        )
 
 
 @transaction.atomic
@@ -170,42 +245,42 @@ def delete_relationship(*, relationship: Relationship, with_chats: bool = False)
 
 
 def _estimated(
-    relationship: Relationship, messages: Sequence[Message], resilience_type: str | None
+    relationship: Relationship,
+    messages: Sequence[Message],
+    resilience_type: str | None,
+    *,
+    later: bool = False,
+    wait: bool = False,
 ) -> dict[str, Any]:
-    """Return the fields estimated from a transcript. Corrections come only from its wording."""
+    """Return the fields estimated from a transcript. Only with `wait` is the model downloaded."""
     spoken = [m for m in messages if m["role"] in (USER, ASSISTANT) and m["content"].strip()]
     if len(spoken) > limits.MESSAGES or any(_UNSTORABLE.search(m["content"]) for m in spoken):
         detail = _("Send up to %d messages of plain text.") % limits.MESSAGES
         raise Invalid(detail, field="messages")
     if not any(message["role"] == USER for message in spoken):
         raise Invalid(_("The transcript has nothing that the user said."), field="messages")
-    lines = [Utterance(message["content"], message["role"] == USER) for message in spoken]
-    found = estimate(lines, Companionship(relationship).language)
+    lines = [(message["content"], message["role"] == USER) for message in spoken]
+    encoder = None if later else embedder.reading_model(_language(relationship, spoken), wait=wait)
+    found = estimate(read_messages(lines, encoder)) if encoder else Scoring()
     kind = resilience_type or Resilience(found.resilience_type)
     fields = checked_scoring(found.signals, list(found.corrections), kind)
-    fields |= {"source": ScoreSource.ESTIMATED, "messages": spoken}
+    fields |= {"source": ScoreSource.ESTIMATED, "messages": spoken, "is_unread": encoder is None}
     return fields | {"evidence": found.evidence}
 
 
-@transaction.atomic
-def _store(stale: Relationship, session_id: str, fields: dict[str, Any], in_bulk: bool) -> Saved:
-    relationship = sleep.lock_or_create(stale)
-    if known := relationship.conversations.filter(session_id=session_id).first():
-        is_retry = known.digest == fields["digest"]
-        return Saved(known if is_retry else _change(known, fields), is_new=False)
-    conversation = Conversation(relationship=relationship, session_id=session_id, **fields)
-    validate(conversation)
-    conversation.save()
-    if not in_bulk:
-        _enqueue_model_jobs(conversation)
-        sleep.enqueue_if_due(relationship)
-    return Saved(conversation, is_new=True)
+def _language(relationship: Relationship, messages: Sequence[Message]) -> str:
+    own = (
+        message["content"][:200] for message in messages[-MAX_MESSAGES:] if message["role"] == USER
+    )
+    return reading_language(" ".join(own), Companionship(relationship).language)
 
 
 def _change(conversation: Conversation, fields: dict[str, Any]) -> Conversation:
     for name, value in fields.items():
         setattr(conversation, name, value)
     conversation.save()
+    if conversation.is_unread:
+        enqueue_reading(conversation.relationship)
     if "digest" in fields:
         _withdraw_suggestions(conversation)
     _enqueue_model_jobs(conversation)

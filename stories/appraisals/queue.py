@@ -1,32 +1,42 @@
-"""Queues memories for the model to appraise, and works through them with one call each."""
+"""Queues memories for the model to appraise, and works through them scene by scene."""
 
 from collections.abc import Collection
+from functools import partial
 from typing import Any
 from uuid import UUID
 
 from django.db import transaction
 from django.db.models import F, QuerySet
 
+from analysis.text.language_detection import detect
 from analysis.text.words import content_words
 from claims.services.proposals import propose
 from core import jobs
 from core.llm import background, structured
 from core.llm.client import ModelFailure
 from core.llm.connection import Connection
-from memories.analyses import StoredText, language_of
-from memories.attribution import split_speech
-from memories.changes import Changes
-from memories.models import MemoryAtom, Remembrance
+from memories import signals
+from memories.changes import Changes, touch_holders
+from memories.models import MemoryAtom, Statement
 from memories.services.judgements import adopt
 from memories.services.reading import enqueue_reading
 from stories import tasks
-from stories.appraisals.prompts import TASK, AppraisalInput, Verdict
+from stories.appraisals.checks import (
+    DRAWS_ON_EARLIER,
+    Checked,
+    Doubt,
+    checked,
+    confirmed_by,
+    for_review,
+)
+from stories.appraisals.prompts import REVIEW, TASK, Reviews, Verdict
+from stories.appraisals.readings import Reading, reading_from
 from worlds.directory import Directory
-from worlds.models import EventType, Node, Simulation, Turn
+from worlds.models import Simulation
 
 BATCH_SIZE = 10  # After this many, other jobs get their turn.
 MIN_WORDS, MAX_LENGTH = 2, 12_000
-LOOKBACK_ENTRIES = 20
+OF_ANY_MEMORY = ("gist", "category", "triggers", "effects")  # The rest is only for entries.
 
 
 def enqueue_appraisals(simulation: Simulation, atom_ids: Collection[UUID]) -> None:
@@ -42,15 +52,22 @@ def appraise_pending(simulation: Simulation) -> None:
     if server is None or not simulation.world.model_reads:
         waiting.update(model_tries=0)
         return
-    # A memory whose call failed waits until the others have had their turn.
-    in_turn = waiting.order_by("-model_tries", "event__sequence").values_list("pk", "model_tries")
-    for atom_id, _tries in background.within_time_limit(in_turn[:BATCH_SIZE]):
+    # A memory whose call failed waits until the others have had their turn, and then goes alone.
+    in_turn = waiting.order_by("-model_tries", "event__sequence").only("model_tries")
+    directory, done = Directory(simulation), set[UUID]()
+    for first in background.within_time_limit(list(in_turn[:BATCH_SIZE])):
+        if first.pk in done or not waiting.filter(pk=first.pk).exists():
+            continue
+        is_retry = first.model_tries < background.TRIES
+        others = waiting.none() if is_retry else waiting.filter(model_tries=background.TRIES)
+        reading = reading_from(first, others, directory)
+        done.update(ids := [line.atom_id for line in reading.lines])
         try:
-            _appraise(simulation, waiting.filter(pk=atom_id), server)
+            _appraise(reading, directory, server)
         except Exception as error:
             if isinstance(error, ModelFailure) and error.is_outage:
                 raise jobs.TryLater from None
-            waiting.filter(pk=atom_id).update(model_tries=F("model_tries") - 1)
+            waiting.filter(pk__in=ids).update(model_tries=F("model_tries") - 1)
             if not isinstance(error, ModelFailure):
                 raise
     if waiting.filter(model_tries=background.TRIES).exists():
@@ -69,54 +86,65 @@ def _enqueue_task(simulation: Simulation) -> None:
     background.enqueue(tasks.appraise_memories, simulation.pk, user=simulation.world.owner)
 
 
-def _appraise(simulation: Simulation, row: QuerySet[MemoryAtom], server: Connection) -> None:
-    row = row.select_related("event__turn", "speaker").defer("embedding")
-    if (atom := row.first()) is None:
+def _appraise(reading: Reading, directory: Directory, server: Connection) -> None:
+    simulation, ids = directory.simulation, [line.atom_id for line in reading.lines]
+    if not _is_worth_a_call(reading, directory):
+        simulation.atoms.filter(pk__in=ids).update(model_tries=0)
         return
-    passage, owner = _input_for(atom, Directory(simulation)), simulation.world.owner
-    lang = language_of(StoredText.of(atom), passage.directory)
-    words = content_words(passage.words[:MAX_LENGTH], lang)
-    if len(words) < MIN_WORDS or len(passage.words) > MAX_LENGTH:
-        row.update(model_tries=0)
-        return
-    verdict = structured.ask(
-        Verdict, TASK, passage.material, purpose="reading", user=owner, connection=server
-    )
+    ask = partial(structured.ask, user=simulation.world.owner, connection=server)
+    material = reading.material(directory)
+
+    def confirm(doubts: list[Doubt]) -> list[Doubt]:
+        return confirmed_by(
+            ask(Reviews, REVIEW, for_review(material, doubts), purpose="review"), doubts
+        )
+
+    results = checked(ask(Verdict, TASK, material, purpose="reading"), reading, directory, confirm)
     with transaction.atomic():
         simulation.lock()
-        # While the model read, the entry may have been deleted, reworded or given other witnesses.
-        if (now := row.first()) and now.summary == atom.summary:
-            _save_verdict(now, verdict, Changes(simulation), server.label)
+        # While the model read, an entry may have been deleted, reworded or given other witnesses.
+        waiting, changes = (
+            simulation.atoms.filter(pk__in=ids, model_tries__gt=0),
+            Changes(simulation),
+        )
+        atoms = waiting.select_related("event__turn", "speaker").defer("embedding").in_bulk()
+        if ids[0] in atoms and reading_from(atoms[ids[0]], waiting, changes.directory) == reading:
+            _save(
+                dict(zip(map(atoms.__getitem__, ids), results, strict=True)), changes, server.label
+            )
 
 
-def _save_verdict(atom: MemoryAtom, verdict: Verdict, changes: Changes, model: str) -> None:
-    passage, turn = _input_for(atom, changes.directory), atom.event.turn
-    made = passage.appraisal(verdict, with_events=turn is not None)
-    values: dict[str, Any] = {"appraisal": made | {"model": model}, "model_tries": 0}
-    adopt({atom: values}, changes)
-    if turn:
-        enqueue_reading(changes.simulation, user=None)
-        origin: dict[str, Any] = {"supporting_memory_ids": [atom.pk], "model": model}
-        propose(turn=turn, asked=[belief | origin for belief in passage.beliefs(verdict)])
+def _is_worth_a_call(reading: Reading, directory: Directory) -> bool:
+    text = " ".join(line.words for line in reading.lines)
+    words = content_words(text[:MAX_LENGTH], detect(text, directory.language))
+    return len(words) >= MIN_WORDS and len(text) <= MAX_LENGTH
 
 
-def _input_for(atom: MemoryAtom, directory: Directory) -> AppraisalInput:
-    speaker, turn = atom.speaker, atom.event.turn
-    words = split_speech(atom.summary, speaker.title if speaker else None)[1]
-    visible = _visible_witnesses(turn, directory) if turn else []
-    figures = filter(None, [speaker, *directory.names.things_in(words), *visible])
-    clear = atom.remembrances.filter(wording="", reason="", via_narrator=False, is_set_aside=False)
-    clear = clear.exclude(event_type=EventType.DREAMED).exclude(stance=Remembrance.Stance.DENY)
-    witness_ids = clear.order_by("pk").values_list("character", flat=True)
-    witnesses = [directory.nodes[pk] for pk in witness_ids]
-    return AppraisalInput(words, speaker, list(dict.fromkeys(figures)), witnesses, directory)
+def _save(results: dict[MemoryAtom, Checked], changes: Changes, model: str) -> None:
+    judged: dict[MemoryAtom, dict[str, Any]] = {}
+    for atom, found in results.items():
+        kept = {k: v for k, v in found.appraisal.items() if atom.event.turn or k in OF_ANY_MEMORY}
+        judged[atom] = {"appraisal": kept | {"model": model}, "model_tries": 0}
+    adopt(judged, changes)
+    for atom, found in results.items():
+        if turn := atom.event.turn:
+            enqueue_reading(changes.simulation, user=None)
+            origin: dict[str, Any] = {"supporting_memory_ids": [atom.pk], "model": model}
+            propose(turn=turn, asked=[belief | origin for belief in found.beliefs])
 
 
-def _visible_witnesses(turn: Turn, directory: Directory) -> list[Node]:
-    """Return the witnesses whom all the others have heard speak. The rest may be hiding."""
-    present = set(turn.witnesses.all())
-    recent = (turn.sequence - LOOKBACK_ENTRIES, turn.sequence)
-    earlier = Turn.objects.filter(scene=turn.scene_id, sequence__range=recent, set_aside_at=None)
-    lines = earlier.filter(speaker__in=present).only("speaker").prefetch_related("witnesses")
-    heard = (line.speaker_id for line in lines if present <= set(line.witnesses.all()))
-    return [directory.nodes[pk] for pk in heard if pk]
+def withdraw_what_drew_on_others(atoms: QuerySet[MemoryAtom]) -> None:
+    """Take back the words that the model took from earlier lines, and have it read these again."""
+    for atom in atoms.filter(appraisal__has_key=DRAWS_ON_EARLIER).select_related("simulation"):
+        if statements := list(atom.statements.exclude(model="")):
+            signals.statements_dropping.send(Statement, statements=statements)
+            atom.statements.exclude(model="").delete()
+        gone = ("events", "statements", DRAWS_ON_EARLIER)
+        MemoryAtom.objects.filter(pk=atom.pk).update(
+            appraisal={name: value for name, value in atom.appraisal.items() if name not in gone},
+            unread=max(atom.unread, MemoryAtom.Unread.STATEMENTS),
+            model_tries=background.TRIES,
+        )
+        touch_holders(atom.remembrances.all())
+        enqueue_reading(atom.simulation, user=None)
+        _enqueue_task(atom.simulation)

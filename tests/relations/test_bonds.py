@@ -1,11 +1,15 @@
 import pytest
 
+from core import jobs
+from memories.models import MemoryAtom
+from memories.tasks import embed_missing
 from tests.tale import Tale
 
-pytestmark = pytest.mark.one_database
+pytestmark = [pytest.mark.one_database, pytest.mark.usefixtures("multilingual", "all_models")]
 
 
 def bond(tale, who, other, query=""):
+    jobs.run_queued()
     return tale.api.get(tale.at(who, f"/relationships/{other}", query))
 
 
@@ -87,7 +91,7 @@ def test_scenes_are_replayed_as_of_a_turn_and_can_be_rescored(tale):
     estimated = bond(tale, "mira", "erik")
     route = tale.at("mira", f"/relationships/erik/scenes/{estimated['scenes'][0]['scene_id']}")
     rescored = tale.api.put(route, {"signals": {"humor": 1}})
-    assert (rescored["vector"]["humor"], rescored["vector"]["trust"] < 0.46) == (
+    assert (rescored["vector"]["humor"], rescored["vector"]["trust"] == 0.25) == (
         pytest.approx(0.55),
         True,
     )
@@ -96,7 +100,8 @@ def test_scenes_are_replayed_as_of_a_turn_and_can_be_rescored(tale):
 
 def test_the_relationships_with_those_present_join_the_context(tale):
     tale.write("Erik betrayed Mira.", "mira")
-    assert "- Towards Erik: guarded and cool (" in tale.context("mira", involved=["erik"])["text"]
+    jobs.run_queued()
+    assert "- Towards Erik: cool and guarded (" in tale.context("mira", involved=["erik"])["text"]
     assert "Towards" not in tale.context("mira", involved=["ash"])["text"]
 
 
@@ -108,3 +113,69 @@ def test_it_outlasts_other_business_and_follows_a_reassignment(tale):
     route = f"/memory-atoms/{entry['memories'][0]['id']}/characters"
     tale.api.put(route, {"characters": ["mira", "ash"]})
     assert [bond(tale, "mira", other)["session_count"] for other in ("erik", "ash")] == [0, 1]
+
+
+def trust(tale, who, other):
+    return bond(tale, who, other)["vector"]["trust"]
+
+
+def test_a_grave_deed_turns_trust_at_the_fast_rate_for_those_who_know_of_it(tale):
+    tale.write("Ash is my daughter.", "erik", speaker="mira")
+    tale.write("Erik stole Mira's savings.", "erik", "mira")
+    assert trust(tale, "mira", "erik") == 0.25
+    tale.write("Erik murdered Ash.", "erik")
+    assert trust(tale, "mira", "erik") == 0.25
+    tale.write("Erik murdered Ash.", "erik", "mira")
+    towards_erik = bond(tale, "mira", "erik")
+    assert (towards_erik["vector"]["trust"], trust(tale, "ash", "erik")) == (0.125, 0.5)
+    assert "someone dear to them was harmed" in towards_erik["layers"]["anchors"]
+
+
+def test_harm_to_a_stranger_turns_nothing_but_harm_to_a_friend_does(tale):
+    tale.write("Erik stabbed Ash.", "erik", "mira", scene="Yard")
+    assert trust(tale, "mira", "erik") == 0.5
+    tale.write(
+        "I love you, and I am so glad that you are here.", "ash", speaker="mira", scene="Inn"
+    )
+    tale.write("Erik stabbed Ash.", "erik", "mira", scene="Road")
+    assert trust(tale, "mira", "erik") == 0.25
+
+
+def test_to_speak_of_a_known_deed_again_is_no_new_turning_point(tale):
+    tale.write("Erik betrayed Mira.", "erik", "mira", scene="Gate")
+    tale.write("You betrayed me.", "erik", speaker="mira", scene="Cell")
+    assert [scene["is_turning_point"] for scene in bond(tale, "mira", "erik")["scenes"]] == [
+        True,
+        False,
+    ]
+
+
+def test_a_lie_about_a_deed_does_not_turn_its_teller(tale):
+    tale.write("Erik robbed me.", "ash", speaker="mira", lie=True)
+    assert trust(tale, "mira", "erik") == 0.5
+
+
+def test_a_turning_point_stays_an_anchor_when_its_words_are_forgotten(tale):
+    entry = tale.write("Erik robbed Mira of her zorblax.", "mira")
+    tale.forget("mira", entry["memories"][0], override=True)
+    anchors = bond(tale, "mira", "erik")["layers"]["anchors"]
+    assert ("they were wronged" in anchors, "zorblax" in anchors) == (True, False)
+
+
+def test_entries_that_were_never_read_for_deeds_are_caught_up(tale):
+    tale.write("Erik robbed Mira.", "mira")
+    jobs.run_queued()
+    MemoryAtom.objects.update(conduct=None)
+    embed_missing()
+    assert trust(tale, "mira", "erik") == 0.25
+
+
+def test_a_stated_tie_labels_the_graph_and_the_arc_names_the_chapters(api, pages):
+    tale = Tale(api, "undated")
+    entries = [("Chapter 1", "Erik comforted Mira."), ("Chapter 2", "Erik betrayed Mira.")]
+    given = [{"scene": scene, "body": body, "witnesses": ["mira"]} for scene, body in entries]
+    api.post(tale.at("saga", "/entries"), given)
+    tale.believe("mira", "Erik is Mira's brother.", category="identity")
+    assert bond(tale, "mira", "erik")["tie"] == "Erik is Mira's brother."
+    assert "</title>brother</text>" in pages.get(tale.url("relationships", "mira")).text
+    assert "Chapter 2: Was wronged" in pages.get(tale.url("relationship", "mira", "erik")).text

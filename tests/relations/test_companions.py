@@ -11,7 +11,7 @@ from tests.memories.test_curation import tables_holding
 from tests.relations.test_estimates import COLD, WARM
 from tests.worldream.routes import OWN_API, OWN_PAGES, filled, furnish
 
-pytestmark = pytest.mark.one_database
+pytestmark = [pytest.mark.one_database, pytest.mark.usefixtures("multilingual")]
 
 AT = "/relations/assistant"
 
@@ -108,6 +108,14 @@ def test_edits_outlast_sleep_and_earlier_versions_can_be_restored(api):
     assert api.post(f"{AT}/layers/{oldest['id']}/restore", status=200)["layers"] == slept
 
 
+def test_a_pattern_counts_only_the_conversations_that_show_it_in_words_of_their_own(api):
+    for name in range(5):
+        save(api, name, f"Thank you so much for recipe {name}!", "I have never told anyone this.")
+    patterns = api.post(f"{AT}/sleep", status=200)["layers"]["patterns"]
+    assert "listen before you advise. (Seen in 1 of 5.)" in patterns
+    assert "answer in kind. (Seen in 5 of 5.)" in patterns
+
+
 def test_a_failed_sleep_keeps_the_old_layers(api, monkeypatch):
     save(api, 0, *WARM["en"])
     before = api.post(f"{AT}/sleep", status=200)["layers"]
@@ -149,7 +157,7 @@ def test_deleting_a_conversation_leaves_the_other_lines(api):
 
 
 def test_naming_a_correction_does_not_make_the_tone_of_the_request_its_value(api):
-    saved = save(api, 1, "Dear sir, kindly ease the register.", corrections=["formality"])
+    saved = save(api, 1, "Dear sir, I remain your obedient servant.", corrections=["formality"])
     assert (saved["corrections"], saved["vector"]["formality"] < 0.55) == ([], True)
 
 

@@ -1,11 +1,12 @@
 import pytest
 
-from core import jobs
+from core import embedder, jobs
 from core.models import Job
+from relations.estimates import estimate, read_messages
 from tests.model_server import answers, says
 from tests.stories.test_appraisals import later
 
-pytestmark = pytest.mark.one_database
+pytestmark = [pytest.mark.one_database, pytest.mark.usefixtures("reader")]
 
 SAID = "I keep bees on the roof. Please be less formal."
 HOME = "/relations/assistant"
@@ -42,7 +43,9 @@ def test_signals_count_with_a_quote_from_the_user_and_never_undo_a_correction(ap
         signal("resilience", 1),
     ]
     saved = converse(api, model, signals=answers(signals=given))
-    assert (saved["signals"], saved["scored_by"]) == ({"formality": 0, "trust": 0.8}, "model")
+    estimated = estimate(read_messages([(SAID, True)], embedder.reading_model())).signals
+    assert (saved["signals"], saved["scored_by"]) == (estimated | {"trust": 0.8}, "model")
+    assert estimated["formality"] == 0
     assert api.get(HOME)["vector"]["trust"] == pytest.approx(0.53)
 
 

@@ -26,6 +26,7 @@ class Command(RelationshipCommand):
             relationship=relationship, transcript=_read(options.file), session_id=options.session_id
         )
         # There may be no server running that would do this in the background.
+        saved = saved._replace(conversation=conversations.read_now(conversation=saved.conversation))
         sleep.sleep(relationship=saved.conversation.relationship, only_if_due=True)
         return "\n".join(_saved(saved))
 
@@ -43,6 +44,9 @@ def _saved(saved: conversations.Saved) -> Iterator[str]:
     scoring = saved.conversation.scoring
     news = _("Saved %s.") if saved.is_new else _("Saved %s again. It counts once.")
     yield news % saved.conversation.session_id
+    if saved.conversation.is_unread:
+        yield _("It has not been read yet, as that takes the local model.")
+        return
     yield _("Estimated signals:") if scoring.signals else _("Nothing in it was evidence.")
     for name, value in scoring.signals.items():
         quote = next((found.quote for found in scoring.evidence if found.dimension == name), "")

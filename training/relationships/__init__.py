@@ -1,0 +1,1 @@
+"""Trains the heads on tone and deeds."""
