@@ -8,22 +8,25 @@ from benchmarks.reading.chats import Server
 AT_ONCE = 10  # A world has so many secrets.
 
 
-def giveaways_warned_of(server: Server, cases: Sequence[str]) -> tuple[int, int]:
+def giveaways_warned_of(
+    server: Server, cases: Sequence[str], *, has_met: bool = False
+) -> tuple[int, int]:
     """Return how many giveaways get a warning, and how many innocent lines in similar words.
 
     The outsider says the two kinds in forks of their own, so that neither explains the other.
+    Unless he `has_met` her, he has never heard of the one whose secrets they are.
     """
     caught = false = 0
     for start in range(0, len(cases), AT_ONCE):
         rows = (case.split(" | ") for case in cases[start : start + AT_ONCE])
         secrets, giveaways, lookalikes = zip(*rows, strict=True)
-        world = _world_with(server, secrets)
+        world = _world_with(server, secrets, has_met)
         caught += _warnings_on(server, world, "giveaways", giveaways)
         false += _warnings_on(server, world, "lookalikes", lookalikes)
     return caught, false
 
 
-def _world_with(server: Server, secrets: Sequence[str]) -> str:
+def _world_with(server: Server, secrets: Sequence[str], has_met: bool) -> str:
     world = f"w{uuid4().hex[:12]}"
     server.call("POST", "/api/worlds", {"slug": world, "title": "Secrets"})
     for kind, title in [("story", "Saga"), *(("character", n) for n in ("Oda", "Mira", "Finn"))]:
@@ -33,7 +36,8 @@ def _world_with(server: Server, secrets: Sequence[str]) -> str:
         | ({"speaker": "oda"} if text.startswith("Oda: ") else {})
         for text in secrets
     ]
-    server.call("POST", f"/api/nodes/saga/entries?world={world}", entries)
+    greeting = {"body": "Good morning.", "speaker": "oda", "witnesses": ["finn"]}
+    server.call("POST", f"/api/nodes/saga/entries?world={world}", [greeting] * has_met + entries)
     server.wait_for_jobs()
     return world
 

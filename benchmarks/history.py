@@ -16,6 +16,7 @@ from benchmarks.systems import timed
 from worlds.calendar import GREGORIAN, HOUR
 
 TURNS = 10_000
+TUNED_ON = 60  # Thresholds were chosen on the first so many paraphrases.
 CAST = ["Mira", "Erik", "Ash", "Oda", "Jon", "Ulf"]
 
 
@@ -114,9 +115,14 @@ def continuity(client: Client, files: Sequence[Path]) -> None:
 
 
 def giveaways(client: Client) -> None:
-    cases = held_out("giveaways", "en")
-    caught, false = giveaways_warned_of(client, cases)
-    warning_table(("Giveaways", len(cases), caught), ("Lookalikes", len(cases), false))
+    paraphrases = held_out("paraphrases", "en")[TUNED_ON:]
+    for name, cases, has_met in (
+        ("Paraphrases, by a stranger", paraphrases, False),
+        ("Paraphrases, by an acquaintance", paraphrases, True),
+        ("Oblique giveaways", held_out("giveaways", "en"), False),
+    ):
+        caught, false = giveaways_warned_of(client, cases, has_met=has_met)
+        warning_table((name, len(cases), caught), ("Their lookalikes", len(cases), false))
 
 
 def warning_table(*counts: tuple[str, int, int]) -> None:

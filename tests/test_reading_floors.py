@@ -59,9 +59,9 @@ def test_emotions_are_tagged(server):
     assert facts.emotions(server, [(text, [label]) for text, label in rows]) >= 0.45
 
 
-def test_oblique_giveaways_are_warned_of_more_often_than_lookalikes(server):
-    caught, false = giveaways_warned_of(server, what_matters.held_out("giveaways", "en")[:20])
-    assert (caught >= 7, false <= 4) == (True, True)
+def test_paraphrased_giveaways_are_warned_of_and_lookalikes_seldom(server):
+    caught, false = giveaways_warned_of(server, what_matters.held_out("paraphrases", "en")[:20])
+    assert (caught >= 15, false <= 2) == (True, True)
 
 
 @pytest.mark.parametrize("language", ["en", "de", "zh"])

@@ -27,7 +27,7 @@ MOST_REMEMBERED = 15_000
 
 # Each memory is compared with many lines. The keys are digests, so that no text stays in memory.
 _remembered: dict[str, Floats] = {}
-_NAME = re.compile(r"\b[A-Z][a-z]+")
+NAME = re.compile(r"\b[A-Z][a-z]+")
 
 
 class Reliance(NamedTuple):
@@ -103,12 +103,18 @@ class RelianceJudge:
         english, wording = language("en"), plain(match.words)
         earlier, later = self._terms(premise), self._terms(match.words)
         names = {
-            name for name in _NAME.findall(match.words) if name.lower() not in english.stopwords
+            name for name in NAME.findall(match.words) if name.lower() not in english.stopwords
         }
         shared = {name for name in names if name in premise}
+        # Any two sentences about the same person are alike, so these are without their people.
+        people = {*shared, *filter(None, (match.source.speaker, match.line.speaker))}
+        texts = (in_third_person(match.words, match.line.speaker), match.premise)
+        matters = [NAME.sub(lambda m: "he" if m[0] in people else m[0], text) for text in texts]
+        first, second = map(self._vectors(matters).__getitem__, matters)
         return [
             *(
                 match.cosine,
+                3 * float(first @ second),
                 _share(later, earlier),
                 _share(earlier, later),
                 min(4, len(earlier & later)),
@@ -118,6 +124,10 @@ class RelianceJudge:
             english.first_person.occurs_in(wording),
             english.negations.occurs_in(wording),
         ]
+
+
+def forget_vectors() -> None:
+    _remembered.clear()
 
 
 def _attributed(premise: str, speaker: str | None) -> str:

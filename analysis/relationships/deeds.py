@@ -49,6 +49,15 @@ class FoundDeed(NamedTuple, Generic[T]):
 def deeds_in(
     sentence: Sentence[T], members: Sequence[Weights], least: float = SURE
 ) -> Iterator[FoundDeed[T]]:
+    """Yield each deed. One that the head sees both ways round, it has not understood."""
+    found = list(_candidates(sentence, members, least))
+    ways = {deed[:3] for deed in found}
+    return (d for d in found if d.kind not in WRONGS or (d.kind, d.target, d.doer) not in ways)
+
+
+def _candidates(
+    sentence: Sentence[T], members: Sequence[Weights], least: float
+) -> Iterator[FoundDeed[T]]:
     for doer, target in pairs_in(sentence):
         scores = sigmoid(logits(inputs_of(sentence, doer, target), members))
         chances = dict(zip([*LABELS, *GROUPS], scores.tolist(), strict=True))

@@ -33,6 +33,7 @@ class StatementIndex:
     def __init__(self) -> None:
         self.records: dict[UUID, IndexedMemory] = {}
         self.postings: dict[str, set[UUID]] = defaultdict(set)
+        self.spoken_by: dict[str, set[UUID]] = defaultdict(set)  # The keys are people's terms.
         self.lock = threading.Lock()
         self._minds: set[tuple[UUID, UUID]] = set()
         self._revision = -1
@@ -76,8 +77,12 @@ class StatementIndex:
         self.records[pk] = IndexedMemory(sequence, analysis.speaker, analysis.sentences, terms)
         for term in terms:
             self.postings[term].add(pk)
+        if analysis.speaker:
+            self.spoken_by[overlap.PERSON + analysis.speaker.hex].add(pk)
 
     def _remove(self, pk: UUID) -> None:
+        if speaker := self.records[pk].speaker:
+            self.spoken_by[overlap.PERSON + speaker.hex].discard(pk)
         for term in self.records.pop(pk).terms:
             self.postings[term].discard(pk)
             if not self.postings[term]:

@@ -3,7 +3,8 @@
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
-from itertools import islice
+from itertools import chain, islice
+from typing import NamedTuple
 from uuid import UUID
 
 import numpy as np
@@ -23,16 +24,27 @@ from worlds.directory import Directory
 from worlds.models import Turn
 
 NEWEST = 20_000  # Only so many memories are compared by their meaning.
-BY_MEANING, BY_WORDS = 3, 3  # So many memories are found in each way.
+BY_EACH_WAY = 3  # So many memories are found by their meaning, and so many by their words.
 NEAR = 0.2  # A memory with a lesser cosine is found only by its words.
 MAX_SENTENCES = 12  # So many of a line's sentences are read.
-# A sentence is suspect from these probabilities on. Whoever has never heard of someone can say
-# little about them.
-SUSPECT, ABOUT_A_STRANGER = 0.7, 0.1
-OBVIOUS, EXPLAINS = 0.97, 0.5  # From the first on, even what was no secret is warned of.
-WEIGHTY = 5  # Short of that, a memory needs this importance.
+# A sentence is suspect by the log odds that it relies on a memory. To those are added their
+# likeness, and that its speaker has never heard of someone in it. A long speech has many chances to
+# resemble something, so its length counts against it, between these numbers of characters.
+BY_LIKENESS, ABOUT_A_STRANGER, BY_LENGTH, LENGTHS = 2, 2, -2.5, (100, 300)
+SUSPECT, OBVIOUS = 3, 3.5  # From the second on, even what was no secret is warned of.
+FAINTEST, SUREST = 0.04, 0.99  # The model's probability is taken to lie between these.
+EXPLAINS = 0.5  # A memory that the speaker holds needs this probability at most.
+WEIGHTY = 5  # Unless it is obvious, a memory needs this importance.
 GRAVE = 7
 LEEWAY = 0.03  # What explains a line may be so much less like it than the suspected source.
+
+
+class Lead(NamedTuple):
+    text: str
+    terms: frozenset[str]
+    lacking: list[UUID]  # Its speaker lacks these memories, and holds the next.
+    known: list[UUID]
+    is_about_a_stranger: bool
 
 
 class EntailmentCheck:
@@ -40,56 +52,65 @@ class EntailmentCheck:
         self.directory, self.judge = directory, judge
         self._utterances: dict[UUID, Utterance] = {}
 
-    def suspicions(
+    def leads(
         self,
         line: Turn,
         analysis: Analysis,
         index: StatementIndex,
         holds: Callable[[UUID], bool],
-    ) -> list[Suspicion]:
-        """Return each sentence's likeliest source, unless one that the speaker `holds` would do."""
+    ) -> list[Lead]:
+        """Return each sentence with its nearest memories. No model runs, as the index is locked."""
         texts = sentences(unicodedata.normalize("NFC", line.body))
         by_meaning, is_distinctive = self._by_meaning(line), distinctive_before(line, index)
         found = []
         for text, said in islice(zip(texts, analysis.sentences, strict=False), MAX_SENTENCES):
             named = {t for t in said.terms if t[0] in (PERSON, THING)} - {_term_of(line.speaker_id)}
             is_tied = partial(_is_tied, said, named, is_distinctive)
-            earlier = [
-                [
-                    pk
-                    for pk in way
-                    if (r := index.records.get(pk))
-                    and r.sequence < line.sequence
-                    and (pk in self._grave or is_tied(r))
-                ]
-                for way in (by_meaning, index.near(said.terms))
-            ]
-            words = self.utterance(text, line.speaker_id)
+            ways = (by_meaning, index.near(said.terms))
+
+            lacking, known = (
+                self._nearest(ways, line, index, is_tied, is_wanted)
+                for is_wanted in (lambda pk: not holds(pk), holds)
+            )
             is_stranger = not said.asks and any(
                 not _has_heard_of(term, line, index, holds) for term in named
             )
-            least = ABOUT_A_STRANGER if is_stranger else SUSPECT
-            if relied := self._source(words, earlier, holds, least):
-                source, is_obvious = relied[0], is_stranger or relied[1] >= OBVIOUS
-                found.append(Suspicion(line, [source], said.terms, {source}, is_obvious, WEIGHTY))
+            found.append(Lead(text, said.terms, lacking, known, is_stranger))
         return found
 
-    def _source(
+    def _nearest(
         self,
-        said: Utterance,
-        earlier: list[list[UUID]],
-        holds: Callable[[UUID], bool],
-        least: float,
-    ) -> tuple[UUID, float] | None:
-        lacking = _first_of([[pk for pk in way if not holds(pk)] for way in earlier])
-        if (found := self.judge.likeliest(said, self._sources(lacking), least=least)) is None:
+        ways: Sequence[list[UUID]],
+        line: Turn,
+        index: StatementIndex,
+        is_tied: Callable[[IndexedMemory], bool],
+        is_wanted: Callable[[UUID], bool],
+    ) -> list[UUID]:
+        def fits(pk: UUID) -> bool:
+            if (record := index.records.get(pk)) is None or record.sequence >= line.sequence:
+                return False
+            return is_wanted(pk) and (pk in self._grave or is_tied(record))
+
+        return list(
+            dict.fromkeys(pk for way in ways for pk in islice(filter(fits, way), BY_EACH_WAY))
+        )
+
+    def suspicion(self, line: Turn, lead: Lead) -> Suspicion | None:
+        """Return a sentence's likeliest source, unless one that its speaker holds would do."""
+        said = self.utterance(lead.text, line.speaker_id)
+        length = np.log(np.clip(len(line.body), *LENGTHS) / LENGTHS[0])
+        prior = ABOUT_A_STRANGER * lead.is_about_a_stranger + BY_LENGTH * length
+        near = (SUSPECT - prior - _log_odds(SUREST)) / BY_LIKENESS
+        found = self.judge.likeliest(said, self._sources(lead.lacking), least=FAINTEST, near=near)
+        if found is None:
             return None
-        known = self._sources(_first_of([list(filter(holds, way)) for way in earlier]))
-        if self.judge.likeliest(
-            said, known, least=min(found.chance, EXPLAINS), near=found.likeness - LEEWAY
-        ):
+        if (odds := prior + _log_odds(found.chance) + BY_LIKENESS * found.likeness) < SUSPECT:
             return None
-        return lacking[found.source], found.chance
+        known, least = self._sources(lead.known), min(found.chance, EXPLAINS)
+        if self.judge.likeliest(said, known, least=least, near=found.likeness - LEEWAY):
+            return None
+        source = lead.lacking[found.source]
+        return Suspicion(line, [source], lead.terms, {source}, odds >= OBVIOUS, WEIGHTY)
 
     def utterance(self, text: str, speaker: UUID | None) -> Utterance:
         """Return a text with everyone under their title, as the model knows no aliases."""
@@ -128,8 +149,9 @@ class EntailmentCheck:
         return [row[0] for row in rows], {row[1]: n for n, row in enumerate(rows)}, vectors
 
 
-def _first_of(ways: list[list[UUID]]) -> list[UUID]:
-    return list(dict.fromkeys([*ways[0][:BY_MEANING], *ways[1][:BY_WORDS]]))
+def _log_odds(chance: float) -> float:
+    chance = min(chance, SUREST)
+    return float(np.log(chance / (1 - chance)))
 
 
 def _is_tied(
@@ -150,12 +172,10 @@ def _has_heard_of(
     term: str, line: Turn, index: StatementIndex, holds: Callable[[UUID], bool]
 ) -> bool:
     """Tell whether a line's speaker remembers someone, or has heard others speak of them."""
-    return any(
-        record.speaker != line.speaker_id
-        and (term in record.terms or term == _term_of(record.speaker))
-        and holds(pk)
-        for pk, record in index.records.items()
+    naming = (
+        pk for pk in index.postings.get(term, ()) if index.records[pk].speaker != line.speaker_id
     )
+    return any(map(holds, chain(naming, index.spoken_by.get(term, ()))))
 
 
 def _term_of(character: UUID | None) -> str:

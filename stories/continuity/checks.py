@@ -19,7 +19,7 @@ from worlds.directory import Directory
 from worlds.models import Simulation, Turn
 
 BATCH = 25
-TURN_SECONDS = 5  # After this long, other jobs get their turn.
+TURN_SECONDS = 10  # After this long, other jobs get their turn.
 
 
 def check_entries(*, simulation: Simulation) -> None:

@@ -57,15 +57,13 @@ class KnowledgeCheck:
         model = self.by_model() if analysis.rules == "en" else None
         with statement_index_of(self.directory) as index:
             found = list(by_words.suspicions(line, analysis, index))
-            relying = model.suspicions(line, analysis, index, holds) if model else []
+            leads = model.leads(line, analysis, index, holds) if model else []
         found = [each for each in found if not any(map(holds, each.explanations))]
         if model is None:
             return found
         # The model makes nothing of a lone word, which may be a password.
-        return [
-            *relying,
-            *(s for s in found if len(s.terms) == 1),
-        ]
+        relying = filter(None, (model.suspicion(line, lead) for lead in leads))
+        return [*relying, *(each for each in found if len(each.terms) == 1)]
 
     def _holds(self, line: Turn, atom: UUID) -> bool:
         turn, time = self._held_by(line.speaker_id).get(atom, (line.sequence, 0))

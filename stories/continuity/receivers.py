@@ -6,6 +6,7 @@ from django.db.models import Min, Q
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 
+from analysis.meaning import reliance
 from claims.models import Claim
 from core import embedder
 from memories import signals
@@ -45,6 +46,11 @@ def check_after_losses(losses: list[Loss], **kwargs: Any) -> None:
     lost = Remembrance.objects.filter(pk__in=undone).order_by().values_list("simulation")
     for pk, first in lost.annotate(Min("sequence")) if undone else ():
         outdate(Simulation.objects.get(pk=pk), Q(turn__sequence__gte=first))
+
+
+@receiver(signals.atoms_erasing)
+def drop_cached_vectors(**kwargs: Any) -> None:
+    reliance.forget_vectors()
 
 
 @receiver(turn_reworded)

@@ -17,6 +17,7 @@ from memories.services import shared_memories
 from stories import entries
 from stories.models import Awareness, ContinuityCheck, Dismissal, Secret, SecretPassage
 from stories.secrets.candidates import start_of
+from stories.secrets.services import find_atom
 from stories.secrets.spread import END, When
 from stories.secrets.tracing import who_knows
 from worlds.directory import Directory
@@ -99,10 +100,8 @@ def resolve(*, turn: Turn, memory_id: UUID, add_witness: bool, author: User | No
     """Give the speaker the memory after all, which is a retcon, or dismiss the warning."""
     simulation = turn.simulation
     simulation.lock()
-    atom = (
-        simulation.atoms.filter(MemoryAtom.copies_of([memory_id])).select_related("event").first()
-    )
-    if atom is None or not simulation.turns.filter(pk=turn.pk).exists():
+    atom = find_atom(simulation, memory_id)
+    if not simulation.turns.filter(pk=turn.pk).exists():
         raise NotFound
     if not add_witness:
         Dismissal.objects.get_or_create(turn=turn, atom=atom)

@@ -1,10 +1,12 @@
 """Keeps secrets in step with the story."""
 
+import re
 from typing import Any
 
 from django.db.models import Q
 from django.dispatch import receiver
 
+from analysis.text.language import HAN
 from analysis.text.words import normal_form
 from memories import signals
 from memories.attribution import renamer
@@ -16,6 +18,7 @@ from worlds.models import Node, Simulation, Turn
 from worlds.signals import node_deleting, node_renamed, turn_reworded
 
 MOSTLY_THE_SAME = 0.7  # An edit that keeps this share of the words leaves a passage as it is.
+_WORD_OR_SIGN = re.compile(rf"[{HAN}]|[^\s{HAN}]+")
 
 
 @receiver(signals.simulation_read)
@@ -27,7 +30,7 @@ def search_what_was_read(simulation: Simulation, **kwargs: Any) -> None:
 def ask_again_about_other_words(turn: Turn, old_body: str, **kwargs: Any) -> None:
     """A rewritten passage may no longer bear on its secret, so the author is asked again."""
     passages = SecretPassage.objects.filter(atom__event__turn=turn)
-    old, new = (set(normal_form(body).split()) for body in (old_body, turn.body))
+    old, new = (set(_WORD_OR_SIGN.findall(normal_form(body))) for body in (old_body, turn.body))
     if len(old & new) < MOSTLY_THE_SAME * max(len(old), len(new)):
         passages.exclude(state=SecretPassage.State.CONFIRMED).delete()
         passages.update(state=SecretPassage.State.PROPOSED, score=1, start=0)

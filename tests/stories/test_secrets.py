@@ -158,6 +158,13 @@ def test_a_rewritten_passage_counts_no_longer_until_it_is_confirmed_again(plot):
     assert [each["excerpt"] for each in listed if each["state"] == "proposed"] == ["Gulls circled."]
 
 
+def test_a_small_edit_of_a_chinese_passage_leaves_it_confirmed(tale):
+    entry = tale.write("钥匙藏在老教堂的祭坛下面。", "mira")
+    secret = tale.secret("钥匙在祭坛下。", memory_id=entry["memories"][0]["id"])
+    tale.api.patch(f"/entries/{entry['id']}", {"body": "钥匙就藏在老教堂的祭坛下面。"})
+    assert tale.api.get(f"/plot-secrets/{secret['id']}")["known_by"] == ["@mira"]
+
+
 def test_an_adopted_secret_is_erased_with_its_memory_even_in_an_earlier_fork(tale):
     tale.write("Dawn.", "mira")
     [memory] = tale.write("The zircon is in the bell.", "mira")["memories"]

@@ -66,7 +66,7 @@ def train_heads(
     yield "things", [things.fit(entries, encoder)]
     yield "pairs", train_pairs(encoder, folder, members)
     if model is ENGLISH:
-        yield "reliance", train_reliance(encoder, folder)
+        yield "reliance", train_reliance(encoder, folder, corpora)
 
 
 def refit_emotions(
@@ -101,9 +101,9 @@ def train_pairs(encoder: LocalEncoder, folder: Path, members: Sequence[Weights])
     return [fit_pairs(rows, [label for label, *_sides in sides], seed) for seed in range(3)]
 
 
-def train_reliance(encoder: LocalEncoder, folder: Path) -> list[Weights]:
+def train_reliance(encoder: LocalEncoder, folder: Path, corpora: Path) -> list[Weights]:
     judge = RelianceJudge(encoder, EntailmentModel(ENTAILMENT, folder, download=True))
-    rows, labels = reliance.examples(judge)
+    rows, labels = reliance.examples(judge, corpora)
     return [fit_pairs(rows, labels, seed) for seed in range(3)]
 
 

@@ -15,6 +15,7 @@ from analysis.relationships.head import BUCKETS, Inputs
 from training.lines import TRAINING
 from training.relationships import lines, network
 from training.relationships.lines import DeedLine, ToneLine
+from training.relationships.variations import with_other_names
 
 MEMBERS, EPOCHS = 2, 10
 PRESENT = 3  # A cue that applies counts so much beside one that does not.
@@ -32,7 +33,9 @@ def train_heads(encoder: LocalEncoder, corpora: Path) -> Iterator[tuple[str, lis
         "scales",
         [fit_scales([*said, *lines.requests(corpora / "tone/politeness-train.csv")], encoder)],
     )
-    yield "deeds", fit_deeds(list(filter(is_read, lines.deeds(TRAINING))), encoder)
+    done = list(filter(is_read, lines.deeds(TRAINING)))
+    prose = lines.harmless_prose(corpora / "litbank")
+    yield "deeds", fit_deeds([*done, *with_other_names(done), *prose], encoder)
 
 
 def fit_tone(labelled: Sequence[ToneLine], encoder: LocalEncoder) -> list[Weights]:
@@ -73,16 +76,20 @@ def _inputs(labelled: Sequence[ToneLine], encoder: LocalEncoder) -> list[Inputs]
 
 
 def fit_deeds(labelled: Sequence[DeedLine], encoder: LocalEncoder) -> list[Weights]:
-    examples, rows = [], []
+    examples, rows, counted = [], [], []
+    lesser = (deeds.OFFENDS, deeds.HELPS, deeds.DEAR)
+    is_grave = [name not in lesser for name in (*deeds.LABELS, *(g[0] for g in deeds.GROUPS))]
     for line, sentence in zip(labelled, sentences_of(labelled, encoder), strict=True):
         for pair in deeds.pairs_in(sentence):
             done = {kind for kind, *parties in line.deeds if tuple(parties) == pair}
             examples.append(deeds.inputs_of(sentence, *pair))
             in_groups = (not done.isdisjoint(group) for group in deeds.GROUPS)
             rows.append([*(label in done for label in deeds.LABELS), *in_groups])
-    wanted = np.array(rows, np.float32)
-    weights = np.ones_like(wanted)
-    return [network.fit(examples, wanted, weights, deeds.PLACES, EPOCHS, n) for n in range(MEMBERS)]
+            counted.append([each or not line.only_grave for each in is_grave])
+    wanted, weights = np.array(rows, np.float32), np.array(counted, np.float32)
+    return [
+        network.fit(examples, wanted, weights, deeds.PLACES, EPOCHS // 2, n) for n in range(MEMBERS)
+    ]
 
 
 def sentences_of(labelled: Sequence[DeedLine], encoder: LocalEncoder) -> list[deeds.Sentence[str]]:

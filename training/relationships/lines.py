@@ -6,11 +6,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from analysis.meaning.head import sentence_spans
 from analysis.relationships.deeds import DEAR
 from analysis.text.names import Mention
 from training.lines import read_lines
+from training.meaning import litbank
 
 _PERSON = re.compile(r"\[([^\[\]]+):([a-z])\]")
+_IN_PROSE = re.compile(
+    r"\b(?:(?P<I>I|[Mm]y|me)|(?P<you>[Yy]our?)|(?P<he>[Hh](?:e|i[ms]))|(?P<she>[Ss]he|[Hh]er)"
+    r"|(?<=[a-z,] )(?:Mrs?\. |Miss )?[A-Z][a-z]{2,})\b"
+)
+GRAVE_THEMES = {"death", "violence", "crime", "betrayal", "threat", "disaster", "triumph"}
 _DEED = re.compile(r"(\w+) (\w)>(\w)(\+?)")
 
 
@@ -27,6 +34,7 @@ class DeedLine(NamedTuple):
     language: str
     people: list[Mention[str | None]]
     deeds: set[tuple[str, str, str]]  # Each is a label, its doer and its target.
+    only_grave: bool = False  # Lesser deeds and ties were not labelled.
 
 
 def tones(folder: Path) -> Iterator[ToneLine]:
@@ -55,3 +63,16 @@ def deeds(folder: Path) -> Iterator[DeedLine]:
         done = {(kind + dear, a, b) for kind, a, b, dear in _DEED.findall(labels)}
         done |= {(kind, b, a) for kind, a, b in done if kind == DEAR}
         yield DeedLine(_PERSON.sub(r"\1", marked), language, people, done)
+
+
+def harmless_prose(folder: Path) -> Iterator[DeedLine]:
+    """Yield the sentences of those passages of LitBank whose themes show nothing grave."""
+    for passage in litbank.passages(folder):
+        for span in (
+            sentence_spans(passage.text) if GRAVE_THEMES.isdisjoint(passage.themes or ()) else ()
+        ):
+            text = passage.text[slice(*span)].strip()
+            found = _IN_PROSE.finditer(text)
+            people = [Mention[str | None](m.lastgroup or m[0], *m.span()) for m in found]
+            if 1 < len({each.thing for each in people}) <= 3:
+                yield DeedLine(text, "en", people, set(), only_grave=True)

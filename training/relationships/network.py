@@ -14,7 +14,7 @@ from training.network import arrays_of, convolved, padded, train
 
 WIDTH = 96
 BY_WORDS = 6  # The weights of words learn so much faster, as each is seldom seen.
-FAINTEST = 0.15  # A smaller weight of a word is stored as 0, which keeps the file small.
+FAINTEST = 0.25  # A smaller weight of a word is stored as 0, which keeps the file small.
 
 
 class Network(nn.Module):
