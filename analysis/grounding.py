@@ -91,12 +91,9 @@ class SourceText:
         return set(terms(self.whole.removeprefix(self.text), self.lang))
 
     def is_summarised_by(self, gist: str) -> bool:
-        """Tell whether the gist is shorter and keeps the names, the numbers and a negation."""
+        """Tell whether the gist is shorter and keeps the names, numbers and negations."""
         lower_case = {word for word in WORD.findall(self.text) if word.islower()}
-        names, denials = (
-            likely_names(self.text, self.lang, lower_case),
-            _denials(self.text, self.lang),
-        )
+        names = likely_names(self.text, self.lang, lower_case)
         return (
             count_tokens(gist) < count_tokens(self.text)
             and self._adds_no_particulars(gist)  # It shortens speech too, so its quotes may differ.
@@ -104,7 +101,7 @@ class SourceText:
             and set(self.known_in(self.text)) <= set(self.known_in(gist))
             and all(plain(name) in plain(gist) for name in names)
             and _numbers(gist, self.lang) == _numbers(self.text, self.lang)
-            and min(1, denials) <= _denials(gist, self.lang) <= denials
+            and _denials(gist, self.lang) == _denials(self.text, self.lang)
         )
 
     @cached_property

@@ -132,10 +132,9 @@ def main() -> None:
         for name, confirm in reviewers.items():
             results = defaultdict(list)
             for number, quality, kind, item in items():
-                results[quality].append(passes(kind, item, calls[number], confirm))
-            print(
-                f"{name}:", *(f"{sum(r)} of {len(r)} {q} items pass." for q, r in results.items())
-            )
+                results[quality].append(is_passed := passes(kind, item, calls[number], confirm))
+                results[f"{quality} {kind}"].append(is_passed)
+            print(f"{name}:", *(f"{sum(r)} of {len(r)} {q};" for q, r in sorted(results.items())))
     return None
 
 

@@ -17,3 +17,6 @@ class MemoryState(StrEnum):
     HELD = "held"
     FADED = "faded"  # Time would have taken it, but its world has forgetting off.
     FORGOTTEN = "forgotten"
+
+
+DRAWS_ON_EARLIER = "draws_on_earlier"  # An appraisal with this key may have words of earlier lines.

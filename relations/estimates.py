@@ -17,11 +17,11 @@ MAX_MESSAGES = 400  # Only the latest ones are read.
 ALL_SENTENCES, OWN_SENTENCES, REPLY_SENTENCES = 800, 40, 1
 LONGEST_QUOTE = 160
 QUOTES_PER_CUE = 3  # More quotes of the same cue prove nothing more.
-TELLING = 3  # A sentence with fewer tokens shows no formality or politeness.
+TELLING = 3  # A sentence with fewer tokens tells little of its speaker's manner.
 CAUTION = 0.5  # This weight pulls a signal to the middle, so that one word cannot decide it.
 RECEIVED = 0.5  # The other side's manner counts this much beside one's own.
 # Between these, formality and politeness show nothing.
-CASUAL, FORMAL, RUDE, POLITE = 0.38, 0.58, 0.42, 0.57
+CASUAL, FORMAL, RUDE, POLITE = 0.44, 0.55, 0.42, 0.57
 OUTCOMES = {"worked_through": 0.85, "stayed": 0.6, "withdrew": 0.15}
 
 

@@ -11,8 +11,10 @@ from uuid import UUID
 from analysis.relationships.conduct import Conduct, Party
 from analysis.relationships.tone import Remark
 from analysis.text.sentences import one_line
-from relations.estimates import Utterance
+from analysis.text.tokens import count_tokens
+from relations.estimates import TELLING, Utterance
 from worlds.directory import Directory
+from worlds.known_names import KnownNames
 
 NEAR = 20  # A line's addressee is looked for within so many entries.
 
@@ -66,6 +68,8 @@ def exchanges(
             continue
         addressed, is_own = _addressed(scene, position, directory), heard.speaker == character
         said = ((heard.kept(start, end), tone) for start, end, tone in heard.conduct.said)
+        # In a story, a cry of a word or two may mean anything.
+        said = ((text, tone) for text, tone in said if count_tokens(text) >= TELLING)
         remarks = [Remark(one_line(directory.spell_out(text)), tone) for text, tone in said if text]
         for other in addressed if is_own else [heard.speaker] * (character in addressed):
             found[other].lines.append(Utterance(remarks, is_own))
@@ -74,18 +78,15 @@ def exchanges(
 
 
 def deeds_in(
-    scene: Sequence[SceneEntry], directory: Directory, *, with_aliases: bool
+    scene: Sequence[SceneEntry], directory: Directory, names: KnownNames
 ) -> Iterator[KnownDeed]:
-    """Yield the deeds whose doer and target are known. An alias may hide who that is."""
+    """Yield the deeds whose doer and target the character knows. An alias may hide who that is."""
     for position, heard in enumerate(scene):
         if not (heard.conduct.deeds and heard.is_believed):
             continue
         named = [m for m in directory.names.mentions(heard.text) if m.thing.is_character]
-        parties: dict[Party, UUID | None] = {
-            start: node.pk
-            for node, start, end in named
-            if with_aliases or heard.text[start:end].lower() not in map(str.lower, node.aliases)
-        }
+        parties: dict[Party, UUID | None] = {start: node.pk for node, start, _end in named}
+        disguised = names.disguised_in(heard.text) | names.named_twice_in(heard.text)
         listeners = _addressed(scene, position, directory)
         if not heard.is_speech:  # To a narrator, "you" is the one witness who is not named.
             listeners = set(heard.witnesses) - {heard.voice, *(m.thing.pk for m in named)}
@@ -95,7 +96,7 @@ def deeds_in(
         }
         for start, end, kind, doer, target, is_told in heard.conduct.deeds:
             by, to, quote = parties.get(doer), parties.get(target), heard.kept(start, end)
-            if by and to and by != to and quote:
+            if by and to and by != to and quote and disguised.isdisjoint((by, to)):
                 quote = one_line(directory.spell_out(quote))
                 yield KnownDeed(kind, by, to, is_told, heard.memory_id, quote)
 

@@ -57,7 +57,7 @@ def scored_scenes(
     viewpoint: Viewpoint, directory: Directory, in_view: Set[UUID]
 ) -> list[ScoredScene]:
     """Score each scene, reading again only those that changed. The cache holds no text."""
-    key = f"scenes:{digest(viewpoint.key, viewpoint.for_player, directory.digest)}"
+    key = f"scenes:{digest(viewpoint.key, viewpoint.names.version, directory.digest)}"
     now, (seen, scenes) = CacheStamp.of(viewpoint), cache.get(key, (None, {}))
     if not (seen and now.differs_only_in(seen, in_view)):
         rows = witnessed(viewpoint).values_list("turn__scene")
@@ -97,7 +97,7 @@ def _score(
         scoring = estimate(exchange.lines, mutual=True)
         evidence = [each for each in scoring.evidence if exchange.memory_ids[each.line] in quoted]
         talk[other] = replace(scoring, evidence=evidence)
-    deeds = deeds_in(heard, directory, with_aliases=not viewpoint.for_player)
+    deeds = deeds_in(heard, directory, viewpoint.names)
     return talk, [each if each.memory_id in quoted else each._replace(quote="") for each in deeds]
 
 
@@ -106,18 +106,20 @@ def _scene_entries(
 ) -> dict[int, list[SceneEntry]]:
     rows = witnessed(viewpoint).filter(turn__scene__in=scene_ids).order_by("sequence")
     own_fields = ("pk", "wording", "stance", "turn", "turn__scene", "turn__type")
-    atom_fields = ("atom", "atom__speaker", "atom__summary", "atom__conduct")
-    found = list(rows.values_list(*own_fields, *atom_fields, named=True))
+    atom_fields = ("atom", "atom__speaker", "atom__conduct")
+    text_fields = ("atom__summary", "atom__is_edited", "atom__event__text")
+    found = list(rows.values_list(*own_fields, *atom_fields, *text_fields, named=True))
     witnesses = _witnesses([row.turn for row in found])
     earlier = earlier_values(viewpoint.moment, [row.pk for row in found])
     scenes = defaultdict(list)
     for row in found:
         speaker, then = directory.nodes.get(row.atom__speaker), earlier[row.pk]
         if row.turn__type == Turn.Type.NARRATION or speaker:
-            words = split_speech(row.atom__summary, speaker.title if speaker else None)[1]
+            title = speaker.title if speaker else None
+            edited = row.atom__is_edited and split_speech(row.atom__summary, title)[1]
             entry = SceneEntry(
                 memory_id=row.atom,
-                text=ratings.normal(words),
+                text=ratings.normal(edited or row.atom__event__text),
                 wording=ratings.normal(then.get("wording", row.wording)),
                 voice=row.atom__speaker,
                 is_speech=row.turn__type == Turn.Type.DIALOG,

@@ -6,7 +6,8 @@ from django.db import transaction
 from django.db.models import Count, F, Q
 from django.utils.translation import gettext_lazy as _
 
-from core.jobs import job_task
+from core import embedder
+from core.jobs import TryLater, job_task
 from core.llm import background
 from core.llm.connection import Connection
 from relations.companions import SLEEP_AFTER, Companionship
@@ -51,6 +52,8 @@ def score_conversation(conversation_id: str) -> None:
 
     estimated = Conversation.objects.filter(source=ScoreSource.ESTIMATED)
     if conversation := estimated.filter(pk=conversation_id).first():
+        if conversation.is_unread and embedder.current():
+            raise TryLater  # Only the local model finds requests and resilience.
         _ask(llm_prompts.score, conversation, conversation.relationship)
 
 

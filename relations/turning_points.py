@@ -15,7 +15,6 @@ from relations.vector import DIMENSIONS, START, TURNED, Scoring, SignalEvidence,
 
 FOND = 0.53  # From this warmth on, someone is dear without a word about the tie.
 MOST_PER_SCENE = 2  # More turning points than these move a relationship no further.
-TO_THE_BODY = ("kills", "harms", "saves")  # Only these count when they are done to someone dear.
 
 
 class Reaction(NamedTuple):
@@ -59,7 +58,9 @@ class Feelings:
         elif kind in (OFFENDS, HELPS):
             if target == self.character:
                 yield doer, "kindness" if is_kind else "slighted"
-        elif target == self.character or (kind in TO_THE_BODY and self._is_dear(target)):
+        elif target == self.character or (
+            self._is_dear(target) and not kind.endswith(TO_SOMEONE_DEAR)
+        ):
             is_own = target == self.character and not kind.endswith(TO_SOMEONE_DEAR)
             yield doer, ("harmed" if kind in WRONGS else "helped") + "_dear" * (not is_own)
 

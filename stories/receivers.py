@@ -1,12 +1,13 @@
 from typing import Any
 
-from django.db.models import Min, QuerySet
+from django.db.models import Max, Min, QuerySet
 from django.dispatch import receiver
 
 from memories import signals
+from memories.constants import DRAWS_ON_EARLIER
 from memories.models import MemoryAtom, Remembrance
-from stories.appraisals.checks import DRAWS_ON_EARLIER
 from stories.appraisals.queue import enqueue_appraisals, withdraw_what_drew_on_others
+from stories.appraisals.readings import LOOKBACK_ENTRIES
 from stories.continuity import receivers as _continuity  # noqa: F401
 from stories.secrets import receivers as _secrets  # noqa: F401
 from stories.waiting_time import take_back
@@ -34,8 +35,9 @@ def keep_earlier_lines_from_new_holders(
 def withdraw_what_drew_on_lost_lines(losses: list[signals.Loss], **kwargs: Any) -> None:
     undone = [loss.remembrance_id for loss in losses if loss.cause != signals.Cause.FORGOTTEN]
     lost = Remembrance.objects.filter(pk__in=undone).order_by().values_list("turn__scene")
-    for scene, first in lost.annotate(Min("sequence")) if undone else ():
-        later = MemoryAtom.objects.filter(event__turn__scene=scene, event__sequence__gt=first)
+    for scene, first, last in lost.annotate(Min("sequence"), Max("sequence")) if undone else ():
+        reach = (first + 1, last + 2 * LOOKBACK_ENTRIES)
+        later = MemoryAtom.objects.filter(event__turn__scene=scene, event__sequence__range=reach)
         withdraw_what_drew_on_others(later if scene else later.none())
 
 

@@ -1,6 +1,8 @@
 """Runs the web server and a thread for the background work, in one process."""
 
+import ctypes
 import gc
+import platform
 import signal
 import sys
 import tempfile
@@ -19,9 +21,13 @@ from worldream.waitress_outages import Channel, Dispatcher
 from worldream.wsgi import application
 
 THREADS = 16 + limits.CALLS_AT_ONCE
+M_ARENA_MAX = -8  # This is the option's number in glibc.
 
 
 def serve(host: str, port: int) -> None:
+    if platform.libc_ver()[0] == "glibc":
+        # Otherwise each thread keeps a heap of its own, as large as it ever needed.
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
     tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)  # Large requests are spooled here.
     try:
         server = create(host, port)

@@ -68,9 +68,16 @@ class Conduct:
     def from_json(values: object) -> "Conduct":
         """Read stored values. What is unread, or damaged in an archive, shows nothing."""
         try:
-            return _ADAPTER.validate_python(values)
+            found = _ADAPTER.validate_python(values)
         except ValidationError:
             return Conduct()
+        is_on_scale = all(
+            0 <= value <= 1
+            for said in found.said
+            for value in (said.tone.formality, said.tone.politeness)
+        )
+        is_known = all(deed.kind in deeds.LABELS for deed in found.deeds)
+        return found if is_on_scale and is_known else Conduct()
 
 
 _ADAPTER = TypeAdapter(Conduct)
@@ -92,12 +99,15 @@ class _EntryReader:
         self.antecedents = Antecedents(people, None)
         self.parties: dict[Any, Party] = {each.thing: each.start for each in reversed(self.names)}
         self.parties |= {line.speaker: "speaker"} if line.speaker else {}
+        self.opened = ""  # This quotation mark is open where the present sentence begins.
         self.actions = [each.span() for each in _ACTION.finditer(line.text)]
 
     def read(self, sentences: Sequence[ReadPassage]) -> Conduct:
-        found = Conduct()
+        found, members = Conduct(), head.weights_of("deeds", self.model)
+        read_until = 0
         for each in sentences:
             start, end = each.start, each.end
+            self.opened, read_until = open_quote(self.text[read_until:start], self.opened), start
             text, is_spoken = self.text[start:end], self._is_spoken(start, end)
             if is_spoken:
                 found.said.append(Said(start, end, tone.tone_of(text, each.states, self.model)))
@@ -105,9 +115,8 @@ class _EntryReader:
             sentence: deeds.Sentence[Party] = deeds.Sentence(
                 text, people, each.states, each.offsets - start
             )
-            for kind, doer, target, _chance in deeds.deeds_in(
-                sentence, head.weights_of("deeds", self.model)
-            ):
+            least = deeds.SURE_IF_TOLD if is_spoken else deeds.SURE
+            for kind, doer, target, _chance in deeds.deeds_in(sentence, members, least):
                 found.deeds.append(Deed(start, end, kind, doer, target, is_spoken))
         return found
 
@@ -118,7 +127,7 @@ class _EntryReader:
         return self._is_quoted(start, end) or not QUOTED_SPEECH.search(self.text)
 
     def _is_quoted(self, start: int, end: int) -> bool:
-        return bool(open_quote(self.text[:start]) or _QUOTE_MARK.search(self.text, start, end))
+        return bool(self.opened or _QUOTE_MARK.search(self.text, start, end))
 
     def _people(self, start: int, end: int) -> list[Mention[Party | None]]:
         """Return everyone in a sentence. Whoever is called by name in it is also its "you"."""
@@ -152,12 +161,16 @@ class _EntryReader:
         for party, patterns in _PRONOUNS.items():
             pattern = re.compile(patterns.get(self.line.language, "(?!)"))
             for word in pattern.finditer(self.text, start, end):
-                is_known = self.line.is_speech or not open_quote(self.text[: word.start()])
+                is_known = self.line.is_speech or not open_quote(
+                    self.text[start : word.start()], self.opened
+                )
                 yield Mention(party if is_known else None, *word.span())
         for opening, closing in self.actions if self.line.speaker else ():
+            if not start <= opening < end:
+                continue
             words = self.text[opening + 1 : closing]
             has_subject = any(m.start == opening + 1 for m in self.names) or (
                 self.rules.person.match(words) or (self.rules.is_spaced and not words[0].islower())
             )
-            if start <= opening < end and not has_subject:
+            if not has_subject:
                 yield Mention("speaker", opening, opening + 1)

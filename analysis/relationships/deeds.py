@@ -22,7 +22,7 @@ OFFENDS, HELPS, DEAR = "offends", "helps", "dear"
 # The labels of one group count together, as it matters less which of them it is.
 GROUPS = (WRONGS[:4], WRONGS[4:], ("saves",), ("saves+",), (OFFENDS,), (HELPS,), (DEAR,))
 LABELS = tuple(label for group in GROUPS for label in group)
-SURE = 0.5
+SURE, SURE_IF_TOLD = 0.5, 0.7  # People speak of deeds far more often than they tell of one.
 MAX_PEOPLE = 4  # Only the first so many people of a sentence are paired.
 REACH = 8  # Distances from a person are told apart up to this many tokens.
 PLACES = 2 * (2 * REACH + 1) + 2

@@ -92,7 +92,7 @@ def revise_atom(*, atom: MemoryAtom, author: User | None = None, **edits: Any) -
         edits.setdefault("keywords", manual.keywords_of(new, changes.directory))
         gone, named = (set(manual.named_in(text, changes.directory)) for text in (old, new))
         edits.setdefault("involved", set(atom.involved.all()) - gone | named)
-        atom.summary, atom.embedding, atom.embedder = new, None, ""
+        atom.summary, atom.embedding, atom.embedder, atom.conduct = new, None, "", None
         analyses.attach([atom], changes.directory)
         Event.objects.filter(pk=atom.event_id, turn=None, text=old).update(text=new)
     if is_reworded:

@@ -16,6 +16,7 @@ from core import embedder, jobs
 from memories import ratings, signals, tasks
 from memories.attribution import words_of
 from memories.changes import touch_holders
+from memories.constants import DRAWS_ON_EARLIER
 from memories.models import MemoryAtom, Remembrance, Statement, Telling
 from memories.services.verdicts import Judge, ModelMissing
 from worlds.directory import Directory
@@ -117,7 +118,7 @@ class StatementFinder:
         """Return the statements that an entry passes on, if it repeats another word for word."""
         turn = atom.event.turn
         telling = turn and turn.event_type and Telling.objects.filter(turn=turn).first()
-        if not (telling and (source := telling.repeats)):
+        if not (telling and (source := telling.repeats)) or DRAWS_ON_EARLIER in source.appraisal:
             return []
         copies = []
         for said in found.get(source, source.statements.select_related("event")):

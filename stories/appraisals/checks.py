@@ -14,15 +14,16 @@ from analysis.meaning.premises import Utterance
 from analysis.meaning.support import follows
 from analysis.meaning.things import MAX_THINGS
 from analysis.tags import Category
+from analysis.text.language import plain
 from analysis.text.sentences import one_line
-from analysis.text.words import normal_form, terms
+from analysis.text.words import WORD, normal_form, terms
 from core import embedder
+from memories.constants import DRAWS_ON_EARLIER
 from memories.ratings import normal
 from stories.appraisals.prompts import Note, Reviews, Verdict
 from stories.appraisals.readings import Reading, ReadLine
 from worlds.directory import Directory
 
-DRAWS_ON_EARLIER = "draws_on_earlier"  # An appraisal with this key may have words of earlier lines.
 MAX_ITEMS = 5  # This applies to a line's events, to its statements and to its beliefs.
 MAX_SENTENCE_LENGTH = 300
 
@@ -69,6 +70,7 @@ class _LineCheck:
         self.number, self.directory, self.lookup = number, directory, directory.names.lookup
         self.known = [*reading.earlier, *reading.lines[:number]]
         self.line = self.known[-1]
+        self.others = [*self.known[:-1], *reading.lines[number:]]
         self.figures = {node for line in self.known for node in line.figures}
         self.doubts: list[Doubt] = []
         self._is_clear = cache(self._clearly_follows)
@@ -121,7 +123,7 @@ class _LineCheck:
 
     def _noted(self, note: Note) -> dict[str, Any]:
         gist, effects, source = one_line(note.gist), one_line(note.effects), self._own
-        is_gist = self.line.is_long and source.is_summarised_by(gist)
+        is_gist = self.line.is_long and source.is_summarised_by(gist) and not self._borrows(gist)
         cues = dict.fromkeys(one_line(cue) for cue in note.triggers if len(cue) < 50)
         return {
             "gist": is_gist and self._is_confirmed("summary", gist) and gist,
@@ -135,17 +137,19 @@ class _LineCheck:
             observer, subject = self.lookup(belief.observer), self.lookup(belief.subject)
             statement = one_line(belief.statement)
             is_known = observer in self.line.witnesses and subject in self.line.figures
-            if not (observer and subject and is_known) or self._with_earlier_words(statement):
+            if not (observer and subject and is_known) or self._borrows(statement):
                 continue
             if self._is_borne_out("conclusion", statement, belief.quote, self._own):
                 parties = {"observer": observer.handle, "subject": subject.handle}
                 held = {"category": belief.category.value, "stance": belief.stance.value}
                 yield parties | held | {"statement": statement}
 
-    def _with_earlier_words(self, text: str) -> bool:
-        """A belief cites one line, so it must not tell what only another one says."""
-        own, others = (set(terms(each.text, each.lang)) for each in (self._own, self._with_earlier))
-        return len((others - own).intersection(terms(text, self._own.lang)) - self._names) > 1
+    def _borrows(self, text: str) -> bool:
+        """Tell whether a text has an uncommon word that only another line has."""
+        lang, others = self._own.lang, " ".join(line.words for line in self.others)
+        foreign = set(terms(others, lang)) - set(terms(self._own.text, lang)) - self._names
+        telling = (word for word in WORD.findall(text) if plain(word) not in lang.common_words)
+        return not foreign.isdisjoint(terms(" ".join(telling), lang))
 
     @cached_property
     def _names(self) -> set[str]:
@@ -189,7 +193,7 @@ class _LineCheck:
 
     def _is_safe_to_show(self, effects: str) -> bool:
         """Check that the effects reveal nothing, as a trauma filter shows them for the memory."""
-        source = self._with_earlier
+        source = self._source([*self.others, self.line])
         nothing = SourceText("", source.lang.code, self.directory.names.things_in)
         is_retelling = source.supports_text(effects, 0.5, states_facts=False)
         return len(effects) <= MAX_SENTENCE_LENGTH and nothing.admits(effects) and not is_retelling

@@ -17,12 +17,12 @@ from core.llm.client import ModelFailure
 from core.llm.connection import Connection
 from memories import signals
 from memories.changes import Changes, touch_holders
+from memories.constants import DRAWS_ON_EARLIER
 from memories.models import MemoryAtom, Statement
 from memories.services.judgements import adopt
 from memories.services.reading import enqueue_reading
 from stories import tasks
 from stories.appraisals.checks import (
-    DRAWS_ON_EARLIER,
     Checked,
     Doubt,
     checked,

@@ -17,7 +17,7 @@ from worlds.models import EventType, Node, Turn
 
 MAX_LINES, MAX_CHARACTERS = 8, 4_000  # A call has more characters only if it has one line.
 MAX_EARLIER, EARLIER_CHARACTERS = 8, 2_000
-LOOKBACK_ENTRIES = 20
+LOOKBACK_ENTRIES = 20  # A call reaches so far before its first line, and as far beyond it.
 
 
 class ReadLine(NamedTuple):
@@ -63,7 +63,8 @@ def reading_from(first: MemoryAtom, others: QuerySet[MemoryAtom], directory: Dir
     if turn is None or _clear_holders(first) != audience:
         return Reading([], [_line(first, directory)])
     in_scene = {"event__turn__scene": turn.scene_id}
-    later = _loaded(others.filter(**in_scene, event__sequence__gt=turn.sequence))[: MAX_LINES - 1]
+    ahead = (turn.sequence + 1, turn.sequence + LOOKBACK_ENTRIES)
+    later = _loaded(others.filter(**in_scene, event__sequence__range=ahead))[: MAX_LINES - 1]
     same = takewhile(lambda atom: _holders(atom) == _clear_holders(atom) == audience, later)
     recent = (turn.sequence - LOOKBACK_ENTRIES, turn.sequence - 1)
     before = _loaded(directory.simulation.atoms.filter(**in_scene, event__sequence__range=recent))

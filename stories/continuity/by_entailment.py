@@ -26,6 +26,7 @@ from worlds.models import Turn
 NEWEST = 20_000  # Only so many memories are compared by their meaning.
 BY_EACH_WAY = 3  # So many memories are found by their meaning, and so many by their words.
 NEAR = 0.2  # A memory with a lesser cosine is found only by its words.
+LEAST_WORDS = 2  # A sentence with fewer words of substance, such as a greeting, tells nothing.
 MAX_SENTENCES = 12  # So many of a line's sentences are read.
 # A sentence is suspect by the log odds that it relies on a memory. To those are added their
 # likeness, and that its speaker has never heard of someone in it. A long speech has many chances to
@@ -64,6 +65,8 @@ class EntailmentCheck:
         by_meaning, is_distinctive = self._by_meaning(line), distinctive_before(line, index)
         found = []
         for text, said in islice(zip(texts, analysis.sentences, strict=False), MAX_SENTENCES):
+            if sum(term[0] != PERSON for term in said.terms) < LEAST_WORDS:
+                continue
             named = {t for t in said.terms if t[0] in (PERSON, THING)} - {_term_of(line.speaker_id)}
             is_tied = partial(_is_tied, said, named, is_distinctive)
             ways = (by_meaning, index.near(said.terms))

@@ -179,3 +179,37 @@ def test_a_stated_tie_labels_the_graph_and_the_arc_names_the_chapters(api, pages
     assert bond(tale, "mira", "erik")["tie"] == "Erik is Mira's brother."
     assert "</title>brother</text>" in pages.get(tale.url("relationships", "mira")).text
     assert "Chapter 2: Was wronged" in pages.get(tale.url("relationship", "mira", "erik")).text
+
+
+@pytest.mark.parametrize(
+    "text", ["The Grey Fox stabs Mira.", "Erik bows. The Grey Fox stabs Mira."]
+)
+def test_a_deed_under_an_alias_counts_once_its_victim_knows_the_bearer(tale, text):
+    tale.api.patch(tale.at("erik"), {"aliases": ["the Grey Fox"]})
+    tale.write(text, "mira")
+    assert trust(tale, "mira", "erik") == 0.5
+    tale.believe("mira", "Erik is the Grey Fox.")
+    assert trust(tale, "mira", "erik") == 0.25
+
+
+def test_a_deed_outlasts_an_edit_of_punctuation_and_its_narrator(tale):
+    entry = tale.write("Well... Erik robs Mira.", "mira")
+    assert trust(tale, "mira", "erik") == 0.25
+    tale.api.patch(
+        f"/memory-atoms/{entry['memories'][0]['id']}", {"summary": "Well, Erik robs Mira."}
+    )
+    assert trust(tale, "mira", "erik") == 0.25
+    tale.write("Then Erik stabbed Mira.", "mira", speaker="ash", type="narration", scene="Road")
+    tale.api.delete(tale.at("ash"))
+    assert trust(tale, "mira", "erik") == 0.125
+
+
+@pytest.mark.parametrize(
+    "damaged",
+    [{"said": [[0, 9, ["nan", 50, []]]]}, {"deeds": [[0, 9, "x", 0, 11, False]]}, [], "text"],
+)
+def test_a_damaged_reading_shows_nothing(tale, damaged):
+    tale.write("Erik bores Mira.", "erik", speaker="mira")
+    jobs.run_queued()
+    MemoryAtom.objects.update(conduct=damaged)
+    assert set(bond(tale, "mira", "erik")["vector"].values()) == {0.5}

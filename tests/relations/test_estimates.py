@@ -61,7 +61,6 @@ def missed(*values):
         "What is the capital of France?",
         "Look:\n```\nlol = 'i trust you'\n```",
         "There are no jokes in this film.",
-        "How do I go deeper into this cave?",
         "I have nobody else on the team who knows it.",
         "I have nobody else to ask about this.",
     ],
@@ -75,6 +74,7 @@ def test_without_evidence_nothing_is_scored(said, text):
     "text",
     [
         "Sie ging nach Hause.",
+        "How do I go deeper into this cave?",
         'She wrote "I have nobody else, haha" in her letter.',
         "Make this email more formal.",
         "The letter should be less formal.",

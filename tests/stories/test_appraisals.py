@@ -402,3 +402,13 @@ def test_what_clearly_follows_needs_no_review(all_models, tale, model):
         [stated[0]],
         [stated[1]],
     )
+
+
+def test_a_belief_may_not_tell_what_only_another_line_says(tale, model):
+    for text in ("I am pregnant.", "Please tell nobody about it."):
+        tale.write(text, "mira", speaker="erik")
+    stated = ("Erik is pregnant", "Erik is secretive")
+    drawn = [belief(line=2, quote="tell nobody", statement=text) for text in stated]
+    model.script.append(verdict(beliefs=drawn))
+    jobs.run_queued()
+    assert [claim["statement"] for claim in tale.claims("mira")] == [stated[1]]

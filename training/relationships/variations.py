@@ -10,7 +10,8 @@ from training.relationships.lines import DeedLine
 
 
 def with_other_names(labelled: Sequence[DeedLine]) -> Iterator[DeedLine]:
-    chance, pools = random.Random(0), defaultdict(list)  # noqa: S311
+    chance = random.Random(0)  # noqa: S311
+    pools: dict[bool, list[str]] = defaultdict(list)
     for line in labelled:
         pools[line.language == "zh"] += _names(line)
     for line in labelled:

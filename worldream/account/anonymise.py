@@ -50,7 +50,7 @@ def anonymise(persona: Persona) -> None:
         _reattribute(MemoryAtom.objects.filter(event__turn__in=orphans), names, title)
         orphans.update(former_speaker=title)
     # An atom's analysis holds the words of its text, so it is made again from the new text.
-    MemoryAtom.objects.filter(simulation__world=world).update(**UNANALYSED)
+    MemoryAtom.objects.filter(simulation__world=world).update(**UNANALYSED, conduct=None)
     touch_holders(_rows(world, Remembrance))
     for simulation in world.simulations.all():
         enqueue_analysis(simulation)
