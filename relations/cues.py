@@ -33,7 +33,7 @@ MEANINGS: dict[str, dict[str, Effect]] = {
     "was_kind": {"warmth": Effect(0.9, 2)},
     "was_harsh": {"warmth": Effect(0.05, 2)},
 }
-FELT_BY_BOTH = {"affection", "thanks", "care", "hostile", "joke", "disclosure"}
+FELT_BY_BOTH = {"affection", "thanks", "care", "hostile", "joke", "disclosure", "reliance"}
 # A turning point sets the signals of trust and warmth to its value.
 TURNING_POINTS = {"harmed": 0.0, "harmed_dear": 0.0, "helped": 0.95, "helped_dear": 0.95}
 

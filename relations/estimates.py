@@ -52,9 +52,7 @@ def estimate(lines: Sequence[Utterance], *, mutual: bool = False) -> Scoring:
     """Score a conversation. The other side counts only if `mutual`: an assistant is always kind."""
     said = list(_distinct(lines))
     own = [
-        (remark, number)
-        for remark, number, is_own in said
-        if is_own and count_tokens(remark.quote) >= TELLING
+        (remark, number) for remark, number, is_own in said if is_own and is_telling(remark.quote)
     ]
     hits = [_Hit(cue, trimmed(r.quote), n, is_own) for r, n, is_own in said for cue in r.tone.cues]
     # Between equals, "calm down" is not a correction. The value is the end of the scale, so that
@@ -68,8 +66,12 @@ def estimate(lines: Sequence[Utterance], *, mutual: bool = False) -> Scoring:
     formality, evidence = _formality(own)
     # Among characters, formal speech is often only the manner of their time.
     is_formal = formality.get("formality", START) > START and not mutual
-    manners = _pulls_of_manners(own, is_stiff=is_formal and len({n for _remark, n in own}) > 1)
-    for found, weight in [*_pulls_of_cues(hits, mutual), *manners]:
+    is_stiff = is_formal and len({number for _remark, number in own}) > 1
+    felt = [hit for hit in hits if not (is_stiff and hit.cue == "thanks")]  # Those are a formula.
+    for found, weight in [
+        *_pulls_of_cues(felt, mutual),
+        *_pulls_of_manners(own, is_stiff=is_stiff),
+    ]:
         pulls[found.dimension].append(Effect(found.value, weight))
         evidence.append(found)
     signals = {dimension: _mean(found) for dimension, found in pulls.items()} | formality
@@ -83,6 +85,10 @@ def estimate(lines: Sequence[Utterance], *, mutual: bool = False) -> Scoring:
         kind = Resilience.RELATIONSHIP
     ordered = {name: signals[name] for name in DIMENSIONS if name in signals}
     return Scoring(ordered, list(asked), kind, evidence)
+
+
+def is_telling(sentence: str) -> bool:
+    return count_tokens(normal_form(sentence)) >= TELLING
 
 
 def trimmed(quote: str) -> str:
@@ -100,7 +106,8 @@ def _distinct(lines: Sequence[Utterance]) -> Iterator[tuple[Remark, int, bool]]:
 
 def _formality(own: list[tuple[Remark, int]]) -> tuple[dict[str, float], list[SignalEvidence]]:
     """Return the mean formality, if it is marked, with the sentences that show it most."""
-    sizes = [len(remark.quote) ** 0.5 for remark, _number in own]
+    # A long sentence says more than a short one, and a marked one more than a plain one.
+    sizes = [len(r.quote) ** 0.5 * (abs(r.tone.formality - START) + 0.05) for r, _number in own]
     mean = fmean([remark.tone.formality for remark, _number in own], sizes) if own else START
     if CASUAL < mean < FORMAL:
         return {}, []

@@ -11,8 +11,7 @@ from uuid import UUID
 from analysis.relationships.conduct import Conduct, Party
 from analysis.relationships.tone import Remark
 from analysis.text.sentences import one_line
-from analysis.text.tokens import count_tokens
-from relations.estimates import TELLING, Utterance
+from relations.estimates import Utterance, is_telling
 from worlds.directory import Directory
 from worlds.known_names import KnownNames
 
@@ -69,7 +68,7 @@ def exchanges(
         addressed, is_own = _addressed(scene, position, directory), heard.speaker == character
         said = ((heard.kept(start, end), tone) for start, end, tone in heard.conduct.said)
         # In a story, a cry of a word or two may mean anything.
-        said = ((text, tone) for text, tone in said if count_tokens(text) >= TELLING)
+        said = ((text, tone) for text, tone in said if is_telling(text))
         remarks = [Remark(one_line(directory.spell_out(text)), tone) for text, tone in said if text]
         for other in addressed if is_own else [heard.speaker] * (character in addressed):
             found[other].lines.append(Utterance(remarks, is_own))

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.giveaways import giveaways_warned_of
 from benchmarks.reading import facts, relationships, what_matters
-from core import jobs
+from core import embedder, jobs
 from training.lines import HELD_OUT
 from training.relationships.lines import tones
 
@@ -67,11 +67,16 @@ def test_paraphrased_giveaways_are_warned_of_and_lookalikes_seldom(server):
 @pytest.mark.parametrize("language", ["en", "de", "zh"])
 def test_cues_and_requests_are_found_and_seldom_made_up(multilingual, server, language):
     server.call("PUT", "/api/v1/memories/user", {"language": language})
-    lines = [line for line in tones(HELD_OUT) if line.language == language][:100]
+    lines = [line for line in tones(HELD_OUT) if line.language == language]
     found = relationships.cues(server, lines)
     assert all(precision >= 0.8 and recall >= 0.5 for precision, recall in found.values())
 
 
+@pytest.mark.parametrize("language", ["en", "de", "zh"])
+def test_grave_deeds_are_found_with_their_direction(multilingual, language):
+    assert min(relationships.grave_deeds(embedder.reading_model(language), language)) >= 0.8
+
+
 def test_trust_falls_in_someone_who_is_seen_to_rob_and_kill(server):
-    scenes = what_matters.held_out("wrongs", "en")[:10]
+    scenes = what_matters.held_out("wrongs", "en")
     assert relationships.trust_after_wrongs(server, scenes)[0] <= 0.3

@@ -13,7 +13,7 @@ import numpy as np
 
 from analysis.meaning import head
 from analysis.meaning.head import Encoder, Floats, Weights
-from analysis.meaning.labels import OBLIGATIONS, TOPICS, Relation
+from analysis.meaning.labels import OBLIGATIONS, TOPICS, WHEREABOUTS, Relation
 from analysis.text.language import language, plain
 from analysis.text.language_detection import detect
 from analysis.text.words import terms
@@ -27,7 +27,7 @@ NEAREST = 3
 NEAR, VERY_NEAR = 0.42, 0.52
 SAME_TOPIC = 0.2  # This is added to the cosine of two statements on one topic.
 # These are the least probabilities for each verdict.
-SURE = {"same": 0.7, "ending": 0.62, "ending elsewhere": 0.85, "follows": 0.35}
+SURE = {"same": 0.7, "ending": 0.62, "ending elsewhere": 0.85, "moved": 0.5, "follows": 0.35}
 # Two conflict if the log odds of that reach this, helped by the likeness of the entries' own words.
 CONFLICTING, BY_COSINE, BY_SHARED_WORD = 0.9, 2, 0.7
 # With the entailment model, these weigh those odds, the statements' cosine, a shared word, how
@@ -135,6 +135,8 @@ def verdict(row: Floats, earlier: Side, later: Side, *, is_conflict: bool) -> Re
         later.topic, later.topic
     )
     least = SURE["ending" if is_one_matter else "ending elsewhere"]
+    if earlier.topic in WHEREABOUTS and later.topic in WHEREABOUTS:
+        least = SURE["moved"]  # A thing is in one place at a time.
     may_have_changed = later.change >= NEWS or later.topic == earlier.topic
     if may_have_changed and changed > clashing and changed + clashing >= least:
         return Relation.UPDATE
@@ -152,7 +154,8 @@ def _is_worth_asking(earlier: Side, later: Side) -> bool:
 
 
 def _is_news(earlier: Side, later: Side) -> bool:
-    return not earlier.is_doubtful and (later.change >= NEWS or earlier.topic in OBLIGATIONS)
+    has_state = earlier.topic in (*OBLIGATIONS, *WHEREABOUTS)
+    return not earlier.is_doubtful and (later.change >= NEWS or has_state)
 
 
 def _is_settled(earlier: Side, later: Side, forth: Floats) -> bool:

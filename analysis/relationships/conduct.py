@@ -145,8 +145,12 @@ class _EntryReader:
             and each.person not in called
         ]
         self.antecedents.resolve(others)
+        # After "you", a name that is called would read as that of someone else in the sentence.
+        known = {each.thing for each in found}
         found += (
-            Mention(self.parties[m.thing], m.start, m.end) for m in named if m.thing in called
+            Mention(self.parties[m.thing], m.start, m.end)
+            for m in named
+            if m.thing in called and self.parties[m.thing] not in known
         )
         found += (
             Mention(self.parties.get(each.person), each.start, each.end)

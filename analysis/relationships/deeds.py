@@ -27,8 +27,10 @@ MAX_PEOPLE = 4  # Only the first so many people of a sentence are paired.
 REACH = 8  # Distances from a person are told apart up to this many tokens.
 PLACES = 2 * (2 * REACH + 1) + 2
 
-_THIRD_PERSON = re.compile(
-    r"(?i:he|him|his|she|hers?|(?:him|her)self|they|them|their)|[Ee]r|ih[mnr]|sie|(?:[Ss]ein|ihr)e?[mnrs]?|[他她]"
+# "Her" and "ihr" own something unless a small word or the clause's end follows.
+_POSSESSIVE = re.compile(
+    r"(?i:his|their|sein(?:e[mnrs]?)?)\b|ihre[mnrs]?\b|ihr(?= [A-ZÄÖÜ])|[他她](?=的)"
+    r"|[Hh]er(?= \w)(?! (?:an?|the|to|in|into|on|of|off|out|up|down|from|with|for|at|by|and)\b)"
 )
 
 
@@ -87,7 +89,9 @@ def inputs_of(sentence: Sentence[T], doer: T, target: T) -> Inputs:
 def _without_needless_pronouns(sentence: Sentence[T]) -> list[Mention[T | None]]:
     """Leave it to the head who "his" is in "A robs B and kills his son", as grammar cannot tell."""
     pronouns = {
-        m for m in sentence.people if _THIRD_PERSON.fullmatch(sentence.text, m.start, m.end)
+        each
+        for each in sentence.people
+        if (found := _POSSESSIVE.match(sentence.text, each.start)) and found.end() == each.end
     }
     named = {each.thing for each in sentence.people if each not in pronouns} | {None}
     return [each for each in sentence.people if each not in pronouns or each.thing not in named]

@@ -27,9 +27,10 @@ REQUESTS = tuple(
 # grammar whether it asks for less of that.
 LABELS = (*CUES, *REQUESTS, *(f"names {request}" for request in REQUESTS))
 # These are the least probabilities. A dependency changes how a model is told to act.
-SHOWN, WEIGHTY = 0.55, 0.65
+SHOWN, WEIGHTY = 0.6, 0.65
+SHARED = 0.4  # Two cues of one sentence share its probability, so each needs only this.
 FAMILIAR, POLITE = 0.35, 0.75  # A form of address is at most, or at least, this formal.
-MARGIN = 0.2  # A request must be so much likelier than its opposite.
+ASKED, MARGIN = 0.55, 0.2  # A request needs the first, and the second above its opposite.
 
 _NOT_THEIR_WORDS = re.compile(
     rf"```.*?(?:```|$(?!\n))|^>[^\n]*|https?://\S+|{QUOTATION.pattern}", re.DOTALL | re.MULTILINE
@@ -38,6 +39,7 @@ _COLON = re.compile(r"[:：](?![\d()DP-])")
 # "Sie" at the start of a sentence may be "she" or "they".
 _POLITE_ADDRESS = re.compile(r"(?<=[\w,] )(?:Sie|Ihnen|Ihr(?:e[mnrs]?)?)\b|您")
 _FAMILIAR_ADDRESS = re.compile(r"\b(?:du|dich|dir|dein(?:e[mnrs]?)?)\b|^Du\b")
+_LAUGHTER = re.compile(r"\b(?:ha){2,}h?\b|哈哈|[😂🤣]", re.IGNORECASE)
 _LESS = re.compile(
     r"\b(?:less|fewer|too(?= \w)|no|not|dont|never|stop|quit|drop|cut|skip|enough)\b|n['’]t\b"
     r"|\b(?:weniger|nicht|kein\w*|schluss|zu (?!mir\b)\w+(?<!en)(?=\W*$|,))|\bhör(?:en)?\b.*\bauf\b"
@@ -78,9 +80,13 @@ def tone_of(sentence: str, states: Floats, model: LocalModel) -> Tone:
     inputs, [scales] = inputs_of(sentence, states), weights_of("scales", model)
     of = dict(zip(LABELS, sigmoid(logits(inputs, weights_of("tone", model))).tolist(), strict=True))
     cues = [cue for cue in CUES if of[cue] >= (WEIGHTY if cue == "dependency" else SHOWN)]
+    if not cues and len(two := [cue for cue in CUES[:-1] if of[cue] >= SHARED]) > 1:
+        cues = two
+    if "joke" not in cues and _LAUGHTER.search(sentence):
+        cues.append("joke")
     asks = {each: (of[each] + of[end_named(each, sentence)]) / 2 for each in REQUESTS}
     request = max(asks, key=asks.__getitem__)
-    is_clear = asks[request] >= SHOWN and asks[request] - asks[_opposite(request)] >= MARGIN
+    is_clear = asks[request] >= ASKED and asks[request] - asks[_opposite(request)] >= MARGIN
     if is_clear and not (request == "-humor" and "joke" in cues):  # "Stop it, haha!"
         cues.append(request)
     by_words = scales["words"][inputs.hashes % BUCKETS].sum(axis=0) / np.sqrt(len(inputs.hashes))

@@ -8,6 +8,10 @@ from functools import partial
 from pathlib import Path
 from statistics import mean, median
 
+from platformdirs import user_cache_path
+
+from analysis.encoders.catalogue import ENGLISH, MULTILINGUAL
+from analysis.encoders.local import LocalEncoder
 from benchmarks.conversations import LabelledChat
 from benchmarks.reading import facts, languages, novels, plays, relationships, talks, what_matters
 from benchmarks.reading.chats import Talk
@@ -125,8 +129,13 @@ def tone_abroad(client: Client, corpora: Path) -> None:
 def cues(client: Client, codes: tuple[str, ...]) -> None:
     for code in codes:
         lines = [line for line in tones(HELD_OUT) if line.language == code]
-        for name, (precision, recall) in relationships.cues(client, lines).items():
-            print(f"Tone, {code}, {name}: precision {precision:.2f}, recall {recall:.2f}")
+        model = ENGLISH if code == "en" else MULTILINGUAL
+        encoder = LocalEncoder(model, user_cache_path("worldream") / "models", download=True)
+        found = relationships.cues(client, lines) | {
+            "deeds": relationships.grave_deeds(encoder, code)
+        }
+        for name, (precision, recall) in found.items():
+            print(f"Held-out lines, {code}, {name}: precision {precision:.2f}, recall {recall:.2f}")
 
 
 def real_chats(client: Client, corpora: Path) -> None:

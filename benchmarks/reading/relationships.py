@@ -9,11 +9,15 @@ from uuid import uuid4
 
 import numpy as np
 
+from analysis.encoders.local import LocalEncoder
+from analysis.meaning.head import weights_of
+from analysis.relationships.deeds import RESCUES, WRONGS, deeds_in
 from analysis.relationships.tone import REQUESTS
 from benchmarks.reading.chats import Server
 from relations.cues import MEANINGS
 from relations.vector import START
-from training.relationships.lines import ToneLine
+from training.lines import HELD_OUT
+from training.relationships.lines import ToneLine, deeds, sentences_of
 
 ROUTE = "/api/relations/assistant"
 AT_ONCE = 40  # Saving is quicker while a relationship is short.
@@ -50,10 +54,26 @@ def cues(server: Server, lines: Sequence[ToneLine]) -> dict[str, tuple[float, fl
             (ours & labels, labels & set(line.cues))
             for ours, line in zip(found, lines, strict=True)
         ]
-        right = sum(len(ours & theirs) for ours, theirs in pairs)
-        precision, recall = (right / max(1, sum(len(pair[n]) for pair in pairs)) for n in (0, 1))
-        results[name] = precision, recall
+        results[name] = _precision_and_recall(pairs)
     return results
+
+
+def grave_deeds(encoder: LocalEncoder, code: str) -> tuple[float, float]:
+    """Return the head's precision and recall of wrongs and rescues, with the people marked."""
+
+    def grave(found: Iterable[tuple[Any, ...]]) -> set[Any]:
+        return {(d[0] in WRONGS, d[1], d[2]) for d in found if d[0] in (*WRONGS, *RESCUES)}
+
+    lines = [line for line in deeds(HELD_OUT) if line.language == code]
+    members = weights_of("deeds", encoder.model)
+    found = (grave(deeds_in(sentence, members)) for sentence in sentences_of(lines, encoder))
+    return _precision_and_recall(list(zip(found, (grave(e.deeds) for e in lines), strict=True)))
+
+
+def _precision_and_recall(pairs: Sequence[tuple[set[Any], set[Any]]]) -> tuple[float, float]:
+    right = sum(len(ours & theirs) for ours, theirs in pairs)
+    precision, recall = (right / max(1, sum(len(pair[n]) for pair in pairs)) for n in (0, 1))
+    return precision, recall
 
 
 def trust_after_wrongs(server: Server, scenes: Sequence[str]) -> tuple[float, float]:

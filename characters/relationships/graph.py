@@ -44,7 +44,7 @@ def graph_of(
         "nodes": [(node, point(*spot)) for node, spot in spots.items()],
         "edges": sorted(edges, key=lambda edge: edge["from"] == character),
         "ties": [
-            (tie, _towards(spots[character], spots[other]))
+            (tie, _nearer(spots[tie.of], spots[other if tie.of == character else character]))
             for other, tie in own_ties.items()
             if other in spots
         ],
@@ -83,9 +83,9 @@ def _arrow(start: tuple[float, float], end: tuple[float, float]) -> dict[str, st
     return {"path": f"M{_xy(tail)} Q{_xy(middle)} {_xy(base)}", "head": " ".join(map(_xy, head))}
 
 
-def _towards(start: tuple[float, float], end: tuple[float, float]) -> str:
-    """Return where a tie is written: nearer to the other, as lines crowd around the character."""
-    return _xy(0.4 * complex(*start) + 0.6 * complex(*end))
+def _nearer(one: tuple[float, float], other: tuple[float, float]) -> str:
+    """Return where a tie is written: nearer to the one who is the sister, or serves."""
+    return _xy(0.64 * complex(*one) + 0.36 * complex(*other))
 
 
 def _xy(spot: complex) -> str:

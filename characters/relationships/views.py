@@ -35,7 +35,7 @@ MEMORIES_SHOWN, BONDS_PER_PAGE = 12, 20
 def bond_list(request: HttpRequest, visit: Visit, character: Node) -> HttpResponse:
     viewpoint = Viewpoint.of(visit, character)
     bonds, ties = bonds_of(viewpoint, visit.directory), ties_of(viewpoint, visit.directory)
-    met = {character, *(bond.other for bond in bonds)}
+    met = {character, *(bond.other for bond in bonds), *ties}
     cast = visit.directory.of_kind(Node.Kind.CHARACTER)
     page = paged(request, bonds, BONDS_PER_PAGE)
     code = interface_code()

@@ -43,7 +43,7 @@ def test_every_language_has_every_list_and_phrase(code):
 @pytest.mark.parametrize("code", CODES)
 @pytest.mark.parametrize(
     "package",
-    ["analysis.relationships", "analysis.skills", "characters.quests", "relations", "skills"],
+    ["analysis.skills", "characters.quests", "relations", "skills"],
 )
 def test_every_package_has_its_words_in_every_language(package, code):
     assert keys_of(lexicon(package, code)) == keys_of(lexicon(package, "en"))

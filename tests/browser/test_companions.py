@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from core import jobs
 from tests.browser.conftest import press
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True}
@@ -69,7 +70,7 @@ def test_both_profiles_are_filled_in_edited_and_deleted_on_a_phone(api, open_pag
     assert api.get("/v1/memories") == {"user": None, "work": None}
 
 
-def test_a_conversation_is_saved_condensed_and_rescored(api, open_page):
+def test_a_conversation_is_saved_condensed_and_rescored(reader, api, open_page):
     page = open_page("/companions/assistant/")
     press(page, "/memory-save")
     page.get_by_label("Transcript").fill("Me: haha, I missed you\nAssistant: Likewise.")
@@ -83,8 +84,9 @@ def test_a_conversation_is_saved_condensed_and_rescored(api, open_page):
     expect(page.locator(".radar")).to_contain_text("Humour0.45")
 
 
-def test_the_graph_leads_to_a_relationship(tale, open_page):
+def test_the_graph_leads_to_a_relationship(all_models, tale, open_page):
     tale.write("Erik rescued Mira.", "mira", "erik")
+    jobs.run_queued()
     page = open_page(tale.url("relationships", "mira"))
     page.locator(".graph a", has_text="Erik").last.locator("circle").click(
         position={"x": 20, "y": 6}

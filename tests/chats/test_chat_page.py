@@ -114,7 +114,7 @@ def test_she_does_not_hear_what_is_said_after_she_has_left(tale, page):
     assert tale.recall("mira", "well") == []
 
 
-def test_commands_are_run_and_not_remembered(tale, page):
+def test_commands_are_run_and_not_remembered(reader, tale, page):
     page.ask("Ha.", text="haha, I trust you completely, my friend")
     for command, shown in [
         ("/memory-save", "Trust"),

@@ -83,16 +83,21 @@ def test_the_author_sees_what_is_set_aside_and_a_player_does_not(chat, member, p
     assert "zorblax" not in seen + str(player.get(f"{listing}&set_aside=true"))
 
 
-def test_what_is_set_aside_feeds_no_relationship_or_retelling(chat):
+def test_what_is_set_aside_feeds_no_relationship_or_retelling(all_models, chat):
+    def vector():
+        jobs.run_queued(slow=True)
+        return tale.api.get(tale.at("mira", "/relationships/owner"))["vector"]
+
     tale = chat.tale
+    tale.api.patch(f"/worlds/{tale.id}", {"model_reads": False})
     chat.send(*OPENING, ">I trust you completely, my dear friend.")
     tale.tell("mira", memory_of(chat, "trust"), "erik")
-    warm = tale.api.get(tale.at("mira", "/relationships/owner"))["vector"]
+    warm = vector()
     chat.send(*OPENING, ">Which one is shorter?")
-    assert tale.api.get(tale.at("mira", "/relationships/owner"))["vector"] != warm
+    assert vector() != warm
     assert tale.texts("erik") == []
     chat.send(*OPENING, ">I trust you completely, my dear friend.")
-    assert tale.api.get(tale.at("mira", "/relationships/owner"))["vector"] == warm
+    assert vector() == warm
     assert len(tale.texts("erik")) == 1
 
 

@@ -92,7 +92,7 @@ def test_words_about_something_else_ask_and_confide_nothing(said, text):
 
 
 def test_the_assistants_own_manner_is_no_evidence(reader):
-    messages = [("Where is Paris?", True), ("haha, love you, my friend!", False)]
+    messages = [("What is the capital of France?", True), ("haha, love you, my friend!", False)]
     assert estimate(read_messages(messages, reader)).signals == {}
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from core import jobs
 from tests.database import everything
 
 
@@ -45,7 +46,7 @@ def test_mending_a_mistyped_year_brings_back_what_it_cost(tale):
     assert tale.claim(claim)["supporting_memory_ids"] == [key["id"]]
 
 
-def test_chapter_3_shows_nothing_of_chapter_20(tale, pages):
+def test_chapter_3_shows_nothing_of_chapter_20(all_models, tale, pages):
     first = tale.write("I trust you, my dear friend.", "mira", speaker="erik", scene="3")
     tale.learn("mira", "Fencing", level=2)
     claim = tale.believe("mira", "He is loyal", pro=first["memories"][:1])
@@ -72,6 +73,7 @@ def test_chapter_3_shows_nothing_of_chapter_20(tale, pages):
     tale.api.put(tale.at("mira", "/situation"), {"situation": "The traitor is here."})
     tale.traits("mira", selective_memory=["traitor"])
 
+    jobs.run_queued()
     start = tale.url("character", "mira")
     for moment in ({"turn": 1}, {"time": "8 May 1203"}):
         past = pages.get(tale.url("moment"), moment | {"next": start}).url

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.core.management import get_commands, load_command_class
 
+from analysis.encoders.catalogue import ENGLISH
 from benchmarks.server import COMMAND, running_server
 from core.management.base import ServiceCommand
 from tests.transfer import files
@@ -98,7 +99,8 @@ def test_two_commands_can_start_at_once_on_a_new_data_folder(new_env):
     assert [(done.returncode, done.stderr) for done in runs] == [(0, "")] * 2
 
 
-def test_memory_save_sleep_and_vector(env, tmp_path):
+def test_memory_save_sleep_and_vector(multilingual, env, tmp_path):
+    env |= {"WORLDREAM_EMBEDDER": ENGLISH.name}
     run(env, "token", "ada", "--create")
     (file := tmp_path / "talk.txt").write_text("Ich: Haha, schön dich zu sehen!\nKI: Ja.", "cp1252")
     assert "schön dich" in run(env, "memory-save", str(file), "--user", "ada").stdout

@@ -14,7 +14,7 @@ from analysis.relationships import deeds, tone
 from analysis.relationships.head import BUCKETS, Inputs
 from training.lines import TRAINING
 from training.relationships import lines, network
-from training.relationships.lines import DeedLine, ToneLine
+from training.relationships.lines import DeedLine, ToneLine, sentences_of
 from training.relationships.variations import with_other_names
 
 MEMBERS, EPOCHS = 2, 10
@@ -89,12 +89,4 @@ def fit_deeds(labelled: Sequence[DeedLine], encoder: LocalEncoder) -> list[Weigh
     wanted, weights = np.array(rows, np.float32), np.array(counted, np.float32)
     return [
         network.fit(examples, wanted, weights, deeds.PLACES, EPOCHS // 2, n) for n in range(MEMBERS)
-    ]
-
-
-def sentences_of(labelled: Sequence[DeedLine], encoder: LocalEncoder) -> list[deeds.Sentence[str]]:
-    read = zip(labelled, encoder.states([line.text for line in labelled]), strict=True)
-    return [
-        deeds.Sentence(line.text, line.people, states, encoder.offsets(line.text))
-        for line, states in read
     ]

@@ -2,12 +2,13 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from analysis.encoders.local import LocalEncoder
 from analysis.meaning.head import sentence_spans
-from analysis.relationships.deeds import DEAR
+from analysis.relationships.deeds import DEAR, Sentence
 from analysis.text.names import Mention
 from training.lines import read_lines
 from training.meaning import litbank
@@ -76,3 +77,11 @@ def harmless_prose(folder: Path) -> Iterator[DeedLine]:
             people = [Mention[str | None](m.lastgroup or m[0], *m.span()) for m in found]
             if 1 < len({each.thing for each in people}) <= 3:
                 yield DeedLine(text, "en", people, set(), only_grave=True)
+
+
+def sentences_of(labelled: Sequence[DeedLine], encoder: LocalEncoder) -> list[Sentence[str]]:
+    read = zip(labelled, encoder.states([line.text for line in labelled]), strict=True)
+    return [
+        Sentence(line.text, line.people, states, encoder.offsets(line.text))
+        for line, states in read
+    ]
