@@ -21,13 +21,14 @@ from worldream.waitress_outages import Channel, Dispatcher
 from worldream.wsgi import application
 
 THREADS = 16 + limits.CALLS_AT_ONCE
-M_ARENA_MAX = -8  # This is the option's number in glibc.
+M_MMAP_THRESHOLD, M_ARENA_MAX = -3, -8  # These are the options' numbers in glibc.
 
 
 def serve(host: str, port: int) -> None:
     if platform.libc_ver()[0] == "glibc":
         # Otherwise each thread keeps a heap of its own, as large as it ever needed.
         ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+        ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 4 * 2**20)
     tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)  # Large requests are spooled here.
     try:
         server = create(host, port)

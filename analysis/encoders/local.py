@@ -20,7 +20,7 @@ R = TypeVar("R")
 Network = Callable[[list[list[int]]], list[NDArray[np.float32]]]  # It gives a row per token.
 
 MAX_TOKENS = 256
-BATCH = 10
+BATCH, BATCH_TOKENS = 10, 600  # A larger batch takes much memory, and is no quicker.
 THREADS = min(4, os.cpu_count() or 1)
 
 
@@ -51,12 +51,15 @@ class EntailmentModel(_LoadedModel):
 class LocalEncoder(_LoadedModel):
     def __call__(self, texts: Sequence[str], *, is_urgent: bool) -> list[NDArray[np.float32]]:
         tokens = [self.tokenize(text).ids for text in texts]
-        if len(tokens) == 1:
-            return self._encode(tokens)
+        if len(tokens) < 2:
+            return self._encode(tokens) if tokens else []
         # Texts of like length go together, so that little of a batch is padding.
         order = sorted(range(len(tokens)), key=lambda n: (len(tokens[n]), texts[n]))
-        groups = (order[start : start + BATCH] for start in range(0, len(order), BATCH))
-        batches = [[tokens[position] for position in some] for some in groups]
+        batches: list[list[list[int]]] = [[]]
+        for ids in (tokens[position] for position in order):
+            if len(batches[-1]) >= min(BATCH, BATCH_TOKENS // len(ids or [0])):
+                batches.append([])
+            batches[-1].append(ids)
         vectors = dict(zip(order, chain(*_on_all_cores(self._encode, batches)), strict=True))
         return [vectors[position] for position in range(len(texts))]
 

@@ -34,6 +34,7 @@ class Reliance(NamedTuple):
     chance: float
     source: int  # This is its position among the sources.
     likeness: float
+    premise: str  # These are the source's words that were judged.
 
 
 class Match(NamedTuple):
@@ -63,7 +64,7 @@ class RelianceJudge:
         rows = self.features([match for _n, match in alike])
         chances = pairs.chances(rows, head.weights_of("reliance", self.encoder.model))[:, 1]
         (n, match), chance = alike[chances.argmax()], float(chances.max())
-        return Reliance(chance, n, match.likeness) if chance >= least else None
+        return Reliance(chance, n, match.likeness, match.premise) if chance >= least else None
 
     def match(self, line: Utterance, source: Utterance) -> Match:
         said = [text for _start, text in excerpts(line.words)[:MAX_LINE_SENTENCES]] or [""]

@@ -32,6 +32,9 @@ MAX_SENTENCES = 12  # So many of a line's sentences are read.
 # likeness, and that its speaker has never heard of someone in it. A long speech has many chances to
 # resemble something, so its length counts against it, between these numbers of characters.
 BY_LIKENESS, ABOUT_A_STRANGER, BY_LENGTH, LENGTHS = 2, 2, -2.5, (100, 300)
+# The model underrates a terse line about a stranger whose source is wordy. That adds the first,
+# for a line below the second number of characters and a source above the third.
+AS_A_SUMMARY, TERSE, WORDY = 2.5, 150, 80
 SUSPECT, OBVIOUS = 3, 3.5  # From the second on, even what was no secret is warned of.
 FAINTEST, SUREST = 0.04, 0.99  # The model's probability is taken to lie between these.
 EXPLAINS = 0.5  # A memory that the speaker holds needs this probability at most.
@@ -107,6 +110,8 @@ class EntailmentCheck:
         found = self.judge.likeliest(said, self._sources(lead.lacking), least=FAINTEST, near=near)
         if found is None:
             return None
+        is_summary = len(line.body) < TERSE and len(found.premise) > WORDY
+        prior += AS_A_SUMMARY * (is_summary and lead.is_about_a_stranger)
         if (odds := prior + _log_odds(found.chance) + BY_LIKENESS * found.likeness) < SUSPECT:
             return None
         known, least = self._sources(lead.known), min(found.chance, EXPLAINS)
