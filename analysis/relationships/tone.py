@@ -27,7 +27,7 @@ REQUESTS = tuple(
 # grammar whether it asks for less of that.
 LABELS = (*CUES, *REQUESTS, *(f"names {request}" for request in REQUESTS))
 # These are the least probabilities. A dependency changes how a model is told to act.
-SHOWN, WEIGHTY = 0.6, 0.65
+SHOWN, WEIGHTY = 0.55, 0.65
 SHARED = 0.4  # Two cues of one sentence share its probability, so each needs only this.
 FAMILIAR, POLITE = 0.35, 0.75  # A form of address is at most, or at least, this formal.
 ASKED, MARGIN = 0.55, 0.2  # A request needs the first, and the second above its opposite.

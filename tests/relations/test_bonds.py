@@ -193,10 +193,10 @@ def test_a_deed_under_an_alias_counts_once_its_victim_knows_the_bearer(tale, tex
 
 
 def test_a_deed_outlasts_an_edit_of_punctuation_and_its_narrator(tale):
-    entry = tale.write("Well... Erik robs Mira.", "mira")
+    entry = tale.write("Well... Erik stabs Mira.", "mira")
     assert trust(tale, "mira", "erik") == 0.25
     tale.api.patch(
-        f"/memory-atoms/{entry['memories'][0]['id']}", {"summary": "Well, Erik robs Mira."}
+        f"/memory-atoms/{entry['memories'][0]['id']}", {"summary": "Well, Erik stabs Mira."}
     )
     assert trust(tale, "mira", "erik") == 0.25
     tale.write("Then Erik stabbed Mira.", "mira", speaker="ash", type="narration", scene="Road")
