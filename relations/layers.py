@@ -90,7 +90,8 @@ def manner(course: VectorHistory, code: str) -> list[str]:
 def _turning_point(step: VectorStep, seen: set[str]) -> Anchor | None:
     scoring = step.scoring
     by_cue = {found.cue: found for found in scoring.evidence}
-    for cue in scoring.turning_points[-1:]:  # It stays an anchor when its words are forgotten.
+    if scoring.turning_points:  # It stays an anchor when its words are forgotten.
+        cue = scoring.turning_points[-1]
         return Anchor(step.number, "trust", cue, by_cue[cue].quote if cue in by_cue else "")
     for cue in (*TURNING, *(["disclosure"] if "disclosure" not in seen else [])):
         if found := by_cue.get(cue):

@@ -34,11 +34,12 @@ def keep_earlier_lines_from_new_holders(
 @receiver(signals.remembrances_lost)
 def withdraw_what_drew_on_lost_lines(losses: list[signals.Loss], **kwargs: Any) -> None:
     undone = [loss.remembrance_id for loss in losses if loss.cause != signals.Cause.FORGOTTEN]
-    lost = Remembrance.objects.filter(pk__in=undone).order_by().values_list("turn__scene")
-    for scene, first, last in lost.annotate(Min("sequence"), Max("sequence")) if undone else ():
+    lost = Remembrance.objects.filter(pk__in=undone, turn__isnull=False)
+    by_scene = lost.order_by().values_list("turn__scene").annotate(Min("sequence"), Max("sequence"))
+    for scene, first, last in by_scene if undone else ():
         reach = (first + 1, last + 2 * LOOKBACK_ENTRIES)
         later = MemoryAtom.objects.filter(event__turn__scene=scene, event__sequence__range=reach)
-        withdraw_what_drew_on_others(later if scene else later.none())
+        withdraw_what_drew_on_others(later)
 
 
 @receiver(turns_deleting)

@@ -23,10 +23,17 @@ def logits(inputs: Inputs, members: Sequence[Weights]) -> Floats:
     return np.asarray(np.mean([_logits(inputs, weights) for weights in members], axis=0))
 
 
+def by_words(inputs: Inputs, weights: Weights) -> Floats:
+    """Return what a sentence's words and phrases add to each output."""
+    rows = weights["words"][inputs.hashes % BUCKETS]
+    return np.asarray(rows.sum(axis=0) / np.sqrt(len(rows)))
+
+
 def _logits(inputs: Inputs, weights: Weights) -> Floats:
-    states, places, hashes, form = inputs
+    states, places, _hashes, form = inputs
     rows = states @ weights["narrow"] + weights["places"][places].sum(axis=1)
     rows = convolved(rows.clip(min=0), weights)
     pooled = np.hstack([rows.max(axis=0), rows.mean(axis=0), states.mean(axis=0), form])
-    by_words = weights["words"][hashes % BUCKETS].sum(axis=0) / np.sqrt(len(hashes))
-    return np.asarray(pooled @ weights["output"] + weights["output_bias"] + by_words)
+    return np.asarray(
+        pooled @ weights["output"] + weights["output_bias"] + by_words(inputs, weights)
+    )

@@ -10,7 +10,7 @@ import numpy as np
 from analysis.encoders.catalogue import LocalModel
 from analysis.heads.features import word_features
 from analysis.meaning.head import PASSAGE, Encoder, Floats, sigmoid, weights_of
-from analysis.relationships.head import BUCKETS, Inputs, logits
+from analysis.relationships.head import Inputs, by_words, logits
 from analysis.text.sentences import QUOTATION, one_line, sentences
 
 CUES = (
@@ -89,8 +89,9 @@ def tone_of(sentence: str, states: Floats, model: LocalModel) -> Tone:
     is_clear = asks[request] >= ASKED and asks[request] - asks[_opposite(request)] >= MARGIN
     if is_clear and not (request == "-humor" and "joke" in cues):  # "Stop it, haha!"
         cues.append(request)
-    by_words = scales["words"][inputs.hashes % BUCKETS].sum(axis=0) / np.sqrt(len(inputs.hashes))
-    values = np.hstack([states.mean(axis=0), inputs.form, 1]) @ scales["dense"] + by_words
+    values = np.hstack([states.mean(axis=0), inputs.form, 1]) @ scales["dense"] + by_words(
+        inputs, scales
+    )
     formality, politeness = (round(float(value), 2) for value in values.clip(0, 1))
     if _POLITE_ADDRESS.search(sentence):
         formality = max(formality, POLITE)

@@ -46,7 +46,7 @@ def read_unread(*, simulation: Simulation) -> None:
     stages = (
         (unread().filter(unread=Unread.RATING), rate_atoms),
         (unread().filter(unread=Unread.STATEMENTS), _read_closely),
-        # This is left only for what an earlier release stored.
+        # These lack nothing else, as after an upgrade or a small edit.
         (conduct.without_conduct().filter(unread=Unread.NOTHING), conduct.read_and_store),
     )
     for rows, read in stages:

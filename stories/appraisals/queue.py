@@ -126,9 +126,10 @@ def _save(results: dict[MemoryAtom, Checked], changes: Changes, model: str) -> N
         kept = {k: v for k, v in found.appraisal.items() if atom.event.turn or k in OF_ANY_MEMORY}
         judged[atom] = {"appraisal": kept | {"model": model}, "model_tries": 0}
     adopt(judged, changes)
+    if any(atom.event.turn for atom in results):
+        enqueue_reading(changes.simulation, user=None)
     for atom, found in results.items():
         if turn := atom.event.turn:
-            enqueue_reading(changes.simulation, user=None)
             origin: dict[str, Any] = {"supporting_memory_ids": [atom.pk], "model": model}
             propose(turn=turn, asked=[belief | origin for belief in found.beliefs])
 
