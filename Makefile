@@ -5,7 +5,7 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 CATALOGUES := $(wildcard worldream/locale/*/LC_MESSAGES/django.po)
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: run test test-postgresql test-installation lint format messages screenshot
+.PHONY: run test test-postgresql test-installation test-sillytavern lint format messages screenshot
 .PHONY: bench bench-history bench-gateway bench-import bench-scale bench-reading
 .PHONY: bench-answers train
 
@@ -23,6 +23,14 @@ test-postgresql: $(VENV)/.dev
 
 test-installation: $(VENV)/.dev
 	$(BIN)/pytest -m installation tests/test_installation.py
+
+# It takes Node.js 20 or newer, and Chromium.
+SILLYTAVERN ?= $(VENV)/sillytavern/node_modules/sillytavern
+test-sillytavern: $(VENV)/.dev $(SILLYTAVERN)
+	SILLYTAVERN=$(SILLYTAVERN) $(BIN)/pytest -m sillytavern tests/sillytavern $(ARGS)
+
+$(VENV)/sillytavern/node_modules/sillytavern:
+	npm install --prefix $(VENV)/sillytavern --no-audit --no-fund --ignore-scripts sillytavern@1.19.0
 
 # The checks load the settings, which must not touch anyone's real data folder.
 lint messages: export WORLDREAM_DATA_DIR := $(CURDIR)/.scratch

@@ -8,6 +8,8 @@ x-worldream: &worldream
     WORLDREAM_URL: ${WORLDREAM_URL:-http://localhost:8000}
     # The port is open to this machine alone, so whoever reaches it is your proxy.
     WORLDREAM_PROXY: "*"
+  # A model on this machine is at http://host.docker.internal:PORT/v1.
+  extra_hosts: ["host.docker.internal:host-gateway"]
   volumes: [data:/data]
   depends_on:
     database: {condition: service_healthy}

@@ -1,6 +1,6 @@
 from django.contrib import admin
 
-from chats.models import ConversationSource, Persona, Transcript, TranscriptLine
+from chats.models import ConversationSource, GatewayRequest, Persona, Transcript, TranscriptLine
 from core.admin import PrivateAdmin
 from worlds.admin import InWorldAdmin
 
@@ -34,3 +34,9 @@ class ConversationSourceAdmin(PrivateAdmin):
     list_display = ["conversation", "first", "last"]
     list_select_related = ["conversation"]
     ordering = ["-id"]
+
+
+@admin.register(GatewayRequest)
+class GatewayRequestAdmin(PrivateAdmin):
+    list_display = ["created_at", "character", "outcome"]
+    list_select_related = ["character"]

@@ -1,5 +1,7 @@
 """Who speaks for a user in a world, and where their assistant lives."""
 
+from typing import cast
+
 from django.db import transaction
 from django.utils.translation import gettext as _
 
@@ -17,24 +19,33 @@ from worlds.services.worlds import create_world, lock_world
 
 def persona_of(visit: Visit) -> tuple[Node, Node]:
     """Return the user's character and the story of their chats, creating either if missing."""
+    return _own(visit, "character"), story_of(visit)
+
+
+def story_of(visit: Visit) -> Node:
+    return _own(visit, "story")
+
+
+def _own(visit: Visit, kind: str) -> Node:
     rows = Persona.objects.filter(user=visit.user, world=visit.world)
-    ids = next(iter(rows.values_list("character", "story")), (None, None))
-    character, story = (visit.directory.nodes.get(pk) if pk else None for pk in ids)
-    if character and story:
-        return character, story
+    if known := visit.directory.nodes.get(rows.values_list(kind, flat=True).first()):  # type: ignore[arg-type]
+        return known
     with transaction.atomic(), written_in(visit.world.language):
         lock_world(visit.world)
         own = rows.first() or Persona(user=visit.user, world=visit.world)
-        name = (visit.user.get_full_name() or visit.user.username)[: limits.NAME // 2]
-        # A name that two characters share would match neither.
-        title = _("%s (user)") % name if Directory(visit.simulation).names.lookup(name) else name
-        if own.character is None:
-            own.character = create_node(world=visit.world, kind=Node.Kind.CHARACTER, title=title)
-        if own.story is None:
-            title = _("Chats with %s") % name
-            own.story = create_node(world=visit.world, kind=Node.Kind.STORY, title=title)
-        own.save()
-        return own.character, own.story
+        if (node := getattr(own, kind)) is None:
+            node = create_node(world=visit.world, kind=kind, title=_title(visit, kind))
+            setattr(own, kind, node)
+            own.save()
+        return cast(Node, node)
+
+
+def _title(visit: Visit, kind: str) -> str:
+    name = (visit.user.get_full_name() or visit.user.username)[: limits.NAME // 2]
+    if kind == Node.Kind.STORY:
+        return _("Chats with %s") % name
+    # A name that two characters share would match neither.
+    return _("%s (user)") % name if Directory(visit.simulation).names.lookup(name) else name
 
 
 def assistant_of(user: User, slug: str = "") -> tuple[Visit, Node]:

@@ -1,8 +1,9 @@
 """Follows who is in the room through the lines of a chat, and drafts an entry for each part."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import takewhile
 
 from analysis.presence.hindsight import ARRIVAL, FAREWELL, LAST_WORD, SILENCE, away_since
 from analysis.presence.messages import Message, Reader
@@ -27,10 +28,16 @@ class ChatLine:
     role: str
     text: str
     speaker: Node | None = None  # It is set if the client named them.
+    heard_by: Mapping[str, bool] = field(default_factory=dict)  # The client states this, by slug.
+    stored_mark: str = ""  # A line that was put together from its entries keeps its old mark.
 
     @cached_property
     def mark(self) -> str:
-        return (self.role + digest(one_line(self.text)))[:MARK]
+        return self.stored_mark or mark_of(self.role, self.text)
+
+
+def mark_of(role: str, text: str) -> str:
+    return (role + digest(one_line(text)))[:MARK]
 
 
 @dataclass(frozen=True)
@@ -41,10 +48,14 @@ class Chat:
     addressed: Node  # who is to answer
     group: Sequence[Node] = ()
     is_for_all: bool = False  # it is unclear who is to answer, or the answer is shown to all
+    user: Node | None = None  # The client has named the user's character, who is no member.
+    latecomers: Collection[Node] = ()  # They are not there when the chat begins.
+    away: Collection[Node] = ()  # The client says that they are not there now.
+    goes_on: bool = False  # More lines are about to be stored, so nobody is asked to answer yet.
 
-    @property
+    @cached_property
     def members(self) -> list[Node]:
-        speakers = (line.speaker for line in self.lines if line.speaker)
+        speakers = (n.speaker for n in self.lines if n.speaker and n.speaker != self.user)
         return list(dict.fromkeys([*self.group, *speakers, self.addressed]))
 
     @property
@@ -84,8 +95,8 @@ class ChatRoom:
     arrivals: list[tuple[int, Node]] = field(default_factory=list)
 
     def read(self, text: str, speaker: Node | None) -> Message[Node]:
-        if self.chat.addressed.slug == ASSISTANT:  # A talk with the assistant is no role-play.
-            return Message(speaker, [Span(text, speaker)])
+        if self.chat.addressed.slug == ASSISTANT and not self.chat.is_group:
+            return Message(speaker, [Span(text, speaker)])  # A talk with them is no role-play.
         return Reader(self.directory.people, self.directory.language, self.chat.is_group).read(
             text, speaker
         )
@@ -109,7 +120,7 @@ class ChatRoom:
             for span in self._read_line(line).spans:
                 acting = [*span.leaving, *filter(None, [line.speaker])]
                 first = dict.fromkeys(acting, False) | dict.fromkeys(span.entering, True) | first
-        self.known = {self.persona, *self.chat.members}
+        self.known = {self.persona, *self.chat.members}.difference(self.chat.latecomers)
         self.cast = {member for member in self.known if not first.get(member)}
 
     def cast_after(self, last: Turn) -> set[Node]:
@@ -136,10 +147,13 @@ class ChatRoom:
         asking = max(start, max(replies, default=-1) + 1)
         for position in range(start, len(lines)):
             if position == asking:
-                self._welcome(lines[position:])
-            yield from ((position, draft) for draft in self._play(room, position))
+                self._welcome()
+            if position == start or lines[position - 1].role == CHARACTER:
+                self._call_partner(position)
+            if lines[position].text:
+                yield from ((position, draft) for draft in self._play(room, position))
         if asking >= len(lines):
-            self._welcome(())
+            self._welcome()
 
     def _room_before(self, start: int) -> Room[Node]:
         """Replay the latest lines, as a scene stores who is present, but not who stands aside."""
@@ -159,21 +173,30 @@ class ChatRoom:
             line.text, line.speaker or {USER: self.persona, CHARACTER: usual}.get(line.role)
         )
 
-    def _welcome(self, asked: Sequence[ChatLine]) -> None:
-        """A new member hears what is being asked now. So does the one partner of a solo chat."""
-        self.cast |= set(self.chat.members) - self.known
-        named = {node for line in asked for node in self.directory.names.things_in(line.text)}
-        others = {node for node in named if node.is_character} - {self.persona}
-        is_of_others = others and self.chat.addressed not in others
-        if asked and not (self.chat.is_group or is_of_others or self._sleeps_on()):
-            self.cast.add(self.chat.addressed)
+    def _welcome(self) -> None:
+        """A new member hears what is being asked now."""
+        if not self.chat.goes_on:
+            self.cast |= set(self.chat.members) - self.known
+            self.known |= self.cast
+            self.cast.difference_update(self.chat.away)
         self.known |= self.cast
 
-    def _sleeps_on(self) -> bool:
-        """Tell whether the partner of a solo chat fell asleep, and nothing since has woken them."""
+    def _call_partner(self, position: int) -> None:
+        """The one partner of a solo chat is back when the user speaks, unless to someone else."""
         partner = self.chat.addressed
-        latest = [*self.earlier, *self.chat.lines][-LONGEST_ASIDE:]
-        for message in map(self._read_line, reversed(latest) if partner not in self.cast else ()):
+        if self.chat.is_group or partner in self.cast or partner not in self.known:
+            return
+        asked = list(takewhile(lambda line: line.role != CHARACTER, self.chat.lines[position:]))
+        named = {node for line in asked for node in self.directory.names.things_in(line.text)}
+        others = {node for node in named if node.is_character} - {self.persona}
+        is_of_others = others and partner not in others
+        if asked and not (is_of_others or self._sleeps_on(position + len(asked))):
+            self.cast.add(partner)
+
+    def _sleeps_on(self, end: int) -> bool:
+        """Tell whether the partner of a solo chat fell asleep, and nothing since has woken them."""
+        partner, latest = self.chat.addressed, [*self.earlier, *self._before(end)][-LONGEST_ASIDE:]
+        for message in map(self._read_line, reversed(latest)):
             if any(partner in span.sleeping for span in message.spans):
                 return True
             is_talking = message.speaker == partner and message.has_words

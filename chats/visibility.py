@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from chats.presence import ChatRoom
 from chats.sync.matches import NARRATOR, USER, StoredLine
@@ -24,7 +24,6 @@ class Visibility:
     def __init__(
         self,
         room: ChatRoom,
-        turns: QuerySet[Turn],
         placed: Mapping[int, StoredLine],
         scene: Scene,
         unwritten: Mapping[int, Draft] | None = None,
@@ -33,8 +32,10 @@ class Visibility:
         self.room, self.placed, chat = room, placed, room.chat
         everyone = chat.members if chat.is_for_all else [chat.addressed]
         self.hearers = {node for node in everyone if not node.is_narrator}
-        rows = turns.filter(sequence__in=[n for line in placed.values() for n in line.turns])
-        rows = rows.filter(memory_erased=False)
+        numbers = [n for line in placed.values() for n in line.turns]
+        rows = Turn.objects.filter(
+            simulation=scene.simulation_id, sequence__in=numbers, memory_erased=False
+        )
         self.standing = rows.values_list("sequence", "body")
         self.is_alone = room.known <= {chat.addressed, room.persona}
         heard = rows.exclude(type=Turn.Type.NOTE)
@@ -54,9 +55,12 @@ class Visibility:
                 speaker = draft.speaker.pk if draft.speaker else None
                 self.parts[number] = HeardPart(None, draft.body, speaker)
 
-    @property
-    def turns(self) -> frozenset[UUID]:
-        return frozenset(part.id for part in self.parts.values() if part.id)
+    def turns_from(self, start: int) -> frozenset[UUID]:
+        """Return the entries that they heard of the lines from this position on."""
+        numbers = (
+            n for position, line in self.placed.items() if position >= start for n in line.turns
+        )
+        return frozenset(filter(None, (self.parts[n].id for n in numbers if n in self.parts)))
 
     @property
     def is_there(self) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import chain, count
 
 from django.utils.translation import gettext as _
 
@@ -22,12 +22,12 @@ class ChatWriter:
     story: Node
     room: ChatRoom
 
-    def new_scene(self) -> Scene:
+    def new_scene(self, title: str = "") -> Scene:
         rows = scenes.scenes_of(self.visit.simulation, self.story)
         taken = set(rows.values_list("name", flat=True))
         with written_in(self.visit.world.language):
             pattern = _("Chat %d")
-        names = (pattern % number for number in count(len(taken) + 1))
+        names = chain(filter(None, [title]), (pattern % n for n in count(len(taken) + 1)))
         return self._stage(next(name for name in names if name not in taken), self.room.known)
 
     def append(
@@ -45,7 +45,8 @@ class ChatWriter:
         for position, arrival in room.arrivals:
             if position in firsts:
                 self._withdraw(arrival, firsts[position])
-        if room.known - known - room.cast:  # Someone came and went.
+        gone = room.known - room.cast  # The stagings are the record of who has been here.
+        if gone - known or (gone and not scene.stagings.exists()):
             self._stage(scene.name, room.known)
         if room.cast != set(scene.cast.all()):
             self._stage(scene.name, room.cast)

@@ -32,7 +32,7 @@ logger = logging.getLogger(__name__)
 Vectors = NDArray[np.float32]
 
 OFF = "none"
-MAX_CHARACTERS = 2_000  # This fills a local model's window, and fits within any server's.
+MAX_CHARACTERS = 2_000  # This fills a local model's window.
 QUERIES_AT_ONCE = 16
 MAX_PENDING = 20_000
 BACKOFF_SECONDS = 30  # Queries skip the embedder for this long after a failure.
@@ -301,6 +301,6 @@ def _new_encoder(model: EmbeddingModel) -> Encoder:
 
 def _unit_rows(vectors: Vectors, count: int) -> Vectors:
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    if len(vectors) != count or not (np.isfinite(lengths).all() and lengths.all()):
+    if len(vectors) != count or not np.isfinite(lengths).all():
         raise ValueError("These are no vectors of the texts.")
-    return np.asarray(vectors / lengths)
+    return np.asarray(vectors / np.where(lengths, lengths, np.float32(1)))

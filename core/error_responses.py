@@ -51,7 +51,7 @@ def outages_as_refusals() -> Iterator[None]:
 
 
 def _render(request: HttpRequest, refusal: Refusal) -> HttpResponse:
-    if request.path.startswith("/api/"):
+    if request.path.startswith(("/api/", "/mcp")):
         return JsonResponse(as_json(refusal), status=refusal.status)
     if request.path.startswith("/v1/"):
         return JsonResponse(as_openai(refusal.status, as_json(refusal)), status=refusal.status)

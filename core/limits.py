@@ -25,10 +25,12 @@ EVIDENCE_PER_CLAIM = 500
 SECRETS = 200
 PROPOSALS_PER_BATCH = 200
 MESSAGES = 10_000
+TRANSCRIPT = 30_000  # This counts the messages of a named chat in one request.
 PAGE_SIZE = 1_000
 RECALL_RESULTS = 1_000
 CONTEXT_TOKENS = 200_000
 REPLY_TOKENS = 8_000
+MODEL_CONTEXT, LEAST_MODEL_CONTEXT = 4_096, 2_048  # The first is the default, as it is Ollama's.
 CALLS_AT_ONCE = 32  # One process relays at most this many calls to the language model.
 
 # Imports

@@ -117,6 +117,7 @@ class ModelServer(models.Model):
     url = models.CharField(_("address"), max_length=limits.STATEMENT)
     model = models.CharField(_("model"), max_length=limits.NAME)
     key = models.TextField(_("key"), blank=True)  # It is stored as `core.encryption` returns it.
+    context_tokens = models.PositiveIntegerField(_("context size"), default=limits.MODEL_CONTEXT)
 
     class Meta:
         constraints = [models.CheckConstraint(condition=models.Q(pk=1), name="one_model_server")]
@@ -126,7 +127,7 @@ class ModelServer(models.Model):
 
 
 class ModelCall(models.Model):
-    """The cost of one call to the language model. It holds no text."""
+    """The cost of one call to the language model. It holds none of the prompt or the reply."""
 
     user = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     purpose = models.CharField(_("purpose"), max_length=40)
@@ -135,6 +136,7 @@ class ModelCall(models.Model):
     completion_tokens = models.PositiveIntegerField(_("tokens received"), default=0)
     is_estimated = models.BooleanField(default=False, help_text=_("The server gave no count."))
     failure = models.CharField(_("failure"), max_length=40, blank=True)
+    reason = models.TextField(_("reason"), blank=True)
     created_at = models.DateTimeField(_("created"), auto_now_add=True, db_index=True)
 
     class Meta:

@@ -34,12 +34,16 @@ def fails(status, message="No.", **headers):
 
 
 class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.answer((200, {"data": [{"id": "tiny"}]}, {}))
+
     def do_POST(self):
         asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if asked["messages"][0]["content"].startswith(REVIEW):
+        if "messages" in asked and str(asked["messages"][0]["content"]).startswith(REVIEW):
             return self.answer(self.review(json.loads(asked["messages"][1]["content"])))
         self.server.asked.append(asked | {"path": self.path, "key": self.headers["Authorization"]})
-        return self.answer(self.server.script.pop(0) if self.server.script else says("Hello."))
+        usual = self.server.profile(asked) if self.server.profile else says("Hello.")
+        return self.answer(self.server.script.pop(0) if self.server.script else usual)
 
     def review(self, material):
         """A review is answered outside the script. It finds the words that a test calls lies."""
@@ -89,7 +93,7 @@ class Handler(BaseHTTPRequestHandler):
 def scripted_server():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.asked, server.script, server.is_over = [], [], threading.Event()
-        server.reviewed, server.lies = [], []
+        server.reviewed, server.lies, server.profile = [], [], None
         server.is_cut_off = threading.Event()
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()

@@ -22,7 +22,7 @@ from training.meaning.heads import train_heads
 from training.relationships import heads as relationships
 from training.variations import variations
 
-HEADS = ("actions", "remarks", "names")
+HEADS = ("actions", "remarks", "names", "prompts")
 MEANING = {"english": ENGLISH, "multilingual": MULTILINGUAL}
 RELATIONSHIPS = {f"{name}-relationships": model for name, model in MEANING.items()}
 PARTS = [*HEADS, *MEANING, *RELATIONSHIPS]

@@ -20,7 +20,8 @@ class Example(NamedTuple):
 
 
 def examples(head: str, folder: Path) -> list[Example]:
-    found = {"actions": _actions, "remarks": _remarks, "names": _names}[head](folder)
+    readers = {"actions": _actions, "remarks": _remarks, "names": _names, "prompts": _prompts}
+    found = readers[head](folder)
     return [each._replace(text=tidied(each.text)) for each in found]
 
 
@@ -65,3 +66,9 @@ def _names(folder: Path) -> Iterator[Example]:
     for line, language in read_lines(folder, "names"):
         label, names = line.split("\t")
         yield from (Example(name, label, language) for name in names.split())
+
+
+def _prompts(folder: Path) -> Iterator[Example]:
+    for line, language in read_lines(folder, "prompts"):
+        label, text = line.split("\t")
+        yield Example(text, label, language)

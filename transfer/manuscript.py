@@ -76,6 +76,7 @@ class Entry:
     opens: bool = False  # In prose, it is the first after a heading or a break.
     continues: bool = False  # It is of one paragraph or message with the entry before it.
     whole: str = ""  # This is the text of the message that it is the first part of.
+    role: str = ""  # In a chat log, it is that of its message, as `chats.sync.matches` has them.
     is_guessed: bool = False
     is_private: bool = False
     doubtful: tuple[str, ...] = ()  # They may have witnessed it.

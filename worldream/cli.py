@@ -15,6 +15,7 @@ COMMANDS = {
     "worker": "do background work that a broker hands out",
     "beat": "start periodic work through the broker; run one",
     "mcp": "serve MCP on standard input and output",
+    "sillytavern": "install the extension into SillyTavern",
     "token": "print a new API token",
     "invite": "print a link that creates one account",
     "reset": "print a link that sets an account's password",

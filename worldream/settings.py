@@ -25,6 +25,9 @@ EMBEDDER_KEY = os.environ.get("WORLDREAM_EMBEDDER_KEY", "")
 LLM_URL = os.environ.get("WORLDREAM_LLM_URL", "")
 LLM_MODEL = os.environ.get("WORLDREAM_LLM_MODEL", "")
 LLM_KEY = os.environ.get("WORLDREAM_LLM_KEY", "")
+LLM_CONTEXT = environment.number(
+    "WORLDREAM_LLM_CONTEXT", limits.MODEL_CONTEXT, least=limits.LEAST_MODEL_CONTEXT
+)
 LLM_REPLIES_ONLY = environment.switch("WORLDREAM_LLM_REPLIES_ONLY")
 LLM_PATIENCE = 120  # The model's server may be silent for this many seconds.
 
@@ -50,6 +53,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.forms",
     "axes",
+    "corsheaders",
     "csp",
     "django_htmx",
     "drf_spectacular",
@@ -58,6 +62,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "corsheaders.middleware.CorsMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -98,6 +103,11 @@ SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SECURE_SSL_REDIRECT else 0
 SECURE_REDIRECT_EXEMPT = ["^healthz$"]
 # Extending HSTS to subdomains, or preloading it, binds hosts that are not Worldream's.
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+# Any site's script may call these routes. They take a token, and never a cookie.
+CORS_URLS_REGEX = r"^/(api/(?!docs)|v1/|mcp)"
+CORS_ALLOW_ALL_ORIGINS = CORS_ALLOW_PRIVATE_NETWORK = True
+CORS_ALLOW_HEADERS = ["authorization", "content-type", "*"]  # The star does not cover the first.
+CORS_EXPOSE_HEADERS = ["*"]
 REQUESTS_PER_MINUTE = environment.number("WORLDREAM_REQUESTS_PER_MINUTE", 12_000)
 SIGN_INS_PER_MINUTE = environment.number("WORLDREAM_SIGN_INS_PER_MINUTE", 60)
 

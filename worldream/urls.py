@@ -23,6 +23,7 @@ api: list[URLPattern | URLResolver] = [
     path("", include("relations.api.urls")),
     path("", include("stories.api.urls")),
     path("", include("characters.api_urls")),
+    path("", include("chats.api_urls")),
     path("", include("transfer.api")),
 ]
 

@@ -20,6 +20,7 @@ T = TypeVar("T")
 IS_NARRATION = 0.5  # An unmarked sentence is narration from this probability on.
 IS_THOUGHT = 0.9  # It takes this much to be a thought, or narration in the midst of talk.
 IS_TALK = 0.1  # Below this, a sentence is surely speech.
+LONGEST_TAG = 6  # words
 _WHISPER_COMMAND = re.compile(r"\s*(?:/(?:w|whisper|msg|tell|pm|dm)|ps+t\W?) @?", re.IGNORECASE)
 _VERB_FIRST = re.compile(r"\W*(?:\w+ly )?(?:[a-zäöü]|[A-Z][a-z]+(?:s|ing)\b|[^\x00-\u2fff])")
 
@@ -68,7 +69,8 @@ class Reader(Generic[T]):
         judge_remarks(said, self.people.encoder, rules.code)
         _settle_unmarked(units)
         antecedents = Antecedents(self.people, speaker)
-        narrated = (each for unit in units if unit.kind is Kind.NARRATION for each in unit.people)
+        own = (unit for unit in units if unit.kind is Kind.NARRATION and not _ends_in_a_tag(unit))
+        narrated = (each for unit in own for each in unit.people)
         # "He" may be the speaker, unless they write "I". Any name in the text outranks them.
         if speaker is not None and not any(each.form is Form.SELF for each in narrated):
             antecedents.note(speaker, weight=Antecedents.OBJECT / 4)
@@ -89,6 +91,16 @@ class Reader(Generic[T]):
         if unit.kind is Kind.UNMARKED:
             return self.has_farewells or bool(unit.people)
         return unit.kind is Kind.SPEECH and self.has_farewells
+
+
+def _ends_in_a_tag(unit: Unit[T]) -> bool:
+    """Tell whether it is like "I knew it, she thinks", where "I" is quoted and is no narrator."""
+    pronouns = (each for each in unit.people if each.form is Form.PRONOUN)
+    return any(
+        unit.text[: each.start].rstrip().endswith((",", "，", "?", "!"))
+        and len(unit.text[each.start : unit.end].split()) <= LONGEST_TAG
+        for each in pronouns
+    )
 
 
 def _settle_unmarked(units: list[Unit[T]]) -> None:

@@ -23,6 +23,12 @@ _LINES = r"^%%~[^\n]*$|^[ \t]*%(?!%)[^\n]*$|^@(?-i:[a-z]+):[^\n]*$"
 _FOUNTAIN = r"\[\[[^\[\]]*[.!?。]\]\]|^/\*(?:(?!/\*|\*/).)*\*/"
 _FLAGS = re.DOTALL | re.IGNORECASE | re.MULTILINE
 
+# Open WebUI wraps a model's reasoning in a box.
+REASONING = re.compile(
+    r"<(?P<tag>think|thinking|reasoning)>.*?(?:</(?P=tag)>|\Z)"
+    r'|<details type="reasoning".*?</details>|\A(?:(?!<think).)*?</think(?:ing)?>',
+    re.DOTALL | re.IGNORECASE,
+)
 MARKUP = re.compile(f"{_HIDDEN}|{_UNCLOSED}", _FLAGS)
 IN_MESSAGE = re.compile(
     rf"{_HIDDEN}|{_UNCLOSED}|{_REMARK}|{_CHATTER}|{_FOUNTAIN}|^% [^\n]*", _FLAGS

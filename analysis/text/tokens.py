@@ -2,6 +2,7 @@
 
 import math
 import re
+from bisect import bisect_right
 from functools import lru_cache
 
 from analysis.text.language import UNSPACED
@@ -19,6 +20,14 @@ def count_tokens(text: str) -> int:
     chinese = TOKENS_PER_CHINESE_CHARACTER * len(_CHINESE.findall(text))
     signs = sum(max(1, len(sign.encode(errors="replace")) - 1) for sign in _SIGN.findall(text))
     return math.ceil(words + chinese + signs)
+
+
+def within_tokens(text: str, most: int) -> str:
+    """Return as much of a text's start as has at most so many tokens."""
+    if count_tokens(text) <= most:
+        return text
+    end = bisect_right(range(len(text)), most - 2, key=lambda size: count_tokens(text[:size]))
+    return text[: max(0, end - 1)].rstrip() + "…"
 
 
 @lru_cache(maxsize=64)

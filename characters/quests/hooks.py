@@ -8,24 +8,27 @@ from itertools import islice
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count, OuterRef, Q, Subquery
+from django.db.models import Count, Exists, OuterRef, Q, Subquery
 
+from analysis.contradictions import Clash
 from analysis.tags import Category
 from analysis.text.words import digest
 from characters.models import Quest
 from characters.quests import threads
 from claims import beliefs
+from claims.conflict_detection import clash_of_claims
 from claims.history import PastConflict, conflicts_as_of
 from claims.models import Conflict, Evidence
 from claims.stances import Stance
 from memories.constants import MemoryState
 from memories.knowledge import NEWEST_FIRST, Viewpoint, as_of, known, load
-from memories.models import Remembrance
+from memories.models import Remembrance, Transition
 from memories.reactions import traumas
 from skills.abilities import abilities_of
 from skills.models import Revision, Skill
 from stories.models import SecretPassage
-from worlds.directory import Directory
+from worlds.directory import Directory, visible_nodes
+from worlds.models import EventType, Node, Turn
 from worlds.moments import LATEST
 
 MAX_PER_KIND = 5
@@ -33,6 +36,9 @@ UNSETTLED = ("", Conflict.Choice.KEEP_BOTH)
 MAX_SECRET_HOLDERS = 3  # A secret that more characters remember is an open secret.
 DOUBTING = (Stance.SUSPECTS, Stance.UNCERTAIN, Stance.DOUBTS)
 SOURCES = ("memory", "rival_memory", "claim", "rival_claim", "skill", "secret")
+BY_THE_AUTHOR = Q(turn=None) | Exists(
+    Transition.objects.filter(remembrance=OuterRef("pk"), by_hand=True)
+)
 Kind = Quest.Kind
 
 
@@ -103,7 +109,7 @@ class _HookFinder:
         for kind, found in threads.of(self.viewpoint).items():
             for seed, sources in islice(found, self._room_for(kind)):
                 yield self._hook(kind, seed, **sources)
-        yield from self._from_memories(Kind.TRAUMA, traumas(self.viewpoint))
+        yield from self._from_memories(Kind.TRAUMA, self._traumas())
         yield from self._from_memories(Kind.SECRET, self._secrets())
         yield from self._from_conflicts()
         yield from self._from_doubts()
@@ -123,26 +129,38 @@ class _HookFinder:
         for memory in load(self.viewpoint, rows):
             yield self._hook(kind, memory.atom.origin_id, memory=memory)
 
+    def _traumas(self) -> Any:
+        """Return the traumas, except for what they only overheard someone tell a company."""
+        rows = self._with_holders(traumas(self.viewpoint))
+        overheard = Q(turn__type=Turn.Type.DIALOG, event_type=EventType.OBSERVED, holders__gt=2)
+        return rows.filter(~overheard | BY_THE_AUTHOR)
+
     def _secrets(self) -> Any:
-        everyones = Remembrance.objects.filter(atom=OuterRef("atom"), via_narrator=False)
-        holding = as_of(everyones, self.viewpoint.moment).exclude(state_then=MemoryState.FORGOTTEN)
-        holders = holding.values("atom").annotate(count=Count("pk")).values("count")
         secret = Q(category=Category.SECRET) | Q(tags__icontains=f'"#{Category.SECRET}"')
         rows = known(self.viewpoint).filter(secret).exclude(pk__in=traumas(self.viewpoint))
         written = SecretPassage.objects.filter(state=SecretPassage.State.CONFIRMED)
         rows = rows.exclude(atom__in=written.values("atom"))  # Such a one has a hook of its own.
-        rows = rows.annotate(holders=Subquery(holders)).filter(holders__lte=MAX_SECRET_HOLDERS)
+        cast = visible_nodes(self.viewpoint.simulation).filter(kind=Node.Kind.CHARACTER)
+        is_kept = Q(holders__lt=cast.count(), importance__gte=threads.WEIGHTY) | BY_THE_AUTHOR
+        rows = self._with_holders(rows).filter(is_kept, holders__lte=MAX_SECRET_HOLDERS)
         return rows.order_by("-importance", *NEWEST_FIRST)
+
+    def _with_holders(self, rows: Any) -> Any:
+        everyones = Remembrance.objects.filter(atom=OuterRef("atom"), via_narrator=False)
+        holding = as_of(everyones, self.viewpoint.moment).exclude(state_then=MemoryState.FORGOTTEN)
+        holders = holding.values("atom").annotate(count=Count("pk")).values("count")
+        return rows.annotate(holders=Subquery(holders))
 
     def _from_conflicts(self) -> Iterator[Quest]:
         viewpoint, room = self.viewpoint, self._room_for(Kind.CONFLICT)
-        for first, second, _choice in self._clashes[::-1][:room]:
+        for first, second, _choice in list(filter(self._is_sure, self._clashes))[::-1][:room]:
             seed = [first.origin_id, second.origin_id]
             yield self._hook(Kind.CONFLICT, seed, claim=first, rival_claim=second)
         held = known(viewpoint, with_forgotten=True)
         settled_later = ~viewpoint.moment.passed if viewpoint.moment != LATEST else Q(pk=None)
         theirs = viewpoint.simulation.conflicts.filter(
             Q(choice__in=UNSETTLED) | settled_later,
+            ~Q(clash=Clash.MEANING) | Q(choice=Conflict.Choice.KEEP_BOTH),
             first_memory__in=held.values("pk"),
             second_memory__in=held.values("pk"),
         )
@@ -154,11 +172,20 @@ class _HookFinder:
             origins = sorted(memory.atom.origin_id for memory in (one, other))
             yield self._hook(Kind.CONFLICT, origins, memory=one, rival_memory=other)
 
+    def _is_sure(self, conflict: PastConflict) -> bool:
+        """A conflict that only a model sees is often none, so the author must have kept it."""
+        first, second, choice = conflict
+        return bool(choice) or clash_of_claims(first, second, self._directory) != Clash.MEANING
+
+    @cached_property
+    def _directory(self) -> Directory:
+        return Directory(self.viewpoint.simulation)
+
     @cached_property
     def _clashes(self) -> list[PastConflict]:
         viewpoint = self.viewpoint
         if viewpoint.moment != LATEST:
-            found = conflicts_as_of(viewpoint, Directory(viewpoint.simulation))
+            found = conflicts_as_of(viewpoint, self._directory)
             return [clash for clash in found if clash.choice in UNSETTLED]
         conflicts = viewpoint.simulation.conflicts
         theirs = conflicts.filter(observer=viewpoint.character, first_memory=None)

@@ -12,8 +12,8 @@ from characters.quests.descriptions import QuestDescriber, QuestDescription
 from characters.quests.hooks import SOURCES, quests_of
 from core import jobs, limits
 from core.llm import background, structured
-from core.llm.client import ModelFailure
 from core.llm.connection import Connection
+from core.llm.failures import ModelFailure
 from memories.knowledge import Viewpoint
 from worlds.access import Visit
 from worlds.directory import Directory

@@ -19,7 +19,7 @@ from worlds.directory import Directory
 from worlds.moments import LATEST
 
 NEWEST = 30  # So many beliefs of each kind are looked at.
-SURE, WEIGHTY = 0.8, 7  # A statement needs this confidence and importance to make a hook.
+SURE, WEIGHTY = 0.9, 7  # A statement needs this confidence and importance to make a hook.
 TOLD_OFTEN = 2  # A secret that has been passed on to so many is getting about.
 
 # Each has a seed that no fork changes, and its sources by the names of their fields.

@@ -1,14 +1,17 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 from uuid import UUID
 
-from analysis.text.language import lexicon
+from analysis.text.language import CODES, lexicon
 from analysis.text.sentences import one_line
+from analysis.text.tokens import within_tokens
 from characters.context import Context, build_context
+from core import limits
 from core.llm import client, connection
-from core.llm.client import Message
+from core.llm.roles import SYSTEM_ROLES, Message, joined
 from core.models import User
 from core.text.messages import text_of
 from memories.knowledge import Viewpoint
@@ -51,7 +54,8 @@ def reply_to(
     phrases = lexicon(__package__, viewpoint.simulation.world.language)
     scene = [*([phrases["situation"].format(situation)] if situation else []), prompt]
     message: Message = {"role": "user", "content": directory.spell_out("\n\n".join(scene))}
-    asked = [opening_message(viewpoint, directory, context.text), message]
+    most = server.context_tokens // 5
+    asked = [opening_message(viewpoint, directory, context.text, description_tokens=most), message]
     text = client.complete(
         asked, purpose="reply", user=user, max_tokens=reply_tokens, connection=server
     )
@@ -59,21 +63,43 @@ def reply_to(
 
 
 def opening_message(
-    viewpoint: Viewpoint, directory: Directory, *blocks: str, role: str = "role"
+    viewpoint: Viewpoint,
+    directory: Directory,
+    *blocks: str,
+    role: str = "role",
+    description_tokens: int = limits.CONTEXT_TOKENS,
 ) -> Message:
     """Return the opening system message. Its fixed text comes first, for prompt caching."""
     phrase = lexicon(__package__, viewpoint.simulation.world.language)["about"]
     description = one_line(directory.spell_out(viewpoint.character.description))
-    about = phrase.format(name=viewpoint.character.title, description=description)
-    return _system_message(viewpoint, role, [about, *blocks] if description else blocks)
+    about = phrase.format(
+        name=viewpoint.character.title, description=within_tokens(description, description_tokens)
+    )
+    told = _framed(viewpoint, role, [about, *blocks] if description else blocks)
+    return {"role": "system", "content": told}
 
 
 def with_reminder(
     history: Sequence[Message], viewpoint: Viewpoint, blocks: Sequence[str]
 ) -> list[Message]:
-    """Insert the memories before the last user message, so that earlier ones stay cacheable."""
-    last = max((n for n, message in enumerate(history) if message["role"] == "user"), default=0)
-    return [*history[:last], _system_message(viewpoint, "reminder", blocks), *history[last:]]
+    """Put the memories into the last user message, so that the prompt's opening stays cacheable."""
+    told, messages = reminder(viewpoint, blocks), list(history)
+    for place in reversed(range(len(messages))):
+        if (message := messages[place])["role"] == "user":
+            messages[place] = message | {"content": joined(told, message.get("content"))}
+            return messages
+    start = sum(1 for _each in takewhile(lambda m: m["role"] in SYSTEM_ROLES, messages))
+    return [*messages[:start], {"role": "user", "content": told}, *messages[start:]]
+
+
+def reminder(viewpoint: Viewpoint, blocks: Sequence[str]) -> str:
+    return _framed(viewpoint, "reminder", blocks)
+
+
+def has_reminder(message: Message) -> bool:
+    text = text_of(message.get("content")) or ""
+    wordings = (lexicon(__package__, code)["reminder"] for code in CODES)
+    return any(wording.partition("{name}")[2] in text for wording in wordings)
 
 
 def recall_query(history: Sequence[Message]) -> str:
@@ -82,9 +108,9 @@ def recall_query(history: Sequence[Message]) -> str:
     return "\n".join(said)[-CUE_CHARACTERS:]
 
 
-def _system_message(viewpoint: Viewpoint, phrase: str, blocks: Sequence[str]) -> Message:
+def _framed(viewpoint: Viewpoint, phrase: str, blocks: Sequence[str]) -> str:
     """Wrap the blocks in a <mind> tag, escaped so that no text can close the tag."""
     name = _MIND_TAG.sub("‹", viewpoint.character.title)
     said = lexicon(__package__, viewpoint.simulation.world.language)[phrase].format(name=name)
     material = _MIND_TAG.sub("‹", "\n\n".join(blocks))
-    return {"role": "system", "content": f"{said}\n\n<mind>\n{material}\n</mind>"}
+    return f"{said}\n\n<mind>\n{material}\n</mind>"

@@ -14,8 +14,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from characters.context import DEFAULT_TOKENS
-from chats.gateway.prompts import compose
-from chats.gateway.window import CHAT_ROLES, read_window
+from chats.gateway.exchange import Exchange
+from chats.gateway.messages import CHAT_ROLES
 from chats.models import Persona
 from chats.personas import assistant_of
 from core import limits
@@ -24,6 +24,7 @@ from core.database import release_connection
 from core.error_responses import as_json, as_openai, outages_as_refusals
 from core.errors import Invalid, NotFound, Refusal
 from core.llm import connection, relay
+from core.llm.client import Call
 from core.text.messages import text_of
 from relations.models import ASSISTANT
 from worlds import access
@@ -116,17 +117,24 @@ class Completions(GatewayEndpoint):
             raise Invalid(_("The request holds half of a surrogate pair.")) from None
         server, model = connection.required(), asked["model"]
         visit, character = self._find(model)
-        window = read_window(asked["messages"], character, visit.directory)
-        modes = {"is_assistant": model == ASSISTANT, "is_urgent": bool(asked["stream"])}
-        messages, store = compose(visit, window, memory_tokens=asked["memory_tokens"], **modes)
+        exchange = Exchange(
+            visit,
+            character,
+            memory_tokens=asked["memory_tokens"],
+            is_assistant=model == ASSISTANT,
+            is_urgent=bool(asked["stream"]),
+        )
+        messages = exchange.prompt(asked["messages"])
         fields = {name: value for name, value in given.items() if name not in asked}
-        call = relay.RelayCall(server, self.user, messages, fields, shown_as=model)
+        call = Call(server, messages, fields, self.user, "gateway")
         if not asked["stream"]:
-            return JsonResponse(call.whole())  # It escapes to ASCII, as a model may stop mid-emoji.
+            exchange.finish()
+            # It escapes to ASCII, as a model may stop mid-emoji.
+            return JsonResponse(relay.whole(call) | {"model": model})
         headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
         with ExitStack() as deferred:
-            deferred.callback(store)
-            events = _Events(call.streamed(), deferred.pop_all())
+            deferred.callback(exchange.finish)
+            events = _Events(relay.Stream(call), model, deferred.pop_all())
         return StreamingHttpResponse(events, content_type="text/event-stream", headers=headers)
 
     def _find(self, model: str) -> tuple[Visit, Node]:
@@ -151,8 +159,8 @@ class Completions(GatewayEndpoint):
 class _Events:
     """Streams server-sent events. `deferred` runs after the first one, or else on closing."""
 
-    def __init__(self, stream: relay.Stream, deferred: ExitStack) -> None:
-        self.stream, self.deferred = stream, deferred
+    def __init__(self, stream: relay.Stream, model: str, deferred: ExitStack) -> None:
+        self.stream, self.model, self.deferred = stream, model, deferred
 
     def close(self) -> None:
         with self.deferred:
@@ -163,7 +171,7 @@ class _Events:
             try:
                 with outages_as_refusals():
                     for chunk in self.stream:
-                        yield _event(chunk)
+                        yield _event(chunk | {"model": self.model})
                         self.deferred.close()
                         release_connection()
             except Refusal as failure:

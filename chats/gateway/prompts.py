@@ -1,95 +1,88 @@
 """Builds the model's prompt from what the character heard and what they have in mind."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from django.utils.translation import gettext as _
 
-from characters.context import build_context
+from analysis.instructions import LIKELY
+from analysis.presence.room import LONGEST_ASIDE
 from characters.replies import prompts
-from chats import conversations
+from chats.gateway.layout import NUDGE, Kind
+from chats.gateway.messages import Sent
 from chats.gateway.window import Window
-from chats.sync.history import dry_run, finish_dry_run, quotes_a_chat, sync_history
-from chats.sync.matches import USER
+from chats.presence import is_plain
+from chats.reminders import reminder_for
+from chats.sync.matches import CHARACTER, NARRATOR, USER
 from chats.visibility import Visibility
 from core.errors import Invalid
-from core.llm.client import Message
+from core.llm.roles import Message
 from memories.knowledge import Viewpoint
-from relations.companions import Companionship, relationship_with
-from relations.prompt import prompt_block
 from worlds.access import Visit
 
-
-class ChatPrompt(NamedTuple):
-    messages: list[Message]
-    store: Callable[[], object] = lambda: None  # It stores the lines that are not yet saved.
+Shown = list[tuple[Kind, Message]]
 
 
-def compose(
-    visit: Visit, window: Window, *, memory_tokens: int, is_assistant: bool, is_urgent: bool = False
-) -> ChatPrompt:
-    """Build the prompt. If it `is_urgent`, new lines may be stored after the reply has begun."""
-    chat = window.chat
-    is_one_question = [line.role for line in chat.lines] == [USER]
-    if is_one_question and (window.is_chore or quotes_a_chat(visit, chat.lines[0].text)):
-        return ChatPrompt(list(window.messages))
-    if is_urgent and chat.lines and (predicted := dry_run(visit, chat)):
-        messages = _messages(visit, window, predicted, memory_tokens, is_assistant)
-        return ChatPrompt(messages, partial(finish_dry_run, visit, chat))
-    heard = sync_history(visit, chat) if chat.lines else None
-    return ChatPrompt(_messages(visit, window, heard, memory_tokens, is_assistant))
-
-
-def _messages(
-    visit: Visit, window: Window, heard: Visibility | None, memory_tokens: int, is_assistant: bool
-) -> list[Message]:
-    chat, character = window.chat, window.chat.addressed
-    if heard and heard.asks_nothing and chat.lines[-1].role == USER:
+def shown_to_speaker(window: Window, heard: Visibility | None) -> Shown:
+    """Return the messages that the model may see, each with its kind."""
+    if heard and heard.asks_nothing and window.chat.lines[-1].role == USER:
         detail = _("This message was removed in Worldream, so it is not sent. Write another.")
         raise Invalid(detail, code="message_removed", field="messages")
-    if heard and is_assistant:
-        conversations.save_when_idle(visit, character, heard.scene)
-    opening = list(window.messages[: window.history.start])
-    sent = window.messages[window.history.start : window.history.stop]
-    history = list(_history(window, heard) if heard else sent)
-    closing = list(window.messages[window.history.stop :])
-    if chat.is_for_all or window.is_draft:  # The user knows the chat, but nobody's mind.
-        return [*opening, *history, *closing]
-    if heard and chat.is_group and not heard.is_there:  # The closing text may be narration.
-        closing = window.nudges
-    viewpoint = Viewpoint(character, visit.simulation)
-    context = build_context(
-        viewpoint,
-        prompts.recall_query(history),
-        involved=heard.company if heard else (),
-        max_tokens=memory_tokens,
-        directory=heard.room.directory if heard else visit.directory,
-        in_view=heard.turns if heard else frozenset(),
-    )
-    relationship = relationship_with(visit.user, *(() if is_assistant else (visit, character)))
-    bond = Companionship(relationship)
-    has_met = not relationship._state.adding and bond.conversations
-    standing = [prompt_block(bond)] if is_assistant or has_met else []
-    history = prompts.with_reminder(history, viewpoint, [context.text, *standing])
-    if not (opening or is_assistant):
-        opening = [prompts.opening_message(viewpoint, visit.directory)]
-    return [*opening, *history, *closing]
+    return list(_filtered(window, heard))
 
 
-def _history(window: Window, heard: Visibility) -> Iterator[Message]:
-    positions, last = {place: n for n, place in enumerate(window.places)}, -1
-    for place in window.history:
-        message = window.messages[place]
-        if place not in positions:  # It is a picture or a tool call, for example.
-            if window.is_draft or heard.was_there_after(last):
-                yield message
-            continue
-        last = positions[place]
-        line = window.chat.lines[last]
-        text = heard.text_for_user(last) if window.is_draft else heard.text_of(last)
-        if text == line.text:
-            yield message
-        elif text:
-            said = f"{line.speaker.title}: {text}" if line.speaker else text
-            yield {"role": message["role"], "content": said}
+def with_memories(
+    visit: Visit, window: Window, heard: Visibility | None, shown: Shown, memory_tokens: int
+) -> list[Message]:
+    viewpoint = Viewpoint(window.chat.addressed, visit.simulation)
+    story = [message for kind, message in shown if kind == Kind.STORY]
+    cue = prompts.recall_query(story or [m for kind, m in shown if kind == Kind.UNCLEAR])
+    blocks = reminder_for(visit, viewpoint, heard, cue, max_tokens=memory_tokens).blocks
+    return prompts.with_reminder([message for _kind, message in shown], viewpoint, blocks)
+
+
+def _filtered(window: Window, heard: Visibility | None) -> Iterator[tuple[Kind, Message]]:
+    chat, position = window.chat, -1
+    is_guarded = not window.is_draft and (chat.is_group if heard is None else not heard.is_alone)
+    for sent, kind in zip(window.sent, window.kinds, strict=True):
+        if kind == Kind.STORY and heard:
+            position += 1
+            text = heard.text_for_user(position) if window.is_draft else heard.text_of(position)
+            if text:
+                yield kind, _with_text(sent, text, is_guarded=is_guarded)
+        elif not is_guarded or (kind == Kind.OPENING and (window.is_marked or not sent.is_spoken)):
+            yield kind, sent.message
+        elif heard is None or _is_there(heard, position, kind):
+            if _may_be_shown(sent, kind, heard, position):
+                yield kind, _with_text(sent, sent.text, is_guarded=kind != Kind.CLOSING)
+        elif nudge := NUDGE.search(sent.text):  # The rest may be narration that they did not hear.
+            yield kind, {"role": sent.message["role"], "content": nudge[0]}
+
+
+def _is_there(heard: Visibility, position: int, kind: Kind) -> bool:
+    if kind == Kind.CLOSING or (kind == Kind.NOTE and position == len(heard.room.chat.lines) - 1):
+        return heard.is_there
+    return heard.was_there_after(position)
+
+
+def _may_be_shown(sent: Sent, kind: Kind, heard: Visibility | None, position: int) -> bool:
+    """Nobody is recorded as hearing this message, so it must not be a part of a secret."""
+    if not sent.text or NUDGE.search(sent.text):
+        return True
+    if kind in (Kind.OPENING, Kind.CLOSING) or sent.role == NARRATOR:
+        return sent.odds >= LIKELY or sent.is_plain
+    latest = heard.room.chat.lines[: position + 1][-LONGEST_ASIDE:] if heard else []
+    may_be_aside = any(not is_plain(n.text, n.speaker, sent.directory) for n in latest)
+    return sent.is_plain and not may_be_aside
+
+
+def _with_text(sent: Sent, text: str, *, is_guarded: bool) -> Message:
+    """Return a message with only this of its text. In a group, a model's reasoning goes too."""
+    is_whole = text == sent.text and not (is_guarded and sent.has_reasoning)
+    if is_whole and not (is_guarded and sent.role == CHARACTER):
+        return sent.message
+    if is_whole:
+        return {
+            key: value for key, value in sent.message.items() if not key.startswith("reasoning")
+        }
+    said = f"{sent.speaker.title}: {text}" if sent.speaker else text
+    return {"role": sent.message["role"], "content": said}

@@ -1,106 +1,86 @@
-"""Reads the messages of a request: which are the chat, who said them, and who is to answer.
+"""Reads a request: which messages are the chat, who said them, and who is to answer."""
 
-The patterns match SillyTavern's default prompts.
-"""
-
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
-from django.utils.translation import gettext as _
-
-from chats.echoes import without_echoes
-from chats.presence import Chat, ChatLine, moves_anyone
+from analysis.instructions import CERTAIN
+from chats.gateway import log
+from chats.gateway.layout import DRAFT, NUDGE, START, Kind, Layout
+from chats.gateway.messages import Sent
+from chats.gateway.speakers import with_next_speaker
+from chats.models import GatewayRequest
+from chats.presence import Chat, ChatLine
+from chats.sync.history import stored_marks
 from chats.sync.matches import CHARACTER, NARRATOR, USER
-from core import limits
 from core.errors import Invalid
-from core.llm.client import Message
-from core.text.messages import text_of
-from worlds.directory import Directory
+from worlds.access import Visit
 from worlds.models import Node
-
-CHAT_ROLES = {"user": USER, "assistant": CHARACTER, "system": NARRATOR, "developer": NARRATOR}
-
-_START = re.compile(r"^\[Start a new", re.MULTILINE)
-_GROUP = re.compile(r"Group members: ([^\]\n]{1,2000})")
-_NUDGE = re.compile(r"reply only as ([^\]\n]{1,200}?)\.?\]")
-_DRAFT = re.compile(r"next reply from the point of view of ([^,.\]\n]{1,200})")
-_CHORE = re.compile(r"\W{0,3}(?:Ignore previous instructions|Pause your roleplay)")
-_CONTINUE, _NARRATION = "Continue your last message", "System: "
-_NAMED = re.compile(r"([^:：\n]{1,100})(?:: |：|:\n)")
 
 
 @dataclass(frozen=True)
 class Window:
-    messages: Sequence[Message]
-    history: range
-    places: list[int]  # Each line of the chat comes from the message at this index.
-    chat: Chat
-    nudges: list[Message]  # These messages say who is to answer.
+    sent: Sequence[Sent]
+    kinds: Sequence[Kind]
+    floating: set[int]  # The messages at these places move along with the chat's end.
+    chat: Chat  # Its lines are the messages of the kind `STORY`.
+    is_marked: bool  # The client has marked where the chat begins.
     is_draft: bool  # The client wants the user's own next line.
-    is_chore: bool  # The client asks something for itself, outside any chat.
 
 
-def read_window(messages: Sequence[Message], character: Node, directory: Directory) -> Window:
-    texts = [text_of(message.get("content")) or "" for message in messages]
-    spoken = [n for n, m in enumerate(messages) if CHAT_ROLES.get(m["role"]) != NARRATOR]
-    first, end = (spoken[0], spoken[-1] + 1) if spoken else (len(messages), len(messages))
-    start = max((n + 1 for n in range(first) if _START.search(texts[n])), default=first)
-    opening = "\n".join(texts[:start])
-    names = listed[1].split(",") if (listed := _GROUP.search(opening)) else []
-    group = list(filter(None, (directory.character_named(name.strip(" .")) for name in names)))
-    # What follows the last spoken line is instruction, unless it is plainly narration.
-    later = range(end, len(messages))
-    end = max((n + 1 for n in later if group and _is_narration(texts[n], directory)), default=end)
-    lines = {n: e for n in range(start, end) if (e := _line(messages[n], texts[n], directory))}
-    told = "\n".join(texts[end if spoken else 0 :])
-    voice = _DRAFT.search(told) if not _NUDGE.search(told) else None
-    is_draft = bool(voice and directory.character_named(voice[1]) not in [*group, character])
+def read_window(visit: Visit, sent: Sequence[Sent], character: Node, group: list[Node]) -> Window:
+    earlier, directory = log.recent(visit), visit.directory
+    answering = {character, *group, *(s.speaker for s in sent if s.speaker and s.role == CHARACTER)}
+    is_group = len(answering) > 1 or any(s.namesakes or _has_nudge(s) for s in sent)
+    stored = stored_marks(visit, [each.mark for each in sent])
+    # What the author has removed stays a line, so that it is kept from the model.
+    floating = {n for n in log.floating_in(sent, earlier) if stored.get(sent[n].mark, True)}
+    layout = Layout(sent, stored, floating, is_group=is_group)
+    if _is_merged(sent, layout):
+        if is_group:
+            merged = GatewayRequest.Outcome.MERGED
+            raise Invalid(str(merged.label), code=merged.value, field="messages")
+        for place in layout.places(Kind.STORY)[-1:]:
+            layout.kinds[place] = Kind.UNCLEAR
+    places = layout.places(Kind.STORY)
+    lines = _lines([sent[n] for n in places], earlier)
+    after = [sent[n] for n in range(layout.start, len(sent)) if n > max(places, default=-1)]
+    after = [*(sent[n] for n in layout.places(Kind.CLOSING) if n < max(places, default=0)), *after]
+    opening = "\n".join(each.text for each in sent[: layout.start])
+    closing = "\n".join(each.text for each in after) if lines or after else opening
+    voice = None if NUDGE.search(closing) else DRAFT.search(closing)
+    is_draft = bool(voice and directory.character_named(voice[1]) not in answering)
     # The model id's character must not join a group by being named there.
-    is_outsider = bool(group and told) and character not in group
-    chat = Chat(list(lines.values()), group[0] if is_outsider else character, group)
-    chat = chat if is_draft else _with_next_speaker(chat, told, directory)
-    nudges = [messages[n] for n in range(end, len(messages)) if _NUDGE.search(texts[n])]
-    is_chore = start == first and bool(_CHORE.match(opening))
-    return Window(messages, range(start, end), list(lines), chat, nudges, is_draft, is_chore)
+    is_outsider = bool(group and closing) and character not in group
+    chat = Chat(lines, group[0] if is_outsider else character, group)
+    if not is_draft:
+        prefilled = after[-1].speaker if after and after[-1].role == CHARACTER else None
+        chat = with_next_speaker(chat, opening, closing, prefilled, directory)
+    return Window(sent, layout.kinds, floating, chat, layout.is_marked, is_draft)
 
 
-def _is_narration(text: str, directory: Directory) -> bool:
-    """Tell "Erik comes in" from an instruction to the model, which opens with no name."""
-    told = text[: limits.STATEMENT].lstrip("*")
-    is_about_someone = any(mention.start == 0 for mention in directory.names.mentions(told))
-    return text.startswith(_NARRATION) or (is_about_someone and moves_anyone(told, None, directory))
+def _lines(story: Sequence[Sent], earlier: Sequence[GatewayRequest]) -> list[ChatLine]:
+    """Return the lines. A name that fits several is that of whoever was asked to answer there."""
+    lines = [each.line for each in story]
+    for n, (before, each) in enumerate(pairwise(story), start=1):
+        asked = (request.character_id for request in earlier if request.last_line == before.mark)
+        if each.namesakes and not each.speaker:
+            speakers = (node for pk in asked for node in each.namesakes if node.pk == pk)
+            lines[n] = replace(each.line, speaker=next(speakers, None))
+    return lines
 
 
-def _with_next_speaker(chat: Chat, told: str, directory: Directory) -> Chat:
-    """Find who is to answer from the closing instructions, as a group shares one model id."""
-    if nudge := _NUDGE.search(told):
-        # Falling back on another character would give away that character's secrets.
-        if (character := directory.character_named(nudge[1])) is None:
-            detail = _("This world has no character called %s. Add one, or give one that alias.")
-            raise Invalid(detail % nudge[1], code="unknown_speaker", field="messages")
-        return replace(chat, addressed=character)
-    last = chat.lines[-1].speaker if chat.lines and chat.lines[-1].role == CHARACTER else None
-    if not chat.group or (not told and last in (None, chat.addressed)):
-        return chat
-    if last and _CONTINUE in told:
-        return replace(chat, addressed=last)
-    named = set(directory.names.things_in(told)).intersection(chat.group)
-    if len(named) == 1:
-        return replace(chat, addressed=named.pop())
-    return replace(chat, is_for_all=True)
+def _has_nudge(sent: Sent) -> bool:
+    return sent.role != CHARACTER and bool(NUDGE.search(sent.text))
 
 
-def _line(message: Message, text: str, directory: Directory) -> ChatLine | None:
-    role, name = CHAT_ROLES.get(message["role"]), message.get("name")
-    if role is None or str(name).startswith("example_"):
-        return None
-    text, speaker = without_echoes(text).strip(), None
-    if role == NARRATOR:
-        text = text.removeprefix(_NARRATION)
-    elif named := _NAMED.match(text):
-        speaker = directory.character_named(named[1])
-        text = text[named.end() :].strip() if speaker else text
-    if role != NARRATOR and speaker is None and isinstance(name, str):
-        speaker = directory.character_named(name[: limits.NAME])
-    return ChatLine(role, text, speaker) if text else None
+def _is_merged(sent: Sequence[Sent], layout: Layout) -> bool:
+    """Tell whether the client has turned its instructions into parts of the user's messages."""
+    roles = [each.role for each in sent]
+    own = [each for each in sent if each.role == USER]
+    if not own or NARRATOR in roles[1:] or any(a == b for a, b in pairwise(roles)):
+        return False
+    if _has_nudge(own[-1]) or any(START.search(each.text) for each in own[:1] if layout.start == 0):
+        return True
+    *rest, last = own[-1].text.split("\n\n")
+    return layout.is_front_end and bool(rest) and replace(own[-1], text=last).odds >= CERTAIN

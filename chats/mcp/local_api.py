@@ -1,28 +1,31 @@
 """Calls the API inside this process, so that MCP has its checks, limits and error messages."""
 
+from collections.abc import Callable
 from typing import Any
 
 import httpx2
-from django.core.wsgi import get_wsgi_application
+from django.core.handlers.wsgi import WSGIHandler
 from mcp.server.mcpserver.exceptions import ToolError
 
 
 class LocalApi:
-    def __init__(self, token: str) -> None:
+    def __init__(self, token: Callable[[], str]) -> None:
+        self.token = token
         self.client = httpx2.Client(
-            transport=httpx2.WSGITransport(get_wsgi_application()),
+            transport=httpx2.WSGITransport(WSGIHandler()),
             base_url="https://localhost/api",  # Plain HTTP may be redirected.
-            headers={"Authorization": f"Bearer {token}"},
             trust_env=False,
         )
 
     def get(self, path: str, **query: Any) -> dict[str, Any]:
-        return self._answer(self.client.get(path, params=_given(query)))
+        return self._answer("GET", path, params=_given(query))
 
     def post(self, path: str, body: dict[str, Any], **query: Any) -> dict[str, Any]:
-        return self._answer(self.client.post(path, json=_given(body), params=_given(query)))
+        return self._answer("POST", path, json=_given(body), params=_given(query))
 
-    def _answer(self, response: httpx2.Response) -> dict[str, Any]:
+    def _answer(self, method: str, path: str, **options: Any) -> dict[str, Any]:
+        headers = {"Authorization": f"Bearer {self.token()}"}
+        response = self.client.request(method, path, headers=headers, **options)
         answer: dict[str, Any] = response.json()
         if response.is_error:
             raise ToolError(f"{answer['detail']} ({answer['code']})")

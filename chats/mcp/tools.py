@@ -1,10 +1,12 @@
 """The MCP server. A tool's docstring is what the calling model reads."""
 
 import re
+from collections.abc import Callable
+from functools import wraps
 from typing import Annotated, Any, Literal
 
+from asgiref.sync import sync_to_async
 from django.conf import settings
-from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
@@ -107,6 +109,19 @@ class Tools:
         path = f"/nodes/{_slug(character)}/context"
         return str(self.api.post(path, asked, world=world, simulation=simulation)["text"])
 
+    def facts(
+        self,
+        character: Slug,
+        about: Annotated[str | None, Field(description="A slug, for all on this subject.")] = None,
+        as_of: Time = None,
+        world: World = None,
+        simulation: Run = None,
+    ) -> Answer:
+        """What a character takes to be true now, by subject. A fact with `until` has changed."""
+        path = f"/nodes/{_slug(character)}/facts"
+        found = self.api.get(path, subject=about, as_of=as_of, world=world, simulation=simulation)
+        return {"subjects": found["results"]}
+
     def beliefs(
         self, character: Slug, as_of: Time = None, world: World = None, simulation: Run = None
     ) -> Answer:
@@ -166,17 +181,44 @@ class Tools:
         return self.api.get(path, world=world, simulation=simulation)
 
 
-def server_for(token: str) -> MCPServer[None]:
+def server_for(token: Callable[[], str]) -> BoundedServer:
+    """Return a server that acts with the token which this function gives at each call."""
     tools = Tools(LocalApi(token))
     server = BoundedServer(
         "worldream", instructions=INSTRUCTIONS, version=settings.VERSION, log_level="WARNING"
     )
-    reading = (tools.list_worlds, tools.recall, tools.context, tools.beliefs, tools.who_knows)
-    for reader in (*reading, tools.secrets, tools.profile, tools.vector):
-        server.add_tool(reader, annotations=ToolAnnotations(read_only_hint=True))
-    for writer in (tools.write_entry, tools.remember, tools.memory_save, tools.sleep):
-        server.add_tool(writer, annotations=ToolAnnotations(destructive_hint=False))
+    readers: list[Any] = [
+        tools.list_worlds,
+        tools.recall,
+        tools.context,
+        tools.facts,
+        tools.beliefs,
+    ]
+    readers += [tools.who_knows, tools.secrets, tools.profile, tools.vector]
+    groups: list[tuple[list[Any], dict[str, bool]]] = [
+        (readers, {"read_only_hint": True}),
+        # An entry with a later time ages memories, and what is forgotten can be restored.
+        ([tools.write_entry, tools.remember], {"destructive_hint": False}),
+        ([tools.memory_save], {"destructive_hint": True, "idempotent_hint": True}),
+        ([tools.sleep], {"destructive_hint": True}),  # It replaces the layers.
+    ]
+    for functions, hints in groups:
+        annotations = ToolAnnotations.model_validate(
+            {"read_only_hint": False, "open_world_hint": False} | hints
+        )
+        for function in functions:
+            server.add_tool(_on_djangos_thread(function), annotations=annotations)
     return server
+
+
+def _on_djangos_thread(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The library would start a thread for each call, and leave its database connection open."""
+
+    @wraps(function)
+    async def tool(**arguments: Any) -> Any:
+        return await sync_to_async(function)(**arguments)
+
+    return tool
 
 
 def _slug(text: str) -> str:

@@ -5,14 +5,10 @@ from functools import cached_property
 from typing import Self
 
 from django.db import transaction
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Max, QuerySet
 from django.utils.translation import gettext as _
 
 from analysis.presence.room import LONGEST_ASIDE
-from analysis.text.language import lexicon
-from analysis.text.tokens import count_tokens
-from characters.context import Context, build_context
-from characters.replies import prompts
 from chats import conversations
 from chats.echoes import without_echoes
 from chats.personas import persona_of
@@ -20,17 +16,9 @@ from chats.presence import Chat, ChatLine, ChatRoom
 from chats.sync.matches import CHARACTER, USER
 from chats.writer import ChatWriter
 from core.errors import Invalid, NotFound, require_text
-from core.llm.client import Message
-from memories.knowledge import Viewpoint
-from relations.companions import Companionship
-from relations.prompt import prompt_block
 from worlds.access import Visit
 from worlds.directory import Directory
 from worlds.models import Node, Scene, Staging, Turn
-from worlds.moments import LATEST, Moment
-
-WINDOW_TOKENS = 2000
-MOST_LINES = 60
 
 
 def chats_with(visit: Visit, character: Node) -> QuerySet[Scene]:
@@ -72,49 +60,6 @@ class LocalChat:
     def persona_id(self) -> object:
         own = self.visit.user.personas.filter(world=self.visit.world)
         return own.values_list("character", flat=True).first()
-
-    def prompt(self, before: int | None = None, *, going_on: bool = False) -> list[Message]:
-        """Build the model's messages. The first one stays the same from turn to turn."""
-        visit, viewpoint = self.visit, Viewpoint(self.character, self.visit.simulation)
-        bond = Companionship(conversations.relationship_in(visit, self.character))
-        role = "role" if bond.relationship.character else "assistant"
-        history, context = self.in_mind(before)
-        nudge = lexicon(prompts.__package__, visit.world.language)["go_on"]
-        return [
-            prompts.opening_message(viewpoint, visit.directory, prompt_block(bond), role=role),
-            *prompts.with_reminder(history, viewpoint, [context.text]),
-            *([{"role": "user", "content": nudge}] if going_on else []),
-        ]
-
-    def in_mind(self, before: int | None = None) -> tuple[list[Message], Context]:
-        """Return the latest lines that the character heard, and the context they call up."""
-        moment = LATEST if before is None else Moment(turn=before - 1)
-        witnessed = Q(pk__in=self.character.witnessed_turns.filter(scene=self.scene).values("pk"))
-        # The user's talk out of character is meant for the model. It is not remembered.
-        is_note, is_own = Q(type=Turn.Type.NOTE), Q(speaker=self.persona_id, is_private=True)
-        shown = (witnessed & ~is_note) | (is_own & is_note)
-        heard = self.turns.filter(moment.passed, shown, memory_erased=False)
-        lines, tokens = list[Turn](), 0
-        for turn in heard.reverse()[:MOST_LINES]:
-            lines.insert(0, turn)
-            if (tokens := tokens + count_tokens(turn.body)) >= WINDOW_TOKENS:
-                break
-        history = list(map(self._message, lines))
-        company = set(lines[-1].witnesses.all()) - {self.character} if lines else ()
-        context = build_context(
-            Viewpoint(self.character, self.visit.simulation, moment),
-            prompts.recall_query(history),
-            involved=sorted(company, key=lambda node: node.slug),
-            in_view=frozenset(line.pk for line in lines),
-        )
-        return history, context
-
-    def _message(self, turn: Turn) -> Message:
-        text = self.visit.directory.spell_out(turn.body)
-        if turn.speaker == self.character:
-            return {"role": "assistant", "content": text}
-        is_other = turn.speaker and turn.speaker_id != self.persona_id
-        return {"role": "user", "content": f"{turn.speaker}: {text}" if is_other else text}
 
 
 def say(talk: LocalChat, text: str) -> LocalChat:

@@ -3,17 +3,18 @@
 import re
 from collections.abc import Callable, Generator
 from contextlib import closing, suppress
-from typing import Any
+from itertools import chain
 from uuid import uuid4
 
 from django.utils.translation import gettext as _
 
+from chats.page.prompts import prompt_for, reply_tokens
 from chats.page.reply_versions import Attempt, LastReply, finish
 from core.errors import Conflict, NotFound
-from core.llm import client, relay
+from core.llm import failures, relay
+from core.llm.client import Call
 from core.llm.connection import Connection
 
-REPLY_TOKENS = 1000
 _NEW_WORD = re.compile(r"[A-Za-z0-9À-ž*(“„]")
 
 
@@ -27,35 +28,34 @@ class ReplyStream:
         if going_on and any(part.memory_erased for part in reply.parts):
             raise Conflict(_("This reply's memory has been erased, so it cannot be continued."))
 
-    def pieces(self, has_hung_up: Callable[[], bool]) -> Generator[str, None, None]:
-        """Yield the reply in pieces. Those that come after the page hangs up are not stored."""
+    def texts(self, has_hung_up: Callable[[], bool]) -> Generator[str, None, None]:
+        """Yield the reply as it grows. What comes after the page hangs up is not stored.
+
+        A text does not begin with the one before it if that has turned out to be thinking.
+        """
         earlier = self.reply.text if self.going_on else ""
-        said, is_whole = "", False
+        text, is_whole, call = earlier, False, self._call()
         try:
-            with closing(self._call().streamed()) as stream:
-                for piece in filter(None, map(_text_in, stream)):
+            with closing(relay.Stream(call)) as stream:
+                for _chunk in chain(stream, [None]):  # Only the end shows that some text is reply.
                     if has_hung_up():
                         return
-                    piece = " " * bool(earlier and not said and _NEW_WORD.match(piece)) + piece
-                    said += piece
-                    yield piece
-            if not (is_whole := bool(client.without_thinking(said))):
-                raise client.silent()
+                    if (grown := _continued(earlier, call.answer.reply)) != text:
+                        yield (text := grown)
+            if not (is_whole := text.strip() != earlier):
+                raise failures.exhausted() if call.answer.is_exhausted else failures.silent()
         finally:
-            is_wanted = is_whole or self.going_on or not self.reply.parts
-            if is_wanted and (added := client.without_thinking(said)):
+            if (is_whole or self.going_on or not self.reply.parts) and text.strip() != earlier:
                 with suppress(Conflict, NotFound):  # The user has stopped or changed the chat.
-                    text = earlier + " " * said[0].isspace() + added
-                    finish(self.talk, self.attempt, text, seen=self.reply.version)
+                    finish(self.talk, self.attempt, text.strip(), seen=self.reply.version)
 
-    def _call(self) -> relay.RelayCall:
+    def _call(self) -> Call:
         before = None if self.going_on else self.reply.number or None
-        asked, user = self.talk.prompt(before, going_on=self.going_on), self.talk.visit.user
-        fields = {"max_tokens": REPLY_TOKENS}
-        return relay.RelayCall(self.server, user, asked, fields, shown_as="", purpose="chat")
+        asked = prompt_for(self.talk, self.server, before, going_on=self.going_on)
+        fields = {"max_tokens": reply_tokens(self.server)}
+        return Call(self.server, asked, fields, self.talk.visit.user, "chat")
 
 
-def _text_in(chunk: dict[str, Any]) -> str:
-    with suppress(LookupError, TypeError):
-        return client.printable(str(chunk["choices"][0]["delta"]["content"] or ""))
-    return ""
+def _continued(earlier: str, added: str) -> str:
+    is_new_word = earlier and (added[:1].isspace() or _NEW_WORD.match(added))
+    return earlier + " " * bool(is_new_word) + added.lstrip()

@@ -13,16 +13,17 @@ from django.utils.translation import gettext as _
 from analysis.text.words import digest
 from chats.echoes import without_echoes
 from chats.models import TranscriptLine
-from chats.page.local_chat import MOST_LINES, LocalChat, write
+from chats.page.local_chat import LocalChat, write
 from chats.presence import ChatLine, is_plain
 from chats.sync.matches import CHARACTER
 from core import idempotency
 from core.errors import Conflict, NotFound
-from core.llm.client import without_thinking
 from core.models import IdempotencyRecord
 from stories import entries
 from stories.set_aside import restore_entries, set_aside
 from worlds.models import Turn
+
+MOST_PARTS = 60  # A reply is looked for among so many entries.
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class LastReply:
     @classmethod
     def of(cls, talk: LocalChat) -> "LastReply":
         parts: list[Turn] = []
-        for turn in talk.turns.reverse()[:MOST_LINES]:
+        for turn in talk.turns.reverse()[:MOST_PARTS]:
             # A gap in the numbers means that a line between two replies was deleted.
             if turn.speaker != talk.character or (parts and parts[0].sequence > turn.sequence + 1):
                 return cls(talk, turn.sequence, parts)
@@ -117,7 +118,7 @@ def show_version(talk: LocalChat, number: int) -> None:
 
 def _store(reply: LastReply, attempt: Attempt, text: str) -> None:
     talk, visit = reply.talk, reply.talk.visit
-    text = without_echoes(without_thinking(text)).removeprefix(f"{talk.character.title}:").strip()
+    text = without_echoes(text).removeprefix(f"{talk.character.title}:").strip()
     if text in ("", reply.text):
         return
     is_simple = len(reply.parts) == 1 and is_plain(text, talk.character, visit.directory)

@@ -16,6 +16,7 @@ from django.views.decorators.http import require_POST, require_safe
 from characters.context.viewer import viewer_context
 from chats.page import local_chat, reply_versions, slash_commands
 from chats.page.local_chat import LocalChat
+from chats.page.prompts import in_mind
 from chats.page.reply_stream import ReplyStream
 from chats.page.reply_versions import Attempt, LastReply
 from chats.personas import assistant_of
@@ -143,7 +144,7 @@ def line(
         raise NotFound
     if request.method != "POST":
         context = {"character": character, "tab": "chat", "talk": talk, "turn": turn}
-        viewer = viewer_context(talk.in_mind(before=number)[1])
+        viewer = viewer_context(in_mind(talk, connection.current(), before=number).context)
         return show(request, "chats/chat_mind.html", context | viewer, partials=("mind",))
     if not _is_current(request, turn.pk, turn.body):
         return redirect(talk.url)
@@ -172,8 +173,11 @@ def _answer(request: HttpRequest, answer: ReplyStream) -> Any:
 def _events(request: HttpRequest, answer: ReplyStream) -> Iterator[dict[str, Any]]:
     has_hung_up = request.META.get("waitress.client_disconnected", lambda: False)
     yield {"url": answer.talk.url, "attempt": asdict(answer.attempt)}
+    shown = answer.reply.text if answer.going_on else ""
     try:
-        with outages_as_refusals(), closing(answer.pieces(has_hung_up)) as pieces:
-            yield from ({"text": piece} for piece in pieces)
+        with outages_as_refusals(), closing(answer.texts(has_hung_up)) as texts:
+            for text in texts:
+                yield {"text": text[len(shown) :]} if text.startswith(shown) else {"instead": text}
+                shown = text
     except Refusal as failure:
         yield {"error": failure.detail}

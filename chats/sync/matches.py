@@ -7,12 +7,14 @@ line that it followed. The window is compared with every path, and the best fit 
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from types import MappingProxyType
 from typing import NamedTuple
 
 from chats.sync.alignment import Pairs, aligned
 
 USER, CHARACTER, NARRATOR = "u", "a", "s"  # A line's mark begins with one of these.
 MOST_FLOATING = 2  # A client may put this many lines at the end of every request.
+DEEPEST_FLOATING = 12  # It may keep a note up to this many messages before the end.
 LEAST_SHARED = 4  # With this many shared lines, another opening is an edit and not a new chat.
 MOST_PINNED = 4  # A client may keep this many lines at the start while it trims the middle.
 REVISION_COST = 2  # Revising what is stored costs as much as two new lines.
@@ -28,6 +30,8 @@ class StoredLine(NamedTuple):
     is_erased: bool = False
     is_rewound: bool = False
     is_dormant: bool = False  # The chat page has set aside the entries of this live line.
+    speaker: str = ""
+    heard_by: Mapping[str, bool] = MappingProxyType({})
 
 
 @dataclass
@@ -39,7 +43,7 @@ class Match:
     path: list[StoredLine] = field(default_factory=list)  # This path will lead up to the new lines.
     placed: dict[int, StoredLine] = field(default_factory=dict)
     edited: dict[int, StoredLine] = field(default_factory=dict)
-    moved: list[StoredLine] = field(default_factory=list)  # These recur among the new lines.
+    moved: list[StoredLine] = field(default_factory=list)  # These go, as they have moved.
 
     @property
     def set_aside(self) -> list[StoredLine]:
@@ -66,8 +70,12 @@ def match(
     theirs: Container[int],
     *,
     is_group: bool,
+    floating: Container[str] = (),
 ) -> Match:
-    """Return the best match. `theirs` holds the chats that the addressed character has been in."""
+    """Return the best match. `theirs` holds the chats that the addressed character has been in.
+
+    `floating` has the marks of the instructions that the client moves along with the chat's end.
+    """
     ranked, latest = [], max((lines[-1].id for lines in chats.values()), default=0)
     for chat, lines in chats.items():
         live = [line for line in lines if line.follows is None]
@@ -79,7 +87,7 @@ def match(
             if not is_same or _starts_over(marks, path, sure):
                 continue
             found = _differences(Match(chat, live), marks, path, sure, is_group=is_group)
-            _find_moved(found, marks, path, sure, pairs[len(sure) :])
+            _find_moved(found, path, sure, pairs[len(sure) :], floating)
             if (path is live or found.brought_back) and not _opens_otherwise(found, marks):
                 is_anothers = not (is_group or chat in theirs)
                 cost = _cost(found, marks) + REVISION_COST * is_anothers
@@ -199,18 +207,14 @@ def _differences(
 
 
 def _find_moved(
-    found: Match, marks: Sequence[str], path: Sequence[StoredLine], pairs: Pairs, unsure: Pairs
+    found: Match, path: Sequence[StoredLine], pairs: Pairs, unsure: Pairs, floating: Container[str]
 ) -> None:
-    """Find the notes and closing lines that a client moves along. Only one copy is kept."""
-    new = set(marks[found.first_new :])
-    for (_here, there), (_next_here, next_there) in pairwise(pairs):
-        missing = path[there + 1 : next_there]
-        spoken = [line.mark for line in missing if line.mark[0] != NARRATOR]
-        if len(spoken) <= 1 and new.issuperset(spoken):  # If more are missing, they were trimmed.
-            found.moved += [line for line in missing if line.mark in new]
+    """Find the stored lines that are now instructions, or that have moved behind new lines."""
+    shown = {line.id for line in (*found.placed.values(), *found.edited.values())}
+    moved = [line for line in found.live[-DEEPEST_FLOATING:] if line.mark in floating]
     if unsure and unsure[0][0] > found.first_new and unsure[0][1] == pairs[-1][1] + 1:
-        found.moved += [path[there] for _here, there in unsure]
-    found.moved = [line for line in found.moved if line not in found.edited.values()]
+        moved += [path[there] for _here, there in unsure if path[there] not in moved]
+    found.moved = [line for line in moved if line.id not in shown]
     found.path = [line for line in found.path if line not in found.moved]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from django.db.models import Max, QuerySet
 
 from chats.models import Transcript, TranscriptLine
+from chats.presence import ChatLine
 from chats.sync.matches import Match, StoredLine
 from worlds.models import Simulation, Turn
 
@@ -26,11 +27,11 @@ def having_any(
 def lines_of(transcripts: Iterable[Any]) -> dict[int, list[StoredLine]]:
     rows = TranscriptLine.objects.filter(transcript__in=transcripts).values_list(
         *("transcript", "pk", "number", "mark", "parts", "follows", "removal"),
-        *("turns__sequence", "turns__set_aside_at"),
+        *("speaker", "heard_by", "turns__sequence", "turns__set_aside_at"),
     )
     chats = defaultdict(list)
-    for line, joined in groupby(rows.order_by("transcript", "number"), lambda row: row[:7]):
-        chat, pk, number, mark, parts, follows, removal = line
+    for line, joined in groupby(rows.order_by("transcript", "number"), lambda row: row[:9]):
+        chat, pk, number, mark, parts, follows, removal, speaker, heard_by = line
         aside = {sequence: since for *_line, sequence, since in joined if sequence is not None}
         stored = StoredLine(
             *(pk, number, mark, sorted(aside)),
@@ -39,6 +40,8 @@ def lines_of(transcripts: Iterable[Any]) -> dict[int, list[StoredLine]]:
             is_erased=removal == Removal.ERASED,
             is_rewound=removal == Removal.REWOUND,
             is_dormant=any(aside.values()),
+            speaker=speaker,
+            heard_by=heard_by if isinstance(heard_by, dict) else {},
         )
         chats[chat].append(stored)
     return dict(chats)
@@ -51,15 +54,21 @@ def note_removal(turns: Iterable[Any], removal: str) -> None:
 
 
 def add_lines(
-    transcript: Transcript, marks: Mapping[int, str], turns: Mapping[int, Sequence[Turn]]
+    transcript: Transcript, new: Mapping[int, ChatLine], turns: Mapping[int, Sequence[Turn]]
 ) -> dict[int, StoredLine]:
     """Store new lines, given by position in the window. One with no entries counts as removed."""
     last = transcript.lines.aggregate(last=Max("number", default=0))["last"]
     rows = TranscriptLine.objects.bulk_create(
-        TranscriptLine(transcript=transcript, number=number, mark=mark, parts=len(turns[n]) or 1)
-        for number, (n, mark) in enumerate(marks.items(), start=last + 1)
+        TranscriptLine(
+            transcript=transcript,
+            number=number,
+            mark=line.mark,
+            parts=len(turns[n]) or 1,
+            speaker=line.speaker.slug if line.speaker else "",
+        )
+        for number, (n, line) in enumerate(new.items(), start=last + 1)
     )
-    lines = dict(zip(marks, rows, strict=True))
+    lines = dict(zip(new, rows, strict=True))
     PARTS.objects.bulk_create(
         PARTS(transcriptline_id=line.pk, turn_id=turn.pk)
         for n, line in lines.items()

@@ -1,10 +1,11 @@
 from django.urls import path
 
-from claims.api import claims, queues
+from claims.api import claims, facts, queues
 
 urlpatterns = [
     path("nodes/<handle:slug>/claims", claims.Claims.as_view()),
     path("nodes/<handle:slug>/claims-about", claims.ClaimsAbout.as_view()),
+    path("nodes/<handle:slug>/facts", facts.Facts.as_view()),
     path("claims/<uuid:claim_id>", claims.OneClaim.as_view()),
     path("claims/<uuid:claim_id>/audits", claims.Audits.as_view()),
     path("claims/<uuid:claim_id>/similar", claims.SimilarClaims.as_view()),

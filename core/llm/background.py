@@ -12,8 +12,8 @@ from django.utils.translation import gettext as _
 from core import jobs
 from core.errors import Conflict
 from core.llm import connection
-from core.llm.client import ModelFailure
 from core.llm.connection import Connection
+from core.llm.failures import ModelFailure
 from core.models import User
 
 TRIES = 3  # An item gets this many tries when the fault may lie with that item.

@@ -3,54 +3,37 @@
 Never call this inside a transaction: every other writer would wait for the model too.
 """
 
-import re
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
-from email.utils import parsedate_to_datetime
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from django.conf import settings
-from django.utils.translation import gettext as _
 
-from analysis.text.sentences import one_line
 from analysis.text.tokens import count_tokens
 from core.database import release_connection
-from core.errors import Unavailable
-from core.input_limits import OverLimit, load_json
+from core.input_limits import load_json
+from core.llm import failures
+from core.llm.answers import Answer
 from core.llm.connection import Connection, lost_key_advice, required
+from core.llm.failures import ModelFailure
+from core.llm.quirks import LIMITS, Quirks
+from core.llm.roles import Message
 from core.models import ModelCall, User
 from core.text.messages import text_of
 
 if TYPE_CHECKING:
     from openai import APIResponse, OpenAI
 
-Message = dict[str, Any]
 T = TypeVar("T")
 
 ATTEMPTS = 3
 FIRST_PAUSE = 0.5  # It is in seconds, and doubles with each attempt.
 LONGEST_PAUSE = 20
 CONNECT_TIMEOUT = 5
-QUOTED = 200  # This many characters of a server's own error are quoted.
-RETRY_STATUSES = (408, 409, 429, 500, 502, 503, 504)
-
-_THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
-
-
-class ModelFailure(Unavailable):
-    status = 502
-    is_down = False  # A server is down while it loads a model, for example.
-
-    def __init__(self, detail: str, code: str, pause: float | None = None) -> None:
-        super().__init__(detail, code=code)
-        self.pause = pause  # It is the least wait before a retry, or None if a retry is no use.
-
-    @property
-    def is_outage(self) -> bool:
-        """Return whether any other request would have failed too."""
-        return self.code in ("model_busy", "model_key", "model_unreachable") or self.is_down
+QUOTE = 24  # A server quotes the prompt if its error has this many characters of it.
 
 
 def complete(
@@ -61,104 +44,130 @@ def complete(
     max_tokens: int,
     connection: Connection | None = None,
 ) -> str:
-    fields, server = {"max_tokens": max_tokens}, connection or required()
-    return complete_and_parse(
-        messages, str, fields=fields, purpose=purpose, user=user, connection=server
-    )
+    call = Call(connection or required(), messages, {"max_tokens": max_tokens}, user, purpose)
+    return call.parsed(str)
 
 
-def complete_and_parse(
-    messages: Sequence[Message],
-    read: Callable[[str], T],
-    *,
-    fields: Mapping[str, Any],
-    purpose: str,
-    user: User | None,
-    connection: Connection,
-) -> T:
-    call = ModelCall(user=user, purpose=purpose, model=connection.label)
-    try:
-        answer = whole_answer(connection, messages, fields)
-        text = _text_of(answer)
-        count_usage(call, answer.get("usage"), messages, text)
-        if not (reply := without_thinking(text)):
-            raise silent()
-        return read(reply)
-    except ModelFailure as failure:
-        call.failure = failure.code
-        raise
-    finally:
-        call.save()
+class Call:
+    """One question to the model, with the requests that it takes to get an answer."""
 
+    def __init__(
+        self,
+        connection: Connection,
+        messages: Sequence[Message],
+        fields: Mapping[str, Any],
+        user: User | None,
+        purpose: str,
+    ) -> None:
+        self.connection, self.messages, self.fields = connection, messages, fields
+        self.record = ModelCall(user=user, purpose=purpose, model=connection.label)
+        self.quirks = self.known_quirks = Quirks.of(connection)
+        self.answer = Answer()
 
-def whole_answer(
-    connection: Connection, messages: Sequence[Message], fields: Mapping[str, Any]
-) -> dict[str, Any]:
-    def ask() -> dict[str, Any]:
-        with _request(connection, messages, fields) as response:
-            return parse(response.read().decode(errors="replace"), connection)
-
-    return _with_retries(connection, ask)
-
-
-def open_answer(
-    connection: Connection, messages: Sequence[Message], fields: Mapping[str, Any]
-) -> "closing[APIResponse[Any]]":
-    """Return the response as soon as the server accepts the request, with its body unread."""
-    response = _with_retries(connection, lambda: _request(connection, messages, fields).__enter__())
-    return closing(response)
-
-
-def _with_retries(connection: Connection, ask: Callable[[], T]) -> T:
-    if connection.is_key_lost:
-        raise ModelFailure(lost_key_advice(), "model_key")
-    release_connection()
-    for attempt in range(ATTEMPTS - 1):
+    def parsed(self, read: Callable[[str], T]) -> T:
+        """Return what `read` makes of the reply, and record the call."""
         try:
-            with translate_errors(connection):
-                return ask()
+            _require_text(self.whole())
+            if not (reply := self.answer.reply.strip()):
+                raise failures.exhausted() if self.answer.is_exhausted else failures.silent()
+            return read(reply)
         except ModelFailure as failure:
-            if failure.pause is None or failure.pause > LONGEST_PAUSE:
-                raise
-            time.sleep(max(failure.pause, FIRST_PAUSE * 2**attempt))
-    with translate_errors(connection):
-        return ask()
+            self.note_failure(failure)
+            raise
+        finally:
+            self.record.save()
+
+    def whole(self) -> dict[str, Any]:
+        def read(response: "APIResponse[Any]") -> dict[str, Any]:
+            try:
+                return self.take(response.read().decode(errors="replace"))
+            finally:
+                response.close()
+
+        while True:
+            body = self.send(self.fields, read)
+            self.answer.finish_reason = self.answer.finish_reason or "stop"
+            if not self.needs_room():
+                return body
+
+    def send(self, fields: Mapping[str, Any], read: "Callable[[APIResponse[Any]], T]") -> T:
+        """Send the request until the server accepts it, and give `read` the unread response."""
+        if self.connection.is_key_lost:
+            raise ModelFailure(lost_key_advice(), "model_key")
+        release_connection()
+        pauses = (FIRST_PAUSE * 2**attempt for attempt in range(ATTEMPTS - 1))
+        while True:
+            self.answer = Answer(self.quirks.begins_in_thought)
+            try:
+                with failures.translate_errors(self.connection):
+                    return read(
+                        _request(self.connection, self.quirks.request(self.messages, fields))
+                    )
+            except ModelFailure as failure:
+                tried = self.quirks
+                self.quirks = tried.after(failure.complaint, self.messages, fields)
+                if self.quirks != tried:
+                    continue
+                pause = next(pauses, None)
+                if pause is None or failure.pause is None or failure.pause > LONGEST_PAUSE:
+                    raise
+                time.sleep(max(failure.pause, pause))
+
+    def take(self, payload: str) -> dict[str, Any]:
+        """Parse a whole answer or one chunk, and add its text to `answer`."""
+        if not isinstance(body := load_json(failures.without_key(payload, self.connection)), dict):
+            raise failures.garbled()
+        failures.raise_reported(body, self.connection)
+        if not isinstance(body.get("choices", [] if "usage" in body else None), list):
+            raise failures.garbled()
+        self.answer.add(body)
+        return body
+
+    @property
+    def lacks_room(self) -> bool:
+        """Tell whether thinking has used up a limit that can still be raised."""
+        is_limited = any(isinstance(self.fields.get(name), int) for name in LIMITS)
+        return is_limited and not self.quirks.thinks and self.answer.is_exhausted
+
+    def needs_room(self) -> bool:
+        """Count a finished answer, learn from it, and tell whether to ask again with more room."""
+        self.count_usage()
+        answer, lacks_room = self.answer, self.lacks_room
+        thinks = self.quirks.thinks or lacks_room or answer.has_thought
+        begins_in_thought = answer.has_lone_tag or (answer.begins_in_thought and not answer.reply)
+        self.quirks = replace(self.quirks, thinks=thinks, begins_in_thought=begins_in_thought)
+        if self.quirks != self.known_quirks and not lacks_room:
+            self.quirks.save(self.connection)
+        return lacks_room
+
+    def count_usage(self) -> None:
+        usage, names = self.answer.usage, ("prompt_tokens", "completion_tokens")
+        counts: Any = [usage.get(name) for name in names] if isinstance(usage, dict) else [None]
+        if not all(isinstance(count, int) and 0 <= count < 2**30 for count in counts):
+            sent = sum(count_tokens(str(message.get("content"))) for message in self.messages)
+            counts, self.record.is_estimated = [sent, count_tokens(self.answer.said)], True
+        self.record.prompt_tokens += counts[0]
+        self.record.completion_tokens += counts[1]
+
+    def note_failure(self, failure: ModelFailure) -> None:
+        """Record the reason, up to where it quotes the prompt. That text may be erased later."""
+        sent = " ".join(" ".join(text_of(m.get("content")) or "" for m in self.messages).split())
+        reason = failure.detail
+        quotes = (n for n in range(len(reason) - QUOTE + 1) if reason[n : n + QUOTE] in sent)
+        self.record.failure, self.record.reason = failure.code, reason[: next(quotes, None)]
 
 
-def _request(
-    connection: Connection, messages: Sequence[Any], fields: Mapping[str, Any]
-) -> "AbstractContextManager[APIResponse[Any]]":
+def _require_text(body: Any) -> None:
+    with suppress(LookupError, TypeError, AttributeError):
+        if text_of(body["choices"][0]["message"].get("content")) is not None:
+            return
+    raise failures.garbled()
+
+
+def _request(connection: Connection, body: Mapping[str, Any]) -> "APIResponse[Any]":
     calls = _client(connection, settings.LLM_PATIENCE).chat.completions.with_streaming_response
     # Passed as `messages`, each would be checked against the library's types, which is slow.
-    return calls.create(
-        model=connection.model, messages=[], extra_body={**fields, "messages": messages}
-    )
-
-
-def parse(payload: str, connection: Connection) -> dict[str, Any]:
-    if not isinstance(answer := load_json(without_key(payload, connection)), dict):
-        raise garbled()
-    return answer
-
-
-@contextmanager
-def translate_errors(connection: Connection) -> Iterator[None]:
-    """Turn the library's errors into ours, without chaining them, as they may quote the key."""
-    import httpx2
-    import openai
-
-    try:
-        yield
-    except (openai.APITimeoutError, httpx2.TimeoutException):
-        detail = _("The model's server did not answer in time.")
-        raise ModelFailure(detail, "model_timeout") from None
-    except (openai.APIConnectionError, httpx2.RequestError):
-        detail = _("The model's server could not be reached, or hung up.")
-        raise ModelFailure(detail, "model_unreachable", pause=0) from None
-    except openai.APIStatusError as error:
-        raise _refusal(error, connection) from None
-    except (ValueError, RecursionError, OverLimit):
-        raise garbled() from None
+    return calls.create(model=connection.model, messages=[], extra_body=body).__enter__()
 
 
 @lru_cache(maxsize=2)
@@ -177,67 +186,3 @@ def _http() -> Any:
     import openai
 
     return openai.DefaultHttpxClient()
-
-
-def _refusal(error: Any, connection: Connection) -> ModelFailure:
-    status = error.status_code
-    if status in (401, 403):  # The server's own message often quotes part of the key.
-        return ModelFailure(_("The model's server refused the key (%d).") % status, "model_key")
-    message = error.body.get("message") if isinstance(error.body, dict) else None
-    complaint = (
-        without_key(one_line(message), connection)[:QUOTED] if isinstance(message, str) else ""
-    )
-    detail = (_("The model's server answered %d.") % status + " " + printable(complaint)).strip()
-    retry_after = error.response.headers.get("Retry-After", "")
-    pause = _retry_after(retry_after) if status in RETRY_STATUSES else None
-    failure = ModelFailure(detail, "model_busy" if status == 429 else "model_refused", pause)
-    failure.is_down = status in (502, 503, 504)
-    return failure
-
-
-def _retry_after(header: str) -> float:
-    if header.isdecimal():
-        return float(header)
-    with suppress(ValueError, OverflowError):
-        return max(0, parsedate_to_datetime(header).timestamp() - time.time())
-    return 0
-
-
-def _text_of(answer: Any) -> str:
-    with suppress(LookupError, TypeError, AttributeError):
-        if (text := text_of(answer["choices"][0]["message"].get("content"))) is not None:
-            return printable(text)
-    raise garbled()
-
-
-def without_thinking(text: str) -> str:
-    return _THINKING.sub("", text).strip()
-
-
-def count_usage(call: ModelCall, usage: Any, messages: Sequence[Message], text: str) -> None:
-    names = ("prompt_tokens", "completion_tokens")
-    counts = [usage.get(name) for name in names] if isinstance(usage, dict) else [None]
-    call.is_estimated = not all(isinstance(count, int) and 0 <= count < 2**31 for count in counts)
-    if call.is_estimated:
-        sent = sum(count_tokens(str(message.get("content"))) for message in messages)
-        counts = [sent, count_tokens(text)]
-    for name, count in zip(names, counts, strict=True):
-        setattr(call, name, count)
-
-
-def silent() -> ModelFailure:
-    return ModelFailure(_("The model answered with nothing."), "model_silent")
-
-
-def garbled() -> ModelFailure:
-    detail = _("The answer was no chat completion. Does the address end in /v1?")
-    return ModelFailure(detail, "model_garbled")
-
-
-def without_key(text: str, connection: Connection) -> str:
-    """Hide the key, unless it is short: local servers take any ordinary word as a key."""
-    return text.replace(connection.key, "…") if len(connection.key) >= 8 else text
-
-
-def printable(text: str) -> str:
-    return text.replace("\0", "").encode(errors="replace").decode()

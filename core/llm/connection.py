@@ -20,6 +20,7 @@ class Connection:
     model: str
     key: str = field(default="", repr=False)
     is_key_lost: bool = False  # The stored key was encrypted under another SECRET_KEY.
+    context_tokens: int = limits.MODEL_CONTEXT  # A prompt and its reply must fit in these.
 
     @property
     def label(self) -> str:
@@ -30,11 +31,12 @@ class Connection:
 def current() -> Connection | None:
     """Return the connection, if there is one. The environment outranks the settings page."""
     if settings.LLM_URL:
-        return Connection(settings.LLM_URL, settings.LLM_MODEL, settings.LLM_KEY)
+        given = (settings.LLM_URL, settings.LLM_MODEL, settings.LLM_KEY)
+        return Connection(*given, context_tokens=settings.LLM_CONTEXT)
     if (row := ModelServer.objects.first()) is None:
         return None
     key = encryption.decrypt(row.key)
-    return Connection(row.url, row.model, key or "", is_key_lost=key is None)
+    return Connection(row.url, row.model, key or "", key is None, row.context_tokens)
 
 
 def lost_key_advice() -> str:
@@ -54,7 +56,9 @@ def required() -> Connection:
     return connection
 
 
-def checked(*, url: str, model: str, key: str = "") -> Connection:
+def checked(
+    *, url: str, model: str, key: str = "", context_tokens: int | None = None
+) -> Connection:
     """Validate a connection. Without a key, the stored one is kept if the server is the same."""
     if settings.LLM_URL:
         raise Conflict(_("WORLDREAM_LLM_URL is set, and outranks this page."), code="set_elsewhere")
@@ -67,12 +71,12 @@ def checked(*, url: str, model: str, key: str = "") -> Connection:
     if len(key) > limits.STATEMENT:
         raise Invalid(_("Write from 1 to %d characters.") % limits.STATEMENT, field="key")
     validate(ModelServer(url=url, model=model))
-    stored = current()
+    stored, size = current(), context_tokens or limits.MODEL_CONTEXT
     if key or stored is None or urlsplit(stored.url)[:2] != urlsplit(url)[:2]:
-        return Connection(url, model, key)
+        return Connection(url, model, key, context_tokens=size)
     if stored.is_key_lost:
         raise Invalid(_("Enter the key again, or disconnect the model."), field="key")
-    return Connection(url, model, stored.key)
+    return Connection(url, model, stored.key, context_tokens=size)
 
 
 def is_address(url: str) -> bool:
@@ -94,5 +98,11 @@ def connect(connection: Connection | None) -> None:
     ModelServer.objects.all().delete()
     if connection:
         key = encryption.encrypt(connection.key)
-        ModelServer.objects.create(pk=1, url=connection.url, model=connection.model, key=key)
+        ModelServer.objects.create(
+            pk=1,
+            url=connection.url,
+            model=connection.model,
+            key=key,
+            context_tokens=connection.context_tokens,
+        )
     truncate_wal_on_commit()

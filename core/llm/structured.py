@@ -13,12 +13,13 @@ from pydantic import BaseModel, ConfigDict
 
 from analysis.text.words import digest
 from core.input_limits import OverLimit, require_small_json
-from core.llm import client
-from core.llm.client import Message, ModelFailure
+from core.llm.client import Call
 from core.llm.connection import Connection
+from core.llm.failures import ModelFailure, printable
+from core.llm.roles import Message
 from core.models import User
 
-MAX_TOKENS = 2000  # This leaves room for a model that thinks aloud.
+MAX_TOKENS = 2000
 MAX_BRACES = 20  # An answer's JSON is looked for at this many opening braces.
 NO_SCHEMA_SECONDS = 24 * 3600  # It is remembered for this long that a server takes no schema.
 FRAME = (
@@ -50,20 +51,20 @@ def ask(
         {"role": "system", "content": f"{task}\n\n{FRAME}\n{json.dumps(schema)}"},
         {"role": "user", "content": json.dumps(material, ensure_ascii=False)},
     ]
-    read = partial(_read, shape)
-    send = partial(
-        client.complete_and_parse, messages, read, purpose=purpose, user=user, connection=connection
-    )
+
+    def send(fields: Mapping[str, Any]) -> S:
+        return Call(connection, messages, fields, user, purpose).parsed(partial(_read, shape))
+
     plain, cache_key = {"max_tokens": MAX_TOKENS}, f"no-schema:{digest(connection)}"
     if cache.get(cache_key):
-        return send(fields=plain)
+        return send(plain)
     wanted = {"type": "json_schema", "json_schema": {"name": purpose, "schema": schema}}
     try:
-        return send(fields=plain | {"response_format": wanted})
+        return send(plain | {"response_format": wanted})
     except ModelFailure as failure:
         if failure.code != "model_refused" or failure.pause is not None:
             raise
-    answer = send(fields=plain)
+    answer = send(plain)
     cache.set(cache_key, True, NO_SCHEMA_SECONDS)
     return answer
 
@@ -85,4 +86,4 @@ def _printable(value: Any) -> Any:
         return {name: _printable(each) for name, each in value.items() if each is not None}
     if isinstance(value, list):
         return list(map(_printable, value))
-    return client.printable(value) if isinstance(value, str) else value
+    return printable(value) if isinstance(value, str) else value

@@ -13,8 +13,8 @@ from analysis.text.words import content_words
 from claims.services.proposals import propose
 from core import jobs
 from core.llm import background, structured
-from core.llm.client import ModelFailure
 from core.llm.connection import Connection
+from core.llm.failures import ModelFailure
 from memories import signals
 from memories.changes import Changes, touch_holders
 from memories.constants import DRAWS_ON_EARLIER

@@ -70,7 +70,9 @@ def reading_from(first: MemoryAtom, others: QuerySet[MemoryAtom], directory: Dir
     before = _loaded(directory.simulation.atoms.filter(**in_scene, event__sequence__range=recent))
     heard = [atom for atom in before if _clear_holders(atom) >= audience][::-1][:MAX_EARLIER]
     lines = _within(MAX_CHARACTERS, [first, *same]) or [first]
-    earlier = _within(EARLIER_CHARACTERS, heard if audience else [])[::-1]
+    # The last try goes without earlier lines, as the server may be refusing one of those.
+    has_earlier = audience and first.model_tries != 1
+    earlier = _within(EARLIER_CHARACTERS, heard if has_earlier else [])[::-1]
     return Reading(*([_line(atom, directory) for atom in some] for some in (earlier, lines)))
 
 

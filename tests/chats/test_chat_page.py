@@ -57,7 +57,7 @@ def test_a_reply_streams_and_draws_on_her_own_mind_and_the_profile(tale, page):
     events = page.ask(streams("In the ", "well."), text="Where is the key?")
     assert events == [{"text": "In the "}, {"text": "well."}]
     assert page.kept == ["Where is the key?", "In the well."]
-    opening, reminder, _question = (message["content"] for message in page.sent)
+    opening, reminder = (message["content"] for message in page.sent)
     assert ("beekeeper" in opening, "in the well" in reminder) == (True, True)
     assert "forgery" not in str(page.sent)
     page.ask("Yes.", text="Are you sure?")

@@ -109,12 +109,12 @@ def test_a_new_chat_with_the_same_first_words_takes_nothing_back(chat):
     assert chat.kept == bare(first + second)
 
 
-def test_a_note_that_floats_in_the_history_does_not_pile_up(chat):
+def test_a_note_that_floats_in_the_history_is_passed_on_and_not_kept(chat):
     lines = talk(13)
     for end in range(3, 14, 2):
         sent = chat.send(*lines[: end - 1], "![Style: terse]", lines[end - 1])
     assert "[Style: terse]" in sent
-    assert chat.kept == [*bare(lines[:-1]), "[Style: terse]", *bare(lines[-1:])]
+    assert chat.kept == bare(lines)
 
 
 @pytest.mark.parametrize("language", ["en", "de", "zh"])
@@ -168,7 +168,7 @@ def test_a_line_that_ends_every_request_does_not_hold_up_the_others(chat, last):
     lines = talk(9)
     for end in range(1, 10, 2):
         chat.send(*lines[:end], last)
-    assert chat.kept == bare([*lines, last])
+    assert chat.kept == bare(lines)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -212,7 +212,7 @@ def test_the_budget_holds_among_5000_memories(tale, chat, code, fact, line):
         lines += [">" + line.format(turn)]
         sent = chat.send(*lines, extra_body={"memory_tokens": 800})
         messages = [message["content"] for message in chat.model.asked[-1]["messages"]]
-        mind = messages[-2].rpartition("<mind>")[2].removesuffix("</mind>").strip()
+        mind = messages[-1].rpartition("<mind>")[2].partition("</mind>")[0].strip()
         assert 600 < count_tokens(mind) <= 800
         assert all(sent.count(said.lstrip(">")) == 1 for said in lines)
         openings.add(messages[0])

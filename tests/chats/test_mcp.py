@@ -3,8 +3,10 @@ import os
 import subprocess
 import sys
 
+import httpx2
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
 
 from chats.mcp.tools import server_for
 from core import accounts, limits
@@ -17,7 +19,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 def call(api, tool, **arguments):
     async def ask():
         token = api.headers["Authorization"].removeprefix("Bearer ")
-        async with Client(server_for(token)) as client:
+        async with Client(server_for(lambda: token)) as client:
             return await client.call_tool(tool, arguments)
 
     return asyncio.run(ask())
@@ -70,6 +72,7 @@ def test_each_tool_opens_to_just_the_roles_that_it_should(tale, stranger, member
         "sleep": ("player", hers),
         "vector": ("player", hers),
         "who_knows": ("viewer", {"world": tale.id, "query": "key"}),
+        "facts": ("viewer", mira),
         "secrets": ("viewer", {"world": tale.id}),
         "remember": ("editor", mira | {"text": "Boo."}),
         "write_entry": ("editor", {"world": tale.id, "story": "saga", "text": "Boo."}),
@@ -81,7 +84,7 @@ def test_each_tool_opens_to_just_the_roles_that_it_should(tale, stranger, member
 
     async def opened(api):
         token = api.headers.get("Authorization", "Bearer wrong").removeprefix("Bearer ")
-        async with Client(server_for(token)) as client:
+        async with Client(server_for(lambda: token)) as client:
             assert {tool.name for tool in (await client.list_tools()).tools} == least.keys()
             return [t for t in least if not (await client.call_tool(t, least[t][1])).is_error]
 
@@ -127,5 +130,29 @@ def test_the_command_serves_over_standard_input_and_needs_a_token(migrated_folde
             return len((await client.list_tools()).tools), await client.call_tool("vector", {})
 
     count, result = asyncio.run(ask(run("token", "ada", "--create").stdout))
-    assert (count, result.structured_content["session_count"]) == (12, 0)
+    assert (count, result.structured_content["session_count"]) == (13, 0)
     assert "Set WORLDREAM_TOKEN" in run("mcp", WORLDREAM_TOKEN="").stderr
+
+
+def test_the_server_offers_the_same_tools_over_http_to_a_token(tale, live_server, stranger):
+    tale.believe("mira", "Erik is careless")
+
+    async def ask(api, **options):
+        async with (
+            httpx2.AsyncClient(headers=api.headers, trust_env=False) as http,
+            Client(
+                streamable_http_client(f"{live_server.url}/mcp", http_client=http), **options
+            ) as client,
+        ):
+            tools = {tool.name: tool.annotations for tool in (await client.list_tools()).tools}
+            return tools, await client.call_tool("facts", {"character": "mira"})
+
+    for mode in ("legacy", "auto"):
+        tools, result = asyncio.run(ask(tale.api, mode=mode))
+        assert result.structured_content["subjects"][0]["facts"][0]["text"] == "Erik is careless"
+    assert {name for name, hints in tools.items() if hints.destructive_hint} == {
+        "memory_save",
+        "sleep",
+    }
+    assert asyncio.run(ask(stranger.api))[1].structured_content == {"subjects": []}
+    assert httpx2.post(f"{live_server.url}/mcp", json={}, trust_env=False).status_code == 401

@@ -146,7 +146,12 @@ def test_pictures_and_tool_calls_pass_through(chat):
         {"role": "tool", "tool_call_id": "1", "content": "A heron."},
     ]
     assert post(chat, {"model": "vale/mira", "messages": messages}).status_code == 200
-    assert (chat.model.asked[0]["messages"][-3:], chat.kept) == (messages, ["Look."])
+    asked, *rest = chat.model.asked[0]["messages"][-3:]
+    assert (asked["content"][1:], rest, chat.kept) == (
+        messages[0]["content"],
+        messages[1:],
+        ["Look."],
+    )
 
 
 def test_a_fork_is_named_after_a_tilde(chat):

@@ -224,11 +224,11 @@ def test_a_refrain_in_a_trimmed_history_replaces_no_reply(chat):
 
 
 @pytest.mark.parametrize("depth", [1, 2])
-def test_a_note_in_the_users_role_that_moves_along_is_kept_once(chat, depth):
+def test_a_note_in_the_users_role_that_moves_along_is_not_kept(chat, depth):
     lines = talk(13)
     for end in range(3, 14, 2):
         chat.send(*lines[: end - depth], ">[Style: terse]", *lines[end - depth : end])
-    assert (sorted(chat.kept), chat.set_aside) == (sorted([*bare(lines), "[Style: terse]"]), [])
+    assert (chat.kept, chat.set_aside) == (bare(lines), [])
 
 
 def test_what_replaces_a_deleted_line_in_the_client_reaches_the_model(chat):

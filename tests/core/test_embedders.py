@@ -24,7 +24,8 @@ class Embeddings(BaseHTTPRequestHandler):
             [*(3.0 * any(w in text for w in t) for t in topics), 0.1] for text in asked["input"]
         )
         rows = [{"index": n, "embedding": vector} for n, vector in enumerate(vectors)][::-1]
-        status, rows = self.server.faults.pop(0) if self.server.faults else (200, rows)
+        usual = self.server.profile(asked["input"], rows)
+        status, rows = self.server.faults.pop(0) if self.server.faults else usual
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.end_headers()
@@ -37,7 +38,7 @@ class Embeddings(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(settings, tale):
     with HTTPServer(("127.0.0.1", 0), Embeddings) as server:
-        server.asked, server.faults = [], []
+        server.asked, server.faults, server.profile = [], [], lambda texts, rows: (200, rows)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         settings.EMBEDDER_URL = f"http://127.0.0.1:{server.server_port}/v1"
         settings.EMBEDDER, settings.EMBEDDER_KEY = "plain", "sesame"
@@ -58,7 +59,7 @@ def test_a_server_embeds_and_a_change_of_model_never_mixes_vectors(server, tale,
 
 
 @pytest.mark.parametrize(
-    "fault", [(500, []), (200, []), (200, [{"index": 0, "embedding": [0]}] * 2)]
+    "fault", [(503, []), (200, []), (200, [{"index": 0, "embedding": [0]}] * 2)]
 )
 def test_when_the_server_fails_keywords_answer_and_the_work_is_retried(server, tale, fault):
     server.faults.append(fault)
@@ -68,6 +69,37 @@ def test_when_the_server_fails_keywords_answer_and_the_work_is_retried(server, t
     jobs.sweep(everything=True)
     jobs.run_queued()
     assert tale.recall("mira", "boat") == ["A barge sank."]
+
+
+def gemini(texts, rows):
+    return 200, [row if row["index"] else {"embedding": row["embedding"]} for row in rows]
+
+
+def llama_cpp(texts, rows):
+    return (500, []) if any(len(text.split()) > 150 for text in texts) else (200, rows)
+
+
+def dashscope(texts, rows):
+    is_refused = len(texts) > 10 or any("forbidden" in text for text in texts)
+    return (400, []) if is_refused else (200, rows)
+
+
+@pytest.mark.parametrize("profile", [gemini, llama_cpp, dashscope])
+def test_no_limit_of_a_server_keeps_a_later_memory_from_its_vector(server, tale, profile):
+    server.profile = profile
+    long = "The puppy ran off. " + "It was a very long day. " * 60
+    texts = [
+        long,
+        "A forbidden word.",
+        *(f"Crate {n} is here." for n in range(25)),
+        "A barge came.",
+    ]
+    tale.api.post(tale.at("saga", "/entries"), [{"body": t, "witnesses": ["mira"]} for t in texts])
+    jobs.run_queued()
+    atoms = tale.world.main.atoms.all()
+    topics = {atom.summary: embedder.from_bytes(atom.embedding).argmax() for atom in atoms}
+    assert [topics[text.strip()] for text in (long, *texts[2:])] == [0, *[2] * 25, 1]
+    assert tale.api.get("/status")["embedder_state"] == "ready"
 
 
 def test_in_ci_a_broken_embedder_fails_its_tests_instead_of_skipping_them(request, monkeypatch):

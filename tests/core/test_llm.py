@@ -5,7 +5,7 @@ import time_machine
 
 from core import accounts
 from core.checks import language_model_is_named
-from core.llm import client, connection
+from core.llm import client, connection, failures
 from core.models import ModelCall
 from tests.conftest import logged_in
 from tests.model_server import HANG_UP, KEY, STALL, fails, says, scripted_server
@@ -79,7 +79,7 @@ def test_a_lasting_fault_has_a_code_and_never_the_key(
 ):
     model.script += script
     settings.LLM_PATIENCE = 0.2 if script == [STALL] else 60
-    with pytest.raises(client.ModelFailure) as raised:
+    with pytest.raises(failures.ModelFailure) as raised:
         ask()
     assert (raised.value.code, len(model.asked), ModelCall.objects.get().failure) == (
         code,
@@ -100,9 +100,8 @@ def test_only_an_administrator_connects_a_model_and_its_key_goes_nowhere_else(ta
         assert tale.api.get("/status")["llm"] == "tiny"
         for url in (first.url, second.url):
             shown.append(root.post("/language-model/", {"url": url, "model": "other"}).text)
-        assert [call["key"] for call in first.asked + second.asked] == [f"Bearer {KEY}"] * 2 + [
-            "Bearer none"
-        ]
+        keys = [{call["key"] for call in server.asked} for server in (first, second)]
+        assert keys == [{f"Bearer {KEY}"}, {"Bearer none"}]
         shown.append(root.post("/language-model/", given).text)
     for url in (
         "localhost:1/v1",

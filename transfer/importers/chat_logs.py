@@ -12,6 +12,7 @@ from analysis.presence import notes
 from analysis.presence.hindsight import Hindsight
 from analysis.presence.messages import Reader
 from analysis.presence.people import People
+from chats.sync.matches import CHARACTER, NARRATOR, USER
 from core import limits
 from core.input_limits import require_at_most
 from transfer.importers.files import items, json_in, mapping, string, strings
@@ -153,6 +154,7 @@ def _add_messages(log: _Log, logged: list[LogMessage]) -> None:
                 is_note=part.is_note,
                 continues=n > 0,
                 whole="" if n or part.text == text else text,
+                role=USER if speaker in log.users else CHARACTER if speaker else NARRATOR,
                 is_guessed=is_group and listed is None,
                 is_private=part.is_private,
                 doubtful=tuple(sorted(part.doubtful - witnesses)),

@@ -7,8 +7,8 @@ from pydantic import OnErrorOmit
 
 from analysis.grounding import SourceText
 from core.llm import structured
-from core.llm.client import ModelFailure
 from core.llm.connection import Connection
+from core.llm.failures import ModelFailure
 from transfer.imports.plan import Plan
 from transfer.imports.prose_plan import BY_RULES, Stretch
 from transfer.models import Import

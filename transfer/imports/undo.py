@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import ManyToOneRel, Q
 
 from analysis.text.words import digest
+from chats.models import TranscriptLine
 from core.database import truncate_wal_on_commit
 from memories.models import Mind, Remembrance
 from memories.recall import cache
@@ -15,6 +16,7 @@ from profiles import suggestions
 from relations.companions import relationship_with
 from relations.services import conversations
 from stories import entries
+from transfer.imports import chat_transcript
 from transfer.models import Card, Import, ImportStep
 from worlds.models import Node, Simulation, Turn
 from worlds.services.nodes import delete_node, update_node
@@ -56,6 +58,8 @@ def _take_back(step: ImportStep, source: Import, simulation: Simulation) -> None
             scenes = set(rows.values_list("scene", flat=True))
             entries.delete_entries(simulation=simulation, entries=rows, author=user)
             simulation.scenes.filter(pk__in=scenes, turns=None, stagings=None).delete()
+        case "lines":
+            chat_transcript.forget(TranscriptLine.objects.filter(pk__in=step.ids))
         case "lore" | "memories":
             memories = Remembrance.objects.filter(atom__in=step.ids)
             announce_removal(memories, Cause.RETCONNED, author=user)

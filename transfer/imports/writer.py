@@ -26,6 +26,7 @@ from stories import entries
 from transfer.importers.assistant_exports import ASSISTANT, USER
 from transfer.importers.files import mapping, string
 from transfer.imports import reimport, undo
+from transfer.imports.chat_transcript import ChatTranscript
 from transfer.imports.plan import Plan, PlanLine
 from transfer.imports.previews import known_in, name_key
 from transfer.lore_formats import OURS
@@ -120,7 +121,16 @@ class ImportWriter:
         stories = Directory(self.simulation).of_kind(Node.Kind.STORY)
         if self.manuscript.sessions and (own := [s for s in stories if s.title == title]):
             return own[0]
+        if self._chat and self._chat.scene:
+            return self._chat.scene.story
         return reimport.story_of(self.plan, self.simulation) or self._create(Node.Kind.STORY, title)
+
+    @cached_property
+    def _chat(self) -> ChatTranscript | None:
+        is_log = (
+            self.manuscript.format == Format.CHAT and len(self.plan.groups) <= limits.TRANSCRIPT
+        )
+        return ChatTranscript(self.visit, self.plan) if is_log else None
 
     @cached_property
     def _edited(self) -> set[str]:
@@ -139,6 +149,8 @@ class ImportWriter:
     @cached_property
     def _scenes(self) -> dict[str, str]:
         """Map each conversation to its existing scene, in case it was renamed since an export."""
+        if self._chat and self._chat.scene:
+            return {"": self._chat.scene.name}
         scenes = self.simulation.scenes.filter(story=self.story)
         saved = ConversationSource.objects.filter(scene__in=scenes)
         names = dict(saved.values_list("conversation__session_id", "scene__name"))
@@ -149,13 +161,20 @@ class ImportWriter:
         stored = self.simulation.turns.filter(story=self.story).order_by()
         stored = stored.filter(external_id__in=[group[0].key for group in groups])
         known = self._edited.union(stored.values_list("external_id", flat=True))
-        lines = [line for group in groups if group[0].key not in known for line in group]
-        if not (drafts := list(map(self._draft, lines))):
+        known |= self._chat.stored if self._chat else set()
+        new = [group for group in groups if group[0].key not in known]
+        if not (drafts := [self._draft(line) for group in new for line in group]):
             return
         written = entries.write_entries(
             simulation=self.simulation, story=self.story, drafts=drafts, author=self.visit.user
         )
         self._record("entries", ids := [each.turn.pk for each in written.new])
+        if self._chat:
+            turns = iter(written.turns)
+            lines = self._chat.record(
+                {group[0].key: [next(turns) for _part in group] for group in new}
+            )
+            self.source.steps.create(kind="lines", ids=lines)
         # Imported entries are not sent to the model, because one call per entry costs too much.
         MemoryAtom.objects.filter(event__turn__in=ids).update(model_tries=0)
 

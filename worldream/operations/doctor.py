@@ -17,8 +17,9 @@ from analysis.encoders.catalogue import ENTAILMENT, LOCAL_MODELS
 from core import accounts, embedder, health
 from core.errors import Unavailable
 from core.jobs import TryLater
-from core.llm import client
 from core.llm import connection as model_server
+from core.llm import trial
+from core.llm.client import Call
 from core.models import Job
 from memories.tasks import read_simulation
 from worldream.operations import invariants, upgrades
@@ -158,7 +159,7 @@ def _language_model() -> Iterator[Finding]:
         yield Severity.FINE, "No language model is connected."
         return
     try:
-        client.whole_answer(server, [{"role": "user", "content": "Hi."}], {"max_tokens": 16})
+        Call(server, trial.CHAT, trial.FIELDS, None, "test").whole()
     except Unavailable as failure:
         yield Severity.FAULT, failure.detail
     else:

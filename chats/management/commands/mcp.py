@@ -20,4 +20,4 @@ class Command(ServiceCommand):
             raise CommandError(
                 "WORLDREAM_TOKEN is unknown here, expired or revoked. Is the data folder right?"
             )
-        server_for(secret).run()
+        server_for(lambda: secret).run()

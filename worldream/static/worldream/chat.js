@@ -71,8 +71,8 @@ async function answer(form, button) {
     }
     const line = Object.assign(addLine(state.text, say.dataset.name), { ariaBusy: "true" });
     one("#say .primary").hidden = true;
-    for await (const { text = "", error, ...where } of events(response)) {
-      Object.assign(state, where, { text: state.text + text, error });
+    for await (const { text = "", instead, error, ...where } of events(response)) {
+      Object.assign(state, where, { text: instead ?? state.text + text, error });
       line.querySelector("p").textContent = state.text;
       one("[data-stop]").hidden = false;
       if (say.getBoundingClientRect().top < innerHeight + 100) say.scrollIntoView({ block: "nearest" });

@@ -1,0 +1,54 @@
+// Worldream for SillyTavern. This module follows the app's events.
+
+import { app, saveSettings, settings } from "./app.js";
+import { addDrawer, showWorlds } from "./drawer.js";
+import { beginRound, intercept, setMemories } from "./prompt.js";
+import { isOn, news, sync } from "./sync.js";
+import { drawWitnesses, forgetListeners } from "./witnesses.js";
+
+const SETTLE = 300; // milliseconds
+const RETRY = 15_000;
+const CHANGES = [
+  ...["MESSAGE_SENT", "MESSAGE_RECEIVED", "MESSAGE_UPDATED", "MESSAGE_DELETED", "MESSAGE_SWIPED"],
+  ...["MESSAGE_SWIPE_DELETED", "GENERATION_ENDED", "GENERATION_STOPPED", "GROUP_UPDATED", "CHAT_CHANGED"],
+];
+
+let timer;
+
+// A card that is only looked at gets no world, and a reply is sent only once it is whole.
+function syncSoon(delay = SETTLE) {
+  clearTimeout(timer);
+  timer = setTimeout(() => {
+    const { chat, chatMetadata, streamingProcessor: stream } = app();
+    if (stream && !stream.isFinished && !stream.isStopped) return syncSoon();
+    drawWitnesses();
+    if (isOn() && (chatMetadata.worldream || chat.some((message) => message.is_user))) sync().catch(() => {});
+  }, delay);
+}
+
+// A renamed card gets another file name. It stays the same character, in the same world.
+function followRename(oldAvatar, newAvatar) {
+  const { names, worlds } = settings();
+  names[newAvatar] = names[oldAvatar] ?? app().characters.find(({ avatar }) => avatar === oldAvatar)?.name;
+  worlds[newAvatar] = worlds[oldAvatar];
+  saveSettings();
+}
+
+function start() {
+  const { eventSource, eventTypes } = app();
+  addDrawer(() => syncSoon());
+  for (const name of CHANGES) eventSource.on(eventTypes[name], () => syncSoon());
+  eventSource.on(eventTypes.CHAT_CHANGED, () => void (setMemories(), drawWitnesses(), showWorlds()));
+  eventSource.on(eventTypes.MESSAGE_SWIPED, forgetListeners);
+  eventSource.on(eventTypes.GROUP_WRAPPER_STARTED, beginRound);
+  eventSource.on(eventTypes.CHARACTER_RENAMED, followRename);
+  news.addEventListener("synced", drawWitnesses);
+  news.addEventListener("failed", ({ detail }) => detail.code || syncSoon(RETRY));
+  // Moving a message, or loading earlier ones, has no event of its own.
+  new MutationObserver(() => syncSoon()).observe(document.querySelector("#chat"), { childList: true });
+  showWorlds();
+  syncSoon();
+}
+
+globalThis.worldreamInterceptor = intercept;
+app().eventSource.on(app().eventTypes.APP_READY, start);
