@@ -1,13 +1,15 @@
 """Floors for what `make bench-reading` measures, on a part of the project's held-out lines."""
 
 import json
+from statistics import mean
 
 import pytest
 
+from analysis.instructions import LIKELY, instruction_odds
 from benchmarks.giveaways import giveaways_warned_of
 from benchmarks.reading import facts, relationships, what_matters
 from core import embedder, jobs
-from training.lines import HELD_OUT
+from training.lines import HELD_OUT, examples
 from training.relationships.lines import tones
 
 pytestmark = pytest.mark.one_database
@@ -80,3 +82,12 @@ def test_grave_deeds_are_found_with_their_direction(multilingual, language):
 def test_trust_falls_in_someone_who_is_seen_to_rob_and_kill(server):
     scenes = what_matters.held_out("wrongs", "en")
     assert relationships.trust_after_wrongs(server, scenes)[0] <= 0.3
+
+
+def test_instructions_are_told_from_the_story(reader):
+    lines = [line for line in examples("prompts", HELD_OUT) if line.language == "en"]
+    odds = {"story": [], "instruction": []}
+    for line in lines:
+        odds[line.label].append(instruction_odds(line.text, reader, "en"))
+    caught, mistaken = (mean(each >= LIKELY for each in odds[k]) for k in ("instruction", "story"))
+    assert mistaken <= 0.04 < 0.9 <= caught

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from analysis import passing_time
+from analysis.heads.features import TARGET
+from analysis.heads.head import TokenEncoder, head
 from analysis.passing_time import TimeStep
 from analysis.presence import notes
 from analysis.presence.grammar import Grammar, grammar
 from analysis.presence.people import Antecedents, Form, People, Reference
 from analysis.presence.segments import segments_of
-from analysis.presence.spans import Span, spans_of
+from analysis.presence.spans import THINKS, Span, spans_of
 from analysis.presence.units import Kind, Unit, cut, judge_actions, judge_remarks
 from analysis.text.language_detection import detect
 
@@ -21,6 +23,7 @@ IS_NARRATION = 0.5  # An unmarked sentence is narration from this probability on
 IS_THOUGHT = 0.9  # It takes this much to be a thought, or narration in the midst of talk.
 IS_TALK = 0.1  # Below this, a sentence is surely speech.
 LONGEST_TAG = 6  # words
+_BEFORE_TAG = (",", "，", "?", "!")
 _WHISPER_COMMAND = re.compile(r"\s*(?:/(?:w|whisper|msg|tell|pm|dm)|ps+t\W?) @?", re.IGNORECASE)
 _VERB_FIRST = re.compile(r"\W*(?:\w+ly )?(?:[a-zäöü]|[A-Z][a-z]+(?:s|ing)\b|[^\x00-\u2fff])")
 
@@ -69,8 +72,9 @@ class Reader(Generic[T]):
         judge_remarks(said, self.people.encoder, rules.code)
         _settle_unmarked(units)
         antecedents = Antecedents(self.people, speaker)
-        own = (unit for unit in units if unit.kind is Kind.NARRATION and not _ends_in_a_tag(unit))
-        narrated = (each for unit in own for each in unit.people)
+        own, encoder = [unit for unit in units if unit.kind is Kind.NARRATION], self.people.encoder
+        thoughts = [unit for unit in own if _settle_thought(unit, speaker, encoder, rules.code)]
+        narrated = (each for unit in own if unit not in thoughts for each in unit.people)
         # "He" may be the speaker, unless they write "I". Any name in the text outranks them.
         if speaker is not None and not any(each.form is Form.SELF for each in narrated):
             antecedents.note(speaker, weight=Antecedents.OBJECT / 4)
@@ -81,6 +85,11 @@ class Reader(Generic[T]):
                 antecedents.resolve(unit.people)
         told = [unit for unit in units if unit.kind is Kind.NARRATION and not _asks(unit)]
         judge_actions(told, self.people.encoder, rules)
+        for unit in thoughts:  # What is only thought of has not happened.
+            unit.actions = {
+                who: dict.fromkeys(v, 0.0) | {"thinks": float(who == speaker)}
+                for who, v in unit.actions.items()
+            }
         for unit in told:
             _doubt_unmarked_thought(unit)
         message = _message(speaker, units, told, rules)
@@ -93,14 +102,20 @@ class Reader(Generic[T]):
         return unit.kind is Kind.SPEECH and self.has_farewells
 
 
-def _ends_in_a_tag(unit: Unit[T]) -> bool:
-    """Tell whether it is like "I knew it, she thinks", where "I" is quoted and is no narrator."""
-    pronouns = (each for each in unit.people if each.form is Form.PRONOUN)
-    return any(
-        unit.text[: each.start].rstrip().endswith((",", "，", "?", "!"))
-        and len(unit.text[each.start : unit.end].split()) <= LONGEST_TAG
-        for each in pronouns
-    )
+def _settle_thought(
+    unit: Unit[T], speaker: T | None, encoder: TokenEncoder | None, code: str
+) -> bool:
+    """Tell whether it is like "I knew it, she thinks". Then "I" and "she" are both the speaker."""
+    if speaker is None or not any(each.form is Form.SELF for each in unit.people):
+        return False
+    for each in (each for each in unit.people if each.form is Form.PRONOUN):
+        before, after = unit.text[unit.start : each.start], unit.text[each.end : unit.end]
+        if before.rstrip(" *_").endswith(_BEFORE_TAG) and len(after.split()) < LONGEST_TAG:
+            [verdict] = head("actions").predict([TARGET + after.rstrip(" *_\n")], encoder, code)
+            if verdict["thinks"] >= THINKS:
+                each.person, each.is_settled = speaker, True
+                return True
+    return False
 
 
 def _settle_unmarked(units: list[Unit[T]]) -> None:

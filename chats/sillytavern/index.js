@@ -6,7 +6,7 @@ import { beginRound, intercept, setMemories } from "./prompt.js";
 import { isOn, news, sync } from "./sync.js";
 import { drawWitnesses, forgetListeners } from "./witnesses.js";
 
-const SETTLE = 300; // milliseconds
+const SETTLE = 100; // milliseconds
 const RETRY = 15_000;
 const CHANGES = [
   ...["MESSAGE_SENT", "MESSAGE_RECEIVED", "MESSAGE_UPDATED", "MESSAGE_DELETED", "MESSAGE_SWIPED"],
@@ -14,11 +14,15 @@ const CHANGES = [
 ];
 
 let timer;
+let dueAt = Infinity;
 
 // A card that is only looked at gets no world, and a reply is sent only once it is whole.
 function syncSoon(delay = SETTLE) {
+  if (Date.now() + delay >= dueAt) return;
   clearTimeout(timer);
+  dueAt = Date.now() + delay;
   timer = setTimeout(() => {
+    dueAt = Infinity;
     const { chat, chatMetadata, streamingProcessor: stream } = app();
     if (stream && !stream.isFinished && !stream.isStopped) return syncSoon();
     drawWitnesses();

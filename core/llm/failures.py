@@ -70,7 +70,9 @@ def raise_reported(answer: dict[str, Any], connection: Connection) -> None:
 def _refusal(
     status: int | None, body: Any, connection: Connection, retry_after: str = ""
 ) -> ModelFailure:
-    complaint = printable(without_key(one_line(_reason_in(body)), connection)[:QUOTED])
+    complaint = printable(without_key(one_line(_reason_in(body)), connection))
+    if len(complaint) > QUOTED:  # llama.cpp gives the reason last, after a piece of its template.
+        complaint = f"{complaint[: QUOTED * 2 // 3]} … {complaint[-QUOTED // 3 :]}"
     # OpenRouter answers 403 for one flagged text. About a key, servers often quote part of it.
     if status == 401 or (status == 403 and not _FLAGGED.search(str(body))):
         return ModelFailure(_("The model's server refused the key (%d).") % status, "model_key")

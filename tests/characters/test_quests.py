@@ -161,3 +161,25 @@ def test_a_written_quest_leaves_a_memory_that_links_to_it_and_to_its_skill(tale,
     memory = {"id": tale.decide("mira", quest, "complete")["memory_id"]}
     assert tale.memory("mira", memory)["skills"] == ["Rowing"]
     assert f"#quest-{quest['id']}" in pages.get(tale.url("memory", "mira", memory["id"])).text
+
+
+def test_grief_that_a_company_only_hears_of_is_the_tellers_trauma(rated, tale):
+    rated[None] = Rating(9, 9, themes=["death"])
+    tale.write("The fire killed my sister.", "mira", "erik", speaker="ash")
+    assert [len(hooks(tale, who, "trauma")) for who in ("ash", "mira")] == [1, 0]
+
+
+def test_what_everyone_knows_is_no_secret(rated, tale):
+    rated[None] = Rating(7, themes=["secret"])
+    tale.write("The password is secretly heron.", "mira", "erik", "ash")
+    assert tale.quests("mira") == []
+
+
+@pytest.mark.one_database
+def test_a_conflict_that_only_a_model_sees_is_a_hook_once_the_author_keeps_it(all_models, tale):
+    for text in ("I am an only child.", "I have two older brothers."):
+        tale.write(text, "mira", speaker="ash")
+    assert hooks(tale, "mira", "conflict") == []
+    [conflict] = tale.api.get(f"/worlds/{tale.id}/conflicts")["results"]
+    tale.api.post(f"/conflicts/{conflict['id']}/resolve", {"choice": "keep_both"}, 200)
+    assert len(hooks(tale, "mira", "conflict")) == 1

@@ -21,11 +21,20 @@ def knows(chat, who, *lines):
         (['>*I whisper to Mira.* "It is a zorblax."'], ["mira"]),
         ([">*I take Mira aside.*", "Mira: Yes?", ">It is a zorblax."], ["mira"]),
         (['Mira: "Tea?" *It is a zorblax, she thinks to herself.*'], ["mira"]),
+        (['Mira: "Tea?" *I hid her zorblax from Ash, she thought bitterly.*'], ["mira"]),
         (["Mira: <think>It is a zorblax.</think> Tea?"], []),
         ([">(OOC: make it a zorblax.)"], []),
         (["Erik: Sorry, I have to go now.", "Ash: It is a zorblax."], ["mira", "ash"]),
     ],
-    ids=["whisper", "aside", "thought", "reasoning", "out of character", "farewell"],
+    ids=[
+        "whisper",
+        "aside",
+        "thought",
+        "quoted thought",
+        "reasoning",
+        "out of character",
+        "farewell",
+    ],
 )
 @pytest.mark.parametrize("is_gradual", [False, True])
 def test_only_its_audience_has_a_line_in_prompt_and_memory(chat, lines, knowers, is_gradual):

@@ -84,6 +84,7 @@ def tavern(sillytavern, chromium, live_server, api, model, settings):  # noqa: F
         lambda route: route.abort(),
     )
     page = context.new_page()
+    page.set_default_timeout(15_000)
     page.on("pageerror", lambda error: "worldream" in str(error.stack) and errors.append(error))
     opened = Tavern(page, address, model, api, live_server.url)
     yield opened

@@ -46,6 +46,8 @@ class Tavern:
 
     def use_api(self, name):
         self.command(f"/api quiet=true {name}")
+        button = "#api_button_openai" if name == "custom" else "#api_button_textgenerationwebui"
+        self.page.locator(button).dispatch_event("click")
         self.page.wait_for_function(f"{APP}.onlineStatus !== 'no_connection'")
 
     def command(self, text):
@@ -132,4 +134,4 @@ class Tavern:
 
     def assert_kept(self, *bodies, simulation="main"):
         self.until(lambda: self.kept(simulation) == list(bodies))
-        assert self.kept(simulation) == list(bodies)
+        assert self.kept(simulation) == list(bodies), self.kept(simulation)

@@ -59,7 +59,7 @@ def test_swipes_edits_deletions_continuations_and_drafts_are_followed(tavern):
     page.click(".last_mes .swipe_left")
     tavern.assert_kept(GREETING, asked, "The quokka dies.")
     tavern.wait_until_idle()
-    tavern.choose("continue", " Nobody weeps.")
+    tavern.choose("continue", "Nobody weeps.")
     tavern.assert_kept(GREETING, asked, "The quokka dies. Nobody weeps.")
     [prompt] = tavern.choose("impersonate", "I bow.")
     assert ("<mind>" in prompt, page.input_value("#send_textarea")) == (False, "I bow.")
