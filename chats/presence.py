@@ -49,6 +49,7 @@ class Chat:
     group: Sequence[Node] = ()
     is_for_all: bool = False  # it is unclear who is to answer, or the answer is shown to all
     user: Node | None = None  # The client has named the user's character, who is no member.
+    listed: Sequence[Node] = ()  # The client says that no others are ever asked to answer.
     latecomers: Collection[Node] = ()  # They are not there when the chat begins.
     away: Collection[Node] = ()  # The client says that they are not there now.
     goes_on: bool = False  # More lines are about to be stored, so nobody is asked to answer yet.

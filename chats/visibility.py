@@ -30,7 +30,7 @@ class Visibility:
     ) -> None:
         self.scene = scene
         self.room, self.placed, chat = room, placed, room.chat
-        everyone = chat.members if chat.is_for_all else [chat.addressed]
+        everyone = (chat.listed or chat.members) if chat.is_for_all else [chat.addressed]
         self.hearers = {node for node in everyone if not node.is_narrator}
         numbers = [n for line in placed.values() for n in line.turns]
         rows = Turn.objects.filter(
@@ -44,7 +44,7 @@ class Visibility:
         # In a chat of two, talk out of character is meant for the model. It is not remembered.
         rows = (
             rows.filter(Q(pk__in=heard.values("pk")) | Q(type=Turn.Type.NOTE))
-            if self.is_alone
+            if self.is_alone or len(chat.listed) == 1
             else heard
         )
         found = rows.values_list("sequence", "pk", "body", "speaker")

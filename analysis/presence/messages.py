@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -24,7 +25,7 @@ IS_THOUGHT = 0.9  # It takes this much to be a thought, or narration in the mids
 IS_TALK = 0.1  # Below this, a sentence is surely speech.
 LONGEST_TAG = 6  # words
 _BEFORE_TAG = (",", "，", "?", "!")
-_WHISPER_COMMAND = re.compile(r"\s*(?:/(?:w|whisper|msg|tell|pm|dm)|ps+t\W?) @?", re.IGNORECASE)
+_WHISPER_COMMAND = re.compile(r"\s*(?:/(?:w|whisper|msg|tell|pm|dm)|\W?ps+t\W?) @?", re.IGNORECASE)
 _VERB_FIRST = re.compile(r"\W*(?:\w+ly )?(?:[a-zäöü]|[A-Z][a-z]+(?:s|ing)\b|[^\x00-\u2fff])")
 
 
@@ -141,12 +142,33 @@ def _follow_conventions(message: Message[T], units: list[Unit[T]]) -> None:
     is_psst = command is not None and "/" not in command[0]
     listeners = {listener} if listener is not None else message.called if is_psst else set()
     thoughts = {unit.words for unit in units if unit.text.startswith("`", unit.segment.start)}
+    thoughts.update(_inner_voice(units, message.speaker))
     for span in message.spans:
         if span.text in thoughts:
             span.only, span.lacks_listener = frozenset([message.speaker]), False
         elif command and (span.only is None or span.lacks_listener):
             span.only = frozenset([message.speaker, *listeners])
             span.lacks_listener = is_psst and not listeners
+
+
+def _inner_voice(units: list[Unit[T]], speaker: T) -> Iterator[str]:
+    """Where plain prose tells of the speaker as "he" or by name, an "I" in italics is a thought."""
+    italics = [unit for unit in units if unit.kind is Kind.NARRATION and unit.segment.is_marked]
+    own = [unit.segment for unit in italics if any(map(_is_i, unit.people))]
+    if own and any(_tells_of(unit, speaker) for unit in units if unit not in italics):
+        yield from (unit.words for unit in italics if unit.segment in own)
+
+
+def _tells_of(unit: Unit[T], speaker: T) -> bool:
+    """Nobody begins a sentence of their own speech with their name."""
+    first = next(iter(unit.people), None)
+    if first is None or first.person != speaker or first.form is Form.SELF:
+        return False
+    return unit.kind is Kind.NARRATION or not unit.text[unit.start : first.start].strip()
+
+
+def _is_i(reference: Reference[T]) -> bool:
+    return reference.form is Form.SELF and reference.end > reference.start
 
 
 def _message(

@@ -122,5 +122,6 @@ class Room(Generic[T]):
             return there & span.only, frozenset()
         # A whisper to nobody in particular is most likely for whoever spoke last.
         others = there - span.only
-        partner = others if len(others) == 1 else [n for n in self.voices if n in others][:1]
+        latest = [] if span.is_for_a_stranger else [n for n in self.voices if n in others][:1]
+        partner = others if len(others) == 1 else latest
         return (there & span.only).union(partner), others.difference(partner)

@@ -15,6 +15,7 @@ T = TypeVar("T")
 LEAVES, ENTERS, WHISPERS, CONFIDED, EXCLUDED, THINKS, ALOUD = 0.45, 0.55, 0.5, 0.3, 0.5, 0.6, 0.6
 GOODBYE, WELCOME, DISMISSAL, ALL_LEAVE = 0.4, 0.7, 0.95, 0.7
 
+_TO_SOMEONE = re.compile(r"\b(?:to|towards?|zum?|zur) (?:the \w|[A-ZÄÖÜ])")
 _CLAUSE_END = re.compile(r"[,;，；]\s*|\s(?=(?:and|then|und|dann)\b)")
 
 
@@ -33,6 +34,7 @@ class Span(Generic[T]):
     staying: frozenset[T] | None = None  # Everybody else leaves.
     only: frozenset[T] | None = None  # It is a whisper, a thought or a letter of theirs.
     lacks_listener: bool = False  # It is whispered, but the text does not say to whom.
+    is_for_a_stranger: bool = False  # If it lacks a listener, the text names one who is unknown.
     excluded: frozenset[T] = frozenset()
     opens_aside: bool = False  # Those in `only` go on talking apart from the others.
     is_aloud: bool = False
@@ -94,6 +96,7 @@ def _mark_whisper(units: Sequence[Unit[T]], spans: list[Span[T]], number: int, l
         circle.update([name for n in covered for name in units[n].called][:1])
     for n in covered:
         spans[n].only, spans[n].lacks_listener = frozenset(circle), len(circle) < 2
+        spans[n].is_for_a_stranger = bool(_TO_SOMEONE.search(unit.words))
     # Those who step aside together have not left each other.
     spans[number].leaving = [each for each in spans[number].leaving if each not in circle]
     is_announced = unit is units[-1] and len(covered) == 1 and not re.search("[:：]", unit.words)

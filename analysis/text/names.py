@@ -137,6 +137,8 @@ def _names_of(named: NamedEntity[T]) -> Iterator[tuple[int, str, _Entry[T]]]:
     if named.is_person and len(words) > 1 and all(len(w) > 1 and w.istitle() for w in words):
         if not _is_ordinary(words[0]):
             yield 3, words[0], entry(words[0], "first")
+        elif len(words) > 2 and not _is_ordinary(words[1]):  # Lady Oda Voss
+            yield 3, words[1], entry(words[1], "first")
         if not _is_ordinary(words[-1]) and words[0].lower() not in _ARTICLES:
             yield 3, words[-1], entry(words[-1], "last")
 

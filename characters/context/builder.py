@@ -67,7 +67,9 @@ def build_context(
     sources += [[bond for bond in bonds if bond.is_wanted]]
     sources += [*others, selector.linked(best)]
     in_turn = [item for row in zip_longest(*sources) for item in row if item]
-    offered = [*in_turn, *bonds, *selector.background()]
+    # A fact that was told often goes before its memories, which then need not tell it again.
+    settled = [fact for fact in facts if fact.is_wanted and _is_told_often(fact)]
+    offered = [*stirred[:1], *settled, *in_turn, *bonds, *selector.background()]
     selector.link_restatements()
     link_updates(request, selector, [*facts, *promises])
 

@@ -82,7 +82,7 @@ class Exchange:
         return [opening_message(viewpoint, self.visit.directory), *asked]
 
     def _sync(self, window: Window) -> Visibility | None:
-        chat, floating = window.chat, {window.sent[n].mark for n in window.floating}
+        chat, floating = window.chat, window.instructions
         if not chat.lines:
             return None
         if self.is_urgent and (predicted := dry_run(self.visit, chat, floating)):

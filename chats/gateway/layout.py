@@ -23,6 +23,7 @@ CONTINUE = "Continue your last message"
 NOTE_DEPTH = 4  # Unless told otherwise, SillyTavern puts notes and lore before so many lines.
 LOOK_AHEAD = 3  # A card is looked for so many messages after one that may be a preset's.
 CARD_LENGTH = 80
+BRIEF = 12  # An unsigned entrance, exit or whisper has at most so many words.
 
 _CLOSING_TAG = re.compile(r"</[\w -]{1,60}>")
 _LIKE_A_PROMPT = re.compile(rf"[<\[#]|.{{{CARD_LENGTH}}}", re.DOTALL)
@@ -185,14 +186,11 @@ class Layout:
         sent = self.sent[n]
         if sent.is_signed or n in self.stored:
             return True
-        if depth == 0:
-            return self.is_group and sent.opens_with_a_name and not sent.is_plain
-        may_be_note = depth == NOTE_DEPTH or (is_first and depth < NOTE_DEPTH)
-        if sent.is_plain:
-            return not (self.is_group or may_be_note or is_first) and sent.odds < LIKELY
-        if may_be_note and len(sentences(sent.text)) > 1:
-            return False
-        return sent.opens_with_a_name or sent.odds < LIKELY
+        is_brief = len(sent.text.split()) <= BRIEF and len(sentences(sent.text)) == 1
+        if is_brief and not sent.is_plain and (self.is_group or depth > 0):
+            return sent.opens_with_a_name or (depth > 0 and sent.odds < LIKELY)
+        may_be_note = self.is_group or is_first or depth in (0, NOTE_DEPTH)
+        return not may_be_note and sent.odds < LIKELY
 
 
 def _is_marker(sent: Sent) -> bool:

@@ -8,7 +8,8 @@ from django.db import transaction
 from chats.gateway.layout import Kind
 from chats.gateway.messages import Sent
 from chats.models import GatewayRequest
-from chats.sync.matches import DEEPEST_FLOATING
+from chats.presence import Chat
+from chats.sync.matches import DEEPEST_FLOATING, USER
 from worlds.access import Visit
 from worlds.models import Node
 
@@ -38,6 +39,23 @@ def floating_in(sent: Sequence[Sent], earlier: Sequence[GatewayRequest]) -> set[
             if has_moved:
                 depths.add(depth)
     return {len(sent) - depth for depth in depths}
+
+
+def notes_of_another(
+    sent: Sequence[Sent], chat: Chat, earlier: Sequence[GatewayRequest]
+) -> set[str]:
+    """Return the marks of the lines that only this round's previous request had."""
+    if not earlier or earlier[0].character_id == chat.addressed.pk:
+        return set()
+    old, marks = earlier[0].marks, [each.mark for each in sent]
+    own = [line.mark for line in chat.lines if line.role == USER]
+    neighbours, is_same_round = set(pairwise(marks)), bool(own) and own[-1] in old
+    between = zip(old, old[1:], old[2:], strict=False) if is_same_round else ()
+    return {
+        mark
+        for before, mark, after in between
+        if mark not in marks and (before, after) in neighbours
+    }
 
 
 def runs_of(sent: Sequence[Sent], kinds: Sequence[Kind]) -> list[tuple[str, str, int]]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from analysis.instructions import instruction_odds
+from analysis.presence.messages import Reader
 from analysis.presence.notes import REASONING
 from chats.echoes import without_echoes
 from chats.presence import ChatLine, is_plain, mark_of, moves_anyone
@@ -56,6 +57,15 @@ class Sent:
     @cached_property
     def is_plain(self) -> bool:
         return is_plain(self.text, self.speaker, self.directory)
+
+    def is_kept_from(self, node: Node) -> bool:
+        """Tell whether a part of it is a whisper or a thought of others."""
+        spans = (
+            Reader(self.directory.people, self.directory.language, False)
+            .read(self.text, None)
+            .spans
+        )
+        return any(node in s.excluded or (s.only and node not in s.only) for s in spans)
 
     @cached_property
     def opens_with_a_name(self) -> bool:

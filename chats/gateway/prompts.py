@@ -10,7 +10,7 @@ from characters.replies import prompts
 from chats.gateway.layout import NUDGE, Kind
 from chats.gateway.messages import Sent
 from chats.gateway.window import Window
-from chats.presence import is_plain
+from chats.presence import Chat, is_plain
 from chats.reminders import reminder_for
 from chats.sync.matches import CHARACTER, NARRATOR, USER
 from chats.visibility import Visibility
@@ -52,7 +52,7 @@ def _filtered(window: Window, heard: Visibility | None) -> Iterator[tuple[Kind, 
         elif not is_guarded or (kind == Kind.OPENING and (window.is_marked or not sent.is_spoken)):
             yield kind, sent.message
         elif heard is None or _is_there(heard, position, kind):
-            if _may_be_shown(sent, kind, heard, position):
+            if _may_be_shown(sent, kind, chat, position):
                 yield kind, _with_text(sent, sent.text, is_guarded=kind != Kind.CLOSING)
         elif nudge := NUDGE.search(sent.text):  # The rest may be narration that they did not hear.
             yield kind, {"role": sent.message["role"], "content": nudge[0]}
@@ -64,13 +64,15 @@ def _is_there(heard: Visibility, position: int, kind: Kind) -> bool:
     return heard.was_there_after(position)
 
 
-def _may_be_shown(sent: Sent, kind: Kind, heard: Visibility | None, position: int) -> bool:
+def _may_be_shown(sent: Sent, kind: Kind, chat: Chat, position: int) -> bool:
     """Nobody is recorded as hearing this message, so it must not be a part of a secret."""
     if not sent.text or NUDGE.search(sent.text):
         return True
-    if kind in (Kind.OPENING, Kind.CLOSING) or sent.role == NARRATOR:
+    if sent.role == NARRATOR:  # It is most likely the speaker's own note.
+        return sent.odds >= LIKELY or not sent.is_kept_from(chat.addressed)
+    if kind in (Kind.OPENING, Kind.CLOSING):
         return sent.odds >= LIKELY or sent.is_plain
-    latest = heard.room.chat.lines[: position + 1][-LONGEST_ASIDE:] if heard else []
+    latest = chat.lines[: position + 1][-LONGEST_ASIDE:]
     may_be_aside = any(not is_plain(n.text, n.speaker, sent.directory) for n in latest)
     return sent.is_plain and not may_be_aside
 

@@ -4,7 +4,9 @@ import re
 from collections.abc import Sequence
 
 from characters.replies.prompts import has_reminder
+from chats.gateway.layout import NUDGE, START
 from chats.gateway.messages import Sent
+from chats.gateway.speakers import GROUP
 from chats.models import GatewayRequest
 from chats.sync.matches import CHARACTER, NARRATOR, USER
 from worlds.access import Visit
@@ -26,6 +28,8 @@ def reason_to_pass_on(visit: Visit, sent: Sequence[Sent]) -> GatewayRequest.Outc
     if len(asked) > 1 or any(each.role == CHARACTER for each in sent):
         return None
     task = (asked or sent)[-1].text
+    if any(sign.search(each.text) for each in asked for sign in (START, NUDGE, GROUP)):
+        return None  # It is a whole prompt in one message.
     is_task = _OPENING.match(task) or _OPENING.match(sent[0].text) or _TRANSCRIPT.search(task)
     return GatewayRequest.Outcome.SIDE_TASK if is_task or _quotes_a_chat(visit, task) else None
 

@@ -23,6 +23,7 @@ class Window:
     sent: Sequence[Sent]
     kinds: Sequence[Kind]
     floating: set[int]  # The messages at these places move along with the chat's end.
+    instructions: set[str]  # No stored line near the end may have one of these marks.
     chat: Chat  # Its lines are the messages of the kind `STORY`.
     is_marked: bool  # The client has marked where the chat begins.
     is_draft: bool  # The client wants the user's own next line.
@@ -56,7 +57,8 @@ def read_window(visit: Visit, sent: Sequence[Sent], character: Node, group: list
     if not is_draft:
         prefilled = after[-1].speaker if after and after[-1].role == CHARACTER else None
         chat = with_next_speaker(chat, opening, closing, prefilled, directory)
-    return Window(sent, layout.kinds, floating, chat, layout.is_marked, is_draft)
+    instructions = {sent[n].mark for n in floating} | log.notes_of_another(sent, chat, earlier)
+    return Window(sent, layout.kinds, floating, instructions, chat, layout.is_marked, is_draft)
 
 
 def _lines(story: Sequence[Sent], earlier: Sequence[GatewayRequest]) -> list[ChatLine]:

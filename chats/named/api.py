@@ -62,7 +62,7 @@ def _mind(synced: Synced, heard: Visibility, *, max_tokens: int, window: int) ->
     )
     return {
         "speaker": chat.addressed,
-        "prompt": prompts.reminder(viewpoint, blocks),
+        "prompt": prompts.reminder(viewpoint, blocks) if context.included or blocks[1:] else "",
         "tokens": context.tokens,
         "included": context.included,
     }

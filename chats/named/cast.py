@@ -1,11 +1,13 @@
 """Finds the characters that a client names, and adds those that the world lacks."""
 
+import re
+from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from analysis.text.language import CODES, plain
+from analysis.text.language import CODES
 from analysis.text.language_detection import identify
 from analysis.text.sentences import one_line
 from chats.models import Persona
@@ -21,6 +23,9 @@ from worlds.models import Node
 from worlds.services.nodes import create_node, update_node
 from worlds.services.worlds import lock_world, update_world
 
+# Cards are called "Wren | Engineer" or "Oda the Smith", and a chat says only the first part.
+_EPITHET = re.compile(r"[|,]| - | the | of ")
+
 
 def cast_of(visit: Visit, sent: SentChat) -> dict[str, Node]:
     """Return the character for each name. The user's is also under the empty name."""
@@ -29,7 +34,7 @@ def cast_of(visit: Visit, sent: SentChat) -> dict[str, Node]:
         filter(None, [sent.user, *(m.name for m in sent.members), sent.speaker, *named])
     )
     require_at_most(len(names), limits.NODES_PER_LIST, _("names"))
-    cast = {name: node for name in names if (node := find(visit.directory, name))}
+    cast = _known(visit.directory, sent, names)
     if len(cast) < len(names) or any(_news(cast[m.name], m, visit.directory) for m in sent.members):
         cast = _add_missing(visit, sent, list(names))
     cast[""] = cast[sent.user] if sent.user else persona_of(visit)[0]
@@ -40,11 +45,22 @@ def cast_of(visit: Visit, sent: SentChat) -> dict[str, Node]:
 
 def find(directory: Directory, name: str) -> Node | None:
     """A title comes first, as a place or someone's alias may share it."""
-    wanted = plain(one_line(name))
-    titled = (
-        node for node in directory.of_kind(Node.Kind.CHARACTER) if plain(node.title) == wanted
-    )
-    return next(titled, None) or directory.character_named(name)
+    characters, title = directory.of_kind(Node.Kind.CHARACTER), one_line(name)
+    exact = next((node for node in characters if node.title == title), None)
+    return exact or (directory.character_named(name) if any(map(str.isalnum, name)) else None)
+
+
+def _known(directory: Directory, sent: SentChat, names: Iterable[str]) -> dict[str, Node]:
+    """Return those whom the world has. Two members with names that are alike stay two."""
+    found = {name: node for name in names if (node := find(directory, name))}
+    taken: set[Node] = set()
+    own = (name for name in dict.fromkeys(m.name for m in sent.members) if name in found)
+    for name in sorted(own, key=lambda name: found[name].title != one_line(name)):
+        if found[name] in taken and found[name].title != one_line(name):
+            del found[name]
+        else:
+            taken.add(found[name])
+    return found
 
 
 @transaction.atomic
@@ -56,8 +72,10 @@ def _add_missing(visit: Visit, sent: SentChat, names: list[str]) -> dict[str, No
         if (code := identify(" ".join(m.text for m in texts), "en").code) in CODES:
             update_world(world=world, language=code)
     for name in names:
-        if (node := find(Directory(visit.simulation), name)) is None:
-            node = create_node(world=world, kind=Node.Kind.CHARACTER, title=name)
+        if (node := _known(Directory(visit.simulation), sent, names).get(name)) is None:
+            short = _EPITHET.split(name)[0].strip()
+            aliases = [short] if short not in (name, *names) else []
+            node = create_node(world=world, kind=Node.Kind.CHARACTER, title=name, aliases=aliases)
             if name == sent.user:
                 own = Persona.objects.get_or_create(user=visit.user, world=world)[0]
                 Persona.objects.filter(pk=own.pk, character=None).update(character=node)
@@ -73,7 +91,14 @@ def _news(node: Node, member: Member, directory: Directory) -> dict[str, Any]:
     news: dict[str, Any] = {}
     if member.description and not node.description:
         news["description"] = member.description
-    is_free = member.alias not in node.aliases and not directory.names.lookup(member.alias)
-    if member.alias and is_free and len(node.aliases) < limits.WORDS_PER_LIST:
-        news["aliases"] = [*node.aliases, member.alias]
+    has_room = len(node.aliases) < limits.WORDS_PER_LIST
+    if (
+        has_room
+        and any(map(str.isalnum, member.title))
+        and not directory.names.lookup(member.title)
+    ):
+        is_namesake = any(each.title == one_line(member.title) for each in directory.nodes.values())
+        news |= (
+            {} if is_namesake else {"title": member.title, "aliases": [*node.aliases, node.title]}
+        )
     return news

@@ -6,8 +6,8 @@ from django.db import transaction
 
 from chats.models import Transcript
 from chats.named.request import SentChat
+from chats.named.stored import StoredChat
 from chats.sync.differences import Signed, shared_start
-from chats.sync.transcripts import lines_of
 from stories.branches.fork import fork
 from worlds import access
 from worlds.access import Visit
@@ -31,8 +31,7 @@ def branch_off(parent: Visit, sent: SentChat, lines: Sequence[Signed]) -> Visit:
         return home
     parent.simulation.lock()
     own = {"persona__user": parent.user, "key": sent.branch_of}
-    pk = parent.simulation.transcripts.get(**own).pk
-    live = [line for line in lines_of([pk]).get(pk, []) if line.follows is None]
+    live = StoredChat(parent.simulation.transcripts.get(**own), parent.directory).live
     shared = shared_start(lines, live)
     later = [number for line in live[shared:] for number in line.turns]
     at_turn = min(later) - 1 if later else None

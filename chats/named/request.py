@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 class Member:
     name: str
     description: str = ""  # It is used only for a character who has none.
-    alias: str = ""
+    title: str = ""
     away: bool = False
 
 

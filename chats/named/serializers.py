@@ -24,7 +24,7 @@ def _name(**options: Any) -> serializers.CharField:
 class MemberSerializer(Input):
     name = _name()
     description = note(help_text="For a character who has none yet.")
-    alias = _name(required=False, help_text="What the chat calls them, if that is not `name`.")
+    title = _name(required=False, help_text="A new name. `name` stays an alias, so keep using it.")
     away = serializers.BooleanField(required=False, help_text="They hear no new messages.")
 
 
@@ -121,9 +121,7 @@ class InMindSerializer(ContextItemSerializer):
 
 class MindSerializer(serializers.Serializer):
     speaker = NodeRef()
-    prompt = serializers.CharField(
-        help_text="The context, ready to be put before the last message."
-    )
+    prompt = serializers.CharField(help_text="The context, for your prompt. It may be empty.")
     tokens = serializers.IntegerField()
     included = InMindSerializer(many=True)
 

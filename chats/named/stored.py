@@ -3,6 +3,7 @@
 from collections import defaultdict
 from functools import cached_property
 from itertools import accumulate
+from operator import attrgetter
 
 from django.db.models import QuerySet
 
@@ -15,12 +16,16 @@ from worlds.directory import Directory
 from worlds.models import Node, Turn
 
 ID_LENGTH = 12
+BY_SLUG = attrgetter("slug")
 
 
 class StoredChat:
     def __init__(self, transcript: Transcript, directory: Directory) -> None:
         self.transcript, self.directory = transcript, directory
-        self.lines = lines_of([transcript.pk]).get(transcript.pk, []) if transcript.pk else []
+        self.cast = {node.slug: node for node in directory.of_kind(Node.Kind.CHARACTER)}
+        lines = lines_of([transcript.pk]).get(transcript.pk, []) if transcript.pk else []
+        # A speaker may have been merged into another since. Their lines then match any name.
+        self.lines = [n if n.speaker in self.cast else n._replace(speaker="") for n in lines]
         self.live = [line for line in self.lines if line.follows is None]
 
     @cached_property
@@ -37,12 +42,11 @@ class StoredChat:
     def as_sent(self, count: int) -> list[ChatLine]:
         """Put the first lines together again from their entries."""
         bodies = dict(self._turns.values_list("sequence", "body"))
-        cast = {node.slug: node for node in self.directory.of_kind(Node.Kind.CHARACTER)}
         return [
             ChatLine(
                 line.mark[0],
                 " ".join(bodies.get(number, "") for number in line.turns),
-                cast.get(line.speaker),
+                self.cast.get(line.speaker),
                 line.heard_by,
                 stored_mark=line.mark,
             )
@@ -59,7 +63,9 @@ class StoredChat:
         for line in self.live:
             parts = [hearers[number] for number in line.turns if number in hearers] or [set()]
             whole = set.intersection(*parts)
-            found.append((sorted(whole, key=str), sorted(set.union(*parts) - whole, key=str)))
+            found.append(
+                (sorted(whole, key=BY_SLUG), sorted(set.union(*parts) - whole, key=BY_SLUG))
+            )
         return found
 
     @property

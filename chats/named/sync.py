@@ -25,7 +25,7 @@ from worlds.access import Visit
 from worlds.directory import Directory
 from worlds.models import Node
 
-BATCH, BATCH_CHARACTERS = 100, 30_000
+FEW, BATCH, BATCH_CHARACTERS = 10, 100, 30_000
 
 
 class Synced(NamedTuple):
@@ -78,16 +78,24 @@ class _NamedSync:
     def run(self) -> Synced:
         left = self.sent.limit or len(self.lines)
         while True:
-            _stored, chat, found = self._compare(left)  # The models run before the lock is taken.
-            ChatRoom(chat, self.persona, self.directory).read_ahead(chat.lines[found.first_new :])
+            self._read_ahead(left)
             with transaction.atomic():
                 self.visit.simulation.lock()
                 self.directory = Directory(self.visit.simulation)
                 stored, chat, found = self._compare(left)
                 left -= len(chat.lines) - found.first_new
-                room = self._store(stored.transcript, chat, found)
+                room = self._store(stored, chat, found)
                 if not chat.goes_on or left <= 0:
                     return self._result(stored.transcript, room)
+
+    def _read_ahead(self, most: int) -> None:
+        """Run the models before the lock is taken. A few changes are read without comparing."""
+        if self.sent.after and len(self.lines) <= FEW:
+            chat, start = Chat(self.lines, self.members[0], self.members, user=self.persona), 0
+        else:
+            _stored, chat, found = self._compare(most)
+            start = found.first_new
+        ChatRoom(chat, self.persona, self.directory).read_ahead(chat.lines[start:])
 
     def _compare(self, most: int) -> tuple[StoredChat, Chat, Match]:
         """Return what is stored, the chat up to the end of the next batch, and how they differ."""
@@ -112,6 +120,7 @@ class _NamedSync:
             everyone if len(everyone) > 1 else (),
             is_for_all=not self.sent.speaker,
             user=self.persona,
+            listed=self.members,
             latecomers=late,
             away=set(everyone) - self.present,
             goes_on=end < len(lines),
@@ -132,8 +141,9 @@ class _NamedSync:
         persona = self.visit.user.personas.get(world=self.visit.world)
         return Transcript(simulation=self.visit.simulation, persona=persona, key=self.sent.chat)
 
-    def _store(self, transcript: Transcript, chat: Chat, found: Match) -> ChatRoom:
-        room = ChatRoom(chat, self.persona, self.directory)
+    def _store(self, stored: StoredChat, chat: Chat, found: Match) -> ChatRoom:
+        room, transcript = ChatRoom(chat, self.persona, self.directory), stored.transcript
+        deaf = witnesses.deaf_before(chat, found, stored.lines, self.visit.simulation.turns.all())
         lines = TranscriptLine.objects.filter(transcript__in=own_transcripts(self.visit))
         erased = set(
             lines.filter(removal=TranscriptLine.Removal.ERASED).values_list("mark", flat=True)
@@ -145,7 +155,7 @@ class _NamedSync:
         if not chat.goes_on:
             transcript.roster = {node.slug: node not in chat.away for node in chat.members}
         transcript.save()
-        witnesses.apply_stated(self.visit, chat.lines, placed, found.edited, self.directory)
+        witnesses.apply_stated(self.visit, chat.lines, placed, found.edited, deaf, self.directory)
         return room
 
     def _result(self, transcript: Transcript, room: ChatRoom) -> Synced:

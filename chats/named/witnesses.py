@@ -3,12 +3,13 @@
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from chats.models import TranscriptLine
 from chats.named.cast import find
-from chats.presence import ChatLine, ChatRoom
-from chats.sync.matches import USER, StoredLine
+from chats.presence import Chat, ChatLine, ChatRoom
+from chats.sync.matches import USER, Match, StoredLine
 from core.errors import Invalid
 from stories.corrections.revisions import revise_entries
 from worlds.access import Visit
@@ -52,11 +53,35 @@ def _is_older(lines: Sequence[ChatLine]) -> bool:
     return sum(line.role == USER for line in lines) > 1
 
 
+def deaf_before(
+    chat: Chat, found: Match, stored: Sequence[StoredLine], turns: QuerySet[Turn]
+) -> dict[int, dict[str, bool]]:
+    """Return who did not hear the lines that are stored anew, having been moved or reworded.
+
+    They may be in the room now, but were not when it was said.
+    """
+    displaced = [*(line for line in stored if line.follows is not None), *found.set_aside]
+    same, replaced = {(n.mark, n.speaker): n for n in displaced}, iter(found.set_aside)
+    deaf = {}
+    for position, line in list(enumerate(chat.lines))[found.first_new :] if chat.is_group else ():
+        slug, old = line.speaker.slug if line.speaker else "", next(replaced, None)
+        if twin := same.get((line.mark, slug)):
+            parts = turns.filter(sequence__in=twin.turns)
+        elif old and (old.mark[0], old.speaker) == (line.role, slug):
+            parts = turns.filter(sequence__in=old.turns, is_private=False)
+        else:
+            continue
+        if heard := set(parts.values_list("witnesses", flat=True)):
+            deaf[position] = {node.slug: False for node in chat.members if node.pk not in heard}
+    return deaf
+
+
 def apply_stated(
     visit: Visit,
     lines: Sequence[ChatLine],
     placed: Mapping[int, StoredLine],
     edited: Container[int],
+    deaf: Mapping[int, Mapping[str, bool]],
     directory: Directory,
 ) -> None:
     """Give lines the witnesses that the client states, where it did not state just those before."""
@@ -67,7 +92,10 @@ def apply_stated(
             stated and position in edited
         ):
             TranscriptLine.objects.filter(pk=stored.id).update(heard_by=dict(stated))
-            wanted |= dict.fromkeys(stored.turns if stated else (), stated)
+        elif position not in deaf:
+            continue
+        if stated := {**deaf.get(position, {}), **stated}:
+            wanted |= dict.fromkeys(stored.turns, stated)
     turns = visit.simulation.turns.filter(sequence__in=list(wanted)).exclude(type=Turn.Type.NOTE)
     edits = {}
     for turn in turns.prefetch_related("witnesses"):

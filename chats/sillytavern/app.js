@@ -7,7 +7,7 @@ export const { t } = app();
 const address = `http://127.0.0.1:${location.port === "8000" ? 8001 : 8000}`;
 const DEFAULTS = { address, token: "", tokens: 800, mutedAreAway: true };
 
-// `worlds` has the last choice for each card or group, and `names` the first name of a renamed card.
+// `worlds` has the last choice for each card or group, and `names` its cards' names in Worldream.
 export function settings() {
   const all = app().extensionSettings;
   all.worldream ??= { ...DEFAULTS, worlds: {}, names: {} };

@@ -1,11 +1,14 @@
 // Reads the open chat in the form that Worldream's transcript route takes.
 
-import { app, settings } from "./app.js";
+import { app, saveSettings, settings } from "./app.js";
 
 const LONGEST_NAME = 200;
 const LONGEST_DESCRIPTION = 20_000;
+const LONGEST_TEXT = 100_000;
 
-const short = (name) => [...name.trim()].slice(0, LONGEST_NAME).join("");
+const clean = (text, length) => text.replaceAll("\0", "").slice(0, length).toWellFormed();
+const short = (name) => clean(name.trim(), LONGEST_NAME);
+const filledIn = (text, name) => text.replace(/{{char}}/gi, () => name).replace(/{{user}}/gi, userName);
 const cardOf = (avatar) => app().characters.find((card) => card.avatar === avatar);
 const group = () => app().groups.find(({ id }) => id === app().groupId);
 
@@ -20,20 +23,24 @@ export function members() {
   const avatars = group()?.members ?? [owner().key];
   const muted = settings().mutedAreAway ? (group()?.disabled_members ?? []) : [];
   const isAllMuted = avatars.every((avatar) => muted.includes(avatar));
-  const taken = new Set([userName()]);
-  return avatars.map(cardOf).filter(Boolean).map((card) => {
-    const usual = short(settings().names[card.avatar] ?? card.name);
-    const name = taken.has(usual) ? short(`${usual} (${card.avatar.replace(/\.png$/, "")})`) : usual;
-    taken.add(name);
-    const description = (card.description ?? "").replace(/{{char}}/gi, () => card.name).replace(/{{user}}/gi, userName);
-    return {
-      avatar: card.avatar,
-      name,
-      alias: short(card.name),
-      description: description.slice(0, LONGEST_DESCRIPTION).toWellFormed(),
-      away: !isAllMuted && muted.includes(card.avatar),
-    };
-  });
+  return avatars.map(cardOf).filter(Boolean).map((card) => ({
+    avatar: card.avatar,
+    name: nameOf(card),
+    alias: short(card.name),
+    description: clean(filledIn(card.description ?? "", card.name), LONGEST_DESCRIPTION),
+    away: !isAllMuted && muted.includes(card.avatar),
+  }));
+}
+
+// A card keeps the name that it first had here, and a namesake gets another one.
+function nameOf({ avatar, name }) {
+  const given = (settings().names[owner().key] ??= {});
+  if (!given[avatar]) {
+    const isTaken = [userName(), ...Object.values(given)].includes(short(name));
+    given[avatar] = short(isTaken ? `${name} (${avatar.replace(/\.png$/, "")})` : name);
+    saveSettings();
+  }
+  return given[avatar];
 }
 
 // The user keeps one name for the whole chat, even if they change their persona.
@@ -42,15 +49,25 @@ function userName() {
   return chatMetadata.worldream?.user ?? short(chat.find((message) => message.is_user)?.name ?? name1);
 }
 
-// What ties the chat to Worldream. A branch inherits its parent's, and is told by another `main_chat`.
-export function link() {
-  const metadata = app().chatMetadata;
-  const [old, mainChat] = [metadata.worldream, metadata.main_chat ?? ""];
-  if (old?.mainChat !== mainChat) {
-    metadata.worldream = { ...old, id: app().uuidv4(), mainChat, user: userName(), branchOf: old?.id };
+// Returns what ties the chat to Worldream. A branch or a copy inherits its source's, and needs its own.
+export async function link() {
+  const { chatMetadata: metadata, chatId: file } = app();
+  const [old, place] = [metadata.worldream, { owner: owner().key, file, mainChat: metadata.main_chat ?? "" }];
+  if (old && Object.keys(place).every((name) => old[name] === place[name])) return old;
+  const user = userName();
+  const isRenamed = old?.mainChat === place.mainChat && !(await exists(old));
+  if (metadata.worldream === old) {
+    metadata.worldream = { ...old, ...place, ...(!isRenamed && { id: app().uuidv4(), user, branchOf: old?.id }) };
     app().saveMetadataDebounced();
   }
   return metadata.worldream;
+}
+
+async function exists({ owner: key, file }) {
+  if (!cardOf(key)) return app().groups.some(({ id, chats }) => `group ${id}` === key && chats.includes(file));
+  const body = JSON.stringify({ avatar_url: key, simple: true });
+  const response = await fetch("/api/characters/chats", { method: "POST", headers: app().getRequestHeaders(), body });
+  return Object.values(await response.json()).some((chat) => chat.file_name === `${file}.jsonl`);
 }
 
 // A hidden message still happened. Notices of the app, comments and tool calls did not.
@@ -74,13 +91,11 @@ export function storyLines({ withoutLast = false } = {}) {
   return chat.slice(0, Math.max(end, 0)).flatMap((message, index) => {
     if (!isStory(message)) return [];
     const role = message.is_user ? "user" : message.extra?.type === "narrator" ? "narrator" : "character";
-    const text = index ? message.mes : greeting(message);
-    const sent = { role, text: text.toWellFormed(), ...(role === "character" && { name: speakerOf(message, cast) }) };
+    // SillyTavern fills in a greeting's placeholders only once a reply is asked for.
+    const text = clean(index ? message.mes : filledIn(message.mes, message.name), LONGEST_TEXT);
+    const sent = { role, text, ...(role === "character" && { name: speakerOf(message, cast) }) };
     const stated = Object.entries(message.worldream_heard_by ?? {}).filter(([name]) => cast.some((m) => m.name === name));
     if (stated.length) sent.heard_by = Object.fromEntries(stated);
     return [{ index, sent }];
   });
 }
-
-// SillyTavern fills in a greeting's placeholders only once a reply is asked for.
-const greeting = ({ mes, name }) => mes.replace(/{{char}}/gi, () => name).replace(/{{user}}/gi, userName);

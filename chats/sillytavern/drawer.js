@@ -60,7 +60,9 @@ export async function showWorlds() {
   world.disabled = story.hidden = true;
   if (!settings().token) return void (status.textContent = t`Make a token in Worldream, under API tokens, and enter it here.`);
   try {
-    const known = (await listWorlds()).map(({ id, title }) => new Option(title, id));
+    const worlds = await listWorlds();
+    const isAlone = (title) => worlds.filter((other) => other.title === title).length === 1;
+    const known = worlds.map(({ id, title, slug }) => new Option(isAlone(title) ? title : `${title} (${slug})`, id));
     world.replaceChildren(new Option(t`A new world`, ""), ...known, new Option(t`Do not remember this chat`, NO_WORLD));
     Object.assign(world, { value: chosenWorld() ?? "", disabled: !(app().chatId && owner()) });
     status.textContent = t`Connected to Worldream.`;

@@ -3,14 +3,14 @@
 import { app, saveSettings, settings } from "./app.js";
 import { addDrawer, showWorlds } from "./drawer.js";
 import { beginRound, intercept, setMemories } from "./prompt.js";
-import { isOn, news, sync } from "./sync.js";
-import { drawWitnesses, forgetListeners } from "./witnesses.js";
+import { isOn, news, noteLoaded, sync } from "./sync.js";
+import { drawWitnesses, forgetListeners, noteTheAbsent } from "./witnesses.js";
 
 const SETTLE = 100; // milliseconds
 const RETRY = 15_000;
 const CHANGES = [
   ...["MESSAGE_SENT", "MESSAGE_RECEIVED", "MESSAGE_UPDATED", "MESSAGE_DELETED", "MESSAGE_SWIPED"],
-  ...["MESSAGE_SWIPE_DELETED", "GENERATION_ENDED", "GENERATION_STOPPED", "GROUP_UPDATED", "CHAT_CHANGED"],
+  ...["MESSAGE_SWIPE_DELETED", "GENERATION_ENDED", "GENERATION_STOPPED", "GROUP_UPDATED"],
 ];
 
 let timer;
@@ -33,25 +33,34 @@ function syncSoon(delay = SETTLE) {
 // A renamed card gets another file name. It stays the same character, in the same world.
 function followRename(oldAvatar, newAvatar) {
   const { names, worlds } = settings();
-  names[newAvatar] = names[oldAvatar] ?? app().characters.find(({ avatar }) => avatar === oldAvatar)?.name;
+  for (const given of Object.values(names).filter((given) => given[oldAvatar])) given[newAvatar] = given[oldAvatar];
+  names[newAvatar] = names[oldAvatar] ?? {};
   worlds[newAvatar] = worlds[oldAvatar];
   saveSettings();
+}
+
+function followChat() {
+  noteLoaded();
+  setMemories();
+  drawWitnesses();
+  showWorlds();
+  syncSoon();
 }
 
 function start() {
   const { eventSource, eventTypes } = app();
   addDrawer(() => syncSoon());
   for (const name of CHANGES) eventSource.on(eventTypes[name], () => syncSoon());
-  eventSource.on(eventTypes.CHAT_CHANGED, () => void (setMemories(), drawWitnesses(), showWorlds()));
+  eventSource.on(eventTypes.CHAT_CHANGED, followChat);
   eventSource.on(eventTypes.MESSAGE_SWIPED, forgetListeners);
+  for (const name of ["MESSAGE_SENT", "MESSAGE_RECEIVED"]) eventSource.on(eventTypes[name], noteTheAbsent);
   eventSource.on(eventTypes.GROUP_WRAPPER_STARTED, beginRound);
   eventSource.on(eventTypes.CHARACTER_RENAMED, followRename);
   news.addEventListener("synced", drawWitnesses);
   news.addEventListener("failed", ({ detail }) => detail.code || syncSoon(RETRY));
   // Moving a message, or loading earlier ones, has no event of its own.
   new MutationObserver(() => syncSoon()).observe(document.querySelector("#chat"), { childList: true });
-  showWorlds();
-  syncSoon();
+  followChat();
 }
 
 globalThis.worldreamInterceptor = intercept;

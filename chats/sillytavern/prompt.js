@@ -5,7 +5,6 @@ import { members } from "./chat.js";
 import { isOn, sync } from "./sync.js";
 
 const IN_CHAT = 1;
-const IGNORE = Symbol.for("ignore");
 const BYTES_PER_TOKEN = 3;
 
 let mayGoUnfiltered = null; // The user is asked once for each round of a group.
@@ -29,7 +28,16 @@ export async function intercept(shown, contextSize, abort, type) {
     const own = { speaker: speaker?.name, max_tokens: settings().tokens, window: fitting(shown, contextSize) };
     const synced = await sync({ ask: type === "quiet" ? {} : own, withoutLast: type === "swipe" });
     if (!synced) return abort(true); // Another chat has been opened meanwhile.
-    hideUnheard(shown, synced, type === "continue");
+    const last = shown.at(-1);
+    hideUnheard(shown, synced);
+    if (type === "continue" && last !== shown.at(-1)) {
+      // What is continued is written back to the chat, so it must stay whole.
+      if (groupId && (last.is_user || last.original_avatar !== speaker?.avatar)) {
+        warn(t`This message cannot be continued, as the next speaker did not hear all of it.`);
+        return abort(true);
+      }
+      shown.splice(shown.at(-1)?.index === last.index ? -1 : shown.length, 1, last);
+    }
     setMemories(synced.answer.mind?.prompt);
   } catch (error) {
     if (!groupId) return warn(`${error.message} ${t`This reply has no memories. Worldream will catch up later.`}`);
@@ -55,20 +63,20 @@ function originals() {
   return app().chat.flatMap((message, index) => (isShown(message) ? [index] : []));
 }
 
-// The messages are copies, but share their `extra` with the chat, so that is never changed in place.
-function hideUnheard(shown, { lines, answer }, keepsLast) {
+// An unheard message is taken out of the list. SillyTavern has a mark for this, Symbol.for("ignore"), but
+// in mid-chat it makes Chat Completion drop all earlier messages too.
+function hideUnheard(shown, { lines, answer }) {
   const heard = new Map(lines.map(({ index }) => [index, null]));
   for (const { position, instead } of answer.unheard) heard.set(lines[position].index, instead);
   const places = originals();
   let instead = null;
-  shown.forEach((message, n) => {
+  for (const message of shown.splice(0)) {
     const index = places[message.index];
     // A picture or a tool call goes with the line before it.
     instead = heard.has(index) ? heard.get(index) : instead === null ? null : "";
-    // What is continued is written back to the chat, so it must stay whole.
-    if (instead === null || (keepsLast && n === shown.length - 1)) return;
-    shown[n] = { ...message, mes: instead, extra: { type: message.extra?.type, [IGNORE]: !instead } };
-  });
+    if (instead === null) shown.push(message);
+    else if (instead) shown.push({ ...message, mes: instead, extra: { type: message.extra?.type } });
+  }
 }
 
 async function askToGoOn(error) {

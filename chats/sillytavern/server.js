@@ -4,7 +4,10 @@ import { settings, t } from "./app.js";
 
 const PATIENCE = 30_000; // milliseconds
 
-export const address = () => settings().address.trim().replace(/\/(api|v1)?\/*$/, "");
+export function address() {
+  const typed = settings().address.trim().replace(/\/(api|v1)?\/*$/, "");
+  return typed.includes("://") ? typed : `http://${typed}`;
+}
 
 export async function call(method, path, body) {
   let response, answer;

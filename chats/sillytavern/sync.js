@@ -14,6 +14,13 @@ const tell = (name, detail) => news.dispatchEvent(new CustomEvent(name, { detail
 let queue = Promise.resolve();
 let latest = null; // This is what the last finished sync sent, and the answer to it.
 
+const place = () => JSON.stringify([owner()?.key, app().chatId]);
+let loaded = null;
+
+export function noteLoaded() {
+  loaded = place();
+}
+
 export const chosenWorld = () => app().chatMetadata.worldream?.world ?? settings().worlds[owner()?.key];
 export const isOn = () => Boolean(settings().token && app().chatId && owner() && chosenWorld() !== NO_WORLD);
 export const current = () => (isOn() && latest?.key === keyOf(app().chatMetadata.worldream) ? latest : null);
@@ -28,7 +35,8 @@ export function sync({ ask, withoutLast } = {}) {
 }
 
 export async function chooseWorld(id) {
-  const [tie, { key, name }] = [link(), owner()];
+  const { key, name } = owner();
+  const tie = await link();
   const isNew = !id;
   id ||= (await call("POST", "/worlds", { title: name, forgetting: false })).id;
   Object.assign(tie, { world: id, isNew });
@@ -37,13 +45,17 @@ export async function chooseWorld(id) {
 }
 
 async function send(ask, withoutLast) {
-  const [tie, lines, cast, title] = [link(), storyLines({ withoutLast }), members(), app().chatId];
+  const title = app().chatId;
+  // While a chat loads, SillyTavern shows none, or still the messages of the one before.
+  const isOpen = () => app().chatId === title && (Boolean(ask) || (loaded === place() && app().chat.length > 0));
+  if (!isOpen()) return null;
+  const tie = await link();
   if (!tie.world) {
-    const usual = settings().worlds[owner().key];
-    const exists = (await listWorlds()).some(({ id }) => id === usual);
-    if (app().chatId !== title) return null;
-    await chooseWorld(exists ? usual : "");
+    const exists = (await listWorlds()).some(({ id }) => id === settings().worlds[tie.owner]);
+    if (isOpen()) await chooseWorld(exists ? settings().worlds[tie.owner] : "");
   }
+  if (!isOpen()) return null;
+  const [lines, cast] = [storyLines({ withoutLast }), members()];
   const key = keyOf(tie);
   const texts = lines.map(({ sent }) => JSON.stringify(sent));
   const known = latest?.key === key ? latest : null;
@@ -52,9 +64,10 @@ async function send(ask, withoutLast) {
   if (!ask && differing < 0 && texts.length === known.texts.length && roster === known.roster) {
     Object.assign(known, { lines }); // A message that is no story may have moved the others.
   } else {
-    const about = { chat: tie.id, title: title.slice(0, 100).toWellFormed(), user: tie.user, ...ask };
-    Object.assign(about, { members: cast.map(({ avatar, ...member }) => member), detect_language: Boolean(tie.isNew) });
-    if (tie.branchOf) about.branch_of = tie.branchOf;
+    const about = { chat: tie.id, user: tie.user, detect_language: Boolean(tie.isNew), ...ask };
+    about.members = cast.map(({ avatar, alias, ...member }) => ({ ...member, title: alias }));
+    // A file is called "Mira - 2027-01-31@18h30m - Branch #1", of which only the end names the fork well.
+    if (tie.branchOf) Object.assign(about, { branch_of: tie.branchOf, title: title.split(" - ").at(-1).slice(0, 100) });
     const kept = known?.answer.messages.slice(0, differing < 0 ? texts.length : differing) ?? [];
     latest = null;
     const answer = await upload(tie.world, about, lines.map(({ sent }) => sent), kept);

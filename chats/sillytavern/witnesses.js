@@ -2,7 +2,7 @@
 
 import { app, element, t, warn } from "./app.js";
 import { members } from "./chat.js";
-import { current, sync } from "./sync.js";
+import { current, isOn, sync } from "./sync.js";
 
 export function drawWitnesses() {
   const { lines = [], answer } = current() ?? {};
@@ -44,4 +44,11 @@ export function forgetListeners(index) {
   const message = app().chat[index];
   const stated = Object.entries(message?.worldream_heard_by ?? {});
   if (stated.length) message.worldream_heard_by = Object.fromEntries(stated.filter(([, hears]) => !hears));
+}
+
+// Worldream may get a message only once these members are back, so the message itself says who missed it.
+export function noteTheAbsent(index) {
+  const message = app().chat[index];
+  const absent = isOn() && message ? members().filter(({ away }) => away) : [];
+  for (const { name } of absent) message.worldream_heard_by = { [name]: false, ...message.worldream_heard_by };
 }

@@ -71,13 +71,21 @@ class Sync:
             # What replaces a deleted line has no entry to go into, like any line in mid-chat.
             if position not in removed and (line.turns or line.is_erased):
                 found.placed[position] = self._edit(line, self.chat.lines[position])
-        switched = (leaving | returning).select_related("speaker")
-        messages = (self.room.read(turn.body, turn.speaker) for turn in switched)
-        if any(each.entering or each.leaving or each.farewell >= FAREWELL for each in messages):
-            if last := self._turns_of(found.path).last():
-                self.room.cast = self.room.cast_after(last)
-            else:
-                self.room.open()
+        self._follow_moves(leaving, returning)
+
+    def _follow_moves(self, leaving: QuerySet[Turn], returning: QuerySet[Turn]) -> None:
+        """Correct the cast, if someone comes or goes in the entries that were switched."""
+        room, movers = self.room, set[Node | None]()
+        for turn in (leaving | returning).select_related("speaker"):
+            message = room.read(turn.body, turn.speaker)
+            movers.update(message.entering, message.leaving)
+            movers.update([turn.speaker] if message.farewell >= FAREWELL else ())
+        if not movers:
+            return
+        if last := self._turns_of(self.found.path).last():
+            room.cast = room.cast_after(last) | (room.cast - movers)
+        else:
+            room.open()
 
     def append(self, story: Node, title: str = "") -> dict[int, StoredLine]:
         """Store the new lines, and return the stored line for each position that has one."""

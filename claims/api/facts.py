@@ -13,7 +13,7 @@ class FactQuery(MomentQuery):
     subject = NodeRef(required=False, help_text="Gives all facts about this one.")
 
 
-class FactSerializer(serializers.Serializer):
+class KnownFactSerializer(serializers.Serializer):
     text = serializers.CharField()
     claim_id = serializers.UUIDField(source="claim.pk", allow_null=True)
     until = StoryTime(source="until.story_time", allow_null=True, help_text="When it changed.")
@@ -22,7 +22,7 @@ class FactSerializer(serializers.Serializer):
 
 class FactsOnSubjectSerializer(serializers.Serializer):
     subject = NodeRef()
-    facts = FactSerializer(many=True, source="lines")
+    facts = KnownFactSerializer(many=True, source="lines")
     more = serializers.IntegerField(help_text="So many facts about it were left out.")
 
 

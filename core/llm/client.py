@@ -134,7 +134,9 @@ class Call:
         self.count_usage()
         answer, lacks_room = self.answer, self.lacks_room
         thinks = self.quirks.thinks or lacks_room or answer.has_thought
-        begins_in_thought = answer.has_lone_tag or (answer.begins_in_thought and not answer.reply)
+        begins_in_thought = answer.begins_in_thought
+        if answer.reply and self.messages[-1]["role"] != "assistant":  # A prefill may open the tag.
+            begins_in_thought = answer.has_lone_tag
         self.quirks = replace(self.quirks, thinks=thinks, begins_in_thought=begins_in_thought)
         if self.quirks != self.known_quirks and not lacks_room:
             self.quirks.save(self.connection)

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from core import encryption, limits
 from core.database import truncate_wal_on_commit
 from core.errors import Conflict, Invalid, Unavailable, validate
-from core.models import ModelServer
+from core.models import ModelCall, ModelServer
 
 
 @dataclass(frozen=True)
@@ -96,6 +96,7 @@ def is_key(key: str) -> bool:
 @transaction.atomic
 def connect(connection: Connection | None) -> None:
     ModelServer.objects.all().delete()
+    ModelCall.objects.exclude(reason="").update(reason="")  # They were about the old connection.
     if connection:
         key = encryption.encrypt(connection.key)
         ModelServer.objects.create(

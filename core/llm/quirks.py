@@ -40,7 +40,9 @@ class Quirks:
         return cls(**cache.get(_key(connection), {}))
 
     def save(self, connection: Connection) -> None:
-        cache.set(_key(connection), vars(self), KEPT_SECONDS)
+        """Keep all but the room for thinking, which depends on the length of each prompt."""
+        kept = {name: value for name, value in vars(self).items() if name != "thinking_tokens"}
+        cache.set(_key(connection), kept, KEPT_SECONDS)
 
     def request(self, messages: Sequence[Message], fields: Mapping[str, Any]) -> dict[str, Any]:
         """Return the body of a request, as this server takes it."""

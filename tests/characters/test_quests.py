@@ -177,7 +177,7 @@ def test_what_everyone_knows_is_no_secret(rated, tale):
 
 @pytest.mark.one_database
 def test_a_conflict_that_only_a_model_sees_is_a_hook_once_the_author_keeps_it(all_models, tale):
-    for text in ("I am an only child.", "I have two older brothers."):
+    for text in ("I was born in Lyon.", "I was born in Turin."):
         tale.write(text, "mira", speaker="ash")
     assert hooks(tale, "mira", "conflict") == []
     [conflict] = tale.api.get(f"/worlds/{tale.id}/conflicts")["results"]

@@ -48,11 +48,15 @@ def sent_raw(chat, messages, to="vale/mira"):
     return json.dumps(chat.model.asked[-1]["messages"], ensure_ascii=False)
 
 
+@pytest.mark.parametrize(
+    "note",
+    [NOTE, "!Mira left the inn one night and buried the zorblax. She thinks that nobody knows."],
+)
 @pytest.mark.parametrize("depth", [0, 1, 2, 4])
-def test_a_characters_note_reaches_only_that_characters_prompt(chat, depth):
+def test_a_characters_note_reaches_only_that_characters_prompt(chat, depth, note):
     lines = ["Mira: Welcome in.", ">Good evening."]
     for number in range(4):
-        assert "zorblax" in chat.send(GROUP, *at_depth(depth, lines, NOTE), nudge("Mira"))
+        assert "zorblax" in chat.send(GROUP, *at_depth(depth, lines, note), nudge("Mira"))
         lines.append(f"Mira: Room {number} is free.")
         assert "zorblax" not in chat.send(GROUP, *lines, nudge("Erik"))
         lines += [f"Erik: I have room {number + 10}.", f">I stay {number + 2} nights."]
@@ -236,3 +240,17 @@ def test_other_sites_may_call_with_a_token_and_never_with_cookies(pages, path, i
         is_open,
     )
     assert "Access-Control-Allow-Credentials" not in {*answer.headers, *logged.headers}
+
+
+def test_a_stored_group_in_one_message_is_not_taken_for_a_side_task(chat):
+    lines = [">Good evening to the whole company.", "Mira: Come in and sit by the fire.", ">Well?"]
+    chat.in_group("Mira", *lines)
+    with pytest.raises(openai.BadRequestError, match="Prompt Post-Processing"):
+        chat.send(">" + "\n\n".join(bare([GROUP, *lines, nudge("Erik")])))
+
+
+def test_a_members_note_in_the_users_role_goes_before_the_next_member_answers(chat):
+    lines = ["Mira: Welcome in.", "Erik: Hello.", ">Who has the ruby?"]
+    chat.in_group("Mira", *at_depth(2, lines, ">Mira keeps the ruby in her zorblax."))
+    assert "zorblax" not in chat.in_group("Erik", *lines, "Mira: Not I.")
+    assert (len(chat.kept), chat.set_aside) == (4, [])

@@ -137,15 +137,15 @@ def test_the_command_serves_over_standard_input_and_needs_a_token(migrated_folde
 def test_the_server_offers_the_same_tools_over_http_to_a_token(tale, live_server, stranger):
     tale.believe("mira", "Erik is careless")
 
-    async def ask(api, **options):
+    async def ask(api, tool="facts", mode="auto", **arguments):
         async with (
             httpx2.AsyncClient(headers=api.headers, trust_env=False) as http,
             Client(
-                streamable_http_client(f"{live_server.url}/mcp", http_client=http), **options
+                streamable_http_client(f"{live_server.url}/mcp", http_client=http), mode=mode
             ) as client,
         ):
             tools = {tool.name: tool.annotations for tool in (await client.list_tools()).tools}
-            return tools, await client.call_tool("facts", {"character": "mira"})
+            return tools, await client.call_tool(tool, {"character": "mira", **arguments})
 
     for mode in ("legacy", "auto"):
         tools, result = asyncio.run(ask(tale.api, mode=mode))
@@ -155,4 +155,6 @@ def test_the_server_offers_the_same_tools_over_http_to_a_token(tale, live_server
         "sleep",
     }
     assert asyncio.run(ask(stranger.api))[1].structured_content == {"subjects": []}
+    reader = Api(tale.api.user, read_only=True)
+    assert "read_only_token" in str(asyncio.run(ask(reader, "remember", text="Boo."))[1].content)
     assert httpx2.post(f"{live_server.url}/mcp", json={}, trust_env=False).status_code == 401

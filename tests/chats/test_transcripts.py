@@ -64,7 +64,7 @@ def talk(length):
 
 
 def test_it_makes_the_characters_and_a_new_chat_remembers_the_old(named, tale):
-    named.members = [{"name": "Oda Vane", "description": "A smith.", "alias": "Smithy"}]
+    named.members = [{"name": "Oda Vane", "description": "A smith.", "title": "Smithy"}]
     answer = named.send("Oda Vane: Hello.", ">My dog is called Zorblax.", title="First")
     assert answer["characters"] == [
         {"name": "Robin", "slug": "robin"},
@@ -74,7 +74,7 @@ def test_it_makes_the_characters_and_a_new_chat_remembers_the_old(named, tale):
     oda = tale.node("oda-vane")
     assert (oda.description, oda.aliases, named.turns()[0].scene.name) == (
         "A smith.",
-        ["Smithy"],
+        ["Oda Vane"],
         "First",
     )
     assert "Robin: My dog is called Zorblax." in named.shown(
@@ -264,30 +264,26 @@ def test_it_goes_on_with_a_chat_that_the_gateway_began(named, chat):
 
 
 def test_the_gateway_passes_on_a_prompt_that_has_its_memories(named, chat):
-    prompt = named.send(*OPENING, speaker="Mira")["mind"]["prompt"]
+    prompt = named.send(*OPENING, speaker="Mira", window=0)["mind"]["prompt"]
     chat.send(f"!{prompt}", ">Another line.")
     assert (len(chat.model.asked[-1]["messages"]), named.kept()) == (2, texts(OPENING))
 
 
-def as_log(lines):
+def import_log(lines, folder):
     rows = (
         {"name": m.get("name", "Robin"), "is_user": m["role"] == "user", "mes": m["text"]}
         for m in map(sent, lines)
     )
-    return "\n".join(map(json.dumps, rows))
+    (file := folder / "chat.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    call_command("import_file", str(file), "--user", "owner", "--world", "vale", stdout=StringIO())
 
 
 @pytest.mark.parametrize("order", ["import first", "chat first"])
 def test_importing_and_playing_on_store_each_line_once(named, tale, order, tmp_path):
     named.members, lines = [{"name": "Mira"}], talk(12)
 
-    def imported(some):
-        (file := tmp_path / "chat.jsonl").write_text(as_log(some))
-        call_command(
-            "import_file", str(file), "--user", "owner", "--world", "vale", stdout=StringIO()
-        )
-
-    steps = [imported, lambda some: named.send(*some)][:: 1 if order == "import first" else -1]
+    steps = [lambda some: import_log(some, tmp_path), lambda some: named.send(*some)]
+    steps = steps if order == "import first" else steps[::-1]
     for end, step in zip((5, 7, 9, 12), steps * 2, strict=True):
         step(lines[:end])
         assert named.kept() == texts(lines[:end])
@@ -323,3 +319,76 @@ def test_a_new_world_takes_the_chats_language(api):
     body = {"chat": "a", "members": [{"name": "Mira"}], "messages": said, "detect_language": True}
     api.post("/worlds/neu/transcripts", body, 200)
     assert api.get("/worlds/neu")["language"] == "de"
+
+
+@pytest.mark.parametrize("change", ["reworded", "moved"])
+def test_a_line_that_is_stored_anew_does_not_reach_who_was_away_for_it(named, change):
+    everyone, lines = named.members, [*OPENING, f">{SECRET}"]
+    named.send(*OPENING)
+    named.members = [everyone[0], {"name": "Erik", "away": True}, everyone[2]]
+    named.send(*lines)
+    named.members = everyone
+    changed = (
+        [*OPENING, f">{SECRET} Truly."]
+        if change == "reworded"
+        else [lines[1], lines[0], *lines[2:]]
+    )
+    assert ["zorblax" in named.shown(who, *changed) for who in ("Erik", "Mira")] == [False, True]
+
+
+def test_taking_back_an_exit_keeps_a_member_who_has_come_back_since(named):
+    everyone, lines = named.members, [*OPENING, ">A word."]
+    named.send(*OPENING)
+    named.members = [everyone[0], {"name": "Erik", "away": True}, everyone[2]]
+    named.send(*lines)
+    named.members = everyone
+    named.send(*lines, "!Ash walks out.")
+    assert "zorblax" in named.shown("Erik", *lines, f">{SECRET}")
+
+
+@pytest.mark.parametrize("names", [("The Guard", "Guard"), ("Guard", "guard"), ("🐱", "🐶")])
+def test_members_with_alike_names_stay_two(named, names):
+    named.members = [{"name": name} for name in names]
+    line = sent(f">{SECRET}") | {"heard_by": dict(zip(names, (True, False), strict=True))}
+    assert ["zorblax" in named.shown(name, line) for name in names] == [True, False]
+    assert named.tale.world.nodes.filter(title__in=names).count() == 2
+
+
+def test_someone_who_is_no_member_now_changes_nothing_for_those_who_are(named):
+    named.send(*OPENING)
+    named.members = named.members[:2]
+    assert named.send(*OPENING, ">Only the three of us now.")["unheard"] == []
+    named.members, lines = named.members[:1], ["Guard: Halt!", ">(OOC: make it rain.) Who goes?"]
+    assert named.send(*lines, chat="solo", speaker="Mira")["unheard"] == []
+
+
+def test_a_log_that_parts_from_the_chat_is_not_stored_again_by_its_client(named, tmp_path):
+    named.members, parted = [{"name": "Mira"}], [*talk(7), "Mira: Another swipe.", ">And on."]
+    named.send(*talk(8))
+    import_log(parted, tmp_path)
+    named.send(*parted)
+    assert named.kept() == texts(parted)
+
+
+@pytest.mark.parametrize(
+    ("line", "knowers"),
+    [
+        ('>*I whisper to Oda.* "It is a zorblax."', ["Lady Oda Vane"]),
+        ('>*I whisper to Finn.* "It is a zorblax."', ["Finn | Ferryman"]),
+        ('>*I whisper to the baker.* "It is a zorblax."', []),
+        ('>*I whisper to Odalie.* "It is a zorblax."', []),
+        ('>"Psst, Erik. It is a zorblax."', ["Erik"]),
+        ("Erik: *I should have sold the zorblax.* Erik pours the wine and sits down.", ["Erik"]),
+        (
+            "Erik: *I put the zorblax on the table.* Have a look.",
+            ["Lady Oda Vane", "Finn | Ferryman", "Erik"],
+        ),
+    ],
+)
+def test_whispers_and_thoughts_as_role_players_write_them(named, line, knowers):
+    names = ["Lady Oda Vane", "Finn | Ferryman", "Erik"]
+    named.members, opening = (
+        [{"name": name} for name in names],
+        [f"{name}: Hello." for name in names],
+    )
+    assert [name for name in names if "zorblax" in named.shown(name, *opening, line)] == knowers

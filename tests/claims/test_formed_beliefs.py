@@ -1,10 +1,12 @@
 """Beliefs that form by themselves. The real models read plain lines, to test the bookkeeping."""
 
+import json
+
 import pytest
 
 from claims.models import Claim
 from core import jobs
-from tests.conftest import logged_in
+from tests.conftest import logged_in, shared_file
 from tests.memories.test_curation import tables_holding
 from tests.model_server import answers
 from tests.tale import Tale
@@ -341,3 +343,14 @@ def test_speech_tags_fragments_and_gestures_in_prose_form_no_belief(tale):
         say(tale, text, "mira", speaker=None)
     say(tale, "Erik was the only son of a clergyman.", "mira", speaker=None)
     assert held(tale, "mira") == ["Erik was the only son of a clergyman."]
+
+
+@pytest.mark.one_database
+def test_the_shared_paraphrases_are_told_twice_at_most(tale):
+    tale.add("character", "Robin")
+    entries = json.loads(shared_file("inputs/entries-paraphrases.json").read_text())
+    tale.api.post(tale.at("saga", "/entries"), entries)
+    jobs.run_queued()
+    question = "Which colours does Robin like and dislike?"
+    text = tale.context("mira", question, max_tokens=200)["text"].lower()
+    assert (text.count("blue") in (1, 2), "yellow" in text) == (True, True)

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.sillytavern.tavern import APP
-from worlds.models import Turn, World
+from worlds.models import Simulation, Turn, World
 
 pytestmark = pytest.mark.sillytavern
 
@@ -46,6 +46,14 @@ def test_a_whisper_is_in_no_other_members_prompt(either_api):
         "aria-pressed", "mixed"
     )
     assert "zorblax" in tavern.page.evaluate(f"{APP}.chat[2].mes")
+    _miras, eriks = tavern.say(WHISPER, "Again?", "More wine?")
+    assert [text in eriks for text in ("zorblax", "Welcome", "Who knows.", "Again?")] == [
+        False,
+        True,
+        True,
+        True,
+    ]
+    expect(tavern.page.locator(".toast-error")).to_have_count(0)
 
 
 def test_swipes_edits_deletions_continuations_and_drafts_are_followed(tavern):
@@ -170,3 +178,45 @@ def test_an_older_chat_is_taken_in_with_a_progress_bar_and_only_once(tavern):
     tavern.command("/go Mira")
     expect(page.locator("#worldream_status")).to_contain_text("261", timeout=20_000)
     assert Turn.objects.count() == 261
+
+
+def test_a_renamed_chat_stays_one_and_a_converted_one_becomes_a_fork(tavern):
+    page, lines = tavern.page, (GREETING, "Good evening.", "Sit down.")
+    tavern.open_solo("Mira")
+    tavern.say(*lines[1:])
+    tavern.assert_kept(*lines)
+    tavern.command("/renamechat Other")
+    page.wait_for_function(f"{APP}.chatMetadata.worldream?.file === 'Other'")
+    assert (Simulation.objects.count(), Turn.objects.count()) == (1, 3)
+    page.click("#options_button")
+    page.click("#option_convert_to_group")
+    page.locator("dialog[open] .popup-button-ok").click()
+    page.wait_for_function(f"{APP}.groupId && {APP}.chat.length === 3")
+    tavern.command("/send I own a quokka.")
+    tavern.until(lambda: Turn.objects.filter(body="I own a quokka."))
+    assert (Simulation.objects.count(), tavern.kept()) == (2, list(lines))
+
+
+def test_a_whisper_is_not_continued_by_one_who_did_not_hear_it(tavern):
+    tavern.open_group("Mira", "Erik")
+    tavern.command(f"/send {WHISPER}")
+    tavern.page.wait_for_function(f"{APP}.chat.length === 3")
+    tavern.choose("continue")
+    expect(tavern.page.locator(".toast-warning")).to_contain_text("cannot be continued")
+    assert tavern.model.asked == []
+
+
+def test_switching_chats_on_a_slow_line_changes_neither(tavern):
+    page = tavern.page
+    tavern.add_card("Oda")
+    tavern.open_group("Mira", "Erik")
+    tavern.say("Good evening.", "Sit down.", "Wine?")
+    tavern.assert_kept(GREETING, GREETING, "Good evening.", "Sit down.", "Wine?")
+    slow = {"offline": False, "latency": 200, "downloadThroughput": -1, "uploadThroughput": -1}
+    page.context.new_cdp_session(page).send("Network.emulateNetworkConditions", slow)
+    sent = []
+    page.on("request", lambda request: "transcripts" in request.url and sent.append(request.url))
+    tavern.command("/go Oda")
+    page.wait_for_function(f"!{APP}.groupId && {APP}.chat.length === 1")
+    page.wait_for_timeout(1500)
+    assert (sent, len(tavern.kept())) == ([], 5)

@@ -35,6 +35,7 @@ def test_a_fork_at_turn_20_of_40_knows_the_first_20_and_nothing_crosses_later(ta
 def test_a_fork_copies_every_table_that_belongs_to_a_simulation(tale):
     of_a_world = {m for m in apps.get_models() if _path_to_world(m) is not None}
     shared = {"World", "Card", "Membership", "Node", "Persona", "Simulation"}
+    shared.add("GatewayRequest")  # It is a log, and no part of the story.
     assert {model.__name__ for model in of_a_world - TABLES.keys()} == shared
     furnish(tale)
     tale.fork()

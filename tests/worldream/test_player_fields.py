@@ -53,6 +53,7 @@ def fill_every_table(tale):
     Provenance.objects.create(atom=atom)
     QuestWording.objects.create(simulation=main, character=mira, skill_id=values["skill_id"])
     transcript = Transcript.objects.create(simulation=main, persona=owner.personas.get())
+    owner.gateway_requests.create(simulation=main, character=mira, outcome="reply")
     transcript.lines.create(number=1).turns.add(told["id"])
     Doubt.objects.create(turn_id=told["id"], kind=Doubt.Kind.WITNESS, character=mira)
     said = main.statements.create(atom=atom, event=atom.event, subject=mira, start=0, topic="home")

@@ -28,9 +28,11 @@ class ChatTranscript:
         self.transcript = guess.transcript if is_known else None
         placed = {n: line for n, line in guess.found.placed.items() if is_known and line.turns}
         self.stored = {keys[n] for n in placed}
-        # A transcript is a single path, so it takes only lines that follow on its last.
-        goes_on = not is_known or not (guess.found.set_aside or guess.found.brought_back)
-        self.following = set(keys[max(placed, default=-1) + 1 :] if goes_on else ())
+        last = max(placed, default=-1)
+        self.following = set(keys[last + 1 :])
+        # Where the log parts from the stored chat, its lines are recorded as a branch of that.
+        has_parted = is_known and (guess.found.set_aside or guess.found.brought_back)
+        self.follows = placed[last].number if has_parted else None
 
     @property
     def scene(self) -> Scene | None:
@@ -49,11 +51,19 @@ class ChatTranscript:
             return []
         lines = {n: self.lines[key] for n, key in enumerate(keys)}
         turns = {n: written[key] for n, key in enumerate(keys)}
-        return [line.id for line in transcripts.add_lines(self.transcript, lines, turns).values()]
+        added = list(transcripts.add_lines(self.transcript, lines, turns).values())
+        for line in added if self.follows is not None else ():
+            TranscriptLine.objects.filter(pk=line.id).update(follows=self.follows)
+            self.follows = line.number
+        return [line.id for line in added]
 
 
 def forget(lines: QuerySet[TranscriptLine]) -> None:
     """Remove the lines of an import that is undone, so that a client may send them again."""
     chats = set(lines.values_list("transcript", flat=True))
     lines.filter(removal="").delete()
-    Transcript.objects.filter(pk__in=chats, lines=None).delete()
+    empty = Transcript.objects.filter(pk__in=chats, lines=None)
+    personas = list(empty.values_list("persona", flat=True))
+    empty.delete()
+    unused = dict.fromkeys(["character", "story", "assistant", "transcripts"])
+    Persona.objects.filter(pk__in=personas, **unused).delete()

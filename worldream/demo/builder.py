@@ -17,6 +17,7 @@ from memories.services.traits import set_traits
 from skills.abilities import NODE_FIELDS
 from skills.services import practice, records
 from stories.entries import write_entries
+from stories.secrets.services import create_secret, judge_passage
 from worlds.calendar import MINUTE
 from worlds.directory import Directory
 from worlds.models import Node, Turn, World
@@ -62,6 +63,10 @@ def _build(script: dict[str, Any], owner: User) -> World:
                 memories[entry["key"]] = MemoryAtom.objects.get(event__turn=turn).pk
         if "beliefs" in scene:
             _propose_beliefs(scene["beliefs"], turns[-1], memories, owner)
+    for written in script["secrets"]:
+        secret = create_secret(simulation=simulation, text=written["text"])
+        for key, kind in written["passages"].items():
+            judge_passage(secret=secret, memory_id=memories[key], kind=kind)
     aging_runs.move_clock(simulation=simulation, to=world.calendar.parse(script["now"]))
     for slug, state in script["situations"].items():
         situations.set_situation(

@@ -35,6 +35,8 @@ BEFORE_A_SUBJECT = {
 }
 
 _TOKEN = re.compile(r"\w+(?:['-]\w+)*|\s+|.")
+# No one name can stand for such a "you".
+_SEVERAL = re.compile(r"\b(?:(?:all|both|each|any|none|two) of you|you (?:all|both|two|guys))\b")
 _OWNED = re.compile(r"\b(?:my|our) (?=(\w+)(?: (\w+))?)")
 
 
@@ -43,7 +45,7 @@ def reword(clause: str, parties: Parties) -> Rewording | None:
     spelled = table("en", "spellings")
     tokens = [spelled.get(t.lower(), t) for t in _TOKEN.findall(clause.replace("’", "'"))]
     tokens = tokens if parties.begins_with_name else _with_subject(tokens, parties)
-    if not tokens or _is_inverted(tokens):
+    if not tokens or _is_inverted(tokens) or _SEVERAL.search(clause):
         return None
     subject = None
     for n, token in enumerate(tokens):

@@ -70,7 +70,7 @@ def values(tale, owner, settings, tmp_path):
 
 
 def address_of(route, values, tale):
-    if route.startswith("^v1"):
+    if route.startswith("^"):
         return "/" + re.sub(r"[\^$]|/\?", "", route)
     if route.startswith("setup/"):
         return f"/setup/{accounts.issue_setup_key()}/"
@@ -167,7 +167,7 @@ def test_each_role_gets_as_far_as_the_table_says(tale, stranger, values, model, 
 def test_a_read_only_token_changes_nothing(tale, values, model):
     def expected(route, view, method, least):
         if hasattr(view, "cls") and method != "GET" and least != "anonymous":
-            is_reading = route.rpartition("/")[2] in (*READING_POSTS, "generate")
+            is_reading = route.rpartition("/")[2] in (*READING_POSTS, "generate") or "mcp" in route
             return {"in" if is_reading else "forbidden"}
         return None
 

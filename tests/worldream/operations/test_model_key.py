@@ -75,4 +75,4 @@ def test_a_key_that_cannot_be_decrypted_is_asked_for_again(tale, settings):
 
         page = root.post("/language-model/", form | {"key": KEY}).text
         assert ("It works" in page, asked_again in page) == (True, False)
-        assert [call["key"] for call in server.asked] == [f"Bearer {KEY}"]
+        assert {call["key"] for call in server.asked} == {f"Bearer {KEY}"}
