@@ -45,13 +45,14 @@ class Tavern:
         self.page.locator("#worldream").get_by_role("button", name="Connect").click()
 
     def use_api(self, name):
-        self.command(f"/api quiet=true {name}")
+        self.page.evaluate(f"void {APP}.executeSlashCommandsWithOptions('/api quiet=true {name}')")
         button = "#api_button_openai" if name == "custom" else "#api_button_textgenerationwebui"
         self.page.locator(button).dispatch_event("click")
         self.page.wait_for_function(f"{APP}.onlineStatus !== 'no_connection'")
 
     def command(self, text):
-        self.page.evaluate(f"(text) => void {APP}.executeSlashCommandsWithOptions(text)", text)
+        run = f"async (text) => void (await {APP}.executeSlashCommandsWithOptions(text))"
+        self.page.evaluate(run, text)
 
     def _post(self, path, body):
         send = f"""async ([path, body]) => {{
@@ -91,6 +92,10 @@ class Tavern:
     def _open(self, name, greetings):
         self.command(f"/go {name}")
         self.page.wait_for_function(f"{APP}.chatId && {APP}.chat.length === {greetings}")
+        expect(self.page.locator("#chat .mes:not([type=assistant_message])")).to_have_count(
+            greetings
+        )
+        self.page.wait_for_timeout(300)
 
     def message(self, number):
         return self.page.locator("#chat .mes").nth(number)
