@@ -1,17 +1,23 @@
 """Writes every change of a claim: it checks it, raises the version and adds an audit."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
+
+from django.utils import timezone
 
 from analysis.text.words import normal_form
 from claims import conflict_detection, invariants
 from claims.beliefs import snapshot
 from claims.models import Audit, Claim, Evidence
 from claims.models.audits import SIDES
+from core.bulk_writes import insert_each, update_each
 from core.errors import NotFound
 from core.models import User
 from memories.models import Remembrance
+from worlds.clock import latest
 from worlds.directory import Directory
 from worlds.models import Turn
 
@@ -30,6 +36,12 @@ class AuditInfo:
     turn: Turn | None = None
     story_time: int | None = None  # None means now.
     sequence: int | None = None
+
+
+class Withdrawal(NamedTuple):
+    claim: Claim
+    remembrance_ids: list[int]
+    occasion: AuditInfo
 
 
 def locked(stale: Claim) -> Claim:
@@ -79,15 +91,30 @@ def commit(
     conflict_detection.review_claim(claim, directory or Directory(claim.simulation))
 
 
-def withdraw_evidence(claim: Claim, remembrance_ids: list[int], occasion: AuditInfo) -> None:
-    """Remove citations. The claim and its confidence stay, as beliefs outlast their reasons."""
-    before = snapshot(claim, evidence_of(claim).items())
-    claim.citations.filter(remembrance__in=remembrance_ids).delete()
-    evidence = evidence_of(claim)
-    claim.unsupported = not any(evidence.values())
-    claim.version += 1
-    claim.save(update_fields=["unsupported", "version", "updated_at"])
-    _audit(claim, Change.EVIDENCE_REMOVED, before, evidence, occasion)
+def withdraw_evidence(withdrawals: Sequence[Withdrawal]) -> None:
+    """Remove citations from different claims, which stay, as beliefs outlast their reasons."""
+    claims = [withdrawal.claim for withdrawal in withdrawals]
+    cited = defaultdict(list)
+    citations = Evidence.objects.filter(claim__in=claims)
+    for row in citations.values("pk", "claim", "remembrance", "remembrance__atom", "supports"):
+        cited[row["claim"]].append(row)
+    dates = Audit.objects.filter(claim__in=claims).values_list("claim", "story_time", "sequence")
+    last = {pk: (time, sequence) for pk, time, sequence in dates}
+    gone, audits, now = [], [], timezone.now()
+    for claim, remembrance_ids, occasion in withdrawals:
+        evidence = {row["remembrance__atom"]: row["supports"] for row in cited[claim.pk]}
+        before = snapshot(claim, evidence.items())
+        for row in cited[claim.pk]:
+            if row["remembrance"] in remembrance_ids:
+                gone.append(row["pk"])
+                del evidence[row["remembrance__atom"]]
+        claim.unsupported, claim.updated_at = not any(evidence.values()), now
+        claim.version += 1
+        change = (Change.EVIDENCE_REMOVED, before, evidence, occasion)
+        audits.append(_new_audit(claim, *change, last.get(claim.pk)))
+    Evidence.objects.filter(pk__in=gone).delete()
+    update_each(Claim, claims, ["unsupported", "version", "updated_at"])
+    insert_each(Audit, audits)
 
 
 def audit_lost_evidence(claim: Claim, occasion: AuditInfo) -> None:
@@ -179,18 +206,30 @@ def _kind_of_change(before: Snapshot | None, claim: Claim) -> str:
 def _audit(
     claim: Claim, change: str, before: Snapshot | None, evidence: dict[UUID, bool], why: AuditInfo
 ) -> None:
+    earlier = claim.audits.values_list("story_time", "sequence")
+    if why.cause in BY_STATEMENTS:  # These are found late, when evidence may have faded already.
+        earlier = earlier.exclude(change_type=Change.EVIDENCE_REMOVED)
+    last = earlier.last() if before and why.story_time is not None else None
+    _new_audit(claim, change, before, evidence, why, last).save(force_insert=True)
+
+
+def _new_audit(
+    claim: Claim,
+    change: str,
+    before: Snapshot | None,
+    evidence: dict[UUID, bool],
+    why: AuditInfo,
+    last: tuple[int | None, int] | None,
+) -> Audit:
+    """Return an unsaved audit. `last` is the story time and the turn of the one before it."""
     simulation, after = claim.simulation, snapshot(claim, evidence.items())
     touched = {pk for side in SIDES for pk in {*(before or {}).get(side, [])} ^ {*after[side]}}
     time = simulation.now if why.story_time is None else why.story_time
     sequence = simulation.last_sequence if why.sequence is None else why.sequence
-    earlier = claim.audits.all()
-    if why.cause in BY_STATEMENTS:  # These are found late, when evidence may have faded already.
-        earlier = earlier.exclude(change_type=Change.EVIDENCE_REMOVED)
-    if time is not None and why.story_time is not None and before and (last := earlier.last()):
+    if why.story_time is not None and last:
         # A deadline that had passed before the last change must not date this one before it.
-        time = time if last.story_time is None else max(time, last.story_time)
-        sequence = max(sequence, last.sequence)
-    Audit.objects.create(
+        time, sequence = latest(why.story_time, last[0]), max(sequence, last[1])
+    return Audit(
         claim=claim,
         simulation=simulation,
         observer_id=claim.observer_id,

@@ -1,14 +1,16 @@
 """Keeps beliefs in step with the memories that they rest on."""
 
 from collections import defaultdict
+from itertools import zip_longest
 from typing import Any
+from uuid import UUID
 
 from django.db.models import Exists, OuterRef, QuerySet
 from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
 from claims import conflict_detection, ledger
-from claims.ledger import AuditInfo
+from claims.ledger import AuditInfo, Withdrawal
 from claims.models import Audit, Claim, Evidence, Proposal
 from claims.models.audits import SIDES
 from claims.services import formation, withdrawal
@@ -54,28 +56,33 @@ def drop_the_models_conclusions(losses: list[Loss], **kwargs: Any) -> None:
 def withdraw_evidence(losses: list[Loss], **kwargs: Any) -> None:
     by_id = {loss.remembrance_id: loss for loss in losses}
     conflict_detection.close_memory_conflicts(list(by_id))
-    gone: dict[tuple[Claim, AuditInfo], list[int]] = defaultdict(list)
+    gone: dict[UUID, dict[AuditInfo, list[int]]] = defaultdict(lambda: defaultdict(list))
+    faded = set()
     citations = Evidence.objects.filter(remembrance__in=list(by_id))
-    for cited in citations.select_related("claim__simulation"):
-        loss = by_id[cited.remembrance_id]
+    for claim_id, pk, reason in citations.values_list(
+        "claim", "remembrance", "remembrance__reason"
+    ):
+        loss = by_id[pk]
         occasion = AuditInfo(loss.author, loss.cause, loss.turn, loss.story_time, loss.sequence)
-        gone[cited.claim, occasion].append(cited.remembrance_id)
-    for claim, occasion in sorted(gone, key=lambda group: group[1].story_time or 0):
-        claim.refresh_from_db(fields=["version", "unsupported"])
-        ledger.withdraw_evidence(claim, gone[claim, occasion], occasion)
-        if (
-            claim.source_id
-            and claim.unsupported
-            and _takes_the_belief(gone[claim, occasion], occasion)
-        ):
-            ledger.commit(claim, {"active": False}, occasion, with_forgotten=True)
-
-
-def _takes_the_belief(remembrance_ids: list[int], occasion: AuditInfo) -> bool:
-    """Tell whether a belief that formed by itself goes with this evidence. It outlives fading."""
-    faded = Remembrance.objects.filter(pk__in=remembrance_ids, reason=Remembrance.Reason.TIME)
-    is_faded = occasion.author is None and faded.exists()
-    return occasion.cause in (Cause.FORGOTTEN, Cause.REWORDED) and not is_faded
+        gone[claim_id][occasion].append(pk)
+        if reason == Remembrance.Reason.TIME and loss.author is None:
+            faded.add(pk)
+    claims = Claim.objects.prefetch_related("simulation").in_bulk(gone)
+    histories = [
+        [
+            Withdrawal(claims[pk], occasions[occasion], occasion)
+            for occasion in sorted(occasions, key=lambda each: each.story_time or 0)
+        ]
+        for pk, occasions in gone.items()
+    ]
+    # Each round takes the next loss of every claim that has one.
+    for round_ in zip_longest(*histories):
+        ledger.withdraw_evidence(withdrawals := [each for each in round_ if each])
+        for claim, ids, occasion in withdrawals:
+            # A belief that formed by itself goes with its evidence, unless that merely faded.
+            is_taken = occasion.cause in (Cause.FORGOTTEN, Cause.REWORDED) and faded.isdisjoint(ids)
+            if claim.source_id and claim.unsupported and is_taken:
+                ledger.commit(claim, {"active": False}, occasion, with_forgotten=True)
 
 
 @receiver(signals.remembrances_lost)

@@ -1,9 +1,8 @@
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
-from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
-from django.db.models import Model
+from django.db import DEFAULT_DB_ALIAS, OperationalError, connection, connections, transaction
 
 BULK_CACHE_KILOBYTES = 128 * 1024
 
@@ -41,33 +40,33 @@ def release_connection() -> None:
         connection.close()
 
 
-def insert_sql(model: type[Model], fields: Sequence[Any]) -> str:
-    """Return an INSERT for `executemany`, which saves the cost of making model objects."""
-    quote = connection.ops.quote_name
-    columns, slots = ", ".join(quote(f.column) for f in fields), ", ".join(["%s"] * len(fields))
-    return f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({slots})"  # noqa: S608
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """Read the database as it is at one moment, while writers go on."""
+    if connection.in_atomic_block:
+        yield
+        return
+    database: Any = connections[DEFAULT_DB_ALIAS]
+    with ExitStack() as stack, database.cursor() as cursor:
+        if database.vendor == "sqlite":  # Any other transaction takes the write lock at once.
+            stack.callback(setattr, database, "transaction_mode", database.transaction_mode)
+            database.transaction_mode = "DEFERRED"
+        stack.enter_context(transaction.atomic())
+        if database.vendor == "postgresql":
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        yield
 
 
-def update_each(model: type[Model], rows: Sequence[Model], names: Sequence[str]) -> None:
-    """Do what `bulk_update` does, but without its CASE expressions, which are slow to build."""
-    database = connections[DEFAULT_DB_ALIAS]  # `connection` would look it up for each value.
-    fields: list[Any] = [*map(model._meta.get_field, names), model._meta.pk]
-    *columns, key = (f"{database.ops.quote_name(field.column)} = %s" for field in fields)
-    table = database.ops.quote_name(model._meta.db_table)
-    values = [
-        [f.get_db_prep_save(getattr(row, f.attname), database) for f in fields] for row in rows
-    ]
-    if values:
-        with database.cursor() as cursor:
-            cursor.executemany(f"UPDATE {table} SET {', '.join(columns)} WHERE {key}", values)  # noqa: S608
-
-
-def set_each(model: type[Model], name: str, wanted: Mapping[Any, Iterable[Model]]) -> None:
-    """Do what a many-to-many field's `set` does, for many rows, which are given by their ids."""
-    field: Any = model._meta.get_field(name)
-    link, own, other = field.remote_field.through, field.m2m_column_name(), field.m2m_reverse_name()
-    pairs = dict.fromkeys((pk, row.pk) for pk, rows in wanted.items() for row in rows)
-    links = link.objects.filter(**{f"{own}__in": list(wanted)}).values_list("pk", own, other)
-    stored = {(owner, target): pk for pk, owner, target in links}
-    link.objects.filter(pk__in=[pk for pair, pk in stored.items() if pair not in pairs]).delete()
-    link.objects.bulk_create(link(**{own: a, other: b}) for a, b in pairs if (a, b) not in stored)
+def write_unless_busy(write: Callable[[], object]) -> None:
+    """Make a write that can as well be left for later, without waiting for SQLite's lock."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        write()
+        return
+    with connection.cursor() as cursor:
+        [usual] = cursor.execute("PRAGMA busy_timeout").fetchone()
+        cursor.execute("PRAGMA busy_timeout=0")
+        try:
+            with suppress(OperationalError):
+                write()
+        finally:
+            cursor.execute(f"PRAGMA busy_timeout={usual}")

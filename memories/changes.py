@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.db.models import Model, QuerySet
 
-from core.database import update_each
+from core.bulk_writes import insert_each, insert_like, update_each
 from core.models import User
 from memories import signals
 from memories.aging import AgingRules, AgingStep, Fate, next_step
@@ -50,6 +50,9 @@ class Changes:
     def settled(self, time: int) -> int:
         """Return how far memories may age towards a time, while a step waits for the author."""
         return time_steps.settled(time, self._aging_limit)
+
+    def next_step(self, memory: Remembrance) -> AgingStep | None:
+        return next_step(memory, self._rules(memory, self.dispositions.now(memory.character_id)))
 
     def age(self, memory: Remembrance, until: int, clock: ClockHistory | None = None) -> None:
         self._age(memory, until, clock, lambda: self.dispositions.now(memory.character_id))
@@ -155,7 +158,7 @@ class Changes:
         """Add a new or changed remembrance to those that `save` writes."""
         if reworded:
             self._reworded.add(id(memory))
-        step = next_step(memory, self._rules(memory, self.dispositions.now(memory.character_id)))
+        step = self.next_step(memory)
         memory.due_at = step.due_at if step else None
         self._changed[id(memory)] = memory
 
@@ -166,9 +169,10 @@ class Changes:
             memory.revision = revision
         stored = [memory for memory in memories if memory.pk]
         reworded = [m for m in memories if not m.pk or id(m) in self._reworded]
-        Remembrance.objects.bulk_create(memory for memory in memories if not memory.pk)
+        insert_each(Remembrance, [memory for memory in memories if not memory.pk])
         update_each(Remembrance, stored, MUTABLE_FIELDS)
-        Transition.objects.bulk_create(self.transitions)
+        owners = [step.remembrance.pk for step in self.transitions]
+        insert_like(Transition, self.transitions, remembrance_id=owners)
         touch((self.simulation.pk, memory.character_id) for memory in memories)
         self._send_signals(reworded, {m.pk for m in memories} - {m.pk for m in stored})
         self.discard()

@@ -27,6 +27,7 @@ class Reworder:
         self.language = directory.simulation.world.language
         self._passages: dict[str, tuple[MemoryText, set[Node]]] = {}
         self._gists: dict[tuple[str, UUID | None, Tier, bool], str] = {}
+        self._languages: dict[tuple[UUID, str], Language] = {}
 
     def entering(
         self, memory: Remembrance, tier: Tier, involved: Sequence[Node] | None = None
@@ -55,6 +56,10 @@ class Reworder:
             else:
                 derived["effects"] = significance.effects(episode, kind, chosen)
         return derived
+
+    def subjects_of(self, memory: Remembrance) -> set[UUID]:
+        """Return whom a memory is about. For all other holders it is worded alike."""
+        return {node.pk for node in (*memory.involved, *self._passage(memory)[1])}
 
     def reach(self, memory: Remembrance) -> tuple[list[str], str]:
         """Return a memory's triggers and effects, or those that it will have once long-term."""
@@ -98,7 +103,10 @@ class Reworder:
         return split_speech(memory.text, speaker.title if speaker else None)
 
     def _language_of(self, memory: Remembrance) -> Language:
-        return language_of(StoredText.of(memory.atom, memory.text), self.directory)
+        if (key := (memory.atom_id, memory.text)) not in self._languages:
+            stored = StoredText.of(memory.atom, memory.text)
+            self._languages[key] = language_of(stored, self.directory)
+        return self._languages[key]
 
     def _node(self, node_id: UUID | None) -> Node | None:
         return self.directory.nodes.get(node_id) if node_id else None

@@ -150,7 +150,7 @@ def _adopt(
     if memory.is_forgotten and memory.atom_id in cited:
         step = memory.transitions.filter(kind=Fate.FORGET).latest("pk")
         faded = AuditInfo(None, Cause.FORGOTTEN, None, step.story_time, step.sequence)
-        ledger.withdraw_evidence(claim, [memory.pk], faded)
+        ledger.withdraw_evidence([ledger.Withdrawal(claim, [memory.pk], faded)])
     supersession.end_earlier(statement, memory.character_id, claim, when, directory)
     if claim is fresh:
         supersession.end_if_outdated(claim, directory)

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db.models import Q
 
 from claims import ledger
-from claims.ledger import AuditInfo, Cause, Change
+from claims.ledger import AuditInfo, Cause, Change, Withdrawal
 from claims.models import Claim, Proposal
 from claims.services import supersession
 from worlds.directory import Directory
@@ -36,7 +36,7 @@ def withdraw(
             cited = claim.citations.filter(remembrance__atom=atom).values_list(
                 "remembrance", flat=True
             )
-            ledger.withdraw_evidence(claim, list(cited), AuditInfo(cause=cause))
+            ledger.withdraw_evidence([Withdrawal(claim, list(cited), AuditInfo(cause=cause))])
     for claim in claims.filter(ended_by__in=ids):
         # It is dated like the ending, so that no moment of the past shows that.
         ended = claim.audits.filter(change_type=Change.DEACTIVATE).latest("version")

@@ -18,6 +18,7 @@ from django.utils.translation import ngettext
 from core import notifications
 from core.batches import IDS_PER_QUERY, in_batches
 from core.database import large_page_cache
+from memories import aging_sets
 from memories.aging import Fate
 from memories.changes import Changes, delete_transitions, for_change
 from memories.knowledge import Viewpoint
@@ -29,6 +30,7 @@ from worlds.clock import ClockHistory
 from worlds.models import Node, Simulation, Turn
 
 CHARACTERS_PER_BATCH = 10
+REMEMBRANCES_PER_BATCH = 5000
 NOTABLE_IMPORTANCE = 6  # Forgetting is notified from this importance on.
 
 
@@ -43,10 +45,10 @@ class AgingChange(NamedTuple):
     content: str
 
     @classmethod
-    def of(cls, step: Transition) -> "AgingChange":
+    def of(cls, step: Transition, character_id: UUID) -> "AgingChange":
         memory = step.remembrance
         where = (step.kind, step.from_tier, step.to_tier, step.story_time)
-        return cls(memory.atom_id, memory.character_id, *where, memory.importance, memory.content)
+        return cls(memory.atom_id, character_id, *where, memory.importance, memory.content)
 
 
 @dataclass
@@ -167,22 +169,21 @@ def age(
     until = until if is_chosen else changes.settled(until)
     rows = due(changes.simulation, until)
     rows = rows if characters is None else rows.filter(character__in=characters)
-    ids = list(rows.values_list("pk", flat=True))
+    ids = sorted(rows.values_list("pk", flat=True))
     for memory in unsaved:
         changes.include(memory)
         changes.age(memory, until, history)
-    report = AgingReport(until, list(map(AgingChange.of, changes.transitions)))
+    report = AgingReport(
+        until, [AgingChange.of(s, s.remembrance.character_id) for s in changes.transitions]
+    )
     if unsaved:
         changes.save()
     with large_page_cache() if len(ids) > IDS_PER_QUERY else nullcontext():
-        for batch in in_batches(ids):
-            rows = Remembrance.objects.filter(pk__in=batch)
-            for memory in for_change(rows.prefetch_related("transitions") if is_late else rows):
-                if is_late:
-                    changes.wind_back(memory, [])
-                changes.age(memory, until, history)
-            report.changes += map(AgingChange.of, changes.transitions)
-            (changes.save if store else changes.discard)()
+        for batch in in_batches(ids, REMEMBRANCES_PER_BATCH):
+            aged = aging_sets.age_by_sets(changes, batch, until, history, is_late=is_late)
+            report.changes += [AgingChange.of(s, a.character_id) for a in aged for s in a.steps]
+            if store:
+                aging_sets.save(changes, aged)
     if store:
         _notify(changes, report)
     return report

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from analysis.relationships.conduct import read_conduct
 from core import embedder
-from core.database import update_each
+from core.bulk_writes import update_each
 from memories import ratings
 from memories.changes import touch_holders
 from memories.models import MemoryAtom, Remembrance

@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 
 from analysis.text.language_detection import detect
 from core import embedder, jobs
-from core.database import update_each
+from core.bulk_writes import update_each
 from core.embedder import Embedder
 from core.models import User
 from memories import tasks

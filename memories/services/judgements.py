@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from core.database import update_each
+from core.bulk_writes import update_each
 from memories.changes import Changes, assign, delete_transitions, for_change
 from memories.constants import Tier
 from memories.models import MemoryAtom, Remembrance

@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db.models import Prefetch
 
 from analysis.text.words import normal_form
-from core.database import set_each, update_each
+from core.bulk_writes import set_each, update_each
 from core.models import User
 from memories import ratings
 from memories.changes import Changes, assign, delete_transitions, for_change

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from claims.models import Audit, Proposal
 from core import progress
 from core.batches import in_batches
-from core.database import insert_sql
+from core.bulk_writes import insert_sql
 from core.ids import ordered_id
 from memories.models import Event, MemoryAtom, Remembrance, Transition
 from stories.branches.tables import ID_SEEDS, ROWS_AFTER, TABLES, rows_in

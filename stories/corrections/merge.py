@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from analysis.text.words import normal_form
 from core.batches import in_batches
-from core.database import update_each
+from core.bulk_writes import update_each
 from core.errors import Conflict, Invalid
 from core.models import User
 from memories import analyses

@@ -11,7 +11,7 @@ from django.db import transaction
 from django.db.models import Min, Q, QuerySet
 from django.utils.translation import gettext as _
 
-from core.database import set_each, update_each
+from core.bulk_writes import set_each, update_each
 from core.errors import NotFound, require_editable
 from core.models import User
 from core.progress import in_steps

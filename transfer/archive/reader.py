@@ -21,7 +21,7 @@ from chats.sync.backfill import index_chats
 from claims.conflict_detection import rebuild_assertions
 from core import limits
 from core.batches import in_batches
-from core.database import insert_sql
+from core.bulk_writes import insert_sql
 from core.ids import ordered_id
 from core.models import User
 from memories.models.dispositions import TRAITS

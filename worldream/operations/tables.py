@@ -8,7 +8,7 @@ from django.core.management.color import no_style
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Model
 
-from core.database import insert_sql
+from core.bulk_writes import insert_sql
 
 BATCH_SIZE = 2000
 

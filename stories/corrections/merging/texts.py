@@ -9,7 +9,7 @@ from django.db.models import JSONField, Q, QuerySet, TextField
 from analysis.text.language import CODES
 from analysis.text.names import NameBook, NamedEntity, replace_mentions
 from core import limits
-from core.database import update_each
+from core.bulk_writes import update_each
 from memories.attribution import speech
 from memories.models import MemoryAtom, Remembrance, Transition
 from memories.models.atoms import Embedded
