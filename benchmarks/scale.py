@@ -1,4 +1,4 @@
-"""Measure pages, aging and a mixed load in worlds of two sizes, as docs/scale.md describes."""
+"""Measure pages, aging, waits and a mixed load in two worlds, as docs/scale.md describes."""
 
 import random
 import shutil
@@ -22,6 +22,7 @@ from benchmarks.systems import timed
 SIZES = (20, 200)
 ASKED, ROUNDS = 20, 3  # characters, and how often each is asked about
 CLIENTS, LOAD_SECONDS = 8, 30
+BATCH, PAUSE, DAY = 1000, 0.2, {"now": "2000-01-01"}
 A_YEAR_ON = time.strftime("%Y-%m-%d", time.gmtime(START + 365 * 24 * 3600))
 WORLD, MIND = "/w/bench/city/", "/w/bench/city/characters/{who}/"
 PAGES = {
@@ -49,7 +50,7 @@ def main() -> None:
     parser = locomo_parser(__doc__)
     parser.add_argument("--keep", type=Path, help="a folder that keeps the worlds for the next run")
     parser.add_argument("--postgresql", metavar="URL", help="an empty database, for the load")
-    parser.add_argument("--only", choices=["pages", "aging", "load"])
+    parser.add_argument("--only", choices=["pages", "aging", "waits", "load"])
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         worlds = [built((options.keep or Path(scratch)), size, options.locomo) for size in SIZES]
@@ -57,6 +58,8 @@ def main() -> None:
             pages(worlds)
         if options.only in (None, "aging"):
             aging(worlds)
+        if options.only in (None, "waits"):
+            waits(worlds[-1], texts_in(options.locomo))
         if options.only in (None, "load"):
             load(worlds[-1], texts_in(options.locomo), options.postgresql)
 
@@ -114,6 +117,35 @@ def aging(worlds: list[Path]) -> None:
         for size, took in zip(SIZES, seconds, strict=True)
     )
     table(["Remembrances", "Seconds to age a year", "Times the first"], rows)
+
+
+def waits(world: Path, texts: list[str]) -> None:
+    """Time long operations, and the slowest read and write in another world meanwhile."""
+
+    def batch(witnesses: int) -> list[dict[str, object]]:
+        cast = [name_of(number) for number in range(witnesses)]
+        return [{"body": text, "speaker": cast[0], "witnesses": cast} for text in texts[:BATCH]]
+
+    with serving(world) as client, ThreadPoolExecutor(1) as pool:
+        client.post("/api/worlds", {"slug": "town", "title": "Town"})
+        write, rows = partial(client.post, "/api/nodes/saga/entries"), []
+        operations: dict[str, Callable[[], object]] = {
+            "Downloading the archive": partial(client.page, f"{WORLD}archive/"),
+            f"{BATCH:,} entries with 10 witnesses": partial(write, batch(10)),
+            f"{BATCH:,} entries with 200 witnesses": partial(write, batch(200)),
+        }
+        for name, operation in operations.items():
+            other, running = client.another(), pool.submit(timed, operation)
+            reads, writes = [], []
+            with closing(other.connection):
+                while not running.done():
+                    reads.append(timed(partial(other.call, "GET", "/api/worlds/town"))[1])
+                    writes.append(timed(partial(other.post, "/api/worlds/town/clock", DAY))[1])
+                    time.sleep(PAUSE)
+            rows.append(
+                [name, *(f"{s:.1f}" for s in (running.result()[1], max(reads), max(writes)))]
+            )
+    table(["Operation", "Seconds", "Longest read", "Longest write"], rows)
 
 
 def load(world: Path, texts: list[str], postgresql: str | None) -> None:

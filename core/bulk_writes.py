@@ -32,18 +32,23 @@ def insert_sql(model: type[Model], fields: Sequence[Any], rows: int = 1) -> str:
     return f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES {values}"  # noqa: S608
 
 
-def insert_like(model: type[Model], patterns: Sequence[Model], **own: list[Any]) -> list[Any]:
-    """Insert a row like each pattern, apart from the `own` columns, and return the new ids."""
-    fields: list[Any] = [f for f in model._meta.concrete_fields if f is not model._meta.auto_field]
-    names = [field.attname for field in fields]
-    columns = columns_of(patterns, names) | _creation_times(model, len(patterns)) | own
-    key, ids = connection.ops.quote_name(str(model._meta.pk.column)), []
+def insert_columns(model: type[Model], columns: Columns) -> list[Any]:
+    """Insert a row for each position in the columns, and return the new ids."""
+    fields, ids = list(map(model._meta.get_field, columns)), []
+    key = connection.ops.quote_name(str(model._meta.pk.column))
     for batch in in_batches(_prepared(model, columns), MAX_VARIABLES // len(fields)):
         with connection.cursor() as cursor:
             sql = f"{insert_sql(model, fields, len(batch))} RETURNING {key}"
             cursor.execute(sql, list(chain.from_iterable(batch)))
             ids += [pk for (pk,) in cursor.fetchall()]
     return ids
+
+
+def insert_like(model: type[Model], patterns: Sequence[Model], **own: list[Any]) -> list[Any]:
+    """Insert a row like each pattern, apart from the `own` columns, and return the new ids."""
+    names = [f.attname for f in model._meta.concrete_fields if f is not model._meta.auto_field]
+    columns = columns_of(patterns, names) | _creation_times(model, len(patterns))
+    return insert_columns(model, columns | own)
 
 
 def insert_each(model: type[Model], rows: Sequence[Model]) -> None:
@@ -75,6 +80,16 @@ def update_each(model: type[Model], rows: Sequence[Model], names: Sequence[str])
     fields: list[Any] = list(map(model._meta.get_field, names))
     columns = columns_of(rows, [field.attname for field in fields])
     update_columns(model, [row.pk for row in rows], columns)
+
+
+def add_each(model: type[Model], name: str, pairs: Sequence[tuple[Model, Model]]) -> None:
+    """Do what a many-to-many field's `add` does, for pairs that are not yet linked."""
+    field: Any = model._meta.get_field(name)
+    columns = {
+        field.m2m_column_name(): [row.pk for row, _other in pairs],
+        field.m2m_reverse_name(): [other.pk for _row, other in pairs],
+    }
+    insert_columns(field.remote_field.through, columns)
 
 
 def set_each(model: type[Model], name: str, wanted: Mapping[Any, Iterable[Model]]) -> None:

@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from core import removals
+from core.database import write_unless_busy
 from core.errors import Invalid, NotFound, validate
 from core.models import ApiToken, User
 from core.plain_sql import select
@@ -73,6 +74,6 @@ def authenticate_token(secret: str) -> ApiToken | None:
     now = timezone.now()
     # Noting every use would turn each read into a write.
     if token.last_used_at is None or now - token.last_used_at > USE_RESOLUTION:
-        ApiToken.objects.filter(pk=token.pk).update(last_used_at=now)
+        write_unless_busy(lambda: ApiToken.objects.filter(pk=token.pk).update(last_used_at=now))
     token.user.confined_to = token.world_id
     return token

@@ -42,6 +42,7 @@ class Changes:
         self._changed: dict[int, Remembrance] = {}
         self._reworded: set[int] = set()
         self._last_turns: dict[int, int] = {}  # This is the turn of each memory's latest change.
+        self._known_rules: dict[tuple[UUID, int | None], AgingRules] = {}
 
     @cached_property
     def _aging_limit(self) -> int | None:
@@ -183,7 +184,9 @@ class Changes:
 
     def _rules(self, memory: Remembrance, disposition: Disposition) -> AgingRules:
         character = self.directory.nodes[memory.character_id]
-        return rules_of(self.simulation, disposition.traits, character)
+        if (key := (character.pk, disposition.pk)) not in self._known_rules:
+            self._known_rules[key] = rules_of(self.simulation, disposition.traits, character)
+        return self._known_rules[key]
 
     def _send_signals(self, reworded: list[Remembrance], new: set[int]) -> None:
         if regained := [memory for memory in self.regained if not memory.is_set_aside]:

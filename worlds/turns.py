@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 
 from analysis.passing_time import TimeStep
 from analysis.text.words import digest
+from core.bulk_writes import add_each
 from core.errors import at_position, require_editable, require_text, validate
 from worlds import signals, time_steps
 from worlds.clock import latest
@@ -214,9 +215,5 @@ def by_external_id(simulation: Simulation, story: Node, drafts: Sequence[Draft])
 
 def _store(written: Sequence[WrittenTurn]) -> None:
     Turn.objects.bulk_create(turn for turn, *_rest in written)
-    link = Turn.witnesses.through
-    link.objects.bulk_create(
-        link(turn_id=turn.pk, node_id=witness.pk)
-        for turn, witnesses, _clock in written
-        for witness in witnesses
-    )
+    pairs = [(turn, witness) for turn, witnesses, _clock in written for witness in witnesses]
+    add_each(Turn, "witnesses", pairs)

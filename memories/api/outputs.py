@@ -204,6 +204,20 @@ class HolderSerializer(serializers.Serializer):
     behavioral_relevance = serializers.FloatField()
     stance = Choice(Remembrance.Stance.values)
 
+    def to_representation(self, memory: Remembrance) -> dict[str, Any]:
+        """Build the result directly, as a batch of entries has one for each witness of each."""
+        return {
+            "id": str(memory.atom_id),
+            "character": memory.character.handle,
+            "tier": memory.tier,
+            "forgotten": memory.is_forgotten,
+            "importance": memory.importance,
+            "confidence": memory.confidence,
+            "salience": memory.salience,
+            "behavioral_relevance": memory.behavioral_relevance,
+            "stance": memory.stance,
+        }
+
 
 class AtomSerializer(serializers.Serializer):
     id = serializers.UUIDField()

@@ -1,7 +1,8 @@
 """Turns a story entry into its witnesses' memories."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,11 +11,13 @@ from analysis.meaning.rating import Rating
 from analysis.text.names import Mention
 from analysis.text.particulars import find_setting, keywords
 from core.batches import in_batches
+from core.bulk_writes import add_each, insert_each
 from memories import analyses, ratings
 from memories.aging import entry_tier
 from memories.attribution import speech
 from memories.changes import Changes, assign, forgotten
 from memories.constants import Tier
+from memories.dispositions import DEFAULT_DISPOSITION
 from memories.hearsay import RETOLD, Hearsay, hearsay_in
 from memories.models import Event, MemoryAtom, Remembrance
 from memories.services.embeddings import LARGE_BATCH, embed_ahead
@@ -112,10 +115,30 @@ def form_memories(written: Sequence[WrittenTurn], changes: Changes) -> list[Reme
         impressions += read
     atoms = store_atoms(impressions)
     return [
-        remembrance_of(impression, atom, who, changes, via_narrator=who not in entry.witnesses)
+        memory
         for entry, impression, atom in zip(witnessed, impressions, atoms, strict=True)
-        for who in dict.fromkeys([*entry.witnesses, *narrators])
+        for memory in _remembrances_of(impression, atom, entry.witnesses, changes)
     ]
+
+
+def _remembrances_of(
+    impression: Impression, atom: MemoryAtom, witnesses: Sequence[Node], changes: Changes
+) -> Iterator[Remembrance]:
+    """Yield a memory for each witness and narrator. Bystanders without traits get copies."""
+    turn, present = impression.turn, {witness.pk for witness in witnesses}
+    pattern = None
+    subjects = {turn.speaker_id, *(node.pk for node in impression.involved)}
+    for who in dict.fromkeys([*witnesses, *changes.directory.narrators]):
+        has_traits = changes.dispositions.during(who.pk, turn.sequence) is not DEFAULT_DISPOSITION
+        is_bystander = who.pk in present and who.pk not in subjects and not has_traits
+        if is_bystander and pattern:
+            memory = copy(pattern)
+            memory.character = who
+        else:
+            via_narrator = who.pk not in present
+            memory = remembrance_of(impression, atom, who, changes, via_narrator=via_narrator)
+        pattern = memory if is_bystander else pattern
+        yield memory
 
 
 def store_atoms(impressions: Sequence[Impression]) -> list[MemoryAtom]:
@@ -129,18 +152,14 @@ def store_atoms(impressions: Sequence[Impression]) -> list[MemoryAtom]:
         )
         for turn in (impression.turn for impression in impressions)
     )
-    atoms = MemoryAtom.objects.bulk_create(
+    atoms = [
         MemoryAtom(simulation=event.simulation, event=event, **impression.atom_fields)
         for event, impression in zip(events, impressions, strict=True)
-    )
+    ]
+    insert_each(MemoryAtom, atoms)
     for atom, impression in zip(atoms, impressions, strict=True):
         atom.about = impression.involved
-    link = MemoryAtom.involved.through
-    link.objects.bulk_create(
-        link(memoryatom_id=atom.pk, node_id=node.pk)
-        for atom, impression in zip(atoms, impressions, strict=True)
-        for node in impression.involved
-    )
+    add_each(MemoryAtom, "involved", [(atom, node) for atom in atoms for node in atom.about])
     return atoms
 
 

@@ -47,7 +47,8 @@ def show_entry(
         return redirect(turn)
     if not alone:
         return HttpResponseClientRefresh()
-    context = {"row": rows_of(visit, [turn])[0], "story": turn.story}
+    opened = None if "closed" in request.GET else turn.sequence
+    context = {"row": rows_of(visit, [turn], opened=opened)[0], "story": turn.story}
     return show(request, "stories/story.html#changed-entry", context)
 
 

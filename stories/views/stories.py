@@ -58,12 +58,14 @@ def story_page(request: HttpRequest, visit: Visit, story: Node) -> HttpResponse:
     form.fields["body"].widget.attrs["autofocus"] = "wrote" in request.GET
     written = turns.turns_of(visit.simulation, story)
     number = _page_number(request, written)
-    page = Paginator(entries.with_memories(written), PER_PAGE).get_page(number)
+    lean = written.prefetch_related(None).select_related("telling__source")
+    page = Paginator(lean, PER_PAGE).get_page(number)
+    opened = visit.simulation.last_sequence if "wrote" in request.GET else _requested_turn(request)
     context = {
         "story": story,
         "scene": scene,
         "page": page,
-        "rows": rows_of(visit, page),
+        "rows": rows_of(visit, page, opened=opened),
         "form": form,
         "scene_form": SceneForm(visit, initial=staging, auto_id="scene_%s"),
         "scene_version": Confirmation(None, _scene_version(scene)),
@@ -85,10 +87,15 @@ def _staging(scene: Scene | None) -> dict[str, Any]:
     return {"place": scene and scene.place, "cast": list(scene.cast.all()) if scene else []}
 
 
+def _requested_turn(request: HttpRequest) -> int | None:
+    turn = request.GET.get("turn", "")
+    return int(turn) if turn.isdecimal() and len(turn) < 10 else None
+
+
 def _page_number(request: HttpRequest, written: QuerySet[Any]) -> int | str:
     """Return the page with the requested turn, or else the requested page, or else the last."""
-    if (turn := request.GET.get("turn", "")).isdecimal() and len(turn) < 10:
-        return written.filter(sequence__lt=int(turn)).count() // PER_PAGE + 1
+    if (turn := _requested_turn(request)) is not None:
+        return written.filter(sequence__lt=turn).count() // PER_PAGE + 1
     return request.GET.get("page", 2**31)
 
 

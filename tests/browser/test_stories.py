@@ -107,3 +107,15 @@ def test_a_newcomer_reaches_the_demo_in_one_click(open_page):
     page.get_by_label("Ask what they remember").fill("who put out the lamp?")
     press(page, "Recall")
     expect(page.locator(".memory").first).to_contain_text("put out the lamp")
+
+
+def test_an_entry_is_one_line_until_it_is_opened(tale, either_page):
+    tale.write("The lamp is lit.", "mira", "erik")
+    tale.write("I lit it.", "mira", speaker="ash")
+    page = either_page(tale.url("story", "saga"))
+    expect(page.locator(".about")).to_have_text(["Witnessed by Erik and Mira", "Heard by Mira"])
+    expect(page.locator(".kept, .witnesses")).to_have_count(0)
+    press(page, "Witnessed by Erik and Mira")
+    expect(page.locator(".kept a")).to_have_text(["Mira · short-term", "Erik · short-term"])
+    page.locator(".witnesses").get_by_role("button", name="Ash").click()
+    expect(page.locator("#about-1")).to_have_text("Witnessed by Ash, Erik and Mira")

@@ -12,6 +12,7 @@ from chats.mcp.tools import server_for
 from core import accounts, limits
 from tests.api import Api
 from tests.database import everything
+from tests.tale import Tale
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -157,4 +158,14 @@ def test_the_server_offers_the_same_tools_over_http_to_a_token(tale, live_server
     assert asyncio.run(ask(stranger.api))[1].structured_content == {"subjects": []}
     reader = Api(tale.api.user, read_only=True)
     assert "read_only_token" in str(asyncio.run(ask(reader, "remember", text="Boo."))[1].content)
+    elsewhere = Api(tale.api.user, world_id=Tale(tale.api, "moor").world.pk)
+    for tool, given in [
+        ("facts", {}),
+        ("remember", {"text": "Boo."}),
+        ("recall", {"query": "Erik"}),
+    ]:
+        result = asyncio.run(ask(elsewhere, tool, world="vale", **given))[1]
+        assert result.is_error
+        assert "careless" not in str(result)
+        assert not asyncio.run(ask(tale.api, tool, world="vale", **given))[1].is_error
     assert httpx2.post(f"{live_server.url}/mcp", json={}, trust_env=False).status_code == 401

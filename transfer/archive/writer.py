@@ -4,15 +4,16 @@ import zipfile
 from collections.abc import Callable, Iterator
 from typing import IO, Any
 
-from django.db import models, transaction
+from django.db import models
 from django.db.models import Model
 
 from chats.models import Persona, Transcript, TranscriptLine
+from core.database import snapshot
+from core.errors import NotFound
 from core.models import User
 from transfer.archive import format as archive
 from transfer.archive.tables import NAMES
 from worlds.models import World
-from worlds.services.worlds import lock_world
 
 AT_ONCE = 2000
 # Of these tables, an archive has only the rows of the user who makes it.
@@ -24,10 +25,11 @@ OF_ONE_USER: dict[type[Model], str] = {
 }
 
 
-@transaction.atomic
+@snapshot()
 def pack(*, world: World, user: User, file: IO[bytes]) -> None:
-    """Write the archive while writers wait. The same world always gives the same bytes."""
-    lock_world(world)
+    """Write the archive, as of one moment. The same world always gives the same bytes."""
+    if not World.objects.filter(pk=world.pk).exists():
+        raise NotFound
     packer, counts = _Packer(world, user), {}
     with zipfile.ZipFile(file, "w") as packed:
         for model in NAMES:

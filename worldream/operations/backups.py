@@ -21,6 +21,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 from filelock import FileLock
 
+from core.database import snapshot
 from core.encryption import encrypt_if_plain
 from worldream.operations.tables import replace_rows
 
@@ -88,8 +89,7 @@ def _encrypt_model_key(path: Path) -> None:
 def _copy_from_postgresql(path: Path) -> None:
     with opened(path) as copy:
         _create_tables(copy)
-        with transaction.atomic(), transaction.atomic(copy.alias), connection.cursor() as cursor:
-            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        with snapshot(), transaction.atomic(copy.alias):
             replace_rows(source=connection, target=copy)
 
 

@@ -14,6 +14,8 @@ from worlds import date_formats, dates
 from worlds.calendar import GREGORIAN, ImpossibleTime, UnreadableTime
 from worlds.models import Node
 
+REFERENCE = serializers.CharField(max_length=limits.NAME)
+
 
 @extend_schema_field({"type": "string", "examples": ["@mira"]})
 class NodeRef(serializers.Field):
@@ -24,7 +26,7 @@ class NodeRef(serializers.Field):
         super().__init__(**options)
 
     def to_internal_value(self, data: Any) -> Node:
-        reference = serializers.CharField(max_length=limits.NAME).run_validation(data)
+        reference = REFERENCE.run_validation(data)
         try:
             node: Node = self.context["visit"].directory.resolve(reference, *self.kinds)
         except Invalid as refusal:

@@ -182,7 +182,8 @@ def test_another_worlds_token_opens_nothing_of_this_world_or_the_account(tale, v
     def expected(route, view, method, least):
         if hasattr(view, "cls") and least != "anonymous":
             is_list = method == "GET" and (route in lists or "models" in route)
-            return {"in"} if is_list else {"forbidden", "unknown"}
+            # An MCP client may connect. Each tool checks the token's world itself.
+            return {"in"} if is_list or "mcp" in route else {"forbidden", "unknown"}
         return None
 
     client = Api(tale.api.user, world_id=Tale(tale.api, "moor").world.pk).client
