@@ -15,8 +15,6 @@ from django.utils import timezone
 
 from core.batches import in_batches
 
-MAX_VARIABLES = 32_766  # SQLite binds no more in one statement.
-
 Columns = dict[str, list[Any]]  # The keys are attribute names, such as `simulation_id`.
 
 
@@ -34,9 +32,10 @@ def insert_sql(model: type[Model], fields: Sequence[Any], rows: int = 1) -> str:
 
 def insert_columns(model: type[Model], columns: Columns) -> list[Any]:
     """Insert a row for each position in the columns, and return the new ids."""
-    fields, ids = list(map(model._meta.get_field, columns)), []
-    key = connection.ops.quote_name(str(model._meta.pk.column))
-    for batch in in_batches(_prepared(model, columns), MAX_VARIABLES // len(fields)):
+    fields: list[Any] = list(map(model._meta.get_field, columns))
+    key, ids = connection.ops.quote_name(str(model._meta.pk.column)), []
+    rows: list[Any] = _prepared(model, columns)
+    for batch in in_batches(rows, max(1, connection.ops.bulk_batch_size(fields, rows))):
         with connection.cursor() as cursor:
             sql = f"{insert_sql(model, fields, len(batch))} RETURNING {key}"
             cursor.execute(sql, list(chain.from_iterable(batch)))
