@@ -18,7 +18,8 @@ CHAT = "\n".join(
     for number in range(MESSAGES)
 ).encode()
 TURNS, MEMORIES = 'INSERT INTO "worlds_turn" ', 'INSERT INTO "memories_remembrance"'
-STEPS, SECOND_BATCH = 'INSERT INTO "transfer_importstep"', 4  # world, cast, story and a batch
+STEPS = 'INSERT INTO "transfer_importstep"'
+SECOND_BATCH = 5  # Before it come the world, cast and story, and a batch's entries and lines.
 TRANSITIONS = 'INSERT INTO "memories_transition"'
 
 
