@@ -24,14 +24,8 @@ def large_page_cache() -> Iterator[None]:
     if connection.vendor != "sqlite":
         yield
         return
-    with connection.cursor() as cursor:
-        [usual] = cursor.execute("PRAGMA cache_size").fetchone()
-        cursor.execute(f"PRAGMA cache_size=-{BULK_CACHE_KILOBYTES}")
-        try:
-            yield
-        finally:
-            if not connection.needs_rollback:
-                cursor.execute(f"PRAGMA cache_size={usual}")
+    with _pragma("cache_size", -BULK_CACHE_KILOBYTES):
+        yield
 
 
 def release_connection() -> None:
@@ -62,11 +56,18 @@ def write_unless_busy(write: Callable[[], object]) -> None:
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         write()
         return
+    with _pragma("busy_timeout", 0), suppress(OperationalError):
+        write()
+
+
+@contextmanager
+def _pragma(name: str, value: int) -> Iterator[None]:
+    """Change one of SQLite's settings for a while."""
     with connection.cursor() as cursor:
-        [usual] = cursor.execute("PRAGMA busy_timeout").fetchone()
-        cursor.execute("PRAGMA busy_timeout=0")
+        [usual] = cursor.execute(f"PRAGMA {name}").fetchone()
+        cursor.execute(f"PRAGMA {name}={value}")
         try:
-            with suppress(OperationalError):
-                write()
+            yield
         finally:
-            cursor.execute(f"PRAGMA busy_timeout={usual}")
+            if not connection.needs_rollback:
+                cursor.execute(f"PRAGMA {name}={usual}")

@@ -32,8 +32,8 @@ from worlds.pages import character_editors_page, in_world
 
 
 def find_entry(visit: Visit, entry_id: UUID) -> Turn:
-    rows = entries.with_memories(turns.with_people(visit.simulation.turns.filter(pk=entry_id)))
-    if (turn := rows.first()) is None:
+    rows = turns.with_people(visit.simulation.turns.filter(pk=entry_id))
+    if (turn := rows.select_related("telling__source").first()) is None:
         raise NotFound
     return turn
 

@@ -37,7 +37,7 @@ class EntryRow(NamedTuple):
 def rows_of(visit: Visit, turns: Iterable[Turn], *, opened: int | None) -> list[EntryRow]:
     """Return a row for each entry. The one with the `opened` number has its details."""
     shown, witnesses = list(turns), defaultdict[UUID, list[Node]](list)
-    links = Turn.witnesses.through.objects.filter(turn__in=shown).order_by("pk")
+    links = Turn.witnesses.through.objects.filter(turn__in=shown)
     for turn_id, node_id in links.values_list("turn", "node"):
         if node := visit.directory.nodes.get(node_id):
             witnesses[turn_id].append(node)
